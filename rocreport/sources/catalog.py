@@ -1,0 +1,137 @@
+"""Opens a spec's sources by name, each once and only when a job needs it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.errors import SpecError, flatten, raise_all
+from rocreport.sources import model
+from rocreport.sources.dataset import Dataset
+from rocreport.sources.model import Model
+from rocreport.sources.options import TYPES, SampleOptions, ScoreOptions, SourceOptions
+from rocreport.sources.readers.base import FrameReader, Reader
+from rocreport.sources.readers.files import FileReader, find_parts, vega_reader
+from rocreport.sources.readers.records import from_columns
+from rocreport.sources.rows import Column
+from rocreport.sources.scores import declared_scores
+from rocreport.sources.stores import InMemory, Plan, Pushed, Store, Streamed
+from rocreport.words import listing, quote, suggest
+
+# With `round`, a single file above this size is streamed, as parts always are.
+STREAMED_ABOVE = 500_000_000
+
+
+@dataclass
+class Catalog:
+    """`expected` has the columns that jobs declared, by source, so that one pass reads them all."""
+
+    options: Mapping[str, SourceOptions]
+    folder: Path
+    seed: int
+    frames: Mapping[str, Any]
+    expected: Mapping[str, Sequence[Column]]
+    opened: dict[str, Dataset | Model] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    _opening: list[str] = field(default_factory=list)
+
+    def get(self, name: str, *at: str) -> Dataset | Model:
+        if name not in self.options:
+            raise SpecError(f"There is no source {quote(name)}. {suggest(name, self.options, 'sources')}", *at)
+        if name in self._opening:
+            raise SpecError(f"The source {quote(name)} is made from itself. Base it on a file or on classes.", *at)
+        if name not in self.opened:
+            plan = Plan(name, self.options[name])
+            self._opening.append(name)
+            try:
+                self.opened[name] = self._open(plan)
+            except* SpecError as group:
+                raise_all([mistake.under(*plan.at()) for mistake in flatten(group)])
+            finally:
+                self._opening.pop()
+        return self.opened[name]
+
+    def table(self, name: str, *at: str) -> Dataset:
+        if not isinstance(source := self.get(name, *at), Dataset):
+            remedy = f"Give a table, or draw one with `sample: {{of: {name}, n: 1000}}`."
+            raise SpecError(f"This needs rows, but the source {quote(name)} is a model. {remedy}", *at)
+        return source
+
+    def model(self, name: str, *at: str) -> Model:
+        if not isinstance(source := self.get(name, *at), Model):
+            remedy = f"Add a source with `fit: {{of: {name}, score: ...}}`, and use that."
+            raise SpecError(f"This needs distributions, but the source {quote(name)} is a table. {remedy}", *at)
+        return source
+
+    def _open(self, plan: Plan) -> Dataset | Model:
+        options = plan.options
+        if plan.name in self.frames:
+            return self._supplied(plan)
+        if options.classes is not None:
+            return model.stated(plan, options.classes)
+        if options.fit is not None:
+            return model.fitted(plan, self.table(options.fit.of, "fit", "of"), options.fit.score)
+        if options.sample is not None:
+            return self._sample(plan, options.sample)
+        if options.columns is not None:
+            origin = f"the source {quote(plan.name)}"
+            typed = from_columns(list(options.columns.items()), origin, "value", "columns")
+            return self._dataset(plan, [replace(typed, origin=origin.capitalize()[:4] + origin[4:])], "the spec's own columns")
+        if options.vega is not None:
+            reader, paths = vega_reader(options.vega, options)
+            self.files |= {f"vega-datasets: {path.name}": path for path in paths}
+            return self._dataset(plan, [reader], f"{options.vega} (vega-datasets)")
+        if options.file is None:
+            raise SpecError(f"This source has no data. Add one of {listing(TYPES, 'or')}.")
+        parts = find_parts(options.file, self.folder)
+        several = parts != [self.folder / os.path.expanduser(options.file)]  # noqa: PTH111
+        # Only the file's own name goes into a report, since its folders may name people.
+        root = os.path.commonpath([path.parent for path in parts])
+        names = {os.path.relpath(path, root): path for path in parts}
+        for name, path in names.items():
+            self.files[name if self.files.get(name, path) == path else f"{name} ({plan.name})"] = path
+        stream = options.round is not None and (several or parts[0].stat().st_size > STREAMED_ABOVE)
+        readers = [FileReader(path, name, options) for name, path in names.items()]
+        return self._dataset(plan, readers, Path(options.file).name, stream=stream)
+
+    def _dataset(self, plan: Plan, readers: Sequence[Reader], origin: str, *, stream: bool = False) -> Dataset:
+        scores, expected = declared_scores(plan.options, plan.at()), self.expected.get(plan.name, ())
+        columns = [each.column for each in scores]
+        rated = {each.column.key for each in scores if each.levels}
+        expected = [each for each in expected if not (each.numeric and each.key in rated)]
+        store: Store = InMemory(plan, readers, [*columns, *expected])
+        return Dataset(plan, Streamed(plan, readers, columns, expected) if stream and columns else store, origin, scores)
+
+    def _supplied(self, plan: Plan) -> Dataset:
+        from rocreport.sources.readers import frames
+
+        if plan.options.type in ("classes", "fit", "sample"):
+            raise SpecError(f"`data` gives a frame for this source, which is a `{plan.options.type}`. Use a table's name.")
+        wrapped, origin = frames.wrap(self.frames[plan.name], f"The frame {quote(plan.name)}"), "a data frame"
+        if isinstance(wrapped, frames.EagerReader):
+            return self._dataset(plan, [wrapped], origin)
+        scores = declared_scores(plan.options, plan.at())
+        store = Pushed(plan, wrapped, [each.column for each in scores], self.expected.get(plan.name, ()))
+        return Dataset(plan, store, origin, scores)
+
+    def _sample(self, plan: Plan, sample: SampleOptions) -> Dataset:
+        parent = self.model(sample.of, "sample", "of")
+        # The name is part of the seed, so that two samples of one model are independent.
+        random = np.random.default_rng([self.seed, *plan.name.encode()])
+        classes, x = random.choice(len(parent.names), sample.n, p=parent.priors), np.empty(sample.n)
+        for index, density in enumerate(parent.densities):
+            own = classes == index
+            x[own] = density.parts[0].rvs(size=int(own.sum()), random_state=random)
+        frame = pl.DataFrame({"class": pl.Series(parent.names, dtype=pl.Categorical).gather(classes), "x": x})
+        options = model.inherit(plan.options, parent.plan.options, parent.score.sign)
+        scores = options.scores or {"x": ScoreOptions(title=parent.score.title)}
+        plan = Plan(plan.name, options.model_copy(update={"label": "class", "scores": scores, "missing": []}))
+        reader = FrameReader(frame, frame.columns, f"The sample {quote(plan.name)}")
+        dataset = self._dataset(plan, [reader], f"a random sample of {quote(parent.name)} (seed {self.seed})")
+        # The sample's own positive class and direction apply to its theory too.
+        sign = dataset.declared[0].sign
+        return replace(dataset, model=replace(parent, plan=plan, score=replace(parent.score, sign=sign)))

@@ -1,0 +1,126 @@
+"""What a spec can say about a source."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from rocreport import limits
+from rocreport.options import Name, Names, Number, Options, Positive, one_or_more
+from rocreport.words import key, listing, quote
+
+Direction = Literal["higher", "lower"]
+
+TYPES = ("file", "vega", "columns", "sample", "classes", "fit")
+_FILE_KEYS = ("sheet", "encoding", "delimiter")
+_TABLE_KEYS = ("label", "count", "decimal", "missing")
+_ROW_KEYS = ("where", "round")
+
+
+def no_repeats(names: Any) -> Any:
+    seen: set[str] = set()
+    for name in names or ():
+        if key(name) in seen:
+            raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
+        seen.add(key(name))
+    return names
+
+
+class ScoreOptions(Options):
+    title: Name | None = None
+    """The name shown in the report, with its unit."""
+    direction: Direction | None = None
+    """Overrides the source's direction for this score."""
+    levels: Annotated[list[Name], Field(min_length=2, max_length=limits.CLASSES)] | None = None
+    """The values of a text rating, from lowest to highest."""
+
+    _distinct = field_validator("levels")(no_repeats)
+
+
+class ClassOptions(Options):
+    mean: Number | None = None
+    """The mean of a normal class."""
+    sd: Annotated[Positive, Field(ge=1e-100)] | None = None
+    """The standard deviation, not the variance, of a normal class."""
+    distribution: str | None = None
+    """Any continuous family of `scipy.stats`, in place of `mean` and `sd`."""
+    params: dict[str, Number] = Field(default_factory=dict)
+    """The family's shape parameters, `loc` and `scale`."""
+    prior: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Give it for every class, summing to 1, or for none, which makes them equal."""
+
+
+class SampleOptions(Options):
+    of: Name
+    """The model to draw from."""
+    n: Annotated[int, Field(ge=1, le=limits.SAMPLE_ROWS)]
+    """The number of rows."""
+
+
+class FitOptions(Options):
+    of: Name
+    """The table to fit."""
+    score: Name | None = None
+    """Its column; optional when it has one score."""
+
+
+ScoreList = Annotated[list[Name], Field(min_length=1, max_length=limits.SCORES), one_or_more(Name)]
+ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=limits.SCORES)]
+
+
+class SourceOptions(Options):
+    file: str | None = None
+    """A table: CSV, TSV, xlsx, Parquet, JSON or JSON Lines, gzipped or not, or a glob or folder of parts."""
+    vega: str | None = None
+    """A table from vega-datasets."""
+    columns: dict[str, list[Name | None]] | None = None
+    """A table typed into the spec: a list of values for each column."""
+    sample: SampleOptions | None = None
+    """A table drawn from a model, with the label `class` and the score `x`."""
+    classes: Annotated[dict[str, ClassOptions], Field(min_length=2, max_length=limits.CLASSES)] | None = None
+    """A model: a distribution for each class. Its one score is `x`."""
+    fit: FitOptions | None = None
+    """A model with a normal fitted to each class of a table, and the observed priors."""
+    label: Name | None = None
+    """The column that holds the true class."""
+    positive: Names | None = None
+    """The positive label or labels. Optional when the labels are 0/1 or true/false."""
+    negative: Names | None = None
+    """The negative label or labels, or `rest`. Needed with more than two labels; others are left out."""
+    scores: ScoreList | ScoreMap | None = None
+    """The score columns: a list, or a mapping to their options."""
+    direction: Direction | None = None
+    """`higher` (the default) is positive at or above the cut-off, `lower` at or below it."""
+    count: Name | None = None
+    """A column of whole numbers: each row stands for that many."""
+    where: dict[str, Names] = Field(default_factory=dict)
+    """Keeps the rows whose columns have these values."""
+    round: Annotated[int, Field(ge=-12, le=12)] | None = None
+    """Decimals to round scores to, so that any number of rows reduces to a bounded table."""
+    sheet: Name | None = None
+    """The sheet of a workbook, when more than one has the columns."""
+    encoding: str | None = None
+    """The text encoding, when it is not UTF-8, UTF-16 or cp1252."""
+    delimiter: Annotated[str, Field(pattern=r'^([\t !#-~]|\\t|tab)$')] | None = None
+    """The character between fields, when it is not a comma, semicolon, tab or bar."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, when the numbers leave it open."""
+    missing: Annotated[list[Name], one_or_more(Name)] | None = None
+    """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
+
+    _distinct = field_validator("scores", "classes", "positive", "negative", "where")(no_repeats)
+
+    @model_validator(mode="after")
+    def _keys_fit_the_type(self) -> Self:
+        given = [name for name in TYPES if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"This source has {listing(given)}. Keep one, or make two sources.")
+        barred: tuple[str, ...] = () if self.type in ("file", None) else _FILE_KEYS
+        barred += _TABLE_KEYS if self.type in ("sample", "classes", "fit") else ()
+        barred += _ROW_KEYS if self.type in ("classes", "fit") else ()
+        if stray := [name for name in barred if getattr(self, name) not in (None, {})]:
+            raise ValueError(f"A `{self.type}` source has no use for {listing(stray)}. Remove that.")
+        return self
+
+    @property
+    def type(self) -> str | None:
+        return next((name for name in TYPES if getattr(self, name) is not None), None)

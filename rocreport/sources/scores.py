@@ -1,0 +1,158 @@
+"""A score, and a score with its classes split into positive and negative."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from rocreport.errors import Keys, SpecError, raise_all
+from rocreport.sources.options import ScoreOptions, SourceOptions
+from rocreport.sources.rows import Column
+from rocreport.stats.counts import Counts
+from rocreport.stats.pair import Pair
+from rocreport.words import exact, key, listing, number, quote, quoted, suggest
+
+Curve = TypeVar("Curve", bound=Counts | Pair, covariant=True)
+
+
+@dataclass(frozen=True)
+class Score:
+    """`sign` is 1 if higher values point to the positive class, and -1 if lower ones do."""
+
+    name: str
+    title: str
+    sign: int = 1
+    levels: tuple[str, ...] = ()
+    at: Keys = ()
+
+    @property
+    def column(self) -> Column:
+        return Column(self.name, self.at, numeric=not self.levels)
+
+    @property
+    def relation(self) -> str:
+        return "≥" if self.sign > 0 else "≤"
+
+    def stored(self, value: float | None) -> float | str | None:
+        """A cut-off as the results hold it: a rating's by its name."""
+        if not self.levels or value is None:
+            return value
+        return self.levels[int(value)] if math.isfinite(value) else None
+
+
+def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
+    given = options.scores or []
+    scores: list[Score] = []
+    for index, name in enumerate(given):
+        own = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
+        place = (*at, "scores", name if isinstance(given, dict) else index)
+        if (title := own.title or name) in (each.title for each in scores):
+            raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
+        sign = -1 if (own.direction or options.direction) == "lower" else 1
+        scores.append(Score(name, title, sign, tuple(own.levels or ()), place))
+    return scores
+
+
+def subset(scores: Sequence[Score], names: Sequence[str] | None, source: str) -> list[Score]:
+    known = {key(each.name): each for each in scores}
+    problem = f"is not among the scores of the source {quote(source)}"
+    raise_all(
+        [
+            SpecError(f"{quote(name)} {problem}. {suggest(name, (s.name for s in scores), 'scores')}", "scores", at)
+            for at, name in enumerate(names or ())
+            if key(name) not in known
+        ]
+    )
+    return list(scores) if names is None else [known[each] for each in dict.fromkeys(map(key, names))]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Which of a source's classes are positive and which negative."""
+
+    positive: tuple[str, ...]
+    negative: tuple[str, ...]
+
+
+def side_name(classes: Sequence[str]) -> str:
+    return listing(classes, "or", most=4)
+
+
+def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
+    """`stray` says where to find the odd one among labels that could all be the negative class."""
+    known = {key(name): name for name in names}
+
+    def find(role: str, wanted: Sequence[str]) -> tuple[str, ...]:
+        for index, name in enumerate(wanted):
+            if key(name) not in known:
+                problem = f"The {role} class {quote(name)} is not among the labels"
+                remedy = suggest(name, names, "labels")
+                raise SpecError(f"{problem}. {remedy}", *at, role, index)
+        return tuple(known[key(name)] for name in wanted)
+
+    chosen = options.positive
+    if chosen is None:
+        yes = next((pair[1] for pair in (("0", "1"), ("false", "true")) if set(known) & set(pair) and set(known) <= set(pair)), None)
+        if yes is None and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known)) or len(known) > 3:
+            problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
+            raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
+        if yes is None:
+            odd = [name for each, name in known.items() if each not in ("0", "1", "false", "true")] or list(names)
+            raise SpecError(f"{stray(odd)} Correct it, or add `positive:` and `negative:`.", *at)
+        if yes not in known:
+            raise SpecError(f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at)
+        chosen = [yes]
+    positive = find("positive", chosen)
+    rest = [name for name in names if name not in positive]
+    if options.negative and (options.negative != ["rest"] or "rest" in known):
+        negative = find("negative", options.negative)
+        if both := set(positive) & set(negative):
+            raise SpecError(f"{quoted(sorted(both))} is both positive and negative. Keep one.", *at, "negative")
+        return Sides(positive, negative)
+    if not rest:
+        raise SpecError(f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes.", *at)
+    if len(rest) > 1 and not options.negative:
+        remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
+        raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
+    return Sides(positive, tuple(rest))
+
+
+@dataclass(frozen=True)
+class Binary(Generic[Curve]):
+    """One score on two classes. `curve` is a table of counts, or for a model a pair of distributions."""
+
+    score: Score
+    curve: Curve
+    positive: str
+    negative: str
+    n_dropped: int = 0
+    n_excluded: int = 0
+
+    def spell(self, cutoff: float | None) -> str:
+        """A cut-off in few digits, yet enough that a reader who applies it gets the same counts."""
+        if cutoff is None or math.isinf(cutoff):
+            return number(self.score.sign * math.inf if cutoff is None else cutoff)
+        if self.score.levels:
+            return self.score.levels[int(cutoff)]
+        if isinstance(self.curve, Pair):
+            low, high = self.curve.negative.extent(0.25)
+            far = math.log10(abs(cutoff) / (high - low)) if cutoff and high > low else 0
+            return number(cutoff, min(15, max(6, 4 + math.ceil(far))))
+        if len(exact(cutoff)) <= 9 and float(f"{cutoff:.15g}") == cutoff:
+            return exact(cutoff)
+        step = self.curve.step(cutoff)
+        for digits in range(4, 17):
+            near = float(f"{cutoff:.{digits}g}")
+            unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)
+            for short in (near, float(f"{near - self.score.sign * unit:.{digits}g}")):
+                if self.curve.step(short) == step:
+                    return number(short, 15 if digits < 16 else digits)
+        return number(cutoff, 17)
+
+    def rule(self, cutoff: float | None) -> str:
+        """The rule in words: S100B ≥ 0.08."""
+        if cutoff is None:
+            return "Calling nothing positive"
+        if cutoff == -self.score.sign * math.inf:
+            return "Calling everything positive"
+        return f"{self.score.title} {self.score.relation} {self.spell(cutoff)}"

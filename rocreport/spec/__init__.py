@@ -1,0 +1,1 @@
+"""YAML to a validated spec that remembers file and line."""

@@ -1,0 +1,213 @@
+"""YAML 1.2 to plain values, with the line and column of each, within limits that are counted as it is read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
+
+from charset_normalizer import from_bytes
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from rocreport import limits
+from rocreport.errors import TOP, Keys, RocreportError, SpecError
+from rocreport.options import as_text
+from rocreport.words import quote
+
+_Mark = tuple[int, int]
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_WORDS_OF_FLOATS = {".inf": "inf", "+.inf": "inf", "-.inf": "-inf", ".nan": "nan"}
+# TeX commands and Windows paths whose backslash YAML would take for an escape.
+_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|\t[a-z]|\$[^$]*\n(u|eq?|eg|abla|ot|otin|i)\b[^$]*\$")
+_USE_SINGLE = "Use single quotes, or a block that starts with |, so that backslashes stay as typed."
+
+
+@dataclass
+class Document:
+    """`name` is what messages call the spec; `offset` is the line at which it starts inside another file."""
+
+    name: str
+    value: Any = None
+    offset: int = 0
+    keys: dict[Keys, _Mark] = field(default_factory=dict)
+    values: dict[Keys, _Mark] = field(default_factory=dict)
+    blocks: set[Keys] = field(default_factory=set)
+
+    def at(self, mark: _Mark, message: str) -> str:
+        return f"{self.name}:{mark[0] + 1 + self.offset}:{mark[1] + 1}: {message}"
+
+    def explain(self, mistake: SpecError, *, on_key: bool = False, line: int = 0) -> str:
+        """The message with its place, which is the nearest one that the spec has. `line` counts into a block."""
+        path = mistake.at[1:] if mistake.at[:1] == (TOP,) else mistake.at
+        if not self.values:
+            return f"{self.name}{': ' if path else ''}{'.'.join(map(str, path))}: {mistake.message}"
+        while path not in self.values:
+            path = path[:-1]
+        row, column = self.values[path]
+        if path in self.blocks:
+            row, column = row + 1 + line, self.keys.get(path, (0, 0))[1] + 2
+        elif path in self.keys and (on_key or self.keys[path][0] < row):
+            row, column = self.keys[path]
+        return self.at((row, column), mistake.message)
+
+
+def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
+    try:
+        with path.open("rb") as stream:
+            raw = stream.read(limits.SPEC_BYTES + 1)
+    except OSError as error:
+        raise RocreportError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from None
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
+        raise RocreportError(f"{path} is a table, not a spec. Write a spec for it with `rocreport init {path}`.")
+    _check_size(len(raw), str(path))
+    if (text := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()) is None:
+        raise RocreportError(f"{path}:1:1: This is not a text file. Save the spec as UTF-8.")
+    return parse(str(text), name or str(path)), raw
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > limits.SPEC_BYTES:
+        problem = f"The spec is larger than the limit of {limits.SPEC_BYTES:,} bytes"
+        raise RocreportError(f"{name}:1:1: {problem}. Keep long tables in a file, and name it with `file:`.")
+
+
+def parse(text: str, name: str, offset: int = 0) -> Document:
+    _check_size(len(text), name)
+    document, text = Document(name, offset=offset), text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if indent := re.search(r"^ *[\xa0\u3000]+[ \xa0]*(- |\w+:)", text, re.MULTILINE):
+        mark = text.count("\n", 0, indent.start()), 0
+        raise RocreportError(document.at(mark, "This line is indented with non-breaking spaces. Retype them as spaces."))
+    try:
+        _Builder(document, YAML(typ="safe", pure=True).parse(text)).build()
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
+        raise RocreportError(_syntax(document, text, error)) from None
+    return document
+
+
+def _syntax(document: Document, text: str, error: Exception) -> str:
+    if not isinstance(error, MarkedYAMLError) or not (mark := error.problem_mark or error.context_mark):
+        line = text.count("\n", 0, getattr(error, "position", 0))
+        return document.at((line, 0), f"This is not valid YAML: {str(error).partition(chr(10))[0]}. Remove that.")
+    problem = " ".join(filter(None, (error.context, error.problem)))
+    source = [*text.split("\n"), ""][mark.line]
+    remedy = "Check the indentation and brackets, and put single quotes around text that holds `: ` or starts with a symbol."
+    if "\\t" in problem or "\t" in source[: mark.column + 1]:
+        problem, remedy = "it has a tab", "Indent with spaces."
+    elif "escape" in problem:
+        problem, remedy = "in double quotes, a backslash starts an escape", _USE_SINGLE
+    return document.at((mark.line, mark.column), f"This is not valid YAML: {problem}. {remedy}")
+
+
+@dataclass
+class _Builder:
+    document: Document
+    stream: Iterator[Any]
+    anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
+    count: int = 0
+    deepest: int = 0
+
+    def fail(self, event: Any, message: str) -> RocreportError:
+        return RocreportError(self.document.at((event.start_mark.line, event.start_mark.column), message))
+
+    def build(self) -> None:
+        for event in self.stream:
+            if isinstance(event, events.DocumentStartEvent):
+                if self.document.value is None:
+                    self.document.value = self.node(next(self.stream), ())
+                elif getattr(next(self.stream), "value", None) != "":
+                    raise self.fail(event, "A second YAML document starts here. Remove the `---`.")
+        self.document.values.setdefault((), (0, 0))
+
+    def grow(self, event: Any, count: int, depth: int) -> None:
+        self.count, self.deepest = self.count + count, max(self.deepest, depth)
+        if problem := _too_large(self.count, depth):
+            raise self.fail(event, problem)
+
+    def node(self, event: Any, path: Keys) -> Any:
+        self.document.values[path] = event.start_mark.line, event.start_mark.column
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.fail(event, f"The alias *{event.anchor} has no finished anchor above it. Add one, or quote it.")
+            value, count, depth = self.anchors[event.anchor]
+            self.grow(event, count, len(path) + depth)
+            return value
+        if event.tag and not (isinstance(event, events.ScalarEvent) and str(event.tag).endswith(":str")):
+            raise self.fail(event, f"A spec has no use for the tag {quote(event.tag)}. Remove it, or quote the text.")
+        before, outer, self.deepest = self.count, self.deepest, 0
+        self.grow(event, 1, len(path))
+        if isinstance(event, events.ScalarEvent):
+            value = self.scalar(event, path)
+        elif isinstance(event, events.SequenceStartEvent):
+            value = [self.node(item, (*path, at)) for at, item in enumerate(self.until(events.SequenceEndEvent))]
+        else:
+            value = self.mapping(path)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.count - before, self.deepest - len(path)
+        self.deepest = max(self.deepest, outer)
+        return value
+
+    def until(self, end: type) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), end):
+            yield event
+
+    def mapping(self, path: Keys) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self.until(events.MappingEndEvent):
+            if not isinstance(event, events.ScalarEvent):
+                raise self.fail(event, "A key must be plain text. Put single quotes around text that starts with {{.")
+            if event.value in own:
+                first = self.document.keys[*path, event.value][0] + 1 + self.document.offset
+                raise self.fail(event, f"The key {quote(event.value)} is a duplicate of the one on line {first}. Keep one.")
+            self.document.keys[*path, event.value] = event.start_mark.line, event.start_mark.column
+            own[event.value] = self.node(next(self.stream), (*path, event.value))
+        merged = own["<<"] if isinstance(own.get("<<"), list) else [own.get("<<")]
+        if all(isinstance(each, dict) for each in merged):
+            del own["<<"]
+            return {name: value for each in [*reversed(merged), own] for name, value in each.items()}
+        return own
+
+    def scalar(self, event: Any, path: Keys) -> Any:
+        text: str = event.value
+        if event.style in ("|", ">"):
+            self.document.blocks.add(path)
+        if event.style == '"' and (_ESCAPE.search(text) or ("\n" in text and path[-1:] == ("file",))):
+            raise self.fail(event, f"In double quotes, a backslash as in \\beta becomes a control character. {_USE_SINGLE}")
+        if event.style or event.tag:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if text.lower() in _WORDS:
+            return _WORDS[text.lower()]
+        if text.lower() in _WORDS_OF_FLOATS:
+            return float(_WORDS_OF_FLOATS[text.lower()])
+        if re.fullmatch(r"[-+]?([0-9]{1,30}|[0-9]{1,3}(_[0-9]{3}){1,9})", text):
+            return int(text)
+        return float(text) if _FLOAT.fullmatch(text) else text
+
+
+def _too_large(count: int, depth: int) -> str | None:
+    if count > limits.SPEC_VALUES:
+        problem = f"With its aliases expanded, the spec has more than the limit of {limits.SPEC_VALUES:,} values"
+        return f"{problem}. Keep long tables in a file, and name it with `file:`."
+    if depth > limits.SPEC_DEPTH:
+        return f"The spec is nested deeper than the limit of {limits.SPEC_DEPTH} levels. Check its brackets."
+    return None
+
+
+def from_mapping(spec: Mapping[Any, Any]) -> Document:
+    """A spec given in Python, as the plain values that YAML would give."""
+    count = 0
+
+    def plain(value: Any, depth: int) -> Any:
+        nonlocal count
+        count += 1
+        if problem := _too_large(count, depth):
+            raise RocreportError(f"spec: {problem}")
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, Mapping):
+            return {as_text(plain(name, depth)): plain(each, depth + 1) for name, each in value.items()}
+        if isinstance(value, list | tuple | range):
+            return [plain(each, depth + 1) for each in value]
+        return str(value) if isinstance(value, PurePath) else value
+
+    return Document("spec", plain(spec, 0))

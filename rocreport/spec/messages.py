@@ -1,0 +1,110 @@
+"""Pydantic's validation errors, put into words: where, what was found, and the remedy."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from rocreport.errors import Keys, SpecError
+from rocreport.options import as_text
+from rocreport.words import exact, listing, quote, suggest
+
+_TYPES = {
+    "string_type": "text",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a mapping of keys to values",
+    "model_type": "a mapping of keys to values",
+}
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def mistakes(error: ValidationError, model: type[BaseModel], data: Any) -> Iterator[tuple[SpecError, bool]]:
+    """One mistake for each place, and whether it lies in the key rather than in the value."""
+    places: dict[Keys, list[ErrorDetails]] = {}
+    for each in error.errors():
+        places.setdefault(_path(each, data), []).append(each)
+    for path, errors in places.items():
+        # A union fails once for each of its members. The one that got furthest says the most.
+        specific = [each for each in errors if each["type"] not in (*_TYPES, "literal_error")]
+        if specific:
+            yield SpecError(_specific(specific[0], path, model), *path), specific[0]["type"] == "extra_forbidden"
+        elif not any(other[: len(path)] == path and other != path for other in places):
+            yield SpecError(_wrong_type(errors, path), *path), False
+
+
+def _path(error: ErrorDetails, data: Any) -> Keys:
+    """Pydantic's location without the names of union members."""
+    path: list[str | int] = []
+    for part in error["loc"]:
+        if (isinstance(data, dict) and part in data) or (isinstance(data, list) and isinstance(part, int)):
+            data = data[part]
+            path.append(part)
+    return (*path, error["loc"][-1]) if error["type"] == "missing" else tuple(path)
+
+
+def _subject(path: Keys) -> str:
+    names = [part for part in path if isinstance(part, str)]
+    if not names:
+        return "This"
+    return f"`{names[-1]}`" if isinstance(path[-1], str) else f"An item of `{names[-1]}`"
+
+
+def _found(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return "a mapping" if isinstance(value, dict) else "a list"
+    if value is None:
+        return "empty"
+    return f"the text {quote(value)}" if isinstance(value, str) else str(as_text(value))[:80]
+
+
+def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
+    value, words, kinds = errors[0]["input"], [], []
+    for each in errors:
+        if each["type"] == "literal_error":
+            words += each["ctx"]["expected"].replace(" or ", ", ").strip("'").split("', '")
+        else:
+            kinds.append(_TYPES[each["type"]])
+    expected = listing(dict.fromkeys([*map(quote, words), *kinds]), "or")
+    hint = suggest(value, words) if isinstance(value, str) else ""
+    return f"{_subject(path)} is {_found(value)}, but must be {expected}. {hint if hint.startswith('Did') else ''}".strip()
+
+
+def _specific(error: ErrorDetails, path: Keys, model: type[BaseModel]) -> str:
+    kind, context, subject = error["type"], error.get("ctx", {}), _subject(path)
+    if kind == "extra_forbidden":
+        return f"There is no key {quote(path[-1])} here. {suggest(str(path[-1]), _keys_at(model, path[:-1]), 'keys')}"
+    if kind == "missing":
+        return f"The key {subject} is missing. Add it."
+    if kind == "value_error":
+        return str(context["error"])
+    if bound := next((name for name in _BOUNDS if name in context), None):
+        value = error["input"]
+        hint = f" For {value}%, write {exact(value / 100)}." if context[bound] == 1 and 1 < value < 100 else ""
+        return f"{subject} is {_found(value)}, but must be {_BOUNDS[bound]} {exact(context[bound])}.{hint}"
+    if kind == "too_long":
+        return f"{subject} has {context['actual_length'] or 'too many'} entries, but the limit is {context['max_length']:,}. Remove some."
+    if kind == "too_short":
+        return f"{subject} has {context['actual_length']} entries, but needs at least {context['min_length']}. Add some."
+    return f"{subject} is {_found(error['input'])}. {error['msg']}."
+
+
+def _models(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for inner in get_args(annotation) for model in _models(inner)]
+
+
+def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
+    models, skip = [model], False
+    for part in path:
+        fields = [each.model_fields[part] for each in models if isinstance(part, str) and part in each.model_fields]
+        if fields and not skip:
+            models = [inner for each in fields for inner in _models(each.annotation)]
+        # After a mapping of named things comes a user's own name, which may equal a field's.
+        skip = bool(fields) and not skip and "dict[" in str(fields[0].annotation)
+    return [name for each in models for name in each.model_fields]

@@ -1,0 +1,141 @@
+"""A whole spec, validated."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from rocreport import limits, registry
+from rocreport.errors import Keys, SpecError
+from rocreport.job import Job
+from rocreport.options import Name, Options, one_or_more
+from rocreport.sources.options import SourceOptions
+from rocreport.spec import messages
+from rocreport.spec.document import Document
+from rocreport.spec.theme import Theme
+from rocreport.version import VERSION
+from rocreport.words import quote
+
+FORMAT_VERSION = 1
+_RESERVED = {"true", "false", "none", "True", "False", "None", "self", "and", "or", "not", "if", "else", "in", "is"}
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Settings(Options):
+    version: int = FORMAT_VERSION
+    """The version of the spec format."""
+    title: Name | None = None
+    """The report's title; by default the spec's file name."""
+    subtitle: Name | None = None
+    """A line under the title."""
+    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
+    """The level of every interval."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Fixes all sampling and resampling."""
+    resamples: Annotated[int, Field(ge=100, le=limits.RESAMPLES)] = 2000
+    """The number of bootstrap resamples."""
+    sources: Annotated[dict[str, Any], Field(max_length=limits.SOURCES)] = Field(default_factory=dict)
+    """Tables and models, by name."""
+    jobs: Annotated[list[Any], Field(min_length=1, max_length=limits.JOBS)]
+    """The sections of the report, in order."""
+    checks: Annotated[list[str], Field(max_length=limits.POINTS), one_or_more(str)] = Field(default_factory=list)
+    """Expressions over the results. If one is false, the build ends with exit code 3."""
+    theme: Theme = Theme()
+    """Colours, font, logo and extra CSS."""
+
+    @field_validator("version")
+    @classmethod
+    def _known_version(cls, version: int) -> int:
+        if version != FORMAT_VERSION:
+            problem = f"The spec has version {version}, but rocreport {VERSION} reads version {FORMAT_VERSION}"
+            raise ValueError(f"{problem}. Upgrade rocreport, or correct the number.")
+        return version
+
+
+@dataclass
+class Spec:
+    """The valid parts of a spec, and the problems of the rest, so that one run can report every mistake."""
+
+    document: Document
+    folder: Path
+    settings: Settings = field(default_factory=Settings.model_construct)
+    sources: dict[str, SourceOptions] = field(default_factory=dict)
+    broken_sources: set[str] = field(default_factory=set)
+    jobs: dict[str, Job] = field(default_factory=dict)
+    places: dict[str, Keys] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or Path(self.document.name).stem
+
+    def report(self, mistake: SpecError, **where: Any) -> None:
+        if (problem := self.document.explain(mistake, **where)) not in self.problems:
+            self.problems.append(problem)
+
+    def check(self, model: type[M], data: Any, at: Keys) -> M | None:
+        try:
+            return model.model_validate(data)
+        except ValidationError as error:
+            for mistake, on_key in list(messages.mistakes(error, model, data))[:20]:
+                self.report(mistake.under(*at), on_key=on_key)
+            return None
+
+
+def validate(document: Document, folder: Path, supplied: Iterable[str] = ()) -> Spec:
+    """`supplied` names the sources whose tables come from Python."""
+    spec, data = Spec(document, folder), document.value
+    if not isinstance(data, dict):
+        found = "is empty" if data is None else "is not a mapping of keys to values"
+        spec.report(SpecError(f"The spec {found}. It needs `sources:` and `jobs:`; `rocreport init` writes one."))
+        return spec
+    spec.settings = spec.check(Settings, data, ()) or spec.settings
+    sources, jobs = data.get("sources", {}), data.get("jobs")
+    if not isinstance(sources, dict) or len(sources) > limits.SOURCES or data.get("version", 1) != FORMAT_VERSION:
+        return spec
+    for name, source in sources.items():
+        if options := spec.check(SourceOptions, {} if source is None else source, ("sources", name)):
+            spec.sources[name] = options
+        else:
+            spec.broken_sources.add(name)
+    for name in supplied:
+        if name not in sources and sources:
+            spec.report(SpecError(f"`data` has a frame {quote(name)}, but the spec has no source of that name. Rename one.", "sources"))
+        spec.sources.setdefault(name, SourceOptions())
+    if isinstance(jobs, list) and len(jobs) <= limits.JOBS:
+        _add_jobs(spec, jobs)
+    return spec
+
+
+def _add_jobs(spec: Spec, jobs: list[Any]) -> None:
+    taken = {each["id"] for each in jobs if isinstance(each, dict) and isinstance(each.get("id"), str)}
+    seen: Counter[str] = Counter()
+    for index, data in enumerate(jobs):
+        at = ("jobs", index)
+        if not isinstance(data, dict) or not isinstance(kind := data.get("kind"), str):
+            spec.report(SpecError("A job is a mapping with a `kind`, such as `- kind: roc`. Add one.", *at))
+            continue
+        name = data.get("id")
+        while not isinstance(name, str) or (name in taken and name != data.get("id")):
+            seen[kind] += 1
+            name = re.sub(r"\W", "_", kind) + (f"_{seen[kind]}" if seen[kind] > 1 else "")
+        try:
+            _check_id(name, spec)
+            spec.places[name] = at
+            if job := spec.check(registry.load(kind), data, at):
+                spec.jobs[name] = job
+        except SpecError as mistake:
+            spec.report(mistake.under(*at))
+
+
+def _check_id(name: str, spec: Spec) -> None:
+    if not name.isidentifier() or name in _RESERVED or len(name) > 100:
+        problem = f"The id {quote(name)} cannot be used in expressions and file names"
+        raise SpecError(f"{problem}. Use letters, digits and _, start with a letter, and avoid words such as `not`.", "id")
+    if name.casefold() in map(str.casefold, spec.places):
+        raise SpecError(f"Two jobs have the id {quote(name)}. Give each its own.", "id")

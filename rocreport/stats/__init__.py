@@ -1,0 +1,1 @@
+"""Arrays in, numbers out. An undefined result is None, never NaN."""

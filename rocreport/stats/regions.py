@@ -1,0 +1,136 @@
+"""Decision regions: where each weighted density is the largest. Solved in log space."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.distributions import Density, Normal, bisect
+
+
+@dataclass(frozen=True)
+class Region:
+    winner: int
+    low: float
+    high: float
+
+
+def log_joint(densities: Sequence[Density], weights: Sequence[float], x: Floats) -> Floats:
+    return np.array([each.log(x) + math.log(weight) for each, weight in zip(densities, weights, strict=True)])
+
+
+def posteriors(logs: Floats) -> Floats:
+    """From log joint densities; NaN where every class is impossible."""
+    with np.errstate(invalid="ignore"):
+        top = logs.max(axis=0)
+        shares = np.where(np.isposinf(top), np.isposinf(logs), np.exp(logs - top))
+        return np.asarray(shares / shares.sum(axis=0))
+
+
+def winners(logs: Floats) -> Ints:
+    """Of classes that differ only by rounding, the first wins, so that equal densities make no boundary."""
+    top = logs.max(axis=0)
+    slack = 4e-15 * np.maximum(1, np.abs(np.where(np.isfinite(top), top, 0)))
+    return np.asarray((logs >= top - slack).argmax(axis=0))
+
+
+def solve(densities: Sequence[Density], weights: Sequence[float]) -> list[Region]:
+    normals = [each.normal for each in densities if each.normal]
+    if len(normals) == len(densities):
+        cuts, owners = _solve_normal(normals, weights)
+    else:
+        cuts, owners = _solve_any(densities, weights)
+    regions: list[Region] = []
+    for owner, (low, high) in zip(owners, pairwise([-math.inf, *cuts, math.inf]), strict=True):
+        if regions and regions[-1].winner == owner:
+            low = regions.pop().low
+        if low < high:
+            regions.append(Region(owner, low + 0.0, high + 0.0))
+    return regions
+
+
+def _gap(a: Normal, b: Normal, log_odds: float) -> tuple[float, float, float]:
+    """Twice the log of a's weighted density over b's, as a quadratic in a's standard units."""
+    scale, shift = a.sd / b.sd, (a.mean - b.mean) / b.sd
+    return (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * (log_odds - math.log(scale))
+
+
+def _roots(square: float, linear: float, constant: float) -> list[float]:
+    if square == 0:
+        return [-constant / linear] if linear else []
+    discriminant = linear * linear - 4 * square * constant
+    if discriminant <= 0:
+        return []
+    half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2  # The form that does not cancel.
+    return sorted([half / square, constant / half])
+
+
+def _solve_normal(normals: Sequence[Normal], weights: Sequence[float]) -> tuple[list[float], list[int]]:
+    """Each pair's quadratic says on which side of its roots each class wins, however far out they lie."""
+    duels = {}
+    for a, b in combinations(range(len(normals)), 2):
+        terms = _gap(normals[a], normals[b], math.log(weights[a]) - math.log(weights[b]))
+        roots = [normals[a].mean + normals[a].sd * root for root in _roots(*terms)]
+        duels[a, b] = roots, next((term > 0 for term in terms if term), True)
+    cuts = sorted({root for roots, _ in duels.values() for root in roots if math.isfinite(root)})
+    owners = []
+    for low in [-math.inf, *cuts]:
+        best = 0
+        for rival in range(1, len(normals)):
+            roots, wins_far_right = duels[best, rival]
+            if wins_far_right == (sum(root > low for root in roots) % 2 == 1):
+                best = rival
+        owners.append(best)
+    return cuts, owners
+
+
+def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[list[float], list[int]]:
+    def logs_at(x: Floats) -> Floats:
+        return log_joint(densities, weights, x)
+
+    def winner_at(x: float) -> int:
+        return int(winners(logs_at(np.array([x])))[0])
+
+    ends = [end for each in densities for end in each.ends]
+    grid = np.unique(np.concatenate([each.landmarks for each in densities]))
+    grid = np.setdiff1d(np.r_[grid, grid[1:] / 2 + grid[:-1] / 2], ends)
+    for _ in range(8):  # Close in on each near miss, where a narrow region may hide between grid points.
+        grid = np.setdiff1d(np.r_[grid, _near_misses(grid, logs_at(grid))], ends)
+    logs = logs_at(grid)
+    # A density that underflows inside its support could be the largest when all of them are that small.
+    lost = np.any([np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0)
+    known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
+    grid, best = grid[known], winners(logs[:, known])
+    spread = min(high - low for low, high in (each.extent(0.25) for each in densities))
+    cuts, owners = [], [int(best[0])]
+    for at in np.flatnonzero(best[1:] != best[:-1]):
+        low, high = float(grid[at]), float(grid[at + 1])
+        for _ in densities:  # Other classes may win between the two points.
+            if owners[-1] == best[at + 1]:
+                break
+            cut = bisect(lambda x: winner_at(x) == owners[-1] and logs_at(np.array([x])).max() > -np.inf, low, high)
+            low = min(high, cut + max(abs(cut), spread) * 1e-13)
+            owners.append(winner_at(low) if logs_at(np.array([low])).max() > -np.inf else int(best[at + 1]))
+            cuts.append(next((end for end in [*ends, 0.0] if abs(end - cut) < 1e-13 * spread), cut))
+    return cuts, owners
+
+
+def _near_misses(grid: Floats, logs: Floats) -> Floats:
+    """Finer points around each place where a losing class comes closest to the winner."""
+    with np.errstate(invalid="ignore"):
+        behind = logs.max(axis=0) - logs
+        left, centre, right = behind[:, :-2], behind[:, 1:-1], behind[:, 2:]
+        dips = (centre > 0) & (centre <= left) & (centre <= right) & (left + right - 2 * centre > 0.1 * centre)
+    at = np.flatnonzero((dips & (centre > 1e-12)).any(axis=0))[:200]
+    return np.linspace(grid[at], grid[at + 2], 12).ravel()
+
+
+def missed(densities: Sequence[Density], priors: Sequence[float], regions: Sequence[Region]) -> list[float]:
+    """Each class's joint probability of falling in a region that another class wins."""
+    return [
+        prior * math.fsum(density.mass(each.low, each.high) for each in regions if each.winner != index)
+        for index, (density, prior) in enumerate(zip(densities, priors, strict=True))
+    ]

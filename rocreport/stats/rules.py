@@ -1,0 +1,121 @@
+"""Rules that choose a cut-off, and their exact application to a table of counts."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+
+from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.counts import Counts
+
+RuleName = Literal["youden", "f1", "costs", "sensitivity", "specificity", "ppv", "joint_false_alarm"]
+
+# Float results this close may be equal in exact arithmetic.
+_NEAR = 1e-14
+
+
+class Unreachable(Exception):
+    """No cut-off meets the rule's target. `best` is the nearest that one comes."""
+
+    def __init__(self, best: float) -> None:
+        self.best = best
+
+
+def as_typed(value: float) -> Fraction:
+    """0.1 as one tenth, which is what its author meant."""
+    return Fraction(repr(value))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The formulas take sensitivity, false-positive rate and prevalence as arrays or as Fractions.
+
+    `value` is the target, or for `costs` the cost of a false negative over the sum of both costs.
+    """
+
+    name: RuleName
+    value: Fraction = Fraction(0)
+
+    @property
+    def has_target(self) -> bool:
+        return self.name not in ("youden", "f1", "costs")
+
+    def _value_like(self, rate: Any) -> Any:
+        return self.value if isinstance(rate, Fraction) else float(self.value)
+
+    def merit(self, se: Any, fpr: Any, prevalence: Any) -> Any:
+        """What a rule without a target maximises."""
+        if self.name == "youden":
+            return se - fpr
+        if self.name == "f1":
+            return 2 * prevalence * se / (prevalence * (1 + se) + (1 - prevalence) * fpr)
+        share = self._value_like(se)
+        gain, loss = share * prevalence, (1 - share) * (1 - prevalence)
+        return (gain * se - loss * fpr) / (gain + loss)
+
+    def measure(self, se: Any, fpr: Any, prevalence: Any) -> Any:
+        """What a rule with a target holds against it."""
+        if self.name == "sensitivity":
+            return se
+        if self.name == "specificity":
+            return 1 - fpr
+        if self.name == "joint_false_alarm":
+            return (1 - prevalence) * fpr
+        with np.errstate(invalid="ignore"):  # NaN where nothing is flagged, which meets no target.
+            return prevalence * se / (prevalence * se + (1 - prevalence) * fpr)
+
+    def margin(self, se: Any, fpr: Any, prevalence: Any) -> Any:
+        """At least 0 where the target is met."""
+        gap = self.measure(se, fpr, prevalence) - self._value_like(se)
+        return -gap if self.name == "joint_false_alarm" else gap
+
+    def pick(self, se: Floats, fpr: Floats, allowed: Any) -> Ints:
+        """Along the last axis, the best allowed step: by the other rate, then by the remaining one."""
+        if self.name == "sensitivity":
+            least = np.where(allowed, fpr, 2).min(axis=-1, keepdims=True)
+            allowed = allowed & (fpr == least)
+        return np.asarray(np.where(allowed, se, -1).argmax(axis=-1))
+
+    def pick_each(self, se: Floats, fpr: Floats, prevalence: float) -> Ints:
+        """The chosen step of each row, in floats; -1 where no step meets the target."""
+        if not self.has_target:
+            merit = self.merit(se, fpr, prevalence)
+            return np.asarray((merit >= merit.max(axis=-1, keepdims=True) - _NEAR).argmax(axis=-1))
+        allowed = self.margin(se, fpr, prevalence) >= -_NEAR
+        return np.where(allowed.any(axis=-1), self.pick(se, fpr, allowed), -1)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A cut-off of None calls nothing positive. `tied` ascends, and is empty unless several are best."""
+
+    cutoff: float | None
+    tied: tuple[float, ...] = ()
+
+
+def choose(counts: Counts, rule: Rule, prevalence: float | None = None) -> Choice:
+    """Floats narrow the field, and exact fractions settle it. Of equals, the most specific wins."""
+    counts = counts.corners
+    share = Fraction(counts.positives, counts.total) if prevalence is None else as_typed(prevalence)
+    se, fpr = counts.tp / counts.positives, counts.fp / counts.negatives
+
+    def exactly(step: int) -> tuple[Fraction, Fraction, Fraction]:
+        tp, fp = int(counts.tp[step]), int(counts.fp[step])
+        return Fraction(tp, counts.positives), Fraction(fp, counts.negatives), share
+
+    if rule.has_target:
+        margin = rule.margin(se, fpr, float(share))
+        allowed = margin >= 0
+        for step in np.flatnonzero(np.abs(margin) <= _NEAR):
+            allowed[step] = rule.margin(*exactly(step)) >= 0
+        if not allowed.any():
+            raise Unreachable(float(np.nanmax(rule.measure(se, fpr, float(share)))))
+        return Choice(counts.threshold(int(rule.pick(se, fpr, allowed))))
+    merit = rule.merit(se, fpr, float(share))
+    finalists = {int(step): rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR)}
+    most = max(finalists.values())
+    best = [step for step, value in finalists.items() if value == most]
+    # Calling nothing positive ties as the cut-off that no score reaches.
+    tied = sorted(counts.sign * np.inf if at is None else at for at in map(counts.threshold, best))
+    return Choice(counts.threshold(best[0]), tuple(tied) if len(tied) > 1 else ())
