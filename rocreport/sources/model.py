@@ -42,11 +42,12 @@ class Model:
         return split(self.plan.options, self.names, self.plan.at(), lambda _: "There is a third class.")
 
     def known_sides(self) -> Sides | None:
-        """For jobs that can do without a positive class."""
-        try:
-            return self.sides()
-        except SpecError:
+        """For jobs that can do without a positive class. A misspelt one is a mistake all the same."""
+        options = self.plan.options
+        if not options.positive and set(map(key, self.names)) not in ({"0", "1"}, {"false", "true"}):
             return None
+        rest = options.model_copy(update={"negative": options.negative or ["rest"]})
+        return split(rest, self.names, self.plan.at(), str)
 
     def binary(self, score: Score | None = None) -> Binary[Pair]:
         """Classes that are neither positive nor negative are left out, and the priors scaled up to match."""
@@ -133,8 +134,7 @@ def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
     raise_all(mistakes)
     densities, families = [Density((each,)) for each, _ in made], [family for _, family in made]
     model = Model(plan, "Stated distributions", _own_score(plan, "x"), list(classes), densities, _priors(classes), families)
-    if plan.options.positive:  # A misspelt class is a mistake even if no job needs two sides.
-        split(plan.options.model_copy(update={"negative": plan.options.negative or ["rest"]}), model.names, (), str)
+    model.known_sides()
     return model
 
 

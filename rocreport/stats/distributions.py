@@ -1,7 +1,7 @@
 """Continuous class distributions, and mixtures of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -112,11 +112,12 @@ class Density:
         return np.unique(found[np.abs(found) < 1e150])
 
 
-def bisect(is_left: Any, low: float, high: float) -> float:
+def bisect(is_left: Callable[[Floats], Any], low: float, high: float) -> float:
     """Where a condition that holds at `low` and fails at `high` changes, to the last bit."""
-    for _ in range(200):
-        middle = low / 2 + high / 2
-        if middle in (low, high):
+    for _ in range(40):  # Many sections a round, since a call of scipy.stats costs the same for one or many.
+        points = np.linspace(low, high, 65)
+        change = int(np.argmin(np.r_[is_left(points[1:-1]), False]))
+        if (points[change], points[change + 1]) == (low, high):
             break
-        low, high = (middle, high) if is_left(middle) else (low, middle)
+        low, high = float(points[change]), float(points[change + 1])
     return min(low, high, key=lambda end: len(repr(end)))

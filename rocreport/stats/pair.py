@@ -28,13 +28,15 @@ class Pair:
 
     def cells(self, cutoff: float | None) -> tuple[float, float, float, float]:
         """The joint probabilities of a true positive, false positive, false negative and true negative."""
-        at = self.sign * math.inf if cutoff is None else cutoff
+        return self.cells_at(np.array([self.sign * math.inf if cutoff is None else cutoff]))[0]
+
+    def cells_at(self, cutoffs: Floats) -> list[tuple[float, float, float, float]]:
         tp, fp, fn, tn = (
-            prior * float(density.tail(at, side))
+            (prior * density.tail(cutoffs, side)).tolist()
             for side in (self.sign, -self.sign)
             for density, prior in ((self.positive, self.prevalence), (self.negative, 1 - self.prevalence))
         )
-        return tp, fp, fn, tn
+        return list(zip(tp, fp, fn, tn, strict=True))
 
     def _ordered(self, cutoffs: list[float] | Floats) -> Floats:
         """From the cut-off that calls nothing positive to the one that calls everything so."""
@@ -129,4 +131,4 @@ class Pair:
         last = int(np.flatnonzero(margins >= 0)[-1])
         if last >= len(self.cutoffs) - 2:
             return float(self.cutoffs[last])
-        return bisect(lambda x: margin(np.array([x]))[0] >= 0, float(self.cutoffs[last]), float(self.cutoffs[last + 1]))
+        return bisect(lambda x: margin(x) >= 0, float(self.cutoffs[last]), float(self.cutoffs[last + 1]))

@@ -91,8 +91,10 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
     def logs_at(x: Floats) -> Floats:
         return log_joint(densities, weights, x)
 
-    def winner_at(x: float) -> int:
-        return int(winners(logs_at(np.array([x])))[0])
+    def winner_at(x: Floats) -> Ints:
+        """-1 where every class is impossible."""
+        logs = logs_at(x)
+        return np.where(logs.max(axis=0) > -np.inf, winners(logs), -1)
 
     ends = [end for each in densities for end in each.ends]
     grid = np.unique(np.concatenate([each.landmarks for each in densities]))
@@ -111,9 +113,10 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
         for _ in densities:  # Other classes may win between the two points.
             if owners[-1] == best[at + 1]:
                 break
-            cut = bisect(lambda x: winner_at(x) == owners[-1] and logs_at(np.array([x])).max() > -np.inf, low, high)
+            cut = bisect(lambda x: winner_at(x) == owners[-1], low, high)
             low = min(high, cut + max(abs(cut), spread) * 1e-13)
-            owners.append(winner_at(low) if logs_at(np.array([low])).max() > -np.inf else int(best[at + 1]))
+            beyond = int(winner_at(np.array([low]))[0])
+            owners.append(beyond if beyond >= 0 else int(best[at + 1]))
             cuts.append(next((end for end in [*ends, 0.0] if abs(end - cut) < 1e-13 * spread), cut))
     return cuts, owners
 

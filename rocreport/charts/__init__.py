@@ -1,0 +1,1 @@
+"""The theme, and the layers that several kinds draw."""

@@ -1,0 +1,72 @@
+"""Two classes back to back, the positive one above the axis, optionally split by a cut-off."""
+
+from collections.abc import Sequence
+
+from altair import LayerChart
+
+from rocreport.charts.palette import FAINT, Palette
+from rocreport.charts.plot import Axis, Plot, Row, rows
+from rocreport.charts.shapes import Outline
+from rocreport.charts.theme import WIDE
+from rocreport.sources.scores import Binary
+from rocreport.stats.counts import Counts
+from rocreport.stats.pair import Pair
+
+CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
+
+
+def outline_rows(outline: Outline) -> list[Row]:
+    return [*rows(k=0, x=outline.x, y=outline.heights[0]), *rows(k=1, x=outline.x, y=-outline.heights[1])]
+
+
+def mirror(
+    title: str, description: str, binary: Binary[Counts | Pair], outline: Outline, height_title: str, palette: Palette, size: tuple[int, int]
+) -> Plot:
+    ticks = {"tickMinStep": 1} if outline.discrete else None
+    x = Axis(binary.score.title, grid=False, names=binary.score.levels, extra=ticks)
+    y = Axis(height_title, grid=False, extra={"labelExpr": "replace(datum.label, '−', '')"})
+    plot = Plot(title, description, x, y, *size)
+    for name in (binary.positive, binary.negative):
+        plot.series(palette.of_class(name), name, "area")
+    data = plot.data("outline", outline_rows(outline))
+    plot.add("area", data, "x y color=k order", opacity=0.25)
+    plot.lines(data, dashes=False, strokeWidth=1.5)
+    plot.add("rule", rows(y=0), "y", color=FAINT)
+    return plot
+
+
+def split(
+    title: str, binary: Binary[Counts | Pair], outline: Outline, height_title: str, cut: float, values: Sequence[str], palette: Palette
+) -> LayerChart:
+    """Errors are solid and right answers pale. `values` are the four cells, in the order of CELLS."""
+    told = ", ".join(f"{name.lower()} {value}" for name, value in zip(CELLS.values(), values, strict=True))
+    description = f"{binary.positive} above the axis and {binary.negative} below it, split by the cut-off: {told}."
+    plot = mirror(title, description, binary, outline, height_title, palette, (WIDE, 210))
+    higher = binary.score.sign > 0
+    plot.params["cut"] = cut
+    # Pressing one side of the outline flat against the cut-off leaves the other side's area.
+    wrong = {"edge": f"datum.k == {int(not higher)} ? min(datum.x, cut) : max(datum.x, cut)"}
+    plot.add("area", "outline", "x=edge y color=k order", calculate=wrong, opacity=0.8)
+    plot.add("rule", plot.data("room", room_rows(outline)), "y", opacity=0)
+    plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=2)
+    quadrants = [
+        {"cell": cell, "name": name, "value": value, "right": (cell[1] == "p") == higher, "top": cell in ("tp", "fn")}
+        for (cell, name), value in zip(CELLS.items(), values, strict=True)
+    ]
+    plot.add(
+        "text",
+        plot.data("quadrants", quadrants),
+        "text",
+        calculate={"text": "width > 500 ? datum.name + ' ' + datum.value : upper(datum.cell) + ' ' + datum.value"},
+        x={"expr": "datum.right ? width - 4 : 8"},
+        y={"expr": "datum.top ? 10 : height - 11"},
+        align={"expr": "datum.right ? 'right' : 'left'"},
+        fontWeight={"expr": "datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"},
+    )
+    return plot.chart()
+
+
+def room_rows(outline: Outline) -> list[Row]:
+    """Stretches the axis, to leave room for the labels above and below the tallest bars."""
+    up, down = outline.heights.max(axis=1)
+    return rows(y=[up + 0.16 * (up + down), -down - 0.16 * (up + down)])

@@ -1,0 +1,73 @@
+"""One colour for each class, score and group, the same throughout a report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rocreport.words import key
+
+# Charts hold these literal colours, so that exports need nothing else. A dark page swaps them by CSS.
+INK, MUTED, FAINT, GRID, PAPER = "#1c2430", "#566173", "#98a2b1", "#e7eaef", "#ffffff"
+_DARK_NEUTRALS = {INK: "#e6eaf0", MUTED: "#a6b0bf", FAINT: "#6b7686", GRID: "#2c333f", PAPER: "#161b22"}
+
+# Light and dark forms. Classes follow Okabe and Ito, scores Paul Tol: both are safe for colour-blind readers.
+_CLASSES = {
+    "#d55e00": "#f5873a", "#0072b2": "#56b4e9", "#009e73": "#2fc99e", "#cc79a7": "#e29cc3",
+    "#c99700": "#ecc94b", "#4aa8dd": "#a5d8f5", "#5d4037": "#c2a79e", "#6f6f6f": "#bdbdbd",
+}  # fmt: skip
+_SCORES = {
+    "#44309c": "#a99cf5", "#1f9a8a": "#5fd3c2", "#cc5566": "#f08c9a", "#a08c1a": "#ddcc77",
+    "#882255": "#d672a8", "#3f9bd0": "#88ccee", "#117733": "#57bd7b",
+}  # fmt: skip
+_GROUPS = {
+    "#aa4499": "#dd8fd0", "#6b8e23": "#a9cc5e", "#33506e": "#9db8d6", "#b9770e": "#f0b44f",
+    "#16a2b8": "#63d5e6", "#8c564b": "#c9968b", "#7a7a7a": "#c4c4c4",
+}  # fmt: skip
+_DASHES = ((1, 0), (8, 3), (2, 3), (10, 3, 2, 3), (4, 4))
+
+# These three have the same metrics, so that text measured with one fits when drawn with another.
+FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+
+
+@dataclass(frozen=True)
+class Style:
+    color: str
+    dash: tuple[int, ...] = (1, 0)
+
+
+@dataclass
+class Palette:
+    """`colors` is the theme's: a list to take in turn, or a mapping from names."""
+
+    colors: Sequence[str] | Mapping[str, str] | None = None
+    _taken: dict[str, dict[str, Style]] = field(default_factory=dict)
+
+    def of_class(self, name: str) -> Style:
+        return self._style("class", name, list(_CLASSES))
+
+    def of_score(self, name: str) -> Style:
+        return self._style("score", name, list(_SCORES))
+
+    def of_group(self, name: str) -> Style:
+        return self._style("group", name, list(_GROUPS))
+
+    def _style(self, role: str, name: str, cycle: Sequence[str]) -> Style:
+        taken = self._taken.setdefault(role, {})
+        if key(name) not in taken:
+            named = {key(each): colour for each, colour in self.colors.items()} if isinstance(self.colors, Mapping) else {}
+            cycle = self.colors if isinstance(self.colors, Sequence) else cycle
+            taken[key(name)] = Style(named.get(key(name), cycle[len(taken) % len(cycle)]), _DASHES[len(taken) % len(_DASHES)])
+        return taken[key(name)]
+
+    def dark(self) -> dict[str, str]:
+        """What each colour in use becomes on a dark page."""
+        known = _CLASSES | _SCORES | _GROUPS
+        used = [style.color for taken in self._taken.values() for style in taken.values()]
+        return {colour: known.get(colour) or lighten(colour) for colour in used} | _DARK_NEUTRALS
+
+
+def lighten(colour: str) -> str:
+    """Mixes in white until the colour shows on a dark page."""
+    channels = bytes.fromhex(colour[1:])
+    brightness = (0.3 * channels[0] + 0.59 * channels[1] + 0.11 * channels[2]) / 255
+    share = (0.66 - brightness) / (1 - brightness) if brightness < 0.66 else 0
+    return "#" + bytes(round(each + (255 - each) * share) for each in channels).hex()

@@ -1,0 +1,209 @@
+"""A layered Altair chart with shared axes. Fields have fixed names, so users' names are only ever data."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from rocreport.charts import text
+from rocreport.charts.palette import FAINT, PAPER, Style
+from rocreport.charts.theme import HOVER, PANEL, PANEL_LIMIT, title_lines
+from rocreport.words import printable
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With no title there is no axis. `names` labels the positions 0, 1, 2, ... `extra` is Vega-Lite's."""
+
+    title: str | None
+    domain: tuple[float, float] | None = None
+    grid: bool = True
+    log: bool = False
+    names: Sequence[str] = ()
+    extra: Mapping[str, Any] | None = None
+
+    def encoding(self, length: int, *, upright: bool) -> dict[str, Any]:
+        scale: dict[str, Any] = {"nice": False, "type": "log"} if self.log else {"nice": False, "zero": False}
+        if self.domain:
+            scale["domain"] = [float(end) for end in self.domain]
+        if self.title is None:
+            return {"scale": scale, "axis": None}
+        room = length + 30 if upright else min(length, PANEL) + 30
+        axis: dict[str, Any] = {"title": text.wrap(self.title, room), "grid": self.grid, "labelOverlap": True}
+        axis["tickCount"] = 5 if upright else {"expr": "width < 500 ? 5 : 10"}
+        if upright:
+            axis["minExtent"] = 30
+        if self.names:
+            lines = [text.wrap(name, 80 if upright else max(45, PANEL / len(self.names) - 4)) for name in self.names]
+            axis |= {"values": list(range(len(lines))), "labelExpr": f"{json.dumps(lines)}[datum.value]"}
+        return {"scale": scale, "axis": axis | dict(self.extra or {})}
+
+
+def rate_axis(title: str) -> Axis:
+    return Axis(title, (0, 1), extra={"format": "~g"})
+
+
+def rows(**columns: Any) -> list[Row]:
+    """Rows from columns, where a single value stands for a whole column. Floats are cut to what a chart shows."""
+    length = max((len(each) for each in columns.values() if np.ndim(each)), default=1)
+    cells = [_cells(each) if np.ndim(each) else _cells([each]) * length for each in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+
+
+def _cells(column: Any) -> list[Any]:
+    values = np.asarray(column)
+    if values.dtype.kind != "f":
+        return [printable(each) if isinstance(each, str) else each for each in values.tolist()]
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return [None] * len(values)
+    # Enough digits for a ten-thousandth of the column's range, however far from zero it lies.
+    spread, size = float(finite.max()) / 2 - float(finite.min()) / 2, float(np.abs(finite).max())
+    digits = min(17, 4 + math.ceil(math.log10(size / spread))) if spread else 12
+    return [float(f"{each:.{max(digits, 4)}g}") if math.isfinite(each) else None for each in values.tolist()]
+
+
+class Plot:
+    """Rows with a field `k` take the style of the k-th series. Named data can be replaced by an explorer."""
+
+    def __init__(self, title: str, description: str, x: Axis, y: Axis, width: int = PANEL, height: int | None = None) -> None:
+        self.title, self.description, self.width, self.height = title, description, width, height or width
+        self._x, self._y = x.encoding(width, upright=False), y.encoding(self.height, upright=True)
+        self._has_x_axis = x.title is not None
+        self._styles: list[Style] = []
+        self._keys: list[tuple[str, int, str]] = []
+        self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], dict[str, str]]] = []
+        self._datasets: dict[str, list[Row]] = {}
+        self.params: dict[str, float] = {}
+
+    def series(self, style: Style, label: str | None = None, symbol: str = "line") -> int:
+        """Adds a series and returns its `k`. With a label it joins the key, as a line, an area or a point."""
+        self._styles.append(style)
+        if label is not None:
+            self._keys.append((label, len(self._styles) - 1, symbol))
+        return len(self._styles) - 1
+
+    def data(self, name: str, content: Iterable[Row]) -> str:
+        self._datasets[name] = list(content)
+        return name
+
+    def add(
+        self,
+        mark: str,
+        data: str | Sequence[Row],
+        channels: str = "x y",
+        tips: Sequence[str] = (),
+        calculate: Mapping[str, str] | None = None,
+        **properties: Any,
+    ) -> None:
+        """`channels` lists `channel` or `channel=field`. `tips` are fixed titles for the fields t0, t1, ..."""
+        if not isinstance(data, str):
+            if not data:
+                return
+            data = self.data(f"d{len(self._datasets)}", data)
+        fields = dict((each.split("=") * 2)[:2] for each in channels.split())
+        encoding: dict[str, Any] = dict(fields)
+        if tips:
+            encoding["tooltip"] = [alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)]
+        self._layers.append((mark, data, encoding, properties, dict(calculate or {})))
+
+    def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
+        """Each series in the order of its rows."""
+        self.add("line", data, "x y color=k order" + " strokeDash=k" * dashes, **properties)
+
+    def diagonal(self) -> None:
+        self.add("line", rows(x=[0, 1], y=[0, 1]), color=FAINT, strokeWidth=1, strokeDash=[4, 4])
+
+    def hover(self, data: str | Sequence[Row], tips: Sequence[str]) -> None:
+        """Points that show only under the pointer. Static pictures leave them out."""
+        self.add("circle", data, "x y color=k", tips, style=HOVER, size=150, opacity=0)
+
+    def dots(self, data: str | Sequence[Row], tips: Sequence[str] = (), size: int = 70) -> None:
+        self.add("circle", data, "x y color=k", tips, size=size, opacity=1, stroke=PAPER, strokeWidth=1)
+
+    def _channel(self, name: str, field: Any) -> Any:
+        series = list(range(len(self._styles)))
+        match name:
+            case "x":
+                return alt.X(field=field, type="quantitative", stack=None, **self._x)
+            case "y":
+                return alt.Y(field=field, type="quantitative", stack=None, **self._y)
+            case "color":
+                scale = {"domain": series, "range": [each.color for each in self._styles]}
+                return alt.Color(field=field, type="nominal", scale=scale, legend=None)
+            case "strokeDash":
+                dashes = {"domain": series, "range": [list(each.dash) for each in self._styles]}
+                return alt.StrokeDash(field=field, type="nominal", scale=dashes, legend=None)
+            case "order":
+                return alt.OrderValue(None)
+            case "x2" | "y2":
+                return (alt.X2 if name == "x2" else alt.Y2)(field=field)
+            case "tooltip":
+                return field
+        return {"text": alt.Text, "detail": alt.Detail}[name](field=field, type="nominal")
+
+    def _add_key(self) -> None:
+        """Drawn by hand under the plot, since Vega's legend neither wraps long names nor flows."""
+        labels = [text.wrap(label, min(self.width, PANEL) - 10) for label, _, _ in self._keys]
+        top = 22 + (20 + text.LINE * len(self._x["axis"]["title"]) if self._has_x_axis else 0)
+        layouts = [_flow(labels, room + 20, top) for room in (self.width, min(self.width, PANEL))]
+        entries = [
+            {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": wide, "narrow": narrow}
+            for (_, k, symbol), lines, wide, narrow in zip(self._keys, labels, *layouts, strict=True)
+        ]
+        place = f"datum[width > {PANEL_LIMIT} ? 'wide' : 'narrow']"
+
+        def at(dx: int, dy: int = 0) -> dict[str, Any]:
+            return {"x": {"expr": f"{place}[0] + {dx}"}, "y": {"expr": f"height + {place}[1] + {dy}"}}
+
+        def of(symbol: str) -> list[Row]:
+            return [each for each in entries if each["symbol"] == symbol]
+
+        self.add("rule", of("line"), "color=k strokeDash=k", strokeWidth=2.5, x2=at(24)["x"], y2=at(0)["y"], **at(0))
+        self.add("square", of("area"), "color=k", size=170, opacity=0.55, **at(16))
+        self.add("circle", of("point"), "color=k", size=60, opacity=1, **at(16))
+        self.add("text", entries, "text", align="left", baseline="middle", **at(30))
+
+    def chart(self) -> alt.LayerChart:
+        if self._keys:
+            self._add_key()
+        layers = []
+        for mark, data, encoding, properties, calculate in self._layers:
+            layer = alt.Chart(
+                {"name": data},
+                mark={"type": mark, **properties},
+                encoding=alt.FacetedEncoding(**{name: self._channel(name, field) for name, field in encoding.items()}),
+            )
+            if calculate:
+                layer.transform = [{"calculate": formula, "as": name} for name, formula in calculate.items()]
+            layers.append(layer)
+        chart = alt.LayerChart(
+            layer=layers,
+            title={"text": title_lines(self.title, self.width)},
+            description=printable(self.description),
+            width=self.width,
+            height=self.height,
+            datasets=self._datasets,
+        )
+        if self.params:
+            chart.params = [alt.VariableParameter(name=name, value=value) for name, value in self.params.items()]
+        return chart
+
+
+def _flow(labels: Sequence[list[str]], room: float, top: float) -> list[list[int]]:
+    """Left to right and then down; one to a line if any two would not fit side by side."""
+    sizes = [max(map(text.width, lines)) + 44 for lines in labels]
+    in_column = sum(sizes) > room + 14 and max(sizes) > room / 2
+    places, x, y, tallest = [], 0.0, top, 0
+    for lines, size in zip(labels, sizes, strict=True):
+        if x and (in_column or x + size > room + 14):
+            x, y, tallest = 0.0, y + tallest * text.LINE + 3, 0
+        places.append([round(x), round(y)])
+        x, tallest = x + (size if sum(sizes) <= room + 14 else max(sizes)), max(tallest, len(lines))
+    return places

@@ -1,0 +1,150 @@
+"""Densities with their decision regions, as named rows. The page's regions.js rebuilds the same rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocreport.charts import shapes, text
+from rocreport.charts.palette import MUTED, PAPER, Palette
+from rocreport.charts.plot import Axis, Plot, Row, rows
+from rocreport.charts.theme import WIDE
+from rocreport.stats.arrays import Floats
+from rocreport.stats.distributions import Density
+from rocreport.stats.regions import Region, log_joint, posteriors
+from rocreport.words import digits_apart, fixed, number
+
+MOST_LABELS = 5
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`weights` scale the drawn densities: the priors, or ones for the class-conditional densities."""
+
+    axis: str
+    names: Sequence[str]
+    densities: Sequence[Density]
+    priors: Sequence[float]
+    regions: Sequence[Region]
+    at: Sequence[float] = ()
+    weighted: bool = True
+
+    @property
+    def boundaries(self) -> list[float]:
+        return [each.low for each in self.regions[1:]]
+
+    @cached_property
+    def domain(self) -> tuple[float, float]:
+        return shapes.visible_range(self.densities, [*self.boundaries, *self.at])
+
+    @cached_property
+    def grid(self) -> tuple[Floats, Floats]:
+        return shapes.sample_curves(self.densities, self.domain)
+
+    @property
+    def heights(self) -> Floats:
+        return self.grid[1] * np.array(self.priors)[:, None] if self.weighted else self.grid[1]
+
+    @property
+    def digits(self) -> int:
+        return digits_apart(self.domain, self.domain[1] - self.domain[0], 6)
+
+    def spell(self, x: float) -> str:
+        return number(x, self.digits)
+
+    def shows(self, x: float) -> bool:
+        return self.domain[0] < x < self.domain[1]
+
+    def _piece(self, heights: Floats, region: Region) -> tuple[Floats, Floats]:
+        low, high = np.clip([region.low, region.high], *self.domain)
+        x = np.r_[low, self.grid[0][(self.grid[0] > low) & (self.grid[0] < high)], high]
+        return x, np.interp(x, self.grid[0], heights)
+
+    def _dodged(self, places: Sequence[float], share: float) -> list[float]:
+        low, high = self.domain
+        return text.dodge(places, share * (high - low), low + 0.09 * (high - low), high - 0.09 * (high - low))
+
+    def curves(self, heights: Floats) -> list[Row]:
+        return [row for k, y in enumerate(heights) for row in rows(k=k, x=self.grid[0], y=y)]
+
+    def posteriors(self) -> Floats:
+        return posteriors(log_joint(self.densities, self.priors, self.grid[0]))
+
+    def won(self) -> list[Row]:
+        """The area under the highest curve, in the colour of each region's class."""
+        pieces = (self._piece(self.heights.max(axis=0), each) for each in self.regions)
+        return [row for at, (x, y) in enumerate(pieces) for row in rows(k=self.regions[at].winner, piece=at, x=x, y=y)]
+
+    def errors(self) -> tuple[list[Row], list[Row]]:
+        """Each class's areas outside its own regions, and labels for the largest."""
+        fills, labels = [], []
+        for k, (density, prior) in enumerate(zip(self.densities, self.priors, strict=True)):
+            for at, region in enumerate(self._lost(k)):
+                x, y = self._piece(self.heights[k], region)
+                fills += rows(k=k, piece=at, x=x, y=y)
+                if (mass := prior * density.mass(region.low, region.high)) > 1e-9 and (area := np.trapezoid(y, x)) > 0:
+                    centre = float(np.trapezoid(x * y, x) / area)
+                    labels.append({"k": k, "x": centre, "y": float(np.interp(centre, x, y)) / 2, "mass": mass})
+        labels = sorted(sorted(labels, key=lambda each: -each["mass"])[:MOST_LABELS], key=lambda each: each["x"])
+        top = float(self.heights.max()) * 1.1
+        places = self._dodged([each["x"] for each in labels], 0.19)
+        return fills, [each | {"at": at, "top": top, "text": fixed(each["mass"], 5)} for each, at in zip(labels, places, strict=True)]
+
+    def _lost(self, k: int) -> list[Region]:
+        lost: list[Region] = []
+        for region in self.regions:
+            if region.winner != k:
+                joined = bool(lost) and lost[-1].high == region.low
+                lost.append(Region(k, lost.pop().low if joined else region.low, region.high))
+        return lost
+
+    def strips(self) -> list[Row]:
+        found = []
+        for region in self.regions:
+            low, high = np.clip([region.low, region.high], *self.domain).tolist()
+            if low < high:
+                label = f"decide {self.names[region.winner]}"
+                room = (high - low) / (self.domain[1] - self.domain[0]) / (text.width(label) + 8)
+                found += rows(k=region.winner, x=low, x2=high, text=label, room=room)
+        return found
+
+    def bounds(self) -> list[Row]:
+        shown = [each for each in self.boundaries if self.shows(each)]
+        labels = [self.spell(each) if len(shown) <= MOST_LABELS else "" for each in shown]
+        return [{"x": x, "at": at, "text": label} for x, at, label in zip(shown, self._dodged(shown, 0.2), labels, strict=True)]
+
+    def marks(self, heights: Floats) -> list[Row]:
+        """Where the worked-out points meet each curve."""
+        x = [each for each in self.at if self.shows(each)]
+        return [row for k, y in enumerate(heights) if x for row in rows(k=k, x=x, y=np.interp(x, self.grid[0], y))]
+
+    def tips(self, heights: Floats) -> list[Row]:
+        return [
+            {"k": row["k"], "x": row["x"], "y": row["y"], "t0": self.names[row["k"]][:80], "t1": number(row["x"]), "t2": number(row["y"])}
+            for row in self.curves(heights)[:: 4 + len(self.names) // 2]
+            if row["y"] is not None and math.isfinite(row["y"])
+        ]
+
+    def plot(self, title: str, description: str, y: Axis, palette: Palette, *, height: int = 220, key: bool = True) -> Plot:
+        plot = Plot(title, description, Axis(self.axis, grid=False), y, WIDE, height)
+        for name in self.names:
+            plot.series(palette.of_class(name), name if key else None)
+        plot.add("rule", plot.data("bounds", self.bounds()), "x", color=MUTED, strokeDash=[4, 3])
+        return plot
+
+    def draw_regions(self, plot: Plot) -> None:
+        """A strip above the plot that names each region, with the boundaries' values over it."""
+        strips = plot.data("strips", self.strips())
+        plot.add("rect", strips, "x x2 color=k", y=-22, y2=-2, opacity=0.22)
+        fitting = {"mid": "datum.x / 2 + datum.x2 / 2", "shown": "datum.room * width > 1 ? datum.text : ''"}
+        plot.add("text", strips, "x=mid text=shown", calculate=fitting, y=-12)
+        plot.add("rule", "bounds", "x", y=-26, y2=0, color=MUTED)
+        plot.add("text", "bounds", "x=at text", y=-35, fontWeight=700)
+
+    def draw_curves(self, plot: Plot, heights: Floats, name: str = "curves") -> None:
+        plot.lines(plot.data(name, self.curves(heights)))
+        plot.add("rule", rows(y=0), "y", opacity=0)
+        plot.add("circle", plot.data(f"{name}_marks", self.marks(heights)), "x y color=k", size=70, opacity=1, stroke=PAPER)
+        plot.hover(plot.data(f"{name}_tips", self.tips(heights)), ["Class", "At", "Height"])

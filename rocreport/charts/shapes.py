@@ -1,0 +1,88 @@
+"""The outlines of class distributions, from densities or from counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocreport.charts.explorer import round_stops
+from rocreport.stats.arrays import Floats
+from rocreport.stats.counts import Counts
+from rocreport.stats.distributions import Density
+
+
+def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -> tuple[float, float]:
+    """Nearly all the mass, but not heavy tails; and those of `include` that lie near enough to draw."""
+    ends = []
+    for density in densities:
+        (first, third), (low, high) = density.extent(0.25), density.extent(0.0003)
+        ends += [max(low, first - 4.5 * (third - first)), min(high, third + 4.5 * (third - first))]
+    low, high = min(ends), max(ends)
+    near = [each for each in include if low - 0.6 * (high - low) < each < high + 0.6 * (high - low)]
+    margin = 0.03 * (high - low)
+    return min([low, *near]) - margin, max([high, *near]) + margin
+
+
+def sample_curves(densities: Sequence[Density], domain: tuple[float, float]) -> tuple[Floats, Floats]:
+    """Points that resolve narrow classes and jumps, and each density there. Poles are cut off."""
+    low, high = domain
+    step = 1e-6 * (high - low)
+    points = [np.linspace(low, high, 201), *(np.add.outer(each.ends, [-step, step]).ravel() for each in densities)]
+    for density in densities:
+        start, end = density.extent(0.001)
+        if end - start < (high - low) / 4:
+            points.append(np.linspace(start, end, 60))
+    x = np.unique(np.concatenate(points).clip(low, high))
+    with np.errstate(over="ignore"):
+        caps = [3 * np.exp(each.log(np.linspace(*each.extent(0.1), 50))).max() for each in densities]
+        return x, np.array([np.minimum(np.exp(each.log(x)), cap) for each, cap in zip(densities, caps, strict=True)])
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The positive and the negative class over `x`. `discrete` has one bar for each whole number."""
+
+    x: Floats
+    heights: Floats
+    discrete: bool = False
+    piled: bool = False
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        return float(self.x[0]), float(self.x[-1])
+
+    def position(self, cutoffs: Floats, sign: int) -> Floats:
+        """Where to draw cut-offs: between bars rather than through one, and never off the chart."""
+        return (sign * (np.ceil(sign * cutoffs) - 0.5) if self.discrete else cutoffs).clip(*self.domain)
+
+
+def bars(counts: Counts, edges: Floats, *, discrete: bool = False) -> Outline:
+    """Each class's share in each bin. A value on an edge goes with the side that this cut-off would flag."""
+    steps = counts.steps(edges)
+    low, high = counts.extent
+    steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
+    shares = [np.abs(np.diff(side[steps])) / max(1, side[-1]) for side in (counts.tp, counts.fp)]
+    return Outline(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, low < edges[0] or high > edges[-1])
+
+
+def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline:
+    """Bins with round edges over the bulk of the scores. Far outliers pile up in the end bins."""
+    first, last = np.searchsorted(counts.keys, -1e150), np.searchsorted(counts.keys, 1e150)
+    keys = counts.keys[first:last] if last > first else np.zeros(1)
+    ends = []
+    for side in (counts.tp, counts.fp):
+        at = np.searchsorted(side, np.ceil(side[-1] * np.array([0.03, 0.25, 0.75, 0.97])).astype(np.int64)) - 1
+        low, lower, upper, high = keys[(at - first).clip(0, len(keys) - 1)]
+        ends += [min(low, lower - 3 * (upper - lower)), max(high, upper + 3 * (upper - lower))]
+    inside = np.clip([min(ends), max(ends)] if min(ends) < max(ends) else keys[[0, -1]], keys[0], keys[-1])
+    low, high = sorted(inside * -counts.sign + 0.0)
+    whole = len(keys) <= 60 and keys[-1] - keys[0] < 60 and np.abs(keys).max() < 1e14 and np.array_equal(keys, keys.round())
+    if levels or whole:
+        low, high = (0, levels - 1) if levels else sorted(keys[[0, -1]] * -counts.sign)
+        return bars(counts, np.arange(low - 0.5, high + 1), discrete=True)
+    if include is not None and abs(include) < 1e150:
+        low, high = min(low, include), max(high, include)
+    number = int(np.clip(2.5 * counts.total**0.4, 10, 60))
+    reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
+    edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
+    return bars(counts, edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1])

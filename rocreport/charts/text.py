@@ -1,0 +1,46 @@
+"""Fitting text into a chart without measuring it in a browser."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from rocreport.words import printable
+
+SIZE = 13
+LINE = 16
+
+
+def width(text: str, size: float = SIZE) -> float:
+    """A slightly generous estimate, in pixels."""
+    return size * sum(map(_em, text))
+
+
+def _em(character: str) -> float:
+    if character in "iljtfr.,:;'|!()[] I":
+        return 0.31
+    if character in "mwMW%@" or unicodedata.east_asian_width(character) in "WF":
+        return 0.95
+    return 0.7 if character.isupper() else 0.56
+
+
+def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]:
+    """Lines no wider than `room`, broken at spaces or after _ - . / where there are any."""
+    lines, rest = [], " ".join(printable(text[:1000]).split(" ")).replace("\n", " ").strip()
+    while width(rest, size) > room and len(lines) < most:
+        fits, used = 0, 0.0
+        while (used := used + size * _em(rest[fits])) <= room and fits < len(rest) - 1:
+            fits += 1
+        space = rest.rfind(" ", 0, fits + 1)
+        cut = space if space > fits // 3 else max(rest.rfind(mark, 0, fits) + 1 for mark in " _-./") or max(fits, 1)
+        lines.append(rest[:cut].rstrip())
+        rest = rest[cut:].lstrip()
+    return [*lines, rest] if len(lines) < most else [*lines[:-1], lines[-1][:-1] + "…" if rest else lines[-1]]
+
+
+def dodge(places: Sequence[float], gap: float, low: float, high: float) -> list[float]:
+    """Ascending places, moved apart to at least `gap` and kept within the bounds."""
+    moved = [min(max(place, low), high) for place in places]
+    for _ in range(50):
+        for at in range(1, len(moved)):
+            if (short := gap - (moved[at] - moved[at - 1])) > 0:
+                moved[at - 1], moved[at] = max(low, moved[at - 1] - short / 2), min(high, moved[at] + short / 2)
+    return moved

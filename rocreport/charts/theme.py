@@ -1,0 +1,80 @@
+"""The look of every chart, and the one place where charts become Vega-Lite."""
+
+from typing import Any
+
+from rocreport.charts import text
+from rocreport.charts.palette import FAINT, FONT, GRID, INK, MUTED, PAPER
+
+Spec = dict[str, Any]
+
+# Widths of the plotting area. A chart wider than PANEL_LIMIT is drawn again at PANEL for narrow screens.
+SMALL, PANEL, WIDE, PANEL_LIMIT = 250, 330, 800, 480
+HOVER = "hover"
+
+
+def config(font: str | None) -> dict[str, Any]:
+    return {
+        "font": f"{font}, {FONT}" if font else FONT,
+        "background": PAPER,
+        "padding": 6,
+        # Descriptions of single marks would put users' names into expressions. Each chart has one as a whole.
+        "aria": False,
+        "view": {"stroke": None},
+        "title": {"anchor": "start", "frame": "group", "fontSize": 14, "fontWeight": 600, "color": INK, "offset": 10},
+        "axis": {
+            "labelFontSize": 12.5, "labelColor": MUTED, "labelPadding": 4, "labelSeparation": 6, "labelLimit": 0,
+            "titleFontSize": text.SIZE, "titleFontWeight": 400, "titleColor": INK, "titlePadding": 8,
+            "gridColor": GRID, "domainColor": FAINT, "tickColor": FAINT, "tickSize": 4, "labelFlush": False,
+        },
+        "legend": {"labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "orient": "bottom"},
+        "header": {"labelColor": INK, "titleColor": INK},
+        "text": {"fontSize": text.SIZE, "color": INK, "lineBreak": "\n", "lineHeight": text.LINE},
+        "rule": {"color": INK},
+        "line": {"strokeWidth": 2, "strokeJoin": "round"},
+    }  # fmt: skip
+
+
+def themed(chart: Any, font: str | None) -> Any:
+    """A copy with the theme under whatever the chart configures itself."""
+    import altair as alt
+
+    own = {} if chart.config is alt.Undefined else chart.config.to_dict(validate=False)
+    base = config(font)
+    merged = base | {name: base[name] | each if isinstance(base.get(name), dict) else each for name, each in own.items()}
+    chart = chart.copy(deep=False)
+    chart.config = alt.Config(**merged)
+    return chart
+
+
+def serialise(chart: Any) -> Spec:
+    """Named data is attached afterwards, which spares Altair a walk over every row."""
+    import altair as alt
+
+    bare, datasets = chart.copy(deep=False), {} if chart.datasets is alt.Undefined else chart.datasets
+    bare.datasets = alt.Undefined
+    spec: Spec = bare.to_dict(validate=False)
+    # Whatever Altair theme the caller has switched on must not change a report.
+    return spec | {"config": chart.config.to_dict(validate=False), "datasets": spec.get("datasets", {}) | datasets}
+
+
+def title_lines(title: str, width: float) -> list[str]:
+    return text.wrap(title, width + 10, 15)
+
+
+def resized(spec: Spec, width: int) -> Spec:
+    """At another width. A square stays square."""
+    if not isinstance(spec.get("width"), int | float):
+        return spec
+    changed: Spec = {"width": width, "height": width} if spec.get("height") == spec["width"] else {"width": width}
+    if isinstance(title := spec.get("title"), dict) and isinstance(title.get("text"), list):
+        changed["title"] = title | {"text": title_lines(" ".join(title["text"]), width)}
+    return spec | changed
+
+
+def still(spec: Spec) -> Spec:
+    """Without the invisible layers that only serve tooltips."""
+    if "layer" not in spec:
+        return spec
+    marks = (each.get("mark") for each in spec["layer"])
+    layers = [each for each, mark in zip(spec["layer"], marks, strict=True) if not (isinstance(mark, dict) and mark.get("style") == HOVER)]
+    return spec | {"layer": layers}

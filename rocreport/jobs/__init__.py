@@ -1,0 +1,1 @@
+"""The built-in kinds. Each registers through an entry point, as a third party's would."""
