@@ -82,6 +82,8 @@ def explorer(scene: Scene, *, tau: float | None = None, tau_is_fixed: bool = Fal
         "weighted": scene.weighted,
         "sign": cut[1] if cut else 1,
         "tauIsFixed": tau_is_fixed,
+        "tauRange": tau_range(tau or 1),
+        "draggable": cut is not None,
     }
     live, controls = len(normals) == 2, []
     if cut:

@@ -11,12 +11,12 @@ from rocreport.errors import RocreportError
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse to write over an input or a folder, or twice to one path."""
-    sources = [path for path in inputs if os.path.exists(path)]  # noqa: PTH110 (never raises)
+    sources = [path for path in inputs if os.path.exists(path)]
     seen: set[str] = set()
     for target in targets:
-        if os.path.isdir(target):  # noqa: PTH112
+        if os.path.isdir(target):
             raise RocreportError(f"{target} is a folder. Give the name of a file to write.")
-        if os.path.exists(target) and any(target.samefile(path) for path in sources):  # noqa: PTH110
+        if os.path.exists(target) and any(target.samefile(path) for path in sources):
             raise RocreportError(f"{target} is an input of this report. Choose another output path.")
         if (real := os.path.realpath(target)) in seen:
             raise RocreportError(f"{target} is given for two outputs. Give each its own path.")

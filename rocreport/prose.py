@@ -16,6 +16,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from rocreport import expressions, limits, mathml
 from rocreport.errors import SpecError
+from rocreport.sources.readers.files import beside
 from rocreport.words import UNDEFINED, listing, quote
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
@@ -31,7 +32,7 @@ class Assets:
     used: dict[str, Path] = field(default_factory=dict)
 
     def read(self, name: str) -> bytes:
-        path = self.used[name] = self.folder / name
+        path = self.used[name] = beside(self.folder, name)
         try:
             with path.open("rb") as stream:
                 content = stream.read(limits.IMAGE_BYTES + 1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,7 +12,9 @@ from rocreport.job import Context, Job
 from rocreport.prose import Assets, Prose
 from rocreport.result import Result
 from rocreport.sources.catalog import Catalog
+from rocreport.sources.dataset import Dataset
 from rocreport.sources.rows import Column
+from rocreport.sources.stores import NeedsRows
 from rocreport.spec.model import Spec
 from rocreport.words import quote
 
@@ -53,8 +55,8 @@ def prepare(spec: Spec, frames: Mapping[str, Any]) -> Run:
     return Run(spec, catalog, Assets(spec.folder))
 
 
-def execute(run: Run, progress: Progress) -> None:
-    """Carries on past a mistake where it can, and then raises them all together."""
+def execute(run: Run, progress: Progress, finished: Callable[[str], object] = str) -> None:
+    """Carries on past a mistake where it can, and then raises them all. `finished` gets each job's id."""
     spec, settings = run.spec, run.spec.settings
     for name, job in spec.jobs.items():
         if not _rests_on_broken_source(job, spec):
@@ -64,10 +66,13 @@ def execute(run: Run, progress: Progress) -> None:
                 notes = [asdict(note) for note in result.notes]
                 run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
                 run.results[name] = result
+            if not spec.problems:
+                finished(name)
     if not spec.broken_sources:
         for name in spec.sources:  # A mistake in a source that no job reads is still a mistake.
-            with _collecting(spec, ()):
-                run.catalog.get(name)
+            with _collecting(spec, ()), suppress(NeedsRows):
+                if isinstance(source := run.catalog.get(name), Dataset):
+                    source.size()
     _write_prose(run)
     _run_checks(run)
     _load_theme(run)

@@ -15,7 +15,7 @@ from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.options import TYPES, SampleOptions, ScoreOptions, SourceOptions
 from rocreport.sources.readers.base import FrameReader, Reader
-from rocreport.sources.readers.files import FileReader, find_parts, vega_reader
+from rocreport.sources.readers.files import FileReader, beside, find_parts, vega_reader
 from rocreport.sources.readers.records import from_columns
 from rocreport.sources.rows import Column
 from rocreport.sources.scores import declared_scores
@@ -88,7 +88,7 @@ class Catalog:
         if options.file is None:
             raise SpecError(f"This source has no data. Add one of {listing(TYPES, 'or')}.")
         parts = find_parts(options.file, self.folder)
-        several = parts != [self.folder / os.path.expanduser(options.file)]  # noqa: PTH111
+        several = parts != [beside(self.folder, options.file)]
         # Only the file's own name goes into a report, since its folders may name people.
         root = os.path.commonpath([path.parent for path in parts])
         names = {os.path.relpath(path, root): path for path in parts}

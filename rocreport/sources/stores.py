@@ -119,8 +119,18 @@ class InMemory:
     def __init__(self, plan: Plan, readers: Sequence[Reader], expected: Sequence[Column]) -> None:
         self._plan, self._readers, self._wanted = plan, readers, list(expected)
         self._rows: Rows | None = None
+        self._fault: Exception | None = None
 
     def rows(self, columns: Sequence[Column]) -> Rows:
+        if self._fault:  # A large file is not read again for each job, only to fail again.
+            raise self._fault
+        try:
+            return self._load(columns)
+        except (SpecError, ExceptionGroup) as fault:
+            self._fault = fault if self._rows is None else None
+            raise
+
+    def _load(self, columns: Sequence[Column]) -> Rows:
         if self._rows is None or any(slot(each) not in self._rows.frame for each in columns):
             wanted = [*self._wanted, *(each for each in columns if each.key not in {w.key for w in self._wanted})]
             pieces = list(self._plan.pieces(self._readers, wanted, stream=False))

@@ -84,6 +84,7 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     plot.add("area", polygon, "x y color=k order", opacity=0.16)
     plot.add("line", curves.roc_line(k, each.binary.curve), "x y order", color=FAINT, strokeWidth=1.5)
     plot.lines(polygon, dashes=False, strokeWidth=1.5)
+    # The ring stays at the author's point when a reader moves the dot.
     plot.add("point", rows(x=fpr, y=se), color=INK, size=150, strokeWidth=1, opacity=1)
     point = plot.data("point", rows(k=k, x=fpr, y=se, t0=fixed(se), t1=fixed(1 - fpr), text=f"One-point AUC {area}"))
     plot.dots(point, ["Sensitivity", "Specificity"], size=90)

@@ -38,14 +38,19 @@ def _format(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def beside(folder: Path, name: str) -> Path:
+    """A path that a spec names. Going through bytes lets an accented name be found under an ASCII locale."""
+    return folder / os.path.expanduser(os.fsdecode(name.replace("\0", "").encode(errors="replace")))
+
+
 def find_parts(name: str, folder: Path) -> list[Path]:
     """The file itself, the tables in a folder, or the matches of a glob, in natural order."""
-    path = folder / os.path.expanduser(name)  # noqa: PTH111 (never raises)
-    if os.path.isfile(path):  # noqa: PTH113
+    path = beside(folder, name)
+    if os.path.isfile(path):
         return [path]
     if "://" in name:
         raise SpecError(f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file")
-    if os.path.isdir(path):  # noqa: PTH112
+    if os.path.isdir(path):
         # Names with a leading dot or underscore are the bookkeeping of the engine that wrote the parts.
         found = [each for each in path.rglob("*") if not any(p[0] in "._" for p in each.relative_to(path).parts)]
         found = [each for each in found if _format(each) in _TABLES]
@@ -53,7 +58,7 @@ def find_parts(name: str, folder: Path) -> list[Path]:
         found = [folder / each for each in glob.glob(name, root_dir=folder, recursive=True)]  # noqa: PTH207
     if parts := sorted((each for each in found if each.is_file()), key=lambda each: by_name(str(each))):
         return parts
-    near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []  # noqa: PTH112
+    near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []
     remedy = suggest(path.name, [each for each in near if _format(Path(each)) in _TABLES], "tables in that folder")
     raise SpecError(f"There is no table at {quote(name)}: paths are relative to the spec. {remedy}", "file")
 

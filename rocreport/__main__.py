@@ -1,0 +1,3 @@
+from rocreport.cli import main
+
+main()

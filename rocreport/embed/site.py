@@ -1,0 +1,57 @@
+"""What the two site generators share: each spec computed once, and frames that link one runtime."""
+
+import hashlib
+import html
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocreport.errors import RocreportError
+from rocreport.render import page, runtime
+from rocreport.report import Draft
+from rocreport.spec import document
+
+HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
+
+
+@dataclass
+class Site:
+    """One build of one site. `files` go into a single folder of it."""
+
+    root: Path
+    files: dict[str, bytes] = field(default_factory=dict)
+    _drafts: dict[object, Draft] = field(default_factory=dict)
+    _frames: dict[tuple[int, str | None], str] = field(default_factory=dict)
+
+    def from_file(self, path: Path) -> Draft:
+        if (real := path.resolve()) not in self._drafts:
+            name = str(real.relative_to(self.root)) if real.is_relative_to(self.root) else str(real)
+            self._compute(real, Draft.of_file(path, name=name))
+        return self._drafts[real]
+
+    def from_text(self, text: str, parsed: document.Document, folder: Path) -> Draft:
+        if (text, folder) not in self._drafts:
+            self._compute((text, folder), Draft(parsed, folder))
+        return self._drafts[text, folder]
+
+    def _compute(self, name: object, draft: Draft) -> None:
+        self._drafts[name] = draft  # Kept even if it fails, so that its inputs can be watched.
+        draft.compute()
+        if failed := [check.expression for check in draft.run.checks if not check.passed]:
+            raise RocreportError(*(f"{draft.run.spec.document.name}: This check failed: {each}" for each in failed))
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for draft in self._drafts.values() for path in draft.inputs]
+
+    def frame(self, draft: Draft, job: str | None, folder_url: str) -> str:
+        """Adds the frame's page to `files`, and returns the element that shows it."""
+        if RUNTIME not in self.files:
+            self.files |= {RUNTIME: runtime.site_script().encode(), HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
+        if (id(draft), job) not in self._frames:
+            content = page.render("frame.html", draft.sections, draft.panels(job), runtime_url=RUNTIME).encode()
+            name = self._frames[id(draft), job] = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
+            self.files[name] = content
+        title = (job and draft.sections[job].title) or draft.run.spec.title
+        source = f"{folder_url}/{self._frames[id(draft), job]}"
+        style = "display:block;width:100%;height:700px;border:0;margin:1em 0"
+        return f'<iframe class="rocreport" src="{html.escape(source)}" title="{html.escape(title)}" style="{style}"></iframe>'

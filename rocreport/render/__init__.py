@@ -1,0 +1,1 @@
+"""Results to a page, to frames for embedding, and to files."""

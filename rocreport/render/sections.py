@@ -1,0 +1,77 @@
+"""Each job's charts and tables, under names that are safe for files."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rocreport.charts import theme
+from rocreport.charts.palette import Palette
+from rocreport.errors import RocreportError, SpecError
+from rocreport.render.pictures import Panel
+from rocreport.result import Figure, Result, Table
+from rocreport.run import Run, blaming_plugin
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """Names that stay apart even where letter case doesn't count."""
+    found: dict[str, str] = {}
+    for name in names:
+        slug = base = re.sub(r"\W+", "-", name).strip("-")[:60] or "item"
+        for number in range(2, len(found) + 2):
+            slug = f"{base}-{number}" if slug.casefold() in found else slug
+        found[slug.casefold()] = slug
+    return list(found.values())
+
+
+@dataclass(frozen=True)
+class Section:
+    """`charts` is the caller's to change; a figure lists its charts by name."""
+
+    id: str
+    title: str
+    result: Result
+    tables: dict[str, Table]
+    figures: list[Figure]
+    charts: dict[str, Any]
+
+    def panels(self) -> dict[str, Panel]:
+        """Sends the charts, as they are now, to be drawn."""
+        captions = {name: f"{figure.title}. {figure.caption}" for figure in self.figures for name in figure.charts}
+        return {name: Panel.of(f"{self.id}-{name}", self.charts[name], caption) for name, caption in captions.items()}
+
+
+@dataclass
+class Sections:
+    """Made on demand but always in the spec's order, so that colours do not depend on who asks first."""
+
+    run: Run
+    palette: Palette
+    _made: dict[str, Section] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Section:
+        for each in self.run.spec.jobs:
+            if name in self._made:
+                break
+            if each not in self._made:
+                self._made[each] = self._make(each)
+        return self._made[name]
+
+    def all(self) -> Mapping[str, Section]:
+        return {name: self[name] for name in self.run.spec.jobs}
+
+    def _make(self, name: str) -> Section:
+        spec, result = self.run.spec, self.run.results[name]
+        job = spec.jobs[name]
+        try:
+            with blaming_plugin(job):
+                figures = list(job.charts(result, self.palette))
+                slugs = iter(file_names(each for figure in figures for each in figure.charts))
+                font = spec.settings.theme.font
+                figures = [replace(each, charts={next(slugs): theme.themed(chart, font) for chart in each.charts.values()}) for each in figures]
+        except SpecError as mistake:
+            raise RocreportError(spec.document.explain(mistake.under(*spec.places[name]))) from None
+        tables = dict(zip(file_names(each.name for each in result.tables), result.tables, strict=True))
+        charts = {slug: chart for figure in figures for slug, chart in figure.charts.items()}
+        title = job.title or job.heading or ("" if job.kind == "text" else job.kind.replace("_", " ").capitalize())
+        return Section(name, title, result, tables, figures, charts)

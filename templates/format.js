@@ -1,0 +1,29 @@
+// Numbers as words.py writes them, so that a readout and a table agree to the digit.
+
+// Python rounds an exact half to the even digit; toFixed would round it up.
+function decimals(value, places) {
+  const [, kept, rest] = value.toFixed(100).match(new RegExp(`^(-?\\d+\\.\\d{${places}})(\\d*)$`));
+  return /^50*$/.test(rest) && /[02468]$/.test(kept) ? kept : value.toFixed(places);
+}
+
+function number(value, digits = 4) {
+  if (Number.isNaN(value)) return "undefined";
+  if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
+  const size = Math.abs(value);
+  let text = String(Number(value.toPrecision(digits)));
+  if (size >= 10 ** digits - 0.5 && size < 1e15) text = Math.round(value).toLocaleString("en-US");
+  else if (size && (size < 1e-4 || size >= 1e15)) text = Number(text).toExponential().replace("+", "");
+  return text.replaceAll("-", "−");
+}
+
+function fixed(value, places = 3) {
+  if (!Number.isFinite(value) || (value && Math.abs(value) < 1e-6)) return number(value, 2);
+  while (places < 9 && value > 0 && value < 1 && [0, 1].includes(Number(value.toFixed(places)))) places++;
+  return decimals(value, places).replace("-", "−");
+}
+
+function percent(value) {
+  let places = 1;
+  while (places < 7 && value > 0 && value < 1 && [0, 100].includes(Number((100 * value).toFixed(places)))) places++;
+  return `${decimals(100 * value, places)}%`;
+}
