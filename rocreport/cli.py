@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 AT_FAULT, CHECK_FAILED, INTERRUPTED = 2, 3, 130
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.", show_default=False)]
 
@@ -66,7 +68,10 @@ def _tell(draft: "Draft") -> int:
         for note in result.notes:
             _say(f"Note ({name}, {note.code}): {note.message}")
     for check in draft.run.checks:
-        _say(f"Check {'passed' if check.passed else 'FAILED'}: {check.expression}" + (f" ({check.reason})" if check.reason else ""))
+        _say(
+            f"Check {'passed' if check.passed else 'FAILED'}: {check.expression}"
+            + (f" ({check.reason})" if check.reason else "")
+        )
     return 0 if all(check.passed for check in draft.run.checks) else CHECK_FAILED
 
 
@@ -76,22 +81,50 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=_examples("init patients.csv --label outcome --positive Poor", "build patients.yaml --open", "init --example tumours"))
-def _root(version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False) -> None:
+@app.callback(
+    epilog=_examples(
+        "init patients.csv --label outcome --positive Poor",
+        "build patients.yaml --open",
+        "init --example tumours",
+    )
+)
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     """Turn a YAML spec into one offline HTML report on a classifier or a diagnostic test.
 
     Exit codes: 0 done; 2 the spec or data is at fault, and nothing was written; 3 a check failed.
     """
 
 
-@app.command(epilog=_examples("build spec.yaml", "build spec.yaml -o report.html --results results.json", "build spec.yaml --watch --open"))
+@app.command(
+    epilog=_examples(
+        "build spec.yaml",
+        "build spec.yaml -o report.html --results results.json",
+        "build spec.yaml --watch --open",
+    )
+)
 def build(
     spec: SpecPath,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The report; by default the spec's stem with .html, here.")] = None,
-    results: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the numbers as JSON.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The report; by default the spec's stem with .html, here."
+        ),
+    ] = None,
+    results: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the numbers as JSON.")
+    ] = None,
     static: Annotated[bool, typer.Option("--static", help="Leave out all scripts.")] = False,
-    templates: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of templates that override the built-in ones.")] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Build again whenever the spec or its data changes.")] = False,
+    templates: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder of templates that override the built-in ones."),
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Build again whenever the spec or its data changes.")
+    ] = False,
     show: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
 ) -> None:
     """Build the report."""
@@ -143,13 +176,22 @@ def validate(spec: SpecPath) -> None:
     _say(f"{spec} is valid: {plural(len(draft.jobs()), 'job')}.")
 
 
-@app.command(epilog=_examples("export spec.yaml -o figures --format svg --format csv", "export spec.yaml -o figures --format png --job roc --width 400 --scale 4"))
+@app.command(
+    epilog=_examples(
+        "export spec.yaml -o figures --format svg --format csv",
+        "export spec.yaml -o figures --format png --job roc --width 400 --scale 4",
+    )
+)
 def export(
     spec: SpecPath,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
-    formats: Annotated[list[Format] | None, typer.Option("--format", help="Repeat it for several. By default svg.")] = None,
+    formats: Annotated[
+        list[Format] | None, typer.Option("--format", help="Repeat it for several. By default svg.")
+    ] = None,
     job: Annotated[str | None, typer.Option(metavar="ID", help="Only this job.")] = None,
-    width: Annotated[int | None, typer.Option(min=200, max=2000, help="The width of each plotting area, in pixels.")] = None,
+    width: Annotated[
+        int | None, typer.Option(min=200, max=2000, help="The width of each plotting area, in pixels.")
+    ] = None,
     scale: Annotated[float, typer.Option(min=0.5, max=8, help="PNG pixels for each pixel of the chart.")] = 2,
 ) -> None:
     """Write figures and tables as files of their own."""
@@ -159,7 +201,9 @@ def export(
 
         draft = Draft.of_file(spec).compute(progress)
         progress("Drawing")
-        made = exporter.files(draft.sections, draft.jobs(job), list(dict.fromkeys(formats or [Format.svg])), width, scale)
+        made = exporter.files(
+            draft.sections, draft.jobs(job), list(dict.fromkeys(formats or [Format.svg])), width, scale
+        )
         files = {output / name: content for name, content in made.items()}
         check_targets(files, draft.inputs)
         write_files(files)
@@ -168,13 +212,36 @@ def export(
     raise typer.Exit(code)
 
 
-@app.command(epilog=_examples("init patients.csv", "init patients.csv --label outcome --positive Poor", "init --example tumours"))
+@app.command(
+    epilog=_examples(
+        "init patients.csv", "init patients.csv --label outcome --positive Poor", "init --example tumours"
+    )
+)
 def init(
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table.", show_default=False)] = None,
-    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of true classes. Without it, the likely ones are listed.")] = None,
-    positive: Annotated[str | None, typer.Option(metavar="VALUE", help="The class that the scores should detect.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="SPEC", help="The spec to write; by default the table's stem with .yaml, here.")] = None,
-    example: Annotated[str | None, typer.Option(metavar="NAME", help="Copy an example, with its data, instead.")] = None,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="A table.", show_default=False)
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="The column of true classes. Without it, the likely ones are listed."
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The class that the scores should detect.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="SPEC",
+            help="The spec to write; by default the table's stem with .yaml, here.",
+        ),
+    ] = None,
+    example: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Copy an example, with its data, instead.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is unusual.")] = None,
 ) -> None:
@@ -186,7 +253,9 @@ def init(
     elif data is not None and example is None:
         lines = starter.from_table(data, label, positive, output, {"sheet": sheet, "encoding": encoding})
     else:
-        raise RocreportError(f"Give either a table, or --example with one of: {', '.join(starter.examples())}.")
+        raise RocreportError(
+            f"Give either a table, or --example with one of: {', '.join(starter.examples())}."
+        )
     _say("\n".join(lines))
 
 
@@ -225,7 +294,10 @@ def main() -> None:
         _say(str(error), error=True)
         sys.exit(AT_FAULT)
     except MemoryError:
-        _say("There is not enough memory for this table. Split it into parts and set `round:`, so that it streams.", error=True)
+        _say(
+            "There is not enough memory for this table. Split it into parts and set `round:`, so that it streams.",
+            error=True,
+        )
         sys.exit(AT_FAULT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

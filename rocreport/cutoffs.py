@@ -50,7 +50,9 @@ def choose(binary: Binary[Counts | Pair], rule: Rule | float, prevalence: float 
         return rules.choose(binary.curve, rule, prevalence)
     except rules.Unreachable as error:
         target = f"a {MEASURES[rule.name].lower()} ({rule.name}) of {exact(float(rule.value))}"
-        problem = f"No cut-off of {quote(binary.score.name)} reaches {target}: the highest is {fixed(error.best)}"
+        problem = (
+            f"No cut-off of {quote(binary.score.name)} reaches {target}: the highest is {fixed(error.best)}"
+        )
         raise SpecError(f"{problem}. Lower the target.", "cutoff") from None
 
 

@@ -17,21 +17,26 @@ DECADES = 3
 
 
 def region_values(scene: Scene) -> dict[str, Any]:
-    found = [
-        {"class": scene.names[each.winner], "from": each.low, "to": each.high}
-        for each in scene.regions
-    ]
+    found = [{"class": scene.names[each.winner], "from": each.low, "to": each.high} for each in scene.regions]
     return {"boundaries": scene.boundaries, "regions": found}
 
 
 def region_table(scene: Scene) -> Table:
     rows: list[list[Any]] = []
     for each in scene.regions:
-        masses = [prior * density.mass(each.low, each.high) for density, prior in zip(scene.densities, scene.priors, strict=True)]
+        masses = [
+            prior * density.mass(each.low, each.high)
+            for density, prior in zip(scene.densities, scene.priors, strict=True)
+        ]
         right = masses.pop(each.winner)
         ends = [Shown(end, scene.spell(end)) for end in (each.low, each.high)]
         rows.append([scene.names[each.winner], *ends, probability(right), probability(math.fsum(masses))])
-    return Table("regions", "Decision regions", ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"], rows)
+    return Table(
+        "regions",
+        "Decision regions",
+        ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"],
+        rows,
+    )
 
 
 def probability(value: float | None) -> Shown:
@@ -44,7 +49,10 @@ def rule_in_words(scene: Scene) -> str:
     first, *middle, last = scene.regions
     parts = [
         f"{scene.names[first.winner]} below {scene.spell(first.high)}",
-        *(f"{scene.names[each.winner]} from {scene.spell(each.low)} to {scene.spell(each.high)}" for each in middle),
+        *(
+            f"{scene.names[each.winner]} from {scene.spell(each.low)} to {scene.spell(each.high)}"
+            for each in middle
+        ),
         f"{scene.names[last.winner]} above {scene.spell(last.low)}",
     ]
     return f"decide {listing(parts, most=6)}"
@@ -59,7 +67,11 @@ def off_the_chart(scene: Scene) -> str:
 def cut_regions(cutoff: float, sign: int) -> list[Region]:
     """The regions of a cut-off, with the positive class first."""
     below, above = (1, 0)[::sign]
-    return [each for each in (Region(below, -math.inf, cutoff), Region(above, cutoff, math.inf)) if each.low < each.high]
+    return [
+        each
+        for each in (Region(below, -math.inf, cutoff), Region(above, cutoff, math.inf))
+        if each.low < each.high
+    ]
 
 
 def tau_range(tau: float) -> tuple[float, float]:
@@ -67,7 +79,14 @@ def tau_range(tau: float) -> tuple[float, float]:
     return 10.0 ** (centre - DECADES), 10.0 ** (centre + DECADES)
 
 
-def explorer(scene: Scene, *, tau: float | None = None, tau_is_fixed: bool = False, cut: tuple[float, int] | None = None, sided: bool = True) -> Explorer | None:
+def explorer(
+    scene: Scene,
+    *,
+    tau: float | None = None,
+    tau_is_fixed: bool = False,
+    cut: tuple[float, int] | None = None,
+    sided: bool = True,
+) -> Explorer | None:
     """For two classes, the positive one first: a live tau or cut-off, and if both are normal their parameters."""
     if len(scene.names) != 2:
         return None
@@ -89,7 +108,9 @@ def explorer(scene: Scene, *, tau: float | None = None, tau_is_fixed: bool = Fal
     if cut:
         start = min(max(cut[0], -1e300), 1e300)
         stops = round_stops(*scene.domain, 200, start)
-        controls.append(Control("cut", "Cut-off", stops, start, (-1e300, 1e300) if live else None, scene.spell(cut[0])))
+        controls.append(
+            Control("cut", "Cut-off", stops, start, (-1e300, 1e300) if live else None, scene.spell(cut[0]))
+        )
         solved = [] if live else [cut_regions(each, cut[1]) for each in stops]
     elif tau is not None:
         low, high = tau_range(tau)
@@ -101,18 +122,32 @@ def explorer(scene: Scene, *, tau: float | None = None, tau_is_fixed: bool = Fal
     if live:
         controls.append(share_control("prior", f"Prior of {scene.names[0]}", scene.priors[0]))
         for k, (name, normal) in enumerate(zip(scene.names, normals, strict=True)):
-            means, sds = round_stops(*scene.domain, 100, normal.mean), round_stops(normal.sd / 8, normal.sd * 3, 50, normal.sd)
+            means, sds = (
+                round_stops(*scene.domain, 100, normal.mean),
+                round_stops(normal.sd / 8, normal.sd * 3, 50, normal.sd),
+            )
             controls.append(Control(f"mean{k}", f"Mean of {name}", means, normal.mean, (-1e100, 1e100)))
-            controls.append(Control(f"sd{k}", f"SD of {name}", sds, normal.sd, (normal.sd * 1e-6, normal.sd * 1e6)))
+            controls.append(
+                Control(f"sd{k}", f"SD of {name}", sds, normal.sd, (normal.sd * 1e-6, normal.sd * 1e6))
+            )
     else:
         # Other families cannot be solved in the page, so each stop's exact answer goes with it.
-        data |= {"x": scene.grid[0], "densities": scene.grid[1], "stops": [_stop(scene, each) for each in solved]}
+        data |= {
+            "x": scene.grid[0],
+            "densities": scene.grid[1],
+            "stops": [_stop(scene, each) for each in solved],
+        }
     return Explorer("regions", controls, _readouts(scene, sided), data)
 
 
 def _stop(scene: Scene, found: Sequence[Region]) -> list[dict[str, Any]]:
     return [
-        {"winner": each.winner, "low": each.low, "high": each.high, "masses": [d.mass(each.low, each.high) for d in scene.densities]}
+        {
+            "winner": each.winner,
+            "low": each.low,
+            "high": each.high,
+            "masses": [d.mass(each.low, each.high) for d in scene.densities],
+        }
         for each in found
     ]
 

@@ -15,7 +15,12 @@ from rocreport.errors import SpecError
 from rocreport.words import quote, suggest
 
 _FILTERS = "abs first float int last length count list lower upper map max min select reject selectattr rejectattr reverse sort string sum capitalize title trim unique items"
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"*": operator.mul, "**": operator.pow, "%": operator.mod, "+": operator.add}
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "*": operator.mul,
+    "**": operator.pow,
+    "%": operator.mod,
+    "+": operator.add,
+}
 _FAULTS = (TemplateError, ArithmeticError, TypeError, ValueError, LookupError, AttributeError, RecursionError)
 
 
@@ -117,7 +122,11 @@ class _Sandbox(SandboxedEnvironment):
             return obj
         if isinstance(obj, Mapping):
             name = str(argument).lower() if isinstance(argument, bool) else str(argument)
-            found = name if name in obj else next((each for each in obj if words.key(each) == words.key(name)), None)
+            found = (
+                name
+                if name in obj
+                else next((each for each in obj if words.key(each) == words.key(name)), None)
+            )
             if found is not None:
                 return Absent(quote(found)) if obj[found] is None else obj[found]
             if name in ("keys", "values", "items"):
@@ -125,7 +134,13 @@ class _Sandbox(SandboxedEnvironment):
             raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
         if isinstance(obj, str) and argument == "format":
             _check_widths(obj)
-            return _Method(lambda *values: obj.format(*values) if obj.count("{") * _size(values) <= limits.EXPRESSION_RESULT else _too_costly())
+            return _Method(
+                lambda *values: (
+                    obj.format(*values)
+                    if obj.count("{") * _size(values) <= limits.EXPRESSION_RESULT
+                    else _too_costly()
+                )
+            )
         if not isinstance(obj, list | tuple | str) or not isinstance(argument, int | slice):
             raise LookupError(f"{show(obj)[:40]} has no part {quote(argument)}")
         if isinstance(argument, int) and not -len(obj) <= argument < len(obj):
@@ -138,7 +153,12 @@ class _Sandbox(SandboxedEnvironment):
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):
             return _format(left, *(right if isinstance(right, tuple) else [right]))
-        if isinstance(left, int) and isinstance(right, int) and operator == "**" and left.bit_length() * right > 2000:
+        if (
+            isinstance(left, int)
+            and isinstance(right, int)
+            and operator == "**"
+            and left.bit_length() * right > 2000
+        ):
             _too_costly()
         for items, times in ((left, right), (right, left)):
             repeats = operator == "*" and isinstance(items, str | list | tuple) and isinstance(times, int)
@@ -161,12 +181,18 @@ _SANDBOX = _Sandbox()
 def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     """Raises Undefined if the value is, and SpecError if the expression is at fault."""
     if len(expression) > limits.EXPRESSION_CHARACTERS:
-        raise SpecError(f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters. Split it.")
+        raise SpecError(
+            f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters. Split it."
+        )
     try:
         compiled = _SANDBOX.compile_expression(expression, undefined_to_none=False)
-        for name in nodes.Output([Parser(_SANDBOX, expression, state="variable").parse_expression()]).find_all(nodes.Name):
+        for name in nodes.Output(
+            [Parser(_SANDBOX, expression, state="variable").parse_expression()]
+        ).find_all(nodes.Name):
             if name.name not in results:
-                raise LookupError(f"there is no job {quote(name.name)}. {suggest(name.name, results, 'jobs')[:-1]}")
+                raise LookupError(
+                    f"there is no job {quote(name.name)}. {suggest(name.name, results, 'jobs')[:-1]}"
+                )
         value = compiled(results)
         value = list(value) if isinstance(value, Iterator) else value
         if isinstance(value, StrictUndefined | _Method | complex):
@@ -176,10 +202,14 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     except ZeroDivisionError:
         raise Undefined("it divides by zero") from None
     except TemplateSyntaxError as error:
-        raise SpecError(f"{quote(expression.strip())} is not a valid expression: {error.message}. Correct it.") from None
+        raise SpecError(
+            f"{quote(expression.strip())} is not a valid expression: {error.message}. Correct it."
+        ) from None
     except (*_FAULTS, SyntaxError, MemoryError) as error:
         reason = str(error).removesuffix(".")
-        raise SpecError(f"In {quote(expression.strip())}, {reason}{'?' if 'Did you mean' in reason else '.'}") from None
+        raise SpecError(
+            f"In {quote(expression.strip())}, {reason}{'?' if 'Did you mean' in reason else '.'}"
+        ) from None
     if isinstance(value, Absent):
         value.refuse()
     if isinstance(value, float) and math.isnan(value):

@@ -35,8 +35,21 @@ class Survey:
     sentence: str
 
     @classmethod
-    def of(cls, table: Dataset, binaries: list[Binary[Counts]], by: str | None, measure: Callable[[Counts], dict[str, Any]]) -> "Survey":
-        parts = {name: [group.binary(each.score) for each in binaries] for name, group in table.groups(by).items()} if by else {}
+    def of(
+        cls,
+        table: Dataset,
+        binaries: list[Binary[Counts]],
+        by: str | None,
+        measure: Callable[[Counts], dict[str, Any]],
+    ) -> "Survey":
+        parts = (
+            {
+                name: [group.binary(each.score) for each in binaries]
+                for name, group in table.groups(by).items()
+            }
+            if by
+            else {}
+        )
         return cls(
             [Measured(each, measure(each.curve)) for each in binaries],
             {name: [Measured(each, measure(each.curve)) for each in own] for name, own in parts.items()},
@@ -49,7 +62,9 @@ class Survey:
         def scores(measured: list[Measured]) -> dict[str, Any]:
             return {"scores": {each.binary.score.name: each.values for each in measured}}
 
-        return scores(self.whole) | ({"groups": {name: scores(own) for name, own in self.groups.items()}} if self.groups else {})
+        return scores(self.whole) | (
+            {"groups": {name: scores(own) for name, own in self.groups.items()}} if self.groups else {}
+        )
 
     def labelled(self) -> Iterator[tuple[str, Measured]]:
         """Each score, followed by its groups."""

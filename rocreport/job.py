@@ -14,7 +14,18 @@ from rocreport.sources.model import Model
 from rocreport.stats.bootstrap import Bootstrap
 from rocreport.words import quoted
 
-__all__ = ["Context", "Estimate", "Figure", "Job", "Note", "Palette", "Result", "ScoredJob", "SpecError", "Table"]
+__all__ = [
+    "Context",
+    "Estimate",
+    "Figure",
+    "Job",
+    "Note",
+    "Palette",
+    "Result",
+    "ScoredJob",
+    "SpecError",
+    "Table",
+]
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,10 @@ from rocreport.errors import SpecError
 from rocreport.words import quote
 
 _TAGS = frozenset(
-    "math mi mn mo mtext mspace mrow mfrac msqrt mroot mstyle mpadded mphantom menclose msub msup msubsup "
-    "munder mover munderover mtable mtr mtd".split()
+    ["math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded", "mphantom", "menclose", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"]
 )
 _ATTRIBUTES = frozenset(
-    "display displaystyle scriptlevel mathvariant mathsize stretchy fence form accent separator largeop "
-    "movablelimits minsize maxsize lspace rspace width height depth linethickness columnalign rowspacing "
-    "columnspacing notation".split()
+    ["display", "displaystyle", "scriptlevel", "mathvariant", "mathsize", "stretchy", "fence", "form", "accent", "separator", "largeop", "movablelimits", "minsize", "maxsize", "lspace", "rspace", "width", "height", "depth", "linethickness", "columnalign", "rowspacing", "columnspacing", "notation"]
 )
 
 

@@ -40,21 +40,30 @@ class Assets:
             reason = getattr(error, "strerror", error)
             raise SpecError(f"Cannot read {quote(name)}: {reason}. Paths are relative to the spec.") from None
         if len(content) > limits.IMAGE_BYTES:
-            raise SpecError(f"{quote(name)} is larger than the limit of {limits.IMAGE_BYTES:,} bytes. Shrink it.")
+            raise SpecError(
+                f"{quote(name)} is larger than the limit of {limits.IMAGE_BYTES:,} bytes. Shrink it."
+            )
         return content
 
     def image(self, name: str) -> str:
         if name.startswith("data:image/"):
             return name
         if re.match(r"([a-z]+:)?//", name, re.IGNORECASE):
-            raise SpecError(f"The image {quote(name)} is remote, and a report loads nothing. Save it beside the spec.")
+            raise SpecError(
+                f"The image {quote(name)} is remote, and a report loads nothing. Save it beside the spec."
+            )
         if (kind := _IMAGES.get(Path(name).suffix.lower())) is None:
-            raise SpecError(f"{quote(name)} is not an image. Give a file that ends in {listing(_IMAGES, 'or')}.")
+            raise SpecError(
+                f"{quote(name)} is not an image. Give a file that ends in {listing(_IMAGES, 'or')}."
+            )
         return f"data:image/{kind};base64,{base64.b64encode(self.read(name)).decode()}"
 
 
 def _value_rule(state: StateInline, silent: bool) -> bool:
-    if not state.src.startswith("{{", state.pos) or (end := state.src.find("}}", state.pos, state.posMax)) < 0:
+    if (
+        not state.src.startswith("{{", state.pos)
+        or (end := state.src.find("}}", state.pos, state.posMax)) < 0
+    ):
         return False
     if not silent:
         state.push("value", "", 0).content = state.src[state.pos + 2 : end]
@@ -66,7 +75,9 @@ def _value_rule(state: StateInline, silent: bool) -> bool:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     # Without spaces or digits beside the dollars, "$5 and $10" stays prose.
-    parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
+    parser.use(
+        dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
+    )
     parser.inline.ruler.before("emphasis", "value", _value_rule)
     return parser
 
@@ -109,10 +120,15 @@ class Prose:
         elif token.type == "image":
             token.attrs["src"] = self.assets.image(unquote(str(token.attrs["src"])))
         elif token.type.startswith("math_"):
-            tex = re.sub(r"\{\{(\s.*?)\}\}", lambda found: self._tex(found[1]), token.content, flags=re.DOTALL)
+            tex = re.sub(
+                r"\{\{(\s.*?)\}\}", lambda found: self._tex(found[1]), token.content, flags=re.DOTALL
+            )
             display = token.type != "math_inline"
             markup = mathml.convert(tex.strip(), display=display)
-            token.type, token.content = "html_inline", f'<span class="math" tabindex="0">{markup}</span>' if display else markup
+            token.type, token.content = (
+                "html_inline",
+                f'<span class="math" tabindex="0">{markup}</span>' if display else markup,
+            )
 
     def _value(self, expression: str) -> str:
         try:

@@ -23,7 +23,12 @@ def about_data(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]
     notes = []
     for count, titles in _grouped((each.n_dropped, each.score.title) for each in binaries).items():
         if count:
-            notes.append(Note("rows-dropped", f"{titles}: left out {plural(count, 'row')} with a missing label or score."))
+            notes.append(
+                Note(
+                    "rows-dropped",
+                    f"{titles}: left out {plural(count, 'row')} with a missing label or score.",
+                )
+            )
     if excluded := max(each.n_excluded for each in binaries):
         problem = f"Left out {plural(excluded, 'row')} whose label is neither {binaries[0].positive} nor {binaries[0].negative}."
         notes.append(Note("rows-excluded", problem))
@@ -31,7 +36,12 @@ def about_data(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]
     if (decimals := source.plan.options.round) is not None:
         moves = [each.curve.tied_share() / 2 for each in binaries if isinstance(each.curve, Counts)]
         rounded = f"Scores were rounded to {plural(decimals, 'decimal')}"
-        notes.append(Note("scores-rounded", f"{rounded}, which can have moved an AUC by at most {_rounded_up(max(moves))}."))
+        notes.append(
+            Note(
+                "scores-rounded",
+                f"{rounded}, which can have moved an AUC by at most {_rounded_up(max(moves))}.",
+            )
+        )
     return notes
 
 
@@ -49,16 +59,29 @@ def _grouped(items: Iterable[tuple[T, str]]) -> dict[T, str]:
 
 def few_events(binaries: Sequence[Binary[Counts | Pair]], where: str) -> list[Note]:
     counts = [each.curve for each in binaries if isinstance(each.curve, Counts) and each.curve.has_both]
-    if not counts or min((least := min(counts, key=lambda each: min(each.positives, each.negatives))).positives, least.negatives) >= FEW_EVENTS:
+    if (
+        not counts
+        or min(
+            (least := min(counts, key=lambda each: min(each.positives, each.negatives))).positives,
+            least.negatives,
+        )
+        >= FEW_EVENTS
+    ):
         return []
     sizes = f"{plural(least.positives, 'positive')} and {plural(least.negatives, 'negative')}"
-    return [Note("few-events", f"With only {sizes}{where}, the estimates are unsteady and their intervals rough.")]
+    return [
+        Note("few-events", f"With only {sizes}{where}, the estimates are unsteady and their intervals rough.")
+    ]
 
 
 def about_model(model: Model) -> list[Note]:
     if not model.dropped:
         return []
-    return [Note("rows-dropped", f"The fit left out {plural(model.dropped, 'row')} with a missing label or score.")]
+    return [
+        Note(
+            "rows-dropped", f"The fit left out {plural(model.dropped, 'row')} with a missing label or score."
+        )
+    ]
 
 
 def about_groups(table: Dataset, by: str, groups: Mapping[str, Sequence[Binary[Counts]]]) -> list[Note]:
@@ -66,7 +89,9 @@ def about_groups(table: Dataset, by: str, groups: Mapping[str, Sequence[Binary[C
     for name, binaries in groups.items():
         if lacking := [each.score.title for each in binaries if not each.curve.has_both]:
             problem = f"The group {quote(name)} does not have both classes for {listing(lacking, most=4)}"
-            notes.append(Note("group-undefined", f"{problem}, so results that need both are undefined there."))
+            notes.append(
+                Note("group-undefined", f"{problem}, so results that need both are undefined there.")
+            )
         notes += few_events(binaries, f" in the group {quote(name)}")
     return notes
 
@@ -75,7 +100,11 @@ def ungrouped(table: Dataset, by: str) -> list[Note]:
     if not (count := table.size() - sum(each.size() for each in table.groups(by).values())):
         return []
     problem = f"{quote(by)} is missing in {plural(count, 'row')}, which count overall but in no group"
-    return [Note("rows-dropped", f"{problem}. If a value such as NA is a real group, set `missing:` in the source.")]
+    return [
+        Note(
+            "rows-dropped", f"{problem}. If a value such as NA is a real group, set `missing:` in the source."
+        )
+    ]
 
 
 def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]]) -> str:
@@ -85,10 +114,13 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
     sentences = []
     sizes = ((each, each.curve) for each in binaries if isinstance(each.curve, Counts))
     for (positives, negatives, left_out), titles in _grouped(
-        ((counts.positives, counts.negatives, each.n_dropped + each.n_excluded), each.score.title) for each, counts in sizes
+        ((counts.positives, counts.negatives, each.n_dropped + each.n_excluded), each.score.title)
+        for each, counts in sizes
     ).items():
         classes = f"{positives:,} {binaries[0].positive} (positive) and {negatives:,} {binaries[0].negative} (negative) rows"
-        sentences.append(f"For {titles}, {classes} were analysed, with {plural(left_out, 'row') if left_out else 'none'} left out.")
+        sentences.append(
+            f"For {titles}, {classes} were analysed, with {plural(left_out, 'row') if left_out else 'none'} left out."
+        )
     if (decimals := source.plan.options.round) is not None:
         sentences.append(f"Scores were rounded to {plural(decimals, 'decimal')}.")
     return " ".join(sentences)
@@ -97,7 +129,9 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
 def model_sentence(model: Model) -> str:
     classes = zip(model.names, model.families, model.priors, strict=True)
     described = "; ".join(f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes)
-    fitted = " were fitted by their means and standard deviations (n − 1)" if model.plan.options.fit else " were"
+    fitted = (
+        " were fitted by their means and standard deviations (n − 1)" if model.plan.options.fit else " were"
+    )
     return f"The class distributions{fitted}: {described}."
 
 
@@ -108,4 +142,6 @@ def resampling(resamples: int, seed: int, grid: bool) -> str:
 
 def confusion_table(confusion: Mapping[str, Mapping[str, int]]) -> Table:
     rows: list[list[Cell]] = [[name, *row.values()] for name, row in confusion.items()]
-    return Table("confusion", "Confusion matrix", ["True class", *(f"Called {name}" for name in confusion)], rows)
+    return Table(
+        "confusion", "Confusion matrix", ["True class", *(f"Called {name}" for name in confusion)], rows
+    )

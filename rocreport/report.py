@@ -25,7 +25,9 @@ from rocreport.words import quote, suggest
 class Draft:
     """A spec on its way to a page. The command line and the site plugins work through this."""
 
-    def __init__(self, parsed: document.Document, folder: Path, data: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, parsed: document.Document, folder: Path, data: Mapping[str, Any] | None = None
+    ) -> None:
         self.run: Run = prepare(validate(parsed, folder, data or ()), data or {})
         self.sections = Sections(self.run, Palette(self.run.spec.settings.theme.colors))
         self.path: Path | None = None
@@ -46,13 +48,22 @@ class Draft:
 
             def finished(name: str | None) -> None:
                 files = self.run.catalog.files | self.run.assets.used
-                hashing.update({each: hasher.submit(summary.sha256, path) for each, path in files.items() if each not in hashing})
+                hashing.update(
+                    {
+                        each: hasher.submit(summary.sha256, path)
+                        for each, path in files.items()
+                        if each not in hashing
+                    }
+                )
                 if draw and name:
                     self._early[name] = self.sections[name].panels()
 
             execute(self.run, progress, finished)
             finished(None)
-            self._hashes |= {Path(name).name if name in self.run.assets.used else name: each.result() for name, each in hashing.items()}
+            self._hashes |= {
+                Path(name).name if name in self.run.assets.used else name: each.result()
+                for name, each in hashing.items()
+            }
         return self
 
     @property
@@ -62,17 +73,23 @@ class Draft:
     def jobs(self, only: str | None = None) -> list[str]:
         names = list(self.run.spec.jobs)
         if only is not None and only not in names:
-            raise RocreportError(f"{self.run.spec.document.name} has no job {quote(only)}. {suggest(only, names, 'jobs')}")
+            raise RocreportError(
+                f"{self.run.spec.document.name} has no job {quote(only)}. {suggest(only, names, 'jobs')}"
+            )
         return names if only is None else [only]
 
     def panels(self, only: str | None = None) -> dict[str, dict[str, Panel]]:
         return {name: self._early.get(name) or self.sections[name].panels() for name in self.jobs(only)}
 
     def page(self, *, static: bool = False, templates: Path | None = None) -> bytes:
-        return page.report(self.sections, self.panels(), self._hashes, static=static, templates=templates).encode()
+        return page.report(
+            self.sections, self.panels(), self._hashes, static=static, templates=templates
+        ).encode()
 
     def results_file(self) -> bytes:
-        return (json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode(errors="replace")
+        return (json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode(
+            errors="replace"
+        )
 
 
 class Report:
@@ -91,10 +108,22 @@ class Report:
         """Altair charts by job id and name. One that is put back, restyled, is the one that `save` draws."""
         return {name: section.charts for name, section in self._draft.sections.all().items()}
 
-    def save(self, path: str | os.PathLike[str], *, static: bool = False, templates: str | os.PathLike[str] | None = None) -> Path:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        static: bool = False,
+        templates: str | os.PathLike[str] | None = None,
+    ) -> Path:
         """Write the page. `static` and `templates` are as on the command line."""
         check_targets([Path(path)], self._draft.inputs)
-        write_files({Path(path): self._draft.page(static=static, templates=None if templates is None else Path(templates))})
+        write_files(
+            {
+                Path(path): self._draft.page(
+                    static=static, templates=None if templates is None else Path(templates)
+                )
+            }
+        )
         return Path(path)
 
     def _repr_html_(self) -> str:
@@ -113,7 +142,9 @@ def build(spec: str | os.PathLike[str] | Mapping[str, Any], data: Mapping[str, A
     `data` supplies or replaces sources' tables, by name. A mistake raises RocreportError; a failed check does not.
     """
     if data is not None and not isinstance(data, Mapping):
-        raise RocreportError('`data` must map the names of sources to frames, as in data={"patients": frame}.')
+        raise RocreportError(
+            '`data` must map the names of sources to frames, as in data={"patients": frame}.'
+        )
     if isinstance(spec, Mapping):
         return Report(Draft(document.from_mapping(spec), Path.cwd(), data).compute())
     return Report(Draft.of_file(Path(spec), data).compute())

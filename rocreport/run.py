@@ -46,7 +46,9 @@ class Run:
 
     def stored(self) -> dict[str, Any]:
         """The results as strict JSON holds them."""
-        checks = [{name: value for name, value in asdict(each).items() if value is not None} for each in self.checks]
+        checks = [
+            {name: value for name, value in asdict(each).items() if value is not None} for each in self.checks
+        ]
         return {"version": RESULTS_VERSION, "jobs": _plain(self.values, finite=True), "checks": checks}
 
 
@@ -62,7 +64,9 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
         if not _rests_on_broken_source(job, spec):
             progress(f"Computing {name}")
             with _collecting(spec, spec.places[name]), blaming_plugin(job):
-                result = job.compute(Context(settings.confidence, settings.seed, settings.resamples, run.catalog, job.source))
+                result = job.compute(
+                    Context(settings.confidence, settings.seed, settings.resamples, run.catalog, job.source)
+                )
                 notes = [asdict(note) for note in result.notes]
                 run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
                 run.results[name] = result

@@ -25,13 +25,19 @@ from rocreport.stats.arrays import Floats
 from rocreport.words import key, listing, plural, quote, suggest
 
 _YES = ("1", "true", "yes", "y", "positive", "pos", "case", "event", "+")
-_ID = re.compile(r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#|unnamed: \d+|__index_level_\d+__|\.\.\.1|")
+_ID = re.compile(
+    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#|unnamed: \d+|__index_level_\d+__|\.\.\.1|"
+)
 _RISK = re.compile(r"prob|risk|pred|score|^p(_|$)")
 _WITH_CUTOFFS = 3
 
 
 def examples() -> list[str]:
-    return sorted(each.name.removesuffix(".yaml") for each in resources.files("rocreport.specs").iterdir() if each.name.endswith(".yaml"))
+    return sorted(
+        each.name.removesuffix(".yaml")
+        for each in resources.files("rocreport.specs").iterdir()
+        if each.name.endswith(".yaml")
+    )
 
 
 def copy_example(name: str, output: Path | None) -> list[str]:
@@ -49,12 +55,16 @@ def copy_example(name: str, output: Path | None) -> list[str]:
 def _create(files: Mapping[Path, bytes], spec: Path) -> list[str]:
     for path in files:
         if os.path.lexists(path):
-            raise RocreportError(f"{path} exists already, and init never overwrites. Move it, or choose another place with -o.")
+            raise RocreportError(
+                f"{path} exists already, and init never overwrites. Move it, or choose another place with -o."
+            )
     write_files(files)
     return [*(f"Wrote {path}" for path in files), f"Next: rocreport build {shlex.quote(str(spec))} --open"]
 
 
-def from_table(data: Path, label: str | None, positive: str | None, output: Path | None, given: Mapping[str, str | None]) -> list[str]:
+def from_table(
+    data: Path, label: str | None, positive: str | None, output: Path | None, given: Mapping[str, str | None]
+) -> list[str]:
     """The lines to print. Without a label they list the likely ones, and nothing is written."""
     target = output or Path(f"{Path(data.name.removesuffix('.gz')).stem}.yaml")
     source: dict[str, Any] = {"file": str(data), **{name: value for name, value in given.items() if value}}
@@ -63,7 +73,9 @@ def from_table(data: Path, label: str | None, positive: str | None, output: Path
         header = [name.strip() for name in reader.header([Column(label, ())] if label else [])]
         repeats = Counter(map(key, header))
         columns = [Column(name, ()) for name in header if name and repeats[key(name)] == 1]
-        if not len(rows := next(iter(list(reader.read([*columns, *([Column(label, ())] if label else [])]))))):
+        if not len(
+            rows := next(iter(list(reader.read([*columns, *([Column(label, ())] if label else [])]))))
+        ):
             raise SpecError(f"{data.name} has a header but no rows. Give a table with rows.")
         if label is None:
             return _likely_labels(rows, columns, data)
@@ -72,7 +84,9 @@ def from_table(data: Path, label: str | None, positive: str | None, output: Path
         draft.choose_scores(rows, [each for each in columns if each.key != key(label)])
     except* SpecError as group:
         raise RocreportError(*(each.message for each in flatten(group))) from None
-    draft.source["file"] = Path(os.path.relpath(os.path.realpath(data.parent), os.path.realpath(target.parent)), data.name).as_posix()
+    draft.source["file"] = Path(
+        os.path.relpath(os.path.realpath(data.parent), os.path.realpath(target.parent)), data.name
+    ).as_posix()
     return draft.told + _create({target: draft.text(target.stem).encode(errors="surrogateescape")}, target)
 
 
@@ -84,14 +98,22 @@ def _likely_labels(rows: Rows, columns: list[Column], data: Path) -> list[str]:
         except SpecError:
             continue  # Nested values are no labels.
         if values and 2 <= len(values.names) <= min(10, max(2, len(rows) // 2)):
-            sizes = ", ".join(f"{name} ({count:,})" for name, count in zip(values.names, values.sizes(None), strict=True))
+            sizes = ", ".join(
+                f"{name} ({count:,})" for name, count in zip(values.names, values.sizes(None), strict=True)
+            )
             found.append((len(values.names), column.name, sizes))
     if not found:
         names = listing(each.name for each in columns)
-        raise SpecError(f"No column of {data.name} has between 2 and 10 values. Name the true classes with --label; the columns are {names}.")
+        raise SpecError(
+            f"No column of {data.name} has between 2 and 10 values. Name the true classes with --label; the columns are {names}."
+        )
     found.sort(key=lambda each: each[0])
     command = f"rocreport init {shlex.quote(str(data))} --label {shlex.quote(found[0][1])} --positive VALUE"
-    return ["These columns could hold the true class:", *(f"  {name}: {sizes}" for _, name, sizes in found), f"Next: {command}"]
+    return [
+        "These columns could hold the true class:",
+        *(f"  {name}: {sizes}" for _, name, sizes in found),
+        f"Next: {command}",
+    ]
 
 
 def _yaml(value: str | list[str]) -> str:
@@ -99,7 +121,9 @@ def _yaml(value: str | list[str]) -> str:
         return f"[{', '.join(map(_yaml, value))}]"
     if re.fullmatch(r"[^\W\d][\w./-]*|\.\./[\w./-]+|0|[1-9][0-9]{0,9}", value) and value.lower() != "null":
         return value
-    return "'" + value.replace("'", "''") + "'" if value.isprintable() else json.dumps(" ".join(value.split()))
+    return (
+        "'" + value.replace("'", "''") + "'" if value.isprintable() else json.dumps(" ".join(value.split()))
+    )
 
 
 @dataclass
@@ -120,7 +144,9 @@ class _Draft:
             positive = named[0] if named else min(reversed(sizes), key=lambda name: sizes[name])
             if key(positive) not in ("1", "true"):
                 self.comments["positive"] = "a guess: check that this is the class to detect"
-                self.told.append(f"Took {quote(positive)} as the positive class. If it is not, change `positive:` in the spec.")
+                self.told.append(
+                    f"Took {quote(positive)} as the positive class. If it is not, change `positive:` in the spec."
+                )
         self.source["positive"] = positive
         others = [name for name in sizes if key(name) != key(positive)]
         # A label in a single row is more likely a typo than a class, so it is left to be refused.
@@ -130,14 +156,20 @@ class _Draft:
         self._table().sides()
 
     def choose_scores(self, rows: Rows, columns: list[Column]) -> None:
-        labels, scores, faults = rows.categories(Column(self.source["label"], ()), [self.source["positive"]]), [], []
+        labels, scores, faults = (
+            rows.categories(Column(self.source["label"], ()), [self.source["positive"]]),
+            [],
+            [],
+        )
         positive = labels.codes == labels.index(self.source["positive"])
         for column in columns:
             try:
                 values = rows.numbers(column)
             except SpecError as fault:
                 cells = rows.frame[slot(column)].drop_nulls().head(200).to_list()
-                mostly_numbers = 2 * sum(bool(re.fullmatch(r" *[-+]?[0-9.,]+ *", str(each))) for each in cells) > len(cells)
+                mostly_numbers = 2 * sum(
+                    bool(re.fullmatch(r" *[-+]?[0-9.,]+ *", str(each))) for each in cells
+                ) > len(cells)
                 faults += [fault] * mostly_numbers
                 continue
             known = ~np.isnan(values)
@@ -148,22 +180,49 @@ class _Draft:
                 scores.append(column.name)
                 self.risks += [column.name] * _is_risk(column, values[known])
         if not scores:
-            raise faults[0] if faults else SpecError("The table has no numeric column to use as a score. Add one, or write a spec with `levels:`.")
+            raise (
+                faults[0]
+                if faults
+                else SpecError(
+                    "The table has no numeric column to use as a score. Add one, or write a spec with `levels:`."
+                )
+            )
         self.source["scores"] = scores
         self.told += [f"Left a column out. {each.message}" for each in faults]
         self.told.append(f"Found {plural(len(scores), 'score')}: {listing(scores)}.")
 
     def text(self, title: str) -> str:
         scores = self.source["scores"]
-        self.comments |= {"label": "the true class"} | ({"scores": f"left out as ids, empty or constant: {' '.join(listing(self.skipped).split())}"} if self.skipped else {})
+        self.comments |= {"label": "the true class"} | (
+            {"scores": f"left out as ids, empty or constant: {' '.join(listing(self.skipped).split())}"}
+            if self.skipped
+            else {}
+        )
         lines = [f"title: {_yaml(title)}", "", "sources:", "  data:"]
-        lines += [f"    {name}: {_yaml(value)}" + (f"  # {self.comments[name]}" if name in self.comments else "") for name, value in self.source.items()]
-        lines += ["    # direction: lower  # if low values point to the positive class", "", "jobs:", "  - kind: roc", "  - kind: threshold"]
+        lines += [
+            f"    {name}: {_yaml(value)}" + (f"  # {self.comments[name]}" if name in self.comments else "")
+            for name, value in self.source.items()
+        ]
+        lines += [
+            "    # direction: lower  # if low values point to the positive class",
+            "",
+            "jobs:",
+            "  - kind: roc",
+            "  - kind: threshold",
+        ]
         lines += ["    cutoff: youden  # or a number, {sensitivity: 0.9}, {costs: {false_negative: 5}}, ..."]
-        lines += [f"    scores: {_yaml((self.risks or scores)[:_WITH_CUTOFFS])}"] * (len(scores) > _WITH_CUTOFFS)
-        lines += ["    # prevalence: 0.1  # if it differs where the test will be used", "  - kind: precision_recall"]
+        lines += [f"    scores: {_yaml((self.risks or scores)[:_WITH_CUTOFFS])}"] * (
+            len(scores) > _WITH_CUTOFFS
+        )
+        lines += [
+            "    # prevalence: 0.1  # if it differs where the test will be used",
+            "  - kind: precision_recall",
+        ]
         for kind in ("calibration", "decision_curve") * bool(self.risks):
-            lines += [f"  - kind: {kind}", f"    scores: {_yaml(self.risks)}  # these look like probabilities"]
+            lines += [
+                f"  - kind: {kind}",
+                f"    scores: {_yaml(self.risks)}  # these look like probabilities",
+            ]
         return "\n".join([*lines, ""])
 
 
@@ -178,5 +237,5 @@ def _is_id(column: Column, values: Floats) -> bool:
 
 
 def _is_risk(column: Column, values: Floats) -> bool:
-    within = 0 <= values.min() and values.max() <= 1 and not np.isin(values, (0, 1)).all()
+    within = values.min() >= 0 and values.max() <= 1 and not np.isin(values, (0, 1)).all()
     return bool(within and (np.ptp(values) > 0.5 or _RISK.search(column.key)))

@@ -31,7 +31,12 @@ def _stamps(spec: Path, templates: Path | None, draft: Draft | None) -> Stamps:
     return found
 
 
-def watch_forever(spec: Path, templates: Path | None, build: Callable[[Callable[[Draft], object]], int], say: Callable[..., None]) -> NoReturn:
+def watch_forever(
+    spec: Path,
+    templates: Path | None,
+    build: Callable[[Callable[[Draft], object]], int],
+    say: Callable[..., None],
+) -> NoReturn:
     """`build` hands over its draft before computing it, so that the inputs of a failed build are known too."""
     draft: Draft | None = None
     before: Stamps = {}
@@ -39,7 +44,9 @@ def watch_forever(spec: Path, templates: Path | None, build: Callable[[Callable[
     def loaded(new: Draft) -> None:
         nonlocal draft, before
         draft = new
-        before = _stamps(spec, templates, new) | {path: stamp for path, stamp in before.items() if path == spec}
+        before = _stamps(spec, templates, new) | {
+            path: stamp for path, stamp in before.items() if path == spec
+        }
 
     while True:
         before = _stamps(spec, templates, draft)

@@ -24,7 +24,10 @@ class Entry:
 def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bounds: Interval) -> LayerChart:
     """Labels stand above their rows rather than beside them, so that long ones fit on a phone."""
     width = PANEL + 30
-    ends = [reference, *(end for each in entries for end in (*(each.interval or ()), each.value) if end is not None)]
+    ends = [
+        reference,
+        *(end for each in entries for end in (*(each.interval or ()), each.value) if end is not None),
+    ]
     margin = 0.08 * (max(ends) - min(ends)) or 0.1
     domain = max(bounds[0], min(ends) - margin), min(bounds[1], max(ends) + margin)
     rows, y = [], 0
@@ -33,7 +36,18 @@ def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bo
         lines = text.wrap(each.label, width - text.width(value) - 10)
         low, high = each.interval or (each.value, each.value)
         top, y = y, y + len(lines) * text.LINE + 24
-        rows.append({"k": k, "x": each.value, "low": low, "high": high, "y": y - 14, "top": top, "t0": "\n".join(lines), "t1": value})
+        rows.append(
+            {
+                "k": k,
+                "x": each.value,
+                "low": low,
+                "high": high,
+                "y": y - 14,
+                "top": top,
+                "t0": "\n".join(lines),
+                "t1": value,
+            }
+        )
     told = "; ".join(f"{each.label}: {row['t1']}" for each, row in zip(entries[:12], rows, strict=False))
     plot = Plot(title, f"{title}. {told}.", Axis(axis, domain, grid=False), Axis(None, (y, 0)), width, y)
     for each in entries:

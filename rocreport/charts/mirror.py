@@ -20,7 +20,13 @@ def outline_rows(outline: Outline) -> list[Row]:
 
 
 def mirror(
-    title: str, description: str, binary: Binary[Counts | Pair], outline: Outline, height_title: str, palette: Palette, size: tuple[int, int]
+    title: str,
+    description: str,
+    binary: Binary[Counts | Pair],
+    outline: Outline,
+    height_title: str,
+    palette: Palette,
+    size: tuple[int, int],
 ) -> Plot:
     ticks = {"tickMinStep": 1} if outline.discrete else None
     x = Axis(binary.score.title, grid=False, names=binary.score.levels, extra=ticks)
@@ -36,11 +42,19 @@ def mirror(
 
 
 def split(
-    title: str, binary: Binary[Counts | Pair], outline: Outline, height_title: str, cut: float, values: Sequence[str], palette: Palette
+    title: str,
+    binary: Binary[Counts | Pair],
+    outline: Outline,
+    height_title: str,
+    cut: float,
+    values: Sequence[str],
+    palette: Palette,
 ) -> LayerChart:
     """Errors are solid and right answers pale. `values` are the four cells, in the order of CELLS."""
     told = ", ".join(f"{name.lower()} {value}" for name, value in zip(CELLS.values(), values, strict=True))
-    description = f"{binary.positive} above the axis and {binary.negative} below it, split by the cut-off: {told}."
+    description = (
+        f"{binary.positive} above the axis and {binary.negative} below it, split by the cut-off: {told}."
+    )
     plot = mirror(title, description, binary, outline, height_title, palette, (WIDE, 210))
     higher = binary.score.sign > 0
     plot.params["cut"] = cut
@@ -50,14 +64,22 @@ def split(
     plot.add("rule", plot.data("room", room_rows(outline)), "y", opacity=0)
     plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=2)
     quadrants = [
-        {"cell": cell, "name": name, "value": value, "right": (cell[1] == "p") == higher, "top": cell in ("tp", "fn")}
+        {
+            "cell": cell,
+            "name": name,
+            "value": value,
+            "right": (cell[1] == "p") == higher,
+            "top": cell in ("tp", "fn"),
+        }
         for (cell, name), value in zip(CELLS.items(), values, strict=True)
     ]
     plot.add(
         "text",
         plot.data("quadrants", quadrants),
         "text",
-        calculate={"text": "width > 500 ? datum.name + ' ' + datum.value : upper(datum.cell) + ' ' + datum.value"},
+        calculate={
+            "text": "width > 500 ? datum.name + ' ' + datum.value : upper(datum.cell) + ' ' + datum.value"
+        },
         x={"expr": "datum.right ? width - 4 : 8"},
         y={"expr": "datum.top ? 10 : height - 11"},
         align={"expr": "datum.right ? 'right' : 'left'"},

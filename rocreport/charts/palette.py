@@ -53,9 +53,15 @@ class Palette:
     def _style(self, role: str, name: str, cycle: Sequence[str]) -> Style:
         taken = self._taken.setdefault(role, {})
         if key(name) not in taken:
-            named = {key(each): colour for each, colour in self.colors.items()} if isinstance(self.colors, Mapping) else {}
+            named = (
+                {key(each): colour for each, colour in self.colors.items()}
+                if isinstance(self.colors, Mapping)
+                else {}
+            )
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
-            taken[key(name)] = Style(named.get(key(name), cycle[len(taken) % len(cycle)]), _DASHES[len(taken) % len(_DASHES)])
+            taken[key(name)] = Style(
+                named.get(key(name), cycle[len(taken) % len(cycle)]), _DASHES[len(taken) % len(_DASHES)]
+            )
         return taken[key(name)]
 
     def dark(self) -> dict[str, str]:

@@ -40,7 +40,10 @@ class Axis:
         if upright:
             axis["minExtent"] = 30
         if self.names:
-            lines = [text.wrap(name, 80 if upright else max(45, PANEL / len(self.names) - 4)) for name in self.names]
+            lines = [
+                text.wrap(name, 80 if upright else max(45, PANEL / len(self.names) - 4))
+                for name in self.names
+            ]
             axis |= {"values": list(range(len(lines))), "labelExpr": f"{json.dumps(lines)}[datum.value]"}
         return {"scale": scale, "axis": axis | dict(self.extra or {})}
 
@@ -72,7 +75,9 @@ def _cells(column: Any) -> list[Any]:
 class Plot:
     """Rows with a field `k` take the style of the k-th series. Named data can be replaced by an explorer."""
 
-    def __init__(self, title: str, description: str, x: Axis, y: Axis, width: int = PANEL, height: int | None = None) -> None:
+    def __init__(
+        self, title: str, description: str, x: Axis, y: Axis, width: int = PANEL, height: int | None = None
+    ) -> None:
         self.title, self.description, self.width, self.height = title, description, width, height or width
         self._x, self._y = x.encoding(width, upright=False), y.encoding(self.height, upright=True)
         self._has_x_axis = x.title is not None
@@ -110,7 +115,9 @@ class Plot:
         fields = dict((each.split("=") * 2)[:2] for each in channels.split())
         encoding: dict[str, Any] = dict(fields)
         if tips:
-            encoding["tooltip"] = [alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)]
+            encoding["tooltip"] = [
+                alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)
+            ]
         self._layers.append((mark, data, encoding, properties, dict(calculate or {})))
 
     def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
@@ -165,7 +172,15 @@ class Plot:
         def of(symbol: str) -> list[Row]:
             return [each for each in entries if each["symbol"] == symbol]
 
-        self.add("rule", of("line"), "color=k strokeDash=k", strokeWidth=2.5, x2=at(24)["x"], y2=at(0)["y"], **at(0))
+        self.add(
+            "rule",
+            of("line"),
+            "color=k strokeDash=k",
+            strokeWidth=2.5,
+            x2=at(24)["x"],
+            y2=at(0)["y"],
+            **at(0),
+        )
         self.add("square", of("area"), "color=k", size=170, opacity=0.55, **at(16))
         self.add("circle", of("point"), "color=k", size=60, opacity=1, **at(16))
         self.add("text", entries, "text", align="left", baseline="middle", **at(30))
@@ -178,7 +193,9 @@ class Plot:
             layer = alt.Chart(
                 {"name": data},
                 mark={"type": mark, **properties},
-                encoding=alt.FacetedEncoding(**{name: self._channel(name, field) for name, field in encoding.items()}),
+                encoding=alt.FacetedEncoding(
+                    **{name: self._channel(name, field) for name, field in encoding.items()}
+                ),
             )
             if calculate:
                 layer.transform = [{"calculate": formula, "as": name} for name, formula in calculate.items()]
@@ -192,7 +209,9 @@ class Plot:
             datasets=self._datasets,
         )
         if self.params:
-            chart.params = [alt.VariableParameter(name=name, value=value) for name, value in self.params.items()]
+            chart.params = [
+                alt.VariableParameter(name=name, value=value) for name, value in self.params.items()
+            ]
         return chart
 
 

@@ -75,7 +75,11 @@ class Scene:
     def won(self) -> list[Row]:
         """The area under the highest curve, in the colour of each region's class."""
         pieces = (self._piece(self.heights.max(axis=0), each) for each in self.regions)
-        return [row for at, (x, y) in enumerate(pieces) for row in rows(k=self.regions[at].winner, piece=at, x=x, y=y)]
+        return [
+            row
+            for at, (x, y) in enumerate(pieces)
+            for row in rows(k=self.regions[at].winner, piece=at, x=x, y=y)
+        ]
 
     def errors(self) -> tuple[list[Row], list[Row]]:
         """Each class's areas outside its own regions, and labels for the largest."""
@@ -84,13 +88,22 @@ class Scene:
             for at, region in enumerate(self._lost(k)):
                 x, y = self._piece(self.heights[k], region)
                 fills += rows(k=k, piece=at, x=x, y=y)
-                if (mass := prior * density.mass(region.low, region.high)) > 1e-9 and (area := np.trapezoid(y, x)) > 0:
+                if (mass := prior * density.mass(region.low, region.high)) > 1e-9 and (
+                    area := np.trapezoid(y, x)
+                ) > 0:
                     centre = float(np.trapezoid(x * y, x) / area)
-                    labels.append({"k": k, "x": centre, "y": float(np.interp(centre, x, y)) / 2, "mass": mass})
-        labels = sorted(sorted(labels, key=lambda each: -each["mass"])[:MOST_LABELS], key=lambda each: each["x"])
+                    labels.append(
+                        {"k": k, "x": centre, "y": float(np.interp(centre, x, y)) / 2, "mass": mass}
+                    )
+        labels = sorted(
+            sorted(labels, key=lambda each: -each["mass"])[:MOST_LABELS], key=lambda each: each["x"]
+        )
         top = float(self.heights.max()) * 1.1
         places = self._dodged([each["x"] for each in labels], 0.19)
-        return fills, [each | {"at": at, "top": top, "text": fixed(each["mass"], 5)} for each, at in zip(labels, places, strict=True)]
+        return fills, [
+            each | {"at": at, "top": top, "text": fixed(each["mass"], 5)}
+            for each, at in zip(labels, places, strict=True)
+        ]
 
     def _lost(self, k: int) -> list[Region]:
         lost: list[Region] = []
@@ -113,21 +126,35 @@ class Scene:
     def bounds(self) -> list[Row]:
         shown = [each for each in self.boundaries if self.shows(each)]
         labels = [self.spell(each) if len(shown) <= MOST_LABELS else "" for each in shown]
-        return [{"x": x, "at": at, "text": label} for x, at, label in zip(shown, self._dodged(shown, 0.2), labels, strict=True)]
+        return [
+            {"x": x, "at": at, "text": label}
+            for x, at, label in zip(shown, self._dodged(shown, 0.2), labels, strict=True)
+        ]
 
     def marks(self, heights: Floats) -> list[Row]:
         """Where the worked-out points meet each curve."""
         x = [each for each in self.at if self.shows(each)]
-        return [row for k, y in enumerate(heights) if x for row in rows(k=k, x=x, y=np.interp(x, self.grid[0], y))]
+        return [
+            row for k, y in enumerate(heights) if x for row in rows(k=k, x=x, y=np.interp(x, self.grid[0], y))
+        ]
 
     def tips(self, heights: Floats) -> list[Row]:
         return [
-            {"k": row["k"], "x": row["x"], "y": row["y"], "t0": self.names[row["k"]][:80], "t1": number(row["x"]), "t2": number(row["y"])}
+            {
+                "k": row["k"],
+                "x": row["x"],
+                "y": row["y"],
+                "t0": self.names[row["k"]][:80],
+                "t1": number(row["x"]),
+                "t2": number(row["y"]),
+            }
             for row in self.curves(heights)[:: 4 + len(self.names) // 2]
             if row["y"] is not None and math.isfinite(row["y"])
         ]
 
-    def plot(self, title: str, description: str, y: Axis, palette: Palette, *, height: int = 220, key: bool = True) -> Plot:
+    def plot(
+        self, title: str, description: str, y: Axis, palette: Palette, *, height: int = 220, key: bool = True
+    ) -> Plot:
         plot = Plot(title, description, Axis(self.axis, grid=False), y, WIDE, height)
         for name in self.names:
             plot.series(palette.of_class(name), name if key else None)
@@ -146,5 +173,12 @@ class Scene:
     def draw_curves(self, plot: Plot, heights: Floats, name: str = "curves") -> None:
         plot.lines(plot.data(name, self.curves(heights)))
         plot.add("rule", rows(y=0), "y", opacity=0)
-        plot.add("circle", plot.data(f"{name}_marks", self.marks(heights)), "x y color=k", size=70, opacity=1, stroke=PAPER)
+        plot.add(
+            "circle",
+            plot.data(f"{name}_marks", self.marks(heights)),
+            "x y color=k",
+            size=70,
+            opacity=1,
+            stroke=PAPER,
+        )
         plot.hover(plot.data(f"{name}_tips", self.tips(heights)), ["Class", "At", "Height"])

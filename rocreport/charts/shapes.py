@@ -27,7 +27,10 @@ def sample_curves(densities: Sequence[Density], domain: tuple[float, float]) -> 
     """Points that resolve narrow classes and jumps, and each density there. Poles are cut off."""
     low, high = domain
     step = 1e-6 * (high - low)
-    points = [np.linspace(low, high, 201), *(np.add.outer(each.ends, [-step, step]).ravel() for each in densities)]
+    points = [
+        np.linspace(low, high, 201),
+        *(np.add.outer(each.ends, [-step, step]).ravel() for each in densities),
+    ]
     for density in densities:
         start, end = density.extent(0.001)
         if end - start < (high - low) / 4:
@@ -35,7 +38,9 @@ def sample_curves(densities: Sequence[Density], domain: tuple[float, float]) -> 
     x = np.unique(np.concatenate(points).clip(low, high))
     with np.errstate(over="ignore"):
         caps = [3 * np.exp(each.log(np.linspace(*each.extent(0.1), 50))).max() for each in densities]
-        return x, np.array([np.minimum(np.exp(each.log(x)), cap) for each, cap in zip(densities, caps, strict=True)])
+        return x, np.array(
+            [np.minimum(np.exp(each.log(x)), cap) for each, cap in zip(densities, caps, strict=True)]
+        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,9 @@ def bars(counts: Counts, edges: Floats, *, discrete: bool = False) -> Outline:
     low, high = counts.extent
     steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
     shares = [np.abs(np.diff(side[steps])) / max(1, side[-1]) for side in (counts.tp, counts.fp)]
-    return Outline(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, low < edges[0] or high > edges[-1])
+    return Outline(
+        np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, low < edges[0] or high > edges[-1]
+    )
 
 
 def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline:
@@ -71,12 +78,19 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
     keys = counts.keys[first:last] if last > first else np.zeros(1)
     ends = []
     for side in (counts.tp, counts.fp):
-        at = np.searchsorted(side, np.ceil(side[-1] * np.array([0.03, 0.25, 0.75, 0.97])).astype(np.int64)) - 1
+        at = (
+            np.searchsorted(side, np.ceil(side[-1] * np.array([0.03, 0.25, 0.75, 0.97])).astype(np.int64)) - 1
+        )
         low, lower, upper, high = keys[(at - first).clip(0, len(keys) - 1)]
         ends += [min(low, lower - 3 * (upper - lower)), max(high, upper + 3 * (upper - lower))]
     inside = np.clip([min(ends), max(ends)] if min(ends) < max(ends) else keys[[0, -1]], keys[0], keys[-1])
     low, high = sorted(inside * -counts.sign + 0.0)
-    whole = len(keys) <= 60 and keys[-1] - keys[0] < 60 and np.abs(keys).max() < 1e14 and np.array_equal(keys, keys.round())
+    whole = (
+        len(keys) <= 60
+        and keys[-1] - keys[0] < 60
+        and np.abs(keys).max() < 1e14
+        and np.array_equal(keys, keys.round())
+    )
     if levels or whole:
         low, high = (0, levels - 1) if levels else sorted(keys[[0, -1]] * -counts.sign)
         return bars(counts, np.arange(low - 0.5, high + 1), discrete=True)
@@ -85,4 +99,7 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
     number = int(np.clip(2.5 * counts.total**0.4, 10, 60))
     reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
     edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
-    return bars(counts, edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1])
+    return bars(
+        counts,
+        edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1],
+    )

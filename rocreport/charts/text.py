@@ -30,7 +30,11 @@ def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]
         while (used := used + size * _em(rest[fits])) <= room and fits < len(rest) - 1:
             fits += 1
         space = rest.rfind(" ", 0, fits + 1)
-        cut = space if space > fits // 3 else max(rest.rfind(mark, 0, fits) + 1 for mark in " _-./") or max(fits, 1)
+        cut = (
+            space
+            if space > fits // 3
+            else max(rest.rfind(mark, 0, fits) + 1 for mark in " _-./") or max(fits, 1)
+        )
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
     return [*lines, rest] if len(lines) < most else [*lines[:-1], lines[-1][:-1] + "…" if rest else lines[-1]]
@@ -42,5 +46,8 @@ def dodge(places: Sequence[float], gap: float, low: float, high: float) -> list[
     for _ in range(50):
         for at in range(1, len(moved)):
             if (short := gap - (moved[at] - moved[at - 1])) > 0:
-                moved[at - 1], moved[at] = max(low, moved[at - 1] - short / 2), min(high, moved[at] + short / 2)
+                moved[at - 1], moved[at] = (
+                    max(low, moved[at - 1] - short / 2),
+                    min(high, moved[at] + short / 2),
+                )
     return moved

@@ -40,7 +40,9 @@ def themed(chart: Any, font: str | None) -> Any:
 
     own = {} if chart.config is alt.Undefined else chart.config.to_dict(validate=False)
     base = config(font)
-    merged = base | {name: base[name] | each if isinstance(base.get(name), dict) else each for name, each in own.items()}
+    merged = base | {
+        name: base[name] | each if isinstance(base.get(name), dict) else each for name, each in own.items()
+    }
     chart = chart.copy(deep=False)
     chart.config = alt.Config(**merged)
     return chart
@@ -54,7 +56,10 @@ def serialise(chart: Any) -> Spec:
     bare.datasets = alt.Undefined
     spec: Spec = bare.to_dict(validate=False)
     # Whatever Altair theme the caller has switched on must not change a report.
-    return spec | {"config": chart.config.to_dict(validate=False), "datasets": spec.get("datasets", {}) | datasets}
+    return spec | {
+        "config": chart.config.to_dict(validate=False),
+        "datasets": spec.get("datasets", {}) | datasets,
+    }
 
 
 def title_lines(title: str, width: float) -> list[str]:
@@ -65,7 +70,9 @@ def resized(spec: Spec, width: int) -> Spec:
     """At another width. A square stays square."""
     if not isinstance(spec.get("width"), int | float):
         return spec
-    changed: Spec = {"width": width, "height": width} if spec.get("height") == spec["width"] else {"width": width}
+    changed: Spec = (
+        {"width": width, "height": width} if spec.get("height") == spec["width"] else {"width": width}
+    )
     if isinstance(title := spec.get("title"), dict) and isinstance(title.get("text"), list):
         changed["title"] = title | {"text": title_lines(" ".join(title["text"]), width)}
     return spec | changed
@@ -76,5 +83,9 @@ def still(spec: Spec) -> Spec:
     if "layer" not in spec:
         return spec
     marks = (each.get("mark") for each in spec["layer"])
-    layers = [each for each, mark in zip(spec["layer"], marks, strict=True) if not (isinstance(mark, dict) and mark.get("style") == HOVER)]
+    layers = [
+        each
+        for each, mark in zip(spec["layer"], marks, strict=True)
+        if not (isinstance(mark, dict) and mark.get("style") == HOVER)
+    ]
     return spec | {"layer": layers}

@@ -54,7 +54,9 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             try:
                 frame = self._frame(body, page, line, Path(config.docs_dir))
             except RocreportError as error:
-                raise PluginError(printable(f"{page.file.src_uri}:{line}: This rocreport block failed.\n{error}")) from None
+                raise PluginError(
+                    printable(f"{page.file.src_uri}:{line}: This rocreport block failed.\n{error}")
+                ) from None
             # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
             word = f"rocreportframe{len(self._frames)}x"
             self._frames[word] = frame
@@ -69,13 +71,17 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         if "spec" not in options:
             draft = self._site.from_text(repr(parsed.value), parsed, folder)
         elif others := set(options) - {"spec"}:
-            raise RocreportError(f"Beside `spec:` a block takes only `job:`. Remove {quoted(sorted(others))}.")
+            raise RocreportError(
+                f"Beside `spec:` a block takes only `job:`. Remove {quoted(sorted(others))}."
+            )
         else:
             draft = self._site.from_file(folder / str(options["spec"]))
         return self._site.frame(draft, None if job is None else str(job), get_relative_url(_FOLDER, page.url))
 
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
-        return re.sub(r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?", lambda found: self._frames.get(found[1], found[0]), html)
+        return re.sub(
+            r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?", lambda found: self._frames.get(found[1], found[0]), html
+        )
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         for name, content in ({HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()} | self._site.files).items():
@@ -85,7 +91,9 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_build_error(self, *, error: Exception) -> None:
         self._watch()
 
-    def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Callable[..., Any]) -> LiveReloadServer:
+    def on_serve(
+        self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Callable[..., Any]
+    ) -> LiveReloadServer:
         self._server = server
         self._watch()
         return server

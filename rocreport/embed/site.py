@@ -37,7 +37,9 @@ class Site:
         self._drafts[name] = draft  # Kept even if it fails, so that its inputs can be watched.
         draft.compute()
         if failed := [check.expression for check in draft.run.checks if not check.passed]:
-            raise RocreportError(*(f"{draft.run.spec.document.name}: This check failed: {each}" for each in failed))
+            raise RocreportError(
+                *(f"{draft.run.spec.document.name}: This check failed: {each}" for each in failed)
+            )
 
     @property
     def inputs(self) -> list[Path]:
@@ -46,9 +48,14 @@ class Site:
     def frame(self, draft: Draft, job: str | None, folder_url: str) -> str:
         """Adds the frame's page to `files`, and returns the element that shows it."""
         if RUNTIME not in self.files:
-            self.files |= {RUNTIME: runtime.site_script().encode(), HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
+            self.files |= {
+                RUNTIME: runtime.site_script().encode(),
+                HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode(),
+            }
         if (id(draft), job) not in self._frames:
-            content = page.render("frame.html", draft.sections, draft.panels(job), runtime_url=RUNTIME).encode()
+            content = page.render(
+                "frame.html", draft.sections, draft.panels(job), runtime_url=RUNTIME
+            ).encode()
             name = self._frames[id(draft), job] = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
             self.files[name] = content
         title = (job and draft.sections[job].title) or draft.run.spec.title

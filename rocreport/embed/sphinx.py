@@ -109,11 +109,29 @@ def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Nod
             pictures = nodes.paragraph()
             for chart in figure.charts:
                 content, altair = files[f"{name}-{chart}.{kind}"], draft.sections[name].charts[chart]
-                path = Path(app.doctreedir, "rocreport", f"rocreport-{hashlib.sha256(content).hexdigest()[:16]}.{kind}")
+                path = Path(
+                    app.doctreedir,
+                    "rocreport",
+                    f"rocreport-{hashlib.sha256(content).hexdigest()[:16]}.{kind}",
+                )
                 write_files({path: content})
                 app.env.images.add_file(app.config.root_doc, str(path))
-                width = "100%" if isinstance(altair.width, int) and altair.width > 480 else "32%" if len(figure.charts) > 2 else "48%"
-                pictures += [nodes.image(uri=str(path), candidates={"*": str(path), mime: str(path)}, width=width, alt=figure.title), nodes.Text(" ")]
+                width = (
+                    "100%"
+                    if isinstance(altair.width, int) and altair.width > 480
+                    else "32%"
+                    if len(figure.charts) > 2
+                    else "48%"
+                )
+                pictures += [
+                    nodes.image(
+                        uri=str(path),
+                        candidates={"*": str(path), mime: str(path)},
+                        width=width,
+                        alt=figure.title,
+                    ),
+                    nodes.Text(" "),
+                ]
             caption = f"{figure.title}. {figure.caption}".translate(_PLAIN if kind == "pdf" else {})
             made.append(nodes.figure("", pictures, nodes.caption("", caption)))
     return made

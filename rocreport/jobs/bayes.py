@@ -21,12 +21,21 @@ class Bayes(Job):
 
     heading: ClassVar[str] = "The Bayes decision"
 
-    at: Annotated[list[Number], Field(max_length=limits.POINTS), one_or_more(Number)] = Field(default_factory=list)
+    at: Annotated[list[Number], Field(max_length=limits.POINTS), one_or_more(Number)] = Field(
+        default_factory=list
+    )
     """Points at which to work out the decision."""
 
     def compute(self, context: Context) -> Result:
         model = context.model()
-        scene = Scene(model.score.title, model.names, model.densities, model.priors, regions.solve(model.densities, model.priors), self.at)
+        scene = Scene(
+            model.score.title,
+            model.names,
+            model.densities,
+            model.priors,
+            regions.solve(model.densities, model.priors),
+            self.at,
+        )
         error = math.fsum(regions.missed(model.densities, model.priors, scene.regions))
         points = [_work_out(scene, x) for x in self.at]
         tables = [decisions.region_table(scene), *([_points_table(points)] if points else [])]
@@ -34,7 +43,9 @@ class Bayes(Job):
             decisions.region_values(scene) | {"error": error, "points": points},
             tables,
             remarks.about_model(model),
-            [f"The Bayes rule is to {decisions.rule_in_words(scene)}. It is wrong {percent(error, 2)} of the time, and no rule does better."],
+            [
+                f"The Bayes rule is to {decisions.rule_in_words(scene)}. It is wrong {percent(error, 2)} of the time, and no rule does better."
+            ],
             f"{remarks.model_sentence(model)} Each value was assigned to the class with the largest prior-weighted density; "
             "boundaries were solved in log space and the error integrated exactly (Duda, Hart and Stork, 2001).",
             scene,
@@ -43,20 +54,33 @@ class Bayes(Job):
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         scene: Scene = result.details
         rule = decisions.rule_in_words(scene)
-        joint = scene.plot("Prior-weighted densities", f"Each class's density times its prior. The rule: {rule}.", Axis("Density × prior"), palette)
+        joint = scene.plot(
+            "Prior-weighted densities",
+            f"Each class's density times its prior. The rule: {rule}.",
+            Axis("Density × prior"),
+            palette,
+        )
         joint.add("area", joint.data("won", scene.won()), "x y color=k detail=piece", opacity=0.14)
         scene.draw_curves(joint, scene.heights)
         scene.draw_regions(joint)
         told = f"The probability of each class given the value. The highest one wins: {rule}."
-        posterior = scene.plot("Posterior probabilities", told, rate_axis("P(class | value)"), palette, height=150)
+        posterior = scene.plot(
+            "Posterior probabilities", told, rate_axis("P(class | value)"), palette, height=150
+        )
         scene.draw_curves(posterior, scene.posteriors(), "posteriors")
         caption = (
             "At each value, the class whose curve is highest is the best guess. Dividing the upper curves by their sum "
             "gives the lower ones, so both change leader at the same boundaries (dashed)."
         )
-        caption += " Dots mark the points worked out below." * any(map(scene.shows, self.at)) + decisions.off_the_chart(scene)
+        caption += " Dots mark the points worked out below." * any(
+            map(scene.shows, self.at)
+        ) + decisions.off_the_chart(scene)
         charts = {"densities": joint.chart(), "posteriors": posterior.chart()}
-        return [Figure("Which class is the better guess?", caption, charts, decisions.explorer(scene, sided=False))]
+        return [
+            Figure(
+                "Which class is the better guess?", caption, charts, decisions.explorer(scene, sided=False)
+            )
+        ]
 
 
 def _work_out(scene: Scene, x: float) -> dict[str, Any]:
@@ -73,8 +97,19 @@ def _work_out(scene: Scene, x: float) -> dict[str, Any]:
 
 def _points_table(points: list[dict[str, Any]]) -> Table:
     rows: list[list[Any]] = [
-        [Shown(point["x"], exact(point["x"])), name, Shown(joint, fixed(joint, 4)), Shown(posterior, fixed(posterior, 4)), point["decision"] or UNDEFINED]
+        [
+            Shown(point["x"], exact(point["x"])),
+            name,
+            Shown(joint, fixed(joint, 4)),
+            Shown(posterior, fixed(posterior, 4)),
+            point["decision"] or UNDEFINED,
+        ]
         for point in points
         for (name, joint), posterior in zip(point["joint"].items(), point["posterior"].values(), strict=True)
     ]
-    return Table("points", "The decision, worked out", ["At", "Class", "Density × prior", "Posterior", "Decision"], rows)
+    return Table(
+        "points",
+        "The decision, worked out",
+        ["At", "Class", "Density × prior", "Posterior", "Decision"],
+        rows,
+    )

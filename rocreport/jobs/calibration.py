@@ -21,8 +21,19 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.rates import clopper_pearson
 from rocreport.words import estimate, fixed, level, listing, plural
 
-_FITS = {"intercept": "Intercept", "slope": "Slope", "observed_expected": "Observed / expected", "ece": "Expected calibration error"}
-_SCORES = {"brier": "Brier score", "miscalibration": "Miscalibration", "discrimination": "Discrimination", "uncertainty": "Uncertainty", "log_loss": "Log loss"}
+_FITS = {
+    "intercept": "Intercept",
+    "slope": "Slope",
+    "observed_expected": "Observed / expected",
+    "ece": "Expected calibration error",
+}
+_SCORES = {
+    "brier": "Brier score",
+    "miscalibration": "Miscalibration",
+    "discrimination": "Discrimination",
+    "uncertainty": "Uncertainty",
+    "log_loss": "Log loss",
+}
 
 
 class Calibration(GroupedJob):
@@ -60,7 +71,10 @@ class Calibration(GroupedJob):
     def _measure(self, counts: Counts, confidence: float) -> dict[str, Any]:
         if not counts.total:
             return {**dict.fromkeys([*_FITS, *_SCORES, "intercept_ci", "slope_ci"]), "bins": []}
-        bins, (intercept, slope) = calibration.bins(counts, self.bins, self.binning), calibration.logistic_fits(counts, confidence)
+        bins, (intercept, slope) = (
+            calibration.bins(counts, self.bins, self.binning),
+            calibration.logistic_fits(counts, confidence),
+        )
         return calibration.scores(counts) | {
             "intercept": intercept.value,
             "intercept_ci": intercept.interval,
@@ -68,7 +82,14 @@ class Calibration(GroupedJob):
             "slope_ci": slope.interval,
             "ece": calibration.expected_error(bins),
             "bins": [
-                {"from": each.low, "to": each.high, "n": each.n, "predicted": each.predicted, "observed": each.observed, "observed_ci": clopper_pearson(each.events, each.n, confidence)}
+                {
+                    "from": each.low,
+                    "to": each.high,
+                    "n": each.n,
+                    "predicted": each.predicted,
+                    "observed": each.observed,
+                    "observed_ci": clopper_pearson(each.events, each.n, confidence),
+                }
                 for each in bins
             ],
         }
@@ -80,7 +101,11 @@ class Calibration(GroupedJob):
             score = each.binary.score
             suffix = f"-{score.name}" * (len(survey.whole) > 1)
             charts = {
-                f"curve{suffix}": _reliability("Observed against predicted", [("Bins, with intervals", palette.of_score(score.name), each)], isotonic=True),
+                f"curve{suffix}": _reliability(
+                    "Observed against predicted",
+                    [("Bins, with intervals", palette.of_score(score.name), each)],
+                    isotonic=True,
+                ),
                 f"risks{suffix}": _risks(each, palette),
             }
             if groups := [(name, palette.of_group(name), own[at]) for name, own in survey.groups.items()]:
@@ -97,42 +122,90 @@ def _warnings(survey: Survey) -> list[Note]:
     notes = []
     for each in survey.whole:
         if certain := calibration.certain_rows(each.binary.curve):
-            wrong = " One of them is wrong, so the log loss is infinite." * (each.values["log_loss"] == np.inf)
+            wrong = " One of them is wrong, so the log loss is infinite." * (
+                each.values["log_loss"] == np.inf
+            )
             problem = f"{each.binary.score.title} is exactly 0 or 1 in {plural(certain, 'row')}, which the intercept and slope leave out"
             notes.append(Note("certain-risks", f"{problem}.{wrong}"))
     for label, each in survey.labelled():
-        if each.binary.curve.has_both and (lacking := [name for name in ("intercept", "slope") if each.values[name] is None]):
-            notes.append(Note("fit-undefined", f"The calibration {listing(lacking)} of {label} cannot be estimated: its risks do not vary, or the classes do not overlap."))
+        if each.binary.curve.has_both and (
+            lacking := [name for name in ("intercept", "slope") if each.values[name] is None]
+        ):
+            notes.append(
+                Note(
+                    "fit-undefined",
+                    f"The calibration {listing(lacking)} of {label} cannot be estimated: its risks do not vary, or the classes do not overlap.",
+                )
+            )
     return notes
 
 
 def _tables(survey: Survey, confidence: str) -> list[Table]:
     def measures(names: dict[str, str], places: int) -> list[list[Cell]]:
-        return [[label, *(Estimate(each.values[name], each.values.get(f"{name}_ci"), places) for name in names)] for label, each in survey.labelled()]
+        return [
+            [label, *(Estimate(each.values[name], each.values.get(f"{name}_ci"), places) for name in names)]
+            for label, each in survey.labelled()
+        ]
 
     bins: list[list[Cell]] = [
-        [label, Estimate(b["from"]), Estimate(b["to"]), b["n"], Estimate(b["predicted"]), Estimate(b["observed"], b["observed_ci"])]
+        [
+            label,
+            Estimate(b["from"]),
+            Estimate(b["to"]),
+            b["n"],
+            Estimate(b["predicted"]),
+            Estimate(b["observed"], b["observed_ci"]),
+        ]
         for label, each in survey.labelled()
         for b in each.values["bins"]
     ]
     return [
-        Table("calibration", f"Calibration, with {confidence} intervals", ["Score", *_FITS.values()], measures(_FITS, 3)),
-        Table("brier", "Brier score = miscalibration − discrimination + uncertainty", ["Score", *_SCORES.values()], measures(_SCORES, 4)),
-        Table("bins", "The bins", ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({confidence} CI)"], bins),
+        Table(
+            "calibration",
+            f"Calibration, with {confidence} intervals",
+            ["Score", *_FITS.values()],
+            measures(_FITS, 3),
+        ),
+        Table(
+            "brier",
+            "Brier score = miscalibration − discrimination + uncertainty",
+            ["Score", *_SCORES.values()],
+            measures(_SCORES, 4),
+        ),
+        Table(
+            "bins",
+            "The bins",
+            ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({confidence} CI)"],
+            bins,
+        ),
     ]
 
 
 def _reliability(title: str, series: Sequence[tuple[str, Style, Measured]], *, isotonic: bool) -> LayerChart:
     first = series[0][2]
     told = f"Observed share against predicted risk. The slope is {fixed(first.values['slope'])} and the intercept {fixed(first.values['intercept'])}."
-    plot = Plot(title, told if isotonic else f"Observed share against predicted risk in {len(series)} groups.", rate_axis("Predicted risk"), rate_axis(f"Observed share of {first.binary.positive}"))
+    plot = Plot(
+        title,
+        told if isotonic else f"Observed share against predicted risk in {len(series)} groups.",
+        rate_axis("Predicted risk"),
+        rate_axis(f"Observed share of {first.binary.positive}"),
+    )
     plot.diagonal()
     points = []
     for label, style, each in series:
         k = plot.series(style, label, "point" if isotonic else "line")
         for b in (b for b in each.values["bins"] if b["n"]):
             observed = str(Estimate(b["observed"], b["observed_ci"]))
-            points += rows(k=k, x=b["predicted"], y=b["observed"], low=b["observed_ci"][0], high=b["observed_ci"][1], t0=fixed(b["predicted"]), t1=observed, t2=f"{b['n']:,}")
+            points += rows(
+                k=k,
+                x=b["predicted"],
+                y=b["observed"],
+                low=b["observed_ci"][0],
+                high=b["observed_ci"][1],
+                t0=fixed(b["predicted"]),
+                t1=observed,
+                t2=f"{b['n']:,}",
+            )
     if isotonic:
         x, y = calibration.isotonic(first.binary.curve)
         kept = thin(x, y, 160)
@@ -148,4 +221,6 @@ def _risks(each: Measured, palette: Palette) -> LayerChart:
     binary = each.binary
     outline = shapes.bars(binary.curve, np.arange(26) / 25)
     told = f"The predicted risks of {binary.positive}, above the axis, and of {binary.negative}, below it."
-    return mirror.mirror("Predicted risks by outcome", told, binary, outline, "Share of the class", palette, (PANEL, PANEL)).chart()
+    return mirror.mirror(
+        "Predicted risks by outcome", told, binary, outline, "Share of the class", palette, (PANEL, PANEL)
+    ).chart()

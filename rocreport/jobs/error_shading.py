@@ -48,11 +48,21 @@ class ErrorShading(Job):
         model = context.model()
         values, drawing, how = _bayes(model) if self.cutoff is None else _cut(model, self.cutoff)
         scene, error = drawing.scene, math.fsum(values["missed"].values())
-        rows: list[list[Any]] = [[f"{name} called something else", mass] for name, mass in values["missed"].items()]
+        rows: list[list[Any]] = [
+            [f"{name} called something else", mass] for name, mass in values["missed"].items()
+        ]
         if drawing.binary:
             rows = [[name, values[cell]] for cell, name in mirror.CELLS.items()]
-        rows += [["Total error", error], *([title, values[name]] for name, title in _RATES.items() if name in values)]
-        table = Table("errors", "Sizes of the areas", ["Quantity", "Probability"], [[name, decisions.probability(each)] for name, each in rows])
+        rows += [
+            ["Total error", error],
+            *([title, values[name]] for name, title in _RATES.items() if name in values),
+        ]
+        table = Table(
+            "errors",
+            "Sizes of the areas",
+            ["Quantity", "Probability"],
+            [[name, decisions.probability(each)] for name, each in rows],
+        )
         parts = listing((f"{fixed(mass, 4)} from {name}" for name, mass in values["missed"].items()), most=5)
         rule = drawing.binary.rule(drawing.cutoff) if drawing.binary else "The Bayes rule"
         return Result(
@@ -70,16 +80,34 @@ class ErrorShading(Job):
         charts = {"errors": _errors_chart(scene, result.findings[0], palette)}
         caption = "A shaded area is the probability that a case is of that colour's class and yet is called another. The areas add up to the error."
         if binary is None:
-            explorer = decisions.explorer(scene, tau=scene.priors[1] / scene.priors[0], sided="sensitivity" in result.values)
-            return [Figure("The errors of the Bayes rule", caption + decisions.off_the_chart(scene), charts, explorer)]
-        outline, cells = Outline(scene.grid[0], scene.heights), [fixed(result.values[cell], 4) for cell in mirror.CELLS]
+            explorer = decisions.explorer(
+                scene, tau=scene.priors[1] / scene.priors[0], sided="sensitivity" in result.values
+            )
+            return [
+                Figure(
+                    "The errors of the Bayes rule", caption + decisions.off_the_chart(scene), charts, explorer
+                )
+            ]
+        outline, cells = (
+            Outline(scene.grid[0], scene.heights),
+            [fixed(result.values[cell], 4) for cell in mirror.CELLS],
+        )
         cut = float(outline.position(np.array(drawing.cutoff), 1))
-        charts["outcomes"] = mirror.split("All four outcomes", binary, outline, "Density × prior", cut, cells, palette)
+        charts["outcomes"] = mirror.split(
+            "All four outcomes", binary, outline, "Density × prior", cut, cells, palette
+        )
         caption += (
             f" Below, {binary.negative} is flipped to show all four outcomes, which sum to 1. The false positives' area is the joint "
             f"P(FA); divided by the prior of {binary.negative}, it is the false-positive rate.{decisions.off_the_chart(scene)}"
         )
-        return [Figure("The errors of a cut-off", caption, charts, decisions.explorer(scene, cut=(drawing.cutoff, binary.score.sign)))]
+        return [
+            Figure(
+                "The errors of a cut-off",
+                caption,
+                charts,
+                decisions.explorer(scene, cut=(drawing.cutoff, binary.score.sign)),
+            )
+        ]
 
 
 def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, Any]:
@@ -89,9 +117,15 @@ def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, Any]:
 def _bayes(model: Model) -> tuple[dict[str, Any], _Drawing, str]:
     sides = model.known_sides()
     order = sorted(range(len(model.names)), key=lambda at: not (sides and model.names[at] in sides.positive))
-    names, densities, priors = [model.names[at] for at in order], [model.densities[at] for at in order], [model.priors[at] for at in order]
+    names, densities, priors = (
+        [model.names[at] for at in order],
+        [model.densities[at] for at in order],
+        [model.priors[at] for at in order],
+    )
     scene = Scene(model.score.title, names, densities, priors, regions.solve(densities, priors))
-    values: dict[str, Any] = {"missed": dict(zip(names, regions.missed(densities, priors, scene.regions), strict=True))}
+    values: dict[str, Any] = {
+        "missed": dict(zip(names, regions.missed(densities, priors, scene.regions), strict=True))
+    }
     if sides:
         cells = [
             math.fsum(
@@ -112,22 +146,41 @@ def _cut(model: Model, given: cutoffs.Cutoff) -> tuple[dict[str, Any], _Drawing,
     pair, chosen = binary.curve, cutoffs.choose(binary, rule, None).cutoff
     cutoff = pair.sign * math.inf if chosen is None else chosen
     names, priors = [binary.positive, binary.negative], [pair.prevalence, 1 - pair.prevalence]
-    scene = Scene(model.score.title, names, [pair.positive, pair.negative], priors, decisions.cut_regions(cutoff, pair.sign))
+    scene = Scene(
+        model.score.title,
+        names,
+        [pair.positive, pair.negative],
+        priors,
+        decisions.cut_regions(cutoff, pair.sign),
+    )
     used = {name: model.names.index(name) for name in (*sides.positive, *sides.negative)}
     whole = sum(model.priors[at] for at in used.values())
     missed = {
-        name: model.priors[at] / whole * float(model.densities[at].tail(cutoff, -pair.sign if name in sides.positive else pair.sign))
+        name: model.priors[at]
+        / whole
+        * float(model.densities[at].tail(cutoff, -pair.sign if name in sides.positive else pair.sign))
         for name, at in used.items()
     }
     cells = pair.cells(cutoff)
     how = f"on the wrong side of the cut-off {binary.spell(cutoff)}"
     how += f", chosen for {cutoffs.in_words(rule)}" if isinstance(rule, Rule) else ""
-    values = {"threshold": chosen, "missed": missed, **dict(zip(mirror.CELLS, cells, strict=True)), **_rates(*cells)}
+    values = {
+        "threshold": chosen,
+        "missed": missed,
+        **dict(zip(mirror.CELLS, cells, strict=True)),
+        **_rates(*cells),
+    }
     return values, _Drawing(scene, binary, cutoff), how
 
 
 def _errors_chart(scene: Scene, description: str, palette: Palette) -> LayerChart:
-    plot = scene.plot("Error areas", f"Prior-weighted densities with the errors shaded. {description}", Axis("Density × prior", grid=False), palette, height=250)
+    plot = scene.plot(
+        "Error areas",
+        f"Prior-weighted densities with the errors shaded. {description}",
+        Axis("Density × prior", grid=False),
+        palette,
+        height=250,
+    )
     fills, labels = scene.errors()
     plot.add("area", plot.data("errors", fills), "x y color=k detail=piece", opacity=0.6)
     scene.draw_curves(plot, scene.heights)

@@ -25,7 +25,11 @@ from rocreport.stats.gaussian import Gaussians, Singular
 from rocreport.words import key, listing, number, percent, plural, quote, quoted, suggest
 
 _MOST_ROWS = 1000
-_FORMS = {"full": "its own covariance matrix", "pooled": "a pooled covariance matrix", "diagonal": "its own diagonal covariance matrix"}
+_FORMS = {
+    "full": "its own covariance matrix",
+    "pooled": "a pooled covariance matrix",
+    "diagonal": "its own diagonal covariance matrix",
+}
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
@@ -51,7 +55,9 @@ class GaussianClassifier(Job):
 
     heading: ClassVar[str] = "A Gaussian classifier"
 
-    features: Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES), one_or_more(Name)] | None = None
+    features: (
+        Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES), one_or_more(Name)] | None
+    ) = None
     """The numeric columns; by default the source's scores."""
     covariance: Literal["full", "pooled", "diagonal"] = "full"
     """One matrix for each class, one for all, or one for each without correlations."""
@@ -67,41 +73,72 @@ class GaussianClassifier(Job):
 
     def compute(self, context: Context) -> Result:
         table = context.table()
-        features = [table.score(name, ("features", at)) for at, name in enumerate(self.features or ())] or table.scores()
+        features = [
+            table.score(name, ("features", at)) for at, name in enumerate(self.features or ())
+        ] or table.scores()
         data = table.labelled(features, finite=True)
         names, classes, x = data.names, data.classes, np.column_stack(data.columns)
         if len(names) < 2:
-            raise SpecError("Fewer than two classes have complete rows. Check the label and the features.", "features")
+            raise SpecError(
+                "Fewer than two classes have complete rows. Check the label and the features.", "features"
+            )
         weights = np.ones(len(x), np.int64) if data.weights is None else data.weights
         model = Gaussians.fit(x, classes, weights.astype(float), self.covariance)
         priors = self._priors(names, model.sizes)
         try:
             logs, without = model.log_likelihood(x), model.left_out(x, classes)
         except Singular as error:
-            whose = "The pooled covariance" if error.index is None else f"The covariance of the class {quote(names[error.index])}"
+            whose = (
+                "The pooled covariance"
+                if error.index is None
+                else f"The covariance of the class {quote(names[error.index])}"
+            )
             cause = "a feature is constant or follows from the others, or the rows are too few"
-            raise SpecError(f"{whose} is singular: {cause}. Drop a feature, or choose another `covariance`.", "features") from None
+            raise SpecError(
+                f"{whose} is singular: {cause}. Drop a feature, or choose another `covariance`.", "features"
+            ) from None
         called = (logs + np.log(priors)).argmax(axis=1)
         confusion = np.zeros((len(names), len(names)), np.int64)
         np.add.at(confusion, (classes, called), weights)
         n, errors = int(weights.sum()), int(weights[called != classes].sum())
-        left_out = None if np.isnan(without).any() else int(weights[(without + np.log(priors)).argmax(axis=1) != classes].sum())
-        shown = np.unique(np.linspace(0, len(x) - 1, _MOST_ROWS).astype(int)) if len(x) > _MOST_ROWS else np.arange(len(x))
+        left_out = (
+            None
+            if np.isnan(without).any()
+            else int(weights[(without + np.log(priors)).argmax(axis=1) != classes].sum())
+        )
+        shown = (
+            np.unique(np.linspace(0, len(x) - 1, _MOST_ROWS).astype(int))
+            if len(x) > _MOST_ROWS
+            else np.arange(len(x))
+        )
         fit = _Fit(data, [each.title for each in features], x, model, np.log(priors), logs, called, shown)
         values = {
             "classes": {name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]} for at, name in enumerate(names)},
             "confusion": {name: dict(zip(names, row, strict=True)) for name, row in zip(names, confusion.tolist(), strict=True)},
             "n": n, "errors": errors, "leave_one_out_errors": left_out,
         }  # fmt: skip
-        notes = [Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or feature.")] * bool(data.n_dropped)
+        notes = [
+            Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or feature.")
+        ] * bool(data.n_dropped)
         if left_out is None:
-            notes.append(Note("leave-one-out-undefined", "Leaving a row out makes a covariance singular, so there is no leave-one-out error."))
-        honest = "" if left_out is None else f", and {left_out:,} ({percent(left_out / n)}) when each row is left out of its own fit"
+            notes.append(
+                Note(
+                    "leave-one-out-undefined",
+                    "Leaving a row out makes a covariance singular, so there is no leave-one-out error.",
+                )
+            )
+        honest = (
+            ""
+            if left_out is None
+            else f", and {left_out:,} ({percent(left_out / n)}) when each row is left out of its own fit"
+        )
         return Result(
             values,
             _tables(fit, values),
             notes,
-            [f"The Gaussian classifier ({self.covariance} covariance) gets {errors:,} of {n:,} rows wrong ({percent(errors / n)}){honest}."],
+            [
+                f"The Gaussian classifier ({self.covariance} covariance) gets {errors:,} of {n:,} rows wrong ({percent(errors / n)}){honest}."
+            ],
             f"A multivariate normal with {_FORMS[self.covariance]} (unbiased) was fitted to each of {len(names)} classes on "
             f"{listing(fit.titles)}, from {n:,} rows ({data.n_dropped:,} left out), with {self.priors if isinstance(self.priors, str) else 'given'} "
             "priors. Each row was assigned to the class with the largest posterior. Leave-one-out refitted the means and "
@@ -115,7 +152,9 @@ class GaussianClassifier(Job):
         given = {key(name): prior for name, prior in self.priors.items()}
         for name in self.priors:
             if key(name) not in map(key, names):
-                raise SpecError(f"There is no class {quote(name)}. {suggest(name, names, 'classes')}", "priors", name)
+                raise SpecError(
+                    f"There is no class {quote(name)}. {suggest(name, names, 'classes')}", "priors", name
+                )
         if absent := [name for name in names if key(name) not in given]:
             raise SpecError(f"There is no prior for {quoted(absent)}. Give one for every class.", "priors")
         return normalised([given[key(name)] for name in names], "priors")
@@ -124,7 +163,9 @@ class GaussianClassifier(Job):
         keys = [key(name) for name in names]
         for at, name in enumerate(self.pair or ()):
             if key(name) not in keys:
-                raise SpecError(f"{quote(name)} is not among the features. {suggest(name, names, 'features')}", "pair", at)
+                raise SpecError(
+                    f"{quote(name)} is not among the features. {suggest(name, names, 'features')}", "pair", at
+                )
         if self.pair:
             return [keys.index(key(name)) for name in self.pair]
         pairs = [list(each) for each in combinations(range(min(len(names), 10)), 2)]
@@ -140,16 +181,30 @@ class GaussianClassifier(Job):
             "Decision regions and errors",
             f"The background shows what the classifier decides from {listing(fit.titles[at] for at in pair)} alone. "
             f"Rings mark the rows that {whole} gets wrong, which the matrix counts off its diagonal.{some}",
-            {"regions": _regions_chart(fit, pair, palette), "confusion": matrix.confusion(names, names, counts, palette)},
+            {
+                "regions": _regions_chart(fit, pair, palette),
+                "confusion": matrix.confusion(names, names, counts, palette),
+            },
         )
         caption = f"Each row has one mark for each class; the higher the mark, the better that class explains the row. Far lower ones are left off.{some}"
-        return [regions, Figure("Each row's likelihood under each class", caption, {"likelihoods": _likelihood_chart(fit, palette)})]
+        return [
+            regions,
+            Figure(
+                "Each row's likelihood under each class",
+                caption,
+                {"likelihoods": _likelihood_chart(fit, palette)},
+            ),
+        ]
 
 
 def _from_log(log: float) -> Shown:
     """A likelihood in scientific notation, even one too small for a float."""
     power = math.floor(log / math.log(10))
-    text = number(math.exp(log), 3) if abs(log) < 600 else f"{10 ** (log / math.log(10) - power):.2f}e{power}".replace("-", "−")
+    text = (
+        number(math.exp(log), 3)
+        if abs(log) < 600
+        else f"{10 ** (log / math.log(10) - power):.2f}e{power}".replace("-", "−")
+    )
     return Shown(math.exp(min(log, 700)), text)
 
 
@@ -157,15 +212,29 @@ def _tables(fit: _Fit, values: dict[str, Any]) -> list[Table]:
     names, data = fit.data.names, fit.data
     classes: list[list[Any]] = [["Prior", *(each["prior"] for each in values["classes"].values())]]
     classes += [[f"Mean of {title}", *fit.model.means[:, at].tolist()] for at, title in enumerate(fit.titles)]
-    classes += [[f"SD of {title}", *np.sqrt(fit.model.covariances[:, at, at]).tolist()] for at, title in enumerate(fit.titles)]
+    classes += [
+        [f"SD of {title}", *np.sqrt(fit.model.covariances[:, at, at]).tolist()]
+        for at, title in enumerate(fit.titles)
+    ]
     listed: list[list[Any]] = [
-        [int(data.row_numbers[at]), names[data.classes[at]], names[fit.called[at]], *map(_from_log, fit.logs[at].tolist())] for at in fit.shown
+        [
+            int(data.row_numbers[at]),
+            names[data.classes[at]],
+            names[fit.called[at]],
+            *map(_from_log, fit.logs[at].tolist()),
+        ]
+        for at in fit.shown
     ]
     scope = "each row" if len(listed) == len(fit.x) else f"{len(listed):,} evenly spaced rows"
     return [
         Table("classes", "The fitted classes", ["Quantity", *names], classes),
         remarks.confusion_table(values["confusion"]),
-        Table("likelihoods", f"The likelihood of {scope} under each class", ["Row", "True class", "Called", *names], listed),
+        Table(
+            "likelihoods",
+            f"The likelihood of {scope} under each class",
+            ["Row", "True class", "Called", *names],
+            listed,
+        ),
     ]
 
 
@@ -178,26 +247,59 @@ def _regions_chart(fit: _Fit, pair: list[int], palette: Palette) -> LayerChart:
     names, classes = fit.data.names, fit.data.classes[fit.shown]
     x = Axis(fit.titles[pair[0]], _padded(fit.x[:, pair[0]]), grid=False)
     # With one feature, the classes are set apart vertically.
-    y = Axis(fit.titles[pair[1]], _padded(fit.x[:, pair[1]]), grid=False) if pair[1:] else Axis("True class", (-0.5, len(names) - 0.5), False, names=names)
-    plot = Plot("Decision regions", f"Rows by {x.title} and {y.title}, over the regions of {listing(names)}.", x, y)
+    y = (
+        Axis(fit.titles[pair[1]], _padded(fit.x[:, pair[1]]), grid=False)
+        if pair[1:]
+        else Axis("True class", (-0.5, len(names) - 0.5), False, names=names)
+    )
+    plot = Plot(
+        "Decision regions", f"Rows by {x.title} and {y.title}, over the regions of {listing(names)}.", x, y
+    )
     for name in names:
         plot.series(palette.of_class(name), name, "point")
     assert x.domain and y.domain
     plot.add("area", _region_rows(fit, pair, x.domain, y.domain), "x y y2 color=k detail=piece", opacity=0.15)
     heights = fit.x[fit.shown, pair[1]] if pair[1:] else classes
-    points = rows(k=classes, x=fit.x[fit.shown, pair[0]], y=heights, t0=fit.data.row_numbers[fit.shown], t1=[names[at] for at in classes], t2=[names[at] for at in fit.called[fit.shown]])
+    points = rows(
+        k=classes,
+        x=fit.x[fit.shown, pair[0]],
+        y=heights,
+        t0=fit.data.row_numbers[fit.shown],
+        t1=[names[at] for at in classes],
+        t2=[names[at] for at in fit.called[fit.shown]],
+    )
     shape = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
-    plot.add("point", points, "x y color=k", ["Row", "True class", "Called"], filled=True, size=34, opacity=0.8, shape=shape)
-    plot.add("point", [each for each in points if each["t1"] != each["t2"]], color=INK, size=150, strokeWidth=1.2, opacity=1)
+    plot.add(
+        "point",
+        points,
+        "x y color=k",
+        ["Row", "True class", "Called"],
+        filled=True,
+        size=34,
+        opacity=0.8,
+        shape=shape,
+    )
+    plot.add(
+        "point",
+        [each for each in points if each["t1"] != each["t2"]],
+        color=INK,
+        size=150,
+        strokeWidth=1.2,
+        opacity=1,
+    )
     return plot.chart()
 
 
-def _region_rows(fit: _Fit, pair: list[int], across: tuple[float, float], up: tuple[float, float]) -> list[Row]:
+def _region_rows(
+    fit: _Fit, pair: list[int], across: tuple[float, float], up: tuple[float, float]
+) -> list[Row]:
     """Columns of a fine grid that pass through the same classes are joined into bands."""
     edges, heights = np.linspace(*across, 166), np.linspace(*up, 661)
     columns = []
     for centre in (edges[1:] + edges[:-1]) / 2:
-        called = fit.decide(pair, np.column_stack([np.full(660, centre), (heights[1:] + heights[:-1]) / 2])[:, : len(pair)])
+        called = fit.decide(
+            pair, np.column_stack([np.full(660, centre), (heights[1:] + heights[:-1]) / 2])[:, : len(pair)]
+        )
         starts = np.r_[0, np.flatnonzero(np.diff(called)) + 1]
         columns.append((called[starts].tolist(), heights[np.r_[starts, 660]]))
     found, first = [], 0
@@ -214,13 +316,22 @@ def _region_rows(fit: _Fit, pair: list[int], across: tuple[float, float], up: tu
 def _likelihood_chart(fit: _Fit, palette: Palette) -> LayerChart:
     logs, numbers = fit.logs[fit.shown] / math.log(10), fit.data.row_numbers[fit.shown]
     floor, top = math.floor(logs.max(axis=1).min()) - 8, math.ceil(logs.max())
-    y = Axis("Likelihood (log scale)", (floor, top), extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1})
+    y = Axis(
+        "Likelihood (log scale)", (floor, top), extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
+    )
     told = "For each row, its likelihood under each class. The highest is nearly always the class that is called."
-    plot = Plot("Likelihood by row", told, Axis("Row", _padded(numbers.astype(float)), grid=False), y, WIDE, 220)
+    plot = Plot(
+        "Likelihood by row", told, Axis("Row", _padded(numbers.astype(float)), grid=False), y, WIDE, 220
+    )
     points = []
     for at, name in enumerate(fit.data.names):
-        kept, k = logs[:, at] >= floor, plot.series(Style(palette.of_class(name).color), f"under {name}", "point")
+        kept, k = (
+            logs[:, at] >= floor,
+            plot.series(Style(palette.of_class(name).color), f"under {name}", "point"),
+        )
         texts = [_from_log(each * math.log(10)).text for each in logs[kept, at].tolist()]
-        points += rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
+        points += (
+            rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
+        )
     plot.add("circle", points, "x y color=k", ["Row", "Likelihood"], size=26, opacity=0.85)
     return plot.chart()

@@ -33,7 +33,10 @@ def _spelling(value: Any) -> Any:
 
 _Count = Annotated[int, Field(ge=1, le=limits.BINS)]
 _Spellings = Literal["sturges", "scott", "freedman_diaconis", "freedman-diaconis"] | _Count
-BinRule = Annotated[Literal["sturges", "scott", "freedman_diaconis"] | _Count, BeforeValidator(_spelling, json_schema_input_type=_Spellings)]
+BinRule = Annotated[
+    Literal["sturges", "scott", "freedman_diaconis"] | _Count,
+    BeforeValidator(_spelling, json_schema_input_type=_Spellings),
+]
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Histogram(Job):
 
     column: Name | None = None
     """The column to draw; optional when the source has one score."""
-    bins: Annotated[list[BinRule], Field(min_length=1, max_length=12), one_or_more(BinRule)] = ["freedman_diaconis"]  # noqa: RUF012
+    bins: Annotated[list[BinRule], Field(min_length=1, max_length=12), one_or_more(BinRule)] = [
+        "freedman_diaconis"
+    ]
     """`sturges`, `scott`, `freedman_diaconis`, a number of bins, or a list of these to compare."""
     by: Name | None = None
     """A column whose values each get a histogram, on shared edges."""
@@ -67,30 +72,55 @@ class Histogram(Job):
         score = table.declared[0] if self.column is None else table.score(self.column, ("column",))
         values, weights = table.distinct(score)
         if not len(values) or np.abs(values).max() > 1e150:
-            raise SpecError(f"{quote(score.name)} has no finite values, or some beyond 1e150. Give another column.", "column")
+            raise SpecError(
+                f"{quote(score.name)} has no finite values, or some beyond 1e150. Give another column.",
+                "column",
+            )
         n = int(weights.sum())
         chosen = {str(rule): bins.binning(rule, values, weights) for rule in self.bins}
         found: dict[str, Any] = {**_counted(chosen, values, weights), "n_dropped": table.size() - n}
         notes = [
-            Note("bins-fallback", f"The {_TITLES[rule]} rule gives {each.fallback} for {score.title}, so Sturges' rule stands in.")
+            Note(
+                "bins-fallback",
+                f"The {_TITLES[rule]} rule gives {each.fallback} for {score.title}, so Sturges' rule stands in.",
+            )
             for rule, each in chosen.items()
             if each.fallback
         ]
         if any(each.whole_numbers for each in chosen.values()):
-            notes.append(Note("bins-whole-numbers", f"{score.title} holds whole numbers, so no bin is narrower than 1."))
+            notes.append(
+                Note(
+                    "bins-whole-numbers", f"{score.title} holds whole numbers, so no bin is narrower than 1."
+                )
+            )
         if found["n_dropped"]:
-            notes.append(Note("rows-dropped", f"{score.title}: left out {plural(found['n_dropped'], 'row')} with a missing or infinite value."))
+            notes.append(
+                Note(
+                    "rows-dropped",
+                    f"{score.title}: left out {plural(found['n_dropped'], 'row')} with a missing or infinite value.",
+                )
+            )
         if self.by:
-            found["groups"] = {name: _counted(chosen, *group.distinct(score)) for name, group in table.groups(self.by).items()}
+            found["groups"] = {
+                name: _counted(chosen, *group.distinct(score))
+                for name, group in table.groups(self.by).items()
+            }
             notes += remarks.ungrouped(table, self.by)
-        told = listing(f"{each['bins']:,} ({_TITLES.get(rule, 'as set')})" for rule, each in found["rules"].items())
-        ways = listing(_FORMULAS["sturges"] if each.fallback else _FORMULAS.get(rule, f"a set number, {rule}") for rule, each in chosen.items())
+        told = listing(
+            f"{each['bins']:,} ({_TITLES.get(rule, 'as set')})" for rule, each in found["rules"].items()
+        )
+        ways = listing(
+            _FORMULAS["sturges"] if each.fallback else _FORMULAS.get(rule, f"a set number, {rule}")
+            for rule, each in chosen.items()
+        )
         label = table.plan.label
         return Result(
             found,
             _tables(found),
             notes,
-            [f"{score.title} runs from {number(values[0], 6)} to {number(values[-1], 6)} in {plural(n, 'row')}; bins: {told}."],
+            [
+                f"{score.title} runs from {number(values[0], 6)} to {number(values[-1], 6)} in {plural(n, 'row')}; bins: {told}."
+            ],
             f"The {n:,} values of {score.title} were put into equal bins from minimum to maximum, each closed on the left, by {ways}. "
             f"Heights are densities, so the area of each histogram is 1. {plural(found['n_dropped'], 'row').capitalize()} had no finite value.",
             _Drawing(score, bool(self.by and label and label.key == table.score(self.by, ()).column.key)),
@@ -99,8 +129,15 @@ class Histogram(Job):
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         drawing: _Drawing = result.details
         series = result.values.get("groups") or {drawing.score.name: result.values}
-        top = max(np.nanmax(rule["density"]) for each in series.values() if each["n"] for rule in each["rules"].values())
-        charts = {rule: self._chart(rule, series, drawing, float(top), palette) for rule in result.values["rules"]}
+        top = max(
+            np.nanmax(rule["density"])
+            for each in series.values()
+            if each["n"]
+            for rule in each["rules"].values()
+        )
+        charts = {
+            rule: self._chart(rule, series, drawing, float(top), palette) for rule in result.values["rules"]
+        }
         caption = (
             "A bar's area, not its height, is the share of the rows in it. h is the width that the rule asks for; "
             "the k bins drawn divide the range evenly, so they can be a little narrower."
@@ -108,7 +145,9 @@ class Histogram(Job):
         caption += " Each group has an area of 1." * bool(self.by)
         return [Figure(f"The distribution of {drawing.score.title}", caption, charts)]
 
-    def _chart(self, rule: str, series: dict[str, Any], drawing: _Drawing, top: float, palette: Palette) -> LayerChart:
+    def _chart(
+        self, rule: str, series: dict[str, Any], drawing: _Drawing, top: float, palette: Palette
+    ) -> LayerChart:
         shared = next(iter(series.values()))["rules"][rule]
         edges, width = np.array(shared["edges"]), shared["rule_width"]
         title = f"{_TITLES.get(rule, 'Set')}: h = {number(shared['width'] if width is None else width, 5)}, k = {shared['bins']}"
@@ -122,10 +161,22 @@ class Histogram(Job):
             k = plot.series(style(name), name if self.by else None)
             if each["n"]:
                 own = each["rules"][rule]
-                tips = {"t0": spans, "t1": [f"{count:,}" for count in own["counts"]], "t2": [number(d) for d in own["density"]]}
-                bars += [row for row in rows(k=k, x=edges[:-1], x2=edges[1:], y=own["density"], y2=0, **tips) if row["y"]]
+                tips = {
+                    "t0": spans,
+                    "t1": [f"{count:,}" for count in own["counts"]],
+                    "t2": [number(d) for d in own["density"]],
+                }
+                bars += [
+                    row
+                    for row in rows(k=k, x=edges[:-1], x2=edges[1:], y=own["density"], y2=0, **tips)
+                    if row["y"]
+                ]
                 steps += rows(k=k, x=np.repeat(edges, 2), y=np.r_[0, np.repeat(own["density"], 2), 0])
-        look: dict[str, Any] = {"opacity": 0.2} if self.by else {"opacity": 0.85, "stroke": PAPER, "strokeWidth": float(len(edges) < 70)}
+        look: dict[str, Any] = (
+            {"opacity": 0.2}
+            if self.by
+            else {"opacity": 0.85, "stroke": PAPER, "strokeWidth": float(len(edges) < 70)}
+        )
         plot.add("rect", bars, "x x2 y y2 color=k", ["Bin", "Rows", "Density"], **look)
         plot.lines(steps if self.by else [], strokeWidth=1.5)
         return plot.chart()
@@ -136,7 +187,14 @@ def _counted(chosen: dict[str, bins.Binning], values: Floats, weights: Ints) -> 
     for rule, each in chosen.items():
         counts = bins.tally(each.edges, values, weights)
         density = (counts / (n * each.width)).tolist() if n else [None] * len(counts)
-        rules[rule] = {"rule_width": each.rule_width, "bins": len(counts), "width": each.width, "edges": each.edges.tolist(), "counts": counts.tolist(), "density": density}
+        rules[rule] = {
+            "rule_width": each.rule_width,
+            "bins": len(counts),
+            "width": each.width,
+            "edges": each.edges.tolist(),
+            "counts": counts.tolist(),
+            "density": density,
+        }
     return {"n": n, "rules": rules}
 
 
@@ -149,10 +207,27 @@ def _tables(found: dict[str, Any]) -> list[Table]:
     summary, detail, groups = [], [], found.get("groups", {})
     for rule, each in found["rules"].items():
         title, h = _TITLES.get(rule, f"{rule} bins"), each["rule_width"]
-        summary.append([title, "not set" if h is None else Shown(h, number(h, 5)), each["bins"], Shown(each["width"], number(each["width"], 5))])
+        summary.append(
+            [
+                title,
+                "not set" if h is None else Shown(h, number(h, 5)),
+                each["bins"],
+                Shown(each["width"], number(each["width"], 5)),
+            ]
+        )
         for at, name in enumerate(_spans(np.array(each["edges"]))):
-            detail.append([title, name, each["counts"][at], each["density"][at], *(g["rules"][rule]["counts"][at] for g in groups.values())])
+            detail.append(
+                [
+                    title,
+                    name,
+                    each["counts"][at],
+                    each["density"][at],
+                    *(g["rules"][rule]["counts"][at] for g in groups.values()),
+                ]
+            )
     return [
-        Table("rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], summary),
+        Table(
+            "rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], summary
+        ),
         Table("bins", "Every bin", ["Rule", "Bin", "Rows", "Density", *groups], detail),
     ]

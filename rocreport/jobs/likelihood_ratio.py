@@ -24,7 +24,9 @@ class LikelihoodRatio(Job):
 
     heading: ClassVar[str] = "The likelihood-ratio test"
 
-    at: Annotated[list[Number], Field(max_length=limits.POINTS), one_or_more(Number)] = Field(default_factory=list)
+    at: Annotated[list[Number], Field(max_length=limits.POINTS), one_or_more(Number)] = Field(
+        default_factory=list
+    )
     """Points at which to work out the decision."""
     costs: Costs | None = None
     """The costs of the two errors, which with the priors give tau. Equal by default."""
@@ -34,7 +36,9 @@ class LikelihoodRatio(Job):
     @model_validator(mode="after")
     def _one_way_to_tau(self) -> Self:
         if self.costs and self.tau:
-            raise ValueError("This job has both `costs` and `tau`, but costs only serve to give tau. Keep one.")
+            raise ValueError(
+                "This job has both `costs` and `tau`, but costs only serve to give tau. Keep one."
+            )
         return self
 
     def compute(self, context: Context) -> Result:
@@ -44,9 +48,21 @@ class LikelihoodRatio(Job):
         priors, densities = [pair.prevalence, 1 - pair.prevalence], [pair.positive, pair.negative]
         tau = self.tau or costs.false_positive * priors[1] / (costs.false_negative * priors[0])
         names = [binary.positive, binary.negative]
-        scene = Scene(model.score.title, names, densities, priors, regions.solve(densities, [1, tau]), self.at, weighted=False)
+        scene = Scene(
+            model.score.title,
+            names,
+            densities,
+            priors,
+            regions.solve(densities, [1, tau]),
+            self.at,
+            weighted=False,
+        )
         points = [
-            {"x": x, "log_ratio": value, "decision": None if math.isnan(value) else names[value < math.log(tau)]}
+            {
+                "x": x,
+                "log_ratio": value,
+                "decision": None if math.isnan(value) else names[value < math.log(tau)],
+            }
             for x, value in zip(self.at, _log_ratio(scene, np.array(self.at)).tolist(), strict=True)
         ]
         origin = "as given"
@@ -84,7 +100,10 @@ def _log_ratio(scene: Scene, x: Floats) -> Floats:
 
 
 def _points_table(points: list[dict[str, Any]], tau: float) -> Table:
-    cells = [[Shown(each["x"], exact(each["x"])), each["log_ratio"], math.log(tau), each["decision"]] for each in points]
+    cells = [
+        [Shown(each["x"], exact(each["x"])), each["log_ratio"], math.log(tau), each["decision"]]
+        for each in points
+    ]
     return Table("points", "The decision, worked out", ["At", "ln ratio", "ln τ", "Decision"], cells)
 
 
@@ -93,7 +112,9 @@ def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
     ticks = {"values": np.geomspace(low, high, 2 * decisions.DECADES + 1).tolist(), "format": "~g"}
     y = Axis("Ratio (log scale)", (low, high), log=True, extra=ticks)
     told = f"The likelihood ratio crosses τ = {number(tau)} at {len(scene.boundaries)} places: {decisions.rule_in_words(scene)}."
-    plot = scene.plot(f"Likelihood ratio, {scene.names[0]} to {scene.names[1]}", told, y, palette, height=190, key=False)
+    plot = scene.plot(
+        f"Likelihood ratio, {scene.names[0]} to {scene.names[1]}", told, y, palette, height=190, key=False
+    )
     k, x = plot.series(Style(INK)), scene.grid[0]
     logs = _log_ratio(scene, x)
     ratio = np.exp(logs.clip(math.log(low) - 20, math.log(high) + 20))
@@ -102,6 +123,12 @@ def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
     plot.add("rule", line, "y", color=palette.of_class(scene.names[0]).color, strokeWidth=1.5)
     plot.add("text", line, "y text", x={"expr": "width - 4"}, align="right", dy=-9, fontWeight=700)
     shown = np.flatnonzero((ratio > low) & (ratio < high))[::3]
-    tips = rows(k=k, x=x[shown], y=ratio[shown], t0=[number(each) for each in x[shown]], t1=[number(each) for each in ratio[shown]])
+    tips = rows(
+        k=k,
+        x=x[shown],
+        y=ratio[shown],
+        t0=[number(each) for each in x[shown]],
+        t1=[number(each) for each in ratio[shown]],
+    )
     plot.hover(plot.data("ratio_tips", tips), ["At", "Ratio"])
     return plot.chart()

@@ -36,34 +36,60 @@ class Multiclass(Job):
         scores = [table.score(column, ("probabilities", name)) for name, column in self.probabilities.items()]
         data, names = table.labelled(scores), list(map(key, self.probabilities))
         for score in scores:
-            table.require(score, 0, 1, "This job needs probabilities, from 0 to 1. Divide percentages by 100.")
+            table.require(
+                score, 0, 1, "This job needs probabilities, from 0 to 1. Divide percentages by 100."
+            )
         for name in self.probabilities:
             if key(name) not in map(key, data.names):
-                raise SpecError(f"No complete row has the class {quote(name)}. {suggest(name, data.names, 'labels')}", "probabilities", name)
+                raise SpecError(
+                    f"No complete row has the class {quote(name)}. {suggest(name, data.names, 'labels')}",
+                    "probabilities",
+                    name,
+                )
         if stray := [at for at, name in enumerate(data.names) if key(name) not in names]:
             found = f"{quoted(data.names[at] for at in stray)}, first in row {data.row_numbers[np.isin(data.classes, stray)][0]}"
-            raise SpecError(f"There is no probability for the label {found}. Add one, correct the label, or leave it out with `where`.", "probabilities")
+            raise SpecError(
+                f"There is no probability for the label {found}. Add one, correct the label, or leave it out with `where`.",
+                "probabilities",
+            )
         return scores, data, np.array([names.index(key(name)) for name in data.names])[data.classes]
 
     def compute(self, context: Context) -> Result:
         scores, data, classes = self._read(context.table())
         names, matrix_of_risks = list(self.probabilities), np.column_stack(data.columns)
         binaries = [
-            Binary(Score(score.name, score.title), Counts.of(column, classes == at, data.weights), name, "the rest")
+            Binary(
+                Score(score.name, score.title),
+                Counts.of(column, classes == at, data.weights),
+                name,
+                "the rest",
+            )
             for at, (name, score, column) in enumerate(zip(names, scores, data.columns, strict=True))
         ]
-        areas, confusion = [auc.area(each.curve) for each in binaries], np.zeros((len(names), len(names)), np.int64)
-        np.add.at(confusion, (classes, matrix_of_risks.argmax(axis=1)), 1 if data.weights is None else data.weights)
+        areas, confusion = (
+            [auc.area(each.curve) for each in binaries],
+            np.zeros((len(names), len(names)), np.int64),
+        )
+        np.add.at(
+            confusion, (classes, matrix_of_risks.argmax(axis=1)), 1 if data.weights is None else data.weights
+        )
         n, right = int(confusion.sum()), int(confusion.trace())
         values: dict[str, Any] = {
             "classes": {
-                each.positive: {"auc": area.value, "auc_ci": area.interval(context.confidence), "n": each.curve.positives}
+                each.positive: {
+                    "auc": area.value,
+                    "auc_ci": area.interval(context.confidence),
+                    "n": each.curve.positives,
+                }
                 for each, area in zip(binaries, areas, strict=True)
             },
             "macro_auc": sum(each.value for each in areas) / len(areas),
             "hand_till_auc": auc.hand_till(data.columns, classes, data.weights),
             "accuracy": right / n,
-            "confusion": {name: dict(zip(names, row, strict=True)) for name, row in zip(names, confusion.tolist(), strict=True)},
+            "confusion": {
+                name: dict(zip(names, row, strict=True))
+                for name, row in zip(names, confusion.tolist(), strict=True)
+            },
         }
         confidence = level(context.confidence)
         return Result(
@@ -81,7 +107,9 @@ class Multiclass(Job):
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         labels = [f"{name}, AUC {fixed(each['auc'])}" for name, each in result.values["classes"].items()]
-        plot = curves.roc_plot("Each class against the rest", f"One-against-rest ROC curves: {'; '.join(labels[:12])}.")
+        plot = curves.roc_plot(
+            "Each class against the rest", f"One-against-rest ROC curves: {'; '.join(labels[:12])}."
+        )
         lines, tips = [], []
         for label, each in zip(labels, result.details, strict=True):
             k = plot.series(palette.of_class(each.positive), label)
@@ -89,28 +117,70 @@ class Multiclass(Job):
             tips += curves.roc_tips(k, each, max(10, 120 // len(labels)))
         plot.lines(lines)
         plot.hover(tips, curves.ROC_TIPS)
-        names, counts = list(self.probabilities), [list(row.values()) for row in result.values["confusion"].values()]
+        names, counts = (
+            list(self.probabilities),
+            [list(row.values()) for row in result.values["confusion"].values()],
+        )
         caption = "Each curve treats one class as positive and all others as negative. The matrix calls each row its most probable class; percentages are of the true class."
-        return [Figure("How well is each class told from the others?", caption, {"curves": plot.chart(), "confusion": matrix.confusion(names, names, counts, palette)})]
+        return [
+            Figure(
+                "How well is each class told from the others?",
+                caption,
+                {"curves": plot.chart(), "confusion": matrix.confusion(names, names, counts, palette)},
+            )
+        ]
 
 
 def _tables(values: dict[str, Any], confidence: str) -> list[Table]:
     n = sum(each["n"] for each in values["classes"].values())
-    areas: list[list[Any]] = [[f"{name} against the rest", Estimate(each["auc"], each["auc_ci"]), each["n"]] for name, each in values["classes"].items()]
-    areas += [["Macro average", Estimate(values["macro_auc"]), n], ["Hand–Till", Estimate(values["hand_till_auc"]), n]]
-    return [Table("auc", "Area under the curve", ["Comparison", f"AUC ({confidence} CI)", "Rows"], areas), remarks.confusion_table(values["confusion"])]
+    areas: list[list[Any]] = [
+        [f"{name} against the rest", Estimate(each["auc"], each["auc_ci"]), each["n"]]
+        for name, each in values["classes"].items()
+    ]
+    areas += [
+        ["Macro average", Estimate(values["macro_auc"]), n],
+        ["Hand–Till", Estimate(values["hand_till_auc"]), n],
+    ]
+    return [
+        Table("auc", "Area under the curve", ["Comparison", f"AUC ({confidence} CI)", "Rows"], areas),
+        remarks.confusion_table(values["confusion"]),
+    ]
 
 
-def _warnings(data: Labelled, risks: Floats, binaries: list[Binary[Counts]], areas: list[auc.Area]) -> list[Note]:
-    notes = [Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or probability.")] * bool(data.n_dropped)
+def _warnings(
+    data: Labelled, risks: Floats, binaries: list[Binary[Counts]], areas: list[auc.Area]
+) -> list[Note]:
+    notes = [
+        Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or probability.")
+    ] * bool(data.n_dropped)
     if off := total(np.abs(risks.sum(axis=1) - 1) > 0.01 + 0.005 * risks.shape[1], data.weights):
-        notes.append(Note("probabilities-sum", f"The probabilities do not sum to 1 in {plural(off, 'row')}. They are used as they are."))
+        notes.append(
+            Note(
+                "probabilities-sum",
+                f"The probabilities do not sum to 1 in {plural(off, 'row')}. They are used as they are.",
+            )
+        )
     if tied := total((risks == risks.max(axis=1, keepdims=True)).sum(axis=1) > 1, data.weights):
-        notes.append(Note("tied-optimum", f"Several classes are most probable in {plural(tied, 'row')}. The first listed is called."))
+        notes.append(
+            Note(
+                "tied-optimum",
+                f"Several classes are most probable in {plural(tied, 'row')}. The first listed is called.",
+            )
+        )
     for each, area in zip(binaries, areas, strict=True):
         notes += remarks.few_events([each], f" for the class {each.positive}")
         if area.value < 0.5:
-            notes.append(Note("auc-below-half", f"The AUC of {each.positive} is {fixed(area.value)}, under 0.5. Check that it has the right column."))
+            notes.append(
+                Note(
+                    "auc-below-half",
+                    f"The AUC of {each.positive} is {fixed(area.value)}, under 0.5. Check that it has the right column.",
+                )
+            )
         if area.se is None:
-            notes.append(Note("interval-undefined", f"The AUC of {each.positive} has no interval: it is 0 or 1, or a side has one member."))
+            notes.append(
+                Note(
+                    "interval-undefined",
+                    f"The AUC of {each.positive} has no interval: it is 0 or 1, or a side has one member.",
+                )
+            )
     return notes

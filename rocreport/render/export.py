@@ -8,7 +8,13 @@ from rocreport.render import page, pictures, tables
 from rocreport.render.sections import Sections
 
 
-def files(sections: Sections, jobs: Iterable[str], formats: Sequence[str], width: int | None = None, scale: float = 2) -> dict[str, bytes]:
+def files(
+    sections: Sections,
+    jobs: Iterable[str],
+    formats: Sequence[str],
+    width: int | None = None,
+    scale: float = 2,
+) -> dict[str, bytes]:
     """By file name, each of which starts with its job's id."""
     made: dict[str, bytes] = {}
     drawings = {}
@@ -21,11 +27,17 @@ def files(sections: Sections, jobs: Iterable[str], formats: Sequence[str], width
                 if kind == "json":
                     made[file] = json.dumps(spec).encode()
                 elif kind in ("svg", "png", "pdf"):
-                    drawings[file] = pictures.convert(spec, kind, **({"scale": scale} if kind == "png" else {}))
+                    drawings[file] = pictures.convert(
+                        spec, kind, **({"scale": scale} if kind == "png" else {})
+                    )
         if "csv" in formats:
-            made |= {f"{section.id}-{name}.csv": tables.to_csv(table) for name, table in section.tables.items()}
+            made |= {
+                f"{section.id}-{name}.csv": tables.to_csv(table) for name, table in section.tables.items()
+            }
         if "html" in formats:
-            made[f"{section.id}.html"] = page.render("frame.html", sections, {section.id: section.panels()}).encode()
+            made[f"{section.id}.html"] = page.render(
+                "frame.html", sections, {section.id: section.panels()}
+            ).encode()
     for file, drawing in drawings.items():
         content = drawing.result()
         made[file] = pictures.with_own_ids(content, "clip").encode() if isinstance(content, str) else content

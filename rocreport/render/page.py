@@ -49,7 +49,9 @@ def _base64(content: bytes) -> str:
 def _environment(folder: Path | None) -> jinja2.Environment:
     own = jinja2.FunctionLoader(_builtin)
     if folder and not folder.is_dir():
-        raise RocreportError(f"--templates: {folder} is not a folder. Give the one that holds your templates.")
+        raise RocreportError(
+            f"--templates: {folder} is not a folder. Give the one that holds your templates."
+        )
     # Under `base/`, an override can extend the template that it replaces.
     loaders: list[jinja2.BaseLoader] = [jinja2.PrefixLoader({"base": own}), own]
     environment = jinja2.Environment(
@@ -80,7 +82,9 @@ def _builtin(name: str) -> str | None:
 
 def _policy(scripts: list[str]) -> str:
     hashes = " ".join(f"'sha256-{_base64(hashlib.sha256(each.encode()).digest())}'" for each in scripts)
-    allowed = "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'"
+    allowed = (
+        "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'"
+    )
     return f"default-src 'none'; {allowed}" + (f"; script-src {hashes}" if scripts else "")
 
 
@@ -123,17 +127,38 @@ def render(
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         if templates is None:
             raise
-        frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename).is_relative_to(templates)]
+        frames = [
+            each
+            for each in traceback.extract_tb(error.__traceback__)
+            if Path(each.filename).is_relative_to(templates)
+        ]
         place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else str(templates)
         hint = 'To change one block, start with {% extends "base/NAME.html" %}.'
-        raise RocreportError(f"{place}: This template fails: {type(error).__name__}: {error}. {hint}") from None
+        raise RocreportError(
+            f"{place}: This template fails: {type(error).__name__}: {error}. {hint}"
+        ) from None
 
 
-def report(sections: Sections, panels: Panels, hashes: Mapping[str, str], *, static: bool, templates: Path | None) -> str:
+def report(
+    sections: Sections, panels: Panels, hashes: Mapping[str, str], *, static: bool, templates: Path | None
+) -> str:
     run = sections.run
     notes: dict[str, str] = {}
     for name, result in run.results.items():
         for note in result.notes:
             notes.setdefault(note.message, name)
-    about = {"sources": summary.sources(run), "methods": summary.methods(run), "software": summary.software(run)}
-    return render("report.html", sections, panels, static=static, templates=templates, warnings=notes, hashes=hashes, **about)
+    about = {
+        "sources": summary.sources(run),
+        "methods": summary.methods(run),
+        "software": summary.software(run),
+    }
+    return render(
+        "report.html",
+        sections,
+        panels,
+        static=static,
+        templates=templates,
+        warnings=notes,
+        hashes=hashes,
+        **about,
+    )

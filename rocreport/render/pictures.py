@@ -17,7 +17,9 @@ _TAG = re.compile(r"<[a-zA-Z][^>]*>")
 
 def convert(spec: theme.Spec, kind: str, **options: Any) -> Future[Any]:
     """To svg, png or pdf. No URL is allowed, so that a plugin's chart cannot reach the network."""
-    return engine.shared().submit(f"vegalite_to_{kind}", vl_spec=json.dumps(theme.still(spec)), allowed_base_urls=[], **options)
+    return engine.shared().submit(
+        f"vegalite_to_{kind}", vl_spec=json.dumps(theme.still(spec)), allowed_base_urls=[], **options
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class Picture:
         """Without what only Vega itself needs, and with coordinates to a hundredth of a pixel."""
 
         def tidy(tag: re.Match[str]) -> str:
-            if re.match('<path class="(back|fore)ground"', tag[0]) and not re.search(" (fill|stroke)=", tag[0]):
+            if re.match('<path class="(back|fore)ground"', tag[0]) and not re.search(
+                " (fill|stroke)=", tag[0]
+            ):
                 return ""
             text = re.sub(r' (?:role|aria-[a-z]+|pointer-events|class)="[^"]*"', "", tag[0])
             return re.sub(r"(?<=[0-9]\.[0-9]{2})[0-9]+(?![0-9]*e)", "", text)
@@ -53,7 +57,11 @@ def with_own_ids(svg: str, prefix: str) -> str:
     def rename(found: re.Match[str]) -> str:
         return found[1] + ids.setdefault(found[2], f"{prefix}-{len(ids)}")
 
-    return _TAG.sub(lambda tag: re.sub(r'( id="|url\(#)([^")]+)', rename, tag[0]), svg) if ' id="' in svg else svg
+    return (
+        _TAG.sub(lambda tag: re.sub(r'( id="|url\(#)([^")]+)', rename, tag[0]), svg)
+        if ' id="' in svg
+        else svg
+    )
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,11 @@ class Panel:
         if isinstance(spec.get("width"), int | float) and spec["width"] > theme.PANEL_LIMIT:
             versions.append(theme.resized(spec, theme.PANEL - 20))
         pictures = [
-            Picture(f"{name}-{at}", {key: value for key, value in each.items() if value is not spec[key]}, convert(each, "svg"))
+            Picture(
+                f"{name}-{at}",
+                {key: value for key, value in each.items() if value is not spec[key]},
+                convert(each, "svg"),
+            )
             for at, each in enumerate(versions)
         ]
         return cls(name, spec.get("description") or fallback, spec, pictures)

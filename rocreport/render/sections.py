@@ -37,8 +37,13 @@ class Section:
 
     def panels(self) -> dict[str, Panel]:
         """Sends the charts, as they are now, to be drawn."""
-        captions = {name: f"{figure.title}. {figure.caption}" for figure in self.figures for name in figure.charts}
-        return {name: Panel.of(f"{self.id}-{name}", self.charts[name], caption) for name, caption in captions.items()}
+        captions = {
+            name: f"{figure.title}. {figure.caption}" for figure in self.figures for name in figure.charts
+        }
+        return {
+            name: Panel.of(f"{self.id}-{name}", self.charts[name], caption)
+            for name, caption in captions.items()
+        }
 
 
 @dataclass
@@ -68,10 +73,20 @@ class Sections:
                 figures = list(job.charts(result, self.palette))
                 slugs = iter(file_names(each for figure in figures for each in figure.charts))
                 font = spec.settings.theme.font
-                figures = [replace(each, charts={next(slugs): theme.themed(chart, font) for chart in each.charts.values()}) for each in figures]
+                figures = [
+                    replace(
+                        each,
+                        charts={next(slugs): theme.themed(chart, font) for chart in each.charts.values()},
+                    )
+                    for each in figures
+                ]
         except SpecError as mistake:
             raise RocreportError(spec.document.explain(mistake.under(*spec.places[name]))) from None
         tables = dict(zip(file_names(each.name for each in result.tables), result.tables, strict=True))
         charts = {slug: chart for figure in figures for slug, chart in figure.charts.items()}
-        title = job.title or job.heading or ("" if job.kind == "text" else job.kind.replace("_", " ").capitalize())
+        title = (
+            job.title
+            or job.heading
+            or ("" if job.kind == "text" else job.kind.replace("_", " ").capitalize())
+        )
         return Section(name, title, result, tables, figures, charts)

@@ -26,7 +26,10 @@ class Described:
 
 def sources(run: Run) -> list[Described]:
     opened = (run.catalog.opened[name] for name in run.spec.sources)
-    return [Described(each.name, each.origin, _table(each) if isinstance(each, Dataset) else _model(each)) for each in opened]
+    return [
+        Described(each.name, each.origin, _table(each) if isinstance(each, Dataset) else _model(each))
+        for each in opened
+    ]
 
 
 def _direction(scores: list[Score], positive: str) -> str:
@@ -42,23 +45,45 @@ def _table(table: Dataset) -> list[tuple[str, str]]:
         size, binaries = table.size(), list(table.analysed.values())
         facts.append(("Rows", f"{size:,}"))
         if where := table.plan.options.where:
-            facts.append(("Only", "; ".join(f"{name} is {listing(values, 'or', 4)}" for name, values in where.items())))
+            facts.append(
+                ("Only", "; ".join(f"{name} is {listing(values, 'or', 4)}" for name, values in where.items()))
+            )
         if not binaries:
-            return [*facts, ("Classes", listing((f"{name} ({count:,})" for name, count in table.class_sizes().items()), most=8))]
+            return [
+                *facts,
+                (
+                    "Classes",
+                    listing((f"{name} ({count:,})" for name, count in table.class_sizes().items()), most=8),
+                ),
+            ]
         sides, sizes = table.sides(), table.class_sizes()
         for label, names in (("Positive", sides.positive), ("Negative", sides.negative)):
             count = sum(sizes[name] for name in names)
             facts.append((label, f"{side_name(names)}: {count:,} ({percent(count / size)})"))
         least, most = (pick(each.n_dropped + each.n_excluded for each in binaries) for pick in (min, max))
-        facts.append(("Left out", f"{least:,} to {most:,} rows, by score" if least < most else plural(most, "row") if most else "none"))
+        facts.append(
+            (
+                "Left out",
+                f"{least:,} to {most:,} rows, by score"
+                if least < most
+                else plural(most, "row")
+                if most
+                else "none",
+            )
+        )
         facts.append(("Direction", _direction([each.score for each in binaries], binaries[0].positive)))
     return facts
 
 
 def _model(model: Model) -> list[tuple[str, str]]:
-    facts = [(name, f"{family}, prior {number(prior)}") for name, family, prior in zip(model.names, model.families, model.priors, strict=True)]
+    facts = [
+        (name, f"{family}, prior {number(prior)}")
+        for name, family, prior in zip(model.names, model.families, model.priors, strict=True)
+    ]
     if sides := model.known_sides():
-        facts.append(("Direction", _direction([model.score], f"{side_name(sides.positive)}, the positive class")))
+        facts.append(
+            ("Direction", _direction([model.score], f"{side_name(sides.positive)}, the positive class"))
+        )
     return facts
 
 
@@ -78,8 +103,19 @@ def methods(run: Run) -> list[str]:
 
 
 def software(run: Run) -> list[str]:
-    libraries = [f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "polars", "altair", "vl-convert-python")]
-    return list(dict.fromkeys([f"rocreport {VERSION}", *(registry.provider(job.kind) for job in run.spec.jobs.values()), *libraries]))
+    libraries = [
+        f"{name} {metadata.version(name)}"
+        for name in ("numpy", "scipy", "polars", "altair", "vl-convert-python")
+    ]
+    return list(
+        dict.fromkeys(
+            [
+                f"rocreport {VERSION}",
+                *(registry.provider(job.kind) for job in run.spec.jobs.values()),
+                *libraries,
+            ]
+        )
+    )
 
 
 def sha256(path: Path) -> str:

@@ -22,7 +22,11 @@ def is_text(table: Table, column: int) -> bool:
 def _field(value: object) -> str:
     if isinstance(value, str):
         # A leading apostrophe keeps a spreadsheet from running the text as a formula.
-        return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r")) else value
+        return (
+            "'" + value
+            if value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
+            else value
+        )
     if isinstance(value, Integral):
         return str(int(value))
     return repr(float(value)) if isinstance(value, Real) and not math.isnan(value) else ""
@@ -30,10 +34,17 @@ def _field(value: object) -> str:
 
 def to_csv(table: Table) -> bytes:
     """Numbers in full, and intervals in columns of their own. The BOM tells Excel that it is UTF-8."""
-    wide = [any(isinstance(row[at], Estimate) and row[at].interval for row in table.rows) for at in range(len(table.columns))]  # type: ignore[union-attr]
+    wide = [
+        any(isinstance(row[at], Estimate) and row[at].interval for row in table.rows)
+        for at in range(len(table.columns))
+    ]  # type: ignore[union-attr]
     stream = io.StringIO()
     writer = csv.writer(stream)
-    writer.writerow(_field(name + end) for name, three in zip(table.columns, wide, strict=True) for end in ("", ", low", ", high")[: 3 if three else 1])
+    writer.writerow(
+        _field(name + end)
+        for name, three in zip(table.columns, wide, strict=True)
+        for end in ("", ", low", ", high")[: 3 if three else 1]
+    )
     for row in table.rows:
         fields: list[object] = []
         for cell, three in zip(row, wide, strict=True):

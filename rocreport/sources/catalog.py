@@ -41,9 +41,13 @@ class Catalog:
 
     def get(self, name: str, *at: str) -> Dataset | Model:
         if name not in self.options:
-            raise SpecError(f"There is no source {quote(name)}. {suggest(name, self.options, 'sources')}", *at)
+            raise SpecError(
+                f"There is no source {quote(name)}. {suggest(name, self.options, 'sources')}", *at
+            )
         if name in self._opening:
-            raise SpecError(f"The source {quote(name)} is made from itself. Base it on a file or on classes.", *at)
+            raise SpecError(
+                f"The source {quote(name)} is made from itself. Base it on a file or on classes.", *at
+            )
         if name not in self.opened:
             plan = Plan(name, self.options[name])
             self._opening.append(name)
@@ -64,7 +68,9 @@ class Catalog:
     def model(self, name: str, *at: str) -> Model:
         if not isinstance(source := self.get(name, *at), Model):
             remedy = f"Add a source with `fit: {{of: {name}, score: ...}}`, and use that."
-            raise SpecError(f"This needs distributions, but the source {quote(name)} is a table. {remedy}", *at)
+            raise SpecError(
+                f"This needs distributions, but the source {quote(name)} is a table. {remedy}", *at
+            )
         return source
 
     def _open(self, plan: Plan) -> Dataset | Model:
@@ -80,7 +86,9 @@ class Catalog:
         if options.columns is not None:
             origin = f"the source {quote(plan.name)}"
             typed = from_columns(list(options.columns.items()), origin, "value", "columns")
-            return self._dataset(plan, [replace(typed, origin=origin.capitalize()[:4] + origin[4:])], "the spec's own columns")
+            return self._dataset(
+                plan, [replace(typed, origin=origin.capitalize()[:4] + origin[4:])], "the spec's own columns"
+            )
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
             self.files |= {f"vega-datasets: {path.name}": path for path in paths}
@@ -98,19 +106,25 @@ class Catalog:
         readers = [FileReader(path, name, options) for name, path in names.items()]
         return self._dataset(plan, readers, Path(options.file).name, stream=stream)
 
-    def _dataset(self, plan: Plan, readers: Sequence[Reader], origin: str, *, stream: bool = False) -> Dataset:
+    def _dataset(
+        self, plan: Plan, readers: Sequence[Reader], origin: str, *, stream: bool = False
+    ) -> Dataset:
         scores, expected = declared_scores(plan.options, plan.at()), self.expected.get(plan.name, ())
         columns = [each.column for each in scores]
         rated = {each.column.key for each in scores if each.levels}
         expected = [each for each in expected if not (each.numeric and each.key in rated)]
         store: Store = InMemory(plan, readers, [*columns, *expected])
-        return Dataset(plan, Streamed(plan, readers, columns, expected) if stream and columns else store, origin, scores)
+        return Dataset(
+            plan, Streamed(plan, readers, columns, expected) if stream and columns else store, origin, scores
+        )
 
     def _supplied(self, plan: Plan) -> Dataset:
         from rocreport.sources.readers import frames
 
         if plan.options.type in ("classes", "fit", "sample"):
-            raise SpecError(f"`data` gives a frame for this source, which is a `{plan.options.type}`. Use a table's name.")
+            raise SpecError(
+                f"`data` gives a frame for this source, which is a `{plan.options.type}`. Use a table's name."
+            )
         wrapped, origin = frames.wrap(self.frames[plan.name], f"The frame {quote(plan.name)}"), "a data frame"
         if isinstance(wrapped, frames.EagerReader):
             return self._dataset(plan, [wrapped], origin)

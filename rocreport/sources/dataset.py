@@ -83,21 +83,29 @@ class Dataset:
     def _categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
         options, size = self.plan.options, len(rows) if rows.weights is None else int(rows.weights.sum())
         spelt = [*(options.positive or ()), *(options.negative or ())] if what == "classes" else []
-        spelt += [value for each, values in self.plan.where.items() if each.key == column.key for value in values]
+        spelt += [
+            value for each, values in self.plan.where.items() if each.key == column.key for value in values
+        ]
         # Normalising millions of ids one by one would be slow, so count the spellings first.
         found = rows.categories(column, spelt) if rows.distinct(column) <= 50 * most else None
         count = rows.distinct(column) if found is None else len(found.names)
         if found is None or count > most or (count > 20 and count > size / 2) or 10 < count == size:
-            problem = f"The column {quote(column.name)} has {count:,} different values in {plural(size, 'row')}"
+            problem = (
+                f"The column {quote(column.name)} has {count:,} different values in {plural(size, 'row')}"
+            )
             remedy = f"Give a column with a few {what}, at most {most}."
             raise SpecError(f"{problem}, so it looks like an id or a measurement. {remedy}", *column.at)
         if not found.names:
-            raise SpecError(f"The column {quote(column.name)} has only missing values. Give another.", *column.at)
+            raise SpecError(
+                f"The column {quote(column.name)} has only missing values. Give another.", *column.at
+            )
         return found
 
     def _labels(self, rows: Rows) -> Categories:
         if self.plan.label is None:
-            raise SpecError("This source has no `label`. Add it, with the column of true classes.", *self.plan.at())
+            raise SpecError(
+                "This source has no `label`. Add it, with the column of true classes.", *self.plan.at()
+            )
         return self._categories(rows, self.plan.label, "classes", limits.CLASSES)
 
     def sides(self, *scores: Score) -> Sides:
@@ -115,7 +123,10 @@ class Dataset:
 
     def _side_of_rows(self, rows: Rows, sides: Sides) -> NDArray[np.int8]:
         labels = self._labels(rows)
-        roles = [POSITIVE if n in sides.positive else NEGATIVE if n in sides.negative else EXCLUDED for n in labels.names]
+        roles = [
+            POSITIVE if n in sides.positive else NEGATIVE if n in sides.negative else EXCLUDED
+            for n in labels.names
+        ]
         return rows.remember(("sides",), lambda: np.array([*roles, UNLABELLED], np.int8)[labels.codes])
 
     def _values(self, rows: Rows, score: Score) -> Floats:
@@ -124,12 +135,19 @@ class Dataset:
             return rows.remember(("ranks", score.name), lambda: rows.ranks(score.column, score.levels))
         if decimals is None or score not in self.declared:
             return rows.numbers(score.column)
-        return rows.remember(("rounded", score.name), lambda: round_scores(rows.numbers(score.column, as_written=False), decimals))
+        return rows.remember(
+            ("rounded", score.name),
+            lambda: round_scores(rows.numbers(score.column, as_written=False), decimals),
+        )
 
     def _two_classes(self, *scores: Score) -> tuple[list[Floats], NDArray[np.int8], Ints | None]:
         rows, index = self._rows(*scores)
         side = self._side_of_rows(rows, self.sides(*scores))[index]
-        return [self._values(rows, each)[index] for each in scores], side, None if rows.weights is None else rows.weights[index]
+        return (
+            [self._values(rows, each)[index] for each in scores],
+            side,
+            None if rows.weights is None else rows.weights[index],
+        )
 
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, built once for all jobs. In a group, a class may be empty."""
@@ -144,7 +162,9 @@ class Dataset:
                 absent = "negative" if counts.positives else "positive"
                 problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
                 raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
-            self.analysed[score.name] = Binary(score, counts, side_name(sides.positive), side_name(sides.negative), *left_out)
+            self.analysed[score.name] = Binary(
+                score, counts, side_name(sides.positive), side_name(sides.negative), *left_out
+            )
         return self.analysed[score.name]
 
     def paired(self, scores: Sequence[Score]) -> tuple[list[Floats], Mask, Ints | None]:
@@ -161,7 +181,9 @@ class Dataset:
         column = Column(by, ("by",))
         rows = self.store.rows([column])
         is_label = self.plan.label is not None and self.plan.label.key == column.key
-        names = (self._labels(rows) if is_label else self._categories(rows, column, "groups", limits.GROUPS)).names
+        names = (
+            self._labels(rows) if is_label else self._categories(rows, column, "groups", limits.GROUPS)
+        ).names
         return {name: replace(self, group=(column, name), analysed={}) for name in names}
 
     def size(self) -> int:
@@ -192,7 +214,12 @@ class Dataset:
         for score, values in zip(scores, columns, strict=True):
             used &= ~np.isnan(values)
             if finite:
-                self.require(score, -1e150, 1e150, "Correct it, or list it under `missing:`: a fit needs finite values.")
+                self.require(
+                    score,
+                    -1e150,
+                    1e150,
+                    "Correct it, or list it under `missing:`: a fit needs finite values.",
+                )
         present, classes = np.unique(labels.codes[used], return_inverse=True)
         return Labelled(
             [values[used] for values in columns],
@@ -209,15 +236,21 @@ class Dataset:
         values = self._values(rows, score)
         if (outside := (values < low) | (values > high)).any():
             index = int(outside.argmax())
-            raise SpecError(f"{rows.place(index, score.column)} holds {exact(values[index])}. {remedy}", *score.at)
+            raise SpecError(
+                f"{rows.place(index, score.column)} holds {exact(values[index])}. {remedy}", *score.at
+            )
 
     def risks(self, score: Score) -> Binary[Counts]:
         """As `binary`, for a score that must be the probability of the positive class."""
         need = "This job needs the probability of the positive class, from 0 to 1"
         if score.levels or score.sign < 0:
             found = "is a rating" if score.levels else "has `direction: lower`"
-            raise SpecError(f"{need}, but {quote(score.name)} {found}. Leave it out with the job's `scores:`.", "scores")
+            raise SpecError(
+                f"{need}, but {quote(score.name)} {found}. Leave it out with the job's `scores:`.", "scores"
+            )
         binary = self.binary(score)
         if binary.curve.total and not 0 <= binary.curve.extent[0] <= binary.curve.extent[1] <= 1:
-            self.require(score, 0, 1, f"{need}. Divide percentages by 100, or leave it out with the job's `scores:`.")
+            self.require(
+                score, 0, 1, f"{need}. Divide percentages by 100, or leave it out with the job's `scores:`."
+            )
         return binary

@@ -82,7 +82,9 @@ def _distribution(given: ClassOptions) -> tuple[Any, str]:
             raise SpecError("This sd is lost in the rounding of its mean. Shift the values towards 0.", "sd")
         return Normal(given.mean, given.sd), _describe_normal(Normal(given.mean, given.sd), 15)
     if given.mean is not None or given.sd is not None:
-        raise SpecError("`mean` and `sd` are for a normal class without `params`. Use `params: {loc, scale}`.")
+        raise SpecError(
+            "`mean` and `sd` are for a normal class without `params`. Use `params: {loc, scale}`."
+        )
     from scipy import stats  # Slow to import, and only other families need it.
 
     family = "norm" if family in ("normal", "gaussian") else family
@@ -97,11 +99,16 @@ def _distribution(given: ClassOptions) -> tuple[Any, str]:
             raise SpecError(f"{quote(name)} is not a parameter: {takes}.", "params", name)
     if absent := [name for name in shapes if name not in given.params]:
         raise SpecError(f"`params` lacks {listing(absent)}: {takes}.", "params")
-    frozen, spelt = maker(**given.params), listing(f"{name} = {exact(value)}" for name, value in given.params.items())
+    frozen, spelt = (
+        maker(**given.params),
+        listing(f"{name} = {exact(value)}" for name, value in given.params.items()),
+    )
     with np.errstate(all="ignore"):
         low, high = frozen.ppf([0.001, 0.999])
     if not -1e150 < low < high < 1e150:
-        raise SpecError(f"{family} is not defined, or is too extreme, for {spelt}. See scipy.stats.{family}.", "params")
+        raise SpecError(
+            f"{family} is not defined, or is too extreme, for {spelt}. See scipy.stats.{family}.", "params"
+        )
     if family == "norm":
         frozen = Normal(given.params.get("loc", 0.0), given.params.get("scale", 1.0))
     return frozen, f"{family} with {spelt}" if spelt else family
@@ -112,7 +119,9 @@ def _priors(classes: dict[str, ClassOptions]) -> list[float]:
     if not priors:
         return [1 / len(classes)] * len(classes)
     if absent := [name for name, each in classes.items() if each.prior is None]:
-        raise SpecError(f"{quoted(absent)} has no prior. Give one to every class, or to none.", "classes", absent[0])
+        raise SpecError(
+            f"{quoted(absent)} has no prior. Give one to every class, or to none.", "classes", absent[0]
+        )
     return normalised(priors, "classes")
 
 
@@ -133,14 +142,28 @@ def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
             mistakes.append(mistake.under("classes", name))
     raise_all(mistakes)
     densities, families = [Density((each,)) for each, _ in made], [family for _, family in made]
-    model = Model(plan, "Stated distributions", _own_score(plan, "x"), list(classes), densities, _priors(classes), families)
+    model = Model(
+        plan,
+        "Stated distributions",
+        _own_score(plan, "x"),
+        list(classes),
+        densities,
+        _priors(classes),
+        families,
+    )
     model.known_sides()
     return model
 
 
 def inherit(options: SourceOptions, parent: SourceOptions, sign: int) -> SourceOptions:
-    sides = {} if options.positive else {"positive": parent.positive, "negative": options.negative or parent.negative}
-    return options.model_copy(update={**sides, "direction": options.direction or ("higher" if sign > 0 else "lower")})
+    sides = (
+        {}
+        if options.positive
+        else {"positive": parent.positive, "negative": options.negative or parent.negative}
+    )
+    return options.model_copy(
+        update={**sides, "direction": options.direction or ("higher" if sign > 0 else "lower")}
+    )
 
 
 def fitted(plan: Plan, table: Dataset, name: str | None) -> Model:
@@ -148,15 +171,24 @@ def fitted(plan: Plan, table: Dataset, name: str | None) -> Model:
         raise SpecError("The table has no single score to fit. Name the column with `score:`.", "fit")
     score = table.declared[0] if name is None else table.score(name, plan.at("fit", "score"))
     if score.levels:
-        raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Fit another column.", "fit")
+        raise SpecError(
+            f"{quote(score.name)} is a rating, and a normal needs numbers. Fit another column.", "fit"
+        )
     rows = table.labelled([score], finite=True)
     weights = np.ones(len(rows.classes), np.int64) if rows.weights is None else rows.weights
     if len(rows.names) < 2:
-        raise SpecError(f"Fewer than two classes have values of {quote(score.name)}. Give rows of both.", "fit")
-    normals = [Normal(*mean_and_sd(rows.columns[0][own], weights[own])) for own in (rows.classes == at for at in range(len(rows.names)))]
+        raise SpecError(
+            f"Fewer than two classes have values of {quote(score.name)}. Give rows of both.", "fit"
+        )
+    normals = [
+        Normal(*mean_and_sd(rows.columns[0][own], weights[own]))
+        for own in (rows.classes == at for at in range(len(rows.names)))
+    ]
     for label, normal in zip(rows.names, normals, strict=True):
         if normal.sd <= 1e-12 * abs(normal.mean):
-            problem = f"{quote(score.name)} takes only one value in the class {quote(label)}, so no normal fits"
+            problem = (
+                f"{quote(score.name)} takes only one value in the class {quote(label)}, so no normal fits"
+            )
             raise SpecError(f"{problem}. Correct the label, or leave it out with `where`.", "fit")
     lower = score.sign < 0 if score in table.declared else table.plan.options.direction == "lower"
     plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower else 1))

@@ -51,13 +51,15 @@ def parse(cells: pl.Series, missing: set[str], decimal: str | None, commas_likel
     if (hopeless := failed[decimal] if decimal else failed["."] & failed[","]).any():
         index, found = first(hopeless)
         remedy = "Correct it, list it under `missing:`, or give `levels:` if the column is a rating."
-        marked = f" with `decimal: \"{decimal}\"`" if decimal else ""
+        marked = f' with `decimal: "{decimal}"`' if decimal else ""
         raise Unreadable(index, f"{found} is not a number{marked}. {remedy}")
     if decimal:
         return readings[decimal]
     if failed["."].any() and failed[","].any():
         (index, found), (_, other) = sorted(map(first, failed.values()), reverse=True)
-        raise Unreadable(index, f"{found} and {other} use different decimal marks. Use one throughout the column.")
+        raise Unreadable(
+            index, f"{found} and {other} use different decimal marks. Use one throughout the column."
+        )
     if failed["."].any():
         return readings[","]
     # A comma with three digits after it is doubtful unless some value shows that commas group thousands.

@@ -100,7 +100,7 @@ class SourceOptions(Options):
     """The sheet of a workbook, when more than one has the columns."""
     encoding: str | None = None
     """The text encoding, when it is not UTF-8, UTF-16 or cp1252."""
-    delimiter: Annotated[str, Field(pattern=r'^([\t !#-~]|\\t|tab)$')] | None = None
+    delimiter: Annotated[str, Field(pattern=r"^([\t !#-~]|\\t|tab)$")] | None = None
     """The character between fields, when it is not a comma, semicolon, tab or bar."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, when the numbers leave it open."""

@@ -51,7 +51,9 @@ def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict
             found[slot(column)] = places[0]
         elif places:
             where = " and ".join(str(place + 1) for place in places)
-            problem = f"has the column {quote(column.name)} more than once in its header row (columns {where})"
+            problem = (
+                f"has the column {quote(column.name)} more than once in its header row (columns {where})"
+            )
             mistakes.append(SpecError(f"{origin} {problem}. Rename all but one.", *column.at))
         else:
             remedy = suggest(column.name, header, "columns")
@@ -113,7 +115,9 @@ class Rows:
 
     def numbers(self, column: Column, *, as_written: bool = True) -> Floats:
         """NaN where missing. `as_written` reads a 32-bit 0.7 as 0.7, not as 0.699999988."""
-        return self.remember(("numbers", column.key, str(as_written)), lambda: self._numbers(column, as_written))
+        return self.remember(
+            ("numbers", column.key, str(as_written)), lambda: self._numbers(column, as_written)
+        )
 
     def _numbers(self, column: Column, as_written: bool) -> Floats:
         series, missing = self.frame[slot(column)], self._missing(MISSING_NUMBERS)
@@ -125,7 +129,13 @@ class Rows:
             except numerals.Unreadable as fault:
                 raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
         values: Floats = series.cast(pl.Float64).to_numpy()
-        if codes := pl.Series(sorted(missing)).cast(pl.Float64, strict=False).drop_nulls().drop_nans().to_list():
+        if (
+            codes := pl.Series(sorted(missing))
+            .cast(pl.Float64, strict=False)
+            .drop_nulls()
+            .drop_nans()
+            .to_list()
+        ):
             values = np.where(np.isin(values, codes), np.nan, values)
         return values
 
@@ -162,7 +172,9 @@ class Rows:
         codes = pl.Series([index.get(each, -1) for each in keys], dtype=pl.Int32)
         if not names:
             return Categories(np.full(len(series), -1, np.int32), [])
-        coded = series.to_physical().replace_strict(raw.to_physical(), codes, default=-1, return_dtype=pl.Int32)
+        coded = series.to_physical().replace_strict(
+            raw.to_physical(), codes, default=-1, return_dtype=pl.Int32
+        )
         return Categories(coded.to_numpy(), [names[each] for each in index])
 
     def ranks(self, column: Column, levels: Sequence[str]) -> Floats:
@@ -179,7 +191,9 @@ class Rows:
         values = self.numbers(column)
         if (wrong := ~((values >= 0) & (values == np.floor(values)) & np.isfinite(values))).any():
             index = int(wrong.argmax())
-            found = "is missing" if np.isnan(values[index]) else f"is {exact(values[index]).replace('−', '-')}"
+            found = (
+                "is missing" if np.isnan(values[index]) else f"is {exact(values[index]).replace('−', '-')}"
+            )
             remedy = "Each count must be a whole number, 0 or more: neither negative nor a fractional weight."
             raise SpecError(f"{self.place(index, column)}: the count {found}. {remedy}", *column.at)
         if values.sum() > limits.TOTAL_COUNT:

@@ -58,7 +58,9 @@ def subset(scores: Sequence[Score], names: Sequence[str] | None, source: str) ->
     problem = f"is not among the scores of the source {quote(source)}"
     raise_all(
         [
-            SpecError(f"{quote(name)} {problem}. {suggest(name, (s.name for s in scores), 'scores')}", "scores", at)
+            SpecError(
+                f"{quote(name)} {problem}. {suggest(name, (s.name for s in scores), 'scores')}", "scores", at
+            )
             for at, name in enumerate(names or ())
             if key(name) not in known
         ]
@@ -92,25 +94,44 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
 
     chosen = options.positive
     if chosen is None:
-        yes = next((pair[1] for pair in (("0", "1"), ("false", "true")) if set(known) & set(pair) and set(known) <= set(pair)), None)
-        if yes is None and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known)) or len(known) > 3:
+        yes = next(
+            (
+                pair[1]
+                for pair in (("0", "1"), ("false", "true"))
+                if set(known) & set(pair) and set(known) <= set(pair)
+            ),
+            None,
+        )
+        if (
+            (yes is None
+            and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known)))
+            or len(known) > 3
+        ):
             problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
             raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
         if yes is None:
-            odd = [name for each, name in known.items() if each not in ("0", "1", "false", "true")] or list(names)
+            odd = [name for each, name in known.items() if each not in ("0", "1", "false", "true")] or list(
+                names
+            )
             raise SpecError(f"{stray(odd)} Correct it, or add `positive:` and `negative:`.", *at)
         if yes not in known:
-            raise SpecError(f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at)
+            raise SpecError(
+                f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
+            )
         chosen = [yes]
     positive = find("positive", chosen)
     rest = [name for name in names if name not in positive]
     if options.negative and (options.negative != ["rest"] or "rest" in known):
         negative = find("negative", options.negative)
         if both := set(positive) & set(negative):
-            raise SpecError(f"{quoted(sorted(both))} is both positive and negative. Keep one.", *at, "negative")
+            raise SpecError(
+                f"{quoted(sorted(both))} is both positive and negative. Keep one.", *at, "negative"
+            )
         return Sides(positive, negative)
     if not rest:
-        raise SpecError(f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes.", *at)
+        raise SpecError(
+            f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes.", *at
+        )
     if len(rest) > 1 and not options.negative:
         remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
         raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)

@@ -52,7 +52,9 @@ class Plan:
 
     @property
     def count(self) -> Column | None:
-        return None if self.options.count is None else Column(self.options.count, self.at("count"), numeric=True)
+        return (
+            None if self.options.count is None else Column(self.options.count, self.at("count"), numeric=True)
+        )
 
     @property
     def where(self) -> dict[Column, Sequence[str]]:
@@ -83,7 +85,9 @@ class Plan:
         if self.options.where:
             return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *self.at("where"))
         problem = "has only counts of 0" if self.count else "has a header but no rows"
-        return SpecError(f"{origin} {problem}. Give a table with rows.", *self.at(self.options.type or "label"))
+        return SpecError(
+            f"{origin} {problem}. Give a table with rows.", *self.at(self.options.type or "label")
+        )
 
     def pieces(self, readers: Sequence[Reader], wanted: Sequence[Column], *, stream: bool) -> Iterator[Rows]:
         """The kept rows, a piece at a time. It fails at the end if there were none."""
@@ -93,7 +97,9 @@ class Plan:
             for reader in readers:
                 for rows in map(self.styled, reader.read([*self.columns, *wanted], in_pieces=stream)):
                     for column, values in self.where.items():
-                        present[column] = list(dict.fromkeys(present[column] + rows.categories(column, values).names))
+                        present[column] = list(
+                            dict.fromkeys(present[column] + rows.categories(column, values).names)
+                        )
                     seen += len(rows)
                     rows = self.weigh(rows.keep(rows.matching(self.where)))
                     kept += len(rows)
@@ -101,7 +107,9 @@ class Plan:
         except SpecError as mistake:
             raise mistake.under(*self.at()) from None
         if not seen:
-            raise replace(self, options=self.options.model_copy(update={"where": {}, "count": None})).no_rows(readers[0].origin)
+            raise replace(self, options=self.options.model_copy(update={"where": {}, "count": None})).no_rows(
+                readers[0].origin
+            )
         self.check_where(present, readers[0].origin)
         if not kept:
             raise self.no_rows(readers[0].origin)
@@ -110,7 +118,9 @@ class Plan:
 def _stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Parts may disagree on a column's type; as text, every value still reads as it would alone."""
     mixed = [name for name in frames[0].columns if len({frame.schema[name] for frame in frames}) > 1]
-    return pl.concat([frame.select(frames[0].columns).cast(dict.fromkeys(mixed, pl.String)) for frame in frames])
+    return pl.concat(
+        [frame.select(frames[0].columns).cast(dict.fromkeys(mixed, pl.String)) for frame in frames]
+    )
 
 
 class InMemory:
@@ -132,12 +142,21 @@ class InMemory:
 
     def _load(self, columns: Sequence[Column]) -> Rows:
         if self._rows is None or any(slot(each) not in self._rows.frame for each in columns):
-            wanted = [*self._wanted, *(each for each in columns if each.key not in {w.key for w in self._wanted})]
+            wanted = [
+                *self._wanted,
+                *(each for each in columns if each.key not in {w.key for w in self._wanted}),
+            ]
             pieces = list(self._plan.pieces(self._readers, wanted, stream=False))
             self._rows, self._wanted = pieces[0], wanted
             if len(pieces) > 1:
-                frames = [each.frame.with_columns(pl.lit(at, pl.Int32).alias(PART)) for at, each in enumerate(pieces)]
-                origins, commas = [each.origins[0] for each in pieces], any(each.commas_likely for each in pieces)
+                frames = [
+                    each.frame.with_columns(pl.lit(at, pl.Int32).alias(PART))
+                    for at, each in enumerate(pieces)
+                ]
+                origins, commas = (
+                    [each.origins[0] for each in pieces],
+                    any(each.commas_likely for each in pieces),
+                )
                 self._rows = replace(pieces[0], frame=_stack(frames), origins=origins, commas_likely=commas)
         return self._rows
 
@@ -147,7 +166,9 @@ class _Counted:
 
     def __init__(self, plan: Plan, scores: Sequence[Column], expected: Sequence[Column]) -> None:
         self._plan, self._scores = plan, {each.key: each for each in scores}
-        others = (each for each in (plan.label, *expected) if each and each not in scores and not each.numeric)
+        others = (
+            each for each in (plan.label, *expected) if each and each not in scores and not each.numeric
+        )
         self._keys = {each.key: each for each in others}
         self._known: dict[str, Rows] = {}
 
@@ -169,7 +190,9 @@ class _Counted:
 
     def _check_size(self, counts: pl.DataFrame) -> None:
         if counts.height > limits.DISTINCT_COUNTS:
-            problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
+            problem = (
+                f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
+            )
             remedy = "Set `round:` to fewer decimals, and check that `label` and `by` are not id columns."
             raise SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
 
@@ -177,21 +200,30 @@ class _Counted:
 class Streamed(_Counted):
     """Files, read once and a piece at a time, through the same checks as a table in memory."""
 
-    def __init__(self, plan: Plan, readers: Sequence[Reader], scores: Sequence[Column], expected: Sequence[Column]) -> None:
+    def __init__(
+        self, plan: Plan, readers: Sequence[Reader], scores: Sequence[Column], expected: Sequence[Column]
+    ) -> None:
         super().__init__(plan, scores, expected)
         self._readers = readers
 
     def _count(self, score: Column) -> dict[str, Rows]:
         totals: dict[str, pl.DataFrame] = {}
-        for rows in self._plan.pieces(self._readers, [*self._keys.values(), *self._scores.values()], stream=True):
+        for rows in self._plan.pieces(
+            self._readers, [*self._keys.values(), *self._scores.values()], stream=True
+        ):
             for name, column in self._scores.items():
                 counts = self._reduce(rows, column)
                 if name in totals:
-                    counts = _stack([totals[name], counts]).group_by(pl.exclude(TALLY), maintain_order=True).sum()
+                    counts = (
+                        _stack([totals[name], counts]).group_by(pl.exclude(TALLY), maintain_order=True).sum()
+                    )
                 self._check_size(counts)
                 totals[name] = counts
         origin = self._plan.options.file or ""
-        return {name: Rows(counts, [origin], missing=self._plan.options.missing) for name, counts in totals.items()}
+        return {
+            name: Rows(counts, [origin], missing=self._plan.options.missing)
+            for name, counts in totals.items()
+        }
 
     def _reduce(self, rows: Rows, score: Column) -> pl.DataFrame:
         frame = rows.frame
@@ -206,17 +238,26 @@ class Streamed(_Counted):
 class Pushed(_Counted):
     """A lazy frame, counted by its own engine."""
 
-    def __init__(self, plan: Plan, counter: "LazyCounter", scores: Sequence[Column], expected: Sequence[Column]) -> None:
+    def __init__(
+        self, plan: Plan, counter: "LazyCounter", scores: Sequence[Column], expected: Sequence[Column]
+    ) -> None:
         super().__init__(plan, scores, expected)
         self._counter = counter
 
     def _count(self, score: Column) -> dict[str, Rows]:
         plan, counter = self._plan, self._counter
-        present = {column: counter.values(column).categories(column, values).names for column, values in plan.where.items()}
+        present = {
+            column: counter.values(column).categories(column, values).names
+            for column, values in plan.where.items()
+        }
         plan.check_where(present, counter.origin)
         keys = [*self._keys.values(), score, *([plan.count] if plan.count else [])]
-        codes = pl.Series(plan.options.missing or [], dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
-        rows = counter.count(keys, plan.where, score if score.numeric else None, plan.options.round, codes.to_list())
+        codes = (
+            pl.Series(plan.options.missing or [], dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+        )
+        rows = counter.count(
+            keys, plan.where, score if score.numeric else None, plan.options.round, codes.to_list()
+        )
         self._check_size(rows.frame)
         if not len(rows := plan.weigh(plan.styled(rows))):
             raise plan.no_rows(counter.origin)

@@ -20,7 +20,9 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _WORDS_OF_FLOATS = {".inf": "inf", "+.inf": "inf", "-.inf": "-inf", ".nan": "nan"}
 # TeX commands and Windows paths whose backslash YAML would take for an escape.
-_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|\t[a-z]|\$[^$]*\n(u|eq?|eg|abla|ot|otin|i)\b[^$]*\$")
+_ESCAPE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|\t[a-z]|\$[^$]*\n(u|eq?|eg|abla|ot|otin|i)\b[^$]*\$"
+)
 _USE_SINGLE = "Use single quotes, or a block that starts with |, so that backslashes stay as typed."
 
 
@@ -60,7 +62,9 @@ def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
     except OSError as error:
         raise RocreportError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from None
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
-        raise RocreportError(f"{path} is a table, not a spec. Write a spec for it with `rocreport init {path}`.")
+        raise RocreportError(
+            f"{path} is a table, not a spec. Write a spec for it with `rocreport init {path}`."
+        )
     _check_size(len(raw), str(path))
     if (text := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()) is None:
         raise RocreportError(f"{path}:1:1: This is not a text file. Save the spec as UTF-8.")
@@ -78,7 +82,9 @@ def parse(text: str, name: str, offset: int = 0) -> Document:
     document, text = Document(name, offset=offset), text.removeprefix("\ufeff").replace("\r\n", "\n")
     if indent := re.search(r"^ *[\xa0\u3000]+[ \xa0]*(- |\w+:)", text, re.MULTILINE):
         mark = text.count("\n", 0, indent.start()), 0
-        raise RocreportError(document.at(mark, "This line is indented with non-breaking spaces. Retype them as spaces."))
+        raise RocreportError(
+            document.at(mark, "This line is indented with non-breaking spaces. Retype them as spaces.")
+        )
     try:
         _Builder(document, YAML(typ="safe", pure=True).parse(text)).build()
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
@@ -89,7 +95,9 @@ def parse(text: str, name: str, offset: int = 0) -> Document:
 def _syntax(document: Document, text: str, error: Exception) -> str:
     if not isinstance(error, MarkedYAMLError) or not (mark := error.problem_mark or error.context_mark):
         line = text.count("\n", 0, getattr(error, "position", 0))
-        return document.at((line, 0), f"This is not valid YAML: {str(error).partition(chr(10))[0]}. Remove that.")
+        return document.at(
+            (line, 0), f"This is not valid YAML: {str(error).partition(chr(10))[0]}. Remove that."
+        )
     problem = " ".join(filter(None, (error.context, error.problem)))
     source = [*text.split("\n"), ""][mark.line]
     remedy = "Check the indentation and brackets, and put single quotes around text that holds `: ` or starts with a symbol."
@@ -129,18 +137,24 @@ class _Builder:
         self.document.values[path] = event.start_mark.line, event.start_mark.column
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.fail(event, f"The alias *{event.anchor} has no finished anchor above it. Add one, or quote it.")
+                raise self.fail(
+                    event, f"The alias *{event.anchor} has no finished anchor above it. Add one, or quote it."
+                )
             value, count, depth = self.anchors[event.anchor]
             self.grow(event, count, len(path) + depth)
             return value
         if event.tag and not (isinstance(event, events.ScalarEvent) and str(event.tag).endswith(":str")):
-            raise self.fail(event, f"A spec has no use for the tag {quote(event.tag)}. Remove it, or quote the text.")
+            raise self.fail(
+                event, f"A spec has no use for the tag {quote(event.tag)}. Remove it, or quote the text."
+            )
         before, outer, self.deepest = self.count, self.deepest, 0
         self.grow(event, 1, len(path))
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, path)
         elif isinstance(event, events.SequenceStartEvent):
-            value = [self.node(item, (*path, at)) for at, item in enumerate(self.until(events.SequenceEndEvent))]
+            value = [
+                self.node(item, (*path, at)) for at, item in enumerate(self.until(events.SequenceEndEvent))
+            ]
         else:
             value = self.mapping(path)
         if event.anchor:
@@ -156,10 +170,15 @@ class _Builder:
         own: dict[str, Any] = {}
         for event in self.until(events.MappingEndEvent):
             if not isinstance(event, events.ScalarEvent):
-                raise self.fail(event, "A key must be plain text. Put single quotes around text that starts with {{.")
+                raise self.fail(
+                    event, "A key must be plain text. Put single quotes around text that starts with {{."
+                )
             if event.value in own:
                 first = self.document.keys[*path, event.value][0] + 1 + self.document.offset
-                raise self.fail(event, f"The key {quote(event.value)} is a duplicate of the one on line {first}. Keep one.")
+                raise self.fail(
+                    event,
+                    f"The key {quote(event.value)} is a duplicate of the one on line {first}. Keep one.",
+                )
             self.document.keys[*path, event.value] = event.start_mark.line, event.start_mark.column
             own[event.value] = self.node(next(self.stream), (*path, event.value))
         merged = own["<<"] if isinstance(own.get("<<"), list) else [own.get("<<")]
@@ -173,7 +192,10 @@ class _Builder:
         if event.style in ("|", ">"):
             self.document.blocks.add(path)
         if event.style == '"' and (_ESCAPE.search(text) or ("\n" in text and path[-1:] == ("file",))):
-            raise self.fail(event, f"In double quotes, a backslash as in \\beta becomes a control character. {_USE_SINGLE}")
+            raise self.fail(
+                event,
+                f"In double quotes, a backslash as in \\beta becomes a control character. {_USE_SINGLE}",
+            )
         if event.style or event.tag:
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if text.lower() in _WORDS:
@@ -187,7 +209,9 @@ class _Builder:
 
 def _too_large(count: int, depth: int) -> str | None:
     if count > limits.SPEC_VALUES:
-        problem = f"With its aliases expanded, the spec has more than the limit of {limits.SPEC_VALUES:,} values"
+        problem = (
+            f"With its aliases expanded, the spec has more than the limit of {limits.SPEC_VALUES:,} values"
+        )
         return f"{problem}. Keep long tables in a file, and name it with `file:`."
     if depth > limits.SPEC_DEPTH:
         return f"The spec is nested deeper than the limit of {limits.SPEC_DEPTH} levels. Check its brackets."

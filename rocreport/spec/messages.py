@@ -32,7 +32,10 @@ def mistakes(error: ValidationError, model: type[BaseModel], data: Any) -> Itera
         # A union fails once for each of its members. The one that got furthest says the most.
         specific = [each for each in errors if each["type"] not in (*_TYPES, "literal_error")]
         if specific:
-            yield SpecError(_specific(specific[0], path, model), *path), specific[0]["type"] == "extra_forbidden"
+            yield (
+                SpecError(_specific(specific[0], path, model), *path),
+                specific[0]["type"] == "extra_forbidden",
+            )
         elif not any(other[: len(path)] == path and other != path for other in places):
             yield SpecError(_wrong_type(errors, path), *path), False
 
@@ -84,7 +87,9 @@ def _specific(error: ErrorDetails, path: Keys, model: type[BaseModel]) -> str:
         return str(context["error"])
     if bound := next((name for name in _BOUNDS if name in context), None):
         value = error["input"]
-        hint = f" For {value}%, write {exact(value / 100)}." if context[bound] == 1 and 1 < value < 100 else ""
+        hint = (
+            f" For {value}%, write {exact(value / 100)}." if context[bound] == 1 and 1 < value < 100 else ""
+        )
         return f"{subject} is {_found(value)}, but must be {_BOUNDS[bound]} {exact(context[bound])}.{hint}"
     if kind == "too_long":
         return f"{subject} has {context['actual_length'] or 'too many'} entries, but the limit is {context['max_length']:,}. Remove some."
@@ -102,7 +107,9 @@ def _models(annotation: Any) -> list[type[BaseModel]]:
 def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
     models, skip = [model], False
     for part in path:
-        fields = [each.model_fields[part] for each in models if isinstance(part, str) and part in each.model_fields]
+        fields = [
+            each.model_fields[part] for each in models if isinstance(part, str) and part in each.model_fields
+        ]
         if fields and not skip:
             models = [inner for each in fields for inner in _models(each.annotation)]
         # After a mapping of named things comes a user's own name, which may equal a field's.

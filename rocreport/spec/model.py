@@ -21,7 +21,22 @@ from rocreport.version import VERSION
 from rocreport.words import quote
 
 FORMAT_VERSION = 1
-_RESERVED = {"true", "false", "none", "True", "False", "None", "self", "and", "or", "not", "if", "else", "in", "is"}
+_RESERVED = {
+    "true",
+    "false",
+    "none",
+    "True",
+    "False",
+    "None",
+    "self",
+    "and",
+    "or",
+    "not",
+    "if",
+    "else",
+    "in",
+    "is",
+}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -43,7 +58,9 @@ class Settings(Options):
     """Tables and models, by name."""
     jobs: Annotated[list[Any], Field(min_length=1, max_length=limits.JOBS)]
     """The sections of the report, in order."""
-    checks: Annotated[list[str], Field(max_length=limits.POINTS), one_or_more(str)] = Field(default_factory=list)
+    checks: Annotated[list[str], Field(max_length=limits.POINTS), one_or_more(str)] = Field(
+        default_factory=list
+    )
     """Expressions over the results. If one is false, the build ends with exit code 3."""
     theme: Theme = Theme()
     """Colours, font, logo and extra CSS."""
@@ -52,7 +69,9 @@ class Settings(Options):
     @classmethod
     def _known_version(cls, version: int) -> int:
         if version != FORMAT_VERSION:
-            problem = f"The spec has version {version}, but rocreport {VERSION} reads version {FORMAT_VERSION}"
+            problem = (
+                f"The spec has version {version}, but rocreport {VERSION} reads version {FORMAT_VERSION}"
+            )
             raise ValueError(f"{problem}. Upgrade rocreport, or correct the number.")
         return version
 
@@ -92,11 +111,17 @@ def validate(document: Document, folder: Path, supplied: Iterable[str] = ()) -> 
     spec, data = Spec(document, folder), document.value
     if not isinstance(data, dict):
         found = "is empty" if data is None else "is not a mapping of keys to values"
-        spec.report(SpecError(f"The spec {found}. It needs `sources:` and `jobs:`; `rocreport init` writes one."))
+        spec.report(
+            SpecError(f"The spec {found}. It needs `sources:` and `jobs:`; `rocreport init` writes one.")
+        )
         return spec
     spec.settings = spec.check(Settings, data, ()) or spec.settings
     sources, jobs = data.get("sources", {}), data.get("jobs")
-    if not isinstance(sources, dict) or len(sources) > limits.SOURCES or data.get("version", 1) != FORMAT_VERSION:
+    if (
+        not isinstance(sources, dict)
+        or len(sources) > limits.SOURCES
+        or data.get("version", 1) != FORMAT_VERSION
+    ):
         return spec
     for name, source in sources.items():
         if options := spec.check(SourceOptions, {} if source is None else source, ("sources", name)):
@@ -105,7 +130,12 @@ def validate(document: Document, folder: Path, supplied: Iterable[str] = ()) -> 
             spec.broken_sources.add(name)
     for name in supplied:
         if name not in sources and sources:
-            spec.report(SpecError(f"`data` has a frame {quote(name)}, but the spec has no source of that name. Rename one.", "sources"))
+            spec.report(
+                SpecError(
+                    f"`data` has a frame {quote(name)}, but the spec has no source of that name. Rename one.",
+                    "sources",
+                )
+            )
         spec.sources.setdefault(name, SourceOptions())
     if isinstance(jobs, list) and len(jobs) <= limits.JOBS:
         _add_jobs(spec, jobs)
@@ -136,6 +166,8 @@ def _add_jobs(spec: Spec, jobs: list[Any]) -> None:
 def _check_id(name: str, spec: Spec) -> None:
     if not name.isidentifier() or name in _RESERVED or len(name) > 100:
         problem = f"The id {quote(name)} cannot be used in expressions and file names"
-        raise SpecError(f"{problem}. Use letters, digits and _, start with a letter, and avoid words such as `not`.", "id")
+        raise SpecError(
+            f"{problem}. Use letters, digits and _, start with a letter, and avoid words such as `not`.", "id"
+        )
     if name.casefold() in map(str.casefold, spec.places):
         raise SpecError(f"Two jobs have the id {quote(name)}. Give each its own.", "id")

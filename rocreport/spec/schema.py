@@ -22,7 +22,10 @@ def schema() -> dict[str, Any]:
         "properties": {"kind": {"enum": list(kinds)}},
         # `if` rather than `oneOf`, so that an editor reports against the chosen kind alone.
         "allOf": [
-            {"if": {"properties": {"kind": {"const": name}}, "required": ["kind"]}, "then": references[kind, "validation"]}
+            {
+                "if": {"properties": {"kind": {"const": name}}, "required": ["kind"]},
+                "then": references[kind, "validation"],
+            }
             for name, kind in kinds.items()
         ],
     }

@@ -32,7 +32,9 @@ def quantiles(values: Floats, cumulative: Ints, shares: Floats) -> Floats:
     """Linear quantiles of sorted values, each repeated as the cumulative counts say."""
     position = shares * float(cumulative[-1] - 1)
     # A product such as 0.3 * 10 must land on its row, not a hair to one side of it.
-    position = np.where(np.isclose(position, position.round(), rtol=1e-15, atol=0), position.round(), position)
+    position = np.where(
+        np.isclose(position, position.round(), rtol=1e-15, atol=0), position.round(), position
+    )
     low = values[np.searchsorted(cumulative, np.floor(position).astype(np.int64), side="right")]
     high = values[np.searchsorted(cumulative, np.ceil(position).astype(np.int64), side="right")]
     return np.asarray(low + (high - low) * (position - np.floor(position)))

@@ -42,7 +42,9 @@ def area(counts: Counts) -> Area:
     if min(positives, negatives) < 2:
         return Area(value, None)
     sides = zip((hits, others), _placements(counts), (positives, negatives), strict=True)
-    return Area(value, math.sqrt(sum(np.sum(n * (at - value) ** 2) / (size * (size - 1)) for n, at, size in sides)))
+    return Area(
+        value, math.sqrt(sum(np.sum(n * (at - value) ** 2) / (size * (size - 1)) for n, at, size in sides))
+    )
 
 
 def clip_curve(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, Floats]:
@@ -118,7 +120,9 @@ class Paired:
             areas = np.array([np.sum(row * weight) for row in rows]) / size
             rows -= areas[:, None]
             rows *= np.sqrt(weight)
-            covariance = None if covariance is None or size < 2 else covariance + rows @ rows.T / (size * (size - 1))
+            covariance = (
+                None if covariance is None or size < 2 else covariance + rows @ rows.T / (size * (size - 1))
+            )
         return cls(areas, covariance)
 
     def compare(self, a: int, b: int, confidence: float) -> Difference:

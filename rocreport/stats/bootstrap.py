@@ -84,13 +84,17 @@ class Bootstrap:
         """A normal interval on the logit scale, from the bootstrap standard error of average precision."""
         if min(counts.positives, counts.negatives) < 2:
             return None
-        se = np.concatenate([average_precision(*batch) for batch in self._batches(_coarse(counts, 0))]).std(ddof=1)
+        se = np.concatenate([average_precision(*batch) for batch in self._batches(_coarse(counts, 0))]).std(
+            ddof=1
+        )
         if se < 1e-14 or value >= 1:
             return None
         reach = critical_z(self.confidence) * se / (value * (1 - value))
         return float(expit(logit(value) - reach)), float(expit(logit(value) + reach))
 
-    def cutoff(self, counts: Counts, rule: Rule, prevalence: float | None, chosen: float | None) -> CutoffSpread:
+    def cutoff(
+        self, counts: Counts, rule: Rule, prevalence: float | None, chosen: float | None
+    ) -> CutoffSpread:
         """Choose the cut-off again in each resample, and try it on the rows that the resample left out."""
         if min(counts.positives, counts.negatives) < 2:
             return CutoffSpread(None, None, None, 0)
@@ -111,7 +115,9 @@ class Bootstrap:
         thresholds = np.r_[grid.sign * np.inf, grid.scores]
         low, high = np.sort(thresholds[np.quantile(picked, self._tails, method="inverted_cdf").astype(int)])
         se, fpr = left_out[:, 0] / left_out[:, 1]
-        return CutoffSpread((float(low), float(high)), float(se), float(1 - fpr), self.resamples - len(picked))
+        return CutoffSpread(
+            (float(low), float(high)), float(se), float(1 - fpr), self.resamples - len(picked)
+        )
 
 
 def _never_drawn(rows: Ints, draws: Ints) -> Floats:

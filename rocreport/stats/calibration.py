@@ -36,7 +36,10 @@ def scores(counts: Counts) -> dict[str, float | None]:
             loss -= _dot(hits, np.log(np.where(hits > 0, risk, 1)))
             loss -= _dot(others, np.log1p(-np.where(others > 0, risk, 0)))
     hits, others = np.diff(counts.hull.tp).astype(float), np.diff(counts.hull.fp).astype(float)
-    brier, recalibrated = squared / counts.total, float(np.sum(hits * others / (hits + others))) / counts.total
+    brier, recalibrated = (
+        squared / counts.total,
+        float(np.sum(hits * others / (hits + others))) / counts.total,
+    )
     uncertainty = counts.prevalence * (1 - counts.prevalence)
     return {
         "brier": brier,
@@ -86,7 +89,9 @@ def bins(counts: Counts, count: int, binning: str) -> list[Bin]:
 
 
 def expected_error(binned: list[Bin]) -> float:
-    return sum(abs(each.events - each.n * (each.predicted or 0)) for each in binned) / sum(b.n for b in binned)
+    return sum(abs(each.events - each.n * (each.predicted or 0)) for each in binned) / sum(
+        b.n for b in binned
+    )
 
 
 @dataclass(frozen=True)
@@ -142,7 +147,9 @@ def _pool(x: Floats, hits: Floats, rows: Floats) -> _Block:
     return np.add.reduceat(x * rows, starts) / size, np.add.reduceat(hits, starts), size
 
 
-def _newton(data: Callable[[], Iterator[_Block]], at: Floats, with_slope: bool) -> tuple[Floats, float] | None:
+def _newton(
+    data: Callable[[], Iterator[_Block]], at: Floats, with_slope: bool
+) -> tuple[Floats, float] | None:
     """Intercept and slope at the maximum likelihood, with the standard error of the last free one."""
     free, reach, previous = 1 + with_slope, 4.0, np.zeros(2)
     for _ in range(300):

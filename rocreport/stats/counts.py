@@ -119,7 +119,9 @@ class Counts:
         if len(self.keys) <= count:
             return np.arange(len(self.tp))
         shares = np.linspace(0, 1, count // 2 + 1)
-        steps = [np.searchsorted(side, np.ceil(shares * side[-1]).astype(np.int64)) for side in (self.tp, self.fp)]
+        steps = [
+            np.searchsorted(side, np.ceil(shares * side[-1]).astype(np.int64)) for side in (self.tp, self.fp)
+        ]
         return np.unique(np.r_[0, *steps, len(self.keys)])
 
     def tied_share(self) -> float:

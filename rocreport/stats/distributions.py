@@ -96,7 +96,9 @@ class Density:
         return [float(end) for part in self.parts for end in part.support() if math.isfinite(end)]
 
     def is_possible(self, x: Floats) -> Any:
-        return np.any([(low < x) & (x < high) for low, high in (part.support() for part in self.parts)], axis=0)
+        return np.any(
+            [(low < x) & (x < high) for low, high in (part.support() for part in self.parts)], axis=0
+        )
 
     @cached_property
     def landmarks(self) -> Floats:

@@ -55,7 +55,9 @@ class Gaussians:
 
     def over(self, features: list[int]) -> "Gaussians":
         """The marginal distributions of some features."""
-        return Gaussians(self.form, self.sizes, self.means[:, features], self.covariances[:, features][:, :, features])
+        return Gaussians(
+            self.form, self.sizes, self.means[:, features], self.covariances[:, features][:, :, features]
+        )
 
     def _factor(self, index: int) -> tuple[Floats, float]:
         return _whiten(self.covariances[index], None if self.form == "pooled" else index)
@@ -93,7 +95,9 @@ class Gaussians:
             if self.form == "pooled":
                 for other, mean in enumerate(self.means):
                     away = (x[own] - mean) @ white
-                    distance = (away**2).sum(axis=1) + grow * (away * offset).sum(axis=1) ** 2 / (df * kept[:, 0])
+                    distance = (away**2).sum(axis=1) + grow * (away * offset).sum(axis=1) ** 2 / (
+                        df * kept[:, 0]
+                    )
                     logs[own, other] = -0.5 * (base + distance * (df - 1) / df)
             logs[own, index] = -0.5 * (base + (grow**2 * squares / kept).sum(axis=1) * (df - 1) / df)
         return logs

@@ -66,7 +66,9 @@ class Pair:
                 edges = np.unique(part.cdf(marks))
                 half = np.diff(edges)[:, None] / 2
                 points = part.ppf((edges[:-1, None] + half * (1 + nodes)).clip(1e-16, 1 - 1e-16))
-            total += weight * float(np.sum(other.tail(points.ravel(), -side).reshape(points.shape) * half * weights))
+            total += weight * float(
+                np.sum(other.tail(points.ravel(), -side).reshape(points.shape) * half * weights)
+            )
         return min(total, high - low)
 
     def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:

@@ -18,7 +18,9 @@ def clopper_pearson(hits: int, size: int, confidence: float) -> Interval | None:
     return float(low), float(high)
 
 
-def estimates(tp: float, fp: float, fn: float, tn: float, prevalence: float | None = None) -> dict[str, float | None]:
+def estimates(
+    tp: float, fp: float, fn: float, tn: float, prevalence: float | None = None
+) -> dict[str, float | None]:
     """From counts or joint probabilities. `prevalence` replaces the cells' own."""
     positives, negatives = tp + fn, fp + tn
     se, sp = ratio(tp, positives), ratio(tn, negatives)

@@ -103,7 +103,9 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
         grid = np.setdiff1d(np.r_[grid, _near_misses(grid, logs_at(grid))], ends)
     logs = logs_at(grid)
     # A density that underflows inside its support could be the largest when all of them are that small.
-    lost = np.any([np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0)
+    lost = np.any(
+        [np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0
+    )
     known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
     grid, best = grid[known], winners(logs[:, known])
     spread = min(high - low for low, high in (each.extent(0.25) for each in densities))
@@ -126,7 +128,9 @@ def _near_misses(grid: Floats, logs: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         behind = logs.max(axis=0) - logs
         left, centre, right = behind[:, :-2], behind[:, 1:-1], behind[:, 2:]
-        dips = (centre > 0) & (centre <= left) & (centre <= right) & (left + right - 2 * centre > 0.1 * centre)
+        dips = (
+            (centre > 0) & (centre <= left) & (centre <= right) & (left + right - 2 * centre > 0.1 * centre)
+        )
     at = np.flatnonzero((dips & (centre > 1e-12)).any(axis=0))[:200]
     return np.linspace(grid[at], grid[at + 2], 12).ravel()
 

@@ -113,7 +113,9 @@ def choose(counts: Counts, rule: Rule, prevalence: float | None = None) -> Choic
             raise Unreachable(float(np.nanmax(rule.measure(se, fpr, float(share)))))
         return Choice(counts.threshold(int(rule.pick(se, fpr, allowed))))
     merit = rule.merit(se, fpr, float(share))
-    finalists = {int(step): rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR)}
+    finalists = {
+        int(step): rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR)
+    }
     most = max(finalists.values())
     best = [step for step, value in finalists.items() if value == most]
     # Calling nothing positive ties as the cut-off that no score reaches.

@@ -50,26 +50,49 @@ class Roc(GroupedJob):
         scores = source.scores(self.scores)
         if isinstance(source, Model) and (self.by or self.fit):
             option = "by" if self.by else "fit"
-            raise SpecError(f"`{option}` needs rows, but this source is a model. Remove it, or use a sample.", option)
+            raise SpecError(
+                f"`{option}` needs rows, but this source is a model. Remove it, or use a sample.", option
+            )
         partial = (self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
-        found = Analysis(context.bootstrap, partial, self.band, self.by, [self._curve(source, each, context) for each in scores])
-        values: dict[str, Any] = {"scores": {each.name: each.values for each in found.curves}, "comparisons": [], "overall": None}
-        notes = remarks.about_data(source, [each.binary for each in found.curves]) + wording.warnings(found.curves, "")
+        found = Analysis(
+            context.bootstrap,
+            partial,
+            self.band,
+            self.by,
+            [self._curve(source, each, context) for each in scores],
+        )
+        values: dict[str, Any] = {
+            "scores": {each.name: each.values for each in found.curves},
+            "comparisons": [],
+            "overall": None,
+        }
+        notes = remarks.about_data(source, [each.binary for each in found.curves]) + wording.warnings(
+            found.curves, ""
+        )
         if isinstance(source, Dataset):
             values |= compare.scores(source, scores, context.confidence, notes)
             if self.by:
                 values |= self._groups(source, self.by, found, context, notes)
         methods = f"{remarks.data_sentence(source, [each.binary for each in found.curves])} {wording.methods(found, values)}"
-        return Result(values, wording.tables(found, values), notes, wording.findings(found, values), methods, found)
+        return Result(
+            values, wording.tables(found, values), notes, wording.findings(found, values), methods, found
+        )
 
-    def _groups(self, table: Dataset, by: str, found: Analysis, context: Context, notes: list[Note]) -> dict[str, Any]:
+    def _groups(
+        self, table: Dataset, by: str, found: Analysis, context: Context, notes: list[Note]
+    ) -> dict[str, Any]:
         groups, scores = table.groups(by), [each.binary.score for each in found.curves]
         for name, group in groups.items():
             found.groups[name] = [self._curve(group, each, context) for each in scores]
             notes += wording.warnings(found.groups[name], f" in the group {name}")
-        notes += remarks.about_groups(table, by, {name: [group.binary(each) for each in scores] for name, group in groups.items()})
+        notes += remarks.about_groups(
+            table, by, {name: [group.binary(each) for each in scores] for name, group in groups.items()}
+        )
         return {
-            "groups": {name: {"scores": {each.name: each.values for each in curves}} for name, curves in found.groups.items()},
+            "groups": {
+                name: {"scores": {each.name: each.values for each in curves}}
+                for name, curves in found.groups.items()
+            },
             "group_comparisons": compare.groups(found.groups, context.confidence),
         }
 
@@ -81,19 +104,36 @@ class Roc(GroupedJob):
             values["theoretical_auc"] = pair.curve.area()
         else:
             binary = source.binary(score)
-            counts, theory = binary.curve, source.model.binary().curve if source.model and not source.group else None
+            counts, theory = (
+                binary.curve,
+                source.model.binary().curve if source.model and not source.group else None,
+            )
             fitted = binormal(source, binary) if self.fit else None
             curve = Curve(binary, values, auc.area(counts) if counts.has_both else None, theory, fitted)
-            values |= {"n_positive": counts.positives, "n_negative": counts.negatives, "n_dropped": binary.n_dropped, "n_excluded": binary.n_excluded}
+            values |= {
+                "n_positive": counts.positives,
+                "n_negative": counts.negatives,
+                "n_dropped": binary.n_dropped,
+                "n_excluded": binary.n_excluded,
+            }
             values["theoretical_auc"] = theory.area() if theory else None
             if self.fit:
-                values["fitted"] = fitted and {"auc": fitted.area(), "points": curve.fitted_points(np.arange(1, 100) / 100)}
+                values["fitted"] = fitted and {
+                    "auc": fitted.area(),
+                    "points": curve.fitted_points(np.arange(1, 100) / 100),
+                }
         if curve.area:
-            values |= {"auc": curve.area.value, "auc_se": curve.area.se, "auc_ci": curve.area.interval(context.confidence)}
+            values |= {
+                "auc": curve.area.value,
+                "auc_se": curve.area.se,
+                "auc_ci": curve.area.interval(context.confidence),
+            }
         if self.partial:
             axis, ends = self.partial.chosen
             values["partial_auc"] = part = curve.partial_area(axis, *ends)
-            values["partial_auc_standardized"] = None if part is None else auc.standardize_partial(part, *ends)
+            values["partial_auc_standardized"] = (
+                None if part is None else auc.standardize_partial(part, *ends)
+            )
         return curve
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:

@@ -53,7 +53,14 @@ class Curve:
         for alpha in alphas.tolist():
             cutoff = self.fitted.negative.tail_point(alpha, self.fitted.sign)
             tp, fp, fn, tn = self.counts.cells(cutoff)
-            points.append({"alpha": alpha, "threshold": cutoff, "sensitivity": tp / (tp + fn), "specificity": tn / (tn + fp)})
+            points.append(
+                {
+                    "alpha": alpha,
+                    "threshold": cutoff,
+                    "sensitivity": tp / (tp + fn),
+                    "specificity": tn / (tn + fp),
+                }
+            )
         return points
 
 
@@ -84,9 +91,13 @@ def binormal(table: Dataset, binary: Binary[Counts]) -> Pair | None:
     if score.levels:
         raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Remove `fit`.", "fit")
     table.require(score, -1e150, 1e150, "Correct it, or remove `fit`, which needs finite values.")
-    normals = [Normal(*mean_and_sd(counts.scores, np.diff(side))) for side in (counts.tp, counts.fp) if side[-1]]
+    normals = [
+        Normal(*mean_and_sd(counts.scores, np.diff(side))) for side in (counts.tp, counts.fp) if side[-1]
+    ]
     if len(normals) == 2 and all(each.sd > 1e-12 * abs(each.mean) for each in normals):
         return Pair(Density((normals[0],)), Density((normals[1],)), counts.prevalence, counts.sign)
     if table.group:
         return None
-    raise SpecError(f"{quote(score.name)} takes only one value in a class, so no normal fits. Remove `fit`.", "fit")
+    raise SpecError(
+        f"{quote(score.name)} takes only one value in a class, so no normal fits. Remove `fit`.", "fit"
+    )

@@ -41,14 +41,26 @@ def scores(table: Dataset, chosen: Sequence[Score], confidence: float, notes: li
         # A score with no rows beyond the shared ones fixes its pairs' rows, so the joint covariance serves.
         shared = complete[a] or complete[b]
         paired, n = (together, size) if shared else _paired(table, [chosen[a], chosen[b]])
-        found = paired.compare(*((a, b) if shared else (0, 1)), confidence) if paired else auc.Difference(None)
+        found = (
+            paired.compare(*((a, b) if shared else (0, 1)), confidence) if paired else auc.Difference(None)
+        )
         comparisons.append({"a": chosen[a].name, "b": chosen[b].name, "n": n, **asdict(found)})
     if not all(complete):
         problem = "Each paired comparison uses only the rows that have both scores"
-        notes.append(Note("paired-rows", f"{problem}, so its difference need not equal that of the two AUCs listed."))
+        notes.append(
+            Note("paired-rows", f"{problem}, so its difference need not equal that of the two AUCs listed.")
+        )
     if untested := [f"{each['a']} against {each['b']}" for each in comparisons if each["p"] is None]:
-        notes.append(Note("interval-undefined", f"No variance can be estimated for {listing(untested, most=3)}, so there is no test."))
-    return {"comparisons": _with_holm(comparisons), "overall": together.overall() if together and len(chosen) > 2 else None}
+        notes.append(
+            Note(
+                "interval-undefined",
+                f"No variance can be estimated for {listing(untested, most=3)}, so there is no test.",
+            )
+        )
+    return {
+        "comparisons": _with_holm(comparisons),
+        "overall": together.overall() if together and len(chosen) > 2 else None,
+    }
 
 
 def groups(curves: Mapping[str, Sequence[Curve]], confidence: float) -> list[dict[str, Any]]:
@@ -56,5 +68,10 @@ def groups(curves: Mapping[str, Sequence[Curve]], confidence: float) -> list[dic
     found = []
     for of_score in zip(*curves.values(), strict=True):
         pairs = combinations(zip(curves, of_score, strict=True), 2)
-        found += _with_holm([{"score": a.name, "a": first, "b": second, **asdict(auc.unpaired(a.area, b.area, confidence))} for (first, a), (second, b) in pairs])
+        found += _with_holm(
+            [
+                {"score": a.name, "a": first, "b": second, **asdict(auc.unpaired(a.area, b.area, confidence))}
+                for (first, a), (second, b) in pairs
+            ]
+        )
     return found

@@ -26,27 +26,56 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
     caption = "Each point of a curve is one cut-off. The nearer a curve comes to the top left corner, the better; the diagonal is chance."
     caption += f" Shading is a pointwise {confidence} confidence band." * bool(found.banded(found.curves))
     caption += " The dotted lines bound the partial area." * bool(found.partial)
-    caption += " Dots show what the cut-offs taken from the fitted normal achieve on the rows." * bool(first.fitted)
-    figures = [Figure("ROC curve" + "s" * (len(series) > 1), caption, {"curves": _chart(title, series, found)})]
+    caption += " Dots show what the cut-offs taken from the fitted normal achieve on the rows." * bool(
+        first.fitted
+    )
+    figures = [
+        Figure("ROC curve" + "s" * (len(series) > 1), caption, {"curves": _chart(title, series, found)})
+    ]
     if len(series) > 1:
-        entries = [Entry(label, each.values["auc"], each.values["auc_ci"], style) for label, style, each in series]
-        tests = [(f"{found.title(each['a'])} − {found.title(each['b'])}", each) for each in values["comparisons"]]
+        entries = [
+            Entry(label, each.values["auc"], each.values["auc_ci"], style) for label, style, each in series
+        ]
+        tests = [
+            (f"{found.title(each['a'])} − {found.title(each['b'])}", each) for each in values["comparisons"]
+        ]
         figures.append(_forest("Which score ranks best?", "", entries, tests, confidence))
     if found.by:
         charts, entries = {}, []
         for at, whole in enumerate(found.curves):
-            groups = [(name, palette.of_group(name), each) for name, each in zip(found.groups, found.of_groups(at), strict=True)]
+            groups = [
+                (name, palette.of_group(name), each)
+                for name, each in zip(found.groups, found.of_groups(at), strict=True)
+            ]
             charts[f"groups-{whole.name}"] = _chart(f"{whole.title} by {found.by}", groups, found)
             prefix = f"{whole.title}, " * (len(series) > 1)
-            entries += [Entry(prefix + name, each.values["auc"], each.values["auc_ci"], style) for name, style, each in groups]
-        figures.append(Figure(f"ROC curves by {found.by}", "One curve for each group. A group without both classes has none.", charts))
-        tests = [(f"{found.title(each['score'])}, " * (len(series) > 1) + f"{each['a']} − {each['b']}", each) for each in values["group_comparisons"]]
+            entries += [
+                Entry(prefix + name, each.values["auc"], each.values["auc_ci"], style)
+                for name, style, each in groups
+            ]
+        figures.append(
+            Figure(
+                f"ROC curves by {found.by}",
+                "One curve for each group. A group without both classes has none.",
+                charts,
+            )
+        )
+        tests = [
+            (f"{found.title(each['score'])}, " * (len(series) > 1) + f"{each['a']} − {each['b']}", each)
+            for each in values["group_comparisons"]
+        ]
         figures.append(_forest(f"Does the AUC differ by {found.by}?", "group-", entries, tests, confidence))
     return figures
 
 
-def _forest(title: str, prefix: str, entries: Sequence[Entry], tests: Sequence[tuple[str, Any]], confidence: str) -> Figure:
-    charts = {f"{prefix}auc": forest("AUC", f"AUC with {confidence} interval", entries[: 2 * _MOST_ROWS], 0.5, (0, 1))}
+def _forest(
+    title: str, prefix: str, entries: Sequence[Entry], tests: Sequence[tuple[str, Any]], confidence: str
+) -> Figure:
+    charts = {
+        f"{prefix}auc": forest(
+            "AUC", f"AUC with {confidence} interval", entries[: 2 * _MOST_ROWS], 0.5, (0, 1)
+        )
+    }
     caption = "Dots are estimates and bars their intervals; the grey ticks mark chance."
     if len(tests) > _MOST_ROWS:
         # Too many to draw: keep the comparisons with the first, which is usually the reference.
@@ -54,7 +83,9 @@ def _forest(title: str, prefix: str, entries: Sequence[Entry], tests: Sequence[t
         caption += " Only comparisons with the first are drawn; the table has all."
     if tests:
         gaps = [Entry(label, each["difference"], each["difference_ci"], Style(INK)) for label, each in tests]
-        charts[f"{prefix}differences"] = forest("Differences", f"Difference in AUC with {confidence} interval", gaps, 0, (-1, 1))
+        charts[f"{prefix}differences"] = forest(
+            "Differences", f"Difference in AUC with {confidence} interval", gaps, 0, (-1, 1)
+        )
         caption += " A difference whose bar crosses zero may be chance. Intervals are not adjusted for multiple comparisons."
     return Figure(title, caption, charts)
 
@@ -78,7 +109,15 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
     plot.add("area", bands, "x y y2 color=k", opacity=0.16)
     if found.partial:
         axis, low, high = found.partial
-        plot.add("line", parts, "x y detail=k order", fill={"expr": "scale('color', datum.k)"}, fillOpacity=0.2, strokeWidth=0, interpolate="linear-closed")
+        plot.add(
+            "line",
+            parts,
+            "x y detail=k order",
+            fill={"expr": "scale('color', datum.k)"},
+            fillOpacity=0.2,
+            strokeWidth=0,
+            interpolate="linear-closed",
+        )
         ends = rows(y=[low, high]) if axis == "sensitivity" else rows(x=[1 - low, 1 - high])
         plot.add("rule", ends, "y" if axis == "sensitivity" else "x", color=MUTED, strokeDash=[2, 3])
     _draw_models(plot, series)
@@ -104,13 +143,33 @@ def _draw_models(plot: Plot, series: Sequence[tuple[str, Style, Curve]]) -> None
             k = plot.series(Style(INK), f"Theory, AUC {fixed(each.values['theoretical_auc'])}")
             lines += drawn.roc_line(k, each.theory)
         if each.fitted:
-            points, name = each.values["fitted"]["points"], "Binormal fit" if alone else f"{label}, binormal fit"
-            k = plot.series(Style(MUTED if alone else style.color, (3, 3)), f"{name}, AUC {fixed(each.values['fitted']['auc'])}")
+            points, name = (
+                each.values["fitted"]["points"],
+                "Binormal fit" if alone else f"{label}, binormal fit",
+            )
+            k = plot.series(
+                Style(MUTED if alone else style.color, (3, 3)),
+                f"{name}, AUC {fixed(each.values['fitted']['auc'])}",
+            )
             lines += drawn.roc_line(k, each.fitted)
             k = plot.series(style, "Cut-offs from the fit", "point") if alone else k
             dots += [
-                {"k": k, "x": round(1 - at["specificity"], 4), "y": round(at["sensitivity"], 4), "t0": fixed(at["alpha"], 2), "t1": fixed(1 - at["specificity"]), "t2": fixed(at["sensitivity"])}
+                {
+                    "k": k,
+                    "x": round(1 - at["specificity"], 4),
+                    "y": round(at["sensitivity"], 4),
+                    "t0": fixed(at["alpha"], 2),
+                    "t1": fixed(1 - at["specificity"]),
+                    "t2": fixed(at["sensitivity"]),
+                }
                 for at in points
             ]
     plot.lines(lines, strokeWidth=1.3)
-    plot.add("circle", dots, "x y color=k", ["Nominal false-positive rate", "Actual", "Sensitivity"], size=18, opacity=0.7)
+    plot.add(
+        "circle",
+        dots,
+        "x y color=k",
+        ["Nominal false-positive rate", "Actual", "Sensitivity"],
+        size=18,
+        opacity=0.7,
+    )

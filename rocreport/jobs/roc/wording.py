@@ -20,16 +20,31 @@ def warnings(curves: Sequence[Curve], where: str) -> list[Note]:
         if each.area.value < 0.5:
             turned = "lower" if each.binary.score.sign > 0 else "higher"
             problem = f"The AUC of {each.title}{where} is {fixed(each.area.value)}, under 0.5"
-            notes.append(Note("auc-below-half", f"{problem}. If {turned} values point to {each.binary.positive}, set `direction: {turned}`."))
+            notes.append(
+                Note(
+                    "auc-below-half",
+                    f"{problem}. If {turned} values point to {each.binary.positive}, set `direction: {turned}`.",
+                )
+            )
         if each.counts and each.area.se is None:
-            cause = "the classes do not overlap" if each.area.value in (0, 1) else "a class has only one member"
-            notes.append(Note("interval-undefined", f"The AUC of {each.title}{where} has no interval, because {cause}."))
+            cause = (
+                "the classes do not overlap" if each.area.value in (0, 1) else "a class has only one member"
+            )
+            notes.append(
+                Note(
+                    "interval-undefined", f"The AUC of {each.title}{where} has no interval, because {cause}."
+                )
+            )
         elif each.area.se == 0:
-            notes.append(Note("constant-score", f"{each.title} takes only one value{where}, so it ranks nothing."))
+            notes.append(
+                Note("constant-score", f"{each.title} takes only one value{where}, so it ranks nothing.")
+            )
     return notes
 
 
-def _area_table(name: str, title: str, found: Analysis, labelled: Sequence[tuple[list[str], Curve]], heads: list[str]) -> Table:
+def _area_table(
+    name: str, title: str, found: Analysis, labelled: Sequence[tuple[list[str], Curve]], heads: list[str]
+) -> Table:
     first = labelled[0][1]
     columns: dict[str, Any] = {"AUC": lambda v: Estimate(v["auc"], places=5)}
     if first.counts:
@@ -51,32 +66,78 @@ def _area_table(name: str, title: str, found: Analysis, labelled: Sequence[tuple
 
 
 def _test_cells(test: Values) -> list[Cell]:
-    return [Estimate(test["difference"], test["difference_ci"]), Estimate(test["z"], places=2), *(Shown(test[p], p_value(test[p])) for p in ("p", "p_holm"))]
+    return [
+        Estimate(test["difference"], test["difference_ci"]),
+        Estimate(test["z"], places=2),
+        *(Shown(test[p], p_value(test[p])) for p in ("p", "p_holm")),
+    ]
 
 
 def tables(found: Analysis, values: Values) -> list[Table]:
     heads = [f"Difference ({level(found.bootstrap.confidence)} CI)", "z", "p", "p (Holm)"]
-    made = [_area_table("auc", "Area under the curve", found, [([each.title], each) for each in found.curves], ["Score"])]
+    made = [
+        _area_table(
+            "auc", "Area under the curve", found, [([each.title], each) for each in found.curves], ["Score"]
+        )
+    ]
     if values["comparisons"]:
-        rows = [[found.title(each["a"]), found.title(each["b"]), *_test_cells(each)] for each in values["comparisons"]]
+        rows = [
+            [found.title(each["a"]), found.title(each["b"]), *_test_cells(each)]
+            for each in values["comparisons"]
+        ]
         made.append(Table("comparisons", "Paired comparisons of AUC, A − B", ["A", "B", *heads], rows))
     if overall := values["overall"]:
-        row: list[Cell] = ["All the AUCs are equal", Estimate(overall["chi2"], places=2), overall["df"], Shown(overall["p"], p_value(overall["p"]))]
+        row: list[Cell] = [
+            "All the AUCs are equal",
+            Estimate(overall["chi2"], places=2),
+            overall["df"],
+            Shown(overall["p"], p_value(overall["p"])),
+        ]
         made.append(Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row]))
     if found.by:
-        labelled = [([curve.title, name], curve) for at in range(len(found.curves)) for name, curve in zip(found.groups, found.of_groups(at), strict=True)]
-        made.append(_area_table("groups", f"Area under the curve by {found.by}", found, labelled, ["Score", found.by]))
-        if rows := [[found.title(each["score"]), each["a"], each["b"], *_test_cells(each)] for each in values["group_comparisons"]]:
-            made.append(Table("group-comparisons", "Unpaired comparisons of groups, A − B", ["Score", "A", "B", *heads], rows))
+        labelled = [
+            ([curve.title, name], curve)
+            for at in range(len(found.curves))
+            for name, curve in zip(found.groups, found.of_groups(at), strict=True)
+        ]
+        made.append(
+            _area_table("groups", f"Area under the curve by {found.by}", found, labelled, ["Score", found.by])
+        )
+        if rows := [
+            [found.title(each["score"]), each["a"], each["b"], *_test_cells(each)]
+            for each in values["group_comparisons"]
+        ]:
+            made.append(
+                Table(
+                    "group-comparisons",
+                    "Unpaired comparisons of groups, A − B",
+                    ["Score", "A", "B", *heads],
+                    rows,
+                )
+            )
     points: list[list[Cell]] = [
-        [each.title, Estimate(at["alpha"], places=2), Shown(at["threshold"], each.binary.spell(at["threshold"])), Estimate(1 - at["specificity"]), Estimate(at["sensitivity"])]
+        [
+            each.title,
+            Estimate(at["alpha"], places=2),
+            Shown(at["threshold"], each.binary.spell(at["threshold"])),
+            Estimate(1 - at["specificity"]),
+            Estimate(at["sensitivity"]),
+        ]
         for each in found.curves
         if each.fitted
         for at in each.values["fitted"]["points"]
     ]
     if points:
-        columns = ["Score", "Nominal false-positive rate", "Cut-off", "Actual false-positive rate", "Sensitivity"]
-        made.append(Table("fitted", "Cut-offs from the fitted normal, and what they achieve", columns, points))
+        columns = [
+            "Score",
+            "Nominal false-positive rate",
+            "Cut-off",
+            "Actual false-positive rate",
+            "Sensitivity",
+        ]
+        made.append(
+            Table("fitted", "Cut-offs from the fitted normal, and what they achieve", columns, points)
+        )
     return made
 
 
@@ -87,7 +148,9 @@ def findings(found: Analysis, values: Values) -> list[str]:
     area = estimate(best.values["auc"], best.values["auc_ci"], confidence)
     if len(curves) > 1:
         lowest = min(curves, key=lambda each: each.values["auc"])
-        told = [f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; the lowest is {fixed(lowest.values['auc'])}, for {lowest.title}."]
+        told = [
+            f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; the lowest is {fixed(lowest.values['auc'])}, for {lowest.title}."
+        ]
     elif best.counts is None:
         told = [f"In theory, {best.title} tells {classes} with an AUC of {fixed(best.values['auc'], 5)}."]
     else:
@@ -96,15 +159,25 @@ def findings(found: Analysis, values: Values) -> list[str]:
     tests = [each for each in values["comparisons"] if each["p"] is not None]
     if len(curves) == 2 and tests:
         size = estimate(tests[0]["difference"], tests[0]["difference_ci"], confidence)
-        told.append(f"The AUC of {curves[0].title} minus that of {curves[1].title} is {size}, {p_value(tests[0]['p'], named=True)}.")
+        told.append(
+            f"The AUC of {curves[0].title} minus that of {curves[1].title} is {size}, {p_value(tests[0]['p'], named=True)}."
+        )
     elif tests:
-        overall = f" (overall test, {p_value(values['overall']['p'], named=True)})" if values["overall"] and values["overall"]["p"] is not None else ""
+        overall = (
+            f" (overall test, {p_value(values['overall']['p'], named=True)})"
+            if values["overall"] and values["overall"]["p"] is not None
+            else ""
+        )
         told.append(f"{_clear(tests, confidence, 'scores')}{overall}.")
     if tests := [each for each in values.get("group_comparisons", ()) if each["p"] is not None]:
         told.append(f"By {found.by}: {_clear(tests, confidence, 'groups')}.")
     if found.partial:
-        areas = listing((f"{fixed(each.values['partial_auc'], 4)} for {each.title}" for each in curves), most=3)
-        told.append(f"The partial AUC over {_range(found)} is {areas}, of a possible {number(found.partial[2] - found.partial[1])}.")
+        areas = listing(
+            (f"{fixed(each.values['partial_auc'], 4)} for {each.title}" for each in curves), most=3
+        )
+        told.append(
+            f"The partial AUC over {_range(found)} is {areas}, of a possible {number(found.partial[2] - found.partial[1])}."
+        )
     return told
 
 
@@ -122,18 +195,26 @@ def methods(found: Analysis, values: Values) -> str:
     first, confidence = found.curves[0], level(found.bootstrap.confidence)
     told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
     if first.counts:
-        told = [f"The area under the empirical ROC curve (AUC) gave ties half credit, and its {confidence} interval is the Wald interval from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)."]
+        told = [
+            f"The area under the empirical ROC curve (AUC) gave ties half credit, and its {confidence} interval is the Wald interval from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)."
+        ]
     plots = [found.curves, *(found.of_groups(at) for at in range(len(found.curves)))]
     if banded := [each for curves in plots for each in found.banded(curves)]:
         grid = any(uses_grid(each.counts) for each in banded if each.counts)
-        told.append(f"Bands are pointwise {confidence} percentile intervals of sensitivity from {remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)}.")
+        told.append(
+            f"Bands are pointwise {confidence} percentile intervals of sensitivity from {remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)}."
+        )
     if tests := values["comparisons"]:
         holm = f", with p-values adjusted across {len(tests)} pairs (Holm, 1979)" if len(tests) > 1 else ""
-        told.append(f"Scores were compared by DeLong's paired two-sided test on the rows that had both{holm}.")
+        told.append(
+            f"Scores were compared by DeLong's paired two-sided test on the rows that had both{holm}."
+        )
     if values["overall"]:
         told.append("Equality of all AUCs was tested by DeLong's χ² test on the rows that had every score.")
     if values.get("group_comparisons"):
-        told.append(f"Groups of {found.by} were compared by unpaired two-sided z tests, adjusted by Holm's method within each score.")
+        told.append(
+            f"Groups of {found.by} were compared by unpaired two-sided z tests, adjusted by Holm's method within each score."
+        )
     if found.partial:
         told.append(f"The partial AUC over {_range(found)} is given raw and standardised (McClish, 1989).")
     if first.fitted:

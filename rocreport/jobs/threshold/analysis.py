@@ -47,7 +47,9 @@ class Analysis:
     decisions: list[Decision]
 
 
-def measure(binary: Binary[Counts | Pair], choice: Choice, confidence: float, prevalence: float | None) -> dict[str, Any]:
+def measure(
+    binary: Binary[Counts | Pair], choice: Choice, confidence: float, prevalence: float | None
+) -> dict[str, Any]:
     curve, score = binary.curve, binary.score
     cells = curve.cells(choice.cutoff)
     values: dict[str, Any] = {
@@ -57,5 +59,9 @@ def measure(binary: Binary[Counts | Pair], choice: Choice, confidence: float, pr
         **dict(zip(("tp", "fp", "fn", "tn"), cells, strict=True)),
         **rates.estimates(*cells, prevalence),
     }
-    intervals = rates.intervals(*curve.cells(choice.cutoff), confidence, prevalence) if isinstance(curve, Counts) else {}
+    intervals = (
+        rates.intervals(*curve.cells(choice.cutoff), confidence, prevalence)
+        if isinstance(curve, Counts)
+        else {}
+    )
     return values | {f"{name}_ci": intervals.get(name) for name in rates.WITH_INTERVALS}

@@ -33,12 +33,23 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
             caption = f"The rarer {each.binary.positive} is, the less a positive result means. Dots mark the stated prevalence."
             caption += f" Shading is a {level(found.bootstrap.confidence)} interval." * each.on_rows
             charts = {f"prevalence{suffix}": _predictive(each, found.prevalence, palette)}
-            figures.append(Figure(f"Predictive values of {each.score.title} against prevalence", caption, charts))
+            figures.append(
+                Figure(f"Predictive values of {each.score.title} against prevalence", caption, charts)
+            )
         if found.by:
             own = {name: group["scores"][each.score.name] for name, group in values["groups"].items()}
             axis = f"with {level(found.bootstrap.confidence)} interval"
             charts = {
-                f"{field}{suffix}": forest(MEASURES[field], f"{MEASURES[field]} {axis}", [Entry(name, v[field], v[f"{field}_ci"], palette.of_group(name)) for name, v in own.items()], each.values[field], (0, 1))
+                f"{field}{suffix}": forest(
+                    MEASURES[field],
+                    f"{MEASURES[field]} {axis}",
+                    [
+                        Entry(name, v[field], v[f"{field}_ci"], palette.of_group(name))
+                        for name, v in own.items()
+                    ],
+                    each.values[field],
+                    (0, 1),
+                )
                 for field in ("sensitivity", "specificity")
             }
             caption = "The same cut-off in every group. The grey ticks mark the value for all rows together."
@@ -60,7 +71,15 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
     amounts = [matrix.amount(v[cell]) for cell in mirror.CELLS]
     names, counts = [binary.positive, binary.negative], [[v["tp"], v["fn"]], [v["fp"], v["tn"]]]
     charts = {
-        "distributions": mirror.split("The two classes and the cut-off", binary, outline, "Share of the class" if each.on_rows else "Density", cut, amounts, palette),
+        "distributions": mirror.split(
+            "The two classes and the cut-off",
+            binary,
+            outline,
+            "Share of the class" if each.on_rows else "Density",
+            cut,
+            amounts,
+            palette,
+        ),
         "matrix": matrix.confusion(names, names, counts, palette, small=True),
         "point": _point(each, palette),
         "criterion": _criterion(each, found, outline, cut, palette),
@@ -77,8 +96,16 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
 
 
 def _point(each: Decision, palette: Palette) -> LayerChart:
-    se, fpr, area = each.values["sensitivity"], 1 - each.values["specificity"], fixed(each.values["discrete_auc"])
-    plot = curves.roc_plot("The point on the ROC curve", f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}.", SMALL)
+    se, fpr, area = (
+        each.values["sensitivity"],
+        1 - each.values["specificity"],
+        fixed(each.values["discrete_auc"]),
+    )
+    plot = curves.roc_plot(
+        "The point on the ROC curve",
+        f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}.",
+        SMALL,
+    )
     k = plot.series(Style(palette.of_score(each.score.name).color))
     polygon = plot.data("polygon", rows(k=k, x=[0, fpr, 1], y=[0, se, 1]))
     plot.add("area", polygon, "x y color=k order", opacity=0.16)
@@ -86,13 +113,17 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     plot.lines(polygon, dashes=False, strokeWidth=1.5)
     # The ring stays at the author's point when a reader moves the dot.
     plot.add("point", rows(x=fpr, y=se), color=INK, size=150, strokeWidth=1, opacity=1)
-    point = plot.data("point", rows(k=k, x=fpr, y=se, t0=fixed(se), t1=fixed(1 - fpr), text=f"One-point AUC {area}"))
+    point = plot.data(
+        "point", rows(k=k, x=fpr, y=se, t0=fixed(se), t1=fixed(1 - fpr), text=f"One-point AUC {area}")
+    )
     plot.dots(point, ["Sensitivity", "Specificity"], size=90)
     plot.add("text", point, "text", x={"expr": "width - 6"}, y={"expr": "height - 12"}, align="right")
     return plot.chart()
 
 
-def _rates_across(curve: Counts | Pair, outline: shapes.Outline, also: float) -> tuple[Floats, Floats, Floats]:
+def _rates_across(
+    curve: Counts | Pair, outline: shapes.Outline, also: float
+) -> tuple[Floats, Floats, Floats]:
     """Ascending cut-offs on the chart, with their sensitivities and false-positive rates."""
     low, high = outline.domain
     if isinstance(curve, Pair):
@@ -104,14 +135,24 @@ def _rates_across(curve: Counts | Pair, outline: shapes.Outline, also: float) ->
     return x, curve.tp[steps] / curve.positives, curve.fp[steps] / curve.negatives
 
 
-def _criterion(each: Decision, found: Analysis, outline: shapes.Outline, cut: float, palette: Palette) -> LayerChart:
-    rule, curve, sign = each.rule if isinstance(each.rule, Rule) else Rule("youden"), each.basis.curve, each.score.sign
-    best = each.choice.cutoff if isinstance(each.rule, Rule) else cutoffs.choose(each.basis, rule, None).cutoff
+def _criterion(
+    each: Decision, found: Analysis, outline: shapes.Outline, cut: float, palette: Palette
+) -> LayerChart:
+    rule, curve, sign = (
+        each.rule if isinstance(each.rule, Rule) else Rule("youden"),
+        each.basis.curve,
+        each.score.sign,
+    )
+    best = (
+        each.choice.cutoff if isinstance(each.rule, Rule) else cutoffs.choose(each.basis, rule, None).cutoff
+    )
     share, name = found.prevalence or curve.prevalence, cutoffs.MEASURES[rule.name]
 
     def criterion(se: Any, fpr: Any) -> Any:
         if found.costs:
-            return found.costs.false_negative * share * (1 - se) + found.costs.false_positive * (1 - share) * fpr
+            return (
+                found.costs.false_negative * share * (1 - se) + found.costs.false_positive * (1 - share) * fpr
+            )
         return rule.measure(se, fpr, share) if rule.has_target else rule.merit(se, fpr, share)
 
     x, se, fpr = _rates_across(curve, outline, sign * np.inf if best is None else best)
@@ -121,24 +162,65 @@ def _criterion(each: Decision, found: Analysis, outline: shapes.Outline, cut: fl
     tp, fp, fn, tn = curve.cells(best)
     peak = float(criterion(np.float64(tp / (tp + fn)), np.float64(fp / (fp + tn))))
     title = f"Criterion on {found.chosen_on}" if found.chosen_on else "Criterion by cut-off"
-    across = Axis(f"Cut-off of {each.score.title}", outline.domain, grid=False, names=each.score.levels, extra={"tickMinStep": 1} if outline.discrete else None)
-    plot = Plot(title, f"{name} against the cut-off. It is {number(peak)} at {each.basis.spell(best)}.", across, Axis(name), SMALL)
+    across = Axis(
+        f"Cut-off of {each.score.title}",
+        outline.domain,
+        grid=False,
+        names=each.score.levels,
+        extra={"tickMinStep": 1} if outline.discrete else None,
+    )
+    plot = Plot(
+        title,
+        f"{name} against the cut-off. It is {number(peak)} at {each.basis.spell(best)}.",
+        across,
+        Axis(name),
+        SMALL,
+    )
     k = plot.series(Style(palette.of_score(each.score.name).color))
     # Between observed scores, a cut-off acts as the next one in the positive direction.
-    steps = "linear" if isinstance(curve, Pair) else "step" if outline.discrete else "step-before" if sign > 0 else "step-after"
+    steps = (
+        "linear"
+        if isinstance(curve, Pair)
+        else "step"
+        if outline.discrete
+        else "step-before"
+        if sign > 0
+        else "step-after"
+    )
     plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False, interpolate=steps)
     plot.add("rule", rows(y=[0, 1.12 * float(y.max(initial=1e-9))]), "y", opacity=0)
     if rule.has_target:
         target = rows(y=float(rule.value), text=f"target {exact(float(rule.value))}")
         plot.add("rule", target, "y", color=MUTED, strokeDash=[4, 3])
         rising = len(y) > 1 and y[-1] > y[0]
-        plot.add("text", target, "y text", color=MUTED, dy=-8, x=4 if rising else {"expr": "width - 2"}, align="left" if rising else "right")
+        plot.add(
+            "text",
+            target,
+            "y text",
+            color=MUTED,
+            dy=-8,
+            x=4 if rising else {"expr": "width - 2"},
+            align="left" if rising else "right",
+        )
     plot.params["cut"] = cut
     plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=1.2)
     place = float(np.clip(sign * np.inf if best is None else best, *outline.domain))
-    plot.dots(rows(k=k, x=place, y=peak, t0=each.basis.spell(best), t1=number(peak)), ["Cut-off", "Criterion"], size=90)
+    plot.dots(
+        rows(k=k, x=place, y=peak, t0=each.basis.spell(best), t1=number(peak)),
+        ["Cut-off", "Criterion"],
+        size=90,
+    )
     some = kept[:: max(1, len(kept) // 30)]
-    plot.hover(rows(k=k, x=x[some], y=y[some], t0=[each.basis.spell(at) for at in x[some].tolist()], t1=[number(at) for at in y[some]]), ["Cut-off", "Criterion"])
+    plot.hover(
+        rows(
+            k=k,
+            x=x[some],
+            y=y[some],
+            t0=[each.basis.spell(at) for at in x[some].tolist()],
+            t1=[number(at) for at in y[some]],
+        ),
+        ["Cut-off", "Criterion"],
+    )
     return plot.chart()
 
 
@@ -148,12 +230,17 @@ def _predictive(each: Decision, prevalence: float, palette: Palette) -> LayerCha
     plot = Plot(binary.rule(each.choice.cutoff), told, rate_axis("Prevalence"), rate_axis("Predictive value"))
     x = np.unique(np.r_[expit(np.linspace(-9, 9, 90)), prevalence])
     lines, bands, dots = [], [], []
-    for field, ratio, name, side in (("ppv", "lr_positive", binary.positive, 1), ("npv", "lr_negative", binary.negative, -1)):
+    for field, ratio, name, side in (
+        ("ppv", "lr_positive", binary.positive, 1),
+        ("npv", "lr_negative", binary.negative, -1),
+    ):
         k = plot.series(palette.of_class(name), f"{MEASURES[field]}, {fixed(v[field])}")
         if v[ratio] is None:
             continue
         with np.errstate(divide="ignore"):
-            y, *ends = (expit(side * (logit(x) + np.log(value))) for value in (v[ratio], *(v[f"{ratio}_ci"] or ())))
+            y, *ends = (
+                expit(side * (logit(x) + np.log(value))) for value in (v[ratio], *(v[f"{ratio}_ci"] or ()))
+            )
         lines += rows(k=k, x=x, y=y)
         bands += rows(k=k, x=x, y=ends[0], y2=ends[1]) if ends else []
         dots += rows(k=k, x=prevalence, y=v[field], t0=exact(prevalence), t1=fixed(v[field]))

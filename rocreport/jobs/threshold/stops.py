@@ -28,9 +28,13 @@ def _of_counts(counts: Counts, chosen: float | None, outline: Outline) -> Stops:
     hull = counts.steps(counts.hull.scores)
     even = counts.steps(np.linspace(*outline.domain, 100))  # So that dragging through a thin tail moves too.
     author = counts.step(chosen)
-    steps = np.unique(np.r_[counts.spread(_SPREAD), even, author, hull[:: len(hull) // _MOST_ON_HULL + 1]]).tolist()[:: -counts.sign]
+    steps = np.unique(
+        np.r_[counts.spread(_SPREAD), even, author, hull[:: len(hull) // _MOST_ON_HULL + 1]]
+    ).tolist()[:: -counts.sign]
     cutoffs = [chosen if step == author else counts.threshold(step) for step in steps]
-    return Stops(cutoffs, [counts.cells(each) for each in cutoffs], steps.index(author), len(hull) < _MOST_ON_HULL)
+    return Stops(
+        cutoffs, [counts.cells(each) for each in cutoffs], steps.index(author), len(hull) < _MOST_ON_HULL
+    )
 
 
 def stops(decision: Decision, outline: Outline) -> Stops:
@@ -48,13 +52,22 @@ def positions(cutoffs: list[float | None], outline: Outline, sign: int) -> Float
 
 def explorer(decision: Decision, found: Analysis, outline: Outline) -> Explorer:
     at, binary, values = stops(decision, outline), decision.binary, decision.values
-    labels = ["none positive" if each is None else f"{binary.score.relation} {binary.spell(each)}" for each in at.cutoffs]
+    labels = [
+        "none positive" if each is None else f"{binary.score.relation} {binary.spell(each)}"
+        for each in at.cutoffs
+    ]
     prevalence = found.prevalence or binary.curve.prevalence
     ratio = found.costs.false_negative / found.costs.false_positive if found.costs else 1.0
     controls = [
         Control("stop", "Cut-off", list(range(len(labels))), at.author, shown=labels[at.author]),
         share_control("prevalence", "Prevalence", prevalence),
-        Control("ratio", "Cost of a miss, in false alarms", ratio_stops(0.01, 1000, ratio), ratio, (min(ratio, 1e-6), max(ratio, 1e9))),
+        Control(
+            "ratio",
+            "Cost of a miss, in false alarms",
+            ratio_stops(0.01, 1000, ratio),
+            ratio,
+            (min(ratio, 1e-6), max(ratio, 1e9)),
+        ),
     ]
     cost = ratio * prevalence * (1 - values["sensitivity"]) + (1 - prevalence) * (1 - values["specificity"])
     names = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
@@ -66,7 +79,9 @@ def explorer(decision: Decision, found: Analysis, outline: Outline) -> Explorer:
     data = {
         "labels": labels,
         "x": [float(f"{each:.12g}") for each in positions(at.cutoffs, outline, binary.score.sign)],
-        "cells": at.cells if decision.on_rows else [[float(f"{cell:.12g}") for cell in each] for each in at.cells],
+        "cells": at.cells
+        if decision.on_rows
+        else [[float(f"{cell:.12g}") for cell in each] for each in at.cells],
         "counts": decision.on_rows,
         "complete": at.complete,
         "sign": binary.score.sign,

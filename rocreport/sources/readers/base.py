@@ -68,7 +68,9 @@ class FrameReader:
         return list(self.names)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        yield Rows(select(self.frame.lazy(), self.names, wanted, self.origin).collect(), [self.origin], self.unit)
+        yield Rows(
+            select(self.frame.lazy(), self.names, wanted, self.origin).collect(), [self.origin], self.unit
+        )
 
 
 def text_frame(columns: Sequence[Sequence[str | None]]) -> pl.DataFrame:

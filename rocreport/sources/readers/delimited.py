@@ -50,7 +50,9 @@ class DelimitedReader:
         with self._open() as stream:
             lines = list(islice(stream, HEAD))
         if not "".join(lines).strip(",;| \t\n"):
-            raise SpecError(f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file")
+            raise SpecError(
+                f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
+            )
         hint = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)
         given = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter or (hint and hint[1])
         lines = ["\n", *lines[1:]] if hint else lines
@@ -58,7 +60,9 @@ class DelimitedReader:
         best = max(tried, key=lambda each: (header_rank(each.header, wanted), len(each.header)))
         if len(best.header) == 1 and not given:
             # With one column, a comma in a value can only be part of that value.
-            if header_rank((spaced := self._try(lines, " ", wanted, False)).header, wanted) > header_rank(best.header, wanted):
+            if header_rank((spaced := self._try(lines, " ", wanted, False)).header, wanted) > header_rank(
+                best.header, wanted
+            ):
                 return spaced
             return self._try(lines, _NO_DELIMITER, wanted, False)
         return best
@@ -91,7 +95,9 @@ class DelimitedReader:
             attempts.insert(0, self._scan(layout, places, set(), in_pieces))
             if self.typed and layout.delimiter == ",":
                 # Converting while reading saves holding the text, and gives up at the first unusual cell.
-                numeric = {slot(each) for each in wanted if each.numeric} - {slot(e) for e in wanted if not e.numeric}
+                numeric = {slot(each) for each in wanted if each.numeric} - {
+                    slot(e) for e in wanted if not e.numeric
+                }
                 attempts.insert(0, self._scan(layout, places, numeric, in_pieces))
         done = 0
         for attempt in attempts:
@@ -113,12 +119,19 @@ class DelimitedReader:
     def _suits_polars(self, layout: Layout) -> bool:
         head = self._head()
         padded = f'{layout.delimiter} "'.encode() in head
-        return layout.delimiter != " " and layout.delimiter.isascii() and not padded and not re.search(rb"\r[^\n]", head)
+        return (
+            layout.delimiter != " "
+            and layout.delimiter.isascii()
+            and not padded
+            and not re.search(rb"\r[^\n]", head)
+        )
 
     def _commas_likely(self, layout: Layout) -> bool:
         return layout.delimiter != "," and re.search(rb"[0-9],[0-9]", self._head()) is not None
 
-    def _scan(self, layout: Layout, places: dict[str, int], numeric: set[str], in_pieces: bool) -> Iterator[pl.DataFrame]:
+    def _scan(
+        self, layout: Layout, places: dict[str, int], numeric: set[str], in_pieces: bool
+    ) -> Iterator[pl.DataFrame]:
         width = len(layout.header)
         frame = pl.scan_csv(
             self.content,

@@ -49,17 +49,23 @@ def find_parts(name: str, folder: Path) -> list[Path]:
     if os.path.isfile(path):
         return [path]
     if "://" in name:
-        raise SpecError(f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file")
+        raise SpecError(
+            f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file"
+        )
     if os.path.isdir(path):
         # Names with a leading dot or underscore are the bookkeeping of the engine that wrote the parts.
-        found = [each for each in path.rglob("*") if not any(p[0] in "._" for p in each.relative_to(path).parts)]
+        found = [
+            each for each in path.rglob("*") if not any(p[0] in "._" for p in each.relative_to(path).parts)
+        ]
         found = [each for each in found if _format(each) in _TABLES]
     else:
         found = [folder / each for each in glob.glob(name, root_dir=folder, recursive=True)]  # noqa: PTH207
     if parts := sorted((each for each in found if each.is_file()), key=lambda each: by_name(str(each))):
         return parts
     near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []
-    remedy = suggest(path.name, [each for each in near if _format(Path(each)) in _TABLES], "tables in that folder")
+    remedy = suggest(
+        path.name, [each for each in near if _format(Path(each)) in _TABLES], "tables in that folder"
+    )
     raise SpecError(f"There is no table at {quote(name)}: paths are relative to the spec. {remedy}", "file")
 
 
@@ -105,7 +111,9 @@ class FileReader:
             yield
         except UnicodeError:
             problem = f"{self.origin} is not {self.options.encoding or 'UTF-8'} text"
-            raise SpecError(f"{problem}. Name its encoding, such as `encoding: cp1252`.", "encoding") from None
+            raise SpecError(
+                f"{problem}. Name its encoding, such as `encoding: cp1252`.", "encoding"
+            ) from None
         except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, FastExcelError) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             remedy = "Check that it is whole, readable, and of the kind that its extension says."
@@ -143,7 +151,9 @@ class FileReader:
                 return raw.decode(self.options.encoding).removeprefix("\ufeff")
             except LookupError:
                 problem = f"{quote(self.options.encoding)} is not a known encoding"
-                raise SpecError(f"{problem}. Use a name such as utf-8, cp1250 or shift_jis.", "encoding") from None
+                raise SpecError(
+                    f"{problem}. Use a name such as utf-8, cp1250 or shift_jis.", "encoding"
+                ) from None
         if (decoded := from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
             remedy = "Name its `encoding:`, or give it the right extension if it is a workbook or Parquet."
             raise SpecError(f"{self.origin} is not UTF-8, UTF-16 or cp1252 text. {remedy}", "file")
@@ -155,7 +165,9 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     found = importlib.util.find_spec("vega_datasets")
     assert found and found.origin
     folder = Path(found.origin).parent
-    bundled, known = (json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets"))
+    bundled, known = (
+        json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets")
+    )
     listed = f"The bundled ones, which work offline, are {listing(sorted(bundled), most=99)}."
     spelt = {each.lower().replace("_", "-"): each for each in known}.get(name.lower().replace("_", "-"))
     if spelt is None:
@@ -174,4 +186,6 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
         raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
     origin = f"The vega dataset {spelt}"
     reader: FrameReader | DelimitedReader = DelimitedReader(content, origin)
-    return from_json(content.decode(errors="replace"), origin) if known[spelt]["format"] == "json" else reader, []
+    return from_json(content.decode(errors="replace"), origin) if known[spelt][
+        "format"
+    ] == "json" else reader, []

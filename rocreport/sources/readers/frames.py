@@ -49,7 +49,9 @@ class EagerReader:
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         places = locate(self.header(wanted), wanted, self.origin)
-        columns = [_to_polars(self.frame.get_column(self.frame.columns[at]), name) for name, at in places.items()]
+        columns = [
+            _to_polars(self.frame.get_column(self.frame.columns[at]), name) for name, at in places.items()
+        ]
         yield Rows(pl.DataFrame(columns).with_row_index(ROW, 1), [self.origin])
 
 
@@ -68,7 +70,10 @@ class LazyCounter:
     def values(self, column: Column) -> Rows:
         """A column's distinct values, as rows."""
         name = self._names([column])[slot(column)]
-        return Rows(self._collect(self.frame.select(nw.col(name).alias("v")).unique()).rename({"v": slot(column)}), [self.origin])
+        return Rows(
+            self._collect(self.frame.select(nw.col(name).alias("v")).unique()).rename({"v": slot(column)}),
+            [self.origin],
+        )
 
     def _names(self, wanted: Sequence[Column]) -> dict[str, str]:
         header = self.frame.collect_schema().names()
@@ -88,21 +93,34 @@ class LazyCounter:
             # Spellings are matched here, so that the engine only has to compare for equality.
             name, wanted = names[slot(column)], set(map(key, values))
             present = frame.select(name).unique().collect().get_column(name).drop_nulls().to_list()
-            frame = frame.filter(nw.col(name).is_in([each for each in present if key(str(as_text(each))) in wanted]))
+            frame = frame.filter(
+                nw.col(name).is_in([each for each in present if key(str(as_text(each))) in wanted])
+            )
         slots = list(dict.fromkeys(map(slot, keys)))
         expressions = {f"k{at}": nw.col(names[name]) for at, name in enumerate(slots)}
         scale = 10.0 ** (decimals or 0)
         for at, name in enumerate(slots):
             if schema[names[name]] in (nw.Categorical, nw.Enum):
                 expressions[f"k{at}"] = expressions[f"k{at}"].cast(nw.String)
-            elif rounded and decimals is not None and name == slot(rounded) and schema[names[name]].is_numeric():
+            elif (
+                rounded
+                and decimals is not None
+                and name == slot(rounded)
+                and schema[names[name]].is_numeric()
+            ):
                 value = expressions[f"k{at}"].cast(nw.Float64)
                 # Engines differ on halves in round(), but agree on floor(); Spark's cannot hold an infinity.
                 ordinary = (value * scale).abs() < 2.0**52
                 for code in kept:
                     ordinary = ordinary & (value != code)
-                expressions[f"k{at}"] = nw.when(ordinary).then((value * scale + 0.5).floor().cast(nw.Float64) / scale).otherwise(value)
+                expressions[f"k{at}"] = (
+                    nw.when(ordinary)
+                    .then((value * scale + 0.5).floor().cast(nw.Float64) / scale)
+                    .otherwise(value)
+                )
         counts = frame.select(**expressions).group_by(*expressions).agg(nw.len().alias("n"))
         found = self._collect(counts.head(limits.DISTINCT_COUNTS + 1))
-        found = found.sort(list(expressions)).rename(dict(zip([*expressions, "n"], [*slots, TALLY], strict=True)))
+        found = found.sort(list(expressions)).rename(
+            dict(zip([*expressions, "n"], [*slots, TALLY], strict=True))
+        )
         return Rows(found.cast({TALLY: pl.Int64}), [self.origin])

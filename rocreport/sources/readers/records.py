@@ -19,7 +19,9 @@ def _cell(value: Any) -> str | None:
     return None if text is None else str(text).encode("utf-8", "replace").decode()
 
 
-def from_columns(columns: Sequence[tuple[str, Sequence[Any]]], origin: str, unit: str, at: str) -> FrameReader:
+def from_columns(
+    columns: Sequence[tuple[str, Sequence[Any]]], origin: str, unit: str, at: str
+) -> FrameReader:
     for name, values in columns[1:]:
         if len(values) != len(columns[0][1]):
             first = f"{quote(columns[0][0])} has {len(columns[0][1]):,}"
@@ -40,9 +42,13 @@ def from_json(text: str, origin: str) -> FrameReader:
             values.append(value)
     except json.JSONDecodeError as error:
         place = f"{origin}, line {error.lineno}, column {error.colno}"
-        raise SpecError(f"{place} is not valid JSON: {error.msg}. Correct it, or export it again.", "file") from None
+        raise SpecError(
+            f"{place} is not valid JSON: {error.msg}. Correct it, or export it again.", "file"
+        ) from None
     except RecursionError:
-        raise SpecError(f"{origin} is nested too deeply to be a table. Give a list of records.", "file") from None
+        raise SpecError(
+            f"{origin} is nested too deeply to be a table. Give a list of records.", "file"
+        ) from None
     if not values:
         raise SpecError(f"{origin} is empty: it has no rows. Save the table again.", "file")
     return from_columns(_columns(values[0] if len(values) == 1 else values, origin), origin, "record", "file")
@@ -62,7 +68,9 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
             return list(value)
         value = [value]
     if not _is_list_of(value, _Object):
-        raise SpecError(f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}].', "file")
+        raise SpecError(
+            f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}].', "file"
+        )
     return _from_records(value)
 
 

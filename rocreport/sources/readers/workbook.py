@@ -45,7 +45,9 @@ class WorkbookReader:
                 at = find_header(head, wanted)
                 sheets.append(_Sheet(name, cells, at, list(head[at])))
         if not sheets:
-            raise SpecError(f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file")
+            raise SpecError(
+                f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
+            )
         best = max(header_rank(sheet.header, wanted) for sheet in sheets)
         fitting = [sheet for sheet in sheets if header_rank(sheet.header, wanted) == best]
         if len(fitting) > 1 and best == len({column.key for column in wanted}):
