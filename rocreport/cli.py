@@ -295,7 +295,8 @@ def main() -> None:
         sys.exit(AT_FAULT)
     except MemoryError:
         _say(
-            "There is not enough memory for this table. Split it into parts and set `round:`, so that it streams.",
+            "There is not enough memory for this table. Split it into parts and set "
+            "`round:`, so that it streams.",
             error=True,
         )
         sys.exit(AT_FAULT)

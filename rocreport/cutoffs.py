@@ -68,5 +68,6 @@ def in_words(rule: Rule) -> str:
         "sensitivity": f"the best specificity at a sensitivity of at least {target}",
         "specificity": f"the best sensitivity at a specificity of at least {target}",
         "ppv": f"the best sensitivity at a positive predictive value of at least {target}",
-        "joint_false_alarm": f"the best sensitivity at a joint P(FA), P(negative) × false-positive rate, of at most {target}",
+        "joint_false_alarm": "the best sensitivity at a joint P(FA), P(negative) × false-positive "
+        f"rate, of at most {target}",
     }[rule.name]

@@ -87,7 +87,7 @@ def explorer(
     cut: tuple[float, int] | None = None,
     sided: bool = True,
 ) -> Explorer | None:
-    """For two classes, the positive one first: a live tau or cut-off, and if both are normal their parameters."""
+    """For two classes, the positive first: a live tau or cut-off, and the parameters of two normals."""
     if len(scene.names) != 2:
         return None
     normals = [each.normal for each in scene.densities if each.normal]

@@ -14,7 +14,10 @@ from rocreport import limits, words
 from rocreport.errors import SpecError
 from rocreport.words import quote, suggest
 
-_FILTERS = "abs first float int last length count list lower upper map max min select reject selectattr rejectattr reverse sort string sum capitalize title trim unique items"
+_FILTERS = (
+    "abs first float int last length count list lower upper map max min select reject selectattr rejectattr "
+    "reverse sort string sum capitalize title trim unique items"
+)
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "**": operator.pow,
@@ -182,7 +185,8 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     """Raises Undefined if the value is, and SpecError if the expression is at fault."""
     if len(expression) > limits.EXPRESSION_CHARACTERS:
         raise SpecError(
-            f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters. Split it."
+            f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} "
+            "characters. Split it."
         )
     try:
         compiled = _SANDBOX.compile_expression(expression, undefined_to_none=False)

@@ -7,12 +7,16 @@ from xml.etree.ElementTree import Element
 from rocreport.errors import SpecError
 from rocreport.words import quote
 
-_TAGS = frozenset(
-    ["math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded", "mphantom", "menclose", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"]
-)
-_ATTRIBUTES = frozenset(
-    ["display", "displaystyle", "scriptlevel", "mathvariant", "mathsize", "stretchy", "fence", "form", "accent", "separator", "largeop", "movablelimits", "minsize", "maxsize", "lspace", "rspace", "width", "height", "depth", "linethickness", "columnalign", "rowspacing", "columnspacing", "notation"]
-)
+_TAGS = {
+    "math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded",
+    "mphantom", "menclose", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr",
+    "mtd",
+}  # fmt: skip
+_ATTRIBUTES = {
+    "display", "displaystyle", "scriptlevel", "mathvariant", "mathsize", "stretchy", "fence", "form",
+    "accent", "separator", "largeop", "movablelimits", "minsize", "maxsize", "lspace", "rspace", "width",
+    "height", "depth", "linethickness", "columnalign", "rowspacing", "columnspacing", "notation",
+}  # fmt: skip
 
 
 def convert(tex: str, *, display: bool) -> str:

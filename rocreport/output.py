@@ -46,7 +46,8 @@ def write_files(files: Mapping[Path, bytes]) -> None:
             draft.replace(path)
     except OSError as error:
         raise RocreportError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose a folder that you can write to."
+            f"Cannot write {path}: {error.strerror}. Free some space, or choose a "
+            "folder that you can write to."
         ) from None
     finally:
         for draft in staged:

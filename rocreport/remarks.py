@@ -7,6 +7,7 @@ from rocreport.result import Cell, Note, Table
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Binary
+from rocreport.stats.arrays import Ints
 from rocreport.stats.counts import Counts
 from rocreport.stats.pair import Pair
 from rocreport.words import listing, number, plural, quote
@@ -30,7 +31,10 @@ def about_data(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]
                 )
             )
     if excluded := max(each.n_excluded for each in binaries):
-        problem = f"Left out {plural(excluded, 'row')} whose label is neither {binaries[0].positive} nor {binaries[0].negative}."
+        problem = (
+            f"Left out {plural(excluded, 'row')} whose label is neither {binaries[0].positive} nor "
+            f"{binaries[0].negative}."
+        )
         notes.append(Note("rows-excluded", problem))
     notes += few_events(binaries, "")
     if (decimals := source.plan.options.round) is not None:
@@ -59,14 +63,8 @@ def _grouped(items: Iterable[tuple[T, str]]) -> dict[T, str]:
 
 def few_events(binaries: Sequence[Binary[Counts | Pair]], where: str) -> list[Note]:
     counts = [each.curve for each in binaries if isinstance(each.curve, Counts) and each.curve.has_both]
-    if (
-        not counts
-        or min(
-            (least := min(counts, key=lambda each: min(each.positives, each.negatives))).positives,
-            least.negatives,
-        )
-        >= FEW_EVENTS
-    ):
+    least = min(counts, key=lambda each: min(each.positives, each.negatives), default=None)
+    if least is None or min(least.positives, least.negatives) >= FEW_EVENTS:
         return []
     sizes = f"{plural(least.positives, 'positive')} and {plural(least.negatives, 'negative')}"
     return [
@@ -117,9 +115,13 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
         ((counts.positives, counts.negatives, each.n_dropped + each.n_excluded), each.score.title)
         for each, counts in sizes
     ).items():
-        classes = f"{positives:,} {binaries[0].positive} (positive) and {negatives:,} {binaries[0].negative} (negative) rows"
+        classes = (
+            f"{positives:,} {binaries[0].positive} (positive) and {negatives:,} {binaries[0].negative} "
+            "(negative) rows"
+        )
         sentences.append(
-            f"For {titles}, {classes} were analysed, with {plural(left_out, 'row') if left_out else 'none'} left out."
+            f"For {titles}, {classes} were analysed, with "
+            f"{plural(left_out, 'row') if left_out else 'none'} left out."
         )
     if (decimals := source.plan.options.round) is not None:
         sentences.append(f"Scores were rounded to {plural(decimals, 'decimal')}.")
@@ -138,6 +140,10 @@ def model_sentence(model: Model) -> str:
 def resampling(resamples: int, seed: int, grid: bool) -> str:
     merged = ", with neighbouring thresholds merged into a grid" if grid else ""
     return f"{resamples:,} bootstrap resamples stratified by class (seed {seed}){merged}"
+
+
+def by_class(names: Sequence[str], confusion: Ints) -> dict[str, dict[str, int]]:
+    return {name: dict(zip(names, confusion[at].tolist(), strict=True)) for at, name in enumerate(names)}
 
 
 def confusion_table(confusion: Mapping[str, Mapping[str, int]]) -> Table:

@@ -129,7 +129,10 @@ class Report:
     def _repr_html_(self) -> str:
         # A frame keeps the notebook's styles and scripts apart from the report's.
         content, title = html.escape(self._draft.page().decode()), html.escape(self._draft.run.spec.title)
-        frame = f'<iframe class="rocreport" title="{title}" style="width:100%;height:800px;border:0" srcdoc="{content}"></iframe>'
+        frame = (
+            f'<iframe class="rocreport" title="{title}" style="width:100%;height:800px;border:0" '
+            f'srcdoc="{content}"></iframe>'
+        )
         return f"<div>{frame}<script>{runtime.asset('host.js')}</script></div>"
 
     def __repr__(self) -> str:
@@ -139,7 +142,8 @@ class Report:
 def build(spec: str | os.PathLike[str] | Mapping[str, Any], data: Mapping[str, Any] | None = None) -> Report:
     """Compute a spec, given as a path or a dict. Paths in a dict are relative to the current folder.
 
-    `data` supplies or replaces sources' tables, by name. A mistake raises RocreportError; a failed check does not.
+    `data` supplies or replaces sources' tables, by name. A mistake raises RocreportError; a failed
+    check does not.
     """
     if data is not None and not isinstance(data, Mapping):
         raise RocreportError(

@@ -20,7 +20,7 @@ from rocreport.words import quote
 
 RESULTS_VERSION = 1
 
-Progress = Callable[[str], None]
+Progress = Callable[[str], object]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ from rocreport.words import key, listing, plural, quote, suggest
 
 _YES = ("1", "true", "yes", "y", "positive", "pos", "case", "event", "+")
 _ID = re.compile(
-    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#|unnamed: \d+|__index_level_\d+__|\.\.\.1|"
+    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#|unnamed: "
+    r"\d+|__index_level_\d+__|\.\.\.1|"
 )
 _RISK = re.compile(r"prob|risk|pred|score|^p(_|$)")
 _WITH_CUTOFFS = 3
@@ -105,7 +106,8 @@ def _likely_labels(rows: Rows, columns: list[Column], data: Path) -> list[str]:
     if not found:
         names = listing(each.name for each in columns)
         raise SpecError(
-            f"No column of {data.name} has between 2 and 10 values. Name the true classes with --label; the columns are {names}."
+            f"No column of {data.name} has between 2 and 10 values. Name the true classes with --label; "
+            f"the columns are {names}."
         )
     found.sort(key=lambda each: each[0])
     command = f"rocreport init {shlex.quote(str(data))} --label {shlex.quote(found[0][1])} --positive VALUE"
@@ -145,7 +147,8 @@ class _Draft:
             if key(positive) not in ("1", "true"):
                 self.comments["positive"] = "a guess: check that this is the class to detect"
                 self.told.append(
-                    f"Took {quote(positive)} as the positive class. If it is not, change `positive:` in the spec."
+                    f"Took {quote(positive)} as the positive class. If it is not, "
+                    "change `positive:` in the spec."
                 )
         self.source["positive"] = positive
         others = [name for name in sizes if key(name) != key(positive)]
@@ -156,11 +159,9 @@ class _Draft:
         self._table().sides()
 
     def choose_scores(self, rows: Rows, columns: list[Column]) -> None:
-        labels, scores, faults = (
-            rows.categories(Column(self.source["label"], ()), [self.source["positive"]]),
-            [],
-            [],
-        )
+        labels = rows.categories(Column(self.source["label"], ()), [self.source["positive"]])
+        scores: list[str] = []
+        faults: list[SpecError] = []
         positive = labels.codes == labels.index(self.source["positive"])
         for column in columns:
             try:
@@ -184,7 +185,8 @@ class _Draft:
                 faults[0]
                 if faults
                 else SpecError(
-                    "The table has no numeric column to use as a score. Add one, or write a spec with `levels:`."
+                    "The table has no numeric column to use as a score. "
+                    "Add one, or write a spec with `levels:`."
                 )
             )
         self.source["scores"] = scores

@@ -37,7 +37,7 @@ def watch_forever(
     build: Callable[[Callable[[Draft], object]], int],
     say: Callable[..., None],
 ) -> NoReturn:
-    """`build` hands over its draft before computing it, so that the inputs of a failed build are known too."""
+    """`build` hands over its draft before computing it, so that a failed build's inputs are known too."""
     draft: Draft | None = None
     before: Stamps = {}
 

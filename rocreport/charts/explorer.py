@@ -10,7 +10,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Control:
-    """A slider over `stops` that starts at `value`. With `bounds`, any value between them can be typed too."""
+    """A slider over `stops` that starts at `value`. With `bounds`, any value between can be typed."""
 
     name: str
     label: str

@@ -53,7 +53,7 @@ def rate_axis(title: str) -> Axis:
 
 
 def rows(**columns: Any) -> list[Row]:
-    """Rows from columns, where a single value stands for a whole column. Floats are cut to what a chart shows."""
+    """Rows from columns, where one value stands for a whole column. Floats are cut to what a chart shows."""
     length = max((len(each) for each in columns.values() if np.ndim(each)), default=1)
     cells = [_cells(each) if np.ndim(each) else _cells([each]) * length for each in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
@@ -107,7 +107,7 @@ class Plot:
         calculate: Mapping[str, str] | None = None,
         **properties: Any,
     ) -> None:
-        """`channels` lists `channel` or `channel=field`. `tips` are fixed titles for the fields t0, t1, ..."""
+        """`channels` lists `channel` or `channel=field`. `tips` are the titles of the fields t0, t1, ..."""
         if not isinstance(data, str):
             if not data:
                 return
@@ -192,7 +192,7 @@ class Plot:
         for mark, data, encoding, properties, calculate in self._layers:
             layer = alt.Chart(
                 {"name": data},
-                mark={"type": mark, **properties},
+                mark={"type": mark, **properties},  # type: ignore[arg-type]
                 encoding=alt.FacetedEncoding(
                     **{name: self._channel(name, field) for name, field in encoding.items()}
                 ),

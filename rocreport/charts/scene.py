@@ -60,7 +60,7 @@ class Scene:
     def _piece(self, heights: Floats, region: Region) -> tuple[Floats, Floats]:
         low, high = np.clip([region.low, region.high], *self.domain)
         x = np.r_[low, self.grid[0][(self.grid[0] > low) & (self.grid[0] < high)], high]
-        return x, np.interp(x, self.grid[0], heights)
+        return x, np.asarray(np.interp(x, self.grid[0], heights))
 
     def _dodged(self, places: Sequence[float], share: float) -> list[float]:
         low, high = self.domain

@@ -67,9 +67,8 @@ def bars(counts: Counts, edges: Floats, *, discrete: bool = False) -> Outline:
     low, high = counts.extent
     steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
     shares = [np.abs(np.diff(side[steps])) / max(1, side[-1]) for side in (counts.tp, counts.fp)]
-    return Outline(
-        np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, low < edges[0] or high > edges[-1]
-    )
+    piled = bool(low < edges[0] or high > edges[-1])
+    return Outline(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, piled)
 
 
 def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline:

@@ -24,7 +24,8 @@ def _em(character: str) -> float:
 
 def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]:
     """Lines no wider than `room`, broken at spaces or after _ - . / where there are any."""
-    lines, rest = [], " ".join(printable(text[:1000]).split(" ")).replace("\n", " ").strip()
+    lines: list[str] = []
+    rest = printable(text[:1000]).replace("\n", " ").strip()
     while width(rest, size) > room and len(lines) < most:
         fits, used = 0, 0.0
         while (used := used + size * _em(rest[fits])) <= room and fits < len(rest) - 1:

@@ -20,9 +20,13 @@ def config(font: str | None) -> dict[str, Any]:
         # Descriptions of single marks would put users' names into expressions. Each chart has one as a whole.
         "aria": False,
         "view": {"stroke": None},
-        "title": {"anchor": "start", "frame": "group", "fontSize": 14, "fontWeight": 600, "color": INK, "offset": 10},
+        "title": {
+            "anchor": "start", "frame": "group", "fontSize": 14, "fontWeight": 600, "color": INK,
+            "offset": 10,
+        },
         "axis": {
-            "labelFontSize": 12.5, "labelColor": MUTED, "labelPadding": 4, "labelSeparation": 6, "labelLimit": 0,
+            "labelFontSize": 12.5, "labelColor": MUTED, "labelPadding": 4, "labelSeparation": 6,
+            "labelLimit": 0,
             "titleFontSize": text.SIZE, "titleFontWeight": 400, "titleColor": INK, "titlePadding": 8,
             "gridColor": GRID, "domainColor": FAINT, "tickColor": FAINT, "tickSize": 4, "labelFlush": False,
         },

@@ -23,7 +23,8 @@ from rocreport.words import printable, quoted
 _FOLDER = "assets/rocreport"
 # Every fence is matched, so that one shown inside a longer fence stays an example.
 _FENCE = re.compile(
-    r"^(?P<lead>[ \t>]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n(?P<body>.*?)^(?P=lead)(?P=fence)[`~]*[ \t]*$",
+    r"^(?P<lead>[ "
+    r"\t>]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n(?P<body>.*?)^(?P=lead)(?P=fence)[`~]*[ \t]*$",
     re.MULTILINE | re.DOTALL,
 )
 

@@ -61,4 +61,7 @@ class Site:
         title = (job and draft.sections[job].title) or draft.run.spec.title
         source = f"{folder_url}/{self._frames[id(draft), job]}"
         style = "display:block;width:100%;height:700px;border:0;margin:1em 0"
-        return f'<iframe class="rocreport" src="{html.escape(source)}" title="{html.escape(title)}" style="{style}"></iframe>'
+        return (
+            f'<iframe class="rocreport" src="{html.escape(source)}" title="{html.escape(title)}" '
+            f'style="{style}"></iframe>'
+        )

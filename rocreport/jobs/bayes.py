@@ -44,10 +44,13 @@ class Bayes(Job):
             tables,
             remarks.about_model(model),
             [
-                f"The Bayes rule is to {decisions.rule_in_words(scene)}. It is wrong {percent(error, 2)} of the time, and no rule does better."
+                f"The Bayes rule is to {decisions.rule_in_words(scene)}. "
+                f"It is wrong {percent(error, 2)} of the time, and no rule does better."
             ],
-            f"{remarks.model_sentence(model)} Each value was assigned to the class with the largest prior-weighted density; "
-            "boundaries were solved in log space and the error integrated exactly (Duda, Hart and Stork, 2001).",
+            f"{remarks.model_sentence(model)} Each value was assigned to the class with the largest "
+            "prior-weighted density; "
+            "boundaries were solved in log space and the error integrated exactly "
+            "(Duda, Hart and Stork, 2001).",
             scene,
         )
 
@@ -69,7 +72,8 @@ class Bayes(Job):
         )
         scene.draw_curves(posterior, scene.posteriors(), "posteriors")
         caption = (
-            "At each value, the class whose curve is highest is the best guess. Dividing the upper curves by their sum "
+            "At each value, the class whose curve is highest is the best guess. "
+            "Dividing the upper curves by their sum "
             "gives the lower ones, so both change leader at the same boundaries (dashed)."
         )
         caption += " Dots mark the points worked out below." * any(

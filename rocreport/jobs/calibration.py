@@ -51,8 +51,10 @@ class Calibration(GroupedJob):
         risks = [table.risks(each) for each in table.scores(self.scores)]
         survey = Survey.of(table, risks, self.by, lambda counts: self._measure(counts, context.confidence))
         findings = [
-            f"{each.binary.score.title} has a calibration slope of {estimate(v['slope'], v['slope_ci'], context.confidence)} and an intercept of "
-            f"{estimate(v['intercept'], v['intercept_ci'], context.confidence)}, where 1 and 0 are ideal; its Brier score is {fixed(v['brier'])}."
+            f"{each.binary.score.title} has a calibration slope of "
+            f"{estimate(v['slope'], v['slope_ci'], context.confidence)} and an intercept of "
+            f"{estimate(v['intercept'], v['intercept_ci'], context.confidence)}, where 1 and 0 are ideal; "
+            f"its Brier score is {fixed(v['brier'])}."
             for each in survey.whole[:3]
             for v in [each.values]
         ]
@@ -62,9 +64,12 @@ class Calibration(GroupedJob):
             _tables(survey, confidence),
             survey.notes + _warnings(survey),
             findings,
-            f"{survey.sentence} Risks were grouped into at most {self.bins} {self.binning} bins, with exact {confidence} intervals (Clopper and Pearson, 1934). "
-            "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and the slope from one on that logit, with Wald "
-            "intervals (Cox, 1958). The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).",
+            f"{survey.sentence} Risks were grouped into at most {self.bins} {self.binning} bins, with exact "
+            f"{confidence} intervals (Clopper and Pearson, 1934). "
+            "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and "
+            "the slope from one on that logit, with Wald "
+            "intervals (Cox, 1958). The Brier score was decomposed by isotonic regression (Dimitriadis, "
+            "Gneiting and Jordan, 2021).",
             survey,
         )
 
@@ -111,7 +116,8 @@ class Calibration(GroupedJob):
             if groups := [(name, palette.of_group(name), own[at]) for name, own in survey.groups.items()]:
                 charts[f"groups{suffix}"] = _reliability(f"By {self.by}", groups, isotonic=False)
             caption = (
-                "Well-calibrated risks lie on the diagonal: above it they are too low, and below it too high. The isotonic curve needs no bins. "
+                "Well-calibrated risks lie on the diagonal: above it they are too low, and below it too "
+                "high. The isotonic curve needs no bins. "
                 "The second panel shows which risks each class was given."
             )
             figures.append(Figure(f"Calibration of {score.title}", caption, charts))
@@ -125,7 +131,10 @@ def _warnings(survey: Survey) -> list[Note]:
             wrong = " One of them is wrong, so the log loss is infinite." * (
                 each.values["log_loss"] == np.inf
             )
-            problem = f"{each.binary.score.title} is exactly 0 or 1 in {plural(certain, 'row')}, which the intercept and slope leave out"
+            problem = (
+                f"{each.binary.score.title} is exactly 0 or 1 in {plural(certain, 'row')}, which the "
+                "intercept and slope leave out"
+            )
             notes.append(Note("certain-risks", f"{problem}.{wrong}"))
     for label, each in survey.labelled():
         if each.binary.curve.has_both and (
@@ -134,7 +143,8 @@ def _warnings(survey: Survey) -> list[Note]:
             notes.append(
                 Note(
                     "fit-undefined",
-                    f"The calibration {listing(lacking)} of {label} cannot be estimated: its risks do not vary, or the classes do not overlap.",
+                    f"The calibration {listing(lacking)} of {label} cannot be estimated: "
+                    "its risks do not vary, or the classes do not overlap.",
                 )
             )
     return notes
@@ -183,7 +193,10 @@ def _tables(survey: Survey, confidence: str) -> list[Table]:
 
 def _reliability(title: str, series: Sequence[tuple[str, Style, Measured]], *, isotonic: bool) -> LayerChart:
     first = series[0][2]
-    told = f"Observed share against predicted risk. The slope is {fixed(first.values['slope'])} and the intercept {fixed(first.values['intercept'])}."
+    told = (
+        f"Observed share against predicted risk. The slope is {fixed(first.values['slope'])} and the "
+        f"intercept {fixed(first.values['intercept'])}."
+    )
     plot = Plot(
         title,
         told if isotonic else f"Observed share against predicted risk in {len(series)} groups.",

@@ -40,7 +40,7 @@ class DecisionCurve(ScoredJob):
 
     at: Annotated[
         list[_Threshold], Field(min_length=1, max_length=limits.POINTS), one_or_more(_Threshold)
-    ] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]  # noqa: RUF012
+    ] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]
     """The risk thresholds for the table and the results."""
     prevalence: Probability | None = None
     """The prevalence where the risks will be used, in place of the observed one."""
@@ -65,7 +65,7 @@ class DecisionCurve(ScoredJob):
             }
             for i, threshold in enumerate(self.at)
         ]
-        cells = [
+        cells: list[list[Any]] = [
             [
                 Shown(p["threshold"], exact(p["threshold"])),
                 *(Estimate(each, places=4) for each in (p["treat_all"], *p["net_benefit"].values())),
@@ -74,7 +74,10 @@ class DecisionCurve(ScoredJob):
         ]
         notes = remarks.about_data(table, binaries)
         if not self.prevalence and len({each.curve.prevalence for each in binaries}) > 1:
-            problem = f"The scores are missing in different rows, so their prevalences differ; treating all uses that of {fullest.score.title}"
+            problem = (
+                "The scores are missing in different rows, so their prevalences differ; "
+                f"treating all uses that of {fullest.score.title}"
+            )
             notes.append(
                 Note("prevalence-differs", f"{problem}. Set `prevalence` to put them on one footing.")
             )
@@ -88,10 +91,11 @@ class DecisionCurve(ScoredJob):
                     ["Threshold", "Treat all", *(each.score.title for each in binaries)],
                     cells,
                 )
-            ],  # type: ignore[arg-type]
+            ],
             notes,
             [_finding(curves, each) for each in binaries[:3]],
-            f"{remarks.data_sentence(table, binaries)} The net benefit of treating at a risk of t or more is TP/n − FP/n × t/(1 − t), at {basis} (Vickers and Elkin, 2006).",
+            f"{remarks.data_sentence(table, binaries)} The net benefit of treating at a risk of t or more is "
+            f"TP/n − FP/n × t/(1 − t), at {basis} (Vickers and Elkin, 2006).",
             curves,
         )
 
@@ -133,7 +137,8 @@ class DecisionCurve(ScoredJob):
         plot.lines(lines[::-1], clip=True)
         plot.hover(tips, ["Strategy", "Threshold", "Net benefit"])
         caption = (
-            "Pick the risk at which treating becomes worthwhile, and read upwards: the highest line is the best strategy there. "
+            "Pick the risk at which treating becomes worthwhile, and read upwards: "
+            "the highest line is the best strategy there. "
             "A net benefit of 0.1 is worth finding 10 more positives in 100 cases with no more false alarms."
         )
         return [Figure("Is it worth acting on these risks?", caption, {"curves": plot.chart()})]

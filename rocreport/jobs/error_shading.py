@@ -70,7 +70,8 @@ class ErrorShading(Job):
             [table],
             remarks.about_model(model),
             [f"{rule} is wrong {percent(error, 2)} of the time: {parts}."],
-            f"{remarks.model_sentence(model)} Each error is the area of a prior-weighted density {how}, taken from its distribution function.",
+            f"{remarks.model_sentence(model)} Each error is the area of a prior-weighted density {how}, "
+            "taken from its distribution function.",
             drawing,
         )
 
@@ -78,7 +79,10 @@ class ErrorShading(Job):
         drawing: _Drawing = result.details
         scene, binary = drawing.scene, drawing.binary
         charts = {"errors": _errors_chart(scene, result.findings[0], palette)}
-        caption = "A shaded area is the probability that a case is of that colour's class and yet is called another. The areas add up to the error."
+        caption = (
+            "A shaded area is the probability that a case is of that colour's class and yet is called "
+            "another. The areas add up to the error."
+        )
         if binary is None:
             explorer = decisions.explorer(
                 scene, tau=scene.priors[1] / scene.priors[0], sided="sensitivity" in result.values
@@ -97,8 +101,10 @@ class ErrorShading(Job):
             "All four outcomes", binary, outline, "Density × prior", cut, cells, palette
         )
         caption += (
-            f" Below, {binary.negative} is flipped to show all four outcomes, which sum to 1. The false positives' area is the joint "
-            f"P(FA); divided by the prior of {binary.negative}, it is the false-positive rate.{decisions.off_the_chart(scene)}"
+            f" Below, {binary.negative} is flipped to show all four outcomes, which sum to 1. "
+            "The false positives' area is the joint "
+            f"P(FA); divided by the prior of {binary.negative}, it is the false-positive "
+            f"rate.{decisions.off_the_chart(scene)}"
         )
         return [
             Figure(

@@ -51,7 +51,7 @@ class _Fit:
 
 
 class GaussianClassifier(Job):
-    """A multivariate normal for each class: likelihoods, confusion, leave-one-out errors and decision regions."""
+    """A multivariate normal for each class: likelihoods, confusion, leave-one-out errors and regions."""
 
     heading: ClassVar[str] = "A Gaussian classifier"
 
@@ -113,10 +113,15 @@ class GaussianClassifier(Job):
         )
         fit = _Fit(data, [each.title for each in features], x, model, np.log(priors), logs, called, shown)
         values = {
-            "classes": {name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]} for at, name in enumerate(names)},
-            "confusion": {name: dict(zip(names, row, strict=True)) for name, row in zip(names, confusion.tolist(), strict=True)},
-            "n": n, "errors": errors, "leave_one_out_errors": left_out,
-        }  # fmt: skip
+            "classes": {
+                name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
+                for at, name in enumerate(names)
+            },
+            "confusion": remarks.by_class(names, confusion),
+            "n": n,
+            "errors": errors,
+            "leave_one_out_errors": left_out,
+        }
         notes = [
             Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or feature.")
         ] * bool(data.n_dropped)
@@ -137,11 +142,15 @@ class GaussianClassifier(Job):
             _tables(fit, values),
             notes,
             [
-                f"The Gaussian classifier ({self.covariance} covariance) gets {errors:,} of {n:,} rows wrong ({percent(errors / n)}){honest}."
+                f"The Gaussian classifier ({self.covariance} covariance) gets {errors:,} of {n:,} rows wrong "
+                f"({percent(errors / n)}){honest}."
             ],
-            f"A multivariate normal with {_FORMS[self.covariance]} (unbiased) was fitted to each of {len(names)} classes on "
-            f"{listing(fit.titles)}, from {n:,} rows ({data.n_dropped:,} left out), with {self.priors if isinstance(self.priors, str) else 'given'} "
-            "priors. Each row was assigned to the class with the largest posterior. Leave-one-out refitted the means and "
+            f"A multivariate normal with {_FORMS[self.covariance]} (unbiased) was fitted to each of "
+            f"{len(names)} classes on "
+            f"{listing(fit.titles)}, from {n:,} rows ({data.n_dropped:,} left out), with "
+            f"{self.priors if isinstance(self.priors, str) else 'given'} "
+            "priors. Each row was assigned to the class with the largest posterior. "
+            "Leave-one-out refitted the means and "
             "covariances and held the priors fixed (Lachenbruch and Mickey, 1968).",
             (fit, self._pair(fit, [each.name for each in features])),
         )
@@ -179,14 +188,18 @@ class GaussianClassifier(Job):
         whole = f"the classifier on all {len(fit.titles)} features" if len(fit.titles) > 2 else "it"
         regions = Figure(
             "Decision regions and errors",
-            f"The background shows what the classifier decides from {listing(fit.titles[at] for at in pair)} alone. "
+            "The background shows what the classifier decides from "
+            f"{listing(fit.titles[at] for at in pair)} alone. "
             f"Rings mark the rows that {whole} gets wrong, which the matrix counts off its diagonal.{some}",
             {
                 "regions": _regions_chart(fit, pair, palette),
                 "confusion": matrix.confusion(names, names, counts, palette),
             },
         )
-        caption = f"Each row has one mark for each class; the higher the mark, the better that class explains the row. Far lower ones are left off.{some}"
+        caption = (
+            "Each row has one mark for each class; the higher the mark, the better that class explains the "
+            f"row. Far lower ones are left off.{some}"
+        )
         return [
             regions,
             Figure(
@@ -319,7 +332,10 @@ def _likelihood_chart(fit: _Fit, palette: Palette) -> LayerChart:
     y = Axis(
         "Likelihood (log scale)", (floor, top), extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
     )
-    told = "For each row, its likelihood under each class. The highest is nearly always the class that is called."
+    told = (
+        "For each row, its likelihood under each class. The highest is nearly always "
+        "the class that is called."
+    )
     plot = Plot(
         "Likelihood by row", told, Axis("Row", _padded(numbers.astype(float)), grid=False), y, WIDE, 220
     )

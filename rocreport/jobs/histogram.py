@@ -1,6 +1,7 @@
 """Histograms under several rules for the bins."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -82,7 +83,8 @@ class Histogram(Job):
         notes = [
             Note(
                 "bins-fallback",
-                f"The {_TITLES[rule]} rule gives {each.fallback} for {score.title}, so Sturges' rule stands in.",
+                f"The {_TITLES[rule]} rule gives {each.fallback} for {score.title}, "
+                "so Sturges' rule stands in.",
             )
             for rule, each in chosen.items()
             if each.fallback
@@ -97,7 +99,8 @@ class Histogram(Job):
             notes.append(
                 Note(
                     "rows-dropped",
-                    f"{score.title}: left out {plural(found['n_dropped'], 'row')} with a missing or infinite value.",
+                    f"{score.title}: left out {plural(found['n_dropped'], 'row')} with a missing or "
+                    "infinite value.",
                 )
             )
         if self.by:
@@ -119,10 +122,13 @@ class Histogram(Job):
             _tables(found),
             notes,
             [
-                f"{score.title} runs from {number(values[0], 6)} to {number(values[-1], 6)} in {plural(n, 'row')}; bins: {told}."
+                f"{score.title} runs from {number(values[0], 6)} to {number(values[-1], 6)} in "
+                f"{plural(n, 'row')}; bins: {told}."
             ],
-            f"The {n:,} values of {score.title} were put into equal bins from minimum to maximum, each closed on the left, by {ways}. "
-            f"Heights are densities, so the area of each histogram is 1. {plural(found['n_dropped'], 'row').capitalize()} had no finite value.",
+            f"The {n:,} values of {score.title} were put into equal bins from minimum to maximum, each "
+            f"closed on the left, by {ways}. "
+            "Heights are densities, so the area of each histogram is 1. "
+            f"{plural(found['n_dropped'], 'row').capitalize()} had no finite value.",
             _Drawing(score, bool(self.by and label and label.key == table.score(self.by, ()).column.key)),
         )
 
@@ -139,7 +145,8 @@ class Histogram(Job):
             rule: self._chart(rule, series, drawing, float(top), palette) for rule in result.values["rules"]
         }
         caption = (
-            "A bar's area, not its height, is the share of the rows in it. h is the width that the rule asks for; "
+            "A bar's area, not its height, is the share of the rows in it. "
+            "h is the width that the rule asks for; "
             "the k bins drawn divide the range evenly, so they can be a little narrower."
         )
         caption += " Each group has an area of 1." * bool(self.by)
@@ -150,10 +157,16 @@ class Histogram(Job):
     ) -> LayerChart:
         shared = next(iter(series.values()))["rules"][rule]
         edges, width = np.array(shared["edges"]), shared["rule_width"]
-        title = f"{_TITLES.get(rule, 'Set')}: h = {number(shared['width'] if width is None else width, 5)}, k = {shared['bins']}"
+        title = (
+            f"{_TITLES.get(rule, 'Set')}: h = {number(shared['width'] if width is None else width, 5)}, k = "
+            f"{shared['bins']}"
+        )
         size = (WIDE, 260) if len(self.bins) == 1 else (SMALL + 8, 210)
         x = Axis(drawing.score.title, (edges[0], edges[-1]), grid=False, names=drawing.score.levels)
-        told = f"Histogram of {drawing.score.title} in {plural(shared['bins'], 'bin')} from {number(edges[0])} to {number(edges[-1])}."
+        told = (
+            f"Histogram of {drawing.score.title} in {plural(shared['bins'], 'bin')} from {number(edges[0])} "
+            f"to {number(edges[-1])}."
+        )
         plot = Plot(title, told, x, Axis("Density", (0, top * 1.05)), *size)
         style = (palette.of_class if drawing.by_class else palette.of_group) if self.by else palette.of_score
         spans, bars, steps = _spans(edges), [], []
@@ -200,7 +213,7 @@ def _counted(chosen: dict[str, bins.Binning], values: Floats, weights: Ints) -> 
 
 def _spans(edges: Floats) -> list[str]:
     ends = [number(each, digits_apart(edges[[0, -1]], edges[-1] - edges[0])) for each in edges]
-    return [f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    return [f"{low} to {high}" for low, high in pairwise(ends)]
 
 
 def _tables(found: dict[str, Any]) -> list[Table]:

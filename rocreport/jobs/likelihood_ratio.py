@@ -67,14 +67,19 @@ class LikelihoodRatio(Job):
         ]
         origin = "as given"
         if self.tau is None:
-            origin = f"from the priors and costs of {exact(costs.false_positive)} for a false positive and {exact(costs.false_negative)} for a false negative"
+            origin = (
+                f"from the priors and costs of {exact(costs.false_positive)} for a false positive and "
+                f"{exact(costs.false_negative)} for a false negative"
+            )
         return Result(
             {"tau": tau, **decisions.region_values(scene), "points": points},
             [decisions.region_table(scene), *([_points_table(points, tau)] if points else [])],
             remarks.about_model(model),
             [f"At τ = {number(tau)}, the likelihood-ratio test says to {decisions.rule_in_words(scene)}."],
-            f"{remarks.model_sentence(model)} A value was called {names[0]} where the ratio of its density under {names[0]} to that under "
-            f"{names[1]} was at least τ = {number(tau)}, {origin}; boundaries were solved in log space (Neyman and Pearson, 1933).",
+            f"{remarks.model_sentence(model)} A value was called {names[0]} where the ratio of its density "
+            f"under {names[0]} to that under "
+            f"{names[1]} was at least τ = {number(tau)}, {origin}; boundaries were solved in log space "
+            "(Neyman and Pearson, 1933).",
             scene,
         )
 
@@ -86,7 +91,8 @@ class LikelihoodRatio(Job):
         scene.draw_curves(plot, scene.heights)
         scene.draw_regions(plot)
         caption = (
-            f"Wherever the ratio is on or above the line at τ, decide {scene.names[0]}. Each crossing is a boundary, "
+            f"Wherever the ratio is on or above the line at τ, decide {scene.names[0]}. "
+            "Each crossing is a boundary, "
             f"and the densities below take the colour of the decision.{decisions.off_the_chart(scene)}"
         )
         explorer = decisions.explorer(scene, tau=tau, tau_is_fixed=self.tau is not None)
@@ -111,7 +117,10 @@ def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
     low, high = decisions.tau_range(tau)
     ticks = {"values": np.geomspace(low, high, 2 * decisions.DECADES + 1).tolist(), "format": "~g"}
     y = Axis("Ratio (log scale)", (low, high), log=True, extra=ticks)
-    told = f"The likelihood ratio crosses τ = {number(tau)} at {len(scene.boundaries)} places: {decisions.rule_in_words(scene)}."
+    told = (
+        f"The likelihood ratio crosses τ = {number(tau)} at {len(scene.boundaries)} places: "
+        f"{decisions.rule_in_words(scene)}."
+    )
     plot = scene.plot(
         f"Likelihood ratio, {scene.names[0]} to {scene.names[1]}", told, y, palette, height=190, key=False
     )

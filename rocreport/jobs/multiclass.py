@@ -47,9 +47,13 @@ class Multiclass(Job):
                     name,
                 )
         if stray := [at for at, name in enumerate(data.names) if key(name) not in names]:
-            found = f"{quoted(data.names[at] for at in stray)}, first in row {data.row_numbers[np.isin(data.classes, stray)][0]}"
+            found = (
+                f"{quoted(data.names[at] for at in stray)}, first in row "
+                f"{data.row_numbers[np.isin(data.classes, stray)][0]}"
+            )
             raise SpecError(
-                f"There is no probability for the label {found}. Add one, correct the label, or leave it out with `where`.",
+                f"There is no probability for the label {found}. Add one, correct the label, or "
+                "leave it out with `where`.",
                 "probabilities",
             )
         return scores, data, np.array([names.index(key(name)) for name in data.names])[data.classes]
@@ -86,10 +90,7 @@ class Multiclass(Job):
             "macro_auc": sum(each.value for each in areas) / len(areas),
             "hand_till_auc": auc.hand_till(data.columns, classes, data.weights),
             "accuracy": right / n,
-            "confusion": {
-                name: dict(zip(names, row, strict=True))
-                for name, row in zip(names, confusion.tolist(), strict=True)
-            },
+            "confusion": remarks.by_class(names, confusion),
         }
         confidence = level(context.confidence)
         return Result(
@@ -97,11 +98,14 @@ class Multiclass(Job):
             _tables(values, confidence),
             _warnings(data, matrix_of_risks, binaries, areas),
             [
-                f"Across {len(names)} classes, the macro AUC is {fixed(values['macro_auc'])} and the Hand–Till AUC {fixed(values['hand_till_auc'])}. "
+                f"Across {len(names)} classes, the macro AUC is {fixed(values['macro_auc'])} and the "
+                f"Hand–Till AUC {fixed(values['hand_till_auc'])}. "
                 f"The most probable class is right for {right:,} of {n:,} rows ({percent(right / n)})."
             ],
-            f"In {n:,} rows ({data.n_dropped:,} left out), each class was set against the rest by its own probability, with {confidence} intervals by DeLong, DeLong "
-            "and Clarke-Pearson (1988). The macro AUC is their unweighted mean, and the pairwise AUC follows Hand and Till (2001). Each row was assigned to its most probable class.",
+            f"In {n:,} rows ({data.n_dropped:,} left out), each class was set against the rest by its own "
+            f"probability, with {confidence} intervals by DeLong, DeLong "
+            "and Clarke-Pearson (1988). The macro AUC is their unweighted mean, and the pairwise AUC follows "
+            "Hand and Till (2001). Each row was assigned to its most probable class.",
             binaries,
         )
 
@@ -121,7 +125,10 @@ class Multiclass(Job):
             list(self.probabilities),
             [list(row.values()) for row in result.values["confusion"].values()],
         )
-        caption = "Each curve treats one class as positive and all others as negative. The matrix calls each row its most probable class; percentages are of the true class."
+        caption = (
+            "Each curve treats one class as positive and all others as negative. "
+            "The matrix calls each row its most probable class; percentages are of the true class."
+        )
         return [
             Figure(
                 "How well is each class told from the others?",
@@ -173,7 +180,8 @@ def _warnings(
             notes.append(
                 Note(
                     "auc-below-half",
-                    f"The AUC of {each.positive} is {fixed(area.value)}, under 0.5. Check that it has the right column.",
+                    f"The AUC of {each.positive} is {fixed(area.value)}, under 0.5. "
+                    "Check that it has the right column.",
                 )
             )
         if area.se is None:

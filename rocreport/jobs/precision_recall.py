@@ -42,7 +42,8 @@ class PrecisionRecall(GroupedJob):
         survey = Survey.of(
             table, [table.binary(each) for each in table.scores(self.scores)], self.by, measure
         )
-        cells, notes = [], survey.notes
+        cells: list[list[Any]] = []
+        notes = survey.notes
         for label, each in survey.labelled():
             value, interval = each.values["average_precision"], each.values["average_precision_ci"]
             cells.append(
@@ -57,7 +58,8 @@ class PrecisionRecall(GroupedJob):
                 notes.append(
                     Note(
                         "interval-undefined",
-                        f"The average precision of {label} has no interval, because resampling does not vary it.",
+                        f"The average precision of {label} has no interval, because "
+                        "resampling does not vary it.",
                     )
                 )
         best = max(survey.whole, key=lambda each: each.values["average_precision"])
@@ -78,13 +80,16 @@ class PrecisionRecall(GroupedJob):
                     ["Score", f"Average precision ({confidence} CI)", "Prevalence", "Rows"],
                     cells,
                 )
-            ],  # type: ignore[arg-type]
+            ],
             notes,
             [
-                f"{best.binary.score.title} has {which} {size}, where guessing gives {fixed(best.values['prevalence'])}."
+                f"{best.binary.score.title} has {which} {size}, where guessing gives "
+                f"{fixed(best.values['prevalence'])}."
             ],
-            f"{survey.sentence} Average precision is the sum of precision over the steps in recall, without interpolation. Its {confidence} "
-            f"interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with the standard error from {resampling}.",
+            f"{survey.sentence} Average precision is the sum of precision over the steps in recall, without "
+            f"interpolation. Its {confidence} "
+            "interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with the standard "
+            f"error from {resampling}.",
             survey,
         )
 
@@ -94,7 +99,8 @@ class PrecisionRecall(GroupedJob):
             (each.binary.score.title, palette.of_score(each.binary.score.name), each) for each in survey.whole
         ]
         caption = (
-            "Moving right, the cut-off loosens: more positives are found, and a smaller share of those flagged is truly positive. "
+            "Moving right, the cut-off loosens: more positives are found, and a smaller share of those "
+            "flagged is truly positive. "
             "A guess would stay on the grey line at the prevalence. AP is average precision."
         )
         figures = [

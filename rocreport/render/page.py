@@ -147,7 +147,7 @@ def report(
     for name, result in run.results.items():
         for note in result.notes:
             notes.setdefault(note.message, name)
-    about = {
+    about: dict[str, Any] = {
         "sources": summary.sources(run),
         "methods": summary.methods(run),
         "software": summary.software(run),

@@ -34,10 +34,7 @@ def _field(value: object) -> str:
 
 def to_csv(table: Table) -> bytes:
     """Numbers in full, and intervals in columns of their own. The BOM tells Excel that it is UTF-8."""
-    wide = [
-        any(isinstance(row[at], Estimate) and row[at].interval for row in table.rows)
-        for at in range(len(table.columns))
-    ]  # type: ignore[union-attr]
+    wide = [any(getattr(row[at], "interval", None) for row in table.rows) for at in range(len(table.columns))]
     stream = io.StringIO()
     writer = csv.writer(stream)
     writer.writerow(

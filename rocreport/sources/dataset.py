@@ -117,7 +117,10 @@ class Dataset:
             sizes = labels.sizes(rows.weights)
             code = min(map(labels.names.index, reversed(names)), key=lambda at: sizes[at])
             place = rows.place(int(np.argmax(labels.codes == code)), label)
-            return f"{place}: {quote(labels.names[code])} is a third label, in {plural(int(sizes[code]), 'row')}."
+            return (
+                f"{place}: {quote(labels.names[code])} is a third label, in "
+                f"{plural(int(sizes[code]), 'row')}."
+            )
 
         return split(self.plan.options, labels.names, self.plan.at(), stray)
 
@@ -168,7 +171,7 @@ class Dataset:
         return self.analysed[score.name]
 
     def paired(self, scores: Sequence[Score]) -> tuple[list[Floats], Mask, Ints | None]:
-        """The rows that have all these scores, turned so that higher is positive; their class; their weights."""
+        """Of the rows that have all these scores: each, turned so higher is positive; class; weights."""
         columns, side, weights = self._two_classes(*scores)
         used = side >= 0
         for values in columns:

@@ -102,11 +102,9 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
             ),
             None,
         )
-        if (
-            (yes is None
-            and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known)))
-            or len(known) > 3
-        ):
+        if (yes is None and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known))) or len(
+            known
+        ) > 3:
             problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
             raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
         if yes is None:

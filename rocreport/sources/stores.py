@@ -175,7 +175,10 @@ class _Counted:
     def rows(self, columns: Sequence[Column]) -> Rows:
         scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
         if len(scores) > 1 or not scores <= self._scores.keys() or not self._scores:
-            problem = f"This needs the rows themselves, but the source {quote(self._plan.name)} is reduced to counts"
+            problem = (
+                f"This needs the rows themselves, but the source {quote(self._plan.name)} is "
+                "reduced to counts"
+            )
             remedy = "Collect the frame or drop `round`; or use only the `scores`, one at a time."
             raise NeedsRows(f"{problem} for each score. {remedy}", "kind")
         if new := {each.key: each for each in columns if each.key not in {*scores, *self._keys}}:

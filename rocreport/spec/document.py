@@ -1,4 +1,4 @@
-"""YAML 1.2 to plain values, with the line and column of each, within limits that are counted as it is read."""
+"""YAML 1.2 to plain values, with the line and column of each, within limits counted as it is read."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ class Document:
         return f"{self.name}:{mark[0] + 1 + self.offset}:{mark[1] + 1}: {message}"
 
     def explain(self, mistake: SpecError, *, on_key: bool = False, line: int = 0) -> str:
-        """The message with its place, which is the nearest one that the spec has. `line` counts into a block."""
+        """The message with the nearest place that the spec has. `line` counts into a block."""
         path = mistake.at[1:] if mistake.at[:1] == (TOP,) else mistake.at
         if not self.values:
             return f"{self.name}{': ' if path else ''}{'.'.join(map(str, path))}: {mistake.message}"
@@ -100,7 +100,10 @@ def _syntax(document: Document, text: str, error: Exception) -> str:
         )
     problem = " ".join(filter(None, (error.context, error.problem)))
     source = [*text.split("\n"), ""][mark.line]
-    remedy = "Check the indentation and brackets, and put single quotes around text that holds `: ` or starts with a symbol."
+    remedy = (
+        "Check the indentation and brackets, and put single quotes around text that holds `: "
+        "` or starts with a symbol."
+    )
     if "\\t" in problem or "\t" in source[: mark.column + 1]:
         problem, remedy = "it has a tab", "Indent with spaces."
     elif "escape" in problem:

@@ -43,6 +43,7 @@ def mistakes(error: ValidationError, model: type[BaseModel], data: Any) -> Itera
 def _path(error: ErrorDetails, data: Any) -> Keys:
     """Pydantic's location without the names of union members."""
     path: list[str | int] = []
+    part: Any
     for part in error["loc"]:
         if (isinstance(data, dict) and part in data) or (isinstance(data, list) and isinstance(part, int)):
             data = data[part]
@@ -74,13 +75,19 @@ def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
             kinds.append(_TYPES[each["type"]])
     expected = listing(dict.fromkeys([*map(quote, words), *kinds]), "or")
     hint = suggest(value, words) if isinstance(value, str) else ""
-    return f"{_subject(path)} is {_found(value)}, but must be {expected}. {hint if hint.startswith('Did') else ''}".strip()
+    return (
+        f"{_subject(path)} is {_found(value)}, but must be {expected}. "
+        f"{hint if hint.startswith('Did') else ''}"
+    ).strip()
 
 
 def _specific(error: ErrorDetails, path: Keys, model: type[BaseModel]) -> str:
     kind, context, subject = error["type"], error.get("ctx", {}), _subject(path)
     if kind == "extra_forbidden":
-        return f"There is no key {quote(path[-1])} here. {suggest(str(path[-1]), _keys_at(model, path[:-1]), 'keys')}"
+        return (
+            f"There is no key {quote(path[-1])} here. "
+            f"{suggest(str(path[-1]), _keys_at(model, path[:-1]), 'keys')}"
+        )
     if kind == "missing":
         return f"The key {subject} is missing. Add it."
     if kind == "value_error":
@@ -92,9 +99,15 @@ def _specific(error: ErrorDetails, path: Keys, model: type[BaseModel]) -> str:
         )
         return f"{subject} is {_found(value)}, but must be {_BOUNDS[bound]} {exact(context[bound])}.{hint}"
     if kind == "too_long":
-        return f"{subject} has {context['actual_length'] or 'too many'} entries, but the limit is {context['max_length']:,}. Remove some."
+        return (
+            f"{subject} has {context['actual_length'] or 'too many'} entries, but the limit is "
+            f"{context['max_length']:,}. Remove some."
+        )
     if kind == "too_short":
-        return f"{subject} has {context['actual_length']} entries, but needs at least {context['min_length']}. Add some."
+        return (
+            f"{subject} has {context['actual_length']} entries, but needs at least "
+            f"{context['min_length']}. Add some."
+        )
     return f"{subject} is {_found(error['input'])}. {error['msg']}."
 
 

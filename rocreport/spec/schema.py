@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from rocreport import registry
@@ -11,7 +12,7 @@ from rocreport.spec.model import Settings
 
 def schema() -> dict[str, Any]:
     kinds = registry.load_all()[0]
-    models = [Settings, SourceOptions, *kinds.values()]
+    models: list[type[BaseModel]] = [Settings, SourceOptions, *kinds.values()]
     references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
     root = definitions.pop(references[Settings, "validation"]["$ref"].rpartition("/")[2])

@@ -1,6 +1,7 @@
 """Array types and the small numerical helpers that the statistics share."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -62,7 +63,7 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
     edges = np.unique(np.r_[0, np.searchsorted(x, np.linspace(x[0], x[-1], columns + 1)[1:]), len(x)])
     kept = [
         (start, stop - 1, start + y[start:stop].argmin(), start + y[start:stop].argmax())
-        for start, stop in zip(edges[:-1], edges[1:], strict=True)
+        for start, stop in pairwise(edges)
     ]
     return np.unique(kept)
 

@@ -24,7 +24,7 @@ class Area:
 
 
 def _placements(counts: Counts) -> tuple[Floats, Floats]:
-    """For a positive and for a negative at each score: the share of the other class ranked as it should be."""
+    """For a positive and a negative at each score: the share of the other class ranked as it should be."""
     tp, fp = counts.tp, counts.fp
     return 1 - (fp[1:] + fp[:-1]) / (2 * counts.negatives), (tp[1:] + tp[:-1]) / (2 * counts.positives)
 

@@ -21,7 +21,7 @@ class Binning:
 
 
 def rule_width(rule: str, values: Floats, weights: Ints) -> float:
-    shrink = float(weights.sum()) ** (-1 / 3)
+    shrink = math.pow(weights.sum(), -1 / 3)
     if rule == "scott":
         return 3.5 * mean_and_sd(values, weights)[1] * shrink
     low, high = quantiles(values, weights.cumsum(), np.array([0.25, 0.75]))
@@ -62,5 +62,5 @@ def _edges(low: float, high: float, count: int) -> Floats:
 
 def tally(edges: Floats, values: Floats, weights: Ints) -> Ints:
     """Counts in bins [a, b), the last closed."""
-    below = np.r_[0, weights.cumsum()]
-    return np.diff(below[np.r_[np.searchsorted(values, edges[:-1]), len(values)]])
+    below: Ints = np.r_[0, weights.cumsum()]
+    return np.diff(below[np.append(np.searchsorted(values, edges[:-1]), len(values))])

@@ -1,4 +1,4 @@
-"""How well predicted risks match what happened. The counts' scores are probabilities of the positive class."""
+"""How well predicted risks match what happened. Scores are probabilities of the positive class."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

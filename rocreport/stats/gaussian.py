@@ -37,7 +37,7 @@ class Gaussians:
 
     @classmethod
     def fit(cls, x: Floats, classes: Ints, weights: Floats, form: str) -> "Gaussians":
-        sizes = np.bincount(classes, weights)
+        sizes = np.bincount(classes, weights).astype(float)
         means, scatters = [], []
         for index, size in enumerate(sizes):
             rows, weight = x[classes == index], weights[classes == index]
@@ -68,7 +68,7 @@ class Gaussians:
         for index, mean in enumerate(self.means):
             white, log_det = self._factor(index)
             columns.append((((x - mean) @ white) ** 2).sum(axis=1) + log_det)
-        return -0.5 * (np.column_stack(columns) + x.shape[1] * math.log(2 * math.pi))
+        return np.asarray(-0.5 * (np.column_stack(columns) + x.shape[1] * math.log(2 * math.pi)))
 
     def left_out(self, x: Floats, classes: Ints) -> Floats:
         """Each row's log likelihoods from a fit without that row, by rank-one updates.

@@ -57,8 +57,8 @@ class Pair:
         along, other, side = (self.negative, self.positive, -self.sign)
         if axis == "sensitivity":
             along, other, side = (self.positive, self.negative, self.sign)
-        ends = sorted(along.tail_point(share, side) for share in (low, high))
-        marks = self.cutoffs[np.isfinite(self.cutoffs)].clip(*ends)
+        start, end = sorted(along.tail_point(share, side) for share in (low, high))
+        marks = self.cutoffs[np.isfinite(self.cutoffs)].clip(start, end)
         nodes, weights = np.polynomial.legendre.leggauss(8)
         total = 0.0
         for part, weight in zip(along.parts, along.weights, strict=True):

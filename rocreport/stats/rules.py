@@ -107,14 +107,14 @@ def choose(counts: Counts, rule: Rule, prevalence: float | None = None) -> Choic
     if rule.has_target:
         margin = rule.margin(se, fpr, float(share))
         allowed = margin >= 0
-        for step in np.flatnonzero(np.abs(margin) <= _NEAR):
+        for step in np.flatnonzero(np.abs(margin) <= _NEAR).tolist():
             allowed[step] = rule.margin(*exactly(step)) >= 0
         if not allowed.any():
             raise Unreachable(float(np.nanmax(rule.measure(se, fpr, float(share)))))
         return Choice(counts.threshold(int(rule.pick(se, fpr, allowed))))
     merit = rule.merit(se, fpr, float(share))
     finalists = {
-        int(step): rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR)
+        step: rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR).tolist()
     }
     most = max(finalists.values())
     best = [step for step, value in finalists.items() if value == most]

@@ -10,7 +10,7 @@ from rocreport.grouped import GroupedJob
 from rocreport.job import Context, Figure, Note, Palette, Result, SpecError
 from rocreport.jobs.roc import compare, figures, wording
 from rocreport.jobs.roc.analysis import Analysis, Curve, binormal
-from rocreport.options import Name, OneOf, Share
+from rocreport.options import OneOf, Share
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Score
@@ -39,7 +39,7 @@ class Roc(GroupedJob):
     heading: ClassVar[str] = "ROC analysis"
 
     fit: Literal["normal"] | None = None
-    """Adds the binormal curve, and the classifier that takes its cut-offs from the normal fitted to the negatives."""
+    """Adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
     partial: Partial | None = None
     """Adds the partial AUC over a range of specificity or of sensitivity."""
     band: bool | None = None
@@ -73,7 +73,10 @@ class Roc(GroupedJob):
             values |= compare.scores(source, scores, context.confidence, notes)
             if self.by:
                 values |= self._groups(source, self.by, found, context, notes)
-        methods = f"{remarks.data_sentence(source, [each.binary for each in found.curves])} {wording.methods(found, values)}"
+        methods = (
+            f"{remarks.data_sentence(source, [each.binary for each in found.curves])} "
+            f"{wording.methods(found, values)}"
+        )
         return Result(
             values, wording.tables(found, values), notes, wording.findings(found, values), methods, found
         )

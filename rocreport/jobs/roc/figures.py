@@ -23,7 +23,10 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
     series = [(each.title, palette.of_score(each.name), each) for each in found.curves]
     first = found.curves[0]
     title = f"{first.binary.positive} against {first.binary.negative}"
-    caption = "Each point of a curve is one cut-off. The nearer a curve comes to the top left corner, the better; the diagonal is chance."
+    caption = (
+        "Each point of a curve is one cut-off. The nearer a curve comes to the top left corner, the better; "
+        "the diagonal is chance."
+    )
     caption += f" Shading is a pointwise {confidence} confidence band." * bool(found.banded(found.curves))
     caption += " The dotted lines bound the partial area." * bool(found.partial)
     caption += " Dots show what the cut-offs taken from the fitted normal achieve on the rows." * bool(
@@ -86,7 +89,10 @@ def _forest(
         charts[f"{prefix}differences"] = forest(
             "Differences", f"Difference in AUC with {confidence} interval", gaps, 0, (-1, 1)
         )
-        caption += " A difference whose bar crosses zero may be chance. Intervals are not adjusted for multiple comparisons."
+        caption += (
+            " A difference whose bar crosses zero may be chance. Intervals are not adjusted "
+            "for multiple comparisons."
+        )
     return Figure(title, caption, charts)
 
 
@@ -102,8 +108,8 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
         lines += drawn.roc_line(k, each.binary.curve)
         tips += drawn.roc_tips(k, each.binary, max(10, 120 // len(series)) if len(series) > 1 else 80)
         if each.counts and any(each is other for other in banded):
-            low, high = found.bootstrap.band(each.counts, rates)
-            bands += rows(k=k, x=rates, y=low, y2=high)
+            below, above = found.bootstrap.band(each.counts, rates)
+            bands += rows(k=k, x=rates, y=below, y2=above)
         if found.partial and len(series) <= 3:
             parts += _partial_rows(k, each, *found.partial)
     plot.add("area", bands, "x y y2 color=k", opacity=0.16)
@@ -127,7 +133,7 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
 
 
 def _partial_rows(k: int, curve: Curve, axis: str, low: float, high: float) -> list[Row]:
-    """The outline of the area: down to the x axis for specificity, across to the right edge for sensitivity."""
+    """The area's outline: down to the x axis for specificity, across to the right edge for sensitivity."""
     fpr, se = drawn.roc_points(curve.binary.curve)
     if axis == "sensitivity":
         y, x = clip_curve(se, fpr, low, high)

@@ -23,7 +23,8 @@ def warnings(curves: Sequence[Curve], where: str) -> list[Note]:
             notes.append(
                 Note(
                     "auc-below-half",
-                    f"{problem}. If {turned} values point to {each.binary.positive}, set `direction: {turned}`.",
+                    f"{problem}. If {turned} values point to {each.binary.positive}, "
+                    f"set `direction: {turned}`.",
                 )
             )
         if each.counts and each.area.se is None:
@@ -149,7 +150,8 @@ def findings(found: Analysis, values: Values) -> list[str]:
     if len(curves) > 1:
         lowest = min(curves, key=lambda each: each.values["auc"])
         told = [
-            f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; the lowest is {fixed(lowest.values['auc'])}, for {lowest.title}."
+            f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; "
+            f"the lowest is {fixed(lowest.values['auc'])}, for {lowest.title}."
         ]
     elif best.counts is None:
         told = [f"In theory, {best.title} tells {classes} with an AUC of {fixed(best.values['auc'], 5)}."]
@@ -160,7 +162,8 @@ def findings(found: Analysis, values: Values) -> list[str]:
     if len(curves) == 2 and tests:
         size = estimate(tests[0]["difference"], tests[0]["difference_ci"], confidence)
         told.append(
-            f"The AUC of {curves[0].title} minus that of {curves[1].title} is {size}, {p_value(tests[0]['p'], named=True)}."
+            f"The AUC of {curves[0].title} minus that of {curves[1].title} is {size}, "
+            f"{p_value(tests[0]['p'], named=True)}."
         )
     elif tests:
         overall = (
@@ -176,14 +179,18 @@ def findings(found: Analysis, values: Values) -> list[str]:
             (f"{fixed(each.values['partial_auc'], 4)} for {each.title}" for each in curves), most=3
         )
         told.append(
-            f"The partial AUC over {_range(found)} is {areas}, of a possible {number(found.partial[2] - found.partial[1])}."
+            f"The partial AUC over {_range(found)} is {areas}, of a possible "
+            f"{number(found.partial[2] - found.partial[1])}."
         )
     return told
 
 
 def _clear(tests: Sequence[Values], confidence: float, what: str) -> str:
     count = sum(each["p_holm"] < 1 - confidence for each in tests)
-    return f"{count:,} of {plural(len(tests), 'comparison')} between {what} {'shows' if count == 1 else 'show'} a difference in AUC at the {level(1 - confidence)} level after Holm's correction"
+    return (
+        f"{count:,} of {plural(len(tests), 'comparison')} between {what} {'shows' if count == 1 else 'show'} "
+        f"a difference in AUC at the {level(1 - confidence)} level after Holm's correction"
+    )
 
 
 def _range(found: Analysis) -> str:
@@ -196,13 +203,15 @@ def methods(found: Analysis, values: Values) -> str:
     told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
     if first.counts:
         told = [
-            f"The area under the empirical ROC curve (AUC) gave ties half credit, and its {confidence} interval is the Wald interval from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)."
+            f"The area under the empirical ROC curve (AUC) gave ties half credit, and its {confidence} "
+            "interval is the Wald interval from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)."
         ]
     plots = [found.curves, *(found.of_groups(at) for at in range(len(found.curves)))]
     if banded := [each for curves in plots for each in found.banded(curves)]:
         grid = any(uses_grid(each.counts) for each in banded if each.counts)
         told.append(
-            f"Bands are pointwise {confidence} percentile intervals of sensitivity from {remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)}."
+            f"Bands are pointwise {confidence} percentile intervals of sensitivity from "
+            f"{remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)}."
         )
     if tests := values["comparisons"]:
         holm = f", with p-values adjusted across {len(tests)} pairs (Holm, 1979)" if len(tests) > 1 else ""
@@ -213,7 +222,8 @@ def methods(found: Analysis, values: Values) -> str:
         told.append("Equality of all AUCs was tested by DeLong's χ² test on the rows that had every score.")
     if values.get("group_comparisons"):
         told.append(
-            f"Groups of {found.by} were compared by unpaired two-sided z tests, adjusted by Holm's method within each score."
+            f"Groups of {found.by} were compared by unpaired two-sided z tests, adjusted by Holm's method "
+            "within each score."
         )
     if found.partial:
         told.append(f"The partial AUC over {_range(found)} is given raw and standardised (McClish, 1989).")

@@ -51,7 +51,7 @@ def measure(
     binary: Binary[Counts | Pair], choice: Choice, confidence: float, prevalence: float | None
 ) -> dict[str, Any]:
     curve, score = binary.curve, binary.score
-    cells = curve.cells(choice.cutoff)
+    cells: tuple[float, float, float, float] = curve.cells(choice.cutoff)
     values: dict[str, Any] = {
         "threshold": score.stored(choice.cutoff),
         "nothing_positive": choice.cutoff is None,

@@ -30,7 +30,10 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
         suffix = f"-{each.score.name}" * (len(found.decisions) > 1)
         figures.append(_main(each, found, suffix, palette))
         if found.prevalence:
-            caption = f"The rarer {each.binary.positive} is, the less a positive result means. Dots mark the stated prevalence."
+            caption = (
+                f"The rarer {each.binary.positive} is, the less a positive result means. "
+                "Dots mark the stated prevalence."
+            )
             caption += f" Shading is a {level(found.bootstrap.confidence)} interval." * each.on_rows
             charts = {f"prevalence{suffix}": _predictive(each, found.prevalence, palette)}
             figures.append(
@@ -85,8 +88,10 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
         "criterion": _criterion(each, found, outline, cut, palette),
     }
     caption = (
-        f"Solid colour marks the errors. The matrix gives {'counts' if each.on_rows else 'joint probabilities'}, and their share of each true class. "
-        "The shaded ROC polygon has the area (sensitivity + specificity) / 2. The last panel follows the criterion across cut-offs, with a dot at the "
+        "Solid colour marks the errors. The matrix gives "
+        f"{'counts' if each.on_rows else 'joint probabilities'}, and their share of each true class. "
+        "The shaded ROC polygon has the area (sensitivity + specificity) / 2. "
+        "The last panel follows the criterion across cut-offs, with a dot at the "
         + ("chosen one." if isinstance(each.rule, Rule) else "best one.")
     )
     caption += " The end bars also hold the values beyond them." * outline.piled
@@ -226,7 +231,10 @@ def _criterion(
 
 def _predictive(each: Decision, prevalence: float, palette: Palette) -> LayerChart:
     v, binary = each.values, each.binary
-    told = f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is {fixed(v['ppv'])} and the negative one {fixed(v['npv'])}."
+    told = (
+        f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "
+        f"{fixed(v['ppv'])} and the negative one {fixed(v['npv'])}."
+    )
     plot = Plot(binary.rule(each.choice.cutoff), told, rate_axis("Prevalence"), rate_axis("Predictive value"))
     x = np.unique(np.r_[expit(np.linspace(-9, 9, 90)), prevalence])
     lines, bands, dots = [], [], []

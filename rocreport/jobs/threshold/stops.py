@@ -16,7 +16,7 @@ _SPREAD, _MOST_ON_HULL = 400, 2000
 
 @dataclass(frozen=True)
 class Stops:
-    """From the lowest cut-off to the highest. `complete` says that the best one for any costs is among them."""
+    """In ascending order. `complete` says that the best cut-off for any costs is among them."""
 
     cutoffs: list[float | None]
     cells: list[tuple[float, float, float, float]]

@@ -66,7 +66,8 @@ def warnings(found: Analysis) -> list[Note]:
             notes.append(
                 Note(
                     "target-unsteady",
-                    f"In {share} of resamples no cut-off of {title} reached the target; its interval and out-of-bag rates rest on the others.",
+                    f"In {share} of resamples no cut-off of {title} reached the target; "
+                    "its interval and out-of-bag rates rest on the others.",
                 )
             )
         lacking = [
@@ -76,7 +77,8 @@ def warnings(found: Analysis) -> list[Note]:
             notes.append(
                 Note(
                     "interval-undefined",
-                    f"For {title}, an empty cell of the matrix leaves no interval for the {listing(lacking, 'or')}.",
+                    f"For {title}, an empty cell of the matrix leaves no interval for the "
+                    f"{listing(lacking, 'or')}.",
                 )
             )
         if each.spread and each.spread.interval is None:
@@ -101,13 +103,22 @@ def _finding(each: Decision, found: Analysis) -> str:
     rule = binary.rule(each.choice.cutoff)
     if each.on_rows:
         text = (
-            f"{rule} finds {v['tp']:,} of {v['tp'] + v['fn']:,} and falsely flags {v['fp']:,} of {v['fp'] + v['tn']:,}: sensitivity "
-            f"{estimate(v['sensitivity'], v['sensitivity_ci'], confidence)}, specificity {estimate(v['specificity'], v['specificity_ci'], confidence)}."
+            f"{rule} finds {v['tp']:,} of {v['tp'] + v['fn']:,} and falsely flags {v['fp']:,} of "
+            f"{v['fp'] + v['tn']:,}: sensitivity "
+            f"{estimate(v['sensitivity'], v['sensitivity_ci'], confidence)}, specificity "
+            f"{estimate(v['specificity'], v['specificity_ci'], confidence)}."
         )
     else:
-        text = f"{rule} finds {percent(v['sensitivity'])} of {binary.positive} and falsely flags {percent(1 - v['specificity'])} of {binary.negative}, for a one-point AUC of {fixed(v['discrete_auc'])}."
+        text = (
+            f"{rule} finds {percent(v['sensitivity'])} of {binary.positive} and falsely flags "
+            f"{percent(1 - v['specificity'])} of {binary.negative}, for a one-point AUC of "
+            f"{fixed(v['discrete_auc'])}."
+        )
     if found.prevalence and v["ppv"] is not None:
-        text += f" At a prevalence of {exact(100 * found.prevalence)}%, {percent(v['ppv'])} of those flagged are {binary.positive}."
+        text += (
+            f" At a prevalence of {exact(100 * found.prevalence)}%, {percent(v['ppv'])} of those flagged are "
+            f"{binary.positive}."
+        )
     if v["chosen_from_data"]:
         bag = v["out_of_bag"]
         honest = (
@@ -208,7 +219,8 @@ def methods(found: Analysis) -> str:
     elif isinstance(first.basis.curve, Counts):
         where = f"of the source {found.chosen_on}" if found.chosen_on else "of the same data"
         told = [
-            f"The cut-off was chosen among all observed scores {where} for {cutoffs.in_words(first.rule)}, ties going to the most specific."
+            f"The cut-off was chosen among all observed scores {where} for {cutoffs.in_words(first.rule)}, "
+            "ties going to the most specific."
         ]
         grid = any(
             uses_grid(each.basis.curve) for each in found.decisions if isinstance(each.basis.curve, Counts)
@@ -219,21 +231,25 @@ def methods(found: Analysis) -> str:
             else ", and out-of-bag rates on the rows that each left out (Thiele and Hirschfeld, 2021)"
         )
         told.append(
-            f"Choosing it again in {remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)} gave its {confidence} percentile interval{bag}."
+            "Choosing it again in "
+            f"{remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)} gave its "
+            f"{confidence} percentile interval{bag}."
         )
     else:
         where = f" of the source {found.chosen_on}" if found.chosen_on else ""
         told = [f"The cut-off was solved from the distributions{where} for {cutoffs.in_words(first.rule)}."]
     if first.on_rows:
         told.append(
-            f"With the cut-off held fixed, {confidence} intervals are exact for proportions (Clopper and Pearson, 1934) and by the log method for likelihood ratios (Simel, Samsa and Matchar, 1991)."
+            f"With the cut-off held fixed, {confidence} intervals are exact for proportions (Clopper and "
+            "Pearson, 1934) and by the log method for likelihood ratios (Simel, Samsa and Matchar, 1991)."
         )
     if found.prevalence:
         intervals = (
-            ", with logit intervals for the predictive values (Mercaldo, Lau and Zhou, 2007) and a MOVER interval for accuracy"
-            * first.on_rows
+            ", with logit intervals for the predictive values (Mercaldo, Lau and Zhou, 2007) and a MOVER "
+            "interval for accuracy" * first.on_rows
         )
         told.append(
-            f"Whatever depends on prevalence was computed for {exact(found.prevalence)} by Bayes' rule{intervals}."
+            f"Whatever depends on prevalence was computed for {exact(found.prevalence)} by Bayes' "
+            f"rule{intervals}."
         )
     return " ".join(told + [f"The same cut-off was applied to every group of {found.by}."] * bool(found.by))

@@ -34,7 +34,7 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Column]) -> int:
-    """The first row with the most wanted names. A title is told from it by having fewer cells than the data."""
+    """The first row with the most wanted names. A title, unlike it, has fewer cells than the data."""
     widths = [filled(row) for row in rows]
     usual = max(Counter(filter(None, widths)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
     # One short of the data is enough, since an index column has no name.

@@ -169,18 +169,22 @@ class DelimitedReader:
             try:
                 for row in csv.reader(body, delimiter=layout.delimiter, skipinitialspace=True, strict=True):
                     number += 1
-                    # Under a header that ends in a comma, the halves of 0,2 would otherwise pass for two cells.
+                    # Under a header that ends in a comma, the halves of 0,2 would pass for two cells.
                     split = layout.delimiter == "," and named < len(row) and row[named].isdigit()
                     if filled(row[width:]) or (split and row[named - 1].lstrip("-").isdigit()):
                         raise SpecError(self._too_wide(number, row, named), "file")
                     if filled(row):
                         yield number, row + [""] * (width - len(row))
             except csv.Error as error:
-                problem = f"{self.origin}, row {number + 1} has a quote that is not closed, or a huge cell ({error})"
+                problem = (
+                    f"{self.origin}, row {number + 1} has a quote that is not "
+                    f"closed, or a huge cell ({error})"
+                )
                 raise SpecError(f'{problem}. Close the quote, and double any " inside it.', "file") from None
 
     def _too_wide(self, number: int, row: list[str], width: int) -> str:
         return (
             f"{self.origin}, row {number} has {len(row)} fields, but the header names {width}: column "
-            f"{width + 1} has no name. Put quotes around a value that holds the delimiter, such as a decimal comma."
+            f"{width + 1} has no name. Put quotes around a value that holds the "
+            "delimiter, such as a decimal comma."
         )

@@ -65,7 +65,7 @@ class WorkbookReader:
         floats = self._load(sheet.name, "float")
         columns = []
         for name, at in places.items():
-            # As text, numbers are cut to nine decimals; as floats, text is lost. Each cell takes the right one.
+            # As text, numbers are cut to nine decimals; as floats, text is lost. So read both.
             text, value = sheet.cells.to_series(at), floats.to_series(at)
             is_number = text.cast(pl.Float64, strict=False).is_not_null() & value.is_not_null()
             columns.append(value.cast(pl.String).zip_with(is_number, text).alias(name))
