@@ -53,7 +53,7 @@ def rule_in_words(scene: Scene) -> str:
             f"{scene.names[each.winner]} from {scene.spell(each.low)} to {scene.spell(each.high)}"
             for each in middle
         ),
-        f"{scene.names[last.winner]} above {scene.spell(last.low)}",
+        f"{scene.names[last.winner]} above that",
     ]
     return f"decide {listing(parts, most=6)}"
 

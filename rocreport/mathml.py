@@ -41,4 +41,8 @@ def _serialise(element: Element) -> str:
     # In TeX a bare bracket keeps its size; in MathML it would grow with the tallest thing in the row.
     if tag == "mo" and text in tuple("()[]|") and not element.attrib:
         attributes = ' stretchy="false"'
+    if tag == "mo" and text in ("/", "|") and "lspace" not in element.attrib:  # Nor does TeX space these.
+        attributes += ' lspace="0" rspace="0"'
+    if tag == "mi" and re.fullmatch("[Α-Ω]", text) and not attributes:
+        attributes = ' mathvariant="normal"'
     return f"<{tag}{attributes}>{html.escape(text)}{''.join(map(_serialise, element))}</{tag}>"

@@ -109,20 +109,20 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
     """What was analysed, for the methods."""
     if isinstance(source, Model):
         return model_sentence(source)
-    sentences = []
-    sizes = ((each, each.curve) for each in binaries if isinstance(each.curve, Counts))
-    for (positives, negatives, left_out), titles in _grouped(
-        ((counts.positives, counts.negatives, each.n_dropped + each.n_excluded), each.score.title)
-        for each, counts in sizes
-    ).items():
+    sizes = _grouped(
+        ((each.curve.positives, each.curve.negatives, each.n_dropped + each.n_excluded), each.score.title)
+        for each in binaries
+        if isinstance(each.curve, Counts)
+    )
+    sentences, first = [], binaries[0]
+    for (positives, negatives, left_out), titles in sizes.items():
+        # Where no row was left out, every score had the same rows.
+        whose = f"For {titles}, the" if left_out else "The"
         classes = (
-            f"{positives:,} {binaries[0].positive} (positive) and {negatives:,} {binaries[0].negative} "
-            "(negative) rows"
+            f"{positives:,} {first.positive} (positive) and {negatives:,} {first.negative} (negative) rows"
         )
-        sentences.append(
-            f"For {titles}, {classes} were analysed, with "
-            f"{plural(left_out, 'row') if left_out else 'none'} left out."
-        )
+        left = plural(left_out, "row") if left_out else "none"
+        sentences.append(f"{whose} data were {classes} of {source.origin}, with {left} left out.")
     if (decimals := source.plan.options.round) is not None:
         sentences.append(f"Scores were rounded to {plural(decimals, 'decimal')}.")
     return " ".join(sentences)

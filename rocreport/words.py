@@ -88,6 +88,8 @@ def fixed(value: float | None, places: int = 3) -> str:
 def percent(value: float | None, places: int = 1) -> str:
     if value is None or not math.isfinite(value):
         return number(value)
+    if 0 < abs(value) < 1e-8:
+        return f"{number(100 * value, 2)}%"
     while places < 7 and round(100 * value, places) in (0, 100) and value not in (0, 1):
         places += 1
     return f"{100 * value + 0.0:.{places}f}%".replace("-", "−")

@@ -25,7 +25,7 @@ jobs:
 
       $$P(\text{class} \mid x) \propto p(x \mid \text{class})\, P(\text{class})$$
 
-      Suppose the sensor reads {{ bayes.points[0].x }}. The product is
+      Suppose the sensor reads {{ bayes.points[0].x | fixed(2) }}. The product is
       {{ bayes.points[0].joint.target | fixed(4) }} for a target and
       {{ bayes.points[0].joint.clutter | fixed(4) }} for clutter, so we say *{{ bayes.points[0].decision }}*,
       and are {{ bayes.points[0].posterior.target | percent }} sure.

@@ -17,7 +17,7 @@ jobs:
       These are the waits before {{ rules.n }} eruptions of the Old Faithful geyser, as published by
       Azzalini and Bowman (1990). Before we can see their shape, we must decide how wide a bin is.
 
-      - **Sturges** looks only at the number of rows: $k = \lceil \log_2 n + 1 \rceil$, or
+      - **Sturges** looks only at the number of rows: $k = \lceil \log_2\, n + 1 \rceil$, or
         {{ rules.rules.sturges.bins }} bins.
       - **Scott** sets the width from the standard deviation: $h = 3.5\, s\, n^{-1/3}$, or
         {{ rules.rules.scott.rule_width | fixed(4) }} minutes and {{ rules.rules.scott.bins }} bins.

@@ -28,7 +28,7 @@ function cutoffModel(data) {
         npv: fixed(((1 - share) * sp) / ((1 - share) * sp + share * miss)),
         cost: number(cost(data.cells[state.stop], state), 3),
         advice:
-          `Best ${data.complete ? "cut-off" : "stop"} for this prevalence and cost: ${data.labels[ideal]}, ` +
+          `Best cut-off${data.complete ? "" : " on the slider"} for this prevalence and cost: ${data.labels[ideal]}, ` +
           `at ${number(cost(data.cells[ideal], state), 3)} per case.`,
       },
       cut: data.x[state.stop],

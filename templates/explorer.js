@@ -26,7 +26,7 @@ function startExplorer(element, redraw) {
       slider.setAttribute("aria-valuetext", label);
       if (output) output.textContent = label;
       if (typed && typed !== source) {
-        typed.value = Number(state[name].toPrecision(6));
+        typed.value = Number(state[name].toPrecision(data.digits));
         typed.removeAttribute("aria-invalid");
       }
     }

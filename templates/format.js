@@ -23,6 +23,7 @@ function fixed(value, places = 3) {
 }
 
 function percent(value) {
+  if (value && value < 1e-8) return `${number(100 * value, 2)}%`;
   let places = 1;
   while (places < 7 && value > 0 && value < 1 && [0, 100].includes(Number((100 * value).toFixed(places)))) places++;
   return `${decimals(100 * value, places)}%`;

@@ -76,7 +76,8 @@ function startFigure(figure) {
     const spec = { ...JSON.parse(art.parentNode.querySelector("script").textContent), ...JSON.parse(art.dataset.changes) };
     const rows = structuredClone(spec.datasets ?? {});
     const holder = Object.assign(document.createElement("div"), { className: "live" });
-    const options = { renderer: "svg", actions: false, ast: true, defaultStyle: false, tooltip: showTooltip };
+    // The log level hides Vega's warning about a layer that has no rows for now, such as no boundary.
+    const options = { renderer: "svg", actions: false, ast: true, defaultStyle: false, logLevel: 1, tooltip: showTooltip };
     const { view } = await window.vegaEmbed(holder, spec, options);
     const cut = spec.params?.find((each) => each.name === "cut");
     const chart = { view, rows, cut, touched: new Set(), done: Promise.resolve() };

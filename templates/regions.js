@@ -67,7 +67,7 @@ function normalScene(data, state) {
     "cut" in state
       ? [{ winner: +(data.sign > 0), low: -Infinity, high: state.cut }, { winner: +(data.sign < 0), low: state.cut, high: Infinity }]
       : normalRegions(normals, state.tau ?? (1 - state.prior) / state.prior);
-  return { x, logs, regions: found.map((each) => ({ ...each, masses: normals.map((n) => normalMass(n, each.low, each.high)) })) };
+  return { x, logs, normals, regions: found.map((each) => ({ ...each, masses: normals.map((n) => normalMass(n, each.low, each.high)) })) };
 }
 
 function storedScene(data, state, stops) {
@@ -79,7 +79,7 @@ function storedScene(data, state, stops) {
   };
 }
 
-function sceneRows(data, { x, logs, regions }, priors, tau) {
+function sceneRows(data, { x, logs, normals, regions }, priors, tau) {
   const domain = [x[0], x.at(-1)];
   const heights = logs.map((row, k) => row.map((log) => Math.exp(log) * (data.weighted ? priors[k] : 1)));
   const highest = x.map((_, at) => Math.max(heights[0][at], heights[1][at]));
@@ -103,8 +103,9 @@ function sceneRows(data, { x, logs, regions }, priors, tau) {
     const centre = integral((row) => row.x * row.y) / integral((row) => row.y);
     return mass > 1e-9 && Number.isFinite(centre) ? [{ k, x: centre, y: interpolate(x, heights[k], centre) / 2, text: fixed(mass, 5) }] : [];
   }).slice(0, 5);
-  const places = dodge(labels.map((each) => each.x), 0.19, domain);
+  const places = dodge(labels.map((each) => each.x), 0.2, domain);
   const bounds = regions.slice(1).map((each) => each.low).filter(shows);
+  const spelt = bounds.map((each) => (bounds.length > 5 ? "" : number(each, data.digits)));
   const ratio = x.map((at, i) => ({ k: 2, x: at, y: Math.exp(clamp(logRatio[i], -300, 300)) }));
   const [up, down] = heights.map((row) => Math.max(...row));
   const fit = (rows) => rows.map((row) => ({ ...row, y: clamp(row.y, data.tauRange[0] / 1e9, data.tauRange[1] * 1e9) }));
@@ -113,13 +114,19 @@ function sceneRows(data, { x, logs, regions }, priors, tau) {
     curves: () => curves(heights),
     curves_marks: () => marks(heights),
     curves_tips: () => tips(heights),
+    ceiling: () => [{ y: 1.08 * Math.max(up, down) }],
+    flanks: (rows) =>
+      rows.map((row, k) => {
+        const side = normals[0].mean <= normals[1].mean === !k ? -1 : 1;
+        return { ...row, side, x: normals[k].mean + (side * normals[k].sd) / 2, y: 0.94 * [up, down][k] };
+      }),
     posteriors: () => curves(posteriors),
     posteriors_marks: () => marks(posteriors),
     posteriors_tips: () => tips(posteriors),
     won: () => regions.flatMap((each, id) => piece(highest, each, each.winner, id)),
     errors: () => errors.flat(),
     labels: () => labels.map((each, at) => ({ ...each, at: places[at], top: 1.1 * Math.max(up, down) })),
-    bounds: () => dodge(bounds, 0.2, domain).map((at, i) => ({ x: bounds[i], at, text: bounds.length > 5 ? "" : number(bounds[i], data.digits) })),
+    bounds: () => dodge(bounds, 0.03 * Math.max(...spelt.map((each) => each.length)), domain).map((at, i) => ({ x: bounds[i], at, text: spelt[i] })),
     strips: () =>
       regions.map(({ winner, low, high }) => {
         const [from, to] = [clamp(low, ...domain), clamp(high, ...domain)];

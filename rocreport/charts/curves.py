@@ -21,6 +21,7 @@ def roc_plot(title: str, description: str, width: int = PANEL) -> Plot:
         rate_axis("Sensitivity"),
         width,
     )
+    plot.corner = "right"
     plot.diagonal()
     return plot
 

@@ -23,7 +23,7 @@ class Entry:
 
 def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bounds: Interval) -> LayerChart:
     """Labels stand above their rows rather than beside them, so that long ones fit on a phone."""
-    width = PANEL + 30
+    width = PANEL
     ends = [
         reference,
         *(end for each in entries for end in (*(each.interval or ()), each.value) if end is not None),
@@ -33,17 +33,20 @@ def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bo
     rows, y = [], 0
     for k, each in enumerate(entries):
         value = fixed(each.value) + (f" ({span(each.interval)})" if each.interval else "")
-        lines = text.wrap(each.label, width - text.width(value) - 10)
+        lines = text.wrap(each.label, width)
+        # The value shares the label's last line if there is room.
+        down = len(lines) - (text.width(lines[-1] + value) + 10 < width)
         low, high = each.interval or (each.value, each.value)
-        top, y = y, y + len(lines) * text.LINE + 24
+        top, y = y, y + (down + 1) * text.LINE + 28
         rows.append(
             {
                 "k": k,
                 "x": each.value,
                 "low": low,
                 "high": high,
-                "y": y - 14,
+                "y": y - 20,
                 "top": top,
+                "last": top + down * text.LINE,
                 "t0": "\n".join(lines),
                 "t1": value,
             }
@@ -54,11 +57,11 @@ def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bo
         plot.series(each.style)
     data, known = plot.data("rows", rows), plot.data("known", [row for row in rows if row["x"] is not None])
     # The reference line is drawn row by row, so that it never runs through a label.
-    ticks = {"at": repr(reference), "from": "datum.y - 9", "to": "datum.y + 9"}
+    ticks = {"at": repr(reference), "from": "datum.y - 7", "to": "datum.y + 7"}
     plot.add("rule", data, "y", color=FAINT, opacity=0.35)
     plot.add("rule", data, "x=at y=from y2=to", calculate=ticks, color=FAINT, strokeWidth=1.5)
     plot.add("rule", known, "x=low x2=high y color=k", strokeWidth=2.5)
     plot.dots(known, ["Of", "Estimate"], size=100)
     plot.add("text", data, "y=top text=t0", x=0, align="left", baseline="top")
-    plot.add("text", data, "y=top text=t1", x={"expr": "width"}, align="right", baseline="top")
+    plot.add("text", data, "y=last text=t1", x={"expr": "width"}, align="right", baseline="top")
     return plot.chart()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from altair import LayerChart
 
+from rocreport.charts.explorer import ratio_stops
 from rocreport.charts.palette import FAINT, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.shapes import Outline
@@ -15,8 +16,18 @@ from rocreport.stats.pair import Pair
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
 
-def outline_rows(outline: Outline) -> list[Row]:
+def _rows(outline: Outline) -> list[Row]:
     return [*rows(k=0, x=outline.x, y=outline.heights[0]), *rows(k=1, x=outline.x, y=-outline.heights[1])]
+
+
+def score_axis(title: str, levels: Sequence[str], outline: Outline, *, fixed: bool = False) -> Axis:
+    domain, ticks = outline.domain if fixed else None, {"tickMinStep": 1} if outline.discrete else None
+    if not outline.log:
+        return Axis(title, domain, grid=False, names=levels, extra=ticks)
+    low, high = outline.domain
+    leads = (1, 2, 5) if high / low < 300 else (1,)
+    values = [each for each in ratio_stops(low, high) if float(f"{each:e}".partition("e")[0]) in leads]
+    return Axis(f"{title}, log scale", domain, False, True, extra={"values": values, "format": "~g"})
 
 
 def mirror(
@@ -28,16 +39,16 @@ def mirror(
     palette: Palette,
     size: tuple[int, int],
 ) -> Plot:
-    ticks = {"tickMinStep": 1} if outline.discrete else None
-    x = Axis(binary.score.title, grid=False, names=binary.score.levels, extra=ticks)
+    x = score_axis(binary.score.title, binary.score.levels, outline)
     y = Axis(height_title, grid=False, extra={"labelExpr": "replace(datum.label, '−', '')"})
     plot = Plot(title, description, x, y, *size)
     for name in (binary.positive, binary.negative):
         plot.series(palette.of_class(name), name, "area")
-    data = plot.data("outline", outline_rows(outline))
+    data = plot.data("outline", _rows(outline))
     plot.add("area", data, "x y color=k order", opacity=0.25)
     plot.lines(data, dashes=False, strokeWidth=1.5)
     plot.add("rule", rows(y=0), "y", color=FAINT)
+    plot.add("rule", plot.data("room", _room(outline)), "y", opacity=0)
     return plot
 
 
@@ -61,8 +72,7 @@ def split(
     # Pressing one side of the outline flat against the cut-off leaves the other side's area.
     wrong = {"edge": f"datum.k == {int(not higher)} ? min(datum.x, cut) : max(datum.x, cut)"}
     plot.add("area", "outline", "x=edge y color=k order", calculate=wrong, opacity=0.8)
-    plot.add("rule", plot.data("room", room_rows(outline)), "y", opacity=0)
-    plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=2)
+    plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=2, y=21, y2={"expr": "height - 22"})
     quadrants = [
         {
             "cell": cell,
@@ -88,7 +98,7 @@ def split(
     return plot.chart()
 
 
-def room_rows(outline: Outline) -> list[Row]:
+def _room(outline: Outline) -> list[Row]:
     """Stretches the axis, to leave room for the labels above and below the tallest bars."""
     up, down = outline.heights.max(axis=1)
     return rows(y=[up + 0.16 * (up + down), -down - 0.16 * (up + down)])

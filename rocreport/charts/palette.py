@@ -16,13 +16,14 @@ _CLASSES = {
 }  # fmt: skip
 _SCORES = {
     "#44309c": "#a99cf5", "#1f9a8a": "#5fd3c2", "#cc5566": "#f08c9a", "#a08c1a": "#ddcc77",
-    "#882255": "#d672a8", "#3f9bd0": "#88ccee", "#117733": "#57bd7b",
+    "#882255": "#d672a8", "#3f9bd0": "#88ccee", "#117733": "#57bd7b", "#e07b39": "#f5a873",
+    "#5c6670": "#b4bec8", "#a35fd0": "#cfa3ee", "#7b4a2d": "#c99f83", "#85b822": "#b9e265",
 }  # fmt: skip
 _GROUPS = {
     "#aa4499": "#dd8fd0", "#6b8e23": "#a9cc5e", "#33506e": "#9db8d6", "#b9770e": "#f0b44f",
     "#16a2b8": "#63d5e6", "#8c564b": "#c9968b", "#7a7a7a": "#c4c4c4",
 }  # fmt: skip
-_DASHES = ((1, 0), (8, 3), (2, 3), (10, 3, 2, 3), (4, 4))
+_DASHES = ((1, 0), (8, 3), (3, 2), (10, 3, 2, 3), (5, 5))
 
 # These three have the same metrics, so that text measured with one fits when drawn with another.
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"

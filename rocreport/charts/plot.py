@@ -2,16 +2,18 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
+from typing import Any, Literal
 
 import altair as alt
 import numpy as np
 
-from rocreport.charts import text
+from rocreport.charts import keys, text
 from rocreport.charts.palette import FAINT, PAPER, Style
-from rocreport.charts.theme import HOVER, PANEL, PANEL_LIMIT, title_lines
+from rocreport.charts.theme import HOVER, NARROW, PANEL, PANEL_LIMIT, title_lines
+from rocreport.stats.arrays import Floats
 from rocreport.words import printable
 
 Row = dict[str, Any]
@@ -28,7 +30,10 @@ class Axis:
     names: Sequence[str] = ()
     extra: Mapping[str, Any] | None = None
 
-    def encoding(self, length: int, *, upright: bool) -> dict[str, Any]:
+    def wrapped_names(self, *, upright: bool) -> list[list[str]]:
+        return [text.wrap(name, 80 if upright else max(62, PANEL / len(self.names))) for name in self.names]
+
+    def encoding(self, length: int, *, upright: bool, wide: bool = False) -> dict[str, Any]:
         scale: dict[str, Any] = {"nice": False, "type": "log"} if self.log else {"nice": False, "zero": False}
         if self.domain:
             scale["domain"] = [float(end) for end in self.domain]
@@ -38,12 +43,9 @@ class Axis:
         axis: dict[str, Any] = {"title": text.wrap(self.title, room), "grid": self.grid, "labelOverlap": True}
         axis["tickCount"] = 5 if upright else {"expr": "width < 500 ? 5 : 10"}
         if upright:
-            axis["minExtent"] = 30
+            axis["minExtent"] = 38 if wide else 30  # So that stacked charts line up.
         if self.names:
-            lines = [
-                text.wrap(name, 80 if upright else max(45, PANEL / len(self.names) - 4))
-                for name in self.names
-            ]
+            lines = self.wrapped_names(upright=upright)
             axis |= {"values": list(range(len(lines))), "labelExpr": f"{json.dumps(lines)}[datum.value]"}
         return {"scale": scale, "axis": axis | dict(self.extra or {})}
 
@@ -79,8 +81,13 @@ class Plot:
         self, title: str, description: str, x: Axis, y: Axis, width: int = PANEL, height: int | None = None
     ) -> None:
         self.title, self.description, self.width, self.height = title, description, width, height or width
-        self._x, self._y = x.encoding(width, upright=False), y.encoding(self.height, upright=True)
-        self._has_x_axis = x.title is not None
+        self._x = x.encoding(width, upright=False)
+        self._y = y.encoding(self.height, upright=True, wide=width > PANEL_LIMIT)
+        self._least_width = NARROW if width > PANEL_LIMIT else width
+        self.subtitle: str | None = None
+        # On axes from 0 to 1, a lower corner that takes the key if nothing is drawn there.
+        self.corner: Literal["left", "right"] | None = None
+        self._x_lines = max(map(len, x.wrapped_names(upright=False)), default=1)
         self._styles: list[Style] = []
         self._keys: list[tuple[str, int, str]] = []
         self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], dict[str, str]]] = []
@@ -88,11 +95,15 @@ class Plot:
         self.params: dict[str, float] = {}
 
     def series(self, style: Style, label: str | None = None, symbol: str = "line") -> int:
-        """Adds a series and returns its `k`. With a label it joins the key, as a line, an area or a point."""
+        """Adds a series and returns its `k`. A label puts it in the key, as a line, area or Vega shape."""
         self._styles.append(style)
         if label is not None:
             self._keys.append((label, len(self._styles) - 1, symbol))
         return len(self._styles) - 1
+
+    def label_series(self, labels: Sequence[str]) -> None:
+        """Puts the first series into the key, as lines."""
+        self._keys += [(label, k, "line") for k, label in enumerate(labels)]
 
     def data(self, name: str, content: Iterable[Row]) -> str:
         self._datasets[name] = list(content)
@@ -114,6 +125,8 @@ class Plot:
             data = self.data(f"d{len(self._datasets)}", data)
         fields = dict((each.split("=") * 2)[:2] for each in channels.split())
         encoding: dict[str, Any] = dict(fields)
+        if mark == "rule" and not fields.keys() & {"x", "y"}:  # Vega-Lite drops a rule with neither encoded.
+            encoding |= {name: {"value": properties.pop(name)} for name in "xy"}
         if tips:
             encoding["tooltip"] = [
                 alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)
@@ -136,6 +149,8 @@ class Plot:
 
     def _channel(self, name: str, field: Any) -> Any:
         series = list(range(len(self._styles)))
+        if not isinstance(field, str):
+            return field
         match name:
             case "x":
                 return alt.X(field=field, type="quantitative", stack=None, **self._x)
@@ -151,38 +166,39 @@ class Plot:
                 return alt.OrderValue(None)
             case "x2" | "y2":
                 return (alt.X2 if name == "x2" else alt.Y2)(field=field)
-            case "tooltip":
-                return field
         return {"text": alt.Text, "detail": alt.Detail}[name](field=field, type="nominal")
 
+    def _traces(self) -> Iterator[Floats]:
+        """The points of each line and band that is drawn."""
+        for _, data, encoding, _, _ in self._layers:
+            for _, run in groupby(self._datasets[data], lambda row: row.get("k")):
+                if encoding.get("y") == "y":
+                    yield np.array([(x, row["y"]) for row in run for x in (row.get("x", 0), row.get("x", 1))])
+
     def _add_key(self) -> None:
-        """Drawn by hand under the plot, since Vega's legend neither wraps long names nor flows."""
-        labels = [text.wrap(label, min(self.width, PANEL) - 10) for label, _, _ in self._keys]
-        top = 22 + (20 + text.LINE * len(self._x["axis"]["title"]) if self._has_x_axis else 0)
-        layouts = [_flow(labels, room + 20, top) for room in (self.width, min(self.width, PANEL))]
-        entries = [
-            {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": wide, "narrow": narrow}
-            for (_, k, symbol), lines, wide, narrow in zip(self._keys, labels, *layouts, strict=True)
-        ]
+        """Drawn by hand, since Vega's legend neither wraps long names nor flows."""
+        labels = [text.wrap(label, self._least_width - 20) for label, _, _ in self._keys]
+        top = 28 + text.LINE * (self._x_lines + len(self._x["axis"]["title"]))
+        wide, narrow = (keys.flow(labels, room, top) for room in (self.width, self._least_width))
         place = f"datum[width > {PANEL_LIMIT} ? 'wide' : 'narrow']"
+        if self.corner and (inside := keys.inset(labels, self.corner, self.width, self._traces())):
+            wide, place = inside, f"datum[width >= {self.width} ? 'wide' : 'narrow']"
+        entries = [
+            {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": wide[at], "narrow": narrow[at]}
+            for at, ((_, k, symbol), lines) in enumerate(zip(self._keys, labels, strict=True))
+        ]
 
-        def at(dx: int, dy: int = 0) -> dict[str, Any]:
-            return {"x": {"expr": f"{place}[0] + {dx}"}, "y": {"expr": f"height + {place}[1] + {dy}"}}
+        def at(dx: int) -> dict[str, Any]:
+            x = f"{place}[0] + {dx} + ({place}[0] < 0 ? width : 0)"
+            return {"x": {"expr": x}, "y": {"expr": f"height + {place}[1]"}}
 
-        def of(symbol: str) -> list[Row]:
-            return [each for each in entries if each["symbol"] == symbol]
-
-        self.add(
-            "rule",
-            of("line"),
-            "color=k strokeDash=k",
-            strokeWidth=2.5,
-            x2=at(24)["x"],
-            y2=at(0)["y"],
-            **at(0),
-        )
-        self.add("square", of("area"), "color=k", size=170, opacity=0.55, **at(16))
-        self.add("circle", of("point"), "color=k", size=60, opacity=1, **at(16))
+        lines, areas = ([each for each in entries if each["symbol"] == name] for name in ("line", "area"))
+        points = [each for each in entries if each["symbol"] not in ("line", "area")]
+        ends = {"x2": at(24)["x"], "y2": at(24)["y"]}
+        self.add("rule", lines, "color=k strokeDash=k", strokeWidth=2.5, **at(0), **ends)
+        self.add("square", areas, "color=k", size=170, opacity=0.55, **at(16))
+        shape = {"expr": "datum.symbol"}
+        self.add("point", points, "color=k", size=60, opacity=1, filled=True, shape=shape, **at(16))
         self.add("text", entries, "text", align="left", baseline="middle", **at(30))
 
     def chart(self) -> alt.LayerChart:
@@ -202,7 +218,8 @@ class Plot:
             layers.append(layer)
         chart = alt.LayerChart(
             layer=layers,
-            title={"text": title_lines(self.title, self.width)},
+            title={"text": title_lines(self.title, self.width)}
+            | ({"subtitle": self.subtitle} if self.subtitle else {}),
             description=printable(self.description),
             width=self.width,
             height=self.height,
@@ -213,16 +230,3 @@ class Plot:
                 alt.VariableParameter(name=name, value=value) for name, value in self.params.items()
             ]
         return chart
-
-
-def _flow(labels: Sequence[list[str]], room: float, top: float) -> list[list[int]]:
-    """Left to right and then down; one to a line if any two would not fit side by side."""
-    sizes = [max(map(text.width, lines)) + 44 for lines in labels]
-    in_column = sum(sizes) > room + 14 and max(sizes) > room / 2
-    places, x, y, tallest = [], 0.0, top, 0
-    for lines, size in zip(labels, sizes, strict=True):
-        if x and (in_column or x + size > room + 14):
-            x, y, tallest = 0.0, y + tallest * text.LINE + 3, 0
-        places.append([round(x), round(y)])
-        x, tallest = x + (size if sum(sizes) <= room + 14 else max(sizes)), max(tallest, len(lines))
-    return places

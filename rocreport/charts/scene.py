@@ -10,13 +10,15 @@ import numpy as np
 from rocreport.charts import shapes, text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.theme import WIDE
+from rocreport.charts.theme import NARROW, WIDE
 from rocreport.stats.arrays import Floats
 from rocreport.stats.distributions import Density
 from rocreport.stats.regions import Region, log_joint, posteriors
 from rocreport.words import digits_apart, fixed, number
 
 MOST_LABELS = 5
+# Labels are moved apart far enough for a phone; a wide chart needs less of that.
+PLACE = {"place": f"datum.x + (datum.at - datum.x) * min(1, {NARROW + 30} / width)"}
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Scene:
             sorted(labels, key=lambda each: -each["mass"])[:MOST_LABELS], key=lambda each: each["x"]
         )
         top = float(self.heights.max()) * 1.1
-        places = self._dodged([each["x"] for each in labels], 0.19)
+        places = self._dodged([each["x"] for each in labels], 0.2)
         return fills, [
             each | {"at": at, "top": top, "text": fixed(each["mass"], 5)}
             for each, at in zip(labels, places, strict=True)
@@ -126,9 +128,10 @@ class Scene:
     def bounds(self) -> list[Row]:
         shown = [each for each in self.boundaries if self.shows(each)]
         labels = [self.spell(each) if len(shown) <= MOST_LABELS else "" for each in shown]
+        share = 0.03 * max(map(len, labels), default=0)
         return [
             {"x": x, "at": at, "text": label}
-            for x, at, label in zip(shown, self._dodged(shown, 0.2), labels, strict=True)
+            for x, at, label in zip(shown, self._dodged(shown, share), labels, strict=True)
         ]
 
     def marks(self, heights: Floats) -> list[Row]:
@@ -136,6 +139,27 @@ class Scene:
         x = [each for each in self.at if self.shows(each)]
         return [
             row for k, y in enumerate(heights) if x for row in rows(k=k, x=x, y=np.interp(x, self.grid[0], y))
+        ]
+
+    @property
+    def names_fit(self) -> bool:
+        """Two bells have an outer flank each, with room beside it for a short name."""
+        bells = len(self.names) == 2 and all(each.normal for each in self.densities)
+        return bells and max(map(text.width, self.names)) < 70
+
+    def flanks(self) -> list[Row]:
+        bells = [each.normal for each in self.densities if each.normal]
+        sides = (-1, 1) if bells[0].mean <= bells[1].mean else (1, -1)
+        return [
+            row
+            for k, (bell, side) in enumerate(zip(bells, sides, strict=True))
+            for row in rows(
+                k=k,
+                x=bell.mean + side * bell.sd / 2,
+                y=0.94 * self.heights[k].max(),
+                side=side,
+                text=self.names[k],
+            )
         ]
 
     def tips(self, heights: Floats) -> list[Row]:
@@ -152,23 +176,29 @@ class Scene:
             if row["y"] is not None and math.isfinite(row["y"])
         ]
 
-    def plot(
-        self, title: str, description: str, y: Axis, palette: Palette, *, height: int = 220, key: bool = True
-    ) -> Plot:
+    def plot(self, title: str, description: str, y: Axis, palette: Palette, *, height: int = 220) -> Plot:
         plot = Plot(title, description, Axis(self.axis, grid=False), y, WIDE, height)
         for name in self.names:
-            plot.series(palette.of_class(name), name if key else None)
+            plot.series(palette.of_class(name))
         plot.add("rule", plot.data("bounds", self.bounds()), "x", color=MUTED, strokeDash=[4, 3])
         return plot
 
-    def draw_regions(self, plot: Plot) -> None:
-        """A strip above the plot that names each region, with the boundaries' values over it."""
+    def draw_densities(self, plot: Plot) -> None:
+        """The named curves, under a strip that names each region and gives the boundaries."""
+        self.draw_curves(plot, self.heights)
+        plot.add("rule", plot.data("ceiling", rows(y=1.08 * self.heights.max())), "y", opacity=0)
+        if self.names_fit:
+            align, away = {"expr": "datum.side < 0 ? 'right' : 'left'"}, {"expr": "6 * datum.side"}
+            flanks = plot.data("flanks", self.flanks())
+            plot.add("text", flanks, "x y text color=k", align=align, dx=away, fontWeight=700)
+        else:
+            plot.label_series(self.names)
         strips = plot.data("strips", self.strips())
         plot.add("rect", strips, "x x2 color=k", y=-22, y2=-2, opacity=0.22)
         fitting = {"mid": "datum.x / 2 + datum.x2 / 2", "shown": "datum.room * width > 1 ? datum.text : ''"}
         plot.add("text", strips, "x=mid text=shown", calculate=fitting, y=-12)
         plot.add("rule", "bounds", "x", y=-26, y2=0, color=MUTED)
-        plot.add("text", "bounds", "x=at text", y=-35, fontWeight=700)
+        plot.add("text", "bounds", "x=place text", calculate=PLACE, y=-35, fontWeight=700)
 
     def draw_curves(self, plot: Plot, heights: Floats, name: str = "curves") -> None:
         plot.lines(plot.data(name, self.curves(heights)))

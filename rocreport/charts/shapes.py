@@ -1,7 +1,7 @@
 """The outlines of class distributions, from densities or from counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,10 +51,15 @@ class Outline:
     heights: Floats
     discrete: bool = False
     piled: bool = False
+    log: bool = False
 
     @property
     def domain(self) -> tuple[float, float]:
         return float(self.x[0]), float(self.x[-1])
+
+    def evenly(self, count: int) -> Floats:
+        low, high = self.domain
+        return np.geomspace(low, high, count) if self.log else np.linspace(low, high, count)
 
     def position(self, cutoffs: Floats, sign: int) -> Floats:
         """Where to draw cut-offs: between bars rather than through one, and never off the chart."""
@@ -73,32 +78,39 @@ def bars(counts: Counts, edges: Floats, *, discrete: bool = False) -> Outline:
 
 def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline:
     """Bins with round edges over the bulk of the scores. Far outliers pile up in the end bins."""
+    if levels:
+        return bars(counts, np.arange(-0.5, levels), discrete=True)
     first, last = np.searchsorted(counts.keys, -1e150), np.searchsorted(counts.keys, 1e150)
     keys = counts.keys[first:last] if last > first else np.zeros(1)
-    ends = []
-    for side in (counts.tp, counts.fp):
-        at = (
-            np.searchsorted(side, np.ceil(side[-1] * np.array([0.03, 0.25, 0.75, 0.97])).astype(np.int64)) - 1
-        )
-        low, lower, upper, high = keys[(at - first).clip(0, len(keys) - 1)]
-        ends += [min(low, lower - 3 * (upper - lower)), max(high, upper + 3 * (upper - lower))]
-    inside = np.clip([min(ends), max(ends)] if min(ends) < max(ends) else keys[[0, -1]], keys[0], keys[-1])
-    low, high = sorted(inside * -counts.sign + 0.0)
-    whole = (
-        len(keys) <= 60
-        and keys[-1] - keys[0] < 60
-        and np.abs(keys).max() < 1e14
-        and np.array_equal(keys, keys.round())
+    least, most = sorted(keys[[0, -1]] * -counts.sign + 0.0)
+    if len(keys) <= 60 and most - least < 60 and abs(most) < 1e14 and np.array_equal(keys, keys.round()):
+        return bars(counts, np.arange(least - 0.5, most + 1), discrete=True)
+    shares = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
+    steps = [
+        np.searchsorted(side, np.ceil(side[-1] * shares).astype(np.int64)) for side in (counts.tp, counts.fp)
+    ]
+    marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
+    # Many markers crowd against zero with a long tail, and would fill only the first bar or two.
+    log = bool(least > 1e-100 and most > 30 * least and _is_skewed(marks))
+    if log:
+        marks, least, most = np.log10(marks), np.log10(least), np.log10(most)
+        include = np.log10(include) if include and include > 0 else None
+    fence = 3 * (marks[:, 3] - marks[:, 1])
+    low, high = (
+        np.minimum(marks[:, 0], marks[:, 1] - fence).min(),
+        np.maximum(marks[:, 4], marks[:, 3] + fence).max(),
     )
-    if levels or whole:
-        low, high = (0, levels - 1) if levels else sorted(keys[[0, -1]] * -counts.sign)
-        return bars(counts, np.arange(low - 0.5, high + 1), discrete=True)
+    low, high = (max(low, least), min(high, most)) if low < high else (least, most)
     if include is not None and abs(include) < 1e150:
         low, high = min(low, include), max(high, include)
     number = int(np.clip(2.5 * counts.total**0.4, 10, 60))
     reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
     edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
-    return bars(
-        counts,
-        edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1],
-    )
+    edges = edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1]
+    return replace(bars(counts, 10**edges), log=True) if log else bars(counts, edges)
+
+
+def _is_skewed(marks: Floats) -> bool:
+    """Whether both classes reach much further above their median than below it."""
+    above, below = marks[:, 4] - marks[:, 2], marks[:, 2] - marks[:, 0]
+    return bool((above > 2.5 * below).all() and (above > 5 * below).any())

@@ -7,8 +7,8 @@ from rocreport.charts.palette import FAINT, FONT, GRID, INK, MUTED, PAPER
 
 Spec = dict[str, Any]
 
-# Widths of the plotting area. A chart wider than PANEL_LIMIT is drawn again at PANEL for narrow screens.
-SMALL, PANEL, WIDE, PANEL_LIMIT = 250, 330, 800, 480
+# Widths of the plotting area. A chart wider than PANEL_LIMIT is drawn again at NARROW, for phones.
+SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
 HOVER = "hover"
 
 
@@ -22,7 +22,7 @@ def config(font: str | None) -> dict[str, Any]:
         "view": {"stroke": None},
         "title": {
             "anchor": "start", "frame": "group", "fontSize": 14, "fontWeight": 600, "color": INK,
-            "offset": 10,
+            "offset": 10, "subtitleColor": MUTED, "subtitleFontSize": text.SIZE, "subtitlePadding": 5,
         },
         "axis": {
             "labelFontSize": 12.5, "labelColor": MUTED, "labelPadding": 4, "labelSeparation": 6,

@@ -64,12 +64,12 @@ class Bayes(Job):
             palette,
         )
         joint.add("area", joint.data("won", scene.won()), "x y color=k detail=piece", opacity=0.14)
-        scene.draw_curves(joint, scene.heights)
-        scene.draw_regions(joint)
+        scene.draw_densities(joint)
         told = f"The probability of each class given the value. The highest one wins: {rule}."
         posterior = scene.plot(
             "Posterior probabilities", told, rate_axis("P(class | value)"), palette, height=150
         )
+        posterior.label_series(scene.names)
         scene.draw_curves(posterior, scene.posteriors(), "posteriors")
         caption = (
             "At each value, the class whose curve is highest is the best guess. "

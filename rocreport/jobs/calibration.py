@@ -1,6 +1,5 @@
 """Whether predicted risks mean what they say."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from rocreport import limits
 from rocreport.charts import mirror, shapes
 from rocreport.charts.palette import INK, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
-from rocreport.charts.theme import PANEL
+from rocreport.charts.theme import PANEL, SMALL
 from rocreport.grouped import GroupedJob, Measured, Survey
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Table
 from rocreport.result import Cell
@@ -21,6 +20,7 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.rates import clopper_pearson
 from rocreport.words import estimate, fixed, level, listing, plural
 
+_MOST_PANELS = 12
 _FITS = {
     "intercept": "Intercept",
     "slope": "Slope",
@@ -105,22 +105,26 @@ class Calibration(GroupedJob):
         for at, each in enumerate(survey.whole):
             score = each.binary.score
             suffix = f"-{score.name}" * (len(survey.whole) > 1)
-            charts = {
-                f"curve{suffix}": _reliability(
-                    "Observed against predicted",
-                    [("Bins, with intervals", palette.of_score(score.name), each)],
-                    isotonic=True,
-                ),
-                f"risks{suffix}": _risks(each, palette),
-            }
-            if groups := [(name, palette.of_group(name), own[at]) for name, own in survey.groups.items()]:
-                charts[f"groups{suffix}"] = _reliability(f"By {self.by}", groups, isotonic=False)
+            curve = _reliability("Observed against predicted", each, palette.of_score(score.name), PANEL)
+            charts = {f"curve{suffix}": curve, f"risks{suffix}": _risks(each, palette)}
             caption = (
                 "Well-calibrated risks lie on the diagonal: above it they are too low, and below it too "
-                "high. The isotonic curve needs no bins. "
-                "The second panel shows which risks each class was given."
+                "high. The isotonic curve needs no bins. The second panel shows which "
+                "risks each class was given."
             )
             figures.append(Figure(f"Calibration of {score.title}", caption, charts))
+            groups = {name: own[at] for name, own in survey.groups.items() if own[at].binary.curve.total}
+            largest = sorted(groups, key=lambda name: -groups[name].binary.curve.total)[:_MOST_PANELS]
+            if charts := {
+                f"group{suffix}-{name}": _reliability(name, own, palette.of_group(name), SMALL)
+                for name, own in groups.items()
+                if name in largest
+            }:
+                caption = (
+                    "Each group has bins of its own, drawn as dots with intervals, and its isotonic curve."
+                )
+                caption += f" The {_MOST_PANELS} largest are drawn." * (len(groups) > _MOST_PANELS)
+                figures.append(Figure(f"Calibration of {score.title} by {self.by}", caption, charts))
         return figures
 
 
@@ -191,40 +195,25 @@ def _tables(survey: Survey, confidence: str) -> list[Table]:
     ]
 
 
-def _reliability(title: str, series: Sequence[tuple[str, Style, Measured]], *, isotonic: bool) -> LayerChart:
-    first = series[0][2]
-    told = (
-        f"Observed share against predicted risk. The slope is {fixed(first.values['slope'])} and the "
-        f"intercept {fixed(first.values['intercept'])}."
-    )
-    plot = Plot(
-        title,
-        told if isotonic else f"Observed share against predicted risk in {len(series)} groups.",
-        rate_axis("Predicted risk"),
-        rate_axis(f"Observed share of {first.binary.positive}"),
-    )
+def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerChart:
+    slope, intercept = fixed(each.values["slope"]), fixed(each.values["intercept"])
+    told = f"{title}: observed share against predicted risk, with slope {slope} and intercept {intercept}."
+    axes = rate_axis("Predicted risk"), rate_axis(f"Observed share of {each.binary.positive}")
+    plot = Plot(title, told, *axes, size)
+    plot.corner = "right"
     plot.diagonal()
-    points = []
-    for label, style, each in series:
-        k = plot.series(style, label, "point" if isotonic else "line")
-        for b in (b for b in each.values["bins"] if b["n"]):
-            observed = str(Estimate(b["observed"], b["observed_ci"]))
-            points += rows(
-                k=k,
-                x=b["predicted"],
-                y=b["observed"],
-                low=b["observed_ci"][0],
-                high=b["observed_ci"][1],
-                t0=fixed(b["predicted"]),
-                t1=observed,
-                t2=f"{b['n']:,}",
-            )
-    if isotonic:
-        x, y = calibration.isotonic(first.binary.curve)
-        kept = thin(x, y, 160)
-        plot.lines(rows(k=plot.series(Style(INK), "Isotonic curve"), x=x[kept], y=y[kept]), strokeWidth=1.2)
-    else:
-        plot.lines(points, strokeWidth=1.2)
+    k, points = plot.series(style, "Bins, with intervals" if size == PANEL else None, "circle"), []
+    for b in (b for b in each.values["bins"] if b["n"]):
+        low, high = b["observed_ci"]
+        tips = {
+            "t0": fixed(b["predicted"]),
+            "t1": str(Estimate(b["observed"], (low, high))),
+            "t2": f"{b['n']:,}",
+        }
+        points += rows(k=k, x=b["predicted"], y=b["observed"], low=low, high=high, **tips)
+    x, y = calibration.isotonic(each.binary.curve)
+    kept, k = thin(x, y, 160), plot.series(Style(INK), "Isotonic curve" if size == PANEL else None)
+    plot.lines(rows(k=k, x=x[kept], y=y[kept]), strokeWidth=1.2)
     plot.add("rule", points, "x y=low y2=high color=k", strokeWidth=1.5, opacity=0.8)
     plot.dots(points, ["Mean risk", "Observed", "Rows"])
     return plot.chart()

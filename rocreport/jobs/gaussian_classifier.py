@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations, cycle, groupby
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -31,6 +31,7 @@ _FORMS = {
     "diagonal": "its own diagonal covariance matrix",
 }
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
+_SHAPE = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
 
 
 @dataclass(frozen=True)
@@ -268,8 +269,8 @@ def _regions_chart(fit: _Fit, pair: list[int], palette: Palette) -> LayerChart:
     plot = Plot(
         "Decision regions", f"Rows by {x.title} and {y.title}, over the regions of {listing(names)}.", x, y
     )
-    for name in names:
-        plot.series(palette.of_class(name), name, "point")
+    for name, symbol in zip(names, cycle(_SHAPES)):
+        plot.series(palette.of_class(name), name, symbol)
     assert x.domain and y.domain
     plot.add("area", _region_rows(fit, pair, x.domain, y.domain), "x y y2 color=k detail=piece", opacity=0.15)
     heights = fit.x[fit.shown, pair[1]] if pair[1:] else classes
@@ -281,7 +282,6 @@ def _regions_chart(fit: _Fit, pair: list[int], palette: Palette) -> LayerChart:
         t1=[names[at] for at in classes],
         t2=[names[at] for at in fit.called[fit.shown]],
     )
-    shape = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
     plot.add(
         "point",
         points,
@@ -290,7 +290,7 @@ def _regions_chart(fit: _Fit, pair: list[int], palette: Palette) -> LayerChart:
         filled=True,
         size=34,
         opacity=0.8,
-        shape=shape,
+        shape=_SHAPE,
     )
     plot.add(
         "point",
@@ -336,18 +336,16 @@ def _likelihood_chart(fit: _Fit, palette: Palette) -> LayerChart:
         "For each row, its likelihood under each class. The highest is nearly always "
         "the class that is called."
     )
-    plot = Plot(
-        "Likelihood by row", told, Axis("Row", _padded(numbers.astype(float)), grid=False), y, WIDE, 220
-    )
+    plot = Plot("Likelihood by row", told, Axis("Row", (0, 1.01 * numbers.max()), grid=False), y, WIDE, 220)
     points = []
     for at, name in enumerate(fit.data.names):
         kept, k = (
             logs[:, at] >= floor,
-            plot.series(Style(palette.of_class(name).color), f"under {name}", "point"),
+            plot.series(Style(palette.of_class(name).color), f"under {name}", _SHAPES[at % len(_SHAPES)]),
         )
         texts = [_from_log(each * math.log(10)).text for each in logs[kept, at].tolist()]
         points += (
             rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
         )
-    plot.add("circle", points, "x y color=k", ["Row", "Likelihood"], size=26, opacity=0.85)
+    plot.add("point", points, "x y color=k", ["Row", "Likelihood"], size=28, filled=True, shape=_SHAPE)
     return plot.chart()

@@ -17,14 +17,14 @@ from rocreport.options import Name, one_or_more
 from rocreport.result import Shown
 from rocreport.sources.scores import Score
 from rocreport.stats import bins
-from rocreport.stats.arrays import Floats, Ints
-from rocreport.words import digits_apart, listing, number, plural, quote
+from rocreport.stats.arrays import Floats, Ints, quantiles
+from rocreport.words import digits_apart, number, plural, quote
 
 _TITLES = {"sturges": "Sturges", "scott": "Scott", "freedman_diaconis": "Freedman–Diaconis"}
 _FORMULAS = {
     "sturges": "Sturges' rule, k = ⌈log₂ n + 1⌉ (Sturges, 1926)",
-    "scott": "Scott's rule, h = 3.5 s n^(−1/3) (Scott, 1979)",
-    "freedman_diaconis": "the rule h = 2 IQR n^(−1/3) (Freedman and Diaconis, 1981)",
+    "scott": "Scott's rule, h = 3.5 s / ∛n (Scott, 1979)",
+    "freedman_diaconis": "the rule h = 2 IQR / ∛n (Freedman and Diaconis, 1981)",
 }
 
 
@@ -109,26 +109,26 @@ class Histogram(Job):
                 for name, group in table.groups(self.by).items()
             }
             notes += remarks.ungrouped(table, self.by)
-        told = listing(
-            f"{each['bins']:,} ({_TITLES.get(rule, 'as set')})" for rule, each in found["rules"].items()
+        quartiles = quantiles(values, weights.cumsum(), np.array([0.25, 0.5, 0.75]))
+        found |= {"median": quartiles[1], "quartiles": quartiles[[0, 2]]}
+        low, lower, median, upper, high = (number(each, 6) for each in (values[0], *quartiles, values[-1]))
+        told = (
+            f"The {plural(n, 'value')} of {score.title} run from {low} to {high}, with a median of {median} "
+            f"and the middle half from {lower} to {upper}."
         )
-        ways = listing(
-            _FORMULAS["sturges"] if each.fallback else _FORMULAS.get(rule, f"a set number, {rule}")
-            for rule, each in chosen.items()
+        ways = dict.fromkeys(
+            _FORMULAS.get("sturges" if each.fallback else rule, "the spec") for rule, each in chosen.items()
         )
         label = table.plan.label
         return Result(
             found,
             _tables(found),
             notes,
-            [
-                f"{score.title} runs from {number(values[0], 6)} to {number(values[-1], 6)} in "
-                f"{plural(n, 'row')}; bins: {told}."
-            ],
-            f"The {n:,} values of {score.title} were put into equal bins from minimum to maximum, each "
-            f"closed on the left, by {ways}. "
-            "Heights are densities, so the area of each histogram is 1. "
-            f"{plural(found['n_dropped'], 'row').capitalize()} had no finite value.",
+            [told],
+            f"The {plural(n, 'value')} of {score.title} ({found['n_dropped'] or 'none'} left out) were put "
+            "into equal bins from "
+            f"minimum to maximum, each closed on the left. Their number was set by {'; by '.join(ways)}. "
+            "Heights are densities.",
             _Drawing(score, bool(self.by and label and label.key == table.score(self.by, ()).column.key)),
         )
 
@@ -146,9 +146,10 @@ class Histogram(Job):
         }
         caption = (
             "A bar's area, not its height, is the share of the rows in it. "
-            "h is the width that the rule asks for; "
-            "the k bins drawn divide the range evenly, so they can be a little narrower."
+            "k is the number of bins, and h their width."
         )
+        if any(isinstance(rule, str) for rule in self.bins):
+            caption += " Bins must divide the range evenly, so they can be a little narrower than a rule's h."
         caption += " Each group has an area of 1." * bool(self.by)
         return [Figure(f"The distribution of {drawing.score.title}", caption, charts)]
 
@@ -157,17 +158,14 @@ class Histogram(Job):
     ) -> LayerChart:
         shared = next(iter(series.values()))["rules"][rule]
         edges, width = np.array(shared["edges"]), shared["rule_width"]
-        title = (
-            f"{_TITLES.get(rule, 'Set')}: h = {number(shared['width'] if width is None else width, 5)}, k = "
-            f"{shared['bins']}"
-        )
         size = (WIDE, 260) if len(self.bins) == 1 else (SMALL + 8, 210)
         x = Axis(drawing.score.title, (edges[0], edges[-1]), grid=False, names=drawing.score.levels)
         told = (
             f"Histogram of {drawing.score.title} in {plural(shared['bins'], 'bin')} from {number(edges[0])} "
             f"to {number(edges[-1])}."
         )
-        plot = Plot(title, told, x, Axis("Density", (0, top * 1.05)), *size)
+        plot = Plot(_title(rule), told, x, Axis("Density", (0, top * 1.05)), *size)
+        plot.subtitle = f"h = {number(shared['width'] if width is None else width, 5)}, k = {shared['bins']}"
         style = (palette.of_class if drawing.by_class else palette.of_group) if self.by else palette.of_score
         spans, bars, steps = _spans(edges), [], []
         for name, each in series.items():
@@ -195,6 +193,10 @@ class Histogram(Job):
         return plot.chart()
 
 
+def _title(rule: str) -> str:
+    return _TITLES.get(rule) or plural(int(rule), "bin")
+
+
 def _counted(chosen: dict[str, bins.Binning], values: Floats, weights: Ints) -> dict[str, Any]:
     n, rules = int(weights.sum()), {}
     for rule, each in chosen.items():
@@ -217,13 +219,14 @@ def _spans(edges: Floats) -> list[str]:
 
 
 def _tables(found: dict[str, Any]) -> list[Table]:
-    summary, detail, groups = [], [], found.get("groups", {})
+    summary: list[list[Any]] = []
+    detail, groups = [], found.get("groups", {})
     for rule, each in found["rules"].items():
-        title, h = _TITLES.get(rule, f"{rule} bins"), each["rule_width"]
+        title, h = _title(rule), each["width" if each["rule_width"] is None else "rule_width"]
         summary.append(
             [
                 title,
-                "not set" if h is None else Shown(h, number(h, 5)),
+                Shown(h, number(h, 5)),
                 each["bins"],
                 Shown(each["width"], number(each["width"], 5)),
             ]

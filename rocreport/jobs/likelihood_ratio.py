@@ -88,8 +88,7 @@ class LikelihoodRatio(Job):
         told = f"The two densities, coloured by decision: {decisions.rule_in_words(scene)}."
         plot = scene.plot("Densities, coloured by decision", told, Axis("Density"), palette, height=170)
         plot.add("area", plot.data("won", scene.won()), "x y color=k detail=piece", opacity=0.22)
-        scene.draw_curves(plot, scene.heights)
-        scene.draw_regions(plot)
+        scene.draw_densities(plot)
         caption = (
             f"Wherever the ratio is on or above the line at τ, decide {scene.names[0]}. "
             "Each crossing is a boundary, "
@@ -121,9 +120,7 @@ def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
         f"The likelihood ratio crosses τ = {number(tau)} at {len(scene.boundaries)} places: "
         f"{decisions.rule_in_words(scene)}."
     )
-    plot = scene.plot(
-        f"Likelihood ratio, {scene.names[0]} to {scene.names[1]}", told, y, palette, height=190, key=False
-    )
+    plot = scene.plot(f"Likelihood ratio, {scene.names[0]} to {scene.names[1]}", told, y, palette, height=190)
     k, x = plot.series(Style(INK)), scene.grid[0]
     logs = _log_ratio(scene, x)
     ratio = np.exp(logs.clip(math.log(low) - 20, math.log(high) + 20))

@@ -131,6 +131,7 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Measured]]) -> LayerCh
         rate_axis("Recall (sensitivity)"),
         rate_axis("Precision (positive predictive value)"),
     )
+    plot.corner = "left"
     lines, tips, floors = [], [], []
     for label, (_, style, each) in zip(labels, series, strict=True):
         k, counts = plot.series(style, label), each.binary.curve

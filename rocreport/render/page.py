@@ -4,13 +4,14 @@ import base64
 import hashlib
 import json
 import math
+import re
 import traceback
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from rocreport.charts.palette import lighten
 from rocreport.errors import RocreportError
@@ -69,6 +70,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "exact": exact,
         "number": number,
         "lighten": lighten,
+        "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
     }
     return environment
 

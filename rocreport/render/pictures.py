@@ -78,7 +78,7 @@ class Panel:
         spec = theme.serialise(chart)
         versions = [spec]
         if isinstance(spec.get("width"), int | float) and spec["width"] > theme.PANEL_LIMIT:
-            versions.append(theme.resized(spec, theme.PANEL - 20))
+            versions.append(theme.resized(spec, theme.NARROW))
         pictures = [
             Picture(
                 f"{name}-{at}",

@@ -84,9 +84,13 @@ class Sections:
             raise RocreportError(spec.document.explain(mistake.under(*spec.places[name]))) from None
         tables = dict(zip(file_names(each.name for each in result.tables), result.tables, strict=True))
         charts = {slug: chart for figure in figures for slug, chart in figure.charts.items()}
-        title = (
-            job.title
-            or job.heading
-            or ("" if job.kind == "text" else job.kind.replace("_", " ").capitalize())
-        )
-        return Section(name, title, result, tables, figures, charts)
+        return Section(name, self._title(name), result, tables, figures, charts)
+
+    def _title(self, name: str) -> str:
+        """A default title is numbered when it repeats."""
+        jobs = self.run.spec.jobs
+        if (job := jobs[name]).title or job.kind == "text":
+            return job.title or ""
+        alike = [each for each, other in jobs.items() if other.kind == job.kind and not other.title]
+        heading = job.heading or job.kind.replace("_", " ").capitalize()
+        return f"{heading} ({alike.index(name) + 1})" if alike[1:] else heading

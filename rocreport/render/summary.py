@@ -87,19 +87,19 @@ def _model(model: Model) -> list[tuple[str, str]]:
     return facts
 
 
-def methods(run: Run) -> list[str]:
+def methods(run: Run) -> dict[str, str]:
     """A paragraph for each job, without the sentences that an earlier one has said already."""
     said: set[str] = set()
-    paragraphs, lead = [], ""
-    for result in run.results.values():
+    paragraphs, lead = {}, ""
+    for name, result in run.results.items():
         sentences = re.split(r"(?<=[a-z0-9)]\.) (?=[A-Z])", result.methods)
         # The first sentence names the data, so it may only be dropped while the data stay the same.
         fresh = [each for at, each in enumerate(sentences) if (each != lead if at == 0 else each not in said)]
         if result.methods and fresh:
-            paragraphs.append(" ".join(fresh))
+            paragraphs[name] = " ".join(fresh)
             lead = sentences[0]
             said.update(sentences)
-    return [*paragraphs, f"The analysis was made with rocreport {VERSION}."]
+    return paragraphs
 
 
 def software(run: Run) -> list[str]:

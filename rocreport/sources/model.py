@@ -144,7 +144,7 @@ def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
     densities, families = [Density((each,)) for each, _ in made], [family for _, family in made]
     model = Model(
         plan,
-        "Stated distributions",
+        "stated distributions",
         _own_score(plan, "x"),
         list(classes),
         densities,
@@ -194,7 +194,7 @@ def fitted(plan: Plan, table: Dataset, name: str | None) -> Model:
     plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower else 1))
     return Model(
         plan,
-        f"Normals fitted to {score.title} in {table.origin}",
+        f"normals fitted to {score.title} in {table.origin}",
         _own_score(plan, score.title),
         rows.names,
         [Density((normal,)) for normal in normals],

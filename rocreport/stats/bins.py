@@ -63,4 +63,4 @@ def _edges(low: float, high: float, count: int) -> Floats:
 def tally(edges: Floats, values: Floats, weights: Ints) -> Ints:
     """Counts in bins [a, b), the last closed."""
     below: Ints = np.r_[0, weights.cumsum()]
-    return np.diff(below[np.append(np.searchsorted(values, edges[:-1]), len(values))])
+    return np.asarray(np.diff(below[np.r_[np.searchsorted(values, edges[:-1]), len(values)]]))

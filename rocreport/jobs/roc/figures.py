@@ -1,7 +1,7 @@
 """The ROC job's figures."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from altair import LayerChart
@@ -15,14 +15,21 @@ from rocreport.result import Figure
 from rocreport.stats.auc import clip_curve
 from rocreport.words import fixed, level
 
-_MOST_ROWS = 24
+_MOST_ROWS, _MOST_PAIRS = 48, 15
+
+
+class _Test(NamedTuple):
+    prefix: str
+    a: str
+    b: str
+    values: Mapping[str, Any]
 
 
 def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[Figure]:
     confidence = level(found.bootstrap.confidence)
     series = [(each.title, palette.of_score(each.name), each) for each in found.curves]
     first = found.curves[0]
-    title = f"{first.binary.positive} against {first.binary.negative}"
+    title = f"Telling {first.binary.positive} from {first.binary.negative}"
     caption = (
         "Each point of a curve is one cut-off. The nearer a curve comes to the top left corner, the better; "
         "the diagonal is chance."
@@ -40,7 +47,7 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
             Entry(label, each.values["auc"], each.values["auc_ci"], style) for label, style, each in series
         ]
         tests = [
-            (f"{found.title(each['a'])} − {found.title(each['b'])}", each) for each in values["comparisons"]
+            _Test("", found.title(each["a"]), found.title(each["b"]), each) for each in values["comparisons"]
         ]
         figures.append(_forest("Which score ranks best?", "", entries, tests, confidence))
     if found.by:
@@ -64,7 +71,7 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
             )
         )
         tests = [
-            (f"{found.title(each['score'])}, " * (len(series) > 1) + f"{each['a']} − {each['b']}", each)
+            _Test(f"{found.title(each['score'])}, " * (len(series) > 1), each["a"], each["b"], each)
             for each in values["group_comparisons"]
         ]
         figures.append(_forest(f"Does the AUC differ by {found.by}?", "group-", entries, tests, confidence))
@@ -72,23 +79,23 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
 
 
 def _forest(
-    title: str, prefix: str, entries: Sequence[Entry], tests: Sequence[tuple[str, Any]], confidence: str
+    title: str, prefix: str, entries: Sequence[Entry], tests: Sequence[_Test], confidence: str
 ) -> Figure:
     charts = {
-        f"{prefix}auc": forest(
-            "AUC", f"AUC with {confidence} interval", entries[: 2 * _MOST_ROWS], 0.5, (0, 1)
-        )
+        f"{prefix}auc": forest("AUC", f"AUC with {confidence} interval", entries[:_MOST_ROWS], 0.5, (0, 1))
     }
     caption = "Dots are estimates and bars their intervals; the grey ticks mark chance."
-    if len(tests) > _MOST_ROWS:
+    caption += f" The first {_MOST_ROWS} are drawn; the table has all." * (len(entries) > _MOST_ROWS)
+    heading, labelled = "Differences", [(f"{each.prefix}{each.a} − {each.b}", each.values) for each in tests]
+    if len(tests) > _MOST_PAIRS:
         # Too many to draw: keep the comparisons with the first, which is usually the reference.
-        tests = [each for each in tests if each[1]["a"] == tests[0][1]["a"]][:_MOST_ROWS]
+        heading = f"{tests[0].a}, minus each other"
+        labelled = [(each.prefix + each.b, each.values) for each in tests if each.a == tests[0].a]
         caption += " Only comparisons with the first are drawn; the table has all."
     if tests:
-        gaps = [Entry(label, each["difference"], each["difference_ci"], Style(INK)) for label, each in tests]
-        charts[f"{prefix}differences"] = forest(
-            "Differences", f"Difference in AUC with {confidence} interval", gaps, 0, (-1, 1)
-        )
+        gaps = [Entry(label, v["difference"], v["difference_ci"], Style(INK)) for label, v in labelled]
+        axis = f"Difference in AUC with {confidence} interval"
+        charts[f"{prefix}differences"] = forest(heading, axis, gaps[:_MOST_ROWS], 0, (-1, 1))
         caption += (
             " A difference whose bar crosses zero may be chance. Intervals are not adjusted "
             "for multiple comparisons."
@@ -98,7 +105,7 @@ def _forest(
 
 def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analysis) -> LayerChart:
     labels = [f"{label}, AUC {fixed(each.values['auc'])}" for label, _, each in series]
-    plot = drawn.roc_plot(title, f"ROC curves of {title}: {'; '.join(labels[:12])}.")
+    plot = drawn.roc_plot(title, f"{title}. ROC curves: {'; '.join(labels[:12])}.")
     banded, rates = found.banded([each for _, _, each in series]), np.linspace(0, 1, 101)
     lines, bands, parts, tips = [], [], [], []
     for label, (_, style, each) in zip(labels, series, strict=True):
@@ -120,7 +127,7 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
             parts,
             "x y detail=k order",
             fill={"expr": "scale('color', datum.k)"},
-            fillOpacity=0.2,
+            fillOpacity=0.24 / len(series),
             strokeWidth=0,
             interpolate="linear-closed",
         )
@@ -158,7 +165,7 @@ def _draw_models(plot: Plot, series: Sequence[tuple[str, Style, Curve]]) -> None
                 f"{name}, AUC {fixed(each.values['fitted']['auc'])}",
             )
             lines += drawn.roc_line(k, each.fitted)
-            k = plot.series(style, "Cut-offs from the fit", "point") if alone else k
+            k = plot.series(style, "Cut-offs from the fit", "circle") if alone else k
             dots += [
                 {
                     "k": k,

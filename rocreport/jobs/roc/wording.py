@@ -147,7 +147,10 @@ def findings(found: Analysis, values: Values) -> list[str]:
     best = max(curves, key=lambda each: each.values["auc"])
     classes = f"{best.binary.positive} from {best.binary.negative}"
     area = estimate(best.values["auc"], best.values["auc_ci"], confidence)
-    if len(curves) > 1:
+    if len(curves) == 2:
+        both = (f"{estimate(c.values['auc'], c.values['auc_ci'], confidence)} for {c.title}" for c in curves)
+        told = [f"For telling {classes}, the AUC is {listing(both)}."]
+    elif len(curves) > 2:
         lowest = min(curves, key=lambda each: each.values["auc"])
         told = [
             f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; "

@@ -163,50 +163,26 @@ def _criterion(
     x, se, fpr = _rates_across(curve, outline, sign * np.inf if best is None else best)
     y = criterion(se, fpr)
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    kept = thin(x, y, 120)
+    kept = thin(np.log(x) if outline.log else x, y, 120)
     tp, fp, fn, tn = curve.cells(best)
     peak = float(criterion(np.float64(tp / (tp + fn)), np.float64(fp / (fp + tn))))
     title = f"Criterion on {found.chosen_on}" if found.chosen_on else "Criterion by cut-off"
-    across = Axis(
-        f"Cut-off of {each.score.title}",
-        outline.domain,
-        grid=False,
-        names=each.score.levels,
-        extra={"tickMinStep": 1} if outline.discrete else None,
-    )
+    across = mirror.score_axis(f"Cut-off of {each.score.title}", each.score.levels, outline, fixed=True)
     plot = Plot(
         title,
         f"{name} against the cut-off. It is {number(peak)} at {each.basis.spell(best)}.",
         across,
-        Axis(name),
+        Axis(f"{name} (target {exact(float(rule.value))})" if rule.has_target else name),
         SMALL,
     )
     k = plot.series(Style(palette.of_score(each.score.name).color))
     # Between observed scores, a cut-off acts as the next one in the positive direction.
-    steps = (
-        "linear"
-        if isinstance(curve, Pair)
-        else "step"
-        if outline.discrete
-        else "step-before"
-        if sign > 0
-        else "step-after"
-    )
-    plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False, interpolate=steps)
+    steps = "step" if outline.discrete else "step-before" if sign > 0 else "step-after"
+    join = "linear" if isinstance(curve, Pair) else steps
+    plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False, interpolate=join)
     plot.add("rule", rows(y=[0, 1.12 * float(y.max(initial=1e-9))]), "y", opacity=0)
     if rule.has_target:
-        target = rows(y=float(rule.value), text=f"target {exact(float(rule.value))}")
-        plot.add("rule", target, "y", color=MUTED, strokeDash=[4, 3])
-        rising = len(y) > 1 and y[-1] > y[0]
-        plot.add(
-            "text",
-            target,
-            "y text",
-            color=MUTED,
-            dy=-8,
-            x=4 if rising else {"expr": "width - 2"},
-            align="left" if rising else "right",
-        )
+        plot.add("rule", rows(y=float(rule.value)), "y", color=MUTED, strokeDash=[4, 3])
     plot.params["cut"] = cut
     plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=1.2)
     place = float(np.clip(sign * np.inf if best is None else best, *outline.domain))

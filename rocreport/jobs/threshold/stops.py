@@ -26,7 +26,7 @@ class Stops:
 
 def _of_counts(counts: Counts, chosen: float | None, outline: Outline) -> Stops:
     hull = counts.steps(counts.hull.scores)
-    even = counts.steps(np.linspace(*outline.domain, 100))  # So that dragging through a thin tail moves too.
+    even = counts.steps(outline.evenly(100))  # So that dragging through a thin tail moves too.
     author = counts.step(chosen)
     steps = np.unique(
         np.r_[counts.spread(_SPREAD), even, author, hull[:: len(hull) // _MOST_ON_HULL + 1]]
@@ -63,7 +63,7 @@ def explorer(decision: Decision, found: Analysis, outline: Outline) -> Explorer:
         share_control("prevalence", "Prevalence", prevalence),
         Control(
             "ratio",
-            "Cost of a miss, in false alarms",
+            "Cost of a miss ÷ false alarm",
             ratio_stops(0.01, 1000, ratio),
             ratio,
             (min(ratio, 1e-6), max(ratio, 1e9)),
@@ -82,6 +82,7 @@ def explorer(decision: Decision, found: Analysis, outline: Outline) -> Explorer:
         "cells": at.cells
         if decision.on_rows
         else [[float(f"{cell:.12g}") for cell in each] for each in at.cells],
+        "digits": 4,
         "counts": decision.on_rows,
         "complete": at.complete,
         "sign": binary.score.sign,

@@ -126,7 +126,7 @@ def _finding(each: Decision, found: Analysis) -> str:
             if bag["sensitivity"] is not None
             else ""
         )
-        text += f" The cut-off was chosen from these data, which flatters its rates{honest}."
+        text += f" The cut-off was chosen from these data, which tends to flatter its rates{honest}."
     elif found.chosen_on:
         text += f" The cut-off was chosen on {found.chosen_on}."
     return text
@@ -144,9 +144,8 @@ def _measures(columns: Sequence[Mapping[str, Any]], found: Analysis) -> list[lis
             if found.prevalence and field in _NEED_PREVALENCE
             else ""
         )
-        rows.append(
-            [name + suffix, *(Estimate(v[field], v.get(f"{field}_ci"), 3 if on_rows else 5) for v in columns)]
-        )
+        places = 5 if not on_rows else 2 if field == "lr_positive" else 3
+        rows.append([name + suffix, *(Estimate(v[field], v.get(f"{field}_ci"), places) for v in columns)])
     return rows
 
 
@@ -214,12 +213,13 @@ def tables(found: Analysis, values: Mapping[str, Any]) -> list[Table]:
 
 def methods(found: Analysis) -> str:
     first, confidence = found.decisions[0], level(found.bootstrap.confidence)
+    subject = f"The cut-off of {listing((each.score.title for each in found.decisions), 'and of', 4)}"
     if not isinstance(first.rule, Rule):
-        told = [f"The cut-off, {first.binary.spell(first.rule)}, was given in the spec."]
+        told = [f"{subject}, {first.binary.spell(first.rule)}, was given in the spec."]
     elif isinstance(first.basis.curve, Counts):
         where = f"of the source {found.chosen_on}" if found.chosen_on else "of the same data"
         told = [
-            f"The cut-off was chosen among all observed scores {where} for {cutoffs.in_words(first.rule)}, "
+            f"{subject} was chosen among all observed scores {where} for {cutoffs.in_words(first.rule)}, "
             "ties going to the most specific."
         ]
         grid = any(
@@ -237,7 +237,7 @@ def methods(found: Analysis) -> str:
         )
     else:
         where = f" of the source {found.chosen_on}" if found.chosen_on else ""
-        told = [f"The cut-off was solved from the distributions{where} for {cutoffs.in_words(first.rule)}."]
+        told = [f"{subject} was solved from the distributions{where} for {cutoffs.in_words(first.rule)}."]
     if first.on_rows:
         told.append(
             f"With the cut-off held fixed, {confidence} intervals are exact for proportions (Clopper and "

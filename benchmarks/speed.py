@@ -1,0 +1,46 @@
+"""A full report against scikit-learn's plots, as whole processes: python benchmarks/speed.py [ROWS ...]"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from common import JOBS, build_command, measure, prepare, table
+
+RUNS = 5
+
+
+def compare(rows, folder):
+    data, spec = folder / "data.csv", folder / "spec.yaml"
+    table(rows).write_csv(data)
+    spec.write_text(
+        json.dumps({"sources": {"data": {"file": data.name, "label": "y", "scores": "p"}}, "jobs": JOBS})
+    )
+    baseline = [
+        sys.executable,
+        str(Path(__file__).with_name("baseline.py")),
+        str(data),
+        str(folder / "plots.svg"),
+    ]
+    commands = baseline, build_command(spec)
+    # These first runs also warm the caches of both sides.
+    their_peak, our_peak = (measure(each, memory=True).mebibytes for each in commands)
+    runs = [[measure(each).seconds for each in commands] for _ in range(RUNS)]
+    theirs, ours = map(median, zip(*runs, strict=True))
+    print(
+        f"| {rows:,} | {theirs:.1f} s, {their_peak:,.0f} MiB | {ours:.1f} s, {our_peak:,.0f} MiB "
+        f"| {ours / theirs:.2f} | {our_peak / their_peak:.2f} | "
+        f"{spec.with_suffix('.html').stat().st_size / 1e6:.2f} MB |",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    prepare()
+    print(
+        "| Rows | scikit-learn | rocreport | Time ratio | Memory ratio | Report |\n|--:|--:|--:|--:|--:|--:|"
+    )
+    for size in sys.argv[1:] or (10_000, 1_000_000, 10_000_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            compare(int(size), Path(scratch))
