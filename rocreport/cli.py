@@ -1,5 +1,6 @@
 """The command line: arguments, messages and exit codes. Anything slow is imported inside its command."""
 
+import atexit
 import gc
 import io
 import json
@@ -287,7 +288,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that temporary files are removed.
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(1_000_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor is there any point in collecting it on the way out.
     try:
         app(prog_name="rocreport")
     except RocreportError as error:

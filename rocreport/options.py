@@ -36,9 +36,7 @@ Probability = Annotated[float, Field(gt=0, lt=1)]
 class Options(BaseModel):
     """Unknown keys are errors, and nothing is coerced: `true` is not a number."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class OneOf(Options):

@@ -39,31 +39,34 @@ def config(font: str | None) -> dict[str, Any]:
 
 
 def themed(chart: Any, font: str | None) -> Any:
-    """A copy with the theme under whatever the chart configures itself."""
-    import altair as alt
-
-    own = {} if chart.config is alt.Undefined else chart.config.to_dict(validate=False)
-    base = config(font)
-    merged = base | {
+    """Puts the theme under whatever the chart configures itself."""
+    base, own = config(font), _config_of(chart)
+    # As a plain dict, since Altair would validate an instance of its own class, and slowly.
+    chart.config = base | {
         name: base[name] | each if isinstance(base.get(name), dict) else each for name, each in own.items()
     }
-    chart = chart.copy(deep=False)
-    chart.config = alt.Config(**merged)
     return chart
+
+
+def _config_of(chart: Any) -> Spec:
+    from altair import Undefined
+
+    def plain(value: Any) -> Any:
+        return value.to_dict(validate=False) if hasattr(value, "to_dict") else value
+
+    own = {} if chart.config is Undefined else plain(chart.config)
+    return {name: plain(each) for name, each in own.items()}
 
 
 def serialise(chart: Any) -> Spec:
     """Named data is attached afterwards, which spares Altair a walk over every row."""
-    import altair as alt
+    from altair import Undefined
 
-    bare, datasets = chart.copy(deep=False), {} if chart.datasets is alt.Undefined else chart.datasets
-    bare.datasets = alt.Undefined
+    bare, datasets = chart.copy(deep=False), {} if chart.datasets is Undefined else chart.datasets
+    bare.datasets = Undefined
     spec: Spec = bare.to_dict(validate=False)
     # Whatever Altair theme the caller has switched on must not change a report.
-    return spec | {
-        "config": chart.config.to_dict(validate=False),
-        "datasets": spec.get("datasets", {}) | datasets,
-    }
+    return spec | {"config": _config_of(chart), "datasets": spec.get("datasets", {}) | datasets}
 
 
 def title_lines(title: str, width: float) -> list[str]:

@@ -1,19 +1,50 @@
 """The JSON Schema of a spec, from the same models that validate one."""
 
+import ast
+import inspect
+import textwrap
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core.core_schema import ModelSchema
 
 from rocreport import registry
+from rocreport.options import Options
 from rocreport.sources.options import SourceOptions
 from rocreport.spec.model import Settings
+
+
+def _field_docs(model: type) -> dict[str, str]:
+    """The string under each field. Pydantic could read these itself, but only by slowing every start."""
+    docs = {}
+    for each in reversed(model.__mro__):
+        if issubclass(each, Options):
+            with suppress(OSError, TypeError):  # A class may have no source.
+                (definition,) = ast.parse(textwrap.dedent(inspect.getsource(each))).body
+                for pair in pairwise(getattr(definition, "body", ())):
+                    match pair:
+                        case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                            docs[name] = inspect.cleandoc(text)
+    return docs
+
+
+class _Documented(GenerateJsonSchema):
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        made, docs = super().model_schema(schema), _field_docs(schema["cls"])
+        for name in docs.keys() & made.get("properties", {}).keys():
+            made["properties"][name]["description"] = docs[name]
+        return made
 
 
 def schema() -> dict[str, Any]:
     kinds = registry.load_all()[0]
     models: list[type[BaseModel]] = [Settings, SourceOptions, *kinds.values()]
-    references, shared = models_json_schema([(model, "validation") for model in models])
+    references, shared = models_json_schema(
+        [(model, "validation") for model in models], schema_generator=_Documented
+    )
     definitions = shared["$defs"]
     root = definitions.pop(references[Settings, "validation"]["$ref"].rpartition("/")[2])
     root["properties"]["sources"]["additionalProperties"] = references[SourceOptions, "validation"]

@@ -1,7 +1,11 @@
 """A stratified bootstrap that resamples counts, so that its cost does not grow with the rows."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,18 +17,21 @@ from rocreport.stats.rules import Rule
 
 # With more corners than this, neighbouring ones are merged before resampling.
 GRID = 500
+BAND_RATES = np.linspace(0, 1, 101)
+
+T = TypeVar("T")
 
 
 def uses_grid(counts: Counts) -> bool:
     return len(counts.corners.keys) > GRID
 
 
-def _coarse(counts: Counts, *focus: int) -> Counts:
-    """An even grid of the corners that grows finer towards each step in `focus`."""
+def _coarse(counts: Counts, focus: int) -> Counts:
+    """An even grid of the corners that grows finer towards the step `focus`."""
     corners = counts.corners
     last = len(corners.keys)
     near = np.geomspace(1, last, 60).astype(np.int64)
-    steps = np.concatenate([corners.spread(GRID), *(np.r_[at - near, at, at + near] for at in focus)])
+    steps = np.r_[corners.spread(GRID), focus - near, focus, focus + near]
     return corners.only(np.unique(steps.clip(0, last)))
 
 
@@ -40,6 +47,15 @@ def _draw(random: np.random.Generator, cumulative: Ints, resamples: int) -> Ints
     else:
         drawn[:, used + 1] = random.multinomial(size, cells[used] / size, resamples)
     return drawn.cumsum(axis=1)
+
+
+@dataclass(frozen=True)
+class CurveSpread:
+    """`low` and `high` are pointwise percentile limits of sensitivity at BAND_RATES."""
+
+    low: Floats
+    high: Floats
+    precision_se: float
 
 
 @dataclass(frozen=True)
@@ -62,32 +78,33 @@ class Bootstrap:
     def _tails(self) -> list[float]:
         return [(1 - self.confidence) / 2, (1 + self.confidence) / 2]
 
-    def _batches(self, counts: Counts) -> Iterator[tuple[Ints, Ints]]:
-        random = np.random.default_rng(self.seed)
-        for batch in blocks(self.resamples, 100):
-            size = batch.stop - batch.start
-            yield _draw(random, counts.tp, size), _draw(random, counts.fp, size)
+    def _each_batch(self, grid: Counts, measure: Callable[[Ints, Ints], T]) -> list[T]:
+        """Each batch has a random stream of its own, so the result does not depend on the threads."""
 
-    def band(self, counts: Counts, rates: Floats) -> tuple[Floats, Floats]:
-        """Pointwise percentile limits of sensitivity at each false-positive rate."""
-        wanted = rates * counts.negatives
-        curves = []
-        for tp, fp in self._batches(_coarse(counts)):
-            left = np.array([row.searchsorted(wanted + 1e-9, side="right") for row in fp]) - 1
-            right = np.minimum(left + 1, fp.shape[1] - 1)
-            x0, x1, y0, y1 = (np.take_along_axis(side, at, 1) for side in (fp, tp) for at in (left, right))
-            curves.append(y0 + (y1 - y0) * np.maximum(wanted - x0, 0) / np.maximum(x1 - x0, 1))
-        low, high = np.quantile(np.concatenate(curves) / counts.positives, self._tails, axis=0)
-        return low, high
+        def one(batch: slice) -> T:
+            random, size = np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start
+            return measure(_draw(random, grid.tp, size), _draw(random, grid.fp, size))
+
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            return list(pool.map(one, blocks(self.resamples, 100)))
+
+    def curves(self, counts: Counts) -> CurveSpread:
+        """One set of resamples serves both the ROC curve and the precision-recall curve."""
+        known = _spreads.setdefault(counts, {})
+        if self not in known:
+            batches = self._each_batch(
+                _coarse(counts, 0), lambda tp, fp: (_sensitivities(tp, fp), average_precision(tp, fp))
+            )
+            sensitivities, precisions = map(np.concatenate, zip(*batches, strict=True))
+            low, high = np.quantile(sensitivities, self._tails, axis=0)
+            known[self] = CurveSpread(low, high, float(precisions.std(ddof=1)))
+        return known[self]
 
     def precision_interval(self, counts: Counts, value: float) -> Interval | None:
         """A normal interval on the logit scale, from the bootstrap standard error of average precision."""
-        if min(counts.positives, counts.negatives) < 2:
+        if min(counts.positives, counts.negatives) < 2 or value >= 1:
             return None
-        se = np.concatenate([average_precision(*batch) for batch in self._batches(_coarse(counts, 0))]).std(
-            ddof=1
-        )
-        if se < 1e-14 or value >= 1:
+        if (se := self.curves(counts).precision_se) < 1e-14:
             return None
         reach = critical_z(self.confidence) * se / (value * (1 - value))
         return float(expit(logit(value) - reach)), float(expit(logit(value) + reach))
@@ -100,16 +117,17 @@ class Bootstrap:
             return CutoffSpread(None, None, None, 0)
         grid = _coarse(counts, counts.corners.step(chosen))
         share = counts.prevalence if prevalence is None else prevalence
-        steps, left_out = [], np.zeros((2, 2))
-        for tp, fp in self._batches(grid):
+
+        def choose(tp: Ints, fp: Ints) -> tuple[Ints, Floats]:
             step = rule.pick_each(tp / grid.positives, fp / grid.negatives, share)
             met = step >= 0
-            steps.append(step[met])
             flagged = np.arange(len(grid.keys)) < step[met, None]
-            for sums, drawn, observed in zip(left_out, (tp, fp), (grid.tp, grid.fp), strict=True):
-                missed = _never_drawn(np.diff(observed), np.diff(drawn[met]))
-                sums += missed[flagged].sum(), missed.sum()
-        picked = np.concatenate(steps)
+            sides = ((grid.tp, tp), (grid.fp, fp))
+            missed = [_never_drawn(np.diff(observed), np.diff(drawn[met])) for observed, drawn in sides]
+            return step[met], np.array([(each[flagged].sum(), each.sum()) for each in missed])
+
+        steps, sums = zip(*self._each_batch(grid, choose), strict=True)
+        picked, left_out = np.concatenate(steps), np.sum(sums, axis=0)
         if not len(picked) or not left_out[:, 1].all():
             return CutoffSpread(None, None, None, self.resamples - len(picked))
         thresholds = np.r_[grid.sign * np.inf, grid.scores]
@@ -118,6 +136,18 @@ class Bootstrap:
         return CutoffSpread(
             (float(low), float(high)), float(se), float(1 - fpr), self.resamples - len(picked)
         )
+
+
+_spreads: WeakKeyDictionary[Counts, dict[Bootstrap, CurveSpread]] = WeakKeyDictionary()
+
+
+def _sensitivities(tp: Ints, fp: Ints) -> Floats:
+    """Of each resample, at each of BAND_RATES."""
+    wanted = BAND_RATES * fp[0, -1]
+    left = np.array([row.searchsorted((wanted + 1e-9).astype(np.int64), side="right") for row in fp]) - 1
+    right = np.minimum(left + 1, fp.shape[1] - 1)
+    x0, x1, y0, y1 = (np.take_along_axis(side, at, 1) for side in (fp, tp) for at in (left, right))
+    return np.asarray((y0 + (y1 - y0) * np.maximum(wanted - x0, 0) / np.maximum(x1 - x0, 1)) / tp[0, -1])
 
 
 def _never_drawn(rows: Ints, draws: Ints) -> Floats:

@@ -13,6 +13,7 @@ from rocreport.charts.plot import Plot, Row, rows
 from rocreport.jobs.roc.analysis import Analysis, Curve
 from rocreport.result import Figure
 from rocreport.stats.auc import clip_curve
+from rocreport.stats.bootstrap import BAND_RATES
 from rocreport.words import fixed, level
 
 _MOST_ROWS, _MOST_PAIRS = 48, 15
@@ -106,7 +107,7 @@ def _forest(
 def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analysis) -> LayerChart:
     labels = [f"{label}, AUC {fixed(each.values['auc'])}" for label, _, each in series]
     plot = drawn.roc_plot(title, f"{title}. ROC curves: {'; '.join(labels[:12])}.")
-    banded, rates = found.banded([each for _, _, each in series]), np.linspace(0, 1, 101)
+    banded = found.banded([each for _, _, each in series])
     lines, bands, parts, tips = [], [], [], []
     for label, (_, style, each) in zip(labels, series, strict=True):
         k = plot.series(style, label)
@@ -115,8 +116,8 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
         lines += drawn.roc_line(k, each.binary.curve)
         tips += drawn.roc_tips(k, each.binary, max(10, 120 // len(series)) if len(series) > 1 else 80)
         if each.counts and any(each is other for other in banded):
-            below, above = found.bootstrap.band(each.counts, rates)
-            bands += rows(k=k, x=rates, y=below, y2=above)
+            spread = found.bootstrap.curves(each.counts)
+            bands += rows(k=k, x=BAND_RATES, y=spread.low, y2=spread.high)
         if found.partial and len(series) <= 3:
             parts += _partial_rows(k, each, *found.partial)
     plot.add("area", bands, "x y y2 color=k", opacity=0.16)
