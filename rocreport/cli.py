@@ -17,7 +17,7 @@ import typer
 from rocreport.errors import RocreportError
 from rocreport.output import check_targets, write_files
 from rocreport.version import VERSION
-from rocreport.words import plural, printable
+from rocreport.words import from_system, plural, printable
 
 if TYPE_CHECKING:
     from rocreport.report import Draft
@@ -38,6 +38,11 @@ class Format(StrEnum):
     json = "json"
     html = "html"
     csv = "csv"
+
+
+class Mark(StrEnum):
+    point = "."
+    comma = ","
 
 
 def _examples(*lines: str) -> str:
@@ -245,6 +250,9 @@ def init(
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is unusual.")] = None,
+    decimal: Annotated[
+        Mark | None, typer.Option(help="The decimal mark, if the numbers leave it open.")
+    ] = None,
 ) -> None:
     """Write a first spec for a table. Never overwrites a file."""
     from rocreport import starter
@@ -252,7 +260,10 @@ def init(
     if example is not None and data is None:
         lines = starter.copy_example(example, output)
     elif data is not None and example is None:
-        lines = starter.from_table(data, label, positive, output, {"sheet": sheet, "encoding": encoding})
+        given = {"sheet": sheet, "encoding": encoding, "decimal": decimal and decimal.value}
+        lines = starter.from_table(
+            data, label and from_system(label), positive and from_system(positive), output, given
+        )
     else:
         raise RocreportError(
             f"Give either a table, or --example with one of: {', '.join(starter.examples())}."

@@ -156,13 +156,9 @@ class _Sandbox(SandboxedEnvironment):
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):
             return _format(left, *(right if isinstance(right, tuple) else [right]))
-        if (
-            isinstance(left, int)
-            and isinstance(right, int)
-            and operator == "**"
-            and left.bit_length() * right > 2000
-        ):
-            _too_costly()
+        whole = operator == "**" and isinstance(left, int) and isinstance(right, int)
+        if whole and right * math.log10(abs(left) or 1) > limits.POWER_DIGITS:
+            raise OverflowError(f"a power is too large, beyond the limit of {limits.POWER_DIGITS} digits")
         for items, times in ((left, right), (right, left)):
             repeats = operator == "*" and isinstance(items, str | list | tuple) and isinstance(times, int)
             if repeats and _size(items) * times > limits.EXPRESSION_RESULT:

@@ -19,7 +19,7 @@ from rocreport.render.sections import Sections
 from rocreport.run import Progress, Run, execute, prepare
 from rocreport.spec import document
 from rocreport.spec.model import validate
-from rocreport.words import quote, suggest
+from rocreport.words import from_system, quote, suggest
 
 
 class Draft:
@@ -38,7 +38,7 @@ class Draft:
     def of_file(cls, path: Path, data: Mapping[str, Any] | None = None, name: str | None = None) -> "Draft":
         parsed, raw = document.read(path, name)
         draft = cls(parsed, path.absolute().parent, data)
-        draft.path, draft._hashes[path.name] = path.absolute(), hashlib.sha256(raw).hexdigest()
+        draft.path, draft._hashes[from_system(path.name)] = path.absolute(), hashlib.sha256(raw).hexdigest()
         return draft
 
     def compute(self, progress: Progress = str, *, draw: bool = False) -> "Draft":

@@ -22,7 +22,7 @@ from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.files import FileReader, find_parts
 from rocreport.sources.rows import Column, Rows, slot
 from rocreport.stats.arrays import Floats
-from rocreport.words import key, listing, plural, quote, suggest
+from rocreport.words import from_system, key, listing, plural, quote, suggest
 
 _YES = ("1", "true", "yes", "y", "positive", "pos", "case", "event", "+")
 _ID = re.compile(
@@ -68,7 +68,10 @@ def from_table(
 ) -> list[str]:
     """The lines to print. Without a label they list the likely ones, and nothing is written."""
     target = output or Path(f"{Path(data.name.removesuffix('.gz')).stem}.yaml")
-    source: dict[str, Any] = {"file": str(data), **{name: value for name, value in given.items() if value}}
+    source: dict[str, Any] = {
+        "file": from_system(str(data)),
+        **{name: value for name, value in given.items() if value},
+    }
     try:
         reader = FileReader(find_parts(str(data), Path())[0], data.name, SourceOptions(**source))
         header = [name.strip() for name in reader.header([Column(label, ())] if label else [])]
@@ -85,10 +88,9 @@ def from_table(
         draft.choose_scores(rows, [each for each in columns if each.key != key(label)])
     except* SpecError as group:
         raise RocreportError(*(each.message for each in flatten(group))) from None
-    draft.source["file"] = Path(
-        os.path.relpath(os.path.realpath(data.parent), os.path.realpath(target.parent)), data.name
-    ).as_posix()
-    return draft.told + _create({target: draft.text(target.stem).encode(errors="surrogateescape")}, target)
+    folder = os.path.relpath(os.path.realpath(data.parent), os.path.realpath(target.parent))
+    draft.source["file"] = from_system(Path(folder, data.name).as_posix())
+    return draft.told + _create({target: draft.text(from_system(target.stem)).encode()}, target)
 
 
 def _likely_labels(rows: Rows, columns: list[Column], data: Path) -> list[str]:

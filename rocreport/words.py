@@ -32,6 +32,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def from_system(text: str) -> str:
+    """A file name or an argument, read as UTF-8 even under an ASCII locale."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def quote(value: object) -> str:
     text = " ".join(str(value).splitlines())
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'

@@ -84,7 +84,7 @@ function startFigure(figure) {
     charts.set(art, chart);
     if (answer) refresh(chart);
     await chart.done;
-    for (const name of ["role", "aria-roledescription", "aria-label"]) holder.removeAttribute(name);
+    holder.setAttribute("aria-hidden", "true"); // The chart's description stands on the element around it.
     if (drag && (cut || "errors" in rows)) allowDragging(holder, view);
     art.append(holder);
     art.classList.add("is-live");

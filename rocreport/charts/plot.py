@@ -124,6 +124,8 @@ class Plot:
                 return
             data = self.data(f"d{len(self._datasets)}", data)
         fields = dict((each.split("=") * 2)[:2] for each in channels.split())
+        if fields.pop("order", None):  # Join the points as listed, not from left to right.
+            properties["order"] = False
         encoding: dict[str, Any] = dict(fields)
         if mark == "rule" and not fields.keys() & {"x", "y"}:  # Vega-Lite drops a rule with neither encoded.
             encoding |= {name: {"value": properties.pop(name)} for name in "xy"}
@@ -162,8 +164,6 @@ class Plot:
             case "strokeDash":
                 dashes = {"domain": series, "range": [list(each.dash) for each in self._styles]}
                 return alt.StrokeDash(field=field, type="nominal", scale=dashes, legend=None)
-            case "order":
-                return alt.OrderValue(None)
             case "x2" | "y2":
                 return (alt.X2 if name == "x2" else alt.Y2)(field=field)
         return {"text": alt.Text, "detail": alt.Detail}[name](field=field, type="nominal")

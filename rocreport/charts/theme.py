@@ -40,33 +40,29 @@ def config(font: str | None) -> dict[str, Any]:
 
 def themed(chart: Any, font: str | None) -> Any:
     """Puts the theme under whatever the chart configures itself."""
-    base, own = config(font), _config_of(chart)
-    # As a plain dict, since Altair would validate an instance of its own class, and slowly.
-    chart.config = base | {
-        name: base[name] | each if isinstance(base.get(name), dict) else each for name, each in own.items()
-    }
-    return chart
-
-
-def _config_of(chart: Any) -> Spec:
     from altair import Undefined
 
     def plain(value: Any) -> Any:
         return value.to_dict(validate=False) if hasattr(value, "to_dict") else value
 
-    own = {} if chart.config is Undefined else plain(chart.config)
-    return {name: plain(each) for name, each in own.items()}
+    base, own = config(font), {} if chart.config is Undefined else plain(chart.config)
+    # As a plain dict, since Altair would validate an instance of its own class, and slowly.
+    chart.config = base | {
+        name: base[name] | plain(each) if isinstance(base.get(name), dict) else each
+        for name, each in own.items()
+    }
+    return chart
 
 
 def serialise(chart: Any) -> Spec:
     """Named data is attached afterwards, which spares Altair a walk over every row."""
-    from altair import Undefined
+    from altair import SCHEMA_URL, Undefined
 
-    bare, datasets = chart.copy(deep=False), {} if chart.datasets is Undefined else chart.datasets
+    bare, datasets = chart.copy(deep=False), {} if chart.datasets is Undefined else dict(chart.datasets)
     bare.datasets = Undefined
-    spec: Spec = bare.to_dict(validate=False)
-    # Whatever Altair theme the caller has switched on must not change a report.
-    return spec | {"config": _config_of(chart), "datasets": spec.get("datasets", {}) | datasets}
+    # Below the top level, Altair leaves out whatever theme the caller has switched on.
+    context = {"top_level": False, "pre_transform": False, "datasets": datasets}
+    return {"$schema": SCHEMA_URL, **bare.to_dict(validate=False, context=context), "datasets": datasets}
 
 
 def title_lines(title: str, width: float) -> list[str]:

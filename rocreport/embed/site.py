@@ -2,6 +2,8 @@
 
 import hashlib
 import html
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,30 +22,36 @@ class Site:
     root: Path
     files: dict[str, bytes] = field(default_factory=dict)
     _drafts: dict[object, Draft] = field(default_factory=dict)
+    _problems: dict[object, list[str]] = field(default_factory=dict)
     _frames: dict[tuple[int, str | None], str] = field(default_factory=dict)
 
     def from_file(self, path: Path) -> Draft:
-        if (real := path.resolve()) not in self._drafts:
-            name = str(real.relative_to(self.root)) if real.is_relative_to(self.root) else str(real)
-            self._compute(real, Draft.of_file(path, name=name))
-        return self._drafts[real]
+        real = path.resolve()
+        name = str(real.relative_to(self.root)) if real.is_relative_to(self.root) else os.path.relpath(real)
+        return self._once(real, lambda: Draft.of_file(path, name=name))
 
     def from_text(self, text: str, parsed: document.Document, folder: Path) -> Draft:
-        if (text, folder) not in self._drafts:
-            self._compute((text, folder), Draft(parsed, folder))
-        return self._drafts[text, folder]
+        return self._once((text, folder), lambda: Draft(parsed, folder))
 
-    def _compute(self, name: object, draft: Draft) -> None:
-        self._drafts[name] = draft  # Kept even if it fails, so that its inputs can be watched.
-        draft.compute()
-        if failed := [check.expression for check in draft.run.checks if not check.passed]:
-            raise RocreportError(
-                *(f"{draft.run.spec.document.name}: This check failed: {each}" for each in failed)
-            )
+    def _once(self, name: object, load: Callable[[], Draft]) -> Draft:
+        if name not in self._problems:
+            try:
+                draft = self._drafts[name] = load()  # Kept even if it fails, so that its inputs are watched.
+                failed = [check.expression for check in draft.compute().run.checks if not check.passed]
+                self._problems[name] = [
+                    f"{draft.run.spec.document.name}: A check failed: {each}" for each in failed
+                ]
+            except RocreportError as error:
+                self._problems[name] = error.problems
+        if self._problems[name]:
+            raise RocreportError(*self._problems[name])
+        return self._drafts[name]
 
     @property
     def inputs(self) -> list[Path]:
-        return [path for draft in self._drafts.values() for path in draft.inputs]
+        return [path for draft in self._drafts.values() for path in draft.inputs] + [
+            name for name in self._problems if isinstance(name, Path)
+        ]
 
     def frame(self, draft: Draft, job: str | None, folder_url: str) -> str:
         """Adds the frame's page to `files`, and returns the element that shows it."""

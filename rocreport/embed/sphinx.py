@@ -9,10 +9,11 @@ from docutils import nodes
 from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
-from sphinx.errors import SphinxError
+from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.osutil import relative_uri
 
+from rocreport.charts.theme import PANEL_LIMIT
 from rocreport.embed.site import HOST_SCRIPT, Site
 from rocreport.errors import RocreportError
 from rocreport.output import write_files
@@ -26,10 +27,6 @@ _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
 
 # A spec's path from the source folder, the job, and the page and line that ask for it.
 _Use = tuple[str, str | None, str]
-
-
-class BadSpec(SphinxError):
-    category = "rocreport"
 
 
 class Placeholder(nodes.General, nodes.Element):
@@ -57,11 +54,8 @@ class Directive(SphinxDirective):
 
 
 def _draft(app: Sphinx, use: _Use) -> Draft:
-    try:
-        draft = _sites[app].from_file(app.srcdir / use[0])
-        draft.jobs(use[1])
-    except RocreportError as error:
-        raise BadSpec(printable(f"{use[2]}: This rocreport directive failed.\n{error}")) from None
+    draft = _sites[app].from_file(app.srcdir / use[0])
+    draft.jobs(use[1])
     return draft
 
 
@@ -82,8 +76,15 @@ def _compute(app: Sphinx, env: BuildEnvironment) -> None:
     """A page depends on its specs' data too, which is known only once they have run."""
     for docname in env.__dict__["rocreport_read"]:
         for use in _uses(env).get(docname, ()):
-            for path in _draft(app, use).inputs:
-                env.dependencies.setdefault(docname, set()).add(path)  # type: ignore[arg-type]
+            try:
+                env.dependencies.setdefault(docname, set()).update(_draft(app, use).inputs)  # type: ignore[arg-type]
+            except RocreportError as error:
+                # Sphinx would print an exception with its traceback.
+                logging.getLogger(__name__).error(
+                    printable(f"This rocreport directive failed.\n{error}"), location=use[2]
+                )
+                env.reread_always.add(docname)
+                app.statuscode = 1
 
 
 def _is_live(app: Sphinx) -> bool:
@@ -92,7 +93,11 @@ def _is_live(app: Sphinx) -> bool:
 
 def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(Placeholder)):
-        draft, job = _draft(app, node["use"]), node["use"][1]
+        try:
+            draft, job = _draft(app, node["use"]), node["use"][1]
+        except RocreportError:
+            node.replace_self([])  # It was reported when the page was read.
+            continue
         if _is_live(app):
             folder = relative_uri(app.builder.get_target_uri(docname), _FOLDER)
             node.replace_self(nodes.raw("", _sites[app].frame(draft, job, folder), format="html"))
@@ -116,13 +121,8 @@ def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Nod
                 )
                 write_files({path: content})
                 app.env.images.add_file(app.config.root_doc, str(path))
-                width = (
-                    "100%"
-                    if isinstance(altair.width, int) and altair.width > 480
-                    else "32%"
-                    if len(figure.charts) > 2
-                    else "48%"
-                )
+                wide = isinstance(altair.width, int) and altair.width > PANEL_LIMIT
+                width = "100%" if wide else "32%" if len(figure.charts) > 2 else "48%"
                 pictures += [
                     nodes.image(
                         uri=str(path),

@@ -103,6 +103,9 @@ class Histogram(Job):
                     "infinite value.",
                 )
             )
+        if place := table.total_row(score):
+            problem = f"{place} is the sum of the values above it. If that is a row of totals, delete it."
+            notes.append(Note("total-row", problem))
         if self.by:
             found["groups"] = {
                 name: _counted(chosen, *group.distinct(score))

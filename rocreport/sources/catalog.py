@@ -20,7 +20,7 @@ from rocreport.sources.readers.records import from_columns
 from rocreport.sources.rows import Column
 from rocreport.sources.scores import declared_scores
 from rocreport.sources.stores import InMemory, Plan, Pushed, Store, Streamed
-from rocreport.words import listing, quote, suggest
+from rocreport.words import from_system, listing, quote, suggest
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
@@ -99,7 +99,7 @@ class Catalog:
         several = parts != [beside(self.folder, options.file)]
         # Only the file's own name goes into a report, since its folders may name people.
         root = os.path.commonpath([path.parent for path in parts])
-        names = {os.path.relpath(path, root): path for path in parts}
+        names = {from_system(os.path.relpath(path, root)): path for path in parts}
         for name, path in names.items():
             self.files[name if self.files.get(name, path) == path else f"{name} ({plan.name})"] = path
         stream = options.round is not None and (several or parts[0].stat().st_size > STREAMED_ABOVE)

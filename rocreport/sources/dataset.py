@@ -210,6 +210,14 @@ class Dataset:
         found, where = np.unique(values[finite], return_inverse=True)
         return found, np.bincount(where, rows.weights[index][finite]).astype(np.int64)
 
+    def total_row(self, score: Score) -> str | None:
+        """The place of a last value that is the sum of all above it, as a spreadsheet's total is."""
+        rows = self._rows(score)[0]
+        values = self._values(rows, score)
+        with np.errstate(all="ignore"):
+            is_sum = len(values) > 4 and values[-1] and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-6
+        return rows.place(len(values) - 1, score.column) if is_sum and not score.levels else None
+
     def labelled(self, scores: Sequence[Score], *, finite: bool = False) -> Labelled:
         rows = self._rows(*scores)[0]
         labels, columns = self._labels(rows), [self._values(rows, each) for each in scores]

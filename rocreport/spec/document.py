@@ -13,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from rocreport import limits
 from rocreport.errors import TOP, Keys, RocreportError, SpecError
 from rocreport.options import as_text
-from rocreport.words import quote
+from rocreport.words import from_system, quote
 
 _Mark = tuple[int, int]
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -68,7 +68,7 @@ def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
     _check_size(len(raw), str(path))
     if (text := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()) is None:
         raise RocreportError(f"{path}:1:1: This is not a text file. Save the spec as UTF-8.")
-    return parse(str(text), name or str(path)), raw
+    return parse(str(text), from_system(name or str(path))), raw
 
 
 def _check_size(size: int, name: str) -> None:
@@ -106,6 +106,8 @@ def _syntax(document: Document, text: str, error: Exception) -> str:
     )
     if "\\t" in problem or "\t" in source[: mark.column + 1]:
         problem, remedy = "it has a tab", "Indent with spaces."
+    elif re.search("[:-]\xa0", "\n".join(text.split("\n")[max(0, mark.line - 1) : mark.line + 1])):
+        problem, remedy = "this line or the one above has a non-breaking space", "Retype it as a space."
     elif "escape" in problem:
         problem, remedy = "in double quotes, a backslash starts an escape", _USE_SINGLE
     return document.at((mark.line, mark.column), f"This is not valid YAML: {problem}. {remedy}")

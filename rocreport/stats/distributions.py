@@ -1,6 +1,7 @@
 """Continuous class distributions, and mixtures of them."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +61,8 @@ class Density:
         return only if len(self.parts) == 1 and isinstance(only, Normal) else None
 
     def _each(self, method: str, x: Any) -> Floats:
-        with np.errstate(all="ignore"):
+        # Some families warn of lost digits in tails that are only probed for landmarks.
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return np.array([getattr(part, method)(np.asarray(x, float)) for part in self.parts])
 
     def log(self, x: Any) -> Floats:
@@ -108,7 +110,7 @@ class Density:
             for shares in (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9]):
                 try:
                     points.append(self._each(method, shares).ravel())
-                except (ArithmeticError, ValueError, RuntimeError, Warning):
+                except (ArithmeticError, ValueError, RuntimeError):
                     continue  # Some families cannot invert their far tails.
         found = np.concatenate(points)
         return np.unique(found[np.abs(found) < 1e150])

@@ -19,6 +19,7 @@ _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
 # Below this size the csv module is quick enough, and it is the more forgiving of the two parsers.
 _SMALL = 300_000
+_SNIFFED = 300_000
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,9 @@ class DelimitedReader:
 
     def _head(self) -> bytes:
         if isinstance(self.content, bytes):
-            return self.content[:_SMALL]
+            return self.content[:_SNIFFED]
         with self.content.open("rb") as stream:
-            return stream.read(_SMALL)
+            return stream.read(_SNIFFED)
 
     def _suits_polars(self, layout: Layout) -> bool:
         head = self._head()

@@ -40,7 +40,7 @@ def _format(path: Path) -> str:
 
 def beside(folder: Path, name: str) -> Path:
     """A path that a spec names. Going through bytes lets an accented name be found under an ASCII locale."""
-    return folder / os.path.expanduser(os.fsdecode(name.replace("\0", "").encode(errors="replace")))
+    return folder / os.path.expanduser(os.fsdecode(name.replace("\0", "").encode(errors="surrogateescape")))
 
 
 def find_parts(name: str, folder: Path) -> list[Path]:

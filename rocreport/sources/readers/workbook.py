@@ -68,7 +68,7 @@ class WorkbookReader:
             # As text, numbers are cut to nine decimals; as floats, text is lost. So read both.
             text, value = sheet.cells.to_series(at), floats.to_series(at)
             is_number = text.cast(pl.Float64, strict=False).is_not_null() & value.is_not_null()
-            columns.append(value.cast(pl.String).zip_with(is_number, text).alias(name))
+            columns.append(value.cast(pl.String).str.strip_suffix(".0").zip_with(is_number, text).alias(name))
         has_content = sheet.cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
         frame = pl.DataFrame(columns).with_row_index(ROW, 1).filter(has_content)
         yield Rows(frame.filter(pl.col(ROW) > sheet.header_at + 1), [origin])

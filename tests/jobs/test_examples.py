@@ -1,0 +1,54 @@
+"""The examples' numbers, against values worked out elsewhere."""
+
+import pytest
+from helpers import EXAMPLES, SPECS
+
+import rocreport
+from rocreport import expressions, registry
+
+RIGHT = {
+    "bayes_decision": {
+        "bayes.points[0].joint.target": "0.2320",
+        "bayes.points[0].joint.clutter": "0.0345",
+        "bayes.boundaries[0]": "0.20273",
+        "bayes.error": "0.15378",
+        "rounded.joint_false_alarm": "0.0847",
+        "1 - rounded.specificity": "0.2119",
+        "budget.scores.x.threshold": "-0.1503",
+        "roc.scores.x.theoretical_auc": "0.92135",
+    },
+    "two_populations": {
+        "first_try.scores.x.sensitivity": "0.894",
+        "1 - first_try.scores.x.specificity": "0.309",
+        "first_try.scores.x.discrete_auc": "0.793",
+        "best.scores.x.threshold": "11.8367",
+        "best.scores.x.discrete_auc": "0.85372",
+        "roc.scores.x.auc": "0.91014",
+        "likelihood_ratio.boundaries[0]": "2.1633",
+        "likelihood_ratio.boundaries[1]": "11.8367",
+    },
+    "geyser": {
+        "rules.rules.scott.rule_width": "7.2704",
+        "rules.rules.scott.bins": "9",
+        "rules.rules.freedman_diaconis.rule_width": "7.1782",
+        "rules.rules.freedman_diaconis.bins": "10",
+        "rules.rules.sturges.bins": "10",
+    },
+    "iris": {"full.errors": "3", "full.leave_one_out_errors": "4"},
+    "tumours": {"roc.scores.mean_radius.auc": "0.9375", "threshold.scores.mean_radius.threshold": "15.05"},
+    "wine": {"multiclass.macro_auc": "0.912", "multiclass.hand_till_auc": "0.908"},
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_numbers_and_checks(name):
+    results = rocreport.build(SPECS / f"{name}.yaml").results
+    for expression, right in RIGHT[name].items():
+        places = len(right.partition(".")[2])
+        assert f"{expressions.evaluate(expression, results['jobs']):.{places}f}" == right, expression
+    assert all(check["passed"] for check in results["checks"])
+
+
+def test_every_kind_with_a_figure_has_an_example():
+    text = "".join(path.read_text("utf-8") for path in SPECS.glob("*.yaml"))
+    assert [kind for kind in registry.load_all()[0] if f"kind: {kind}\n" not in text] == ["text"]

@@ -1,0 +1,65 @@
+"""Regions, cut-offs and areas that are solved from distributions, against fine grids and quadrature."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from rocreport.stats import regions
+from rocreport.stats.distributions import Density, Normal
+from rocreport.stats.pair import Pair
+from rocreport.stats.rules import Rule
+
+FAMILIES = [
+    (Normal(15, 4), Normal(9, 2)),
+    (stats.gamma(4), stats.expon()),
+    (stats.uniform(1, 2), Normal(0, 1)),
+    (stats.t(2, 2), stats.laplace()),
+    (stats.beta(0.5, 0.5), stats.beta(2, 5)),
+]
+GRID = np.linspace(-30, 40, 700_001) + 1e-7
+
+
+@pytest.mark.parametrize("classes", [*FAMILIES, (Normal(0, 1), Normal(1, 0.2), Normal(2, 3))])
+def test_regions_equal_the_winners_on_a_grid(classes):
+    densities = [Density((each,)) for each in classes]
+    priors = np.arange(1, len(classes) + 1) / sum(range(len(classes) + 1))
+    found, logs = regions.solve(densities, priors), regions.log_joint(densities, priors, GRID)
+    owners = np.array([each.winner for each in found])[np.searchsorted([each.high for each in found], GRID)]
+    possible = np.isfinite(logs.max(axis=0))
+    assert (owners == logs.argmax(axis=0))[possible].all()
+    error = np.trapezoid(np.exp(logs).sum(axis=0) - np.exp(logs.max(axis=0)), GRID)
+    assert sum(regions.missed(densities, priors, found)) == pytest.approx(error, abs=1e-4)
+
+
+def test_boundaries_where_the_densities_underflow():
+    found = regions.solve([Density((Normal(0, 1),)), Density((Normal(200, 1),))], [0.5, 0.5])
+    assert [each.high for each in found] == [100, np.inf]
+
+
+def test_equal_classes_have_no_boundary():
+    assert len(regions.solve([Density((stats.gamma(2),))] * 2, [0.5, 0.5])) == 1
+
+
+@pytest.mark.parametrize("classes", FAMILIES[:4])
+def test_the_area_equals_quadrature(classes):
+    positive, negative = classes
+    expected = integrate.quad(lambda share: positive.sf(negative.ppf(share)), 0, 1, limit=200)[0]
+    pair = Pair(Density((positive,)), Density((negative,)), 0.3)
+    assert pair.area() == pytest.approx(expected, abs=1e-7)
+    assert pair.partial_area("sensitivity", 0, 1) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("classes", FAMILIES)
+def test_no_cutoff_on_a_grid_beats_the_solved_one(classes, sign):
+    pair = Pair(*(Density((each,)) for each in classes[::sign]), 0.3, sign)
+    se, fpr = pair.rates(GRID[::20])
+    for rule in (Rule("youden"), Rule("f1"), Rule("costs", Fraction(4, 5))):
+        tp, fp, _, _ = pair.cells(pair.choose(rule).cutoff)
+        assert rule.merit(tp / 0.3, fp / 0.7, 0.3) >= rule.merit(se, fpr, 0.3).max() - 1e-12
+    for rule in (Rule("specificity", Fraction(9, 10)), Rule("ppv", Fraction(2, 5))):
+        tp, fp, _, _ = pair.cells(pair.choose(rule).cutoff)
+        assert rule.margin(tp / 0.3, fp / 0.7, 0.3) >= -1e-12
+        assert tp / 0.3 >= se[rule.margin(se, fpr, 0.3) >= 0].max() - 1e-12

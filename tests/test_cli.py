@@ -1,0 +1,180 @@
+"""The command as a process: its output, exit codes and faults."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import SPECS, command, python, typed, write_spec
+
+import rocreport
+
+TABLE = typed([0, 0, 1, 1, 0, 1], x=[0.1, 0.5, 0.4, 0.8, 0.3, 0.9])
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_spec(tmp_path, TABLE, "roc")
+    return tmp_path
+
+
+def names(folder):
+    return sorted(each.name for each in folder.iterdir())
+
+
+def start(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([sys.executable, "-m", "rocreport", *arguments], text=True, **pipes)
+
+
+def test_build_tells_its_notes_checks_and_paths(folder):
+    write_spec(folder, TABLE, "roc", checks=["roc.scores.x.auc > 0.5", "roc.scores.x.auc > 0.95"])
+    done = command("build", "spec.yaml", "--results", "out/results.json")
+    assert (done.returncode, done.stderr) == (3, "")
+    for words in ("few-events", "Check passed", "Check FAILED", "Wrote spec.html"):
+        assert words in done.stdout
+    stored = json.loads((folder / "out/results.json").read_bytes())
+    assert stored == rocreport.build("spec.yaml").results
+    assert [each["passed"] for each in stored["checks"]] == [True, False]
+
+
+def test_a_mistake_leaves_the_earlier_report(folder):
+    (folder / "spec.html").write_text("earlier")
+    write_spec(folder, TABLE | {"label": "\x1b[2Jy"} | {"positive": None}, "roc")
+    done = command("build", "spec.yaml", "--results", "results.json")
+    assert done.returncode == 2
+    assert done.stderr.startswith("spec.yaml:")
+    assert "\x1b" not in done.stderr
+    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+
+
+def test_an_input_is_never_written_over(folder):
+    (folder / "data.csv").write_text("y,x\n0,1\n1,2\n")
+    write_spec(folder, {"file": "data.csv", "label": "y", "scores": "x"}, "roc")
+    for arguments in (["-o", "./data.csv"], ["--results", "spec.yaml"]):
+        done = command("build", "spec.yaml", *arguments)
+        assert (done.returncode, "is an input" in done.stderr) == (2, True)
+
+
+@posix
+def test_a_full_disk(folder):
+    import resource
+
+    (folder / "spec.html").write_text("earlier")
+    done = command(
+        "build", "spec.yaml", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
+    )
+    assert (done.returncode, "Cannot write" in done.stderr) == (2, True)
+    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+
+
+def test_an_interruption_while_writing(folder):
+    (folder / "spec.html").write_text("earlier")
+    script = (
+        "import os, signal; os.fsync = lambda _: signal.raise_signal(signal.SIGINT); "
+        "import rocreport.__main__"
+    )
+    done = python("-c", script, "build", "spec.yaml")
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)
+    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+
+
+@posix
+def test_a_refusal_needs_little_memory(folder):
+    import resource
+
+    write_spec(folder, TABLE, {"kind": "roc", "text": "{{ 'x' * 10**10 }}"})
+    cap = (4 * 2**30,) * 2
+    done = command("build", "spec.yaml", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap))
+    assert (done.returncode, "too large" in done.stderr) == (2, True)
+
+
+def test_the_same_bytes_whatever_the_cache_and_locale_even_at_once(folder, tmp_path_factory):
+    (folder / "é.csv").write_text("y,x\nné,1\nmalade,2\nmalade,0\n", "utf-8")
+    write_spec(folder, {"file": "é.csv", "label": "y", "positive": "né", "scores": "x"}, "roc")
+    with start("build", "spec.yaml") as one, start("build", "spec.yaml") as two:
+        assert (one.wait(), two.wait()) == (0, 0)
+    cache = tmp_path_factory.mktemp("cache")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "XDG_CACHE_HOME": str(cache)}
+    for environment in (ascii_only, ascii_only, {"XDG_CACHE_HOME": str(folder / "spec.yaml")}):
+        assert command("build", "spec.yaml", "-o", "again.html", env=environment).returncode == 0
+        assert (folder / "again.html").read_bytes() == (folder / "spec.html").read_bytes()
+        for path in cache.rglob("*.gz"):
+            path.write_bytes(path.read_bytes()[:5000])
+
+
+@posix
+def test_watch_survives_a_bad_edit_and_follows_the_data(folder):
+    (data := folder / "data.csv").write_text("y,x\n0,1\n1,2\n")
+    spec = write_spec(folder, {"file": "data.csv", "label": "y", "scores": "x"}, "roc")
+    good = spec.read_text()
+    with start("build", "spec.yaml", "--watch") as process:
+
+        def next_round():
+            lines = []
+            while "Watching" not in (line := process.stdout.readline()) and line:
+                lines.append(line)
+            time.sleep(0.05)
+            return "".join(lines)
+
+        try:
+            assert "Wrote" in next_round()
+            spec.write_text(good.replace("roc", "rock"))
+            assert "no kind" in next_round()
+            spec.write_text(good)
+            assert "Wrote" in next_round()
+            data.write_text("y,x\n0,2\n1,1\n")
+            assert "auc-below-half" in next_round()
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+
+
+@posix
+def test_open_and_progress_on_a_terminal(folder):
+    reader, terminal = os.openpty()
+    browser = {"BROWSER": f"{sys.executable} -c \"import sys; open('opened', 'w').write(sys.argv[1])\" %s"}
+    arguments = [sys.executable, "-m", "rocreport", "build", "spec.yaml", "--open"]
+    subprocess.run(arguments, stderr=terminal, env=os.environ | browser, check=True)
+    assert b"Computing roc" in os.read(reader, 4096)
+    assert (folder / "opened").read_text() == (folder / "spec.html").as_uri()
+    os.close(reader)
+    os.close(terminal)
+
+
+def test_validate_writes_nothing(folder):
+    assert "is valid" in command("validate", "spec.yaml").stdout
+    assert names(folder) == ["spec.yaml"]
+
+
+def test_help_loads_nothing_heavy():
+    done = python("-X", "importtime", "-m", "rocreport", "--help")
+    assert "Examples:" in done.stdout
+    assert not {"numpy", "polars", "altair"} & set(done.stderr.split())
+    assert command("--version").stdout == f"rocreport {rocreport.__version__}\n"
+
+
+def test_init_lists_labels_then_writes_a_spec_that_builds(folder):
+    rows = "".join(f"{n};{'Poor' if n % 3 else 'Good'};{n * 7 % 11},5;0,{n % 9}5\n" for n in range(1, 30))
+    (folder / "my data.csv").write_text(f"Study\n\nPatient ID;outcome;CRP: mg/L;risk\n{rows}")
+    assert "outcome: Good (9), Poor (20)" in command("init", "my data.csv").stdout
+    arguments = "init", "my data.csv", "--label", "Outcome", "--positive", "Poor", "-o", "sub/first.yaml"
+    assert command(*arguments).returncode == 0
+    jobs = rocreport.build("sub/first.yaml").results["jobs"]
+    assert (list(jobs["roc"]["scores"]), list(jobs["calibration"]["scores"])) == (
+        ["CRP: mg/L", "risk"],
+        ["risk"],
+    )
+    assert "never overwrites" in command(*arguments).stderr
+
+
+def test_init_names_a_wrong_label_and_copies_an_example(folder):
+    done = command("init", SPECS / "data/wdbc.csv", "--label", "diagnose")
+    assert (done.returncode, 'Did you mean "diagnosis"?' in done.stderr) == (2, True)
+    assert command("init", "--example", "wine").returncode == 0
+    assert rocreport.build("wine.yaml").results["jobs"]["multiclass"]["classes"]["A"]["n"] == 59

@@ -1,0 +1,71 @@
+"""Markdown, math and expressions."""
+
+import math
+
+import pytest
+
+from rocreport.errors import SpecError
+from rocreport.expressions import Undefined, evaluate
+from rocreport.prose import Assets, Prose
+
+VALUES = {"job": {"values": 0.256, "rules": {"10": 3}, "ratio": math.inf, "ci": None, "name": "<b>*x*</b>"}}
+
+
+def render(text, folder=None):
+    prose = Prose(VALUES, Assets(folder))
+    return prose.render(text, 3).strip(), [mistake.message for mistake, _ in prose.mistakes]
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("{{ job.values | round(2) }} {{ job.rules[10] }}", "0.26 3"),
+        ("{{ job.values | percent }}, {{ job.ratio }}, {{ job.ratio > 1e308 }}", "25.6%, ∞, true"),
+        ("{{ job.ci[0] | round(2) }}", "undefined"),
+        ("{{ job.name }} <i>", "&lt;b&gt;*x*&lt;/b&gt; &lt;i&gt;"),
+        ("`{{ code }}` costs $5 and $10", "<code>{{ code }}</code> costs $5 and $10"),
+        ("[a](javascript:alert(1))", "[a](javascript:alert(1))"),
+    ],
+)
+def test_text(text, html):
+    assert render(text) == (f"<p>{html}</p>", [])
+
+
+def test_math_takes_values_and_leaves_braces_alone():
+    html, mistakes = render(r"$\frac{{a}}{b} = {{ job.values }}$")
+    assert not mistakes
+    assert "<mfrac>" in html
+    assert "<mn>0.256</mn>" in html
+
+
+@pytest.mark.parametrize("tex", [r"\text{<b>x</b>}", r"\href{https://example.org}{x}", "{{ job.name }}"])
+def test_math_lets_no_markup_through(tex):
+    html = render(f"${tex}$")[0]
+    assert "<b>" not in html
+    assert "href=" not in html
+
+
+def test_a_filter_inside_a_table():
+    assert "<td>0.26</td>" in render("| a |\n|---|\n| {{ job.values | round(2) }} |")[0]
+
+
+def test_images_are_inlined_and_remote_ones_refused(tmp_path):
+    (tmp_path / "a b.png").write_bytes(b"png")
+    assert 'src="data:image/png;base64,cG5n"' in render("![x](<a b.png>)", tmp_path)[0]
+    assert "is remote" in render("![x](https://example.org/a.png)", tmp_path)[1][0]
+
+
+def test_an_undefined_value_says_which():
+    with pytest.raises(Undefined, match='"ci" is undefined'):
+        evaluate("job.ci[0] > 0.5", VALUES)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["9**9**9", "'x' * 10**10", "[1] * 10**10", "'%999999999d' % 1", "'{:>999999999}'.format(1)",
+     "1 | round(-10**9)", "'x' | center(10**10)", "range(10**9) | list", "job.__class__", "''.join.__self__",
+     "job.valuse", "nothing"],
+)  # fmt: skip
+def test_costly_and_unknown_expressions_are_refused(expression):
+    with pytest.raises(SpecError):
+        evaluate(expression, VALUES)
