@@ -1,6 +1,7 @@
 """What the benchmarks share: their data, their spec, and measuring a whole process."""
 
 import compileall
+import json
 import os
 import platform
 import subprocess
@@ -30,6 +31,12 @@ def table(rows, seed=0, scores=1, groups=0):
     if groups:
         columns["site"] = random.integers(groups, size=rows)
     return pl.DataFrame(columns)
+
+
+def write_spec(folder, source, jobs):
+    path = folder / "spec.yaml"
+    path.write_text(json.dumps({"sources": {"data": {"label": "y", **source}}, "jobs": jobs}))
+    return path
 
 
 def build_command(spec):

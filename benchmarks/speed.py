@@ -1,28 +1,19 @@
 """A full report against scikit-learn's plots, as whole processes: python benchmarks/speed.py [ROWS ...]"""
 
-import json
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from common import JOBS, build_command, measure, prepare, table
+from common import JOBS, build_command, measure, prepare, table, write_spec
 
 RUNS = 5
 
 
 def compare(rows, folder):
-    data, spec = folder / "data.csv", folder / "spec.yaml"
+    data, spec = folder / "data.csv", write_spec(folder, {"file": "data.csv", "scores": "p"}, JOBS)
     table(rows).write_csv(data)
-    spec.write_text(
-        json.dumps({"sources": {"data": {"file": data.name, "label": "y", "scores": "p"}}, "jobs": JOBS})
-    )
-    baseline = [
-        sys.executable,
-        str(Path(__file__).with_name("baseline.py")),
-        str(data),
-        str(folder / "plots.svg"),
-    ]
+    baseline = [sys.executable, Path(__file__).with_name("baseline.py"), data, folder / "plots.svg"]
     commands = baseline, build_command(spec)
     # These first runs also warm the caches of both sides.
     their_peak, our_peak = (measure(each, memory=True).mebibytes for each in commands)

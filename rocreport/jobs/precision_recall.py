@@ -89,7 +89,7 @@ class PrecisionRecall(GroupedJob):
             f"{survey.sentence} Average precision is the sum of precision over the steps in recall, without "
             f"interpolation. Its {confidence} "
             "interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with the standard "
-            f"error from {resampling}.",
+            f"error from {resampling}, each weighted to a prevalence drawn at random.",
             survey,
         )
 

@@ -78,12 +78,12 @@ class Bootstrap:
     def _tails(self) -> list[float]:
         return [(1 - self.confidence) / 2, (1 + self.confidence) / 2]
 
-    def _each_batch(self, grid: Counts, measure: Callable[[Ints, Ints], T]) -> list[T]:
+    def _each_batch(self, grid: Counts, measure: Callable[[Ints, Ints, np.random.Generator], T]) -> list[T]:
         """Each batch has a random stream of its own, so the result does not depend on the threads."""
 
         def one(batch: slice) -> T:
             random, size = np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start
-            return measure(_draw(random, grid.tp, size), _draw(random, grid.fp, size))
+            return measure(_draw(random, grid.tp, size), _draw(random, grid.fp, size), random)
 
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
             return list(pool.map(one, blocks(self.resamples, 100)))
@@ -93,7 +93,8 @@ class Bootstrap:
         known = _spreads.setdefault(counts, {})
         if self not in known:
             batches = self._each_batch(
-                _coarse(counts, 0), lambda tp, fp: (_sensitivities(tp, fp), average_precision(tp, fp))
+                _coarse(counts, 0),
+                lambda tp, fp, random: (_sensitivities(tp, fp), _precisions(tp, fp, random)),
             )
             sensitivities, precisions = map(np.concatenate, zip(*batches, strict=True))
             low, high = np.quantile(sensitivities, self._tails, axis=0)
@@ -118,7 +119,7 @@ class Bootstrap:
         grid = _coarse(counts, counts.corners.step(chosen))
         share = counts.prevalence if prevalence is None else prevalence
 
-        def choose(tp: Ints, fp: Ints) -> tuple[Ints, Floats]:
+        def choose(tp: Ints, fp: Ints, _: object) -> tuple[Ints, Floats]:
             step = rule.pick_each(tp / grid.positives, fp / grid.negatives, share)
             met = step >= 0
             flagged = np.arange(len(grid.keys)) < step[met, None]
@@ -148,6 +149,14 @@ def _sensitivities(tp: Ints, fp: Ints) -> Floats:
     right = np.minimum(left + 1, fp.shape[1] - 1)
     x0, x1, y0, y1 = (np.take_along_axis(side, at, 1) for side in (fp, tp) for at in (left, right))
     return np.asarray((y0 + (y1 - y0) * np.maximum(wanted - x0, 0) / np.maximum(x1 - x0, 1)) / tp[0, -1])
+
+
+def _precisions(tp: Ints, fp: Ints, random: np.random.Generator) -> Floats:
+    """Average precision rests on the prevalence, so each resample is weighted to class sizes drawn afresh."""
+    positives, negatives = int(tp[0, -1]), int(fp[0, -1])
+    total = positives + negatives
+    drawn = random.binomial(total, positives / total, (len(tp), 1)).clip(1, total - 1)
+    return average_precision(tp, fp * (positives / drawn * (total - drawn) / negatives))
 
 
 def _never_drawn(rows: Ints, draws: Ints) -> Floats:

@@ -6,7 +6,7 @@ from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.counts import Counts
 
 
-def average_precision(tp: Ints, fp: Ints) -> Floats:
+def average_precision(tp: Ints, fp: Ints | Floats) -> Floats:
     """The step sum along the last axis: each positive found counts the precision at its threshold."""
     precision = tp[..., 1:] / np.maximum(tp[..., 1:] + fp[..., 1:], 1)
     return np.asarray(np.sum(np.diff(tp) * precision, axis=-1) / tp[..., -1])

@@ -8,7 +8,7 @@ from rocreport.stats.counts import Counts
 
 
 def by_rows(y, x, resamples):
-    """A stratified bootstrap of the rows themselves."""
+    """A bootstrap of the rows themselves: stratified, except for average precision."""
     random, found = np.random.default_rng(1), []
     for _ in range(resamples):
         drawn = np.concatenate([random.choice(np.flatnonzero(y == k), (y == k).sum()) for k in (0, 1)])
@@ -17,7 +17,8 @@ def by_rows(y, x, resamples):
         right = (x[out] >= cutoff) == y[out]
         negatives = np.sort(x[drawn][~y[drawn]])[::-1]
         at_a_fifth = (x[drawn][y[drawn]] > negatives[len(negatives) // 5]).mean()
-        precision = average_precision_score(y[drawn], x[drawn])
+        mixed = random.integers(len(y), size=len(y))
+        precision = average_precision_score(y[mixed], x[mixed])
         found.append((cutoff, right[y[out]].mean(), right[~y[out]].mean(), at_a_fifth, precision))
     return np.array(found).T
 
@@ -39,6 +40,13 @@ def test_resampling_counts_agrees_with_resampling_rows(size):
     band = np.quantile(at_a_fifth, [0.1, 0.9])
     assert (curves.low[20], curves.high[20]) == pytest.approx(band, abs=0.35 * at_a_fifth.std())
     assert curves.precision_se == pytest.approx(precision.std(), rel=0.1)
+
+
+def test_average_precision_varies_with_the_prevalence_too():
+    """A constant score's average precision is the prevalence, whose standard error is known."""
+    counts = Counts.of(np.zeros(400), np.arange(400) < 100)
+    error = Bootstrap(2000, 0, 0.95).curves(counts).precision_se
+    assert error == pytest.approx(np.sqrt(0.25 * 0.75 / 400), rel=0.05)
 
 
 def test_the_seed_alone_fixes_the_result(monkeypatch):
