@@ -1,4 +1,4 @@
-"""The most that a spec may ask for. docs/limits.md lists these, and a test keeps the two equal."""
+"""The most that a spec may ask for. The table in docs/limits.md is generated from these."""
 
 SPEC_BYTES = 1_000_000
 SPEC_DEPTH = 30

@@ -1,0 +1,40 @@
+site_name: rocreport
+site_description: From a YAML spec to one offline HTML report on a classifier or a diagnostic test
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, navigation.footer, content.code.copy]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      toggle: {icon: material/weather-night, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      toggle: {icon: material/weather-sunny, name: Switch to light}
+
+plugins: [search, rocreport]
+markdown_extensions: [pymdownx.superfences, {toc: {permalink: true}}]
+
+nav:
+  - index.md
+  - Guide: [spec.md, tables.md, report.md, embedding.md, python.md, large-data.md, plugins.md]
+  - Kinds:
+      - kinds/roc.md
+      - kinds/threshold.md
+      - kinds/precision_recall.md
+      - kinds/calibration.md
+      - kinds/decision_curve.md
+      - kinds/multiclass.md
+      - kinds/bayes.md
+      - kinds/likelihood_ratio.md
+      - kinds/error_shading.md
+      - kinds/gaussian_classifier.md
+      - kinds/histogram.md
+      - kinds/text.md
+  - Reference: [commands.md, results.md, methods.md, speed.md, limits.md, stability.md, development.md]
