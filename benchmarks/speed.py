@@ -11,7 +11,8 @@ RUNS = 5
 
 
 def compare(rows, folder):
-    data, spec = folder / "data.csv", write_spec(folder, {"file": "data.csv", "scores": "p"}, JOBS)
+    data = folder / "data.csv"
+    spec = write_spec(folder, {"file": "data.csv", "scores": "p"}, JOBS)
     table(rows).write_csv(data)
     baseline = [sys.executable, Path(__file__).with_name("baseline.py"), data, folder / "plots.svg"]
     commands = baseline, build_command(spec)

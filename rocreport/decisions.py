@@ -122,10 +122,8 @@ def explorer(
     if live:
         controls.append(share_control("prior", f"Prior of {scene.names[0]}", scene.priors[0]))
         for k, (name, normal) in enumerate(zip(scene.names, normals, strict=True)):
-            means, sds = (
-                round_stops(*scene.domain, 100, normal.mean),
-                round_stops(normal.sd / 8, normal.sd * 3, 50, normal.sd),
-            )
+            means = round_stops(*scene.domain, 100, normal.mean)
+            sds = round_stops(normal.sd / 8, normal.sd * 3, 50, normal.sd)
             controls.append(Control(f"mean{k}", f"Mean of {name}", means, normal.mean, (-1e100, 1e100)))
             controls.append(
                 Control(f"sd{k}", f"SD of {name}", sds, normal.sd, (normal.sd * 1e-6, normal.sd * 1e6))

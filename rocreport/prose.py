@@ -125,10 +125,8 @@ class Prose:
             )
             display = token.type != "math_inline"
             markup = mathml.convert(tex.strip(), display=display)
-            token.type, token.content = (
-                "html_inline",
-                f'<span class="math" tabindex="0">{markup}</span>' if display else markup,
-            )
+            token.type = "html_inline"
+            token.content = f'<span class="math" tabindex="0">{markup}</span>' if display else markup
 
     def _value(self, expression: str) -> str:
         try:

@@ -38,7 +38,8 @@ class Draft:
     def of_file(cls, path: Path, data: Mapping[str, Any] | None = None, name: str | None = None) -> "Draft":
         parsed, raw = document.read(path, name)
         draft = cls(parsed, path.absolute().parent, data)
-        draft.path, draft._hashes[from_system(path.name)] = path.absolute(), hashlib.sha256(raw).hexdigest()
+        draft.path = path.absolute()
+        draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
         return draft
 
     def compute(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
@@ -128,7 +129,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # A frame keeps the notebook's styles and scripts apart from the report's.
-        content, title = html.escape(self._draft.page().decode()), html.escape(self._draft.run.spec.title)
+        content = html.escape(self._draft.page().decode())
+        title = html.escape(self._draft.run.spec.title)
         frame = (
             f'<iframe class="rocreport" title="{title}" style="width:100%;height:800px;border:0" '
             f'srcdoc="{content}"></iframe>'

@@ -26,8 +26,8 @@ from rocreport.words import from_system, key, listing, plural, quote, suggest
 
 _YES = ("1", "true", "yes", "y", "positive", "pos", "case", "event", "+")
 _ID = re.compile(
-    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#|unnamed: "
-    r"\d+|__index_level_\d+__|\.\.\.1|"
+    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#"
+    r"|unnamed: \d+|__index_level_\d+__|\.\.\.1|"
 )
 _RISK = re.compile(r"prob|risk|pred|score|^p(_|$)")
 _WITH_CUTOFFS = 3
@@ -74,12 +74,12 @@ def from_table(
     }
     try:
         reader = FileReader(find_parts(str(data), Path())[0], data.name, SourceOptions(**source))
-        header = [name.strip() for name in reader.header([Column(label, ())] if label else [])]
+        named = [Column(label, ())] if label else []
+        header = [name.strip() for name in reader.header(named)]
         repeats = Counter(map(key, header))
         columns = [Column(name, ()) for name in header if name and repeats[key(name)] == 1]
-        if not len(
-            rows := next(iter(list(reader.read([*columns, *([Column(label, ())] if label else [])]))))
-        ):
+        (rows,) = reader.read([*columns, *named])
+        if not len(rows):
             raise SpecError(f"{data.name} has a header but no rows. Give a table with rows.")
         if label is None:
             return _likely_labels(rows, columns, data)
@@ -145,7 +145,9 @@ class _Draft:
         sizes = self._table(positive=positive).class_sizes()
         if positive is None:
             named = [name for name in sizes if key(name) in _YES and len(sizes) == 2]
-            positive = named[0] if named else min(reversed(sizes), key=lambda name: sizes[name])
+            # The rarest class, unless it is a third label in a single row.
+            real = [name for name in sizes if sizes[name] > 1 or len(sizes) == 2] or list(sizes)
+            positive = named[0] if named else min(reversed(real), key=lambda name: sizes[name])
             if key(positive) not in ("1", "true"):
                 self.comments["positive"] = "a guess: check that this is the class to detect"
                 self.told.append(
@@ -156,7 +158,8 @@ class _Draft:
         others = [name for name in sizes if key(name) != key(positive)]
         # A label in a single row is more likely a typo than a class, so it is left to be refused.
         if len(others) > 1 and min(sizes[name] for name in others) > 1:
-            self.source["negative"], self.comments["negative"] = others, "check that none of these is a typo"
+            self.source["negative"] = others
+            self.comments["negative"] = "check that none of these is a typo"
             self.told.append(f"Took {listing(map(quote, others))} together as the negative class.")
         self._table().sides()
 

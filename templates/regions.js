@@ -118,7 +118,7 @@ function sceneRows(data, { x, logs, normals, regions }, priors, tau) {
     flanks: (rows) =>
       rows.map((row, k) => {
         const side = normals[0].mean <= normals[1].mean === !k ? -1 : 1;
-        return { ...row, side, x: normals[k].mean + (side * normals[k].sd) / 2, y: 0.94 * [up, down][k] };
+        return { ...row, side, x: normals[k].mean + (side * normals[k].sd) / 2, y: 0.9 * [up, down][k] };
       }),
     posteriors: () => curves(posteriors),
     posteriors_marks: () => marks(posteriors),

@@ -178,3 +178,10 @@ def test_init_names_a_wrong_label_and_copies_an_example(folder):
     assert (done.returncode, 'Did you mean "diagnosis"?' in done.stderr) == (2, True)
     assert command("init", "--example", "wine").returncode == 0
     assert rocreport.build("wine.yaml").results["jobs"]["multiclass"]["classes"]["A"]["n"] == 59
+
+
+def test_init_does_not_take_a_typo_for_the_positive_class(tmp_path):
+    (tmp_path / "t.csv").write_text("y,x\nill,3.5\nill,2.5\nwell,1.5\nwell,0.5\nwell,2.0\nil,4.0\n")
+    done = command("init", "t.csv", "--label", "y", cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "t.yaml").exists()) == (2, False)
+    assert 'row 7, column "y": "il" is a third label' in done.stderr

@@ -65,6 +65,7 @@ def test_the_sql_gives_the_results_of_the_rows():
         counts = (
             connection.register("predictions", predictions).sql(block(DOCS / "large-data.md", "sql")).pl()
         )
-    source, job = {"label": "outcome", "scores": "risk", "round": 4}, {"kind": "threshold", "by": "site"}
+    source = {"label": "outcome", "scores": "risk", "round": 4}
+    job = {"kind": "threshold", "by": "site"}
     assert len(counts) < len(predictions)
     assert_same(results(source | {"count": "n"}, job, frame=counts), results(source, job, frame=predictions))

@@ -55,7 +55,8 @@ def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bo
     plot = Plot(title, f"{title}. {told}.", Axis(axis, domain, grid=False), Axis(None, (y, 0)), width, y)
     for each in entries:
         plot.series(each.style)
-    data, known = plot.data("rows", rows), plot.data("known", [row for row in rows if row["x"] is not None])
+    data = plot.data("rows", rows)
+    known = plot.data("known", [row for row in rows if row["x"] is not None])
     # The reference line is drawn row by row, so that it never runs through a label.
     ticks = {"at": repr(reference), "from": "datum.y - 7", "to": "datum.y + 7"}
     plot.add("rule", data, "y", color=FAINT, opacity=0.35)

@@ -19,13 +19,15 @@ def flow(labels: Sequence[list[str]], room: float, top: float) -> list[list[int]
         if x and (in_column or x + size > room + 14):
             x, y, tallest = 0.0, y + tallest * text.LINE + 3, 0
         places.append([round(x), round(y)])
-        x, tallest = x + (size if sum(sizes) <= room + 14 else max(sizes)), max(tallest, len(lines))
+        x = x + (size if sum(sizes) <= room + 14 else max(sizes))
+        tallest = max(tallest, len(lines))
     return places
 
 
 def inset(labels: Sequence[list[str]], corner: str, side: int, traces: Iterable[Floats]) -> list[list[int]]:
     """In a lower corner of a unit square, unless a trace crosses it. A negative x counts from the right."""
-    width, height = max(text.width(lines[0]) for lines in labels) + _SYMBOL + 8, _ROW * len(labels) + 10
+    width = max(text.width(lines[0]) for lines in labels) + _SYMBOL + 8
+    height = _ROW * len(labels) + 10
     if width > 0.8 * side or any(lines[1:] for lines in labels):
         return []
     for trace in traces:

@@ -85,10 +85,8 @@ def confusion(
     plot.add("text", left, "y text", x=-6, align="right", dy={"expr": "datum.up"}, fontSize=fit)
     turned = {"angle": 270, "align": "right"} if size > 4 else {"baseline": "top"}
     plot.add("text", below, "x text", y={"expr": "height + 6"}, fontSize=fit, **turned)
-    widest, tallest = (
-        max(text.width(line) for lines in labels for line in lines),
-        max(map(len, columns)) * text.LINE,
-    )
+    widest = max(text.width(line) for lines in labels for line in lines)
+    tallest = max(map(len, columns)) * text.LINE
     drop = max(text.width(line) for lines in columns for line in lines) if size > 4 else tallest
     plot.add(
         "text",

@@ -21,7 +21,8 @@ def _rows(outline: Outline) -> list[Row]:
 
 
 def score_axis(title: str, levels: Sequence[str], outline: Outline, *, fixed: bool = False) -> Axis:
-    domain, ticks = outline.domain if fixed else None, {"tickMinStep": 1} if outline.discrete else None
+    domain = outline.domain if fixed else None
+    ticks = {"tickMinStep": 1} if outline.discrete else None
     if not outline.log:
         return Axis(title, domain, grid=False, names=levels, extra=ticks)
     low, high = outline.domain

@@ -69,7 +69,8 @@ def _cells(column: Any) -> list[Any]:
     if not len(finite):
         return [None] * len(values)
     # Enough digits for a ten-thousandth of the column's range, however far from zero it lies.
-    spread, size = float(finite.max()) / 2 - float(finite.min()) / 2, float(np.abs(finite).max())
+    spread = float(finite.max()) / 2 - float(finite.min()) / 2
+    size = float(np.abs(finite).max())
     digits = min(17, 4 + math.ceil(math.log10(size / spread))) if spread else 12
     return [float(f"{each:.{max(digits, 4)}g}") if math.isfinite(each) else None for each in values.tolist()]
 
@@ -80,7 +81,10 @@ class Plot:
     def __init__(
         self, title: str, description: str, x: Axis, y: Axis, width: int = PANEL, height: int | None = None
     ) -> None:
-        self.title, self.description, self.width, self.height = title, description, width, height or width
+        self.title = title
+        self.description = description
+        self.width = width
+        self.height = height or width
         self._x = x.encoding(width, upright=False)
         self._y = y.encoding(self.height, upright=True, wide=width > PANEL_LIMIT)
         self._least_width = NARROW if width > PANEL_LIMIT else width

@@ -156,7 +156,7 @@ class Scene:
             for row in rows(
                 k=k,
                 x=bell.mean + side * bell.sd / 2,
-                y=0.94 * self.heights[k].max(),
+                y=0.9 * self.heights[k].max(),
                 side=side,
                 text=self.names[k],
             )
@@ -188,9 +188,12 @@ class Scene:
         self.draw_curves(plot, self.heights)
         plot.add("rule", plot.data("ceiling", rows(y=1.08 * self.heights.max())), "y", opacity=0)
         if self.names_fit:
-            align, away = {"expr": "datum.side < 0 ? 'right' : 'left'"}, {"expr": "6 * datum.side"}
+            align = {"expr": "datum.side < 0 ? 'right' : 'left'"}
+            away = {"expr": "6 * datum.side"}
             flanks = plot.data("flanks", self.flanks())
-            plot.add("text", flanks, "x y text color=k", align=align, dx=away, fontWeight=700)
+            plot.add(
+                "text", flanks, "x y text color=k", align=align, dx=away, baseline="bottom", fontWeight=700
+            )
         else:
             plot.label_series(self.names)
         strips = plot.data("strips", self.strips())

@@ -96,10 +96,8 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
         marks, least, most = np.log10(marks), np.log10(least), np.log10(most)
         include = np.log10(include) if include and include > 0 else None
     fence = 3 * (marks[:, 3] - marks[:, 1])
-    low, high = (
-        np.minimum(marks[:, 0], marks[:, 1] - fence).min(),
-        np.maximum(marks[:, 4], marks[:, 3] + fence).max(),
-    )
+    low = np.minimum(marks[:, 0], marks[:, 1] - fence).min()
+    high = np.maximum(marks[:, 4], marks[:, 3] + fence).max()
     low, high = (max(low, least), min(high, most)) if low < high else (least, most)
     if include is not None and abs(include) < 1e150:
         low, high = min(low, include), max(high, include)

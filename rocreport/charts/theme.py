@@ -58,7 +58,8 @@ def serialise(chart: Any) -> Spec:
     """Named data is attached afterwards, which spares Altair a walk over every row."""
     from altair import SCHEMA_URL, Undefined
 
-    bare, datasets = chart.copy(deep=False), {} if chart.datasets is Undefined else dict(chart.datasets)
+    bare = chart.copy(deep=False)
+    datasets = {} if chart.datasets is Undefined else dict(chart.datasets)
     bare.datasets = Undefined
     # Below the top level, Altair leaves out whatever theme the caller has switched on.
     context = {"top_level": False, "pre_transform": False, "datasets": datasets}

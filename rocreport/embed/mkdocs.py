@@ -23,8 +23,8 @@ from rocreport.words import printable, quoted
 _FOLDER = "assets/rocreport"
 # Every fence is matched, so that one shown inside a longer fence stays an example.
 _FENCE = re.compile(
-    r"^(?P<lead>[ "
-    r"\t>]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n(?P<body>.*?)^(?P=lead)(?P=fence)[`~]*[ \t]*$",
+    r"^(?P<lead>[ \t>]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n"
+    r"(?P<body>.*?)^(?P=lead)(?P=fence)[`~]*[ \t]*$",
     re.MULTILINE | re.DOTALL,
 )
 
@@ -66,7 +66,8 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         return _FENCE.sub(replace, markdown)
 
     def _frame(self, body: str, page: Page, line: int, docs: Path) -> str:
-        folder, parsed = (docs / page.file.src_uri).parent, document.parse(body, page.file.src_uri, line)
+        folder = (docs / page.file.src_uri).parent
+        parsed = document.parse(body, page.file.src_uri, line)
         options = parsed.value if isinstance(parsed.value, dict) else {}
         job = options.pop("job", None)
         if "spec" not in options:

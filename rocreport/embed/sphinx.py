@@ -113,7 +113,8 @@ def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Nod
         for figure in draft.sections[name].figures:
             pictures = nodes.paragraph()
             for chart in figure.charts:
-                content, altair = files[f"{name}-{chart}.{kind}"], draft.sections[name].charts[chart]
+                content = files[f"{name}-{chart}.{kind}"]
+                altair = draft.sections[name].charts[chart]
                 path = Path(
                     app.doctreedir,
                     "rocreport",

@@ -76,10 +76,8 @@ class Calibration(GroupedJob):
     def _measure(self, counts: Counts, confidence: float) -> dict[str, Any]:
         if not counts.total:
             return {**dict.fromkeys([*_FITS, *_SCORES, "intercept_ci", "slope_ci"]), "bins": []}
-        bins, (intercept, slope) = (
-            calibration.bins(counts, self.bins, self.binning),
-            calibration.logistic_fits(counts, confidence),
-        )
+        bins = calibration.bins(counts, self.bins, self.binning)
+        (intercept, slope) = calibration.logistic_fits(counts, confidence)
         return calibration.scores(counts) | {
             "intercept": intercept.value,
             "intercept_ci": intercept.interval,
@@ -202,7 +200,8 @@ def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerCh
     plot = Plot(title, told, *axes, size)
     plot.corner = "right"
     plot.diagonal()
-    k, points = plot.series(style, "Bins, with intervals" if size == PANEL else None, "circle"), []
+    k = plot.series(style, "Bins, with intervals" if size == PANEL else None, "circle")
+    points = []
     for b in (b for b in each.values["bins"] if b["n"]):
         low, high = b["observed_ci"]
         tips = {
@@ -212,7 +211,8 @@ def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerCh
         }
         points += rows(k=k, x=b["predicted"], y=b["observed"], low=low, high=high, **tips)
     x, y = calibration.isotonic(each.binary.curve)
-    kept, k = thin(x, y, 160), plot.series(Style(INK), "Isotonic curve" if size == PANEL else None)
+    kept = thin(x, y, 160)
+    k = plot.series(Style(INK), "Isotonic curve" if size == PANEL else None)
     plot.lines(rows(k=k, x=x[kept], y=y[kept]), strokeWidth=1.2)
     plot.add("rule", points, "x y=low y2=high color=k", strokeWidth=1.5, opacity=0.8)
     plot.dots(points, ["Mean risk", "Observed", "Rows"])

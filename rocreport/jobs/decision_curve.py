@@ -49,14 +49,10 @@ class DecisionCurve(ScoredJob):
         table = context.table()
         binaries = [table.risks(each) for each in table.scores(self.scores)]
         fullest = max(binaries, key=lambda each: each.curve.total)
-        curves, at = (
-            _Curves(binaries, self.prevalence, self.prevalence or fullest.curve.prevalence),
-            np.array(self.at),
-        )
-        benefits, everyone = (
-            {each.score.name: curves.benefit(each, at).tolist() for each in binaries},
-            treat_all(at, curves.prevalence).tolist(),
-        )
+        curves = _Curves(binaries, self.prevalence, self.prevalence or fullest.curve.prevalence)
+        at = np.array(self.at)
+        benefits = {each.score.name: curves.benefit(each, at).tolist() for each in binaries}
+        everyone = treat_all(at, curves.prevalence).tolist()
         points: list[dict[str, Any]] = [
             {
                 "threshold": threshold,
@@ -121,10 +117,8 @@ class DecisionCurve(ScoredJob):
         ]
         lines, tips = [], []
         for label, style, y in series:
-            k, some = (
-                plot.series(style, label),
-                np.flatnonzero((y > -0.15 * top) & (np.arange(len(x)) % 10 == 0)),
-            )
+            k = plot.series(style, label)
+            some = np.flatnonzero((y > -0.15 * top) & (np.arange(len(x)) % 10 == 0))
             lines += rows(k=k, x=x, y=y)
             tips += rows(
                 k=k,

@@ -92,10 +92,8 @@ class ErrorShading(Job):
                     "The errors of the Bayes rule", caption + decisions.off_the_chart(scene), charts, explorer
                 )
             ]
-        outline, cells = (
-            Outline(scene.grid[0], scene.heights),
-            [fixed(result.values[cell], 4) for cell in mirror.CELLS],
-        )
+        outline = Outline(scene.grid[0], scene.heights)
+        cells = [fixed(result.values[cell], 4) for cell in mirror.CELLS]
         cut = float(outline.position(np.array(drawing.cutoff), 1))
         charts["outcomes"] = mirror.split(
             "All four outcomes", binary, outline, "Density × prior", cut, cells, palette
@@ -123,11 +121,9 @@ def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, Any]:
 def _bayes(model: Model) -> tuple[dict[str, Any], _Drawing, str]:
     sides = model.known_sides()
     order = sorted(range(len(model.names)), key=lambda at: not (sides and model.names[at] in sides.positive))
-    names, densities, priors = (
-        [model.names[at] for at in order],
-        [model.densities[at] for at in order],
-        [model.priors[at] for at in order],
-    )
+    names = [model.names[at] for at in order]
+    densities = [model.densities[at] for at in order]
+    priors = [model.priors[at] for at in order]
     scene = Scene(model.score.title, names, densities, priors, regions.solve(densities, priors))
     values: dict[str, Any] = {
         "missed": dict(zip(names, regions.missed(densities, priors, scene.regions), strict=True))

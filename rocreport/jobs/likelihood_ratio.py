@@ -45,7 +45,8 @@ class LikelihoodRatio(Job):
         model = context.model()
         binary, costs = model.binary(), self.costs or Costs()
         pair = binary.curve
-        priors, densities = [pair.prevalence, 1 - pair.prevalence], [pair.positive, pair.negative]
+        priors = [pair.prevalence, 1 - pair.prevalence]
+        densities = [pair.positive, pair.negative]
         tau = self.tau or costs.false_positive * priors[1] / (costs.false_negative * priors[0])
         names = [binary.positive, binary.negative]
         scene = Scene(

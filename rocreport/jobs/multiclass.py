@@ -70,10 +70,8 @@ class Multiclass(Job):
             )
             for at, (name, score, column) in enumerate(zip(names, scores, data.columns, strict=True))
         ]
-        areas, confusion = (
-            [auc.area(each.curve) for each in binaries],
-            np.zeros((len(names), len(names)), np.int64),
-        )
+        areas = [auc.area(each.curve) for each in binaries]
+        confusion = np.zeros((len(names), len(names)), np.int64)
         np.add.at(
             confusion, (classes, matrix_of_risks.argmax(axis=1)), 1 if data.weights is None else data.weights
         )
@@ -121,10 +119,8 @@ class Multiclass(Job):
             tips += curves.roc_tips(k, each, max(10, 120 // len(labels)))
         plot.lines(lines)
         plot.hover(tips, curves.ROC_TIPS)
-        names, counts = (
-            list(self.probabilities),
-            [list(row.values()) for row in result.values["confusion"].values()],
-        )
+        names = list(self.probabilities)
+        counts = [list(row.values()) for row in result.values["confusion"].values()]
         caption = (
             "Each curve treats one class as positive and all others as negative. "
             "The matrix calls each row its most probable class; percentages are of the true class."

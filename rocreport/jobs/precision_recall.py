@@ -45,7 +45,8 @@ class PrecisionRecall(GroupedJob):
         cells: list[list[Any]] = []
         notes = survey.notes
         for label, each in survey.labelled():
-            value, interval = each.values["average_precision"], each.values["average_precision_ci"]
+            value = each.values["average_precision"]
+            interval = each.values["average_precision_ci"]
             cells.append(
                 [
                     label,
@@ -139,10 +140,8 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Measured]]) -> LayerCh
             continue
         corners = counts.corners
         rises = np.flatnonzero(np.diff(corners.tp)) + 1
-        recall, precision = (
-            corners.tp[rises] / counts.positives,
-            corners.tp[rises] / (corners.tp[rises] + corners.fp[rises]),
-        )
+        recall = corners.tp[rises] / counts.positives
+        precision = corners.tp[rises] / (corners.tp[rises] + corners.fp[rises])
         kept = thin(recall, precision, 160)
         lines += rows(k=k, x=np.r_[0, recall[kept]], y=np.r_[precision[0], precision[kept]])
         floors += rows(k=k, y=counts.prevalence)

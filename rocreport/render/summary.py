@@ -61,16 +61,8 @@ def _table(table: Dataset) -> list[tuple[str, str]]:
             count = sum(sizes[name] for name in names)
             facts.append((label, f"{side_name(names)}: {count:,} ({percent(count / size)})"))
         least, most = (pick(each.n_dropped + each.n_excluded for each in binaries) for pick in (min, max))
-        facts.append(
-            (
-                "Left out",
-                f"{least:,} to {most:,} rows, by score"
-                if least < most
-                else plural(most, "row")
-                if most
-                else "none",
-            )
-        )
+        left_out = f"{least:,} to {most:,} rows, by score" if least < most else plural(most, "row")
+        facts.append(("Left out", left_out if most else "none"))
         facts.append(("Direction", _direction([each.score for each in binaries], binaries[0].positive)))
     return facts
 

@@ -84,11 +84,11 @@ class Catalog:
         if options.sample is not None:
             return self._sample(plan, options.sample)
         if options.columns is not None:
-            origin = f"the source {quote(plan.name)}"
-            typed = from_columns(list(options.columns.items()), origin, "value", "columns")
-            return self._dataset(
-                plan, [replace(typed, origin=origin.capitalize()[:4] + origin[4:])], "the spec's own columns"
+            typed = from_columns(
+                list(options.columns.items()), f"the source {quote(plan.name)}", "value", "columns"
             )
+            reader: Reader = replace(typed, origin=f"The source {quote(plan.name)}")
+            return self._dataset(plan, [reader], "the spec's own columns")
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
             self.files |= {f"vega-datasets: {path.name}": path for path in paths}
@@ -109,7 +109,8 @@ class Catalog:
     def _dataset(
         self, plan: Plan, readers: Sequence[Reader], origin: str, *, stream: bool = False
     ) -> Dataset:
-        scores, expected = declared_scores(plan.options, plan.at()), self.expected.get(plan.name, ())
+        scores = declared_scores(plan.options, plan.at())
+        expected = self.expected.get(plan.name, ())
         columns = [each.column for each in scores]
         rated = {each.column.key for each in scores if each.levels}
         expected = [each for each in expected if not (each.numeric and each.key in rated)]
@@ -125,7 +126,8 @@ class Catalog:
             raise SpecError(
                 f"`data` gives a frame for this source, which is a `{plan.options.type}`. Use a table's name."
             )
-        wrapped, origin = frames.wrap(self.frames[plan.name], f"The frame {quote(plan.name)}"), "a data frame"
+        wrapped = frames.wrap(self.frames[plan.name], f"The frame {quote(plan.name)}")
+        origin = "a data frame"
         if isinstance(wrapped, frames.EagerReader):
             return self._dataset(plan, [wrapped], origin)
         scores = declared_scores(plan.options, plan.at())
@@ -136,7 +138,8 @@ class Catalog:
         parent = self.model(sample.of, "sample", "of")
         # The name is part of the seed, so that two samples of one model are independent.
         random = np.random.default_rng([self.seed, *plan.name.encode()])
-        classes, x = random.choice(len(parent.names), sample.n, p=parent.priors), np.empty(sample.n)
+        classes = random.choice(len(parent.names), sample.n, p=parent.priors)
+        x = np.empty(sample.n)
         for index, density in enumerate(parent.densities):
             own = classes == index
             x[own] = density.parts[0].rvs(size=int(own.sum()), random_state=random)

@@ -81,7 +81,8 @@ class Dataset:
         return rows.remember(("members", by.key), divide)
 
     def _categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
-        options, size = self.plan.options, len(rows) if rows.weights is None else int(rows.weights.sum())
+        options = self.plan.options
+        size = len(rows) if rows.weights is None else int(rows.weights.sum())
         spelt = [*(options.positive or ()), *(options.negative or ())] if what == "classes" else []
         spelt += [
             value for each, values in self.plan.where.items() if each.key == column.key for value in values
@@ -159,8 +160,11 @@ class Dataset:
             used, excluded = (side >= 0) & ~np.isnan(values), side == EXCLUDED
             left_out = total(~used & ~excluded, weights), total(excluded, weights)
             if any(left_out):
-                values, side, weights = values[used], side[used], None if weights is None else weights[used]
-            counts, sides = Counts.of(values, side == POSITIVE, weights, score.sign), self.sides(score)
+                values = values[used]
+                side = side[used]
+                weights = None if weights is None else weights[used]
+            counts = Counts.of(values, side == POSITIVE, weights, score.sign)
+            sides = self.sides(score)
             if self.group is None and not counts.has_both:
                 absent = "negative" if counts.positives else "positive"
                 problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
@@ -225,12 +229,8 @@ class Dataset:
         for score, values in zip(scores, columns, strict=True):
             used &= ~np.isnan(values)
             if finite:
-                self.require(
-                    score,
-                    -1e150,
-                    1e150,
-                    "Correct it, or list it under `missing:`: a fit needs finite values.",
-                )
+                remedy = "Correct it, or list it under `missing:`: a fit needs finite values."
+                self.require(score, -1e150, 1e150, remedy)
         present, classes = np.unique(labels.codes[used], return_inverse=True)
         return Labelled(
             [values[used] for values in columns],

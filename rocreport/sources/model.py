@@ -99,10 +99,8 @@ def _distribution(given: ClassOptions) -> tuple[Any, str]:
             raise SpecError(f"{quote(name)} is not a parameter: {takes}.", "params", name)
     if absent := [name for name in shapes if name not in given.params]:
         raise SpecError(f"`params` lacks {listing(absent)}: {takes}.", "params")
-    frozen, spelt = (
-        maker(**given.params),
-        listing(f"{name} = {exact(value)}" for name, value in given.params.items()),
-    )
+    frozen = maker(**given.params)
+    spelt = listing(f"{name} = {exact(value)}" for name, value in given.params.items())
     with np.errstate(all="ignore"):
         low, high = frozen.ppf([0.001, 0.999])
     if not -1e150 < low < high < 1e150:

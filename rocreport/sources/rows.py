@@ -41,6 +41,12 @@ def slot(column: Column) -> str:
     return f"_{column.key}"
 
 
+def missing_codes(spellings: Iterable[str]) -> list[float]:
+    """Those spellings of missing that are numbers, such as -999."""
+    numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
+    return numbers.drop_nulls().drop_nans().to_list()
+
+
 def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:
     """The position of each wanted column, by slot."""
     keys = [key(name) for name in header]
@@ -129,13 +135,7 @@ class Rows:
             except numerals.Unreadable as fault:
                 raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
         values: Floats = series.cast(pl.Float64).to_numpy()
-        if (
-            codes := pl.Series(sorted(missing))
-            .cast(pl.Float64, strict=False)
-            .drop_nulls()
-            .drop_nans()
-            .to_list()
-        ):
+        if codes := missing_codes(missing):
             values = np.where(np.isin(values, codes), np.nan, values)
         return values
 

@@ -80,6 +80,23 @@ def side_name(classes: Sequence[str]) -> str:
     return listing(classes, "or", most=4)
 
 
+def _implied_positive(known: dict[str, str], at: Keys, stray: Callable[[list[str]], str]) -> str:
+    """1 or true, where the labels are 0/1 or true/false. `known` has the labels by their keys."""
+    names = list(known.values())
+    for no, yes in (("0", "1"), ("false", "true")):
+        if known.keys() == {no}:
+            raise SpecError(
+                f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
+            )
+        if known.keys() <= {no, yes}:
+            return yes
+        if len(odd := known.keys() - {no, yes}) == 1 and len(known) == 3:
+            remedy = "Correct it, or add `positive:` and `negative:`."
+            raise SpecError(f"{stray([known[odd.pop()]])} {remedy}", *at)
+    problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
+    raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
+
+
 def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
     """`stray` says where to find the odd one among labels that could all be the negative class."""
     known = {key(name): name for name in names}
@@ -92,32 +109,7 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
                 raise SpecError(f"{problem}. {remedy}", *at, role, index)
         return tuple(known[key(name)] for name in wanted)
 
-    chosen = options.positive
-    if chosen is None:
-        yes = next(
-            (
-                pair[1]
-                for pair in (("0", "1"), ("false", "true"))
-                if set(known) & set(pair) and set(known) <= set(pair)
-            ),
-            None,
-        )
-        if (yes is None and not ({"0", "1"} <= set(known) or {"false", "true"} <= set(known))) or len(
-            known
-        ) > 3:
-            problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
-            raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
-        if yes is None:
-            odd = [name for each, name in known.items() if each not in ("0", "1", "false", "true")] or list(
-                names
-            )
-            raise SpecError(f"{stray(odd)} Correct it, or add `positive:` and `negative:`.", *at)
-        if yes not in known:
-            raise SpecError(
-                f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
-            )
-        chosen = [yes]
-    positive = find("positive", chosen)
+    positive = find("positive", options.positive or [_implied_positive(known, at, stray)])
     rest = [name for name in names if name not in positive]
     if options.negative and (options.negative != ["rest"] or "rest" in known):
         negative = find("negative", options.negative)

@@ -11,7 +11,7 @@ from rocreport import limits
 from rocreport.errors import TOP, Keys, SpecError
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.base import Reader
-from rocreport.sources.rows import PART, TALLY, Column, Rows, slot
+from rocreport.sources.rows import PART, TALLY, Column, Rows, missing_codes, slot
 from rocreport.stats.arrays import Floats
 from rocreport.words import quote, suggest
 
@@ -84,7 +84,9 @@ class Plan:
     def no_rows(self, origin: str) -> SpecError:
         if self.options.where:
             return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *self.at("where"))
-        problem = "has only counts of 0" if self.count else "has a header but no rows"
+        return self._no_data(origin, "has only counts of 0" if self.count else "has a header but no rows")
+
+    def _no_data(self, origin: str, problem: str) -> SpecError:
         return SpecError(
             f"{origin} {problem}. Give a table with rows.", *self.at(self.options.type or "label")
         )
@@ -107,9 +109,7 @@ class Plan:
         except SpecError as mistake:
             raise mistake.under(*self.at()) from None
         if not seen:
-            raise replace(self, options=self.options.model_copy(update={"where": {}, "count": None})).no_rows(
-                readers[0].origin
-            )
+            raise self._no_data(readers[0].origin, "has a header but no rows")
         self.check_where(present, readers[0].origin)
         if not kept:
             raise self.no_rows(readers[0].origin)
@@ -153,10 +153,8 @@ class InMemory:
                     each.frame.with_columns(pl.lit(at, pl.Int32).alias(PART))
                     for at, each in enumerate(pieces)
                 ]
-                origins, commas = (
-                    [each.origins[0] for each in pieces],
-                    any(each.commas_likely for each in pieces),
-                )
+                origins = [each.origins[0] for each in pieces]
+                commas = any(each.commas_likely for each in pieces)
                 self._rows = replace(pieces[0], frame=_stack(frames), origins=origins, commas_likely=commas)
         return self._rows
 
@@ -255,12 +253,8 @@ class Pushed(_Counted):
         }
         plan.check_where(present, counter.origin)
         keys = [*self._keys.values(), score, *([plan.count] if plan.count else [])]
-        codes = (
-            pl.Series(plan.options.missing or [], dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
-        )
-        rows = counter.count(
-            keys, plan.where, score if score.numeric else None, plan.options.round, codes.to_list()
-        )
+        codes = missing_codes(plan.options.missing or ())
+        rows = counter.count(keys, plan.where, score if score.numeric else None, plan.options.round, codes)
         self._check_size(rows.frame)
         if not len(rows := plan.weigh(plan.styled(rows))):
             raise plan.no_rows(counter.origin)

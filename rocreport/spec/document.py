@@ -79,7 +79,8 @@ def _check_size(size: int, name: str) -> None:
 
 def parse(text: str, name: str, offset: int = 0) -> Document:
     _check_size(len(text), name)
-    document, text = Document(name, offset=offset), text.removeprefix("\ufeff").replace("\r\n", "\n")
+    document = Document(name, offset=offset)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if indent := re.search(r"^ *[\xa0\u3000]+[ \xa0]*(- |\w+:)", text, re.MULTILINE):
         mark = text.count("\n", 0, indent.start()), 0
         raise RocreportError(
@@ -107,7 +108,8 @@ def _syntax(document: Document, text: str, error: Exception) -> str:
     if "\\t" in problem or "\t" in source[: mark.column + 1]:
         problem, remedy = "it has a tab", "Indent with spaces."
     elif re.search("[:-]\xa0", "\n".join(text.split("\n")[max(0, mark.line - 1) : mark.line + 1])):
-        problem, remedy = "this line or the one above has a non-breaking space", "Retype it as a space."
+        problem = "this line or the one above has a non-breaking space"
+        remedy = "Retype it as a space."
     elif "escape" in problem:
         problem, remedy = "in double quotes, a backslash starts an escape", _USE_SINGLE
     return document.at((mark.line, mark.column), f"This is not valid YAML: {problem}. {remedy}")

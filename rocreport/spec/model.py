@@ -22,21 +22,8 @@ from rocreport.words import quote
 
 FORMAT_VERSION = 1
 _RESERVED = {
-    "true",
-    "false",
-    "none",
-    "True",
-    "False",
-    "None",
-    "self",
-    "and",
-    "or",
-    "not",
-    "if",
-    "else",
-    "in",
-    "is",
-}
+    "true", "false", "none", "True", "False", "None", "self", "and", "or", "not", "if", "else", "in", "is",
+}  # fmt: skip
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -58,7 +58,8 @@ def clip_curve(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, F
 def partial_area(counts: Counts, axis: str, low: float, high: float) -> float:
     """The raw area over a range of specificity or of sensitivity."""
     corners = counts.corners
-    sensitivity, specificity = corners.tp / corners.positives, 1 - corners.fp / corners.negatives
+    sensitivity = corners.tp / corners.positives
+    specificity = 1 - corners.fp / corners.negatives
     curve = (sensitivity, specificity) if axis == "sensitivity" else (specificity[::-1], sensitivity[::-1])
     x, y = clip_curve(*curve, low, high)
     return float(np.trapezoid(y, x))

@@ -82,7 +82,8 @@ class Bootstrap:
         """Each batch has a random stream of its own, so the result does not depend on the threads."""
 
         def one(batch: slice) -> T:
-            random, size = np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start
+            random = np.random.default_rng([self.seed, batch.start])
+            size = batch.stop - batch.start
             return measure(_draw(random, grid.tp, size), _draw(random, grid.fp, size), random)
 
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:

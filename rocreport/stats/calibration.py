@@ -36,10 +36,8 @@ def scores(counts: Counts) -> dict[str, float | None]:
             loss -= _dot(hits, np.log(np.where(hits > 0, risk, 1)))
             loss -= _dot(others, np.log1p(-np.where(others > 0, risk, 0)))
     hits, others = np.diff(counts.hull.tp).astype(float), np.diff(counts.hull.fp).astype(float)
-    brier, recalibrated = (
-        squared / counts.total,
-        float(np.sum(hits * others / (hits + others))) / counts.total,
-    )
+    brier = squared / counts.total
+    recalibrated = float(np.sum(hits * others / (hits + others))) / counts.total
     uncertainty = counts.prevalence * (1 - counts.prevalence)
     return {
         "brier": brier,

@@ -61,7 +61,8 @@ def intervals(
     tp: int, fp: int, fn: int, tn: int, confidence: float, prevalence: float | None = None
 ) -> dict[str, Interval | None]:
     positives, negatives = tp + fn, fp + tn
-    se, sp = clopper_pearson(tp, positives, confidence), clopper_pearson(tn, negatives, confidence)
+    se = clopper_pearson(tp, positives, confidence)
+    sp = clopper_pearson(tn, negatives, confidence)
     up = _ratio_interval(tp, positives, fp, negatives, confidence)
     down = _ratio_interval(fn, positives, tn, negatives, confidence)
     found = {"sensitivity": se, "specificity": sp, "lr_positive": up, "lr_negative": down}

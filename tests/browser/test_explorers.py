@@ -76,7 +76,8 @@ def test_keyboard_dragging_and_reset(direction, explore):
 def test_prevalence_and_costs_on_a_large_table(explore):
     random = np.random.default_rng(0)
     y = random.random(100_000) < 0.2
-    frame, source = pl.DataFrame({"y": y, "x": random.lognormal(y)}), {"label": "y", "scores": "x"}
+    frame = pl.DataFrame({"y": y, "x": random.lognormal(y)})
+    source = {"label": "y", "scores": "x"}
     page = explore(source, "threshold", frame)
     enter(page, prevalence=0.07, ratio=12)
     page.click("[data-action=best]")

@@ -42,10 +42,8 @@ def test_count_equals_repeated_rows(seed):
 def test_monotone_transforms(seed, transform, direction):
     y, x = tied_sample(seed)
     jobs = "roc", "threshold", "precision_recall"
-    before, after = (
-        results(typed(y, x=x), *jobs),
-        results(typed(y, x=transform(x)) | {"direction": direction}, *jobs),
-    )
+    before = results(typed(y, x=x), *jobs)
+    after = results(typed(y, x=transform(x)) | {"direction": direction}, *jobs)
     old, new = (each["threshold"]["scores"]["x"] for each in (before, after))
     assert new.pop("threshold") == pytest.approx(transform(old.pop("threshold")))
     for name in ("tied", "threshold_ci"):

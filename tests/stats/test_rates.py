@@ -29,7 +29,8 @@ def test_estimates_equal_scikit_learn(prevalence):
 
 
 def test_ratio_and_predictive_intervals_follow_their_formulas():
-    found, reach = rates.intervals(37, 56, 4, 16, 0.95, 0.1), np.array([-1, 1]) * stats.norm.isf(0.025)
+    found = rates.intervals(37, 56, 4, 16, 0.95, 0.1)
+    reach = np.array([-1, 1]) * stats.norm.isf(0.025)
     ratio = 37 / 41 / (56 / 72) * np.exp(reach * np.sqrt(1 / 37 - 1 / 41 + 1 / 56 - 1 / 72))
     assert found["lr_positive"] == pytest.approx(ratio)
     assert found["ppv"] == pytest.approx(ratio / (ratio + 9))

@@ -107,10 +107,8 @@ class Roc(GroupedJob):
             values["theoretical_auc"] = pair.curve.area()
         else:
             binary = source.binary(score)
-            counts, theory = (
-                binary.curve,
-                source.model.binary().curve if source.model and not source.group else None,
-            )
+            counts = binary.curve
+            theory = source.model.binary().curve if source.model and not source.group else None
             fitted = binormal(source, binary) if self.fit else None
             curve = Curve(binary, values, auc.area(counts) if counts.has_both else None, theory, fitted)
             values |= {

@@ -87,7 +87,8 @@ def _forest(
     }
     caption = "Dots are estimates and bars their intervals; the grey ticks mark chance."
     caption += f" The first {_MOST_ROWS} are drawn; the table has all." * (len(entries) > _MOST_ROWS)
-    heading, labelled = "Differences", [(f"{each.prefix}{each.a} − {each.b}", each.values) for each in tests]
+    heading = "Differences"
+    labelled = [(f"{each.prefix}{each.a} − {each.b}", each.values) for each in tests]
     if len(tests) > _MOST_PAIRS:
         # Too many to draw: keep the comparisons with the first, which is usually the reference.
         heading = f"{tests[0].a}, minus each other"
@@ -157,10 +158,8 @@ def _draw_models(plot: Plot, series: Sequence[tuple[str, Style, Curve]]) -> None
             k = plot.series(Style(INK), f"Theory, AUC {fixed(each.values['theoretical_auc'])}")
             lines += drawn.roc_line(k, each.theory)
         if each.fitted:
-            points, name = (
-                each.values["fitted"]["points"],
-                "Binormal fit" if alone else f"{label}, binormal fit",
-            )
+            points = each.values["fitted"]["points"]
+            name = "Binormal fit" if alone else f"{label}, binormal fit"
             k = plot.series(
                 Style(MUTED if alone else style.color, (3, 3)),
                 f"{name}, AUC {fixed(each.values['fitted']['auc'])}",

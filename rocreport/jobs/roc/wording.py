@@ -7,7 +7,7 @@ from rocreport import remarks
 from rocreport.jobs.roc.analysis import Analysis, Curve
 from rocreport.result import Cell, Estimate, Note, Shown, Table
 from rocreport.stats.bootstrap import uses_grid
-from rocreport.words import estimate, exact, fixed, level, listing, number, p_value, plural
+from rocreport.words import estimate, exact, fixed, level, listing, number, p_value
 
 Values = Mapping[str, Any]
 
@@ -60,6 +60,7 @@ def _area_table(
     if "fitted" in first.values:
         columns["Binormal AUC"] = lambda v: Estimate(v["fitted"] and v["fitted"]["auc"])
     if found.partial:
+        title += f", and the partial area over {_range(found)}"
         columns["Partial AUC"] = lambda v: Estimate(v["partial_auc"], places=4)
         columns["Standardised"] = lambda v: Estimate(v["partial_auc_standardized"])
     rows = [[*labels, *(cell(curve.values) for cell in columns.values())] for labels, curve in labelled]
@@ -176,7 +177,7 @@ def findings(found: Analysis, values: Values) -> list[str]:
         )
         told.append(f"{_clear(tests, confidence, 'scores')}{overall}.")
     if tests := [each for each in values.get("group_comparisons", ()) if each["p"] is not None]:
-        told.append(f"By {found.by}: {_clear(tests, confidence, 'groups')}.")
+        told.append(f"{_clear(tests, confidence, f'groups of {found.by}')}.")
     if found.partial:
         areas = listing(
             (f"{fixed(each.values['partial_auc'], 4)} for {each.title}" for each in curves), most=3
@@ -190,8 +191,12 @@ def findings(found: Analysis, values: Values) -> list[str]:
 
 def _clear(tests: Sequence[Values], confidence: float, what: str) -> str:
     count = sum(each["p_holm"] < 1 - confidence for each in tests)
+    if len(tests) == 1:
+        verdict = "shows a difference" if count else "shows no clear difference"
+        return f"The one comparison between {what} {verdict} in AUC, {p_value(tests[0]['p'], named=True)}"
+    some = "All" if count == len(tests) else f"{count:,} of" if count else "None of"
     return (
-        f"{count:,} of {plural(len(tests), 'comparison')} between {what} {'shows' if count == 1 else 'show'} "
+        f"{some} {len(tests):,} comparisons between {what} {'shows' if count <= 1 else 'show'} "
         f"a difference in AUC at the {level(1 - confidence)} level after Holm's correction"
     )
 

@@ -101,11 +101,9 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
 
 
 def _point(each: Decision, palette: Palette) -> LayerChart:
-    se, fpr, area = (
-        each.values["sensitivity"],
-        1 - each.values["specificity"],
-        fixed(each.values["discrete_auc"]),
-    )
+    se = each.values["sensitivity"]
+    fpr = 1 - each.values["specificity"]
+    area = fixed(each.values["discrete_auc"])
     plot = curves.roc_plot(
         "The point on the ROC curve",
         f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}.",
@@ -143,11 +141,9 @@ def _rates_across(
 def _criterion(
     each: Decision, found: Analysis, outline: shapes.Outline, cut: float, palette: Palette
 ) -> LayerChart:
-    rule, curve, sign = (
-        each.rule if isinstance(each.rule, Rule) else Rule("youden"),
-        each.basis.curve,
-        each.score.sign,
-    )
+    rule = each.rule if isinstance(each.rule, Rule) else Rule("youden")
+    curve = each.basis.curve
+    sign = each.score.sign
     best = (
         each.choice.cutoff if isinstance(each.rule, Rule) else cutoffs.choose(each.basis, rule, None).cutoff
     )

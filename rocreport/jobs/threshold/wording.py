@@ -174,7 +174,8 @@ def _cutoff_rows(decisions: Sequence[Decision], found: Analysis) -> list[list[Ce
 
 def tables(found: Analysis, values: Mapping[str, Any]) -> list[Table]:
     """Three columns to a table, so that each fits a printed page."""
-    made, intervals = [], f", with {level(found.bootstrap.confidence)} intervals" * found.decisions[0].on_rows
+    made = []
+    intervals = f", with {level(found.bootstrap.confidence)} intervals" * found.decisions[0].on_rows
     for start in range(0, len(found.decisions), _COLUMNS):
         some = found.decisions[start : start + _COLUMNS]
         rows = _measures([each.values for each in some], found)

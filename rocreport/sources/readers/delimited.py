@@ -26,7 +26,6 @@ _SNIFFED = 300_000
 class Layout:
     delimiter: str
     header: list[str]
-    header_row: int
     header_lines: int
     first_row: int
 
@@ -85,7 +84,7 @@ class DelimitedReader:
             indexed = len({row[0] for row in body}) == len(body) and any(row[-1].strip() for row in body)
             header = ["", *header] if indexed else header
         # A spreadsheet hides a `sep=` line, so it has no row number.
-        return Layout(delimiter, header, at + 1, ends[at], at + 2 - hinted)
+        return Layout(delimiter, header, ends[at], at + 2 - hinted)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         layout = self._layout(wanted)

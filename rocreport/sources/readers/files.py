@@ -19,7 +19,7 @@ from charset_normalizer import from_bytes
 from rocreport import limits
 from rocreport.errors import SpecError
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers.base import FrameReader, Reader, collect, select
+from rocreport.sources.readers.base import Reader, collect, select
 from rocreport.sources.readers.delimited import DelimitedReader
 from rocreport.sources.readers.records import from_json
 from rocreport.sources.rows import Column, Rows
@@ -185,7 +185,6 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     except OSError:
         raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
     origin = f"The vega dataset {spelt}"
-    reader: FrameReader | DelimitedReader = DelimitedReader(content, origin)
-    return from_json(content.decode(errors="replace"), origin) if known[spelt][
-        "format"
-    ] == "json" else reader, []
+    if known[spelt]["format"] == "json":
+        return from_json(content.decode(errors="replace"), origin), []
+    return DelimitedReader(content, origin), []

@@ -88,7 +88,9 @@ class LazyCounter:
         kept: Sequence[float],
     ) -> Rows:
         """The number of rows for each combination of `keys`. The values in `kept` are not rounded."""
-        names, schema, frame = self._names([*keys, *where]), self.frame.collect_schema(), self.frame
+        names = self._names([*keys, *where])
+        schema = self.frame.collect_schema()
+        frame = self.frame
         for column, values in where.items():
             # Spellings are matched here, so that the engine only has to compare for equality.
             name, wanted = names[slot(column)], set(map(key, values))

@@ -1,28 +1,21 @@
 """A multivariate normal for each class."""
 
-import math
-from dataclasses import dataclass
-from itertools import combinations, cycle, groupby
+from itertools import combinations
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from altair import LayerChart
 from pydantic import Field, field_validator
 
 from rocreport import limits, remarks
-from rocreport.charts import matrix
-from rocreport.charts.palette import INK, Style
-from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.theme import WIDE
 from rocreport.job import Context, Figure, Job, Note, Palette, Result, SpecError, Table
+from rocreport.jobs.gaussian_classifier import figures
+from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
 from rocreport.options import Name, Probability, one_or_more
-from rocreport.result import Shown
-from rocreport.sources.dataset import Labelled
 from rocreport.sources.model import normalised
 from rocreport.sources.options import no_repeats
-from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.arrays import Floats
 from rocreport.stats.gaussian import Gaussians, Singular
-from rocreport.words import key, listing, number, percent, plural, quote, quoted, suggest
+from rocreport.words import key, listing, percent, plural, quote, quoted, suggest
 
 _MOST_ROWS = 1000
 _FORMS = {
@@ -30,25 +23,6 @@ _FORMS = {
     "pooled": "a pooled covariance matrix",
     "diagonal": "its own diagonal covariance matrix",
 }
-_SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
-_SHAPE = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
-
-
-@dataclass(frozen=True)
-class _Fit:
-    """`shown` are the rows that are listed and drawn."""
-
-    data: Labelled
-    titles: list[str]
-    x: Floats
-    model: Gaussians
-    log_priors: Floats
-    logs: Floats
-    called: Ints
-    shown: Ints
-
-    def decide(self, features: list[int], x: Floats) -> Ints:
-        return np.asarray((self.model.over(features).log_likelihood(x) + self.log_priors).argmax(axis=1))
 
 
 class GaussianClassifier(Job):
@@ -112,7 +86,7 @@ class GaussianClassifier(Job):
             if len(x) > _MOST_ROWS
             else np.arange(len(x))
         )
-        fit = _Fit(data, [each.title for each in features], x, model, np.log(priors), logs, called, shown)
+        fit = Fit(data, [each.title for each in features], x, model, np.log(priors), logs, called, shown)
         values = {
             "classes": {
                 name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
@@ -169,7 +143,7 @@ class GaussianClassifier(Job):
             raise SpecError(f"There is no prior for {quoted(absent)}. Give one for every class.", "priors")
         return normalised([given[key(name)] for name in names], "priors")
 
-    def _pair(self, fit: _Fit, names: list[str]) -> list[int]:
+    def _pair(self, fit: Fit, names: list[str]) -> list[int]:
         keys = [key(name) for name in names]
         for at, name in enumerate(self.pair or ()):
             if key(name) not in keys:
@@ -184,45 +158,10 @@ class GaussianClassifier(Job):
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         fit, pair = result.details
-        names, counts = fit.data.names, [list(row.values()) for row in result.values["confusion"].values()]
-        some = f" {len(fit.shown):,} evenly spaced rows are drawn." if len(fit.shown) < len(fit.x) else ""
-        whole = f"the classifier on all {len(fit.titles)} features" if len(fit.titles) > 2 else "it"
-        regions = Figure(
-            "Decision regions and errors",
-            "The background shows what the classifier decides from "
-            f"{listing(fit.titles[at] for at in pair)} alone. "
-            f"Rings mark the rows that {whole} gets wrong, which the matrix counts off its diagonal.{some}",
-            {
-                "regions": _regions_chart(fit, pair, palette),
-                "confusion": matrix.confusion(names, names, counts, palette),
-            },
-        )
-        caption = (
-            "Each row has one mark for each class; the higher the mark, the better that class explains the "
-            f"row. Far lower ones are left off.{some}"
-        )
-        return [
-            regions,
-            Figure(
-                "Each row's likelihood under each class",
-                caption,
-                {"likelihoods": _likelihood_chart(fit, palette)},
-            ),
-        ]
+        return figures.draw(fit, pair, result.values, palette)
 
 
-def _from_log(log: float) -> Shown:
-    """A likelihood in scientific notation, even one too small for a float."""
-    power = math.floor(log / math.log(10))
-    text = (
-        number(math.exp(log), 3)
-        if abs(log) < 600
-        else f"{10 ** (log / math.log(10) - power):.2f}e{power}".replace("-", "−")
-    )
-    return Shown(math.exp(min(log, 700)), text)
-
-
-def _tables(fit: _Fit, values: dict[str, Any]) -> list[Table]:
+def _tables(fit: Fit, values: dict[str, Any]) -> list[Table]:
     names, data = fit.data.names, fit.data
     classes: list[list[Any]] = [["Prior", *(each["prior"] for each in values["classes"].values())]]
     classes += [[f"Mean of {title}", *fit.model.means[:, at].tolist()] for at, title in enumerate(fit.titles)]
@@ -235,7 +174,7 @@ def _tables(fit: _Fit, values: dict[str, Any]) -> list[Table]:
             int(data.row_numbers[at]),
             names[data.classes[at]],
             names[fit.called[at]],
-            *map(_from_log, fit.logs[at].tolist()),
+            *map(from_log, fit.logs[at].tolist()),
         ]
         for at in fit.shown
     ]
@@ -250,102 +189,3 @@ def _tables(fit: _Fit, values: dict[str, Any]) -> list[Table]:
             listed,
         ),
     ]
-
-
-def _padded(values: Floats) -> tuple[float, float]:
-    margin = 0.06 * float(np.ptp(values))
-    return float(values.min()) - margin, float(values.max()) + margin
-
-
-def _regions_chart(fit: _Fit, pair: list[int], palette: Palette) -> LayerChart:
-    names, classes = fit.data.names, fit.data.classes[fit.shown]
-    x = Axis(fit.titles[pair[0]], _padded(fit.x[:, pair[0]]), grid=False)
-    # With one feature, the classes are set apart vertically.
-    y = (
-        Axis(fit.titles[pair[1]], _padded(fit.x[:, pair[1]]), grid=False)
-        if pair[1:]
-        else Axis("True class", (-0.5, len(names) - 0.5), False, names=names)
-    )
-    plot = Plot(
-        "Decision regions", f"Rows by {x.title} and {y.title}, over the regions of {listing(names)}.", x, y
-    )
-    for name, symbol in zip(names, cycle(_SHAPES)):
-        plot.series(palette.of_class(name), name, symbol)
-    assert x.domain and y.domain
-    plot.add("area", _region_rows(fit, pair, x.domain, y.domain), "x y y2 color=k detail=piece", opacity=0.15)
-    heights = fit.x[fit.shown, pair[1]] if pair[1:] else classes
-    points = rows(
-        k=classes,
-        x=fit.x[fit.shown, pair[0]],
-        y=heights,
-        t0=fit.data.row_numbers[fit.shown],
-        t1=[names[at] for at in classes],
-        t2=[names[at] for at in fit.called[fit.shown]],
-    )
-    plot.add(
-        "point",
-        points,
-        "x y color=k",
-        ["Row", "True class", "Called"],
-        filled=True,
-        size=34,
-        opacity=0.8,
-        shape=_SHAPE,
-    )
-    plot.add(
-        "point",
-        [each for each in points if each["t1"] != each["t2"]],
-        color=INK,
-        size=150,
-        strokeWidth=1.2,
-        opacity=1,
-    )
-    return plot.chart()
-
-
-def _region_rows(
-    fit: _Fit, pair: list[int], across: tuple[float, float], up: tuple[float, float]
-) -> list[Row]:
-    """Columns of a fine grid that pass through the same classes are joined into bands."""
-    edges, heights = np.linspace(*across, 166), np.linspace(*up, 661)
-    columns = []
-    for centre in (edges[1:] + edges[:-1]) / 2:
-        called = fit.decide(
-            pair, np.column_stack([np.full(660, centre), (heights[1:] + heights[:-1]) / 2])[:, : len(pair)]
-        )
-        starts = np.r_[0, np.flatnonzero(np.diff(called)) + 1]
-        columns.append((called[starts].tolist(), heights[np.r_[starts, 660]]))
-    found, first = [], 0
-    for order, run in groupby(columns, key=lambda each: each[0]):
-        borders = np.array([each[1] for each in run])
-        x = np.linspace(edges[first], edges[first + len(borders)], max(2, len(borders)))
-        borders = borders if len(borders) > 1 else borders.repeat(2, axis=0)
-        for at, k in enumerate(order):
-            found += rows(k=k, piece=f"{first}.{at}", x=x, y=borders[:, at], y2=borders[:, at + 1])
-        first = int(np.searchsorted(edges, x[-1]))
-    return found
-
-
-def _likelihood_chart(fit: _Fit, palette: Palette) -> LayerChart:
-    logs, numbers = fit.logs[fit.shown] / math.log(10), fit.data.row_numbers[fit.shown]
-    floor, top = math.floor(logs.max(axis=1).min()) - 8, math.ceil(logs.max())
-    y = Axis(
-        "Likelihood (log scale)", (floor, top), extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
-    )
-    told = (
-        "For each row, its likelihood under each class. The highest is nearly always "
-        "the class that is called."
-    )
-    plot = Plot("Likelihood by row", told, Axis("Row", (0, 1.01 * numbers.max()), grid=False), y, WIDE, 220)
-    points = []
-    for at, name in enumerate(fit.data.names):
-        kept, k = (
-            logs[:, at] >= floor,
-            plot.series(Style(palette.of_class(name).color), f"under {name}", _SHAPES[at % len(_SHAPES)]),
-        )
-        texts = [_from_log(each * math.log(10)).text for each in logs[kept, at].tolist()]
-        points += (
-            rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
-        )
-    plot.add("point", points, "x y color=k", ["Row", "Likelihood"], size=28, filled=True, shape=_SHAPE)
-    return plot.chart()
