@@ -61,6 +61,11 @@ def suggest(name: str, known: Iterable[str], what: str = "choices") -> str:
     return f"The {what} are {quoted(spelt.values(), most=25)}." if spelt else f"There are no {what}."
 
 
+def stopped(title: str) -> str:
+    """A title that leads into other text."""
+    return title if title.endswith((".", "?", "!")) else f"{title}."
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 

@@ -20,7 +20,7 @@ from rocreport.output import write_files
 from rocreport.render import export, runtime
 from rocreport.report import Draft
 from rocreport.version import VERSION
-from rocreport.words import printable
+from rocreport.words import printable, stopped
 
 _FOLDER = "_static/rocreport"
 _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
@@ -133,7 +133,7 @@ def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Nod
                     ),
                     nodes.Text(" "),
                 ]
-            caption = f"{figure.title}. {figure.caption}".translate(_PLAIN if kind == "pdf" else {})
+            caption = f"{stopped(figure.title)} {figure.caption}".translate(_PLAIN if kind == "pdf" else {})
             made.append(nodes.figure("", pictures, nodes.caption("", caption)))
     return made
 

@@ -18,7 +18,7 @@ from rocreport.errors import RocreportError
 from rocreport.render import runtime, summary, tables
 from rocreport.render.pictures import Panel
 from rocreport.render.sections import Sections
-from rocreport.words import exact, number, printable
+from rocreport.words import exact, number, printable, stopped
 
 Panels = Mapping[str, Mapping[str, Panel]]
 
@@ -69,6 +69,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "csv_url": lambda table: f"data:text/csv;charset=utf-8;base64,{_base64(tables.to_csv(table))}",
         "exact": exact,
         "number": number,
+        "stopped": stopped,
         "lighten": lighten,
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
     }

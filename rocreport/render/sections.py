@@ -11,6 +11,7 @@ from rocreport.errors import RocreportError, SpecError
 from rocreport.render.pictures import Panel
 from rocreport.result import Figure, Result, Table
 from rocreport.run import Run, blaming_plugin
+from rocreport.words import stopped
 
 
 def file_names(names: Iterable[str]) -> list[str]:
@@ -38,7 +39,9 @@ class Section:
     def panels(self) -> dict[str, Panel]:
         """Sends the charts, as they are now, to be drawn."""
         captions = {
-            name: f"{figure.title}. {figure.caption}" for figure in self.figures for name in figure.charts
+            name: f"{stopped(figure.title)} {figure.caption}"
+            for figure in self.figures
+            for name in figure.charts
         }
         return {
             name: Panel.of(f"{self.id}-{name}", self.charts[name], caption)
