@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rocreport.errors import RocreportError
-from rocreport.output import check_targets, write_files
+from rocreport.output import check_page_name, check_targets, write_files
 from rocreport.version import VERSION
-from rocreport.words import from_system, plural, printable
+from rocreport.words import from_system, plural, printable, to_system
 
 if TYPE_CHECKING:
     from rocreport.report import Draft
@@ -147,6 +147,7 @@ def build(
             loaded(draft := Draft.of_file(spec))
             draft.compute(progress, draw=True)
             check_targets(targets, [*draft.inputs, *(templates.rglob("*") if templates else ())])
+            check_page_name(target)
             progress("Drawing")
             files = {target: draft.page(static=static, templates=templates)}
             write_files(files | ({results: draft.results_file()} if results else {}))
@@ -210,11 +211,14 @@ def export(
         made = exporter.files(
             draft.sections, draft.jobs(job), list(dict.fromkeys(formats or [Format.svg])), width, scale
         )
-        files = {output / name: content for name, content in made.items()}
+        files = {output / to_system(name): content for name, content in made.items()}
         check_targets(files, draft.inputs)
         write_files(files)
     code = _tell(draft)
-    _say("\n".join(f"Wrote {path}" for path in files) or "There is nothing to export in that format.")
+    _say(
+        "\n".join(f"Wrote {from_system(str(path))}" for path in files)
+        or "There is nothing to export in that format."
+    )
     raise typer.Exit(code)
 
 

@@ -34,7 +34,7 @@ def interpret(cutoff: Cutoff, score: Score) -> Rule | float:
     if isinstance(cutoff, str) and key(cutoff) in ("youden", "f1"):
         return Rule("youden" if key(cutoff) == "youden" else "f1")
     if isinstance(cutoff, str) or levels:
-        fixed_form = f"a level of {quote(score.name)}" if levels else "a number"
+        fixed_form = f"a level of {quote(score.name)}" if levels else "a number without quotes"
         hint = suggest(str(cutoff), ["youden", "f1", *score.levels], "names")
         forms = f"Give {fixed_form}, a rule's name, or a target such as {{sensitivity: 0.9}}"
         raise SpecError(f"{quote(cutoff)} is not a cut-off. {forms}. {hint}", "cutoff")

@@ -203,7 +203,8 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
         raise Undefined("it divides by zero") from None
     except TemplateSyntaxError as error:
         raise SpecError(
-            f"{quote(expression.strip())} is not a valid expression: {error.message}. Correct it."
+            f"{quote(expression.strip())} is not a valid expression: {error.message}. "
+            "Write numbers such as 0.5, and equality as ==."
         ) from None
     except (*_FAULTS, SyntaxError, MemoryError) as error:
         reason = str(error).removesuffix(".")

@@ -20,7 +20,7 @@ T = TypeVar("T")
 def about_data(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]]) -> list[Note]:
     """Rows left out, few events, and what rounding can have done."""
     if isinstance(source, Model):
-        return about_model(source)
+        return about_model(source, two_sided=True)
     notes = []
     for count, titles in _grouped((each.n_dropped, each.score.title) for each in binaries).items():
         if count:
@@ -72,14 +72,27 @@ def few_events(binaries: Sequence[Binary[Counts | Pair]], where: str) -> list[No
     ]
 
 
-def about_model(model: Model) -> list[Note]:
-    if not model.dropped:
-        return []
-    return [
-        Note(
-            "rows-dropped", f"The fit left out {plural(model.dropped, 'row')} with a missing label or score."
-        )
-    ]
+def about_model(model: Model, *, two_sided: bool = False) -> list[Note]:
+    """`two_sided` is for a job that sets the positive class against the negative one."""
+    notes = []
+    if model.dropped:
+        problem = f"The fit left out {plural(model.dropped, 'row')} with a missing label or score."
+        notes.append(Note("rows-dropped", problem))
+    if two_sided and (excluded := _excluded(model)):
+        notes.append(Note("classes-excluded", excluded))
+    return notes
+
+
+def _excluded(model: Model) -> str:
+    sides = model.sides()
+    if not (others := [name for name in model.names if name not in sides.positive + sides.negative]):
+        return ""
+    binary = model.binary()
+    share = binary.curve.prevalence
+    return (
+        f"Leaving out {listing(others, most=4)}, as neither positive nor negative, scales the priors to "
+        f"{number(share)} for {binary.positive} and {number(1 - share)} for {binary.negative}."
+    )
 
 
 def about_groups(table: Dataset, by: str, groups: Mapping[str, Sequence[Binary[Counts]]]) -> list[Note]:
@@ -108,7 +121,7 @@ def ungrouped(table: Dataset, by: str) -> list[Note]:
 def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pair]]) -> str:
     """What was analysed, for the methods."""
     if isinstance(source, Model):
-        return model_sentence(source)
+        return model_sentence(source, two_sided=True)
     sizes = _grouped(
         ((each.curve.positives, each.curve.negatives, each.n_dropped + each.n_excluded), each.score.title)
         for each in binaries
@@ -116,10 +129,9 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
     )
     sentences, first = [], binaries[0]
     for (positives, negatives, left_out), titles in sizes.items():
-        # Where no row was left out, every score had the same rows.
-        whose = f"For {titles}, the" if left_out else "The"
+        whose = f"For {titles}, the" if left_out or len(sizes) > 1 else "The"
         classes = (
-            f"{positives:,} {first.positive} (positive) and {negatives:,} {first.negative} (negative) rows"
+            f"{positives:,} positive ({first.positive}) and {negatives:,} negative ({first.negative}) rows"
         )
         left = plural(left_out, "row") if left_out else "none"
         sentences.append(f"{whose} data were {classes} of {source.origin}, with {left} left out.")
@@ -128,13 +140,13 @@ def data_sentence(source: Dataset | Model, binaries: Sequence[Binary[Counts | Pa
     return " ".join(sentences)
 
 
-def model_sentence(model: Model) -> str:
+def model_sentence(model: Model, *, two_sided: bool = False) -> str:
     classes = zip(model.names, model.families, model.priors, strict=True)
     described = "; ".join(f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes)
     fitted = (
         " were fitted by their means and standard deviations (n − 1)" if model.plan.options.fit else " were"
     )
-    return f"The class distributions{fitted}: {described}."
+    return f"The class distributions{fitted}: {described}. {_excluded(model) if two_sided else ''}".strip()
 
 
 def resampling(resamples: int, seed: int, grid: bool) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from rocreport.charts.palette import Palette
 from rocreport.errors import RocreportError
-from rocreport.output import check_targets, write_files
+from rocreport.output import check_page_name, check_targets, write_files
 from rocreport.render import page, runtime, summary
 from rocreport.render.pictures import Panel
 from rocreport.render.sections import Sections
@@ -118,6 +118,7 @@ class Report:
     ) -> Path:
         """Write the page. `static` and `templates` are as on the command line."""
         check_targets([Path(path)], self._draft.inputs)
+        check_page_name(Path(path))
         write_files(
             {
                 Path(path): self._draft.page(

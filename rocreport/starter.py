@@ -24,9 +24,9 @@ from rocreport.sources.rows import Column, Rows, slot
 from rocreport.stats.arrays import Floats
 from rocreport.words import from_system, key, listing, plural, quote, suggest
 
-_YES = ("1", "true", "yes", "y", "positive", "pos", "case", "event", "+")
+_YES = ("yes", "y", "positive", "pos", "case", "event", "+")
 _ID = re.compile(
-    r"(.*[ _.-])?(id|idx|index|mrn|uuid)|id[ _.-].*|row([ _.]?(n|no|number|names?))?|no\.?|nr|#"
+    r"(.*[ _.-])?(id|idx|mrn|uuid)|id[ _.-].*|index|row([ _.]?(n|no|number|names?|index))?|no\.?|nr|#"
     r"|unnamed: \d+|__index_level_\d+__|\.\.\.1|"
 )
 _RISK = re.compile(r"prob|risk|pred|score|^p(_|$)")
@@ -143,12 +143,15 @@ class _Draft:
 
     def choose_classes(self, positive: str | None) -> None:
         sizes = self._table(positive=positive).class_sizes()
+        typos = _typos(sizes)
         if positive is None:
-            named = [name for name in sizes if key(name) in _YES and len(sizes) == 2]
-            # The rarest class, unless it is a third label in a single row.
-            real = [name for name in sizes if sizes[name] > 1 or len(sizes) == 2] or list(sizes)
-            positive = named[0] if named else min(reversed(real), key=lambda name: sizes[name])
-            if key(positive) not in ("1", "true"):
+            real = [name for name in sizes if name not in typos]
+            logical = set(map(key, real)) in ({"0", "1"}, {"false", "true"})
+            named = [name for name in real if key(name) in (("1", "true") if logical else _YES)]
+            positive = (
+                named[0] if named and len(real) == 2 else min(reversed(real), key=lambda name: sizes[name])
+            )
+            if not logical:
                 self.comments["positive"] = "a guess: check that this is the class to detect"
                 self.told.append(
                     f"Took {quote(positive)} as the positive class. If it is not, "
@@ -156,8 +159,7 @@ class _Draft:
                 )
         self.source["positive"] = positive
         others = [name for name in sizes if key(name) != key(positive)]
-        # A label in a single row is more likely a typo than a class, so it is left to be refused.
-        if len(others) > 1 and min(sizes[name] for name in others) > 1:
+        if len(others) > 1 and not typos.intersection(others):
             self.source["negative"] = others
             self.comments["negative"] = "check that none of these is a typo"
             self.told.append(f"Took {listing(map(quote, others))} together as the negative class.")
@@ -174,7 +176,7 @@ class _Draft:
             except SpecError as fault:
                 cells = rows.frame[slot(column)].drop_nulls().head(200).to_list()
                 mostly_numbers = 2 * sum(
-                    bool(re.fullmatch(r" *[-+]?[0-9.,]+ *", str(each))) for each in cells
+                    bool(re.fullmatch(r" *[<>]?[-+]?[0-9.,]+ *%? *", str(each))) for each in cells
                 ) > len(cells)
                 faults += [fault] * mostly_numbers
                 continue
@@ -196,6 +198,8 @@ class _Draft:
             )
         self.source["scores"] = scores
         self.told += [f"Left a column out. {each.message}" for each in faults]
+        if self.skipped:
+            self.told.append(f"Left out as ids, empty or constant: {listing(self.skipped)}.")
         self.told.append(f"Found {plural(len(scores), 'score')}: {listing(scores)}.")
 
     def text(self, title: str) -> str:
@@ -233,11 +237,20 @@ class _Draft:
         return "\n".join([*lines, ""])
 
 
+def _typos(sizes: Mapping[str, int]) -> set[str]:
+    """Further labels in a single row, or that differ by a stray stop. They are left to be refused."""
+    names = sorted(sizes, key=lambda name: -sizes[name])
+    bare = [key(name).rstrip(".,;:?!*") for name in names]
+    return {name for at, name in enumerate(names) if at > 1 and (sizes[name] == 1 or bare[at] in bare[:at])}
+
+
 def _is_id(column: Column, values: Floats) -> bool:
     known = values[~np.isnan(values)]
+    if not np.array_equal(known, known.round()):
+        return False
     if _ID.fullmatch(column.key) or re.search("[a-z](Id|ID)$", column.name):
         return True
-    if not np.array_equal(known, known.round()) or len(np.unique(known)) < len(known):
+    if len(np.unique(known)) < len(known):
         return False
     named = re.search(r"patient|subject|sample|case|record|participant|number", column.key)
     return bool(named or (np.diff(known) == 1).all() or (len(known) > 20 and np.ptp(known) == len(known) - 1))

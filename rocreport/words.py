@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -37,6 +38,11 @@ def from_system(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
+def to_system(name: str) -> str:
+    """A file name that can be opened even under an ASCII locale."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))
+
+
 def quote(value: object) -> str:
     text = " ".join(str(value).splitlines())
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
@@ -59,6 +65,12 @@ def suggest(name: str, known: Iterable[str], what: str = "choices") -> str:
     if close := difflib.get_close_matches(key(name)[:200], list(spelt)[:2000], n=1):
         return f"Did you mean {quote(spelt[close[0]])}?"
     return f"The {what} are {quoted(spelt.values(), most=25)}." if spelt else f"There are no {what}."
+
+
+def in_prose(label: str) -> str:
+    """A class in a sentence, where a bare 1 or true would not read as a name."""
+    is_bare = re.match(r"[+-]?[0-9.]+( or |,|$)", label) or key(label) in ("true", "false", "yes", "no")
+    return f"class {label}" if is_bare else label
 
 
 def stopped(title: str) -> str:

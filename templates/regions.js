@@ -22,8 +22,9 @@ function normalMass({ mean, sd }, low, high) {
 
 // Where class 0's density is at least tau times class 1's: a quadratic in class 0's standard units.
 function normalRegions([a, b], tau) {
-  const [scale, shift] = [a.sd / b.sd, (a.mean - b.mean) / b.sd];
-  const terms = [scale * scale - 1, 2 * scale * shift, shift * shift - 2 * Math.log(tau * scale)];
+  const [scale, shift] = [Math.abs(a.sd / b.sd - 1) < 1e-12 ? 1 : a.sd / b.sd, (a.mean - b.mean) / b.sd];
+  const height = Math.abs(tau * scale - 1) < 1e-15 ? 0 : -Math.log(tau * scale);
+  const terms = [scale * scale - 1, 2 * scale * shift, shift * shift + 2 * height];
   const [square, linear, constant] = terms;
   const discriminant = linear * linear - 4 * square * constant;
   let roots = linear && !square ? [-constant / linear] : [];

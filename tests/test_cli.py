@@ -185,3 +185,26 @@ def test_init_does_not_take_a_typo_for_the_positive_class(tmp_path):
     done = command("init", "t.csv", "--label", "y", cwd=tmp_path)
     assert (done.returncode, (tmp_path / "t.yaml").exists()) == (2, False)
     assert 'row 7, column "y": "il" is a third label' in done.stderr
+
+
+def test_init_keeps_measurements_named_like_ids_and_says_what_it_guessed(folder):
+    (folder / "t.csv").write_text("id,y,Body mass index,NO\n7,1,21.5,0.3\n7,2,30.5,0.1\n9,1,25.0,0.2\n")
+    told = command("init", "t.csv", "--label", "y").stdout
+    assert 'Took "2" as the positive class' in told
+    assert "constant: id.\nFound 2 scores: Body mass index and NO." in told
+
+
+def test_a_report_is_not_written_under_the_name_of_another_format(folder):
+    (folder / "other.yaml").write_text("kept")
+    done = command("build", SPECS / "geyser.yaml", "-o", "other.yaml")
+    assert (done.returncode, (folder / "other.yaml").read_text()) == (2, "kept")
+
+
+def test_export_of_accented_names_under_an_ascii_locale(folder):
+    source = {"columns": {"y": [0, 1], "Größe": [1, 2], "b": [1, 2]}, "label": "y", "scores": ["Größe", "b"]}
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = command(
+        "export", write_spec(folder, source, "threshold"), "-o", "out", "--format", "json", env=ascii_only
+    )
+    assert done.returncode == 0, done.stderr
+    assert (folder / "out/threshold-matrix-Größe.json").exists()

@@ -91,9 +91,12 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
     ]
     marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
     # Many markers crowd against zero with a long tail, and would fill only the first bar or two.
-    log = bool(least > 1e-100 and most > 30 * least and _is_skewed(marks))
+    # A few zeros, such as values below the limit of detection, go into the first bar.
+    at = np.searchsorted(keys, -1e-100 * counts.sign) - (counts.sign > 0)
+    smallest = abs(float(keys[at.clip(0, len(keys) - 1)]))
+    log = bool(least >= 0 and marks[:, 1].min() > 1e-100 and most > 30 * smallest and _is_skewed(marks))
     if log:
-        marks, least, most = np.log10(marks), np.log10(least), np.log10(most)
+        marks, least, most = np.log10(marks.clip(smallest)), np.log10(smallest), np.log10(most)
         include = np.log10(include) if include and include > 0 else None
     fence = 3 * (marks[:, 3] - marks[:, 1])
     low = np.minimum(marks[:, 0], marks[:, 1] - fence).min()

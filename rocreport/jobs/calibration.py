@@ -18,7 +18,7 @@ from rocreport.stats import calibration
 from rocreport.stats.arrays import thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.rates import clopper_pearson
-from rocreport.words import estimate, fixed, level, listing, plural
+from rocreport.words import estimate, fixed, in_prose, level, listing, plural
 
 _MOST_PANELS = 12
 _FITS = {
@@ -62,7 +62,7 @@ class Calibration(GroupedJob):
         return Result(
             survey.values,
             _tables(survey, confidence),
-            survey.notes + _warnings(survey),
+            survey.notes + _warnings(survey, self.bins),
             findings,
             f"{survey.sentence} Risks were grouped into at most {self.bins} {self.binning} bins, with exact "
             f"{confidence} intervals (Clopper and Pearson, 1934). "
@@ -126,7 +126,7 @@ class Calibration(GroupedJob):
         return figures
 
 
-def _warnings(survey: Survey) -> list[Note]:
+def _warnings(survey: Survey, asked: int) -> list[Note]:
     notes = []
     for each in survey.whole:
         if certain := calibration.certain_rows(each.binary.curve):
@@ -138,6 +138,11 @@ def _warnings(survey: Survey) -> list[Note]:
                 "intercept and slope leave out"
             )
             notes.append(Note("certain-risks", f"{problem}.{wrong}"))
+        made = len(each.values["bins"])
+        if made <= asked / 2 and made < len(each.binary.curve.keys):
+            problem = f"Tied risks leave {each.binary.score.title} with {plural(made, 'bin')} of {asked:,}"
+            remedy = "Read the isotonic curve, or set `binning: uniform`."
+            notes.append(Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}"))
     for label, each in survey.labelled():
         if each.binary.curve.has_both and (
             lacking := [name for name in ("intercept", "slope") if each.values[name] is None]
@@ -196,7 +201,7 @@ def _tables(survey: Survey, confidence: str) -> list[Table]:
 def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerChart:
     slope, intercept = fixed(each.values["slope"]), fixed(each.values["intercept"])
     told = f"{title}: observed share against predicted risk, with slope {slope} and intercept {intercept}."
-    axes = rate_axis("Predicted risk"), rate_axis(f"Observed share of {each.binary.positive}")
+    axes = rate_axis("Predicted risk"), rate_axis(f"Observed share of {in_prose(each.binary.positive)}")
     plot = Plot(title, told, *axes, size)
     plot.corner = "right"
     plot.diagonal()
@@ -222,7 +227,10 @@ def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerCh
 def _risks(each: Measured, palette: Palette) -> LayerChart:
     binary = each.binary
     outline = shapes.bars(binary.curve, np.arange(26) / 25)
-    told = f"The predicted risks of {binary.positive}, above the axis, and of {binary.negative}, below it."
+    told = (
+        f"The predicted risks of {in_prose(binary.positive)}, above the axis, and of "
+        f"{in_prose(binary.negative)}, below it."
+    )
     return mirror.mirror(
         "Predicted risks by outcome", told, binary, outline, "Share of the class", palette, (PANEL, PANEL)
     ).chart()

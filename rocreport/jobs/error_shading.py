@@ -19,7 +19,7 @@ from rocreport.sources.scores import Binary
 from rocreport.stats import regions
 from rocreport.stats.pair import Pair
 from rocreport.stats.rules import Rule
-from rocreport.words import fixed, listing, percent
+from rocreport.words import fixed, in_prose, listing, percent
 
 _RATES = {
     "sensitivity": "Sensitivity",
@@ -65,12 +65,14 @@ class ErrorShading(Job):
         )
         parts = listing((f"{fixed(mass, 4)} from {name}" for name, mass in values["missed"].items()), most=5)
         rule = drawing.binary.rule(drawing.cutoff) if drawing.binary else "The Bayes rule"
+        two_sided = drawing.binary is not None
         return Result(
             {"error": error, **values, **decisions.region_values(scene)},
             [table],
-            remarks.about_model(model),
+            remarks.about_model(model, two_sided=two_sided),
             [f"{rule} is wrong {percent(error, 2)} of the time: {parts}."],
-            f"{remarks.model_sentence(model)} Each error is the area of a prior-weighted density {how}, "
+            f"{remarks.model_sentence(model, two_sided=two_sided)} Each error is the area of a "
+            f"prior-weighted density {how}, "
             "taken from its distribution function.",
             drawing,
         )
@@ -99,9 +101,9 @@ class ErrorShading(Job):
             "All four outcomes", binary, outline, "Density × prior", cut, cells, palette
         )
         caption += (
-            f" Below, {binary.negative} is flipped to show all four outcomes, which sum to 1. "
+            f" Below, {in_prose(binary.negative)} is flipped to show all four outcomes, which sum to 1. "
             "The false positives' area is the joint "
-            f"P(FA); divided by the prior of {binary.negative}, it is the false-positive "
+            f"P(FA); divided by the prior of {in_prose(binary.negative)}, it is the false-positive "
             f"rate.{decisions.off_the_chart(scene)}"
         )
         return [

@@ -75,9 +75,10 @@ class LikelihoodRatio(Job):
         return Result(
             {"tau": tau, **decisions.region_values(scene), "points": points},
             [decisions.region_table(scene), *([_points_table(points, tau)] if points else [])],
-            remarks.about_model(model),
+            remarks.about_model(model, two_sided=True),
             [f"At τ = {number(tau)}, the likelihood-ratio test says to {decisions.rule_in_words(scene)}."],
-            f"{remarks.model_sentence(model)} A value was called {names[0]} where the ratio of its density "
+            f"{remarks.model_sentence(model, two_sided=True)} A value was called {names[0]} where the ratio "
+            "of its density "
             f"under {names[0]} to that under "
             f"{names[1]} was at least τ = {number(tau)}, {origin}; boundaries were solved in log space "
             "(Neyman and Pearson, 1933).",

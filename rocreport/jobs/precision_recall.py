@@ -16,7 +16,7 @@ from rocreport.stats.arrays import thin
 from rocreport.stats.bootstrap import uses_grid
 from rocreport.stats.counts import Counts
 from rocreport.stats.precision import average_precision
-from rocreport.words import estimate, fixed, level
+from rocreport.words import estimate, fixed, in_prose, level
 
 
 class PrecisionRecall(GroupedJob):
@@ -72,6 +72,11 @@ class PrecisionRecall(GroupedJob):
             context.resamples, context.seed, any(uses_grid(each.binary.curve) for each in survey.whole)
         )
         confidence = level(context.confidence)
+        resampled = any(each.values["average_precision_ci"] for _, each in survey.labelled())
+        spread = (
+            f" Its {confidence} interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with "
+            f"the standard error from {resampling}, each weighted to a prevalence drawn at random."
+        )
         return Result(
             survey.values,
             [
@@ -88,9 +93,7 @@ class PrecisionRecall(GroupedJob):
                 f"{fixed(best.values['prevalence'])}."
             ],
             f"{survey.sentence} Average precision is the sum of precision over the steps in recall, without "
-            f"interpolation. Its {confidence} "
-            "interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with the standard "
-            f"error from {resampling}, each weighted to a prevalence drawn at random.",
+            f"interpolation.{spread if resampled else ''}",
             survey,
         )
 
@@ -108,7 +111,7 @@ class PrecisionRecall(GroupedJob):
             Figure(
                 "Precision against recall",
                 caption,
-                {"curves": _chart(f"Finding {survey.whole[0].binary.positive}", series)},
+                {"curves": _chart(f"Finding {in_prose(survey.whole[0].binary.positive)}", series)},
             )
         ]
         if survey.groups:

@@ -14,7 +14,7 @@ from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Score, side_name
 from rocreport.version import VERSION
-from rocreport.words import listing, number, percent, plural
+from rocreport.words import in_prose, listing, number, percent, plural
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,13 @@ def _table(table: Dataset) -> list[tuple[str, str]]:
         sides, sizes = table.sides(), table.class_sizes()
         for label, names in (("Positive", sides.positive), ("Negative", sides.negative)):
             count = sum(sizes[name] for name in names)
-            facts.append((label, f"{side_name(names)}: {count:,} ({percent(count / size)})"))
+            facts.append((label, f"{in_prose(side_name(names))}: {count:,} ({percent(count / size)})"))
         least, most = (pick(each.n_dropped + each.n_excluded for each in binaries) for pick in (min, max))
         left_out = f"{least:,} to {most:,} rows, by score" if least < most else plural(most, "row")
         facts.append(("Left out", left_out if most else "none"))
-        facts.append(("Direction", _direction([each.score for each in binaries], binaries[0].positive)))
+        facts.append(
+            ("Direction", _direction([each.score for each in binaries], in_prose(binaries[0].positive)))
+        )
     return facts
 
 
@@ -74,7 +76,10 @@ def _model(model: Model) -> list[tuple[str, str]]:
     ]
     if sides := model.known_sides():
         facts.append(
-            ("Direction", _direction([model.score], f"{side_name(sides.positive)}, the positive class"))
+            (
+                "Direction",
+                _direction([model.score], f"{in_prose(side_name(sides.positive))}, the positive class"),
+            )
         )
     return facts
 

@@ -75,7 +75,8 @@ def _describe_normal(normal: Normal, digits: int) -> str:
 
 def _distribution(given: ClassOptions) -> tuple[Any, str]:
     family = (given.distribution or "normal").lower()
-    if family in ("normal", "norm", "gaussian") and not given.params:
+    standard = family == "norm" and given.mean is None and given.sd is None
+    if family in ("normal", "norm", "gaussian") and not given.params and not standard:
         if given.mean is None or given.sd is None:
             raise SpecError("A normal class needs both `mean` and `sd`. Add them, or give a `distribution`.")
         if given.sd < 1e-12 * abs(given.mean):

@@ -1,10 +1,20 @@
 """Numbers as people type them. What could be read in two ways is refused, never guessed."""
 
+from enum import IntEnum
+
 import polars as pl
 
 from rocreport.words import quote
 
 _SPACES = r"[ \u{a0}\u{202f}\u{2009}'’]"
+
+
+class Commas(IntEnum):
+    """Whether the file's style suggests decimal commas, which would make 1.234 doubtful."""
+
+    UNLIKELY = 0
+    POSSIBLE = 1
+    LIKELY = 2
 
 
 class Unreadable(Exception):
@@ -33,8 +43,16 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
     return text.to_frame("text").select(plain).to_series()
 
 
-def parse(cells: pl.Series, missing: set[str], decimal: str | None, commas_likely: bool) -> pl.Series:
-    """Floats, null where missing. `commas_likely` says that the file's style makes 1.234 doubtful too."""
+def _mixes_whole_and_grouped(cells: pl.Series) -> bool:
+    """As 980 and 1.200 do, where dots group thousands."""
+    text = cells.head(10_000).str.strip_chars()
+    whole, grouped = (text.str.contains(each) for each in ("^-?[1-9][0-9]{0,2}$", _grouped("[.]", ",")))
+    return whole.any() and grouped.any() and not (text.str.contains(".", literal=True) & ~grouped).any()
+
+
+def parse(cells: pl.Series, missing: set[str], decimal: str | None, commas: Commas) -> pl.Series:
+    """Floats, null where missing."""
+    commas_likely = commas == Commas.LIKELY or (commas == Commas.POSSIBLE and _mixes_whole_and_grouped(cells))
     if decimal != "," and not commas_likely:
         quick = cells.cast(pl.Float64, strict=False)
         if set(cells.filter(quick.is_null()).drop_nulls().unique().head(50).str.to_lowercase()) <= missing:

@@ -1,8 +1,9 @@
 """What a spec can say about a source."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from rocreport import limits
 from rocreport.options import Name, Names, Number, Options, Positive, one_or_more
@@ -23,6 +24,15 @@ def no_repeats(names: Any) -> Any:
             raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
         seen.add(key(name))
     return names
+
+
+def _delimiter(given: str) -> str:
+    found = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
+    if not re.fullmatch(r"[\t !#-~]", found):
+        raise ValueError(
+            f'{quote(given)} is not a delimiter. Give one ASCII character, such as ";", or `tab`.'
+        )
+    return found
 
 
 class ScoreOptions(Options):
@@ -100,7 +110,7 @@ class SourceOptions(Options):
     """The sheet of a workbook, when more than one has the columns."""
     encoding: str | None = None
     """The text encoding, when it is not UTF-8, UTF-16 or cp1252."""
-    delimiter: Annotated[str, Field(pattern=r"^([\t !#-~]|\\t|tab)$")] | None = None
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """The character between fields, when it is not a comma, semicolon, tab or bar."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, when the numbers leave it open."""
@@ -108,6 +118,15 @@ class SourceOptions(Options):
     """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
 
     _distinct = field_validator("scores", "classes", "positive", "negative", "where")(no_repeats)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _missing_is_no_bare_list(cls, data: Any) -> Any:
+        given = data.get("missing") if isinstance(data, dict) else None
+        if isinstance(given, str) and re.search("[,;]", given):
+            problem = f"`missing` takes {quote(given)} as one spelling"
+            raise ValueError(f"{problem}. Put several in brackets, such as [NA, -999].")
+        return data
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:

@@ -1,5 +1,6 @@
 """The columns that a report uses, as they were read, and their strict conversion."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -92,7 +93,7 @@ class Rows:
     unit: str = "row"
     decimal: str | None = None
     missing: Sequence[str] | None = None
-    commas_likely: bool = False
+    commas: numerals.Commas = numerals.Commas.UNLIKELY
     _known: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -131,7 +132,7 @@ class Rows:
             series = series.cast(pl.String).cast(pl.Float64)
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             try:
-                series = numerals.parse(self._text(column), missing, self.decimal, self.commas_likely)
+                series = numerals.parse(self._text(column), missing, self.decimal, self.commas)
             except numerals.Unreadable as fault:
                 raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
         values: Floats = series.cast(pl.Float64).to_numpy()
@@ -168,6 +169,7 @@ class Rows:
             if each not in missing:
                 whole = spelling.endswith(".0") and each == spelling[:-2]
                 names.setdefault(each, given.get(each, each if whole else spelling.strip()))
+        self._refuse_merged_codes(column, keys, spellings)
         index = {each: at for at, each in enumerate(sorted(names, key=by_name))}
         codes = pl.Series([index.get(each, -1) for each in keys], dtype=pl.Int32)
         if not names:
@@ -176,6 +178,19 @@ class Rows:
             raw.to_physical(), codes, default=-1, return_dtype=pl.Int32
         )
         return Categories(coded.to_numpy(), [names[each] for each in index])
+
+    def _refuse_merged_codes(self, column: Column, keys: Sequence[str], spellings: Sequence[str]) -> None:
+        """1.0 is 1, but 1.10 beside 1.1, or 01 beside 1, may well be another code."""
+        seen: dict[str, str] = {}
+        for each, spelling in zip(keys, map(str.strip, spellings), strict=True):
+            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", spelling):
+                first = seen.setdefault(each, spelling)
+                if len({re.sub(r"\.0+$", "", one) for one in (first, spelling)}) > 1:
+                    problem = f"has both {quote(first)} and {quote(spelling)}, which are the same number"
+                    remedy = "Spell them alike, or if they are different codes, put a letter before each."
+                    raise SpecError(
+                        f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
+                    )
 
     def ranks(self, column: Column, levels: Sequence[str]) -> Floats:
         """A rating as its position in `levels`, counted from 0."""

@@ -120,7 +120,9 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
         return Sides(positive, negative)
     if not rest:
         raise SpecError(
-            f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes.", *at
+            f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes. "
+            "One spelt like a missing value, such as NA, must be named in `negative:`.",
+            *at,
         )
     if len(rest) > 1 and not options.negative:
         remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."

@@ -123,6 +123,21 @@ def _stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     )
 
 
+def _joined(parts: Sequence[Rows], columns: Sequence[Column]) -> Rows:
+    """Numbers are converted first, since each part may have a decimal mark of its own."""
+    texts = {each.key for each in columns if not each.numeric}
+    numeric = {slot(each): each for each in columns if each.key not in texts}
+    frames = [
+        part.frame.with_columns(
+            pl.lit(at, pl.Int32).alias(PART),
+            *(pl.Series(name, part.numbers(column)) for name, column in numeric.items()),
+        )
+        for at, part in enumerate(parts)
+    ]
+    origins = [each.origins[0] for each in parts]
+    return replace(parts[0], frame=_stack(frames), origins=origins, commas=max(each.commas for each in parts))
+
+
 class InMemory:
     """All the columns that the jobs declared are read in one pass; another one costs another pass."""
 
@@ -149,13 +164,7 @@ class InMemory:
             pieces = list(self._plan.pieces(self._readers, wanted, stream=False))
             self._rows, self._wanted = pieces[0], wanted
             if len(pieces) > 1:
-                frames = [
-                    each.frame.with_columns(pl.lit(at, pl.Int32).alias(PART))
-                    for at, each in enumerate(pieces)
-                ]
-                origins = [each.origins[0] for each in pieces]
-                commas = any(each.commas_likely for each in pieces)
-                self._rows = replace(pieces[0], frame=_stack(frames), origins=origins, commas_likely=commas)
+                self._rows = _joined(pieces, [*self._plan.columns, *wanted])
         return self._rows
 
 

@@ -1,9 +1,9 @@
 """What a spec can say about the look of its report."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator
 
 from rocreport.options import Options
 from rocreport.words import quote
@@ -36,3 +36,13 @@ class Theme(Options):
     """An image file to show beside the title."""
     css: str | None = None
     """Extra CSS, or the name of a `.css` file."""
+
+    @field_validator("accent", "colors", mode="before")
+    @classmethod
+    def _not_a_comment(cls, given: Any) -> Any:
+        values = given.values() if isinstance(given, dict) else given if isinstance(given, list) else [given]
+        if None in values:
+            raise ValueError(
+                'A colour is empty, since # starts a comment. Put it in quotes, such as "#0072b2".'
+            )
+        return given

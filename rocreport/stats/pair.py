@@ -73,26 +73,30 @@ class Pair:
 
     def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:
         share = self.prevalence if prevalence is None else prevalence
+        tied: tuple[float, ...] = ()
         if rule.has_target:
             cutoff = self._reach(rule, share)
-        elif rule.name == "youden":
-            cutoff = self._trade(1, 1)
-        elif rule.name == "costs":
-            cutoff = self._trade(float(rule.value) * share, float(1 - rule.value) * (1 - share))
-        else:
+        elif rule.name == "f1":
             cutoff = self._best_f1(rule, share)
-        return Choice(None if cutoff == self.sign * math.inf else cutoff + 0.0)
+        else:
+            costs = float(rule.value) * share, float(1 - rule.value) * (1 - share)
+            gain, loss = (1.0, 1.0) if rule.name == "youden" else costs
+            cutoff, loosest = (self._trade(gain, loss, flag_ties=each) for each in (False, True))
+            if abs(np.subtract(*self.rates(np.array([cutoff, loosest]))[0])) > 1e-9:
+                tied = tuple(sorted([cutoff + 0.0, loosest + 0.0]))
+        return Choice(None if cutoff == self.sign * math.inf else cutoff + 0.0, tied)
 
-    def _trade(self, gain: float, loss: float) -> float:
+    def _trade(self, gain: float, loss: float, *, flag_ties: bool = False) -> float:
         """The cut-off with the most gain x sensitivity - loss x false-positive rate."""
-        found = regions.solve([self.positive, self.negative], [gain, loss])
+        order = 1 if flag_ties else -1  # Where the weighted densities are equal, the first listed wins.
+        found = regions.solve([self.positive, self.negative][::order], [gain, loss][::order])
         edges = [each.high if self.sign > 0 else each.low for each in found][:: -self.sign]
         # Only where a positive region ends can the criterion peak; summing masses keeps far peaks apart.
         best, since_best = self.sign * math.inf, 0.0
         for region, end in zip(found[:: -self.sign], [*edges[1:], -self.sign * math.inf], strict=True):
             masses = (each.mass(region.low, region.high) for each in (self.positive, self.negative))
             since_best += gain * next(masses) - loss * next(masses)
-            if region.winner == 0 and since_best > 0:
+            if region.winner == (0 if flag_ties else 1) and since_best > 0:
                 best, since_best = end, 0.0
         return best
 

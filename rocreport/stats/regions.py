@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.distributions import Density, Normal, bisect
 
 
@@ -30,11 +30,24 @@ def posteriors(logs: Floats) -> Floats:
         return np.asarray(shares / shares.sum(axis=0))
 
 
-def winners(logs: Floats) -> Ints:
-    """Of classes that differ only by rounding, the first wins, so that equal densities make no boundary."""
+def _leaders(logs: Floats) -> Mask:
+    """The classes that are the largest, or differ from it only by rounding."""
     top = logs.max(axis=0)
-    slack = 4e-15 * np.maximum(1, np.abs(np.where(np.isfinite(top), top, 0)))
-    return np.asarray((logs >= top - slack).argmax(axis=0))
+    return np.asarray(logs >= top - 4e-15 * np.maximum(1, np.abs(np.where(np.isfinite(top), top, 0))))
+
+
+def winners(logs: Floats) -> Ints:
+    """Of equal classes the first wins, so that equal densities make no boundary."""
+    return np.asarray(_leaders(logs).argmax(axis=0))
+
+
+def _winners_to_the_ends(logs: Floats) -> Ints:
+    """Heavy tails become equal to within rounding. The class that led before that keeps the lead."""
+    best, leaders = winners(logs), _leaders(logs)
+    for inwards in (slice(None), slice(None, None, -1)):
+        runs = np.logical_and.accumulate(leaders[:, inwards], axis=1).sum(axis=1)
+        best[inwards][: np.sort(runs)[-2]] = runs.argmax()
+    return best
 
 
 def solve(densities: Sequence[Density], weights: Sequence[float]) -> list[Region]:
@@ -55,7 +68,10 @@ def solve(densities: Sequence[Density], weights: Sequence[float]) -> list[Region
 def _gap(a: Normal, b: Normal, log_odds: float) -> tuple[float, float, float]:
     """Twice the log of a's weighted density over b's, as a quadratic in a's standard units."""
     scale, shift = a.sd / b.sd, (a.mean - b.mean) / b.sd
-    return (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * (log_odds - math.log(scale))
+    # Rounding must not part equal sds, nor make curves cross that only touch.
+    scale = 1.0 if abs(scale - 1) < 1e-12 else scale
+    height = 0.0 if abs(log_odds - math.log(scale)) < 1e-15 else log_odds - math.log(scale)
+    return (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * height
 
 
 def _roots(square: float, linear: float, constant: float) -> list[float]:
@@ -107,7 +123,7 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
         [np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0
     )
     known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
-    grid, best = grid[known], winners(logs[:, known])
+    grid, best = grid[known], _winners_to_the_ends(logs[:, known])
     spread = min(high - low for low, high in (each.extent(0.25) for each in densities))
     cuts, owners = [], [int(best[0])]
     for at in np.flatnonzero(best[1:] != best[:-1]):
@@ -120,6 +136,7 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
             beyond = int(winner_at(np.array([low]))[0])
             owners.append(beyond if beyond >= 0 else int(best[at + 1]))
             cuts.append(next((end for end in [*ends, 0.0] if abs(end - cut) < 1e-13 * spread), cut))
+        owners[-1] = int(best[at + 1])
     return cuts, owners
 
 

@@ -87,3 +87,11 @@ def test_a_row_of_totals_is_pointed_out():
 def test_a_singular_class_is_named():
     source = typed(list("aaaabbbb"), u=[1, 2, 4, 3, 1, 2, 3, 4], v=[2, 1, 3, 5, 2, 4, 6, 8])
     assert 'class "b" is singular' in refusal(source, "gaussian_classifier")
+
+
+def test_a_class_left_out_of_a_model_is_noted_with_the_scaled_priors():
+    priors = {"A": 0.2, "B": 0.3, "C": 0.5}
+    classes = {name: {"mean": at, "sd": 1, "prior": prior} for at, (name, prior) in enumerate(priors.items())}
+    found = result({"classes": classes, "positive": "C", "negative": "A"}, "error_shading", cutoff=1)
+    assert found["joint_false_alarm"] == pytest.approx(found["false_positive_rate"] * 2 / 7)
+    assert "0.7143 for C and 0.2857 for A" in found["notes"][0]["message"]

@@ -110,3 +110,14 @@ def test_certain_risks_stay_out_of_the_fits():
 )
 def test_refusals(source, job, words):
     assert words in refusal(source, job)
+
+
+def test_merged_bins_that_hide_miscalibration_are_noted():
+    source = typed([0, 1, 0, 1], p=[0.1, 0.1, 0.9, 0.9], n=[11, 10, 10, 10]) | {"scores": "p", "count": "n"}
+    assert "bins-merged" in codes(result(source, "calibration"))
+    assert "bins-merged" not in codes(result(source, "calibration", binning="uniform"))
+
+
+def test_a_reversed_score_is_not_warned_of_again_in_each_group():
+    source = typed([1, 1, 0, 0], x=[1, 2, 3, 4], g=list("abab")) | {"scores": "x"}
+    assert codes(result(source, "roc", by="g")).count("auc-below-half") == 1

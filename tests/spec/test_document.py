@@ -149,3 +149,9 @@ def test_the_schema_accepts_the_examples_and_refuses_a_wrong_key():
     assert all(
         each.get("description") for model in made["$defs"].values() for each in model["properties"].values()
     )
+
+
+def test_a_colour_that_yaml_took_for_a_comment(tmp_path):
+    (tmp_path / "spec.yaml").write_text("theme:\n  accent: #00695c\njobs: [{kind: text, text: Hello}]\n")
+    with pytest.raises(rocreport.RocreportError, match="# starts a comment"):
+        rocreport.build(tmp_path / "spec.yaml")

@@ -63,3 +63,30 @@ def test_no_cutoff_on_a_grid_beats_the_solved_one(classes, sign):
         tp, fp, _, _ = pair.cells(pair.choose(rule).cutoff)
         assert rule.margin(tp / 0.3, fp / 0.7, 0.3) >= -1e-12
         assert tp / 0.3 >= se[rule.margin(se, fpr, 0.3) >= 0].max() - 1e-12
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 5, 10])
+@pytest.mark.parametrize("shift", [1, 2, 3, 4])
+def test_heavy_tails_that_become_equal_have_one_boundary(freedom, shift):
+    densities = [Density((stats.t(freedom, at),)) for at in (shift, 0)]
+    for order in (1, -1):
+        found = regions.solve(densities[::order], [0.5, 0.5])
+        assert [each.winner for each in found] == [1, 0][::order]
+        assert found[0].high == pytest.approx(shift / 2)
+    choice = Pair(*densities, 0.5).choose(Rule("youden"))
+    assert (choice.cutoff, choice.tied) == (pytest.approx(shift / 2), ())
+
+
+def test_rounding_makes_no_boundary_between_normals():
+    def boundaries(a, b, prior):
+        return [each.high for each in regions.solve([Density((a,)), Density((b,))], [prior, 1 - prior])[:-1]]
+
+    assert boundaries(Normal(0.2, 0.1), Normal(1.2, 0.1 + 1e-16), 0.5) == pytest.approx([0.7])
+    assert boundaries(Normal(0, 1), Normal(0, 3), 0.25) == []
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_of_a_flat_optimum_the_most_specific_end_wins(sign):
+    pair = Pair(*(Density((stats.uniform(at),)) for at in (0.5, 0)[::sign]), 0.5, sign)
+    choice = pair.choose(Rule("youden"))
+    assert (choice.cutoff, choice.tied) == (1 if sign > 0 else 0.5, (0.5, 1))

@@ -85,9 +85,10 @@ class Roc(GroupedJob):
         self, table: Dataset, by: str, found: Analysis, context: Context, notes: list[Note]
     ) -> dict[str, Any]:
         groups, scores = table.groups(by), [each.binary.score for each in found.curves]
+        reversed_overall = [each.name for each in found.curves if each.values["auc"] < 0.5]
         for name, group in groups.items():
             found.groups[name] = [self._curve(group, each, context) for each in scores]
-            notes += wording.warnings(found.groups[name], f" in the group {name}")
+            notes += wording.warnings(found.groups[name], f" in the group {name}", reversed_overall)
         notes += remarks.about_groups(
             table, by, {name: [group.binary(each) for each in scores] for name, group in groups.items()}
         )

@@ -14,7 +14,7 @@ from rocreport.jobs.roc.analysis import Analysis, Curve
 from rocreport.result import Figure
 from rocreport.stats.auc import clip_curve
 from rocreport.stats.bootstrap import BAND_RATES
-from rocreport.words import fixed, level
+from rocreport.words import fixed, in_prose, level
 
 _MOST_ROWS, _MOST_PAIRS = 48, 15
 
@@ -30,7 +30,7 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
     confidence = level(found.bootstrap.confidence)
     series = [(each.title, palette.of_score(each.name), each) for each in found.curves]
     first = found.curves[0]
-    title = f"Telling {first.binary.positive} from {first.binary.negative}"
+    title = f"Telling {in_prose(first.binary.positive)} from {in_prose(first.binary.negative)}"
     caption = (
         "Each point of a curve is one cut-off. The nearer a curve comes to the top left corner, the better; "
         "the diagonal is chance."

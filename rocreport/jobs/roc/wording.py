@@ -1,29 +1,29 @@
 """The ROC job's tables, findings, warnings and methods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from rocreport import remarks
 from rocreport.jobs.roc.analysis import Analysis, Curve
 from rocreport.result import Cell, Estimate, Note, Shown, Table
 from rocreport.stats.bootstrap import uses_grid
-from rocreport.words import estimate, exact, fixed, level, listing, number, p_value
+from rocreport.words import estimate, exact, fixed, in_prose, level, listing, number, p_value
 
 Values = Mapping[str, Any]
 
 
-def warnings(curves: Sequence[Curve], where: str) -> list[Note]:
+def warnings(curves: Sequence[Curve], where: str, reversed_overall: Collection[str] = ()) -> list[Note]:
     notes = []
     for each in curves:
         if each.area is None:
             continue
-        if each.area.value < 0.5:
+        if each.area.value < 0.5 and each.name not in reversed_overall:
             turned = "lower" if each.binary.score.sign > 0 else "higher"
             problem = f"The AUC of {each.title}{where} is {fixed(each.area.value)}, under 0.5"
             notes.append(
                 Note(
                     "auc-below-half",
-                    f"{problem}. If {turned} values point to {each.binary.positive}, "
+                    f"{problem}. If {turned} values point to {in_prose(each.binary.positive)}, "
                     f"set `direction: {turned}`.",
                 )
             )
@@ -146,7 +146,7 @@ def tables(found: Analysis, values: Values) -> list[Table]:
 def findings(found: Analysis, values: Values) -> list[str]:
     confidence, curves = found.bootstrap.confidence, found.curves
     best = max(curves, key=lambda each: each.values["auc"])
-    classes = f"{best.binary.positive} from {best.binary.negative}"
+    classes = f"{in_prose(best.binary.positive)} from {in_prose(best.binary.negative)}"
     area = estimate(best.values["auc"], best.values["auc_ci"], confidence)
     if len(curves) == 2:
         both = (f"{estimate(c.values['auc'], c.values['auc_ci'], confidence)} for {c.title}" for c in curves)

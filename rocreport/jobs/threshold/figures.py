@@ -21,7 +21,7 @@ from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.pair import Pair
 from rocreport.stats.rules import Rule
-from rocreport.words import exact, fixed, level, number
+from rocreport.words import exact, fixed, in_prose, level, number
 
 
 def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[Figure]:
@@ -31,7 +31,7 @@ def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[F
         figures.append(_main(each, found, suffix, palette))
         if found.prevalence:
             caption = (
-                f"The rarer {each.binary.positive} is, the less a positive result means. "
+                f"The rarer {in_prose(each.binary.positive)} is, the less a positive result means. "
                 "Dots mark the stated prevalence."
             )
             caption += f" Shading is a {level(found.bootstrap.confidence)} interval." * each.on_rows

@@ -11,7 +11,7 @@ from rocreport.stats import auc
 from rocreport.stats.bootstrap import uses_grid
 from rocreport.stats.counts import Counts
 from rocreport.stats.rules import Rule
-from rocreport.words import UNDEFINED, estimate, exact, fixed, level, listing, percent
+from rocreport.words import UNDEFINED, estimate, exact, fixed, in_prose, level, listing, percent
 
 MEASURES = {
     "sensitivity": "Sensitivity",
@@ -110,14 +110,14 @@ def _finding(each: Decision, found: Analysis) -> str:
         )
     else:
         text = (
-            f"{rule} finds {percent(v['sensitivity'])} of {binary.positive} and falsely flags "
-            f"{percent(1 - v['specificity'])} of {binary.negative}, for a one-point AUC of "
+            f"{rule} finds {percent(v['sensitivity'])} of {in_prose(binary.positive)} and falsely flags "
+            f"{percent(1 - v['specificity'])} of {in_prose(binary.negative)}, for a one-point AUC of "
             f"{fixed(v['discrete_auc'])}."
         )
     if found.prevalence and v["ppv"] is not None:
         text += (
             f" At a prevalence of {exact(100 * found.prevalence)}%, {percent(v['ppv'])} of those flagged are "
-            f"{binary.positive}."
+            f"{in_prose(binary.positive)}."
         )
     if v["chosen_from_data"]:
         bag = v["out_of_bag"]
@@ -214,7 +214,8 @@ def tables(found: Analysis, values: Mapping[str, Any]) -> list[Table]:
 
 def methods(found: Analysis) -> str:
     first, confidence = found.decisions[0], level(found.bootstrap.confidence)
-    subject = f"The cut-off of {listing((each.score.title for each in found.decisions), 'and of', 4)}"
+    titles = listing((each.score.title for each in found.decisions), most=4)
+    subject = f"The cut-off of {'each of ' if found.decisions[1:] else ''}{titles}"
     if not isinstance(first.rule, Rule):
         told = [f"{subject}, {first.binary.spell(first.rule)}, was given in the spec."]
     elif isinstance(first.basis.curve, Counts):

@@ -12,7 +12,9 @@ from typing import TextIO
 import polars as pl
 
 from rocreport.errors import SpecError
+from rocreport.sources.numerals import Commas
 from rocreport.sources.readers.base import BATCH, HEAD, collect, filled, find_header, header_rank, text_frame
+from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names
 from rocreport.sources.rows import ROW, Column, Rows, locate, slot
 
 _DELIMITERS = (",", ";", "\t", "|")
@@ -20,14 +22,6 @@ _NO_DELIMITER = "\x1f"
 # Below this size the csv module is quick enough, and it is the more forgiving of the two parsers.
 _SMALL = 300_000
 _SNIFFED = 300_000
-
-
-@dataclass(frozen=True)
-class Layout:
-    delimiter: str
-    header: list[str]
-    header_lines: int
-    first_row: int
 
 
 @dataclass(frozen=True)
@@ -54,7 +48,7 @@ class DelimitedReader:
                 f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
             )
         hint = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)
-        given = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter or (hint and hint[1])
+        given = self.delimiter or (hint and hint[1])
         lines = ["\n", *lines[1:]] if hint else lines
         tried = [self._try(lines, each, wanted, bool(hint)) for each in ([given] if given else _DELIMITERS)]
         best = max(tried, key=lambda each: (header_rank(each.header, wanted), len(each.header)))
@@ -80,24 +74,27 @@ class DelimitedReader:
         header, body = rows[at], [row for row in rows[at + 1 :] if filled(row)]
         # R's write.table leaves the row names' column out of the header, and quotes the names.
         named = all(line.startswith('"') for line in lines[ends[at] :] if line.strip()) or delimiter == "\t"
-        if named and len(body) > 1 and all(len(row) == len(header) + 1 for row in body):
-            indexed = len({row[0] for row in body}) == len(body) and any(row[-1].strip() for row in body)
-            header = ["", *header] if indexed else header
+        longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
+        if (
+            named
+            and longer
+            and are_row_names([row[0] for row in body])
+            and any(row[-1].strip() for row in body)
+        ):
+            header, longer = ["", *header], False
         # A spreadsheet hides a `sep=` line, so it has no row number.
-        return Layout(delimiter, header, ends[at], at + 2 - hinted)
+        return Layout(delimiter, header, ends[at], at + 2 - hinted, longer)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         layout = self._layout(wanted)
         places = locate(layout.header, wanted, self.origin)
         size = self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
-        attempts = [self._parse(layout, places)]
+        numeric = {slot(each) for each in wanted if each.numeric} - {slot(e) for e in wanted if not e.numeric}
+        attempts = [self._parse(layout, places, numeric)]
         if size > _SMALL and self._suits_polars(layout):
             attempts.insert(0, self._scan(layout, places, set(), in_pieces))
             if self.typed and layout.delimiter == ",":
                 # Converting while reading saves holding the text, and gives up at the first unusual cell.
-                numeric = {slot(each) for each in wanted if each.numeric} - {
-                    slot(e) for e in wanted if not e.numeric
-                }
                 attempts.insert(0, self._scan(layout, places, numeric, in_pieces))
         done = 0
         for attempt in attempts:
@@ -105,7 +102,7 @@ class DelimitedReader:
                 for frame in attempt:
                     frame = frame.filter(pl.col(ROW) > done) if done else frame
                     done = frame[ROW][-1] if frame.height else done
-                    yield Rows(frame, [self.origin], commas_likely=self._commas_likely(layout))
+                    yield Rows(frame, [self.origin], commas=self._commas(layout))
             except pl.exceptions.PolarsError:
                 continue  # The next parser accepts more, and the last one names the row at fault.
             return
@@ -126,8 +123,10 @@ class DelimitedReader:
             and not re.search(rb"\r[^\n]", head)
         )
 
-    def _commas_likely(self, layout: Layout) -> bool:
-        return layout.delimiter != "," and re.search(rb"[0-9],[0-9]", self._head()) is not None
+    def _commas(self, layout: Layout) -> Commas:
+        if layout.delimiter == ",":
+            return Commas.UNLIKELY
+        return Commas.LIKELY if re.search(rb"[0-9],[0-9]", self._head()) else Commas.POSSIBLE
 
     def _scan(
         self, layout: Layout, places: dict[str, int], numeric: set[str], in_pieces: bool
@@ -144,13 +143,19 @@ class DelimitedReader:
         # This test reads every column, which is also what makes Polars refuse a row with too many fields.
         has_content = pl.any_horizontal(pl.all().exclude(ROW).str.strip_chars_start() != "")
         columns = [pl.col(f"c{at}").alias(name) for name, at in places.items()]
-        frame = frame.with_row_index(ROW, layout.first_row).filter(has_content).select(ROW, *columns)
+        unused = [pl.col(f"c{at}") for at in range(width) if at not in places.values()]
+        broken = pl.any_horizontal(False, *(each.str.contains("\n", literal=True) for each in unused))
+        frame = frame.with_row_index(ROW, layout.first_row).filter(has_content)
+        frame = frame.select(ROW, *columns, broken=broken)
         if numeric:
             frame = frame.cast({name: pl.Float64 if name in numeric else pl.Categorical for name in places})
-        yield from collect(frame, in_pieces)
+        for piece in collect(frame, in_pieces):
+            if piece["broken"].any():
+                raise pl.exceptions.ComputeError("A cell of several lines may hide rows.")
+            yield piece.drop("broken")
 
-    def _parse(self, layout: Layout, places: dict[str, int]) -> Iterator[pl.DataFrame]:
-        rows = self._records(layout)
+    def _parse(self, layout: Layout, places: dict[str, int], numeric: set[str]) -> Iterator[pl.DataFrame]:
+        rows = self._records(layout, RowCheck(layout, places, numeric, self.origin))
         while True:
             kept = [(number, [row[at] for at in places.values()]) for number, row in islice(rows, BATCH)]
             frame = text_frame([[cells[at] for _, cells in kept] for at in range(len(places))])
@@ -159,9 +164,8 @@ class DelimitedReader:
             if len(kept) < BATCH:
                 return
 
-    def _records(self, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, layout: Layout, check: RowCheck) -> Iterator[tuple[int, list[str]]]:
         width, number = len(layout.header), layout.first_row - 1
-        named = max(at for at, name in enumerate(layout.header) if name.strip()) + 1
         padding = re.compile(rf'" +(?={re.escape(layout.delimiter)}|$)')
         with self._open() as stream:
             lines = (padding.sub('"', line) if layout.delimiter != " " else line.strip() for line in stream)
@@ -169,10 +173,7 @@ class DelimitedReader:
             try:
                 for row in csv.reader(body, delimiter=layout.delimiter, skipinitialspace=True, strict=True):
                     number += 1
-                    # Under a header that ends in a comma, the halves of 0,2 would pass for two cells.
-                    split = layout.delimiter == "," and named < len(row) and row[named].isdigit()
-                    if filled(row[width:]) or (split and row[named - 1].lstrip("-").isdigit()):
-                        raise SpecError(self._too_wide(number, row, named), "file")
+                    check(number, row)
                     if filled(row):
                         yield number, row + [""] * (width - len(row))
             except csv.Error as error:
@@ -181,10 +182,3 @@ class DelimitedReader:
                     f"closed, or a huge cell ({error})"
                 )
                 raise SpecError(f'{problem}. Close the quote, and double any " inside it.', "file") from None
-
-    def _too_wide(self, number: int, row: list[str], width: int) -> str:
-        return (
-            f"{self.origin}, row {number} has {len(row)} fields, but the header names {width}: column "
-            f"{width + 1} has no name. Put quotes around a value that holds the "
-            "delimiter, such as a decimal comma."
-        )

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 import polars as pl
 from charset_normalizer import from_bytes
@@ -23,7 +24,7 @@ from rocreport.sources.readers.base import Reader, collect, select
 from rocreport.sources.readers.delimited import DelimitedReader
 from rocreport.sources.readers.records import from_json
 from rocreport.sources.rows import Column, Rows
-from rocreport.words import by_name, listing, quote, suggest
+from rocreport.words import by_name, from_system, key, listing, quote, suggest, to_system
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq", ".parq")
@@ -39,8 +40,8 @@ def _format(path: Path) -> str:
 
 
 def beside(folder: Path, name: str) -> Path:
-    """A path that a spec names. Going through bytes lets an accented name be found under an ASCII locale."""
-    return folder / os.path.expanduser(os.fsdecode(name.replace("\0", "").encode(errors="surrogateescape")))
+    """A path that a spec names."""
+    return folder / os.path.expanduser(to_system(name.replace("\0", "")))
 
 
 def find_parts(name: str, folder: Path) -> list[Path]:
@@ -53,14 +54,18 @@ def find_parts(name: str, folder: Path) -> list[Path]:
             f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file"
         )
     if os.path.isdir(path):
-        # Names with a leading dot or underscore are the bookkeeping of the engine that wrote the parts.
+        # Names that start with one of these are the bookkeeping of the program that wrote the parts.
         found = [
-            each for each in path.rglob("*") if not any(p[0] in "._" for p in each.relative_to(path).parts)
+            each for each in path.rglob("*") if not any(p[0] in "._~" for p in each.relative_to(path).parts)
         ]
-        found = [each for each in found if _format(each) in _TABLES]
+        found = [each for each in found if {*map(str.lower, each.suffixes)} & {*_TABLES}]
     else:
-        found = [folder / each for each in glob.glob(name, root_dir=folder, recursive=True)]  # noqa: PTH207
-    if parts := sorted((each for each in found if each.is_file()), key=lambda each: by_name(str(each))):
+        # A real folder's name is no pattern, even if it has brackets.
+        root, pattern = (path.parent, path.name) if os.path.isdir(path.parent) else (folder, name)
+        found = [root / each for each in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+    found = [each for each in found if each.is_file() and not each.name.startswith("~$")]
+    if parts := sorted(found, key=lambda each: by_name(str(each))):
+        _check_parts(parts, in_folder=os.path.isdir(path))
         return parts
     near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []
     remedy = suggest(
@@ -69,14 +74,38 @@ def find_parts(name: str, folder: Path) -> list[Path]:
     raise SpecError(f"There is no table at {quote(name)}: paths are relative to the spec. {remedy}", "file")
 
 
+def _check_parts(parts: Sequence[Path], *, in_folder: bool) -> None:
+    """Neither skip a part in silence, nor count one twice."""
+    remedy = "Move it away, or name the parts with a glob such as `*.csv`."
+    seen: dict[Path, Path] = {}
+    for path in parts:
+        name, stem = quote(from_system(path.name)), Path(path.name.removesuffix(".gz")).stem
+        if _format(path) not in _TABLES:
+            if in_folder:
+                raise SpecError(
+                    f"{name} looks like a part, but is in no format that can be read. {remedy}", "file"
+                )
+        elif (first := seen.setdefault(path.parent / stem, path)) != path:
+            raise SpecError(f"{name} looks like a copy of {quote(from_system(first.name))}. {remedy}", "file")
+
+
 @dataclass(frozen=True)
 class ParquetReader:
     content: Path | bytes
     origin: str
 
     def _scan(self) -> pl.LazyFrame:
-        source = self.content if isinstance(self.content, Path) else io.BytesIO(self.content)
-        return pl.scan_parquet(source, glob=False, hive_partitioning=isinstance(source, Path))
+        """A folder such as site=Lyon gives a column, as Spark writes them, unless the file has its own."""
+        if isinstance(self.content, bytes):
+            return pl.scan_parquet(io.BytesIO(self.content))
+        frame = pl.scan_parquet(self.content, glob=False, hive_partitioning=False)
+        own = set(map(key, frame.collect_schema().names()))
+        folders = [from_system(each).split("=", 1) for each in self.content.parent.parts if "=" in each]
+        return frame.with_columns(
+            pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(name)
+            for name, value in dict(folders).items()
+            if key(name) not in own
+        )
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         return self._scan().collect_schema().names()

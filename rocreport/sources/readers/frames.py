@@ -1,5 +1,6 @@
 """Frames handed over in Python, through narwhals: eager ones by their rows, lazy ones by their counts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +12,16 @@ from rocreport import limits
 from rocreport.errors import SpecError
 from rocreport.options import as_text
 from rocreport.sources.rows import ROW, TALLY, Column, Rows, locate, slot
-from rocreport.words import key
+from rocreport.words import key, quoted
 
 
 def wrap(native: Any, origin: str) -> "EagerReader | LazyCounter":
     try:
         frame = nw.from_native(native)
     except nw.exceptions.DuplicateError:
-        raise SpecError(f"{origin} has two columns of the same name. Rename one.") from None
+        names = Counter(map(str, getattr(native, "column_names", native.columns)))
+        repeated = quoted(name for name, count in names.items() if count > 1)
+        raise SpecError(f"{origin} repeats the name of a column: {repeated}. Rename or drop one.") from None
     except TypeError:
         frame = None
     if isinstance(frame, nw.LazyFrame):

@@ -64,8 +64,8 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
         if all(isinstance(each, _Object) for _, each in value):
             index = dict.fromkeys(at for _, cells in value for at, _ in cells)
             return [(name, list(map(dict(cells).get, index))) for name, cells in value]
-        if all(type(each) is list for _, each in value):
-            return list(value)
+        if lists := [(name, each) for name, each in value if type(each) is list]:
+            return list(lists)
         value = [value]
     if not _is_list_of(value, _Object):
         raise SpecError(

@@ -29,7 +29,10 @@ class WorkbookReader:
 
     def _load(self, name: str, dtype: fastexcel.DType) -> pl.DataFrame:
         book = fastexcel.read_excel(self.content)
-        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        # Empty columns on the left are put back, so that columns are numbered as in the sheet.
+        skipped = range(min((each.absolute_index for each in sheet.selected_columns), default=0))
+        return sheet.to_polars().select(*(pl.lit(None, pl.String).alias(str(at)) for at in skipped), pl.all())
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
         names = fastexcel.read_excel(self.content).sheet_names

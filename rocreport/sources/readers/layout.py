@@ -1,0 +1,70 @@
+"""The shape of a delimited file, and the rows that do not fit it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocreport.errors import SpecError
+from rocreport.sources.readers.base import filled
+
+_NUMBER = re.compile(r" *[-+]?[0-9.,]*[0-9](e[-+]?[0-9]+)? *", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`trailing` says that the rows, unlike the header, all end in a delimiter."""
+
+    delimiter: str
+    header: list[str]
+    header_lines: int
+    first_row: int
+    trailing: bool
+
+
+def are_row_names(cells: Sequence[str]) -> bool:
+    """All different, and no measurements: text, or whole numbers."""
+    return len(set(cells)) == len(cells) > 1 and all(
+        each.isdecimal() for each in cells if _NUMBER.fullmatch(each)
+    )
+
+
+class RowCheck:
+    """Refuses a row whose cells have slipped out of their columns. `places` and `numeric` are by slot."""
+
+    def __init__(self, layout: Layout, places: dict[str, int], numeric: set[str], origin: str) -> None:
+        self._delimiter, self._origin = layout.delimiter, origin
+        self._width = len(layout.header)
+        self._named = max(at for at, name in enumerate(layout.header) if name.strip()) + 1
+        self._numeric = [places[name] for name in numeric]
+        last = max(places.values(), default=0)
+        # Where a split number may start in a row that is too long. A split in every row would leave the
+        # last column empty, so a used last column shows that the rows only end in a delimiter.
+        self._starts = list(range(last + 1))
+        if layout.trailing:
+            self._starts = self._numeric if last < self._named - 1 else []
+
+    def __call__(self, number: int, row: list[str]) -> None:
+        if len(row) > self._named and (filled(row[self._width :]) or self._has_split_number(row)):
+            problem = f"has {len(row)} fields, but the header names {self._named}"
+            remedy = "Put quotes around a value that holds the delimiter, such as a decimal comma."
+            raise SpecError(
+                f"{self._origin}, row {number} {problem}: column {self._named + 1} has no name. {remedy}",
+                "file",
+            )
+        if self._numeric and "\n" in "".join(row) and self._holds_rows(row):
+            problem = "has a stray quote, which joins the rows after it into one cell"
+            remedy = 'Remove it, or put the cell in quotes and double the " inside.'
+            raise SpecError(f"{self._origin}, row {number} {problem}. {remedy}", "file")
+
+    def _has_split_number(self, row: list[str]) -> bool:
+        """Whether the halves of 0,2 pass for two cells, though nothing lies beyond the header's width."""
+        starts = [self._named - 1, *(self._starts if len(row) > self._width else ())]
+        return self._delimiter == "," and any(
+            row[at].lstrip("-").isdigit() and row[at + 1].isdigit() for at in starts
+        )
+
+    def _holds_rows(self, row: list[str]) -> bool:
+        """Whether two of its lines would each pass for a row, with a number wherever one belongs."""
+        lines = [line.split(self._delimiter) for line in self._delimiter.join(row).split("\n")]
+        whole = [cells for cells in lines if len(cells) == self._width]
+        return sum(all(_NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1
