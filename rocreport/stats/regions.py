@@ -46,7 +46,8 @@ def _winners_to_the_ends(logs: Floats) -> Ints:
     best, leaders = winners(logs), _leaders(logs)
     for inwards in (slice(None), slice(None, None, -1)):
         runs = np.logical_and.accumulate(leaders[:, inwards], axis=1).sum(axis=1)
-        best[inwards][: np.sort(runs)[-2]] = runs.argmax()
+        if np.count_nonzero(runs) > 1:
+            best[inwards][: runs.max()] = runs.argmax()
     return best
 
 
@@ -142,7 +143,7 @@ def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[
 
 def _near_misses(grid: Floats, logs: Floats) -> Floats:
     """Finer points around each place where a losing class comes closest to the winner."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         behind = logs.max(axis=0) - logs
         left, centre, right = behind[:, :-2], behind[:, 1:-1], behind[:, 2:]
         dips = (

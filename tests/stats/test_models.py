@@ -90,3 +90,8 @@ def test_of_a_flat_optimum_the_most_specific_end_wins(sign):
     pair = Pair(*(Density((stats.uniform(at),)) for at in (0.5, 0)[::sign]), 0.5, sign)
     choice = pair.choose(Rule("youden"))
     assert (choice.cutoff, choice.tied) == (1 if sign > 0 else 0.5, (0.5, 1))
+
+
+def test_three_tails_that_become_equal():
+    found = regions.solve([Density((stats.pareto(1, at),)) for at in (1, 0, 2)], [1 / 3] * 3)
+    assert [(each.winner, each.high) for each in found] == [(1, 2), (0, 3), (2, np.inf)]
