@@ -36,7 +36,8 @@ def vega() -> Bundle:
             return Bundle(text, packed)
     # Unwrapped, the bundle would leak thousands of globals.
     text = f"(function () {{\n{engine.shared().submit('javascript_bundle').result()}\n}})();\n"
-    packed = gzip.compress(text.encode(), mtime=0)
+    # The gzip module's header differs between Pythons, which share this cache.
+    packed = zlib.compress(text.encode(), 9, wbits=31)
     with suppress(RocreportError):
         write_files({path: packed})
     return Bundle(text, packed)
