@@ -145,7 +145,7 @@ def build(
             from rocreport.report import Draft
 
             loaded(draft := Draft.of_file(spec))
-            draft.compute(progress, draw=True)
+            draft.compute_for_page(progress, draw=True)
             check_targets(targets, [*draft.inputs, *(templates.rglob("*") if templates else ())])
             check_page_name(target)
             progress("Drawing")

@@ -42,8 +42,12 @@ class Draft:
         draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
         return draft
 
-    def compute(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
-        """With `draw`, each job's charts go to the renderer while the next job is computed."""
+    def compute(self, progress: Progress = str) -> "Draft":
+        execute(self.run, progress)
+        return self
+
+    def compute_for_page(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
+        """Hashes the inputs meanwhile. With `draw`, each job is drawn while the next is computed."""
         with ThreadPoolExecutor(1) as hasher:
             hashing: dict[str, Any] = {}
 
@@ -153,5 +157,5 @@ def build(spec: str | os.PathLike[str] | Mapping[str, Any], data: Mapping[str, A
             '`data` must map the names of sources to frames, as in data={"patients": frame}.'
         )
     if isinstance(spec, Mapping):
-        return Report(Draft(document.from_mapping(spec), Path.cwd(), data).compute())
-    return Report(Draft.of_file(Path(spec), data).compute())
+        return Report(Draft(document.from_mapping(spec), Path.cwd(), data).compute_for_page())
+    return Report(Draft.of_file(Path(spec), data).compute_for_page())

@@ -26,26 +26,21 @@ def _cells(counts: Sequence[Sequence[float]]) -> list[Row]:
 
 
 def confusion(
-    truth: Sequence[str],
-    called: Sequence[str],
-    counts: Sequence[Sequence[float]],
-    palette: Palette,
-    *,
-    small: bool = False,
+    names: Sequence[str], counts: Sequence[Sequence[float]], palette: Palette, *, small: bool = False
 ) -> LayerChart:
     """Rows are true classes, each in its own colour, darker where more of the class falls."""
-    size = len(truth)
+    size = len(names)
     width = SMALL - 20 if small else PANEL - 30 if size <= 7 else min(WIDE, 500 + 10 * size)
     told = "; ".join(
         f"{name}: "
-        + ", ".join(f"{amount(value)} called {to}" for to, value in zip(called, row, strict=True) if value)
-        for name, row in zip(truth[:12], counts, strict=False)
+        + ", ".join(f"{amount(value)} called {to}" for to, value in zip(names, row, strict=True) if value)
+        for name, row in zip(names[:12], counts, strict=False)
     )
     cell = min(width, PANEL) / size
-    columns = [text.wrap(name, cell - 4 if size <= 4 else 110, most=5 if size <= 4 else 2) for name in called]
+    columns = [text.wrap(name, cell - 4 if size <= 4 else 110, most=5 if size <= 4 else 2) for name in names]
     axes = Axis(None, (0, size)), Axis(None, (size, 0))
     plot = Plot("Confusion matrix", f"Confusion matrix. {told}.", *axes, width, SMALL if small else width)
-    for name in truth:
+    for name in names:
         plot.series(palette.of_class(name))
     data = plot.data("cells", _cells(counts))
     box = {"x": "datum.column", "x2": "datum.column + 1", "y": "datum.k", "y2": "datum.k + 1"}
@@ -75,7 +70,7 @@ def confusion(
         )
     if size <= 7:
         plot.add("text", data, "x y text=t1", calculate=centre, dy=12, fontSize=min(13, cell / 3.8))
-    labels = [text.wrap(name, 84, most=max(1, int(cell // text.LINE))) for name in truth]
+    labels = [text.wrap(name, 84, most=max(1, int(cell // text.LINE))) for name in names]
     left = [
         {"y": at + 0.5, "text": "\n".join(lines), "up": (1 - len(lines)) * text.LINE / 2}
         for at, lines in enumerate(labels)

@@ -11,8 +11,10 @@ from rocreport.charts import shapes, text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.theme import NARROW, WIDE
+from rocreport.sources.scores import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.distributions import Density
+from rocreport.stats.pair import Pair
 from rocreport.stats.regions import Region, log_joint, posteriors
 from rocreport.words import digits_apart, fixed, number
 
@@ -33,6 +35,20 @@ class Scene:
     at: Sequence[float] = ()
     weighted: bool = True
 
+    @classmethod
+    def of_sides(
+        cls,
+        binary: Binary[Pair],
+        regions: Sequence[Region],
+        at: Sequence[float] = (),
+        *,
+        weighted: bool = True,
+    ) -> "Scene":
+        """The positive class first."""
+        pair, names = binary.curve, [binary.positive, binary.negative]
+        priors = [pair.prevalence, 1 - pair.prevalence]
+        return cls(binary.score.title, names, [pair.positive, pair.negative], priors, regions, at, weighted)
+
     @property
     def boundaries(self) -> list[float]:
         return [each.low for each in self.regions[1:]]
@@ -45,7 +61,7 @@ class Scene:
     def grid(self) -> tuple[Floats, Floats]:
         return shapes.sample_curves(self.densities, self.domain)
 
-    @property
+    @cached_property
     def heights(self) -> Floats:
         return self.grid[1] * np.array(self.priors)[:, None] if self.weighted else self.grid[1]
 

@@ -16,7 +16,6 @@ from mkdocs.utils import get_relative_url, write_file
 
 from rocreport.embed.site import HOST_SCRIPT, Site
 from rocreport.errors import RocreportError
-from rocreport.render import runtime
 from rocreport.spec import document
 from rocreport.words import printable, quoted
 
@@ -86,7 +85,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         )
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
-        for name, content in ({HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()} | self._site.files).items():
+        for name, content in self._site.files.items():
             write_file(content, str(Path(config.site_dir, _FOLDER, name)))
         self._watch()
 

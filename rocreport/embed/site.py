@@ -20,7 +20,9 @@ class Site:
     """One build of one site. `files` go into a single folder of it."""
 
     root: Path
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes] = field(
+        default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
+    )
     _drafts: dict[object, Draft] = field(default_factory=dict)
     _problems: dict[object, list[str]] = field(default_factory=dict)
     _frames: dict[tuple[int, str | None], str] = field(default_factory=dict)
@@ -56,10 +58,7 @@ class Site:
     def frame(self, draft: Draft, job: str | None, folder_url: str) -> str:
         """Adds the frame's page to `files`, and returns the element that shows it."""
         if RUNTIME not in self.files:
-            self.files |= {
-                RUNTIME: runtime.site_script().encode(),
-                HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode(),
-            }
+            self.files[RUNTIME] = runtime.site_script().encode()
         if (id(draft), job) not in self._frames:
             content = page.render(
                 "frame.html", draft.sections, draft.panels(job), runtime_url=RUNTIME

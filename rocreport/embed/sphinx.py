@@ -17,7 +17,7 @@ from rocreport.charts.theme import PANEL_LIMIT
 from rocreport.embed.site import HOST_SCRIPT, Site
 from rocreport.errors import RocreportError
 from rocreport.output import write_files
-from rocreport.render import export, runtime
+from rocreport.render import export
 from rocreport.report import Draft
 from rocreport.version import VERSION
 from rocreport.words import printable, stopped
@@ -144,7 +144,7 @@ _PLAIN = str.maketrans({"≥": ">=", "≤": "<=", "τ": "tau", "−": "-", "∞"
 
 def _finish(app: Sphinx, error: Exception | None) -> None:
     if error is None and _is_live(app):
-        files = {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()} | _sites[app].files
+        files = _sites[app].files
         write_files({Path(app.outdir, _FOLDER, name): content for name, content in files.items()})
 
 

@@ -149,14 +149,7 @@ def _cut(model: Model, given: cutoffs.Cutoff) -> tuple[dict[str, Any], _Drawing,
     binary, rule, sides = model.binary(), cutoffs.interpret(given, model.score), model.sides()
     pair, chosen = binary.curve, cutoffs.choose(binary, rule, None).cutoff
     cutoff = pair.sign * math.inf if chosen is None else chosen
-    names, priors = [binary.positive, binary.negative], [pair.prevalence, 1 - pair.prevalence]
-    scene = Scene(
-        model.score.title,
-        names,
-        [pair.positive, pair.negative],
-        priors,
-        decisions.cut_regions(cutoff, pair.sign),
-    )
+    scene = Scene.of_sides(binary, decisions.cut_regions(cutoff, pair.sign))
     used = {name: model.names.index(name) for name in (*sides.positive, *sides.negative)}
     whole = sum(model.priors[at] for at in used.values())
     missed = {

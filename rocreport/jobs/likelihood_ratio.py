@@ -45,19 +45,12 @@ class LikelihoodRatio(Job):
         model = context.model()
         binary, costs = model.binary(), self.costs or Costs()
         pair = binary.curve
-        priors = [pair.prevalence, 1 - pair.prevalence]
-        densities = [pair.positive, pair.negative]
-        tau = self.tau or costs.false_positive * priors[1] / (costs.false_negative * priors[0])
-        names = [binary.positive, binary.negative]
-        scene = Scene(
-            model.score.title,
-            names,
-            densities,
-            priors,
-            regions.solve(densities, [1, tau]),
-            self.at,
-            weighted=False,
+        tau = self.tau or costs.false_positive * (1 - pair.prevalence) / (
+            costs.false_negative * pair.prevalence
         )
+        found = regions.solve([pair.positive, pair.negative], [1, tau])
+        scene = Scene.of_sides(binary, found, self.at, weighted=False)
+        names = scene.names
         points = [
             {
                 "x": x,

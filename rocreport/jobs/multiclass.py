@@ -129,7 +129,7 @@ class Multiclass(Job):
             Figure(
                 "How well is each class told from the others?",
                 caption,
-                {"curves": plot.chart(), "confusion": matrix.confusion(names, names, counts, palette)},
+                {"curves": plot.chart(), "confusion": matrix.confusion(names, counts, palette)},
             )
         ]
 

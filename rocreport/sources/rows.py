@@ -42,6 +42,12 @@ def slot(column: Column) -> str:
     return f"_{column.key}"
 
 
+def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
+    """By slot, the columns that nothing also reads as text."""
+    texts = {each.key for each in columns if not each.numeric}
+    return {slot(each): each for each in columns if each.key not in texts}
+
+
 def missing_codes(spellings: Iterable[str]) -> list[float]:
     """Those spellings of missing that are numbers, such as -999."""
     numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)

@@ -11,7 +11,7 @@ from rocreport import limits
 from rocreport.errors import TOP, Keys, SpecError
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.base import Reader
-from rocreport.sources.rows import PART, TALLY, Column, Rows, missing_codes, slot
+from rocreport.sources.rows import PART, TALLY, Column, Rows, missing_codes, only_numeric, slot
 from rocreport.stats.arrays import Floats
 from rocreport.words import quote, suggest
 
@@ -125,8 +125,7 @@ def _stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def _joined(parts: Sequence[Rows], columns: Sequence[Column]) -> Rows:
     """Numbers are converted first, since each part may have a decimal mark of its own."""
-    texts = {each.key for each in columns if not each.numeric}
-    numeric = {slot(each): each for each in columns if each.key not in texts}
+    numeric = only_numeric(columns)
     frames = [
         part.frame.with_columns(
             pl.lit(at, pl.Int32).alias(PART),

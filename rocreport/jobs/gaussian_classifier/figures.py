@@ -33,7 +33,7 @@ def draw(fit: Fit, pair: list[int], values: Mapping[str, Any], palette: Palette)
         f"Rings mark the rows that {whole} gets wrong, which the matrix counts off its diagonal.{some}",
         {
             "regions": _regions_chart(fit, pair, palette),
-            "confusion": matrix.confusion(names, names, counts, palette),
+            "confusion": matrix.confusion(names, counts, palette),
         },
     )
     caption = (

@@ -83,7 +83,7 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
             amounts,
             palette,
         ),
-        "matrix": matrix.confusion(names, names, counts, palette, small=True),
+        "matrix": matrix.confusion(names, counts, palette, small=True),
         "point": _point(each, palette),
         "criterion": _criterion(each, found, outline, cut, palette),
     }

@@ -15,7 +15,7 @@ from rocreport.errors import SpecError
 from rocreport.sources.numerals import Commas
 from rocreport.sources.readers.base import BATCH, HEAD, collect, filled, find_header, header_rank, text_frame
 from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names
-from rocreport.sources.rows import ROW, Column, Rows, locate, slot
+from rocreport.sources.rows import ROW, Column, Rows, locate, only_numeric
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
@@ -89,7 +89,7 @@ class DelimitedReader:
         layout = self._layout(wanted)
         places = locate(layout.header, wanted, self.origin)
         size = self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
-        numeric = {slot(each) for each in wanted if each.numeric} - {slot(e) for e in wanted if not e.numeric}
+        numeric, commas = set(only_numeric(wanted)), self._commas(layout)
         attempts = [self._parse(layout, places, numeric)]
         if size > _SMALL and self._suits_polars(layout):
             attempts.insert(0, self._scan(layout, places, set(), in_pieces))
@@ -102,7 +102,7 @@ class DelimitedReader:
                 for frame in attempt:
                     frame = frame.filter(pl.col(ROW) > done) if done else frame
                     done = frame[ROW][-1] if frame.height else done
-                    yield Rows(frame, [self.origin], commas=self._commas(layout))
+                    yield Rows(frame, [self.origin], commas=commas)
             except pl.exceptions.PolarsError:
                 continue  # The next parser accepts more, and the last one names the row at fault.
             return

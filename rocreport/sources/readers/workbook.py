@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import fastexcel
@@ -27,15 +28,18 @@ class WorkbookReader:
     origin: str
     sheet: str | None = None
 
+    @cached_property
+    def _book(self) -> fastexcel.ExcelReader:
+        return fastexcel.read_excel(self.content)
+
     def _load(self, name: str, dtype: fastexcel.DType) -> pl.DataFrame:
-        book = fastexcel.read_excel(self.content)
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         # Empty columns on the left are put back, so that columns are numbered as in the sheet.
         skipped = range(min((each.absolute_index for each in sheet.selected_columns), default=0))
         return sheet.to_polars().select(*(pl.lit(None, pl.String).alias(str(at)) for at in skipped), pl.all())
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
-        names = fastexcel.read_excel(self.content).sheet_names
+        names = self._book.sheet_names
         if self.sheet is not None:
             if not (named := [name for name in names if key(name) == key(self.sheet)]):
                 remedy = suggest(self.sheet, names, "sheets")
