@@ -9,7 +9,7 @@ from altair import LayerChart
 
 from rocreport import cutoffs, decisions, remarks
 from rocreport.charts import mirror
-from rocreport.charts.palette import INK
+from rocreport.charts.palette import INK, PAPER
 from rocreport.charts.plot import Axis
 from rocreport.charts.scene import Scene
 from rocreport.charts.shapes import Outline
@@ -184,5 +184,7 @@ def _errors_chart(scene: Scene, description: str, palette: Palette) -> LayerChar
     plot.add("rule", plot.data("labels", labels), "x y x2=at y2=top", color=INK, strokeWidth=0.8)
     plot.add("circle", "labels", size=16, color=INK, opacity=1)
     plot.add("rule", "labels", "y=room", calculate={"room": "datum.top * 1.13"}, opacity=0)
+    # A patch of paper, so that no boundary's line runs through a label.
+    plot.add("rect", "labels", "x=at y=top", width=50, height=14, yOffset=-10, color=PAPER)
     plot.add("text", "labels", "x=at y=top text", dy=-9, fontWeight=700)
     return plot.chart()

@@ -130,7 +130,8 @@ class Histogram(Job):
             [told],
             f"The {plural(n, 'value')} of {score.title} ({found['n_dropped'] or 'none'} left out) were put "
             "into equal bins from "
-            f"minimum to maximum, each closed on the left. Their number was set by {'; by '.join(ways)}. "
+            "minimum to maximum, each closed on the left. The number of bins was set by "
+            f"{'; by '.join(ways)}. "
             "Heights are densities.",
             _Drawing(score, bool(self.by and label and label.key == table.score(self.by, ()).column.key)),
         )
