@@ -12,7 +12,8 @@ from pathlib import Path
 import typer.main
 from ruamel.yaml import YAML
 
-from rocreport import cli, limits
+from rocreport import cli
+from rocreport.base import limits
 from rocreport.job import Job
 from rocreport.spec.schema import schema
 

@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rocreport.errors import RocreportError
-from rocreport.version import VERSION as __version__
+from rocreport.base.errors import RocreportError
+from rocreport.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from rocreport.report import Report, build
+    from rocreport.api import Report, build
 
 __all__ = ["Report", "RocreportError", "__version__", "build"]
 
@@ -15,5 +15,5 @@ __all__ = ["Report", "RocreportError", "__version__", "build"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `rocreport --help` does not wait for NumPy and Altair.
     if name in ("Report", "build"):
-        return getattr(import_module("rocreport.report"), name)
+        return getattr(import_module("rocreport.api"), name)
     raise AttributeError(f"module 'rocreport' has no attribute {name!r}")

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT, assert_same, results, tied_sample
 
 import rocreport
-from rocreport import registry
+from rocreport.spec import registry
 
 DOCS = ROOT / "docs"
 Y, X = tied_sample(1, 60)

@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from rocreport.errors import SpecError
-from rocreport.expressions import Undefined, evaluate
-from rocreport.prose import Assets, Prose
+from rocreport.base.errors import SpecError
+from rocreport.document.expressions import Undefined, evaluate
+from rocreport.document.prose import Assets, Prose
 
 VALUES = {"job": {"values": 0.256, "rules": {"10": 3}, "ratio": math.inf, "ci": None, "name": "<b>*x*</b>"}}
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from rocreport.base.numbers import fixed
 from rocreport.charts.plot import Plot, Row, rate_axis, rows
 from rocreport.charts.theme import PANEL
 from rocreport.sources.scores import Binary
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
-from rocreport.words import fixed
+from rocreport.stats.models.pair import Pair
 
 ROC_TIPS = ("Rule", "Sensitivity", "Specificity")
 

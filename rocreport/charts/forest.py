@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from altair import LayerChart
 
+from rocreport.base.numbers import fixed, span
 from rocreport.charts import text
 from rocreport.charts.palette import FAINT, Style
 from rocreport.charts.plot import Axis, Plot
 from rocreport.charts.theme import PANEL
 from rocreport.stats.arrays import Interval
-from rocreport.words import fixed, span
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,12 @@ def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bo
     known = plot.data("known", [row for row in rows if row["x"] is not None])
     # The reference line is drawn row by row, so that it never runs through a label.
     ticks = {"at": repr(reference), "from": "datum.y - 7", "to": "datum.y + 7"}
-    plot.add("rule", data, "y", color=FAINT, opacity=0.35)
-    plot.add("rule", data, "x=at y=from y2=to", calculate=ticks, color=FAINT, strokeWidth=1.5)
-    plot.add("rule", known, "x=low x2=high y color=k", strokeWidth=2.5)
+    plot.add("rule", data, {"y": "y"}, color=FAINT, opacity=0.35)
+    plot.add(
+        "rule", data, {"x": "at", "y": "from", "y2": "to"}, calculate=ticks, color=FAINT, strokeWidth=1.5
+    )
+    plot.add("rule", known, {"x": "low", "x2": "high", "y": "y", "color": "k"}, strokeWidth=2.5)
     plot.dots(known, ["Of", "Estimate"], size=100)
-    plot.add("text", data, "y=top text=t0", x=0, align="left", baseline="top")
-    plot.add("text", data, "y=last text=t1", x={"expr": "width"}, align="right", baseline="top")
+    plot.add("text", data, {"y": "top", "text": "t0"}, x=0, align="left", baseline="top")
+    plot.add("text", data, {"y": "last", "text": "t1"}, x={"expr": "width"}, align="right", baseline="top")
     return plot.chart()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from altair import LayerChart
 
+from rocreport.base.numbers import fixed, percent
 from rocreport.charts import text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row
 from rocreport.charts.theme import PANEL, SMALL, WIDE
-from rocreport.words import fixed, percent
 
 
 def amount(value: float) -> str:
@@ -48,7 +48,7 @@ def confusion(
     plot.add(
         "rect",
         data,
-        "x x2 y y2 color=k",
+        {"x": "x", "x2": "x2", "y": "y", "y2": "y2", "color": "k"},
         ["Amount", "Of the true class"],
         box,
         fillOpacity=shade,
@@ -62,14 +62,21 @@ def confusion(
         plot.add(
             "text",
             data,
-            "x y text=t0",
+            {"x": "x", "y": "y", "text": "t0"},
             calculate=centre,
             fontSize=font,
             fontWeight=700,
             dy=-8 if size <= 7 else 0,
         )
     if size <= 7:
-        plot.add("text", data, "x y text=t1", calculate=centre, dy=12, fontSize=min(13, cell / 3.8))
+        plot.add(
+            "text",
+            data,
+            {"x": "x", "y": "y", "text": "t1"},
+            calculate=centre,
+            dy=12,
+            fontSize=min(13, cell / 3.8),
+        )
     labels = [text.wrap(name, 84, most=max(1, int(cell // text.LINE))) for name in names]
     left = [
         {"y": at + 0.5, "text": "\n".join(lines), "up": (1 - len(lines)) * text.LINE / 2}
@@ -77,16 +84,18 @@ def confusion(
     ]
     below = [{"x": at + 0.5, "text": "\n".join(lines)} for at, lines in enumerate(columns)]
     fit = {"expr": f"min({text.SIZE}, width / {size})"}
-    plot.add("text", left, "y text", x=-6, align="right", dy={"expr": "datum.up"}, fontSize=fit)
+    plot.add(
+        "text", left, {"y": "y", "text": "text"}, x=-6, align="right", dy={"expr": "datum.up"}, fontSize=fit
+    )
     turned = {"angle": 270, "align": "right"} if size > 4 else {"baseline": "top"}
-    plot.add("text", below, "x text", y={"expr": "height + 6"}, fontSize=fit, **turned)
+    plot.add("text", below, {"x": "x", "text": "text"}, y={"expr": "height + 6"}, fontSize=fit, **turned)
     widest = max(text.width(line) for lines in labels for line in lines)
     tallest = max(map(len, columns)) * text.LINE
     drop = max(text.width(line) for lines in columns for line in lines) if size > 4 else tallest
     plot.add(
         "text",
         [{"text": "True class"}],
-        "text",
+        {"text": "text"},
         x=-widest - 18,
         y={"expr": "height / 2"},
         angle=270,
@@ -95,7 +104,7 @@ def confusion(
     plot.add(
         "text",
         [{"text": "Called"}],
-        "text",
+        {"text": "text"},
         x={"expr": "width / 2"},
         y={"expr": f"height + {drop + 18:.0f}"},
         color=MUTED,

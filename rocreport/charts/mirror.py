@@ -11,7 +11,7 @@ from rocreport.charts.shapes import Outline
 from rocreport.charts.theme import WIDE
 from rocreport.sources.scores import Binary
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
+from rocreport.stats.models.pair import Pair
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
@@ -46,10 +46,10 @@ def mirror(
     for name in (binary.positive, binary.negative):
         plot.series(palette.of_class(name), name, "area")
     data = plot.data("outline", _rows(outline))
-    plot.add("area", data, "x y color=k order", opacity=0.25)
+    plot.add("area", data, {"x": "x", "y": "y", "color": "k"}, order=False, opacity=0.25)
     plot.lines(data, dashes=False, strokeWidth=1.5)
-    plot.add("rule", rows(y=0), "y", color=FAINT)
-    plot.add("rule", plot.data("room", _room(outline)), "y", opacity=0)
+    plot.add("rule", rows(y=0), {"y": "y"}, color=FAINT)
+    plot.add("rule", plot.data("room", _room(outline)), {"y": "y"}, opacity=0)
     return plot
 
 
@@ -72,8 +72,12 @@ def split(
     plot.params["cut"] = cut
     # Pressing one side of the outline flat against the cut-off leaves the other side's area.
     wrong = {"edge": f"datum.k == {int(not higher)} ? min(datum.x, cut) : max(datum.x, cut)"}
-    plot.add("area", "outline", "x=edge y color=k order", calculate=wrong, opacity=0.8)
-    plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=2, y=21, y2={"expr": "height - 22"})
+    plot.add(
+        "area", "outline", {"x": "edge", "y": "y", "color": "k"}, order=False, calculate=wrong, opacity=0.8
+    )
+    plot.add(
+        "rule", rows(x=0), {"x": "x"}, calculate={"x": "cut"}, strokeWidth=2, y=21, y2={"expr": "height - 22"}
+    )
     quadrants = [
         {
             "cell": cell,
@@ -87,7 +91,7 @@ def split(
     plot.add(
         "text",
         plot.data("quadrants", quadrants),
-        "text",
+        {"text": "text"},
         calculate={
             "text": "width > 500 ? datum.name + ' ' + datum.value : upper(datum.cell) + ' ' + datum.value"
         },

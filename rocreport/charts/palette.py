@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rocreport.words import key
+from rocreport.base.names import key
 
 # Charts hold these literal colours, so that exports need nothing else. A dark page swaps them by CSS.
 INK, MUTED, FAINT, GRID, PAPER = "#1c2430", "#566173", "#98a2b1", "#e7eaef", "#ffffff"

@@ -10,11 +10,11 @@ from typing import Any, Literal
 import altair as alt
 import numpy as np
 
+from rocreport.base.names import printable
 from rocreport.charts import keys, text
 from rocreport.charts.palette import FAINT, PAPER, Style
 from rocreport.charts.theme import HOVER, NARROW, PANEL, PANEL_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
-from rocreport.words import printable
 
 Row = dict[str, Any]
 
@@ -117,19 +117,21 @@ class Plot:
         self,
         mark: str,
         data: str | Sequence[Row],
-        channels: str = "x y",
+        fields: Mapping[str, str] | None = None,
         tips: Sequence[str] = (),
         calculate: Mapping[str, str] | None = None,
         **properties: Any,
     ) -> None:
-        """`channels` lists `channel` or `channel=field`. `tips` are the titles of the fields t0, t1, ..."""
+        """Adds a layer of one Vega-Lite mark, with the mark's `properties`.
+
+        `fields` maps Vega-Lite's channels to fields of the rows, by default x and y to their namesakes.
+        `tips` are the titles of the fields t0, t1, ..., which the tooltip shows.
+        """
         if not isinstance(data, str):
             if not data:
                 return
             data = self.data(f"d{len(self._datasets)}", data)
-        fields = dict((each.split("=") * 2)[:2] for each in channels.split())
-        if fields.pop("order", None):  # Join the points as listed, not from left to right.
-            properties["order"] = False
+        fields = {"x": "x", "y": "y"} if fields is None else fields
         encoding: dict[str, Any] = dict(fields)
         if mark == "rule" and not fields.keys() & {"x", "y"}:  # Vega-Lite drops a rule with neither encoded.
             encoding |= {name: {"value": properties.pop(name)} for name in "xy"}
@@ -141,17 +143,27 @@ class Plot:
 
     def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
         """Each series in the order of its rows."""
-        self.add("line", data, "x y color=k order" + " strokeDash=k" * dashes, **properties)
+        fields = {"x": "x", "y": "y", "color": "k"} | ({"strokeDash": "k"} if dashes else {})
+        self.add("line", data, fields, order=False, **properties)
 
     def diagonal(self) -> None:
         self.add("line", rows(x=[0, 1], y=[0, 1]), color=FAINT, strokeWidth=1, strokeDash=[4, 4])
 
     def hover(self, data: str | Sequence[Row], tips: Sequence[str]) -> None:
         """Points that show only under the pointer. Static pictures leave them out."""
-        self.add("circle", data, "x y color=k", tips, style=HOVER, size=150, opacity=0)
+        self.add("circle", data, {"x": "x", "y": "y", "color": "k"}, tips, style=HOVER, size=150, opacity=0)
 
     def dots(self, data: str | Sequence[Row], tips: Sequence[str] = (), size: int = 70) -> None:
-        self.add("circle", data, "x y color=k", tips, size=size, opacity=1, stroke=PAPER, strokeWidth=1)
+        self.add(
+            "circle",
+            data,
+            {"x": "x", "y": "y", "color": "k"},
+            tips,
+            size=size,
+            opacity=1,
+            stroke=PAPER,
+            strokeWidth=1,
+        )
 
     def _channel(self, name: str, field: Any) -> Any:
         series = list(range(len(self._styles)))
@@ -199,11 +211,11 @@ class Plot:
         lines, areas = ([each for each in entries if each["symbol"] == name] for name in ("line", "area"))
         points = [each for each in entries if each["symbol"] not in ("line", "area")]
         ends = {"x2": at(24)["x"], "y2": at(24)["y"]}
-        self.add("rule", lines, "color=k strokeDash=k", strokeWidth=2.5, **at(0), **ends)
-        self.add("square", areas, "color=k", size=170, opacity=0.55, **at(16))
+        self.add("rule", lines, {"color": "k", "strokeDash": "k"}, strokeWidth=2.5, **at(0), **ends)
+        self.add("square", areas, {"color": "k"}, size=170, opacity=0.55, **at(16))
         shape = {"expr": "datum.symbol"}
-        self.add("point", points, "color=k", size=60, opacity=1, filled=True, shape=shape, **at(16))
-        self.add("text", entries, "text", align="left", baseline="middle", **at(30))
+        self.add("point", points, {"color": "k"}, size=60, opacity=1, filled=True, shape=shape, **at(16))
+        self.add("text", entries, {"text": "text"}, align="left", baseline="middle", **at(30))
 
     def chart(self) -> alt.LayerChart:
         if self._keys:

@@ -7,16 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
+from rocreport.base.numbers import digits_apart, fixed, number
 from rocreport.charts import shapes, text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.theme import NARROW, WIDE
 from rocreport.sources.scores import Binary
 from rocreport.stats.arrays import Floats
-from rocreport.stats.distributions import Density
-from rocreport.stats.pair import Pair
-from rocreport.stats.regions import Region, log_joint, posteriors
-from rocreport.words import digits_apart, fixed, number
+from rocreport.stats.models.distributions import Density
+from rocreport.stats.models.pair import Pair
+from rocreport.stats.models.regions import Region, log_joint, posteriors
 
 MOST_LABELS = 5
 # Labels are moved apart far enough for a phone; a wide chart needs less of that.
@@ -196,36 +196,42 @@ class Scene:
         plot = Plot(title, description, Axis(self.axis, grid=False), y, WIDE, height)
         for name in self.names:
             plot.series(palette.of_class(name))
-        plot.add("rule", plot.data("bounds", self.bounds()), "x", color=MUTED, strokeDash=[4, 3])
+        plot.add("rule", plot.data("bounds", self.bounds()), {"x": "x"}, color=MUTED, strokeDash=[4, 3])
         return plot
 
     def draw_densities(self, plot: Plot) -> None:
         """The named curves, under a strip that names each region and gives the boundaries."""
         self.draw_curves(plot, self.heights)
-        plot.add("rule", plot.data("ceiling", rows(y=1.08 * self.heights.max())), "y", opacity=0)
+        plot.add("rule", plot.data("ceiling", rows(y=1.08 * self.heights.max())), {"y": "y"}, opacity=0)
         if self.names_fit:
             align = {"expr": "datum.side < 0 ? 'right' : 'left'"}
             away = {"expr": "6 * datum.side"}
             flanks = plot.data("flanks", self.flanks())
             plot.add(
-                "text", flanks, "x y text color=k", align=align, dx=away, baseline="bottom", fontWeight=700
+                "text",
+                flanks,
+                {"x": "x", "y": "y", "text": "text", "color": "k"},
+                align=align,
+                dx=away,
+                baseline="bottom",
+                fontWeight=700,
             )
         else:
             plot.label_series(self.names)
         strips = plot.data("strips", self.strips())
-        plot.add("rect", strips, "x x2 color=k", y=-22, y2=-2, opacity=0.22)
+        plot.add("rect", strips, {"x": "x", "x2": "x2", "color": "k"}, y=-22, y2=-2, opacity=0.22)
         fitting = {"mid": "datum.x / 2 + datum.x2 / 2", "shown": "datum.room * width > 1 ? datum.text : ''"}
-        plot.add("text", strips, "x=mid text=shown", calculate=fitting, y=-12)
-        plot.add("rule", "bounds", "x", y=-26, y2=0, color=MUTED)
-        plot.add("text", "bounds", "x=place text", calculate=PLACE, y=-35, fontWeight=700)
+        plot.add("text", strips, {"x": "mid", "text": "shown"}, calculate=fitting, y=-12)
+        plot.add("rule", "bounds", {"x": "x"}, y=-26, y2=0, color=MUTED)
+        plot.add("text", "bounds", {"x": "place", "text": "text"}, calculate=PLACE, y=-35, fontWeight=700)
 
     def draw_curves(self, plot: Plot, heights: Floats, name: str = "curves") -> None:
         plot.lines(plot.data(name, self.curves(heights)))
-        plot.add("rule", rows(y=0), "y", opacity=0)
+        plot.add("rule", rows(y=0), {"y": "y"}, opacity=0)
         plot.add(
             "circle",
             plot.data(f"{name}_marks", self.marks(heights)),
-            "x y color=k",
+            {"x": "x", "y": "y", "color": "k"},
             size=70,
             opacity=1,
             stroke=PAPER,

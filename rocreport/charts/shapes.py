@@ -8,7 +8,7 @@ import numpy as np
 from rocreport.charts.explorer import round_stops
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
-from rocreport.stats.distributions import Density
+from rocreport.stats.models.distributions import Density
 
 
 def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from rocreport.words import printable
+from rocreport.base.names import printable
 
 SIZE = 13
 LINE = 16

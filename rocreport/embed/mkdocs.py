@@ -14,10 +14,10 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url, write_file
 
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import printable, quoted
 from rocreport.embed.site import HOST_SCRIPT, Site
-from rocreport.errors import RocreportError
 from rocreport.spec import document
-from rocreport.words import printable, quoted
 
 _FOLDER = "assets/rocreport"
 # Every fence is matched, so that one shown inside a longer fence stays an example.

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocreport.errors import RocreportError
-from rocreport.render import page, runtime
-from rocreport.report import Draft
+from rocreport.base.errors import RocreportError
 from rocreport.spec import document
+from rocreport.writers import page, runtime
+from rocreport.writers.draft import Draft
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
 

@@ -13,14 +13,14 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.osutil import relative_uri
 
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import printable, stopped
+from rocreport.base.output import write_files
+from rocreport.base.version import VERSION
 from rocreport.charts.theme import PANEL_LIMIT
 from rocreport.embed.site import HOST_SCRIPT, Site
-from rocreport.errors import RocreportError
-from rocreport.output import write_files
-from rocreport.render import export
-from rocreport.report import Draft
-from rocreport.version import VERSION
-from rocreport.words import printable, stopped
+from rocreport.writers import export
+from rocreport.writers.draft import Draft
 
 _FOLDER = "_static/rocreport"
 _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()

@@ -6,14 +6,15 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from rocreport import decisions, limits, remarks
+from rocreport.base import limits
+from rocreport.base.numbers import UNDEFINED, exact, fixed, percent
+from rocreport.base.options import Number, one_or_more
 from rocreport.charts.plot import Axis, rate_axis
 from rocreport.charts.scene import Scene
+from rocreport.document.result import Formatted
 from rocreport.job import Context, Figure, Job, Palette, Result, Table
-from rocreport.options import Number, one_or_more
-from rocreport.result import Shown
-from rocreport.stats import regions
-from rocreport.words import UNDEFINED, exact, fixed, percent
+from rocreport.kit import decisions
+from rocreport.stats.models import regions
 
 
 class Bayes(Job):
@@ -42,12 +43,12 @@ class Bayes(Job):
         return Result(
             decisions.region_values(scene) | {"error": error, "points": points},
             tables,
-            remarks.about_model(model),
+            [],
             [
                 f"The Bayes rule is to {decisions.rule_in_words(scene)}. "
                 f"It is wrong {percent(error, 2)} of the time, and no rule does better."
             ],
-            f"{remarks.model_sentence(model)} Each value was assigned to the class with the largest "
+            "Each value was assigned to the class with the largest "
             "prior-weighted density; "
             "boundaries were solved in log space and the error integrated exactly "
             "(Duda, Hart and Stork, 2001).",
@@ -63,7 +64,12 @@ class Bayes(Job):
             Axis("Density × prior"),
             palette,
         )
-        joint.add("area", joint.data("won", scene.won()), "x y color=k detail=piece", opacity=0.14)
+        joint.add(
+            "area",
+            joint.data("won", scene.won()),
+            {"x": "x", "y": "y", "color": "k", "detail": "piece"},
+            opacity=0.14,
+        )
         scene.draw_densities(joint)
         told = f"The probability of each class given the value. The highest one wins: {rule}."
         posterior = scene.plot(
@@ -102,10 +108,10 @@ def _work_out(scene: Scene, x: float) -> dict[str, Any]:
 def _points_table(points: list[dict[str, Any]]) -> Table:
     rows: list[list[Any]] = [
         [
-            Shown(point["x"], exact(point["x"])),
+            Formatted(point["x"], exact(point["x"])),
             name,
-            Shown(joint, fixed(joint, 4)),
-            Shown(posterior, fixed(posterior, 4)),
+            Formatted(joint, fixed(joint, 4)),
+            Formatted(posterior, fixed(posterior, 4)),
             point["decision"] or UNDEFINED,
         ]
         for point in points

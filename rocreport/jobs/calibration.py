@@ -6,19 +6,20 @@ import numpy as np
 from altair import LayerChart
 from pydantic import Field
 
-from rocreport import limits
+from rocreport.base import limits
+from rocreport.base.names import in_prose, listing, plural
+from rocreport.base.numbers import estimate, fixed, level
 from rocreport.charts import mirror, shapes
 from rocreport.charts.palette import INK, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
 from rocreport.charts.theme import PANEL, SMALL
-from rocreport.grouped import GroupedJob, Measured, Survey
+from rocreport.document.result import Cell
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Table
-from rocreport.result import Cell
+from rocreport.kit.grouped import GroupedJob, Measured, Survey
 from rocreport.stats import calibration
 from rocreport.stats.arrays import thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.rates import clopper_pearson
-from rocreport.words import estimate, fixed, in_prose, level, listing, plural
 
 _MOST_PANELS = 12
 _FITS = {
@@ -219,7 +220,7 @@ def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerCh
     kept = thin(x, y, 160)
     k = plot.series(Style(INK), "Isotonic curve" if size == PANEL else None)
     plot.lines(rows(k=k, x=x[kept], y=y[kept]), strokeWidth=1.2)
-    plot.add("rule", points, "x y=low y2=high color=k", strokeWidth=1.5, opacity=0.8)
+    plot.add("rule", points, {"x": "x", "y": "low", "y2": "high", "color": "k"}, strokeWidth=1.5, opacity=0.8)
     plot.dots(points, ["Mean risk", "Observed", "Rows"])
     return plot.chart()
 

@@ -6,18 +6,20 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from rocreport import limits, remarks
+from rocreport.base import limits
+from rocreport.base.names import listing
+from rocreport.base.numbers import exact, fixed
+from rocreport.base.options import Probability, one_or_more
 from rocreport.charts.palette import INK, MUTED, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.theme import WIDE
+from rocreport.document.result import Formatted
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, ScoredJob, Table
-from rocreport.options import Probability, one_or_more
-from rocreport.result import Shown
+from rocreport.kit import remarks
 from rocreport.sources.scores import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
 from rocreport.stats.precision import net_benefit, treat_all
-from rocreport.words import exact, fixed, listing
 
 _GRID = np.arange(1, 100) / 100
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
@@ -63,7 +65,7 @@ class DecisionCurve(ScoredJob):
         ]
         cells: list[list[Any]] = [
             [
-                Shown(p["threshold"], exact(p["threshold"])),
+                Formatted(p["threshold"], exact(p["threshold"])),
                 *(Estimate(each, places=4) for each in (p["treat_all"], *p["net_benefit"].values())),
             ]
             for p in points
@@ -100,7 +102,7 @@ class DecisionCurve(ScoredJob):
         top = max(curves.prevalence, *(curves.stated or each.curve.prevalence for each in curves.binaries))
         plot = Plot(
             "Net benefit by risk threshold",
-            " ".join(result.findings),
+            " ".join(map(str, result.findings)),
             rate_axis("Risk at which one would treat"),
             Axis("Net benefit", (-0.15 * top, 1.08 * top)),
             WIDE,

@@ -7,19 +7,21 @@ from typing import Any, ClassVar
 import numpy as np
 from altair import LayerChart
 
-from rocreport import cutoffs, decisions, remarks
+from rocreport.base.names import in_prose, listing
+from rocreport.base.numbers import fixed, percent
 from rocreport.charts import mirror
 from rocreport.charts.palette import INK, PAPER
 from rocreport.charts.plot import Axis
 from rocreport.charts.scene import Scene
 from rocreport.charts.shapes import Outline
 from rocreport.job import Context, Figure, Job, Palette, Result, Table
+from rocreport.kit import cutoffs, decisions
+from rocreport.sources.cutoff import Cutoff
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Binary
-from rocreport.stats import regions
-from rocreport.stats.pair import Pair
+from rocreport.stats.models import regions
+from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
-from rocreport.words import fixed, in_prose, listing, percent
 
 _RATES = {
     "sensitivity": "Sensitivity",
@@ -41,7 +43,7 @@ class ErrorShading(Job):
 
     heading: ClassVar[str] = "Where the errors lie"
 
-    cutoff: cutoffs.Cutoff | None = None
+    cutoff: Cutoff | None = None
     """A number or a rule, as for `threshold`. Without it, the Bayes regions of any number of classes."""
 
     def compute(self, context: Context) -> Result:
@@ -65,13 +67,12 @@ class ErrorShading(Job):
         )
         parts = listing((f"{fixed(mass, 4)} from {name}" for name, mass in values["missed"].items()), most=5)
         rule = drawing.binary.rule(drawing.cutoff) if drawing.binary else "The Bayes rule"
-        two_sided = drawing.binary is not None
         return Result(
             {"error": error, **values, **decisions.region_values(scene)},
             [table],
-            remarks.about_model(model, two_sided=two_sided),
+            [],
             [f"{rule} is wrong {percent(error, 2)} of the time: {parts}."],
-            f"{remarks.model_sentence(model, two_sided=two_sided)} Each error is the area of a "
+            f"Each error is the area of a "
             f"prior-weighted density {how}, "
             "taken from its distribution function.",
             drawing,
@@ -80,7 +81,7 @@ class ErrorShading(Job):
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         drawing: _Drawing = result.details
         scene, binary = drawing.scene, drawing.binary
-        charts = {"errors": _errors_chart(scene, result.findings[0], palette)}
+        charts = {"errors": _errors_chart(scene, str(result.findings[0]), palette)}
         caption = (
             "A shaded area is the probability that a case is of that colour's class and yet is called "
             "another. The areas add up to the error."
@@ -145,7 +146,7 @@ def _bayes(model: Model) -> tuple[dict[str, Any], _Drawing, str]:
     return values, _Drawing(scene), "outside the regions where it is the largest"
 
 
-def _cut(model: Model, given: cutoffs.Cutoff) -> tuple[dict[str, Any], _Drawing, str]:
+def _cut(model: Model, given: Cutoff) -> tuple[dict[str, Any], _Drawing, str]:
     binary, rule, sides = model.binary(), cutoffs.interpret(given, model.score), model.sides()
     pair, chosen = binary.curve, cutoffs.choose(binary, rule, None).cutoff
     cutoff = pair.sign * math.inf if chosen is None else chosen
@@ -179,12 +180,20 @@ def _errors_chart(scene: Scene, description: str, palette: Palette) -> LayerChar
         height=250,
     )
     fills, labels = scene.errors()
-    plot.add("area", plot.data("errors", fills), "x y color=k detail=piece", opacity=0.6)
+    plot.add(
+        "area", plot.data("errors", fills), {"x": "x", "y": "y", "color": "k", "detail": "piece"}, opacity=0.6
+    )
     scene.draw_densities(plot)
-    plot.add("rule", plot.data("labels", labels), "x y x2=at y2=top", color=INK, strokeWidth=0.8)
+    plot.add(
+        "rule",
+        plot.data("labels", labels),
+        {"x": "x", "y": "y", "x2": "at", "y2": "top"},
+        color=INK,
+        strokeWidth=0.8,
+    )
     plot.add("circle", "labels", size=16, color=INK, opacity=1)
-    plot.add("rule", "labels", "y=room", calculate={"room": "datum.top * 1.13"}, opacity=0)
+    plot.add("rule", "labels", {"y": "room"}, calculate={"room": "datum.top * 1.13"}, opacity=0)
     # A patch of paper, so that no boundary's line runs through a label.
-    plot.add("rect", "labels", "x=at y=top", width=50, height=14, yOffset=-10, color=PAPER)
-    plot.add("text", "labels", "x=at y=top text", dy=-9, fontWeight=700)
+    plot.add("rect", "labels", {"x": "at", "y": "top"}, width=50, height=14, yOffset=-10, color=PAPER)
+    plot.add("text", "labels", {"x": "at", "y": "top", "text": "text"}, dy=-9, fontWeight=700)
     return plot.chart()

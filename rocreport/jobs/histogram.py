@@ -8,17 +8,19 @@ import numpy as np
 from altair import LayerChart
 from pydantic import BeforeValidator, Field
 
-from rocreport import limits, remarks
+from rocreport.base import limits
+from rocreport.base.names import plural, quote
+from rocreport.base.numbers import digits_apart, number
+from rocreport.base.options import Name, one_or_more
 from rocreport.charts.palette import PAPER
 from rocreport.charts.plot import Axis, Plot, rows
 from rocreport.charts.theme import SMALL, WIDE
+from rocreport.document.result import Formatted
 from rocreport.job import Context, Figure, Job, Note, Palette, Result, SpecError, Table
-from rocreport.options import Name, one_or_more
-from rocreport.result import Shown
+from rocreport.kit import remarks
 from rocreport.sources.scores import Score
 from rocreport.stats import bins
 from rocreport.stats.arrays import Floats, Ints, quantiles
-from rocreport.words import digits_apart, number, plural, quote
 
 _TITLES = {"sturges": "Sturges", "scott": "Scott", "freedman_diaconis": "Freedman–Diaconis"}
 _FORMULAS = {
@@ -103,7 +105,7 @@ class Histogram(Job):
                     "infinite value.",
                 )
             )
-        if place := table.total_row(score):
+        if place := table.columns.total_row(score):
             problem = f"{place} is the sum of the values above it. If that is a row of totals, delete it."
             notes.append(Note("total-row", problem))
         if self.by:
@@ -192,7 +194,13 @@ class Histogram(Job):
             if self.by
             else {"opacity": 0.85, "stroke": PAPER, "strokeWidth": float(len(edges) < 70)}
         )
-        plot.add("rect", bars, "x x2 y y2 color=k", ["Bin", "Rows", "Density"], **look)
+        plot.add(
+            "rect",
+            bars,
+            {"x": "x", "x2": "x2", "y": "y", "y2": "y2", "color": "k"},
+            ["Bin", "Rows", "Density"],
+            **look,
+        )
         plot.lines(steps if self.by else [], strokeWidth=1.5)
         return plot.chart()
 
@@ -230,9 +238,9 @@ def _tables(found: dict[str, Any]) -> list[Table]:
         summary.append(
             [
                 title,
-                Shown(h, number(h, 5)),
+                Formatted(h, number(h, 5)),
                 each["bins"],
-                Shown(each["width"], number(each["width"], 5)),
+                Formatted(each["width"], number(each["width"], 5)),
             ]
         )
         for at, name in enumerate(_spans(np.array(each["edges"]))):

@@ -7,16 +7,18 @@ import numpy as np
 from altair import LayerChart
 from pydantic import Field, model_validator
 
-from rocreport import decisions, limits, remarks
+from rocreport.base import limits
+from rocreport.base.numbers import exact, number
+from rocreport.base.options import Number, one_or_more
 from rocreport.charts.palette import INK, Style
 from rocreport.charts.plot import Axis, rows
 from rocreport.charts.scene import Scene
+from rocreport.document.result import Formatted
 from rocreport.job import Context, Figure, Job, Palette, Result, Table
-from rocreport.options import Costs, Number, one_or_more
-from rocreport.result import Shown
-from rocreport.stats import regions
+from rocreport.kit import decisions
+from rocreport.sources.cutoff import Costs
 from rocreport.stats.arrays import Floats
-from rocreport.words import exact, number
+from rocreport.stats.models import regions
 
 
 class LikelihoodRatio(Job):
@@ -68,9 +70,9 @@ class LikelihoodRatio(Job):
         return Result(
             {"tau": tau, **decisions.region_values(scene), "points": points},
             [decisions.region_table(scene), *([_points_table(points, tau)] if points else [])],
-            remarks.about_model(model, two_sided=True),
+            [],
             [f"At τ = {number(tau)}, the likelihood-ratio test says to {decisions.rule_in_words(scene)}."],
-            f"{remarks.model_sentence(model, two_sided=True)} A value was called {names[0]} where the ratio "
+            f"A value was called {names[0]} where the ratio "
             "of its density "
             f"under {names[0]} to that under "
             f"{names[1]} was at least τ = {number(tau)}, {origin}; boundaries were solved in log space "
@@ -82,7 +84,12 @@ class LikelihoodRatio(Job):
         scene, tau = result.details, result.values["tau"]
         told = f"The two densities, coloured by decision: {decisions.rule_in_words(scene)}."
         plot = scene.plot("Densities, coloured by decision", told, Axis("Density"), palette, height=170)
-        plot.add("area", plot.data("won", scene.won()), "x y color=k detail=piece", opacity=0.22)
+        plot.add(
+            "area",
+            plot.data("won", scene.won()),
+            {"x": "x", "y": "y", "color": "k", "detail": "piece"},
+            opacity=0.22,
+        )
         scene.draw_densities(plot)
         caption = (
             f"Wherever the ratio is on or above the line at τ, decide {scene.names[0]}. "
@@ -101,7 +108,7 @@ def _log_ratio(scene: Scene, x: Floats) -> Floats:
 
 def _points_table(points: list[dict[str, Any]], tau: float) -> Table:
     cells = [
-        [Shown(each["x"], exact(each["x"])), each["log_ratio"], math.log(tau), each["decision"]]
+        [Formatted(each["x"], exact(each["x"])), each["log_ratio"], math.log(tau), each["decision"]]
         for each in points
     ]
     return Table("points", "The decision, worked out", ["At", "ln ratio", "ln τ", "Decision"], cells)
@@ -121,8 +128,16 @@ def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
     ratio = np.exp(logs.clip(math.log(low) - 20, math.log(high) + 20))
     plot.lines(plot.data("ratio", [{"k": k, **row} for row in rows(x=x, y=ratio)]), dashes=False, clip=True)
     line = plot.data("tau", rows(y=tau, text=f"τ = {number(tau)}"))
-    plot.add("rule", line, "y", color=palette.of_class(scene.names[0]).color, strokeWidth=1.5)
-    plot.add("text", line, "y text", x={"expr": "width - 4"}, align="right", dy=-9, fontWeight=700)
+    plot.add("rule", line, {"y": "y"}, color=palette.of_class(scene.names[0]).color, strokeWidth=1.5)
+    plot.add(
+        "text",
+        line,
+        {"y": "y", "text": "text"},
+        x={"expr": "width - 4"},
+        align="right",
+        dy=-9,
+        fontWeight=700,
+    )
     shown = np.flatnonzero((ratio > low) & (ratio < high))[::3]
     tips = rows(
         k=k,

@@ -5,17 +5,20 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from rocreport import limits, remarks
+from rocreport.base import limits
+from rocreport.base.names import key, plural, quote, quoted, suggest
+from rocreport.base.numbers import fixed, level, percent
+from rocreport.base.options import Name
 from rocreport.charts import curves, matrix
 from rocreport.job import Context, Estimate, Figure, Job, Note, Palette, Result, SpecError, Table
-from rocreport.options import Name
+from rocreport.kit import remarks
+from rocreport.kit.confusion import by_class, confusion_table
 from rocreport.sources.dataset import Dataset, Labelled, total
 from rocreport.sources.options import no_repeats
 from rocreport.sources.scores import Binary, Score
 from rocreport.stats import auc
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.counts import Counts
-from rocreport.words import fixed, key, level, percent, plural, quote, quoted, suggest
 
 
 class Multiclass(Job):
@@ -36,7 +39,7 @@ class Multiclass(Job):
         scores = [table.score(column, ("probabilities", name)) for name, column in self.probabilities.items()]
         data, names = table.labelled(scores), list(map(key, self.probabilities))
         for score in scores:
-            table.require(
+            table.columns.require(
                 score, 0, 1, "This job needs probabilities, from 0 to 1. Divide percentages by 100."
             )
         for name in self.probabilities:
@@ -88,7 +91,7 @@ class Multiclass(Job):
             "macro_auc": sum(each.value for each in areas) / len(areas),
             "hand_till_auc": auc.hand_till(data.columns, classes, data.weights),
             "accuracy": right / n,
-            "confusion": remarks.by_class(names, confusion),
+            "confusion": by_class(names, confusion),
         }
         confidence = level(context.confidence)
         return Result(
@@ -146,7 +149,7 @@ def _tables(values: dict[str, Any], confidence: str) -> list[Table]:
     ]
     return [
         Table("auc", "Area under the curve", ["Comparison", f"AUC ({confidence} CI)", "Rows"], areas),
-        remarks.confusion_table(values["confusion"]),
+        confusion_table(values["confusion"]),
     ]
 
 

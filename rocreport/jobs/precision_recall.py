@@ -6,17 +6,18 @@ from typing import Any, ClassVar
 import numpy as np
 from altair import LayerChart
 
-from rocreport import remarks
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import estimate, fixed, level
 from rocreport.charts.curves import landmarks
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
-from rocreport.grouped import GroupedJob, Measured, Survey
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Table
+from rocreport.kit import remarks
+from rocreport.kit.grouped import GroupedJob, Measured, Survey
 from rocreport.stats.arrays import thin
 from rocreport.stats.bootstrap import uses_grid
 from rocreport.stats.counts import Counts
 from rocreport.stats.precision import average_precision
-from rocreport.words import estimate, fixed, in_prose, level
 
 
 class PrecisionRecall(GroupedJob):
@@ -161,7 +162,7 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Measured]]) -> LayerCh
     if len({each["y"] for each in floors}) == 1:
         k = plot.series(Style(MUTED, (4, 4)), f"Prevalence, {fixed(floors[0]['y'])}")
         floors = rows(k=k, y=floors[0]["y"])
-    plot.add("rule", floors, "y color=k", strokeDash=[4, 4])
+    plot.add("rule", floors, {"y": "y", "color": "k"}, strokeDash=[4, 4])
     plot.lines(lines, interpolate="step-before")
     plot.hover(tips, ["Rule", "Recall", "Precision"])
     return plot.chart()

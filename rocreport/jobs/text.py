@@ -1,7 +1,7 @@
 """Prose."""
 
+from rocreport.base.options import Name
 from rocreport.job import Context, Job, Result
-from rocreport.options import Name
 
 
 class Text(Job):

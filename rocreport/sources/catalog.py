@@ -6,24 +6,41 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from rocreport.errors import SpecError, flatten, raise_all
+from rocreport.base.errors import SpecError, flatten, raise_all
+from rocreport.base.names import from_system, listing, quote, suggest
 from rocreport.sources import model
+from rocreport.sources.columns import Columns
 from rocreport.sources.dataset import Dataset
+from rocreport.sources.fit import fitted
 from rocreport.sources.model import Model
-from rocreport.sources.options import TYPES, SampleOptions, ScoreOptions, SourceOptions
+from rocreport.sources.model_options import SampleOptions
+from rocreport.sources.options import TYPES, SourceOptions
 from rocreport.sources.readers.base import FrameReader, Reader
 from rocreport.sources.readers.files import FileReader, beside, find_parts, vega_reader
 from rocreport.sources.readers.records import from_columns
 from rocreport.sources.rows import Column
+from rocreport.sources.sample import drawn, theory
 from rocreport.sources.scores import declared_scores
 from rocreport.sources.stores import InMemory, Plan, Pushed, Store, Streamed
-from rocreport.words import from_system, listing, quote, suggest
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
+
+
+def as_table(source: Dataset | Model, *at: str) -> Dataset:
+    if not isinstance(source, Dataset):
+        remedy = f"Give a table, or draw one with `sample: {{of: {source.name}, n: 1000}}`."
+        raise SpecError(f"This needs rows, but the source {quote(source.name)} is a model. {remedy}", *at)
+    return source
+
+
+def as_model(source: Dataset | Model, *at: str) -> Model:
+    if not isinstance(source, Model):
+        remedy = f"Add a source with `fit: {{of: {source.name}, score: ...}}`, and use that."
+        raise SpecError(
+            f"This needs distributions, but the source {quote(source.name)} is a table. {remedy}", *at
+        )
+    return source
 
 
 @dataclass
@@ -60,18 +77,10 @@ class Catalog:
         return self.opened[name]
 
     def table(self, name: str, *at: str) -> Dataset:
-        if not isinstance(source := self.get(name, *at), Dataset):
-            remedy = f"Give a table, or draw one with `sample: {{of: {name}, n: 1000}}`."
-            raise SpecError(f"This needs rows, but the source {quote(name)} is a model. {remedy}", *at)
-        return source
+        return as_table(self.get(name, *at), *at)
 
     def model(self, name: str, *at: str) -> Model:
-        if not isinstance(source := self.get(name, *at), Model):
-            remedy = f"Add a source with `fit: {{of: {name}, score: ...}}`, and use that."
-            raise SpecError(
-                f"This needs distributions, but the source {quote(name)} is a table. {remedy}", *at
-            )
-        return source
+        return as_model(self.get(name, *at), *at)
 
     def _open(self, plan: Plan) -> Dataset | Model:
         options = plan.options
@@ -80,7 +89,7 @@ class Catalog:
         if options.classes is not None:
             return model.stated(plan, options.classes)
         if options.fit is not None:
-            return model.fitted(plan, self.table(options.fit.of, "fit", "of"), options.fit.score)
+            return fitted(plan, self.table(options.fit.of, "fit", "of"), options.fit)
         if options.sample is not None:
             return self._sample(plan, options.sample)
         if options.columns is not None:
@@ -116,7 +125,12 @@ class Catalog:
         expected = [each for each in expected if not (each.numeric and each.key in rated)]
         store: Store = InMemory(plan, readers, [*columns, *expected])
         return Dataset(
-            plan, Streamed(plan, readers, columns, expected) if stream and columns else store, origin, scores
+            Columns(
+                plan,
+                Streamed(plan, readers, columns, expected) if stream and columns else store,
+                origin,
+                scores,
+            )
         )
 
     def _supplied(self, plan: Plan) -> Dataset:
@@ -132,23 +146,11 @@ class Catalog:
             return self._dataset(plan, [wrapped], origin)
         scores = declared_scores(plan.options, plan.at())
         store = Pushed(plan, wrapped, [each.column for each in scores], self.expected.get(plan.name, ()))
-        return Dataset(plan, store, origin, scores)
+        return Dataset(Columns(plan, store, origin, scores))
 
     def _sample(self, plan: Plan, sample: SampleOptions) -> Dataset:
         parent = self.model(sample.of, "sample", "of")
-        # The name is part of the seed, so that two samples of one model are independent.
-        random = np.random.default_rng([self.seed, *plan.name.encode()])
-        classes = random.choice(len(parent.names), sample.n, p=parent.priors)
-        x = np.empty(sample.n)
-        for index, density in enumerate(parent.densities):
-            own = classes == index
-            x[own] = density.parts[0].rvs(size=int(own.sum()), random_state=random)
-        frame = pl.DataFrame({"class": pl.Series(parent.names, dtype=pl.Categorical).gather(classes), "x": x})
-        options = model.inherit(plan.options, parent.plan.options, parent.score.sign)
-        scores = options.scores or {"x": ScoreOptions(title=parent.score.title)}
-        plan = Plan(plan.name, options.model_copy(update={"label": "class", "scores": scores, "missing": []}))
+        plan, frame = drawn(plan, parent, sample.n, self.seed)
         reader = FrameReader(frame, frame.columns, f"The sample {quote(plan.name)}")
         dataset = self._dataset(plan, [reader], f"a random sample of {quote(parent.name)} (seed {self.seed})")
-        # The sample's own positive class and direction apply to its theory too.
-        sign = dataset.declared[0].sign
-        return replace(dataset, model=replace(parent, plan=plan, score=replace(parent.score, sign=sign)))
+        return replace(dataset, theory=theory(plan, parent, dataset.declared[0]))

@@ -2,25 +2,39 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from rocreport.errors import SpecError, raise_all
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.options import ClassOptions, SourceOptions
-from rocreport.sources.scores import Binary, Score, Sides, declared_scores, side_name, split, subset
+from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.names import in_prose, key, listing, plural, quote, quoted, suggest
+from rocreport.base.notes import Note
+from rocreport.base.numbers import exact, number
+from rocreport.sources.model_options import ClassOptions
+from rocreport.sources.options import SourceOptions
+from rocreport.sources.scores import (
+    Binary,
+    Score,
+    Sides,
+    declared_scores,
+    direction,
+    side_name,
+    split,
+    subset,
+)
 from rocreport.sources.stores import Plan
-from rocreport.stats.arrays import mean_and_sd
-from rocreport.stats.distributions import Density, Normal
-from rocreport.stats.pair import Pair
-from rocreport.words import exact, key, listing, number, quote, quoted, suggest
+from rocreport.stats.models.distributions import Density, Normal
+from rocreport.stats.models.pair import Pair
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`dropped` counts the rows that a fit had to leave out."""
+    """A distribution and a prior for each class.
+
+    `dropped` counts the rows that a fit had to leave out. `split` holds the positive class set against the
+    negative one, once a job has asked for that.
+    """
 
     plan: Plan
     origin: str
@@ -30,6 +44,7 @@ class Model:
     priors: list[float]
     families: list[str]
     dropped: int = 0
+    split: list[Binary[Pair]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -57,10 +72,52 @@ class Model:
             mixed.append(Density.mix([self.densities[i] for i in at], [self.priors[i] for i in at]))
             shares.append(sum(self.priors[i] for i in at))
         pair = Pair(mixed[0], mixed[1], shares[0] / sum(shares), self.score.sign)
-        return Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))
+        self.split[:] = [Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))]
+        return self.split[0]
+
+    def for_job(self) -> "Model":
+        return replace(self, split=[])
+
+    def notes(self) -> list[Note]:
+        notes = [Note("classes-excluded", each) for each in self._excluded()]
+        if self.dropped:
+            problem = f"The fit left out {plural(self.dropped, 'row')} with a missing label or score."
+            notes.insert(0, Note("rows-dropped", problem))
+        return notes
+
+    def methods(self) -> list[str]:
+        classes = zip(self.names, self.families, self.priors, strict=True)
+        described = "; ".join(f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes)
+        verb = (
+            "were fitted by their means and standard deviations (n − 1)" if self.plan.options.fit else "were"
+        )
+        return [f"The class distributions {verb}: {described}.", *self._excluded()]
+
+    def facts(self) -> list[tuple[str, str]]:
+        facts = [
+            (name, f"{family}, prior {number(prior)}")
+            for name, family, prior in zip(self.names, self.families, self.priors, strict=True)
+        ]
+        if sides := self.known_sides():
+            positive = f"{in_prose(side_name(sides.positive))}, the positive class"
+            facts.append(("Direction", direction([self.score], positive)))
+        return facts
+
+    def _excluded(self) -> list[str]:
+        """A sentence on the classes that a two-class job left out, if there are any."""
+        if not self.split:
+            return []
+        sides, binary = self.sides(), self.split[0]
+        if not (others := [name for name in self.names if name not in sides.positive + sides.negative]):
+            return []
+        share = binary.curve.prevalence
+        return [
+            f"Leaving out {listing(others, most=4)}, as neither positive nor negative, scales the priors to "
+            f"{number(share)} for {binary.positive} and {number(1 - share)} for {binary.negative}."
+        ]
 
 
-def _own_score(plan: Plan, title: str) -> Score:
+def own_score(plan: Plan, title: str) -> Score:
     options = plan.options
     scores = declared_scores(options.model_copy(update={"scores": options.scores or ["x"]}), plan.at())
     if [key(each.name) for each in scores] != ["x"] or scores[0].levels:
@@ -69,7 +126,7 @@ def _own_score(plan: Plan, title: str) -> Score:
     return Score("x", title if scores[0].title == scores[0].name else scores[0].title, scores[0].sign)
 
 
-def _describe_normal(normal: Normal, digits: int) -> str:
+def describe_normal(normal: Normal, digits: int) -> str:
     return f"normal with mean {number(normal.mean, digits)} and sd {number(normal.sd, digits)}"
 
 
@@ -81,7 +138,7 @@ def _distribution(given: ClassOptions) -> tuple[Any, str]:
             raise SpecError("A normal class needs both `mean` and `sd`. Add them, or give a `distribution`.")
         if given.sd < 1e-12 * abs(given.mean):
             raise SpecError("This sd is lost in the rounding of its mean. Shift the values towards 0.", "sd")
-        return Normal(given.mean, given.sd), _describe_normal(Normal(given.mean, given.sd), 15)
+        return Normal(given.mean, given.sd), describe_normal(Normal(given.mean, given.sd), 15)
     if given.mean is not None or given.sd is not None:
         raise SpecError(
             "`mean` and `sd` are for a normal class without `params`. Use `params: {loc, scale}`."
@@ -144,7 +201,7 @@ def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
     model = Model(
         plan,
         "stated distributions",
-        _own_score(plan, "x"),
+        own_score(plan, "x"),
         list(classes),
         densities,
         _priors(classes),
@@ -162,42 +219,4 @@ def inherit(options: SourceOptions, parent: SourceOptions, sign: int) -> SourceO
     )
     return options.model_copy(
         update={**sides, "direction": options.direction or ("higher" if sign > 0 else "lower")}
-    )
-
-
-def fitted(plan: Plan, table: Dataset, name: str | None) -> Model:
-    if name is None and len(table.declared) != 1:
-        raise SpecError("The table has no single score to fit. Name the column with `score:`.", "fit")
-    score = table.declared[0] if name is None else table.score(name, plan.at("fit", "score"))
-    if score.levels:
-        raise SpecError(
-            f"{quote(score.name)} is a rating, and a normal needs numbers. Fit another column.", "fit"
-        )
-    rows = table.labelled([score], finite=True)
-    weights = np.ones(len(rows.classes), np.int64) if rows.weights is None else rows.weights
-    if len(rows.names) < 2:
-        raise SpecError(
-            f"Fewer than two classes have values of {quote(score.name)}. Give rows of both.", "fit"
-        )
-    normals = [
-        Normal(*mean_and_sd(rows.columns[0][own], weights[own]))
-        for own in (rows.classes == at for at in range(len(rows.names)))
-    ]
-    for label, normal in zip(rows.names, normals, strict=True):
-        if normal.sd <= 1e-12 * abs(normal.mean):
-            problem = (
-                f"{quote(score.name)} takes only one value in the class {quote(label)}, so no normal fits"
-            )
-            raise SpecError(f"{problem}. Correct the label, or leave it out with `where`.", "fit")
-    lower = score.sign < 0 if score in table.declared else table.plan.options.direction == "lower"
-    plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower else 1))
-    return Model(
-        plan,
-        f"normals fitted to {score.title} in {table.origin}",
-        _own_score(plan, score.title),
-        rows.names,
-        [Density((normal,)) for normal in normals],
-        (np.bincount(rows.classes, weights) / weights.sum()).tolist(),
-        [_describe_normal(normal, 5) for normal in normals],
-        rows.n_dropped,
     )

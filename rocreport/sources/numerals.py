@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import polars as pl
 
-from rocreport.words import quote
+from rocreport.base.names import quote
 
 _SPACES = r"[ \u{a0}\u{202f}\u{2009}'’]"
 

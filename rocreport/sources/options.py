@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from rocreport import limits
-from rocreport.options import Name, Names, Number, Options, Positive, one_or_more
-from rocreport.words import key, listing, quote
+from rocreport.base import limits
+from rocreport.base.names import key, listing, quote
+from rocreport.base.options import Name, Names, one_or_more
+from rocreport.sources.design_options import DesignOptions, ScoreUse
+from rocreport.sources.model_options import ClassOptions, FitOptions, SampleOptions
 
 Direction = Literal["higher", "lower"]
 
@@ -35,7 +37,7 @@ def _delimiter(given: str) -> str:
     return found
 
 
-class ScoreOptions(Options):
+class ScoreOptions(ScoreUse):
     title: Name | None = None
     """The name shown in the report, with its unit."""
     direction: Direction | None = None
@@ -46,38 +48,11 @@ class ScoreOptions(Options):
     _distinct = field_validator("levels")(no_repeats)
 
 
-class ClassOptions(Options):
-    mean: Number | None = None
-    """The mean of a normal class."""
-    sd: Annotated[Positive, Field(ge=1e-100)] | None = None
-    """The standard deviation, not the variance, of a normal class."""
-    distribution: str | None = None
-    """Any continuous family of `scipy.stats`, in place of `mean` and `sd`."""
-    params: dict[str, Number] = Field(default_factory=dict)
-    """The family's shape parameters, `loc` and `scale`."""
-    prior: Annotated[float, Field(gt=0, le=1)] | None = None
-    """Give it for every class, summing to 1, or for none, which makes them equal."""
-
-
-class SampleOptions(Options):
-    of: Name
-    """The model to draw from."""
-    n: Annotated[int, Field(ge=1, le=limits.SAMPLE_ROWS)]
-    """The number of rows."""
-
-
-class FitOptions(Options):
-    of: Name
-    """The table to fit."""
-    score: Name | None = None
-    """Its column; optional when it has one score."""
-
-
 ScoreList = Annotated[list[Name], Field(min_length=1, max_length=limits.SCORES), one_or_more(Name)]
 ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=limits.SCORES)]
 
 
-class SourceOptions(Options):
+class SourceOptions(DesignOptions):
     file: str | None = None
     """A table: CSV, TSV, xlsx, Parquet, JSON or JSON Lines, gzipped or not, or a glob or folder of parts."""
     vega: str | None = None

@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocreport import limits
-from rocreport.errors import Keys, SpecError, raise_all
+from rocreport.base import limits
+from rocreport.base.errors import Keys, SpecError, raise_all
+from rocreport.base.names import by_name, key, quote, quoted, suggest
+from rocreport.base.numbers import exact
 from rocreport.sources import numerals
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.words import by_name, exact, key, quote, quoted, suggest
 
 # No column's key has a capital letter, so these cannot collide with one.
 ROW, PART, TALLY = "ROW", "PART", "TALLY"

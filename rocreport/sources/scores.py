@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rocreport.errors import Keys, SpecError, raise_all
+from rocreport.base.errors import Keys, SpecError, raise_all
+from rocreport.base.names import key, listing, quote, quoted, suggest
+from rocreport.base.numbers import exact, number
 from rocreport.sources.options import ScoreOptions, SourceOptions
 from rocreport.sources.rows import Column
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
-from rocreport.words import exact, key, listing, number, quote, quoted, suggest
+from rocreport.stats.models.pair import Pair
 
 Curve = TypeVar("Curve", bound=Counts | Pair, covariant=True)
 
@@ -78,6 +79,13 @@ class Sides:
 
 def side_name(classes: Sequence[str]) -> str:
     return listing(classes, "or", most=4)
+
+
+def direction(scores: list[Score], positive: str) -> str:
+    lower = [each.title for each in scores if each.sign < 0]
+    if len(lower) in (0, len(scores)):
+        return f"{'Lower' if lower else 'Higher'} values point to {positive}"
+    return f"Higher values point to {positive}, but lower ones for {listing(lower, most=4)}"
 
 
 def _implied_positive(known: dict[str, str], at: Keys, stray: Callable[[list[str]], str]) -> str:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import polars as pl
 
-from rocreport import limits
-from rocreport.errors import TOP, Keys, SpecError
+from rocreport.base import limits
+from rocreport.base.errors import TOP, Keys, SpecError
+from rocreport.base.names import quote, suggest
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.base import Reader
 from rocreport.sources.rows import PART, TALLY, Column, Rows, missing_codes, only_numeric, slot
 from rocreport.stats.arrays import Floats
-from rocreport.words import quote, suggest
 
 if TYPE_CHECKING:
     from rocreport.sources.readers.frames import LazyCounter

@@ -10,10 +10,10 @@ from charset_normalizer import from_bytes
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from rocreport import limits
-from rocreport.errors import TOP, Keys, RocreportError, SpecError
-from rocreport.options import as_text
-from rocreport.words import from_system, quote
+from rocreport.base import limits
+from rocreport.base.errors import TOP, Keys, RocreportError, SpecError
+from rocreport.base.names import from_system, quote
+from rocreport.base.options import as_text
 
 _Mark = tuple[int, int]
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")

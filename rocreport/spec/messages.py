@@ -6,9 +6,10 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from rocreport.errors import Keys, SpecError
-from rocreport.options import as_text
-from rocreport.words import exact, listing, quote, suggest
+from rocreport.base.errors import Keys, SpecError
+from rocreport.base.names import listing, quote, suggest
+from rocreport.base.numbers import exact
+from rocreport.base.options import as_text
 
 _TYPES = {
     "string_type": "text",

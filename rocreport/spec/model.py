@@ -9,16 +9,17 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from rocreport import limits, registry
-from rocreport.errors import Keys, SpecError
+from rocreport.base import limits
+from rocreport.base.errors import Keys, SpecError
+from rocreport.base.names import quote
+from rocreport.base.options import Name, one_or_more
+from rocreport.base.version import VERSION
 from rocreport.job import Job
-from rocreport.options import Name, Options, one_or_more
+from rocreport.kit.contract import Inference
 from rocreport.sources.options import SourceOptions
-from rocreport.spec import messages
+from rocreport.spec import messages, registry
 from rocreport.spec.document import Document
 from rocreport.spec.theme import Theme
-from rocreport.version import VERSION
-from rocreport.words import quote
 
 FORMAT_VERSION = 1
 _RESERVED = {
@@ -28,19 +29,13 @@ _RESERVED = {
 M = TypeVar("M", bound=BaseModel)
 
 
-class Settings(Options):
+class Settings(Inference):
     version: int = FORMAT_VERSION
     """The version of the spec format."""
     title: Name | None = None
     """The report's title; by default the spec's file name."""
     subtitle: Name | None = None
     """A line under the title."""
-    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
-    """The level of every interval."""
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """Fixes all sampling and resampling."""
-    resamples: Annotated[int, Field(ge=100, le=limits.RESAMPLES)] = 2000
-    """The number of bootstrap resamples."""
     sources: Annotated[dict[str, Any], Field(max_length=limits.SOURCES)] = Field(default_factory=dict)
     """Tables and models, by name."""
     jobs: Annotated[list[Any], Field(min_length=1, max_length=limits.JOBS)]

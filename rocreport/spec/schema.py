@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core.core_schema import ModelSchema
 
-from rocreport import registry
-from rocreport.options import Options
+from rocreport.base.options import Options
 from rocreport.sources.options import SourceOptions
+from rocreport.spec import registry
 from rocreport.spec.model import Settings
 
 

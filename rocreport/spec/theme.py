@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator
 
-from rocreport.options import Options
-from rocreport.words import quote
+from rocreport.base.names import quote
+from rocreport.base.options import Options
 
 
 def _colour(value: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocreport import limits
+from rocreport.base import limits
 from rocreport.stats.arrays import Floats, Ints, mean_and_sd, quantiles
 
 

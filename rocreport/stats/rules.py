@@ -9,7 +9,18 @@ import numpy as np
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.counts import Counts
 
-RuleName = Literal["youden", "f1", "costs", "sensitivity", "specificity", "ppv", "joint_false_alarm"]
+RuleName = Literal[
+    "youden",
+    "f1",
+    "costs",
+    "equal_error",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "joint_false_alarm",
+    "top",
+]
 
 # Float results this close may be equal in exact arithmetic.
 _NEAR = 1e-14
@@ -32,6 +43,7 @@ class Rule:
     """The formulas take sensitivity, false-positive rate and prevalence as arrays or as Fractions.
 
     `value` is the target, or for `costs` the cost of a false negative over the sum of both costs.
+    For `top` it is the greatest share of all cases that may be flagged.
     """
 
     name: RuleName
@@ -39,7 +51,7 @@ class Rule:
 
     @property
     def has_target(self) -> bool:
-        return self.name not in ("youden", "f1", "costs")
+        return self.name not in ("youden", "f1", "costs", "equal_error")
 
     def _value_like(self, rate: Any) -> Any:
         return self.value if isinstance(rate, Fraction) else float(self.value)
@@ -48,6 +60,8 @@ class Rule:
         """What a rule without a target maximises."""
         if self.name == "youden":
             return se - fpr
+        if self.name == "equal_error":
+            return -abs(1 - se - fpr)
         if self.name == "f1":
             return 2 * prevalence * se / (prevalence * (1 + se) + (1 - prevalence) * fpr)
         share = self._value_like(se)
@@ -62,17 +76,22 @@ class Rule:
             return 1 - fpr
         if self.name == "joint_false_alarm":
             return (1 - prevalence) * fpr
-        with np.errstate(invalid="ignore"):  # NaN where nothing is flagged, which meets no target.
+        if self.name == "top":
+            return prevalence * se + (1 - prevalence) * fpr
+        with np.errstate(invalid="ignore"):  # NaN where nothing is so called, which meets no target.
+            if self.name == "npv":
+                cleared = (1 - prevalence) * (1 - fpr)
+                return cleared / (cleared + prevalence * (1 - se))
             return prevalence * se / (prevalence * se + (1 - prevalence) * fpr)
 
     def margin(self, se: Any, fpr: Any, prevalence: Any) -> Any:
         """At least 0 where the target is met."""
         gap = self.measure(se, fpr, prevalence) - self._value_like(se)
-        return -gap if self.name == "joint_false_alarm" else gap
+        return -gap if self.name in ("joint_false_alarm", "top") else gap
 
     def pick(self, se: Floats, fpr: Floats, allowed: Any) -> Ints:
         """Along the last axis, the best allowed step: by the other rate, then by the remaining one."""
-        if self.name == "sensitivity":
+        if self.name in ("sensitivity", "npv"):
             least = np.where(allowed, fpr, 2).min(axis=-1, keepdims=True)
             allowed = allowed & (fpr == least)
         return np.asarray(np.where(allowed, se, -1).argmax(axis=-1))

@@ -7,7 +7,7 @@ from helpers import NORMALS, TUMOURS, awaken, result, spec_of
 from playwright.sync_api import expect
 
 import rocreport
-from rocreport.words import fixed, number
+from rocreport.base.numbers import fixed, number
 
 RADIUS = TUMOURS | {"scores": "mean_radius"}
 GAMMAS = {

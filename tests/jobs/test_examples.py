@@ -4,7 +4,8 @@ import pytest
 from helpers import EXAMPLES, SPECS
 
 import rocreport
-from rocreport import expressions, registry
+from rocreport.document import expressions
+from rocreport.spec import registry
 
 RIGHT = {
     "bayes_decision": {

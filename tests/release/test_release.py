@@ -96,7 +96,8 @@ def test_a_python_program(tmp_path):
     report = rocreport.build(spec, data={"patients": frame})
     assert isinstance(report, rocreport.Report)
     assert report.results["jobs"]["roc"]["scores"]["risk"]["auc"] == pytest.approx(8 / 9)
-    assert isinstance(chart := report.charts["roc"]["curves"], alt.TopLevelMixin)
+    chart = report.charts["roc"]["curves"]
+    assert isinstance(chart, alt.TopLevelMixin)
     report.charts["roc"]["curves"] = chart.properties(title="Restyled")
     path = report.save(str(tmp_path / "a.html"), static=True, templates=None)
     assert (path, ">Restyled<" in path.read_text("utf-8")) == (tmp_path / "a.html", True)

@@ -5,7 +5,7 @@ import pytest
 from helpers import EXAMPLES, SPECS
 
 import rocreport
-from rocreport import limits
+from rocreport.base import limits
 from rocreport.spec import document
 from rocreport.spec.schema import schema
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from rocreport.stats import regions
-from rocreport.stats.distributions import Density, Normal
-from rocreport.stats.pair import Pair
+from rocreport.stats.models import regions
+from rocreport.stats.models.distributions import Density, Normal
+from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
 
 FAMILIES = [

@@ -6,16 +6,18 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from rocreport import limits, remarks
+from rocreport.base import limits
+from rocreport.base.names import key, listing, plural, quote, quoted, suggest
+from rocreport.base.numbers import percent
+from rocreport.base.options import Name, Probability, one_or_more
 from rocreport.job import Context, Figure, Job, Note, Palette, Result, SpecError, Table
 from rocreport.jobs.gaussian_classifier import figures
 from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
-from rocreport.options import Name, Probability, one_or_more
+from rocreport.kit.confusion import by_class, confusion_table
 from rocreport.sources.model import normalised
 from rocreport.sources.options import no_repeats
 from rocreport.stats.arrays import Floats
-from rocreport.stats.gaussian import Gaussians, Singular
-from rocreport.words import key, listing, percent, plural, quote, quoted, suggest
+from rocreport.stats.models.gaussian import Gaussians, Singular
 
 _MOST_ROWS = 1000
 _FORMS = {
@@ -92,7 +94,7 @@ class GaussianClassifier(Job):
                 name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
                 for at, name in enumerate(names)
             },
-            "confusion": remarks.by_class(names, confusion),
+            "confusion": by_class(names, confusion),
             "n": n,
             "errors": errors,
             "leave_one_out_errors": left_out,
@@ -181,7 +183,7 @@ def _tables(fit: Fit, values: dict[str, Any]) -> list[Table]:
     scope = "each row" if len(listed) == len(fit.x) else f"{len(listed):,} evenly spaced rows"
     return [
         Table("classes", "The fitted classes", ["Quantity", *names], classes),
-        remarks.confusion_table(values["confusion"]),
+        confusion_table(values["confusion"]),
         Table(
             "likelihoods",
             f"The likelihood of {scope} under each class",

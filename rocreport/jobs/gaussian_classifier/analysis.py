@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocreport.result import Shown
+from rocreport.base.numbers import number
+from rocreport.document.result import Formatted
 from rocreport.sources.dataset import Labelled
 from rocreport.stats.arrays import Floats, Ints
-from rocreport.stats.gaussian import Gaussians
-from rocreport.words import number
+from rocreport.stats.models.gaussian import Gaussians
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Fit:
         return np.asarray((self.model.over(features).log_likelihood(x) + self.log_priors).argmax(axis=1))
 
 
-def from_log(log: float) -> Shown:
+def from_log(log: float) -> Formatted:
     """A likelihood in scientific notation, even one too small for a float."""
     power = math.floor(log / math.log(10))
     text = (
@@ -37,4 +37,4 @@ def from_log(log: float) -> Shown:
         if abs(log) < 600
         else f"{10 ** (log / math.log(10) - power):.2f}e{power}".replace("-", "−")
     )
-    return Shown(math.exp(min(log, 700)), text)
+    return Formatted(math.exp(min(log, 700)), text)

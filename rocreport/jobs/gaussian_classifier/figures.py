@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from altair import LayerChart
 
+from rocreport.base.names import listing
 from rocreport.charts import matrix
 from rocreport.charts.palette import INK, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
@@ -15,7 +16,6 @@ from rocreport.charts.theme import WIDE
 from rocreport.job import Figure, Palette
 from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
 from rocreport.stats.arrays import Floats
-from rocreport.words import listing
 
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 _SHAPE = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
@@ -70,7 +70,12 @@ def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> LayerChart:
     for name, symbol in zip(names, cycle(_SHAPES)):
         plot.series(palette.of_class(name), name, symbol)
     assert x.domain and y.domain
-    plot.add("area", _region_rows(fit, pair, x.domain, y.domain), "x y y2 color=k detail=piece", opacity=0.15)
+    plot.add(
+        "area",
+        _region_rows(fit, pair, x.domain, y.domain),
+        {"x": "x", "y": "y", "y2": "y2", "color": "k", "detail": "piece"},
+        opacity=0.15,
+    )
     heights = fit.x[fit.shown, pair[1]] if pair[1:] else classes
     points = rows(
         k=classes,
@@ -83,7 +88,7 @@ def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> LayerChart:
     plot.add(
         "point",
         points,
-        "x y color=k",
+        {"x": "x", "y": "y", "color": "k"},
         ["Row", "True class", "Called"],
         filled=True,
         size=34,
@@ -143,5 +148,13 @@ def _likelihood_chart(fit: Fit, palette: Palette) -> LayerChart:
         points += (
             rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
         )
-    plot.add("point", points, "x y color=k", ["Row", "Likelihood"], size=28, filled=True, shape=_SHAPE)
+    plot.add(
+        "point",
+        points,
+        {"x": "x", "y": "y", "color": "k"},
+        ["Row", "Likelihood"],
+        size=28,
+        filled=True,
+        shape=_SHAPE,
+    )
     return plot.chart()

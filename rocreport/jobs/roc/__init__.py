@@ -5,12 +5,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from rocreport import remarks
-from rocreport.grouped import GroupedJob
+from rocreport.base.options import OneOf, Share
 from rocreport.job import Context, Figure, Note, Palette, Result, SpecError
 from rocreport.jobs.roc import compare, figures, wording
 from rocreport.jobs.roc.analysis import Analysis, Curve, binormal
-from rocreport.options import OneOf, Share
+from rocreport.kit import remarks
+from rocreport.kit.grouped import GroupedJob
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Score
@@ -109,7 +109,7 @@ class Roc(GroupedJob):
         else:
             binary = source.binary(score)
             counts = binary.curve
-            theory = source.model.binary().curve if source.model and not source.group else None
+            theory = source.theory() if source.theory and not source.group else None
             fitted = binormal(source, binary) if self.fit else None
             curve = Curve(binary, values, auc.area(counts) if counts.has_both else None, theory, fitted)
             values |= {

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.errors import SpecError
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.scores import Binary
 from rocreport.stats import auc
 from rocreport.stats.arrays import Floats, mean_and_sd
 from rocreport.stats.bootstrap import Bootstrap
 from rocreport.stats.counts import Counts
-from rocreport.stats.distributions import Density, Normal
-from rocreport.stats.pair import Pair
-from rocreport.words import quote
+from rocreport.stats.models.distributions import Density, Normal
+from rocreport.stats.models.pair import Pair
 
 MOST_BANDS = 3
 
@@ -90,7 +90,7 @@ def binormal(table: Dataset, binary: Binary[Counts]) -> Pair | None:
     counts, score = binary.curve, binary.score
     if score.levels:
         raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Remove `fit`.", "fit")
-    table.require(score, -1e150, 1e150, "Correct it, or remove `fit`, which needs finite values.")
+    table.columns.magnitudes(score, "Correct it, or remove `fit`, which needs finite values.")
     normals = [
         Normal(*mean_and_sd(counts.scores, np.diff(side))) for side in (counts.tp, counts.fp) if side[-1]
     ]

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
+from rocreport.base.names import listing
+from rocreport.base.notes import Note
 from rocreport.jobs.roc.analysis import Curve
-from rocreport.result import Note
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.scores import Score
 from rocreport.sources.stores import NeedsRows
 from rocreport.stats import auc
-from rocreport.words import listing
 
 
 def _with_holm(comparisons: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from altair import LayerChart
 
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import fixed, level
 from rocreport.charts import curves as drawn
 from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
+from rocreport.document.result import Figure
 from rocreport.jobs.roc.analysis import Analysis, Curve
-from rocreport.result import Figure
 from rocreport.stats.auc import clip_curve
 from rocreport.stats.bootstrap import BAND_RATES
-from rocreport.words import fixed, in_prose, level
 
 _MOST_ROWS, _MOST_PAIRS = 48, 15
 
@@ -121,20 +122,23 @@ def _chart(title: str, series: Sequence[tuple[str, Style, Curve]], found: Analys
             bands += rows(k=k, x=BAND_RATES, y=spread.low, y2=spread.high)
         if found.partial and len(series) <= 3:
             parts += _partial_rows(k, each, *found.partial)
-    plot.add("area", bands, "x y y2 color=k", opacity=0.16)
+    plot.add("area", bands, {"x": "x", "y": "y", "y2": "y2", "color": "k"}, opacity=0.16)
     if found.partial:
         axis, low, high = found.partial
         plot.add(
             "line",
             parts,
-            "x y detail=k order",
+            {"x": "x", "y": "y", "detail": "k"},
+            order=False,
             fill={"expr": "scale('color', datum.k)"},
             fillOpacity=0.24 / len(series),
             strokeWidth=0,
             interpolate="linear-closed",
         )
         ends = rows(y=[low, high]) if axis == "sensitivity" else rows(x=[1 - low, 1 - high])
-        plot.add("rule", ends, "y" if axis == "sensitivity" else "x", color=MUTED, strokeDash=[2, 3])
+        plot.add(
+            "rule", ends, {"y": "y"} if axis == "sensitivity" else {"x": "x"}, color=MUTED, strokeDash=[2, 3]
+        )
     _draw_models(plot, series)
     plot.lines(lines)
     plot.hover(tips, drawn.ROC_TIPS)
@@ -181,7 +185,7 @@ def _draw_models(plot: Plot, series: Sequence[tuple[str, Style, Curve]]) -> None
     plot.add(
         "circle",
         dots,
-        "x y color=k",
+        {"x": "x", "y": "y", "color": "k"},
         ["Nominal false-positive rate", "Actual", "Sensitivity"],
         size=18,
         opacity=0.7,

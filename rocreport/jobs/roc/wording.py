@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from rocreport import remarks
+from rocreport.base.names import in_prose, listing
+from rocreport.base.notes import Note
+from rocreport.base.numbers import estimate, exact, fixed, level, number, p_value
+from rocreport.document.result import Cell, Estimate, Formatted, Table
 from rocreport.jobs.roc.analysis import Analysis, Curve
-from rocreport.result import Cell, Estimate, Note, Shown, Table
+from rocreport.kit import remarks
 from rocreport.stats.bootstrap import uses_grid
-from rocreport.words import estimate, exact, fixed, in_prose, level, listing, number, p_value
 
 Values = Mapping[str, Any]
 
@@ -71,7 +73,7 @@ def _test_cells(test: Values) -> list[Cell]:
     return [
         Estimate(test["difference"], test["difference_ci"]),
         Estimate(test["z"], places=2),
-        *(Shown(test[p], p_value(test[p])) for p in ("p", "p_holm")),
+        *(Formatted(test[p], p_value(test[p])) for p in ("p", "p_holm")),
     ]
 
 
@@ -93,7 +95,7 @@ def tables(found: Analysis, values: Values) -> list[Table]:
             "All the AUCs are equal",
             Estimate(overall["chi2"], places=2),
             overall["df"],
-            Shown(overall["p"], p_value(overall["p"])),
+            Formatted(overall["p"], p_value(overall["p"])),
         ]
         made.append(Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row]))
     if found.by:
@@ -121,7 +123,7 @@ def tables(found: Analysis, values: Values) -> list[Table]:
         [
             each.title,
             Estimate(at["alpha"], places=2),
-            Shown(at["threshold"], each.binary.spell(at["threshold"])),
+            Formatted(at["threshold"], each.binary.spell(at["threshold"])),
             Estimate(1 - at["specificity"]),
             Estimate(at["sensitivity"]),
         ]

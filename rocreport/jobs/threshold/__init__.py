@@ -2,19 +2,20 @@
 
 from typing import Any, ClassVar
 
-from rocreport import cutoffs, remarks
-from rocreport.grouped import GroupedJob
+from rocreport.base.names import key, quote, suggest
+from rocreport.base.options import Name, Probability
 from rocreport.job import Context, Figure, Palette, Result, SpecError
 from rocreport.jobs.threshold import figures, wording
 from rocreport.jobs.threshold.analysis import Analysis, Decision, measure
-from rocreport.options import Name, Probability
+from rocreport.kit import cutoffs, remarks
+from rocreport.kit.grouped import GroupedJob
+from rocreport.sources.cutoff import Cutoff
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
 from rocreport.sources.scores import Binary, Score
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
+from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
-from rocreport.words import key, quote, suggest
 
 
 class Threshold(GroupedJob):
@@ -22,7 +23,7 @@ class Threshold(GroupedJob):
 
     heading: ClassVar[str] = "Choosing a cut-off"
 
-    cutoff: cutoffs.Cutoff = "youden"
+    cutoff: Cutoff = "youden"
     """A number, a rating's level, `youden`, `f1`, or a mapping with one of the keys below."""
     prevalence: Probability | None = None
     """The prevalence where the test will be used. It replaces the observed one in every rule and result."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rocreport.options import Costs
+from rocreport.sources.cutoff import Costs
 from rocreport.sources.scores import Binary, Score
 from rocreport.stats import rates
 from rocreport.stats.bootstrap import Bootstrap, CutoffSpread
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
+from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Choice, Rule
 
 

@@ -7,21 +7,22 @@ import numpy as np
 from altair import LayerChart
 from scipy.special import expit, logit
 
-from rocreport import cutoffs
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import exact, fixed, level, number
 from rocreport.charts import curves, matrix, mirror, shapes
 from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.theme import SMALL
+from rocreport.document.result import Figure
 from rocreport.jobs.threshold import stops
 from rocreport.jobs.threshold.analysis import Analysis, Decision
 from rocreport.jobs.threshold.wording import MEASURES
-from rocreport.result import Figure
+from rocreport.kit import cutoffs
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
-from rocreport.stats.pair import Pair
+from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
-from rocreport.words import exact, fixed, in_prose, level, number
 
 
 def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[Figure]:
@@ -111,8 +112,15 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     )
     k = plot.series(Style(palette.of_score(each.score.name).color))
     polygon = plot.data("polygon", rows(k=k, x=[0, fpr, 1], y=[0, se, 1]))
-    plot.add("area", polygon, "x y color=k order", opacity=0.16)
-    plot.add("line", curves.roc_line(k, each.binary.curve), "x y order", color=FAINT, strokeWidth=1.5)
+    plot.add("area", polygon, {"x": "x", "y": "y", "color": "k"}, order=False, opacity=0.16)
+    plot.add(
+        "line",
+        curves.roc_line(k, each.binary.curve),
+        {"x": "x", "y": "y"},
+        order=False,
+        color=FAINT,
+        strokeWidth=1.5,
+    )
     plot.lines(polygon, dashes=False, strokeWidth=1.5)
     # The ring stays at the author's point when a reader moves the dot.
     plot.add("point", rows(x=fpr, y=se), color=INK, size=150, strokeWidth=1, opacity=1)
@@ -120,7 +128,9 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
         "point", rows(k=k, x=fpr, y=se, t0=fixed(se), t1=fixed(1 - fpr), text=f"One-point AUC {area}")
     )
     plot.dots(point, ["Sensitivity", "Specificity"], size=90)
-    plot.add("text", point, "text", x={"expr": "width - 6"}, y={"expr": "height - 12"}, align="right")
+    plot.add(
+        "text", point, {"text": "text"}, x={"expr": "width - 6"}, y={"expr": "height - 12"}, align="right"
+    )
     return plot.chart()
 
 
@@ -176,11 +186,11 @@ def _criterion(
     steps = "step" if outline.discrete else "step-before" if sign > 0 else "step-after"
     join = "linear" if isinstance(curve, Pair) else steps
     plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False, interpolate=join)
-    plot.add("rule", rows(y=[0, 1.12 * float(y.max(initial=1e-9))]), "y", opacity=0)
+    plot.add("rule", rows(y=[0, 1.12 * float(y.max(initial=1e-9))]), {"y": "y"}, opacity=0)
     if rule.has_target:
-        plot.add("rule", rows(y=float(rule.value)), "y", color=MUTED, strokeDash=[4, 3])
+        plot.add("rule", rows(y=float(rule.value)), {"y": "y"}, color=MUTED, strokeDash=[4, 3])
     plot.params["cut"] = cut
-    plot.add("rule", rows(x=0), "x", calculate={"x": "cut"}, strokeWidth=1.2)
+    plot.add("rule", rows(x=0), {"x": "x"}, calculate={"x": "cut"}, strokeWidth=1.2)
     place = float(np.clip(sign * np.inf if best is None else best, *outline.domain))
     plot.dots(
         rows(k=k, x=place, y=peak, t0=each.basis.spell(best), t1=number(peak)),
@@ -224,8 +234,8 @@ def _predictive(each: Decision, prevalence: float, palette: Palette) -> LayerCha
         lines += rows(k=k, x=x, y=y)
         bands += rows(k=k, x=x, y=ends[0], y2=ends[1]) if ends else []
         dots += rows(k=k, x=prevalence, y=v[field], t0=exact(prevalence), t1=fixed(v[field]))
-    plot.add("area", bands, "x y y2 color=k", opacity=0.16)
-    plot.add("rule", rows(x=prevalence), "x", color=MUTED, strokeDash=[4, 3])
+    plot.add("area", bands, {"x": "x", "y": "y", "y2": "y2", "color": "k"}, opacity=0.16)
+    plot.add("rule", rows(x=prevalence), {"x": "x"}, color=MUTED, strokeDash=[4, 3])
     plot.lines(lines)
     plot.dots(dots, ["Prevalence", "Predictive value"])
     return plot.chart()

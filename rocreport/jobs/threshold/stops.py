@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rocreport.base.numbers import fixed, number
 from rocreport.charts.explorer import Control, Explorer, ratio_stops, round_stops, share_control
 from rocreport.charts.shapes import Outline
 from rocreport.jobs.threshold.analysis import Analysis, Decision
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
-from rocreport.words import fixed, number
 
 _SPREAD, _MOST_ON_HULL = 400, 2000
 

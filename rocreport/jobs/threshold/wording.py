@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rocreport import cutoffs, remarks
+from rocreport.base.names import in_prose, listing
+from rocreport.base.notes import Note
+from rocreport.base.numbers import UNDEFINED, estimate, exact, fixed, level, percent
 from rocreport.charts.mirror import CELLS
+from rocreport.document.result import Cell, Estimate, Formatted, Table
 from rocreport.jobs.threshold.analysis import Analysis, Decision
-from rocreport.result import Cell, Estimate, Note, Shown, Table
+from rocreport.kit import cutoffs, remarks
 from rocreport.stats import auc
 from rocreport.stats.bootstrap import uses_grid
 from rocreport.stats.counts import Counts
 from rocreport.stats.rules import Rule
-from rocreport.words import UNDEFINED, estimate, exact, fixed, in_prose, level, listing, percent
 
 MEASURES = {
     "sensitivity": "Sensitivity",
@@ -156,7 +158,7 @@ def _cutoff_rows(decisions: Sequence[Decision], found: Analysis) -> list[list[Ce
             if each.choice.cutoff is None
             else f"{each.score.relation} {each.binary.spell(each.choice.cutoff)}"
         )
-        return text if each.score.levels else Shown(each.choice.cutoff, text)
+        return text if each.score.levels else Formatted(each.choice.cutoff, text)
 
     def interval(each: Decision) -> Cell:
         return (

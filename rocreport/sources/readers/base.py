@@ -7,8 +7,8 @@ from typing import Protocol
 
 import polars as pl
 
+from rocreport.base.names import key
 from rocreport.sources.rows import ROW, Column, Rows, locate
-from rocreport.words import key
 
 # Rows searched for the header, and rows in one piece of a table that is read in pieces.
 HEAD = 200

@@ -11,7 +11,7 @@ from typing import TextIO
 
 import polars as pl
 
-from rocreport.errors import SpecError
+from rocreport.base.errors import SpecError
 from rocreport.sources.numerals import Commas
 from rocreport.sources.readers.base import BATCH, HEAD, collect, filled, find_header, header_rank, text_frame
 from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names

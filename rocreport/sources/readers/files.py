@@ -17,14 +17,14 @@ from urllib.parse import unquote
 import polars as pl
 from charset_normalizer import from_bytes
 
-from rocreport import limits
-from rocreport.errors import SpecError
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import by_name, from_system, key, listing, quote, suggest, to_system
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.base import Reader, collect, select
 from rocreport.sources.readers.delimited import DelimitedReader
 from rocreport.sources.readers.records import from_json
 from rocreport.sources.rows import Column, Rows
-from rocreport.words import by_name, from_system, key, listing, quote, suggest, to_system
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq", ".parq")

@@ -8,11 +8,11 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from rocreport import limits
-from rocreport.errors import SpecError
-from rocreport.options import as_text
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, quoted
+from rocreport.base.options import as_text
 from rocreport.sources.rows import ROW, TALLY, Column, Rows, locate, slot
-from rocreport.words import key, quoted
 
 
 def wrap(native: Any, origin: str) -> "EagerReader | LazyCounter":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocreport.errors import SpecError
+from rocreport.base.errors import SpecError
 from rocreport.sources.readers.base import filled
 
 _NUMBER = re.compile(r" *[-+]?[0-9.,]*[0-9](e[-+]?[0-9]+)? *", re.IGNORECASE)

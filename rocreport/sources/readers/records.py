@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rocreport.errors import SpecError
-from rocreport.options import as_text
+from rocreport.base.errors import SpecError
+from rocreport.base.names import plural, quote
+from rocreport.base.options import as_text
 from rocreport.sources.readers.base import FrameReader, text_frame
-from rocreport.words import plural, quote
 
 
 class _Object(list[tuple[str, Any]]):

@@ -8,10 +8,10 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from rocreport.errors import SpecError
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.sources.readers.base import HEAD, find_header, header_rank
 from rocreport.sources.rows import ROW, Column, Rows, locate
-from rocreport.words import key, quote, quoted, suggest
 
 
 @dataclass(frozen=True)

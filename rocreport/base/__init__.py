@@ -1,0 +1,1 @@
+"""Errors, limits, names, numbers as text and safe writing: what every layer uses."""

@@ -1,0 +1,51 @@
+"""The base and the field types of everything that a spec can say."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+from rocreport.base.names import listing
+
+
+def as_text(value: Any) -> Any:
+    """A label or a title may be typed as 1 or true."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) or value is None else [value]
+
+
+def one_or_more(item: Any) -> BeforeValidator:
+    """Lets a list of one be typed without its brackets."""
+    return BeforeValidator(_as_list, json_schema_input_type=item | list[item])
+
+
+Name = Annotated[str, BeforeValidator(as_text), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Names = Annotated[list[Name], Field(min_length=1), one_or_more(Name)]
+Number = Annotated[float, Field(ge=-1e100, le=1e100)]
+Positive = Annotated[float, Field(gt=0, le=1e100)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Options(BaseModel):
+    """Unknown keys are errors, and nothing is coerced: `true` is not a number."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class OneOf(Options):
+    """A mapping that takes exactly one of its keys."""
+
+    @model_validator(mode="after")
+    def _just_one(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"Give exactly one of {listing(type(self).model_fields, 'or')}.")
+        return self
+
+    @property
+    def chosen(self) -> tuple[Any, Any]:
+        return next((name, value) for name, value in self if value is not None)

@@ -1,0 +1,65 @@
+"""Building again whenever an input changes."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from rocreport.base.errors import RocreportError, SpecError
+from rocreport.sources.readers.files import find_parts
+from rocreport.writers.draft import Draft
+
+_PAUSE = 0.25
+
+Stamps = dict[Path, tuple[int, int, int]]
+
+
+def _stamps(spec: Path, templates: Path | None, draft: Draft | None) -> Stamps:
+    """Files are looked up afresh, so that one which appears later, or a new part, counts as a change."""
+    paths = [spec, *(templates.rglob("*") if templates else ())]
+    if draft:
+        paths += draft.run.assets.used.values()
+        for options in draft.run.spec.sources.values():
+            with suppress(SpecError, OSError):
+                paths += find_parts(options.file, draft.run.spec.folder) if options.file else []
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            found[path] = status.st_mtime_ns, status.st_size, status.st_ino
+    return found
+
+
+def watch_forever(
+    spec: Path,
+    templates: Path | None,
+    build: Callable[[Callable[[Draft], object]], int],
+    say: Callable[..., None],
+) -> NoReturn:
+    """`build` hands over its draft before computing it, so that a failed build's inputs are known too."""
+    draft: Draft | None = None
+    before: Stamps = {}
+
+    def loaded(new: Draft) -> None:
+        nonlocal draft, before
+        draft = new
+        before = _stamps(spec, templates, new) | {
+            path: stamp for path, stamp in before.items() if path == spec
+        }
+
+    while True:
+        before = _stamps(spec, templates, draft)
+        try:
+            build(loaded)
+        except RocreportError as error:
+            say(str(error), error=True)
+        # An edit made during the build still differs from the stamp taken before it.
+        now = _stamps(spec, templates, draft)
+        before = {path: before.get(path, stamp) for path, stamp in now.items()}
+        say("Watching for changes. Press Ctrl-C to stop.")
+        while (now := _stamps(spec, templates, draft)) == before:
+            time.sleep(_PAUSE)
+        while now != before:  # Wait until the editor has finished writing.
+            time.sleep(_PAUSE)
+            before, now = now, _stamps(spec, templates, draft)

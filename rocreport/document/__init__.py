@@ -1,0 +1,1 @@
+"""Results, tables, sentences, prose and math, in no output format."""

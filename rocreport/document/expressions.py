@@ -1,0 +1,229 @@
+"""Sandboxed Jinja expressions over the results, with a bound on what one may cost."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NoReturn
+
+from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, nodes
+from jinja2.parser import Parser
+from jinja2.sandbox import SandboxedEnvironment
+
+from rocreport.base import limits, numbers
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, quote, suggest
+
+_FILTERS = (
+    "abs first float int last length count list lower upper map max min select reject selectattr rejectattr "
+    "reverse sort string sum capitalize title trim unique items"
+)
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "*": operator.mul,
+    "**": operator.pow,
+    "%": operator.mod,
+    "+": operator.add,
+}
+_FAULTS = (TemplateError, ArithmeticError, TypeError, ValueError, LookupError, AttributeError, RecursionError)
+
+
+class Undefined(Exception):
+    """The expression rests on a result that is undefined. The message names that result."""
+
+
+class Absent:
+    """Stands for an undefined result. It can be tested and printed; any other use raises Undefined."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def refuse(self, *_: Any) -> NoReturn:
+        raise Undefined(f"{self.name} is undefined")
+
+    def __eq__(self, other: object) -> bool:
+        return other is None or self.refuse()
+
+    def __str__(self) -> str:
+        return numbers.UNDEFINED
+
+    __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __float__ = __int__ = __round__ = __abs__ = refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = refuse
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __pow__ = __rpow__ = __neg__ = __pos__ = refuse
+    __iter__ = __len__ = __format__ = __hash__ = refuse
+
+
+def _too_costly() -> NoReturn:
+    limit = f"the limit of {limits.EXPRESSION_RESULT:,} characters or items"
+    raise OverflowError(f"its result would be too large, beyond {limit}")
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value)) + 1
+    return len(value) + 1 if isinstance(value, str) else 1
+
+
+def _check_widths(template: str) -> None:
+    """A format such as %999999999d, or one that takes its width from a value, would fill the memory."""
+    if re.search(r"%[^a-zA-Z%]*([0-9]{3}|\*)|\{[^}]*([0-9]{3}|\{)|\{[^:}]*[.\[]", template):
+        _too_costly()
+
+
+def _format(template: Any, *values: Any) -> str:
+    _check_widths(str(template))
+    if str(template).count("%") * _size(values) > limits.EXPRESSION_RESULT:
+        _too_costly()
+    return str(template) % values
+
+
+def _join(items: Any, separator: str = "") -> str:
+    texts = [show(each) for each in items]
+    if len(texts) * len(str(separator)) + _size(texts) > limits.EXPRESSION_RESULT:
+        _too_costly()
+    return str(separator).join(texts)
+
+
+def _places(places: int) -> int:
+    return places if abs(places) <= 20 else _too_costly()
+
+
+def _round(value: float, precision: int = 0, method: str = "common") -> float:
+    if method not in ("common", "floor", "ceil"):
+        raise ValueError("the method of round must be common, floor or ceil")
+    if method == "common" or math.isinf(value):
+        return round(value, _places(precision))
+    return float(getattr(math, method)(value * 10 ** _places(precision)) / 10**precision)
+
+
+class _Sandbox(SandboxedEnvironment):
+    intercepted_binops = frozenset(_OPERATORS)
+
+    def __init__(self) -> None:
+        super().__init__(undefined=StrictUndefined, optimized=False)
+        self.globals.clear()
+        self.filters = {name: self.filters[name] for name in _FILTERS.split()} | {
+            "round": _round,
+            "format": _format,
+            "join": _join,
+            "default": lambda value, other="": other if isinstance(value, Absent) else value,
+            "fixed": lambda value, places=3: numbers.fixed(value, _places(places)),
+            "percent": lambda value, places=1: numbers.percent(value, _places(places)),
+            "interval": lambda ends, places=3: numbers.span(ends, _places(places)),
+        }
+        self.tests["none"] = lambda value: value is None or isinstance(value, Absent)
+        self.tests["defined"] = lambda value: not isinstance(value, Absent)
+        self.tests["undefined"] = lambda value: isinstance(value, Absent)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        """Keys win over attributes, and an unknown one is an error at once."""
+        if isinstance(obj, Absent):
+            return obj
+        if isinstance(obj, Mapping):
+            name = str(argument).lower() if isinstance(argument, bool) else str(argument)
+            found = name if name in obj else next((each for each in obj if key(each) == key(name)), None)
+            if found is not None:
+                return Absent(quote(found)) if obj[found] is None else obj[found]
+            if name in ("keys", "values", "items"):
+                return _Method(lambda: list(getattr(obj, name)()))
+            raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
+        if isinstance(obj, str) and argument == "format":
+            _check_widths(obj)
+            return _Method(
+                lambda *values: (
+                    obj.format(*values)
+                    if obj.count("{") * _size(values) <= limits.EXPRESSION_RESULT
+                    else _too_costly()
+                )
+            )
+        if not isinstance(obj, list | tuple | str) or not isinstance(argument, int | slice):
+            raise LookupError(f"{show(obj)[:40]} has no part {quote(argument)}")
+        if isinstance(argument, int) and not -len(obj) <= argument < len(obj):
+            raise LookupError(f"there is no item {argument} in a list of {len(obj)}, which counts from 0")
+        return Absent(f"item {argument}") if obj[argument] is None else obj[argument]
+
+    def is_safe_callable(self, obj: Any) -> bool:
+        return isinstance(obj, _Method)
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "%" and isinstance(left, str):
+            return _format(left, *(right if isinstance(right, tuple) else [right]))
+        whole = operator == "**" and isinstance(left, int) and isinstance(right, int)
+        if whole and right * math.log10(abs(left) or 1) > limits.POWER_DIGITS:
+            raise OverflowError(f"a power is too large, beyond the limit of {limits.POWER_DIGITS} digits")
+        for items, times in ((left, right), (right, left)):
+            repeats = operator == "*" and isinstance(items, str | list | tuple) and isinstance(times, int)
+            if repeats and _size(items) * times > limits.EXPRESSION_RESULT:
+                _too_costly()
+        return _OPERATORS[operator](left, right)
+
+
+class _Method:
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self._call = call
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(*arguments)
+
+
+_SANDBOX = _Sandbox()
+
+
+def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
+    """Raises Undefined if the value is, and SpecError if the expression is at fault."""
+    if len(expression) > limits.EXPRESSION_CHARACTERS:
+        raise SpecError(
+            f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} "
+            "characters. Split it."
+        )
+    try:
+        compiled = _SANDBOX.compile_expression(expression, undefined_to_none=False)
+        for name in nodes.Output(
+            [Parser(_SANDBOX, expression, state="variable").parse_expression()]
+        ).find_all(nodes.Name):
+            if name.name not in results:
+                raise LookupError(
+                    f"there is no job {quote(name.name)}. {suggest(name.name, results, 'jobs')[:-1]}"
+                )
+        value = compiled(results)
+        value = list(value) if isinstance(value, Iterator) else value
+        if isinstance(value, StrictUndefined | _Method | complex):
+            raise ValueError("it has no value. Check for an empty list, or an `if` without `else`")
+        if _size(value) > limits.EXPRESSION_RESULT or (isinstance(value, int) and value.bit_length() > 2000):
+            _too_costly()
+    except ZeroDivisionError:
+        raise Undefined("it divides by zero") from None
+    except TemplateSyntaxError as error:
+        raise SpecError(
+            f"{quote(expression.strip())} is not a valid expression: {error.message}. "
+            "Write numbers such as 0.5, and equality as ==."
+        ) from None
+    except (*_FAULTS, SyntaxError, MemoryError) as error:
+        reason = str(error).removesuffix(".")
+        raise SpecError(
+            f"In {quote(expression.strip())}, {reason}{'?' if 'Did you mean' in reason else '.'}"
+        ) from None
+    if isinstance(value, Absent):
+        value.refuse()
+    if isinstance(value, float) and math.isnan(value):
+        raise Undefined("it is not a number")
+    return value
+
+
+def show(value: Any) -> str:
+    """A value as prose shows it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return numbers.UNDEFINED
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return numbers.number(value) if math.isinf(value) else f"{value + 0.0:.12g}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(show, value))}]"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}: {show(each)}" for name, each in value.items())
+    return str(value)

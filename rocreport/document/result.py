@@ -1,0 +1,118 @@
+"""What a job gives back: values, tables, notes and sentences, and later its figures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rocreport.base import numbers
+from rocreport.base.notes import Note
+
+if TYPE_CHECKING:
+    from rocreport.charts.explorer import Explorer
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A table cell with a fixed number of decimals. Its interval, if any, gets columns of its own in CSV."""
+
+    value: float | None
+    interval: Sequence[float] | None = None
+    places: int = 3
+
+    def __str__(self) -> str:
+        text = numbers.fixed(self.value, self.places)
+        return f"{text} ({numbers.span(self.interval, self.places)})" if self.interval else text
+
+
+@dataclass(frozen=True)
+class Formatted:
+    """A table cell that the page shows as `text` and CSV holds as `value`."""
+
+    value: float | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Sentence:
+    """Text and estimates in a row. A writer sets the estimates' digits; `str` keeps their own.
+
+    An estimate reads "0.731 (95% CI 0.630 to 0.833)".
+    """
+
+    def __init__(self, *parts: str | Estimate, confidence: float = 0.95) -> None:
+        self.parts = parts
+        self.confidence = confidence
+
+    def __str__(self) -> str:
+        return "".join(
+            part
+            if isinstance(part, str)
+            else numbers.estimate(part.value, part.interval, self.confidence, part.places)
+            for part in self.parts
+        )
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A figure for the first screen: its measure, its value, and the score or rule that it is `of`."""
+
+    measure: str
+    estimate: "Estimate | Formatted"
+    of: str = ""
+
+
+Cell = str | int | float | Estimate | Formatted | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under headings, whole: a writer breaks them into pages.
+
+    `name` ends the name of its CSV file. A cell of None shows as "undefined". A `folded` table is detail,
+    which a page opens on request.
+    """
+
+    name: str
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Altair charts under one caption, by names that are unique in the job.
+
+    A figure that is not `shown` stays off the page unless the spec asks for it, but exports all the same.
+    """
+
+    title: str
+    caption: str
+    charts: Mapping[str, Any]
+    explorer: "Explorer | None" = None
+    shown: bool = True
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a job found.
+
+    `values` go to the results file and to expressions; `details` goes only to the job's own `charts`.
+    `findings` and `headlines` come most important first. `methods` is a paragraph, or its sentences.
+    """
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    tables: Sequence[Table] = ()
+    notes: Sequence[Note] = ()
+    findings: Sequence[str | Sentence] = ()
+    methods: str | Sequence[str] = ""
+    details: Any = None
+    headlines: Sequence[Headline] = ()
+
+    @property
+    def sentences(self) -> list[str]:
+        """The methods, in the pieces that they were given in."""
+        pieces = [self.methods] if isinstance(self.methods, str) else self.methods
+        return [each for each in pieces if each]

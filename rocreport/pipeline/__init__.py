@@ -1,0 +1,1 @@
+"""A validated spec to results."""

@@ -1,0 +1,183 @@
+"""Spec to results: the pipeline."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from rocreport.base.errors import TOP, Keys, RocreportError, SpecError, flatten
+from rocreport.base.names import quote
+from rocreport.document import expressions
+from rocreport.document.prose import Assets, Prose
+from rocreport.document.result import Result
+from rocreport.job import Context, Job
+from rocreport.sources.catalog import Catalog
+from rocreport.sources.dataset import Dataset
+from rocreport.sources.rows import Column
+from rocreport.sources.stores import NeedsRows
+from rocreport.spec import registry
+from rocreport.spec.model import Spec
+
+RESULTS_VERSION = 1
+
+Progress = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Check:
+    expression: str
+    passed: bool
+    reason: str | None = None
+
+
+@dataclass
+class Run:
+    """`prose` is each job's text as HTML; `logo` and `css` are the theme's, ready for a page."""
+
+    spec: Spec
+    catalog: Catalog
+    assets: Assets
+    results: dict[str, Result] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    prose: dict[str, str] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    logo: str = ""
+    css: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        """The results as strict JSON holds them."""
+        checks = [
+            {name: value for name, value in asdict(each).items() if value is not None} for each in self.checks
+        ]
+        return {"version": RESULTS_VERSION, "jobs": _plain(self.values, finite=True), "checks": checks}
+
+
+def prepare(spec: Spec, frames: Mapping[str, Any]) -> Run:
+    catalog = Catalog(spec.sources, spec.folder, spec.settings.seed, frames, _expected_columns(spec))
+    return Run(spec, catalog, Assets(spec.folder))
+
+
+def execute(run: Run, progress: Progress, finished: Callable[[str], object] = str) -> None:
+    """Carries on past a mistake where it can, and then raises them all. `finished` gets each job's id."""
+    spec, settings = run.spec, run.spec.settings
+    for name, job in spec.jobs.items():
+        if not _rests_on_broken_source(job, spec):
+            progress(f"Computing {name}")
+            with _collecting(spec, spec.places[name]), blaming_plugin(job):
+                result = Context(settings, run.catalog, job.source).run(job)
+                notes = [asdict(note) for note in result.notes]
+                run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
+                run.results[name] = result
+            if not spec.problems:
+                finished(name)
+    if not spec.broken_sources:
+        for name in spec.sources:  # A mistake in a source that no job reads is still a mistake.
+            with _collecting(spec, ()), suppress(NeedsRows):
+                if isinstance(source := run.catalog.get(name), Dataset):
+                    source.size()
+    _write_prose(run)
+    _run_checks(run)
+    _load_theme(run)
+    if spec.problems:
+        raise RocreportError(*spec.problems)
+
+
+@contextmanager
+def _collecting(spec: Spec, at: Keys) -> Iterator[None]:
+    try:
+        yield
+    except* SpecError as group:
+        for mistake in flatten(group):
+            spec.report(mistake.under(*at))
+
+
+@contextmanager
+def blaming_plugin(job: Job) -> Iterator[None]:
+    """A fault inside another package's kind becomes a message that names the package."""
+    try:
+        yield
+    except Exception as error:
+        if flatten(error) or type(job).__module__.startswith("rocreport."):
+            raise
+        problem = f"The plugin {registry.provider(job.kind)} failed in {quote(job.kind)}: {error!r}"
+        raise SpecError(f"{problem}. Upgrade it, or tell its authors.", "kind") from error
+
+
+def _source_of(job: Job, spec: Spec) -> str | None:
+    return next(iter(spec.sources)) if job.source is None and len(spec.sources) == 1 else job.source
+
+
+def _rests_on_broken_source(job: Job, spec: Spec) -> bool:
+    """Such a job could only add messages that follow from the first."""
+    if not spec.broken_sources:
+        return False
+    options = spec.sources.get(job.source or "")
+    names_one = any(value in spec.broken_sources for _, value in job if isinstance(value, str))
+    return options is None or names_one or options.type in ("fit", "sample")
+
+
+def _expected_columns(spec: Spec) -> dict[str, list[Column]]:
+    expected: dict[str, list[Column]] = {}
+    for name, job in spec.jobs.items():
+        with _collecting(spec, spec.places[name]), blaming_plugin(job):
+            for numeric, columns in ((False, job.group_columns()), (True, job.number_columns())):
+                for at, column in columns.items():
+                    wanted = Column(column, (TOP, *spec.places[name], *at), numeric)
+                    expected.setdefault(_source_of(job, spec) or "", []).append(wanted)
+    for name, options in spec.sources.items():
+        if options.fit and options.fit.score:
+            wanted = Column(options.fit.score, (TOP, "sources", name, "fit", "score"), numeric=True)
+            expected.setdefault(options.fit.of, []).append(wanted)
+    return expected
+
+
+def _scope(run: Run) -> dict[str, Any]:
+    """A job that failed is undefined, so that what refers to it adds no message of its own."""
+    return {name: run.values.get(name, expressions.Absent(name)) for name in run.spec.places}
+
+
+def _write_prose(run: Run) -> None:
+    for name, job in run.spec.jobs.items():
+        if job.text:
+            prose = Prose(_scope(run), run.assets)
+            run.prose[name] = prose.render(job.text, 3 if job.title or job.heading else 2)
+            for mistake, line in prose.mistakes:
+                run.spec.report(mistake.under(*run.spec.places[name], "text"), line=line)
+
+
+def _run_checks(run: Run) -> None:
+    for index, expression in enumerate(run.spec.settings.checks):
+        with _collecting(run.spec, ("checks", index)):
+            try:
+                passed = expressions.evaluate(expression, _scope(run))
+            except expressions.Undefined as reason:
+                run.checks.append(Check(expression, False, str(reason)))
+                continue
+            if not isinstance(passed, bool):
+                found = f"{quote(expression)} gives {expressions.show(passed)[:40]}, not true or false"
+                raise SpecError(f"{found}. Compare it with something, as in `... >= 0.8`.")
+            run.checks.append(Check(expression, passed))
+
+
+def _load_theme(run: Run) -> None:
+    theme = run.spec.settings.theme
+    with _collecting(run.spec, ("theme", "logo")):
+        run.logo = run.assets.image(theme.logo) if theme.logo else ""
+    with _collecting(run.spec, ("theme", "css")):
+        css = theme.css or ""
+        run.css = run.assets.read(css).decode("utf-8-sig", "replace") if css.endswith(".css") else css
+
+
+def _plain(value: Any, *, finite: bool) -> Any:
+    """Python's own types, with None for NaN and, if `finite`, for the infinities."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(name): _plain(each, finite=finite) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each, finite=finite) for each in value]
+    if isinstance(value, float) and (math.isnan(value) or (finite and math.isinf(value))):
+        return None
+    if value is not None and not isinstance(value, str | int | float):
+        raise TypeError(f"a result of type {type(value).__name__} cannot be stored as JSON")
+    return value

@@ -1,0 +1,1 @@
+"""Classes given by their distributions, and the decisions that follow from them."""
