@@ -5,7 +5,7 @@ import numpy as np
 from rocreport.base.numbers import fixed
 from rocreport.charts.plot import Plot, Row, rate_axis, rows
 from rocreport.charts.theme import PANEL
-from rocreport.sources.scores import Binary
+from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair

@@ -9,7 +9,7 @@ from rocreport.charts.palette import FAINT, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.shapes import Outline
 from rocreport.charts.theme import WIDE
-from rocreport.sources.scores import Binary
+from rocreport.sources.binary import Binary
 from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair
 

@@ -12,7 +12,7 @@ from rocreport.charts import shapes, text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.theme import NARROW, WIDE
-from rocreport.sources.scores import Binary
+from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.models.distributions import Density
 from rocreport.stats.models.pair import Pair

@@ -16,7 +16,7 @@ from rocreport.charts.theme import WIDE
 from rocreport.document.result import Formatted
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, ScoredJob, Table
 from rocreport.kit import remarks
-from rocreport.sources.scores import Binary
+from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
 from rocreport.stats.precision import net_benefit, treat_all

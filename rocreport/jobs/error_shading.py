@@ -16,9 +16,9 @@ from rocreport.charts.scene import Scene
 from rocreport.charts.shapes import Outline
 from rocreport.job import Context, Figure, Job, Palette, Result, Table
 from rocreport.kit import cutoffs, decisions
+from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Cutoff
 from rocreport.sources.model import Model
-from rocreport.sources.scores import Binary
 from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule

@@ -13,9 +13,10 @@ from rocreport.charts import curves, matrix
 from rocreport.job import Context, Estimate, Figure, Job, Note, Palette, Result, SpecError, Table
 from rocreport.kit import remarks
 from rocreport.kit.confusion import by_class, confusion_table
+from rocreport.sources.binary import Binary
 from rocreport.sources.dataset import Dataset, Labelled, total
 from rocreport.sources.options import no_repeats
-from rocreport.sources.scores import Binary, Score
+from rocreport.sources.scores import Score
 from rocreport.stats import auc
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.counts import Counts

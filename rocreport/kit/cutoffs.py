@@ -3,8 +3,9 @@
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.numbers import exact, fixed, number
+from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Cutoff, Target
-from rocreport.sources.scores import Binary, Score
+from rocreport.sources.scores import Score
 from rocreport.stats import rules
 from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair

@@ -8,8 +8,8 @@ from rocreport.base.notes import Note
 from rocreport.base.options import Name
 from rocreport.kit import remarks
 from rocreport.kit.contract import ScoredJob
+from rocreport.sources.binary import Binary
 from rocreport.sources.dataset import Dataset
-from rocreport.sources.scores import Binary
 from rocreport.stats.counts import Counts
 
 

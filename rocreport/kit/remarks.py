@@ -6,9 +6,9 @@ from typing import TypeVar
 from rocreport.base.names import listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import number
+from rocreport.sources.binary import Binary
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
-from rocreport.sources.scores import Binary
 from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair
 

@@ -12,9 +12,10 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import in_prose, key, listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import percent
+from rocreport.sources.binary import Binary
 from rocreport.sources.columns import Columns
 from rocreport.sources.rows import Column, Rows
-from rocreport.sources.scores import Binary, Score, Sides, direction, side_name, subset
+from rocreport.sources.scores import Score, Sides, direction, side_name, subset
 from rocreport.sources.stores import Plan
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.counts import Counts

@@ -1,19 +1,14 @@
-"""A score, and a score with its classes split into positive and negative."""
+"""A source's scores, and its classes split into positive and negative."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field
 
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
-from rocreport.base.numbers import exact, number
+from rocreport.sources.design_options import ScoreUse
 from rocreport.sources.options import ScoreOptions, SourceOptions
 from rocreport.sources.rows import Column
-from rocreport.stats.counts import Counts
-from rocreport.stats.models.pair import Pair
-
-Curve = TypeVar("Curve", bound=Counts | Pair, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,7 @@ class Score:
     sign: int = 1
     levels: tuple[str, ...] = ()
     at: Keys = ()
+    use: ScoreUse = field(default_factory=ScoreUse, compare=False)
 
     @property
     def column(self) -> Column:
@@ -50,7 +46,7 @@ def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
         if (title := own.title or name) in (each.title for each in scores):
             raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
         sign = -1 if (own.direction or options.direction) == "lower" else 1
-        scores.append(Score(name, title, sign, tuple(own.levels or ()), place))
+        scores.append(Score(name, title, sign, tuple(own.levels or ()), place, own))
     return scores
 
 
@@ -136,44 +132,3 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
         remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
         raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
     return Sides(positive, tuple(rest))
-
-
-@dataclass(frozen=True)
-class Binary(Generic[Curve]):
-    """One score on two classes. `curve` is a table of counts, or for a model a pair of distributions."""
-
-    score: Score
-    curve: Curve
-    positive: str
-    negative: str
-    n_dropped: int = 0
-    n_excluded: int = 0
-
-    def spell(self, cutoff: float | None) -> str:
-        """A cut-off in few digits, yet enough that a reader who applies it gets the same counts."""
-        if cutoff is None or math.isinf(cutoff):
-            return number(self.score.sign * math.inf if cutoff is None else cutoff)
-        if self.score.levels:
-            return self.score.levels[int(cutoff)]
-        if isinstance(self.curve, Pair):
-            low, high = self.curve.negative.extent(0.25)
-            far = math.log10(abs(cutoff) / (high - low)) if cutoff and high > low else 0
-            return number(cutoff, min(15, max(6, 4 + math.ceil(far))))
-        if len(exact(cutoff)) <= 9 and float(f"{cutoff:.15g}") == cutoff:
-            return exact(cutoff)
-        step = self.curve.step(cutoff)
-        for digits in range(4, 17):
-            near = float(f"{cutoff:.{digits}g}")
-            unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)
-            for short in (near, float(f"{near - self.score.sign * unit:.{digits}g}")):
-                if self.curve.step(short) == step:
-                    return number(short, 15 if digits < 16 else digits)
-        return number(cutoff, 17)
-
-    def rule(self, cutoff: float | None) -> str:
-        """The rule in words: S100B ≥ 0.08."""
-        if cutoff is None:
-            return "Calling nothing positive"
-        if cutoff == -self.score.sign * math.inf:
-            return "Calling everything positive"
-        return f"{self.score.title} {self.score.relation} {self.spell(cutoff)}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
+from rocreport.sources.binary import Binary
 from rocreport.sources.dataset import Dataset
-from rocreport.sources.scores import Binary
 from rocreport.stats import auc
 from rocreport.stats.arrays import Floats, mean_and_sd
 from rocreport.stats.bootstrap import Bootstrap

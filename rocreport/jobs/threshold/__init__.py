@@ -9,10 +9,11 @@ from rocreport.jobs.threshold import figures, wording
 from rocreport.jobs.threshold.analysis import Analysis, Decision, measure
 from rocreport.kit import cutoffs, remarks
 from rocreport.kit.grouped import GroupedJob
+from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Cutoff
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
-from rocreport.sources.scores import Binary, Score
+from rocreport.sources.scores import Score
 from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule

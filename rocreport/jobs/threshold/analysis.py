@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Costs
-from rocreport.sources.scores import Binary, Score
+from rocreport.sources.scores import Score
 from rocreport.stats import rates
 from rocreport.stats.bootstrap import Bootstrap, CutoffSpread
 from rocreport.stats.counts import Counts
