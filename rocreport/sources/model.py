@@ -11,10 +11,10 @@ from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import in_prose, key, listing, plural, quote, quoted, suggest
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, number
+from rocreport.sources.binary import Binary
 from rocreport.sources.model_options import ClassOptions
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.scores import (
-    Binary,
     Score,
     Sides,
     declared_scores,
