@@ -109,7 +109,7 @@ def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Nod
     kind, mime = ("pdf", "application/pdf") if app.builder.format == "latex" else ("png", "image/png")
     made: list[nodes.Node] = []
     for name in draft.jobs(job):
-        files = export.files(draft.sections, [name], [kind])
+        files = export.files(draft.sections, [name], [kind], export.Look())
         for figure in draft.sections[name].figures:
             pictures = nodes.paragraph()
             for chart in figure.charts:

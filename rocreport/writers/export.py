@@ -1,35 +1,43 @@
 """Figures and tables as files of their own. Colours are literal, on white."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from rocreport.charts import theme
-from rocreport.writers import page, pictures, tables
-from rocreport.writers.sections import Sections
+from rocreport.writers import page, pictures, runtime, sheets, tables
+from rocreport.writers.sections import Section, Sections
+
+HOST_SCRIPT = "rocreport.js"
+_PICTURES = ("svg", "png", "pdf", "tiff")
 
 
-def files(
-    sections: Sections,
-    jobs: Iterable[str],
-    formats: Sequence[str],
-    width: int | None = None,
-    scale: float = 2,
-) -> dict[str, bytes]:
-    """By file name, each of which starts with its job's id."""
-    made: dict[str, bytes] = {}
-    drawings = {}
+@dataclass(frozen=True)
+class Look:
+    """How pictures are drawn: `points` and `dpi` are for print, `width` and `scale` for a screen."""
+
+    whole: bool = False
+    titles: bool = True
+    points: float | None = None
+    dpi: int | None = None
+    width: int | None = None
+    scale: float = 2
+
+    @property
+    def for_print(self) -> bool:
+        return bool(self.whole or self.points or self.dpi)
+
+    @property
+    def resolution(self) -> float:
+        return self.dpi or (300 if self.points else self.scale * 72 / sheets.POINTS)
+
+
+def files(sections: Sections, jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
+    """By file name. All but the host page's script start with their job's id."""
+    made = {HOST_SCRIPT: runtime.asset("host.js").encode()} if "js" in formats else {}
     for section in (sections[name] for name in jobs):
-        for name, chart in section.charts.items():
-            spec = theme.serialise(chart)
-            spec = theme.resized(spec, width) if width else spec
-            for kind in formats:
-                file = f"{section.id}-{name}.{kind}"
-                if kind == "json":
-                    made[file] = json.dumps(spec).encode()
-                elif kind in ("svg", "png", "pdf"):
-                    drawings[file] = pictures.convert(
-                        spec, kind, **({"scale": scale} if kind == "png" else {})
-                    )
+        if {*formats} & {"json", *_PICTURES}:
+            made |= _charts(section, formats, look)
         if "csv" in formats:
             made |= {
                 f"{section.id}-{name}.csv": tables.to_csv(table) for name, table in section.tables.items()
@@ -38,7 +46,42 @@ def files(
             made[f"{section.id}.html"] = page.render(
                 "frame.html", sections, {section.id: section.panels()}
             ).encode()
-    for file, drawing in drawings.items():
-        content = drawing.result()
-        made[file] = pictures.with_own_ids(content, "clip").encode() if isinstance(content, str) else content
     return dict(sorted(made.items()))
+
+
+def _charts(section: Section, formats: Sequence[str], look: Look) -> Iterator[tuple[str, bytes]]:
+    specs = {name: _styled(theme.serialise(chart), look) for name, chart in section.charts.items()}
+    if "json" in formats:
+        yield from ((f"{section.id}-{name}.json", json.dumps(spec).encode()) for name, spec in specs.items())
+    if look.whole:
+        groups = {
+            f"figure-{number}": [specs[name] for name in figure.charts]
+            for number, figure in enumerate(section.figures, 1)
+        }
+    else:
+        groups = {name: [spec] for name, spec in specs.items()}
+    for name, charts in groups.items():
+        sheet = None
+        for kind in (each for each in formats if each in _PICTURES):
+            if look.for_print or kind == "tiff":
+                sheet = sheet or sheets.lay_out(charts, look.points)
+                yield f"{section.id}-{name}.{kind}", _printed(sheet, kind, look.resolution)
+            else:
+                yield f"{section.id}-{name}.{kind}", _plain(charts[0], kind, look.scale)
+
+
+def _styled(spec: theme.Spec, look: Look) -> theme.Spec:
+    if not look.titles:
+        spec = {key: value for key, value in spec.items() if key != "title"}
+    return theme.resized(spec, look.width) if look.width else spec
+
+
+def _printed(sheet: sheets.Sheet, kind: str, dpi: float) -> bytes:
+    if kind in ("svg", "pdf"):
+        return sheet.svg() if kind == "svg" else sheet.pdf()
+    return sheet.png(dpi) if kind == "png" else sheet.tiff(dpi)
+
+
+def _plain(spec: theme.Spec, kind: str, scale: float) -> bytes:
+    content = pictures.convert(spec, kind, **({"scale": scale} if kind == "png" else {})).result()
+    return pictures.with_own_ids(content, "clip").encode() if isinstance(content, str) else bytes(content)
