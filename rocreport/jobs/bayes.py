@@ -37,7 +37,7 @@ class Bayes(Job):
             regions.solve(model.densities, model.priors),
             self.at,
         )
-        error = math.fsum(regions.missed(model.densities, model.priors, scene.regions))
+        error = math.fsum(regions.missed(regions.outcomes(model.densities, model.priors, scene.regions)))
         points = [_work_out(scene, x) for x in self.at]
         tables = [decisions.region_table(scene), *([_points_table(points)] if points else [])]
         return Result(

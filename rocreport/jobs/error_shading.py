@@ -129,7 +129,9 @@ def _bayes(model: Model) -> tuple[dict[str, Any], _Drawing, str]:
     priors = [model.priors[at] for at in order]
     scene = Scene(model.score.title, names, densities, priors, regions.solve(densities, priors))
     values: dict[str, Any] = {
-        "missed": dict(zip(names, regions.missed(densities, priors, scene.regions), strict=True))
+        "missed": dict(
+            zip(names, regions.missed(regions.outcomes(densities, priors, scene.regions)), strict=True)
+        )
     }
     if sides:
         cells = [

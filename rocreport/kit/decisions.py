@@ -152,7 +152,7 @@ def _stop(scene: Scene, found: Sequence[Region]) -> list[dict[str, Any]]:
 
 
 def _readouts(scene: Scene, sided: bool) -> dict[str, tuple[str, str]]:
-    missed = regions.missed(scene.densities, scene.priors, scene.regions)
+    missed = regions.missed(regions.outcomes(scene.densities, scene.priors, scene.regions))
     readouts = {
         "boundaries": ("Boundaries", ", ".join(map(scene.spell, scene.boundaries)) or "none"),
         "error": ("Error", fixed(sum(missed), 5)),

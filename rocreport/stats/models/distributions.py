@@ -1,10 +1,12 @@
-"""Continuous class distributions, and mixtures of them."""
+"""Class distributions of one variable, and mixtures of them."""
 
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from scipy.special import logsumexp, ndtr, ndtri
 
 from rocreport.stats.arrays import Floats
 
+# Discrete classes are solved bar by bar over this many whole numbers, and between quantiles beyond.
+MOST_BARS = 3000
 _TAILS = np.r_[10.0 ** -np.array([300, 200, 100, 60, 40, 30, 20]), np.geomspace(1e-15, 2e-3, 60)]
 
 
@@ -45,6 +49,43 @@ class Normal:
 
 
 @dataclass(frozen=True, eq=False)
+class Bars:
+    """A discrete family of scipy.stats, with each whole number's probability spread over a bar of width 1.
+
+    The bars make a density, so the continuous solvers apply. Their areas are exact between half-integers,
+    and the area under their ROC curve counts a tie as half.
+    """
+
+    family: Any
+
+    def logpdf(self, x: Any) -> Any:
+        return self.family.logpmf(np.floor(x + 0.5))
+
+    def cdf(self, x: Any) -> Any:
+        whole = np.floor(x + 0.5)
+        return self.family.cdf(whole - 1) + np.nan_to_num((x - whole + 0.5) * self.family.pmf(whole))
+
+    def sf(self, x: Any) -> Any:
+        whole = np.ceil(x - 0.5)
+        return self.family.sf(whole) + np.nan_to_num((whole + 0.5 - x) * self.family.pmf(whole))
+
+    def ppf(self, share: Any) -> Any:
+        whole = np.maximum(self.family.ppf(share), self.family.support()[0])
+        within = (share - self.family.cdf(whole - 1)) / self.family.pmf(whole)
+        return whole - 0.5 + np.where(share >= 1, 1, np.nan_to_num(within).clip(0, 1))
+
+    def isf(self, share: Any) -> Any:
+        return self.ppf(1 - share)
+
+    def support(self) -> tuple[float, float]:
+        low, high = self.family.support()
+        return low - 0.5, high + 0.5
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Floats:
+        return np.asarray(self.family.rvs(size=size, random_state=random_state), float)
+
+
+@dataclass(frozen=True, eq=False)
 class Density:
     """One class: a weighted sum of distributions, with weights that sum to 1."""
 
@@ -53,7 +94,18 @@ class Density:
 
     @classmethod
     def mix(cls, densities: Sequence["Density"], weights: Sequence[float]) -> "Density":
-        return cls(tuple(each.parts[0] for each in densities), tuple(w / sum(weights) for w in weights))
+        if len(densities) == 1:
+            return densities[0]
+        shares = (
+            own * weight / sum(weights)
+            for each, weight in zip(densities, weights, strict=True)
+            for own in each.weights
+        )
+        return cls(tuple(part for each in densities for part in each.parts), tuple(shares))
+
+    @property
+    def discrete(self) -> bool:
+        return isinstance(self.parts[0], Bars)
 
     @property
     def normal(self) -> Normal | None:
@@ -74,12 +126,23 @@ class Density:
 
     def tail(self, x: Any, sign: int) -> Floats:
         """The mass above x (sign 1) or below it (sign -1)."""
-        return np.asarray(np.dot(self.weights, self._each("sf" if sign > 0 else "cdf", x))).clip(0, 1)
+        tails = self._each("sf" if sign > 0 else "cdf", x)
+        return np.asarray(np.tensordot(self.weights, tails, 1)).clip(0, 1)
+
+    def masses(self, edges: Floats) -> Floats:
+        """Between ascending edges. Taken from the nearer tail, so that tiny areas keep their digits."""
+        above, below = self.tail(edges, 1), self.tail(edges, -1)
+        return np.abs(np.where(above[:-1] < 0.5, np.diff(above), np.diff(below)))
 
     def mass(self, low: float, high: float) -> float:
-        """Taken from the nearer tail, so that tiny areas keep their digits."""
-        sign = 1 if self.tail(low, 1) < 0.5 else -1
-        return abs(float(self.tail(low, sign) - self.tail(high, sign)))
+        return float(self.masses(np.array([low, high]))[0])
+
+    def draw(self, size: int, random: np.random.Generator) -> Floats:
+        if len(self.parts) == 1:
+            return np.asarray(self.parts[0].rvs(size=size, random_state=random))
+        sizes = random.multinomial(size, self.weights)
+        values = [part.rvs(size=n, random_state=random) for part, n in zip(self.parts, sizes, strict=True)]
+        return random.permutation(np.concatenate(values))
 
     def tail_point(self, share: float, sign: int) -> float:
         """The x whose `tail` is `share`."""
@@ -91,6 +154,13 @@ class Density:
 
     def extent(self, share: float) -> tuple[float, float]:
         return float(self._each("ppf", share).min()), float(self._each("isf", share).max())
+
+    @cached_property
+    def spread(self) -> float:
+        """The interquartile range of the narrowest part, in units that make it a normal's sd."""
+        if self.normal:
+            return self.normal.sd
+        return float((self._each("isf", 0.25) - self._each("ppf", 0.25)).min()) / 1.349
 
     @cached_property
     def ends(self) -> list[float]:
@@ -106,19 +176,39 @@ class Density:
     def landmarks(self) -> Floats:
         """Ascending points that follow the mass, from the centre to the far tails."""
         points = [self._each("ppf", np.linspace(0.0025, 0.9975, 399)).ravel(), np.array(self.ends)]
-        for method in ("ppf", "isf"):
-            for shares in (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9]):
-                try:
-                    points.append(self._each(method, shares).ravel())
-                except (ArithmeticError, ValueError, RuntimeError):
-                    continue  # Some families cannot invert their far tails.
+        # SciPy inverts some discrete families by summing term after term, which a far tail would not survive.
+        tails = [_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9]][: 1 if self.discrete else 2]
+        for method, shares in product(("ppf", "isf"), tails):
+            with suppress(ArithmeticError, ValueError, RuntimeError):  # Not all can invert their far tails.
+                points.append(self._each(method, shares).ravel())
         found = np.concatenate(points)
-        return np.unique(found[np.abs(found) < 1e150])
+        found = found[np.abs(found) < 1e150]
+        if self.discrete:
+            low, high = np.floor(found.min()), np.ceil(found.max())
+            found = np.r_[found, np.linspace(2 * low - high, 2 * high - low, MOST_BARS)].round()
+            found = np.r_[found - 0.5, found + 0.5]
+        return np.unique(found)
+
+
+def landmarks(densities: Sequence[Density]) -> Floats:
+    return np.unique(np.concatenate([each.landmarks for each in densities]))
+
+
+def shortened(x: float, densities: Sequence[Density]) -> float:
+    """A point to a thousandth of the narrowest spread, or finer where a class is crowded around it."""
+    if not math.isfinite(x):
+        return x
+    first = 3 - math.floor(math.log10(max(min(each.spread for each in densities), 1e-300)))
+    for places in range(max(first, 1) if densities[0].discrete else first, 324):
+        near = round(x, places) + 0.0
+        if all(each.mass(min(x, near), max(x, near)) < 2.5e-4 for each in densities):
+            return near if abs(near) > 1e-12 or not near else float(f"{near:.4g}")
+    return x
 
 
 def bisect(is_left: Callable[[Floats], Any], low: float, high: float) -> float:
     """Where a condition that holds at `low` and fails at `high` changes, to the last bit."""
-    for _ in range(40):  # Many sections a round, since a call of scipy.stats costs the same for one or many.
+    for _ in range(200):  # Many sections a round, since a call of scipy.stats costs the same for one or many.
         points = np.linspace(low, high, 65)
         change = int(np.argmin(np.r_[is_left(points[1:-1]), False]))
         if (points[change], points[change + 1]) == (low, high):

@@ -1,18 +1,20 @@
-"""Decision regions: where each weighted density is the largest. Solved in log space."""
+"""Decision regions on a line: where each decision is the best. Solved in log space."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.stats.models.distributions import Density, Normal, bisect
+from rocreport.stats.models.distributions import Density, Normal, bisect, landmarks
 
 
 @dataclass(frozen=True)
 class Region:
+    """`winner` is a class, or one past the last class for rejection."""
+
     winner: int
     low: float
     high: float
@@ -51,12 +53,29 @@ def _winners_to_the_ends(logs: Floats) -> Ints:
     return best
 
 
-def solve(densities: Sequence[Density], weights: Sequence[float]) -> list[Region]:
+def log_gains(logs: Floats, loss: Floats) -> Floats:
+    """From log joint densities, a row for each decision: the log of what it saves against the worst one."""
+    gains = loss.max(axis=1, keepdims=True) - loss
+    top = logs.max(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = np.nan_to_num(posteriors(logs))
+        return np.asarray(
+            np.log(gains.T @ shares / (gains.max() or 1) + 1e-300) + np.where(top > -np.inf, 0, top)
+        )
+
+
+def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats | None = None) -> list[Region]:
+    """Where each weighted density is largest or, with `loss[true, decided]`, each decision risks least."""
     normals = [each.normal for each in densities if each.normal]
-    if len(normals) == len(densities):
+    if loss is not None:
+        gains = loss.max(axis=1, keepdims=True) - loss
+        if np.array_equal(gains > 0, np.eye(len(gains), dtype=bool)):
+            return solve(densities, (gains.diagonal() * weights).tolist())
+        cuts, owners = _solve_any(densities, weights, lambda logs: log_gains(logs, loss))
+    elif len(normals) == len(densities):
         cuts, owners = _solve_normal(normals, weights)
     else:
-        cuts, owners = _solve_any(densities, weights)
+        cuts, owners = _solve_any(densities, weights, lambda logs: logs)
     regions: list[Region] = []
     for owner, (low, high) in zip(owners, pairwise([-math.inf, *cuts, math.inf]), strict=True):
         if regions and regions[-1].winner == owner:
@@ -66,32 +85,35 @@ def solve(densities: Sequence[Density], weights: Sequence[float]) -> list[Region
     return regions
 
 
-def _gap(a: Normal, b: Normal, log_odds: float) -> tuple[float, float, float]:
-    """Twice the log of a's weighted density over b's, as a quadratic in a's standard units."""
+def _duel(a: Normal, b: Normal, log_odds: float) -> tuple[list[float], bool]:
+    """Where two weighted normals cross, and whether a wins far to the right.
+
+    Twice the log of their ratio is a quadratic in the standard units of a.
+    """
     scale, shift = a.sd / b.sd, (a.mean - b.mean) / b.sd
     # Rounding must not part equal sds, nor make curves cross that only touch.
     scale = 1.0 if abs(scale - 1) < 1e-12 else scale
     height = 0.0 if abs(log_odds - math.log(scale)) < 1e-15 else log_odds - math.log(scale)
-    return (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * height
-
-
-def _roots(square: float, linear: float, constant: float) -> list[float]:
-    if square == 0:
-        return [-constant / linear] if linear else []
-    discriminant = linear * linear - 4 * square * constant
-    if discriminant <= 0:
-        return []
-    half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2  # The form that does not cancel.
-    return sorted([half / square, constant / half])
+    square, linear, constant = (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * height
+    discriminant = 4 * (shift * shift - 2 * height * square)  # Multiplied out, its largest terms cancel.
+    roots = [-constant / linear] if linear and not square else []
+    if square and discriminant > 0:
+        half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2
+        roots = sorted([half / square, constant / half])
+    wins = next((term > 0 for term in (square, linear, constant) if term), True)
+    return [a.mean + a.sd * root for root in roots], wins
 
 
 def _solve_normal(normals: Sequence[Normal], weights: Sequence[float]) -> tuple[list[float], list[int]]:
     """Each pair's quadratic says on which side of its roots each class wins, however far out they lie."""
     duels = {}
     for a, b in combinations(range(len(normals)), 2):
-        terms = _gap(normals[a], normals[b], math.log(weights[a]) - math.log(weights[b]))
-        roots = [normals[a].mean + normals[a].sd * root for root in _roots(*terms)]
-        duels[a, b] = roots, next((term > 0 for term in terms if term), True)
+        log_odds = math.log(weights[a]) - math.log(weights[b])
+        if normals[a].sd <= normals[b].sd * (1 + 1e-12):
+            duels[a, b] = _duel(normals[a], normals[b], log_odds)
+        else:  # Only the narrower one's units resolve its roots.
+            roots, loses = _duel(normals[b], normals[a], -log_odds)
+            duels[a, b] = roots, not loses
     cuts = sorted({root for roots, _ in duels.values() for root in roots if math.isfinite(root)})
     owners = []
     for low in [-math.inf, *cuts]:
@@ -104,41 +126,68 @@ def _solve_normal(normals: Sequence[Normal], weights: Sequence[float]) -> tuple[
     return cuts, owners
 
 
-def _solve_any(densities: Sequence[Density], weights: Sequence[float]) -> tuple[list[float], list[int]]:
-    def logs_at(x: Floats) -> Floats:
-        return log_joint(densities, weights, x)
+def _solve_any(
+    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats]
+) -> tuple[list[float], list[int]]:
+    """`merit` turns the log joint densities into a row for each decision, of which the largest wins."""
 
     def winner_at(x: Floats) -> Ints:
         """-1 where every class is impossible."""
-        logs = logs_at(x)
-        return np.where(logs.max(axis=0) > -np.inf, winners(logs), -1)
+        logs = log_joint(densities, weights, x)
+        return np.where(logs.max(axis=0) > -np.inf, winners(merit(logs)), -1)
 
+    grid, logs = _search_grid(densities, weights, merit)
+    best = _winners_to_the_ends(merit(logs))
+    cuts, owners = [], [int(best[0])]
+    for at in np.flatnonzero(best[1:] != best[:-1]):
+        low, high = float(grid[at]), float(grid[at + 1])
+        for _ in range(len(densities) + 1):  # Other decisions may win between the two points.
+            if owners[-1] == best[at + 1]:
+                break
+            cut = bisect(lambda x: winner_at(x) == owners[-1], low, high)
+            low = min(high, cut + max(abs(cut) * 1e-13, (high - low) * 1e-9))
+            beyond = int(winner_at(np.array([low]))[0])
+            owners.append(beyond if beyond >= 0 else int(best[at + 1]))
+            cuts.append(_snapped(cut, densities))
+        owners[-1] = int(best[at + 1])
+    return cuts, owners
+
+
+def _search_grid(
+    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """Points with at least one in each region, and the log joint densities there."""
     ends = [end for each in densities for end in each.ends]
-    grid = np.unique(np.concatenate([each.landmarks for each in densities]))
-    grid = np.setdiff1d(np.r_[grid, grid[1:] / 2 + grid[:-1] / 2], ends)
-    for _ in range(8):  # Close in on each near miss, where a narrow region may hide between grid points.
-        grid = np.setdiff1d(np.r_[grid, _near_misses(grid, logs_at(grid))], ends)
-    logs = logs_at(grid)
+    grid = landmarks(densities)
+    grid = grid[:: 1 + len(grid) // 20_000]
+    middles = grid[1:] / 2 + grid[:-1] / 2
+    grid = np.unique(middles.round()) if densities[0].discrete else np.setdiff1d(np.r_[grid, middles], ends)
+    logs = log_joint(densities, weights, grid)
+    # Close in on each near miss, where a narrow region may hide between grid points.
+    for _ in range(0 if densities[0].discrete else 8):
+        added = np.setdiff1d(_near_misses(grid, merit(logs)), np.r_[grid, ends])
+        if not len(added):
+            break
+        order = np.argsort(np.r_[grid, added])
+        grid, logs = np.r_[grid, added][order], np.c_[logs, log_joint(densities, weights, added)][:, order]
     # A density that underflows inside its support could be the largest when all of them are that small.
     lost = np.any(
         [np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0
     )
     known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
-    grid, best = grid[known], _winners_to_the_ends(logs[:, known])
-    spread = min(high - low for low, high in (each.extent(0.25) for each in densities))
-    cuts, owners = [], [int(best[0])]
-    for at in np.flatnonzero(best[1:] != best[:-1]):
-        low, high = float(grid[at]), float(grid[at + 1])
-        for _ in densities:  # Other classes may win between the two points.
-            if owners[-1] == best[at + 1]:
-                break
-            cut = bisect(lambda x: winner_at(x) == owners[-1], low, high)
-            low = min(high, cut + max(abs(cut), spread) * 1e-13)
-            beyond = int(winner_at(np.array([low]))[0])
-            owners.append(beyond if beyond >= 0 else int(best[at + 1]))
-            cuts.append(next((end for end in [*ends, 0.0] if abs(end - cut) < 1e-13 * spread), cut))
-        owners[-1] = int(best[at + 1])
-    return cuts, owners
+    return grid[known], logs[:, known]
+
+
+def _snapped(cut: float, densities: Sequence[Density]) -> float:
+    """A bar's edge, the end of a support or 0, if only rounding parts the cut from it."""
+    if densities[0].discrete:
+        return math.floor(cut) + 0.5
+    spread = min(each.spread for each in densities)
+    for end in (*(end for each in densities for end in each.ends), 0.0):
+        low, high = sorted((end, cut))
+        if high - low < 1e-12 * spread and all(each.mass(low, high) < 1e-11 for each in densities):
+            return end
+    return cut
 
 
 def _near_misses(grid: Floats, logs: Floats) -> Floats:
@@ -153,9 +202,36 @@ def _near_misses(grid: Floats, logs: Floats) -> Floats:
     return np.linspace(grid[at], grid[at + 2], 12).ravel()
 
 
-def missed(densities: Sequence[Density], priors: Sequence[float], regions: Sequence[Region]) -> list[float]:
-    """Each class's joint probability of falling in a region that another class wins."""
-    return [
-        prior * math.fsum(density.mass(each.low, each.high) for each in regions if each.winner != index)
-        for index, (density, prior) in enumerate(zip(densities, priors, strict=True))
-    ]
+def masses(densities: Sequence[Density], regions: Sequence[Region]) -> Floats:
+    """The share of each class (rows) in each region (columns)."""
+    edges = np.array([-math.inf, *(each.high for each in regions)])
+    return np.array([each.masses(edges) for each in densities])
+
+
+def outcomes(densities: Sequence[Density], priors: Sequence[float], regions: Sequence[Region]) -> Floats:
+    """The joint probability of each class (rows) and decision (columns, with rejection last)."""
+    decided = np.eye(len(densities) + 1)[[each.winner for each in regions]]
+    return np.asarray(masses(densities, regions) * np.array(priors)[:, None] @ decided)
+
+
+def missed(joint: Floats) -> Floats:
+    """From `outcomes`, each class's joint probability of being called another."""
+    return np.asarray((joint[:, : len(joint)] * (1 - np.eye(len(joint)))).sum(axis=1))
+
+
+def doubt(densities: Sequence[Density], priors: Sequence[float]) -> float:
+    """A probability by which the solved Bayes error may be off.
+
+    It has two parts: what a rule made from the distribution functions alone would gain on the solved one,
+    and the overlap of classes that crowd closer to a point than floating-point numbers can follow.
+    """
+    weights = np.array(priors)[:, None]
+    edges = np.r_[-np.inf, landmarks(densities), np.inf]
+    cells = np.array([each.masses(edges) for each in densities]) * weights
+    gain = cells.max(axis=0).sum() - outcomes(densities, priors, solve(densities, priors)).trace()
+    hidden = 0.0
+    for end in {end for each in densities for end in each.ends}:
+        reach = max(abs(end) * 1e-15, 1e-300)
+        crowded = np.array([each.mass(end - reach, end + reach) for each in densities]) * priors
+        hidden += crowded.sum() - crowded.max()
+    return max(0.0, float(gain)) + float(hidden)
