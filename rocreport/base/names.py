@@ -9,15 +9,22 @@ from decimal import Decimal
 
 _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,0{1,2})(e[+-]?[0-9]{1,3})?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ tT]00:00(:00(\.0+)?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 
 
 def key(name: str) -> str:
     """What two spellings of a label or column share: no case, spacing or Unicode form; 1.0 is 1."""
-    text = " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE).casefold()).split())
+    return cased_key(name.casefold())
+
+
+def cased_key(name: str) -> str:
+    """As `key`, but letter case tells names apart."""
+    text = " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
     if len(text) < 28 and _NUMERAL.fullmatch(text):
         return format((Decimal(text.replace(",", ".")) + 0).normalize(), "f")
-    return text
+    day = _MIDNIGHT.fullmatch(text)
+    return day[1] if day else text
 
 
 def by_name(name: str) -> tuple[int, float, str]:

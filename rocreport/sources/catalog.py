@@ -111,7 +111,8 @@ class Catalog:
         names = {from_system(os.path.relpath(path, root)): path for path in parts}
         for name, path in names.items():
             self.files[name if self.files.get(name, path) == path else f"{name} ({plan.name})"] = path
-        stream = options.round is not None and (several or parts[0].stat().st_size > STREAMED_ABOVE)
+        large = several or parts[0].stat().st_size > STREAMED_ABOVE
+        stream = large and options.round is not None and not plan.needs_rows
         readers = [FileReader(path, name, options) for name, path in names.items()]
         return self._dataset(plan, readers, Path(options.file).name, stream=stream)
 
@@ -144,6 +145,9 @@ class Catalog:
         origin = "a data frame"
         if isinstance(wrapped, frames.EagerReader):
             return self._dataset(plan, [wrapped], origin)
+        if option := plan.needs_rows:
+            problem = f"`{option}` needs the rows themselves, but a lazy frame is only read as counts"
+            raise SpecError(f"{problem}. Collect the columns that the spec uses, and pass those.", option)
         scores = declared_scores(plan.options, plan.at())
         store = Pushed(plan, wrapped, [each.column for each in scores], self.expected.get(plan.name, ()))
         return Dataset(Columns(plan, store, origin, scores))

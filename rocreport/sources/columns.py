@@ -1,19 +1,26 @@
 """A table's columns as the spec means them: labels, groups, scores and risks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
+import polars as pl
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
-from rocreport.sources.rows import Categories, Column, Rows
+from rocreport.sources import grouping
+from rocreport.sources.grouping import Bands, By, Groups
+from rocreport.sources.rows import Categories, Column, Kind, Readings, Rows, slot
 from rocreport.sources.scores import Score, Sides, split
 from rocreport.sources.stores import Plan, Store, round_scores
-from rocreport.stats.arrays import Floats
+from rocreport.stats.arrays import Floats, Ints, Mask
+
+# A risk may lie this far outside 0 to 1, as a sum of probabilities can.
+_SLACK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -22,12 +29,14 @@ class Account:
 
     `kept` counts the rows that jobs get, and `left_out` the others by reason, in the order in which they
     went. A reason completes "left out 71 rows ...". `notes` and `methods` go to every job that reads it.
+    `n_dropped` counts those of the rows left out that went for a missing value, in a column of `where`.
     """
 
     kept: int
     left_out: Sequence[tuple[str, int]] = ()
     notes: Sequence[Note] = ()
     methods: Sequence[str] = ()
+    n_dropped: int = 0
 
     @property
     def read(self) -> int:
@@ -44,13 +53,13 @@ class Columns:
     declared: Sequence[Score]
 
     def account(self) -> Account:
-        rows = self.store.rows([])
-        return Account(len(rows) if rows.weights is None else int(rows.weights.sum()))
+        return Account(self.store.rows([]).size())
 
     def categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
         options = self.plan.options
-        size = len(rows) if rows.weights is None else int(rows.weights.sum())
-        spelt = [*(options.positive or ()), *(options.negative or ())] if what == "classes" else []
+        size = rows.size()
+        named = options.positive, options.negative, options.competing
+        spelt = [name for names in named for name in names or ()] if what == "classes" else []
         spelt += [
             value for each, values in self.plan.where.items() if each.key == column.key for value in values
         ]
@@ -91,16 +100,82 @@ class Columns:
 
         return split(self.plan.options, labels.names, self.plan.at(), stray)
 
+    def groups(self, rows: Rows, by: By) -> Groups:
+        """The groups of `by`. `rows` must have `by_columns(by)`."""
+
+        def cross(first: Groups, second: Groups) -> Groups:
+            return _few(grouping.crossed(first, second), by)
+
+        def divide() -> Groups:
+            parts = [_few(self._groups(rows, *part), by) for part in grouping.by_parts(by)]
+            return reduce(cross, parts)
+
+        return rows.remember(("groups", repr(by)), divide)
+
+    def _groups(self, rows: Rows, column: Column, bands: Bands) -> Groups:
+        score = next((each for each in self.declared if each.column.key == column.key), None)
+        if bands.edges:
+            values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
+            return grouping.of_numbers(values, bands.edges)
+        if bands.every:
+            return grouping.of_days(rows.days(column), bands.every)
+        if self.plan.label and self.plan.label.key == column.key:
+            found = self.labels(rows)
+        else:
+            found = self.categories(rows, column, "groups", limits.GROUPS)
+        dtype = rows.spellings(column).dtype
+        order = dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []
+        return grouping.of_categories(found, score.levels if score and score.levels else order)
+
+    def identifiers(self, rows: Rows, column: Column) -> Ints:
+        """A code from 0 for each distinct value, in the order in which they first occur."""
+
+        def number() -> Ints:
+            spellings = rows.spellings(column)
+            ids = replace(rows, frame=spellings.to_frame()).ids(column)
+            distinct = ids.drop_nulls().unique(maintain_order=True)
+            codes = ids.replace_strict(distinct, range(len(distinct)), default=None, return_dtype=pl.Int64)
+            cells = rows.plain(column).to_physical()
+            coded = cells.replace_strict(spellings.to_physical(), codes, default=None, return_dtype=pl.Int64)
+            if coded.has_nulls():
+                place = rows.place(int(coded.is_null().arg_true()[0]), column)
+                remedy = "Every row needs a value here. Fill it in, or leave the row out with `where`."
+                raise SpecError(f"{place} is missing. {remedy}", *column.at)
+            return coded.to_numpy()
+
+        return rows.remember(("identifiers", slot(column)), number)
+
+    def sampling(self, rows: Rows) -> tuple[Floats, Floats] | None:
+        """For each row, the sum of its cases' sampling weights and of their squares, if there are any."""
+        weight = self.plan.weight
+        return None if weight is None else rows.remember(("sampling",), lambda: rows.sampling(weight))
+
+    def times(self, rows: Rows) -> Floats:
+        """The follow-up times of a source that has `time`."""
+        assert self.plan.time
+        return rows.amounts(self.plan.time, "time")
+
+    def _readings(self, rows: Rows, score: Score) -> Readings:
+        decimals = self.plan.options.round if score in self.declared else None
+
+        def read() -> Readings:
+            if score.levels:
+                return rows.ranks(score.column, score.levels)
+            found = rows.readings(score.column, as_written=decimals is None)
+            if decimals is not None:
+                found = replace(found, values=round_scores(found.values, decimals))
+            return _ranked(rows, score, found) if score.limits else found
+
+        return rows.remember(("score", score.name, decimals), read)
+
     def values(self, rows: Rows, score: Score) -> Floats:
-        decimals = self.plan.options.round
-        if score.levels:
-            return rows.remember(("ranks", score.name), lambda: rows.ranks(score.column, score.levels))
-        if decimals is None or score not in self.declared:
-            return rows.numbers(score.column)
-        return rows.remember(
-            ("rounded", score.name),
-            lambda: round_scores(rows.numbers(score.column, as_written=False), decimals),
-        )
+        """A score in the column's units, NaN where it is missing or indeterminate."""
+        return self._readings(rows, score).values
+
+    def indeterminate(self, rows: Rows, score: Score) -> Mask | None:
+        """The rows whose value is neither result, or None for a score without `indeterminate`."""
+        kinds = self._readings(rows, score).kinds
+        return None if kinds is None or not score.use.indeterminate else kinds == Kind.INDETERMINATE
 
     def require(self, score: Score, low: float, high: float, remedy: str) -> None:
         """Refuse the first value outside a range, by its row."""
@@ -112,17 +187,35 @@ class Columns:
                 f"{rows.place(index, score.column)} holds {exact(values[index])}. {remedy}", *score.at
             )
 
+    def measured(self, score: Score) -> None:
+        """Refuse a score that has values beyond a detection limit, which have a rank but no size."""
+        if not score.limits:
+            return
+        rows = self.store.rows([score.column])
+        kinds = self._readings(rows, score).kinds
+        if kinds is not None and (beyond := kinds >= Kind.BELOW_LIMIT).any():
+            problem = f"{rows.place(int(beyond.argmax()), score.column)} lies beyond a detection limit"
+            remedy = "Use the score in jobs that only rank it, such as `roc` and `threshold`."
+            raise SpecError(
+                f"{problem}. `limits: rank` gives it a rank, but this job needs its size. {remedy}", *score.at
+            )
+
     def magnitudes(self, score: Score, remedy: str) -> None:
         """Refuse a score whose values cannot be added up and squared."""
+        self.measured(score)
         self.require(score, -1e150, 1e150, remedy)
 
     def risks(self, rows: Rows, score: Score) -> Floats:
         """A score as probabilities. This is the very array of `values` where that needs no change."""
-        need = "This job needs the probability of the positive class, from 0 to 1"
-        self.require(
-            score, 0, 1, f"{need}. Divide percentages by 100, or leave it out with the job's `scores:`."
-        )
-        return self.values(rows, score)
+        self.measured(score)
+        values = self.values(rows, score)
+        low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+        if score.scale != "logit":
+            top = 100 if score.scale == "percent" else 1
+            self.require(score, -_SLACK * top, top + _SLACK * top, _no_risk(score, low, high))
+        if score.scale == "probability" and low >= 0 and high <= 1:
+            return values
+        return rows.remember(("risks", score.name), lambda: score.to_risk(values))
 
     def total_row(self, score: Score) -> str | None:
         """The place of a last value that is the sum of all above it, as a spreadsheet's total is."""
@@ -131,3 +224,52 @@ class Columns:
         with np.errstate(all="ignore"):
             is_sum = len(values) > 4 and values[-1] and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-6
         return rows.place(len(values) - 1, score.column) if is_sum and not score.levels else None
+
+
+def _few(groups: Groups, by: By) -> Groups:
+    title = grouping.by_title(by)
+    if not groups.names:
+        raise SpecError(f"No row has a value for {title}. Give another column.", "by")
+    if len(groups.names) > limits.GROUPS:
+        problem = f"There are {len(groups.names):,} groups by {title}, but the limit is {limits.GROUPS}"
+        raise SpecError(f"{problem}. Use fewer columns or a longer period, or narrow it with `where`.", "by")
+    return groups
+
+
+def _no_risk(score: Score, low: float, high: float) -> str:
+    """What to do about a score whose values, from `low` to `high`, are not risks."""
+    otherwise = "leave it out with the job's `scores:`"
+    if score.scale == "percent":
+        return f"With `scale: percent`, a risk lies from 0 to 100. Correct it, or {otherwise}."
+    need = "This job needs the probability of the positive class, from 0 to 1"
+    if low < -_SLACK:
+        return (
+            f"{need}. If these are logits (log odds), add `scale: logit` to the score. If not, {otherwise}."
+        )
+    if high <= 100:
+        return (
+            f"{need}. If these are risks in percent, add `scale: percent` to the score. If not, {otherwise}."
+        )
+    return f"{need}. Correct it, or {otherwise}."
+
+
+def _ranked(rows: Rows, score: Score, found: Readings) -> Readings:
+    """The cells beyond a detection limit tie just past it, so that a cut-off at the limit is right."""
+    assert found.kinds is not None
+    values = found.values.copy()
+    for kind, sign, side in ((Kind.BELOW_LIMIT, -1, "below"), (Kind.ABOVE_LIMIT, 1, "above")):
+        if not (beyond := found.kinds == kind).any():
+            continue
+        outward = sign * found.values
+        nearest, farthest = outward[beyond].min(), outward[beyond].max()
+        if (wrong := ~beyond & (outward > nearest)).any():
+            index = int(wrong.argmax())
+            problem = (
+                f"{rows.place(index, score.column)} holds {exact(found.values[index])}, which is {side} the "
+                f"limit {exact(sign * nearest)} of other rows, so their order is unknown"
+            )
+            remedy = f"Write every value {side} that limit as {'<' if sign < 0 else '>'}{sign * nearest:g}."
+            raise SpecError(f"{problem}. {remedy}", *score.at)
+        step = 10.0 ** (np.floor(np.log10(abs(farthest) or 1)) - 5)
+        values[beyond] = sign * float(f"{farthest + step:.15g}")
+    return replace(found, values=values)

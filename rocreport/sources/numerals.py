@@ -7,6 +7,8 @@ import polars as pl
 from rocreport.base.names import quote
 
 _SPACES = r"[ \u{a0}\u{202f}\u{2009}'’]"
+_PERCENT = r"\s*%$"
+BELOW, ABOVE = r"^\s*(<=?|≤)\s*", r"^\s*(>=?|≥)\s*"
 
 
 class Commas(IntEnum):
@@ -18,6 +20,8 @@ class Commas(IntEnum):
 
 
 class Unreadable(Exception):
+    """The cell at `index` cannot be converted."""
+
     def __init__(self, index: int, message: str) -> None:
         self.index = index
         self.message = message
@@ -27,7 +31,7 @@ def _grouped(thousands: str, decimal: str) -> str:
     return rf"^[+-]?[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+({decimal}[0-9]*)?$"
 
 
-def _read(text: pl.Series, decimal: str) -> pl.Series:
+def _read(text: pl.Series, decimal: str, hundredths: pl.Series) -> pl.Series:
     """Null where the text is no number under this decimal mark."""
     thousands = "," if decimal == "." else "."
     value = pl.col("text")
@@ -38,9 +42,13 @@ def _read(text: pl.Series, decimal: str) -> pl.Series:
         .then(value.str.replace_all(f"[{thousands}]|{_SPACES}", ""))
         .when(~value.str.contains(thousands, literal=True))
         .then(value)
-    )
-    plain = digits.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
-    return text.to_frame("text").select(plain).to_series()
+    ).str.replace(decimal, ".", literal=True)
+    number = digits.cast(pl.Float64, strict=False)
+    if hundredths.any():
+        # 7.1e-2 is the very number that 0.071 is, which 7.1 / 100 is not.
+        shifted = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(number / 100)
+        number = pl.when(hundredths).then(shifted).otherwise(number)
+    return text.to_frame("text").select(number).to_series()
 
 
 def _mixes_whole_and_grouped(cells: pl.Series) -> bool:
@@ -50,43 +58,76 @@ def _mixes_whole_and_grouped(cells: pl.Series) -> bool:
     return whole.any() and grouped.any() and not (text.str.contains(".", literal=True) & ~grouped).any()
 
 
-def parse(cells: pl.Series, missing: set[str], decimal: str | None, commas: Commas) -> pl.Series:
-    """Floats, null where missing."""
+def _first(cells: pl.Series, mask: pl.Series) -> tuple[int, str]:
+    index = int(mask.arg_true()[0])
+    return index, quote(cells[index].strip())
+
+
+def parse(
+    cells: pl.Series, missing: set[str], decimal: str | None, commas: Commas, *, in_percent: bool = False
+) -> pl.Series:
+    """Floats, null where missing. 5% is 0.05, or 5 in a column that is `in_percent`."""
     commas_likely = commas == Commas.LIKELY or (commas == Commas.POSSIBLE and _mixes_whole_and_grouped(cells))
     if decimal != "," and not commas_likely:
         quick = cells.cast(pl.Float64, strict=False)
-        if set(cells.filter(quick.is_null()).drop_nulls().unique().head(50).str.to_lowercase()) <= missing:
+        others = cells.filter(quick.is_null()).drop_nulls().unique()
+        if others.str.to_lowercase().is_in(sorted(missing)).all():
             return quick
     text = cells.str.strip_chars().str.replace("−", "-", literal=True)
     text = text.set(text.str.to_lowercase().is_in(sorted(missing)).fill_null(False), None)
-    readings = {mark: _read(text, mark) for mark in ([decimal] if decimal else [".", ","])}
+    hundredths = text.str.contains(_PERCENT).fill_null(False) & (not in_percent)
+    text = text.str.replace(_PERCENT, "")
+    readings = {mark: _read(text, mark, hundredths) for mark in ([decimal] if decimal else [".", ","])}
     failed = {mark: values.is_null() & text.is_not_null() for mark, values in readings.items()}
-
-    def first(mask: pl.Series) -> tuple[int, str]:
-        index = int(mask.arg_true()[0])
-        return index, quote(cells[index].strip())
-
     if (hopeless := failed[decimal] if decimal else failed["."] & failed[","]).any():
-        index, found = first(hopeless)
-        remedy = "Correct it, list it under `missing:`, or give `levels:` if the column is a rating."
+        index, found = _first(cells, hopeless)
         marked = f' with `decimal: "{decimal}"`' if decimal else ""
-        raise Unreadable(index, f"{found} is not a number{marked}. {remedy}")
-    if decimal:
-        return readings[decimal]
-    if failed["."].any() and failed[","].any():
-        (index, found), (_, other) = sorted(map(first, failed.values()), reverse=True)
-        raise Unreadable(
-            index, f"{found} and {other} use different decimal marks. Use one throughout the column."
+        raise Unreadable(index, f"{found} is not a number{marked}. {_remedy(text[index])}")
+    values = readings[decimal or _decimal_mark(cells, text, failed, commas_likely)]
+    if hundredths.any() and (bare := ~hundredths & (values.abs() > 1)).any():
+        (index, found), (_, other) = _first(cells, bare), _first(cells, hundredths)
+        remedy = "Give every value its sign, or add `scale: percent` to the score if all are percentages."
+        raise Unreadable(index, f"{found} has no percent sign, but {other} has. {remedy}")
+    return values
+
+
+def _remedy(text: str) -> str:
+    if text.startswith(("<", ">", "≤", "≥")):
+        return (
+            "For a score with detection limits, such as <0.5, add `limits: rank` to the score: that ranks "
+            "those rows beyond all measured values, where leaving them out would bias the results."
         )
-    if failed["."].any():
-        return readings[","]
-    # A comma with three digits after it is doubtful unless some value shows that commas group thousands.
-    has_comma = text.str.contains(",", literal=True).fill_null(False)
-    doubtful = has_comma if not (has_comma & failed[","]).any() else has_comma & False
-    if commas_likely and not failed[","].any():
-        doubtful = doubtful | (readings["."] != readings[","]).fill_null(False)
+    if text.startswith("["):
+        return "If it is a list, pick an item by adding [0] or [1] to the column's name."
+    return (
+        "Correct it, list it under `missing:` if nothing was measured or under the score's `indeterminate:` "
+        "if the result was unclear, or give `levels:` if the column is a rating."
+    )
+
+
+def _decimal_mark(
+    cells: pl.Series, text: pl.Series, failed: dict[str, pl.Series], commas_likely: bool
+) -> str:
+    """The mark under which every cell is a number. `failed` has, for each mark, the cells that are none."""
+    mark, other = (",", ".") if failed["."].any() else (".", ",")
+    if failed[mark].any():
+        (index, found), (_, first) = sorted((_first(cells, each) for each in failed.values()), reverse=True)
+        raise Unreadable(
+            index, f"{found} and {first} use different decimal marks. Use one throughout the column."
+        )
+    # 1.234 is in doubt unless a cell such as 1.234,5 shows that its mark groups thousands.
+    doubtful = text.str.contains(other, literal=True).fill_null(False)
+    if (doubtful & failed[other]).any():
+        return mark
+    if doubtful.any() and failed[other].any():
+        (index, found), (_, grouped) = _first(cells, failed[other]), _first(cells, doubtful)
+        problem = f"{found} and {grouped} use different decimal marks, or else the second groups thousands"
+        remedy = f'Use one mark throughout, or add `decimal: "{mark}"` if {grouped} is a thousand or more.'
+        raise Unreadable(index, f"{problem}. {remedy}")
+    if commas_likely and not failed[other].any():
+        doubtful = doubtful | text.str.contains(mark, literal=True).fill_null(False)
     if doubtful.any():
-        index, found = first(doubtful)
+        index, found = _first(cells, doubtful)
         remedy = 'Say which with `decimal: "."` or `decimal: ","` in the source.'
         raise Unreadable(index, f"{found} is ambiguous: the mark may be decimal or group thousands. {remedy}")
-    return readings["."]
+    return mark

@@ -5,17 +5,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from rocreport.base import limits
+from rocreport.base.limits import CLASSES, SCORES
 from rocreport.base.names import key, listing, quote
 from rocreport.base.options import Name, Names, one_or_more
 from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.sources.model_options import ClassOptions, FitOptions, SampleOptions
 
 Direction = Literal["higher", "lower"]
+Scale = Literal["probability", "percent", "logit"]
 
 TYPES = ("file", "vega", "columns", "sample", "classes", "fit")
 _FILE_KEYS = ("sheet", "encoding", "delimiter")
 _TABLE_KEYS = ("label", "count", "decimal", "missing")
+_DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
 _ROW_KEYS = ("where", "round")
 
 
@@ -42,14 +44,26 @@ class ScoreOptions(ScoreUse):
     """The name shown in the report, with its unit."""
     direction: Direction | None = None
     """Overrides the source's direction for this score."""
-    levels: Annotated[list[Name], Field(min_length=2, max_length=limits.CLASSES)] | None = None
+    levels: Annotated[list[Name], Field(min_length=2, max_length=CLASSES)] | None = None
     """The values of a text rating, from lowest to highest."""
+    scale: Scale = "probability"
+    """How jobs that need a risk read the values. Cut-offs stay in the column's units."""
+    limits: Literal["rank"] | None = None
+    """`rank` ties cells such as `<0.5` below, and `>20` above, all measured values."""
 
     _distinct = field_validator("levels")(no_repeats)
 
+    @model_validator(mode="after")
+    def _a_rating_has_no_units(self) -> Self:
+        if self.levels and (self.limits or self.scale != "probability"):
+            raise ValueError(
+                f"A rating has no use for `{'limits' if self.limits else 'scale'}`. Remove that."
+            )
+        return self
 
-ScoreList = Annotated[list[Name], Field(min_length=1, max_length=limits.SCORES), one_or_more(Name)]
-ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=limits.SCORES)]
+
+ScoreList = Annotated[list[Name], Field(min_length=1, max_length=SCORES), one_or_more(Name)]
+ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=SCORES)]
 
 
 class SourceOptions(DesignOptions):
@@ -61,7 +75,7 @@ class SourceOptions(DesignOptions):
     """A table typed into the spec: a list of values for each column."""
     sample: SampleOptions | None = None
     """A table drawn from a model, with the label `class` and the score `x`."""
-    classes: Annotated[dict[str, ClassOptions], Field(min_length=2, max_length=limits.CLASSES)] | None = None
+    classes: Annotated[dict[str, ClassOptions], Field(min_length=2, max_length=CLASSES)] | None = None
     """A model: a distribution for each class. Its one score is `x`."""
     fit: FitOptions | None = None
     """A model with a normal fitted to each class of a table, and the observed priors."""
@@ -109,7 +123,7 @@ class SourceOptions(DesignOptions):
         if len(given) > 1:
             raise ValueError(f"This source has {listing(given)}. Keep one, or make two sources.")
         barred: tuple[str, ...] = () if self.type in ("file", None) else _FILE_KEYS
-        barred += _TABLE_KEYS if self.type in ("sample", "classes", "fit") else ()
+        barred += (*_TABLE_KEYS, *_DESIGN_KEYS) if self.type in ("sample", "classes", "fit") else ()
         barred += _ROW_KEYS if self.type in ("classes", "fit") else ()
         if stray := [name for name in barred if getattr(self, name) not in (None, {})]:
             raise ValueError(f"A `{self.type}` source has no use for {listing(stray)}. Remove that.")

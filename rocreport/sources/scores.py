@@ -4,11 +4,20 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
 from rocreport.sources.design_options import ScoreUse
-from rocreport.sources.options import ScoreOptions, SourceOptions
+from rocreport.sources.options import Scale, ScoreOptions, SourceOptions
 from rocreport.sources.rows import Column
+from rocreport.stats.arrays import Floats
+
+
+def _as_typed(values: Floats) -> Floats:
+    """The short decimal that a value lies within rounding of: 0.07 * 100 must be 7, to equal a cell."""
+    short = np.round(values, 12)
+    return np.where(np.abs(short - values) <= 2 * np.spacing(np.abs(values)), short, values)
 
 
 @dataclass(frozen=True)
@@ -21,10 +30,27 @@ class Score:
     levels: tuple[str, ...] = ()
     at: Keys = ()
     use: ScoreUse = field(default_factory=ScoreUse, compare=False)
+    scale: Scale = "probability"
+    limits: bool = False
 
     @property
     def column(self) -> Column:
-        return Column(self.name, self.at, numeric=not self.levels)
+        unclear = tuple(self.use.indeterminate or ())
+        return Column(self.name, self.at, not self.levels, self.scale == "percent", self.limits, unclear)
+
+    def to_risk(self, values: Floats) -> Floats:
+        """Values in the column's units as probabilities, whatever the direction. It never decreases."""
+        if self.scale == "logit":
+            small = np.exp(-np.abs(values))
+            return np.where(values >= 0, 1, small) / (1 + small)
+        return np.clip(_as_typed(values / 100) if self.scale == "percent" else values, 0.0, 1.0)
+
+    def from_risk(self, risks: Floats) -> Floats:
+        """The inverse of `to_risk`."""
+        if self.scale == "logit":
+            with np.errstate(divide="ignore"):
+                return np.asarray(np.log(risks) - np.log(1 - risks))
+        return _as_typed(risks * 100) if self.scale == "percent" else risks
 
     @property
     def relation(self) -> str:
@@ -46,7 +72,9 @@ def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
         if (title := own.title or name) in (each.title for each in scores):
             raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
         sign = -1 if (own.direction or options.direction) == "lower" else 1
-        scores.append(Score(name, title, sign, tuple(own.levels or ()), place, own))
+        scores.append(
+            Score(name, title, sign, tuple(own.levels or ()), place, own, own.scale, bool(own.limits))
+        )
     return scores
 
 

@@ -12,7 +12,19 @@ from rocreport.base.errors import TOP, Keys, SpecError
 from rocreport.base.names import quote, suggest
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers.base import Reader
-from rocreport.sources.rows import PART, TALLY, Column, Rows, missing_codes, only_numeric, slot
+from rocreport.sources.rows import (
+    PART,
+    SQUARES,
+    TALLY,
+    WEIGHT,
+    Column,
+    Readings,
+    Rows,
+    kinds_slot,
+    missing_codes,
+    only_numeric,
+    slot,
+)
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:
@@ -46,15 +58,42 @@ class Plan:
     def at(self, *keys: str | int) -> Keys:
         return (TOP, "sources", self.name, *keys)
 
+    def _column(self, option: str, *, numeric: bool = False) -> Column | None:
+        name = getattr(self.options, option)
+        return None if name is None else Column(name, self.at(option), numeric)
+
     @property
     def label(self) -> Column | None:
-        return None if self.options.label is None else Column(self.options.label, self.at("label"))
+        return self._column("label")
 
     @property
     def count(self) -> Column | None:
-        return (
-            None if self.options.count is None else Column(self.options.count, self.at("count"), numeric=True)
-        )
+        return self._column("count", numeric=True)
+
+    @property
+    def weight(self) -> Column | None:
+        return self._column("weight", numeric=True)
+
+    @property
+    def cluster(self) -> Column | None:
+        return self._column("cluster")
+
+    @property
+    def strata(self) -> Column | None:
+        return self._column("strata")
+
+    @property
+    def fold(self) -> Column | None:
+        return self._column("fold")
+
+    @property
+    def time(self) -> Column | None:
+        return self._column("time", numeric=True)
+
+    @property
+    def needs_rows(self) -> str | None:
+        """An option of the design that counts cannot serve, if there is one."""
+        return next((name for name in ("cluster", "strata", "fold", "time") if self._column(name)), None)
 
     @property
     def where(self) -> dict[Column, Sequence[str]]:
@@ -62,7 +101,8 @@ class Plan:
 
     @property
     def columns(self) -> list[Column]:
-        return [each for each in (self.label, self.count, *self.where) if each]
+        design = self.weight, self.cluster, self.strata, self.fold, self.time
+        return [each for each in (self.label, self.count, *design, *self.where) if each]
 
     def styled(self, rows: Rows) -> Rows:
         return replace(rows, decimal=self.options.decimal, missing=self.options.missing)
@@ -70,8 +110,9 @@ class Plan:
     def weigh(self, rows: Rows) -> Rows:
         if self.count is None:
             return rows
-        weights = rows.whole_counts(self.count) * (1 if rows.weights is None else rows.weights)
-        return replace(rows, frame=rows.frame.with_columns(pl.Series(TALLY, weights))).keep(weights > 0)
+        counts = rows.whole_counts(self.count)
+        sums = [(rows.frame[name] * counts) for name in (TALLY, WEIGHT, SQUARES) if name in rows.frame]
+        return replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
 
     def check_where(self, present: dict[Column, list[str]], origin: str) -> None:
         """A value that no row has is a typo, which would otherwise leave rows out in silence."""
@@ -125,14 +166,9 @@ def _stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def _joined(parts: Sequence[Rows], columns: Sequence[Column]) -> Rows:
     """Numbers are converted first, since each part may have a decimal mark of its own."""
-    numeric = only_numeric(columns)
-    frames = [
-        part.frame.with_columns(
-            pl.lit(at, pl.Int32).alias(PART),
-            *(pl.Series(name, part.numbers(column)) for name, column in numeric.items()),
-        )
-        for at, part in enumerate(parts)
-    ]
+    for column in only_numeric(columns).values():
+        parts = [part.settle(column, part.readings(column)) for part in parts]
+    frames = [part.frame.with_columns(pl.lit(at, pl.Int32).alias(PART)) for at, part in enumerate(parts)]
     origins = [each.origins[0] for each in parts]
     return replace(parts[0], frame=_stack(frames), origins=origins, commas=max(each.commas for each in parts))
 
@@ -223,25 +259,32 @@ class Streamed(_Counted):
             for name, column in self._scores.items():
                 counts = self._reduce(rows, column)
                 if name in totals:
-                    counts = (
-                        _stack([totals[name], counts]).group_by(pl.exclude(TALLY), maintain_order=True).sum()
-                    )
+                    keys = pl.exclude(TALLY, WEIGHT, SQUARES)
+                    counts = _stack([totals[name], counts]).group_by(keys, maintain_order=True).sum()
                 self._check_size(counts)
                 totals[name] = counts
         origin = self._plan.options.file or ""
+        settled = {
+            name: frozenset([slot(each)] if each.numeric else []) for name, each in self._scores.items()
+        }
         return {
-            name: Rows(counts, [origin], missing=self._plan.options.missing)
+            name: self._plan.styled(Rows(counts, [origin], settled=settled[name]))
             for name, counts in totals.items()
         }
 
     def _reduce(self, rows: Rows, score: Column) -> pl.DataFrame:
         frame = rows.frame
         if score.numeric:
-            values = round_scores(rows.numbers(score, as_written=False), self._plan.options.round or 0)
-            frame = frame.with_columns(pl.Series(slot(score), values))
-        size = pl.col(TALLY).sum() if TALLY in frame else pl.len()
-        keys = list(dict.fromkeys(map(slot, [*self._keys.values(), score])))
-        return frame.group_by(keys, maintain_order=True).agg(size.cast(pl.Int64).alias(TALLY))
+            read = rows.readings(score, as_written=False)
+            rounded = round_scores(read.values, self._plan.options.round or 0)
+            frame = rows.settle(score, replace(read, values=rounded)).frame
+        sums = [(pl.col(TALLY).sum() if TALLY in frame else pl.len()).cast(pl.Int64).alias(TALLY)]
+        if self._plan.weight:
+            weights, squares = rows.sampling(self._plan.weight)
+            frame = frame.with_columns(pl.Series(WEIGHT, weights), pl.Series(SQUARES, squares))
+            sums.append(pl.col(WEIGHT, SQUARES).sum())
+        keys = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
+        return frame.group_by([name for name in keys if name in frame], maintain_order=True).agg(sums)
 
 
 class Pushed(_Counted):
@@ -261,9 +304,17 @@ class Pushed(_Counted):
         }
         plan.check_where(present, counter.origin)
         keys = [*self._keys.values(), score, *([plan.count] if plan.count else [])]
-        codes = missing_codes(plan.options.missing or ())
-        rows = counter.count(keys, plan.where, score if score.numeric else None, plan.options.round, codes)
+        codes = missing_codes([*(plan.options.missing or ()), *score.indeterminate])
+        rounded = score if score.numeric else None
+        rows, is_rounded = counter.count(keys, plan.where, rounded, plan.options.round, codes, plan.weight)
         self._check_size(rows.frame)
-        if not len(rows := plan.weigh(plan.styled(rows))):
+        rows = plan.styled(rows)
+        if is_rounded.any():
+            # A value that was rounded to a code, such as 99, is no code.
+            read = rows.readings(score)
+            values = np.where(is_rounded, rows.frame[slot(score)].to_numpy(), read.values)
+            kinds = None if read.kinds is None else read.kinds * ~is_rounded
+            rows = rows.settle(score, Readings(values, kinds))
+        if not len(rows := plan.weigh(rows)):
             raise plan.no_rows(counter.origin)
         return {score.key: rows}

@@ -10,9 +10,10 @@ import polars as pl
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quoted
+from rocreport.base.names import key, quote, quoted
 from rocreport.base.options import as_text
-from rocreport.sources.rows import ROW, TALLY, Column, Rows, locate, slot
+from rocreport.sources.rows import ROW, SQUARES, TALLY, WEIGHT, Column, Rows, locate, slot
+from rocreport.stats.arrays import Mask
 
 
 def wrap(native: Any, origin: str) -> "EagerReader | LazyCounter":
@@ -39,7 +40,15 @@ def _to_polars(series: "nw.Series[Any]", name: str) -> pl.Series:
     if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":
         return pl.Series(name, values, nan_to_null=True)
     cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
-    return pl.Series(name, [None if absent else str(as_text(cell)) for cell, absent in cells], pl.String)
+    text = pl.Series(name, [None if absent else str(as_text(cell)) for cell, absent in cells], pl.String)
+    return _in_order(text, series.dtype)
+
+
+def _in_order(text: pl.Series, dtype: Any) -> pl.Series:
+    """Text that keeps the order of its categories, if they have one."""
+    if not isinstance(dtype, nw.Enum):
+        return text
+    return text.cast(pl.Enum(dict.fromkeys(str(as_text(each)) for each in dtype.categories)))
 
 
 @dataclass(frozen=True)
@@ -89,9 +98,10 @@ class LazyCounter:
         rounded: Column | None,
         decimals: int | None,
         kept: Sequence[float],
-    ) -> Rows:
-        """The number of rows for each combination of `keys`. The values in `kept` are not rounded."""
-        names = self._names([*keys, *where])
+        weight: Column | None,
+    ) -> tuple[Rows, Mask]:
+        """The number of rows for each combination of `keys`, and which were rounded: none in `kept`."""
+        names = self._names([*keys, *where, *([weight] if weight else [])])
         schema = self.frame.collect_schema()
         frame = self.frame
         for column, values in where.items():
@@ -123,9 +133,30 @@ class LazyCounter:
                     .then((value * scale + 0.5).floor().cast(nw.Float64) / scale)
                     .otherwise(value)
                 )
-        counts = frame.select(**expressions).group_by(*expressions).agg(nw.len().alias("n"))
+                expressions["ROUNDED"] = ordinary
+        sums, inputs = [nw.len().alias(TALLY)], {}
+        if weight:
+            if not schema[names[slot(weight)]].is_numeric():
+                problem = f"{self.origin}, column {quote(weight.name)} holds no numbers"
+                raise SpecError(f"{problem}. Cast it to a numeric type.", *weight.at)
+            each = nw.col(names[slot(weight)]).cast(nw.Float64)
+            self._check_weights(frame.select(each.alias("w")), weight, kept)
+            inputs = {WEIGHT: each, SQUARES: each * each}
+            sums += [nw.col(name).sum() for name in inputs]
+        counts = frame.select(**expressions, **inputs).group_by(*expressions).agg(*sums)
         found = self._collect(counts.head(limits.DISTINCT_COUNTS + 1))
-        found = found.sort(list(expressions)).rename(
-            dict(zip([*expressions, "n"], [*slots, TALLY], strict=True))
-        )
-        return Rows(found.cast({TALLY: pl.Int64}), [self.origin])
+        found = found.sort(list(expressions)).rename({f"k{at}": name for at, name in enumerate(slots)})
+        for name in slots:
+            if found[name].dtype == pl.String:
+                found = found.with_columns(_in_order(found[name], schema[names[name]]))
+        flags = found.get_column("ROUNDED", default=pl.repeat(False, len(found), eager=True))
+        is_rounded = flags.cast(pl.String).eq_missing("true").to_numpy()
+        return Rows(found.drop("ROUNDED", strict=False).cast({TALLY: pl.Int64}), [self.origin]), is_rounded
+
+    def _check_weights(self, frame: "nw.LazyFrame[Any]", weight: Column, codes: Sequence[float]) -> None:
+        value = nw.col("w")
+        sound = (value == 0) | ((value >= 1e-100) & (value <= 1e100))
+        for code in codes:
+            sound = sound & (value != code)
+        wrong = self._collect(frame.filter(value.is_null() | ~sound).head(1)).rename({"w": slot(weight)})
+        Rows(wrong, [self.origin], missing=list(map(str, codes))).sampling(weight)
