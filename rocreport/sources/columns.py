@@ -131,17 +131,26 @@ class Columns:
         """A code from 0 for each distinct value, in the order in which they first occur."""
 
         def number() -> Ints:
-            spellings = rows.spellings(column)
-            ids = replace(rows, frame=spellings.to_frame()).ids(column)
-            distinct = ids.drop_nulls().unique(maintain_order=True)
-            codes = ids.replace_strict(distinct, range(len(distinct)), default=None, return_dtype=pl.Int64)
-            cells = rows.plain(column).to_physical()
-            coded = cells.replace_strict(spellings.to_physical(), codes, default=None, return_dtype=pl.Int64)
-            if coded.has_nulls():
-                place = rows.place(int(coded.is_null().arg_true()[0]), column)
+            cells = rows.plain(column)
+            if cells.dtype == pl.String:
+                cells = cells.cast(pl.Categorical(pl.Categories.random()))
+            raw = cells.to_physical()
+            if cells.dtype.is_integer() and not raw.is_between(0, 8 * len(raw)).all():
+                raw = raw.rank("dense")
+            # Only one row for each spelling is read as text. Place 0 is that of an empty cell.
+            places = (raw.cast(pl.Int64) + 1).fill_null(0).to_numpy()
+            first = np.full(places.max() + 1, len(places))
+            np.minimum.at(first, places, np.arange(len(places)))
+            first = np.sort(first[first < len(places)])
+            ids = replace(rows, frame=cells.gather(first).to_frame()).ids(column)
+            if ids.has_nulls():
+                place = rows.place(int(first[ids.is_null().arg_true()[0]]), column)
                 remedy = "Every row needs a value here. Fill it in, or leave the row out with `where`."
                 raise SpecError(f"{place} is missing. {remedy}", *column.at)
-            return coded.to_numpy()
+            codes = np.zeros(places.max() + 1, np.int64)
+            distinct = pl.Enum(ids.unique(maintain_order=True))
+            codes[places[first]] = ids.cast(distinct).to_physical().to_numpy()
+            return np.asarray(codes[places])
 
         return rows.remember(("identifiers", slot(column)), number)
 

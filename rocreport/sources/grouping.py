@@ -99,7 +99,7 @@ def _present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool)
     used = np.flatnonzero(np.bincount(codes + 1, minlength=len(names) + 1)[1:])
     renumbered = np.full(len(names) + 1, -1, np.int32)
     renumbered[used] = np.arange(len(used))
-    return Groups(renumbered[codes], [names[at] for at in used], ordered)
+    return Groups(renumbered[codes], [names[at] for at in used.tolist()], ordered)
 
 
 def of_categories(found: Categories, order: Sequence[str]) -> Groups:

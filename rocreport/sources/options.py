@@ -1,12 +1,13 @@
 """What a spec can say about a source."""
 
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rocreport.base.limits import CLASSES, SCORES
-from rocreport.base.names import key, listing, quote
+from rocreport.base.names import cased_key, key, listing, quote
 from rocreport.base.options import Name, Names, one_or_more
 from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.sources.model_options import ClassOptions, FitOptions, SampleOptions
@@ -16,17 +17,17 @@ Scale = Literal["probability", "percent", "logit"]
 
 TYPES = ("file", "vega", "columns", "sample", "classes", "fit")
 _FILE_KEYS = ("sheet", "encoding", "delimiter")
-_TABLE_KEYS = ("label", "count", "decimal", "missing")
+_TABLE_KEYS = ("label", "count", "decimal", "missing", "match")
 _DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
 _ROW_KEYS = ("where", "round")
 
 
-def no_repeats(names: Any) -> Any:
+def no_repeats(names: Any, match: Callable[[str], str] = key) -> Any:
     seen: set[str] = set()
     for name in names or ():
-        if key(name) in seen:
+        if match(name) in seen:
             raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
-        seen.add(key(name))
+        seen.add(match(name))
     return names
 
 
@@ -50,8 +51,6 @@ class ScoreOptions(ScoreUse):
     """How jobs that need a risk read the values. Cut-offs stay in the column's units."""
     limits: Literal["rank"] | None = None
     """`rank` ties cells such as `<0.5` below, and `>20` above, all measured values."""
-
-    _distinct = field_validator("levels")(no_repeats)
 
     @model_validator(mode="after")
     def _a_rating_has_no_units(self) -> Self:
@@ -79,6 +78,8 @@ class SourceOptions(DesignOptions):
     """A model: a distribution for each class. Its one score is `x`."""
     fit: FitOptions | None = None
     """A model with a normal fitted to each class of a table, and the observed priors."""
+    match: Literal["loose", "exact"] | None = None
+    """`exact` lets letter case tell labels, groups and ids apart, as in the genotypes AA, Aa and aa."""
     label: Name | None = None
     """The column that holds the true class."""
     positive: Names | None = None
@@ -106,7 +107,18 @@ class SourceOptions(DesignOptions):
     missing: Annotated[list[Name], one_or_more(Name)] | None = None
     """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
 
-    _distinct = field_validator("scores", "classes", "positive", "negative", "where")(no_repeats)
+    _distinct = field_validator("scores", "classes", "where")(no_repeats)
+
+    @field_validator("positive", "negative")
+    @classmethod
+    def _labels_differ(cls, names: Any, info: ValidationInfo) -> Any:
+        return no_repeats(names, cased_key if info.data.get("match") == "exact" else key)
+
+    @model_validator(mode="after")
+    def _levels_differ(self) -> Self:
+        for score in self.scores.values() if isinstance(self.scores, dict) else ():
+            no_repeats(score and score.levels, self.spelling)
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -128,6 +140,16 @@ class SourceOptions(DesignOptions):
         if stray := [name for name in barred if getattr(self, name) not in (None, {})]:
             raise ValueError(f"A `{self.type}` source has no use for {listing(stray)}. Remove that.")
         return self
+
+    @property
+    def spelling(self) -> Callable[[str], str]:
+        """What two spellings of one value share."""
+        return cased_key if self.match == "exact" else key
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path or pattern that the source names, as typed."""
+        return [self.file] if self.file else []
 
     @property
     def type(self) -> str | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, product
 
 import numpy as np
 
@@ -12,6 +13,11 @@ from rocreport.sources.design_options import ScoreUse
 from rocreport.sources.options import Scale, ScoreOptions, SourceOptions
 from rocreport.sources.rows import Column
 from rocreport.stats.arrays import Floats
+
+_MEANINGS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "positive", "pos", "+"), "yes"),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "negative", "neg"), "no"),
+}
 
 
 def _as_typed(values: Floats) -> Floats:
@@ -42,7 +48,7 @@ class Score:
         """Values in the column's units as probabilities, whatever the direction. It never decreases."""
         if self.scale == "logit":
             small = np.exp(-np.abs(values))
-            return np.where(values >= 0, 1, small) / (1 + small)
+            return np.asarray(np.where(values >= 0, 1, small) / (1 + small))
         return np.clip(_as_typed(values / 100) if self.scale == "percent" else values, 0.0, 1.0)
 
     def from_risk(self, risks: Floats) -> Floats:
@@ -95,10 +101,11 @@ def subset(scores: Sequence[Score], names: Sequence[str] | None, source: str) ->
 
 @dataclass(frozen=True)
 class Sides:
-    """Which of a source's classes are positive and which negative."""
+    """Which of a source's classes are positive and which negative. `competing` ones are in neither."""
 
     positive: tuple[str, ...]
     negative: tuple[str, ...]
+    competing: tuple[str, ...] = ()
 
 
 def side_name(classes: Sequence[str]) -> str:
@@ -112,16 +119,16 @@ def direction(scores: list[Score], positive: str) -> str:
     return f"Higher values point to {positive}, but lower ones for {listing(lower, most=4)}"
 
 
-def _implied_positive(known: dict[str, str], at: Keys, stray: Callable[[list[str]], str]) -> str:
-    """1 or true, where the labels are 0/1 or true/false. `known` has the labels by their keys."""
-    names = list(known.values())
+def _implied_positive(names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> str:
+    """1 or true, where the labels are 0/1 or true/false."""
+    known = {key(name): name for name in names}
     for no, yes in (("0", "1"), ("false", "true")):
         if known.keys() == {no}:
             raise SpecError(
                 f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
             )
         if known.keys() <= {no, yes}:
-            return yes
+            return known.get(yes, yes)
         if len(odd := known.keys() - {no, yes}) == 1 and len(known) == 3:
             remedy = "Correct it, or add `positive:` and `negative:`."
             raise SpecError(f"{stray([known[odd.pop()]])} {remedy}", *at)
@@ -131,32 +138,52 @@ def _implied_positive(known: dict[str, str], at: Keys, stray: Callable[[list[str
 
 def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
     """`stray` says where to find the odd one among labels that could all be the negative class."""
-    known = {key(name): name for name in names}
+    match = options.spelling
+    known = {match(name): name for name in names}
 
     def find(role: str, wanted: Sequence[str]) -> tuple[str, ...]:
         for index, name in enumerate(wanted):
-            if key(name) not in known:
+            if match(name) not in known:
                 problem = f"The {role} class {quote(name)} is not among the labels"
                 remedy = suggest(name, names, "labels")
                 raise SpecError(f"{problem}. {remedy}", *at, role, index)
-        return tuple(known[key(name)] for name in wanted)
+        return tuple(known[match(name)] for name in wanted)
 
-    positive = find("positive", options.positive or [_implied_positive(known, at, stray)])
-    rest = [name for name in names if name not in positive]
-    if options.negative and (options.negative != ["rest"] or "rest" in known):
-        negative = find("negative", options.negative)
-        if both := set(positive) & set(negative):
-            raise SpecError(
-                f"{quoted(sorted(both))} is both positive and negative. Keep one.", *at, "negative"
-            )
-        return Sides(positive, negative)
-    if not rest:
+    competing = find("competing", options.competing or ())
+    others = [name for name in names if name not in competing]
+    positive = find("positive", options.positive or [_implied_positive(others, at, stray)])
+    is_rest = options.negative == ["rest"] and "rest" not in known
+    negative = () if is_rest else find("negative", options.negative or ())
+    roles = {"positive": positive, "negative": negative, "competing": competing}
+    for first, second in combinations(roles, 2):
+        if both := sorted(set(roles[first]) & set(roles[second])):
+            raise SpecError(f"{quoted(both)} is both {first} and {second}. Keep one.", *at, second)
+    if negative:
+        return Sides(positive, negative, competing)
+    rest = [name for name in others if name not in positive]
+    if not rest and not competing:
         raise SpecError(
             f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes. "
             "One spelt like a missing value, such as NA, must be named in `negative:`.",
             *at,
         )
-    if len(rest) > 1 and not options.negative:
+    if len(rest) > 1 and not is_rest:
         remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
         raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
-    return Sides(positive, tuple(rest))
+    if is_rest:
+        _refuse_respelt(positive, rest, options, at)
+    return Sides(positive, tuple(rest), competing)
+
+
+def _refuse_respelt(positive: Sequence[str], rest: Sequence[str], options: SourceOptions, at: Keys) -> None:
+    """`rest` would make a negative of TRUE beside 1, or of "Poor." beside "Poor"."""
+
+    def meaning(name: str) -> str:
+        bare = options.spelling(name).strip(".,;:?!'\"") or name
+        return _MEANINGS.get(bare.lower(), bare)
+
+    for name, other in product(positive, rest):
+        if meaning(name) == meaning(other):
+            problem = f"The label {quote(other)} looks like another spelling of {quote(name)}"
+            remedy = "Add it to `positive`, or list the negative labels in place of `rest`."
+            raise SpecError(f"{problem}, but `rest` would count it as negative. {remedy}", *at, "negative")

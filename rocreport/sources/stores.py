@@ -105,7 +105,8 @@ class Plan:
         return [each for each in (self.label, self.count, *design, *self.where) if each]
 
     def styled(self, rows: Rows) -> Rows:
-        return replace(rows, decimal=self.options.decimal, missing=self.options.missing)
+        options = self.options
+        return replace(rows, decimal=options.decimal, missing=options.missing, exact=options.match == "exact")
 
     def weigh(self, rows: Rows) -> Rows:
         if self.count is None:

@@ -15,7 +15,7 @@ from rocreport.base.errors import SpecError
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.grouping import By, by_columns, by_title
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.scores import Score
+from rocreport.sources.scores import Score, Sides
 
 ENGINES = {
     "memory": lambda frame: frame,
@@ -127,7 +127,7 @@ def grouped(columns, by):
 
 
 def test_bands_and_crossed_columns(held):
-    columns = held({"x": [1, 2, 3, 4, 5], "age": [60, 44.5, 45, None, 100], "sex": list("mfmff")})
+    columns = held({"x": [1, 2, 3, 4, 5], "age": [60.0, 44.5, 45, None, 100], "sex": list("mfmff")})
     bands = {"column": "age", "edges": [45, 60, 70, 99.5]}
     assert grouped(columns, bands) == ([("<45", 1), ("45-60", 1), ("60-70", 1), (">=99.5", 1)], True)
     crossed = ["sex", {"column": "age", "edges": 45}]
@@ -192,3 +192,16 @@ def test_risks_on_other_scales():
     assert (percent.to_risk(cells) == risks).all() and (percent.from_risk(risks) == cells).all()
     assert logit.to_risk(np.array([-np.inf, 0, np.log(3), 800])) == pytest.approx([0, 0.5, 0.75, 1])
     assert logit.to_risk(logit.from_risk(risks)) == pytest.approx(risks)
+
+
+def test_competing_labels_are_on_neither_side():
+    def sides(**more):
+        frame = pl.DataFrame({"y": [0, 1, 2], "t": [1, 2, 3]})
+        columns = opened(frame, label="y", time="t", horizon=2.0, **more)
+        return columns.sides(columns.store.rows([]))
+
+    assert sides(competing=2) == sides(competing=2, negative="rest") == Sides(("1",), ("0",), ("2",))
+    with pytest.raises(SpecError, match="both negative and competing"):
+        sides(competing=2, negative=[0, 2])
+    with pytest.raises(SpecError, match='competing class "3" is not among'):
+        sides(competing=3)

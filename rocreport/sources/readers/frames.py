@@ -48,7 +48,7 @@ def _in_order(text: pl.Series, dtype: Any) -> pl.Series:
     """Text that keeps the order of its categories, if they have one."""
     if not isinstance(dtype, nw.Enum):
         return text
-    return text.cast(pl.Enum(dict.fromkeys(str(as_text(each)) for each in dtype.categories)))
+    return text.cast(pl.Enum([*dict.fromkeys(str(as_text(each)) for each in dtype.categories)]))
 
 
 @dataclass(frozen=True)
