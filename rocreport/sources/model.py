@@ -1,17 +1,14 @@
 """Classes given by their distributions: stated in the spec, or fitted to a table."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-import numpy as np
-
-from rocreport.base.errors import SpecError, raise_all
-from rocreport.base.names import in_prose, key, listing, plural, quote, quoted, suggest
+from rocreport.base.errors import SpecError
+from rocreport.base.names import in_prose, key, listing, quoted
 from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, number
+from rocreport.base.numbers import number
 from rocreport.sources.binary import Binary
+from rocreport.sources.classes import class_priors, read_classes
 from rocreport.sources.model_options import ClassOptions
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.scores import (
@@ -24,15 +21,37 @@ from rocreport.sources.scores import (
     subset,
 )
 from rocreport.sources.stores import Plan
-from rocreport.stats.models.distributions import Density, Normal
+from rocreport.stats.models import regions
+from rocreport.stats.models.bell import Bell
+from rocreport.stats.models.distributions import Density
+from rocreport.stats.models.log_ratio import LogRatio
 from rocreport.stats.models.pair import Pair
+
+# A Bayes error that may be off by more than this gets a note.
+DOUBTFUL = 1e-5
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Multivariate normal classes, over `features`."""
+
+    features: list[Score]
+    bells: list[Bell]
+    _ratios: dict[tuple[int, int], LogRatio] = field(default_factory=dict)
+
+    def ratio(self, top: int, bottom: int) -> LogRatio:
+        if (top, bottom) not in self._ratios:
+            self._ratios[top, bottom] = LogRatio.of(self.bells[top], self.bells[bottom])
+        return self._ratios[top, bottom]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """A distribution and a prior for each class.
 
-    `dropped` counts the rows that a fit had to leave out. `split` holds the positive class set against the
+    Classes of one variable have `densities`, and multivariate ones a `space`. `families` describe them.
+    `own_notes` and `own_methods` go into every job. `split` holds the positive class set against the
     negative one, once a job has asked for that.
     """
 
@@ -40,10 +59,12 @@ class Model:
     origin: str
     score: Score
     names: list[str]
-    densities: list[Density]
     priors: list[float]
     families: list[str]
-    dropped: int = 0
+    densities: list[Density] = field(default_factory=list)
+    space: Space | None = None
+    own_notes: Sequence[Note] = ()
+    own_methods: Sequence[str] = ()
     split: list[Binary[Pair]] = field(default_factory=list)
 
     @property
@@ -64,14 +85,51 @@ class Model:
         rest = options.model_copy(update={"negative": options.negative or ["rest"]})
         return split(rest, self.names, self.plan.at(), str)
 
+    @property
+    def has_sides(self) -> bool:
+        """Whether the source says of every class that it is positive, negative or left out."""
+        sides = self.known_sides()
+        return bool(sides and (self.plan.options.negative or len(sides.negative) == 1))
+
+    @property
+    def leading(self) -> list[int]:
+        """The classes' indices, the positive ones first."""
+        positive = sides.positive if (sides := self.known_sides()) else ()
+        return sorted(range(len(self.names)), key=lambda at: self.names[at] not in positive)
+
+    def along_score(self, classes: Sequence[int]) -> list[Density]:
+        """Some classes' distributions of the score. In space that is the ratio of the first to the second."""
+        if self.space is None:
+            return [self.densities[at] for at in classes]
+        if len(classes) != 2:
+            problem = (
+                f"This needs one likelihood ratio, but has {len(classes)} multivariate classes to set apart"
+            )
+            remedy = "Give the source one `positive` and one `negative` class, or use the kind `bayes`."
+            raise SpecError(f"{problem}. {remedy}")
+        if (ratio := self.space.ratio(*classes)).is_constant:
+            problem = f"The classes {quoted(self.names[at] for at in classes)} have the same distribution"
+            raise SpecError(f"{problem}, so their likelihood ratio is always 1. Make them differ.")
+        return ratio.densities
+
+    def members(self) -> dict[str, tuple[Density, float]]:
+        """The density and prior of each positive and negative class, with the priors scaled to sum to 1."""
+        sides = self.sides()
+        used = [self.names.index(name) for name in (*sides.positive, *sides.negative)]
+        whole = sum(self.priors[at] for at in used)
+        return {
+            self.names[at]: (density, self.priors[at] / whole)
+            for at, density in zip(used, self.along_score(used), strict=True)
+        }
+
     def binary(self, score: Score | None = None) -> Binary[Pair]:
         """Classes that are neither positive nor negative are left out, and the priors scaled up to match."""
-        sides, mixed, shares = self.sides(), [], []
-        for side in (sides.positive, sides.negative):
-            at = [self.names.index(name) for name in side]
-            mixed.append(Density.mix([self.densities[i] for i in at], [self.priors[i] for i in at]))
-            shares.append(sum(self.priors[i] for i in at))
-        pair = Pair(mixed[0], mixed[1], shares[0] / sum(shares), self.score.sign)
+        sides, members = self.sides(), self.members()
+        positive, negative = (
+            Density.mix([members[name][0] for name in side], [members[name][1] for name in side])
+            for side in (sides.positive, sides.negative)
+        )
+        pair = Pair(positive, negative, sum(members[name][1] for name in sides.positive), self.score.sign)
         self.split[:] = [Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))]
         return self.split[0]
 
@@ -79,26 +137,33 @@ class Model:
         return replace(self, split=[])
 
     def notes(self) -> list[Note]:
-        notes = [Note("classes-excluded", each) for each in self._excluded()]
-        if self.dropped:
-            problem = f"The fit left out {plural(self.dropped, 'row')} with a missing label or score."
-            notes.insert(0, Note("rows-dropped", problem))
-        return notes
+        return [*self.own_notes, *(Note("classes-excluded", each) for each in self._excluded())]
 
     def methods(self) -> list[str]:
-        classes = zip(self.names, self.families, self.priors, strict=True)
-        described = "; ".join(f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes)
-        verb = (
-            "were fitted by their means and standard deviations (n − 1)" if self.plan.options.fit else "were"
-        )
-        return [f"The class distributions {verb}: {described}.", *self._excluded()]
+        classes = list(zip(self.names, self.families, self.priors, strict=True))
+        described = [f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes[:12]]
+        if classes[12:]:
+            described.append(f"and {len(classes) - 12} more")
+        sentences = [*self.own_methods, f"The class distributions were: {'; '.join(described)}."]
+        if self.space and self.split:
+            sentences.append(self.ratio_sentence(self.split[0].positive, self.split[0].negative))
+        return [*sentences, *self._excluded()]
+
+    def ratio_sentence(self, top: str, bottom: str) -> str:
+        """How the score of two multivariate classes is distributed."""
+        score = f"The score was the natural log of the likelihood ratio of {top} to {bottom}"
+        if self.along_score([self.names.index(top), self.names.index(bottom)])[0].normal:
+            return f"{score}, which is normal, since the classes share a covariance."
+        return f"{score}, distributed as found by inverting its moment generating function (Rice, 1980)."
 
     def facts(self) -> list[tuple[str, str]]:
         facts = [
             (name, f"{family}, prior {number(prior)}")
             for name, family, prior in zip(self.names, self.families, self.priors, strict=True)
         ]
-        if sides := self.known_sides():
+        if facts[12:]:
+            facts[12:] = [("Other classes", f"{len(facts) - 12} more")]
+        if (sides := self.known_sides()) and self.space is None:
             positive = f"{in_prose(side_name(sides.positive))}, the positive class"
             facts.append(("Direction", direction([self.score], positive)))
         return facts
@@ -117,96 +182,59 @@ class Model:
         ]
 
 
+def doubts(densities: list[Density], priors: list[float]) -> list[Note]:
+    """A note, if the solver cannot vouch for what it finds of these classes."""
+    if all(each.normal for each in densities) or (doubt := regions.doubt(densities, priors)) < DOUBTFUL:
+        return []
+    problem = "These classes crowd too closely around a point, or alternate too finely, to be solved exactly"
+    return [Note("solver-unsure", f"{problem}. Probabilities may be off by about {number(doubt, 1)}.")]
+
+
 def own_score(plan: Plan, title: str) -> Score:
     options = plan.options
     scores = declared_scores(options.model_copy(update={"scores": options.scores or ["x"]}), plan.at())
     if [key(each.name) for each in scores] != ["x"] or scores[0].levels:
         problem = "A model has one numeric score, called x"
         raise SpecError(f"{problem}. To name it, write `scores: {{x: {{title: ...}}}}`.", "scores")
-    return Score("x", title if scores[0].title == scores[0].name else scores[0].title, scores[0].sign)
+    return replace(scores[0], name="x", title=_title(scores[0], title))
 
 
-def describe_normal(normal: Normal, digits: int) -> str:
-    return f"normal with mean {number(normal.mean, digits)} and sd {number(normal.sd, digits)}"
+def own_features(plan: Plan, titles: Sequence[str]) -> list[Score]:
+    """The axes of a multivariate model, x1, x2 and so on, with the titles that its `scores` give them."""
+    given = {key(each.name): each for each in declared_scores(plan.options, plan.at())}
+    names = [f"x{at + 1}" for at in range(len(titles))]
+    if given.keys() - {"x", *names}:
+        problem = f"This model's axes are {listing(names, most=3)}, and its score is x"
+        raise SpecError(f"{problem}. To name them, write `scores: {{x1: {{title: ...}}}}`.", "scores")
+    return [Score(name, _title(given.get(name), title)) for name, title in zip(names, titles, strict=True)]
 
 
-def _distribution(given: ClassOptions) -> tuple[Any, str]:
-    family = (given.distribution or "normal").lower()
-    standard = family == "norm" and given.mean is None and given.sd is None
-    if family in ("normal", "norm", "gaussian") and not given.params and not standard:
-        if given.mean is None or given.sd is None:
-            raise SpecError("A normal class needs both `mean` and `sd`. Add them, or give a `distribution`.")
-        if given.sd < 1e-12 * abs(given.mean):
-            raise SpecError("This sd is lost in the rounding of its mean. Shift the values towards 0.", "sd")
-        return Normal(given.mean, given.sd), describe_normal(Normal(given.mean, given.sd), 15)
-    if given.mean is not None or given.sd is not None:
-        raise SpecError(
-            "`mean` and `sd` are for a normal class without `params`. Use `params: {loc, scale}`."
+def ratio_score(plan: Plan) -> Score:
+    """The score of a multivariate model."""
+    given = next((each for each in declared_scores(plan.options, plan.at()) if key(each.name) == "x"), None)
+    if plan.options.direction == "lower" or (given and given.sign < 0):
+        problem = (
+            "The score of multivariate classes is the log likelihood ratio, which is higher for positives"
         )
-    from scipy import stats  # Slow to import, and only other families need it.
-
-    family = "norm" if family in ("normal", "gaussian") else family
-    if not isinstance(maker := getattr(stats, family, None), stats.rv_continuous):
-        known = [name for name in dir(stats) if isinstance(getattr(stats, name), stats.rv_continuous)]
-        problem = f"scipy.stats has no continuous family {quote(family)}"
-        raise SpecError(f"{problem}. {suggest(family, known, 'families')}", "distribution")
-    shapes = maker.shapes.replace(",", " ").split() if maker.shapes else []
-    takes = f"{family} takes {listing([*shapes, 'loc', 'scale'])}"
-    for name in given.params:
-        if name not in (*shapes, "loc", "scale"):
-            raise SpecError(f"{quote(name)} is not a parameter: {takes}.", "params", name)
-    if absent := [name for name in shapes if name not in given.params]:
-        raise SpecError(f"`params` lacks {listing(absent)}: {takes}.", "params")
-    frozen = maker(**given.params)
-    spelt = listing(f"{name} = {exact(value)}" for name, value in given.params.items())
-    with np.errstate(all="ignore"):
-        low, high = frozen.ppf([0.001, 0.999])
-    if not -1e150 < low < high < 1e150:
-        raise SpecError(
-            f"{family} is not defined, or is too extreme, for {spelt}. See scipy.stats.{family}.", "params"
-        )
-    if family == "norm":
-        frozen = Normal(given.params.get("loc", 0.0), given.params.get("scale", 1.0))
-    return frozen, f"{family} with {spelt}" if spelt else family
+        raise SpecError(f"{problem}. Remove `direction`.", "direction")
+    return Score("x", _title(given, "Log likelihood ratio"))
 
 
-def _priors(classes: dict[str, ClassOptions]) -> list[float]:
-    priors = [each.prior for each in classes.values() if each.prior is not None]
-    if not priors:
-        return [1 / len(classes)] * len(classes)
-    if absent := [name for name, each in classes.items() if each.prior is None]:
-        raise SpecError(
-            f"{quoted(absent)} has no prior. Give one to every class, or to none.", "classes", absent[0]
-        )
-    return normalised(priors, "classes")
-
-
-def normalised(priors: Sequence[float], at: str) -> list[float]:
-    if abs((whole := math.fsum(priors)) - 1) > 2e-6:
-        raise SpecError(f"The priors sum to {number(whole, 7)}. Make them sum to 1.", at)
-    if min(priors) < 1e-15:
-        raise SpecError("A prior is below 1e-15. Raise it, or remove that class.", at)
-    return [prior / whole for prior in priors]
+def _title(given: Score | None, default: str) -> str:
+    return given.title if given and given.title != given.name else default
 
 
 def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
-    made, mistakes = [], []
-    for name, given in classes.items():
-        try:
-            made.append(_distribution(given))
-        except SpecError as mistake:
-            mistakes.append(mistake.under("classes", name))
-    raise_all(mistakes)
-    densities, families = [Density((each,)) for each, _ in made], [family for _, family in made]
-    model = Model(
-        plan,
-        "stated distributions",
-        own_score(plan, "x"),
-        list(classes),
-        densities,
-        _priors(classes),
-        families,
-    )
+    made, families = read_classes(classes)
+    names, priors, origin = list(classes), class_priors(classes), "stated distributions"
+    if bells := [each for each in made if isinstance(each, Bell)]:
+        titles = [f"x{at + 1}".translate(_SUBSCRIPTS) for at in range(len(bells[0].mean))]
+        space = Space(own_features(plan, titles), bells)
+        model = Model(plan, origin, ratio_score(plan), names, priors, families, space=space)
+    else:
+        densities = [each for each in made if isinstance(each, Density)]
+        notes = doubts(densities, priors)
+        model = Model(plan, origin, own_score(plan, "x"), names, priors, families, densities, own_notes=notes)
     model.known_sides()
     return model
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocreport.sources.model import Model, inherit
+from rocreport.base.names import key
+from rocreport.sources.model import Model, Space, inherit
 from rocreport.sources.options import ScoreOptions
 from rocreport.sources.scores import Score
 from rocreport.sources.stores import Plan
+from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.models.pair import Pair
 
 
@@ -18,19 +20,37 @@ def drawn(plan: Plan, parent: Model, size: int, seed: int) -> tuple[Plan, pl.Dat
     # The name is part of the seed, so that two samples of one model are independent.
     random = np.random.default_rng([seed, *plan.name.encode()])
     classes = random.choice(len(parent.names), size, p=parent.priors)
-    x = np.empty(size)
-    for index, density in enumerate(parent.densities):
-        own = classes == index
-        x[own] = density.parts[0].rvs(size=int(own.sum()), random_state=random)
-    frame = pl.DataFrame({"class": pl.Series(parent.names, dtype=pl.Categorical).gather(classes), "x": x})
     options = inherit(plan.options, parent.plan.options, parent.score.sign)
-    scores = options.scores or {"x": ScoreOptions(title=parent.score.title)}
+    if parent.space:
+        columns = _in_space(replace(parent, plan=Plan(plan.name, options)), parent.space, classes, random)
+    else:
+        columns = {"x": np.empty(size)}
+        for index, density in enumerate(parent.densities):
+            columns["x"][classes == index] = density.draw(int((classes == index).sum()), random)
+    frame = pl.DataFrame({"class": pl.Series(parent.names, dtype=pl.Categorical).gather(classes), **columns})
+    offered = parent.space.features if parent.space and "x" not in columns else [parent.score]
+    scores = options.scores or {each.name: ScoreOptions(title=each.title) for each in offered}
     return Plan(
         plan.name, options.model_copy(update={"label": "class", "scores": scores, "missing": []})
     ), frame
 
 
-def theory(plan: Plan, parent: Model, score: Score) -> Callable[[], Pair]:
-    """The distributions behind a sample, under the sample's own positive class and direction."""
+def _in_space(model: Model, space: Space, classes: Ints, random: np.random.Generator) -> dict[str, Floats]:
+    """The features and, where one class is set against one other, their log likelihood ratio."""
+    points = np.empty((len(classes), len(space.features)))
+    for index, bell in enumerate(space.bells):
+        points[classes == index] = bell.draw(int((classes == index).sum()), random)
+    columns = {each.name: points[:, at] for at, each in enumerate(space.features)}
+    sides = model.known_sides()
+    if sides and len(pair := (*sides.positive, *sides.negative)) == 2:
+        top, bottom = (space.bells[model.names.index(name)].log(points) for name in pair)
+        columns["x"] = top - bottom
+    return columns
+
+
+def theory(plan: Plan, parent: Model, score: Score) -> Callable[[], Pair] | None:
+    """The distributions behind a sample of x, under the sample's own positive class and direction."""
+    if list(map(key, plan.options.scores or ())) != ["x"]:
+        return None
     model = replace(parent.for_job(), plan=plan, score=replace(parent.score, sign=score.sign))
     return lambda: model.binary().curve

@@ -52,7 +52,7 @@ def test_a_fit_and_a_sample_inherit_the_sides():
         ({"mean": 0}, "needs both `mean` and `sd`"),
         ({"mean": 0, "sd": 1, "prior": 0.5}, '"b" has no prior'),
         ({"distribution": "gama"}, 'Did you mean "gamma"?'),
-        ({"distribution": "poisson"}, "no continuous family"),
+        ({"distribution": "poisson", "params": {"mu": 2}}, "takes whole numbers only"),
         ({"distribution": "gamma"}, "`params` lacks a"),
         ({"distribution": "gamma", "params": {"a": -1}}, "not defined"),
     ],

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rocreport.stats.models.gaussian import Gaussians, Singular
+from rocreport.stats.models.bell import Singular
+from rocreport.stats.models.gaussian import Gaussians
 
 CLASSES = np.arange(30) % 3
 X = np.random.default_rng(0).normal(CLASSES[:, None], size=(30, 3))

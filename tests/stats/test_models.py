@@ -129,7 +129,7 @@ COUNTS = [
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("classes", COUNTS)
 def test_discrete_classes_equal_their_sums(classes, sign):
-    pair = Pair(*(Density((Bars(each),)) for each in classes[::sign]), 0.3, sign)
+    pair = Pair(*(Density((Bars.of(each),)) for each in classes[::sign]), 0.3, sign)
     whole = np.arange(-1, 300)[::-sign]
     a, b = (each.pmf(whole) for each in classes[::sign])
     se, fpr = a.cumsum(), b.cumsum()

@@ -14,10 +14,11 @@ from rocreport.job import Context, Figure, Job, Note, Palette, Result, SpecError
 from rocreport.jobs.gaussian_classifier import figures
 from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
 from rocreport.kit.confusion import by_class, confusion_table
-from rocreport.sources.model import normalised
+from rocreport.sources.classes import normalised
 from rocreport.sources.options import no_repeats
 from rocreport.stats.arrays import Floats
-from rocreport.stats.models.gaussian import Gaussians, Singular
+from rocreport.stats.models.bell import Singular
+from rocreport.stats.models.gaussian import Gaussians
 
 _MOST_ROWS = 1000
 _FORMS = {

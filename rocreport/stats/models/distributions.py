@@ -14,8 +14,8 @@ from scipy.special import logsumexp, ndtr, ndtri
 
 from rocreport.stats.arrays import Floats
 
-# Discrete classes are solved bar by bar over this many whole numbers, and between quantiles beyond.
-MOST_BARS = 3000
+# The most whole numbers that a discrete class may spread over.
+MOST_BARS = 1_000_000
 _TAILS = np.r_[10.0 ** -np.array([300, 200, 100, 60, 40, 30, 20]), np.geomspace(1e-15, 2e-3, 60)]
 
 
@@ -57,25 +57,47 @@ class Bars:
     """
 
     family: Any
+    edges: Floats
+    below: Floats
+    above: Floats
+
+    @classmethod
+    def of(cls, family: Any) -> "Bars | None":
+        """None if the family spreads over more than MOST_BARS numbers.
+
+        The tails are summed here, since SciPy sums them afresh for each point in many families.
+        """
+        (first, last), centre = family.support(), float(family.mean())
+        if not abs(centre) < 1e15:
+            return None
+        for reach in (100, 1000, 10_000, MOST_BARS // 2):
+            whole = np.arange(max(first, round(centre) - reach), min(last, round(centre) + reach) + 1.0)
+            shares = family.pmf(whole)
+            if (whole[0] == first or shares[0] < 1e-300) and (whole[-1] == last or shares[-1] < 1e-300):
+                break
+        if not abs(shares.sum() - 1) < 1e-8:
+            return None
+        held = np.flatnonzero(shares)
+        whole, shares = whole[held[0] : held[-1] + 1], shares[held[0] : held[-1] + 1]
+        below, above = np.r_[0, shares.cumsum()], np.r_[shares[::-1].cumsum()[::-1], 0]
+        return cls(family, np.r_[whole - 0.5, whole[-1] + 0.5], below / below[-1], above / above[0])
 
     def logpdf(self, x: Any) -> Any:
         return self.family.logpmf(np.floor(x + 0.5))
 
     def cdf(self, x: Any) -> Any:
-        whole = np.floor(x + 0.5)
-        return self.family.cdf(whole - 1) + np.nan_to_num((x - whole + 0.5) * self.family.pmf(whole))
+        return np.interp(x, self.edges, self.below)
 
     def sf(self, x: Any) -> Any:
-        whole = np.ceil(x - 0.5)
-        return self.family.sf(whole) + np.nan_to_num((whole + 0.5 - x) * self.family.pmf(whole))
+        return np.interp(x, self.edges, self.above)
 
     def ppf(self, share: Any) -> Any:
-        whole = np.maximum(self.family.ppf(share), self.family.support()[0])
-        within = (share - self.family.cdf(whole - 1)) / self.family.pmf(whole)
-        return whole - 0.5 + np.where(share >= 1, 1, np.nan_to_num(within).clip(0, 1))
+        inside = np.interp(share, self.below, self.edges)
+        return np.select([share <= 0, share >= 1], self.support(), inside)
 
     def isf(self, share: Any) -> Any:
-        return self.ppf(1 - share)
+        inside = np.interp(share, self.above[::-1], self.edges[::-1])
+        return np.select([share >= 1, share <= 0], self.support(), inside)
 
     def support(self) -> tuple[float, float]:
         low, high = self.family.support()
@@ -176,16 +198,13 @@ class Density:
     def landmarks(self) -> Floats:
         """Ascending points that follow the mass, from the centre to the far tails."""
         points = [self._each("ppf", np.linspace(0.0025, 0.9975, 399)).ravel(), np.array(self.ends)]
-        # SciPy inverts some discrete families by summing term after term, which a far tail would not survive.
-        tails = [_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9]][: 1 if self.discrete else 2]
-        for method, shares in product(("ppf", "isf"), tails):
+        for method, shares in product(("ppf", "isf"), (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9])):
             with suppress(ArithmeticError, ValueError, RuntimeError):  # Not all can invert their far tails.
                 points.append(self._each(method, shares).ravel())
         found = np.concatenate(points)
         found = found[np.abs(found) < 1e150]
         if self.discrete:
-            low, high = np.floor(found.min()), np.ceil(found.max())
-            found = np.r_[found, np.linspace(2 * low - high, 2 * high - low, MOST_BARS)].round()
+            found = np.r_[found, np.linspace(found.min(), found.max(), 3000)].round()
             found = np.r_[found - 0.5, found + 0.5]
         return np.unique(found)
 

@@ -6,24 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints
-
-
-class Singular(Exception):
-    """A covariance has no inverse. `index` is its class, or None for the pooled one."""
-
-    def __init__(self, index: int | None) -> None:
-        self.index = index
-
-
-def _whiten(covariance: Floats, index: int | None) -> tuple[Floats, float]:
-    """A matrix that makes the covariance the identity, and the log of its determinant."""
-    sd = np.sqrt(covariance.diagonal())
-    if not (np.isfinite(sd).all() and sd.all()):
-        raise Singular(index)
-    sizes, axes = np.linalg.eigh(covariance / np.outer(sd, sd))  # Standardised, so units don't matter.
-    if sizes[0] < 1e-11:
-        raise Singular(index)
-    return axes / np.sqrt(sizes) / sd[:, None], float(np.log(sizes).sum() + 2 * np.log(sd).sum())
+from rocreport.stats.models.bell import Bell, whiten
 
 
 @dataclass(frozen=True)
@@ -59,8 +42,12 @@ class Gaussians:
             self.form, self.sizes, self.means[:, features], self.covariances[:, features][:, :, features]
         )
 
+    @property
+    def bells(self) -> list[Bell]:
+        return [Bell(*each) for each in zip(self.means, self.covariances, strict=True)]
+
     def _factor(self, index: int) -> tuple[Floats, float]:
-        return _whiten(self.covariances[index], None if self.form == "pooled" else index)
+        return whiten(self.covariances[index], None if self.form == "pooled" else index)
 
     def log_likelihood(self, x: Floats) -> Floats:
         """One row for each row of x, and one column for each class."""

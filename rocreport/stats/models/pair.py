@@ -57,7 +57,7 @@ class Pair:
         points = landmarks(self.sides)
         if self.discrete:
             points = points + self.sign / 2
-        return np.r_[-np.inf, points, np.inf][:: -self.sign]
+        return np.concatenate([[-np.inf], points, [np.inf]])[:: -self.sign]
 
     @property
     def has_both(self) -> bool:
