@@ -90,37 +90,45 @@ function startFigure(figure) {
     art.classList.add("is-live");
   }
 
+  const waking = new Map();
+  const wake = (art) => waking.get(art) ?? waking.set(art, awaken(art)).get(art);
   const watcher = new IntersectionObserver(
-    (entries) => {
-      for (const { target } of entries.filter((each) => each.isIntersecting)) {
-        watcher.unobserve(target);
-        awaken(target);
-      }
-    },
+    (entries) => entries.filter((each) => each.isIntersecting).forEach(({ target }) => wake(target)),
     { rootMargin: "300px" },
   );
   figure.querySelectorAll(".art").forEach((art) => watcher.observe(art));
 
+  // A chart as it stands: the author's, or else the reader's, even if it has not been in view yet.
+  async function drawing(art) {
+    if (!answer) return new XMLSerializer().serializeToString(art.querySelector("svg"));
+    await wake(art);
+    await charts.get(art).done;
+    return charts.get(art).view.toSVG();
+  }
+
   for (const button of figure.querySelectorAll("[data-save]")) {
     button.addEventListener("click", async () => {
-      const panel = button.closest(".panel");
-      const art = [...panel.querySelectorAll(".art")].find((each) => each.offsetParent);
-      const changed = answer && charts.get(art);
-      const svg = changed ? await changed.view.toSVG() : new XMLSerializer().serializeToString(art.querySelector("svg"));
-      await saveChart(svg, panel.dataset.name, button.dataset.save);
+      button.closest("details").open = false;
+      const arts = [...figure.querySelectorAll(".art")].filter((each) => each.offsetParent);
+      const panels = await Promise.all(arts.map(async (art) => ({ svg: await drawing(art), row: art.parentNode.offsetTop })));
+      const footnote = answer ? `As set by the reader: ${answer.settings ?? "the sliders were moved"}` : "";
+      await saveFigure(wholeFigure(panels, footnote), figure.dataset.name, button.dataset.save);
     });
   }
 }
 
 document.querySelectorAll("figure:has(.panel)").forEach(startFigure);
 
-// In a frame, tell the host how tall the page is, and take light or dark from it.
-if (parent !== window) {
-  const measure = () => parent.postMessage({ rocreport: "height", height: document.body.getBoundingClientRect().height }, "*");
-  new ResizeObserver(measure).observe(document.body);
-  addEventListener("message", ({ source, data }) => {
-    if (source !== parent || data?.rocreport !== "theme") return;
-    document.documentElement.dataset.theme = data.dark ? "dark" : "light";
-    if (data.measure) measure();
-  });
+// Marks the section that is being read in the contents, and keeps its link in view.
+const contents = [...document.querySelectorAll("nav a[href^='#']")].map((link) => [link, document.getElementById(decodeURIComponent(link.hash.slice(1)))]);
+function markPlace() {
+  const [current] = contents.findLast(([, section]) => section?.getBoundingClientRect().top < innerHeight / 3) ?? contents[0];
+  if (current.ariaCurrent) return;
+  for (const [link] of contents) link.ariaCurrent = link === current ? "location" : null;
+  const list = current.closest("ol");
+  list?.scrollTo(current.offsetLeft - 40, current.offsetTop - list.clientHeight / 2);
+}
+if (contents.length) {
+  addEventListener("scroll", markPlace, { passive: true });
+  markPlace();
 }

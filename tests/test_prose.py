@@ -5,15 +5,19 @@ import math
 import pytest
 
 from rocreport.base.errors import SpecError
+from rocreport.document.assets import Assets
 from rocreport.document.expressions import Undefined, evaluate
-from rocreport.document.prose import Assets, Prose
+from rocreport.document.prose import Prose
+from rocreport.writers import prose_html
 
 VALUES = {"job": {"values": 0.256, "rules": {"10": 3}, "ratio": math.inf, "ci": None, "name": "<b>*x*</b>"}}
 
 
 def render(text, folder=None):
     prose = Prose(VALUES, Assets(folder))
-    return prose.render(text, 3).strip(), [mistake.message for mistake, _ in prose.mistakes]
+    tokens = prose.parse(text)
+    html = "" if prose.mistakes else prose_html.render(tokens, 3)
+    return html.strip(), [mistake.message for mistake, _ in prose.mistakes]
 
 
 @pytest.mark.parametrize(
@@ -69,3 +73,46 @@ def test_an_undefined_value_says_which():
 def test_costly_and_unknown_expressions_are_refused(expression):
     with pytest.raises(SpecError):
         evaluate(expression, VALUES)
+
+
+def test_tokens_hold_no_html():
+    tokens = Prose(VALUES, Assets(None)).parse("### A\n\n#### B $x^{{ job.rules[10] }}$ {{ job.name }}")
+    assert [each.tag for each in tokens if each.type == "heading_open"] == ["h1", "h2"]
+    found = [(each.type, each.content) for each in tokens[4].children]
+    assert found == [("text", "B "), ("math_inline", "x^3"), ("text", " "), ("text", "<b>*x*</b>")]
+
+
+@pytest.mark.parametrize(
+    ("tex", "markup"),
+    [
+        (
+            r"\begin{aligned} a &= b \\[2pt] c &= d \end{aligned}",
+            '</mtr><mtr><mtd columnalign="right"><mi>c<',
+        ),
+        (r"\begin{gathered} a \\ b \end{gathered}", "<mtr><mtd><mi>b</mi></mtd></mtr>"),
+        (r"\boldsymbol{\mu}", "𝝁"),
+        (r"\mathbf{Ab1}", "<mi>𝐀</mi><mi>𝐛</mi><mn>𝟏</mn>"),
+        (r"\mathbf{\Sigma}", "𝚺"),
+        (r"\mathbb{RP}", "<mi>ℝ</mi><mi>ℙ</mi>"),
+        (r"\mathrm{d}x", '<mi mathvariant="normal">d</mi>'),
+        (r"\arg\max_k", ">arg</mo>"),
+        (r"\text{5\% \& \{a\}}", "5%\xa0&amp;\xa0{a}"),
+    ],
+)
+def test_math_needs_only_mathml_core(tex, markup):
+    html, mistakes = render(f"$${tex}$$")
+    assert (mistakes, markup in html) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("tex", "message"),
+    [
+        (r"\sqrt{" * 300 + "x" + "}" * 300, "limit of 100 levels"),
+        (r"\sqrt{" * 3000 + "x" + "}" * 3000, "limit of 100 levels"),
+        (r"\begin{alinged} a \end{alinged}", 'Did you mean "aligned"?'),
+        (r"a &= b \\ c &= d", r"between `\begin{aligned}`"),
+    ],
+    ids=range(4),
+)
+def test_math_that_would_be_garbled_is_refused(tex, message):
+    assert message in render(f"$${tex}$$")[1][0]

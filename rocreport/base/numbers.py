@@ -2,9 +2,38 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 UNDEFINED = "undefined"
+PLACES = 3
+
+# The spec's `digits`. Labels inside charts and plugins' sentences are made far from the spec, yet follow it.
+_digits: ContextVar[int | None] = ContextVar("digits", default=None)
+
+
+@contextmanager
+def using_digits(digits: int | None) -> Iterator[None]:
+    """Within the block, estimates have this many decimals. With None they follow their intervals."""
+    token = _digits.set(digits)
+    try:
+        yield
+    finally:
+        _digits.reset(token)
+
+
+def decimals(usual: int = PLACES, interval: Sequence[float] | None = None) -> int:
+    """The decimals of an estimate: the usual ones, as long as they give its interval's width 1 to 3 digits.
+
+    The spec's `digits` wins, but adds no decimals to a quantity that usually has few, such as a ratio.
+    """
+    if (digits := _digits.get()) is not None:
+        return digits if usual >= PLACES else min(usual, digits)
+    if not interval or None in interval or not 1e-7 < (width := interval[1] - interval[0]) < math.inf:
+        return usual
+    first = -math.floor(math.log10(width))
+    return max(0, first, min(usual, first + 2))
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -23,8 +52,9 @@ def exact(value: float) -> str:
     return number(value, 15)
 
 
-def fixed(value: float | None, places: int = 3) -> str:
+def fixed(value: float | None, places: int | None = None) -> str:
     """A fixed number of decimals, with more where those would turn a near miss into 0 or 1."""
+    places = decimals() if places is None else places
     if value is None or not math.isfinite(value) or 0 < abs(value) < 1e-6 or abs(value) >= 1e15:
         return number(value, 2)
     while places < 9 and round(value, places) in (0, 1) and value not in (0, 1) and abs(value) < 1:
@@ -32,7 +62,8 @@ def fixed(value: float | None, places: int = 3) -> str:
     return f"{value + 0.0:,.{places}f}".replace("-", "−")
 
 
-def percent(value: float | None, places: int = 1) -> str:
+def percent(value: float | None, places: int | None = None) -> str:
+    places = max(0, decimals() - 2) if places is None else places
     if value is None or not math.isfinite(value):
         return number(value)
     if 0 < abs(value) < 1e-8:
@@ -42,7 +73,7 @@ def percent(value: float | None, places: int = 1) -> str:
     return f"{100 * value + 0.0:.{places}f}%".replace("-", "−")
 
 
-def span(interval: Sequence[float] | None, places: int = 3) -> str:
+def span(interval: Sequence[float] | None, places: int | None = None) -> str:
     if interval is None:
         return UNDEFINED
     return f"{fixed(interval[0], places)} to {fixed(interval[1], places)}"
@@ -53,16 +84,17 @@ def level(confidence: float) -> str:
 
 
 def estimate(
-    value: float | None, interval: Sequence[float] | None, confidence: float, places: int = 3
+    value: float | None, interval: Sequence[float] | None, confidence: float, places: int = PLACES
 ) -> str:
     """An estimate in a sentence: 0.731 (95% CI 0.630 to 0.833)."""
+    places = decimals(places, interval)
     return fixed(value, places) + (f" ({level(confidence)} CI {span(interval, places)})" if interval else "")
 
 
 def p_value(p: float | None, *, named: bool = False) -> str:
     if p is not None and p < 0.001:
         return "p < 0.001" if named else "< 0.001"
-    return f"p = {fixed(p)}" if named else fixed(p)
+    return f"p = {fixed(p, 3)}" if named else fixed(p, 3)
 
 
 def digits_apart(values: Iterable[float], spread: float, least: int = 5) -> int:

@@ -1,13 +1,44 @@
 """Where the entries of a chart's key go, in pixels from the plot's lower left corner."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from rocreport.charts import text
+from rocreport.charts.theme import KEY, PANEL_LIMIT, Spec
 from rocreport.stats.arrays import Floats
 
 _SYMBOL, _ROW = 30, text.LINE + 3
+
+BOTTOM, RIGHT = "bottom", "right"
+
+
+def placing(place: str) -> list[dict[str, str]]:
+    """Vega-Lite's transforms that give each entry its `left` and `top`, from the expression for its place."""
+    return [
+        {"calculate": f"{place}[0] + ({place}[0] < 0 ? width : 0)", "as": "left"},
+        {"calculate": f"height + {place}[1]", "as": "top"},
+    ]
+
+
+def below() -> str:
+    return f"datum[width > {PANEL_LIMIT} ? 'wide' : 'narrow']"
+
+
+def is_key(layer: Spec) -> bool:
+    return isinstance(layer.get("mark"), dict) and layer["mark"].get("style") == KEY
+
+
+def move(layer: Spec, side: str) -> None:
+    """Puts a layer of a key under the plot, or in a column to its right."""
+    beside = [{"calculate": "width + 14", "as": "left"}, {"calculate": "8 + datum.column", "as": "top"}]
+    layer["transform"] = beside if side == RIGHT else placing(below())
+
+
+def column(labels: Sequence[list[str]]) -> list[int]:
+    """How far down each entry stands, if they stand under each other."""
+    return [0, *accumulate(len(lines) * text.LINE + 3 for lines in labels)][:-1]
 
 
 def flow(labels: Sequence[list[str]], room: float, top: float) -> list[list[int]]:

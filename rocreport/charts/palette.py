@@ -7,7 +7,10 @@ from rocreport.base.names import key
 
 # Charts hold these literal colours, so that exports need nothing else. A dark page swaps them by CSS.
 INK, MUTED, FAINT, GRID, PAPER = "#1c2430", "#566173", "#98a2b1", "#e7eaef", "#ffffff"
-_DARK_NEUTRALS = {INK: "#e6eaf0", MUTED: "#a6b0bf", FAINT: "#6b7686", GRID: "#2c333f", PAPER: "#161b22"}
+ACCENT = "#175fae"
+_DARK_NEUTRALS = {
+    INK: "#e6eaf0", MUTED: "#a6b0bf", FAINT: "#6b7686", GRID: "#2c333f", PAPER: "#161b22", ACCENT: "#7db8f5",
+}  # fmt: skip
 
 # Light and dark forms. Classes follow Okabe and Ito, scores Paul Tol: both are safe for colour-blind readers.
 _CLASSES = {
@@ -37,9 +40,13 @@ class Style:
 
 @dataclass
 class Palette:
-    """`colors` is the theme's: a list to take in turn, or a mapping from names."""
+    """`colors` is the theme's: a list to take in turn, or a mapping from names.
+
+    `score_titles` leads from a score's title to its name.
+    """
 
     colors: Sequence[str] | Mapping[str, str] | None = None
+    score_titles: dict[str, str] = field(default_factory=dict)
     _taken: dict[str, dict[str, Style]] = field(default_factory=dict)
 
     def of_class(self, name: str) -> Style:
@@ -50,6 +57,12 @@ class Palette:
 
     def of_group(self, name: str) -> Style:
         return self._style("group", name, list(_GROUPS))
+
+    def of_anything(self, name: str) -> Style:
+        """Of the score or the class that is called so, or else of a group."""
+        if name in self.score_titles:
+            return self.of_score(self.score_titles[name])
+        return self._taken.get("class", {}).get(key(name)) or self.of_group(name)
 
     def _style(self, role: str, name: str, cycle: Sequence[str]) -> Style:
         taken = self._taken.setdefault(role, {})

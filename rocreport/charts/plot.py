@@ -13,7 +13,7 @@ import numpy as np
 from rocreport.base.names import printable
 from rocreport.charts import keys, text
 from rocreport.charts.palette import FAINT, PAPER, Style
-from rocreport.charts.theme import HOVER, NARROW, PANEL, PANEL_LIMIT, title_lines
+from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
 
 Row = dict[str, Any]
@@ -47,6 +47,7 @@ class Axis:
         if self.names:
             lines = self.wrapped_names(upright=upright)
             axis |= {"values": list(range(len(lines))), "labelExpr": f"{json.dumps(lines)}[datum.value]"}
+            axis["style"] = NAMES
         return {"scale": scale, "axis": axis | dict(self.extra or {})}
 
 
@@ -94,7 +95,7 @@ class Plot:
         self._x_lines = max(map(len, x.wrapped_names(upright=False)), default=1)
         self._styles: list[Style] = []
         self._keys: list[tuple[str, int, str]] = []
-        self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], dict[str, str]]] = []
+        self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], list[Any]]] = []
         self._datasets: dict[str, list[Row]] = {}
         self.params: dict[str, float] = {}
 
@@ -120,12 +121,14 @@ class Plot:
         fields: Mapping[str, str] | None = None,
         tips: Sequence[str] = (),
         calculate: Mapping[str, str] | None = None,
+        transform: Sequence[Mapping[str, Any]] = (),
         **properties: Any,
     ) -> None:
         """Adds a layer of one Vega-Lite mark, with the mark's `properties`.
 
         `fields` maps Vega-Lite's channels to fields of the rows, by default x and y to their namesakes.
         `tips` are the titles of the fields t0, t1, ..., which the tooltip shows.
+        `transform` is Vega-Lite's, and comes before `calculate`, which maps new fields to their expressions.
         """
         if not isinstance(data, str):
             if not data:
@@ -139,7 +142,8 @@ class Plot:
             encoding["tooltip"] = [
                 alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)
             ]
-        self._layers.append((mark, data, encoding, properties, dict(calculate or {})))
+        formulas = [{"calculate": formula, "as": name} for name, formula in (calculate or {}).items()]
+        self._layers.append((mark, data, encoding, properties, [*transform, *formulas]))
 
     def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
         """Each series in the order of its rows."""
@@ -196,17 +200,20 @@ class Plot:
         labels = [text.wrap(label, self._least_width - 20) for label, _, _ in self._keys]
         top = 28 + text.LINE * (self._x_lines + len(self._x["axis"]["title"]))
         wide, narrow = (keys.flow(labels, room, top) for room in (self.width, self._least_width))
-        place = f"datum[width > {PANEL_LIMIT} ? 'wide' : 'narrow']"
-        if self.corner and (inside := keys.inset(labels, self.corner, self.width, self._traces())):
-            wide, place = inside, f"datum[width >= {self.width} ? 'wide' : 'narrow']"
         entries = [
-            {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": wide[at], "narrow": narrow[at]}
-            for at, ((_, k, symbol), lines) in enumerate(zip(self._keys, labels, strict=True))
+            {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": one, "narrow": other, "column": down}
+            for (_, k, symbol), lines, one, other, down in zip(
+                self._keys, labels, wide, narrow, keys.column(labels), strict=True
+            )
         ]
+        place = keys.below()
+        if self.corner and (inside := keys.inset(labels, self.corner, self.width, self._traces())):
+            entries = [entry | {"inside": spot} for entry, spot in zip(entries, inside, strict=True)]
+            place = f"(width >= {self.width} ? datum.inside : datum.narrow)"
 
         def at(dx: int) -> dict[str, Any]:
-            x = f"{place}[0] + {dx} + ({place}[0] < 0 ? width : 0)"
-            return {"x": {"expr": x}, "y": {"expr": f"height + {place}[1]"}}
+            spot = {"x": {"expr": f"datum.left + {dx}"}, "y": {"expr": "datum.top"}}
+            return spot | {"style": KEY, "transform": keys.placing(place)}
 
         lines, areas = ([each for each in entries if each["symbol"] == name] for name in ("line", "area"))
         points = [each for each in entries if each["symbol"] not in ("line", "area")]
@@ -221,7 +228,7 @@ class Plot:
         if self._keys:
             self._add_key()
         layers = []
-        for mark, data, encoding, properties, calculate in self._layers:
+        for mark, data, encoding, properties, transform in self._layers:
             layer = alt.Chart(
                 {"name": data},
                 mark={"type": mark, **properties},  # type: ignore[arg-type]
@@ -229,8 +236,8 @@ class Plot:
                     **{name: self._channel(name, field) for name, field in encoding.items()}
                 ),
             )
-            if calculate:
-                layer.transform = [{"calculate": formula, "as": name} for name, formula in calculate.items()]
+            if transform:
+                layer.transform = transform
             layers.append(layer)
         chart = alt.LayerChart(
             layer=layers,

@@ -9,7 +9,8 @@ Spec = dict[str, Any]
 
 # Widths of the plotting area. A chart wider than PANEL_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
-HOVER = "hover"
+# Styles that only mark a layer or an axis: points for tooltips, parts of the key, and an axis of names.
+HOVER, KEY, NAMES = "hover", "key", "names"
 
 
 def config(font: str | None) -> dict[str, Any]:
@@ -64,6 +65,11 @@ def serialise(chart: Any) -> Spec:
     # Below the top level, Altair leaves out whatever theme the caller has switched on.
     context = {"top_level": False, "pre_transform": False, "datasets": datasets}
     return {"$schema": SCHEMA_URL, **bare.to_dict(validate=False, context=context), "datasets": datasets}
+
+
+def is_fixed_data(name: str) -> bool:
+    """Whether a plot named these rows itself, in which case no explorer replaces them."""
+    return name[:1] == "d" and name[1:].isdigit()
 
 
 def title_lines(title: str, width: float) -> list[str]:

@@ -1,5 +1,6 @@
 """Sandboxed Jinja expressions over the results, with a bound on what one may cost."""
 
+import json
 import math
 import operator
 import re
@@ -34,11 +35,11 @@ class Undefined(Exception):
 class Absent:
     """Stands for an undefined result. It can be tested and printed; any other use raises Undefined."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, reason: str | None = None) -> None:
+        self.reason = reason or f"{name} is undefined"
 
     def refuse(self, *_: Any) -> NoReturn:
-        raise Undefined(f"{self.name} is undefined")
+        raise Undefined(self.reason)
 
     def __eq__(self, other: object) -> bool:
         return other is None or self.refuse()
@@ -50,6 +51,16 @@ class Absent:
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = refuse
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __pow__ = __rpow__ = __neg__ = __pos__ = refuse
     __iter__ = __len__ = __format__ = __hash__ = refuse
+
+
+class Earlier(dict[str, Any]):
+    """Part of a baseline. A key that it lacks is undefined, since the spec may have grown since."""
+
+    @classmethod
+    def of(cls, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return cls({name: cls.of(each) for name, each in value.items()})
+        return list(map(cls.of, value)) if isinstance(value, list) else value
 
 
 def _too_costly() -> NoReturn:
@@ -108,9 +119,9 @@ class _Sandbox(SandboxedEnvironment):
             "format": _format,
             "join": _join,
             "default": lambda value, other="": other if isinstance(value, Absent) else value,
-            "fixed": lambda value, places=3: numbers.fixed(value, _places(places)),
-            "percent": lambda value, places=1: numbers.percent(value, _places(places)),
-            "interval": lambda ends, places=3: numbers.span(ends, _places(places)),
+            "fixed": lambda value, places=None: numbers.fixed(value, places and _places(places)),
+            "percent": lambda value, places=None: numbers.percent(value, places and _places(places)),
+            "interval": lambda ends, places=None: numbers.span(ends, places and _places(places)),
         }
         self.tests["none"] = lambda value: value is None or isinstance(value, Absent)
         self.tests["defined"] = lambda value: not isinstance(value, Absent)
@@ -130,6 +141,8 @@ class _Sandbox(SandboxedEnvironment):
                 return Absent(quote(found)) if obj[found] is None else obj[found]
             if name in ("keys", "values", "items"):
                 return _Method(lambda: list(getattr(obj, name)()))
+            if isinstance(obj, Earlier):
+                return Absent(name, f"the baseline has no {quote(name)}")
             raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
         if isinstance(obj, str) and argument == "format":
             _check_widths(obj)
@@ -173,6 +186,47 @@ class _Method:
 _SANDBOX = _Sandbox()
 
 
+def _parse(expression: str) -> nodes.Node:
+    return nodes.Output([Parser(_SANDBOX, expression, state="variable").parse_expression()])
+
+
+def _path(node: nodes.Node) -> str | None:
+    """The node as text, if it only walks from a name through fixed keys."""
+    match node:
+        case nodes.Name(name=name):
+            return name
+        case nodes.Getattr(node=inner, attr=name) if start := _path(inner):
+            return f"{start}.{name}"
+        case nodes.Getitem(node=inner, arg=nodes.Const(value=name)) if start := _path(inner):
+            return f"{start}[{json.dumps(name, ensure_ascii=False)}]"
+        case nodes.Getitem(node=inner, arg=nodes.Neg(node=nodes.Const(value=at))) if start := _path(inner):
+            return f"{start}[-{at}]"
+    return None
+
+
+def _paths(node: nodes.Node) -> Iterator[str]:
+    if path := _path(node):
+        yield path
+    else:
+        for child in node.iter_child_nodes():
+            yield from _paths(child)
+
+
+def values_read(expression: str, results: Mapping[str, Any]) -> dict[str, Any]:
+    """The single results and intervals that a valid expression names, by path. An undefined one is None."""
+    found = {}
+    for path in _paths(_parse(expression)):
+        try:
+            value = evaluate(path, results)
+        except Undefined:
+            value = None
+        except SpecError:  # A method, or a branch that the expression does not take.
+            continue
+        if not isinstance(value, Mapping) and (not isinstance(value, list) or _size(value) <= 3):
+            found[path] = value
+    return found
+
+
 def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     """Raises Undefined if the value is, and SpecError if the expression is at fault."""
     if len(expression) > limits.EXPRESSION_CHARACTERS:
@@ -182,9 +236,7 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
         )
     try:
         compiled = _SANDBOX.compile_expression(expression, undefined_to_none=False)
-        for name in nodes.Output(
-            [Parser(_SANDBOX, expression, state="variable").parse_expression()]
-        ).find_all(nodes.Name):
+        for name in _parse(expression).find_all(nodes.Name):
             if name.name not in results:
                 raise LookupError(
                     f"there is no job {quote(name.name)}. {suggest(name.name, results, 'jobs')[:-1]}"

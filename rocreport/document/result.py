@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
@@ -13,23 +14,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A table cell with a fixed number of decimals. Its interval, if any, gets columns of its own in CSV."""
+    """A number that usually has `places` decimals. Its interval, if any, gets columns of its own in CSV."""
 
     value: float | None
     interval: Sequence[float] | None = None
     places: int = 3
 
+    def texts(self) -> tuple[str, str]:
+        """The value, and the interval or else nothing."""
+        places = numbers.decimals(self.places, self.interval)
+        return numbers.fixed(self.value, places), numbers.span(self.interval, places) if self.interval else ""
+
     def __str__(self) -> str:
-        text = numbers.fixed(self.value, self.places)
-        return f"{text} ({numbers.span(self.interval, self.places)})" if self.interval else text
+        value, interval = self.texts()
+        return f"{value} ({interval})" if interval else value
 
 
 @dataclass(frozen=True)
 class Formatted:
-    """A table cell that the page shows as `text` and CSV holds as `value`."""
+    """A table cell that the page shows as `text`, and CSV holds as `value` and `interval`."""
 
     value: float | None
     text: str
+    interval: Sequence[float] | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -66,12 +73,19 @@ class Headline:
 Cell = str | int | float | Estimate | Formatted | None
 
 
+def as_text(item: Cell | Sentence) -> str:
+    """A cell or a finding as a reader sees it."""
+    if isinstance(item, Integral):
+        return numbers.number(int(item))
+    return numbers.number(item) if item is None or isinstance(item, float) else str(item)
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows under headings, whole: a writer breaks them into pages.
 
-    `name` ends the name of its CSV file. A cell of None shows as "undefined". A `folded` table is detail,
-    which a page opens on request.
+    `name` ends the name of its CSV file, and each of `aliases` that of a copy. A cell of None shows as
+    "undefined". A `folded` table is detail, which a page opens on request.
     """
 
     name: str
@@ -79,6 +93,21 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     folded: bool = False
+    aliases: Sequence[str] = ()
+
+    def tidy(self) -> list[tuple[str, list[Any]]]:
+        """Each heading with its plain values. Intervals follow in columns of their own."""
+        found: list[tuple[str, list[Any]]] = []
+        for at, name in enumerate(self.columns):
+            cells = [row[at] for row in self.rows]
+            found.append(
+                (name, [each.value if isinstance(each, Estimate | Formatted) else each for each in cells])
+            )
+            ends = [getattr(each, "interval", None) for each in cells]
+            if any(ends):
+                found.append((f"{name}, low", [each[0] if each else None for each in ends]))
+                found.append((f"{name}, high", [each[1] if each else None for each in ends]))
+        return found
 
 
 @dataclass(frozen=True)

@@ -4,45 +4,42 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rocreport.base import numbers
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError, flatten
 from rocreport.base.names import quote
-from rocreport.document import expressions
-from rocreport.document.prose import Assets, Prose
+from rocreport.document.assets import Assets, Image
+from rocreport.document.checks import Check
 from rocreport.document.result import Result
 from rocreport.job import Context, Job
+from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.rows import Column
 from rocreport.sources.stores import NeedsRows
 from rocreport.spec import registry
-from rocreport.spec.model import Spec
+from rocreport.spec.model import CheckOptions, Spec
 
-RESULTS_VERSION = 1
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 Progress = Callable[[str], object]
 
 
-@dataclass(frozen=True)
-class Check:
-    expression: str
-    passed: bool
-    reason: str | None = None
-
-
 @dataclass
 class Run:
-    """`prose` is each job's text as HTML; `logo` and `css` are the theme's, ready for a page."""
+    """A spec, and what has come of it so far. `baseline` has earlier values by job, as `values` does."""
 
     spec: Spec
     catalog: Catalog
     assets: Assets
+    baseline: Mapping[str, Any] | None = None
     results: dict[str, Result] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
-    prose: dict[str, str] = field(default_factory=dict)
+    prose: dict[str, list["Token"]] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
-    logo: str = ""
+    logo: Image | None = None
     css: str = ""
 
     def stored(self) -> dict[str, Any]:
@@ -50,41 +47,52 @@ class Run:
         checks = [
             {name: value for name, value in asdict(each).items() if value is not None} for each in self.checks
         ]
-        return {"version": RESULTS_VERSION, "jobs": _plain(self.values, finite=True), "checks": checks}
+        return {"version": RESULTS_VERSION, **_plain({"jobs": self.values, "checks": checks}, finite=True)}
 
 
-def prepare(spec: Spec, frames: Mapping[str, Any]) -> Run:
+def prepare(spec: Spec, frames: Mapping[str, Any], baseline: Baseline | None = None) -> Run:
     catalog = Catalog(spec.sources, spec.folder, spec.settings.seed, frames, _expected_columns(spec))
-    return Run(spec, catalog, Assets(spec.folder))
+    return Run(spec, catalog, Assets(spec.folder), None if baseline is None else jobs_of(baseline))
 
 
 def execute(run: Run, progress: Progress, finished: Callable[[str], object] = str) -> None:
     """Carries on past a mistake where it can, and then raises them all. `finished` gets each job's id."""
-    spec, settings = run.spec, run.spec.settings
-    for name, job in spec.jobs.items():
-        if not _rests_on_broken_source(job, spec):
-            progress(f"Computing {name}")
-            with _collecting(spec, spec.places[name]), blaming_plugin(job):
-                result = Context(settings, run.catalog, job.source).run(job)
-                notes = [asdict(note) for note in result.notes]
-                run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
-                run.results[name] = result
-            if not spec.problems:
-                finished(name)
-    if not spec.broken_sources:
-        for name in spec.sources:  # A mistake in a source that no job reads is still a mistake.
-            with _collecting(spec, ()), suppress(NeedsRows):
-                if isinstance(source := run.catalog.get(name), Dataset):
-                    source.size()
-    _write_prose(run)
-    _run_checks(run)
+    spec = run.spec
+    with numbers.using_digits(spec.settings.digits):
+        for name, job in spec.jobs.items():
+            if not _rests_on_broken_source(job, spec):
+                progress(f"Computing {name}")
+                with collecting(spec, spec.places[name]), blaming_plugin(job):
+                    _compute(run, name, job)
+                if name in run.results:
+                    finished(name)
+        if not spec.broken_sources:
+            _open_sources(run)
+        _write_prose(run)
+        _run_checks(run)
     _load_theme(run)
     if spec.problems:
         raise RocreportError(*spec.problems)
 
 
+def _compute(run: Run, name: str, job: Job) -> None:
+    result = Context(run.spec.settings, run.catalog, job.source).run(job)
+    notes = [asdict(note) for note in result.notes]
+    run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
+    run.results[name] = result
+
+
+def _open_sources(run: Run) -> None:
+    """A mistake in a source that no job reads is still a mistake."""
+    for name in run.spec.sources:
+        with collecting(run.spec, ()), suppress(NeedsRows):
+            if isinstance(source := run.catalog.get(name), Dataset):
+                source.size()
+
+
 @contextmanager
-def _collecting(spec: Spec, at: Keys) -> Iterator[None]:
+def collecting(spec: Spec, at: Keys) -> Iterator[None]:
+    """Adds the block's mistakes, which lie under `at`, to the spec's problems."""
     try:
         yield
     except* SpecError as group:
@@ -120,7 +128,7 @@ def _rests_on_broken_source(job: Job, spec: Spec) -> bool:
 def _expected_columns(spec: Spec) -> dict[str, list[Column]]:
     expected: dict[str, list[Column]] = {}
     for name, job in spec.jobs.items():
-        with _collecting(spec, spec.places[name]), blaming_plugin(job):
+        with collecting(spec, spec.places[name]), blaming_plugin(job):
             for numeric, columns in ((False, job.group_columns()), (True, job.number_columns())):
                 for at, column in columns.items():
                     wanted = Column(column, (TOP, *spec.places[name], *at), numeric)
@@ -134,37 +142,55 @@ def _expected_columns(spec: Spec) -> dict[str, list[Column]]:
 
 def _scope(run: Run) -> dict[str, Any]:
     """A job that failed is undefined, so that what refers to it adds no message of its own."""
-    return {name: run.values.get(name, expressions.Absent(name)) for name in run.spec.places}
+    from rocreport.document.expressions import Absent, Earlier
+
+    jobs = {name: run.values.get(name, Absent(name)) for name in run.spec.places}
+    if run.baseline is None:
+        return {"baseline": Absent("baseline", "no baseline was given")} | jobs
+    return {"baseline": Earlier.of(run.baseline)} | jobs
 
 
 def _write_prose(run: Run) -> None:
-    for name, job in run.spec.jobs.items():
-        if job.text:
-            prose = Prose(_scope(run), run.assets)
-            run.prose[name] = prose.render(job.text, 3 if job.title or job.heading else 2)
-            for mistake, line in prose.mistakes:
-                run.spec.report(mistake.under(*run.spec.places[name], "text"), line=line)
+    if not (texts := {name: job.text for name, job in run.spec.jobs.items() if job.text}):
+        return
+    from rocreport.document.prose import Prose
+
+    scope = _scope(run)
+    for name, text in texts.items():
+        prose = Prose(scope, run.assets)
+        run.prose[name] = prose.parse(text)
+        for mistake, line in prose.mistakes:
+            run.spec.report(mistake.under(*run.spec.places[name], "text"), line=line)
 
 
 def _run_checks(run: Run) -> None:
-    for index, expression in enumerate(run.spec.settings.checks):
-        with _collecting(run.spec, ("checks", index)):
-            try:
-                passed = expressions.evaluate(expression, _scope(run))
-            except expressions.Undefined as reason:
-                run.checks.append(Check(expression, False, str(reason)))
-                continue
-            if not isinstance(passed, bool):
-                found = f"{quote(expression)} gives {expressions.show(passed)[:40]}, not true or false"
-                raise SpecError(f"{found}. Compare it with something, as in `... >= 0.8`.")
-            run.checks.append(Check(expression, passed))
+    if not run.spec.settings.checks:
+        return
+    scope = _scope(run)
+    for index, given in enumerate(run.spec.settings.checks):
+        with collecting(run.spec, ("checks", index, *([] if isinstance(given, str) else ["that"]))):
+            run.checks.append(_check(CheckOptions(that=given) if isinstance(given, str) else given, scope))
+
+
+def _check(options: CheckOptions, scope: Mapping[str, Any]) -> Check:
+    from rocreport.document import expressions
+
+    expression, reason = options.that, None
+    try:
+        passed = expressions.evaluate(expression, scope)
+    except expressions.Undefined as undefined:
+        passed, reason = False, str(undefined)
+    if not isinstance(passed, bool):
+        found = f"{quote(expression)} gives {expressions.show(passed)[:40]}, not true or false"
+        raise SpecError(f"{found}. Compare it with something, as in `... >= 0.8`.")
+    return Check(expression, passed, reason, options.name, expressions.values_read(expression, scope))
 
 
 def _load_theme(run: Run) -> None:
     theme = run.spec.settings.theme
-    with _collecting(run.spec, ("theme", "logo")):
-        run.logo = run.assets.image(theme.logo) if theme.logo else ""
-    with _collecting(run.spec, ("theme", "css")):
+    with collecting(run.spec, ("theme", "logo")):
+        run.logo = run.assets.image(theme.logo) if theme.logo else None
+    with collecting(run.spec, ("theme", "css")):
         css = theme.css or ""
         run.css = run.assets.read(css).decode("utf-8-sig", "replace") if css.endswith(".css") else css
 

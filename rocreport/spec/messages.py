@@ -1,6 +1,6 @@
 """Pydantic's validation errors, put into words: where, what was found, and the remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -24,7 +24,9 @@ _TYPES = {
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
-def mistakes(error: ValidationError, model: type[BaseModel], data: Any) -> Iterator[tuple[SpecError, bool]]:
+def mistakes(
+    error: ValidationError, model: type[BaseModel], data: Any, more_keys: Sequence[str] = ()
+) -> Iterator[tuple[SpecError, bool]]:
     """One mistake for each place, and whether it lies in the key rather than in the value."""
     places: dict[Keys, list[ErrorDetails]] = {}
     for each in error.errors():
@@ -32,11 +34,12 @@ def mistakes(error: ValidationError, model: type[BaseModel], data: Any) -> Itera
     for path, errors in places.items():
         # A union fails once for each of its members. The one that got furthest says the most.
         specific = [each for each in errors if each["type"] not in (*_TYPES, "literal_error")]
-        if specific:
-            yield (
-                SpecError(_specific(specific[0], path, model), *path),
-                specific[0]["type"] == "extra_forbidden",
-            )
+        if specific and specific[0]["type"] == "extra_forbidden":
+            known = [*_keys_at(model, path[:-1]), *(() if path[1:] else more_keys)]
+            remedy = suggest(str(path[-1]), known, "keys")
+            yield SpecError(f"There is no key {quote(path[-1])} here. {remedy}", *path), True
+        elif specific:
+            yield SpecError(_specific(specific[0], path), *path), False
         elif not any(other[: len(path)] == path and other != path for other in places):
             yield SpecError(_wrong_type(errors, path), *path), False
 
@@ -82,13 +85,8 @@ def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
     ).strip()
 
 
-def _specific(error: ErrorDetails, path: Keys, model: type[BaseModel]) -> str:
+def _specific(error: ErrorDetails, path: Keys) -> str:
     kind, context, subject = error["type"], error.get("ctx", {}), _subject(path)
-    if kind == "extra_forbidden":
-        return (
-            f"There is no key {quote(path[-1])} here. "
-            f"{suggest(str(path[-1]), _keys_at(model, path[:-1]), 'keys')}"
-        )
     if kind == "missing":
         return f"The key {subject} is missing. Add it."
     if kind == "value_error":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -12,13 +12,14 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote
-from rocreport.base.options import Name, one_or_more
+from rocreport.base.options import Name, Options, one_or_more
 from rocreport.base.version import VERSION
 from rocreport.job import Job
 from rocreport.kit.contract import Inference
 from rocreport.sources.options import SourceOptions
 from rocreport.spec import messages, registry
 from rocreport.spec.document import Document
+from rocreport.spec.layout import Layout, layout_keys
 from rocreport.spec.theme import Theme
 
 FORMAT_VERSION = 1
@@ -27,6 +28,13 @@ _RESERVED = {
 }  # fmt: skip
 
 M = TypeVar("M", bound=BaseModel)
+
+
+class CheckOptions(Options):
+    name: Name | None = None
+    """What the check asks, in words."""
+    that: str
+    """The expression that must be true."""
 
 
 class Settings(Inference):
@@ -40,10 +48,12 @@ class Settings(Inference):
     """Tables and models, by name."""
     jobs: Annotated[list[Any], Field(min_length=1, max_length=limits.JOBS)]
     """The sections of the report, in order."""
-    checks: Annotated[list[str], Field(max_length=limits.POINTS), one_or_more(str)] = Field(
-        default_factory=list
-    )
-    """Expressions over the results. If one is false, the build ends with exit code 3."""
+    checks: Annotated[
+        list[str | CheckOptions], Field(max_length=limits.POINTS), one_or_more(str | CheckOptions)
+    ] = Field(default_factory=list)
+    """Expressions over the results, or `{name, that}`. If one is false, the build ends with exit code 3."""
+    digits: Annotated[int, Field(ge=1, le=8)] | None = None
+    """Decimals of the estimates that a reader sees. By default 3, or what an interval's width calls for."""
     theme: Theme = Theme()
     """Colours, font, logo and extra CSS."""
 
@@ -68,6 +78,7 @@ class Spec:
     sources: dict[str, SourceOptions] = field(default_factory=dict)
     broken_sources: set[str] = field(default_factory=set)
     jobs: dict[str, Job] = field(default_factory=dict)
+    layouts: dict[str, Layout] = field(default_factory=dict)
     places: dict[str, Keys] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -79,11 +90,12 @@ class Spec:
         if (problem := self.document.explain(mistake, **where)) not in self.problems:
             self.problems.append(problem)
 
-    def check(self, model: type[M], data: Any, at: Keys) -> M | None:
+    def check(self, model: type[M], data: Any, at: Keys, more_keys: Sequence[str] = ()) -> M | None:
+        """`more_keys` may stand beside the model's own, so a mistyped key may have meant one of them."""
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            for mistake, on_key in list(messages.mistakes(error, model, data))[:20]:
+            for mistake, on_key in list(messages.mistakes(error, model, data, more_keys))[:20]:
                 self.report(mistake.under(*at), on_key=on_key)
             return None
 
@@ -139,10 +151,17 @@ def _add_jobs(spec: Spec, jobs: list[Any]) -> None:
         try:
             _check_id(name, spec)
             spec.places[name] = at
-            if job := spec.check(registry.load(kind), data, at):
-                spec.jobs[name] = job
+            _add_job(spec, name, registry.load(kind), data)
         except SpecError as mistake:
             spec.report(mistake.under(*at))
+
+
+def _add_job(spec: Spec, name: str, kind: type[Job], data: dict[str, Any]) -> None:
+    at, shared = spec.places[name], layout_keys(kind)
+    job = spec.check(kind, {key: value for key, value in data.items() if key not in shared}, at, shared)
+    layout = spec.check(Layout, {key: value for key, value in data.items() if key in shared}, at)
+    if job:
+        spec.jobs[name], spec.layouts[name] = job, layout or Layout()
 
 
 def _check_id(name: str, spec: Spec) -> None:

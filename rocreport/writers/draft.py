@@ -1,75 +1,99 @@
-"""A spec on its way to a page."""
+"""A spec on its way to a report."""
 
 import hashlib
 import json
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from rocreport.base.errors import RocreportError
+from rocreport.base.errors import RocreportError, SpecError, flatten
 from rocreport.base.names import from_system, quote, suggest
+from rocreport.charts import theme
 from rocreport.charts.palette import Palette
+from rocreport.document.model import Document, Section
+from rocreport.pipeline.baseline import Baseline
+from rocreport.pipeline.compose import compose
 from rocreport.pipeline.run import Progress, Run, execute, prepare
-from rocreport.spec import document
+from rocreport.spec import document as yaml
 from rocreport.spec.model import validate
-from rocreport.writers import page, summary
-from rocreport.writers.pictures import Panel
+from rocreport.writers import pictures
+from rocreport.writers.panels import Panel, start_drawing
 from rocreport.writers.sections import Sections
 
 
 class Draft:
-    """A spec on its way to a page. The command line and the site plugins work through this."""
+    """A spec on its way to a report. The command line and the site plugins work through this."""
 
     def __init__(
-        self, parsed: document.Document, folder: Path, data: Mapping[str, Any] | None = None
+        self,
+        parsed: yaml.Document,
+        folder: Path,
+        data: Mapping[str, Any] | None = None,
+        baseline: Baseline | None = None,
     ) -> None:
-        self.run: Run = prepare(validate(parsed, folder, data or ()), data or {})
+        self.run: Run = prepare(validate(parsed, folder, data or ()), data or {}, baseline)
         self.sections = Sections(self.run, Palette(self.run.spec.settings.theme.colors))
         self.path: Path | None = None
+        self.baseline_path = baseline if isinstance(baseline, Path) else None
         self._hashes: dict[str, str] = {}
         self._early: dict[str, dict[str, Panel]] = {}
 
     @classmethod
-    def of_file(cls, path: Path, data: Mapping[str, Any] | None = None, name: str | None = None) -> "Draft":
-        parsed, raw = document.read(path, name)
-        draft = cls(parsed, path.absolute().parent, data)
+    def of_file(
+        cls,
+        path: Path,
+        data: Mapping[str, Any] | None = None,
+        name: str | None = None,
+        baseline: Baseline | None = None,
+    ) -> "Draft":
+        parsed, raw = yaml.read(path, name)
+        draft = cls(parsed, path.absolute().parent, data, baseline)
         draft.path = path.absolute()
         draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
         return draft
 
     def compute(self, progress: Progress = str) -> "Draft":
-        execute(self.run, progress)
+        execute(self.run, progress, self._try_charts)
         return self
 
     def compute_for_page(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
         """Hashes the inputs meanwhile. With `draw`, each job is drawn while the next is computed."""
+        hashing: dict[str, Future[str]] = {}
+
+        def hash_new_files() -> None:
+            for name, path in (self.run.catalog.files | self.run.assets.used).items():
+                if name not in hashing:
+                    hashing[name] = hasher.submit(_sha256, path)
+
+        def finished(name: str) -> None:
+            self._try_charts(name)
+            if not self.run.spec.problems:
+                hash_new_files()
+                if draw:
+                    self._early[name] = start_drawing(self.sections[name])
+
         with ThreadPoolExecutor(1) as hasher:
-            hashing: dict[str, Any] = {}
-
-            def finished(name: str | None) -> None:
-                files = self.run.catalog.files | self.run.assets.used
-                hashing.update(
-                    {
-                        each: hasher.submit(summary.sha256, path)
-                        for each, path in files.items()
-                        if each not in hashing
-                    }
-                )
-                if draw and name:
-                    self._early[name] = self.sections[name].panels()
-
             execute(self.run, progress, finished)
-            finished(None)
-            self._hashes |= {
-                Path(name).name if name in self.run.assets.used else name: each.result()
-                for name, each in hashing.items()
-            }
+            hash_new_files()
+            for name, each in hashing.items():
+                self._hashes[Path(name).name if name in self.run.assets.used else name] = each.result()
         return self
+
+    def _try_charts(self, name: str) -> None:
+        """Some mistakes in the spec's own Vega-Lite, such as those in expressions, show only in drawing."""
+        for chart, at in self.sections.authored(name):
+            try:
+                pictures.convert(theme.serialise(chart), "svg").result()
+            except RocreportError as error:
+                reason = str(error).partition("    at ")[0].split("failed:")[-1]
+                problem = f"Vega-Lite cannot draw this: {' '.join(reason.split()).removesuffix('.')}"
+                self.run.spec.report(SpecError(f"{problem}. Correct it.", *at))
 
     @property
     def inputs(self) -> list[Path]:
-        return [*filter(None, [self.path]), *self.run.catalog.files.values(), *self.run.assets.used.values()]
+        own = filter(None, [self.path, self.baseline_path])
+        return [*own, *self.run.catalog.files.values(), *self.run.assets.used.values()]
 
     def jobs(self, only: str | None = None) -> list[str]:
         names = list(self.run.spec.jobs)
@@ -79,15 +103,35 @@ class Draft:
             )
         return names if only is None else [only]
 
-    def panels(self, only: str | None = None) -> dict[str, dict[str, Panel]]:
-        return {name: self._early.get(name) or self.sections[name].panels() for name in self.jobs(only)}
+    def panels(self, only: str | None = None) -> dict[str, None]:
+        return dict.fromkeys(self.jobs(only))
+
+    def document(self, job: str | None = None, show: Sequence[str] | None = None) -> Document:
+        """The whole report, or that of one job. `show` picks a job's charts and tables, as in a spec."""
+        sections: list[Section] = [self.sections[name] for name in self.jobs(job)]
+        if show is not None:
+            if len(sections) > 1:
+                raise RocreportError("`show` names the charts and tables of one job. Add `job` with its id.")
+            try:
+                sections = [sections[0].showing(show)]
+            except ExceptionGroup as group:
+                where = f"{self.run.spec.document.name}, job {quote(sections[0].id)}"
+                raise RocreportError(*(f"{where}: {each.message}" for each in flatten(group))) from None
+        return compose(self.run, sections, self.sections.palette.dark(), self._hashes)
 
     def page(self, *, static: bool = False, templates: Path | None = None) -> bytes:
-        return page.report(
-            self.sections, self.panels(), self._hashes, static=static, templates=templates
-        ).encode()
+        from rocreport.writers import page
+
+        return page.report(self.document(), self._early, static=static, templates=templates).encode()
 
     def results_file(self) -> bytes:
-        return (json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode(
-            errors="replace"
-        )
+        text = json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False)
+        return f"{text}\n".encode(errors="replace")
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise RocreportError(f"Cannot read {path} any more: {error.strerror}. Build again.") from None

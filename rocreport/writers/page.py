@@ -1,4 +1,4 @@
-"""Sections to HTML, through Jinja2 templates that a user's folder can override."""
+"""A document to HTML, through Jinja2 templates that a user's folder can override."""
 
 import base64
 import hashlib
@@ -13,13 +13,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from rocreport.base import numbers
 from rocreport.base.errors import RocreportError
-from rocreport.base.names import printable, stopped
-from rocreport.base.numbers import exact, number
+from rocreport.base.names import plural, printable, stopped
 from rocreport.charts.palette import lighten
-from rocreport.writers import runtime, summary, tables
-from rocreport.writers.pictures import Panel
-from rocreport.writers.sections import Sections
+from rocreport.document.model import Document
+from rocreport.document.result import Cell, Estimate, Figure, Table, as_text
+from rocreport.writers import prose_html, runtime, tables
+from rocreport.writers.panels import Panel, start_drawing
 
 Panels = Mapping[str, Mapping[str, Panel]]
 
@@ -48,6 +49,18 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
+def _cell(cell: Cell) -> str:
+    """An interval is set apart, so that it can be quieter and take a line of its own."""
+    if not (isinstance(cell, Estimate) and cell.interval):
+        return as_text(cell)
+    return Markup("{} <span>({})</span>").format(*cell.texts())
+
+
+def _spare(table: Table) -> int:
+    """The percentage of the width to leave empty, so that the columns of a narrow table stay together."""
+    return max(0, round(100 - 100 * (1.35 * sum(tables.widths(table, as_text)) + 12) / tables.ROOM))
+
+
 def _environment(folder: Path | None) -> jinja2.Environment:
     own = jinja2.FunctionLoader(_builtin)
     if folder and not folder.is_dir():
@@ -65,14 +78,24 @@ def _environment(folder: Path | None) -> jinja2.Environment:
     )
     environment.filters |= {
         "script_json": _script_json,
-        "cell": tables.cell_text,
+        "text": as_text,
+        "cell": _cell,
+        "blocks": lambda table: tables.blocks(table, as_text),
+        "spare": _spare,
+        "prose": lambda tokens, top_level: Markup(prose_html.render(tokens, top_level)),
+        "plural": plural,
+        "level": numbers.level,
         "is_text": tables.is_text,
         "csv_url": lambda table: f"data:text/csv;charset=utf-8;base64,{_base64(tables.to_csv(table))}",
-        "exact": exact,
-        "number": number,
+        "exact": numbers.exact,
+        "number": numbers.number,
         "stopped": stopped,
         "lighten": lighten,
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
+    }
+    environment.tests |= {
+        "figure": lambda part: isinstance(part, Figure),
+        "estimate": lambda cell: isinstance(cell, Estimate),
     }
     return environment
 
@@ -92,77 +115,64 @@ def _policy(scripts: list[str]) -> str:
     return f"default-src 'none'; {allowed}" + (f"; script-src {hashes}" if scripts else "")
 
 
-def render(
+def _render(
     template: str,
-    sections: Sections,
-    panels: Panels,
+    document: Document,
+    drawn: Panels,
     *,
     static: bool = False,
     runtime_url: str | None = None,
     templates: Path | None = None,
-    **more: Any,
 ) -> str:
-    """The jobs in `panels`. With `runtime_url`, the scripts are linked instead of inlined."""
-    run = sections.run
-    live = not static
-    inline = live and runtime_url is None
-    needs_vega = inline and any(panels.values())
-    scripts = [runtime.page_script()] * inline + ([runtime.vega().text] if needs_vega else [])
+    """`drawn` has the sections that are being drawn already. With `runtime_url`, the scripts are linked."""
+    panels = {each.id: drawn.get(each.id) or start_drawing(each) for each in document.sections}
+    inline = not static and runtime_url is None
+    vega = runtime.vega() if inline and any(panels.values()) else None
+    scripts = [*([runtime.page_script()] if inline else []), *([vega.text] if vega else [])]
     context = {
-        "title": run.spec.title,
-        "subtitle": run.spec.settings.subtitle,
-        "theme": run.spec.settings.theme,
-        "logo": run.logo,
-        "extra_css": Markup(run.css.replace("</", "<\\/")),
-        "sections": [sections[name] for name in panels],
+        "document": document,
+        "title": document.title,
+        "subtitle": document.subtitle,
+        "results": document.results,
+        "checks": document.checks,
+        "sections": document.sections,
         "panels": panels,
-        "prose": {name: Markup(html) for name, html in run.prose.items()},
-        "results": run.values,
-        "checks": run.checks,
-        "dark": sections.palette.dark(),
-        "live": live,
+        "extra_css": Markup(document.look.css.replace("</", "<\\/")),
+        "live": not static,
         "policy": None if runtime_url else _policy(scripts),
         "runtime_url": runtime_url,
         "page_script": Markup(runtime.page_script()) if inline else None,
-        "vega": _base64(runtime.vega().packed) if needs_vega else None,
+        "vega": _base64(vega.packed) if vega else None,
     }
     try:
-        return printable(_environment(templates).get_template(template).render(context | more))
+        with numbers.using_digits(document.digits):
+            return printable(_environment(templates).get_template(template).render(context))
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         if templates is None:
             raise
-        frames = [
-            each
-            for each in traceback.extract_tb(error.__traceback__)
-            if Path(each.filename).is_relative_to(templates)
-        ]
-        place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else str(templates)
-        hint = 'To change one block, start with {% extends "base/NAME.html" %}.'
-        raise RocreportError(
-            f"{place}: This template fails: {type(error).__name__}: {error}. {hint}"
-        ) from None
+        raise _blame(error, templates) from None
 
 
-def report(
-    sections: Sections, panels: Panels, hashes: Mapping[str, str], *, static: bool, templates: Path | None
-) -> str:
-    run = sections.run
-    notes: dict[str, str] = {}
-    for name, result in run.results.items():
-        for note in result.notes:
-            notes.setdefault(note.message, name)
-    about: dict[str, Any] = {
-        "sources": summary.sources(run),
-        "methods": summary.methods(run),
-        "software": summary.software(run),
-    }
-    return render(
-        "report.html",
-        sections,
-        panels,
-        static=static,
-        templates=templates,
-        warnings=notes,
-        hashes=hashes,
-        **about,
-    )
+def _blame(error: Exception, templates: Path) -> RocreportError:
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [each for each in stack if Path(each.filename).is_relative_to(templates)]
+    place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else str(templates)
+    hint = 'To change one block, start with {% extends "base/NAME.html" %}.'
+    return RocreportError(f"{place}: This template fails: {type(error).__name__}: {error}. {hint}")
+
+
+def report(document: Document, drawn: Panels, *, static: bool, templates: Path | None) -> str:
+    return _render("report.html", document, drawn, static=static, templates=templates)
+
+
+def frame(document: Document, runtime_url: str | None = None) -> str:
+    """The sections alone, to stand inside another page."""
+    return _render("frame.html", document, {}, runtime_url=runtime_url)
+
+
+def render(_: str, sections: Any, jobs: Mapping[str, object], runtime_url: str | None = None) -> str:
+    """The former name of `frame`."""
+    from rocreport.pipeline.compose import compose
+
+    chosen = [sections[name] for name in jobs]
+    return frame(compose(sections.run, chosen, sections.palette.dark(), {}), runtime_url)

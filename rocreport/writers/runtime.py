@@ -13,7 +13,10 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.output import write_files
 from rocreport.writers import engine
 
-_PARTS = ("format.js", "cutoff.js", "regions.js", "explorer.js", "download.js", "page.js")
+_PARTS = (
+    "format.js", "normals.js", "plane.js", "cutoff.js", "regions.js", "explorer.js", "download.js", "page.js",
+    "frame.js",
+)  # fmt: skip
 
 
 def asset(name: str) -> str:

@@ -1,22 +1,66 @@
-"""A result's table as text for the page and as CSV."""
+"""A table as CSV, and in blocks that fit a page."""
 
 import csv
 import io
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral, Real
 
-from rocreport.base.numbers import number
-from rocreport.document.result import Cell, Estimate, Formatted, Table
+from rocreport.charts.text import width as text_width
+from rocreport.document.result import Cell, Table
 
-
-def cell_text(cell: Cell) -> str:
-    if isinstance(cell, Integral):
-        return number(int(cell))
-    return number(cell) if cell is None or isinstance(cell, float) else str(cell)
+# In ems: the width of a page, the gap between columns, and the width beyond which a text is wrapped.
+ROOM, _GAP, _WRAPPED = 62, 1.4, 13
 
 
 def is_text(table: Table, column: int) -> bool:
     return all(isinstance(row[column], str) for row in table.rows)
+
+
+def widths(table: Table, text: Callable[[Cell], str]) -> list[float]:
+    """What each column needs, in ems, if headings and long texts wrap and numbers do not."""
+    needs = []
+    for at, heading in enumerate(table.columns):
+        cells = max((text_width(each, 1) for each in {text(row[at]) for row in table.rows}), default=0)
+        word = max((text_width(each, 1.07) for each in heading.split()), default=0)
+        least = min(max(word, text_width(heading, 1) / 3), _WRAPPED)
+        needs.append(max(least, min(cells, _WRAPPED) if is_text(table, at) else cells) + _GAP)
+    return needs
+
+
+def blocks(table: Table, text: Callable[[Cell], str], room: float = ROOM) -> list[Table]:
+    """The table's columns in as few blocks as fit the room, about equally wide.
+
+    The columns that name the rows, which are the first and any texts right after it, repeat in each.
+    """
+    needs = widths(table, text)
+    if sum(needs) <= room or len(needs) < 3:
+        return [table]
+    names = 1
+    while names < len(needs) - 2 and is_text(table, names) and sum(needs[: names + 1]) < room / 2:
+        names += 1
+    free = room - sum(needs[:names])
+    most = len(needs)
+    groups = _packed(needs, names, free, most)
+    even = _packed(needs, names, free, math.ceil((most - names) / len(groups)))
+    return [
+        replace(
+            table,
+            columns=[table.columns[at] for at in columns],
+            rows=[[row[at] for at in columns] for row in table.rows],
+        )
+        for columns in ([*range(names), *group] for group in (even if len(even) == len(groups) else groups))
+    ]
+
+
+def _packed(needs: list[float], first: int, free: float, most: int) -> list[list[int]]:
+    groups: list[list[int]] = [[]]
+    for at in range(first, len(needs)):
+        if groups[-1] and (len(groups[-1]) == most or sum(needs[each] for each in [*groups[-1], at]) > free):
+            groups.append([])
+        groups[-1].append(at)
+    return groups
 
 
 def _field(value: object) -> str:
@@ -34,18 +78,9 @@ def _field(value: object) -> str:
 
 def to_csv(table: Table) -> bytes:
     """Numbers in full, and intervals in columns of their own. The BOM tells Excel that it is UTF-8."""
-    wide = [any(getattr(row[at], "interval", None) for row in table.rows) for at in range(len(table.columns))]
+    columns = table.tidy()
     stream = io.StringIO()
     writer = csv.writer(stream)
-    writer.writerow(
-        _field(name + end)
-        for name, three in zip(table.columns, wide, strict=True)
-        for end in ("", ", low", ", high")[: 3 if three else 1]
-    )
-    for row in table.rows:
-        fields: list[object] = []
-        for cell, three in zip(row, wide, strict=True):
-            fields.append(cell.value if isinstance(cell, Estimate | Formatted) else cell)
-            fields += (getattr(cell, "interval", None) or (None, None)) if three else ()
-        writer.writerow(map(_field, fields))
+    writer.writerow(_field(name) for name, _ in columns)
+    writer.writerows(zip(*(map(_field, values) for _, values in columns), strict=True))
     return stream.getvalue().encode("utf-8-sig", "replace")

@@ -1,0 +1,81 @@
+"""The images and style sheets that a spec pulls into its report."""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, quote
+from rocreport.sources.readers.files import beside
+
+_MEDIA_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture's bytes."""
+
+    content: bytes
+    media_type: str
+
+    @property
+    def suffix(self) -> str:
+        return next((suffix for suffix, each in _MEDIA_TYPES.items() if each == self.media_type), "")
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{base64.b64encode(self.content).decode()}"
+
+
+@dataclass
+class Assets:
+    """Reads files beside a spec, and remembers which."""
+
+    folder: Path
+    used: dict[str, Path] = field(default_factory=dict)
+
+    def read(self, name: str) -> bytes:
+        path = self.used[name] = beside(self.folder, name)
+        try:
+            with path.open("rb") as stream:
+                content = stream.read(limits.IMAGE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise SpecError(f"Cannot read {quote(name)}: {reason}. Paths are relative to the spec.") from None
+        if len(content) > limits.IMAGE_BYTES:
+            raise SpecError(
+                f"{quote(name)} is larger than the limit of {limits.IMAGE_BYTES:,} bytes. Shrink it."
+            )
+        return content
+
+    def image(self, name: str) -> Image:
+        if name.startswith("data:image/"):
+            return _from_data_url(name)
+        if re.match(r"([a-z]+:)?//", name, re.IGNORECASE):
+            raise SpecError(
+                f"The image {quote(name)} is remote, and a report loads nothing. Save it beside the spec."
+            )
+        if (media_type := _MEDIA_TYPES.get(Path(name).suffix.lower())) is None:
+            raise SpecError(
+                f"{quote(name)} is not an image. Give a file that ends in {listing(_MEDIA_TYPES, 'or')}."
+            )
+        return Image(self.read(name), media_type)
+
+
+def _from_data_url(url: str) -> Image:
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url) as stream:
+            return Image(stream.read(), stream.headers.get_content_type())
+    except ValueError:
+        raise SpecError(f"The image {quote(url)} is damaged. Save it as a file beside the spec.") from None

@@ -1,0 +1,93 @@
+"""What became of a spec's checks, and what has moved since a baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocreport.base import numbers
+from rocreport.base.names import plural
+from rocreport.document.result import Cell, Estimate, Formatted, Table
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check's outcome. `saw` has the results that it read, by path; `reason` names an undefined one."""
+
+    expression: str
+    passed: bool
+    reason: str | None = None
+    name: str | None = None
+    saw: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.expression
+
+    @property
+    def readings(self) -> list[tuple[str, str]]:
+        """Each path with its value, in enough digits to tell apart the values that differ."""
+        values = {each for each in self.saw.values() if isinstance(each, float)}
+        digits = 4
+        while digits < 15 and (
+            len({numbers.number(each, digits) for each in values}) < len(values)
+            or any(self._reads_as_a_limit(each, digits) for each in values)
+        ):
+            digits += 1
+        return [(path, _shown(value, digits)) for path, value in self.saw.items()]
+
+    def _reads_as_a_limit(self, value: float, digits: int) -> bool:
+        """Whether rounding would show 0.94999 as the 0.95 that it failed to reach."""
+        text = f"{value:.{digits}g}"
+        return float(text) != value and text in self.expression
+
+    @property
+    def seen(self) -> str:
+        return "; ".join(f"{path} = {value}" for path, value in self.readings)
+
+
+def _shown(value: Any, digits: int) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_shown(each, digits) for each in value)}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return numbers.number(value, digits) if value is None or isinstance(value, int | float) else str(value)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A result that differs from the baseline's. `label` is a headline's words, or else the path."""
+
+    path: str
+    label: str
+    before: float | None
+    after: float | None
+
+    def cells(self) -> list[Cell]:
+        if self.before is None or self.after is None:
+            return [self.label, self.before, self.after, None]
+        moved = self.after - self.before
+        if isinstance(moved, int):
+            return [self.label, self.before, self.after, Formatted(moved, f"{moved:+,}".replace("-", "−"))]
+        size = numbers.fixed(abs(moved))
+        change = Formatted(moved, f"+{size}" if moved > 0 else f"−{size}")
+        return [self.label, Estimate(self.before), Estimate(self.after), change]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The results against a baseline's: how many both have, and those that moved, most important first."""
+
+    compared: int
+    changes: Sequence[Change]
+
+    @property
+    def sentence(self) -> str:
+        if not self.compared:
+            return "The baseline has none of these results, so nothing was compared."
+        if not self.changes:
+            return f"Nothing moved from the baseline, in {plural(self.compared, 'result')}."
+        return f"{len(self.changes):,} of {plural(self.compared, 'result')} moved from the baseline."
+
+    def table(self, most: int | None = None) -> Table:
+        rows = [each.cells() for each in self.changes[:most]]
+        return Table("changes", "Changes from the baseline", ["Result", "Baseline", "Now", "Change"], rows)

@@ -1,0 +1,166 @@
+"""A whole report in no output format. Numbering, page breaks and markup are left to its writers."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from rocreport.base import numbers
+from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.names import quote, suggest
+from rocreport.base.notes import Note
+from rocreport.document.assets import Image
+from rocreport.document.checks import Check, Comparison
+from rocreport.document.result import Cell, Figure, Headline, Result, Sentence, Table, as_text
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """Names that are safe for files, and stay apart even where letter case doesn't count."""
+    found: dict[str, str] = {}
+    for name in names:
+        slug = base = re.sub(r"\W+", "-", name).strip("-")[:60] or "item"
+        number = 1
+        while slug.casefold() in found:
+            number += 1
+            slug = f"{base}-{number}"
+        found[slug.casefold()] = slug
+    return list(found.values())
+
+
+def named_tables(tables: Sequence[Table]) -> dict[str, Table]:
+    """By file name. Aliases come last, and lead to the table under its own name."""
+    aliases = [(alias, at) for at, table in enumerate(tables) for alias in table.aliases]
+    names = file_names([*(table.name for table in tables), *(alias for alias, _ in aliases)])
+    own = [replace(table, name=name) for table, name in zip(tables, names, strict=False)]
+    return dict(zip(names, [*own, *(own[at] for _, at in aliases)], strict=True))
+
+
+def matching(wanted: str, names: Iterable[str]) -> list[str]:
+    """The name itself or, failing that, its family: `groups` stands for `groups-age` and `groups-sex`."""
+    names, (slug,) = list(names), file_names([wanted])
+    same = [each for each in names if each.casefold() == slug.casefold()]
+    return same or [each for each in names if each.casefold().startswith(f"{slug.casefold()}-")]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One job. `parts` is what is shown, in order; `figures`, `tables` and `charts` hold all that exports.
+
+    A figure only names its charts. The ones to draw are in `charts`, which a caller may change.
+    `picked` says that the parts were asked for by name, so that none is to be folded away.
+    """
+
+    id: str
+    title: str
+    result: Result
+    figures: Sequence[Figure]
+    tables: Mapping[str, Table]
+    charts: dict[str, Any]
+    parts: Sequence[Figure | Table]
+    prose: Sequence["Token"] = ()
+    picked: bool = False
+
+    @property
+    def findings(self) -> Sequence[str | Sentence]:
+        return self.result.findings
+
+    @property
+    def notes(self) -> Sequence[Note]:
+        return self.result.notes
+
+    @property
+    def shown_figures(self) -> list[Figure]:
+        return [part for part in self.parts if isinstance(part, Figure)]
+
+    def showing(self, names: Sequence[str]) -> "Section":
+        """With only these parts, in this order. A name that a chart and a table share gives both."""
+        known = list(dict.fromkeys([*self.charts, *(table.name for table in self.tables.values())]))
+        picked: list[str] = []
+        mistakes = []
+        for index, name in enumerate(names):
+            if not (found := matching(name, known)):
+                remedy = suggest(name, known, "charts and tables")
+                mistakes.append(SpecError(f"This job has no chart or table {quote(name)}. {remedy}", index))
+            picked += [each for each in found if each not in picked]
+        raise_all(mistakes)
+        return replace(self, parts=self._arranged(picked), picked=True)
+
+    def _arranged(self, names: Sequence[str]) -> list[Figure | Table]:
+        """A figure stands where its first chart is named, with all its named charts under one caption."""
+        parts: list[Figure | Table] = []
+        waiting = list(self.figures)
+        for name in names:
+            if figure := next((each for each in waiting if name in each.charts), None):
+                waiting = [each for each in waiting if each is not figure]
+                charts = {each: figure.charts[each] for each in names if each in figure.charts}
+                parts.append(replace(figure, charts=charts, shown=True))
+            if name in self.tables:
+                parts.append(replace(self.tables[name], folded=False))
+        return parts
+
+
+@dataclass(frozen=True)
+class Source:
+    """A source of the spec: where it came from, and pairs of a label and a fact about it."""
+
+    name: str
+    origin: str
+    facts: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a report opens with, each item beside its section. `main` names the leading chart."""
+
+    headlines: Sequence[tuple[Section, Sequence[Headline]]] = ()
+    findings: Sequence[tuple[Section, str | Sentence]] = ()
+    warnings: Sequence[tuple[Section, Note]] = ()
+    main: tuple[Section, str] | None = None
+    comparison: Comparison | None = None
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """The methods of one section."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Look:
+    """The spec's theme, for the formats that can use it. `dark` has each colour's form on a dark ground."""
+
+    accent: str | None = None
+    font: str | None = None
+    css: str = ""
+    dark: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Everything that a report says. `results` has each job's values, and `hashes` each input's SHA-256."""
+
+    title: str
+    subtitle: str | None
+    logo: Image | None
+    look: Look
+    confidence: float
+    digits: int | None
+    sources: Sequence[Source]
+    summary: Summary
+    checks: Sequence[Check]
+    sections: Sequence[Section]
+    methods: Sequence[Paragraph]
+    references: Sequence[str]
+    software: Sequence[str]
+    hashes: Mapping[str, str]
+    results: Mapping[str, Any]
+
+    def text(self, item: Cell | Sentence) -> str:
+        """A cell or a finding, with this report's digits."""
+        with numbers.using_digits(self.digits):
+            return as_text(item)

@@ -1,0 +1,108 @@
+"""The works that methods cite, found by the first author's surname and the year."""
+
+import re
+from collections.abc import Iterable
+
+# In Vancouver style.
+WORKS = {
+    ("Agresti", 1998): "Agresti A, Coull BA. Approximate is better than “exact” for interval estimation of "
+    "binomial proportions. Am Stat. 1998;52(2):119–126.",
+    ("Austin", 2019): "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics "
+    "for quantifying the calibration of logistic regression models. Stat Med. 2019;38(21):4051–4065.",
+    ("Bhattacharyya", 1943): "Bhattacharyya A. On a measure of divergence between two statistical "
+    "populations defined by their probability distributions. Bull Calcutta Math Soc. 1943;35:99–109.",
+    ("Binder", 1983): "Binder DA. On the variances of asymptotically normal estimators from complex surveys."
+    " Int Stat Rev. 1983;51(3):279–292.",
+    ("Blanche", 2013): "Blanche P, Dartigues JF, Jacqmin-Gadda H. Estimating and comparing time-dependent "
+    "areas under receiver operating characteristic curves for censored event times with competing risks. "
+    "Stat Med. 2013;32(30):5381–5397.",
+    ("Boyd", 2013): "Boyd K, Eng KH, Page CD. Area under the precision-recall curve: point estimates and "
+    "confidence intervals. In: Machine Learning and Knowledge Discovery in Databases (ECML PKDD 2013). "
+    "Berlin: Springer; 2013. p. 451–466.",
+    ("Brier", 1950): "Brier GW. Verification of forecasts expressed in terms of probability. Mon Weather "
+    "Rev. 1950;78(1):1–3.",
+    ("Chernoff", 1952): "Chernoff H. A measure of asymptotic efficiency for tests of a hypothesis based on "
+    "the sum of observations. Ann Math Stat. 1952;23(4):493–507.",
+    ("Chow", 1970): "Chow CK. On optimum recognition error and reject tradeoff. IEEE Trans Inf Theory. "
+    "1970;16(1):41–46.",
+    ("Clopper", 1934): "Clopper CJ, Pearson ES. The use of confidence or fiducial limits illustrated in the "
+    "case of the binomial. Biometrika. 1934;26(4):404–413.",
+    ("Cohen", 1960): "Cohen J. A coefficient of agreement for nominal scales. Educ Psychol Meas. "
+    "1960;20(1):37–46.",
+    ("Cox", 1958): "Cox DR. Two further applications of a model for binary regression. Biometrika. "
+    "1958;45(3–4):562–565.",
+    ("DeLong", 1988): "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics. "
+    "1988;44(3):837–845.",
+    ("Dimitriadis", 2021): "Dimitriadis T, Gneiting T, Jordan AI. Stable reliability diagrams for "
+    "probabilistic classifiers. Proc Natl Acad Sci USA. 2021;118(8):e2016191118.",
+    ("Duda", 2001): "Duda RO, Hart PE, Stork DG. Pattern Classification. 2nd ed. New York: Wiley; 2001.",
+    ("Efron", 1993): "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. New York: Chapman & Hall; "
+    "1993.",
+    ("Freedman", 1981): "Freedman D, Diaconis P. On the histogram as a density estimator: L2 theory. Z "
+    "Wahrscheinlichkeitstheorie verw Gebiete. 1981;57(4):453–476.",
+    ("Hand", 2001): "Hand DJ, Till RJ. A simple generalisation of the area under the ROC curve for multiple "
+    "class classification problems. Mach Learn. 2001;45(2):171–186.",
+    ("Holm", 1979): "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. "
+    "1979;6(2):65–70.",
+    ("Kaplan", 1958): "Kaplan EL, Meier P. Nonparametric estimation from incomplete observations. J Am Stat "
+    "Assoc. 1958;53(282):457–481.",
+    ("Koopman", 1984): "Koopman PAR. Confidence intervals for the ratio of two binomial proportions. "
+    "Biometrics. 1984;40(2):513–517.",
+    ("Korn", 1998): "Korn EL, Graubard BI. Confidence intervals for proportions with small expected number "
+    "of positive counts estimated from survey data. Surv Methodol. 1998;24(2):193–201.",
+    ("Lachenbruch", 1968): "Lachenbruch PA, Mickey MR. Estimation of error rates in discriminant analysis. "
+    "Technometrics. 1968;10(1):1–11.",
+    ("LeDell", 2015): "LeDell E, Petersen M, van der Laan M. Computationally efficient confidence intervals "
+    "for cross-validated area under the ROC curve estimates. Electron J Stat. 2015;9(1):1583–1607.",
+    ("Lumley", 2004): "Lumley T. Analysis of complex survey samples. J Stat Softw. 2004;9(8):1–19.",
+    ("McClish", 1989): "McClish DK. Analyzing a portion of the ROC curve. Med Decis Making. "
+    "1989;9(3):190–195.",
+    ("McNemar", 1947): "McNemar Q. Note on the sampling error of the difference between correlated "
+    "proportions or percentages. Psychometrika. 1947;12(2):153–157.",
+    ("Mercaldo", 2007): "Mercaldo ND, Lau KF, Zhou XH. Confidence intervals for predictive values with an "
+    "emphasis to case-control studies. Stat Med. 2007;26(10):2170–2183.",
+    ("Newcombe", 1998): "Newcombe RG. Interval estimation for the difference between independent "
+    "proportions: comparison of eleven methods. Stat Med. 1998;17(8):873–890.",
+    ("Neyman", 1933): "Neyman J, Pearson ES. On the problem of the most efficient tests of statistical "
+    "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
+    ("Obuchowski", 1997): "Obuchowski NA. Nonparametric analysis of clustered ROC curve data. Biometrics. "
+    "1997;53(2):567–578.",
+    ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
+    "1988;83(401):231–241.",
+    ("Scott", 1979): "Scott DW. On optimal and data-based histograms. Biometrika. 1979;66(3):605–610.",
+    ("Silverman", 1986): "Silverman BW. Density Estimation for Statistics and Data Analysis. London: Chapman"
+    " & Hall; 1986.",
+    ("Simel", 1991): "Simel DL, Samsa GP, Matchar DB. Likelihood ratios with confidence: sample size "
+    "estimation for diagnostic test studies. J Clin Epidemiol. 1991;44(8):763–770.",
+    ("Sturges", 1926): "Sturges HA. The choice of a class interval. J Am Stat Assoc. 1926;21(153):65–66.",
+    ("Tango", 1998): "Tango T. Equivalence test and confidence interval for the difference in proportions "
+    "for the paired-sample design. Stat Med. 1998;17(8):891–908.",
+    ("Thiele", 2021): "Thiele C, Hirschfeld G. cutpointr: improved estimation and validation of optimal "
+    "cutpoints in R. J Stat Softw. 2021;98(11):1–27.",
+    ("Vickers", 2006): "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
+    "prediction models. Med Decis Making. 2006;26(6):565–574.",
+    ("Wilson", 1927): "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am"
+    " Stat Assoc. 1927;22(158):209–212.",
+    ("Youden", 1950): "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32–35.",
+}
+
+_SURNAME = r"(?:(?:van|Van|de|von) )?[A-ZÀ-Þ][^\W\d_]+(?:-[^\W\d_]+)?"
+_CITATION = re.compile(
+    rf"({_SURNAME}(?:(?:, | and | & ){_SURNAME})*)(?: et al\.?)?(?:'s?)?,? \(?((?:18|19|20)[0-9]{{2}})\b"
+)
+
+
+def citations(text: str) -> list[tuple[list[str], int]]:
+    """Each run of surnames that a year follows."""
+    return [(re.findall(_SURNAME, names), int(year)) for names, year in _CITATION.findall(text)]
+
+
+def cited(texts: Iterable[str]) -> list[str]:
+    """The known works that these texts cite, in alphabetical order."""
+    found = set()
+    for surnames, year in (each for text in texts for each in citations(text)):
+        # The run may begin with some other capitalised word, as in "intervals by Wald, Tango 1998".
+        works = [WORKS[name, year] for name in surnames if (name, year) in WORKS]
+        found.update(works[:1])
+    return sorted(found, key=str.casefold)

@@ -1,0 +1,219 @@
+"""Any Vega-Lite view of a source's columns, or of another job's table."""
+
+import copy
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocreport.base.errors import Keys, SpecError, raise_all
+from rocreport.base.names import by_name, key, listing, printable, quote, suggest
+from rocreport.base.options import Name
+from rocreport.charts import fields, theme, vega_lite
+from rocreport.charts.fields import Use
+from rocreport.charts.palette import ACCENT, FAINT
+from rocreport.document.model import matching, named_tables
+from rocreport.document.result import Table
+from rocreport.job import Context, Figure, Job, Note, Palette, Result
+from rocreport.sources.dataset import Dataset
+from rocreport.sources.rows import Column, Rows
+
+CHART_ROWS = 10_000
+
+Columns = dict[str, list[Any]]
+_AT = ("vega_lite",)
+# A number that is written back as it was read.
+_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
+
+
+@dataclass(frozen=True)
+class View:
+    """The columns that a chart uses, how many rows they have, and which of them holds the true class."""
+
+    columns: Columns
+    size: int
+    label: str | None = None
+
+
+class Chart(Job):
+    """Any Vega-Lite view of a source's columns, or of a job's table."""
+
+    heading = "Chart"
+
+    vega_lite: dict[str, Any]
+    """A Vega-Lite view without `data`. Its fields are the columns."""
+    table: Name | None = None
+    """A table of a job above, such as `roc.auc`, to draw in place of the source."""
+    caption: Name | None = None
+    """Plain text that tells how to read the chart."""
+
+    def compute(self, context: Context) -> Result:
+        if self.table is not None and self.source is not None:
+            raise SpecError("A chart draws either a `source` or a `table`. Remove one.", "table")
+        try:
+            _check(self.vega_lite)
+        except SpecError as mistake:
+            raise mistake.under(*_AT) from None
+        used = list(fields.uses(self.vega_lite))
+        if self.table is not None:
+            view = _of_table(_find_table(self.table, context.earlier()), used)
+            return Result({"rows": view.size}, details=view)
+        source = context.table()
+        view = _of_source(source, used)
+        return Result({"rows": view.size}, notes=_unweighted(source, used), details=view)
+
+    def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
+        view: View = result.details
+        spec = copy.deepcopy(self.vega_lite)
+        _colour(spec, view, palette)
+        for use in fields.uses(self.vega_lite):
+            fields.escape(spec, use)
+        rows = [{name: values[at] for name, values in view.columns.items()} for at in range(view.size)]
+        data = {"data": {"name": "rows"}, "datasets": {**spec.get("datasets", {}), "rows": rows}}
+        chart = vega_lite.as_chart(vega_lite.merged(_defaults(spec), spec) | data)
+        title = self.title or listing(view.columns, most=4) or "The rows"
+        return [Figure(title, self.caption or "", {"chart": chart})]
+
+
+def _check(spec: theme.Spec) -> None:
+    vega_lite.refuse_loading(spec)
+    if "data" in spec:
+        raise SpecError("A chart's data comes from its `source` or its `table`. Remove `data`.", "data")
+    if not spec.keys() & {"mark", "layer", "facet", "repeat", "concat", "hconcat", "vconcat"}:
+        raise SpecError("This view draws nothing. Add a `mark`, such as `mark: point`, and an `encoding`.")
+    vega_lite.check(spec | {"data": {"name": "rows"}})
+
+
+def _defaults(spec: theme.Spec) -> theme.Spec:
+    """The report's sizes and colour, for whatever the view leaves open."""
+    single = spec.keys() & {"mark", "layer"} and not spec.get("encoding", {}).keys() & {
+        "row",
+        "column",
+        "facet",
+    }
+    sizes = {"continuousWidth": theme.SMALL, "continuousHeight": theme.NARROW if single else 200, "step": 28}
+    config = {
+        "view": sizes,
+        "mark": {"color": ACCENT},
+        "legend": {"titleFontSize": 13, "titleFontWeight": 400},
+    }
+    return {"config": config} | ({"width": theme.PANEL} if single else {})
+
+
+def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
+    """Classes, scores and groups keep the colours that they have in the rest of the report."""
+    for each in vega_lite.views(spec):
+        for channel in filter(None, map(each.get("encoding", {}).get, ("color", "fill", "stroke"))):
+            name = channel.get("field")
+            is_open = not channel.keys() & {"scale", "aggregate", "bin", "timeUnit", "sort"}
+            if (
+                is_open
+                and isinstance(name, str)
+                and name in view.columns
+                and channel.get("type", "nominal") == "nominal"
+            ):
+                values = sorted(set(view.columns[name]) - {None}, key=lambda value: by_name(str(value)))
+                style = palette.of_class if name == view.label else palette.of_anything
+                colours = [style(str(value)).color for value in values]
+                if None in view.columns[name]:
+                    values, colours = [*values, None], [*colours, FAINT]
+                channel["scale"] = {"domain": values, "range": colours}
+
+
+def _find_table(wanted: str, earlier: Mapping[str, Result]) -> Table:
+    tables = {
+        f"{job}.{name}": table
+        for job, result in earlier.items()
+        for name, table in named_tables(result.tables).items()
+    }
+    job, _, name = wanted.partition(".")
+    found = matching(name, named_tables(earlier[job].tables)) if job in earlier and name else []
+    if len(found) != 1:
+        remedy = suggest(wanted, tables, "tables above")
+        raise SpecError(f"No job above this one has the table {quote(wanted)}. {remedy}", "table")
+    return tables[f"{job}.{found[0]}"]
+
+
+def _within_limit(size: int, remedy: str, at: Keys) -> int:
+    if size > CHART_ROWS:
+        problem = f"A chart holds its rows in the report, and {size:,} are over the limit of {CHART_ROWS:,}"
+        raise SpecError(f"{problem}. {remedy}", *at)
+    return size
+
+
+def _of_table(table: Table, used: Sequence[Use]) -> View:
+    """The fields are the columns of the table's CSV."""
+    size = _within_limit(len(table.rows), "Draw a smaller table.", ("table",))
+    tidy = table.tidy()
+    known = {key(name): values for name, values in tidy}
+    names = [name for name, _ in tidy]
+    raise_all(
+        [
+            SpecError(
+                f"The table has no column {quote(use.name)}. {suggest(use.name, names, 'columns')}",
+                *_AT,
+                *use.at,
+            )
+            for use in used
+            if key(use.name) not in known
+        ]
+    )
+    return View({use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
+
+
+def _of_source(source: Dataset, used: Sequence[Use]) -> View:
+    """A row with a `count` is drawn that many times."""
+    remedy = "Keep fewer with `where`, or draw a job's `table`. The kind `histogram` takes any number."
+    size = _within_limit(source.size(), remedy, _AT)
+    rows = source.columns.store.rows([Column(use.name, (*_AT, *use.at)) for use in used])
+    columns: Columns = {}
+    for name in dict.fromkeys(use.name for use in used):
+        values = _values(source, rows, [use for use in used if use.name == name])
+        repeated = values if rows.weights is None else np.repeat(np.array(values, object), rows.weights)
+        columns[name] = list(map(_drawable, repeated))
+    label = source.plan.label
+    return View(columns, size, next((name for name in columns if label and key(name) == label.key), None))
+
+
+def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
+    """Numbers where the view asks for them, or leaves it open and the column has them. Otherwise names."""
+    quantities = [use for use in uses if use.type == "quantitative"]
+    use = (quantities or uses)[0]
+    at = (*_AT, *use.at)
+    score = source.score(use.name, at)
+    is_measured = score in source.declared or all(each.type is None for each in uses)
+    if quantities or (is_measured and not score.levels):
+        try:
+            return list(source.columns.values(rows, score).tolist())
+        except SpecError:
+            if quantities:
+                raise
+    found = rows.categories(Column(use.name, at), score.levels or ())
+    # As numbers, ordered codes sort by size, and a filter can compare them.
+    are_numbers = all(_NUMERAL.fullmatch(name) for name in found.names)
+    is_dated = any(each.type == "temporal" for each in uses)  # As a number, a year would be milliseconds.
+    names = [*(map(float, found.names) if are_numbers and not is_dated else found.names), None]
+    return [names[code] for code in found.codes]
+
+
+def _drawable(value: Any) -> Any:
+    if isinstance(value, str):
+        return printable(value)
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if value.is_integer() else value
+    return value
+
+
+def _unweighted(source: Dataset, used: Sequence[Use]) -> list[Note]:
+    weight = source.plan.options.weight
+    if weight is None or key(weight) in {key(use.name) for use in used}:
+        return []
+    message = (
+        f"This chart counts each row once, although the source has the weights {quote(weight)}. It shows the "
+        "sample, not the population. To weight it, sum that column in place of counting rows."
+    )
+    return [Note("weights-ignored", message)]

@@ -1,0 +1,97 @@
+"""A finished run to a document."""
+
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+
+from rocreport.base.notes import Note
+from rocreport.base.version import VERSION
+from rocreport.document import references
+from rocreport.document.checks import Comparison
+from rocreport.document.model import Document, Look, Paragraph, Section, Source, Summary
+from rocreport.document.result import Headline, Sentence
+from rocreport.pipeline import baseline
+from rocreport.pipeline.run import Run
+from rocreport.spec import registry
+
+_HEADLINES = 6
+_LIBRARIES = ("numpy", "scipy", "polars", "altair", "vl-convert-python")
+
+
+def compose(
+    run: Run, sections: Sequence[Section], dark: Mapping[str, str], hashes: Mapping[str, str]
+) -> Document:
+    settings = run.spec.settings
+    opened = [run.catalog.opened[name] for name in run.spec.sources]
+    methods = _methods(sections)
+    return Document(
+        title=run.spec.title,
+        subtitle=settings.subtitle,
+        logo=run.logo,
+        look=Look(settings.theme.accent, settings.theme.font, run.css, dark),
+        confidence=settings.confidence,
+        digits=settings.digits,
+        sources=[Source(each.name, each.origin, each.facts()) for each in opened],
+        summary=_summary(sections, comparison(run)),
+        checks=run.checks,
+        sections=sections,
+        methods=methods,
+        references=references.cited(each.text for each in methods),
+        software=_software(run),
+        hashes=hashes,
+        results=run.values,
+    )
+
+
+def comparison(run: Run) -> Comparison | None:
+    if run.baseline is None:
+        return None
+    headlines = {name: result.headlines for name, result in run.results.items()}
+    checked = {path for check in run.checks for path in check.saw}
+    return baseline.compare(run.baseline, run.stored()["jobs"], headlines, checked)
+
+
+def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:
+    """Jobs that would say the same thing, such as two histograms of one column, say it once."""
+    findings: dict[str, tuple[Section, str | Sentence]] = {}
+    warnings: dict[str, tuple[Section, Note]] = {}
+    for section in sections:
+        for finding in section.findings[:1]:
+            findings.setdefault(str(finding), (section, finding))
+        for note in section.notes:
+            warnings.setdefault(note.message, (section, note))
+    charts = ((each, name) for each in sections for figure in each.shown_figures for name in figure.charts)
+    return Summary(
+        _headlines(sections), list(findings.values()), list(warnings.values()), next(charts, None), changes
+    )
+
+
+def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Headline]]]:
+    """Those of the first sections. A section gives a row's worth, or more if it is the only one."""
+    having = [each for each in sections if each.result.headlines]
+    rows: list[tuple[Section, Sequence[Headline]]] = []
+    for section in having:
+        own = section.result.headlines[: _HEADLINES // min(len(having), 2)]
+        if len(rows) < 2 and all(own != other for _, other in rows):
+            rows.append((section, own))
+    return rows
+
+
+def _methods(sections: Sequence[Section]) -> list[Paragraph]:
+    """A paragraph for each job, without the sentences that an earlier one has said already."""
+    said: set[str] = set()
+    paragraphs, lead = [], ""
+    for section in sections:
+        sentences = section.result.sentences
+        # The first sentence names the data, so it may only be dropped while the data stay the same.
+        fresh = [each for at, each in enumerate(sentences) if (each != lead if at == 0 else each not in said)]
+        if fresh:
+            paragraphs.append(Paragraph(section.title, " ".join(fresh)))
+            lead = sentences[0]
+            said.update(sentences)
+    return paragraphs
+
+
+def _software(run: Run) -> list[str]:
+    plugins = [registry.provider(job.kind) for job in run.spec.jobs.values()]
+    libraries = [f"{name} {metadata.version(name)}" for name in _LIBRARIES]
+    return list(dict.fromkeys([f"rocreport {VERSION}", *plugins, *libraries]))

@@ -1,0 +1,65 @@
+"""A chart as the page holds it: pre-drawn SVG, and the Vega-Lite that replaces it when scripts run."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from rocreport.base.names import stopped
+from rocreport.charts import theme
+from rocreport.document.model import Section
+from rocreport.writers import pictures, svg
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One drawing of a chart. `changes` turn the panel's spec into this picture's."""
+
+    name: str
+    changes: theme.Spec
+    drawing: Future[str]
+
+    @cached_property
+    def width(self) -> int:
+        return round(svg.size(self.drawing.result())[0])
+
+    def svg(self, place: str = "") -> str:
+        """A picture that stands in a second `place` needs other ids there."""
+        return svg.for_page(self.drawing.result(), self.name + place)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A wide chart has a second picture, drawn narrow, so that its text stays legible on a phone."""
+
+    name: str
+    description: str
+    spec: theme.Spec
+    pictures: list[Picture]
+
+    @classmethod
+    def of(cls, name: str, chart: Any, fallback: str) -> "Panel":
+        spec = theme.serialise(chart)
+        versions = [spec]
+        if isinstance(spec.get("width"), int | float) and spec["width"] > theme.PANEL_LIMIT:
+            versions.append(theme.resized(spec, theme.NARROW))
+        drawn = [
+            Picture(
+                f"{name}-{at}",
+                {key: value for key, value in each.items() if value is not spec.get(key)},
+                pictures.convert(each, "svg"),
+            )
+            for at, each in enumerate(versions)
+        ]
+        return cls(name, spec.get("description") or fallback, spec, drawn)
+
+
+def start_drawing(section: Section) -> dict[str, Panel]:
+    """Sends the charts that are shown, as they are now, to be drawn."""
+    return {
+        name: Panel.of(
+            f"{section.id}-{name}", section.charts[name], f"{stopped(figure.title)} {figure.caption}"
+        )
+        for figure in section.shown_figures
+        for name in figure.charts
+    }

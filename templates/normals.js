@@ -1,0 +1,1 @@
+// Normal classes, for the explorers.

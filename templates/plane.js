@@ -1,0 +1,1 @@
+// Classes on a plane, for the explorers.
