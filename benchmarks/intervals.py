@@ -10,8 +10,9 @@ from scipy.integrate import quad
 from scipy.special import expit, logit, ndtr, ndtri
 
 import rocreport
-from rocreport.stats.bootstrap import Bootstrap
-from rocreport.stats.counts import Counts
+from rocreport.stats.cases import Cases
+from rocreport.stats.uncertainty import curves
+from rocreport.stats.uncertainty.resampling import Resampler
 
 SIZES = (30, 100, 1000)
 # The distances between the classes' means, in sd, for three scores.
@@ -73,7 +74,12 @@ def intervals(frame, seed):
     yield "Paired difference", roc["comparisons"][0]["difference_ci"], true_auc(MAIN) - true_auc(WEAK)
     yield "Difference between two halves", roc["group_comparisons"][0]["difference_ci"], 0
     # The band is drawn, but is not among the results.
-    band = Bootstrap(2000, seed, 0.95).curves(Counts.of(frame["main"].to_numpy(), frame["y"].to_numpy()))
+    band = curves.band(
+        Cases.of(frame["main"].to_numpy(), frame["y"].to_numpy()),
+        np.linspace(0, 1, 101),
+        Resampler(2000, seed),
+        0.95,
+    )
     for at in (5, 20, 50):
         truth = ndtr(MAIN + ndtri(at / 100))
         yield f"ROC band at specificity {1 - at / 100:.2f}", (band.low[at], band.high[at]), truth

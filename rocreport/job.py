@@ -1,17 +1,30 @@
-"""The plugin contract. A kind is a subclass of Job with an entry point in the group `rocreport.jobs`."""
+"""The plugin contract.
+
+A kind is a subclass of Job with an entry point in the group `rocreport.jobs`, and a measure a subclass of
+Measure with one in `rocreport.measures`.
+"""
 
 from rocreport.base.errors import SpecError
 from rocreport.base.notes import Note
 from rocreport.charts.palette import Palette
 from rocreport.document.result import Estimate, Figure, Headline, Result, Sentence, Table
+from rocreport.kit.breakdown import Breakdown, GroupedJob
 from rocreport.kit.contract import Context, Job, ScoredJob
+from rocreport.stats.cases import Influence
+from rocreport.stats.measures.base import CellMeasure, MeanLoss, Measure
 
 __all__ = [
+    "Breakdown",
+    "CellMeasure",
     "Context",
     "Estimate",
     "Figure",
+    "GroupedJob",
     "Headline",
+    "Influence",
     "Job",
+    "MeanLoss",
+    "Measure",
     "Note",
     "Palette",
     "Result",

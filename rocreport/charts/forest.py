@@ -1,5 +1,6 @@
 """Estimates with their intervals, one to a row."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,10 +8,13 @@ from altair import LayerChart
 
 from rocreport.base.numbers import fixed, span
 from rocreport.charts import text
-from rocreport.charts.palette import FAINT, Style
+from rocreport.charts.palette import FAINT, MUTED, Style
 from rocreport.charts.plot import Axis, Plot
 from rocreport.charts.theme import PANEL
 from rocreport.stats.arrays import Interval
+
+# Text is laid out for the narrowest that a chart is drawn, so that it never overprints.
+_NARROWEST = 230
 
 
 @dataclass(frozen=True)
@@ -20,49 +24,70 @@ class Entry:
     interval: Interval | None
     style: Style
 
+    @property
+    def text(self) -> str:
+        return fixed(self.value) + (f" ({span(self.interval)})" if self.interval else "")
 
-def forest(title: str, axis: str, entries: Sequence[Entry], reference: float, bounds: Interval) -> LayerChart:
-    """Labels stand above their rows rather than beside them, so that long ones fit on a phone."""
-    width = PANEL
-    ends = [
-        reference,
-        *(end for each in entries for end in (*(each.interval or ()), each.value) if end is not None),
-    ]
-    margin = 0.08 * (max(ends) - min(ends)) or 0.1
-    domain = max(bounds[0], min(ends) - margin), min(bounds[1], max(ends) + margin)
+    def within(self, domain: Interval) -> dict[str, float | None]:
+        """The estimate `x` and its limits, with what is infinite at the axis's end."""
+        ends = (self.value, *(self.interval or (self.value, self.value)))
+        held = [None if end is None else min(max(end, domain[0]), domain[1]) for end in ends]
+        return dict(zip(("x", "low", "high"), held, strict=True))
+
+
+def extent(entries: Sequence[Entry], marks: Sequence[float | None], bounds: Interval) -> Interval:
+    """An axis that holds every finite estimate, limit and mark."""
+    ends = [*marks, *(end for each in entries for end in (*(each.interval or ()), each.value))]
+    finite = [end for end in ends if end is not None and math.isfinite(end)] or [0.0]
+    margin = 0.08 * (max(finite) - min(finite)) or 0.1
+    return max(bounds[0], min(finite) - margin), min(bounds[1], max(finite) + margin)
+
+
+def forest(
+    title: str,
+    axis: str,
+    entries: Sequence[Entry],
+    reference: float | None,
+    bounds: Interval,
+    margin: float | None = None,
+) -> LayerChart:
+    """Labels stand above their rows rather than beside them, so that long ones fit on a phone.
+
+    Grey ticks mark the `reference`, and triangles a `margin`.
+    """
+    width, domain = PANEL, extent(entries, [reference, margin], bounds)
     rows, y = [], 0
     for k, each in enumerate(entries):
-        value = fixed(each.value) + (f" ({span(each.interval)})" if each.interval else "")
-        lines = text.wrap(each.label, width)
+        lines = text.wrap(each.label, _NARROWEST)
         # The value shares the label's last line if there is room.
-        down = len(lines) - (text.width(lines[-1] + value) + 10 < width)
-        low, high = each.interval or (each.value, each.value)
+        down = len(lines) - (text.width(lines[-1] + each.text) + 10 < _NARROWEST)
         top, y = y, y + (down + 1) * text.LINE + 28
-        rows.append(
-            {
-                "k": k,
-                "x": each.value,
-                "low": low,
-                "high": high,
-                "y": y - 20,
-                "top": top,
-                "last": top + down * text.LINE,
-                "t0": "\n".join(lines),
-                "t1": value,
-            }
-        )
+        row = {
+            "k": k,
+            "y": y - 20,
+            "top": top,
+            "last": top + down * text.LINE,
+            "t0": "\n".join(lines),
+            "t1": each.text,
+        }
+        rows.append(row | each.within(domain))
     told = "; ".join(f"{each.label}: {row['t1']}" for each, row in zip(entries[:12], rows, strict=False))
     plot = Plot(title, f"{title}. {told}.", Axis(axis, domain, grid=False), Axis(None, (y, 0)), width, y)
     for each in entries:
         plot.series(each.style)
     data = plot.data("rows", rows)
     known = plot.data("known", [row for row in rows if row["x"] is not None])
-    # The reference line is drawn row by row, so that it never runs through a label.
-    ticks = {"at": repr(reference), "from": "datum.y - 7", "to": "datum.y + 7"}
     plot.add("rule", data, {"y": "y"}, color=FAINT, opacity=0.35)
-    plot.add(
-        "rule", data, {"x": "at", "y": "from", "y2": "to"}, calculate=ticks, color=FAINT, strokeWidth=1.5
-    )
+    # The marks are drawn row by row, so that they never run through a label.
+    if reference is not None and math.isfinite(reference):
+        ticks = {"at": repr(reference), "from": "datum.y - 7", "to": "datum.y + 7"}
+        plot.add(
+            "rule", data, {"x": "at", "y": "from", "y2": "to"}, calculate=ticks, color=FAINT, strokeWidth=1.5
+        )
+    if margin is not None:
+        under = {"at": repr(margin), "under": "datum.y + 6"}
+        look = {"shape": "triangle-up", "filled": True, "color": MUTED, "size": 60, "opacity": 1}
+        plot.add("point", data, {"x": "at", "y": "under"}, (), under, **look)
     plot.add("rule", known, {"x": "low", "x2": "high", "y": "y", "color": "k"}, strokeWidth=2.5)
     plot.dots(known, ["Of", "Estimate"], size=100)
     plot.add("text", data, {"y": "top", "text": "t0"}, x=0, align="left", baseline="top")

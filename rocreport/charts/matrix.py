@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from altair import LayerChart
 
-from rocreport.base.numbers import fixed, percent
+from rocreport.base.numbers import fixed, number, percent
 from rocreport.charts import text
 from rocreport.charts.palette import MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row
@@ -12,8 +12,10 @@ from rocreport.charts.theme import PANEL, SMALL, WIDE
 
 
 def amount(value: float) -> str:
-    """A count, or a model's probability."""
-    return f"{value:,}" if isinstance(value, int) else fixed(value, 4)
+    """A count, a sum of weights, or a model's probability."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return fixed(value, 4) if value <= 1 else number(value, 4)
 
 
 def _cells(counts: Sequence[Sequence[float]]) -> list[Row]:

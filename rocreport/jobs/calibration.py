@@ -135,7 +135,7 @@ def _warnings(survey: Survey, asked: int) -> list[Note]:
                 each.values["log_loss"] == np.inf
             )
             problem = (
-                f"{each.binary.score.title} is exactly 0 or 1 in {plural(certain, 'row')}, which the "
+                f"{each.binary.score.title} is exactly 0 or 1 in {plural(int(certain), 'row')}, which the "
                 "intercept and slope leave out"
             )
             notes.append(Note("certain-risks", f"{problem}.{wrong}"))

@@ -15,7 +15,6 @@ from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.theme import WIDE
 from rocreport.document.result import Formatted
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, ScoredJob, Table
-from rocreport.kit import remarks
 from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
@@ -70,7 +69,7 @@ class DecisionCurve(ScoredJob):
             ]
             for p in points
         ]
-        notes = remarks.about_data(table, binaries)
+        notes = []
         if not self.prevalence and len({each.curve.prevalence for each in binaries}) > 1:
             problem = (
                 "The scores are missing in different rows, so their prevalences differ; "
@@ -92,7 +91,7 @@ class DecisionCurve(ScoredJob):
             ],
             notes,
             [_finding(curves, each) for each in binaries[:3]],
-            f"{remarks.data_sentence(table, binaries)} The net benefit of treating at a risk of t or more is "
+            f"The net benefit of treating at a risk of t or more is "
             f"TP/n − FP/n × t/(1 − t), at {basis} (Vickers and Elkin, 2006).",
             curves,
         )

@@ -11,15 +11,18 @@ from rocreport.base.numbers import fixed, level, percent
 from rocreport.base.options import Name
 from rocreport.charts import curves, matrix
 from rocreport.job import Context, Estimate, Figure, Job, Note, Palette, Result, SpecError, Table
-from rocreport.kit import remarks
 from rocreport.kit.confusion import by_class, confusion_table
 from rocreport.sources.binary import Binary
-from rocreport.sources.dataset import Dataset, Labelled, total
+from rocreport.sources.dataset import Dataset, Labelled
 from rocreport.sources.options import no_repeats
 from rocreport.sources.scores import Score
 from rocreport.stats import auc
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.counts import Counts
+
+
+def total(mask: Any, weights: Any) -> int:
+    return int(np.count_nonzero(mask) if weights is None else weights[mask].sum())
 
 
 class Multiclass(Job):
@@ -175,7 +178,6 @@ def _warnings(
             )
         )
     for each, area in zip(binaries, areas, strict=True):
-        notes += remarks.few_events([each], f" for the class {each.positive}")
         if area.value < 0.5:
             notes.append(
                 Note(

@@ -1,23 +1,25 @@
 """Precision against recall."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from altair import LayerChart
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import estimate, fixed, level
+from rocreport.base.numbers import fixed, level
 from rocreport.charts.curves import landmarks
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
-from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Table
-from rocreport.kit import remarks
-from rocreport.kit.grouped import GroupedJob, Measured, Survey
+from rocreport.document.result import Cell
+from rocreport.job import Context, Estimate, Figure, Palette, Result, Sentence, Table
+from rocreport.kit import figures, tables
+from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.stats.arrays import thin
-from rocreport.stats.bootstrap import uses_grid
-from rocreport.stats.counts import Counts
-from rocreport.stats.precision import average_precision
+from rocreport.stats.measures.average_precision import AveragePrecision
+
+_AP = "average_precision"
 
 
 class PrecisionRecall(GroupedJob):
@@ -26,139 +28,95 @@ class PrecisionRecall(GroupedJob):
     heading: ClassVar[str] = "Precision and recall"
 
     def compute(self, context: Context) -> Result:
-        def measure(counts: Counts) -> dict[str, Any]:
-            value = (
-                min(1.0, float(average_precision(counts.corners.tp, counts.corners.fp)))
-                if counts.has_both
-                else None
-            )
-            interval = None if value is None else context.bootstrap.precision_interval(counts, value)
-            return {
-                "average_precision": value,
-                "average_precision_ci": interval,
-                "prevalence": counts.prevalence if counts.total else None,
-            }
-
-        table = context.table()
-        survey = Survey.of(
-            table, [table.binary(each) for each in table.scores(self.scores)], self.by, measure
-        )
-        cells: list[list[Any]] = []
-        notes = survey.notes
-        for label, each in survey.labelled():
-            value = each.values["average_precision"]
-            interval = each.values["average_precision_ci"]
-            cells.append(
-                [
-                    label,
-                    Estimate(value, interval),
-                    Estimate(each.values["prevalence"]),
-                    each.binary.curve.total,
-                ]
-            )
-            if value is not None and interval is None:
-                notes.append(
-                    Note(
-                        "interval-undefined",
-                        f"The average precision of {label} has no interval, because "
-                        "resampling does not vary it.",
-                    )
-                )
-        best = max(survey.whole, key=lambda each: each.values["average_precision"])
-        size = estimate(
-            best.values["average_precision"], best.values["average_precision_ci"], context.confidence
-        )
-        which = "the highest average precision," if len(survey.whole) > 1 else "an average precision of"
-        resampling = remarks.resampling(
-            context.resamples, context.seed, any(uses_grid(each.binary.curve) for each in survey.whole)
-        )
-        confidence = level(context.confidence)
-        resampled = any(each.values["average_precision_ci"] for _, each in survey.labelled())
-        spread = (
-            f" Its {confidence} interval is normal on the logit scale (after Boyd, Eng and Page, 2013), with "
-            f"the standard error from {resampling}, each weighted to a prevalence drawn at random."
-        )
+        breakdown = Breakdown.of(self, context)
+        cells: list[list[Cell]] = []
+        for part in breakdown:
+            measure, cases = part.subject(AveragePrecision())
+            part.estimate(_AP, measure)
+            part.values["prevalence"] = cases.counts.prevalence if cases.counts.total else None
+            cells.append([part.label, part.cell(_AP), Estimate(part.values["prevalence"]), cases.size])
+        best = max(breakdown.whole, key=lambda each: each.values[_AP])
+        lead = f"Of {len(breakdown.whole)} scores, the highest average precision is that of {best.label}: "
+        lead = lead if breakdown.whole[1:] else f"{best.label} has an average precision of "
+        chance = ", where guessing gives ", Estimate(best.values["prevalence"]), "."
+        heads = ["Score", f"Average precision ({level(context.confidence)} CI)", "Prevalence", "Rows"]
         return Result(
-            survey.values,
-            [
-                Table(
-                    "precision",
-                    "Average precision",
-                    ["Score", f"Average precision ({confidence} CI)", "Prevalence", "Rows"],
-                    cells,
-                )
-            ],
-            notes,
-            [
-                f"{best.binary.score.title} has {which} {size}, where guessing gives "
-                f"{fixed(best.values['prevalence'])}."
-            ],
-            f"{survey.sentence} Average precision is the sum of precision over the steps in recall, without "
-            f"interpolation.{spread if resampled else ''}",
-            survey,
+            breakdown.values,
+            [Table("precision", "Average precision", heads, cells), *tables.of_folds(breakdown)],
+            breakdown.notes(),
+            [Sentence(lead, best.cell(_AP), *chance, confidence=context.confidence)],
+            "Average precision is the sum of precision over the steps in recall, without interpolation.",
+            breakdown,
+            [best.headline(_AP)],
         )
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        survey: Survey = result.details
-        series = [
-            (each.binary.score.title, palette.of_score(each.binary.score.name), each) for each in survey.whole
-        ]
+        breakdown: Breakdown = result.details
+        whole = breakdown.whole
+        drawn = whole
         caption = (
             "Moving right, the cut-off loosens: more positives are found, and a smaller share of those "
-            "flagged is truly positive. "
-            "A guess would stay on the grey line at the prevalence. AP is average precision."
+            "flagged is truly positive. A guess would stay on the grey line at the prevalence. "
+            "AP is average precision."
         )
-        figures = [
-            Figure(
-                "Precision against recall",
-                caption,
-                {"curves": _chart(f"Finding {in_prose(survey.whole[0].binary.positive)}", series)},
-            )
-        ]
-        if survey.groups:
-            charts = {
-                f"groups-{each.binary.score.name}": _chart(
-                    f"{each.binary.score.title} by {self.by}",
-                    [(name, palette.of_group(name), own[at]) for name, own in survey.groups.items()],
-                )
-                for at, each in enumerate(survey.whole)
-            }
-            caption = "Precision depends on prevalence, so compare each group with its own level line."
-            figures.append(Figure(f"Precision against recall by {self.by}", caption, charts))
-        return figures
+        if len(whole) > figures.MOST_GROUPS:
+            drawn = sorted(whole, key=lambda each: -each.values[_AP])[:4]
+            caption += " The first panel has the four best curves."
+        charts = {"curves": _chart(f"Finding {in_prose(whole[0].binary.positive)}", drawn, palette)}
+        if len(whole) > figures.MOST_SCORES:
+            charts["precision"] = figures.by_score(breakdown, _AP, palette)
+        return [Figure("Precision against recall", caption, charts), *_of_groups(breakdown, palette)]
 
 
-def _chart(title: str, series: Sequence[tuple[str, Style, Measured]]) -> LayerChart:
-    labels = [f"{label}, AP {fixed(each.values['average_precision'])}" for label, _, each in series]
-    plot = Plot(
-        title,
-        f"Precision-recall curves: {'; '.join(labels[:12])}.",
-        rate_axis("Recall (sensitivity)"),
-        rate_axis("Precision (positive predictive value)"),
-    )
+def _of_groups(breakdown: Breakdown, palette: Palette) -> list[Figure]:
+    if not breakdown.groups:
+        return []
+    panels = {
+        f"groups-{each.score.name}": partial(
+            _chart, f"{each.label} by {breakdown.by}", breakdown.groups_of(each), palette
+        )
+        for each in breakdown.whole
+    }
+    few = len(breakdown.groups) <= figures.MOST_GROUPS and len(breakdown.whole) <= figures.MOST_SCORES
+    overview = {"group-precision": partial(figures.by_group, breakdown, breakdown.whole, _AP, palette)}
+    warning = "Precision depends on prevalence, so compare each group with its own"
+    return [
+        Figure(
+            f"Precision against recall by {breakdown.by}",
+            f"{warning} level line.",
+            figures.Deferred(panels),
+            shown=few,
+        ),
+        Figure(
+            f"Average precision by {breakdown.by}",
+            f"Dots are estimates and bars their intervals. {warning}, which the table gives.",
+            figures.Deferred(overview),
+            shown=not few or breakdown.ordered,
+        ),
+    ]
+
+
+def _chart(title: str, parts: Sequence[Part], palette: Palette) -> LayerChart:
+    labels = [f"{each.group or each.score.title}, AP {fixed(each.values[_AP])}" for each in parts]
+    axes = rate_axis("Recall (sensitivity)"), rate_axis("Precision (positive predictive value)")
+    plot = Plot(title, f"Precision-recall curves: {'; '.join(labels[:12])}.", *axes)
     plot.corner = "left"
     lines, tips, floors = [], [], []
-    for label, (_, style, each) in zip(labels, series, strict=True):
-        k, counts = plot.series(style, label), each.binary.curve
-        if not counts.has_both:
+    for label, part in zip(labels, parts, strict=True):
+        k, curve = plot.series(figures.style(part, palette), label), part.binary.curve
+        if not curve.has_both:
             continue
-        corners = counts.corners
-        rises = np.flatnonzero(np.diff(corners.tp)) + 1
-        recall = corners.tp[rises] / counts.positives
-        precision = corners.tp[rises] / (corners.tp[rises] + corners.fp[rises])
-        kept = thin(recall, precision, 160)
+        odds = (1 - curve.prevalence) / curve.prevalence
+        fpr, se = curve.trace()
+        rises = np.flatnonzero(np.diff(se)) + 1
+        recall, precision = se[rises], se[rises] / (se[rises] + odds * fpr[rises])
+        kept = thin(recall, precision, 160 if len(parts) <= 3 else 60)
         lines += rows(k=k, x=np.r_[0, recall[kept]], y=np.r_[precision[0], precision[kept]])
-        floors += rows(k=k, y=counts.prevalence)
-        cutoffs, se, fpr = landmarks(counts, max(10, 60 // len(series)))
-        exact = se * counts.positives / (se * counts.positives + fpr * counts.negatives)
-        tips += rows(
-            k=k,
-            x=se,
-            y=exact,
-            t0=[each.binary.rule(at) for at in cutoffs.tolist()],
-            t1=[fixed(at) for at in se],
-            t2=[fixed(at) for at in exact],
-        )
+        floors += rows(k=k, y=curve.prevalence)
+        cutoffs, se, fpr = landmarks(curve, max(10, 60 // len(parts)))
+        exact = se / (se + odds * fpr)
+        rules = [part.binary.rule(at) for at in cutoffs.tolist()]
+        tips += rows(k=k, x=se, y=exact, t0=rules, t1=list(map(fixed, se)), t2=list(map(fixed, exact)))
     if len({each["y"] for each in floors}) == 1:
         k = plot.series(Style(MUTED, (4, 4)), f"Prevalence, {fixed(floors[0]['y'])}")
         floors = rows(k=k, y=floors[0]["y"])

@@ -1,8 +1,9 @@
 """A job, and what it may read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, ClassVar
+from functools import cached_property
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -15,7 +16,8 @@ from rocreport.document.result import Figure, Result
 from rocreport.sources.catalog import Catalog, as_model, as_table
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
-from rocreport.stats.bootstrap import Bootstrap
+from rocreport.stats.uncertainty.estimator import Estimator
+from rocreport.stats.uncertainty.resampling import Resampler
 
 
 class Inference(Options):
@@ -27,6 +29,8 @@ class Inference(Options):
     """Fixes all sampling and resampling."""
     resamples: Annotated[int, Field(ge=100, le=limits.RESAMPLES)] = 2000
     """The number of bootstrap resamples."""
+    auc_interval: Literal["delong", "logit"] = "delong"
+    """On independent rows, the AUC's interval: DeLong's Wald interval, or the logit one, better near 1."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Context:
     _catalog: Catalog
     _source: str | None
     _views: dict[str, Dataset | Model] = field(default_factory=dict)
+    _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
 
     @property
     def confidence(self) -> float:
@@ -71,19 +76,23 @@ class Context:
     def model(self) -> Model:
         return as_model(self.source(), "source")
 
+    def earlier(self) -> Mapping[str, Result]:
+        """The results of the jobs above this one, by id."""
+        return self._earlier
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        resampler = Resampler(self.resamples, self.seed)
+        return Estimator(self.confidence, resampler, logit_auc=self.settings.auc_interval == "logit")
+
     def run(self, job: "Job") -> Result:
-        """The job's result, led by what its sources have to say about the part of them that it read."""
+        """The job's result, with what its sources say of the part that it read, and how it was estimated."""
         result = job.compute(self)
         sources = self._views.values()
         notes = [note for source in sources for note in source.notes()]
         methods = [sentence for source in sources for sentence in source.methods()]
-        return replace(
-            result, notes=list(dict.fromkeys([*notes, *result.notes])), methods=[*methods, *result.sentences]
-        )
-
-    @property
-    def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.resamples, self.seed, self.confidence)
+        methods += [*result.sentences, *self.estimator.methods()]
+        return replace(result, notes=list(dict.fromkeys([*notes, *result.notes])), methods=methods)
 
 
 class Job(Options):

@@ -6,7 +6,6 @@ from typing import Any
 
 from rocreport.base.notes import Note
 from rocreport.base.options import Name
-from rocreport.kit import remarks
 from rocreport.kit.contract import ScoredJob
 from rocreport.sources.binary import Binary
 from rocreport.sources.dataset import Dataset
@@ -53,8 +52,8 @@ class Survey:
         return cls(
             [Measured(each, measure(each.curve)) for each in binaries],
             {name: [Measured(each, measure(each.curve)) for each in own] for name, own in parts.items()},
-            remarks.about_data(table, binaries) + (remarks.about_groups(table, by, parts) if by else []),
-            remarks.data_sentence(table, binaries),
+            [],
+            "",
         )
 
     @property

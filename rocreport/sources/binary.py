@@ -4,24 +4,45 @@ import math
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rocreport.base.numbers import exact, number
+from rocreport.base.names import in_prose
+from rocreport.base.notes import Note
+from rocreport.base.numbers import fixed, number
 from rocreport.sources.scores import Score
-from rocreport.stats.counts import Counts
-from rocreport.stats.models.pair import Pair
+from rocreport.stats.cases import Cases
+from rocreport.stats.curve import Curve
 
-Curve = TypeVar("Curve", bound=Counts | Pair, covariant=True)
+C = TypeVar("C", bound=Curve, covariant=True)
 
 
-@dataclass(frozen=True)
-class Binary(Generic[Curve]):
-    """One score on two classes. `curve` is a table of counts, or for a model a pair of distributions."""
+@dataclass(frozen=True, eq=False)
+class Binary(Generic[C]):
+    """`curve` is a table of counts, or for a model a pair of distributions. Only a table has `cases`.
+
+    The last three fields count rows that were left out: for a missing value, for a label of neither class,
+    and for an indeterminate result.
+    """
 
     score: Score
-    curve: Curve
+    curve: C
     positive: str
     negative: str
     n_dropped: int = 0
     n_excluded: int = 0
+    n_indeterminate: int = 0
+    cases: Cases | None = None
+
+    @property
+    def tally(self) -> dict[str, int]:
+        """The rows, by what became of them, as results. A model has none."""
+        if self.cases is None:
+            return {}
+        return {
+            "n_positive": self.cases.n_positive,
+            "n_negative": self.cases.n_negative,
+            "n_censored": self.cases.n_censored,
+            "n_dropped": self.n_dropped,
+            "n_excluded": self.n_excluded,
+        }
 
     def spell(self, cutoff: float | None) -> str:
         """A cut-off in few digits, yet enough that a reader who applies it gets the same counts."""
@@ -29,20 +50,8 @@ class Binary(Generic[Curve]):
             return number(self.score.sign * math.inf if cutoff is None else cutoff)
         if self.score.levels:
             return self.score.levels[int(cutoff)]
-        if isinstance(self.curve, Pair):
-            low, high = self.curve.negative.extent(0.25)
-            far = math.log10(abs(cutoff) / (high - low)) if cutoff and high > low else 0
-            return number(cutoff, min(15, max(6, 4 + math.ceil(far))))
-        if len(exact(cutoff)) <= 9 and float(f"{cutoff:.15g}") == cutoff:
-            return exact(cutoff)
-        step = self.curve.step(cutoff)
-        for digits in range(4, 17):
-            near = float(f"{cutoff:.{digits}g}")
-            unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)
-            for short in (near, float(f"{near - self.score.sign * unit:.{digits}g}")):
-                if self.curve.step(short) == step:
-                    return number(short, 15 if digits < 16 else digits)
-        return number(cutoff, 17)
+        short = self.curve.shortened(cutoff)
+        return number(short, next(digits for digits in (15, 16, 17) if float(f"{short:.{digits}g}") == short))
 
     def rule(self, cutoff: float | None) -> str:
         """The rule in words: S100B ≥ 0.08."""
@@ -51,3 +60,12 @@ class Binary(Generic[Curve]):
         if cutoff == -self.score.sign * math.inf:
             return "Calling everything positive"
         return f"{self.score.title} {self.score.relation} {self.spell(cutoff)}"
+
+    def direction_notes(self) -> list[Note]:
+        """A note where the score ranks the classes the wrong way round."""
+        if not self.curve.has_both or (area := self.curve.area()) >= 0.5 - 1e-12:
+            return []
+        turned = "lower" if self.score.sign > 0 else "higher"
+        problem = f"The AUC of {self.score.title} is {fixed(area)}, under 0.5"
+        remedy = f"If {turned} values point to {in_prose(self.positive)}, set `direction: {turned}`."
+        return [Note("auc-below-half", f"{problem}. {remedy}")]

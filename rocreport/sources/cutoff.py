@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rocreport.base.options import Number, OneOf, Options, Positive, Share
-from rocreport.stats.rules import Rule, as_typed
+from rocreport.stats.rules import Rule, RuleName, as_typed
+
+_SYNONYMS: dict[str, RuleName] = {"recall": "sensitivity", "precision": "ppv"}
 
 
 class Costs(Options):
@@ -28,16 +30,32 @@ class Target(OneOf):
     """The best sensitivity among cut-offs with at least this specificity."""
     ppv: Share | None = None
     """The best sensitivity among cut-offs with at least this positive predictive value."""
+    npv: Share | None = None
+    """The best specificity among cut-offs with at least this negative predictive value."""
+    recall: Share | None = None
+    """The same as `sensitivity`."""
+    precision: Share | None = None
+    """The same as `ppv`."""
+    false_positive_rate: Share | None = None
+    """The best sensitivity among cut-offs with at most this false-positive rate."""
+    top: Positive | None = None
+    """The loosest cut-off that flags at most so many cases, or so much weight."""
     joint_false_alarm: Share | None = None
     """The best sensitivity with P(negative) × false-positive rate at most this."""
     costs: Costs | None = None
     """The least expected cost."""
 
-    @property
-    def rule(self) -> Rule:
+    def rule(self, total: float) -> Rule:
+        """`total` is the amount of all cases, of which `top` is a share."""
         name, value = self.chosen
-        return Rule(name, value.miss_share if isinstance(value, Costs) else as_typed(value))
+        if isinstance(value, Costs):
+            return Rule(name, value.miss_share)
+        if name == "top":
+            return Rule(name, as_typed(value) / Fraction(total), value)
+        if name == "false_positive_rate":
+            return Rule("specificity", 1 - as_typed(value))
+        return Rule(_SYNONYMS.get(name, name), as_typed(value))
 
 
 # Text other than the rules' names is a level of a rating.
-Cutoff = Number | Literal["youden", "f1"] | Target | str
+Cutoff = Number | Literal["youden", "f1", "equal_error"] | Target | str

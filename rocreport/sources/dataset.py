@@ -1,57 +1,78 @@
 """A table of labels and scores, and the questions that jobs put to it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import in_prose, key, listing, plural, quote
+from rocreport.base.names import in_prose, key, quote
 from rocreport.base.notes import Note
-from rocreport.base.numbers import percent
+from rocreport.sources import study
 from rocreport.sources.binary import Binary
 from rocreport.sources.columns import Columns
-from rocreport.sources.rows import Column, Rows
-from rocreport.sources.scores import Score, Sides, direction, side_name, subset
+from rocreport.sources.grouping import By, by_columns, by_title
+from rocreport.sources.rows import Rows
+from rocreport.sources.scores import Score, Sides, side_name, subset
 from rocreport.sources.stores import Plan
-from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.sources.usage import Usage
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
+from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.design import Sample
 from rocreport.stats.models.pair import Pair
 
-POSITIVE, NEGATIVE, UNLABELLED, EXCLUDED = 1, 0, -1, -2
-
-
-def total(mask: Mask, weights: Ints | None) -> int:
-    return int(np.count_nonzero(mask) if weights is None else weights[mask].sum())
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """The rows that have a label and all of some columns. `classes` indexes `names`."""
+    """The rows that have a label, a weight above 0 and all of some columns. `classes` indexes `names`."""
 
     columns: list[Floats]
     classes: Ints
     names: list[str]
-    weights: Ints | None
+    sample: Sample
     row_numbers: Ints
     n_dropped: int
+
+    @property
+    def weights(self) -> Amounts | None:
+        return self.sample.weights
+
+
+class Group(NamedTuple):
+    """The rows that have one value of `by`."""
+
+    by: By
+    name: str
+    is_fold: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`theory` gives what a sample was drawn from. `group` narrows the table to one value of a column."""
+    """A view of a table: its rows that are `within` some groups, and that have every score in `having`.
+
+    `theory` gives what a sample was drawn from. All views share `known`, so that nothing is worked out
+    twice. Those of one job share `usage`, from which the table says what it did on that job's behalf.
+    """
 
     columns: Columns
     theory: Callable[[], Pair] | None = None
-    group: tuple[Column, str] | None = None
-    analysed: dict[str, Binary[Counts]] = field(default_factory=dict)
+    within: tuple[Group, ...] = ()
+    having: tuple[Score, ...] = ()
+    known: dict[Hashable, Any] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
 
     @property
     def plan(self) -> Plan:
         return self.columns.plan
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
 
     @property
     def origin(self) -> str:
@@ -62,54 +83,16 @@ class Dataset:
         return self.columns.declared
 
     def for_job(self) -> "Dataset":
-        return self
+        return replace(self, usage=self.usage.branch())
 
     def notes(self) -> list[Note]:
-        return list(self.columns.account().notes)
+        return self.usage.notes(self.columns)
 
     def methods(self) -> list[str]:
-        return list(self.columns.account().methods)
+        return self.usage.methods(self.columns)
 
     def facts(self) -> list[tuple[str, str]]:
-        facts = []
-        with suppress(SpecError):  # Labels that no job used may be unusable.
-            size, binaries = self.size(), list(self.analysed.values())
-            facts.append(("Rows", f"{size:,}"))
-            if where := self.plan.options.where:
-                facts.append(
-                    (
-                        "Only",
-                        "; ".join(f"{name} is {listing(values, 'or', 4)}" for name, values in where.items()),
-                    )
-                )
-            if not binaries:
-                return [
-                    *facts,
-                    (
-                        "Classes",
-                        listing(
-                            (f"{name} ({count:,})" for name, count in self.class_sizes().items()), most=8
-                        ),
-                    ),
-                ]
-            sides, sizes = self.sides(), self.class_sizes()
-            for label, names in (("Positive", sides.positive), ("Negative", sides.negative)):
-                count = sum(sizes[name] for name in names)
-                facts.append((label, f"{in_prose(side_name(names))}: {count:,} ({percent(count / size)})"))
-            least, most = (pick(each.n_dropped + each.n_excluded for each in binaries) for pick in (min, max))
-            left_out = f"{least:,} to {most:,} rows, by score" if least < most else plural(most, "row")
-            facts.append(("Left out", left_out if most else "none"))
-            facts.append(
-                ("Direction", direction([each.score for each in binaries], in_prose(binaries[0].positive)))
-            )
-        return facts
-
-    def sides(self, *scores: Score) -> Sides:
-        return self.columns.sides(self._rows(*scores)[0])
-
-    @property
-    def name(self) -> str:
-        return self.plan.name
+        return self.usage.facts(self.columns)
 
     def scores(self, names: Sequence[str] | None = None) -> list[Score]:
         """The source's scores, or those of them that are named."""
@@ -121,128 +104,229 @@ class Dataset:
         """The score of that name, or else any other numeric column."""
         return next((each for each in self.declared if key(each.name) == key(name)), Score(name, name, at=at))
 
-    def _rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
-        """Rows with these scores, and which of them are in this group."""
-        rows = self.columns.store.rows([*(each.column for each in scores), *(self.group or ())[:1]])
-        if self.group is None:
-            return rows, slice(None)
-        return rows, self._members(rows, self.group[0]).get(key(self.group[1]), np.arange(0))
+    def sides(self, *scores: Score) -> Sides:
+        return self.columns.sides(self.rows(*scores)[0])
 
-    def _members(self, rows: Rows, by: Column) -> dict[str, Ints]:
+    @property
+    def _place(self) -> list[str]:
+        return [f"{each.by!r}: {each.name}" for each in self.within]
+
+    def _remember(self, name: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
+        place = (*name, *self._place, *self.having)
+        if place not in self.known:
+            self.known[place] = compute()
+        value: T = self.known[place]
+        return value
+
+    def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
+        """The table's rows with these scores, and which of them are in this view's groups."""
+        wanted = [each.column for each in (*scores, *self.having)]
+        rows = self.columns.store.rows([*wanted, *(c for each in self.within for c in by_columns(each.by))])
+        index: Ints | slice = slice(None)
+        for group in self.within:
+            members = self._members(rows, group.by).get(group.name, np.arange(0))
+            index = (
+                members if isinstance(index, slice) else np.intersect1d(index, members, assume_unique=True)
+            )
+        return rows, index
+
+    def _members(self, rows: Rows, by: By) -> dict[str, Ints]:
         def divide() -> dict[str, Ints]:
-            groups = self.columns.categories(rows, by, "groups", limits.GROUPS)
+            groups = self.columns.groups(rows, by)
             order = np.argsort(groups.codes.astype(np.int16), kind="stable")
             pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])[1:]
-            return dict(zip(map(key, groups.names), pieces, strict=False))
+            return dict(zip(groups.names, pieces, strict=False))
 
-        return rows.remember(("members", by.key), divide)
-
-    def _side_of_rows(self, rows: Rows, sides: Sides) -> NDArray[np.int8]:
-        labels = self.columns.labels(rows)
-        roles = [
-            POSITIVE if n in sides.positive else NEGATIVE if n in sides.negative else EXCLUDED
-            for n in labels.names
-        ]
-        return rows.remember(("sides",), lambda: np.array([*roles, UNLABELLED], np.int8)[labels.codes])
-
-    def _two_classes(self, *scores: Score) -> tuple[list[Floats], NDArray[np.int8], Ints | None]:
-        rows, index = self._rows(*scores)
-        side = self._side_of_rows(rows, self.sides(*scores))[index]
-        return (
-            [self.columns.values(rows, each)[index] for each in scores],
-            side,
-            None if rows.weights is None else rows.weights[index],
-        )
-
-    def binary(self, score: Score) -> Binary[Counts]:
-        """The counts at each threshold, built once for all jobs. In a group, a class may be empty."""
-        if score.name not in self.analysed:
-            (values,), side, weights = self._two_classes(score)
-            used, excluded = (side >= 0) & ~np.isnan(values), side == EXCLUDED
-            left_out = total(~used & ~excluded, weights), total(excluded, weights)
-            if any(left_out):
-                values = values[used]
-                side = side[used]
-                weights = None if weights is None else weights[used]
-            counts = Counts.of(values, side == POSITIVE, weights, score.sign)
-            sides = self.sides(score)
-            if self.group is None and not counts.has_both:
-                absent = "negative" if counts.positives else "positive"
-                problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
-                raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
-            self.analysed[score.name] = Binary(
-                score, counts, side_name(sides.positive), side_name(sides.negative), *left_out
-            )
-        return self.analysed[score.name]
-
-    def paired(self, scores: Sequence[Score]) -> tuple[list[Floats], Mask, Ints | None]:
-        """Of the rows that have all these scores: each, turned so higher is positive; class; weights."""
-        columns, side, weights = self._two_classes(*scores)
-        used = side >= 0
-        for values in columns:
-            used &= ~np.isnan(values)
-        turned = [values[used] * score.sign for values, score in zip(columns, scores, strict=True)]
-        return turned, side[used] == POSITIVE, None if weights is None else weights[used]
-
-    def groups(self, by: str) -> dict[str, "Dataset"]:
-        """One table for each value of a column, sorted by name. Rows without a value are in none."""
-        column = Column(by, ("by",))
-        rows = self.columns.store.rows([column])
-        is_label = self.plan.label is not None and self.plan.label.key == column.key
-        names = (
-            self.columns.labels(rows)
-            if is_label
-            else self.columns.categories(rows, column, "groups", limits.GROUPS)
-        ).names
-        return {name: replace(self, group=(column, name), analysed={}) for name in names}
+        return rows.remember(("members", repr(by)), divide)
 
     def size(self) -> int:
-        rows, index = self._rows()
+        """The cases, whatever their weights."""
+        rows, index = self.rows()
         if rows.weights is not None:
             return int(rows.weights[index].sum())
         return len(rows) if isinstance(index, slice) else len(index)
 
     def class_sizes(self) -> dict[str, int]:
-        rows = self._rows()[0]
+        rows = self.rows()[0]
         labels = self.columns.labels(rows)
         return dict(zip(labels.names, labels.sizes(rows.weights).tolist(), strict=True))
 
-    def distinct(self, score: Score) -> tuple[Floats, Ints]:
-        """A column's distinct finite values, ascending, with their counts."""
-        rows, index = self._rows(score)
-        values = self.columns.values(rows, score)[index]
-        finite = np.isfinite(values)
-        if rows.weights is None:
-            return np.unique(values[finite], return_counts=True)
-        found, where = np.unique(values[finite], return_inverse=True)
-        return found, np.bincount(where, rows.weights[index][finite]).astype(np.int64)
+    def groups(self, by: By) -> dict[str, "Dataset"]:
+        """One table for each group, in order. Rows without a value are in none."""
+        rows = self.columns.store.rows(by_columns(by))
+        groups = self.columns.groups(rows, by)
+        self.usage.ungrouped[by_title(by)] = Sample(study.design(self.columns, rows), slice(None)).count(
+            groups.codes < 0
+        )
+        return {name: replace(self, within=(*self.within, Group(by, name))) for name in groups.names}
 
-    def labelled(self, scores: Sequence[Score], *, finite: bool = False) -> Labelled:
-        rows = self._rows(*scores)[0]
+    def is_ordered(self, by: By) -> bool:
+        """Whether the groups form a sequence, as bands and dates do."""
+        return self.columns.groups(self.columns.store.rows(by_columns(by)), by).ordered
+
+    def folds(self) -> dict[str, "Dataset"]:
+        """One table for each fold; none unless the source has `fold`."""
+        if (column := self.plan.fold) is None:
+            return {}
+        rows = self.columns.store.rows([column])
+        self.columns.identifiers(rows, column)  # Refuses a row without a fold.
+        self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
+        names = self.columns.groups(rows, column.name).names
+        return {name: replace(self, within=(*self.within, Group(column.name, name, True))) for name in names}
+
+    def sharing(self, scores: Sequence[Score]) -> "Dataset":
+        """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
+        rows, _ = self.rows(*scores)
+        gapped = [each for each in scores if self._has_gaps(rows, each)]
+        return replace(self, having=tuple(gapped))
+
+    def _has_gaps(self, rows: Rows, score: Score) -> bool:
+        return rows.remember(
+            ("gaps", score.name), lambda: bool(np.isnan(self.columns.values(rows, score)).any())
+        )
+
+    def binary(self, score: Score) -> Binary[Counts]:
+        """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
+        binary = self._remember(("binary", score), lambda: self._binary(score))
+        if not self.having:
+            self.usage.record(binary, [(by_title(each.by), each.name, each.is_fold) for each in self.within])
+        return binary
+
+    def _binary(self, score: Score) -> Binary[Counts]:
+        rows, index = self.rows(score)
+        role, values = study.roles(self.columns, rows)[index], self.columns.values(rows, score)[index]
+        gapped = [each for each in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, each)]
+        used = role >= 0
+        for each in gapped:
+            used &= ~np.isnan(self.columns.values(rows, each)[index])
+        kept = _narrowed(index, used)
+        # Scores without gaps share one sample, and with it the censoring weights.
+        name = ("sample", *self._place, *(each.name for each in gapped))
+        positive, sample = rows.remember(name, lambda: study.observed(self.columns, rows, kept))
+        cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
+        if not self.within and not self.having:
+            study.check_horizon(self.columns, rows, sample)
+            self._require_both(cases.counts, score)
+        count = Sample(sample.design, index).count
+        unclear = self.columns.indeterminate(rows, score)
+        n_unclear = 0 if unclear is None else count(unclear[index] & (role >= 0))
+        n_excluded = count(role == study.EXCLUDED)
+        n_dropped = count(~used) - n_excluded - n_unclear
+        n_dropped += 0 if self.within else self.columns.account().n_dropped
+        return Binary(score, cases.counts, *self._class_names(score), n_dropped, n_excluded, n_unclear, cases)
+
+    def _class_names(self, score: Score) -> tuple[str, str]:
+        sides = self.sides(score)
+        if self.plan.time:
+            return f"{in_prose(side_name(sides.positive))} by the horizon", "the rest"
+        return side_name(sides.positive), side_name(sides.negative)
+
+    def _require_both(self, counts: Counts, score: Score) -> None:
+        if counts.has_both:
+            return
+        absent, options = "negative" if counts.positives else "positive", self.plan.options
+        if options.horizon is not None:
+            problem = (
+                f"No row of {self.origin} with a value of {quote(score.name)} is {absent} at the horizon"
+            )
+            remedy = f"Give {'an earlier' if counts.positives else 'a later'} one, in the unit of `time`."
+            raise SpecError(f"{problem}. {remedy}", *self.plan.at("horizon"))
+        needs = f"a value of {quote(score.name)}" + (" and a weight above 0" if options.weight else "")
+        problem = f"No row of the {absent} class in {self.origin} has {needs}"
+        raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
+
+    def risks(self, score: Score) -> Binary[Counts]:
+        """As `binary`, with the score turned into the probability of the positive class."""
+        if score.levels:
+            need = "This job needs the probability of the positive class, from 0 to 1"
+            remedy = "Leave it out with the job's `scores:`."
+            raise SpecError(f"{need}, but {quote(score.name)} is a rating. {remedy}", "scores")
+        rows = self.rows(score)[0]
+        as_given = rows.remember(
+            ("is risk", score.name),
+            lambda: self.columns.risks(rows, score) is self.columns.values(rows, score),
+        )
+        binary = self.binary(score)
+        if score.sign < 0 or score.scale != "probability":
+            self.usage.converted[score.name] = score
+        if as_given and score.sign > 0:
+            return binary
+
+        def convert() -> Binary[Counts]:
+            assert binary.cases
+            cases = binary.cases.as_risks(risk_of(score, binary.curve.scores))
+            risk = replace(score, sign=1, scale="probability")
+            return replace(binary, score=risk, curve=cases.counts, cases=cases)
+
+        return self._remember(("risks", score), convert)
+
+    def worst_case(self, score: Score, cutoff: float | None) -> Cases:
+        """The calls at a cut-off as a score of 0 or 1, with every indeterminate result called wrongly."""
+        rows, index = self.rows(score)
+        values, unclear = self.columns.values(rows, score), self.columns.indeterminate(rows, score)
+        assert unclear is not None
+        kept = _narrowed(
+            index, ((study.roles(self.columns, rows) >= 0) & (unclear | ~np.isnan(values)))[index]
+        )
+        positive, sample = study.observed(self.columns, rows, kept)
+        flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
+        return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
+
+    def distinct(self, score: Score) -> tuple[Floats, Amounts]:
+        """A column's distinct finite values, ascending, with their counts or sums of sampling weights."""
+        rows, index = self.rows(score)
+        values = self.columns.values(rows, score)[index]
+        weights = Sample(study.design(self.columns, rows), index).weights
+        self.usage.columns[score.name] = score
+        used = np.isfinite(values)
+        if weights is None:
+            return np.unique(values[used], return_counts=True)
+        used &= weights > 0
+        found, where = np.unique(values[used], return_inverse=True)
+        return found, np.bincount(where, weights[used]).astype(weights.dtype)
+
+    def labelled(
+        self, scores: Sequence[Score], *, finite: bool = False, having: Mask | None = None
+    ) -> Labelled:
+        """For jobs on any number of classes. `having` marks the rows that have what else they need."""
+        if self.plan.time:
+            problem = f"This needs every row's class, but in the source {quote(self.name)} follow-up can end"
+            remedy = "Use a kind for two classes, or a source without `time`."
+            raise SpecError(f"{problem} before the class is known. {remedy}", "source")
+        rows, index = self.rows(*scores)
         labels, columns = self.columns.labels(rows), [self.columns.values(rows, each) for each in scores]
-        used = labels.codes >= 0
+        whole = Sample(study.design(self.columns, rows), index)
+        used = (labels.codes >= 0 if having is None else (labels.codes >= 0) & having)[index]
         for score, values in zip(scores, columns, strict=True):
-            used &= ~np.isnan(values)
+            used &= ~np.isnan(values[index])
+            self.usage.columns[score.name] = score
             if finite:
                 remedy = "Correct it, or list it under `missing:`: a fit needs finite values."
                 self.columns.magnitudes(score, remedy)
-        present, classes = np.unique(labels.codes[used], return_inverse=True)
-        return Labelled(
-            [values[used] for values in columns],
-            classes,
-            [labels.names[code] for code in present],
-            None if rows.weights is None else rows.weights[used],
-            rows.numbering()[used],
-            total(~used, rows.weights),
+        dropped = whole.count(~used)
+        sample = Sample(
+            whole.design, _narrowed(index, used if whole.weights is None else used & (whole.weights > 0))
         )
+        if not self.within:
+            self.usage.labelled = (whole.count(used), dropped)
+        present, classes = np.unique(labels.codes[sample.index], return_inverse=True)
+        names = [labels.names[code] for code in present]
+        kept = [values[sample.index] for values in columns]
+        return Labelled(kept, classes, names, sample, rows.numbering()[sample.index], dropped)
 
-    def risks(self, score: Score) -> Binary[Counts]:
-        """As `binary`, for a score that must be the probability of the positive class."""
-        need = "This job needs the probability of the positive class, from 0 to 1"
-        if score.levels or score.sign < 0:
-            found = "is a rating" if score.levels else "has `direction: lower`"
-            raise SpecError(
-                f"{need}, but {quote(score.name)} {found}. Leave it out with the job's `scores:`.", "scores"
-            )
-        self.columns.risks(self._rows(score)[0], score)
-        return self.binary(score)
+
+def _narrowed(index: Ints | slice, used: Mask) -> Ints | slice:
+    if used.all():
+        return index
+    return np.flatnonzero(used) if isinstance(index, slice) else index[used]
+
+
+def risk_of(score: Score, values: Floats) -> Floats:
+    """Values in a score's own units as the probability of the positive class."""
+    if score.sign > 0:
+        return score.to_risk(values)
+    if score.scale == "logit":
+        return score.to_risk(-values)
+    rest = 1 - score.to_risk(values)
+    # So that 1 - 0.9 meets a threshold of 0.1.
+    return np.where(rest > 1e-6, rest.round(15), rest)

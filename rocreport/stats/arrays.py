@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+# Whole numbers of rows, or sums of weights.
+Amounts = NDArray[Any]
 Interval = tuple[float, float]
 
 
@@ -29,20 +32,28 @@ def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
-def quantiles(values: Floats, cumulative: Ints, shares: Floats) -> Floats:
-    """Linear quantiles of sorted values, each repeated as the cumulative counts say."""
-    position = shares * float(cumulative[-1] - 1)
+def dot(a: Amounts, b: Amounts) -> float:
+    # Not BLAS, whose sum depends on its number of threads.
+    return float(np.einsum("i,i", a, b))
+
+
+def quantiles(values: Floats, cumulative: Amounts, shares: Floats, unit: float = 1) -> Floats:
+    """Linear quantiles of sorted values, each repeated as the cumulative amounts say, in rows of `unit`."""
+    position = shares * (float(cumulative[-1]) / unit - 1)
     # A product such as 0.3 * 10 must land on its row, not a hair to one side of it.
-    position = np.where(
-        np.isclose(position, position.round(), rtol=1e-15, atol=0), position.round(), position
-    )
-    low = values[np.searchsorted(cumulative, np.floor(position).astype(np.int64), side="right")]
-    high = values[np.searchsorted(cumulative, np.ceil(position).astype(np.int64), side="right")]
+    near = 1e-11 if cumulative.dtype.kind == "f" else 1e-15
+    position = np.where(np.isclose(position, position.round(), rtol=near, atol=0), position.round(), position)
+
+    def value_of(row: Floats) -> Floats:
+        middle = ((row + 0.5) * unit).astype(cumulative.dtype)
+        return np.take(values, np.searchsorted(cumulative, middle, side="right"), mode="clip")
+
+    low, high = value_of(np.floor(position)), value_of(np.ceil(position))
     return np.asarray(low + (high - low) * (position - np.floor(position)))
 
 
-def mean_and_sd(values: Floats, weights: Ints) -> tuple[float, float]:
-    """The sd divides by n - 1, and is exactly 0 for a constant."""
+def mean_and_sd(values: Floats, weights: Amounts, rows: float | None = None) -> tuple[float, float]:
+    """The sd divides by n - 1, and is exactly 0 for a constant. Sampling weights need `rows` to give n."""
     total = float(weights.sum())
     present = values[weights > 0]
     if present.min() == present.max():
@@ -50,7 +61,16 @@ def mean_and_sd(values: Floats, weights: Ints) -> tuple[float, float]:
     size = 2.0 ** int(np.floor(np.log2(np.abs(present).max())))  # Keeps the squares in range, exactly.
     scaled = values / size
     mean = float(np.sum(scaled * weights)) / total
-    return mean * size, float(np.sqrt(np.sum((scaled - mean) ** 2 * weights) / (total - 1))) * size
+    free = total - 1 if rows is None else total - total / rows
+    return mean * size, float(np.sqrt(np.sum((scaled - mean) ** 2 * weights) / free)) * size
+
+
+def clip_curve(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, Floats]:
+    """The part of a curve with low <= x <= high, where x never decreases and may repeat."""
+    first, last = np.searchsorted(x, low, side="right"), np.searchsorted(x, high, side="left")
+    start = np.interp(low, x[first - 1 : first + 1], y[first - 1 : first + 1])
+    end = np.interp(high, x[last - 1 : last + 1], y[last - 1 : last + 1])
+    return np.r_[low, x[first:last], high], np.r_[start, y[first:last], end]
 
 
 def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
@@ -68,7 +88,7 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
     return np.unique(kept)
 
 
-def upper_hull(x: Ints, y: Ints) -> Ints:
+def upper_hull(x: Amounts, y: Amounts) -> Ints:
     """Indices of the upper convex hull of a chain of points whose x and y never decrease."""
     kept = np.arange(len(x))
     # Whole-array passes drop most points; the scan below is exact and bounds the worst case.

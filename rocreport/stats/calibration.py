@@ -98,7 +98,7 @@ class Coefficient:
     interval: Interval | None = None
 
 
-def certain_rows(counts: Counts) -> int:
+def certain_rows(counts: Counts) -> float:
     """Rows whose risk is exactly 0 or 1, and so has no logit."""
     first, last = _uncertain(counts)
     return counts.total - int(counts.tp[last] + counts.fp[last] - counts.tp[first] - counts.fp[first])

@@ -1,34 +1,52 @@
 """The table of counts at each distinct threshold, which every two-class statistic reads."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Ints, Mask, upper_hull
+from rocreport.stats import rules
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, clip_curve, upper_hull
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Step i calls the i most suspicious distinct scores positive; step 0 calls nothing positive.
+    """Cumulative positives and negatives, from the most suspicious score down.
 
-    `tp` and `fp` have one entry for each step. `keys` ascend, and `keys[i - 1]` is the score of step i
-    times `-sign`, where `sign` is 1 if higher scores are positive and -1 if lower ones are.
+    Step i calls the i most suspicious distinct scores positive, and step 0 nothing. `tp` and `fp` have an
+    entry for each step: whole numbers of rows, or sums of weights. `keys` ascend, and `keys[i - 1]` is the
+    score of step i times `-sign`, where `sign` is 1 if higher scores are positive and -1 if lower ones are.
+    `unit` is the weight of the lightest row.
     """
 
     keys: Floats
-    tp: Ints
-    fp: Ints
+    tp: Amounts
+    fp: Amounts
     sign: int = 1
+    unit: float = 1
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, scores: Floats, positive: Mask, weights: Ints | None = None, sign: int = 1) -> "Counts":
+    def of(cls, scores: Floats, positive: Mask, weights: Amounts | None = None, sign: int = 1) -> "Counts":
         if weights is None:
             return cls._of_rows(scores, positive, sign)
-        keys, where = np.unique(scores * -sign, return_inverse=True)
-        cells = np.zeros((2, len(keys) + 1), np.int64)
-        np.add.at(cells, (positive.astype(np.intp), where + 1), weights)
-        return cls(keys, cells[1].cumsum(), cells[0].cumsum(), sign)
+        return cls.indexed(scores, positive, weights, sign)[0]
+
+    @classmethod
+    def indexed(cls, scores: Floats, positive: Mask, weights: Amounts, sign: int) -> tuple["Counts", Ints]:
+        """With each row's place among the keys. A score whose rows weigh nothing gets no step."""
+        keys, place = np.unique(scores * -sign, return_inverse=True)
+        cells = np.bincount(2 * place + positive, weights, 2 * len(keys)).reshape(-1, 2)
+        if not (used := (cells[:, 0] > 0) | (cells[:, 1] > 0)).all():
+            keys, cells, place = keys[used], cells[used], (used.cumsum() - 1).clip(0)[place]
+        fp, tp = (np.r_[0, side.cumsum()].astype(weights.dtype, copy=False) for side in cells.T)
+        unit = float(weights.min(where=weights > 0, initial=np.inf)) if weights.dtype.kind == "f" else 1
+        return cls(keys, tp, fp, sign, unit), place
 
     @classmethod
     def _of_rows(cls, scores: Floats, positive: Mask, sign: int) -> "Counts":
@@ -52,16 +70,30 @@ class Counts:
         fp -= tp
         return cls(keys, tp, fp, sign)
 
-    @property
-    def positives(self) -> int:
-        return int(self.tp[-1])
+    def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
+        """Work that several measures or jobs share, such as a fit."""
+        if name not in self._known:
+            self._known[name] = compute()
+        value: T = self._known[name]
+        return value
 
     @property
-    def negatives(self) -> int:
-        return int(self.fp[-1])
+    def weighted(self) -> bool:
+        return self.tp.dtype.kind == "f"
 
     @property
-    def total(self) -> int:
+    def positives(self) -> float:
+        return self._plain(self.tp[-1])
+
+    @property
+    def negatives(self) -> float:
+        return self._plain(self.fp[-1])
+
+    def _plain(self, amount: Any) -> float:
+        return float(amount) if self.weighted else int(amount)
+
+    @property
+    def total(self) -> float:
         return self.positives + self.negatives
 
     @property
@@ -91,23 +123,31 @@ class Counts:
     def steps(self, cutoffs: Floats) -> Ints:
         return np.searchsorted(self.keys, cutoffs * -self.sign, side="right")
 
-    def cells(self, cutoff: float | None) -> tuple[int, int, int, int]:
+    def cells(self, cutoff: float | None) -> tuple[float, float, float, float]:
         """True positives, false positives, false negatives and true negatives at a cut-off."""
         step = self.step(cutoff)
-        tp, fp = int(self.tp[step]), int(self.fp[step])
+        tp, fp = self._plain(self.tp[step]), self._plain(self.fp[step])
         return tp, fp, self.positives - tp, self.negatives - fp
+
+    def rates(self, cutoffs: Floats) -> tuple[Floats, Floats]:
+        steps = self.steps(cutoffs)
+        return self.tp[steps] / self.positives, self.fp[steps] / self.negatives
 
     def only(self, steps: Ints) -> "Counts":
         """The table with only these ascending steps, which must include the first and the last."""
-        return Counts(self.keys[steps[1:] - 1], self.tp[steps], self.fp[steps], self.sign)
+        return Counts(self.keys[steps[1:] - 1], self.tp[steps], self.fp[steps], self.sign, self.unit)
+
+    @cached_property
+    def corner_steps(self) -> Ints:
+        rises = self.tp[1:] != self.tp[:-1]
+        keep = np.ones(len(self.tp), bool)
+        np.logical_or(rises[1:], rises[:-1], out=keep[1:-1])
+        return np.flatnonzero(keep)
 
     @cached_property
     def corners(self) -> "Counts":
         """Runs of negatives merged: the same ROC curve, ranks and best cut-offs from far fewer steps."""
-        rises = self.tp[1:] != self.tp[:-1]
-        keep = np.ones(len(self.tp), bool)
-        np.logical_or(rises[1:], rises[:-1], out=keep[1:-1])
-        return self.only(np.flatnonzero(keep))
+        return self.only(self.corner_steps)
 
     @cached_property
     def hull(self) -> "Counts":
@@ -119,10 +159,58 @@ class Counts:
         if len(self.keys) <= count:
             return np.arange(len(self.tp))
         shares = np.linspace(0, 1, count // 2 + 1)
-        steps = [
-            np.searchsorted(side, np.ceil(shares * side[-1]).astype(np.int64)) for side in (self.tp, self.fp)
-        ]
+        steps = [np.searchsorted(side, self.like(shares * side[-1])) for side in (self.tp, self.fp)]
         return np.unique(np.r_[0, *steps, len(self.keys)])
+
+    def like(self, amounts: Floats) -> Amounts:
+        """Amounts to search `tp` or `fp` for: floats would have whole numbers all converted first."""
+        return amounts if self.weighted else np.ceil(amounts).astype(np.int64)
+
+    def thinned(self, count: int) -> Ints:
+        """About `count` steps, evenly among the scores and ever closer towards both ends."""
+        last = len(self.keys)
+        if last <= count:
+            return np.arange(last + 1)
+        ends = np.geomspace(1, last, count // 8).astype(np.int64)
+        return np.unique(np.r_[np.arange(0, last, last // count + 1), ends, last - ends, last])
+
+    def trace(self) -> tuple[Floats, Floats]:
+        return self.corners.fp / self.negatives, self.corners.tp / self.positives
+
+    def landmarks(self, count: int) -> Floats:
+        return np.asarray(self.keys[self.spread(count)[1:] - 1] * -self.sign + 0.0)
+
+    def area(self) -> float:
+        """Ties earn half credit."""
+        return self.remember("area", self._area)
+
+    def _area(self) -> float:
+        tp, fp = self.corners.tp, self.corners.fp
+        if fp[np.searchsorted(tp, tp[-1])] == 0:
+            return 1.0
+        pairs = np.sum(np.diff(fp).astype(float) * (tp[1:] + tp[:-1]))
+        return min(1.0, float(pairs) / (2 * self.positives * self.negatives))
+
+    def partial_area(self, axis: str, low: float, high: float) -> float:
+        fpr, se = self.trace()
+        curve = (se, 1 - fpr) if axis == "sensitivity" else (1 - fpr[::-1], se[::-1])
+        x, y = clip_curve(*curve, low, high)
+        return float(np.trapezoid(y, x))
+
+    def choose(self, rule: rules.Rule, prevalence: float | None = None) -> rules.Choice:
+        return rules.choose(self, rule, prevalence)
+
+    def shortened(self, cutoff: float) -> float:
+        if cutoff == 0 or (len(f"{cutoff:.15g}") <= 9 and float(f"{cutoff:.15g}") == cutoff):
+            return cutoff
+        step = self.step(cutoff)
+        for digits in range(4, 17):
+            near = float(f"{cutoff:.{digits}g}")
+            unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)
+            for short in (near, float(f"{near - self.sign * unit:.{digits}g}")):
+                if self.step(short) == step:
+                    return short
+        return cutoff
 
     def tied_share(self) -> float:
         """The share of positive-negative pairs whose scores are equal."""

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints
-from rocreport.stats.counts import Counts
+
+if TYPE_CHECKING:
+    from rocreport.stats.counts import Counts
 
 RuleName = Literal[
     "youden",
@@ -24,6 +26,8 @@ RuleName = Literal[
 
 # Float results this close may be equal in exact arithmetic.
 _NEAR = 1e-14
+# Sums of weights have no exact arithmetic to turn to, and carry the rounding of every term.
+_NEAR_WEIGHTED = 1e-11
 
 
 class Unreachable(Exception):
@@ -43,15 +47,21 @@ class Rule:
     """The formulas take sensitivity, false-positive rate and prevalence as arrays or as Fractions.
 
     `value` is the target, or for `costs` the cost of a false negative over the sum of both costs.
-    For `top` it is the greatest share of all cases that may be flagged.
+    For `top` it is the share of all cases that `budget`, the most that may be flagged, comes to.
     """
 
     name: RuleName
     value: Fraction = Fraction(0)
+    budget: float = 0
 
     @property
     def has_target(self) -> bool:
         return self.name not in ("youden", "f1", "costs", "equal_error")
+
+    @property
+    def needs_every_step(self) -> bool:
+        """Whether the best cut-off can lie inside a run of negatives, where the ROC curve has no corner."""
+        return self.name in ("equal_error", "top")
 
     def _value_like(self, rate: Any) -> Any:
         return self.value if isinstance(rate, Fraction) else float(self.value)
@@ -91,12 +101,14 @@ class Rule:
 
     def pick(self, se: Floats, fpr: Floats, allowed: Any) -> Ints:
         """Along the last axis, the best allowed step: by the other rate, then by the remaining one."""
+        if self.name == "top":
+            return np.asarray(allowed.sum(axis=-1) - 1)
         if self.name in ("sensitivity", "npv"):
             least = np.where(allowed, fpr, 2).min(axis=-1, keepdims=True)
             allowed = allowed & (fpr == least)
         return np.asarray(np.where(allowed, se, -1).argmax(axis=-1))
 
-    def pick_each(self, se: Floats, fpr: Floats, prevalence: float) -> Ints:
+    def pick_each(self, se: Floats, fpr: Floats, prevalence: float | Floats) -> Ints:
         """The chosen step of each row, in floats; -1 where no step meets the target."""
         if not self.has_target:
             merit = self.merit(se, fpr, prevalence)
@@ -113,30 +125,33 @@ class Choice:
     tied: tuple[float, ...] = ()
 
 
-def choose(counts: Counts, rule: Rule, prevalence: float | None = None) -> Choice:
+def choose(counts: "Counts", rule: Rule, prevalence: float | None = None) -> Choice:
     """Floats narrow the field, and exact fractions settle it. Of equals, the most specific wins."""
-    counts = counts.corners
-    share = Fraction(counts.positives, counts.total) if prevalence is None else as_typed(prevalence)
+    if not rule.needs_every_step:
+        counts = counts.corners
+    positives, negatives = Fraction(counts.positives), Fraction(counts.negatives)
+    share = positives / (positives + negatives) if prevalence is None else as_typed(prevalence)
     se, fpr = counts.tp / counts.positives, counts.fp / counts.negatives
+    near = _NEAR_WEIGHTED if counts.weighted else _NEAR
 
     def exactly(step: int) -> tuple[Fraction, Fraction, Fraction]:
-        tp, fp = int(counts.tp[step]), int(counts.fp[step])
-        return Fraction(tp, counts.positives), Fraction(fp, counts.negatives), share
+        return int(counts.tp[step]) / positives, int(counts.fp[step]) / negatives, share
 
     if rule.has_target:
         margin = rule.margin(se, fpr, float(share))
-        allowed = margin >= 0
-        for step in np.flatnonzero(np.abs(margin) <= _NEAR).tolist():
-            allowed[step] = rule.margin(*exactly(step)) >= 0
+        allowed = margin >= -near
+        if not counts.weighted:
+            for step in np.flatnonzero(np.abs(margin) <= near).tolist():
+                allowed[step] = rule.margin(*exactly(step)) >= 0
         if not allowed.any():
             raise Unreachable(float(np.nanmax(rule.measure(se, fpr, float(share)))))
         return Choice(counts.threshold(int(rule.pick(se, fpr, allowed))))
     merit = rule.merit(se, fpr, float(share))
-    finalists = {
-        step: rule.merit(*exactly(step)) for step in np.flatnonzero(merit >= merit.max() - _NEAR).tolist()
-    }
-    most = max(finalists.values())
-    best = [step for step, value in finalists.items() if value == most]
+    best = np.flatnonzero(merit >= merit.max() - near).tolist()
+    if not counts.weighted:
+        merits = {step: rule.merit(*exactly(step)) for step in best}
+        most = max(merits.values())
+        best = [step for step in best if merits[step] == most]
     # Calling nothing positive ties as the cut-off that no score reaches.
     tied = sorted(counts.sign * np.inf if at is None else at for at in map(counts.threshold, best))
     return Choice(counts.threshold(best[0]), tuple(tied) if len(tied) > 1 else ())

@@ -1,103 +1,122 @@
 """What the ROC job has worked out, for its words and its figures to read."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
-from rocreport.sources.binary import Binary
-from rocreport.sources.dataset import Dataset
-from rocreport.stats import auc
-from rocreport.stats.arrays import Floats, mean_and_sd
-from rocreport.stats.bootstrap import Bootstrap
+from rocreport.charts.curves import RocAxes
+from rocreport.kit.breakdown import Breakdown, Part
+from rocreport.kit.comparisons import Comparisons
+from rocreport.kit.figures import MOST_SCORES
+from rocreport.sources.catalog import as_table
+from rocreport.stats.arrays import mean_and_sd
 from rocreport.stats.counts import Counts
+from rocreport.stats.measures.auc import Auc
+from rocreport.stats.measures.partial_auc import PartialAuc
 from rocreport.stats.models.distributions import Density, Normal
 from rocreport.stats.models.pair import Pair
+from rocreport.stats.uncertainty.curves import Band, band
+from rocreport.stats.uncertainty.estimator import Measured
 
 MOST_BANDS = 3
 
 
 @dataclass(frozen=True)
-class Curve:
-    """`area` is None in a group that lacks a class. `theory` is what a sample was drawn from."""
-
-    binary: Binary[Counts | Pair]
-    values: dict[str, Any]
-    area: auc.Area | None
-    theory: Pair | None = None
-    fitted: Pair | None = None
-
-    @property
-    def name(self) -> str:
-        return self.binary.score.name
-
-    @property
-    def title(self) -> str:
-        return self.binary.score.title
-
-    @property
-    def counts(self) -> Counts | None:
-        return self.binary.curve if isinstance(self.binary.curve, Counts) else None
-
-    def partial_area(self, axis: str, low: float, high: float) -> float | None:
-        if isinstance(self.binary.curve, Pair):
-            return self.binary.curve.partial_area(axis, low, high)
-        return auc.partial_area(self.binary.curve, axis, low, high) if self.area else None
-
-    def fitted_points(self, alphas: Floats) -> list[dict[str, float]]:
-        """What the cut-off for each nominal false-positive rate achieves on the rows."""
-        assert self.fitted and self.counts
-        points = []
-        for alpha in alphas.tolist():
-            cutoff = self.fitted.negative.tail_point(alpha, self.fitted.sign)
-            tp, fp, fn, tn = self.counts.cells(cutoff)
-            points.append(
-                {
-                    "alpha": alpha,
-                    "threshold": cutoff,
-                    "sensitivity": tp / (tp + fn),
-                    "specificity": tn / (tn + fp),
-                }
-            )
-        return points
-
-
-@dataclass(frozen=True)
 class Analysis:
-    bootstrap: Bootstrap
-    partial: tuple[str, float, float] | None
-    band: bool | None
-    by: str | None
-    curves: list[Curve]
-    groups: dict[str, list[Curve]] = field(default_factory=dict)
+    """Besides the parts' own curves: the `theory` that a sample came from, `fits`, `bands` and `folds`."""
 
-    def banded(self, curves: list[Curve]) -> list[Curve]:
-        """Those of one plot's curves that get a confidence band."""
-        wanted = len(curves) <= MOST_BANDS if self.band is None else self.band
-        return [each for each in curves if wanted and each.area and each.area.se]
+    breakdown: Breakdown
+    comparisons: Comparisons
+    partial: PartialAuc | None
+    axes: RocAxes
+    theory: dict[Part, Pair] = field(default_factory=dict)
+    fits: dict[Part, Pair] = field(default_factory=dict)
+    bands: dict[Part, Band] = field(default_factory=dict)
+    folds: dict[Part, list[Counts]] = field(default_factory=dict)
 
-    def of_groups(self, index: int) -> list[Curve]:
-        return [curves[index] for curves in self.groups.values()]
+    def add_theory(self) -> None:
+        for part in self.breakdown:
+            if part.binary.cases is None:
+                part.values["theoretical_auc"] = part.values["auc"]
+                continue
+            if part.table.theory and part.group is None:
+                self.theory[part] = part.table.theory()
+            part.values["theoretical_auc"] = self.theory[part].area() if part in self.theory else None
 
-    def title(self, name: str) -> str:
-        return next(each.title for each in self.curves if each.name == name)
+    def add_fits(self) -> None:
+        for part in self.breakdown:
+            part.values["fitted"] = None
+            if fitted := _binormal(part):
+                self.fits[part] = fitted
+                part.values["fitted"] = {"auc": fitted.area(), "points": _fitted_points(part, fitted)}
+
+    def add_bands(self, wanted: bool | None) -> None:
+        """Folds show the spread by themselves, so by default they take the band's place."""
+        whole = self.breakdown.whole
+        for part in whole if self.breakdown.on_rows and len(whole) <= MOST_BANDS else ():
+            curves = [each.binary(part.score).curve for each in part.table.folds().values()]
+            if curves := [each for each in curves if each.has_both]:
+                self.folds[part] = curves
+        plots = [] if self.folds and not wanted else [whole]
+        if wanted or len(whole) <= MOST_SCORES:
+            plots += [self.breakdown.groups_of(each) for each in whole]
+        for parts in plots:
+            for part in parts if (len(parts) <= MOST_BANDS if wanted is None else wanted) else ():
+                if part.binary.cases and part.found["auc"].se:
+                    estimator = part.estimator
+                    self.bands[part] = band(
+                        part.binary.cases, self.axes.rates(), estimator.resampler, estimator.confidence
+                    )
 
 
-def binormal(table: Dataset, binary: Binary[Counts]) -> Pair | None:
+def overall(comparisons: Comparisons) -> dict[str, Any] | None:
+    """The test that three or more AUCs are equal, on the rows that have every score."""
+    parts = comparisons.breakdown.whole
+    if len(parts) < 3 or not comparisons.scores:
+        return None
+    view = parts[0].table.sharing([each.score for each in parts])
+    subjects = [each.subject(Auc(), view) for each in parts]
+    return (
+        asdict(parts[0].estimator.paired(subjects).equality()) if subjects[0].cases.counts.has_both else None
+    )
+
+
+def standardized(partial: PartialAuc, found: Measured) -> dict[str, Any]:
+    stretch = partial.standardized(1) - partial.standardized(0)
+    return {
+        "partial_auc_standardized": None if found.value is None else partial.standardized(found.value),
+        "partial_auc_standardized_se": found.se and found.se * stretch,
+        "partial_auc_standardized_ci": found.interval
+        and [partial.standardized(end) for end in found.interval],
+    }
+
+
+def _binormal(part: Part) -> Pair | None:
     """A normal for each class. Where none fits, a group goes without, and the whole table is refused."""
-    counts, score = binary.curve, binary.score
+    table, score = as_table(part.source, "fit"), part.score
     if score.levels:
         raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Remove `fit`.", "fit")
     table.columns.magnitudes(score, "Correct it, or remove `fit`, which needs finite values.")
-    normals = [
-        Normal(*mean_and_sd(counts.scores, np.diff(side))) for side in (counts.tp, counts.fp) if side[-1]
-    ]
+    counts = table.binary(score).curve
+    sides = (counts.tp, part.values["n_positive"]), (counts.fp, part.values["n_negative"])
+    normals = [Normal(*mean_and_sd(counts.scores, np.diff(side), rows)) for side, rows in sides if side[-1]]
     if len(normals) == 2 and all(each.sd > 1e-12 * abs(each.mean) for each in normals):
         return Pair(Density((normals[0],)), Density((normals[1],)), counts.prevalence, counts.sign)
-    if table.group:
+    if part.group is not None:
         return None
-    raise SpecError(
-        f"{quote(score.name)} takes only one value in a class, so no normal fits. Remove `fit`.", "fit"
-    )
+    problem = f"{quote(score.name)} takes only one value in a class, so no normal fits"
+    raise SpecError(f"{problem}. Remove `fit`.", "fit")
+
+
+def _fitted_points(part: Part, fitted: Pair) -> list[dict[str, float]]:
+    """What the cut-off for each nominal false-positive rate achieves on the rows."""
+    alphas = (np.arange(1, 100) / 100).tolist()
+    cutoffs = [fitted.negative.tail_point(alpha, fitted.sign) for alpha in alphas]
+    sensitivities, rates = (each.tolist() for each in part.binary.curve.rates(np.array(cutoffs)))
+    return [
+        {"alpha": alpha, "threshold": cutoff, "sensitivity": se, "specificity": 1 - fpr}
+        for alpha, cutoff, se, fpr in zip(alphas, cutoffs, sensitivities, rates, strict=True)
+    ]

@@ -1,242 +1,208 @@
 """The ROC job's tables, findings, warnings and methods."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rocreport.base.names import in_prose, listing
+from rocreport.base.names import in_prose, listing, quoted
 from rocreport.base.notes import Note
-from rocreport.base.numbers import estimate, exact, fixed, level, number, p_value
-from rocreport.document.result import Cell, Estimate, Formatted, Table
-from rocreport.jobs.roc.analysis import Analysis, Curve
-from rocreport.kit import remarks
-from rocreport.stats.bootstrap import uses_grid
+from rocreport.base.numbers import exact, fixed, level, number
+from rocreport.document.result import Cell, Estimate, Formatted, Headline, Sentence, Table
+from rocreport.jobs.roc.analysis import Analysis
+from rocreport.kit import tables as shared
+from rocreport.kit.breakdown import Breakdown, Part
+from rocreport.stats.measures.partial_auc import PartialAuc
+from rocreport.stats.uncertainty.methods import Method
 
-Values = Mapping[str, Any]
+Overall = Mapping[str, Any] | None
 
 
-def warnings(curves: Sequence[Curve], where: str, reversed_overall: Collection[str] = ()) -> list[Note]:
+def warnings(breakdown: Breakdown) -> list[Note]:
     notes = []
-    for each in curves:
-        if each.area is None:
-            continue
-        if each.area.value < 0.5 and each.name not in reversed_overall:
-            turned = "lower" if each.binary.score.sign > 0 else "higher"
-            problem = f"The AUC of {each.title}{where} is {fixed(each.area.value)}, under 0.5"
+    if flat := [
+        each.label for each in breakdown if each.binary.cases and len(each.binary.cases.counts.keys) == 1
+    ]:
+        text = f"{listing(flat, most=4)} takes only one value, so it ranks nothing."
+        notes.append(Note("constant-score", text))
+    if capped := [each.label for each in breakdown if _reaches_one(each)]:
+        problem = (
+            f"DeLong's interval for {listing(capped, most=4)} reaches 1, where it holds the truth too seldom"
+        )
+        notes.append(Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`."))
+    for whole in breakdown.whole:
+        under = [each.group or "" for each in breakdown.groups_of(whole) if _is_under_half(each)]
+        if under and not _is_under_half(whole):
+            problem = f"The AUC of {whole.score.title} is under 0.5 in {quoted(under, most=6)}"
             notes.append(
-                Note(
-                    "auc-below-half",
-                    f"{problem}. If {turned} values point to {in_prose(each.binary.positive)}, "
-                    f"set `direction: {turned}`.",
-                )
-            )
-        if each.counts and each.area.se is None:
-            cause = (
-                "the classes do not overlap" if each.area.value in (0, 1) else "a class has only one member"
-            )
-            notes.append(
-                Note(
-                    "interval-undefined", f"The AUC of {each.title}{where} has no interval, because {cause}."
-                )
-            )
-        elif each.area.se == 0:
-            notes.append(
-                Note("constant-score", f"{each.title} takes only one value{where}, so it ranks nothing.")
+                Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")
             )
     return notes
 
 
-def _area_table(
-    name: str, title: str, found: Analysis, labelled: Sequence[tuple[list[str], Curve]], heads: list[str]
-) -> Table:
-    first = labelled[0][1]
-    columns: dict[str, Any] = {"AUC": lambda v: Estimate(v["auc"], places=5)}
-    if first.counts:
-        columns = {
-            f"AUC ({level(found.bootstrap.confidence)} CI)": lambda v: Estimate(v["auc"], v["auc_ci"]),
-            "SE": lambda v: Estimate(v["auc_se"], places=4),
-            "Positives": lambda v: v["n_positive"],
-            "Negatives": lambda v: v["n_negative"],
-        }
-    if first.theory:
-        columns["Theoretical AUC"] = lambda v: Estimate(v["theoretical_auc"])
+def _reaches_one(part: Part) -> bool:
+    found = part.found["auc"]
+    return found.method is Method.DELONG and found.interval is not None and found.interval[1] == 1
+
+
+def _is_under_half(part: Part) -> bool:
+    return part.values["auc"] is not None and bool(part.values["auc"] < 0.5 - 1e-12)
+
+
+def _range(partial: PartialAuc) -> str:
+    return f"a {partial.axis} of {exact(partial.low)} to {exact(partial.high)}"
+
+
+def _area_table(name: str, title: str, found: Analysis, parts: Sequence[Part]) -> Table:
+    def estimate(key: str, places: int | None = None) -> Callable[[Part], Cell]:
+        digits = {} if places is None else {"places": places}
+        return lambda part: Estimate(part.values[key], part.values.get(f"{key}_ci"), **digits)
+
+    first = parts[0]
+    columns: dict[str, Callable[[Part], Cell]] = {}
+    if found.breakdown.on_rows:
+        columns[f"AUC ({level(found.breakdown.confidence)} CI)"] = estimate("auc")
+        columns["SE"] = estimate("auc_se", 4)
+        columns["Positives"] = lambda part: part.values["n_positive"]
+        columns["Negatives"] = lambda part: part.values["n_negative"]
+    else:
+        columns["AUC"] = estimate("auc", 5)
+    if any(each.values.get("n_censored") for each in parts):
+        columns["Censored"] = lambda part: part.values["n_censored"]
+    if first in found.theory:
+        columns["Theoretical AUC"] = estimate("theoretical_auc")
     if "fitted" in first.values:
-        columns["Binormal AUC"] = lambda v: Estimate(v["fitted"] and v["fitted"]["auc"])
+        columns["Binormal AUC"] = lambda part: Estimate(
+            part.values["fitted"] and part.values["fitted"]["auc"]
+        )
+    if "equal_error_rate" in first.values:
+        columns["Equal error rate"] = estimate("equal_error_rate")
     if found.partial:
-        title += f", and the partial area over {_range(found)}"
-        columns["Partial AUC"] = lambda v: Estimate(v["partial_auc"], places=4)
-        columns["Standardised"] = lambda v: Estimate(v["partial_auc_standardized"])
-    rows = [[*labels, *(cell(curve.values) for cell in columns.values())] for labels, curve in labelled]
+        title += f", and the partial area over {_range(found.partial)}"
+        columns["Partial AUC"] = estimate("partial_auc", 4)
+        columns["Standardised"] = estimate("partial_auc_standardized")
+    heads = ["Score"] if first.group is None else ["Score", found.breakdown.by]
+    rows = [
+        [*(each.score.title, each.group)[: len(heads)], *(cell(each) for cell in columns.values())]
+        for each in parts
+    ]
     return Table(name, title, [*heads, *columns], rows)
 
 
-def _test_cells(test: Values) -> list[Cell]:
-    return [
-        Estimate(test["difference"], test["difference_ci"]),
-        Estimate(test["z"], places=2),
-        *(Formatted(test[p], p_value(test[p])) for p in ("p", "p_holm")),
-    ]
-
-
-def tables(found: Analysis, values: Values) -> list[Table]:
-    heads = [f"Difference ({level(found.bootstrap.confidence)} CI)", "z", "p", "p (Holm)"]
-    made = [
-        _area_table(
-            "auc", "Area under the curve", found, [([each.title], each) for each in found.curves], ["Score"]
-        )
-    ]
-    if values["comparisons"]:
-        rows = [
-            [found.title(each["a"]), found.title(each["b"]), *_test_cells(each)]
-            for each in values["comparisons"]
-        ]
-        made.append(Table("comparisons", "Paired comparisons of AUC, A − B", ["A", "B", *heads], rows))
-    if overall := values["overall"]:
-        row: list[Cell] = [
-            "All the AUCs are equal",
-            Estimate(overall["chi2"], places=2),
-            overall["df"],
-            Formatted(overall["p"], p_value(overall["p"])),
-        ]
-        made.append(Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row]))
-    if found.by:
-        labelled = [
-            ([curve.title, name], curve)
-            for at in range(len(found.curves))
-            for name, curve in zip(found.groups, found.of_groups(at), strict=True)
-        ]
-        made.append(
-            _area_table("groups", f"Area under the curve by {found.by}", found, labelled, ["Score", found.by])
-        )
-        if rows := [
-            [found.title(each["score"]), each["a"], each["b"], *_test_cells(each)]
-            for each in values["group_comparisons"]
-        ]:
-            made.append(
-                Table(
-                    "group-comparisons",
-                    "Unpaired comparisons of groups, A − B",
-                    ["Score", "A", "B", *heads],
-                    rows,
-                )
-            )
+def _fitted_table(found: Analysis) -> list[Table]:
     points: list[list[Cell]] = [
         [
-            each.title,
+            each.score.title,
             Estimate(at["alpha"], places=2),
             Formatted(at["threshold"], each.binary.spell(at["threshold"])),
             Estimate(1 - at["specificity"]),
             Estimate(at["sensitivity"]),
         ]
-        for each in found.curves
-        if each.fitted
+        for each in found.breakdown.whole
+        if each in found.fits
         for at in each.values["fitted"]["points"]
     ]
-    if points:
-        columns = [
-            "Score",
-            "Nominal false-positive rate",
-            "Cut-off",
-            "Actual false-positive rate",
-            "Sensitivity",
-        ]
+    heads = ["Score", "Nominal false-positive rate", "Cut-off", "Actual false-positive rate", "Sensitivity"]
+    title = "Cut-offs from the fitted normal, and what they achieve"
+    return [Table("fitted", title, heads, points, folded=True)] if points else []
+
+
+def tables(found: Analysis, overall: Overall) -> list[Table]:
+    breakdown = found.breakdown
+    made = [_area_table("auc", "Area under the curve", found, breakdown.whole), *shared.of_folds(breakdown)]
+    if overall:
+        row: list[Cell] = ["All the AUCs are equal", Estimate(overall["chi2"], places=2), overall["df"]]
         made.append(
-            Table("fitted", "Cut-offs from the fitted normal, and what they achieve", columns, points)
+            Table(
+                "overall",
+                "Overall test",
+                ["Hypothesis", "χ²", "df", "p"],
+                [[*row, shared.p_cell(overall["p"])]],
+            )
         )
-    return made
+    made += shared.of_scores(found.comparisons)
+    if groups := [each for each in breakdown if each.group is not None]:
+        made.append(_area_table("groups", f"Area under the curve by {breakdown.by}", found, groups))
+    return [*made, *shared.of_groups(found.comparisons), *_fitted_table(found)]
 
 
-def findings(found: Analysis, values: Values) -> list[str]:
-    confidence, curves = found.bootstrap.confidence, found.curves
-    best = max(curves, key=lambda each: each.values["auc"])
+def _ranked(breakdown: Breakdown) -> list[Part]:
+    return sorted(breakdown.whole, key=lambda each: -each.values["auc"])
+
+
+def headlines(breakdown: Breakdown) -> list[Headline]:
+    best = _ranked(breakdown)
+    rate = [best[0].headline("equal_error_rate")] if "equal_error_rate" in best[0].found else []
+    return [each.headline("auc") for each in best[:2]] + rate
+
+
+def findings(found: Analysis) -> list[Sentence]:
+    ranked = _ranked(found.breakdown)
+    best = ranked[0]
+
+    def sentence(*parts: str | Estimate) -> Sentence:
+        return Sentence(*parts, confidence=found.breakdown.confidence)
+
     classes = f"{in_prose(best.binary.positive)} from {in_prose(best.binary.negative)}"
-    area = estimate(best.values["auc"], best.values["auc_ci"], confidence)
-    if len(curves) == 2:
-        both = (f"{estimate(c.values['auc'], c.values['auc_ci'], confidence)} for {c.title}" for c in curves)
-        told = [f"For telling {classes}, the AUC is {listing(both)}."]
-    elif len(curves) > 2:
-        lowest = min(curves, key=lambda each: each.values["auc"])
+    if len(ranked) == 2:
+        both = (
+            best.cell("auc"),
+            f" for {best.label} and ",
+            ranked[1].cell("auc"),
+            f" for {ranked[1].label}.",
+        )
+        told = [sentence(f"For telling {classes}, the AUC is ", *both)]
+    elif len(ranked) > 2:
+        lowest = (f", for {ranked[-1].label}, to ", best.cell("auc"), f", for {best.label}.")
         told = [
-            f"Of {len(curves)} scores for telling {classes}, {best.title} has the highest AUC, {area}; "
-            f"the lowest is {fixed(lowest.values['auc'])}, for {lowest.title}."
+            sentence(
+                f"The AUCs of {len(ranked)} scores run from ", Estimate(ranked[-1].values["auc"]), *lowest
+            )
         ]
-    elif best.counts is None:
-        told = [f"In theory, {best.title} tells {classes} with an AUC of {fixed(best.values['auc'], 5)}."]
     else:
-        theory = f"; theory gives {fixed(best.values['theoretical_auc'])}" if best.theory else ""
-        told = [f"{best.title} tells {classes} with an AUC of {area}{theory}."]
-    tests = [each for each in values["comparisons"] if each["p"] is not None]
-    if len(curves) == 2 and tests:
-        size = estimate(tests[0]["difference"], tests[0]["difference_ci"], confidence)
+        theory = f"; theory gives {fixed(best.values['theoretical_auc'])}" if best in found.theory else ""
+        lead = "" if found.breakdown.on_rows else "In theory, "
+        told = [
+            sentence(f"{lead}{best.label} tells {classes} with an AUC of ", best.cell("auc"), f"{theory}.")
+        ]
+    if (folds := best.values.get("folds", {}).get("auc")) and folds["sd"] is not None:
+        lead = f"Over {len(folds['each'])} folds, the mean AUC of {best.label} is "
         told.append(
-            f"The AUC of {curves[0].title} minus that of {curves[1].title} is {size}, "
-            f"{p_value(tests[0]['p'], named=True)}."
+            sentence(
+                lead,
+                Estimate(folds["mean"], folds["mean_ci"]),
+                ", with an SD of ",
+                Estimate(folds["sd"]),
+                ".",
+            )
         )
-    elif tests:
-        overall = (
-            f" (overall test, {p_value(values['overall']['p'], named=True)})"
-            if values["overall"] and values["overall"]["p"] is not None
-            else ""
+    if "equal_error_rate" in best.found:
+        told.append(
+            sentence(f"The two error rates of {best.label} are equal at ", best.cell("equal_error_rate"), ".")
         )
-        told.append(f"{_clear(tests, confidence, 'scores')}{overall}.")
-    if tests := [each for each in values.get("group_comparisons", ()) if each["p"] is not None]:
-        told.append(f"{_clear(tests, confidence, f'groups of {found.by}')}.")
     if found.partial:
-        areas = listing(
-            (f"{fixed(each.values['partial_auc'], 4)} for {each.title}" for each in curves), most=3
-        )
+        lead = f"Over {_range(found.partial)}, the partial AUC of {best.label} is "
         told.append(
-            f"The partial AUC over {_range(found)} is {areas}, of a possible "
-            f"{number(found.partial[2] - found.partial[1])}."
+            sentence(lead, best.cell("partial_auc"), f", of a possible {number(found.partial.bounds[1])}.")
         )
     return told
 
 
-def _clear(tests: Sequence[Values], confidence: float, what: str) -> str:
-    count = sum(each["p_holm"] < 1 - confidence for each in tests)
-    if len(tests) == 1:
-        verdict = "shows a difference" if count else "shows no clear difference"
-        return f"The one comparison between {what} {verdict} in AUC, {p_value(tests[0]['p'], named=True)}"
-    some = "All" if count == len(tests) else f"{count:,} of" if count else "None of"
-    return (
-        f"{some} {len(tests):,} comparisons between {what} {'shows' if count <= 1 else 'show'} "
-        f"a difference in AUC at the {level(1 - confidence)} level after Holm's correction"
-    )
-
-
-def _range(found: Analysis) -> str:
-    assert found.partial
-    return f"a {found.partial[0]} of {exact(found.partial[1])} to {exact(found.partial[2])}"
-
-
-def methods(found: Analysis, values: Values) -> str:
-    first, confidence = found.curves[0], level(found.bootstrap.confidence)
-    told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
-    if first.counts:
-        told = [
-            f"The area under the empirical ROC curve (AUC) gave ties half credit, and its {confidence} "
-            "interval is the Wald interval from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)."
-        ]
-    plots = [found.curves, *(found.of_groups(at) for at in range(len(found.curves)))]
-    if banded := [each for curves in plots for each in found.banded(curves)]:
-        grid = any(uses_grid(each.counts) for each in banded if each.counts)
+def methods(found: Analysis, overall: Overall) -> list[str]:
+    if found.breakdown.on_rows:
+        told = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
+    else:
+        told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
+    if (banded := next(iter(found.bands), None)) and banded.binary.cases:
+        resampling = banded.estimator.resampler.in_words(banded.binary.cases, within_classes=True)
         told.append(
-            f"Bands are pointwise {confidence} percentile intervals of sensitivity from "
-            f"{remarks.resampling(found.bootstrap.resamples, found.bootstrap.seed, grid)}."
+            f"Bands are pointwise {level(found.breakdown.confidence)} percentile "
+            f"intervals of sensitivity, from {resampling}."
         )
-    if tests := values["comparisons"]:
-        holm = f", with p-values adjusted across {len(tests)} pairs (Holm, 1979)" if len(tests) > 1 else ""
-        told.append(
-            f"Scores were compared by DeLong's paired two-sided test on the rows that had both{holm}."
-        )
-    if values["overall"]:
-        told.append("Equality of all AUCs was tested by DeLong's χ² test on the rows that had every score.")
-    if values.get("group_comparisons"):
-        told.append(
-            f"Groups of {found.by} were compared by unpaired two-sided z tests, adjusted by Holm's method "
-            "within each score."
-        )
+    if overall:
+        told.append("Equality of all AUCs had one Wald test, on the rows that had every score.")
     if found.partial:
-        told.append(f"The partial AUC over {_range(found)} is given raw and standardised (McClish, 1989).")
-    if first.fitted:
+        told.append(
+            f"The partial AUC over {_range(found.partial)} is given raw and standardised (McClish, 1989)."
+        )
+    if found.fits:
         told.append("The binormal curve comes from each class's mean and standard deviation (n − 1).")
-    return " ".join(told)
+    return [*told, *found.comparisons.methods()]

@@ -1,7 +1,7 @@
 """The threshold job's figures."""
 
-from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from altair import LayerChart
@@ -10,54 +10,38 @@ from scipy.special import expit, logit
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import exact, fixed, level, number
 from rocreport.charts import curves, matrix, mirror, shapes
-from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.theme import SMALL
 from rocreport.document.result import Figure
 from rocreport.jobs.threshold import stops
-from rocreport.jobs.threshold.analysis import Analysis, Decision
-from rocreport.jobs.threshold.wording import MEASURES
+from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
 from rocreport.kit import cutoffs
+from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
+from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
+from rocreport.stats.curve import Curve
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
 
 
-def draw(found: Analysis, values: Mapping[str, Any], palette: Palette) -> list[Figure]:
+def draw(found: Analysis, palette: Palette) -> list[Figure]:
+    """Each score's own figures. Of many scores, only the first one's are shown."""
     figures = []
-    for each in found.decisions:
-        suffix = f"-{each.score.name}" * (len(found.decisions) > 1)
-        figures.append(_main(each, found, suffix, palette))
+    for at, each in enumerate(found.decisions):
+        own, shown = suffix(found.breakdown, each.part), at == 0 or len(found.decisions) <= MOST_SCORES
+        figures.append(_main(each, found, own, palette, shown))
         if found.prevalence:
             caption = (
                 f"The rarer {in_prose(each.binary.positive)} is, the less a positive result means. "
                 "Dots mark the stated prevalence."
             )
-            caption += f" Shading is a {level(found.bootstrap.confidence)} interval." * each.on_rows
-            charts = {f"prevalence{suffix}": _predictive(each, found.prevalence, palette)}
-            figures.append(
-                Figure(f"Predictive values of {each.score.title} against prevalence", caption, charts)
-            )
-        if found.by:
-            own = {name: group["scores"][each.score.name] for name, group in values["groups"].items()}
-            axis = f"with {level(found.bootstrap.confidence)} interval"
-            charts = {
-                f"{field}{suffix}": forest(
-                    MEASURES[field],
-                    f"{MEASURES[field]} {axis}",
-                    [
-                        Entry(name, v[field], v[f"{field}_ci"], palette.of_group(name))
-                        for name, v in own.items()
-                    ],
-                    each.values[field],
-                    (0, 1),
-                )
-                for field in ("sensitivity", "specificity")
-            }
-            caption = "The same cut-off in every group. The grey ticks mark the value for all rows together."
-            figures.append(Figure(f"{each.binary.rule(each.choice.cutoff)}, by {found.by}", caption, charts))
+            if each.on_rows:
+                caption += f" Shading is a {level(found.breakdown.confidence)} interval."
+            charts = Deferred({f"prevalence{own}": partial(_predictive, each, found.prevalence, palette)})
+            title = f"Predictive values of {each.score.title} against prevalence"
+            figures.append(Figure(title, caption, charts, shown=shown))
     return figures
 
 
@@ -65,28 +49,29 @@ def _outline(each: Decision) -> shapes.Outline:
     curve = each.binary.curve
     if isinstance(curve, Counts):
         return shapes.histogram(curve, each.choice.cutoff, len(each.score.levels))
+    assert isinstance(curve, Pair)
     densities = [curve.positive, curve.negative]
     return shapes.Outline(*shapes.sample_curves(densities, shapes.visible_range(densities, [each.cutoff])))
 
 
-def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Figure:
+def _main(each: Decision, found: Analysis, suffix: str, palette: Palette, shown: bool) -> Figure:
     binary, outline, v = each.binary, _outline(each), each.values
     cut = float(outline.position(np.array(each.cutoff), each.score.sign))
     amounts = [matrix.amount(v[cell]) for cell in mirror.CELLS]
     names, counts = [binary.positive, binary.negative], [[v["tp"], v["fn"]], [v["fp"], v["tn"]]]
     charts = {
-        "distributions": mirror.split(
+        "distributions": lambda: mirror.split(
             "The two classes and the cut-off",
-            binary,
+            cast(Binary[Counts | Pair], binary),
             outline,
             "Share of the class" if each.on_rows else "Density",
             cut,
             amounts,
             palette,
         ),
-        "matrix": matrix.confusion(names, counts, palette, small=True),
-        "point": _point(each, palette),
-        "criterion": _criterion(each, found, outline, cut, palette),
+        "matrix": lambda: matrix.confusion(names, counts, palette, small=True),
+        "point": lambda: _point(each, palette),
+        "criterion": lambda: _criterion(each, found, outline, cut, palette),
     }
     caption = (
         "Solid colour marks the errors. The matrix gives "
@@ -97,8 +82,10 @@ def _main(each: Decision, found: Analysis, suffix: str, palette: Palette) -> Fig
     )
     caption += " The end bars also hold the values beyond them." * outline.piled
     caption += " The cut-off was chosen from these data." * v["chosen_from_data"]
-    charts = {name + suffix: chart for name, chart in charts.items()}
-    return Figure(binary.rule(each.choice.cutoff), caption, charts, stops.explorer(each, found, outline))
+    deferred = Deferred({name + suffix: maker for name, maker in charts.items()})
+    return Figure(
+        each.in_words, caption, deferred, stops.explorer(each, found, outline) if shown else None, shown
+    )
 
 
 def _point(each: Decision, palette: Palette) -> LayerChart:
@@ -134,9 +121,7 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     return plot.chart()
 
 
-def _rates_across(
-    curve: Counts | Pair, outline: shapes.Outline, also: float
-) -> tuple[Floats, Floats, Floats]:
+def _rates_across(curve: Curve, outline: shapes.Outline, also: float) -> tuple[Floats, Floats, Floats]:
     """Ascending cut-offs on the chart, with their sensitivities and false-positive rates."""
     low, high = outline.domain
     if isinstance(curve, Pair):
@@ -144,8 +129,7 @@ def _rates_across(
         return x, *curve.rates(x)
     observed = curves.landmarks(curve, 2000)[0]
     x = np.unique(np.r_[observed, also, low, high].clip(low, high))
-    steps = curve.steps(x)
-    return x, curve.tp[steps] / curve.positives, curve.fp[steps] / curve.negatives
+    return x, *curve.rates(x)
 
 
 def _criterion(
@@ -160,9 +144,9 @@ def _criterion(
     share, name = found.prevalence or curve.prevalence, cutoffs.MEASURES[rule.name]
 
     def criterion(se: Any, fpr: Any) -> Any:
-        if found.costs:
+        if each.costs:
             return (
-                found.costs.false_negative * share * (1 - se) + found.costs.false_positive * (1 - share) * fpr
+                each.costs.false_negative * share * (1 - se) + each.costs.false_positive * (1 - share) * fpr
             )
         return rule.measure(se, fpr, share) if rule.has_target else rule.merit(se, fpr, share)
 
@@ -172,7 +156,7 @@ def _criterion(
     kept = thin(np.log(x) if outline.log else x, y, 120)
     tp, fp, fn, tn = curve.cells(best)
     peak = float(criterion(np.float64(tp / (tp + fn)), np.float64(fp / (fp + tn))))
-    title = f"Criterion on {found.chosen_on}" if found.chosen_on else "Criterion by cut-off"
+    title = f"Criterion on {each.chosen_on}" if each.chosen_on else "Criterion by cut-off"
     across = mirror.score_axis(f"Cut-off of {each.score.title}", each.score.levels, outline, fixed=True)
     plot = Plot(
         title,
@@ -224,7 +208,7 @@ def _predictive(each: Decision, prevalence: float, palette: Palette) -> LayerCha
         ("ppv", "lr_positive", binary.positive, 1),
         ("npv", "lr_negative", binary.negative, -1),
     ):
-        k = plot.series(palette.of_class(name), f"{MEASURES[field]}, {fixed(v[field])}")
+        k = plot.series(palette.of_class(name), f"{MEASURES[field].title}, {fixed(v[field])}")
         if v[ratio] is None:
             continue
         with np.errstate(divide="ignore"):

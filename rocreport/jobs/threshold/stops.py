@@ -10,6 +10,7 @@ from rocreport.charts.shapes import Outline
 from rocreport.jobs.threshold.analysis import Analysis, Decision
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
+from rocreport.stats.models.pair import Pair
 
 _SPREAD, _MOST_ON_HULL = 400, 2000
 
@@ -41,6 +42,7 @@ def stops(decision: Decision, outline: Outline) -> Stops:
     curve = decision.binary.curve
     if isinstance(curve, Counts):
         return _of_counts(curve, decision.choice.cutoff, outline)
+    assert isinstance(curve, Pair)
     values = round_stops(*outline.domain, _SPREAD, -np.inf, np.inf, decision.cutoff)
     cutoffs = [None if each == curve.sign * np.inf else each for each in values]
     return Stops(cutoffs, curve.cells_at(np.array(values)), values.index(decision.cutoff), complete=False)
@@ -57,7 +59,7 @@ def explorer(decision: Decision, found: Analysis, outline: Outline) -> Explorer:
         for each in at.cutoffs
     ]
     prevalence = found.prevalence or binary.curve.prevalence
-    ratio = found.costs.false_negative / found.costs.false_positive if found.costs else 1.0
+    ratio = decision.costs.false_negative / decision.costs.false_positive if decision.costs else 1.0
     controls = [
         Control("stop", "Cut-off", list(range(len(labels))), at.author, shown=labels[at.author]),
         share_control("prevalence", "Prevalence", prevalence),

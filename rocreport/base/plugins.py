@@ -1,0 +1,60 @@
+"""Names to classes, through a group of entry points. A class loads only when it is used."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Generic, TypeVar
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, quote, suggest
+
+T = TypeVar("T")
+
+
+def _package(entry: EntryPoint) -> str:
+    return entry.dist.name if entry.dist else entry.module
+
+
+@dataclass
+class Registry(Generic[T]):
+    """A plugin's name wins over a built-in one, unless that is `reserved`: it may have been there first."""
+
+    group: str
+    noun: str
+    base: type[T]
+    reserved: Collection[str] = ()
+
+    @cached_property
+    def entries(self) -> dict[str, list[EntryPoint]]:
+        found: dict[str, list[EntryPoint]] = {}
+        for entry in sorted(entry_points(group=self.group), key=lambda each: (each.name, each.value)):
+            found.setdefault(entry.name, []).append(entry)
+        for name, claims in found.items():
+            if name not in self.reserved:
+                found[name] = [each for each in claims if not each.module.startswith("rocreport.")] or claims
+        return found
+
+    def provider(self, name: str) -> str:
+        entry = self.entries[name][0]
+        return f"{_package(entry)} {entry.dist.version}" if entry.dist else _package(entry)
+
+    def load(self, name: str, *at: str | int) -> type[T]:
+        if name not in self.entries:
+            remedy = suggest(name, self.entries, f"{self.noun}s")
+            raise SpecError(f"There is no {self.noun} {quote(name)}. {remedy}", *at)
+        first, *others = self.entries[name]
+        if others:
+            packages = listing(f"{_package(each)} ({each.value})" for each in (first, *others))
+            raise SpecError(
+                f"The {self.noun} {quote(name)} is claimed by both {packages}. Uninstall one.", *at
+            )
+        plugin = f"The plugin {_package(first)} ({first.value}), which provides {quote(name)},"
+        try:
+            loaded = first.load()
+        except (Exception, SystemExit) as error:
+            raise SpecError(f"{plugin} failed to load: {error!r}. Upgrade or reinstall it.", *at) from None
+        if not (isinstance(loaded, type) and issubclass(loaded, self.base)):
+            problem = f"is not a subclass of rocreport.job.{self.base.__name__}"
+            raise SpecError(f"{plugin} {problem}. Upgrade or correct it.", *at)
+        return loaded

@@ -1,0 +1,259 @@
+"""Comparisons of scores and of groups, on any measure that their parts have estimated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import combinations
+from typing import Any
+
+from rocreport.base.names import listing
+from rocreport.base.notes import Note
+from rocreport.base.numbers import level, p_value
+from rocreport.document.result import Estimate, Sentence
+from rocreport.kit.breakdown import Breakdown, Part
+from rocreport.sources.scores import Score
+from rocreport.sources.stores import NeedsRows
+from rocreport.stats.measures.base import Measure
+from rocreport.stats.uncertainty.joint import Difference, holm
+
+Test = dict[str, Any]
+
+
+def _with_holm(family: list[Test]) -> list[Test]:
+    for test, p in zip(family, holm([each["p"] for each in family]), strict=True):
+        test["p_holm"] = p
+    return family
+
+
+def _non_inferior(found: Difference, measure: Measure, margin: float | None) -> bool | None:
+    """Whether the interval's worse end lies within the margin."""
+    if margin is None or found.difference_ci is None or found.difference_ci[0] == found.difference_ci[1]:
+        return None
+    low, high = found.difference_ci
+    return low >= -margin if measure.better > 0 else high <= margin
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The tests on some measures: between `scores`, between pairs of `groups`, and across all groups.
+
+    Holm's correction runs over the pairs of one measure, for groups within one score, and over all the
+    tests of `heterogeneity`.
+    """
+
+    breakdown: Breakdown
+    scores: list[Test] = field(default_factory=list)
+    groups: list[Test] = field(default_factory=list)
+    heterogeneity: list[Test] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        breakdown: Breakdown,
+        measures: Sequence[str],
+        reference: Part | None = None,
+        margins: Mapping[str, float] | None = None,
+    ) -> "Comparisons":
+        made = cls(breakdown)
+        if len(breakdown.whole) > 1:
+            made._compare_scores(measures, reference, margins or {})
+        if len(breakdown.groups) > 1:
+            for whole in breakdown.whole:
+                for name in measures:
+                    made._compare_groups(whole, name)
+            _with_holm(made.heterogeneity)
+            made._note_untested_groups()
+        return made
+
+    def _compare_scores(
+        self, measures: Sequence[str], reference: Part | None, margins: Mapping[str, float]
+    ) -> None:
+        parts = self.breakdown.whole
+        pairs = (
+            [(each, reference) for each in parts if each is not reference]
+            if reference
+            else list(combinations(parts, 2))
+        )
+        try:
+            batches = self._on_shared_rows(pairs)
+        except NeedsRows:
+            problem = (
+                "The table is reduced to counts for each score, which do not say which values share a row"
+            )
+            self.notes.append(
+                Note("paired-test-skipped", f"{problem}, so the paired comparisons are left out.")
+            )
+            return
+        for name in measures:
+            found = {
+                pair: test for batch in batches for pair, test in _differences(batch, name, margins.get(name))
+            }
+            self.scores.extend(_with_holm([found[pair] for pair in pairs]))
+        if untested := {
+            f"{each['a']} against {each['b']}": None for each in self.scores if each["p"] is None
+        }:
+            problem = f"No variance can be estimated for {listing(untested, most=3)}"
+            self.notes.append(Note("interval-undefined", f"{problem}, so some tests are missing."))
+
+    def _on_shared_rows(self, pairs: list[tuple[Part, Part]]) -> list[list[tuple[Part, Part]]]:
+        """The pairs, in batches that have the same rows and so can share one covariance."""
+        table = self.breakdown.whole[0].table
+        batches: dict[frozenset[Score], list[tuple[Part, Part]]] = {}
+        for a, b in pairs:
+            view = table.sharing([a.score, b.score])
+            batches.setdefault(frozenset(view.having), []).append((a, b))
+            if any(view.binary(each.score).tally != each.binary.tally for each in (a, b) if view.having):
+                problem = "Each paired comparison uses only the rows that have both scores"
+                effect = "so its difference need not equal that of the two estimates listed"
+                self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
+        return list(batches.values())
+
+    def _compare_groups(self, whole: Part, name: str) -> None:
+        parts = self.breakdown.groups_of(whole)
+        joint = whole.estimator.between_groups([each.subject(each.measures[name]) for each in parts])
+        subject = {"score": whole.score.name, "measure": name}
+        self.heterogeneity.append(subject | asdict(joint.equality()) | {"n_groups": len(joint.usable)})
+        pairs = combinations(range(len(parts)), 2)
+        self.groups.extend(
+            _with_holm(
+                [
+                    {**subject, "a": parts[a].group, "b": parts[b].group, **vars(joint.difference(a, b))}
+                    for a, b in pairs
+                ]
+            )
+        )
+
+    def _note_untested_groups(self) -> None:
+        count = len(self.breakdown.groups)
+        if (fewest := min(each["n_groups"] for each in self.heterogeneity)) < count:
+            problem = (
+                "Groups without an interval stay out of the tests across groups: "
+                f"up to {count - fewest} of {count}"
+            )
+            self.notes.append(Note("group-undefined", f"{problem}."))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        by_group = {"group_comparisons": self.groups, "heterogeneity": self.heterogeneity}
+        return {"comparisons": self.scores} | (by_group if self.breakdown.groups else {})
+
+    def noun(self, test: Test) -> str:
+        return self.breakdown.whole[0].measures[test["measure"]].noun
+
+    def is_clear(self, test: Test) -> bool:
+        return test["p_holm"] is not None and bool(test["p_holm"] < 1 - self.breakdown.confidence)
+
+    def score_findings(self) -> list[Sentence]:
+        """One for each measure, on the same family of tests that Holm's correction ran over."""
+        families: dict[str, list[Test]] = {}
+        for test in self.scores:
+            if test["p"] is not None:
+                families.setdefault(test["measure"], []).append(test)
+        return [self._of_family(each) if each[1:] else self._of_pair(each[0]) for each in families.values()]
+
+    def _of_pair(self, test: Test) -> Sentence:
+        a, b, p = (
+            self.breakdown.title(test["a"]),
+            self.breakdown.title(test["b"]),
+            p_value(test["p"], named=True),
+        )
+        verdict = "is higher for" if test["difference"] > 0 else "is lower for"
+        lead = (
+            f"{verdict} {a} than for {b}"
+            if self.is_clear(test)
+            else f"does not differ clearly between {a} and {b}"
+        )
+        margin = {True: f"; {a} is non-inferior", False: "; non-inferiority is not shown", None: ""}
+        return Sentence(
+            f"The {self.noun(test)} {lead}: the difference is ",
+            Estimate(test["difference"], test["difference_ci"]),
+            f", {p}{margin[test['non_inferior']]}.",
+            confidence=self.breakdown.confidence,
+        )
+
+    def _of_family(self, tests: list[Test]) -> Sentence:
+        count = sum(map(self.is_clear, tests))
+        some = "All" if count == len(tests) else f"{count:,} of" if count else "None of"
+        text = (
+            f"{some} {len(tests):,} comparisons of scores "
+            f"{'shows' if count <= 1 else 'show'} a difference in "
+            f"{self.noun(tests[0])}, at the {level(1 - self.breakdown.confidence)} "
+            "level after Holm's correction"
+        )
+        if judged := [each["non_inferior"] for each in tests if each["non_inferior"] is not None]:
+            text += f"; non-inferiority is shown in {sum(judged):,}, each by its own interval"
+        return Sentence(f"{text}.")
+
+    def gaps(self) -> list[Sentence]:
+        """The clear differences between groups, the clearest first."""
+        clear = sorted(filter(self.is_clear, self.heterogeneity), key=lambda each: each["p"])
+        return [self._gap(each) for each in clear[:3]]
+
+    def _gap(self, test: Test) -> Sentence:
+        name = test["measure"]
+        whole = next(each for each in self.breakdown.whole if each.score.name == test["score"])
+        parts = [each for each in self.breakdown.groups_of(whole) if each.found[name].interval]
+        # By their intervals, so that a group of two rows is not what the sentence points to.
+        low = min(parts, key=lambda each: each.values[f"{name}_ci"][1])
+        high = max((each for each in parts if each is not low), key=lambda each: each.values[f"{name}_ci"][0])
+        return Sentence(
+            f"The {self.noun(test)} of {whole.score.title} differs by {self.breakdown.by} "
+            f"({p_value(test['p_holm'], named=True)}): ",
+            low.cell(name),
+            f" in {low.group}, against ",
+            high.cell(name),
+            f" in {high.group}.",
+            confidence=self.breakdown.confidence,
+        )
+
+    def no_gaps(self) -> list[Sentence]:
+        """A sentence for when no test across the groups shows a difference."""
+        tests = [each for each in self.heterogeneity if each["p"] is not None]
+        if not tests or any(map(self.is_clear, tests)):
+            return []
+        p = p_value(min(each["p_holm"] for each in tests), named=True)
+        p = f"the least of {len(tests)} tests after Holm's correction, {p}" if tests[1:] else p
+        nouns = listing(dict.fromkeys(map(self.noun, tests)), "or", most=4)
+        return [
+            Sentence(
+                f"No clear difference by {self.breakdown.by} shows in {nouns} ({p}), "
+                "which does not rule one out."
+            )
+        ]
+
+    def findings(self, *own: str | Sentence) -> list[str | Sentence]:
+        """A job's own findings, led by any gap between groups and followed by the other comparisons."""
+        return [*self.gaps(), *own, *self.score_findings(), *self.no_gaps()]
+
+    def methods(self) -> list[str]:
+        told = []
+        if len(self.scores) > len({each["measure"] for each in self.scores}):
+            told.append(
+                "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
+            )
+        if self.heterogeneity:
+            told.append(
+                f"The groups of {self.breakdown.by} were compared by one "
+                "Wald test for each score and measure, "
+                "adjusted across those tests, and in pairs, "
+                "adjusted within each score and measure (Holm, 1979)."
+            )
+        return told
+
+
+def _differences(
+    pairs: list[tuple[Part, Part]], name: str, margin: float | None
+) -> list[tuple[tuple[Part, Part], Test]]:
+    parts = list(dict.fromkeys(each for pair in pairs for each in pair))
+    view = parts[0].table.sharing([each.score for each in parts])
+    subjects = [each.subject(each.measures[name], view) for each in parts]
+    found = parts[0].estimator.between_scores(subjects, [(parts.index(a), parts.index(b)) for a, b in pairs])
+    return [
+        (
+            (a, b),
+            {"measure": name, "a": a.score.name, "b": b.score.name, "n": subjects[0].cases.size}
+            | vars(each)
+            | {"non_inferior": _non_inferior(each, a.measures[name], margin)},
+        )
+        for (a, b), each in zip(pairs, found, strict=True)
+    ]

@@ -1,0 +1,125 @@
+"""One score and a two-class outcome on some rows of a design."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
+from rocreport.stats.counts import Counts
+from rocreport.stats.design import Design, Deviations, Sample
+
+
+class Influence(NamedTuple):
+    """How fast a measure changes with the weight of one positive case, and of one negative, at each score.
+
+    There is a value for each of the counts' scores or, with `steps`, for each stretch between two of those.
+    """
+
+    positive: Floats
+    negative: Floats
+    steps: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows behind a table of counts. `known_place` saves finding each among the keys again."""
+
+    scores: Floats
+    positive: Mask
+    counts: Counts
+    known_place: Ints | None
+
+    @cached_property
+    def cell(self) -> Ints:
+        """Twice each row's place among the keys, plus 1 for a positive."""
+        place = self.known_place
+        if place is None:
+            keys = self.scores * -self.counts.sign
+            order = keys.argsort()  # Looking up in sorted order avoids a cache miss for each row.
+            place = np.empty(len(keys), np.int64)
+            place[order] = np.searchsorted(self.counts.keys, keys[order])
+        place *= 2
+        place += self.positive
+        return place
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """The weighted counts that measures read, and the rows and design that their uncertainty rests on."""
+
+    counts: Counts
+    sample: Sample
+    rows: Rows
+
+    @classmethod
+    def of(cls, scores: Floats, positive: Mask, sample: Sample | None = None, sign: int = 1) -> "Cases":
+        sample = sample or Sample(Design(len(scores)), slice(None))
+        if sample.weights is None:
+            counts, place = Counts.of(scores, positive, None, sign), None
+        else:
+            counts, place = Counts.indexed(scores, positive, sample.weights, sign)
+        return cls(counts, sample, Rows(scores, positive, counts, place))
+
+    def as_risks(self, risks: Floats) -> "Cases":
+        """The same cases, with these in place of the counts' scores."""
+        return replace(self, counts=replace(self.counts, keys=-risks, sign=1))
+
+    @cached_property
+    def n_positive(self) -> int:
+        return self.sample.count(self.rows.positive)
+
+    @cached_property
+    def n_censored(self) -> int:
+        return 0 if self.sample.censoring is None else self.sample.count(self.sample.censoring.lost)
+
+    @cached_property
+    def n_negative(self) -> int:
+        return self.sample.count(~self.rows.positive) - self.n_censored
+
+    @property
+    def size(self) -> int:
+        return self.n_positive + self.n_negative + self.n_censored
+
+    @cached_property
+    def effective_sizes(self) -> tuple[float, float]:
+        """The least number of independent cases that the positives, and the negatives, are worth."""
+        if self.sample.independent:
+            return self.counts.positives, self.counts.negatives
+        return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
+
+    def flagged(self, cutoff: float | None) -> Mask:
+        """The rows that a cut-off, in the scores' own units, calls positive."""
+        if cutoff is None:
+            return np.zeros(len(self.rows.scores), bool)
+        return self.rows.scores >= cutoff if self.rows.counts.sign > 0 else self.rows.scores <= cutoff
+
+    def of_rows(self, positive: Amounts, negative: Amounts, steps: Ints | None) -> Amounts:
+        """Values by class and stretch of scores, given out to the rows."""
+        table = np.column_stack([negative, positive])
+        if steps is not None:
+            table = np.repeat(table, np.diff(steps), axis=0)
+        return np.asarray(table.ravel()[self.rows.cell])
+
+    def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:
+        """For each class, its amounts and their influence. Where it has no cases that may be infinite."""
+        at = slice(None) if influence.steps is None else influence.steps
+        amounts = [np.diff(side[at]).astype(float) for side in (self.counts.tp, self.counts.fp)]
+        return [(n, np.where(n > 0, values, 0)) for n, values in zip(amounts, influence[:2], strict=True)]
+
+    def deviations(self, influence: Influence, *, within_classes: bool = False) -> Deviations:
+        (_, positive), (_, negative) = self._sides(influence)
+        classes = self.rows.positive if within_classes and self.sample.independent else None
+        return self.sample.deviations(self.of_rows(positive, negative, influence.steps), classes)
+
+    def variance(self, influence: Influence, *, within_classes: bool = False) -> float:
+        """On independent rows this needs only the counts."""
+        if not self.sample.independent:
+            return self.deviations(influence).variance
+        counts = self.counts
+        sizes = (counts.positives, counts.negatives) if within_classes else (counts.total, counts.total)
+        return sum(
+            dot(amounts, values * values) * size / max(size - 1, 1)
+            for (amounts, values), size in zip(self._sides(influence), sizes, strict=True)
+        )

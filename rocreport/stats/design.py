@@ -1,0 +1,175 @@
+"""How rows were sampled, and the one variance formula that follows from it (as in Lumley, 2004)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
+from rocreport.stats.censoring import Censoring
+
+
+def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
+    """With no codes, everything is in one group."""
+    if codes is None:
+        return np.array([amounts.sum()], float)
+    return np.bincount(codes, amounts, count).astype(float, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A whole table's rows. What is None was not declared.
+
+    A row stands for `frequency` cases. `weight` and `squares` are the sums of their sampling weights and of
+    those weights' squares. `cluster` and `stratum` are dense codes, and a cluster lies in one stratum.
+    """
+
+    rows: int
+    frequency: Ints | None = None
+    weight: Floats | None = None
+    squares: Floats | None = None
+    cluster: Ints | None = None
+    stratum: Ints | None = None
+
+    @property
+    def ties_rows(self) -> bool:
+        """Whether estimates from different rows can be correlated."""
+        return self.cluster is not None or self.stratum is not None
+
+    @property
+    def effective_size(self) -> float:
+        """Kish's: how many cases of equal weight the sampling weights are worth."""
+        assert self.weight is not None and self.squares is not None
+        return float(self.weight.sum() ** 2 / self.squares.sum())
+
+    @cached_property
+    def units(self) -> int:
+        """The clusters, or else the rows."""
+        return self.rows if self.cluster is None else int(self.cluster.max()) + 1
+
+    @cached_property
+    def unit_stratum(self) -> Ints | None:
+        if self.stratum is None or self.cluster is None:
+            return self.stratum
+        found = np.zeros(self.units, np.int64)
+        found[self.cluster] = self.stratum
+        return found
+
+    @cached_property
+    def stratum_sizes(self) -> Floats:
+        """The independent units in each stratum."""
+        if self.cluster is None and self.frequency is not None:
+            return sum_by(self.stratum, self.frequency, 1)
+        if self.unit_stratum is None:
+            return np.array([self.units], float)
+        return np.bincount(self.unit_stratum).astype(float)
+
+
+class Deviations(NamedTuple):
+    """A linearised estimate: its variance is the sum of squares of `units`, less that of `strata`."""
+
+    units: Floats
+    strata: Floats
+
+    @property
+    def variance(self) -> float:
+        own = dot(self.units, self.units)
+        variance = own - dot(self.strata, self.strata)
+        return variance if variance > 1e-13 * own else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows of a design. The others have no influence, but their clusters and strata still count."""
+
+    design: Design
+    index: Ints | slice
+    censoring: Censoring | None = None
+
+    def own(self, column: Any) -> Any:
+        """These rows' part of one of the design's columns."""
+        return None if column is None else column[self.index]
+
+    @property
+    def independent(self) -> bool:
+        """Whether the cases are equally weighted, fully observed and unrelated, as classical methods need."""
+        return self.design.weight is None and not self.design.ties_rows and self.censoring is None
+
+    @cached_property
+    def frequency(self) -> Ints | None:
+        return self.own(self.design.frequency)  # type: ignore[no-any-return]
+
+    @cached_property
+    def cluster(self) -> Ints | None:
+        return self.own(self.design.cluster)  # type: ignore[no-any-return]
+
+    @cached_property
+    def sampling_weights(self) -> Amounts | None:
+        return self.frequency if self.design.weight is None else self.design.weight[self.index]
+
+    @cached_property
+    def spreads(self) -> Floats | None:
+        """The root of each row's sum of squared sampling weights."""
+        squares = self.frequency if self.design.squares is None else self.design.squares[self.index]
+        return None if squares is None else np.sqrt(squares)
+
+    @cached_property
+    def weights(self) -> Amounts | None:
+        """What each row counts for in an estimate; None if that is 1 for all."""
+        if self.censoring is None:
+            return self.sampling_weights
+        return scaled(self.censoring.factor, self.sampling_weights)
+
+    def count(self, rows: Mask) -> int:
+        """The cases in these rows, whatever their weights."""
+        return int(np.count_nonzero(rows) if self.frequency is None else self.frequency[rows].sum())
+
+    @cached_property
+    def degrees_of_freedom(self) -> float:
+        """The units less the strata that these rows are in; infinite for independent rows."""
+        if self.independent:
+            return np.inf
+        stratum = self.own(self.design.stratum)
+        strata = 1 if stratum is None else np.count_nonzero(np.bincount(stratum))
+        if self.cluster is not None:
+            return float(np.count_nonzero(np.bincount(self.cluster)) - strata)
+        if self.frequency is not None:
+            return float(self.frequency.sum() - strata)
+        return float((self.design.rows if isinstance(self.index, slice) else len(self.index)) - strata)
+
+    def effective_size(self, rows: Mask, *, by_cluster: bool = True) -> float:
+        """Kish's size of these rows, taking each cluster as one case, as if its members were all alike."""
+        share = rows.astype(float) if self.censoring is None else rows * self.censoring.factor
+        totals = scaled(share, self.sampling_weights)
+        spreads = scaled(share, self.spreads)
+        if by_cluster and self.cluster is not None:
+            spreads = np.bincount(self.cluster, totals).astype(float)
+        squares = dot(spreads, spreads)
+        return float(totals.sum()) ** 2 / squares if squares else 0.0
+
+    def deviations(self, influence: Floats, classes: Mask | None = None) -> Deviations:
+        """From the rate at which a measure changes with each row's weight.
+
+        `classes` makes two strata of independent rows, which gives DeLong's variance for an AUC.
+        """
+        design, sizes = self.design, self.design.stratum_sizes
+        if self.censoring is not None:
+            influence = self.censoring.allow_for_fit(influence)
+        totals = scaled(influence, self.sampling_weights)
+        if self.cluster is not None:
+            units = totals = sum_by(self.cluster, totals, design.units)
+            stratum = design.unit_stratum
+        else:
+            units, stratum = scaled(influence, self.spreads), self.own(design.stratum)
+        if classes is not None:
+            stratum, sizes = classes.view(np.int8), np.array([self.count(~classes), self.count(classes)])
+        # A stratum's only unit is measured from zero, the mean of all, which errs towards wide intervals.
+        several = sizes > 1
+        factor = np.sqrt(np.where(several, sizes / np.maximum(sizes - 1, 1), 1))
+        means = np.where(several, sum_by(stratum, totals, len(sizes)) / np.sqrt(np.maximum(sizes, 1)), 0)
+        return Deviations(units * factor[0 if stratum is None else stratum], means * factor)
+
+
+def scaled(values: Floats, by: Amounts | None) -> Floats:
+    return values if by is None else values * by

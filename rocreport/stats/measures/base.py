@@ -1,0 +1,169 @@
+"""What a measure is, and the shapes that most of them share."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from rocreport.stats.arrays import Floats, Interval, blocks, dot, ratio
+from rocreport.stats.cases import Influence
+from rocreport.stats.counts import Counts
+from rocreport.stats.curve import Cells, Curve
+
+# Errors of risk measures come from at most about this many distinct risks; their values come from all.
+_FINE = 50_000
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number that follows from the counts, whatever the scale of their weights.
+
+    It `needs` a ranking, risks or a cut-off, lies within `bounds`, and is best at `ideal`.
+    `within_classes` says that it does not depend on the prevalence.
+    """
+
+    title: ClassVar[str]
+    needs: ClassVar[Literal["ranking", "risk", "cutoff"]] = "ranking"
+    ideal: ClassVar[float | None] = 1
+    bounds: ClassVar[Interval] = (0, 1)
+    within_classes: ClassVar[bool] = False
+
+    def value(self, counts: Counts) -> float | None:
+        """None where it is undefined. A ranking has both classes, and any table has some rows."""
+        raise NotImplementedError
+
+    def influence(self, counts: Counts) -> Influence | None:
+        """Without these values, its uncertainty comes from resampling."""
+        return None
+
+    def of_resamples(self, counts: Counts, tp: Floats, fp: Floats) -> Floats:
+        """The value for each row of resampled cumulative counts; NaN where it is undefined."""
+        found = []
+        for own_tp, own_fp in zip(tp, fp, strict=True):
+            drawn = Counts(counts.keys, own_tp, own_fp, counts.sign, counts.unit)
+            found.append(self.value(drawn.only(np.flatnonzero(np.diff(own_tp + own_fp, prepend=-1)))))
+        return np.array(found, float)
+
+    @property
+    def better(self) -> int:
+        """1 if higher is better, -1 if lower is, and 0 if neither."""
+        if self.ideal is None or self.bounds[0] < self.ideal < self.bounds[1]:
+            return 0
+        return 1 if self.ideal >= self.bounds[1] else -1
+
+    @property
+    def noun(self) -> str:
+        """The title inside a sentence, where only an acronym or a name keeps its capital."""
+        first = self.title.split()[0]
+        is_name = first in ("Brier", "Matthews") or not first[1:].islower()
+        return self.title if is_name else self.title[0].lower() + self.title[1:]
+
+
+@dataclass(frozen=True)
+class RiskMeasure(Measure):
+    """A measure of counts whose scores are probabilities of the positive class."""
+
+    needs = "risk"
+
+    def slopes(self, counts: Counts) -> tuple[Floats, Floats] | None:
+        """The influence of a positive and of a negative at each of the counts' risks."""
+        return None
+
+    def influence(self, counts: Counts) -> Influence | None:
+        steps = counts.remember("fine steps", lambda: counts.thinned(_FINE))
+        whole = len(steps) == len(counts.tp)
+        found = self.slopes(counts if whole else counts.remember("fine", lambda: counts.only(steps)))
+        return None if found is None else Influence(*found, None if whole else steps)
+
+
+@dataclass(frozen=True)
+class MeanLoss(RiskMeasure):
+    """The mean over all cases of a loss."""
+
+    ideal = 0
+    bounds = (0, math.inf)
+
+    def losses(self, risk: Floats) -> tuple[Floats, Floats]:
+        """The loss of a positive and of a negative that were given each risk."""
+        raise NotImplementedError
+
+    def value(self, counts: Counts) -> float:
+        return counts.remember(self, lambda: self._total(counts) / counts.total)
+
+    def _total(self, counts: Counts) -> float:
+        total = 0.0
+        for at in blocks(len(counts.keys)):
+            for side, loss in zip((counts.tp, counts.fp), self.losses(-counts.keys[at]), strict=True):
+                amounts = np.diff(side[at.start : at.stop + 1]).astype(float)
+                part = dot(amounts, loss)
+                # An infinite loss counts only where a case has it.
+                total += dot(amounts[amounts > 0], loss[amounts > 0]) if math.isnan(part) else part
+        return total
+
+    def slopes(self, counts: Counts) -> tuple[Floats, Floats]:
+        mean = self.value(counts)
+        positive, negative = self.losses(counts.scores)
+        return (positive - mean) / counts.total, (negative - mean) / counts.total
+
+
+@dataclass(frozen=True)
+class CellMeasure(Measure):
+    """A function of the four cells at `cutoff`, where None calls nothing positive.
+
+    `prevalence` replaces the observed one. `risk` is the cut-off as a probability, for those that need it.
+    """
+
+    needs = "cutoff"
+    needs_risk: ClassVar[bool] = False
+
+    cutoff: float | None
+    prevalence: float | None = None
+    risk: float = math.nan
+
+    def formula(self, tp: float, fp: float, fn: float, tn: float) -> float | None:
+        raise NotImplementedError
+
+    def of_cells(self, cells: Cells) -> float | None:
+        tp, fp, fn, tn = cells
+        if self.prevalence is None or self.within_classes:
+            return self.formula(tp, fp, fn, tn)
+        if not (tp + fn and fp + tn):
+            return None
+        up, down = self.prevalence / (tp + fn), (1 - self.prevalence) / (fp + tn)
+        return self.formula(tp * up, fp * down, fn * up, tn * down)
+
+    def value(self, counts: Curve) -> float | None:
+        return self.of_cells(counts.cells(self.cutoff))
+
+    def influence(self, counts: Counts) -> Influence:
+        cells = counts.cells(self.cutoff)
+        tp, fp, fn, tn = (self._slope(cells, at) for at in range(4))
+        steps = np.array([0, counts.step(self.cutoff), len(counts.keys)])
+        return Influence(np.array([tp, fn]), np.array([fp, tn]), steps)
+
+    def _slope(self, cells: Cells, at: int) -> float:
+        """By central differences, so that a new measure is only its formula."""
+        if not cells[at]:
+            return 0.0
+        step = 1e-4 * cells[at]
+        above, below = (self.of_cells(moved(cells, at, by)) for by in (step, -step))
+        assert above is not None and below is not None
+        return (above - below) / (2 * step)
+
+
+def moved(cells: Cells, at: int, by: float) -> Cells:
+    tp, fp, fn, tn = (cell + by if index == at else cell for index, cell in enumerate(cells))
+    return tp, fp, fn, tn
+
+
+@dataclass(frozen=True)
+class Proportion(CellMeasure):
+    """The share that some cells are of others."""
+
+    def parts(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        """The amount that counts, and the amount that it is a part of."""
+        raise NotImplementedError
+
+    def formula(self, tp: float, fp: float, fn: float, tn: float) -> float | None:
+        return ratio(*self.parts(tp, fp, fn, tn))

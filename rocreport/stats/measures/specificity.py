@@ -1,0 +1,11 @@
+from rocreport.stats.measures.base import Proportion
+
+
+class Specificity(Proportion):
+    """The share of the negatives that are called negative."""
+
+    title = "Specificity"
+    within_classes = True
+
+    def parts(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tn, tn + fp

@@ -1,0 +1,111 @@
+"""What resampling says of a whole ROC curve, and of a cut-off chosen from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from rocreport.stats.arrays import Amounts, Floats, Interval, Ints, dot
+from rocreport.stats.cases import Cases
+from rocreport.stats.measures.auc import Auc
+from rocreport.stats.rules import Rule
+from rocreport.stats.uncertainty import scales
+from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
+
+
+@dataclass(frozen=True)
+class Band:
+    """Pointwise percentile limits of sensitivity at some false-positive rates."""
+
+    rates: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class CutoffSpread:
+    """A chosen cut-off's interval, and its rates on the rows that each resample left out.
+
+    `interval` has an infinite end where resamples call nothing positive. `unreachable` is the share of
+    resamples in which no cut-off met the target.
+    """
+
+    interval: Interval | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    unreachable: float = 0
+
+
+def can_vary(cases: Cases) -> bool:
+    """Whether each class has more than one independent unit."""
+    return min(cases.effective_sizes) > 1 + 1e-9 and cases.sample.degrees_of_freedom > 0
+
+
+def _tails(cases: Cases, confidence: float) -> list[float]:
+    """Further out where there are few units, as Student's t is."""
+    tail = float(ndtr(-scales.critical(confidence, cases.sample.degrees_of_freedom)))
+    return [tail, 1 - tail]
+
+
+def _with_both(draws: Draws) -> tuple[Ints, Amounts, Amounts]:
+    kept = np.flatnonzero((draws.tp[:, -1] > 0) & (draws.fp[:, -1] > 0))
+    return kept, draws.tp[kept], draws.fp[kept]
+
+
+def band(cases: Cases, rates: Floats, resampler: Resampler, confidence: float) -> Band:
+    def sensitivities(draws: Draws) -> Floats:
+        _, tp, fp = _with_both(draws)
+        # Just past a vertical stretch of the curve, so that its top is read.
+        found = [np.interp(rates * x[-1] * (1 + 1e-12), x, y) / y[-1] for x, y in zip(fp, tp, strict=True)]
+        return np.array(found).reshape(-1, len(rates))
+
+    found = resampler.map(cases, grid(cases.counts), sensitivities, within_classes=True)
+    low, high = np.quantile(np.concatenate(found), _tails(cases, confidence), axis=0)
+    return Band(rates, low, high)
+
+
+def cutoff_spread(
+    cases: Cases,
+    rule: Rule,
+    prevalence: float | None,
+    chosen: float | None,
+    resampler: Resampler,
+    confidence: float,
+) -> CutoffSpread:
+    """Choose the cut-off again in each resample, and try it on the rows that the resample left out."""
+    if not can_vary(cases):
+        return CutoffSpread()
+    steps = grid(cases.counts, chosen, corners=not rule.needs_every_step)
+
+    def choose(draws: Draws) -> tuple[Ints, Floats]:
+        kept, tp, fp = _with_both(draws)
+        positives, negatives = tp[:, -1:], fp[:, -1:]
+        step = rule.pick_each(
+            tp / positives, fp / negatives, prevalence or positives / (positives + negatives)
+        )
+        met = kept[step >= 0]
+        return step, np.array(
+            [(side[met, step[step >= 0]].sum(), side[met, -1].sum()) for side in draws.left_out()]
+        )
+
+    batches, sums = zip(*resampler.map(cases, steps, choose, within_classes=True), strict=True)
+    picked, left_out = np.concatenate(batches), np.sum(sums, axis=0)
+    unreachable = float(np.mean(picked < 0))
+    if not left_out[:, 1].all():
+        return CutoffSpread(unreachable=unreachable)
+    thresholds = np.r_[cases.counts.sign * np.inf, cases.counts.only(steps).scores]
+    ends = np.quantile(picked[picked >= 0], _tails(cases, confidence), method="inverted_cdf")
+    low, high = np.sort(thresholds[ends.astype(int)])
+    se, fpr = left_out[:, 0] / left_out[:, 1]
+    return CutoffSpread((float(low), float(high)), float(se), float(1 - fpr), unreachable)
+
+
+def equivalent_size(cases: Cases) -> float | None:
+    """How many independent rows from the same population would give an AUC the variance that it has here."""
+    counts = cases.counts
+    if cases.sample.independent or not can_vary(cases) or counts.area() in (0, 1):
+        return None
+    influence = Auc().influence(counts)
+    corners, variance = counts.corners, cases.variance(influence)
+    of_one = dot(np.diff(corners.tp), influence.positive**2) + dot(np.diff(corners.fp), influence.negative**2)
+    return of_one * counts.total / variance if variance else None

@@ -1,0 +1,35 @@
+"""The ways of getting an interval or a test. Each value completes "Intervals for the AUC ..."."""
+
+from enum import Enum
+
+
+class Method(Enum):
+    EXACT = "are exact (Clopper and Pearson, 1934)"
+    LOG_RATIO = "follow the log method (Simel, Samsa and Matchar, 1991)"
+    PREDICTIVE = "are logit intervals (Mercaldo, Lau and Zhou, 2007)"
+    MOVER = "combine the exact limits of sensitivity and specificity in quadrature (Zou and Donner, 2008)"
+    EMPTY_CELL = (
+        "span, where a cell is empty, the values that the exact limits of sensitivity and specificity allow"
+    )
+    DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
+    DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
+    WALD = "are Wald intervals from the logistic fit (Cox, 1958)"
+    LINEARISED = "come from influence values, on a log or logit scale where a measure is bounded"
+    DESIGN = (
+        "come from the design's linearised variance (Lumley, 2004), with Student's t, on a log or logit "
+        "scale where a measure is bounded"
+    )
+    RESAMPLED = "are normal intervals corrected for bias, from {resampling}"
+
+    # These complete "Differences in the AUC ...".
+    MCNEMAR = "between scores have the exact test of McNemar (1947) and the score interval of Tango (1998)"
+    PAIRED_DELONG = "between scores have DeLong's paired two-sided test, on the rows that had both"
+    PAIRED = "between scores have two-sided Wald tests and intervals, on the rows that had both"
+    GROUPS = "between groups have two-sided Wald tests and intervals"
+    SHARED_UNITS = (
+        "between groups have two-sided Wald tests and intervals that allow for shared clusters and strata"
+    )
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.value.startswith("between")

@@ -1,0 +1,211 @@
+"""Resamples of whole units, as tables of counts, at a cost that hardly grows with the rows."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
+from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
+from rocreport.stats.design import Design, scaled
+
+# With more steps than this, neighbouring ones are merged before resampling.
+GRID = 500
+# With more units than this, they are halved at random rather than drawn one by one.
+MOST_UNITS = 1000
+
+T = TypeVar("T")
+
+
+class Draws(NamedTuple):
+    """Cumulative positives and negatives, a row for each resample. `left_out` gives what each missed."""
+
+    tp: Amounts
+    fp: Amounts
+    left_out: Callable[[], tuple[Amounts, Amounts]]
+
+
+Drawer = Callable[[np.random.Generator, int], Draws]
+
+
+def grid(counts: Counts, focus: float | None = None, *, corners: bool = True) -> Ints:
+    """The steps to resample: an even grid that grows finer towards the cut-off `focus`."""
+    table = counts.corners if corners else counts
+    last, centre = len(table.keys), table.step(focus)
+    near = np.geomspace(1, last, 60).astype(np.int64)
+    steps = np.unique(np.r_[table.spread(GRID), centre - near, centre, centre + near].clip(0, last))
+    return counts.corner_steps[steps] if corners else steps
+
+
+@dataclass(frozen=True)
+class Resampler:
+    resamples: int
+    seed: int
+
+    def map(
+        self,
+        cases: Cases,
+        steps: Ints,
+        statistic: Callable[[Draws], T],
+        *,
+        within_classes: bool = False,
+        jointly: bool = False,
+    ) -> list[T]:
+        """The statistic of each batch of resamples, counted at these steps.
+
+        `within_classes` keeps the sizes of the classes, on independent rows. `jointly` makes all the cases
+        of one design draw the same units.
+        """
+        if cases.sample.independent and not jointly:
+            draw = _of_counts(cases.counts.tp[steps], cases.counts.fp[steps], within_classes)
+        elif cases.sample.design.units <= MOST_UNITS:
+            draw = _of_units(cases, steps)
+        else:
+            draw = _of_halves(cases, steps, self.seed)
+
+        def one(batch: slice) -> T:
+            # Each batch has a random stream of its own, so the result does not depend on the threads.
+            return statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
+
+        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+            return list(pool.map(one, blocks(self.resamples, 100)))
+
+    def in_words(self, cases: Cases, *, within_classes: bool = False) -> str:
+        sample, design = cases.sample, cases.sample.design
+        units = "rows" if design.cluster is None else "whole clusters"
+        units += "" if design.stratum is None else " within strata"
+        if sample.independent:
+            kind = "bootstrap resamples stratified by class" if within_classes else "bootstrap resamples"
+        elif design.units <= MOST_UNITS:
+            kind = f"bootstrap resamples of {units} (Rao and Wu, 1988)"
+        else:
+            kind = f"random half-samples of {units}"
+        text = f"{self.resamples:,} {kind}, with seed {self.seed}"
+        if sample.censoring is not None:
+            text += " and the censoring weights held fixed"
+        if len(cases.counts.corners.keys) > GRID:
+            text += ", on a grid of neighbouring thresholds"
+        return text
+
+
+def _cumulative(cells: Amounts) -> tuple[Amounts, Amounts]:
+    """From rows that hold the positives' cells and then the negatives'."""
+    sums = np.zeros((len(cells), 2, cells.shape[1] // 2 + 1), cells.dtype)
+    np.cumsum(cells.reshape(len(cells), 2, -1), axis=2, out=sums[:, :, 1:])
+    return sums[:, 0], sums[:, 1]
+
+
+def _multinomial(random: np.random.Generator, cells: Ints, resamples: int) -> Ints:
+    size, used = int(cells.sum()), np.flatnonzero(cells)
+    if size <= 6 * len(used):  # With few rows to a cell, drawing rows beats drawing binomials.
+        picks = np.repeat(used, cells[used])[random.integers(size, size=(resamples, size))]
+        picks += np.arange(resamples)[:, None] * len(cells)
+        return np.bincount(picks.ravel(), minlength=resamples * len(cells)).reshape(resamples, -1)
+    drawn = np.zeros((resamples, len(cells)), np.int64)
+    drawn[:, used] = random.multinomial(size, cells[used] / size, resamples)
+    return drawn
+
+
+def _missed_share(cases: Amounts, draws: Amounts) -> Floats:
+    """The expected share of a cell's cases that its draws miss, which is exact for a single case."""
+    several = np.exp(draws * np.log1p(-1 / np.maximum(cases, 1 + 1e-9)))
+    return np.asarray(np.where(cases > 1, several, draws == 0))
+
+
+def _of_counts(tp: Ints, fp: Ints, within_classes: bool) -> Drawer:
+    cells = np.r_[np.diff(tp), np.diff(fp)]
+
+    def draw(random: np.random.Generator, size: int) -> Draws:
+        drawn = np.hstack([_multinomial(random, each, size) for each in np.split(cells, 1 + within_classes)])
+        return Draws(*_cumulative(drawn), lambda: _cumulative(cells * _missed_share(cells, drawn)))
+
+    return draw
+
+
+def _by_unit(cases: Cases, steps: Ints, unit: Ints, units: int, amounts: Amounts | None) -> Floats:
+    """The amounts of each unit in each cell."""
+    stretches = np.arange(len(steps) - 1)
+    width = 2 * len(stretches)
+    cell = cases.of_rows(stretches, stretches + len(stretches), steps)
+    return np.bincount(unit * width + cell, amounts, units * width).reshape(units, width).astype(float)
+
+
+def _unit_of_rows(design: Design) -> Ints:
+    return np.arange(design.rows) if design.cluster is None else design.cluster
+
+
+def _cases_in_units(design: Design) -> Floats:
+    """How many independent draws each unit stands for."""
+    if design.cluster is not None or design.frequency is None:
+        return np.ones(design.units)
+    if design.weight is None or design.squares is None:
+        return design.frequency.astype(float)
+    sizes = np.divide(design.weight**2, design.squares, out=np.ones(design.rows), where=design.squares > 0)
+    return np.asarray(sizes.round(6))
+
+
+def _of_units(cases: Cases, steps: Ints) -> Drawer:
+    """Rao and Wu's bootstrap: one draw fewer than a stratum has units, scaled up to its size."""
+    design = cases.sample.design
+    table = _by_unit(
+        cases, steps, cases.sample.own(_unit_of_rows(design)), design.units, cases.sample.weights
+    )
+    sizes = _cases_in_units(design)
+    stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
+    members = [np.flatnonzero(stratum == each) for each in np.unique(stratum)]
+
+    def draw(random: np.random.Generator, size: int) -> Draws:
+        draws, factor = np.zeros((size, design.units)), np.zeros(design.units)
+        for units in members:
+            total = sizes[units].sum()
+            if (count := round(total) - 1) > 0:
+                draws[:, units] = random.multinomial(count, sizes[units] / total, size)
+                factor[units] = total / count / sizes[units]
+            else:  # A stratum's only unit is doubled or left out.
+                draws[:, units], factor[units] = random.integers(2, size=(size, 1)), 2
+        return Draws(
+            *_cumulative(draws * factor @ table), lambda: _cumulative(_missed_share(sizes, draws) @ table)
+        )
+
+    return draw
+
+
+def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
+    """Units are paired at random within strata, and the pairs dealt into a bounded number of sets.
+
+    In each set, a resample doubles either all the pairs' first members or all their second ones, and
+    leaves the others out. A row of several cases moves by its standard deviation instead.
+    """
+    sample, design = cases.sample, cases.sample.design
+    random = np.random.default_rng([seed, design.units])
+    order = random.permutation(design.units)
+    if design.unit_stratum is not None:
+        order = order[np.argsort(design.unit_stratum[order], kind="stable")]
+    place = np.empty(design.units, np.int64)
+    place[order] = np.arange(design.units)
+    if design.unit_stratum is not None:
+        odd = np.bincount(design.unit_stratum) % 2
+        place += (odd.cumsum() - odd)[design.unit_stratum]  # No pair spans two strata.
+    place = place[sample.own(_unit_of_rows(design))]
+    signs = np.where(place % 2, 1.0, -1.0)
+    if sample.cluster is not None:
+        moves = scaled(signs, sample.weights)
+    else:
+        moves = scaled(scaled(signs, sample.spreads), sample.censoring.factor if sample.censoring else None)
+    table = _by_unit(cases, steps, place // 2 % MOST_UNITS, MOST_UNITS, moves)
+    whole = np.r_[np.diff(cases.counts.tp[steps]), np.diff(cases.counts.fp[steps])]
+
+    def draw(random: np.random.Generator, size: int) -> Draws:
+        shift = random.choice([-1.0, 1.0], (size, MOST_UNITS)) @ table
+
+        def half(side: int) -> tuple[Amounts, Amounts]:
+            cells = whole + side * shift
+            return _cumulative(np.where(cells > 1e-9 * whole, cells, 0))
+
+        return Draws(*half(1), lambda: half(-1))
+
+    return draw
