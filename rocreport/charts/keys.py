@@ -15,10 +15,13 @@ BOTTOM, RIGHT = "bottom", "right"
 
 
 def placing(place: str) -> list[dict[str, str]]:
-    """Vega-Lite's transforms that give each entry its `left` and `top`, from the expression for its place."""
+    """Vega-Lite's transforms that give each entry its `left` and `top`, from the expression for its place.
+
+    Under the width `crowded`, the axis's names are slanted, and push the key down by `drop`.
+    """
     return [
         {"calculate": f"{place}[0] + ({place}[0] < 0 ? width : 0)", "as": "left"},
-        {"calculate": f"height + {place}[1]", "as": "top"},
+        {"calculate": f"height + {place}[1] + (width < datum.crowded ? datum.drop : 0)", "as": "top"},
     ]
 
 

@@ -26,7 +26,9 @@ _GROUPS = {
     "#aa4499": "#dd8fd0", "#6b8e23": "#a9cc5e", "#33506e": "#9db8d6", "#b9770e": "#f0b44f",
     "#16a2b8": "#63d5e6", "#8c564b": "#c9968b", "#7a7a7a": "#c4c4c4",
 }  # fmt: skip
-_DASHES = ((1, 0), (8, 3), (3, 2), (10, 3, 2, 3), (5, 5))
+SOLID = (1, 0)
+_DASHES = (SOLID, (8, 3), (3, 2), (10, 3, 2, 3), (5, 5))
+_SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down")
 
 # These three have the same metrics, so that text measured with one fits when drawn with another.
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
@@ -34,8 +36,11 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 @dataclass(frozen=True)
 class Style:
+    """A colour, and the cues that stand in for it: dashes, or on a jagged line a Vega `shape`."""
+
     color: str
-    dash: tuple[int, ...] = (1, 0)
+    dash: tuple[int, ...] = SOLID
+    shape: str = "circle"
 
 
 @dataclass
@@ -73,9 +78,8 @@ class Palette:
                 else {}
             )
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
-            taken[key(name)] = Style(
-                named.get(key(name), cycle[len(taken) % len(cycle)]), _DASHES[len(taken) % len(_DASHES)]
-            )
+            colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(_DASHES)
+            taken[key(name)] = Style(colour, _DASHES[cue], _SHAPES[cue])
         return taken[key(name)]
 
     def dark(self) -> dict[str, str]:

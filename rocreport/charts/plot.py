@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
 
@@ -11,12 +11,15 @@ import altair as alt
 import numpy as np
 
 from rocreport.base.names import printable
-from rocreport.charts import keys, text
-from rocreport.charts.palette import FAINT, PAPER, Style
+from rocreport.charts import keys, markers, text
+from rocreport.charts.palette import FAINT, PAPER, SOLID, Style
 from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
 
 Row = dict[str, Any]
+
+_SLANT = 40
+_MARKER: dict[str, Any] = {"size": 55, "opacity": 1, "filled": True, "shape": {"expr": "datum.symbol"}}
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,49 @@ class Axis:
     names: Sequence[str] = ()
     extra: Mapping[str, Any] | None = None
 
+    def shares(self, values: Sequence[float | None]) -> Floats:
+        """How far along the axis each value lies, from 0 to 1. NaN for one that is not on it."""
+        places = np.array(values, float)
+        known = places[np.isfinite(places)]
+        ends = np.array(self.domain or (known.min(initial=0), known.max(initial=1)), float)
+        with np.errstate(all="ignore"):
+            places, ends = (np.log(places), np.log(ends)) if self.log else (places, ends)
+            shares: Floats = (places - ends[0]) / (ends[1] - ends[0])
+        return np.where((shares >= 0) & (shares <= 1), shares, np.nan)
+
     def wrapped_names(self, *, upright: bool) -> list[list[str]]:
-        return [text.wrap(name, 80 if upright else max(62, PANEL / len(self.names))) for name in self.names]
+        """Broken only between words, unless one is very long."""
+        if not self.names:
+            return []
+        word = max((text.width(word) for name in self.names for word in name.split()), default=0)
+        room = max(80 if upright else max(62, PANEL / len(self.names)), min(word + 1, 130))
+        return [text.wrap(name, room) for name in self.names]
+
+    @property
+    def crowded_below(self) -> int:
+        """The width of plot under which level names do not fit side by side, and are slanted."""
+        lines = [line for name in self.wrapped_names(upright=False) for line in name]
+        return round(len(self.names) * (max(map(text.width, lines), default=0) * 0.93 + 2))
+
+    def slanted_names(self) -> list[str]:
+        return [text.wrap(name, 150, most=1)[0] for name in self.names]
+
+    def names_height(self, *, slanted: bool) -> int:
+        if slanted:
+            return round(max(map(text.width, self.slanted_names())) * math.sin(math.radians(_SLANT))) + 10
+        return text.LINE * max(map(len, self.wrapped_names(upright=False)), default=1)
+
+    def _name_labels(self, *, upright: bool) -> dict[str, Any]:
+        lines = json.dumps(self.wrapped_names(upright=upright))
+        labels = {"values": list(range(len(self.names))), "style": NAMES, "labelOverlap": len(self.names) > 12}
+        if upright:
+            return labels | {"labelExpr": f"{lines}[datum.value]"}
+        crowded = f"width < {self.crowded_below}"
+        return labels | {
+            "labelExpr": f"({crowded} ? {json.dumps(self.slanted_names())} : {lines})[datum.value]",
+            "labelAngle": {"expr": f"{crowded} ? -{_SLANT} : 0"},
+            "labelAlign": {"expr": f"{crowded} ? 'right' : 'center'"},
+        }
 
     def encoding(self, length: int, *, upright: bool, wide: bool = False) -> dict[str, Any]:
         scale: dict[str, Any] = {"nice": False, "type": "log"} if self.log else {"nice": False, "zero": False}
@@ -45,9 +89,7 @@ class Axis:
         if upright:
             axis["minExtent"] = 38 if wide else 30  # So that stacked charts line up.
         if self.names:
-            lines = self.wrapped_names(upright=upright)
-            axis |= {"values": list(range(len(lines))), "labelExpr": f"{json.dumps(lines)}[datum.value]"}
-            axis["style"] = NAMES
+            axis |= self._name_labels(upright=upright)
         return {"scale": scale, "axis": axis | dict(self.extra or {})}
 
 
@@ -92,7 +134,8 @@ class Plot:
         self.subtitle: str | None = None
         # On axes from 0 to 1, a lower corner that takes the key if nothing is drawn there.
         self.corner: Literal["left", "right"] | None = None
-        self._x_lines = max(map(len, x.wrapped_names(upright=False)), default=1)
+        self._axes = x, y
+        self._marked: set[int] = set()
         self._styles: list[Style] = []
         self._keys: list[tuple[str, int, str]] = []
         self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], list[Any]]] = []
@@ -146,9 +189,29 @@ class Plot:
         self._layers.append((mark, data, encoding, properties, [*transform, *formulas]))
 
     def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
-        """Each series in the order of its rows."""
+        """Each series in the order of its rows. Jagged lines are solid, and are told apart by markers."""
         fields = {"x": "x", "y": "y", "color": "k"} | ({"strokeDash": "k"} if dashes else {})
         self.add("line", data, fields, order=False, **properties)
+        if dashes and not isinstance(data, str):
+            self._mark_if_jagged(data)
+
+    def _mark_if_jagged(self, data: Sequence[Row]) -> None:
+        series = {k: list(run) for k, run in groupby(data, lambda row: row["k"])}
+        x, y = self._axes
+        paths = {
+            k: np.column_stack([x.shares([row["x"] for row in run]), y.shares([row["y"] for row in run])])
+            for k, run in series.items()
+        }
+        if not any(map(markers.is_jagged, paths.values())):
+            return
+        spots = []
+        for k, run in series.items():
+            self._styles[k] = replace(self._styles[k], dash=SOLID)
+            if len(self._styles) > 1:
+                self._marked.add(k)
+                at = markers.places(paths[k], len(self._marked))
+                spots += [{"x": run[i]["x"], "y": run[i]["y"], "k": k, "symbol": self._styles[k].shape} for i in at]
+        self.add("point", spots, {"x": "x", "y": "y", "color": "k"}, **_MARKER)
 
     def diagonal(self) -> None:
         self.add("line", rows(x=[0, 1], y=[0, 1]), color=FAINT, strokeWidth=1, strokeDash=[4, 4])
@@ -198,14 +261,18 @@ class Plot:
     def _add_key(self) -> None:
         """Drawn by hand, since Vega's legend neither wraps long names nor flows."""
         labels = [text.wrap(label, self._least_width - 20) for label, _, _ in self._keys]
-        top = 28 + text.LINE * (self._x_lines + len(self._x["axis"]["title"]))
+        x = self._axes[0]
+        top = 28 + x.names_height(slanted=False) + text.LINE * len(self._x["axis"]["title"])
         wide, narrow = (keys.flow(labels, room, top) for room in (self.width, self._least_width))
-        entries = [
+        entries: list[Row] = [
             {"k": k, "symbol": symbol, "text": "\n".join(lines), "wide": one, "narrow": other, "column": down}
             for (_, k, symbol), lines, one, other, down in zip(
                 self._keys, labels, wide, narrow, keys.column(labels), strict=True
             )
         ]
+        if x.names:
+            drop = x.names_height(slanted=True) - x.names_height(slanted=False)
+            entries = [entry | {"crowded": x.crowded_below, "drop": drop} for entry in entries]
         place = keys.below()
         if self.corner and (inside := keys.inset(labels, self.corner, self.width, self._traces())):
             entries = [entry | {"inside": spot} for entry, spot in zip(entries, inside, strict=True)]
@@ -217,11 +284,12 @@ class Plot:
 
         lines, areas = ([each for each in entries if each["symbol"] == name] for name in ("line", "area"))
         points = [each for each in entries if each["symbol"] not in ("line", "area")]
+        marked = [each | {"symbol": self._styles[each["k"]].shape} for each in lines if each["k"] in self._marked]
         ends = {"x2": at(24)["x"], "y2": at(24)["y"]}
         self.add("rule", lines, {"color": "k", "strokeDash": "k"}, strokeWidth=2.5, **at(0), **ends)
         self.add("square", areas, {"color": "k"}, size=170, opacity=0.55, **at(16))
-        shape = {"expr": "datum.symbol"}
-        self.add("point", points, {"color": "k"}, size=60, opacity=1, filled=True, shape=shape, **at(16))
+        self.add("point", points, {"color": "k"}, **_MARKER, **at(16))
+        self.add("point", marked, {"color": "k"}, **_MARKER, **at(12))
         self.add("text", entries, {"text": "text"}, align="left", baseline="middle", **at(30))
 
     def chart(self) -> alt.LayerChart:
