@@ -12,7 +12,7 @@ import numpy as np
 
 from rocreport.base.names import printable
 from rocreport.charts import keys, markers, text
-from rocreport.charts.palette import FAINT, PAPER, SOLID, Style
+from rocreport.charts.palette import FAINT, INK, MUTED, PAPER, SOLID, Style
 from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
 
@@ -196,21 +196,20 @@ class Plot:
             self._mark_if_jagged(data)
 
     def _mark_if_jagged(self, data: Sequence[Row]) -> None:
-        series = {k: list(run) for k, run in groupby(data, lambda row: row["k"])}
-        x, y = self._axes
-        paths = {
-            k: np.column_stack([x.shares([row["x"] for row in run]), y.shares([row["y"] for row in run])])
-            for k, run in series.items()
-        }
-        if not any(map(markers.is_jagged, paths.values())):
-            return
+        runs = groupby(data, lambda row: row["k"])
+        series = {k: list(run) for k, run in runs if self._styles[k].color not in (INK, MUTED, FAINT)}
         spots = []
         for k, run in series.items():
-            self._styles[k] = replace(self._styles[k], dash=SOLID)
-            if len(self._styles) > 1:
+            path = np.column_stack(
+                [axis.shares([row[name] for row in run]) for axis, name in zip(self._axes, "xy", strict=True)]
+            )
+            if not markers.is_jagged(path):
+                continue
+            style = self._styles[k] = replace(self._styles[k], dash=SOLID)
+            if len(series) > 1:
                 self._marked.add(k)
-                at = markers.places(paths[k], len(self._marked))
-                spots += [{"x": run[i]["x"], "y": run[i]["y"], "k": k, "symbol": self._styles[k].shape} for i in at]
+                points = (run[at] for at in markers.places(path, len(self._marked)))
+                spots += [{"x": each["x"], "y": each["y"], "k": k, "symbol": style.shape} for each in points]
         self.add("point", spots, {"x": "x", "y": "y", "color": "k"}, **_MARKER)
 
     def diagonal(self) -> None:

@@ -71,7 +71,7 @@ def bars(counts: Counts, edges: Floats, *, discrete: bool = False) -> Outline:
     steps = counts.steps(edges)
     low, high = counts.extent
     steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
-    shares = [np.abs(np.diff(side[steps])) / max(1, side[-1]) for side in (counts.tp, counts.fp)]
+    shares = [np.abs(np.diff(side[steps])) / (side[-1] or 1) for side in (counts.tp, counts.fp)]
     piled = bool(low < edges[0] or high > edges[-1])
     return Outline(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, piled)
 

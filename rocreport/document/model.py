@@ -1,8 +1,9 @@
 """A whole report in no output format. Numbering, page breaks and markup are left to its writers."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
@@ -45,6 +46,34 @@ def matching(wanted: str, names: Iterable[str]) -> list[str]:
     return same or [each for each in names if each.casefold().startswith(f"{slug.casefold()}-")]
 
 
+class Charts(MutableMapping[str, Any]):
+    """Altair charts by name, each made when it is first asked for."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
+        self._makers = {name: cache(make) for name, make in makers.items()}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._makers[name]()
+
+    def __setitem__(self, name: str, chart: Any) -> None:
+        self._makers[name] = cache(lambda: chart)
+
+    def __delitem__(self, name: str) -> None:
+        del self._makers[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __repr__(self) -> str:
+        return f"<Charts: {', '.join(self)}>"
+
+
 @dataclass(frozen=True)
 class Section:
     """One job. `parts` is what is shown, in order; `figures`, `tables` and `charts` hold all that exports.
@@ -58,7 +87,7 @@ class Section:
     result: Result
     figures: Sequence[Figure]
     tables: Mapping[str, Table]
-    charts: dict[str, Any]
+    charts: Charts
     parts: Sequence[Figure | Table]
     prose: Sequence["Token"] = ()
     picked: bool = False
@@ -74,6 +103,10 @@ class Section:
     @property
     def shown_figures(self) -> list[Figure]:
         return [part for part in self.parts if isinstance(part, Figure)]
+
+    def make_shown_charts(self) -> list[Any]:
+        """Making a chart settles its colours, so this comes before anything that lists those."""
+        return [self.charts[name] for figure in self.shown_figures for name in figure.charts]
 
     def showing(self, names: Sequence[str]) -> "Section":
         """With only these parts, in this order. A name that a chart and a table share gives both."""
@@ -95,7 +128,7 @@ class Section:
         for name in names:
             if figure := next((each for each in waiting if name in each.charts), None):
                 waiting = [each for each in waiting if each is not figure]
-                charts = {each: figure.charts[each] for each in names if each in figure.charts}
+                charts = dict.fromkeys(each for each in names if each in figure.charts)
                 parts.append(replace(figure, charts=charts, shown=True))
             if name in self.tables:
                 parts.append(replace(self.tables[name], folded=False))

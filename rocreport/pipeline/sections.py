@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from rocreport.base import numbers
-from rocreport.base.errors import Keys, RocreportError, SpecError, raise_all
+from rocreport.base.errors import Keys, RocreportError, SpecError, flatten, raise_all
 from rocreport.base.names import quote, suggest
 from rocreport.charts import theme
 from rocreport.charts.palette import Palette
-from rocreport.document.model import Section, file_names, matching, named_tables
+from rocreport.document.model import Charts, Section, file_names, matching, named_tables
 from rocreport.document.result import Figure, Table
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
 from rocreport.sources.dataset import Dataset
@@ -44,7 +45,9 @@ class Sections:
         if layout.show is None and not layout.figures and not is_view:
             return
         self._make_up_to(name)
-        charts = self._made[name].charts if name in self._made else {}
+        if name not in self._made:
+            return
+        charts = self._made[name].charts
         for wanted, options in layout.figures.items():
             for each in matching(wanted, charts) if options.vega_lite else ():
                 yield charts[each], (*at, "figures", wanted, "vega_lite")
@@ -62,32 +65,42 @@ class Sections:
 
     def _make(self, name: str) -> None:
         result, layout = self.run.results[name], self.run.spec.layouts[name]
-        figures, mistakes = _adjusted(self._figures(name), layout.figures)
+        figures, charts = self._figures(name)
         tables = named_tables(result.tables)
+        mistakes = []
+        for wanted, options in layout.figures.items():
+            try:
+                figures = _adjust(figures, charts, wanted, options)
+            except SpecError as mistake:
+                mistakes.append(mistake.under("figures", wanted))
         parts: list[Figure | Table] = [each for each in figures if each.shown]
         parts += [table for file, table in tables.items() if file == table.name]
-        charts = {slug: chart for figure in figures for slug, chart in figure.charts.items()}
         section = Section(name, self._title(name), result, figures, tables, charts, parts)
         try:
             section = section if layout.show is None else section.showing(layout.show)
         except* SpecError as group:
-            mistakes += [each.under("show") for each in group.exceptions if isinstance(each, SpecError)]
+            mistakes += [each.under("show") for each in flatten(group)]
         raise_all(mistakes)
+        section.make_shown_charts()
         self._made[name] = section
 
-    def _figures(self, name: str) -> list[Figure]:
+    def _figures(self, name: str) -> tuple[list[Figure], Charts]:
         """The job's own, in the report's theme and under names that are safe for files."""
-        job, font = self.run.spec.jobs[name], self.run.spec.settings.theme.font
+        job, settings = self.run.spec.jobs[name], self.run.spec.settings
         for source in self.run.catalog.opened.values():
             if isinstance(source, Dataset):
                 self.palette.score_titles |= {score.title: score.name for score in source.declared}
+
+        def make(figure: Figure, chart: str) -> Any:
+            with blaming_plugin(job), numbers.using_digits(settings.digits):
+                return theme.themed(figure.charts[chart], settings.theme.font)
+
         with blaming_plugin(job):
-            figures = [each for each in job.charts(self.run.results[name], self.palette) if each.charts]
-            slugs = iter(file_names(each for figure in figures for each in figure.charts))
-            return [
-                replace(each, charts={next(slugs): theme.themed(one, font) for one in each.charts.values()})
-                for each in figures
-            ]
+            given = [each for each in job.charts(self.run.results[name], self.palette) if each.charts]
+        slugs = iter(file_names(each for figure in given for each in figure.charts))
+        makers = [{next(slugs): partial(make, figure, each) for each in figure.charts} for figure in given]
+        figures = [replace(each, charts=dict.fromkeys(own)) for each, own in zip(given, makers, strict=True)]
+        return figures, Charts({slug: maker for own in makers for slug, maker in own.items()})
 
     def _title(self, name: str) -> str:
         """A default title is numbered when it repeats."""
@@ -99,28 +112,18 @@ class Sections:
         return f"{heading} ({alike.index(name) + 1})" if alike[1:] else heading
 
 
-def _adjusted(
-    figures: list[Figure], changes: Mapping[str, FigureOptions]
-) -> tuple[list[Figure], list[SpecError]]:
-    """The figures with the spec's changes, and the mistakes in those."""
-    names = [name for figure in figures for name in figure.charts]
-    mistakes = []
-    for wanted, options in changes.items():
-        try:
-            if not (found := matching(wanted, names)):
-                raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, names, 'charts')}")
-            for name in found:
-                figures = [_with(each, name, options) if name in each.charts else each for each in figures]
-        except SpecError as mistake:
-            mistakes.append(mistake.under("figures", wanted))
-    return figures, mistakes
-
-
-def _with(figure: Figure, name: str, options: FigureOptions) -> Figure:
+def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureOptions) -> list[Figure]:
+    """Changes the charts of that name, and gives the figures with their new words."""
     from rocreport.charts.adjust import adjusted
 
-    chart = adjusted(figure.charts[name], options.model_dump(exclude_unset=True))
-    figure = replace(figure, charts={**figure.charts, name: chart})
+    if not (names := matching(wanted, charts)):
+        raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, charts, 'charts')}")
+    for name in names:
+        charts[name] = adjusted(charts[name], options.model_dump(exclude_unset=True))
+    return [_reworded(each, options) if each.charts.keys() & names else each for each in figures]
+
+
+def _reworded(figure: Figure, options: FigureOptions) -> Figure:
     if options.title and len(figure.charts) == 1:
         figure = replace(figure, title=options.title)
     return replace(figure, caption=options.caption or "") if "caption" in options.model_fields_set else figure

@@ -117,6 +117,7 @@ class Draft:
             except ExceptionGroup as group:
                 where = f"{self.run.spec.document.name}, job {quote(sections[0].id)}"
                 raise RocreportError(*(f"{where}: {each.message}" for each in flatten(group))) from None
+            sections[0].make_shown_charts()
         return compose(self.run, sections, self.sections.palette.dark(), self._hashes)
 
     def page(self, *, static: bool = False, templates: Path | None = None) -> bytes:
