@@ -103,7 +103,8 @@ def _set_scale(
         encoding = view["encoding"][channel]
         changes = {"type": kind} | ({"domain": domain, "nice": False} if domain else {})
         encoding["scale"] = {**(encoding.get("scale") or {}), **changes}
-        encoding["scale"].pop("zero" if kind == "log" else "", None)
+        if kind == "log":
+            encoding["scale"].pop("zero", None)
         (encoding.get("axis") or {}).pop("values", None)
         _clip(view)
         if kind != was:
@@ -183,9 +184,20 @@ def _shares(start: float, end: float) -> list[float]:
     return sorted(((points - start) / (end - start)).tolist())
 
 
+def _give_way(spec: Spec, config: Any) -> None:
+    """In Vega-Lite an axis's own settings beat the config, but the spec's word is to be the last."""
+    for channel in "xy" if isinstance(config, dict) else "":
+        parts = (config.get(name) for name in ("axis", f"axis{channel.upper()}"))
+        configured = [key for part in parts if isinstance(part, dict) for key in part]
+        for view in _along(spec, channel):
+            for key in configured:
+                (view["encoding"][channel].get("axis") or {}).pop(key, None)
+
+
 def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
     """In a layered chart, `encoding` reaches each layer that uses the channel, and `layer` adds layers."""
     vega_lite.refuse_loading(given)
+    _give_way(spec, given.get("config"))
     if "layer" not in spec:
         whole: Spec = vega_lite.merged(spec, given)
         vega_lite.check(whole)

@@ -67,7 +67,11 @@ class Axis:
 
     def _name_labels(self, *, upright: bool) -> dict[str, Any]:
         lines = json.dumps(self.wrapped_names(upright=upright))
-        labels = {"values": list(range(len(self.names))), "style": NAMES, "labelOverlap": len(self.names) > 12}
+        labels = {
+            "values": list(range(len(self.names))),
+            "style": NAMES,
+            "labelOverlap": len(self.names) > 12,
+        }
         if upright:
             return labels | {"labelExpr": f"{lines}[datum.value]"}
         crowded = f"width < {self.crowded_below}"
@@ -283,7 +287,9 @@ class Plot:
 
         lines, areas = ([each for each in entries if each["symbol"] == name] for name in ("line", "area"))
         points = [each for each in entries if each["symbol"] not in ("line", "area")]
-        marked = [each | {"symbol": self._styles[each["k"]].shape} for each in lines if each["k"] in self._marked]
+        marked = [
+            each | {"symbol": self._styles[each["k"]].shape} for each in lines if each["k"] in self._marked
+        ]
         ends = {"x2": at(24)["x"], "y2": at(24)["y"]}
         self.add("rule", lines, {"color": "k", "strokeDash": "k"}, strokeWidth=2.5, **at(0), **ends)
         self.add("square", areas, {"color": "k"}, size=170, opacity=0.55, **at(16))

@@ -32,7 +32,9 @@ def config(font: str | None) -> dict[str, Any]:
             "gridColor": GRID, "domainColor": FAINT, "tickColor": FAINT, "tickSize": 4, "labelFlush": False,
         },
         "legend": {"labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "orient": "bottom"},
-        "header": {"labelColor": INK, "titleColor": INK},
+        "header": {
+            "labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "titleFontSize": text.SIZE,
+        },
         "text": {"fontSize": text.SIZE, "color": INK, "lineBreak": "\n", "lineHeight": text.LINE},
         "rule": {"color": INK},
         "line": {"strokeWidth": 2, "strokeJoin": "round"},

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import altair as alt
+from jsonschema import ValidationError  # type: ignore[import-untyped]
 
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote, suggest
 from rocreport.charts.theme import Spec
-
-if TYPE_CHECKING:
-    from jsonschema import ValidationError  # type: ignore[import-untyped]
 
 # The key that marks each kind of compound chart, and Altair's class for it.
 _COMPOUND = {
@@ -64,22 +64,18 @@ def refuse_loading(spec: Spec) -> None:
 
 
 def _class_of(spec: Spec) -> Any:
-    import altair as alt
-
     return getattr(alt, next((name for key, name in _COMPOUND.items() if key in spec), "Chart"))
 
 
 def check(spec: Spec) -> None:
     """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
-    from jsonschema import ValidationError
-
     try:
         _class_of(spec).validate({key: value for key, value in spec.items() if key != "datasets"})
     except ValidationError as error:
         raise _explained(error) from None
 
 
-def _explained(error: "ValidationError") -> SpecError:
+def _explained(error: ValidationError) -> SpecError:
     """Altair gives the deepest error, with those of the schema's other branches at the same place."""
     at = tuple(error.absolute_path)
     others = [
@@ -108,17 +104,13 @@ def _explained(error: "ValidationError") -> SpecError:
     return SpecError(f"This is not valid Vega-Lite: {problem}. Compare it with Vega-Lite's manual.", *at)
 
 
+class _Finished(alt.TopLevelMixin, alt.TopLevelSpec):
+    """Any kind of chart. Altair's own classes would rearrange a spec's parts, or take seconds to parse it."""
+
+    _class_is_valid_at_instantiation = False
+
+
 def as_chart(spec: Spec) -> Any:
-    """An Altair chart that holds the spec's parts as they are. `from_dict` would take seconds."""
-    kind = _class_of(spec)
-    chart = (
-        kind(repeat=[], spec={})
-        if "repeat" in spec
-        else kind(facet={}, spec={})
-        if "facet" in spec
-        else kind()
-    )
-    for key, value in spec.items():
-        if key != "$schema":
-            chart[key] = value
-    return chart
+    """An Altair chart that holds the spec as it is."""
+    unset = dict.fromkeys(("config", "data", "datasets", "width", "height"), alt.Undefined)
+    return _Finished(**unset | {key: value for key, value in spec.items() if key != "$schema"})

@@ -114,6 +114,13 @@ def _like_tex(element: Element, text: str, before: Element | None, after: Elemen
     beside_table = any(each is not None and each.tag == "mtable" for each in (before, after))
     if element.tag == "mi" and re.fullmatch("[Α-Ω]", text):
         return {"mathvariant": "normal"}
+    if (
+        element.tag == "mtable"
+        and not element.attrib
+        and before is None
+        and all(len(row) == 1 for row in element)
+    ):
+        return {"displaystyle": "true"}  # Gathered lines, as opposed to a vector in brackets.
     if element.tag != "mo":
         return {}
     found = {}

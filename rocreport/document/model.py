@@ -1,14 +1,14 @@
 """A whole report in no output format. Numbering, page breaks and markup are left to its writers."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
 from rocreport.base.errors import SpecError, raise_all
-from rocreport.base.names import quote, suggest
+from rocreport.base.names import quote, stopped, suggest
 from rocreport.base.notes import Note
 from rocreport.document.assets import Image
 from rocreport.document.checks import Check, Comparison
@@ -79,7 +79,8 @@ class Section:
     """One job. `parts` is what is shown, in order; `figures`, `tables` and `charts` hold all that exports.
 
     A figure only names its charts. The ones to draw are in `charts`, which a caller may change.
-    `picked` says that the parts were asked for by name, so that none is to be folded away.
+    `picked` says that the parts were asked for by name, so that none is to be folded away, and
+    `captioned` has the charts whose caption is the spec's.
     """
 
     id: str
@@ -91,6 +92,7 @@ class Section:
     parts: Sequence[Figure | Table]
     prose: Sequence["Token"] = ()
     picked: bool = False
+    captioned: Collection[str] = ()
 
     @property
     def findings(self) -> Sequence[str | Sentence]:
@@ -129,10 +131,20 @@ class Section:
             if figure := next((each for each in waiting if name in each.charts), None):
                 waiting = [each for each in waiting if each is not figure]
                 charts = dict.fromkeys(each for each in names if each in figure.charts)
-                parts.append(replace(figure, charts=charts, shown=True))
+                parts.append(
+                    replace(figure, charts=charts, caption=self._caption(figure, charts), shown=True)
+                )
             if name in self.tables:
                 parts.append(replace(self.tables[name], folded=False))
         return parts
+
+    def _caption(self, figure: Figure, names: Collection[str]) -> str:
+        """A kind's caption speaks of all its charts, so a few of them go by their own descriptions."""
+        if len(names) == len(figure.charts) or figure.charts.keys() & self.captioned:
+            return figure.caption
+        own = [getattr(self.charts[name], "description", None) for name in names]
+        texts = [stopped(each) for each in own if isinstance(each, str)]
+        return " ".join(texts) if len(texts) == len(own) else figure.caption
 
 
 @dataclass(frozen=True)

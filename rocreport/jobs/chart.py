@@ -31,11 +31,13 @@ _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
 @dataclass(frozen=True)
 class View:
-    """The columns that a chart uses, how many rows they have, and which of them holds the true class."""
+    """The columns that a chart uses. `label` is the one with the true class, `positive` that class's names."""
 
+    title: str
     columns: Columns
     size: int
     label: str | None = None
+    positive: Sequence[str] = ()
 
 
 class Chart(Job):
@@ -68,14 +70,15 @@ class Chart(Job):
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
         view: View = result.details
         spec = copy.deepcopy(self.vega_lite)
+        for name in view.positive:  # It takes the first colour, as it does in the other kinds.
+            palette.of_class(name)
         _colour(spec, view, palette)
         for use in fields.uses(self.vega_lite):
             fields.escape(spec, use)
         rows = [{name: values[at] for name, values in view.columns.items()} for at in range(view.size)]
         data = {"data": {"name": "rows"}, "datasets": {**spec.get("datasets", {}), "rows": rows}}
         chart = vega_lite.as_chart(vega_lite.merged(_defaults(spec), spec) | data)
-        title = self.title or listing(view.columns, most=4) or "The rows"
-        return [Figure(title, self.caption or "", {"chart": chart})]
+        return [Figure(self.title or view.title, self.caption or "", {"chart": chart})]
 
 
 def _check(spec: theme.Spec) -> None:
@@ -98,6 +101,7 @@ def _defaults(spec: theme.Spec) -> theme.Spec:
     config = {
         "view": sizes,
         "mark": {"color": ACCENT},
+        "countTitle": "Rows",
         "legend": {"titleFontSize": 13, "titleFontWeight": 400},
     }
     return {"config": config} | ({"width": theme.PANEL} if single else {})
@@ -145,10 +149,11 @@ def _within_limit(size: int, remedy: str, at: Keys) -> int:
 
 
 def _of_table(table: Table, used: Sequence[Use]) -> View:
-    """The fields are the columns of the table's CSV."""
+    """The fields are the columns of the table's CSV, with or without a part in brackets such as (95% CI)."""
     size = _within_limit(len(table.rows), "Draw a smaller table.", ("table",))
     tidy = table.tidy()
-    known = {key(name): values for name, values in tidy}
+    known = {key(re.sub(r" \([^()]*\)", "", name)): values for name, values in reversed(tidy)}
+    known |= {key(name): values for name, values in tidy}
     names = [name for name, _ in tidy]
     raise_all(
         [
@@ -161,7 +166,7 @@ def _of_table(table: Table, used: Sequence[Use]) -> View:
             if key(use.name) not in known
         ]
     )
-    return View({use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
+    return View(table.title, {use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
 
 
 def _of_source(source: Dataset, used: Sequence[Use]) -> View:
@@ -174,8 +179,12 @@ def _of_source(source: Dataset, used: Sequence[Use]) -> View:
         values = _values(source, rows, [use for use in used if use.name == name])
         repeated = values if rows.weights is None else np.repeat(np.array(values, object), rows.weights)
         columns[name] = list(map(_drawable, repeated))
-    label = source.plan.label
-    return View(columns, size, next((name for name in columns if label and key(name) == label.key), None))
+    title = listing((source.score(name, _AT).title for name in columns), most=4) or "The rows"
+    label = next((name for name in columns if key(name) == key(source.plan.options.label or "")), None)
+    positive = source.plan.options.positive or [
+        name for name in map(str, set(columns.get(label or "", ()))) if key(name) in ("1", "true")
+    ]
+    return View(title, columns, size, label, positive if label else ())
 
 
 def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:

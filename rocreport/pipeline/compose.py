@@ -84,7 +84,7 @@ def _methods(sections: Sequence[Section]) -> list[Paragraph]:
         sentences = section.result.sentences
         # The first sentence names the data, so it may only be dropped while the data stay the same.
         fresh = [each for at, each in enumerate(sentences) if (each != lead if at == 0 else each not in said)]
-        if fresh:
+        if fresh and (sentences[1:] or sentences[0] not in said):
             paragraphs.append(Paragraph(section.title, " ".join(fresh)))
             lead = sentences[0]
             said.update(sentences)

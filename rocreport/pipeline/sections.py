@@ -75,7 +75,15 @@ class Sections:
                 mistakes.append(mistake.under("figures", wanted))
         parts: list[Figure | Table] = [each for each in figures if each.shown]
         parts += [table for file, table in tables.items() if file == table.name]
-        section = Section(name, self._title(name), result, figures, tables, charts, parts)
+        captioned = [
+            chart
+            for wanted, options in layout.figures.items()
+            if "caption" in options.model_fields_set
+            for chart in matching(wanted, charts)
+        ]
+        section = Section(
+            name, self._title(name), result, figures, tables, charts, parts, captioned=captioned
+        )
         try:
             section = section if layout.show is None else section.showing(layout.show)
         except* SpecError as group:
