@@ -86,9 +86,7 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
     if len(keys) <= 60 and most - least < 60 and abs(most) < 1e14 and np.array_equal(keys, keys.round()):
         return bars(counts, np.arange(least - 0.5, most + 1), discrete=True)
     shares = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
-    steps = [
-        np.searchsorted(side, np.ceil(side[-1] * shares).astype(np.int64)) for side in (counts.tp, counts.fp)
-    ]
+    steps = [np.searchsorted(side, counts.like(side[-1] * shares)) for side in (counts.tp, counts.fp)]
     marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
     # Many markers crowd against zero with a long tail, and would fill only the first bar or two.
     # A few zeros, such as values below the limit of detection, go into the first bar.
@@ -104,7 +102,8 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Outline
     low, high = (max(low, least), min(high, most)) if low < high else (least, most)
     if include is not None and abs(include) < 1e150:
         low, high = min(low, include), max(high, include)
-    number = int(np.clip(2.5 * counts.total**0.4, 10, 60))
+    size = len(counts.keys) if counts.weighted else counts.total
+    number = int(np.clip(2.5 * size**0.4, 10, 60))
     reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
     edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
     edges = edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1]

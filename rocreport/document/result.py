@@ -1,6 +1,6 @@
 """What a job gives back: values, tables, notes and sentences, and later its figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from rocreport.base.notes import Note
 
 if TYPE_CHECKING:
     from rocreport.charts.explorer import Explorer
+    from rocreport.charts.palette import Palette
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ class Result:
 
     `values` go to the results file and to expressions; `details` goes only to the job's own `charts`.
     `findings` and `headlines` come most important first. `methods` is a paragraph, or its sentences.
+    `source_figures` make what the job's sources add after its own figures; `Context.run` fills it.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -139,6 +141,7 @@ class Result:
     methods: str | Sequence[str] = ""
     details: Any = None
     headlines: Sequence[Headline] = ()
+    source_figures: Sequence[Callable[["Palette"], Figure]] = ()
 
     @property
     def sentences(self) -> list[str]:

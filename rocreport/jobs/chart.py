@@ -31,7 +31,7 @@ _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
 @dataclass(frozen=True)
 class View:
-    """The columns that a chart uses. `label` is the one with the true class, `positive` that class's names."""
+    """The columns that a chart uses. `label` is the one with the true class, and `positive` its value."""
 
     title: str
     columns: Columns

@@ -76,7 +76,7 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
 
 
 def _compute(run: Run, name: str, job: Job) -> None:
-    result = Context(run.spec.settings, run.catalog, job.source).run(job)
+    result = Context(run.spec.settings, run.catalog, job.source, _earlier=run.results).run(job)
     notes = [asdict(note) for note in result.notes]
     run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
     run.results[name] = result

@@ -104,7 +104,12 @@ class Sections:
                 return theme.themed(figure.charts[chart], settings.theme.font)
 
         with blaming_plugin(job):
-            given = [each for each in job.charts(self.run.results[name], self.palette) if each.charts]
+            result = self.run.results[name]
+            given = [
+                *job.charts(result, self.palette),
+                *(each(self.palette) for each in result.source_figures),
+            ]
+        given = [each for each in given if each.charts]
         slugs = iter(file_names(each for figure in given for each in figure.charts))
         makers = [{next(slugs): partial(make, figure, each) for each in figure.charts} for figure in given]
         figures = [replace(each, charts=dict.fromkeys(own)) for each, own in zip(given, makers, strict=True)]
