@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from altair import LayerChart
 
@@ -86,7 +87,13 @@ def forest(
         )
     if margin is not None:
         under = {"at": repr(margin), "under": "datum.y + 6"}
-        look = {"shape": "triangle-up", "filled": True, "color": MUTED, "size": 60, "opacity": 1}
+        look: dict[str, Any] = {
+            "shape": "triangle-up",
+            "filled": True,
+            "color": MUTED,
+            "size": 60,
+            "opacity": 1,
+        }
         plot.add("point", data, {"x": "at", "y": "under"}, (), under, **look)
     plot.add("rule", known, {"x": "low", "x2": "high", "y": "y", "color": "k"}, strokeWidth=2.5)
     plot.dots(known, ["Of", "Estimate"], size=100)

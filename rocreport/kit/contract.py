@@ -13,6 +13,7 @@ from rocreport.base.names import quoted
 from rocreport.base.options import Name, Names, Options
 from rocreport.charts.palette import Palette
 from rocreport.document.result import Figure, Result
+from rocreport.kit import incidence
 from rocreport.sources.catalog import Catalog, as_model, as_table
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.model import Model
@@ -89,6 +90,8 @@ class Context:
         """The job's result, with what its sources say of the part that it read, and how it was estimated."""
         result = job.compute(self)
         sources = self._views.values()
+        if self._views and isinstance(table := next(iter(sources)), Dataset) and table.owes_incidence():
+            result = incidence.added(result, table, self.estimator)
         notes = [note for source in sources for note in source.notes()]
         methods = [sentence for source in sources for sentence in source.methods()]
         methods += [*result.sentences, *self.estimator.methods()]

@@ -94,6 +94,10 @@ class Dataset:
     def facts(self) -> list[tuple[str, str]]:
         return self.usage.facts(self.columns)
 
+    def owes_incidence(self) -> bool:
+        """Whether the table has follow-up, and this job is the first to read its classes."""
+        return self.plan.time is not None and self.usage.is_first and bool(self.usage.whole)
+
     def scores(self, names: Sequence[str] | None = None) -> list[Score]:
         """The source's scores, or those of them that are named."""
         if not self.declared:

@@ -24,6 +24,7 @@ class Usage:
     """
 
     analysed: Binaries = field(default_factory=dict)
+    is_first: bool = True
     whole: Binaries = field(default_factory=dict)
     groups: dict[str, dict[str, Binaries]] = field(default_factory=dict)
     folds: dict[str, Binaries] = field(default_factory=dict)
@@ -33,7 +34,7 @@ class Usage:
     converted: dict[str, Score] = field(default_factory=dict)
 
     def branch(self) -> "Usage":
-        return Usage(self.analysed)
+        return Usage(self.analysed, is_first=not self.analysed)
 
     def record(self, binary: Binary[Counts], within: list[tuple[str, str, bool]]) -> None:
         """`within` has the title, the name and whether it is a fold, of each group that the rows are in."""

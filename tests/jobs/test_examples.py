@@ -35,6 +35,21 @@ RIGHT = {
         "rules.rules.freedman_diaconis.bins": "10",
         "rules.rules.sturges.bins": "10",
     },
+    # By riskRegression's Score, and by survey.
+    "liver": {
+        "roc.scores.risk_mayo.auc": "0.899312",
+        "roc.scores.risk_mayo.auc_se": "0.019",
+        "roc.scores.risk_mayo.n_censored": "89",
+        "roc.comparisons[0].z": "3.0",
+        "scorecard.scores.risk_mayo.brier": "0.111575",
+        "scorecard.scores.risk_mayo.brier_se": "0.010",
+    },
+    "nhanes": {
+        "roc.scores.risk_full.auc": "0.691580",
+        "roc.scores.risk_full.auc_se": "0.012273",
+        "roc.comparisons[0].difference_se": "0.006798",
+        "threshold.scores.risk_full.ppv_se": "0.010974",
+    },
     "iris": {"full.errors": "3", "full.leave_one_out_errors": "4"},
     "tumours": {"roc.scores.mean_radius.auc": "0.9375", "threshold.scores.mean_radius.threshold": "15.05"},
     "wine": {"multiclass.macro_auc": "0.912", "multiclass.hand_till_auc": "0.908"},

@@ -9,6 +9,7 @@ from rocreport.jobs.threshold.analysis import Analysis, Decision, counterpart
 from rocreport.kit import cutoffs
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
+from rocreport.kit.flow import Flow
 from rocreport.sources.cutoff import Cutoff
 from rocreport.stats.rules import Rule
 
@@ -33,7 +34,9 @@ class Threshold(GroupedJob):
             for part in (each.part, *breakdown.groups_of(each.part)):
                 each.measure(part, self.prevalence)
         comparisons = Comparisons.of(breakdown, ["sensitivity", "specificity"])
-        found = Analysis(breakdown, comparisons, self.prevalence, decisions)
+        results = ("Test positive", "Test negative")
+        flows = [Flow.of(each.part, [each.choice.cutoff], results) for each in decisions if each.on_rows]
+        found = Analysis(breakdown, comparisons, self.prevalence, decisions, flows)
         return Result(
             breakdown.values | comparisons.values,
             tables.tables(found),

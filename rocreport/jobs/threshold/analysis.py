@@ -9,6 +9,7 @@ from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.kit.breakdown import Breakdown, Part
 from rocreport.kit.comparisons import Comparisons
 from rocreport.kit.cutoffs import Setting
+from rocreport.kit.flow import Flow
 from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Costs, Target
 from rocreport.sources.dataset import Dataset
@@ -139,6 +140,7 @@ class Analysis:
     comparisons: Comparisons
     prevalence: float | None
     decisions: list[Decision]
+    flows: list[Flow]
 
 
 def _worst_case(part: Part, cutoff: float | None) -> dict[str, Any]:

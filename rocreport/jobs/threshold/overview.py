@@ -1,5 +1,6 @@
 """The threshold job's figures that set scores, or groups, side by side."""
 
+from dataclasses import replace
 from functools import partial
 
 from rocreport.charts.palette import Palette
@@ -17,6 +18,11 @@ def around(details: list[Figure], found: Analysis, palette: Palette) -> list[Fig
         charts = {name: figures.by_score(breakdown, name, palette) for name in _RATES}
         overview = Figure("Each score at its cut-off", "Dots are estimates and bars their intervals.", charts)
         made.insert(0 if len(breakdown.whole) > figures.MOST_SCORES else len(made), overview)
+    for at, flow in enumerate(found.flows):
+        figure = flow.figure(f"flow{figures.suffix(breakdown, flow.part)}")
+        # Rows that all scores lose alike are shown once.
+        is_news = at == 0 or (at < figures.MOST_SCORES and flow.part.binary.n_indeterminate > 0)
+        made.append(replace(figure, shown=figure.shown and is_news))
     for at, each in enumerate(found.decisions if breakdown.groups else ()):
         makers = {
             name + figures.suffix(breakdown, each.part): partial(
