@@ -176,6 +176,7 @@ class Dataset:
         self.columns.identifiers(rows, column)  # Refuses a row without a fold.
         self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
         names = self.columns.groups(rows, column.name).names
+        self.usage.by_fold = True
         return {name: replace(self, within=(*self.within, Group(column.name, name, True))) for name in names}
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":

@@ -28,6 +28,7 @@ class Usage:
     whole: Binaries = field(default_factory=dict)
     groups: dict[str, dict[str, Binaries]] = field(default_factory=dict)
     folds: dict[str, Binaries] = field(default_factory=dict)
+    by_fold: bool = False
     ungrouped: dict[str, int] = field(default_factory=dict)
     columns: dict[str, Score] = field(default_factory=dict)
     labelled: tuple[int, int] | None = None
@@ -71,7 +72,7 @@ class Usage:
         told = [*account.data_sentences(columns, binaries, self.labelled), *columns.account().methods]
         told += account.conversions(list(self.converted.values()))
         if binaries or self.labelled:
-            told += account.design_sentences(columns, folds=bool(self.folds), groups=bool(self.groups))
+            told += account.design_sentences(columns, folds=self.by_fold, groups=bool(self.groups))
         elif self.columns and columns.plan.weight:
             told.append(f"Rows were weighted by {columns.plan.weight.name}.")
         return told
