@@ -18,6 +18,7 @@ from rocreport.job import Job
 from rocreport.spec.schema import schema
 
 DOCS = Path(__file__).parent
+SHARED = [*Job.model_fields, "show", "figures"]
 
 LIMITS = {
     "SPEC_BYTES": "Bytes in a spec",
@@ -26,7 +27,8 @@ LIMITS = {
     "SOURCES": "Sources",
     "JOBS": "Jobs",
     "SCORES": "Scores of a source",
-    "CLASSES": "Classes, or levels of a rating",
+    "CLASSES": "Classes of a model, or levels of a rating",
+    "LABELS": "Classes in a table, and of `multiclass`",
     "GROUPS": "Groups of `by`",
     "FEATURES": "Features of a Gaussian classifier",
     "BINS": "Bins",
@@ -34,6 +36,7 @@ LIMITS = {
     "SAMPLE_ROWS": "Rows of a `sample`",
     "RESAMPLES": "Resamples",
     "TOTAL_COUNT": "The sum of a `count` column",
+    "TOTAL_WEIGHT": "The sum of a `weight` column, or 1 over it",
     "DISTINCT_COUNTS": "Distinct rows that a streamed or lazy table reduces to",
     "UNPACKED_BYTES": "Bytes that a gzipped file unpacks to",
     "IMAGE_BYTES": "Bytes in an image or a CSS file",
@@ -65,16 +68,19 @@ def default(name, model):
 def options(name):
     """A kind's own options, without those that every job takes."""
     model = models()[name]
-    shared = Job.model_fields if "kind" in model["properties"] else ()
+    shared = SHARED if "kind" in model["properties"] else ()
     return option_table(model, [each for each in model["properties"] if each not in shared])
 
 
 def shared_options():
-    return option_table(models()["Roc"], Job.model_fields)
+    return option_table(models()["Roc"], SHARED)
 
 
 def option_table(model, names):
-    rows = [[f"`{name}`", default(name, model), model["properties"][name]["description"]] for name in names]
+    rows = [
+        [f"`{name}`", default(name, model), " ".join(model["properties"][name]["description"].split())]
+        for name in names
+    ]
     if any(row[1] for row in rows):
         return table(["Option", "Default", "Meaning"], rows)
     return table(["Option", "Meaning"], [row[::2] for row in rows])
@@ -106,7 +112,10 @@ def listing(path):
 
 def limit_table():
     values = {name: value for name, value in vars(limits).items() if name.isupper()}
-    return table(["What", "At most"], [[LIMITS[name], f"{value:,}"] for name, value in values.items()])
+    return table(
+        ["What", "At most"],
+        [[LIMITS[name], f"{value:,}" if value < 1e13 else f"{value:.0e}"] for name, value in values.items()],
+    )
 
 
 def refreshed(page):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocreport.base.names import in_prose
 from rocreport.base.numbers import exact, level, number
+from rocreport.charts import text
 from rocreport.charts.explorer import round_stops
 from rocreport.charts.palette import MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
@@ -67,8 +67,8 @@ class Incidence:
         return cls(options.time, times, curves, marks, estimator.confidence)
 
     @property
-    def event(self) -> str:
-        return in_prose(next(iter(self.curves)))
+    def title(self) -> str:
+        return f"Cumulative incidence of the event ({next(iter(self.curves))})"
 
     def table(self) -> Table:
         cells: list[list[Cell]] = [
@@ -76,7 +76,7 @@ class Incidence:
             for at, (at_risk, found) in self.marks.items()
         ]
         heads = [self.column, "At risk", f"Cumulative incidence ({level(self.confidence)} CI)"]
-        return Table("incidence", f"Cumulative incidence of {self.event}", heads, cells, folded=True)
+        return Table("incidence", self.title, heads, cells, folded=True)
 
     def figure(self, palette: Palette) -> Figure:
         places = list(self.marks)
@@ -90,20 +90,27 @@ class Incidence:
         ]
         top = max(*(each[-1] for each in self.curves.values()), *(each["high"] for each in points), 1e-9)
         plot = Plot(
-            f"Cumulative incidence of {self.event}",
+            self.title,
             f"The share with the event rises to {Estimate(self.marks[places[-1]][1].value)} "
             f"by {exact(places[-1])}.",
             Axis(f"{self.column} (and rows at risk)", (0, places[-1]), extra=ticks),
-            Axis("Share with the event", (0, min(1, 1.08 * top))),
+            Axis("Share with the event", (0, 1.15 * top)),
             height=250,
         )
         for at, (name, curve) in enumerate(self.curves.items()):
-            style = (
-                Style(MUTED, (4, 3)) if at else Style(palette.of_class(f"{self.event} by the horizon").color)
-            )
-            label = f"{in_prose(name)} (competing)" if at else self.event
-            k = plot.series(style, label if len(self.curves) > 1 else None)
-            plot.lines(rows(k=k, x=self.times, y=curve), interpolate="step-after")
+            k = plot.series(Style(MUTED) if at else Style(palette.of_class("events").color))
+            plot.lines(rows(k=k, x=self.times, y=curve), dashes=False, interpolate="step-after")
+            if at:
+                label = rows(x=places[-1], y=curve[-1], text=text.wrap(f"Competing: {name}", 200, most=1)[0])
+                plot.add(
+                    "text",
+                    label,
+                    {"x": "x", "y": "y", "text": "text"},
+                    align="right",
+                    dx=-8,
+                    dy=-10,
+                    color=MUTED,
+                )
         plot.add("rule", points, {"x": "x", "y": "low", "y2": "high", "color": "k"}, strokeWidth=1.5)
         plot.dots(points, ["Time", "Cumulative incidence"], size=45)
         caption = (

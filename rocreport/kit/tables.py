@@ -45,7 +45,8 @@ def _pairs(name: str, title: str, comparisons: Comparisons, tests: Sequence[Test
     if "Measure" not in columns:
         columns["z"] = [Estimate(each["z"], places=2) for each in tests]
     columns["p"] = [p_cell(each["p"]) for each in tests]
-    columns["p (Holm)"] = [p_cell(each["p_holm"]) for each in tests]
+    if "Measure" not in columns or any(each["p"] != each["p_holm"] for each in tests):
+        columns["p (Holm)"] = [p_cell(each["p_holm"]) for each in tests]
     if any(each.get("non_inferior") is not None for each in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[each["non_inferior"]] for each in tests]

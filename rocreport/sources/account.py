@@ -82,10 +82,12 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> list[str
     if options.horizon is not None:
         sides = columns.sides(columns.store.rows([]))
         competing = (
-            f"; {in_prose(side_name(sides.competing))} competed, as negative" if sides.competing else ""
+            f", and a competing one ({side_name(sides.competing)}) counted as negative"
+            if sides.competing
+            else ""
         )
         told += [
-            f"The outcome was {in_prose(side_name(sides.positive))} at or before {exact(options.horizon)} "
+            f"The outcome was an event ({side_name(sides.positive)}) at or before {exact(options.horizon)} "
             f"({options.time}){competing}.",
             "Rows were weighted by the inverse of the Kaplan–Meier chance of being uncensored"
             f"{', fitted within each group' if groups else ''}, which assumes that censoring is unrelated to "
@@ -135,9 +137,10 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
     fullest = max(map(cases_of, binaries), key=lambda each: each.size, default=None)
     if options.horizon is not None and fullest:
         free = followed_to_horizon(columns, fullest)
-        fates = [plural(fullest.n_positive, "event")]
-        if options.competing:
-            fates.append(plural(fullest.n_negative - free, "competing event"))
+        sides = columns.sides(rows)
+        fates = [f"{plural(fullest.n_positive, 'event')} ({side_name(sides.positive)})"]
+        if sides.competing:
+            fates.append(f"{fullest.n_negative - free:,} competing ({side_name(sides.competing)})")
         fates += [f"{fullest.n_censored:,} censored", f"{free:,} still followed"]
         facts.append(("Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"))
     if options.cluster:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import in_prose, key, quote
+from rocreport.base.names import key, quote
 from rocreport.base.notes import Note
 from rocreport.sources import study
 from rocreport.sources.binary import Binary
@@ -223,7 +223,7 @@ class Dataset:
     def _class_names(self, score: Score) -> tuple[str, str]:
         sides = self.sides(score)
         if self.plan.time:
-            return f"{in_prose(side_name(sides.positive))} by the horizon", "the rest"
+            return "events", "non-events"
         return side_name(sides.positive), side_name(sides.negative)
 
     def _require_both(self, counts: Counts, score: Score) -> None:
