@@ -1,24 +1,36 @@
-"""The Python interface: `build` and the report that it returns."""
+"""The Python interface: `build`, `evaluate` and the report that they return."""
 
 import html
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocreport.base.errors import RocreportError
-from rocreport.base.output import check_page_name, check_targets, write_files
-from rocreport.spec import document
-from rocreport.writers import runtime
+from rocreport.base.output import check_targets, write_files
+from rocreport.document.model import named_tables
+from rocreport.sources import arrays
+from rocreport.spec import document, from_arrays
+from rocreport.writers import values
 from rocreport.writers.draft import Draft
+
+if TYPE_CHECKING:
+    import polars as pl
+
+AnyPath = str | os.PathLike[str]
+Baseline = AnyPath | Mapping[str, Any] | None
+
+# The process that first read a table, and so started Polars' threads. A fork has none of them.
+_reader: int | None = None
 
 
 class Report:
-    """A computed spec."""
+    """A computed spec. `data` holds the frames that it was given, by source."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, data: Mapping[str, Any]) -> None:
         self._draft = draft
+        self.data = data
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -26,30 +38,37 @@ class Report:
         return self._draft.run.stored()
 
     @cached_property
+    def tables(self) -> dict[str, dict[str, "pl.DataFrame"]]:
+        """Polars frames by job id and name, with numbers in full and intervals in columns of their own."""
+        return {
+            job: {name: values.to_frame(table) for name, table in named_tables(result.tables).items()}
+            for job, result in self._draft.run.results.items()
+        }
+
+    @cached_property
     def charts(self) -> dict[str, dict[str, Any]]:
         """Altair charts by job id and name. One that is put back, restyled, is the one that `save` draws."""
         return {name: section.charts for name, section in self._draft.sections.all().items()}
 
-    def save(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        static: bool = False,
-        templates: str | os.PathLike[str] | None = None,
-    ) -> Path:
-        """Write the page. `static` and `templates` are as on the command line."""
-        check_targets([Path(path)], self._draft.inputs)
-        check_page_name(Path(path))
-        write_files(
-            {
-                Path(path): self._draft.page(
-                    static=static, templates=None if templates is None else Path(templates)
-                )
-            }
-        )
-        return Path(path)
+    @cached_property
+    def spec(self) -> str:
+        """The YAML that builds this report again, from the same tables."""
+        return values.to_yaml(self._draft.run.spec.document.value)
+
+    def save(self, path: AnyPath, *, static: bool = False, templates: AnyPath | None = None) -> Path:
+        """Write HTML, Word or Markdown, by the suffix. The options are as on the command line."""
+        from rocreport.writers import formats
+
+        target, folder = Path(path), None if templates is None else Path(templates)
+        check_targets([target], self._draft.inputs)
+        files = formats.files(self._draft, target, static=static, templates=folder)
+        check_targets(files, self._draft.inputs)
+        write_files(files)
+        return target
 
     def _repr_html_(self) -> str:
+        from rocreport.writers import runtime
+
         # A frame keeps the notebook's styles and scripts apart from the report's.
         content = html.escape(self._draft.page().decode())
         title = html.escape(self._draft.run.spec.title)
@@ -63,16 +82,86 @@ class Report:
         return f"<Report {self._draft.run.spec.title!r}: {', '.join(self._draft.jobs())}>"
 
 
-def build(spec: str | os.PathLike[str] | Mapping[str, Any], data: Mapping[str, Any] | None = None) -> Report:
+def build(
+    spec: AnyPath | Mapping[str, Any], data: Mapping[str, Any] | None = None, *, baseline: Baseline = None
+) -> Report:
     """Compute a spec, given as a path or a dict. Paths in a dict are relative to the current folder.
 
-    `data` supplies or replaces sources' tables, by name. A mistake raises RocreportError; a failed
-    check does not.
+    `data` supplies or replaces sources' tables, by name: each a frame or a dict of arrays. `baseline` is a
+    results file, or an earlier report's `results`. A mistake raises RocreportError; a failed check does not.
     """
-    if data is not None and not isinstance(data, Mapping):
+    frames = _frames(data, spec)
+    earlier = baseline if baseline is None or isinstance(baseline, Mapping) else Path(baseline)
+    if isinstance(spec, Mapping):
+        draft = Draft(document.from_mapping(spec), Path.cwd(), frames, baseline=earlier)
+    else:
+        draft = Draft.of_file(Path(spec), frames, baseline=earlier)
+    if any(source.type != "classes" for source in draft.run.spec.sources.values()):
+        _refuse_fork()
+    return Report(draft.compute_for_page(), frames)
+
+
+def evaluate(
+    y: Any,
+    scores: Any,
+    *,
+    positive: Any = None,
+    weight: Any = None,
+    cluster: Any = None,
+    fold: Any = None,
+    by: Any = None,
+    classes: Sequence[Any] | None = None,
+    data: Any = None,
+    jobs: str | Sequence[str | Mapping[str, Any]] | None = None,
+    baseline: Baseline = None,
+    **options: Any,
+) -> Report:
+    """Evaluate scores against the true classes `y`, with the jobs that suit them.
+
+    `scores` is an array, a matrix from `predict_proba`, or a mapping of names to those; booleans are
+    yes/no tests. `classes` names a matrix's columns, where they are not the sorted labels. With `data`, a
+    frame or a dict of arrays, a column's name may stand for any array. `jobs` picks kinds, as in
+    `jobs="roc"`. Other `options` are keys of a spec, such as `cutoff`, `direction`, `strata` and `title`.
+    """
+    _refuse_fork()
+    options |= {"positive": positive, "weight": weight, "cluster": cluster, "fold": fold, "by": by}
+    spec, frame = from_arrays.compose(y, scores, data, classes, jobs, options)
+    try:
+        return build(spec, {from_arrays.SOURCE: frame}, baseline=baseline)
+    except RocreportError as error:
+        raise RocreportError(*map(from_arrays.reworded, error.problems)) from None
+
+
+def _frames(data: Any, spec: AnyPath | Mapping[str, Any]) -> dict[str, Any]:
+    if data is None:
+        return {}
+    if isinstance(data, Mapping) and data and all(map(arrays.is_column, data.values())):
+        data = {_only_source(spec): data}
+    if not isinstance(data, Mapping):
         raise RocreportError(
             '`data` must map the names of sources to frames, as in data={"patients": frame}.'
         )
-    if isinstance(spec, Mapping):
-        return Report(Draft(document.from_mapping(spec), Path.cwd(), data).compute_for_page())
-    return Report(Draft.of_file(Path(spec), data).compute_for_page())
+    if data:
+        _refuse_fork()
+    return {
+        name: arrays.from_mapping(each) if isinstance(each, Mapping) else each for name, each in data.items()
+    }
+
+
+def _only_source(spec: AnyPath | Mapping[str, Any]) -> str:
+    """The source that a bare dict of arrays is the table of."""
+    value = spec if isinstance(spec, Mapping) else document.read(Path(spec))[0].value
+    sources = value.get("sources") if isinstance(value, Mapping) else None
+    if not isinstance(sources, Mapping) or len(sources) != 1:
+        example = 'data={"patients": {"ill": y, "risk": p}}'
+        raise RocreportError(f"Say which source these arrays are the table of, as in {example}.")
+    return str(next(iter(sources)))
+
+
+def _refuse_fork() -> None:
+    global _reader
+    _reader = _reader or os.getpid()
+    if _reader != os.getpid():
+        problem = "This process was forked from one that had already built a report, so Polars would hang"
+        remedy = 'Start workers with `multiprocessing.get_context("spawn")`, or use threads.'
+        raise RocreportError(f"{problem}. {remedy}")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from helpers import SPECS, command, python, typed, write_spec
@@ -145,6 +146,68 @@ def test_open_and_progress_on_a_terminal(folder):
     assert (folder / "opened").read_text() == (folder / "spec.html").as_uri()
     os.close(reader)
     os.close(terminal)
+
+
+def test_a_table_becomes_a_report_in_one_command(folder):
+    rows = "".join(f"{n},{'Poor' if n % 3 else 'Good'},{n * 7 % 11},0.{n % 9}5\n" for n in range(1, 30))
+    (folder / "my data.csv").write_text(f"id,outcome,crp,risk\n{rows}")
+    arguments = "my data.csv", "--label", "outcome", "--positive", "Poor"
+    done = command("build", *arguments, "--results", "r.json")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert names(folder) == ["my data.csv", "my data.html", "r.json", "spec.yaml"]
+    assert command("init", *arguments).returncode == 0
+    assert json.loads((folder / "r.json").read_bytes()) == rocreport.build("my data.yaml").results
+    for wrong, words in (
+        (["my data.csv"], "is a table"),
+        (["my data.csv", "--label", "outcom"], 'Did you mean "outcome"?'),
+        (["spec.yaml", "--label", "y"], "are for a table"),
+    ):
+        done = command("build", *wrong)
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("module", ["typer", "numpy", "polars"])
+def test_an_interruption_during_an_import(module):
+    # A library may turn the interruption into an error of its own.
+    script = f"""
+import signal, sys
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "{module}":
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise ImportError("cannot load") from None
+sys.addaudithook(interrupt)
+import rocreport.__main__
+"""
+    done = python("-c", script, "build", "spec.yaml")
+    assert (done.returncode, done.stderr) == (130, "")
+
+
+def run_into(stdout, *arguments, **options):
+    line = [sys.executable, "-m", "rocreport", *arguments]
+    return subprocess.run(line, stdout=stdout, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["--help"], ["schema"], ["build", "spec.yaml"]])
+def test_a_full_stdout(arguments):
+    with Path("/dev/full").open("w") as full:
+        done = run_into(full, *arguments)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert done.stderr.startswith("Cannot write to standard output: No space")
+
+
+@posix
+def test_a_closed_stdout_keeps_the_report_and_the_exit_code(folder):
+    write_spec(folder, TABLE, "roc", checks="roc.scores.x.auc > 0.95")
+    reader, writer = os.pipe()
+    os.close(reader)
+    gone = run_into(writer, "build", "spec.yaml")
+    os.close(writer)
+    closed = run_into(None, "build", "spec.yaml", "-o", "b.html", preexec_fn=lambda: os.closerange(1, 3))
+    assert (gone.returncode, gone.stderr, closed.returncode) == (3, "", 3)
+    assert (folder / "spec.html").read_bytes() == (folder / "b.html").read_bytes()
 
 
 def test_validate_writes_nothing(folder):

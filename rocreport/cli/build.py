@@ -1,35 +1,140 @@
 """`rocreport build`."""
 
+import os
+import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rocreport.base.output import check_page_name, check_targets, write_files
-from rocreport.cli.arguments import SpecPath, examples
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import from_system
+from rocreport.base.output import check_targets, write_files
+from rocreport.cli.arguments import Baseline, examples
 from rocreport.cli.terminal import progress_line, say, tell
+from rocreport.writers import formats
 
 if TYPE_CHECKING:
     from rocreport.writers.draft import Draft
 
 EXAMPLES = examples(
-    "build spec.yaml",
-    "build spec.yaml -o report.html --results results.json",
+    "build patients.csv --label outcome --positive Poor --open",
+    "build spec.yaml -o report.docx",
+    "build spec.yaml --results new.json --baseline old.json --summary pr.md",
     "build spec.yaml --watch --open",
 )
 
 
+@dataclass
+class _Build:
+    """One command's inputs and outputs. With a `label`, `source` is a table instead of a spec."""
+
+    source: Path
+    label: str | None
+    positive: str | None
+    baseline: Path | None
+    target: Path
+    results: Path | None
+    summary: Path | None
+    static: bool
+    templates: Path | None
+    show: bool
+
+    def run(self, loaded: Callable[["Draft"], object] = id) -> int:
+        """Returns the exit code. `loaded` gets the draft before it is computed."""
+        named = [self.target, *filter(None, [self.results, self.summary])]
+        draft = self._from_table(self.label) if self.label is not None else None
+        with progress_line() as progress:
+            from rocreport.writers.draft import Draft
+
+            draft = draft or Draft.of_file(self.source, baseline=self.baseline)
+            loaded(draft)
+            draft.compute_for_page(progress, draw=formats.is_page(self.target))
+            inputs = [*draft.inputs, *(self.templates.rglob("*") if self.templates else ())]
+            check_targets(named, inputs)
+            progress("Drawing")
+            files = self._files(draft)
+            check_targets(files, inputs)
+            write_files(files)
+        code = tell(draft)
+        for path in named:
+            say(f"Wrote {path}")
+        if pictures := [path for path in files if path not in named]:
+            say(f"Wrote its pictures into {pictures[0].parent}")
+        self._open()
+        return code
+
+    def _from_table(self, label: str) -> "Draft":
+        from rocreport.cli import starter
+        from rocreport.spec import document
+        from rocreport.writers.draft import Draft
+
+        positive = self.positive and from_system(self.positive)
+        with tempfile.TemporaryDirectory() as folder:
+            spec = Path(folder, f"{_stem(self.source)}.yaml")
+            told = starter.from_table(self.source, from_system(label), positive, spec, {})[:-2]
+            value = document.read(spec)[0].value
+        value["sources"]["data"]["file"] = from_system(str(self.source))
+        for line in told:
+            say(line)
+        say("To change any of this, `rocreport init` with the same arguments writes the spec.")
+        # The user has no lines of a spec to be pointed to.
+        parsed = document.Document(from_system(self.source.name), value)
+        return Draft(parsed, Path.cwd(), baseline=self.baseline)
+
+    def _files(self, draft: "Draft") -> dict[Path, bytes]:
+        files = formats.files(draft, self.target, static=self.static, templates=self.templates)
+        if self.results:
+            files[self.results] = draft.results_file()
+        if self.summary:
+            from rocreport.writers import markdown
+
+            files[self.summary] = markdown.pull_request(draft.document())
+        return files
+
+    def _open(self) -> None:
+        if self.show:
+            import webbrowser
+
+            self.show = False
+            if not webbrowser.open(self.target.absolute().as_uri()):
+                say(f"Found no browser to start. Open {self.target} yourself.", error=True)
+
+
+def _stem(path: Path) -> str:
+    return Path(path.absolute().name.removesuffix(".gz")).stem
+
+
 def build(
-    spec: SpecPath,
+    spec: Annotated[
+        Path,
+        typer.Argument(metavar="SPEC", help="The YAML spec or, with --label, a table.", show_default=False),
+    ],
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="The report; by default the spec's stem with .html, here."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The report: .html, .docx or .md. By default the spec's stem with .html, here.",
         ),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="For a table: the column of true classes.")
+    ] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="VALUE", help="For a table: the class that the scores should detect."),
     ] = None,
     results: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the numbers as JSON.")
+    ] = None,
+    baseline: Baseline = None,
+    summary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write checks, headline figures and changes as Markdown."),
     ] = None,
     static: Annotated[bool, typer.Option("--static", help="Leave out all scripts.")] = False,
     templates: Annotated[
@@ -41,40 +146,26 @@ def build(
     ] = False,
     show: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
 ) -> None:
-    """Build the report."""
+    """Build the report, from a spec or straight from a table."""
     from rocreport.writers import engine
 
-    target, renderer = output or Path(f"{spec.stem}.html"), engine.shared()
-    targets = [target, *filter(None, [results])]
-
-    def once(loaded: Callable[["Draft"], object] = id) -> int:
-        nonlocal show
-        with progress_line() as progress:
-            from rocreport.writers.draft import Draft
-
-            loaded(draft := Draft.of_file(spec))
-            draft.compute_for_page(progress, draw=True)
-            check_targets(targets, [*draft.inputs, *(templates.rglob("*") if templates else ())])
-            check_page_name(target)
-            progress("Drawing")
-            files = {target: draft.page(static=static, templates=templates)}
-            write_files(files | ({results: draft.results_file()} if results else {}))
-        code = tell(draft)
-        for path in targets:
-            say(f"Wrote {path}")
-        if show:
-            import webbrowser
-
-            show = False
-            if not webbrowser.open(target.absolute().as_uri()):
-                say(f"Found no browser to start. Open {target} yourself.", error=True)
-        return code
-
+    is_spec = spec.suffix.lower() in (".yaml", ".yml")
+    if is_spec and (label is not None or positive is not None):
+        raise RocreportError(f"--label and --positive are for a table. In {spec}, set them on the source.")
+    if label is None and positive is not None:
+        raise RocreportError("--positive needs --label. Add it, with the column of true classes.")
+    target = output or Path(f"{spec.stem if label is None else _stem(spec)}.html")
+    if not os.path.exists(target):  # One that does may turn out to be an input, which is the graver mistake.
+        formats.check(target, templates)
+    if summary and summary.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
+        raise RocreportError(f"A summary is Markdown, which {summary} is not. End its name in .md.")
+    work = _Build(spec, label, positive, baseline, target, results, summary, static, templates, show)
+    renderer = engine.shared()
     try:
         if not watch:
-            raise typer.Exit(once())
+            raise typer.Exit(work.run())
         from rocreport.cli.watch import watch_forever
 
-        watch_forever(spec, templates, once, say)
+        watch_forever(spec, templates, work.run, say)
     finally:
         renderer.stop()

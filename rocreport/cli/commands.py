@@ -8,7 +8,7 @@ import typer
 from rocreport.base.names import plural
 from rocreport.base.version import VERSION
 from rocreport.cli import build, export, init
-from rocreport.cli.arguments import SpecPath, examples
+from rocreport.cli.arguments import Baseline, SpecPath, examples
 from rocreport.cli.terminal import progress_line, say, tell
 
 app = typer.Typer(
@@ -24,8 +24,8 @@ def _version(wanted: bool) -> None:
 
 @app.callback(
     epilog=examples(
+        "build patients.csv --label outcome --positive Poor --open",
         "init patients.csv --label outcome --positive Poor",
-        "build patients.yaml --open",
         "init --example tumours",
     )
 )
@@ -46,12 +46,12 @@ app.command(epilog=init.EXAMPLES)(init.init)
 
 
 @app.command(epilog=examples("validate spec.yaml"))
-def validate(spec: SpecPath) -> None:
+def validate(spec: SpecPath, baseline: Baseline = None) -> None:
     """Report every mistake in a spec and its data, and draw nothing."""
     with progress_line() as progress:
         from rocreport.writers.draft import Draft
 
-        draft = Draft.of_file(spec).compute(progress)
+        draft = Draft.of_file(spec, baseline=baseline).compute(progress)
     tell(draft)
     say(f"{spec} is valid: {plural(len(draft.jobs()), 'job')}.")
 

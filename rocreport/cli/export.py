@@ -10,7 +10,7 @@ import typer
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import from_system, quote, to_system
 from rocreport.base.output import check_targets, write_files
-from rocreport.cli.arguments import SpecPath, examples
+from rocreport.cli.arguments import Baseline, SpecPath, examples
 from rocreport.cli.terminal import progress_line, say, tell
 
 EXAMPLES = examples(
@@ -71,6 +71,7 @@ def export(
         float | None,
         typer.Option(min=0.5, max=8, help="PNG pixels for each pixel of the chart; by default 2."),
     ] = None,
+    baseline: Baseline = None,
 ) -> None:
     """Write figures and tables as files of their own."""
     if size and width:
@@ -83,10 +84,10 @@ def export(
         from rocreport.writers import export as exporter
         from rocreport.writers.draft import Draft
 
-        draft = Draft.of_file(spec).compute(progress)
+        draft = Draft.of_file(spec, baseline=baseline).compute(progress)
         progress("Drawing")
         look = exporter.Look(whole, not no_titles, points, dpi, width, scale or 2)
-        made = exporter.files(draft.sections, draft.jobs(job), kinds, look)
+        made = exporter.files(draft, draft.jobs(job), kinds, look)
         files = {output / to_system(name): content for name, content in made.items()}
         check_targets(files, draft.inputs)
         write_files(files)

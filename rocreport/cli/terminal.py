@@ -14,6 +14,8 @@ from rocreport.cli import CHECK_FAILED
 if TYPE_CHECKING:
     from rocreport.writers.draft import Draft
 
+_CHANGES = 5
+
 
 class _Outlet(io.FileIO):
     """A standard stream that drops what it cannot write, and remembers why."""
@@ -84,10 +86,20 @@ def progress_line() -> Iterator[Callable[[str], None]]:
 
 def tell(draft: "Draft") -> int:
     """Print notes and checks, and return the exit code that they give."""
+    from rocreport.base.numbers import using_digits
+    from rocreport.document.result import as_text
+    from rocreport.pipeline.compose import comparison
+
     for name, result in draft.run.results.items():
         for note in result.notes:
             say(f"Note ({name}, {note.code}): {note.message}")
     for check in draft.run.checks:
-        reason = f" ({check.reason})" if check.reason else ""
-        say(f"Check {'passed' if check.passed else 'FAILED'}: {check.expression}{reason}")
+        why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))
+        say(f"Check {'passed' if check.passed else 'FAILED'}: {check.label}" + (f" ({why})" if why else ""))
+    if moved := comparison(draft.run):
+        say(moved.sentence)
+        with using_digits(draft.run.spec.settings.digits):
+            for row in moved.table(_CHANGES).rows:
+                label, before, after, _ = map(as_text, row)
+                say(f"  {label}: {before} to {after}")
     return 0 if all(check.passed for check in draft.run.checks) else CHECK_FAILED

@@ -1,7 +1,11 @@
 """The MkDocs plugin: a fenced block of language `rocreport` becomes a live figure."""
 
+import html
+import os
 import re
-import textwrap
+import tempfile
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,97 +13,117 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
-from mkdocs.plugins import BasePlugin
+from mkdocs.plugins import BasePlugin, event_priority
 from mkdocs.structure.files import Files
-from mkdocs.structure.pages import Page
-from mkdocs.utils import get_relative_url, write_file
+from mkdocs.structure.nav import Navigation
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
-from rocreport.embed.site import HOST_SCRIPT, Site
+from rocreport.embed import inputs
+from rocreport.embed.blocks import Block, Blocks
+from rocreport.embed.site import HOST_SCRIPT, Host, Site
 from rocreport.spec import document
 
 _FOLDER = "assets/rocreport"
-# Every fence is matched, so that one shown inside a longer fence stays an example.
-_FENCE = re.compile(
-    r"^(?P<lead>[ \t>]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`\n]*)\n"
-    r"(?P<body>.*?)^(?P=lead)(?P=fence)[`~]*[ \t]*$",
-    re.MULTILINE | re.DOTALL,
-)
+_POLL_SECONDS = 0.5
 
 
 class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def __init__(self) -> None:
         self._site = Site(Path())
-        self._frames: dict[str, str] = {}
-        self._server: LiveReloadServer | None = None
+        self._dirty = False
+        self._stamps: inputs.Stamps = {}
+        self._stop = threading.Event()
+        self._watcher: threading.Thread | None = None
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
-        """Having this hook keeps the plugin, and so its server, alive across the builds of `mkdocs serve`."""
+        """Having this hook also keeps the plugin alive across the builds of `mkdocs serve`."""
+        self._dirty = dirty
 
     def on_config(self, config: MkDocsConfig) -> None:
-        self._site, self._frames = Site(Path(config.docs_dir).resolve()), {}
+        self._site = Site(Path(config.docs_dir).resolve())
+        extensions: list[Any] = config.markdown_extensions
+        if not any(isinstance(each, Blocks) for each in extensions):
+            # A function, since other plugins copy the extensions, and a bound method would be copied with us.
+            extensions.append(Blocks(lambda block, md: self._draw(block, md)))
         # On every page, because instant navigation loads no further scripts.
         if f"{_FOLDER}/{HOST_SCRIPT}" not in config.extra_javascript:
             config.extra_javascript.append(f"{_FOLDER}/{HOST_SCRIPT}")
 
-    def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
-        front_matter = page.file.content_string.count("\n") - markdown.count("\n")
+    @event_priority(-100)
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
+        """`--dirty` skips a page that is newer than its source, whatever its data did, so age ours."""
+        for file in files.documentation_pages() if self._dirty else ():
+            built = Path(file.abs_dest_path)
+            if built.is_file() and re.search(rb"<iframe class=.?rocreport", built.read_bytes()):
+                os.utime(built, (0, 0))
 
-        def replace(block: re.Match[str]) -> str:
-            if block["info"].strip() != "rocreport":
-                return block[0]
-            line = max(0, front_matter) + markdown.count("\n", 0, block.start()) + 1
-            body = textwrap.dedent(re.sub(f"(?m)^{re.escape(block['lead'].rstrip())}", "", block["body"]))
-            try:
-                frame = self._frame(body, page, line, Path(config.docs_dir))
-            except RocreportError as error:
-                raise PluginError(
-                    printable(f"{page.file.src_uri}:{line}: This rocreport block failed.\n{error}")
-                ) from None
-            # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
-            word = f"rocreportframe{len(self._frames)}x"
-            self._frames[word] = frame
-            return f"\n{block['lead']}{word}\n"
+    def _draw(self, block: Block, md: Any) -> str:
+        if "relpath" not in md.treeprocessors:
+            raise PluginError("Another plugin converts a rocreport block outside any page. Move it into one.")
+        # This knows the page even in a blog's excerpt, where its source and its address belong to two pages.
+        links: Any = md.treeprocessors["relpath"]
+        file = links.file
+        before, found, _ = file.content_string.partition(block.source)
+        line = before.count("\n") + 1 if found else 0
+        name = file.src_uri if found else f"A block included in {file.src_uri}"
+        url = "" if file.url == "./" else file.url
+        host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
+        try:
+            frame = self._frame(document.parse(block.body, name, line), host, block.title)
+        except RocreportError as error:
+            place = f"{file.src_uri}:{line}" if found else file.src_uri
+            raise PluginError(printable(f"{place}: This rocreport block failed.\n{error}")) from None
+        return f"<p><strong>{html.escape(block.title)}</strong></p>\n{frame}" if block.title else frame
 
-        return _FENCE.sub(replace, markdown)
-
-    def _frame(self, body: str, page: Page, line: int, docs: Path) -> str:
-        folder = (docs / page.file.src_uri).parent
-        parsed = document.parse(body, page.file.src_uri, line)
+    def _frame(self, parsed: document.Document, host: Host, title: str | None) -> str:
         options = parsed.value if isinstance(parsed.value, dict) else {}
-        job = options.pop("job", None)
+        job, show = options.pop("job", None), options.pop("show", None)
         if "spec" not in options:
-            draft = self._site.from_text(repr(parsed.value), parsed, folder)
+            draft = self._site.from_text(repr(parsed.value), parsed, host.folder)
         elif others := set(options) - {"spec"}:
             raise RocreportError(
-                f"Beside `spec:` a block takes only `job:`. Remove {quoted(sorted(others))}."
+                f"Beside `spec:` a block takes only `job:` and `show:`. Remove {quoted(sorted(others))}."
             )
         else:
-            draft = self._site.from_file(folder / str(options["spec"]))
-        return self._site.frame(draft, None if job is None else str(job), get_relative_url(_FOLDER, page.url))
-
-    def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
-        return re.sub(
-            r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?", lambda found: self._frames.get(found[1], found[0]), html
-        )
+            draft = self._site.from_file(host.folder / str(options["spec"]))
+        if show is not None:
+            show = [str(each).strip() for each in (show if isinstance(show, list) else str(show).split(","))]
+        return self._site.frame(draft, None if job is None else str(job), show, host, title)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
-        for name, content in self._site.files.items():
-            write_file(content, str(Path(config.site_dir, _FOLDER, name)))
-        self._watch()
+        self._remember()
+        try:
+            self._site.write(Path(config.site_dir, _FOLDER))
+        except RocreportError as error:
+            raise PluginError(str(error)) from None
 
     def on_build_error(self, *, error: Exception) -> None:
-        self._watch()
+        self._remember()
+
+    def _remember(self) -> None:
+        self._stamps = {each: stamp for spec in self._site.stamps.values() for each, stamp in spec.items()}
 
     def on_serve(
         self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Callable[..., Any]
     ) -> LiveReloadServer:
-        self._server = server
-        self._watch()
+        """The server cannot watch a pattern or a missing file. So we do, and touch a file that it watches."""
+        folder = tempfile.TemporaryDirectory(prefix="rocreport-")
+        server.watch(folder.name)
+        self._watcher = threading.Thread(target=self._watch, args=[folder], daemon=True)
+        self._watcher.start()
         return server
 
-    def _watch(self) -> None:
-        for path in self._site.inputs:
-            if self._server and path.exists() and not path.resolve().is_relative_to(self._site.root):
-                self._server.watch(str(path.resolve()))
+    def _watch(self, folder: "tempfile.TemporaryDirectory[str]") -> None:
+        told = None
+        with folder:
+            while not self._stop.wait(_POLL_SECONDS):
+                built = self._stamps
+                if (now := inputs.stamps(built)) not in (built, told):
+                    told = now
+                    Path(folder.name, "changed").write_text(str(time.time()))
+
+    def on_shutdown(self) -> None:
+        if self._watcher:
+            self._stop.set()
+            self._watcher.join()

@@ -3,29 +3,78 @@
 import hashlib
 import html
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from rocreport.base.errors import RocreportError
+from rocreport.base.names import quoted
+from rocreport.base.output import write_files
+from rocreport.document.model import Document
+from rocreport.embed import inputs
 from rocreport.spec import document
 from rocreport.writers import page, runtime
 from rocreport.writers.draft import Draft
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
+FRAME_NAME = re.compile(r"[0-9a-f]{16}\.html")
+# What `show` takes besides the names of charts and tables.
+_WORDS = ("text", "findings")
+_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Host:
+    """The page that holds a frame.
+
+    `url` and `assets`, the frames' folder, count from the site's root. `link` turns a link as it would be
+    written in the page's source, which is in `folder`, into an address from `url`.
+    """
+
+    url: str
+    assets: str
+    folder: Path
+    link: Callable[[str], str]
+
+    def frame_url(self, name: str) -> str:
+        return f"{'../' * self.url.count('/')}{self.assets}/{name}"
+
+    def from_frame(self, link: str, spec_folder: Path) -> str:
+        """Where a link in a spec's prose leads, as seen from the frame."""
+        path = unquote(re.split("[#?]", link)[0])
+        if path and not os.path.exists(self.folder / path) and os.path.exists(spec_folder / path):
+            link = f"{quote(Path(os.path.relpath(spec_folder, self.folder)).as_posix())}/{link}"
+        start = self.url[: self.url.rfind("/") + 1] if path and (link := self.link(link)) else self.url
+        return f"{'../' * (self.assets.count('/') + 1)}{start}{link}"
+
+
+def excerpt(draft: Draft, job: str | None, show: Sequence[str] | None) -> Document:
+    """All the jobs, one of them, or only some parts of one. A job's notes always stay."""
+    if show is None:
+        return draft.document(job)
+    if len(jobs := draft.jobs(job)) > 1:
+        raise RocreportError(f"`show` picks from one job. Add `job` with {quoted(jobs, 'or')}.")
+    whole = draft.document(jobs[0], [name for name in show if name not in _WORDS])
+    (section,) = whole.sections
+    result = section.result if "findings" in show else replace(section.result, findings=())
+    prose = section.prose if "text" in show else ()
+    return replace(whole, sections=[replace(section, result=result, prose=prose)])
 
 
 @dataclass
 class Site:
-    """One build of one site. `files` go into a single folder of it."""
+    """One build of one site. `files` go into a single folder of it; `stamps` are by spec."""
 
     root: Path
     files: dict[str, bytes] = field(
         default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
     )
+    stamps: dict[object, dict[inputs.Input, object]] = field(default_factory=dict)
     _drafts: dict[object, Draft] = field(default_factory=dict)
     _problems: dict[object, list[str]] = field(default_factory=dict)
-    _frames: dict[tuple[int, str | None], str] = field(default_factory=dict)
+    _pages: dict[object, str] = field(default_factory=dict)
 
     def from_file(self, path: Path) -> Draft:
         real = path.resolve()
@@ -38,37 +87,64 @@ class Site:
     def _once(self, name: object, load: Callable[[], Draft]) -> Draft:
         if name not in self._problems:
             try:
-                draft = self._drafts[name] = load()  # Kept even if it fails, so that its inputs are watched.
-                failed = [check.expression for check in draft.compute().run.checks if not check.passed]
-                self._problems[name] = [
-                    f"{draft.run.spec.document.name}: A check failed: {each}" for each in failed
-                ]
+                self._drafts[name] = self._compute(name, load)
+                self._problems[name] = []
             except RocreportError as error:
                 self._problems[name] = error.problems
         if self._problems[name]:
             raise RocreportError(*self._problems[name])
         return self._drafts[name]
 
-    @property
-    def inputs(self) -> list[Path]:
-        return [path for draft in self._drafts.values() for path in draft.inputs] + [
-            name for name in self._problems if isinstance(name, Path)
-        ]
+    def _compute(self, name: object, load: Callable[[], Draft]) -> Draft:
+        """Files are stamped before they are read, and also if the spec fails."""
+        stamps = self.stamps[name] = inputs.stamps([name] if isinstance(name, Path) else [])
+        run = (draft := load()).run
+        stamps |= inputs.stamps(inputs.tables(run.spec))
+        try:
+            draft.compute()
+        finally:
+            stamps |= inputs.stamps(run.assets.used.values())
+        failed = [f"{each.label} ({each.reason or each.seen})" for each in run.checks if not each.passed]
+        if failed:
+            name = run.spec.document.name
+            raise RocreportError(*(f"{name}: A check failed: {each.removesuffix(' ()')}" for each in failed))
+        return draft
 
-    def frame(self, draft: Draft, job: str | None, folder_url: str) -> str:
+    def frame(
+        self, draft: Draft, job: str | None, show: Sequence[str] | None, host: Host, title: str | None = None
+    ) -> str:
         """Adds the frame's page to `files`, and returns the element that shows it."""
         if RUNTIME not in self.files:
             self.files[RUNTIME] = runtime.site_script().encode()
-        if (id(draft), job) not in self._frames:
-            content = page.render(
-                "frame.html", draft.sections, draft.panels(job), runtime_url=RUNTIME
-            ).encode()
-            name = self._frames[id(draft), job] = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
-            self.files[name] = content
-        title = (job and draft.sections[job].title) or draft.run.spec.title
-        source = f"{folder_url}/{self._frames[id(draft), job]}"
+        request = id(draft), job, None if show is None else tuple(show)
+        if request not in self._pages:
+            self._pages[request] = page.frame(excerpt(draft, job, show), runtime_url=RUNTIME)
+        content = _with_links(self._pages[request], host, draft.run.spec.folder).encode()
+        name = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
+        self.files[name] = content
+        title = title or (job and draft.sections[job].title) or draft.run.spec.title
         style = "display:block;width:100%;height:700px;border:0;margin:1em 0"
         return (
-            f'<iframe class="rocreport" src="{html.escape(source)}" title="{html.escape(title)}" '
-            f'style="{style}"></iframe>'
+            f'<iframe class="rocreport" src="{html.escape(host.frame_url(name))}" '
+            f'title="{html.escape(title)}" style="{style}"></iframe>'
         )
+
+    def write(self, folder: Path, kept: Collection[str] = ()) -> None:
+        """Frames of superseded data are removed, unless they are `kept` for pages that this build skipped."""
+        write_files({folder / name: content for name, content in self.files.items()})
+        for path in folder.iterdir():
+            if FRAME_NAME.fullmatch(path.name) and path.name not in self.files and path.name not in kept:
+                path.unlink()
+
+
+def _with_links(frame: str, host: Host, spec_folder: Path) -> str:
+    """Links in prose lead where they would from the host page, and open in its place."""
+
+    def moved(found: re.Match[str]) -> str:
+        link = html.unescape(found[1])
+        if link.startswith("#") and f' id="{unquote(link[1:])}"' in frame:
+            return found[0]
+        address = link if _ABSOLUTE.match(link) else host.from_frame(link, spec_folder)
+        return f'<a target="_parent" href="{html.escape(address)}"'
+
+    return re.sub(r'<a href="(?!data:)([^"]*)"', moved, frame)

@@ -1,41 +1,62 @@
 """The Sphinx extension: `.. rocreport:: PATH` is a live figure in HTML, and a static one elsewhere."""
 
 import hashlib
+import posixpath
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+from urllib.parse import unquote, urlsplit
 from weakref import WeakKeyDictionary
 
 from docutils import nodes
 from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
-from sphinx.util.osutil import relative_uri
 
 from rocreport.base.errors import RocreportError
-from rocreport.base.names import printable, stopped
+from rocreport.base.names import printable, quote
 from rocreport.base.output import write_files
 from rocreport.base.version import VERSION
-from rocreport.charts.theme import PANEL_LIMIT
-from rocreport.embed.site import HOST_SCRIPT, Site
-from rocreport.writers import export
-from rocreport.writers.draft import Draft
+from rocreport.embed import inputs
+from rocreport.embed.site import FRAME_NAME, HOST_SCRIPT, Host, Site, excerpt
+from rocreport.embed.stills import Stills
 
 _FOLDER = "_static/rocreport"
 _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
+_log = logging.getLogger(__name__)
 
-# A spec's path from the source folder, the job, and the page and line that ask for it.
-_Use = tuple[str, str | None, str]
+
+class Use(NamedTuple):
+    """What a directive asks for. `spec` counts from the source folder, and `place` is the file and line."""
+
+    spec: str
+    job: str | None
+    show: tuple[str, ...] | None
+    page: str
+    place: str
 
 
 class Placeholder(nodes.General, nodes.Element):
     pass
 
 
-def _uses(env: BuildEnvironment) -> dict[str, list[_Use]]:
-    uses: dict[str, list[_Use]] = env.__dict__.setdefault("rocreport_uses", {})
+def _uses(env: BuildEnvironment) -> dict[str, list[Use]]:
+    uses: dict[str, list[Use]] = env.__dict__.setdefault("rocreport_uses", {})
     return uses
+
+
+def _stamps(env: BuildEnvironment) -> dict[str, inputs.Stamps]:
+    """By page, the state of its specs' files when they were last computed."""
+    stamps: dict[str, inputs.Stamps] = env.__dict__.setdefault("rocreport_stamps", {})
+    return stamps
+
+
+def _names(option: str) -> tuple[str, ...]:
+    return tuple(directives.unchanged_required(option).strip("[]").replace(",", " ").split())
 
 
 class Directive(SphinxDirective):
@@ -43,118 +64,127 @@ class Directive(SphinxDirective):
 
     required_arguments = 1
     final_argument_whitespace = True
-    option_spec: ClassVar[dict[str, Any]] = {"job": directives.unchanged_required}
+    option_spec: ClassVar[dict[str, Any]] = {"job": directives.unchanged_required, "show": _names}
 
     def run(self) -> list[nodes.Node]:
         path, (source, line) = self.env.relfn2path(self.arguments[0])[0], self.get_source_info()
-        use = path, self.options.get("job"), f"{source}:{line}"
-        _uses(self.env).setdefault(self.env.docname, []).append(use)
-        self.env.note_dependency(self.env.srcdir / path)
+        use = Use(
+            path, self.options.get("job"), self.options.get("show"), self.env.docname, f"{source}:{line}"
+        )
+        _uses(self.env).setdefault(use.page, []).append(use)
         return [Placeholder(use=use)]
 
 
-def _draft(app: Sphinx, use: _Use) -> Draft:
-    draft = _sites[app].from_file(app.srcdir / use[0])
-    draft.jobs(use[1])
-    return draft
+def _outdated(app: Sphinx, env: BuildEnvironment, added: Any, changed: Any, removed: set[str]) -> list[str]:
+    known = _stamps(env).items()
+    return [page for page, stamps in known if page not in removed and inputs.stamps(stamps) != stamps]
 
 
 def _start(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
     _sites[app] = Site(Path(app.srcdir).resolve())
-    env.__dict__["rocreport_read"] = list(docnames)
 
 
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
     _uses(env).pop(docname, None)
+    _stamps(env).pop(docname, None)
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
     _uses(env).update({name: uses for name, uses in _uses(other).items() if name in docnames})
 
 
-def _compute(app: Sphinx, env: BuildEnvironment) -> None:
-    """A page depends on its specs' data too, which is known only once they have run."""
-    for docname in env.__dict__["rocreport_read"]:
-        for use in _uses(env).get(docname, ()):
+def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Computes for the pages that were just read, and returns those whose HTML is older than their data."""
+    site = _sites[app]
+    for page in sorted(_uses(env).keys() - _stamps(env).keys()):
+        stamps: dict[inputs.Input, object] = {}
+        for use in _uses(env)[page]:
             try:
-                env.dependencies.setdefault(docname, set()).update(_draft(app, use).inputs)  # type: ignore[arg-type]
+                excerpt(site.from_file(app.srcdir / use.spec), use.job, use.show)
             except RocreportError as error:
                 # Sphinx would print an exception with its traceback.
-                logging.getLogger(__name__).error(
-                    printable(f"This rocreport directive failed.\n{error}"), location=use[2]
-                )
-                env.reread_always.add(docname)
+                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=use.place)
+                env.reread_always.add(page)
                 app.statuscode = 1
+            stamps |= site.stamps[(app.srcdir / use.spec).resolve()]
+        _stamps(env)[page] = stamps
+    # Builders share what was read, so after `make latex` nothing else tells HTML that the data changed.
+    return [page for page, path in _written(app) if path.stat().st_mtime * 1e6 < env.all_docs[page]]
 
 
 def _is_live(app: Sphinx) -> bool:
     return app.builder.format == "html" and not app.builder.name.startswith("epub")
 
 
+def _written(app: Sphinx) -> Iterator[tuple[str, Path]]:
+    """The pages with a directive that have an HTML file by now."""
+    if isinstance(app.builder, StandaloneHTMLBuilder):
+        for page in _uses(app.env):
+            if (path := Path(app.builder.get_outfilename(page))).is_file():
+                yield page, path
+
+
 def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(Placeholder)):
+        use, site = node["use"], _sites[app]
         try:
-            draft, job = _draft(app, node["use"]), node["use"][1]
-        except RocreportError:
-            node.replace_self([])  # It was reported when the page was read.
-            continue
-        if _is_live(app):
-            folder = relative_uri(app.builder.get_target_uri(docname), _FOLDER)
-            node.replace_self(nodes.raw("", _sites[app].frame(draft, job, folder), format="html"))
-        else:
-            node.replace_self(_still_figures(app, draft, job))
+            draft = site.from_file(app.srcdir / use.spec)
+            if _is_live(app):
+                frame = site.frame(draft, use.job, use.show, _host(app, docname, use))
+                node.replace_self(nodes.raw("", frame, format="html"))
+            else:
+                node.replace_self(_stills(app, use).of(excerpt(draft, use.job, use.show)))
+        except RocreportError as error:
+            if use.page not in app.env.reread_always:  # Or else it was reported when the page was read.
+                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=use.place)
+            app.statuscode = 1
+            node.parent.remove(node)
 
 
-def _still_figures(app: Sphinx, draft: Draft, job: str | None) -> list[nodes.Node]:
-    kind, mime = ("pdf", "application/pdf") if app.builder.format == "latex" else ("png", "image/png")
-    made: list[nodes.Node] = []
-    for name in draft.jobs(job):
-        files = export.files(draft.sections, [name], [kind], export.Look())
-        for figure in draft.sections[name].figures:
-            pictures = nodes.paragraph()
-            for chart in figure.charts:
-                content = files[f"{name}-{chart}.{kind}"]
-                altair = draft.sections[name].charts[chart]
-                path = Path(
-                    app.doctreedir,
-                    "rocreport",
-                    f"rocreport-{hashlib.sha256(content).hexdigest()[:16]}.{kind}",
-                )
-                write_files({path: content})
-                app.env.images.add_file(app.config.root_doc, str(path))
-                wide = isinstance(altair.width, int) and altair.width > PANEL_LIMIT
-                width = "100%" if wide else "32%" if len(figure.charts) > 2 else "48%"
-                pictures += [
-                    nodes.image(
-                        uri=str(path),
-                        candidates={"*": str(path), mime: str(path)},
-                        width=width,
-                        alt=figure.title,
-                    ),
-                    nodes.Text(" "),
-                ]
-            caption = f"{stopped(figure.title)} {figure.caption}".translate(_PLAIN if kind == "pdf" else {})
-            made.append(nodes.figure("", pictures, nodes.caption("", caption)))
-    return made
+def _host(app: Sphinx, docname: str, use: Use) -> Host:
+    def link(address: str) -> str:
+        parts = urlsplit(address)
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(use.page), unquote(parts.path)))
+        stem, suffix = posixpath.splitext(path)
+        target = stem if suffix in (*app.config.source_suffix, ".html") else path
+        if target in app.env.found_docs:
+            url = app.builder.get_relative_uri(docname, target)
+            return f"{url.partition('#')[0]}#{parts.fragment}" if parts.fragment else url
+        if suffix in app.config.source_suffix:
+            _log.warning(f"The spec's prose links to {quote(address)}, which is no page.", location=use.place)
+        return address
+
+    url = app.builder.get_target_uri(docname).partition("#")[0]
+    return Host(url, _FOLDER, (app.srcdir / use.page).parent, link)
 
 
-# pdfLaTeX stops at these characters.
-_PLAIN = str.maketrans({"≥": ">=", "≤": "<=", "τ": "tau", "−": "-", "∞": "infinity"})
+def _stills(app: Sphinx, use: Use) -> Stills:
+    """Pictures are named by what was asked for, so that those of new data replace the old."""
+    stem, numbers = hashlib.sha256(repr(use[:3]).encode()).hexdigest()[:12], count(1)
+
+    def store(suffix: str, content: bytes) -> str:
+        path = Path(app.doctreedir, "rocreport", f"rocreport-{stem}-{next(numbers)}{suffix}")
+        write_files({path: content})
+        app.env.images.add_file(use.page, str(path))
+        return str(path)
+
+    return Stills(app.builder.format == "latex", store)
 
 
 def _finish(app: Sphinx, error: Exception | None) -> None:
     if error is None and _is_live(app):
-        files = _sites[app].files
-        write_files({Path(app.outdir, _FOLDER, name): content for name, content in files.items()})
+        kept = {name for _, path in _written(app) for name in FRAME_NAME.findall(path.read_text("latin-1"))}
+        _sites[app].write(Path(app.outdir, _FOLDER), kept)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("rocreport", Directive)
     app.add_js_file(f"rocreport/{HOST_SCRIPT}")
+    app.connect("env-get-outdated", _outdated)
     app.connect("env-before-read-docs", _start)
     app.connect("env-purge-doc", _purge)
     app.connect("env-merge-info", _merge)
     app.connect("env-updated", _compute)
     app.connect("doctree-resolved", _resolve)
     app.connect("build-finished", _finish)
-    return {"version": VERSION, "env_version": 1, "parallel_read_safe": True, "parallel_write_safe": True}
+    return {"version": VERSION, "env_version": 2, "parallel_read_safe": True, "parallel_write_safe": True}

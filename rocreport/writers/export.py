@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rocreport.charts import theme
-from rocreport.writers import page, pictures, runtime, sheets, tables
-from rocreport.writers.sections import Section, Sections
+from rocreport.document.model import Section
+from rocreport.writers import page, pictures, runtime, sheets, svg, tables
+from rocreport.writers.draft import Draft
 
 HOST_SCRIPT = "rocreport.js"
 _PICTURES = ("svg", "png", "pdf", "tiff")
@@ -32,10 +33,10 @@ class Look:
         return self.dpi or (300 if self.points else self.scale * 72 / sheets.POINTS)
 
 
-def files(sections: Sections, jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
+def files(draft: Draft, jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
     """By file name. All but the host page's script start with their job's id."""
     made = {HOST_SCRIPT: runtime.asset("host.js").encode()} if "js" in formats else {}
-    for section in (sections[name] for name in jobs):
+    for section in (draft.sections[name] for name in jobs):
         if {*formats} & {"json", *_PICTURES}:
             made |= _charts(section, formats, look)
         if "csv" in formats:
@@ -43,9 +44,7 @@ def files(sections: Sections, jobs: Iterable[str], formats: Sequence[str], look:
                 f"{section.id}-{name}.csv": tables.to_csv(table) for name, table in section.tables.items()
             }
         if "html" in formats:
-            made[f"{section.id}.html"] = page.render(
-                "frame.html", sections, {section.id: section.panels()}
-            ).encode()
+            made[f"{section.id}.html"] = page.frame(draft.document(section.id)).encode()
     return dict(sorted(made.items()))
 
 
@@ -84,4 +83,4 @@ def _printed(sheet: sheets.Sheet, kind: str, dpi: float) -> bytes:
 
 def _plain(spec: theme.Spec, kind: str, scale: float) -> bytes:
     content = pictures.convert(spec, kind, **({"scale": scale} if kind == "png" else {})).result()
-    return pictures.with_own_ids(content, "clip").encode() if isinstance(content, str) else bytes(content)
+    return svg.with_own_ids(content, "clip").encode() if isinstance(content, str) else bytes(content)

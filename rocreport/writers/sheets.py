@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from rocreport.base.errors import RocreportError
 from rocreport.charts import text, theme
 from rocreport.charts.palette import FONT, INK, PAPER
-from rocreport.writers import engine, pictures
+from rocreport.writers import engine, pictures, svg
 
 # Points on paper for each pixel of a chart.
 POINTS = 8 / text.SIZE
@@ -19,25 +18,21 @@ PICTURE_PIXELS = 150_000_000
 # In pixels: the narrowest panel with its axes, the narrowest plotting area, and the room for a letter.
 _LEAST_CELL, _LEAST_PLOT, _LETTER = 250, 120, 16
 _GAP = 10
+# How far a figure shrinks to stay on one page.
+_SQUEEZE = 0.87
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """SVG, and its size in its own pixels."""
+    """The content of an SVG, and its size in pixels."""
 
-    svg: str
+    content: str
     width: float
     height: float
 
     @classmethod
-    def of(cls, svg: str) -> "Drawing":
-        size = re.match(r'<svg[^>]* width="([0-9.]+)" height="([0-9.]+)"', svg)
-        assert size
-        return cls(svg, float(size[1]), float(size[2]))
-
-    @property
-    def content(self) -> str:
-        return self.svg[self.svg.index(">") + 1 : self.svg.rindex("</svg>")]
+    def of(cls, drawn: str) -> "Drawing":
+        return cls(drawn[drawn.index(">") + 1 : drawn.rindex("</svg>")], *svg.size(drawn))
 
 
 @dataclass(frozen=True)
@@ -73,8 +68,8 @@ class Sheet:
             problem = f"A picture of {pixels[0]:,} by {pixels[1]:,} pixels is over the limit"
             raise RocreportError(f"{problem} of {PICTURE_PIXELS:,}. Lower --dpi, or export PDF or SVG.")
         # The renderer cuts off fractions of a pixel, so aim a hair above the whole number.
-        svg = self._svg(*((side + 0.01) * 72 / dpi for side in pixels))
-        content: bytes = engine.shared().submit("svg_to_png", svg=svg, ppi=dpi).result()
+        sized = self._svg(*((side + 0.01) * 72 / dpi for side in pixels))
+        content: bytes = engine.shared().submit("svg_to_png", svg=sized, ppi=dpi).result()
         return content
 
     def tiff(self, dpi: float) -> bytes:
@@ -87,27 +82,34 @@ class Sheet:
         return stream.getvalue()
 
 
-def lay_out(charts: Sequence[theme.Spec], points: float | None = None, *, fill: bool = True) -> Sheet:
-    """The charts in rows, and lettered if there are several.
-
-    With `points`, the sheet has that width. Unless it must `fill` that, it may be narrower.
-    """
+def lay_out(charts: Sequence[theme.Spec], points: float | None = None) -> Sheet:
+    """The charts in rows, and lettered if there are several. Without `points`, each keeps its own size."""
     margin = _LETTER if charts[1:] else 0
     if points is None:
         drawings = _draw(charts)
-        cell = max(each.width for each in drawings) + margin
-        small = [
-            each.width + margin for each, chart in zip(drawings, charts, strict=True) if not _wide(chart)
-        ]
-        columns = min(len(small), 3 if len(small) != 4 else 2)
-        cells = [cell if _wide(chart) else max(small) for chart in charts]
-        room = max(cell, columns * max(small, default=0))
+        own = [each.width + margin for each in drawings]
+        small = [width for width, chart in zip(own, charts, strict=True) if not _wide(chart)]
+        cells = [max(own) if _wide(chart) else max(small) for chart in charts]
+        room = max(*own, min(len(small), 2 if len(small) == 4 else 3) * max(small, default=0))
     else:
         room = points / POINTS
         cells = _cells(charts, room)
-        drawings = _fit(charts, [each - margin for each in cells], grow=fill)
-    drawing = _arrange(drawings, cells, room, margin, trim=not fill or points is None)
+        drawings = _fit(charts, [each - margin for each in cells], grow=True)
+    drawing = _stack(_rows(drawings, cells, room, margin), room)
     return Sheet(drawing, drawing.width * POINTS)
+
+
+def paginate(charts: Sequence[theme.Spec], points: float, tallest: float) -> list[Sheet]:
+    """A figure for pages of this size. No chart grows, and the rows that do not fit go to a further sheet."""
+    margin, room = _LETTER if charts[1:] else 0, points / POINTS
+    cells = _cells(charts, room)
+    pages: list[list[Drawing]] = [[]]
+    for row in _rows(_fit(charts, [each - margin for each in cells], grow=False), cells, room, margin):
+        if pages[-1] and sum(each.height + _GAP for each in [*pages[-1], row]) * POINTS * _SQUEEZE > tallest:
+            pages.append([])
+        pages[-1].append(row)
+    stacks = (_stack(rows, max(row.width for row in rows)) for rows in pages)
+    return [Sheet(each, each.width * min(POINTS, tallest / each.height)) for each in stacks]
 
 
 def letter(index: int) -> str:
@@ -147,29 +149,49 @@ def _fit(charts: Sequence[theme.Spec], widths: Sequence[float], *, grow: bool) -
             wanted = max(_LEAST_PLOT, math.floor(now + width - drawings[at].width))
             wanted = wanted if grow else min(wanted, int(natural))
             if abs(wanted - now) > 1:
-                smaller = theme.resized(chart, wanted)
-                (drawing,) = _draw([smaller])
+                resized = _resized(chart, wanted)
+                (drawing,) = _draw([resized])
                 # Where a long label sets the width, a smaller plot gains nothing.
                 if wanted > now or drawing.width < drawings[at].width - 1:
-                    fitted[at], drawings[at] = smaller, drawing
+                    fitted[at], drawings[at] = resized, drawing
     return drawings
 
 
-def _arrange(
-    drawings: Sequence[Drawing], cells: Sequence[float], room: float, margin: float, *, trim: bool
-) -> Drawing:
-    parts, x, y, tallest, used = [], 0.0, 0.0, 0.0, 0.0
+def _resized(chart: theme.Spec, width: int) -> theme.Spec:
+    """A matrix keeps its shape as it shrinks. Other heights make room for rows of text, and stay."""
+    marks = [layer.get("mark") for layer in chart.get("layer", ())]
+    is_matrix = bool(marks) and isinstance(marks[0], dict) and marks[0].get("type") == "rect"
+    if is_matrix and not _wide(chart) and isinstance(height := chart.get("height"), int | float):
+        return theme.resized(chart, width) | {
+            "height": round(min(height, max(170, height * width / chart["width"])))
+        }
+    return theme.resized(chart, width)
+
+
+def _rows(drawings: Sequence[Drawing], cells: Sequence[float], room: float, margin: float) -> list[Drawing]:
+    """Each chart in its cell, beside its letter, and shrunk if it is still too wide."""
+    rows: list[Drawing] = []
+    x = math.inf
     for at, (drawing, cell) in enumerate(zip(drawings, cells, strict=True)):
-        if x and x + cell > room + 0.01:
-            x, y, tallest = 0.0, y + tallest + _GAP, 0.0
+        if x + cell > room + 0.01:
+            rows.append(Drawing("", 0, 0))
+            x = 0
         shrink = min(1.0, (cell - margin) / drawing.width)
-        content = pictures.with_own_ids(drawing.content, f"panel{at}")
-        parts.append(f'<g transform="translate({x + margin:.2f} {y:.2f}) scale({shrink:.5f})">{content}</g>')
+        content = svg.with_own_ids(drawing.content, f"panel{at}")
+        content = f'<g transform="translate({x + margin:.2f}) scale({shrink:.5f})">{content}</g>'
         if margin:
             style = f'font-family="{FONT}" font-size="16" font-weight="bold" fill="{INK}"'
-            parts.append(f'<text x="{x + 1:.2f}" y="{y + 18:.2f}" {style}>{letter(at)}</text>')
-        used = max(used, x + margin + drawing.width * shrink)
-        x, tallest = x + cell, max(tallest, drawing.height * shrink)
-    width, height = used if trim else room, y + tallest
-    paper = f'<rect width="{width + 1:.2f}" height="{height + 1:.2f}" fill="{PAPER}"/>'
-    return Drawing(f"<svg>{paper}{''.join(parts)}</svg>", width, height)
+            content += f'<text x="{x + 1:.2f}" y="18" {style}>{letter(at)}</text>'
+        height = max(rows[-1].height, drawing.height * shrink)
+        rows[-1] = Drawing(rows[-1].content + content, x + margin + drawing.width * shrink, height)
+        x += cell
+    return rows
+
+
+def _stack(rows: Sequence[Drawing], width: float) -> Drawing:
+    height = sum(row.height + _GAP for row in rows) - _GAP
+    parts, y = [f'<rect width="{width + 1:.2f}" height="{height + 1:.2f}" fill="{PAPER}"/>'], 0.0
+    for row in rows:
+        parts.append(f'<g transform="translate(0 {y:.2f})">{row.content}</g>')
+        y += row.height + _GAP
+    return Drawing("".join(parts), width, height)

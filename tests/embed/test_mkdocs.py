@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -25,6 +27,12 @@ plugins: [rocreport]
 markdown_extensions:
   - pymdownx.superfences
   - pymdownx.tabbed: {{alternate_style: true}}
+"""
+PLAIN = """\
+site_name: Lessons
+theme: {name: material, font: false}
+plugins: [rocreport]
+markdown_extensions: [pymdownx.superfences, pymdownx.snippets]
 """
 LESSON = """\
 # Lesson
@@ -101,26 +109,137 @@ def test_a_bad_spec_names_the_page_and_line(site, write):
     assert 'deep/lesson.md:25:11: There is no kind "bays"' in done.stderr
 
 
-def test_serve_rebuilds_when_the_data_changes(site, write):
+def block(*lines, info=""):
+    return "\n".join([f"```rocreport{info}", "spec: ../specs/spec.yaml", *lines, "```\n\n"])
+
+
+def build(folder, *options):
+    done = python("-m", "mkdocs", "build", *options, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def frames(page):
+    """The text of each frame of a built page."""
+    found = re.findall(r'<iframe class="rocreport" src="([^"]+)"', page.read_text("utf-8"))
+    return [(page.parent / each).read_text("utf-8") for each in found]
+
+
+def test_show_picks_charts_tables_and_words(write, tmp_path):
+    shown = ["show: point", "show: [matrix, point, measures]", "show: findings"]
+    write({"mkdocs.yml": PLAIN, "docs/index.md": "".join(block("job: threshold", each) for each in shown)})
+    build(tmp_path, "--strict")
+    counts = [
+        (each.count('<div class="panel"'), each.count("<table"), "finds" in each)
+        for each in frames(tmp_path / "site/index.html")
+    ]
+    assert counts == [(1, 0, False), (2, 1, False), (0, 0, True)]
+    for lines, words in (
+        (["job: roc", "show: curve"], 'Did you mean "curves"?'),
+        (["show: auc"], "Add `job`"),
+    ):
+        write({"docs/index.md": "# Home\n\n" + block(*lines)})
+        told = python("-m", "mkdocs", "build", cwd=tmp_path).stderr
+        assert ("index.md:3:" in told, words in told, "Traceback" in told) == (True, True, False)
+
+
+def test_snippets_titles_comments_and_a_blog(write, tmp_path):
+    roc, broken, titled = block("job: roc"), block("job: absent"), block("job: roc", info=' title="A & B"')
+    post = roc.replace("../", "../../../")
+    write(
+        {
+            "mkdocs.yml": PLAIN.replace("[rocreport]", "[blog, rocreport]"),
+            "part.md": roc,
+            "docs/index.md": f'--8<-- "part.md"\n\n`<!--`\n\n{titled}<!--\n{broken}-->\n',
+            "docs/blog/index.md": "# Blog",
+            "docs/blog/posts/a.md": f"---\ndate: 2024-01-01\n---\n# News\n\n{post}<!-- more -->\n\nMore",
+        }
+    )
+    build(tmp_path, "--strict")
+    for page, count in (("", 2), ("blog", 1), ("blog/archive/2024", 1), ("blog/2024/01/01/news", 1)):
+        assert len(frames(tmp_path / "site" / page / "index.html")) == count
+    assert "<strong>A &amp; B</strong>" in (tmp_path / "site/index.html").read_text("utf-8")
+    assert not [
+        path for path in (tmp_path / "site").rglob("*.html") if b"rocreportframe" in path.read_bytes()
+    ]
+
+
+def test_a_dirty_build_follows_the_data(write, tmp_path):
+    write({"mkdocs.yml": PLAIN, "docs/index.md": block("job: roc")})
+    build(tmp_path)
+    write({"specs/data.csv": "y,x\n0,1\n1,2\n"})
+    build(tmp_path, "--dirty")
+    assert "AUC of 1.00" in frames(tmp_path / "site/index.html")[0]
+    assert len(list((tmp_path / "site/assets/rocreport").glob("*.html"))) == 1
+
+
+@pytest.fixture
+def long_page(write, tmp_path, serve):
+    """The address of a page with links in a frame's prose, a table of 18 rows, and a heading below."""
+    rows = "".join(f"{n % 2},{n % 7},site{n // 4:02}\n" for n in range(72))
+    spec = "sources: {rows: {file: data.csv, label: y, scores: x}}\njobs:\n"
+    spec += (
+        "  - {kind: roc, by: g, text: 'See [home](index.md#home) and [below](#below).'}\n  - kind: threshold"
+    )
+    write({"specs/data.csv": f"y,x,g\n{rows}", "specs/spec.yaml": spec, "mkdocs.yml": PLAIN})
+    write({"docs/index.md": "# Home", "docs/long.md": f"# Long\n\n{block()}## Below\n\n" + "Words.\n\n" * 60})
+    build(tmp_path, "--strict")
+    return f"{serve(tmp_path)}/site/long/"
+
+
+def test_links_anchors_and_print(long_page, visit, tmp_path):
+    page = visit(f"{long_page}#below")
+    page.wait_for_function("document.querySelector('iframe').offsetHeight > 1500")
+    page.wait_for_load_state("networkidle")
+    assert 0 <= page.locator("#below").bounding_box()["y"] < 120
+
+    if shutil.which("pdftotext"):
+        page.pdf(path=tmp_path / "page.pdf", format="A4")
+        text = subprocess.run(
+            ["pdftotext", "-layout", tmp_path / "page.pdf", "-"], capture_output=True
+        ).stdout
+        assert re.search(rb"site17 +0.750 .* 2 +2\b", text) and b"Specificity" in text.partition(b"Below")[0]
+        assert page.locator(".rocreport-paper").count() == 0
+
+    frame = page.frame_locator("iframe")
+    assert frame.get_by_role("link", name="below").evaluate("link => link.href") == f"{long_page}#below"
+    frame.get_by_role("link", name="home").click()
+    page.wait_for_url(long_page.replace("long/", "#home"))
+
+
+@pytest.mark.parametrize("options", [[], ["--dirty"]])
+def test_serve_follows_new_parts_and_a_missing_file_that_arrives(options, write, tmp_path):
+    spec = "sources: {rows: {file: '%s', label: y, scores: x}}\njobs: [{kind: roc}]"
+    write({"mkdocs.yml": PLAIN, "docs/index.md": block(), "specs/spec.yaml": spec % "parts/*.csv"})
+    write({"specs/parts/1.csv": "y,x\n0,1\n1,2\n"})
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
 
-    def wait_for_page(unlike):
-        for _ in range(600):
-            time.sleep(0.1)
-            with (
-                suppress(OSError),
-                build_opener(ProxyHandler({})).open(f"http://{address}/sub/deep/lesson/") as reply,
-            ):
-                if (page := reply.read().partition(b"livereload")[0]) != unlike:
-                    return page
-        return unlike
+    def get(path):
+        with build_opener(ProxyHandler({})).open(f"http://{address}/{path}", timeout=5) as reply:
+            return reply.read().decode()
 
-    arguments = [sys.executable, "-m", "mkdocs", "serve", "--livereload", "-q", "-a", address]
-    with subprocess.Popen(arguments, cwd=site, env=os.environ | {"TMPDIR": str(site)}) as server:
+    def shows(words):
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            with suppress(OSError):
+                if words in get(re.search(r'<iframe class="rocreport" src="([^"]+)', get(""))[1]):
+                    return True
+            time.sleep(0.2)
+        return False
+
+    arguments = [sys.executable, "-m", "mkdocs", "serve", "--livereload", "-q", "-a", address, *options]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        arguments, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
-            before = wait_for_page(None)
-            write({"specs/data.csv": "y,x\n0,1\n1,2\n"})
-            assert wait_for_page(before) != before
+            assert shows("AUC of 1.00")
+            write({"specs/parts/2.csv": "y,x\n0,3\n1,4\n"})
+            assert shows("AUC of 0.75")
+            write({"specs/spec.yaml": spec % "later/rows.csv"})
+            assert any("There is no table" in line for line in server.stderr)
+            write({"specs/later/rows.csv": "y,x\n0,1\n1,2\n0,3\n"})
+            assert shows("AUC of 0.50")
         finally:
             server.terminate()

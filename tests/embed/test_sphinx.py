@@ -33,13 +33,54 @@ def test_parallel_and_incremental_builds(sphinx, write, tmp_path, serve, visit):
         assert awaken(frame) == charts
 
 
-def test_latex_gets_static_figures(sphinx, tmp_path):
+def frames(folder):
+    return [path.read_text("utf-8") for path in (folder / "out/_static/rocreport").glob("*.html")]
+
+
+def test_a_new_part_replaces_the_old_frames(sphinx, write, tmp_path):
+    spec = (tmp_path / "specs/spec.yaml").read_text().replace("data.csv", "'parts/*.csv'")
+    write({"specs/spec.yaml": spec, "specs/parts/1.csv": "y,x\n0,1\n1,2\n"})
+    assert sphinx().returncode == 0
+    write({"specs/parts/2.csv": "y,x\n0,3\n1,4\n"})
+    # Another builder is the first to read the change.
+    assert sphinx("-b", "text", "-d", "out/.doctrees").returncode == 0
+    assert "0.75" in (tmp_path / "out/deep/page0.txt").read_text("utf-8")
+    assert sphinx().returncode == 0
+    assert ["AUC of 0.75" in each for each in frames(tmp_path) if 'id="roc"' in each] == [True]
+    write({"docs/deep/page0.rst": "Page\n====\n"})
+    assert (sphinx().returncode, len(frames(tmp_path))) == (0, 2)
+
+
+@pytest.mark.parametrize("builder", ["html", "dirhtml"])
+def test_show_and_links(builder, sphinx, write, tmp_path, serve, visit):
+    spec = (tmp_path / "specs/spec.yaml").read_text() + "    text: See [the second](page2.rst).\n"
+    page = "Page\n====\n\n.. rocreport:: ../../specs/spec.yaml\n   :job: threshold\n   :show: text, point\n"
+    write({"specs/spec.yaml": spec, "docs/deep/page1.rst": page})
+    assert sphinx("-b", builder).returncode == 0
+    ending = ".html" if builder == "html" else "/"
+    page = visit(f"{serve(tmp_path)}/out/deep/page1{ending}")
+    frame = page.frame_locator("iframe.rocreport")
+    frame.locator("figure").wait_for()
+    assert (awaken(frame), frame.locator("table").count()) == (1, 0)
+    frame.get_by_role("link", name="the second").click()
+    page.wait_for_url(f"**/out/deep/page2{ending}")
+
+
+def test_latex_gets_prose_figures_and_tables(sphinx, write, tmp_path):
+    prose = "    text: |\n      A *first* cut at $x_1$, where τ ≥ 2:\n\n      $$a^2$$\n\n      1. One\n"
+    write({"specs/spec.yaml": (tmp_path / "specs/spec.yaml").read_text() + prose})
     done = sphinx("-W", "-b", "latex")
     assert done.returncode == 0, done.stderr
-    names = re.findall(
-        r"includegraphics.*?\{\{(.*?)\}\.pdf\}", (tmp_path / "out/lessons.tex").read_text("utf-8")
-    )
-    assert len(names) == 10
+    tex = (tmp_path / "out/lessons.tex").read_text("utf-8")
+    for words in (
+        r"\sphinxstyleemphasis{first} cut at \(x_1\)",
+        r"\(\tau\) \(\geq\) 2",
+        "a^2",
+        "\nSpecificity",
+    ):
+        assert words in tex
+    names = re.findall(r"includegraphics.*?\{\{(.*?)\}\.pdf\}", tex)
+    assert len(names) >= 7 and tex.count(r"\sphinxtoprule") >= 7
     assert all((tmp_path / f"out/{name}.pdf").read_bytes().startswith(b"%PDF") for name in names)
 
 

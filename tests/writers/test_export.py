@@ -2,11 +2,14 @@
 
 import json
 import re
+import statistics
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 import vl_convert
 from helpers import EXAMPLES, SPECS, awaken, command, python
+from PIL import Image, ImageOps
 
 FORMATS = ["svg", "png", "pdf", "json", "html", "csv"]
 
@@ -43,6 +46,71 @@ def test_the_html_is_interactive(exported, visit):
     assert awaken(page) == 4
     page.press("[data-control=stop] input", "Home")
     assert page.inner_text("[data-readout=sensitivity]") == "1.000"
+
+
+def export(folder, *options):
+    done = command("export", SPECS / "two_populations.yaml", "--job", "best", "-o", folder, *options)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+def point_sizes(path):
+    """The printed size of each text in an SVG whose width is in millimetres."""
+    root = ElementTree.parse(path).getroot()
+    found = []
+
+    def walk(element, scale):
+        if shrunk := re.search(r"scale\(([0-9.]+)\)", element.get("transform", "")):
+            scale *= float(shrunk[1])
+        if element.tag.endswith("text"):
+            found.append(scale * float(element.get("font-size").removesuffix("px")))
+        for child in element:
+            walk(child, scale)
+
+    walk(
+        root, float(root.get("width").removesuffix("mm")) * 72 / 25.4 / float(root.get("viewBox").split()[2])
+    )
+    return found
+
+
+def test_a_journal_column(tmp_path):
+    formats = (f"--format={each}" for each in ("tiff", "png", "pdf", "svg"))
+    export(tmp_path, "--size", "85mm", "--dpi", "600", "--no-titles", *formats)
+    for name in ("point", "distributions", "matrix"):
+        for kind in ("tiff", "png"):
+            with Image.open(tmp_path / f"best-{name}.{kind}") as image:
+                assert (image.width, round(image.info["dpi"][0])) == (round(85 / 25.4 * 600), 600)
+                assert image.convert("RGBA").getextrema()[3] == (255, 255)
+                left, _, right, _ = ImageOps.invert(image.convert("L")).getbbox()
+                assert right - left > 0.9 * image.width
+        box = re.search(rb"MediaBox \[0 0 ([0-9.]+)", (tmp_path / f"best-{name}.pdf").read_bytes())
+        assert float(box[1]) == pytest.approx(85 / 25.4 * 72, abs=0.01)
+        assert 7.5 < statistics.median(point_sizes(tmp_path / f"best-{name}.svg")) <= 8.01
+    assert "role-title" not in (tmp_path / "best-point.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("size", [["--size", "3.5in"], ["--size", "17.5 cm"], []])
+def test_a_whole_figure_has_lettered_panels(size, tmp_path):
+    (path,) = export(tmp_path, "--whole", *size).iterdir()
+    svg = path.read_text("utf-8")
+    assert (path.name, re.findall(r">([A-Z])</text>", svg)[-1]) == ("best-figure-1.svg", "D")
+    assert 7.5 < statistics.median(point_sizes(path)) <= 8.01
+    assert "role-title" in svg
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--size", "85"], "such as 85mm"),
+        (["--size", "85cm"], "40mm to 500mm"),
+        (["--size", "85mm", "--width", "300"], "both set the width"),
+        (["--dpi", "300", "--scale", "3"], "--dpi alone"),
+        (["--size", "500mm", "--dpi", "2400", "--format", "tiff"], "Lower --dpi"),
+    ],
+)
+def test_a_size_that_cannot_be(options, words, tmp_path):
+    done = command("export", SPECS / "two_populations.yaml", "-o", tmp_path, *options)
+    assert (done.returncode, words in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
 @pytest.fixture

@@ -1,0 +1,121 @@
+"""An outline as docutils nodes, for Sphinx's builders that cannot run a frame, such as LaTeX and EPUB."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from docutils import nodes
+
+from rocreport.document.model import Document
+from rocreport.writers import images
+from rocreport.writers.outline import Caption, Node, Outline
+
+# The text area of Sphinx's LaTeX page, in points, less room for a caption.
+_WIDTH, _HEIGHT = 450, 540
+_DPI = 200
+_PLAIN = {
+    "paragraph": nodes.paragraph, "note": nodes.paragraph, "heading": nodes.rubric,
+    "blockquote": nodes.block_quote, "list_item": nodes.list_item, "row": nodes.row,
+    "strong": nodes.strong, "em": nodes.emphasis, "struck": nodes.inline,
+}  # fmt: skip
+# pdfLaTeX stops at these and at Greek letters in text, but has them all in math.
+_SYMBOLS = {"≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "≠": r"\neq", "√": r"\surd", "′": "'", "∈": r"\in"}
+_NOT_TEXT = re.compile(f"([{''.join(_SYMBOLS)}α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ])")
+
+
+def _as_math(character: str) -> str:
+    words = unicodedata.name(character).replace("LAMDA", "LAMBDA").lower().split()
+    return _SYMBOLS.get(character) or "\\" + (words[-1].capitalize() if "capital" in words else words[-1])
+
+
+@dataclass(frozen=True)
+class Stills:
+    """`store` takes a picture's suffix and bytes, and gives its path."""
+
+    latex: bool
+    store: Callable[[str, bytes], str]
+
+    def of(self, document: Document) -> list[nodes.Node]:
+        outline = Outline(document, _WIDTH, _HEIGHT, numbered=False)
+        made: list[nodes.Node] = []
+        for section in document.sections:
+            if section.title and document.sections[1:]:
+                made.append(nodes.rubric("", "", *self._text(section.title)))
+            made += self._all(outline.section(section, 1))
+        return made
+
+    def _all(self, outline: Iterable[Node]) -> list[nodes.Node]:
+        return [made for node in outline for made in self._one(node)]
+
+    def _one(self, node: Node) -> list[nodes.Node]:
+        if node.kind == "text":
+            return self._text(node.text)
+        children = self._all(node.children)
+        if node.kind == "link" and not re.match("[a-z]+:", node.text):
+            return children  # It leads to a page of the site.
+        element = self._element(node, children)
+        return [element] if element is not None else []
+
+    def _element(self, node: Node, children: list[nodes.Node]) -> nodes.Node | None:
+        match node.kind:
+            case "bullet_list":
+                return nodes.bullet_list("", *children, bullet="*")
+            case "ordered_list":
+                return nodes.enumerated_list("", *children, enumtype="arabic", start=node.number, suffix=".")
+            case "code":
+                return nodes.literal("", "", *self._text(node.text))
+            case "code_block":
+                return nodes.literal_block(node.text.rstrip(), node.text.rstrip(), language="none")
+            case "math":
+                return nodes.math(node.text, node.text)
+            case "math_block":
+                tex = node.text.strip()
+                return nodes.math_block(tex, tex, number=None, label=None, nowrap=False, docname="")
+            case "link":
+                return nodes.reference("", "", *children, refuri=node.text)
+            case "break":
+                return nodes.Text(" ")
+            case "rule":
+                return None
+            case "image":
+                assert node.image
+                image = images.printable(node.image)
+                return self._image(".png", image.content, 0.75 * image.width, node.text)
+            case "figure":
+                assert node.sheet and node.caption
+                drawn = (".pdf", node.sheet.pdf()) if self.latex else (".png", node.sheet.png(_DPI))
+                picture = self._image(*drawn, node.sheet.points, node.text)
+                return nodes.figure(
+                    "", picture, nodes.caption("", "", *self._words(node.caption)), align="center"
+                )
+            case "cell":
+                return nodes.entry("", nodes.paragraph("", "", *children))
+            case "table":
+                return self._table(node, children)
+        element: nodes.Element = _PLAIN[node.kind]()
+        element.extend(children)
+        return element
+
+    def _text(self, text: str) -> list[nodes.Node]:
+        pieces = enumerate(_NOT_TEXT.split(text) if self.latex else [text])
+        return [
+            nodes.math(piece, _as_math(piece)) if at % 2 else nodes.Text(piece)
+            for at, piece in pieces
+            if piece
+        ]
+
+    def _words(self, caption: Caption) -> list[nodes.Node]:
+        return self._text(f"{caption.lead} {'(Continued.)' if caption.continued else caption.text}".strip())
+
+    def _image(self, suffix: str, content: bytes, points: float, description: str) -> nodes.image:
+        path, width = self.store(suffix, content), min(100, round(100 * points / _WIDTH))
+        return nodes.image(uri=path, candidates={"*": path}, width=f"{width}%", alt=description)
+
+    def _table(self, node: Node, rows: list[nodes.Node]) -> nodes.table:
+        columns = (nodes.colspec(colwidth=1) for _ in node.aligns)
+        group = nodes.tgroup(
+            "", *columns, nodes.thead("", rows[0]), nodes.tbody("", *rows[1:]), cols=len(node.aligns)
+        )
+        title = [nodes.title("", "", *self._words(node.caption))] if node.caption else []
+        return nodes.table("", *title, group)

@@ -1,0 +1,265 @@
+"""A spec and its one table, composed from the arguments of `rocreport.evaluate`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import RocreportError, SpecError
+from rocreport.base.names import key, plural, quote, quoted, suggest
+from rocreport.base.options import as_text
+from rocreport.sources import arrays
+from rocreport.sources.options import SourceOptions
+from rocreport.spec import choice, registry
+from rocreport.spec.model import Settings
+
+SOURCE = "data"
+# Options whose value is an array, or the name of a column of `data`.
+_COLUMNS = ("weight", "count", "cluster", "strata", "fold", "time", "by")
+_FOR_JOBS = ("by", "cutoff", "prevalence")
+_FOR_SOURCE = ("positive", "negative", "direction", "horizon", "competing", "missing", "round", *_COLUMNS)
+
+
+@dataclass
+class _Table:
+    """The columns so far. `data` is what the caller may name columns of."""
+
+    data: Mapping[str, Any] | None
+    columns: dict[str, pl.Series] = field(default_factory=dict)
+    given: list[Any] = field(default_factory=list)
+
+    def look_up(self, name: str, argument: str) -> Any:
+        if self.data is None:
+            problem = f"`{argument}` is the text {quote(name)}"
+            raise RocreportError(f"{problem}. Give an array, or add `data=` with a column of that name.")
+        if name not in self.data:
+            raise RocreportError(f"`data` has no column {quote(name)}. {suggest(name, self.data, 'columns')}")
+        return self.data[name]
+
+    def add(self, values: Any, argument: str, name: str | None = None) -> str:
+        """Adds a column under its own name, or else its argument's, and returns that."""
+        if isinstance(values, str):
+            name, values = name or values, self.look_up(values, argument)
+        if isinstance(own := getattr(values, "name", None), str):
+            name = name or own
+        name = stem = (name or "").strip() or argument
+        number = 1
+        while key(name) in map(key, self.columns):
+            number += 1
+            name = f"{stem}_{number}"
+        self.given.append(values)
+        self.columns[name] = arrays.to_series(values, f"`{argument}`")
+        return name
+
+
+def compose(
+    y: Any, scores: Any, data: Any, classes: Any, jobs: Any, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], pl.DataFrame]:
+    options = {name: value for name, value in options.items() if value is not None}
+    settings = set(Settings.model_fields) - {"sources", "jobs", "version"}
+    known = [*_FOR_SOURCE, *_FOR_JOBS, *settings]
+    if unknown := [name for name in options if name not in known]:
+        raise RocreportError(
+            f"`evaluate` has no argument {quote(unknown[0])}. {suggest(unknown[0], known, 'arguments')}"
+        )
+    table = _Table(None if data is None else arrays.columns_of(data))
+    label = table.add(y, "y")
+    options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
+    source = {"file": f"{SOURCE}.csv", "label": label}
+    source |= {name: options[name] for name in SourceOptions.model_fields if name in options}
+    suited = _add_scores(table, source, _by_name(scores, table), classes)
+    arrays.check_order(table.given)
+    spec = {"title": "Evaluation", "auc_interval": "logit"}
+    spec = {name: value for name, value in (spec | options).items() if name in settings}
+    chosen = _with_options(_chosen(suited, jobs), options)
+    return spec | {"sources": {SOURCE: source}, "jobs": chosen}, arrays.to_frame(table.columns)
+
+
+def reworded(problem: str) -> str:
+    """A message about the composed spec, for a caller who has seen only arguments."""
+    text = re.sub(r"^spec(: \S*)?: ", "", problem).replace(f"The frame {quote(SOURCE)}", "The data")
+    return re.sub(rf"`({'|'.join([*_FOR_SOURCE, *_FOR_JOBS])}):( ?)([a-z]+)?`", _as_argument, text)
+
+
+def _as_argument(option: re.Match[str]) -> str:
+    return f"`{option[1]}={quote(option[3]) if option[3] else ''}`"
+
+
+def _add_option(table: _Table, argument: str, value: Any) -> Any:
+    """`by` may also band a column, or cross several."""
+    if argument == "by" and isinstance(value, Mapping) and "column" in value:
+        return {**value, "column": table.add(value["column"], argument)}
+    if argument == "by" and _names_columns(value, table):
+        return [table.add(name, argument) for name in value]
+    return table.add(value, argument)
+
+
+def _names_columns(value: Any, table: _Table) -> bool:
+    listed = table.data is not None and isinstance(value, list | tuple) and len(value) > 0
+    return listed and all(isinstance(each, str) and each in (table.data or ()) for each in value)
+
+
+def _by_name(scores: Any, table: _Table) -> dict[str | None, Any]:
+    """Each model's array or matrix. A lone one has no name yet."""
+    if table.data is not None and isinstance(scores, list | tuple) and scores and isinstance(scores[0], str):
+        return {name: table.look_up(name, "scores") for name in scores}
+    if isinstance(scores, Mapping) or arrays.is_frame(scores):
+        named: dict[Any, Any] = arrays.columns_of(scores)
+        if not named:
+            raise RocreportError("`scores` is empty. Give an array, or a mapping of names to arrays.")
+        return named
+    return {None: scores}
+
+
+def _add_scores(
+    table: _Table, source: dict[str, Any], models: Mapping[str | None, Any], classes: Any
+) -> list[dict[str, Any]]:
+    """Puts the scores into the table and the source, and returns the jobs that suit them."""
+    labels = table.columns[source["label"]]
+    if len(models) > 1 and {key(str(name)) for name in models} == set(
+        map(key, _classes(labels, len(models)))
+    ):
+        # A column for each class is a matrix that names its classes.
+        table.given += models.values()
+        classes, models = list(models), {None: np.column_stack(list(models.values()))}
+    names, risks, several = [], [], []
+    for name, values in models.items():
+        if (matrix := _matrix(values)) is None:
+            names.append(table.add(values, "scores", name or _own_name(values)))
+            continue
+        table.given.append(values)
+        order = _order(matrix, labels, classes)
+        if len(order) > 2 and "positive" not in source:
+            columns = [
+                table.add(each, "scores", f"{name or 'p'}_{of}")
+                for of, each in zip(order, matrix.T, strict=True)
+            ]
+            job = {"kind": "multiclass", "probabilities": dict(zip(order, columns, strict=True))}
+            several.append(job | ({"title": name} if name else {}))
+        else:
+            names.append(table.add(_positive_risk(matrix, order, source), "scores", name or "score"))
+            risks.append(names[-1])
+    if several and names:
+        problem = f"{quoted(names)} would score one class, but the other scores are for several"
+        raise RocreportError(f"{problem}. Give `positive=` to compare them all on that class.")
+    if several:
+        return several
+    if "positive" not in source and labels.dtype.is_numeric() and (labels.min(), labels.max()) == (-1, 1):
+        source["positive"] = 1
+    source["scores"] = names
+    return _two_class_jobs(table, names, risks, lower=source.get("direction") == "lower")
+
+
+def _own_name(values: Any) -> str:
+    name = values if isinstance(values, str) else getattr(values, "name", None)
+    return name if isinstance(name, str) and name else "score"
+
+
+def _two_class_jobs(
+    table: _Table, names: Sequence[str], known_risks: Sequence[str], *, lower: bool
+) -> list[dict[str, Any]]:
+    tests, risks = [], []
+    for name in names:
+        series = table.columns[name]
+        if series.dtype == pl.Boolean:
+            series = table.columns[name] = series.cast(pl.Int8)
+        if not series.dtype.is_numeric() or series.null_count() == len(series):
+            continue
+        ends = series.min(), series.max()
+        if ends == (0, 1) and not ((series > 0) & (series < 1)).any():
+            tests.append(name)
+        elif not lower and (name in known_risks or choice.is_risk(name, series.drop_nulls().to_numpy())):
+            risks.append(name)
+    return choice.suited_jobs(names, risks, tests)
+
+
+def _matrix(values: Any) -> np.ndarray[Any, Any] | None:
+    """The values, if they have several columns."""
+    if isinstance(values, list | tuple):
+        if not values or not np.ndim(values[0]):
+            return None
+    elif len(getattr(values, "shape", ())) != 2:
+        return None
+    matrix = arrays.to_numpy(values, "`scores`")
+    if matrix.ndim != 2 or matrix.shape[1] == 1:
+        return None
+    if matrix.dtype.kind not in "iuf" or not _sums_to_one(matrix):
+        problem = f"`scores` has {matrix.shape[1]:,} columns, whose rows are not probabilities that sum to 1"
+        remedy = "For logits, apply softmax first. For several models, give a mapping of names to arrays."
+        raise RocreportError(f"{problem}. {remedy}")
+    return matrix
+
+
+def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
+    """With room for rounded probabilities. A row with a missing value is left out later."""
+    return not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
+
+
+def _classes(labels: pl.Series, most: int) -> list[str]:
+    """In scikit-learn's order, or none if there are more than `most`."""
+    found = labels.drop_nulls().unique()
+    if len(found) > most:
+        return []
+    found = found if found.dtype.is_numeric() or found.dtype == pl.Boolean else found.cast(pl.String)
+    return [str(as_text(each)) for each in found.sort()]
+
+
+def _order(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any) -> list[str]:
+    """The class of each column."""
+    width = matrix.shape[1]
+    if classes is None:
+        order = _classes(labels, width)
+        found = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
+    else:
+        order = [str(as_text(each)) for each in arrays.to_numpy(classes, "`classes`").tolist()]
+        found = f"`classes` names {len(order):,}"
+    if len(order) != width:
+        remedy = "Name each column's class, in order, as in `classes=model.classes_`."
+        raise RocreportError(f"`scores` has {width:,} columns, but {found}. {remedy}")
+    return order
+
+
+def _positive_risk(matrix: np.ndarray[Any, Any], order: Sequence[str], source: dict[str, Any]) -> Any:
+    keys = list(map(key, order))
+    if "positive" not in source:
+        if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
+            raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
+        return matrix[:, keys.index("1" if "1" in keys else "true")]
+    wanted = [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
+    if unknown := [each for each in wanted if key(each) not in keys]:
+        problem = f"`scores` has no column for the class {quote(unknown[0])}"
+        raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
+    if len(order) > 2:
+        source.setdefault("negative", "rest")
+    risk = matrix[:, [keys.index(key(each)) for each in wanted]].sum(axis=1)
+    return np.minimum(risk, 1) if wanted[1:] else risk  # A sum may pass 1 by its rounding.
+
+
+def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:
+    """A job that is named by its kind alone keeps the scores that suit it."""
+    if jobs is None:
+        return suited
+    chosen = []
+    for job in jobs if isinstance(jobs, list | tuple) else [jobs]:
+        given = dict(job) if isinstance(job, Mapping) else {"kind": job}
+        alike = [each for each in suited if each["kind"] == given.get("kind")]
+        chosen += [each | given for each in alike or [{}]]
+    return chosen
+
+
+def _with_options(jobs: list[dict[str, Any]], options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Hands `by` and the like to each job whose kind takes it."""
+    for name in (each for each in _FOR_JOBS if each in options):
+        try:
+            takers = [job for job in jobs if name in registry.load(str(job.get("kind"))).model_fields]
+        except SpecError as mistake:
+            raise RocreportError(mistake.message) from None
+        if not takers:
+            kinds = quoted((job["kind"] for job in jobs), "or")
+            raise RocreportError(f"`{name}` is no option of {kinds}. Leave it out, or choose other `jobs`.")
+        for job in takers:
+            job.setdefault(name, options[name])
+    return jobs

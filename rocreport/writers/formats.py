@@ -1,0 +1,46 @@
+"""The files of a report, in the format that its name asks for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import from_system, to_system
+
+if TYPE_CHECKING:
+    from rocreport.writers.draft import Draft
+
+_WORD, _MARKDOWN = (".docx",), (".md", ".markdown")
+# A page under such a name would not open, or would replace a spec or a table.
+_OTHERS = (
+    ".pdf", ".doc", ".odt", ".rtf", ".tex", ".pptx", ".png", ".svg", ".tif", ".tiff", ".jpg", ".jpeg",
+    ".yaml", ".yml", ".json", ".csv", ".tsv", ".xlsx", ".parquet",
+)  # fmt: skip
+
+
+def is_page(target: Path) -> bool:
+    return target.suffix.lower() not in (*_WORD, *_MARKDOWN)
+
+
+def check(target: Path, templates: Path | None) -> None:
+    if target.suffix.lower() in _OTHERS:
+        problem = f"A report is HTML, Word or Markdown, which {target} is not"
+        remedy = "End its name in .html, .docx or .md. For a PDF, print the page"
+        raise RocreportError(f"{problem}. {remedy}; for figures, use `rocreport export`.")
+    if templates and not is_page(target):
+        raise RocreportError(f"Templates shape only an HTML report, which {target} is not. Leave them out.")
+
+
+def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None) -> dict[Path, bytes]:
+    """The report comes last, so that it is replaced only once its pictures are in place."""
+    check(target, templates)
+    if is_page(target):
+        return {target: draft.page(static=static, templates=templates)}
+    if target.suffix.lower() in _WORD:
+        from rocreport.writers import word
+
+        return {target: word.report(draft.document())}
+    from rocreport.writers import markdown
+
+    folder = target.with_name(f"{target.stem}-figures")
+    text, pictures = markdown.report(draft.document(), from_system(folder.name))
+    return {folder / to_system(name): content for name, content in pictures.items()} | {target: text}

@@ -1,0 +1,280 @@
+"""A document in reading order, as the one tree that Word, Markdown and LaTeX are written from."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from markdown_it.tree import SyntaxTreeNode
+
+from rocreport.base import numbers
+from rocreport.base.names import printable, stopped
+from rocreport.charts import theme
+from rocreport.document.assets import Image
+from rocreport.document.model import Document, Section
+from rocreport.document.result import Figure, Table
+from rocreport.writers import sheets, tables
+
+# A longer table is no reading matter, and slows a word processor down.
+TABLE_ROWS = 1_000
+_CHANGES = 20
+_RENAMED = {
+    "fence": "code_block", "code_inline": "code", "hr": "rule", "hardbreak": "break", "s": "struck",
+    "math_inline": "math",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Caption:
+    """`label` is Figure or Table. A caption without a number has only its title."""
+
+    label: str
+    number: int | None
+    title: str
+    text: str = ""
+    continued: bool = False
+
+    @property
+    def lead(self) -> str:
+        if self.number is None:
+            return stopped(self.title)
+        return f"{self.label} {self.number}{self.rest}"
+
+    @property
+    def rest(self) -> str:
+        """What follows the number."""
+        return ", continued." if self.continued else f". {stopped(self.title)}".rstrip()
+
+
+@dataclass(frozen=True)
+class Node:
+    """A block or a piece of a line.
+
+    Blocks: title, subtitle, heading, paragraph, note, small, blockquote, bullet_list, ordered_list,
+    list_item, code_block, math_block, rule, figure, and table with its rows and cells.
+    In a line: text, strong, em, struck, code, math, link, image, break.
+
+    `text` is the content, a link's address, or a picture's description. `number` is a heading's level or a
+    list's start, and `name` a figure's file name.
+    """
+
+    kind: str
+    children: Sequence["Node"] = ()
+    text: str = ""
+    number: int = 1
+    name: str = ""
+    mathml: str = ""
+    image: Image | None = None
+    sheet: sheets.Sheet | None = None
+    caption: Caption | None = None
+    aligns: Sequence[str] = ()
+
+    @property
+    def plain(self) -> str:
+        return "".join(child.plain for child in self.children) if self.children else self.text
+
+
+def _text(text: str) -> Node:
+    return Node("text", text=printable(" ".join(text.splitlines())))
+
+
+def _strong(text: str) -> Node:
+    return Node("strong", [_text(text)])
+
+
+def _line(kind: str, *parts: str | Node) -> Node:
+    return Node(kind, [_text(part) if isinstance(part, str) else part for part in parts if part])
+
+
+def _heading(text: str, level: int = 1) -> Node:
+    return Node("heading", [_text(text)], number=level)
+
+
+def _list(lines: Iterable[Node], kind: str = "bullet_list") -> Iterator[Node]:
+    if items := [Node("list_item", [line]) for line in lines]:
+        yield Node(kind, items)
+
+
+def _note(message: str) -> Node:
+    pieces = enumerate(re.split("`([^`]+)`", message))
+    parts = [replace(_text(piece), kind="code") if at % 2 else piece for at, piece in pieces]
+    return _line("note", _strong("Warning."), " ", *parts)
+
+
+def _grid(
+    rows: Iterable[Sequence[str | Node]], aligns: Sequence[str], caption: Caption | None = None
+) -> Node:
+    """A table, whose first row is its header."""
+    made = [Node("row", [_line("cell", cell) for cell in row]) for row in rows]
+    return Node("table", made, aligns=aligns, caption=caption)
+
+
+def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
+    """`level` is that of the largest headings."""
+    children = [each for child in node.children for each in _from_markdown(child, level)]
+    match node.type:
+        case "root" | "inline" | "thead" | "tbody":
+            return children
+        case "softbreak":
+            return [_text(" ")]
+        case "heading":
+            return [Node("heading", children, number=min(6, int(node.tag[1]) + level - 1))]
+        case "link":
+            return [Node("link", children, str(node.attrs["href"]))]
+        case "image":
+            return [Node("image", text=Node("text", children).plain, image=node.meta["image"])]
+        case "ordered_list":
+            return [Node(node.type, children, number=int(node.attrs.get("start", 1)))]
+        case "table":
+            styles = [str(cell.attrs.get("style", "")) for cell in node.children[0].children[0].children]
+            return [Node("table", children, aligns=[each.partition(":")[2] or "left" for each in styles])]
+        case "tr" | "th" | "td":
+            return [Node("row" if node.type == "tr" else "cell", children)]
+    kind = _RENAMED.get(node.type, "math_block" if node.type.startswith("math") else node.type)
+    return [Node(kind, children, printable(node.content), mathml=node.meta.get("mathml", ""))]
+
+
+@dataclass
+class Outline:
+    """Lays a document out for pages whose text is `width` by `height` points."""
+
+    document: Document
+    width: float = 170 * 72 / 25.4
+    height: float = 215 * 72 / 25.4
+    numbered: bool = True
+    split_tables: bool = True
+    _numbers: dict[str, Iterator[int]] = field(
+        default_factory=lambda: {"Figure": count(1), "Table": count(1)}
+    )
+
+    def report(self) -> Iterator[Node]:
+        document = self.document
+        yield _line("title", document.title)
+        if document.subtitle:
+            yield _line("subtitle", document.subtitle)
+        yield _heading("Summary")
+        yield from self._summary()
+        for section in document.sections:
+            if section.title:
+                yield _heading(section.title)
+            yield from self.section(section, 2 if section.title else 1)
+        yield from self._methods()
+
+    def section(self, section: Section, level: int) -> Iterator[Node]:
+        """Without its title. `level` is that of the largest headings in its prose."""
+        yield from _from_markdown(SyntaxTreeNode(section.prose), level)
+        if section.findings:
+            yield _line("paragraph", " ".join(map(self.document.text, section.findings)))
+        yield from (_note(note.message) for note in section.notes)
+        for part in section.parts:
+            yield from self._figure(section, part) if isinstance(part, Figure) else self._table(part)
+
+    def gate(self, most: int) -> Iterator[Node]:
+        """What a reviewer of a change needs: the checks, the headline figures, and the `most` that moved."""
+        checks = self.document.checks
+        failed = sum(not check.passed for check in checks)
+        verdict = f": {failed} of {len(checks)} checks failed" if failed else ": all checks passed"
+        if len(checks) == 1:
+            verdict = ": the check failed" if failed else ": the check passed"
+        yield _heading(self.document.title + (verdict if checks else ""), 2)
+        yield from self._checks()
+        yield from self._headlines()
+        yield from self._changes(most)
+        messages = list(dict.fromkeys(note.message for _, note in self.document.summary.warnings))
+        yield from map(_note, messages[:most])
+        if messages[most:]:
+            yield _line("paragraph", f"The report has {len(messages) - most:,} more warnings.")
+
+    def _summary(self) -> Iterator[Node]:
+        document, summary = self.document, self.document.summary
+        yield from self._headlines()
+        yield from _list(
+            _line("paragraph", _strong(stopped(section.title or section.id)), " ", document.text(finding))
+            for section, finding in summary.findings
+        )
+        yield from map(_note, dict.fromkeys(note.message for _, note in summary.warnings))
+        if document.checks:
+            yield _heading("Checks", 2)
+            yield from self._checks()
+        if summary.comparison:
+            yield _heading("Against the baseline", 2)
+            yield from self._changes(_CHANGES)
+        if document.sources:
+            yield _heading("Data", 2)
+        for source in document.sources:
+            yield _line("paragraph", _strong(source.name), f", from {source.origin}:")
+            yield from _list(_line("paragraph", f"{label}: {fact}") for label, fact in source.facts)
+
+    def _headlines(self) -> Iterator[Node]:
+        rows = [
+            [section.title, each.measure, each.of, self.document.text(each.estimate)]
+            for section, headlines in self.document.summary.headlines
+            for each in headlines
+        ]
+        if rows:
+            header = ["Section", "Measure", "Of", f"Value ({numbers.level(self.document.confidence)} CI)"]
+            kept = [at for at in range(4) if any(row[at] for row in rows)]
+            aligns = ["right" if at == 3 else "left" for at in kept]
+            yield _grid([[row[at] for at in kept] for row in [header, *rows]], aligns)
+
+    def _checks(self) -> Iterator[Node]:
+        rows: list[list[str | Node]] = [
+            [
+                "passed" if check.passed else _strong("FAILED"),
+                check.label,
+                "; ".join(filter(None, [check.seen, check.reason])),
+            ]
+            for check in sorted(self.document.checks, key=lambda check: check.passed)
+        ]
+        if rows:
+            yield _grid([["Outcome", "Check", "Values"], *rows], ["left"] * 3)
+
+    def _changes(self, most: int) -> Iterator[Node]:
+        if comparison := self.document.summary.comparison:
+            rest = f" These are the first {most}." if comparison.changes[most:] else ""
+            yield _line("paragraph", comparison.sentence + rest)
+            if comparison.changes:
+                with numbers.using_digits(self.document.digits):
+                    table = comparison.table(most)
+                yield self._cells(table)
+
+    def _caption(self, label: str, title: str, text: str = "") -> Caption:
+        number = next(self._numbers[label]) if self.numbered else None
+        return Caption(label, number, _text(title).text, _text(text).text)
+
+    def _figure(self, section: Section, figure: Figure) -> Iterator[Node]:
+        charts = [theme.serialise(section.charts[name]) for name in figure.charts]
+        caption = self._caption("Figure", figure.title, figure.caption)
+        description = " ".join(dict.fromkeys(chart.get("description") or figure.title for chart in charts))
+        name = f"{section.id}-{next(iter(figure.charts))}"
+        for at, sheet in enumerate(sheets.paginate(charts, self.width, self.height)):
+            own = replace(caption, text="", continued=True) if at else caption
+            file = f"{name}.{at + 1}" if at else name
+            yield Node("figure", text=_text(description).text, name=file, sheet=sheet, caption=own)
+
+    def _table(self, table: Table) -> Iterator[Node]:
+        caption = self._caption("Table", table.title)
+        if len(table.rows) > TABLE_ROWS:
+            cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
+            table, caption = replace(table, rows=table.rows[:TABLE_ROWS]), replace(caption, text=cut)
+        blocks = tables.blocks(table, self.document.text, self.width / 8.5) if self.split_tables else [table]
+        for at, block in enumerate(blocks):
+            yield self._cells(block, replace(caption, text="", continued=True) if at else caption)
+
+    def _cells(self, table: Table, caption: Caption | None = None) -> Node:
+        aligns = ["left" if tables.is_text(table, at) else "right" for at in range(len(table.columns))]
+        rows = ([self.document.text(cell) for cell in row] for row in table.rows)
+        return _grid([table.columns, *rows], aligns, caption)
+
+    def _methods(self) -> Iterator[Node]:
+        document = self.document
+        yield _heading("Methods")
+        for each in document.methods:
+            lead = [_strong(stopped(each.title)), _text(" ")] if each.title else []
+            yield _line("paragraph", *lead, each.text)
+        yield _line("paragraph", f"The analysis was made with {', '.join(document.software)}.")
+        for name, digest in document.hashes.items():
+            yield _line("small", f"{name}: SHA-256 {digest}")
+        if document.references:
+            yield _heading("References")
+            yield from _list((_line("paragraph", each) for each in document.references), "ordered_list")
