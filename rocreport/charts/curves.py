@@ -37,9 +37,9 @@ def along(length: Floats, count: int) -> Ints:
 
 
 def least_rate(rates: Floats) -> float:
-    """The power of ten at or below the first rate above 0, of rates that ascend."""
+    """The power of ten nearest to the first rate above 0, of rates that ascend."""
     first = float(rates[min(len(rates) - 1, int(np.searchsorted(rates, 0, side="right")))])
-    return min(0.01, max(_LEAST_RATE, 10.0 ** math.floor(math.log10(first or 1))))
+    return min(0.01, max(_LEAST_RATE, 10.0 ** round(math.log10(first or 1))))
 
 
 def roc_points(curve: Curve, count: int = 160) -> tuple[Floats, Floats]:
@@ -94,7 +94,7 @@ class RocAxes:
             plot.corner = "right"
             plot.diagonal()
         else:
-            chance = self.rates()
+            chance = self.rates() if self.scale == "log" else np.array([1 - _DET_TOP, _DET_TOP])
             plot.add(
                 "line",
                 rows(x=self.x(chance), y=self.y(chance)),

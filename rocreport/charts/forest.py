@@ -7,7 +7,7 @@ from typing import Any
 
 from altair import LayerChart
 
-from rocreport.base.numbers import fixed, span
+from rocreport.base.numbers import decimals, fixed, span
 from rocreport.charts import text
 from rocreport.charts.palette import FAINT, MUTED, Style
 from rocreport.charts.plot import Axis, Plot
@@ -27,7 +27,8 @@ class Entry:
 
     @property
     def text(self) -> str:
-        return fixed(self.value) + (f" ({span(self.interval)})" if self.interval else "")
+        places = decimals(3, self.interval)
+        return fixed(self.value, places) + (f" ({span(self.interval, places)})" if self.interval else "")
 
     def within(self, domain: Interval) -> dict[str, float | None]:
         """The estimate `x` and its limits, with what is infinite at the axis's end."""

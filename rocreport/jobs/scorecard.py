@@ -56,12 +56,7 @@ class Scorecard(GroupedJob):
         )
         return Result(
             breakdown.values | comparisons.values,
-            [
-                *_cards(breakdown, settings),
-                *tables.of_folds(breakdown),
-                *tables.of_scores(comparisons),
-                *tables.of_groups(comparisons),
-            ],
+            _tables(comparisons, settings),
             [*breakdown.notes(), *comparisons.notes, *cutoffs.flattery(settings)],
             comparisons.findings(*([] if comparisons.score_findings() else [own])),
             [*cutoffs.sentences(settings), *comparisons.methods()],
@@ -122,27 +117,21 @@ class Scorecard(GroupedJob):
         return made
 
 
-def _cards(breakdown: Breakdown, settings: Sequence[cutoffs.Setting]) -> list[Table]:
-    """Whichever are fewer, the measures or the scores, run across."""
+def _tables(comparisons: Comparisons, settings: Sequence[cutoffs.Setting]) -> list[Table]:
+    breakdown = comparisons.breakdown
     titles = {name: each.title for name, each in breakdown.whole[0].measures.items()}
+    made = [_card(breakdown, titles, settings), *tables.of_folds(breakdown), *tables.of_scores(comparisons)]
+    if breakdown.groups:
+        made += tables.of_groups(comparisons, tables.by_group(breakdown, "The measures", titles))
+    return made
+
+
+def _card(breakdown: Breakdown, titles: dict[str, str], settings: Sequence[cutoffs.Setting]) -> Table:
+    """Whichever are fewer, the measures or the scores, run across."""
     intervals = f"with {level(breakdown.confidence)} intervals"
     rows: list[list[Cell]] = [["Cut-off", *map(cutoffs.cell, settings)]] if settings else []
     rows += [[title, *(each.cell(name) for each in breakdown.whole)] for name, title in titles.items()]
     grid: list[list[Cell]] = [["Measure", *(each.label for each in breakdown.whole)], *rows]
     if len(breakdown.whole) > max(3, len(rows)):
         grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]
-    made = [Table("measures", f"The measures, {intervals}", list(map(str, grid[0])), grid[1:])]
-    if groups := [each for each in breakdown if each.group is not None]:
-        heads = ["Score", breakdown.by, "Positives", "Negatives", *titles.values()]
-        rows = [
-            [
-                each.score.title,
-                each.group,
-                each.values["n_positive"],
-                each.values["n_negative"],
-                *map(each.cell, titles),
-            ]
-            for each in groups
-        ]
-        made.append(Table("groups", f"The measures by {breakdown.by}, {intervals}", heads, rows))
-    return made
+    return Table("measures", f"The measures, {intervals}", list(map(str, grid[0])), grid[1:])

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from rocreport.base.names import listing
+from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note
 from rocreport.document.result import Estimate, Headline
 from rocreport.kit.contract import Context, Job, ScoredJob
@@ -54,6 +54,10 @@ class Part:
     @property
     def label(self) -> str:
         return self.score.title if self.group is None else f"{self.score.title}, {self.group}"
+
+    @property
+    def in_prose(self) -> str:
+        return self.score.title if self.group is None else f"{self.score.title} in {quote(self.group)}"
 
     @property
     def table(self) -> Dataset:
@@ -169,11 +173,10 @@ class Breakdown:
             bare = [name for name, each in part.found.items() if each.value is not None and not each.interval]
             if bare:
                 lacking.setdefault(listing((part.measures[name].noun for name in bare), "or"), []).append(
-                    part.label
+                    part.in_prose
                 )
         for nouns, labels in lacking.items():
-            problem = f"There is no interval for the {nouns} of {'; '.join(labels[:4])}"
-            problem += f" and {len(labels) - 4:,} more" if labels[4:] else ""
+            problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
             cause = (
                 "these rows show no spread in it, as when the classes do "
                 "not overlap or one has a single member"

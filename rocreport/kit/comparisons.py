@@ -18,9 +18,9 @@ from rocreport.stats.uncertainty.joint import Difference, holm
 Test = dict[str, Any]
 
 
-def _with_holm(family: list[Test]) -> list[Test]:
-    for test, p in zip(family, holm([each["p"] for each in family]), strict=True):
-        test["p_holm"] = p
+def _with_holm(family: list[Test], given: str = "p", adjusted: str = "p_holm") -> list[Test]:
+    for test, p in zip(family, holm([each[given] for each in family]), strict=True):
+        test[adjusted] = p
     return family
 
 
@@ -37,7 +37,7 @@ class Comparisons:
     """The tests on some measures: between `scores`, between pairs of `groups`, and across all groups.
 
     Holm's correction runs over the pairs of one measure, for groups within one score, and over all the
-    tests of `heterogeneity`.
+    tests of `heterogeneity`, whose `p_adjusted` also allows for small groups.
     """
 
     breakdown: Breakdown
@@ -61,7 +61,7 @@ class Comparisons:
             for whole in breakdown.whole:
                 for name in measures:
                     made._compare_groups(whole, name)
-            _with_holm(made.heterogeneity)
+            _with_holm(made.heterogeneity, "p_adjusted", "p_adjusted")
             made._note_untested_groups()
         return made
 
@@ -112,7 +112,12 @@ class Comparisons:
         parts = self.breakdown.groups_of(whole)
         joint = whole.estimator.between_groups([each.subject(each.measures[name]) for each in parts])
         subject = {"score": whole.score.name, "measure": name}
-        self.heterogeneity.append(subject | asdict(joint.equality()) | {"n_groups": len(joint.usable)})
+        wald, cautious = (
+            joint.equality(),
+            joint.widened([each.found[name].interval for each in parts]).equality(),
+        )
+        p = None if wald.p is None or cautious.p is None else max(wald.p, cautious.p)
+        self.heterogeneity.append(subject | asdict(wald) | {"p_adjusted": p, "n_groups": len(joint.usable)})
         pairs = combinations(range(len(parts)), 2)
         self.groups.extend(
             _with_holm(
@@ -141,7 +146,8 @@ class Comparisons:
         return self.breakdown.whole[0].measures[test["measure"]].noun
 
     def is_clear(self, test: Test) -> bool:
-        return test["p_holm"] is not None and bool(test["p_holm"] < 1 - self.breakdown.confidence)
+        p = test["p_holm"] if "p_holm" in test else test["p_adjusted"]
+        return p is not None and bool(p < 1 - self.breakdown.confidence)
 
     def score_findings(self) -> list[Sentence]:
         """One for each measure, on the same family of tests that Holm's correction ran over."""
@@ -198,7 +204,7 @@ class Comparisons:
         high = max((each for each in parts if each is not low), key=lambda each: each.values[f"{name}_ci"][0])
         return Sentence(
             f"The {self.noun(test)} of {whole.score.title} differs by {self.breakdown.by} "
-            f"({p_value(test['p_holm'], named=True)}): ",
+            f"({p_value(test['p_adjusted'], named=True)}): ",
             low.cell(name),
             f" in {low.group}, against ",
             high.cell(name),
@@ -208,10 +214,10 @@ class Comparisons:
 
     def no_gaps(self) -> list[Sentence]:
         """A sentence for when no test across the groups shows a difference."""
-        tests = [each for each in self.heterogeneity if each["p"] is not None]
+        tests = [each for each in self.heterogeneity if each["p_adjusted"] is not None]
         if not tests or any(map(self.is_clear, tests)):
             return []
-        p = p_value(min(each["p_holm"] for each in tests), named=True)
+        p = p_value(min(each["p_adjusted"] for each in tests), named=True)
         p = f"the least of {len(tests)} tests after Holm's correction, {p}" if tests[1:] else p
         nouns = listing(dict.fromkeys(map(self.noun, tests)), "or", most=4)
         return [
@@ -232,12 +238,13 @@ class Comparisons:
                 "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
             )
         if self.heterogeneity:
-            told.append(
-                f"The groups of {self.breakdown.by} were compared by one "
-                "Wald test for each score and measure, "
-                "adjusted across those tests, and in pairs, "
-                "adjusted within each score and measure (Holm, 1979)."
-            )
+            told += [
+                f"The groups of {self.breakdown.by} had one Wald test for each score and measure.",
+                "Its adjusted p-value widens each group's error to the "
+                "reach of its interval, for the sake of "
+                "small groups, and is corrected across those tests (Holm, 1979).",
+                "Pairs of groups were corrected likewise, within each score and measure.",
+            ]
         return told
 
 

@@ -1,6 +1,6 @@
 """The tables that kinds share: of comparisons, and of folds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rocreport.base.numbers import level, p_value
 from rocreport.document.result import Cell, Estimate, Formatted, Table
@@ -60,19 +60,34 @@ def of_scores(comparisons: Comparisons) -> list[Table]:
     return [_pairs("comparisons", "Paired comparisons", comparisons, tests)] if tests else []
 
 
-def of_groups(comparisons: Comparisons) -> list[Table]:
-    """The tests across all groups lead, and the pairs follow."""
+def by_group(breakdown: Breakdown, title: str, headings: Mapping[str, str]) -> Table:
+    """A row for each group, with the measures that `headings` names."""
+    groups = [each for each in breakdown if each.group is not None]
+    columns: dict[str, list[Cell]] = (
+        {"Score": [each.score.title for each in groups]} if breakdown.whole[1:] else {}
+    )
+    columns["Group"] = [each.group for each in groups]
+    columns["Positives"] = [each.values["n_positive"] for each in groups]
+    columns["Negatives"] = [each.values["n_negative"] for each in groups]
+    columns |= {heading: [each.cell(name) for each in groups] for name, heading in headings.items()}
+    return _table(
+        "groups", f"{title} by {breakdown.by}, with {level(breakdown.confidence)} intervals", columns
+    )
+
+
+def of_groups(comparisons: Comparisons, *estimates: Table) -> list[Table]:
+    """The tests across all groups lead, then come the groups' own estimates, and last the pairs."""
     if not (tests := comparisons.heterogeneity):
-        return []
+        return list(estimates)
     columns = _columns(comparisons, tests)
     columns["χ²"] = [Estimate(each["chi2"], places=2) for each in tests]
     columns["df"] = [each["df"] for each in tests]
-    columns["p"] = [p_cell(each["p"]) for each in tests]
-    if tests[1:]:
-        columns["p (Holm)"] = [p_cell(each["p_holm"]) for each in tests]
-    title = f"Do the groups of {comparisons.breakdown.by} differ{_subject(comparisons, tests)}?"
+    columns["p (Wald)"] = [p_cell(each["p"]) for each in tests]
+    columns["p (adjusted)"] = [p_cell(each["p_adjusted"]) for each in tests]
+    title = f"One test across all groups by {comparisons.breakdown.by}{_subject(comparisons, tests)}"
     return [
-        _table("heterogeneity", title, columns),
+        _table("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN),
+        *estimates,
         _pairs("group-comparisons", "Comparisons of groups", comparisons, comparisons.groups),
     ]
 

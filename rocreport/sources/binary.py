@@ -59,6 +59,8 @@ class Binary(Generic[C]):
             return "Calling nothing positive"
         if cutoff == -self.score.sign * math.inf:
             return "Calling everything positive"
+        if self.score.levels and cutoff == (len(self.score.levels) - 1 if self.score.sign > 0 else 0):
+            return f"{self.score.title} = {self.spell(cutoff)}"
         return f"{self.score.title} {self.score.relation} {self.spell(cutoff)}"
 
     def direction_notes(self) -> list[Note]:

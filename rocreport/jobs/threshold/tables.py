@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, exact, level
 from rocreport.charts.matrix import amount
 from rocreport.document.result import Cell, Estimate, Formatted, Table
@@ -39,22 +40,8 @@ def tables(found: Analysis) -> list[Table]:
     made += [*shared.of_folds(breakdown), *shared.of_scores(found.comparisons)]
     if not breakdown.groups:
         return made
-    heads = ["Score", breakdown.by, "Positives", "Negatives", *_main(found)]
-    rows = [
-        [
-            each.score.title,
-            each.group,
-            each.values["n_positive"],
-            each.values["n_negative"],
-            *map(each.cell, _MAIN),
-        ]
-        for each in breakdown
-        if each.group is not None
-    ]
-    made += [
-        Table("groups", f"The same cut-off by {breakdown.by}{intervals}", heads, rows),
-        *shared.of_groups(found.comparisons),
-    ]
+    own = shared.by_group(breakdown, "The same cut-off", dict(zip(_MAIN, _main(found), strict=True)))
+    made += shared.of_groups(found.comparisons, own)
     for each in decisions:
         title = f"{each.in_words}: all measures by {breakdown.by}"
         rows = _measures(breakdown.groups_of(each.part), found)
@@ -137,5 +124,5 @@ def _two_by_two(each: Decision, found: Analysis) -> Table:
     title = f"{each.in_words}, against the true class" + (
         "" if isinstance(v["tp"], int) else ", in sums of weights"
     )
-    heads = ["Test", each.binary.positive, each.binary.negative, "Total"]
+    heads = ["Test", *(in_prose(name) for name in (each.binary.positive, each.binary.negative)), "Total"]
     return Table(f"cells{suffix(found.breakdown, each.part)}", title, heads, rows)

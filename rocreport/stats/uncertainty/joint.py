@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -105,6 +105,24 @@ class Joint:
         if (left := freedom - df + 1) < 1:
             return Equality(chi2, df)
         return Equality(chi2, df, float(fdtrc(df, left, chi2 * left / (freedom * df))))
+
+    def widened(self, intervals: Sequence[Interval | None]) -> "Joint":
+        """With each error as large as its interval reaches towards the others, and the correlations kept.
+
+        In a small group, an estimate near a bound has a small error just because it is near that bound. A
+        Wald test across many such groups then finds differences far too often.
+        """
+        among, errors = self.usable, np.sqrt(self.covariance.diagonal())
+        if not among or not (errors[among] > 0).all():
+            return self
+        centre, wide = np.median(self.values[among]), errors.copy()
+        for at in among:
+            value, critical = self.values[at], scales.critical(self.confidence, max(1, self.freedom[at]))
+            ends = [*(intervals[at] or ()), *scales.transformed(value, critical * errors[at], self.bounds)]
+            reach = max(ends) - value if value < centre else value - min(ends)
+            wide[at] = max(errors[at], reach / critical if math.isfinite(reach) else 0)
+        stretch = np.divide(wide, errors, out=np.ones(len(wide)), where=errors > 0)
+        return replace(self, covariance=self.covariance * np.outer(stretch, stretch))
 
     def mean(self) -> tuple[float | None, float | None, Interval | None]:
         """The mean of the estimates that have a value, with its standard error and interval."""
