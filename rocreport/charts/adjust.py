@@ -73,7 +73,8 @@ def _along(spec: Spec, channel: str) -> list[Spec]:
 
 
 def _set_axis(spec: Spec, channel: str, options: Mapping[str, Any]) -> None:
-    if not (views := _along(spec, channel)):
+    views = _along(spec, channel)
+    if all(view["encoding"][channel].get("axis", {}) is None for view in views):
         raise SpecError(f"This chart has no {channel} axis. Remove `{channel}`.", channel)
     if "title" in options:
         room = _plot_size(spec, "width" if channel == "x" else "height") + 30
@@ -203,15 +204,12 @@ def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
         vega_lite.check(whole)
         return whole
     vega_lite.check({"layer": [], **given})
-    for layer in spec["layer"]:
-        own = layer.get("encoding", {})
-        own.update(
-            {
-                name: vega_lite.merged(own[name], each)
-                for name, each in given.get("encoding", {}).items()
-                if name in own
-            }
-        )
+    for channel, changes in given.get("encoding", {}).items():
+        if not (using := [each["encoding"] for each in spec["layer"] if channel in each.get("encoding", {})]):
+            remedy = "Remove it, or draw with it in a `layer` of your own."
+            raise SpecError(f"No layer of this chart uses `{channel}`. {remedy}", "encoding", channel)
+        for encoding in using:
+            encoding[channel] = vega_lite.merged(encoding[channel], changes)
     rest = {name: each for name, each in given.items() if name not in ("encoding", "layer")}
     # A layer without data, such as a rule at a constant, is drawn once for each row, so it needs one.
     data: Spec = {} if "data" in spec else {"data": {"values": [{}]}}

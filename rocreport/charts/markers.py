@@ -24,7 +24,7 @@ def places(path: Floats, turn: int) -> list[int]:
     """The points that get a marker: evenly along the line, and shifted for each line in turn."""
     along = np.r_[0, np.nancumsum(np.hypot(*np.diff(path, axis=0).T))]
     wanted = along[-1] * (0.1 + 0.8 * (np.arange(_MARKERS) + turn * _GOLDEN % 1) / _MARKERS)
-    inside = np.flatnonzero(np.isfinite(path).all(axis=1))
+    inside = np.flatnonzero(np.isfinite(path).all(axis=1) & (along > 0) & (along < along[-1]))
     if not len(inside):
         return []
     return sorted({int(inside[np.abs(along[inside] - each).argmin()]) for each in wanted})

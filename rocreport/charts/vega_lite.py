@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import altair as alt
-from jsonschema import ValidationError  # type: ignore[import-untyped]
+from jsonschema import Draft7Validator, ValidationError  # type: ignore[import-untyped]
 
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote, suggest
 from rocreport.charts.theme import Spec
 
-# The key that marks each kind of compound chart, and Altair's class for it.
+# The key that marks each kind of compound chart, and its name in Vega-Lite's schema.
 _COMPOUND = {
-    "repeat": "RepeatChart",
-    "facet": "FacetChart",
-    "layer": "LayerChart",
-    "hconcat": "HConcatChart",
-    "vconcat": "VConcatChart",
-    "concat": "ConcatChart",
+    "repeat": "TopLevelRepeatSpec",
+    "facet": "TopLevelFacetSpec",
+    "layer": "TopLevelLayerSpec",
+    "hconcat": "TopLevelHConcatSpec",
+    "vconcat": "TopLevelVConcatSpec",
+    "concat": "TopLevelConcatSpec",
 }
 
 
@@ -63,44 +64,63 @@ def refuse_loading(spec: Spec) -> None:
             )
 
 
-def _class_of(spec: Spec) -> Any:
-    return getattr(alt, next((name for key, name in _COMPOUND.items() if key in spec), "Chart"))
+@cache
+def _validator(kind: str) -> Any:
+    return Draft7Validator({"$ref": f"#/definitions/{kind}", "definitions": alt.load_schema()["definitions"]})
 
 
 def check(spec: Spec) -> None:
     """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
-    try:
-        _class_of(spec).validate({key: value for key, value in spec.items() if key != "datasets"})
-    except ValidationError as error:
-        raise _explained(error) from None
+    kind = next((name for key, name in _COMPOUND.items() if key in spec), "TopLevelUnitSpec")
+    errors = _validator(kind).iter_errors({key: value for key, value in spec.items() if key != "datasets"})
+    if found := [leaf for error in errors for leaf in _likeliest(error)]:
+        first = min(found, key=lambda each: each.validator != "additionalProperties")
+        raise _explained([each for each in found if each.absolute_path == first.absolute_path])
+    for at, value in entries(spec):
+        if at[-1:] in (("width",), ("height",)) and value == "container":
+            raise SpecError("A chart is drawn before it has a container. Give its size in pixels.", *at)
 
 
-def _explained(error: ValidationError) -> SpecError:
-    """Altair gives the deepest error, with those of the schema's other branches at the same place."""
-    at = tuple(error.absolute_path)
-    others = [
-        each
-        for group in getattr(error, "_all_errors", {}).values()
-        for each in group
-        if tuple(each.absolute_path) == at
-    ] or [error]
-    branches = [each.schema for each in others if isinstance(each.schema, dict)]
-    keys = [name for each in branches for name in each.get("properties", ())]
-    if (
-        isinstance(error.instance, dict)
-        and keys
-        and (odd := [each for each in error.instance if each not in keys])
-    ):
-        remedy = suggest(odd[0], keys, "keys")
-        return SpecError(f"Vega-Lite has no key {quote(odd[0])} here. {remedy}", *at, odd[0])
-    words = [
-        word for each in branches for word in each.get("enum", [each.get("const")]) if isinstance(word, str)
-    ]
-    if words and isinstance(error.instance, str):
-        return SpecError(
-            f"Vega-Lite has no {quote(error.instance)} here. {suggest(error.instance, words)}", *at
-        )
-    problem = error.message if len(error.message) < 150 else "it does not fit this place"
+def _likeliest(error: ValidationError) -> list[ValidationError]:
+    """Where the schema offers a choice, the errors of those options that the user came closest to."""
+    options: dict[int, list[ValidationError]] = {}
+    for each in error.context:
+        options.setdefault(each.relative_schema_path[0], []).extend(_likeliest(each))
+    if not options:
+        return [error]
+
+    def distance(errors: list[ValidationError]) -> tuple[bool, int]:
+        here = [each for each in errors if each.absolute_path == error.absolute_path]
+        is_other_sort = any(each.validator == "type" for each in here)
+        has_other_type = any(list(each.absolute_path) == [*error.absolute_path, "type"] for each in errors)
+        misfits = {name for each in here for name in _misfits(each)}
+        return is_other_sort, len(misfits | ({"type"} if has_other_type else set()))
+
+    least = min(map(distance, options.values()))
+    return [each for errors in options.values() if distance(errors) == least for each in errors]
+
+
+def _misfits(error: ValidationError) -> list[str]:
+    """The keys that are unknown or missing."""
+    if error.validator == "additionalProperties":
+        return [name for name in error.instance if name not in error.schema.get("properties", ())]
+    if error.validator == "required":
+        return [name for name in error.validator_value if name not in error.instance]
+    return []
+
+
+def _explained(errors: list[ValidationError]) -> SpecError:
+    """The errors are all at one place."""
+    at, value = tuple(errors[0].absolute_path), errors[0].instance
+    if unknown := next((each for each in errors if each.validator == "additionalProperties"), None):
+        name, keys = _misfits(unknown)[0], unknown.schema.get("properties", ())
+        return SpecError(f"Vega-Lite has no key {quote(name)} here. {suggest(name, keys, 'keys')}", *at, name)
+    words = [word for each in errors for word in each.schema.get("enum", [each.schema.get("const")])]
+    if isinstance(value, str) and (words := [word for word in words if isinstance(word, str)]):
+        return SpecError(f"Vega-Lite has no {quote(value)} here. {suggest(value, words)}", *at)
+    if at[-2:-1] == ("encoding",) and isinstance(value, str):
+        return SpecError(f"A channel is a mapping. Write {{field: {quote(value)}}}, with its `type`.", *at)
+    problem = errors[0].message if len(errors[0].message) < 150 else "it does not fit this place"
     return SpecError(f"This is not valid Vega-Lite: {problem}. Compare it with Vega-Lite's manual.", *at)
 
 

@@ -197,9 +197,10 @@ def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
     if quantities or (is_measured and not score.levels):
         try:
             return list(source.columns.values(rows, score).tolist())
-        except SpecError:
+        except SpecError as mistake:
             if quantities:
-                raise
+                remedy = "To draw it as names, write `type: nominal`."
+                raise SpecError(f"{mistake.message} {remedy}", *mistake.at) from None
     found = rows.categories(Column(use.name, at), score.levels or ())
     # As numbers, ordered codes sort by size, and a filter can compare them.
     are_numbers = all(_NUMERAL.fullmatch(name) for name in found.names)

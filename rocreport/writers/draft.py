@@ -86,7 +86,7 @@ class Draft:
             try:
                 pictures.convert(theme.serialise(chart), "svg").result()
             except RocreportError as error:
-                reason = str(error).partition("    at ")[0].split("failed:")[-1]
+                reason = str(error).partition("    at ")[0].rpartition("Error:")[2]
                 problem = f"Vega-Lite cannot draw this: {' '.join(reason.split()).removesuffix('.')}"
                 self.run.spec.report(SpecError(f"{problem}. Correct it.", *at))
 

@@ -18,7 +18,7 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import plural, printable, stopped
 from rocreport.charts.palette import lighten
 from rocreport.document.model import Document
-from rocreport.document.result import Cell, Estimate, Figure, Table, as_text
+from rocreport.document.result import Cell, Estimate, Figure, Sentence, Table, as_text
 from rocreport.writers import prose_html, runtime, tables
 from rocreport.writers.panels import Panel, start_drawing
 
@@ -56,6 +56,20 @@ def _cell(cell: Cell) -> str:
     return Markup("{} <span>({})</span>").format(*cell.texts())
 
 
+def _stressed(finding: str | Sentence) -> str:
+    """With its estimates in bold and their intervals quieter, for a reader who skims."""
+    if not isinstance(finding, Sentence):
+        return finding
+    parts = []
+    for part in finding.parts:
+        if isinstance(part, Estimate):
+            value, interval = part.texts()
+            around = Markup(" <span>({} CI {})</span>").format(numbers.level(finding.confidence), interval)
+            part = Markup("<b>{}</b>").format(value) + (around if interval else "")
+        parts.append(part)
+    return Markup("").join(parts)
+
+
 def _spare(table: Table) -> int:
     """The percentage of the width to leave empty, so that the columns of a narrow table stay together."""
     return max(0, round(100 - 100 * (1.35 * sum(tables.widths(table, as_text)) + 12) / tables.ROOM))
@@ -80,6 +94,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "script_json": _script_json,
         "text": as_text,
         "cell": _cell,
+        "stressed": _stressed,
         "blocks": lambda table: tables.blocks(table, as_text),
         "spare": _spare,
         "prose": lambda tokens, top_level: Markup(prose_html.render(tokens, top_level)),

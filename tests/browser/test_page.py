@@ -1,10 +1,11 @@
 """Every example in Chromium. The `visit` fixture fails a test on any request or console error."""
 
 import re
+from xml.etree import ElementTree
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from helpers import EXAMPLES, awaken, spec_of, typed
+from helpers import EXAMPLES, awaken, spec_of, tied_sample, typed
 
 import rocreport
 
@@ -30,14 +31,20 @@ TEXT_FAULTS = """() => {
   return [smallest, faults];
 }"""
 
+# The cells whose text takes more than one line.
+BROKEN_CELLS = """(cells) => cells.filter((cell) => {
+  const range = document.createRange();
+  range.selectNodeContents(cell);
+  return range.getBoundingClientRect().height > 20;
+}).map((cell) => cell.textContent)"""
+
 
 @examples
 @pytest.mark.parametrize("width", [1100, 375])
 def test_charts_turn_live_without_a_jump_and_stay_legible(name, width, example, visit):
-    report, path = example(name)
-    page = visit(path, width)
+    page = visit(example(name)[1], width)
     height = page.evaluate("document.documentElement.scrollHeight")
-    assert awaken(page) == sum(map(len, report.charts.values()))
+    assert awaken(page) == page.locator(".panel").count() > 0
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [
         width,
         height,
@@ -60,10 +67,57 @@ def test_twelve_long_names_on_a_phone(tmp_path, visit):
 
 @examples
 def test_without_scripts(name, example, visit):
-    report, path = example(name)
-    page = visit(path, java_script_enabled=False)
-    assert page.locator(".art > svg:visible").count() == sum(map(len, report.charts.values()))
-    assert page.locator("button:visible, input:visible").count() == 0
+    page = visit(example(name)[1], 1280, java_script_enabled=False)
+    assert page.locator(".art > svg:visible").count() == page.locator(".panel").count() > 0
+    assert page.locator("button:visible, input:visible, .save:visible").count() == 0
+    first_screen = page.locator("h1, .summary > .analysed, .summary > .warnings, .headlines, .lead").all()
+    assert page.locator(".lead svg").count() == 1
+    assert max(box["y"] + box["height"] for box in (each.bounding_box() for each in first_screen)) <= 800
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_contents_stay_in_view_and_mark_the_place(width, example, visit):
+    page = visit(example("tumours")[1], width)
+    page.locator("nav a[href='#calibration']").click()
+    current = page.locator("nav a[href='#calibration'][aria-current]")
+    current.wait_for()
+    link, heading = current.bounding_box(), page.locator("#calibration h2").bounding_box()
+    assert 0 <= link["y"] < 800
+    assert 0 <= link["x"] < width - 50
+    assert link["x"] + link["width"] < heading["x"] or link["y"] + link["height"] < heading["y"]
+
+
+def test_wide_tables_print_whole_and_legible(tmp_path, visit):
+    y, x = tied_sample(1, 360)
+    source = typed(y, p=x, q=x[::-1], site=[f"Hospital {n % 9}" for n in range(360)]) | {"scores": ["p", "q"]}
+    jobs = [{"kind": kind, "by": "site"} for kind in ("roc", "threshold", "calibration")]
+    page = visit(rocreport.build(spec_of(source, *jobs)).save(tmp_path / "a.html", static=True), 688)
+    page.emulate_media(media="print")
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
+    widths = page.locator("table:visible").evaluate_all("all => all.map((each) => each.offsetWidth)")
+    assert set(widths) == {688}
+    assert page.locator("td").first.evaluate("each => parseFloat(getComputedStyle(each).fontSize)") >= 11
+    assert page.locator("td:not(.text)").evaluate_all(BROKEN_CELLS) == []
+    assert all(f"Hospital {n}" in page.inner_text("#threshold") for n in range(9))
+
+
+def test_aligned_and_boxed_math(tmp_path, visit):
+    text = r"$$\begin{aligned} a &= \boxed{b} \\ c + d + e &= f + g + h \end{aligned}$$"
+    page = visit(rocreport.build({"jobs": [{"kind": "text", "text": text}]}).save(tmp_path / "a.html"))
+    first, second = (each.bounding_box() for each in page.locator("mo", has_text="=").all())
+    assert abs(first["x"] - second["x"]) < 1 < second["y"] - first["y"]
+    a = page.locator("mi", has_text="a").bounding_box()
+    assert first["x"] - a["x"] < 25
+    assert page.locator("menclose").evaluate("each => getComputedStyle(each).borderTopWidth") == "1px"
+
+
+def test_a_phone_shows_every_level_in_whole_words(tmp_path, visit):
+    levels = ["Definitely normal", "Probably normal", "Questionable", "Probably ill", "Definitely abnormal"]
+    source = typed([0] * 5 + [1] * 5, grade=levels * 2) | {"scores": {"grade": {"levels": levels}}}
+    report = rocreport.build(spec_of(source, {"kind": "threshold", "show": "distributions"}))
+    page = visit(report.save(tmp_path / "a.html"), 375)
+    awaken(page)
+    assert set(levels) <= set(page.locator(".live text:not([opacity='0'])").all_text_contents())
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -93,6 +147,8 @@ def test_downloads_tooltips_and_copying(example, visit):
     page = visit(example("geyser")[1], permissions=["clipboard-read", "clipboard-write"])
     awaken(page)
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG"), ("CSV", "\ufeffRule,".encode())):
+        if kind != "CSV":
+            page.get_by_text("Download", exact=True).first.click()
         with page.expect_download() as download:
             page.get_by_text(kind, exact=True).first.click()
         assert download.value.path().read_bytes().startswith(start)
@@ -101,6 +157,21 @@ def test_downloads_tooltips_and_copying(example, visit):
     assert "43 to 49.5" in page.inner_text(".tooltip")
     page.get_by_text("Copy", exact=True).click()
     assert "Sturges, 1926" in page.evaluate("navigator.clipboard.readText()")
+
+
+def test_a_download_is_the_whole_figure_at_the_readers_cutoff(example, visit):
+    page = visit(example("tumours")[1])
+    figure = page.locator("#threshold figure").first
+    figure.locator("[type=range]").first.press("ArrowRight")
+    cutoff = figure.locator("output").first.inner_text()
+    figure.get_by_text("Download", exact=True).click()
+    with page.expect_download() as download:
+        figure.get_by_text("SVG", exact=True).click()
+    text = " ".join(ElementTree.parse(download.value.path()).getroot().itertext())
+    titles = figure.locator(".art:not(.narrow) > svg text[font-weight='600']").all_text_contents()
+    assert len(titles) > 2
+    assert [each for each in titles if each not in text] == []
+    assert cutoff in text.partition("As set by the reader")[2]
 
 
 def test_users_text_stays_text(tmp_path, visit):
