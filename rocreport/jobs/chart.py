@@ -52,14 +52,29 @@ class Chart(Job):
     caption: Name | None = None
     """Plain text that tells how to read the chart."""
 
-    def compute(self, context: Context) -> Result:
-        if self.table is not None and self.source is not None:
-            raise SpecError("A chart draws either a `source` or a `table`. Remove one.", "table")
+    def group_columns(self) -> dict[Keys, str]:
+        return {(*_AT, *use.at): use.name for use in self._source_uses() if use.type != "quantitative"}
+
+    def number_columns(self) -> dict[Keys, str]:
+        return {(*_AT, *use.at): use.name for use in self._source_uses() if use.type == "quantitative"}
+
+    def _source_uses(self) -> list[Use]:
+        try:
+            return [] if self.table else self._uses()
+        except SpecError:  # `compute` reports it.
+            return []
+
+    def _uses(self) -> list[Use]:
         try:
             _check(self.vega_lite)
         except SpecError as mistake:
             raise mistake.under(*_AT) from None
-        used = list(fields.uses(self.vega_lite))
+        return list(fields.uses(self.vega_lite))
+
+    def compute(self, context: Context) -> Result:
+        if self.table is not None and self.source is not None:
+            raise SpecError("A chart draws either a `source` or a `table`. Remove one.", "table")
+        used = self._uses()
         if self.table is not None:
             view = _of_table(_find_table(self.table, context.earlier()), used)
             return Result({"rows": view.size}, details=view)

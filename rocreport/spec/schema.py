@@ -14,6 +14,7 @@ from pydantic_core.core_schema import ModelSchema
 from rocreport.base.options import Options
 from rocreport.sources.options import SourceOptions
 from rocreport.spec import registry
+from rocreport.spec.layout import Layout, layout_keys
 from rocreport.spec.model import Settings
 
 
@@ -41,12 +42,20 @@ class _Documented(GenerateJsonSchema):
 
 def schema() -> dict[str, Any]:
     kinds = registry.load_all()[0]
-    models: list[type[BaseModel]] = [Settings, SourceOptions, *kinds.values()]
+    models: list[type[BaseModel]] = [Settings, SourceOptions, Layout, *kinds.values()]
     references, shared = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Documented
     )
     definitions = shared["$defs"]
-    root = definitions.pop(references[Settings, "validation"]["$ref"].rpartition("/")[2])
+
+    def name_of(model: type[BaseModel]) -> str:
+        return str(references[model, "validation"]["$ref"].rpartition("/")[2])
+
+    root = definitions.pop(name_of(Settings))
+    layout = definitions[name_of(Layout)]["properties"]
+    for kind in kinds.values():
+        own = definitions[name_of(kind)]["properties"]
+        own.update({name: layout[name] for name in layout_keys(kind)})
     root["properties"]["sources"]["additionalProperties"] = references[SourceOptions, "validation"]
     root["properties"]["jobs"]["items"] = {
         "type": "object",

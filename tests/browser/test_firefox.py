@@ -117,7 +117,8 @@ def test_aligned_math_lines_up(tmp_path, firefox):
     text = r"$$\begin{aligned} a &= b \\ c + d + e &= f + g \end{aligned}$$"
     firefox.open(rocreport.build({"jobs": [{"kind": "text", "text": text}]}).save(tmp_path / "a.html"))
     a, first, second = firefox.run("""
-        const parts = [...document.querySelectorAll("mi, mo")].filter((each) => /[a=]/.test(each.textContent));
-        return parts.map((each) => each.getBoundingClientRect().toJSON());""")
+        const parts = [...document.querySelectorAll("mi, mo")];
+        return parts.filter((each) => /[a=]/.test(each.textContent))
+          .map((each) => each.getBoundingClientRect().toJSON());""")
     assert abs(first["x"] - second["x"]) < 1 < second["y"] - first["y"]
     assert first["x"] - a["x"] < 25

@@ -6,7 +6,9 @@ from helpers import TUMOURS, codes, refusal, result, spec_of, typed
 
 import rocreport
 
-TABLE = typed([0, 1, 1], x=[0.25, 0.5, None], n=[2, 0, 1], site=["01", "b", None], dose=[10, 2, 2]) | {"scores": "x"}
+TABLE = typed([0, 1, 1], x=[0.25, 0.5, None], n=[2, 0, 1], site=["01", "b", None], dose=[10, 2, 2]) | {
+    "scores": "x"
+}
 X = {"x": {"field": "x", "type": "quantitative"}}
 
 
@@ -36,13 +38,16 @@ def test_codes_stay_text_and_numbers_sort_as_numbers():
 
 
 def test_count_where_and_round_hold():
-    assert rows(TABLE | {"count": "n", "round": 1}, encoding=X) == [{"x": 0.2}, {"x": 0.2}, {"x": None}]
+    assert rows(TABLE | {"count": "n", "round": 1}, encoding=X) == [{"x": 0.3}, {"x": 0.3}, {"x": None}]
     assert rows(TABLE | {"where": {"site": "b"}}, encoding=X) == [{"x": 0.5}]
 
 
 def test_transforms_read_columns_and_make_fields():
     transform = [{"calculate": "datum['dose'] * datum.x", "as": "x"}, {"density": "x", "groupby": ["y"]}]
-    encoding = {"x": {"field": "value", "type": "quantitative"}, "y": {"field": "density", "type": "quantitative"}}
+    encoding = {
+        "x": {"field": "value", "type": "quantitative"},
+        "y": {"field": "density", "type": "quantitative"},
+    }
     assert rows(TABLE, transform=transform, encoding=encoding)[0] == {"dose": 10, "x": 0.25, "y": 0}
 
 

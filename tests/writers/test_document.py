@@ -27,7 +27,10 @@ def draft(source, *jobs, baseline=None, **settings):
 
 
 def test_a_check_keeps_its_name_and_the_values_that_it_read():
-    checks = [{"name": "Sure", "that": "roc.scores['x'].auc_ci[-1] < roc.scores.x.n_positive"}, "roc.keys() | length < 0"]
+    checks = [
+        {"name": "Sure", "that": "roc.scores['x'].auc_ci[-1] < roc.scores.x.n_positive"},
+        "roc.keys() | length < 0",
+    ]
     made = draft(BETTER, "roc", checks=checks)
     assert made.run.stored()["checks"] == [
         {
@@ -53,7 +56,10 @@ def test_a_baseline_reaches_checks_prose_and_the_summary(tmp_path):
     job = {"kind": "roc", "text": "It was {{ baseline.roc.scores.x.auc | fixed }}."}
     made = draft(WORSE, job, baseline=path, checks=[GATE])
     (check,) = made.run.checks
-    assert (check.passed, check.seen) == (False, "roc.scores.x.auc = 0.5556; baseline.roc.scores.x.auc = 0.8889")
+    assert (check.passed, check.seen) == (
+        False,
+        "roc.scores.x.auc = 0.5556; baseline.roc.scores.x.auc = 0.8889",
+    )
     first = made.document().summary.comparison.table(1).rows[0]
     assert list(map(as_text, first)) == ["AUC, x", "0.889", "0.556", "−0.333"]
     page = made.page(static=True).decode()
@@ -65,7 +71,10 @@ def test_a_baseline_reaches_checks_prose_and_the_summary(tmp_path):
 
 @pytest.mark.parametrize(
     ("baseline", "reason"),
-    [(None, "no baseline was given"), ({"version": 1, "jobs": {"roc": {"scores": {}}}}, 'the baseline has no "x"')],
+    [
+        (None, "no baseline was given"),
+        ({"version": 1, "jobs": {"roc": {"scores": {}}}}, 'the baseline has no "x"'),
+    ],
 )
 def test_a_check_fails_without_its_baseline(baseline, reason):
     lenient = f"baseline.roc.scores.x.auc is undefined or {GATE['that']}"
@@ -80,7 +89,11 @@ def test_a_job_may_still_be_called_baseline():
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("<html>", "is not JSON"), ("[1]", "holds no results"), (json.dumps({"version": 2, "jobs": {}}), "version 2")],
+    [
+        ("<html>", "is not JSON"),
+        ("[1]", "holds no results"),
+        (json.dumps({"version": 2, "jobs": {}}), "version 2"),
+    ],
 )
 def test_a_bad_baseline(content, message, tmp_path):
     (path := tmp_path / "old.json").write_text(content)
@@ -99,7 +112,13 @@ def test_methods_keep_names_whole_say_things_once_and_end_with_references():
 
 
 @pytest.mark.parametrize(
-    "text", ["DeLong et al. 1988", "(DeLong 1988)", "Wald, DeLong, DeLong and Clarke-Pearson (1988)", "DeLong's (1988)"]
+    "text",
+    [
+        "DeLong et al. 1988",
+        "(DeLong 1988)",
+        "Wald, DeLong, DeLong and Clarke-Pearson (1988)",
+        "DeLong's (1988)",
+    ],
 )
 def test_ways_to_cite(text):
     assert [each[:9] for each in references.cited([text, "Tango 1999"])] == ["DeLong ER"]
@@ -110,10 +129,14 @@ def test_every_work_that_the_product_cites_has_a_reference():
     for path in (ROOT / "rocreport").rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8")))) if path.name != "references.py" else []
         docstrings = {id(each.value) for each in nodes if isinstance(each, ast.Expr)}
-        texts += [str(each.value) for each in nodes if isinstance(each, ast.Constant) and id(each) not in docstrings]
+        texts += [
+            str(each.value) for each in nodes if isinstance(each, ast.Constant) and id(each) not in docstrings
+        ]
     cited = [each for text in texts for each in references.citations(text)]
     assert len(cited) > 15
-    assert [(names, year) for names, year in cited if not {(name, year) for name in names} & {*references.WORKS}] == []
+    assert [
+        (names, year) for names, year in cited if not {(name, year) for name in names} & {*references.WORKS}
+    ] == []
 
 
 def test_a_wide_table_breaks_into_blocks_that_repeat_its_names():

@@ -68,7 +68,12 @@ def test_a_caption_speaks_only_of_the_charts_that_are_shown(page):
 
 
 def test_titles_captions_and_axes(page):
-    changes = {"title": "Mine <b>", "caption": "Read it so.", "x": {"title": "False alarms"}, "legend": "none"}
+    changes = {
+        "title": "Mine <b>",
+        "caption": "Read it so.",
+        "x": {"title": "False alarms"},
+        "legend": "none",
+    }
     text = page({"kind": "roc", "show": "curves", "figures": {"curves": changes}})
     for part in (">Mine &lt;b&gt;</text>", ">False alarms</text>", "Read it so."):
         assert part in text
@@ -103,7 +108,10 @@ def test_vega_lite_has_the_last_word(page):
 @pytest.mark.parametrize(
     ("job", "message"),
     [
-        ({"show": ["auc", "curve"]}, 'show.1: This job has no chart or table "curve". Did you mean "curves"?'),
+        (
+            {"show": ["auc", "curve"]},
+            'show.1: This job has no chart or table "curve". Did you mean "curves"?',
+        ),
         ({"shwo": "auc"}, 'Did you mean "show"?'),
         ({"figures": {"curvs": {}}}, 'figures.curvs: This job has no chart "curvs"'),
         ({"figures": {"curves": {"x": {"scale": "log", "domain": [0, 1]}}}}, "cannot reach zero"),
