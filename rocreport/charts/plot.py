@@ -5,9 +5,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import altair as alt
 import numpy as np
 
 from rocreport.base.names import printable
@@ -15,6 +14,9 @@ from rocreport.charts import keys, markers, text
 from rocreport.charts.palette import FAINT, INK, MUTED, PAPER, SOLID, Style
 from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 Row = dict[str, Any]
 
@@ -187,7 +189,7 @@ class Plot:
             encoding |= {name: {"value": properties.pop(name)} for name in "xy"}
         if tips:
             encoding["tooltip"] = [
-                alt.Tooltip(field=f"t{at}", type="nominal", title=tip) for at, tip in enumerate(tips)
+                {"field": f"t{at}", "type": "nominal", "title": tip} for at, tip in enumerate(tips)
             ]
         formulas = [{"calculate": formula, "as": name} for name, formula in (calculate or {}).items()]
         self._layers.append((mark, data, encoding, properties, [*transform, *formulas]))
@@ -240,19 +242,20 @@ class Plot:
         if not isinstance(field, str):
             return field
         match name:
-            case "x":
-                return alt.X(field=field, type="quantitative", stack=None, **self._x)
-            case "y":
-                return alt.Y(field=field, type="quantitative", stack=None, **self._y)
-            case "color":
-                scale = {"domain": series, "range": [each.color for each in self._styles]}
-                return alt.Color(field=field, type="nominal", scale=scale, legend=None)
-            case "strokeDash":
-                dashes = {"domain": series, "range": [list(each.dash) for each in self._styles]}
-                return alt.StrokeDash(field=field, type="nominal", scale=dashes, legend=None)
+            case "x" | "y":
+                axis = self._x if name == "x" else self._y
+                return {"field": field, "type": "quantitative", "stack": None, **axis}
+            case "color" | "strokeDash":
+                cues = [each.color if name == "color" else list(each.dash) for each in self._styles]
+                return {
+                    "field": field,
+                    "type": "nominal",
+                    "scale": {"domain": series, "range": cues},
+                    "legend": None,
+                }
             case "x2" | "y2":
-                return (alt.X2 if name == "x2" else alt.Y2)(field=field)
-        return {"text": alt.Text, "detail": alt.Detail}[name](field=field, type="nominal")
+                return {"field": field}
+        return {"field": field, "type": "nominal"}
 
     def _traces(self) -> Iterator[Floats]:
         """The points of each line and band that is drawn."""
@@ -297,7 +300,9 @@ class Plot:
         self.add("point", marked, {"color": "k"}, **_MARKER, **at(12))
         self.add("text", entries, {"text": "text"}, align="left", baseline="middle", **at(30))
 
-    def chart(self) -> alt.LayerChart:
+    def chart(self) -> "LayerChart":
+        import altair as alt
+
         if self._keys:
             self._add_key()
         layers = []

@@ -135,7 +135,7 @@ class Section:
                     replace(figure, charts=charts, caption=self._caption(figure, charts), shown=True)
                 )
             if name in self.tables:
-                parts.append(replace(self.tables[name], folded=False))
+                parts.append(replace(self.tables[name], folded=False, shown=True))
         return parts
 
     def _caption(self, figure: Figure, names: Collection[str]) -> str:

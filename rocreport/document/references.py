@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 # In Vancouver style.
 WORKS = {
+    ("Aalen", 1978): "Aalen OO, Johansen S. An empirical transition matrix for non-homogeneous Markov "
+    "chains based on censored observations. Scand J Stat. 1978;5(3):141–150.",
     ("Agresti", 1998): "Agresti A, Coull BA. Approximate is better than “exact” for interval estimation of "
     "binomial proportions. Am Stat. 1998;52(2):119–126.",
     ("Austin", 2019): "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics "
@@ -41,6 +43,8 @@ WORKS = {
     "1993.",
     ("Freedman", 1981): "Freedman D, Diaconis P. On the histogram as a density estimator: L2 theory. Z "
     "Wahrscheinlichkeitstheorie verw Gebiete. 1981;57(4):453–476.",
+    ("Gerds", 2006): "Gerds TA, Schumacher M. Consistent estimation of the expected Brier score in general "
+    "survival models with right-censored event times. Biom J. 2006;48(6):1029–1040.",
     ("Hand", 2001): "Hand DJ, Till RJ. A simple generalisation of the area under the ROC curve for multiple "
     "class classification problems. Mach Learn. 2001;45(2):171–186.",
     ("Holm", 1979): "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. "
@@ -70,6 +74,8 @@ WORKS = {
     "1997;53(2):567–578.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
     "1988;83(401):231–241.",
+    ("Rice", 1980): "Rice SO. Distribution of quadratic forms in normal random variables: evaluation by "
+    "numerical integration. SIAM J Sci Stat Comput. 1980;1(4):438–448.",
     ("Scott", 1979): "Scott DW. On optimal and data-based histograms. Biometrika. 1979;66(3):605–610.",
     ("Silverman", 1986): "Silverman BW. Density Estimation for Statistics and Data Analysis. London: Chapman"
     " & Hall; 1986.",
@@ -85,9 +91,11 @@ WORKS = {
     ("Wilson", 1927): "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am"
     " Stat Assoc. 1927;22(158):209–212.",
     ("Youden", 1950): "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32–35.",
+    ("Zou", 2008): "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
+    "approach. Stat Med. 2008;27(10):1693–1702.",
 }
 
-_SURNAME = r"(?:(?:van|Van|de|von) )?[A-ZÀ-Þ][^\W\d_]+(?:-[^\W\d_]+)?"
+_SURNAME = r"(?:(?:van der|van|Van|de|von) )?[A-ZÀ-Þ][^\W\d_]+(?:-[^\W\d_]+)?"
 _CITATION = re.compile(
     rf"({_SURNAME}(?:(?:, | and | & ){_SURNAME})*)(?: et al\.?)?(?:'s?)?,? \(?((?:18|19|20)[0-9]{{2}})\b"
 )

@@ -86,7 +86,8 @@ class Table:
     """Rows under headings, whole: a writer breaks them into pages.
 
     `name` ends the name of its CSV file, and each of `aliases` that of a copy. A cell of None shows as
-    "undefined". A `folded` table is detail, which a page opens on request.
+    "undefined". A `folded` table is detail, which a page opens on request. One that `leads` comes before
+    the figures. One that is not `shown` stays off the page unless the spec asks for it, but exports.
     """
 
     name: str
@@ -95,6 +96,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     folded: bool = False
     aliases: Sequence[str] = ()
+    shown: bool = True
+    leads: bool = False
 
     def tidy(self) -> list[tuple[str, list[Any]]]:
         """Each heading with its plain values. Intervals follow in columns of their own."""

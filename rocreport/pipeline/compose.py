@@ -13,7 +13,8 @@ from rocreport.pipeline import baseline
 from rocreport.pipeline.run import Run
 from rocreport.spec import registry
 
-_HEADLINES = 6
+# The headlines that fit the first screen.
+_ROWS, _PER_ROW = 2, 3
 _LIBRARIES = ("numpy", "scipy", "polars", "altair", "vl-convert-python")
 
 
@@ -66,13 +67,17 @@ def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary
 
 
 def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Headline]]]:
-    """Those of the first sections. A section gives a row's worth, or more if it is the only one."""
+    """A row from each of the first sections that have something new, or two rows from the only one."""
     having = [each for each in sections if each.result.headlines]
+    room = _PER_ROW * (1 if having[1:] else _ROWS)
     rows: list[tuple[Section, Sequence[Headline]]] = []
+    seen: set[tuple[str, str, float | None]] = set()
     for section in having:
-        own = section.result.headlines[: _HEADLINES // min(len(having), 2)]
-        if len(rows) < 2 and all(own != other for _, other in rows):
-            rows.append((section, own))
+        own = {(each.measure, each.of, each.estimate.value): each for each in section.result.headlines}
+        fresh = [each for each in own if each not in seen][:room]
+        if fresh and len(rows) < _ROWS:
+            rows.append((section, [own[each] for each in fresh]))
+            seen.update(fresh)
     return rows
 
 

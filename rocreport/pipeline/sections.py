@@ -73,8 +73,12 @@ class Sections:
                 figures = _adjust(figures, charts, wanted, options)
             except SpecError as mistake:
                 mistakes.append(mistake.under("figures", wanted))
-        parts: list[Figure | Table] = [each for each in figures if each.shown]
-        parts += [table for file, table in tables.items() if file == table.name]
+        shown = [table for file, table in tables.items() if file == table.name and table.shown]
+        parts: list[Figure | Table] = [
+            *(each for each in shown if each.leads),
+            *(each for each in figures if each.shown),
+            *(each for each in shown if not each.leads),
+        ]
         captioned = [
             chart
             for wanted, options in layout.figures.items()

@@ -11,15 +11,15 @@ from rocreport.base.errors import RocreportError, SpecError, flatten
 from rocreport.base.names import from_system, quote, suggest
 from rocreport.charts import theme
 from rocreport.charts.palette import Palette
-from rocreport.document.model import Document, Section
+from rocreport.document.model import Document
 from rocreport.pipeline.baseline import Baseline
 from rocreport.pipeline.compose import compose
 from rocreport.pipeline.run import Progress, Run, execute, prepare
+from rocreport.pipeline.sections import Sections
 from rocreport.spec import document as yaml
 from rocreport.spec.model import validate
 from rocreport.writers import pictures
 from rocreport.writers.panels import Panel, start_drawing
-from rocreport.writers.sections import Sections
 
 
 class Draft:
@@ -103,12 +103,9 @@ class Draft:
             )
         return names if only is None else [only]
 
-    def panels(self, only: str | None = None) -> dict[str, None]:
-        return dict.fromkeys(self.jobs(only))
-
     def document(self, job: str | None = None, show: Sequence[str] | None = None) -> Document:
         """The whole report, or that of one job. `show` picks a job's charts and tables, as in a spec."""
-        sections: list[Section] = [self.sections[name] for name in self.jobs(job)]
+        sections = [self.sections[name] for name in self.jobs(job)]
         if show is not None:
             if len(sections) > 1:
                 raise RocreportError("`show` names the charts and tables of one job. Add `job` with its id.")

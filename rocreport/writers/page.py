@@ -20,7 +20,7 @@ from rocreport.charts.palette import lighten
 from rocreport.document.model import Document
 from rocreport.document.result import Cell, Estimate, Figure, Sentence, Table, as_text
 from rocreport.writers import prose_html, runtime, tables
-from rocreport.writers.panels import Panel, start_drawing
+from rocreport.writers.panels import Panel, row_width, start_drawing
 
 Panels = Mapping[str, Mapping[str, Panel]]
 
@@ -97,6 +97,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "stressed": _stressed,
         "blocks": lambda table: tables.blocks(table, as_text),
         "spare": _spare,
+        "row_width": row_width,
         "prose": lambda tokens, top_level: Markup(prose_html.render(tokens, top_level)),
         "plural": plural,
         "level": numbers.level,
@@ -183,11 +184,3 @@ def report(document: Document, drawn: Panels, *, static: bool, templates: Path |
 def frame(document: Document, runtime_url: str | None = None) -> str:
     """The sections alone, to stand inside another page."""
     return _render("frame.html", document, {}, runtime_url=runtime_url)
-
-
-def render(_: str, sections: Any, jobs: Mapping[str, object], runtime_url: str | None = None) -> str:
-    """The former name of `frame`."""
-    from rocreport.pipeline.compose import compose
-
-    chosen = [sections[name] for name in jobs]
-    return frame(compose(sections.run, chosen, sections.palette.dark(), {}), runtime_url)

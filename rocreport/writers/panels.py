@@ -1,5 +1,7 @@
 """A chart as the page holds it: pre-drawn SVG, and the Vega-Lite that replaces it when scripts run."""
 
+import math
+from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +11,9 @@ from rocreport.base.names import stopped
 from rocreport.charts import theme
 from rocreport.document.model import Section
 from rocreport.writers import pictures, svg
+
+# The most pixels of charts that fit side by side on a wide page, when they shrink a little.
+_ROW = 1160
 
 
 @dataclass(frozen=True)
@@ -63,3 +68,17 @@ def start_drawing(section: Section) -> dict[str, Panel]:
         for figure in section.shown_figures
         for name in figure.charts
     }
+
+
+def row_width(panels: Iterable[Panel]) -> int:
+    """The width of a figure's longest row, from which all its small charts take one scale.
+
+    The rows are as few as fit, and as even as can be: four charts stand two by two.
+    """
+    widths = [each.pictures[0].width for each in panels if not each.pictures[1:]] or [1]
+    for rows in range(math.ceil(len(widths) / 3), len(widths) + 1):
+        count = math.ceil(len(widths) / rows)
+        longest = max(sum(widths[at : at + count]) for at in range(0, len(widths), count))
+        if longest <= _ROW:
+            break
+    return longest
