@@ -124,6 +124,16 @@ def _cells(column: Any) -> list[Any]:
     return [float(f"{each:.{max(digits, 4)}g}") if math.isfinite(each) else None for each in values.tolist()]
 
 
+@dataclass(frozen=True)
+class _Layer:
+    """One mark over named data. `fields` maps each channel to a field's name, or to its whole definition."""
+
+    mark: dict[str, Any]
+    data: str
+    fields: dict[str, Any]
+    transform: list[Any]
+
+
 class Plot:
     """Rows with a field `k` take the style of the k-th series. Named data can be replaced by an explorer."""
 
@@ -144,7 +154,7 @@ class Plot:
         self._marked: set[int] = set()
         self._styles: list[Style] = []
         self._keys: list[tuple[str, int, str]] = []
-        self._layers: list[tuple[str, str, dict[str, Any], dict[str, Any], list[Any]]] = []
+        self._layers: list[_Layer] = []
         self._datasets: dict[str, list[Row]] = {}
         self.params: dict[str, float] = {}
 
@@ -192,7 +202,7 @@ class Plot:
                 {"field": f"t{at}", "type": "nominal", "title": tip} for at, tip in enumerate(tips)
             ]
         formulas = [{"calculate": formula, "as": name} for name, formula in (calculate or {}).items()]
-        self._layers.append((mark, data, encoding, properties, [*transform, *formulas]))
+        self._layers.append(_Layer({"type": mark, **properties}, data, encoding, [*transform, *formulas]))
 
     def lines(self, data: str | Sequence[Row], *, dashes: bool = True, **properties: Any) -> None:
         """Each series in the order of its rows. Jagged lines are solid, and are told apart by markers."""
@@ -243,8 +253,7 @@ class Plot:
             return field
         match name:
             case "x" | "y":
-                axis = self._x if name == "x" else self._y
-                return {"field": field, "type": "quantitative", "stack": None, **axis}
+                return {"field": field, "type": "quantitative", "stack": None}
             case "color" | "strokeDash":
                 cues = [each.color if name == "color" else list(each.dash) for each in self._styles]
                 return {
@@ -257,11 +266,25 @@ class Plot:
                 return {"field": field}
         return {"field": field, "type": "nominal"}
 
+    def _encodings(self) -> list[dict[str, Any]]:
+        """Of each layer. Layers share their axes, so only the first that is always drawn describes one."""
+        encodings = [
+            {name: self._channel(name, field) for name, field in layer.fields.items()}
+            for layer in self._layers
+        ]
+        for name, axis in (("x", self._x), ("y", self._y)):
+            is_described = False
+            for encoding, layer in zip(encodings, self._layers, strict=True):
+                if "field" in encoding.get(name, ()) and (axis["axis"] is None or not is_described):
+                    encoding[name] |= axis
+                    is_described = layer.mark.get("style") != HOVER
+        return encodings
+
     def _traces(self) -> Iterator[Floats]:
         """The points of each line and band that is drawn."""
-        for _, data, encoding, _, _ in self._layers:
-            for _, run in groupby(self._datasets[data], lambda row: row.get("k")):
-                if encoding.get("y") == "y":
+        for layer in self._layers:
+            for _, run in groupby(self._datasets[layer.data], lambda row: row.get("k")):
+                if layer.fields.get("y") == "y":
                     yield np.array([(x, row["y"]) for row in run for x in (row.get("x", 0), row.get("x", 1))])
 
     def _add_key(self) -> None:
@@ -305,18 +328,15 @@ class Plot:
 
         if self._keys:
             self._add_key()
-        layers = []
-        for mark, data, encoding, properties, transform in self._layers:
-            layer = alt.Chart(
-                {"name": data},
-                mark={"type": mark, **properties},  # type: ignore[arg-type]
-                encoding=alt.FacetedEncoding(
-                    **{name: self._channel(name, field) for name, field in encoding.items()}
-                ),
+        layers = [
+            alt.Chart(
+                {"name": layer.data},
+                mark=layer.mark,  # type: ignore[arg-type]
+                encoding=alt.FacetedEncoding(**encoding),
+                transform=layer.transform or alt.Undefined,
             )
-            if transform:
-                layer.transform = transform
-            layers.append(layer)
+            for layer, encoding in zip(self._layers, self._encodings(), strict=True)
+        ]
         chart = alt.LayerChart(
             layer=layers,
             title={"text": title_lines(self.title, self.width)}
