@@ -41,7 +41,7 @@ class Scorecard(GroupedJob):
             setting = settings[at] if settings else None
             for part in (whole, *breakdown.groups_of(whole)):
                 for name, kind in kinds.items():
-                    part.estimate(name, measures.make(kind, whole, setting.cutoff if setting else None))
+                    measures.estimate(part, name, kind, setting.cutoff if setting else None)
                 if setting:
                     part.values["threshold"] = whole.score.stored(setting.cutoff)
                     part.values["chosen_from_data"] = setting.from_rows

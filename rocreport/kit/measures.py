@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocreport.base.names import key
+from rocreport.base.errors import SpecError, flatten
+from rocreport.base.names import key, quote
 from rocreport.base.plugins import Registry
 from rocreport.kit.breakdown import Part
 from rocreport.sources.dataset import risk_of
@@ -18,8 +19,18 @@ def load(names: Sequence[str], option: str) -> dict[str, type[Measure]]:
     return {key(name): MEASURES.load(key(name), option, at) for at, name in enumerate(names)}
 
 
-def make(kind: type[Measure], part: Part, cutoff: float | None) -> Measure:
-    """The measure for one score, at that score's cut-off if it needs one."""
+def estimate(part: Part, name: str, kind: type[Measure], cutoff: float | None) -> None:
+    """At the score's cut-off, if the measure needs one. A fault in a plugin's measure names the plugin."""
+    try:
+        part.estimate(name, _made(kind, part, cutoff))
+    except Exception as error:
+        if flatten(error) or kind.__module__.startswith("rocreport."):
+            raise
+        problem = f"The plugin {MEASURES.provider(name)} failed in {quote(name)}: {error!r}"
+        raise SpecError(f"{problem}. Upgrade it, or tell its authors.", "measures") from error
+
+
+def _made(kind: type[Measure], part: Part, cutoff: float | None) -> Measure:
     if not issubclass(kind, CellMeasure):
         return kind()
     if not kind.needs_risk:

@@ -20,7 +20,8 @@ class Measure:
     """A number that follows from the counts, whatever the scale of their weights.
 
     It `needs` a ranking, risks or a cut-off, lies within `bounds`, and is best at `ideal`.
-    `within_classes` says that it does not depend on the prevalence.
+    `within_classes` says that it does not depend on the prevalence, and `is_maximum` that it is the best
+    value over all cut-offs.
     """
 
     title: ClassVar[str]
@@ -28,6 +29,7 @@ class Measure:
     ideal: ClassVar[float | None] = 1
     bounds: ClassVar[Interval] = (0, 1)
     within_classes: ClassVar[bool] = False
+    is_maximum: ClassVar[bool] = False
 
     def value(self, counts: Counts) -> float | None:
         """None where it is undefined. A ranking has both classes, and any table has some rows."""

@@ -23,6 +23,10 @@ from rocreport.stats.uncertainty.joint import Difference, Joint, covariance_of
 from rocreport.stats.uncertainty.methods import Method
 from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
 
+# The bias of a maximum over cut-offs grows as the variance to the power 2/3. A resample has twice the
+# variance about the truth, so it shows only this share of the bias.
+_SEEN_BIAS = 2 ** (2 / 3) - 1
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -129,7 +133,10 @@ class Estimator:
         if len(shifts) < self.resampler.resamples / 2 or (se := float(shifts.std(ddof=1))) < 1e-14:
             return Measured(value)
         reach = scales.critical(self.confidence, cases.sample.degrees_of_freedom) * se
-        low, high = scales.clipped(value - float(shifts.mean()), reach, measure.bounds)
+        bias = float(shifts.mean())
+        low, high = scales.clipped(value - bias, reach, measure.bounds)
+        if measure.is_maximum:
+            low = min(low, scales.clipped(value - bias / _SEEN_BIAS, reach, measure.bounds)[0])
         return Measured(value, se, (min(low, value), max(high, value)), Method.RESAMPLED)
 
     def _linearised(self, value: float, variance: float, sample: Sample, bounds: Interval) -> Measured:
