@@ -59,4 +59,6 @@ def report(intervals, columns, studies):
     print("| Interval |", *(f"{heading} |" for heading in columns))
     print("|---|" + "--:|" * len(columns))
     for name, held in hits.items():
-        print(f"| {name} |", *(f"{100 * np.mean(held[each]):.1f} |" if held[each] else "|" for each in columns))
+        print(
+            f"| {name} |", *(f"{100 * np.mean(held[each]):.1f} |" if held[each] else "|" for each in columns)
+        )

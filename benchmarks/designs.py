@@ -48,7 +48,9 @@ def clustered(random):
 
 def survey(random):
     """Four strata of one size, from which 10 to 30 clusters are drawn."""
-    parts = [people(random, n, 8, at - 1.5).with_columns(weight=1 / n) for at, n in enumerate((10, 15, 25, 30))]
+    parts = [
+        people(random, n, 8, at - 1.5).with_columns(weight=1 / n) for at, n in enumerate((10, 15, 25, 30))
+    ]
     return pl.concat(parts), {"weight": "weight", "cluster": "cluster", "strata": "stratum"}
 
 
@@ -56,9 +58,16 @@ def censored(random):
     """400 rows, of which a third are lost before the horizon."""
     frame, lost = people(random, 400), random.exponential(8.3, 400)
     frame = frame.with_columns(
-        time=np.minimum(frame["end"].to_numpy(), lost), status=np.where(lost < frame["end"].to_numpy(), "none", frame["cause"])
+        time=np.minimum(frame["end"].to_numpy(), lost),
+        status=np.where(lost < frame["end"].to_numpy(), "none", frame["cause"]),
     )
-    return frame, {"label": "status", "positive": "event", "competing": "other", "time": "time", "horizon": HORIZON}
+    return frame, {
+        "label": "status",
+        "positive": "event",
+        "competing": "other",
+        "time": "time",
+        "horizon": HORIZON,
+    }
 
 
 def intervals(design, truth, seed):
@@ -66,7 +75,11 @@ def intervals(design, truth, seed):
     yield from of_scorecards(jobs(frame, PLAIN | keys, JOBS, seed), truth)
     folded = frame.with_columns(fold=frame["cluster"] % 5)
     means = jobs(folded, PLAIN | keys | {"fold": "fold"}, [{"kind": "roc", "scores": "main", "band": False}])
-    yield "`auc`, mean of five folds", means["roc"]["scores"]["main"]["folds"]["auc"]["mean_ci"], truth["all"]["scores"]["main"]["auc"]
+    yield (
+        "`auc`, mean of five folds",
+        means["roc"]["scores"]["main"]["folds"]["auc"]["mean_ci"],
+        truth["all"]["scores"]["main"]["auc"],
+    )
 
 
 if __name__ == "__main__":

@@ -29,7 +29,10 @@ def draw(size, cohort, seed):
     random = np.random.default_rng([size, cohort, seed])
     y = random.random(2 * size) < 0.5 if cohort else np.arange(2 * size) < size
     noise = (random.normal(size=2 * size) + random.normal(size=(3, 2 * size))) / np.sqrt(2)
-    risks = {name: expit(d * (own + d * y - d / 2)) for (name, d), own in zip(DISTANCES.items(), noise, strict=True)}
+    risks = {
+        name: expit(d * (own + d * y - d / 2))
+        for (name, d), own in zip(DISTANCES.items(), noise, strict=True)
+    }
     return pl.DataFrame({"y": y, "half": np.arange(2 * size) % 2, **risks})
 
 
@@ -68,5 +71,9 @@ if __name__ == "__main__":
     truth = jobs(draw(2_000_000, False, 0), SOURCE, JOBS)
     # These are calibrated by construction, and a finite population would put them a hair above 0.
     truth["all"]["scores"]["main"].update(ici=0, intercept=0, slope=1, observed_expected=1)
-    columns = {"Cohort 30": (30, True, truth), "Fixed 100": (100, False, truth), "Cohort 100": (100, True, truth)}
+    columns = {
+        "Cohort 30": (30, True, truth),
+        "Fixed 100": (100, False, truth),
+        "Cohort 100": (100, True, truth),
+    }
     report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -33,6 +33,13 @@ def result(source, kind, **options):
     return results(source, {"kind": kind, **options})[kind]
 
 
+def told(source, *jobs, **settings):
+    """The first job's findings and methods, as a reader gets them."""
+    draft = rocreport.build(spec_of(source, *jobs, **settings))._draft
+    first = next(iter(draft.run.results.values()))
+    return [str(each) for each in first.findings], " ".join(first.sentences)
+
+
 def refusal(source, *jobs, **settings):
     with pytest.raises(rocreport.RocreportError) as caught:
         results(source, *jobs, **settings)

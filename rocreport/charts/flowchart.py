@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from altair import LayerChart
+from typing import TYPE_CHECKING
 
 from rocreport.charts import text
 from rocreport.charts.palette import FAINT, GRID, MUTED
 from rocreport.charts.plot import Axis, Plot, Row
 from rocreport.charts.theme import NARROW, PANEL
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 _PAD, _GAP, _SIZE = 6, 20, 12
 
@@ -60,7 +62,7 @@ class _Drawing:
 
 def flowchart(
     title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]
-) -> LayerChart:
+) -> "LayerChart":
     """`aside` leaves between the first two steps. Each branch is a column of as many boxes."""
     drawing, spine = _Drawing(), 0.25 if aside else 0.5
     y = drawing.row(steps[:1], [spine], 0.48, 1)

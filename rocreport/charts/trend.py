@@ -4,8 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from altair import LayerChart
+from typing import TYPE_CHECKING
 
 from rocreport.base.names import printable
 from rocreport.charts import text
@@ -14,6 +13,9 @@ from rocreport.charts.palette import FAINT, Style
 from rocreport.charts.plot import Axis, Plot, Row
 from rocreport.charts.theme import PANEL
 from rocreport.stats.arrays import Interval
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Series:
 
 def trend(
     title: str, across: str, up: str, series: Sequence[Series], reference: float | None, bounds: Interval
-) -> LayerChart:
+) -> "LayerChart":
     names = [printable(each.label) for each in series[0].entries]
     domain = extent([each for line in series for each in line.entries], [reference], bounds)
     # Every so many groups are named, so that the names fit side by side on a phone.

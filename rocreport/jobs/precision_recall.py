@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from altair import LayerChart
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import fixed, level
@@ -18,6 +17,9 @@ from rocreport.kit import figures, tables
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.stats.arrays import thin
 from rocreport.stats.measures.average_precision import AveragePrecision
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 _AP = "average_precision"
 
@@ -96,7 +98,7 @@ def _of_groups(breakdown: Breakdown, palette: Palette) -> list[Figure]:
     ]
 
 
-def _chart(title: str, parts: Sequence[Part], palette: Palette) -> LayerChart:
+def _chart(title: str, parts: Sequence[Part], palette: Palette) -> "LayerChart":
     labels = [f"{each.group or each.score.title}, AP {fixed(each.values[_AP])}" for each in parts]
     axes = rate_axis("Recall (sensitivity)"), rate_axis("Precision (positive predictive value)")
     plot = Plot(title, f"Precision-recall curves: {'; '.join(labels[:12])}.", *axes)

@@ -134,4 +134,4 @@ def _card(breakdown: Breakdown, titles: dict[str, str], settings: Sequence[cutof
     grid: list[list[Cell]] = [["Measure", *(each.label for each in breakdown.whole)], *rows]
     if len(breakdown.whole) > max(3, len(rows)):
         grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]
-    return Table("measures", f"The measures, {intervals}", list(map(str, grid[0])), grid[1:])
+    return Table("measures", f"The measures, {intervals}", list(map(str, grid[0])), grid[1:], leads=True)

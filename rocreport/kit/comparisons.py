@@ -53,9 +53,11 @@ class Comparisons:
         measures: Sequence[str],
         reference: Part | None = None,
         margins: Mapping[str, float] | None = None,
+        *,
+        between_scores: bool = True,
     ) -> "Comparisons":
         made = cls(breakdown)
-        if len(breakdown.whole) > 1:
+        if between_scores and len(breakdown.whole) > 1:
             made._compare_scores(measures, reference, margins or {})
         if len(breakdown.groups) > 1:
             for whole in breakdown.whole:

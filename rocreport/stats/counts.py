@@ -201,9 +201,10 @@ class Counts:
         return rules.choose(self, rule, prevalence)
 
     def shortened(self, cutoff: float) -> float:
-        if cutoff == 0 or (len(f"{cutoff:.15g}") <= 9 and float(f"{cutoff:.15g}") == cutoff):
+        step, written = self.step(cutoff), float(f"{cutoff:.15g}") == cutoff
+        # One that is no observed score was typed, and stays as typed.
+        if written and len(f"{cutoff:.15g}") <= (6 if self.threshold(step) == cutoff else 10):
             return cutoff
-        step = self.step(cutoff)
         for digits in range(4, 17):
             near = float(f"{cutoff:.{digits}g}")
             unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)

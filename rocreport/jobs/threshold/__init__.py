@@ -1,6 +1,6 @@
 """One cut-off for each score, and all that follows from it."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from rocreport.base.options import Name, Probability
 from rocreport.job import Context, Figure, Palette, Result, SpecError
@@ -26,6 +26,9 @@ class Threshold(GroupedJob):
     """The prevalence where the test will be used. It replaces the observed one in every rule and result."""
     choose_on: Name | None = None
     """Another source on which to choose the cut-off, so that this one tests it fairly."""
+    scaling: Literal["class", "prior"] | None = None
+    """Whether each class is drawn with an area of 1, or of its prior. By default `class` for a table, and
+    `prior` for a model."""
 
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)
@@ -36,7 +39,7 @@ class Threshold(GroupedJob):
         comparisons = Comparisons.of(breakdown, ["sensitivity", "specificity"])
         results = ("Test positive", "Test negative")
         flows = [Flow.of(each.part, [each.choice.cutoff], results) for each in decisions if each.on_rows]
-        found = Analysis(breakdown, comparisons, self.prevalence, decisions, flows)
+        found = Analysis(breakdown, comparisons, self.prevalence, decisions, flows, self.scaling)
         return Result(
             breakdown.values | comparisons.values,
             tables.tables(found),

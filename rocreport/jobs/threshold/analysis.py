@@ -141,6 +141,7 @@ class Analysis:
     prevalence: float | None
     decisions: list[Decision]
     flows: list[Flow]
+    scaling: str | None
 
 
 def _worst_case(part: Part, cutoff: float | None) -> dict[str, Any]:
