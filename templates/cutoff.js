@@ -49,7 +49,8 @@ function cutoffModel(data) {
 
   return {
     update,
-    label: (name, value) => (name === "stop" ? data.labels[value] : number(value)),
+    label: (name, state) => (name === "stop" ? data.labels[state.stop] : undefined),
+    advice: (state) => update(state).readouts.advice,
     drag: (x) => ({ stop: nearest(data.x, x) }),
     best: (state) => ({ stop: best(state) }),
   };

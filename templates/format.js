@@ -1,9 +1,11 @@
-// Numbers as words.py writes them, so that a readout and a table agree to the digit.
+// Numbers as base/numbers.py writes them, so that a readout and a table agree to the digit.
+
+const PLACES = Number(document.documentElement.dataset.digits ?? 3);
 
 // Python rounds an exact half to the even digit; toFixed would round it up.
 function decimals(value, places) {
   const [, kept, rest] = value.toFixed(100).match(new RegExp(`^(-?\\d+\\.\\d{${places}})(\\d*)$`));
-  return /^50*$/.test(rest) && /[02468]$/.test(kept) ? kept : value.toFixed(places);
+  return /^50*$/.test(rest) && /[02468]\.?$/.test(kept) ? kept.replace(/\.$/, "") : value.toFixed(places);
 }
 
 function number(value, digits = 4) {
@@ -16,7 +18,7 @@ function number(value, digits = 4) {
   return text.replaceAll("-", "−");
 }
 
-function fixed(value, places = 3) {
+function fixed(value, places = PLACES) {
   if (!Number.isFinite(value) || (value && Math.abs(value) < 1e-6)) return number(value, 2);
   while (places < 9 && value > 0 && value < 1 && [0, 1].includes(Number(value.toFixed(places)))) places++;
   return decimals(value, places).replace("-", "−");
@@ -24,7 +26,7 @@ function fixed(value, places = 3) {
 
 function percent(value) {
   if (value && value < 1e-8) return `${number(100 * value, 2)}%`;
-  let places = 1;
+  let places = Math.max(0, PLACES - 2);
   while (places < 7 && value > 0 && value < 1 && [0, 100].includes(Number((100 * value).toFixed(places)))) places++;
   return `${decimals(100 * value, places)}%`;
 }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Control:
-    """A slider over `stops` that starts at `value`. With `bounds`, any value between can be typed."""
+    """A slider over `stops` that starts at `value`. With `bounds`, any value between can be typed.
+
+    A value that `is_share` can be typed in percent. Of several groups, the page shows one at a time.
+    """
 
     name: str
     label: str
@@ -18,6 +21,8 @@ class Control:
     value: float
     bounds: tuple[float, float] | None = None
     shown: str = ""
+    is_share: bool = False
+    group: str = ""
 
     @property
     def index(self) -> int:
@@ -26,12 +31,26 @@ class Control:
 
 @dataclass(frozen=True)
 class Explorer:
-    """`script` names the page's model. `readouts` maps a key to its label and the author's value."""
+    """`script` names the page's model. `readouts` and `switches` hold labels with the author's values."""
 
     script: str
     controls: Sequence[Control]
     readouts: Mapping[str, tuple[str, str]]
     data: Mapping[str, Any]
+    switches: Mapping[str, tuple[str, bool]] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(each.group for each in self.controls if each.group))
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        """What the page's script starts from."""
+        controls = [
+            {"stops": each.stops, "bounds": each.bounds, "isShare": each.is_share, "shown": each.shown}
+            for each in self.controls
+        ]
+        return {"data": self.data, "controls": controls}
 
 
 def round_stops(low: float, high: float, about: int, *include: float) -> list[float]:
@@ -52,4 +71,4 @@ def ratio_stops(low: float, high: float, *include: float) -> list[float]:
 
 def share_control(name: str, label: str, value: float) -> Control:
     stops = {0.0001, 0.0005, 0.001, 0.002, 0.005, *(each / 100 for each in range(1, 100)), value}
-    return Control(name, label, sorted(stops), value, (min(value, 1e-9), max(value, 1 - 1e-9)))
+    return Control(name, label, sorted(stops), value, (min(value, 1e-9), max(value, 1 - 1e-9)), is_share=True)

@@ -1,6 +1,7 @@
 """Two classes back to back, the positive one above the axis, optionally split by a cut-off."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from altair import LayerChart
 
@@ -14,6 +15,13 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.models.pair import Pair
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
+
+# Stretches the axis, to leave room for the labels above and below the tallest bars.
+_ROOM: list[dict[str, Any]] = [
+    {"aggregate": [{"op": "max", "field": "y", "as": "up"}, {"op": "min", "field": "y", "as": "down"}]},
+    {"fold": ["up", "down"]},
+    {"calculate": "datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)", "as": "room"},
+]
 
 
 def _rows(outline: Outline) -> list[Row]:
@@ -49,7 +57,7 @@ def mirror(
     plot.add("area", data, {"x": "x", "y": "y", "color": "k"}, order=False, opacity=0.25)
     plot.lines(data, dashes=False, strokeWidth=1.5)
     plot.add("rule", rows(y=0), {"y": "y"}, color=FAINT)
-    plot.add("rule", plot.data("room", _room(outline)), {"y": "y"}, opacity=0)
+    plot.add("rule", data, {"y": "room"}, transform=_ROOM, opacity=0)
     return plot
 
 
@@ -101,9 +109,3 @@ def split(
         fontWeight={"expr": "datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"},
     )
     return plot.chart()
-
-
-def _room(outline: Outline) -> list[Row]:
-    """Stretches the axis, to leave room for the labels above and below the tallest bars."""
-    up, down = outline.heights.max(axis=1)
-    return rows(y=[up + 0.16 * (up + down), -down - 0.16 * (up + down)])

@@ -1,7 +1,7 @@
 """The areas of error under class distributions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +9,15 @@ from altair import LayerChart
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import fixed, percent
-from rocreport.charts import mirror
-from rocreport.charts.palette import INK, PAPER
+from rocreport.charts import densities, mirror
+from rocreport.charts import scene_layers as layers
+from rocreport.charts.explorer import Explorer
 from rocreport.charts.plot import Axis
-from rocreport.charts.scene import Scene
-from rocreport.charts.shapes import Outline
-from rocreport.job import Context, Figure, Job, Palette, Result, Table
-from rocreport.kit import cutoffs, decisions
+from rocreport.charts.scene import Scene, places
+from rocreport.document.result import Cell
+from rocreport.job import Context, Figure, Headline, Job, Note, Palette, Result, Sentence, Table
+from rocreport.kit import cutoffs, decisions, sliders
+from rocreport.kit.decisions import probability
 from rocreport.sources.binary import Binary
 from rocreport.sources.cutoff import Cutoff
 from rocreport.sources.model import Model
@@ -32,8 +34,14 @@ _RATES = {
 
 
 @dataclass(frozen=True)
-class _Drawing:
+class _Errors:
+    """`where` says where an error lies. Only a cut-off has a `binary`."""
+
+    model: Model
     scene: Scene
+    values: dict[str, Any]
+    where: str
+    notes: list[Note] = field(default_factory=list)
     binary: Binary[Pair] | None = None
     cutoff: float = math.nan
 
@@ -44,158 +52,144 @@ class ErrorShading(Job):
     heading: ClassVar[str] = "Where the errors lie"
 
     cutoff: Cutoff | None = None
-    """A number or a rule, as for `threshold`. Without it, the Bayes regions of any number of classes."""
+    """A number or a rule, as for `threshold`. Without it, the Bayes regions."""
 
     def compute(self, context: Context) -> Result:
         model = context.model()
-        values, drawing, how = _bayes(model) if self.cutoff is None else _cut(model, self.cutoff)
-        scene, error = drawing.scene, math.fsum(values["missed"].values())
-        rows: list[list[Any]] = [
-            [f"{name} called something else", mass] for name, mass in values["missed"].items()
+        if self.cutoff is not None:
+            found = _of_cutoff(model, self.cutoff)
+        else:
+            found = _of_two_sides(model) if model.has_sides else _of_all_classes(model)
+        missed = found.values["missed"]
+        error = math.fsum(missed.values())
+        rule = found.binary.rule(found.cutoff) if found.binary else "The Bayes rule"
+        parts = listing((f"{fixed(mass, places())} from {name}" for name, mass in missed.items()), most=5)
+        findings = [
+            f"{rule} is wrong {percent(error)} of the time: {parts}.",
+            *decisions.far_boundaries(found.scene),
         ]
-        if drawing.binary:
-            rows = [[name, values[cell]] for cell, name in mirror.CELLS.items()]
-        rows += [
-            ["Total error", error],
-            *([title, values[name]] for name, title in _RATES.items() if name in values),
-        ]
-        table = Table(
-            "errors",
-            "Sizes of the areas",
-            ["Quantity", "Probability"],
-            [[name, decisions.probability(each)] for name, each in rows],
-        )
-        parts = listing((f"{fixed(mass, 4)} from {name}" for name, mass in values["missed"].items()), most=5)
-        rule = drawing.binary.rule(drawing.cutoff) if drawing.binary else "The Bayes rule"
+        methods = [f"Each error is the area of a prior-weighted density {found.where}."]
+        if model.space and not model.split:
+            methods.insert(0, model.ratio_sentence(*found.scene.names))
         return Result(
-            {"error": error, **values, **decisions.region_values(scene)},
-            [table],
-            [],
-            [f"{rule} is wrong {percent(error, 2)} of the time: {parts}."],
-            f"Each error is the area of a "
-            f"prior-weighted density {how}, "
-            "taken from its distribution function.",
-            drawing,
+            {"error": error, **found.values, **decisions.region_values(found.scene)},
+            [_table(found, error)],
+            found.notes,
+            [Sentence(each) for each in findings],
+            methods,
+            found,
+            [Headline("Error", probability(error), rule)],
         )
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        drawing: _Drawing = result.details
-        scene, binary = drawing.scene, drawing.binary
-        charts = {"errors": _errors_chart(scene, str(result.findings[0]), palette)}
-        caption = (
-            "A shaded area is the probability that a case is of that colour's class and yet is called "
-            "another. The areas add up to the error."
-        )
-        if binary is None:
-            explorer = decisions.explorer(
-                scene, tau=scene.priors[1] / scene.priors[0], sided="sensitivity" in result.values
-            )
-            return [
-                Figure(
-                    "The errors of the Bayes rule", caption + decisions.off_the_chart(scene), charts, explorer
-                )
-            ]
-        outline = Outline(scene.grid[0], scene.heights)
-        cells = [fixed(result.values[cell], 4) for cell in mirror.CELLS]
-        cut = float(outline.position(np.array(drawing.cutoff), 1))
-        charts["outcomes"] = mirror.split(
-            "All four outcomes", binary, outline, "Density × prior", cut, cells, palette
-        )
-        caption += (
-            f" Below, {in_prose(binary.negative)} is flipped to show all four outcomes, which sum to 1. "
-            "The false positives' area is the joint "
-            f"P(FA); divided by the prior of {in_prose(binary.negative)}, it is the false-positive "
-            f"rate.{decisions.off_the_chart(scene)}"
-        )
-        return [
-            Figure(
-                "The errors of a cut-off",
-                caption,
-                charts,
-                decisions.explorer(scene, cut=(drawing.cutoff, binary.score.sign)),
-            )
+        found: _Errors = result.details
+        scene, binary, adjustable = found.scene, found.binary, found.model.space is None
+        charts = {"errors": _errors_chart(found, str(result.findings[0]), palette)}
+        shaded = "The height of the solid bars" if scene.has_bars else "A shaded area"
+        caption = [
+            f"{shaded} is the probability that a case is of that colour's class and yet is called another.",
+            "Together they are the error.",
         ]
+        explorer: Explorer | None
+        if binary:
+            charts["outcomes"] = _outcomes_chart(found, binary, palette)
+            caption += [
+                f"Below, {in_prose(binary.negative)} is flipped to show all four outcomes, which sum to 1.",
+                "The false positives are the joint P(FA). Over their prior, they give their rate.",
+            ]
+            explorer = sliders.of_cutoff(scene, binary.curve, found.cutoff, adjustable=adjustable)
+        elif len(scene.names) == 2:
+            tau = scene.priors[1] / scene.priors[0]
+            explorer = sliders.of_tau(scene, tau, adjustable=adjustable, sided=found.model.has_sides)
+        else:
+            explorer = sliders.of_priors(scene, adjustable=adjustable)
+        title = f"The errors of {'a cut-off' if binary else 'the Bayes rule'}"
+        return [Figure(title, " ".join(caption + decisions.off_the_chart(scene)), charts, explorer)]
 
 
 def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, Any]:
     return dict(zip(_RATES, (tp / (tp + fn), tn / (tn + fp), fp / (tn + fp), fp), strict=True))
 
 
-def _bayes(model: Model) -> tuple[dict[str, Any], _Drawing, str]:
-    sides = model.known_sides()
-    order = sorted(range(len(model.names)), key=lambda at: not (sides and model.names[at] in sides.positive))
-    names = [model.names[at] for at in order]
-    densities = [model.densities[at] for at in order]
-    priors = [model.priors[at] for at in order]
-    scene = Scene(model.score.title, names, densities, priors, regions.solve(densities, priors))
-    values: dict[str, Any] = {
-        "missed": dict(
-            zip(names, regions.missed(regions.outcomes(densities, priors, scene.regions)), strict=True)
+def _sided_values(model: Model, scene: Scene) -> dict[str, Any]:
+    """Of a scene with the positive side first: the rates, and each class's part of the error."""
+    missed, positive = {}, model.sides().positive
+    for name, (density, prior) in model.members().items():
+        wrong = [each.winner == (name in positive) for each in scene.regions]
+        missed[name] = prior * float(regions.masses([density], scene.regions)[0] @ wrong)
+    return {"missed": missed, **_rates(*scene.outcomes[:, :2].T.ravel().tolist())}
+
+
+def _of_two_sides(model: Model) -> _Errors:
+    binary = model.binary()
+    pair = binary.curve
+    scene = Scene.of_sides(binary, regions.solve(pair.sides, [pair.prevalence, 1 - pair.prevalence]))
+    where = f"on the wrong side of the Bayes rule for {binary.positive} against {binary.negative}"
+    return _Errors(model, scene, _sided_values(model, scene), where)
+
+
+def _of_all_classes(model: Model) -> _Errors:
+    order = model.leading
+    names, priors, along = (
+        [model.names[at] for at in order],
+        [model.priors[at] for at in order],
+        model.along_score(order),
+    )
+    scene = Scene(model.score.title, names, along, priors, regions.solve(along, priors))
+    values = {"missed": dict(zip(names, regions.missed(scene.outcomes).tolist(), strict=True))}
+    notes = []
+    if sides := model.known_sides():
+        member = np.array([[name in side for name in names] for side in (sides.positive, sides.negative)])
+        values |= _rates(*(member @ scene.outcomes[:, :-1] @ member.T).T.ravel().tolist())
+        problem = (
+            f"The sensitivity and specificity are those of the rule that tells all {len(names)} classes apart"
         )
-    }
-    if sides:
-        cells = [
-            math.fsum(
-                priors[at] * densities[at].mass(each.low, each.high)
-                for at in map(names.index, side)
-                for each in scene.regions
-                if (names[each.winner] in sides.positive) == flagged
-            )
-            for flagged in (True, False)
-            for side in (sides.positive, sides.negative)
-        ]
-        values |= _rates(*cells)
-    return values, _Drawing(scene), "outside the regions where it is the largest"
+        remedy = (
+            "For the best rule between the positive class and the rest, add `negative: rest` to the source."
+        )
+        notes.append(Note("rule-of-all-classes", f"{problem}. {remedy}"))
+    return _Errors(model, scene, values, "outside the regions where it is the largest", notes)
 
 
-def _cut(model: Model, given: Cutoff) -> tuple[dict[str, Any], _Drawing, str]:
-    binary, rule, sides = model.binary(), cutoffs.interpret(given, model.score), model.sides()
+def _of_cutoff(model: Model, given: Cutoff) -> _Errors:
+    binary, rule = model.binary(), cutoffs.interpret(given, model.score)
     pair, chosen = binary.curve, cutoffs.choose(binary, rule, None).cutoff
     cutoff = pair.sign * math.inf if chosen is None else chosen
-    scene = Scene.of_sides(binary, decisions.cut_regions(cutoff, pair.sign))
-    used = {name: model.names.index(name) for name in (*sides.positive, *sides.negative)}
-    whole = sum(model.priors[at] for at in used.values())
-    missed = {
-        name: model.priors[at]
-        / whole
-        * float(model.densities[at].tail(cutoff, -pair.sign if name in sides.positive else pair.sign))
-        for name, at in used.items()
-    }
-    cells = pair.cells(cutoff)
-    how = f"on the wrong side of the cut-off {binary.spell(cutoff)}"
-    how += f", chosen for {cutoffs.in_words(rule)}" if isinstance(rule, Rule) else ""
-    values = {
-        "threshold": chosen,
-        "missed": missed,
-        **dict(zip(mirror.CELLS, cells, strict=True)),
-        **_rates(*cells),
-    }
-    return values, _Drawing(scene, binary, cutoff), how
+    scene = Scene.of_sides(binary, decisions.cut_regions(float(pair.edge(np.array(cutoff))), pair.sign))
+    cells = dict(zip(mirror.CELLS, pair.cells(cutoff), strict=True))
+    where = f"on the wrong side of the cut-off {binary.spell(cutoff)}"
+    if isinstance(rule, Rule):
+        where += f", chosen for {cutoffs.in_words(rule)}"
+    return _Errors(
+        model, scene, {"threshold": chosen, **cells, **_sided_values(model, scene)}, where, [], binary, cutoff
+    )
 
 
-def _errors_chart(scene: Scene, description: str, palette: Palette) -> LayerChart:
-    plot = scene.plot(
-        "Error areas",
-        f"Prior-weighted densities with the errors shaded. {description}",
-        Axis("Density × prior", grid=False),
-        palette,
-        height=250,
-    )
-    fills, labels = scene.errors()
-    plot.add(
-        "area", plot.data("errors", fills), {"x": "x", "y": "y", "color": "k", "detail": "piece"}, opacity=0.6
-    )
-    scene.draw_densities(plot)
-    plot.add(
-        "rule",
-        plot.data("labels", labels),
-        {"x": "x", "y": "y", "x2": "at", "y2": "top"},
-        color=INK,
-        strokeWidth=0.8,
-    )
-    plot.add("circle", "labels", size=16, color=INK, opacity=1)
-    plot.add("rule", "labels", {"y": "room"}, calculate={"room": "datum.top * 1.13"}, opacity=0)
-    # A patch of paper, so that no boundary's line runs through a label.
-    plot.add("rect", "labels", {"x": "at", "y": "top"}, width=50, height=14, yOffset=-10, color=PAPER)
-    plot.add("text", "labels", {"x": "at", "y": "top", "text": "text"}, dy=-9, fontWeight=700)
+def _table(found: _Errors, error: float) -> Table:
+    values = found.values
+    if found.binary:
+        sizes = {name: values[cell] for cell, name in mirror.CELLS.items()}
+    else:
+        sizes = {f"{name} called wrongly": mass for name, mass in values["missed"].items()}
+    sizes |= {"Total error": error} | {
+        title: values[name] for name, title in _RATES.items() if name in values
+    }
+    rows: list[list[Cell]] = [[name, probability(size)] for name, size in sizes.items()]
+    return Table("errors", "Sizes of the areas", ["Quantity", "Probability"], rows)
+
+
+def _errors_chart(found: _Errors, finding: str, palette: Palette) -> LayerChart:
+    scene, told = found.scene, f"Prior-weighted densities with the errors shaded. {finding}"
+    plot = layers.start(scene, "Error areas", told, Axis(scene.height_title, grid=False), palette, 250)
+    layers.draw_densities(plot, scene, palette, errors=True)
+    if found.binary:
+        plot.params["cut"] = float(np.clip(found.cutoff, *scene.domain))  # A chart with this can be dragged.
     return plot.chart()
+
+
+def _outcomes_chart(found: _Errors, binary: Binary[Pair], palette: Palette) -> LayerChart:
+    scene = found.scene
+    outline = densities.outline(scene.densities, scene.domain, scene.priors)
+    cells = [fixed(found.values[cell], places()) for cell in mirror.CELLS]
+    cut = float(outline.position(np.array(found.cutoff), binary.score.sign))
+    return mirror.split("All four outcomes", binary, outline, scene.height_title, cut, cells, palette)

@@ -1,164 +1,140 @@
-"""What the kinds that draw decision regions share: their results, their table and their explorer."""
+"""What the kinds that solve decision regions share: their results, their table and their words."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
-from rocreport.base.names import listing
-from rocreport.base.numbers import fixed, number
-from rocreport.charts import text
-from rocreport.charts.explorer import Control, Explorer, ratio_stops, round_stops, share_control
+import numpy as np
+from pydantic import Field
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, plural
+from rocreport.base.numbers import exact
+from rocreport.base.options import Number, one_or_more
+from rocreport.charts.plane import Plane
 from rocreport.charts.scene import Scene
-from rocreport.document.result import Formatted, Table
-from rocreport.stats.models import regions
+from rocreport.document.result import Cell, Estimate, Formatted, Table
+from rocreport.sources.model import Model, Space
+from rocreport.stats.arrays import Floats
+from rocreport.stats.models.bell import log_densities
 from rocreport.stats.models.regions import Region
 
-# The ratio's axis, and the slider for tau, reach this many powers of ten to each side.
-DECADES = 3
+Point = Number | list[Number]
+Points = Annotated[list[Point], Field(max_length=limits.POINTS), one_or_more(Number)]
+
+
+def checked_points(model: Model, given: Sequence[Point]) -> list[Any]:
+    """The points of `at`. In space, a bare list of the right length is one point."""
+    size = len(model.space.features) if model.space else 1
+    points: list[Any] = list(given)
+    if model.space and len(points) == size and not any(isinstance(each, list) for each in points):
+        return [points]
+    for index, point in enumerate(points):
+        if isinstance(point, list) != bool(model.space) or np.size(point) != size:
+            form = f"lists of {size} numbers" if model.space else "single numbers"
+            problem = f"The classes have {plural(size, 'dimension')}, which this point does not fit"
+            raise SpecError(f"{problem}. Give a list of {form}.", "at", index)
+        if not model.space and model.densities[0].discrete and point % 1:
+            raise SpecError("The classes take whole numbers only. Round this point.", "at", index)
+    return points
+
+
+def log_likelihoods(model: Model, points: Sequence[Any]) -> Floats:
+    """A row for each class, and a column for each point."""
+    if not points:
+        return np.empty((len(model.names), 0))
+    if model.space:
+        return log_densities(model.space.bells, np.array(points, float))
+    return np.array([each.log(np.array(points, float)) for each in model.densities])
+
+
+def point_cell(point: Any) -> Cell:
+    return f"({', '.join(map(exact, point))})" if isinstance(point, list) else Formatted(point, exact(point))
+
+
+def plane_of(space: Space, classes: Sequence[int], names: Sequence[str], priors: Sequence[float]) -> Plane:
+    return Plane([each.title for each in space.features], names, [space.bells[at] for at in classes], priors)
+
+
+def cut_regions(edge: float, sign: int) -> list[Region]:
+    """The regions to either side of an edge, with the positive class first."""
+    below, above = (1, 0)[::sign]
+    both = (Region(below, -math.inf, edge), Region(above, edge, math.inf))
+    return [each for each in both if each.low < each.high]
+
+
+def decided(names: Sequence[str], winner: int) -> str | None:
+    """A class, or None for rejection."""
+    return names[winner] if winner < len(names) else None
 
 
 def region_values(scene: Scene) -> dict[str, Any]:
-    found = [{"class": scene.names[each.winner], "from": each.low, "to": each.high} for each in scene.regions]
+    found = [
+        {"class": decided(scene.names, each.winner), "from": each.low, "to": each.high}
+        for each in scene.regions
+    ]
     return {"boundaries": scene.boundaries, "regions": found}
 
 
+def probability(value: float | None) -> Estimate:
+    return Estimate(None if value is None else float(value), places=4)
+
+
 def region_table(scene: Scene) -> Table:
-    rows: list[list[Any]] = []
-    for each in scene.regions:
-        masses = [
-            prior * density.mass(each.low, each.high)
-            for density, prior in zip(scene.densities, scene.priors, strict=True)
-        ]
-        right = masses.pop(each.winner)
+    rows: list[list[Cell]] = []
+    for each, joint in zip(scene.regions, scene.masses.T * scene.priors, strict=True):
         ends = [Formatted(end, scene.spell(end)) for end in (each.low, each.high)]
-        rows.append([scene.names[each.winner], *ends, probability(right), probability(math.fsum(masses))])
-    return Table(
-        "regions",
-        "Decision regions",
-        ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"],
-        rows,
-    )
+        if (name := decided(scene.names, each.winner)) is None:
+            rows.append(["(reject)", *ends, probability(0), probability(0)])
+        else:
+            wrong = math.fsum(np.delete(joint, each.winner))
+            rows.append([name, *ends, probability(joint[each.winner]), probability(wrong)])
+    columns = ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"]
+    return Table("regions", f"Decision regions along {scene.axis}", columns, rows)
 
 
-def probability(value: float | None) -> Formatted:
-    return Formatted(value, fixed(value, 5))
+def _near_regions(scene: Scene) -> list[Region]:
+    """The regions that hold the data, with the outermost of them running on for ever."""
+    if not scene.near:
+        return [scene.regions[int((np.array(scene.priors) @ scene.masses).argmax())]]
+    kept = [each for each in scene.regions if each.high >= scene.near[0] and each.low <= scene.near[-1]]
+    return [replace(kept[0], low=-math.inf), *kept[1:-1], replace(kept[-1], high=math.inf)]
+
+
+def _stretch(scene: Scene, region: Region) -> str:
+    if scene.densities[0].discrete:
+        low, high = exact(region.low + 0.5), exact(region.high - 0.5)
+        below, above = f"up to {high}", f"from {low}"
+    else:
+        low, high = scene.spell(region.low), scene.spell(region.high)
+        below, above = f"below {high}", f"above {low}"
+    if math.isinf(region.low) or math.isinf(region.high):
+        return below if math.isinf(region.low) else above
+    return f"at {low}" if low == high else f"from {low} to {high}"
 
 
 def rule_in_words(scene: Scene) -> str:
-    if len(scene.regions) == 1:
-        return f"always decide {scene.names[scene.regions[0].winner]}"
-    first, *middle, last = scene.regions
-    parts = [
-        f"{scene.names[first.winner]} below {scene.spell(first.high)}",
-        *(
-            f"{scene.names[each.winner]} from {scene.spell(each.low)} to {scene.spell(each.high)}"
-            for each in middle
-        ),
-        f"{scene.names[last.winner]} above that",
-    ]
-    return f"decide {listing(parts, most=6)}"
+    """Such as "decide a below 1.2 and b above 1.2". It leaves out what lies far outside the data."""
+    found = _near_regions(scene)
+    if len(found) == 1:
+        return f"{'as good as ' if scene.boundaries else ''}always {scene.decisions[found[0].winner]}"
+    chosen = [f"{scene.names[r.winner]} {_stretch(scene, r)}" for r in found if r.winner < len(scene.names)]
+    rejected = [_stretch(scene, each) for each in found if each.winner == len(scene.names)]
+    rule = f"decide {listing(chosen, most=6)}"
+    return f"{rule}, and to reject {listing(rejected, most=4)}" if rejected else rule
 
 
-def off_the_chart(scene: Scene) -> str:
-    """A caption's warning about what lies too far out to draw."""
+def far_boundaries(scene: Scene) -> list[str]:
+    """A finding on the boundaries that hardly a case reaches, if there are any."""
+    if not (far := [scene.spell(each) for each in scene.boundaries if each not in scene.near]):
+        return []
+    subject = f"The boundaries at {listing(far, most=4)} lie" if far[1:] else f"The boundary at {far[0]} lies"
+    return [f"{subject} far outside the data: fewer than one case in a million falls beyond."]
+
+
+def off_the_chart(scene: Scene) -> list[str]:
+    """A caption's sentence on what lies too far out to draw, if anything does."""
     hidden = [scene.spell(each) for each in (*scene.boundaries, *scene.at) if not scene.shows(each)]
-    return f" Too far out to draw: {listing(hidden)}; see the tables." if hidden else ""
-
-
-def cut_regions(cutoff: float, sign: int) -> list[Region]:
-    """The regions of a cut-off, with the positive class first."""
-    below, above = (1, 0)[::sign]
-    return [
-        each
-        for each in (Region(below, -math.inf, cutoff), Region(above, cutoff, math.inf))
-        if each.low < each.high
-    ]
-
-
-def tau_range(tau: float) -> tuple[float, float]:
-    centre = round(math.log10(tau))
-    return 10.0 ** (centre - DECADES), 10.0 ** (centre + DECADES)
-
-
-def explorer(
-    scene: Scene,
-    *,
-    tau: float | None = None,
-    tau_is_fixed: bool = False,
-    cut: tuple[float, int] | None = None,
-    sided: bool = True,
-) -> Explorer | None:
-    """For two classes, the positive first: a live tau or cut-off, and the parameters of two normals."""
-    if len(scene.names) != 2:
-        return None
-    normals = [each.normal for each in scene.densities if each.normal]
-    data: dict[str, Any] = {
-        "names": list(scene.names),
-        "labelWidths": [text.width(f"decide {name}") + 8 for name in scene.names],
-        "domain": scene.domain,
-        "digits": scene.digits,
-        "at": list(scene.at),
-        "prior": scene.priors[0],
-        "weighted": scene.weighted,
-        "sign": cut[1] if cut else 1,
-        "tauIsFixed": tau_is_fixed,
-        "tauRange": tau_range(tau or 1),
-        "draggable": cut is not None,
-    }
-    live, controls = len(normals) == 2, []
-    if cut:
-        start = min(max(cut[0], -1e300), 1e300)
-        stops = round_stops(*scene.domain, 200, start)
-        controls.append(
-            Control("cut", "Cut-off", stops, start, (-1e300, 1e300) if live else None, scene.spell(cut[0]))
-        )
-        solved = [] if live else [cut_regions(each, cut[1]) for each in stops]
-    elif tau is not None:
-        low, high = tau_range(tau)
-        stops = ratio_stops(low * 10, high / 10, tau)
-        controls.append(Control("tau", "Threshold τ", stops, tau, (low, high) if live else None, number(tau)))
-        solved = [] if live else [regions.solve(scene.densities, [1, each]) for each in stops]
-    elif not live:
-        return None
-    if live:
-        controls.append(share_control("prior", f"Prior of {scene.names[0]}", scene.priors[0]))
-        for k, (name, normal) in enumerate(zip(scene.names, normals, strict=True)):
-            means = round_stops(*scene.domain, 100, normal.mean)
-            sds = round_stops(normal.sd / 8, normal.sd * 3, 50, normal.sd)
-            controls.append(Control(f"mean{k}", f"Mean of {name}", means, normal.mean, (-1e100, 1e100)))
-            controls.append(
-                Control(f"sd{k}", f"SD of {name}", sds, normal.sd, (normal.sd * 1e-6, normal.sd * 1e6))
-            )
-    else:
-        # Other families cannot be solved in the page, so each stop's exact answer goes with it.
-        data |= {
-            "x": scene.grid[0],
-            "densities": scene.grid[1],
-            "stops": [_stop(scene, each) for each in solved],
-        }
-    return Explorer("regions", controls, _readouts(scene, sided), data)
-
-
-def _stop(scene: Scene, found: Sequence[Region]) -> list[dict[str, Any]]:
-    return [
-        {
-            "winner": each.winner,
-            "low": each.low,
-            "high": each.high,
-            "masses": [d.mass(each.low, each.high) for d in scene.densities],
-        }
-        for each in found
-    ]
-
-
-def _readouts(scene: Scene, sided: bool) -> dict[str, tuple[str, str]]:
-    missed = regions.missed(regions.outcomes(scene.densities, scene.priors, scene.regions))
-    readouts = {
-        "boundaries": ("Boundaries", ", ".join(map(scene.spell, scene.boundaries)) or "none"),
-        "error": ("Error", fixed(sum(missed), 5)),
-    }
-    if sided:
-        readouts["sensitivity"] = ("Sensitivity", fixed(1 - missed[0] / scene.priors[0], 4))
-        readouts["fpr"] = ("False-positive rate", fixed(missed[1] / scene.priors[1], 4))
-        readouts["joint"] = ("Joint P(FA)", fixed(missed[1], 4))
-    return readouts
+    return [f"Too far out to draw: {listing(hidden, most=6)}."] if hidden else []

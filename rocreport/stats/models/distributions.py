@@ -214,13 +214,13 @@ def landmarks(densities: Sequence[Density]) -> Floats:
 
 
 def shortened(x: float, densities: Sequence[Density]) -> float:
-    """A point to a thousandth of the narrowest spread, or finer where a class is crowded around it."""
+    """A point to about a thousandth of the narrowest spread, or finer where a class is crowded around it."""
     if not math.isfinite(x):
         return x
-    first = 3 - math.floor(math.log10(max(min(each.spread for each in densities), 1e-300)))
+    first = 3 - math.floor(math.log10(2 * max(min(each.spread for each in densities), 1e-300)))
     for places in range(max(first, 1) if densities[0].discrete else first, 324):
         near = round(x, places) + 0.0
-        if all(each.mass(min(x, near), max(x, near)) < 2.5e-4 for each in densities):
+        if all(each.mass(min(x, near), max(x, near)) < 4.5e-4 for each in densities):
             return near if abs(near) > 1e-12 or not near else float(f"{near:.4g}")
     return x
 

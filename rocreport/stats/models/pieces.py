@@ -18,7 +18,7 @@ from rocreport.stats.models.distributions import Density, landmarks
 
 _ON_A_LINE = 40_000
 # Evaluations of a density for one integral in space, which is repeated to learn its precision.
-_IN_SPACE, REPEATS = 2_000_000, 4
+_IN_SPACE, REPEATS = 1_000_000, 4
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.models.pieces import Pieces
 from rocreport.stats.rules import Choice, Rule, Unreachable
+
+# The log of a threshold is sought within this distance of 0.
+_REACH = 230.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +75,27 @@ class Ranked:
     def shortened(self, cutoff: float) -> float:
         """Rounded down, so that values with just this ratio stay positive."""
         return math.floor(cutoff * 1000) / 1000 + 0.0 if math.isfinite(cutoff) else cutoff
+
+
+def neyman_pearson(pair: Pair, rate: float) -> float:
+    """The threshold on the likelihood ratio that finds the most positives within a false-positive rate."""
+    if pair.discrete:  # Well between two ratios, so that its rounding decides no value.
+        ranked = Ranked.of(pair)
+        step = int(np.searchsorted(ranked.fpr, rate + 1e-15, side="right"))
+        above, below = np.r_[np.inf, ranked.ratios, -np.inf][step - 1 : step + 1].clip(-_REACH, _REACH)
+        reach = min(1, (above - below) / 2)
+        return math.exp(np.clip(0, below + reach, above - reach))
+    from scipy.optimize import brentq  # Slow to import, and few jobs need it.
+
+    within = [_REACH]
+
+    def excess(log: float) -> float:
+        found = regions.solve(pair.sides, [1, math.exp(log)])
+        reached = regions.outcomes(pair.sides, [1, 1], found)[1, 0]
+        if reached <= rate * (1 + 1e-12):
+            within.append(log)
+        return float(reached - rate)
+
+    if excess(-_REACH) > 0 > excess(_REACH):
+        brentq(excess, -_REACH, _REACH, xtol=1e-11, maxiter=200)
+    return math.exp(min(within))

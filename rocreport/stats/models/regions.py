@@ -64,6 +64,11 @@ def log_gains(logs: Floats, loss: Floats) -> Floats:
         )
 
 
+def decisions(logs: Floats, loss: Floats | None = None) -> Ints:
+    """From log joint densities, the best decision at each point."""
+    return winners(logs if loss is None else log_gains(logs, loss))
+
+
 def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats | None = None) -> list[Region]:
     """Where each weighted density is largest or, with `loss[true, decided]`, each decision risks least."""
     normals = [each.normal for each in densities if each.normal]

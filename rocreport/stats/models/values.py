@@ -42,7 +42,7 @@ class Values:
         shares, cumulative = np.array([0.25, 0.5, 0.75]), self.weights.cumsum()
         if self.size == cumulative[-1]:
             return quantiles(self.values, cumulative.round().astype(np.int64), shares)
-        return self.values.take(np.searchsorted(cumulative, shares * cumulative[-1] * (1 - 1e-12)))
+        return np.asarray(self.values[np.searchsorted(cumulative, shares * cumulative[-1] * (1 - 1e-12))])
 
     @property
     def bandwidth(self) -> float:

@@ -1,0 +1,75 @@
+"""Bayes' decision rule on class distributions."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from rocreport.base.names import key, quote, suggest
+from rocreport.base.options import Number
+from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
+from rocreport.jobs.bayes import figures, wording
+from rocreport.jobs.bayes.analysis import analyse
+from rocreport.kit import decisions
+from rocreport.sources.options import no_repeats
+from rocreport.stats.arrays import Floats
+
+
+class Bayes(Job):
+    """The best decision under given priors and losses: its regions, its errors and bounds on them."""
+
+    heading: ClassVar[str] = "The Bayes decision"
+
+    at: decisions.Points = Field(default_factory=list)
+    """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
+    loss: Annotated[dict[str, dict[str, Number]], Field(min_length=1)] | None = None
+    """The cost of each decision, as `{true class: {decided class: cost}}`. Missing entries are 0."""
+    reject: Annotated[Number, Field(ge=0)] | None = None
+    """The cost of making no decision. Without `loss`, an error costs 1."""
+
+    _distinct = field_validator("loss")(no_repeats)
+
+    def compute(self, context: Context) -> Result:
+        model = context.model()
+        found = analyse(
+            model, self._loss(model.names), decisions.checked_points(model, self.at), context.seed
+        )
+        return Result(
+            found.values,
+            wording.tables(found),
+            wording.notes(found),
+            wording.findings(found),
+            wording.methods(found),
+            found,
+            wording.headlines(found),
+        )
+
+    def _loss(self, names: Sequence[str]) -> Floats | None:
+        """A row for each true class and a column for each decision. None if every error costs 1."""
+        if self.loss is None and self.reject is None:
+            return None
+        matrix = np.zeros((len(names), len(names))) if self.loss else 1 - np.eye(len(names))
+        for true, costs in (self.loss or {}).items():
+            row = _index(true, names, "loss", true)
+            for decided, cost in costs.items():
+                matrix[row, _index(decided, names, "loss", true, decided)] = cost
+        if not np.ptp(matrix, axis=1).any():
+            raise SpecError(
+                "Under this `loss` every decision costs the same. Give the errors a cost.", "loss"
+            )
+        return matrix if self.reject is None else np.column_stack([matrix, np.full(len(names), self.reject)])
+
+    def charts(self, result: Result, palette: Palette) -> list[Figure]:
+        return figures.draw(result.details, palette)
+
+
+def _index(name: str, names: Sequence[str], *at: str) -> int:
+    if key(name) in (keys := list(map(key, names))):
+        return keys.index(key(name))
+    remedy = (
+        "Give its cost as `reject:`, beside `loss`."
+        if key(name) == "reject"
+        else suggest(name, names, "classes")
+    )
+    raise SpecError(f"There is no class {quote(name)}. {remedy}", *at)
