@@ -43,6 +43,15 @@ function spellPoint(x, normals) {
   return number(places < 0 ? Math.round(x * 10 ** places) * 10 ** -places : Number(x.toFixed(places)), 15);
 }
 
+// Of a positive and a negative normal: sensitivity and false-positive rate, d′ and the ROC curve.
+const normalRates = (normals, sign, cutoff) => normals.map(({ mean, sd }) => upperTail((sign * (cutoff - mean)) / sd));
+const dPrimeOf = ([a, b], sign) => (sign * (a.mean - b.mean) * Math.SQRT2) / Math.hypot(a.sd, b.sd);
+
+function normalCurve(normals, sign) {
+  const cutoffs = ascending(normals.flatMap(({ mean, sd }) => evenly(mean - 5 * sd, mean + 5 * sd, 101)));
+  return cutoffs.map((each) => normalRates(normals, sign, each)).map(([y, x]) => ({ k: 0, x, y }));
+}
+
 function posteriorsOf(logs) {
   const top = Math.max(...logs);
   const shares = logs.map((log) => Math.exp(log - top));
@@ -61,7 +70,7 @@ function decide(logs, loss) {
 // Searches a fine grid in each class's own units, and bisects wherever the decision changes.
 function solveNormals(normals, weights, loss) {
   const winner = (x) => decide(normals.map((each, k) => normalLog(each, x) + Math.log(weights[k])), loss);
-  const steps = [...evenly(-6, 6, 601), ...evenly(-38, 38, 77), -1e3, 1e3, -1e6, 1e6];
+  const steps = [...evenly(-6, 6, 601), ...(loss ? evenly(-11, 11, 23) : [...evenly(-38, 38, 77), -1e3, 1e3, -1e6, 1e6])];
   const grid = ascending(normals.flatMap(({ mean, sd }) => steps.map((z) => mean + sd * z)));
   const [winners, boundaries] = [[winner(grid[0])], []];
   for (let at = 1, low = grid[0]; at < grid.length; low = grid[at++]) {
@@ -81,7 +90,7 @@ function solveNormals(normals, weights, loss) {
 // The author's losses, with the reader's cost of rejecting.
 const lossOf = (data, state) => ("reject" in state ? data.loss.map((row) => [...row.slice(0, -1), state.reject]) : data.loss);
 
-const priorsOf = (state, count) => upTo(count).map((k) => state[`prior${k}`] ?? 1 - state.prior0);
+const priorsOf = (state, count) => upTo(count).map((k) => state[`prior${k}`] ?? 1 - (state.prior0 ?? 0.5));
 
 // When one prior moves, the others keep their proportions and fill the rest.
 function followPriors(before, changes) {

@@ -73,6 +73,13 @@ function nearBoundaries({ priors, masses, texts }, far) {
   return near.join(", ") || (texts.length ? "far outside the data" : "none");
 }
 
+function rocAnswer(normals, sign, cutoff) {
+  const [[se, fpr], dPrime] = [normalRates(normals, sign, cutoff), dPrimeOf(normals, sign)];
+  const auc = fixed(upperTail(-dPrime / Math.SQRT2));
+  const point = { k: 0, x: fpr, y: se, t0: fixed(se), t1: fixed(1 - fpr), text: `AUC ${auc}` };
+  return { readouts: { auc, dPrime: fixed(dPrime) }, datasets: { roc: () => normalCurve(normals, sign), point: () => [point] } };
+}
+
 function regionsModel(data, controls) {
   const [first] = controls;
 
@@ -86,8 +93,10 @@ function regionsModel(data, controls) {
     datasets.tau = () => [{ y: clamp(state.tau, ...data.tauRange), text: `τ = ${number(state.tau)}` }];
     datasets.quadrants = (rows) => rows.map((row) => ({ ...row, value: fixed({ tp, fp, fn, tn }[row.cell], data.places) }));
     if (!data.stops) datasets.outline = () => outlineRows(scene.x, scene.heights, priors);
+    const curve = "cut" in state && !data.stops ? rocAnswer(normalsOf(state, 2), data.sign, state.cut) : {};
     return {
       readouts: {
+        ...curve.readouts,
         boundaries: nearBoundaries(scene, data.far),
         ...outcomeReadouts(joint, loss, data.places),
         sensitivity: fixed(tp / priors[0], data.places),
@@ -95,7 +104,7 @@ function regionsModel(data, controls) {
         joint: fixed(fp, data.places),
       },
       cut: clamp(boundaries[0] ?? state.cut ?? 0, scene.x[0], scene.x.at(-1)),
-      datasets,
+      datasets: { ...datasets, ...curve.datasets },
     };
   }
 

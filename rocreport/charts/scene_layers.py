@@ -63,10 +63,18 @@ def _dodged(pixels: str) -> Steps:
     ]
 
 
-def start(scene: Scene, title: str, description: str, y: Axis, palette: Palette, height: int = 220) -> Plot:
+def start(
+    scene: Scene,
+    title: str,
+    description: str,
+    y: Axis,
+    palette: Palette,
+    height: int = 220,
+    width: int = WIDE,
+) -> Plot:
     """An empty plot with the scene's series and boundaries, and its rejected stretches in grey."""
     ticks = {"tickMinStep": 1} if scene.has_bars else None
-    plot = Plot(title, description, Axis(scene.axis, grid=False, extra=ticks), y, WIDE, height)
+    plot = Plot(title, description, Axis(scene.axis, grid=False, extra=ticks), y, width, height)
     for name in scene.names:
         plot.series(palette.of_class(name))
     plot.series(REJECTED)

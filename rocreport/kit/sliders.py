@@ -131,6 +131,17 @@ def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> E
     )
 
 
+def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
+    """A cut-off on two normals, where the priors have no say."""
+    whole = of_cutoff(scene, pair, cutoff, adjustable=True)
+    shown = {"auc": ("AUC", fixed(pair.area())), "dPrime": ("d′", fixed(pair.d_prime))}
+    return replace(
+        whole,
+        controls=[each for each in whole.controls if each.name != "prior0"],
+        readouts=shown | {name: whole.readouts[name] for name in ("sensitivity", "fpr")},
+    )
+
+
 def _live(
     scene: Scene, controls: list[Control], extra: Mapping[str, Any] | None = None, *, sided: bool
 ) -> Explorer:

@@ -1,13 +1,14 @@
 """ROC curves, their areas, and comparisons between scores and between groups."""
 
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from rocreport.base.options import OneOf, Share
+from rocreport.base.options import Names, OneOf, Share
 from rocreport.charts.curves import RocAxes, Scale
 from rocreport.job import Context, Figure, Palette, Result
-from rocreport.jobs.roc import analysis, figures, wording
+from rocreport.jobs.roc import analysis, figures, models, wording
 from rocreport.jobs.roc.analysis import Analysis
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
@@ -45,14 +46,23 @@ class Roc(GroupedJob):
     """Whether to draw confidence bands; by default, for up to three curves."""
     axes: Scale = "linear"
     """`log` spreads out low false-positive rates, and `det` both error rates. Both add `equal_error_rate`."""
+    detector: Literal["cutoff", "likelihood_ratio"] = "cutoff"
+    """For a model: a cut-off on its score, or the best detector: one on the likelihood ratio."""
+    models: Annotated[Names, Field(max_length=11)] | None = None
+    """Other sources, all models, whose curves go on the same plot."""
 
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)
+        breakdown = replace(
+            breakdown, whole=[models.detecting(each, self.detector) for each in breakdown.whole]
+        )
+        others = models.beside(self.models or (), breakdown.whole[0], context)
+        others = [models.detecting(each, self.detector) for each in others]
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
-        for part in breakdown:
+        for part in (*breakdown, *others):
             self._measure(part, partial)
         axes = RocAxes.of(self.axes, [each.binary.curve for each in breakdown.whole])
-        found = Analysis(breakdown, Comparisons.of(breakdown, ["auc"]), partial, axes)
+        found = Analysis(breakdown, Comparisons.of(breakdown, ["auc"]), partial, axes, others, self.detector)
         found.add_theory()
         if self.fit:
             found.add_fits()
@@ -60,12 +70,16 @@ class Roc(GroupedJob):
         values = (
             breakdown.values | found.comparisons.values | {"overall": analysis.overall(found.comparisons)}
         )
+        if others:
+            values["models"] = {each.source.name: each.values for each in others}
+        theories = [*breakdown.whole, *others]
+        notes = [*wording.warnings(breakdown), *models.warnings(theories, self.detector)]
         return Result(
             values,
             wording.tables(found, values["overall"]),
-            [*breakdown.notes(), *found.comparisons.notes, *wording.warnings(breakdown)],
+            [*breakdown.notes(), *found.comparisons.notes, *notes],
             found.comparisons.findings(*wording.findings(found)),
-            wording.methods(found, values["overall"]),
+            [*wording.methods(found, values["overall"]), *models.methods(theories, self.detector)],
             found,
             wording.headlines(breakdown),
         )

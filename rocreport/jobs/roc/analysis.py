@@ -26,12 +26,17 @@ MOST_BANDS = 3
 
 @dataclass(frozen=True)
 class Analysis:
-    """Besides the parts' own curves: the `theory` that a sample came from, `fits`, `bands` and `folds`."""
+    """Besides the parts' own curves: the `theory` that a sample came from, `fits`, `bands` and `folds`.
+
+    `others` are the models that share the plot.
+    """
 
     breakdown: Breakdown
     comparisons: Comparisons
     partial: PartialAuc | None
     axes: RocAxes
+    others: list[Part]
+    detector: str
     theory: dict[Part, Pair] = field(default_factory=dict)
     fits: dict[Part, Pair] = field(default_factory=dict)
     bands: dict[Part, Band] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from rocreport.charts import curves
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
 from rocreport.document.result import Figure
+from rocreport.jobs.roc import models
 from rocreport.jobs.roc.analysis import Analysis
 from rocreport.kit import figures as shared
 from rocreport.kit.breakdown import Part
@@ -33,8 +34,12 @@ _MOST_NAMED = 12
 def draw(found: Analysis, palette: Palette) -> list[Figure]:
     breakdown, first = found.breakdown, found.breakdown.whole[0]
     title = f"Telling {in_prose(first.binary.positive)} from {in_prose(first.binary.negative)}"
-    name = ("DET" if found.axes.scale == "det" else "ROC") + (" curves" if breakdown.whole[1:] else " curve")
-    figures = [Figure(name, _caption(found), {"curves": _chart(title, breakdown.whole, found, palette)})]
+    is_plain = found.axes.scale == "linear" and found.detector == "cutoff" and not found.partial
+    if is_plain and not found.others and models.is_adjustable(first):
+        return [models.explorable(first, title, palette)]
+    drawn = [*breakdown.whole, *found.others]
+    name = ("DET" if found.axes.scale == "det" else "ROC") + (" curves" if drawn[1:] else " curve")
+    figures = [Figure(name, _caption(found), {"curves": _chart(title, drawn, found, palette)})]
     if breakdown.whole[1:]:
         charts = {"auc": shared.by_score(breakdown, "auc", palette, 0.5)}
         caption = "Dots are estimates and bars their intervals; the grey ticks mark chance."
@@ -89,20 +94,27 @@ def _of_groups(found: Analysis, palette: Palette) -> list[Figure]:
 
 def _label(part: Part, found: Analysis) -> str:
     name = part.score.title if part.group is None else part.group
+    if found.others and part.binary.cases is None:
+        name = part.source.name
     if part in found.folds:
         folds = part.values["folds"]["auc"]
         return f"{name}, mean AUC {fixed(folds['mean'])} (SD {fixed(folds['sd'])})"
     return f"{name}, AUC {fixed(part.values['auc'])}"
 
 
+def _style(part: Part, found: Analysis, palette: Palette) -> Style:
+    """Every model's score is x, so models that share a plot take their colours by source."""
+    return palette.of_score(part.source.name) if part in found.others else shared.style(part, palette)
+
+
 def _series(plot: Plot, parts: Sequence[Part], found: Analysis, palette: Palette) -> dict[Part, int]:
     """The series of each part that has a curve."""
     drawn = [each for each in parts if each.binary.curve.has_both]
     if len(drawn) <= _MOST_NAMED:
-        return {each: plot.series(shared.style(each, palette), _label(each, found)) for each in drawn}
+        return {each: plot.series(_style(each, found, palette), _label(each, found)) for each in drawn}
     ranked = sorted(drawn, key=lambda each: -each.values["auc"])
     named = {
-        each: plot.series(shared.style(each, palette), _label(each, found))
+        each: plot.series(_style(each, found, palette), _label(each, found))
         for each in [*ranked[:3], ranked[-1]]
     }
     others = ranked[3:-1]

@@ -58,13 +58,15 @@ def _area_table(name: str, title: str, found: Analysis, parts: Sequence[Part]) -
 
     first = parts[0]
     columns: dict[str, Callable[[Part], Cell]] = {}
-    if found.breakdown.on_rows:
+    if first.binary.cases:
         columns[f"AUC ({level(found.breakdown.confidence)} CI)"] = estimate("auc")
         columns["SE"] = estimate("auc_se", 4)
         columns["Positives"] = lambda part: part.values["n_positive"]
         columns["Negatives"] = lambda part: part.values["n_negative"]
     else:
-        columns["AUC"] = estimate("auc", 5)
+        columns["AUC"] = estimate("auc", 4)
+    if any(each.values.get("d_prime") is not None for each in parts):
+        columns["d′"] = estimate("d_prime")
     if any(each.values.get("n_censored") for each in parts):
         columns["Censored"] = lambda part: part.values["n_censored"]
     if first in found.theory:
@@ -80,11 +82,15 @@ def _area_table(name: str, title: str, found: Analysis, parts: Sequence[Part]) -
         columns["Partial AUC"] = estimate("partial_auc", 4)
         columns["Standardised"] = estimate("partial_auc_standardized")
     heads = ["Score"] if first.group is None else ["Score", found.breakdown.by]
+    by_source = bool(found.others) and first.binary.cases is None
     rows = [
-        [*(each.score.title, each.group)[: len(heads)], *(cell(each) for cell in columns.values())]
+        [
+            *(each.source.name if by_source else each.score.title, each.group)[: len(heads)],
+            *(cell(each) for cell in columns.values()),
+        ]
         for each in parts
     ]
-    return Table(name, title, [*heads, *columns], rows)
+    return Table(name, title, [*(["Model"] if by_source else heads), *columns], rows)
 
 
 def _fitted_table(found: Analysis) -> list[Table]:
@@ -107,7 +113,11 @@ def _fitted_table(found: Analysis) -> list[Table]:
 
 def tables(found: Analysis, overall: Overall) -> list[Table]:
     breakdown = found.breakdown
-    made = [_area_table("auc", "Area under the curve", found, breakdown.whole), *shared.of_folds(breakdown)]
+    together = [] if breakdown.on_rows else found.others
+    made = [_area_table("auc", "Area under the curve", found, [*breakdown.whole, *together])]
+    if found.others and breakdown.on_rows:
+        made.append(_area_table("models", "The models' areas", found, found.others))
+    made += shared.of_folds(breakdown)
     if overall:
         row: list[Cell] = ["All the AUCs are equal", Estimate(overall["chi2"], places=2), overall["df"]]
         made.append(
@@ -131,6 +141,8 @@ def _ranked(breakdown: Breakdown) -> list[Part]:
 def headlines(breakdown: Breakdown) -> list[Headline]:
     best = _ranked(breakdown)
     rate = [best[0].headline("equal_error_rate")] if "equal_error_rate" in best[0].found else []
+    if (d_prime := best[0].values.get("d_prime")) is not None:
+        rate.append(Headline("d′", Estimate(d_prime), best[0].label))
     return [each.headline("auc") for each in best[:2]] + rate
 
 
@@ -163,6 +175,11 @@ def findings(found: Analysis) -> list[Sentence]:
         told = [
             sentence(f"{lead}{best.label} tells {classes} with an AUC of ", best.cell("auc"), f"{theory}.")
         ]
+    if found.others:
+        areas = listing(
+            (f"{fixed(each.values['auc'])} for {each.source.name}" for each in found.others), most=5
+        )
+        told.append(sentence(f"Beside it, the AUC is {areas}."))
     if (folds := best.values.get("folds", {}).get("auc")) and folds["sd"] is not None:
         lead = f"Over {len(folds['each'])} folds, the mean AUC of {best.label} is "
         told.append(

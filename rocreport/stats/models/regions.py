@@ -10,6 +10,9 @@ import numpy as np
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.models.distributions import Density, Normal, bisect, landmarks
 
+# Where one class outweighs the others by more than floats can hold, rounding would settle ties in its losses.
+_REMOTE = 1e-30
+
 
 @dataclass(frozen=True)
 class Region:
@@ -76,11 +79,11 @@ def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats |
         gains = loss.max(axis=1, keepdims=True) - loss
         if np.array_equal(gains > 0, np.eye(len(gains), dtype=bool)):
             return solve(densities, (gains.diagonal() * weights).tolist())
-        cuts, owners = _solve_any(densities, weights, lambda logs: log_gains(logs, loss))
+        cuts, owners = _solve_any(densities, weights, lambda logs: log_gains(logs, loss), _REMOTE)
     elif len(normals) == len(densities):
         cuts, owners = _solve_normal(normals, weights)
     else:
-        cuts, owners = _solve_any(densities, weights, lambda logs: logs)
+        cuts, owners = _solve_any(densities, weights, lambda logs: logs, 0)
     regions: list[Region] = []
     for owner, (low, high) in zip(owners, pairwise([-math.inf, *cuts, math.inf]), strict=True):
         if regions and regions[-1].winner == owner:
@@ -132,9 +135,12 @@ def _solve_normal(normals: Sequence[Normal], weights: Sequence[float]) -> tuple[
 
 
 def _solve_any(
-    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats]
+    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats], remote: float
 ) -> tuple[list[float], list[int]]:
-    """`merit` turns the log joint densities into a row for each decision, of which the largest wins."""
+    """`merit` turns the log joint densities into a row for each decision, of which the largest wins.
+
+    Tails that hold less than `remote` of every class are not searched.
+    """
 
     def winner_at(x: Floats) -> Ints:
         """-1 where every class is impossible."""
@@ -142,6 +148,11 @@ def _solve_any(
         return np.where(logs.max(axis=0) > -np.inf, winners(merit(logs)), -1)
 
     grid, logs = _search_grid(densities, weights, merit)
+    if remote:
+        reached = [
+            np.max([each.tail(grid, side) for each in densities], axis=0) >= remote for side in (1, -1)
+        ]
+        grid, logs = grid[reached[0] & reached[1]], logs[:, reached[0] & reached[1]]
     best = _winners_to_the_ends(merit(logs))
     cuts, owners = [], [int(best[0])]
     for at in np.flatnonzero(best[1:] != best[:-1]):
