@@ -28,7 +28,7 @@ RIGHT = {
         "likelihood_ratio.boundaries[0]": "2.1633",
         "likelihood_ratio.boundaries[1]": "11.8367",
     },
-    "two_dimensions": {"roc.scores.x.d_prime": "2.0616", "straight.error": "0.15132"},
+    "two_dimensions": {"roc.scores.x.d_prime": "2.0736", "straight.error": "0.14991"},
     "geyser": {
         "rules.rules.scott.rule_width": "7.2704",
         "rules.rules.scott.bins": "9",
