@@ -1,44 +1,80 @@
 """Whether predicted risks mean what they say."""
 
+import math
 from typing import Annotated, Any, ClassVar, Literal
 
-import numpy as np
-from altair import LayerChart
 from pydantic import Field
 
 from rocreport.base import limits
-from rocreport.base.names import in_prose, listing, plural
-from rocreport.base.numbers import estimate, fixed, level
-from rocreport.charts import mirror, shapes
-from rocreport.charts.palette import INK, Style
-from rocreport.charts.plot import Plot, rate_axis, rows
-from rocreport.charts.theme import PANEL, SMALL
+from rocreport.base.names import listing, plural
+from rocreport.base.numbers import level
 from rocreport.document.result import Cell
-from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Table
-from rocreport.kit.grouped import GroupedJob, Measured, Survey
-from rocreport.stats import calibration
-from rocreport.stats.arrays import thin
-from rocreport.stats.counts import Counts
-from rocreport.stats.rates import clopper_pearson
+from rocreport.job import (
+    Context,
+    Estimate,
+    Figure,
+    Measure,
+    Note,
+    Palette,
+    Result,
+    Sentence,
+    SpecError,
+    Table,
+)
+from rocreport.kit import figures, tables
+from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
+from rocreport.kit.comparisons import Comparisons
+from rocreport.kit.reliability import Reliability
+from rocreport.stats.calibration import Bins, certain_rows, rows_between
+from rocreport.stats.measures.brier import Brier
+from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
+from rocreport.stats.measures.e90 import E90
+from rocreport.stats.measures.ece import Ece
+from rocreport.stats.measures.ici import Ici
+from rocreport.stats.measures.intercept import Intercept
+from rocreport.stats.measures.log_loss import LogLoss
+from rocreport.stats.measures.observed_expected import ObservedExpected
+from rocreport.stats.measures.scaled_brier import ScaledBrier
+from rocreport.stats.measures.slope import Slope
+from rocreport.stats.uncertainty.calibration import bin_limits, bins_in_words
 
-_MOST_PANELS = 12
+MOST_BINS_IN_ALL = 50_000
+
+_MEASURES: dict[str, Measure] = {
+    "intercept": Intercept(),
+    "slope": Slope(),
+    "observed_expected": ObservedExpected(),
+    "ici": Ici(),
+    "e90": E90(),
+    "brier": Brier(),
+    "miscalibration": Miscalibration(),
+    "discrimination": Discrimination(),
+    "uncertainty": Uncertainty(),
+    "log_loss": LogLoss(),
+    "scaled_brier": ScaledBrier(),
+}
 _FITS = {
     "intercept": "Intercept",
     "slope": "Slope",
     "observed_expected": "Observed / expected",
     "ece": "Expected calibration error",
+    "ici": "ICI",
+    "e90": "E90",
 }
-_SCORES = {
-    "brier": "Brier score",
-    "miscalibration": "Miscalibration",
-    "discrimination": "Discrimination",
-    "uncertainty": "Uncertainty",
-    "log_loss": "Log loss",
-}
+_SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss", "scaled_brier")
+_METHODS = (
+    "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and the slope "
+    "from one on that logit (Cox, 1958).",
+    "The smooth curve is a logistic fit on a restricted cubic spline of that logit, with knots at its 5th, "
+    "35th, 65th and 95th percentiles (Harrell, 2015) and a pointwise Wald band.",
+    "The integrated calibration index (ICI) is its mean distance from the predicted risk, and E90 the 90th "
+    "percentile of that distance (Austin and Steyerberg, 2019).",
+    "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).",
+)
 
 
 class Calibration(GroupedJob):
-    """Observed against predicted risk, with the intercept, slope and Brier score."""
+    """Observed against predicted risk, as a smooth curve, with the intercept, slope, ICI and Brier score."""
 
     heading: ClassVar[str] = "Calibration"
 
@@ -46,192 +82,148 @@ class Calibration(GroupedJob):
     """The number of bins."""
     binning: Literal["quantile", "uniform"] = "quantile"
     """Bins of equal size in rows, or of equal width in risk."""
+    axes: Literal["auto", "linear", "log"] = "auto"
+    """The scale of both axes. `auto` is `log` where most risks are too small to tell apart otherwise."""
 
     def compute(self, context: Context) -> Result:
-        table = context.table()
-        risks = [table.risks(each) for each in table.scores(self.scores)]
-        survey = Survey.of(table, risks, self.by, lambda counts: self._measure(counts, context.confidence))
-        findings = [
-            f"{each.binary.score.title} has a calibration slope of "
-            f"{estimate(v['slope'], v['slope_ci'], context.confidence)} and an intercept of "
-            f"{estimate(v['intercept'], v['intercept_ci'], context.confidence)}, where 1 and 0 are ideal; "
-            f"its Brier score is {fixed(v['brier'])}."
-            for each in survey.whole[:3]
-            for v in [each.values]
-        ]
-        confidence = level(context.confidence)
+        context.table()
+        breakdown = Breakdown.of(self, context)
+        parts, whole = list(breakdown), breakdown.whole
+        if self.bins > (most := MOST_BINS_IN_ALL // len(parts)):
+            problem = (
+                f"{len(parts):,} curves of {self.bins:,} bins pass the limit of {MOST_BINS_IN_ALL:,} in all"
+            )
+            raise SpecError(f"{problem}. Set `bins: {most}` or fewer.", "bins")
+        for part in parts:
+            for name, measure in (_MEASURES | {"ece": Ece(self.bins, self.binning)}).items():
+                part.estimate(name, measure)
+            part.values["bins"] = self._bins(part)
+        comparisons = Comparisons.of(breakdown, ["intercept", "slope"] if breakdown.groups else [])
+        binned = f"Risks were grouped into at most {plural(self.bins, f'{self.binning} bin')}"
+        limited = bins_in_words(whole[0].subject(Brier()).cases, context.confidence)
+        best = min(whole, key=lambda each: each.values["brier"])
         return Result(
-            survey.values,
-            _tables(survey, confidence),
-            survey.notes + _warnings(survey, self.bins),
-            findings,
-            f"{survey.sentence} Risks were grouped into at most {self.bins} {self.binning} bins, with exact "
-            f"{confidence} intervals (Clopper and Pearson, 1934). "
-            "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and "
-            "the slope from one on that logit, with Wald "
-            "intervals (Cox, 1958). The Brier score was decomposed by isotonic regression (Dimitriadis, "
-            "Gneiting and Jordan, 2021).",
-            survey,
+            breakdown.values | (comparisons.values if breakdown.groups else {}),
+            [*_tables(breakdown), *tables.of_folds(breakdown), *tables.of_groups(comparisons)],
+            [*breakdown.notes(), *_notes(breakdown, self.bins), *comparisons.notes],
+            comparisons.findings(*_findings(whole, best)),
+            [*_METHODS, f"{binned}, {limited}.", *comparisons.methods()],
+            breakdown,
+            [best.headline(name) for name in ("slope", "observed_expected") if best.values[name] is not None],
         )
 
-    def _measure(self, counts: Counts, confidence: float) -> dict[str, Any]:
-        if not counts.total:
-            return {**dict.fromkeys([*_FITS, *_SCORES, "intercept_ci", "slope_ci"]), "bins": []}
-        bins = calibration.bins(counts, self.bins, self.binning)
-        (intercept, slope) = calibration.logistic_fits(counts, confidence)
-        return calibration.scores(counts) | {
-            "intercept": intercept.value,
-            "intercept_ci": intercept.interval,
-            "slope": slope.value,
-            "slope_ci": slope.interval,
-            "ece": calibration.expected_error(bins),
-            "bins": [
-                {
-                    "from": each.low,
-                    "to": each.high,
-                    "n": each.n,
-                    "predicted": each.predicted,
-                    "observed": each.observed,
-                    "observed_ci": clopper_pearson(each.events, each.n, confidence),
-                }
-                for each in bins
-            ],
-        }
+    def _bins(self, part: Part) -> list[dict[str, Any]]:
+        cases = part.subject(Brier()).cases
+        if not cases.counts.total:
+            return []
+        bins = Bins.of(cases.counts, self.bins, self.binning)
+        sizes, ends = rows_between(cases, bins.steps), bin_limits(bins, cases, part.estimator.confidence)
+        return [
+            {
+                "from": float(bins.edges[at + 1]),
+                "to": float(bins.edges[at]),
+                "n": int(sizes[at]),
+                "predicted": float(bins.predicted[at]) if sizes[at] else None,
+                "observed": float(bins.observed[at]) if sizes[at] else None,
+                "observed_ci": ends[at],
+            }
+            for at in reversed(range(len(sizes)))
+        ]
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        survey: Survey = result.details
-        figures = []
-        for at, each in enumerate(survey.whole):
-            score = each.binary.score
-            suffix = f"-{score.name}" * (len(survey.whole) > 1)
-            curve = _reliability("Observed against predicted", each, palette.of_score(score.name), PANEL)
-            charts = {f"curve{suffix}": curve, f"risks{suffix}": _risks(each, palette)}
-            caption = (
-                "Well-calibrated risks lie on the diagonal: above it they are too low, and below it too "
-                "high. The isotonic curve needs no bins. The second panel shows which "
-                "risks each class was given."
-            )
-            figures.append(Figure(f"Calibration of {score.title}", caption, charts))
-            groups = {name: own[at] for name, own in survey.groups.items() if own[at].binary.curve.total}
-            largest = sorted(groups, key=lambda name: -groups[name].binary.curve.total)[:_MOST_PANELS]
-            if charts := {
-                f"group{suffix}-{name}": _reliability(name, own, palette.of_group(name), SMALL)
-                for name, own in groups.items()
-                if name in largest
-            }:
-                caption = (
-                    "Each group has bins of its own, drawn as dots with intervals, and its isotonic curve."
-                )
-                caption += f" The {_MOST_PANELS} largest are drawn." * (len(groups) > _MOST_PANELS)
-                figures.append(Figure(f"Calibration of {score.title} by {self.by}", caption, charts))
-        return figures
+        return Reliability(result.details, self.axes, palette).figures()
 
 
-def _warnings(survey: Survey, asked: int) -> list[Note]:
+def _faults(part: Part) -> list[str]:
+    """What the intervals show to be wrong with the risks."""
+    (least, most), (flattest, steepest) = (
+        part.found[name].interval or (1, 1) for name in ("observed_expected", "slope")
+    )
+    faults = {
+        "too low": least > 1,
+        "too high": most < 1,
+        "reversed": steepest < 0,
+        "too extreme": 0 <= steepest < 1,
+        "too close together": flattest > 1,
+    }
+    return [words for words, is_shown in faults.items() if is_shown]
+
+
+def _strays(part: Part) -> bool:
+    return (part.found["ici"].interval or (0, 0))[0] > 0
+
+
+def _finding(part: Part) -> Sentence:
+    lead, faults, confidence = f"The risks of {part.label}", _faults(part), part.estimator.confidence
+    if not faults and _strays(part):
+        lead += " stray from the observed shares, on average by "
+        return Sentence(lead, part.cell("ici"), ".", confidence=confidence)
+    lead += f" are {listing(faults)}" if faults else " show no clear miscalibration"
+    slope = (" and the slope ", part.cell("slope")) if part.values["slope"] is not None else ()
+    ratio = ": observed over expected is ", part.cell("observed_expected")
+    return Sentence(lead, *ratio, *slope, ", where 1 is ideal.", confidence=confidence)
+
+
+def _findings(whole: list[Part], best: Part) -> list[Sentence]:
+    if len(whole) <= figures.MOST_SCORES:
+        return [_finding(each) for each in whole]
+    count = sum(bool(_faults(each)) or _strays(each) for each in whole)
+    tally = f"Of {len(whole)} scores, {count or 'none'} {'are' if count > 1 else 'is'} clearly miscalibrated"
+    return [Sentence(f"{tally}; {best.label} has the lowest Brier score."), _finding(best)]
+
+
+def _notes(breakdown: Breakdown, asked: int) -> list[Note]:
     notes = []
-    for each in survey.whole:
-        if certain := calibration.certain_rows(each.binary.curve):
-            wrong = " One of them is wrong, so the log loss is infinite." * (
-                each.values["log_loss"] == np.inf
+    for part in breakdown.whole:
+        cases = part.subject(Brier()).cases
+        if certain := certain_rows(cases):
+            text = (
+                f"{part.label} is exactly 0 or 1 in {plural(certain, 'row')}, which the intercept and slope "
+                "leave out."
             )
-            problem = (
-                f"{each.binary.score.title} is exactly 0 or 1 in {plural(int(certain), 'row')}, which the "
-                "intercept and slope leave out"
-            )
-            notes.append(Note("certain-risks", f"{problem}.{wrong}"))
-        made = len(each.values["bins"])
-        if made <= asked / 2 and made < len(each.binary.curve.keys):
-            problem = f"Tied risks leave {each.binary.score.title} with {plural(made, 'bin')} of {asked:,}"
+            if part.values["log_loss"] == math.inf:
+                text += " One of them is wrong, so the log loss is infinite."
+            notes.append(Note("certain-risks", text))
+        made = len(part.values["bins"])
+        if made <= asked / 2 and made < len(cases.counts.keys):
+            problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {asked:,}"
             remedy = "Read the isotonic curve, or set `binning: uniform`."
             notes.append(Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}"))
-    for label, each in survey.labelled():
-        if each.binary.curve.has_both and (
-            lacking := [name for name in ("intercept", "slope") if each.values[name] is None]
-        ):
-            notes.append(
-                Note(
-                    "fit-undefined",
-                    f"The calibration {listing(lacking)} of {label} cannot be estimated: "
-                    "its risks do not vary, or the classes do not overlap.",
-                )
-            )
+    lacking: dict[str, list[str]] = {}
+    for part in breakdown:
+        fits = {"intercept": "intercept", "slope": "slope", "ici": "curve"}
+        if part.binary.curve.has_both and (nouns := [fits[n] for n in fits if part.values[n] is None]):
+            lacking.setdefault(listing(nouns), []).append(part.in_prose)
+    for names, labels in lacking.items():
+        problem = f"The calibration {names} of {listing(labels, most=4)} cannot be estimated"
+        cause = "the risks do not vary, or the classes overlap too little"
+        notes.append(Note("fit-undefined", f"{problem}: {cause}."))
     return notes
 
 
-def _tables(survey: Survey, confidence: str) -> list[Table]:
-    def measures(names: dict[str, str], places: int) -> list[list[Cell]]:
-        return [
-            [label, *(Estimate(each.values[name], each.values.get(f"{name}_ci"), places) for name in names)]
-            for label, each in survey.labelled()
-        ]
-
+def _tables(breakdown: Breakdown) -> list[Table]:
+    confidence, parts = level(breakdown.confidence), list(breakdown)
+    many = len(parts) > figures.MOST_ROWS
+    fits: list[list[Cell]] = [[part.label, *map(part.cell, _FITS)] for part in parts]
+    scores: list[list[Cell]] = [[part.label, *map(part.cell, _SCORES)] for part in parts]
     bins: list[list[Cell]] = [
         [
-            label,
-            Estimate(b["from"]),
-            Estimate(b["to"]),
-            b["n"],
-            Estimate(b["predicted"]),
-            Estimate(b["observed"], b["observed_ci"]),
+            part.label,
+            Estimate(each["from"]),
+            Estimate(each["to"]),
+            each["n"],
+            Estimate(each["predicted"]),
+            Estimate(each["observed"], each["observed_ci"]),
         ]
-        for label, each in survey.labelled()
-        for b in each.values["bins"]
+        for part in parts
+        for each in part.values["bins"]
     ]
+    identity = "Brier score = miscalibration − discrimination + uncertainty"
+    heads = ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({confidence} CI)"]
     return [
         Table(
-            "calibration",
-            f"Calibration, with {confidence} intervals",
-            ["Score", *_FITS.values()],
-            measures(_FITS, 3),
+            "calibration", f"Calibration, with {confidence} intervals", ["Score", *_FITS.values()], fits, many
         ),
-        Table(
-            "brier",
-            "Brier score = miscalibration − discrimination + uncertainty",
-            ["Score", *_SCORES.values()],
-            measures(_SCORES, 4),
-        ),
-        Table(
-            "bins",
-            "The bins",
-            ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({confidence} CI)"],
-            bins,
-        ),
+        Table("brier", identity, ["Score", *(_MEASURES[name].title for name in _SCORES)], scores, many),
+        Table("bins", "The bins", heads, bins, folded=True),
     ]
-
-
-def _reliability(title: str, each: Measured, style: Style, size: int) -> LayerChart:
-    slope, intercept = fixed(each.values["slope"]), fixed(each.values["intercept"])
-    told = f"{title}: observed share against predicted risk, with slope {slope} and intercept {intercept}."
-    axes = rate_axis("Predicted risk"), rate_axis(f"Observed share of {in_prose(each.binary.positive)}")
-    plot = Plot(title, told, *axes, size)
-    plot.corner = "right"
-    plot.diagonal()
-    k = plot.series(style, "Bins, with intervals" if size == PANEL else None, "circle")
-    points = []
-    for b in (b for b in each.values["bins"] if b["n"]):
-        low, high = b["observed_ci"]
-        tips = {
-            "t0": fixed(b["predicted"]),
-            "t1": str(Estimate(b["observed"], (low, high))),
-            "t2": f"{b['n']:,}",
-        }
-        points += rows(k=k, x=b["predicted"], y=b["observed"], low=low, high=high, **tips)
-    x, y = calibration.isotonic(each.binary.curve)
-    kept = thin(x, y, 160)
-    k = plot.series(Style(INK), "Isotonic curve" if size == PANEL else None)
-    plot.lines(rows(k=k, x=x[kept], y=y[kept]), strokeWidth=1.2)
-    plot.add("rule", points, {"x": "x", "y": "low", "y2": "high", "color": "k"}, strokeWidth=1.5, opacity=0.8)
-    plot.dots(points, ["Mean risk", "Observed", "Rows"])
-    return plot.chart()
-
-
-def _risks(each: Measured, palette: Palette) -> LayerChart:
-    binary = each.binary
-    outline = shapes.bars(binary.curve, np.arange(26) / 25)
-    told = (
-        f"The predicted risks of {in_prose(binary.positive)}, above the axis, and of "
-        f"{in_prose(binary.negative)}, below it."
-    )
-    return mirror.mirror(
-        "Predicted risks by outcome", told, binary, outline, "Share of the class", palette, (PANEL, PANEL)
-    ).chart()

@@ -1,0 +1,12 @@
+from rocreport.stats.counts import Counts
+from rocreport.stats.measures.distance import Distance
+from rocreport.stats.spline import Spline
+
+
+class Ici(Distance):
+    """The mean distance of the smooth calibration curve from the risk (Austin and Steyerberg, 2019)."""
+
+    title = "Integrated calibration index"
+
+    def fit(self, counts: Counts) -> Spline | None:
+        return Spline.of(counts)

@@ -1,0 +1,118 @@
+"""The smooth calibration curve: a logistic fit on a restricted cubic spline of the risk's logit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+from rocreport.stats.arrays import Floats, Interval, Ints, dot, quantiles
+from rocreport.stats.cases import Influence
+from rocreport.stats.counts import Counts
+from rocreport.stats.logistic import uncertain_steps
+
+_KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
+# With more distinct risks than this, neighbours are pooled.
+_POOLS = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The spline's first `size` terms (Harrell, 2015). Risks are held within `limits`, so all have logits."""
+
+    knots: Floats
+    limits: Interval
+    size: int
+
+    def __call__(self, risks: Floats) -> Floats:
+        knots = self.knots
+        width = knots[-1] - knots[0] or 1.0
+        x, knots = (logit(risks.clip(*self.limits)) - knots[0]) / width, (knots - knots[0]) / width
+        cubes = (x - knots[:, None]).clip(0) ** 3
+        slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+        return np.vstack([np.ones_like(x), x, slopes[:-1] - slopes[-1:]])[: self.size].T
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """The fit, in each stretch between two `steps`. `covariance` is the inverse of its information."""
+
+    basis: Basis
+    coefficients: Floats
+    covariance: Floats
+    steps: Ints
+    amounts: Floats
+    predicted: Floats
+    observed: Floats
+    terms: Floats
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Spline | None":
+        """None where the curve would be infinitely steep, as when the classes do not overlap."""
+        return counts.remember("spline", lambda: _fit(counts) if counts.has_both else None)
+
+    @property
+    def slopes(self) -> Floats:
+        """How the curve moves with each coefficient, in each stretch."""
+        return np.asarray(self.terms * (self.observed * (1 - self.observed))[:, None])
+
+    def influence_on(self, combination: Floats) -> Influence:
+        """On a weighted sum of the coefficients."""
+        lever = self.terms @ (self.covariance @ combination)
+        return Influence(lever * (1 - self.observed), -lever * self.observed, self.steps)
+
+    def influence(self, pull: Floats) -> Influence:
+        return self.influence_on(pull @ self.slopes)
+
+
+def _limits(counts: Counts) -> Interval:
+    """A risk of 0 or 1 counts as half as far from certainty as the nearest other risk."""
+    first, last = uncertain_steps(counts)
+    if first >= last:
+        return 0.001, 0.999
+    highest, lowest = -counts.keys[[first, last - 1]]
+    return max(1e-300, lowest / 2), min(1 - 1e-16, (1 + highest) / 2)
+
+
+def _fit(counts: Counts) -> Spline | None:
+    steps = np.union1d(counts.thinned(_POOLS), counts.spread(_POOLS))
+    hits = np.diff(counts.tp[steps]).astype(float)
+    amounts = hits + np.diff(counts.fp[steps])
+    risks = -(counts.keys[(steps[:-1] + steps[1:] - 1) // 2] + counts.keys[(steps[:-1] + steps[1:]) // 2]) / 2
+    limits = _limits(counts)
+    logits = logit(risks.clip(*limits))
+    knots = np.unique(quantiles(logits[::-1], amounts[::-1].cumsum(), _KNOTS, counts.unit))
+    basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
+    terms = basis(risks)
+    if (found := _newton(terms, hits / counts.total, amounts / counts.total)) is None:
+        return None
+    coefficients, covariance = found
+    observed = expit(terms @ coefficients)
+    return Spline(basis, coefficients, covariance / counts.total, steps, amounts, risks, observed, terms)
+
+
+def _newton(terms: Floats, hits: Floats, shares: Floats) -> tuple[Floats, Floats] | None:
+    """The coefficients of greatest likelihood, and the inverse information, for shares that sum to 1."""
+
+    def likelihood(at: Floats) -> float:
+        x = terms @ at
+        return dot(hits, log_expit(x)) + dot(shares - hits, log_expit(-x))
+
+    at = np.zeros(terms.shape[1])
+    at[0] = logit(hits.sum())
+    best = likelihood(at)
+    for _ in range(40):
+        fitted = expit(terms @ at)
+        information = np.einsum("i,ij,ik->jk", shares * fitted * (1 - fitted), terms, terms)
+        scale = np.sqrt(information.diagonal())
+        if not scale.all() or np.linalg.eigvalsh(information / np.outer(scale, scale))[0] < 1e-12:
+            return None
+        covariance = np.linalg.inv(information)
+        step = covariance @ np.einsum("i,ij->j", hits - shares * fitted, terms)
+        if np.abs(terms @ step).max() < 1e-5:  # The next step would be about its square.
+            return at + step, covariance
+        for _ in range(30):
+            if (reached := likelihood(at + step)) >= best - 1e-14:
+                break
+            step /= 2
+        at, best = at + step, reached
+    return None
