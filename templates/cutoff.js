@@ -1,57 +1,134 @@
-// The explorer of `threshold`. Every stop carries its exact cells, so nothing here is interpolated.
+// The explorer of `threshold`. Every stop carries its exact cells, or has them worked out from two normals.
+
+const ratesOf = ([tp, fp, fn, tn]) => ({ se: tp / (tp + fn), fpr: fp / (fp + tn), miss: fn / (tp + fn), sp: tn / (fp + tn) });
+
+// What each rule of stats/rules.py looks at, from the rates, the prevalence and the costs of the two errors.
+const CRITERIA = {
+  youden: ({ se, fpr }) => se - fpr,
+  f1: ({ se, fpr }, share) => (2 * share * se) / (share * (1 + se) + (1 - share) * fpr),
+  equal_error: ({ miss, fpr }) => Math.abs(miss - fpr),
+  costs: ({ miss, fpr }, share, costs) => costs.miss * share * miss + costs.falseAlarm * (1 - share) * fpr,
+  sensitivity: ({ se }) => se,
+  specificity: ({ sp }) => sp,
+  ppv: ({ se, fpr }, share) => (share * se) / (share * se + (1 - share) * fpr),
+  npv: ({ miss, sp }, share) => ((1 - share) * sp) / ((1 - share) * sp + share * miss),
+  joint_false_alarm: ({ fpr }, share) => (1 - share) * fpr,
+  top: ({ se, fpr }, share) => share * se + (1 - share) * fpr,
+};
+
+// The stop that a rule chooses, from the criterion and the rates at each. Of equals, the most specific wins.
+function chooseStop({ name, target }, values, rates, sign) {
+  const atLeast = (other) => values.map((value, at) => (value >= target - 1e-13 ? rates[at][other] : -Infinity));
+  const atMost = () => values.map((value, at) => (value <= target + 1e-13 ? rates[at].se : -Infinity));
+  let merits = values;
+  if (name === "costs" || name === "equal_error") merits = values.map((value) => -value);
+  else if (name === "sensitivity" || name === "npv") merits = atLeast("sp");
+  else if (name === "specificity" || name === "ppv") merits = atLeast("se");
+  else if (name === "joint_false_alarm" || name === "top") merits = atMost();
+  const most = Math.max(...merits);
+  const isBest = (each) => each > -Infinity && each >= most - 1e-13 * Math.abs(most);
+  return sign > 0 ? merits.findLastIndex(isBest) : merits.findIndex(isBest);
+}
 
 function cutoffModel(data) {
-  const amount = (value) => (data.counts ? value.toLocaleString("en-US") : fixed(value, 4));
-  const cost = ([tp, fp, fn, tn], { prevalence, ratio }) =>
-    (ratio * prevalence * fn) / (tp + fn) + ((1 - prevalence) * fp) / (fp + tn);
+  const { sign, rule, labels, places } = data;
+  const domain = [data.outline.x[0], data.outline.x.at(-1)];
+  const costsOf = (state) => ({ falseAlarm: data.falseAlarmCost, miss: state.ratio * data.falseAlarmCost });
+  const amount = (value) => (data.isWhole ? value.toLocaleString("en-US") : value <= 1 ? fixed(value, 4) : number(value));
 
-  // Of equally good stops, the most specific wins, as it does in the report.
-  function best(state) {
-    const costs = data.cells.map((cells) => cost(cells, state));
-    const least = Math.min(...costs);
-    const isBest = (each) => each <= least * (1 + 1e-13);
-    return data.sign > 0 ? costs.findLastIndex(isBest) : costs.findIndex(isBest);
+  function cellsOf(state) {
+    if (!("mean0" in state)) return data.cells;
+    return data.cutoffs.map((each) => [sign, -sign].flatMap((side) => normalRates(normalsOf(state, 2), side, each)));
   }
 
-  function update(state) {
-    const [tp, fp, fn, tn] = data.cells[state.stop];
-    const [se, miss, fpr, sp] = [tp / (tp + fn), fn / (tp + fn), fp / (fp + tn), tn / (fp + tn)];
-    const share = state.prevalence;
-    const ideal = best(state);
-    const [found, falsely] = [[tp, fn], [fp, tn]].map((row) => row.map((value) => [value, value / (row[0] + row[1])]));
+  function cheapest(state, cells = cellsOf(state)) {
+    const costs = cells.map((each) => CRITERIA.costs(ratesOf(each), state.prevalence, costsOf(state)));
+    const stop = chooseStop({ name: "costs" }, costs, null, sign);
+    return { stop, cost: costs[stop] };
+  }
+
+  function advice(state, cells) {
+    const { stop, cost } = cheapest(state, cells);
+    const scope = data.isComplete ? "" : " on the slider";
+    return `Best cut-off${scope} for this prevalence and cost: ${labels[stop]}, at ${number(cost, 3)} per case.`;
+  }
+
+  // The two classes, and labels that are the sizes of the parts that they mark.
+  function distributionRows(state, cells) {
+    const { se, fpr, miss, sp } = ratesOf(cells);
+    const scales = state.weighted ? [state.prevalence, 1 - state.prevalence] : [1, 1];
+    const shares = [scales[0] * se, scales[1] * fpr, scales[0] * miss, scales[1] * sp];
+    const label = (at) => (data.isWhole && !state.weighted ? `${amount(cells[at])} (${percent(shares[at])})` : fixed(shares[at], places));
+    const normals = "mean0" in state && normalsOf(state, 2);
+    const x = normals ? normalPoints(normals, domain) : data.outline.x;
+    const heights = normals ? normals.map((each) => x.map((at) => Math.exp(normalLog(each, at)))) : data.outline.heights;
+    return {
+      outline: () => outlineRows(x, heights, scales),
+      quadrants: (rows) => rows.map((row, at) => ({ ...row, value: label(at) })),
+      scaling: () => [{ text: data.scalings[Number(state.weighted)] }],
+      roc: (rows) => (normals ? normalCurve(normals, sign) : rows),
+    };
+  }
+
+  // A table's counts stay as observed. A model's probabilities follow the prevalence.
+  function matrixRows(state, [tp, fp, fn, tn]) {
+    const priors = [state.prevalence, 1 - state.prevalence];
+    const cell = (row) => {
+      const own = row.k ? [fp, tn] : [tp, fn];
+      const share = own[row.column] / total(own);
+      return { ...row, share, t0: amount(data.isModel ? priors[row.k] * share : own[row.column]), t1: percent(share) };
+    };
+    return { cells: (rows) => rows.map(cell) };
+  }
+
+  function criterionRows(state, authors, cells) {
+    if (Object.keys(state).every((name) => name === "stop" || name === "weighted" || state[name] === authors[name])) return {};
+    const rates = data.basis?.map(([se, fpr]) => ratesOf([se, fpr, 1 - se, 1 - fpr])) ?? cells.map(ratesOf);
+    const share = state.prevalence === authors.prevalence || rule.name === "top" ? rule.prevalence : state.prevalence;
+    const values = rates.map((each) => CRITERIA[rule.name](each, share, costsOf(state)));
+    const points = values.map((y, at) => ({ k: 0, x: clamp(data.cutoffs[at], ...domain), y, t0: labels[at], t1: number(y) }));
+    const drawn = points.filter((each, at) => Number.isFinite(each.y) && each.x === data.cutoffs[at]);
+    const best = chooseStop(rule, values, rates, sign);
+    return { criterion: () => drawn, criterion_tips: () => drawn.filter((_, at) => at % 8 === 0), best: () => (best < 0 ? [] : [points[best]]) };
+  }
+
+  function groupRow(row, stop) {
+    const x = ratesOf(data.groups[row.group][stop])[row.k ? "sp" : "se"];
+    return { ...row, x, text: fixed(x) };
+  }
+
+  function update(state, authors) {
+    const all = cellsOf(state);
+    const cells = all[state.stop];
+    const rates = ratesOf(cells);
+    const { se, sp, fpr } = rates;
     return {
       readouts: {
-        cutoff: data.labels[state.stop],
+        cutoff: labels[state.stop],
         sensitivity: fixed(se),
         specificity: fixed(sp),
-        ppv: fixed((share * se) / (share * se + (1 - share) * fpr)),
-        npv: fixed(((1 - share) * sp) / ((1 - share) * sp + share * miss)),
-        cost: number(cost(data.cells[state.stop], state), 3),
-        advice:
-          `Best cut-off${data.complete ? "" : " on the slider"} for this prevalence and cost: ${data.labels[ideal]}, ` +
-          `at ${number(cost(data.cells[ideal], state), 3)} per case.`,
+        ppv: fixed(CRITERIA.ppv(rates, state.prevalence)),
+        npv: fixed(CRITERIA.npv(rates, state.prevalence)),
+        cost: number(CRITERIA.costs(rates, state.prevalence, costsOf(state)), 3),
+        advice: advice(state, all),
       },
       cut: data.x[state.stop],
       datasets: {
-        quadrants: (rows) => rows.map((row) => ({ ...row, value: amount({ tp, fp, fn, tn }[row.cell]) })),
-        cells: (rows) =>
-          rows.map((row) => {
-            const [value, part] = [found, falsely][row.k][row.column];
-            return { ...row, share: part, t0: amount(value), t1: percent(part) };
-          }),
+        ...distributionRows(state, cells),
+        ...matrixRows(state, cells),
+        ...criterionRows(state, authors, all),
+        groups: (rows) => rows.map((row) => groupRow(row, state.stop)),
         polygon: (rows) => rows.map((row, at) => (at === 1 ? { ...row, x: fpr, y: se } : row)),
-        point: ([row]) => [
-          { ...row, x: fpr, y: se, t0: fixed(se), t1: fixed(sp), text: `One-point AUC ${fixed((se + sp) / 2)}` },
-        ],
+        point: ([row]) => [{ ...row, x: fpr, y: se, t0: fixed(se), t1: fixed(sp), text: `One-point AUC ${fixed((se + sp) / 2)}` }],
       },
     };
   }
 
   return {
     update,
-    label: (name, state) => (name === "stop" ? data.labels[state.stop] : undefined),
-    advice: (state) => update(state).readouts.advice,
+    advice,
+    label: (name, state) => (name === "stop" ? labels[state.stop] : undefined),
     drag: (x) => ({ stop: nearest(data.x, x) }),
-    best: (state) => ({ stop: best(state) }),
+    best: (state) => ({ stop: cheapest(state).stop }),
   };
 }

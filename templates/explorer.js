@@ -85,7 +85,7 @@ function startExplorer(element, redraw) {
 
   function show(source) {
     const isAuthors = state === authors;
-    const answer = isAuthors ? { readouts: { advice: model.advice?.(state) } } : model.update(state);
+    const answer = isAuthors ? { readouts: { advice: model.advice?.(state) } } : model.update(state, authors);
     controls.forEach((each) => showControl(each, source));
     switches.forEach((each) => (each.checked = state[each.dataset.switch]));
     problem.textContent = "";

@@ -1,28 +1,27 @@
 """The threshold job's figures."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from altair import LayerChart
 from scipy.special import expit, logit
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import exact, fixed, level, number
-from rocreport.charts import curves, matrix, mirror, shapes
+from rocreport.base.numbers import exact, fixed, level, number, percent
+from rocreport.charts import curves, matrix, mirror
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.theme import SMALL
+from rocreport.charts.scene import places
+from rocreport.charts.theme import SMALL, WIDE
 from rocreport.document.result import Figure
 from rocreport.jobs.threshold import stops
 from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
+from rocreport.jobs.threshold.stops import View
 from rocreport.kit import cutoffs
 from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
-from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats, thin
-from rocreport.stats.counts import Counts
-from rocreport.stats.curve import Curve
-from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
 
 
@@ -31,7 +30,7 @@ def draw(found: Analysis, palette: Palette) -> list[Figure]:
     figures = []
     for at, each in enumerate(found.decisions):
         own, shown = suffix(found.breakdown, each.part), at == 0 or len(found.decisions) <= MOST_SCORES
-        figures.append(_main(each, found, own, palette, shown))
+        figures.append(_main(View(each, found), own, palette, shown))
         if found.prevalence:
             caption = (
                 f"The rarer {in_prose(each.binary.positive)} is, the less a positive result means. "
@@ -45,47 +44,73 @@ def draw(found: Analysis, palette: Palette) -> list[Figure]:
     return figures
 
 
-def _outline(each: Decision) -> shapes.Outline:
-    curve = each.binary.curve
-    if isinstance(curve, Counts):
-        return shapes.histogram(curve, each.choice.cutoff, len(each.score.levels))
-    assert isinstance(curve, Pair)
-    densities = [curve.positive, curve.negative]
-    return shapes.Outline(*shapes.sample_curves(densities, shapes.visible_range(densities, [each.cutoff])))
-
-
-def _main(each: Decision, found: Analysis, suffix: str, palette: Palette, shown: bool) -> Figure:
-    binary, outline, v = each.binary, _outline(each), each.values
-    cut = float(outline.position(np.array(each.cutoff), each.score.sign))
-    amounts = [matrix.amount(v[cell]) for cell in mirror.CELLS]
-    names, counts = [binary.positive, binary.negative], [[v["tp"], v["fn"]], [v["fp"], v["tn"]]]
+def _main(view: View, suffix: str, palette: Palette, shown: bool) -> Figure:
+    each = view.decision
     charts = {
-        "distributions": lambda: mirror.split(
-            "The two classes and the cut-off",
-            cast(Binary[Counts | Pair], binary),
-            outline,
-            "Share of the class" if each.on_rows else "Density",
-            cut,
-            amounts,
-            palette,
-        ),
-        "matrix": lambda: matrix.confusion(names, counts, palette, small=True),
-        "point": lambda: _point(each, palette),
-        "criterion": lambda: _criterion(each, found, outline, cut, palette),
+        "distributions": partial(_distributions, view, palette),
+        "matrix": partial(_matrix, view, palette),
+        "point": partial(_point, each, palette),
+        "criterion": partial(_criterion, view, palette),
     }
-    caption = (
-        "Solid colour marks the errors. The matrix gives "
-        f"{'counts' if each.on_rows else 'joint probabilities'}, and their share of each true class. "
-        "The shaded ROC polygon has the area (sensitivity + specificity) / 2. "
-        "The last panel follows the criterion across cut-offs, with a dot at the "
-        + ("chosen one." if isinstance(each.rule, Rule) else "best one.")
-    )
-    caption += " The end bars also hold the values beyond them." * outline.piled
-    caption += " The cut-off was chosen from these data." * v["chosen_from_data"]
+    if view.groups:
+        charts["by-group"] = partial(_by_group, view, palette)
     deferred = Deferred({name + suffix: maker for name, maker in charts.items()})
-    return Figure(
-        each.in_words, caption, deferred, stops.explorer(each, found, outline) if shown else None, shown
-    )
+    return Figure(each.in_words, _caption(view), deferred, stops.explorer(view) if shown else None, shown)
+
+
+def _caption(view: View) -> str:
+    each = view.decision
+    observed = "counts" if isinstance(each.values["tp"], int) else "sums of weights"
+    amounts = observed if each.on_rows else "joint probabilities"
+    told = [
+        "Solid colour marks the errors.",
+        f"The matrix gives {amounts}, and their share of each true class.",
+        "The shaded ROC polygon has the area (sensitivity + specificity) / 2.",
+        f"The dot on the criterion is the {'chosen' if isinstance(each.rule, Rule) else 'best'} cut-off.",
+    ]
+    if view.outline.piled:
+        told.append("The end bars also hold the values beyond them.")
+    if each.values["chosen_from_data"]:
+        told.append("The cut-off was chosen from these data.")
+    return " ".join(told)
+
+
+def _shares(view: View, *, weighted: bool) -> list[float]:
+    """The four cells, as shares of their class or else of all cases."""
+    tp, fp, fn, tn = (view.decision.values[cell] for cell in mirror.CELLS)
+    positives, negatives = (view.prevalence, 1 - view.prevalence) if weighted else (1, 1)
+    return [
+        positives * tp / (tp + fn),
+        negatives * fp / (fp + tn),
+        positives * fn / (tp + fn),
+        negatives * tn / (fp + tn),
+    ]
+
+
+def _cut(view: View) -> float:
+    return float(view.outline.position(np.array(view.decision.cutoff), view.sign))
+
+
+def _distributions(view: View, palette: Palette) -> LayerChart:
+    """Each label is the size of the part that it marks."""
+    each, outline, shares = view.decision, view.outline, _shares(view, weighted=view.is_weighted)
+    labels = [fixed(share, places()) for share in shares]
+    if view.is_weighted:
+        outline = replace(outline, heights=outline.heights * [[view.prevalence], [1 - view.prevalence]])
+    elif isinstance(each.values["tp"], int):
+        labels = [
+            f"{each.values[cell]:,} ({percent(share)})"
+            for cell, share in zip(mirror.CELLS, shares, strict=True)
+        ]
+    height = "Density" if view.pair and not view.pair.discrete else "Share"
+    title, scaling = "The two classes and the cut-off", stops.SCALINGS[view.is_weighted]
+    return mirror.split(title, each.binary, outline, height, _cut(view), labels, palette, scaling)
+
+
+def _matrix(view: View, palette: Palette) -> LayerChart:
+    binary, values = view.decision.binary, view.decision.values
+    tp, fp, fn, tn = _shares(view, weighted=True) if view.pair else (values[cell] for cell in mirror.CELLS)
+    return matrix.confusion([binary.positive, binary.negative], [[tp, fn], [fp, tn]], palette, small=True)
 
 
 def _point(each: Decision, palette: Palette) -> LayerChart:
@@ -102,7 +127,7 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     plot.add("area", polygon, {"x": "x", "y": "y", "color": "k"}, order=False, opacity=0.16)
     plot.add(
         "line",
-        curves.roc_line(k, each.binary.curve),
+        plot.data("roc", curves.roc_line(k, each.binary.curve)),
         {"x": "x", "y": "y"},
         order=False,
         color=FAINT,
@@ -121,76 +146,86 @@ def _point(each: Decision, palette: Palette) -> LayerChart:
     return plot.chart()
 
 
-def _rates_across(curve: Curve, outline: shapes.Outline, also: float) -> tuple[Floats, Floats, Floats]:
-    """Ascending cut-offs on the chart, with their sensitivities and false-positive rates."""
-    low, high = outline.domain
-    if isinstance(curve, Pair):
-        x = np.unique(np.r_[np.linspace(low, high, 160), also].clip(low, high))
-        return x, *curve.rates(x)
-    observed = curves.landmarks(curve, 2000)[0]
-    x = np.unique(np.r_[observed, also, low, high].clip(low, high))
-    return x, *curve.rates(x)
+def _merit(view: View, se: Any, fpr: Any) -> Any:
+    """What the rule looks at."""
+    rule, share = view.rule, view.rule_prevalence
+    if rule.name == "costs":
+        return view.cost(se, fpr, share)
+    if rule.has_target:
+        return rule.measure(se, fpr, share)
+    return np.abs(rule.merit(se, fpr, share)) if rule.name == "equal_error" else rule.merit(se, fpr, share)
 
 
-def _criterion(
-    each: Decision, found: Analysis, outline: shapes.Outline, cut: float, palette: Palette
-) -> LayerChart:
-    rule = each.rule if isinstance(each.rule, Rule) else Rule("youden")
-    curve = each.basis.curve
-    sign = each.score.sign
-    best = (
-        each.choice.cutoff if isinstance(each.rule, Rule) else cutoffs.choose(each.basis, rule, None).cutoff
-    )
-    share, name = found.prevalence or curve.prevalence, cutoffs.MEASURES[rule.name]
-
-    def criterion(se: Any, fpr: Any) -> Any:
-        if each.costs:
-            return (
-                each.costs.false_negative * share * (1 - se) + each.costs.false_positive * (1 - share) * fpr
-            )
-        return rule.measure(se, fpr, share) if rule.has_target else rule.merit(se, fpr, share)
-
-    x, se, fpr = _rates_across(curve, outline, sign * np.inf if best is None else best)
-    y = criterion(se, fpr)
+def _merits(view: View, also: float) -> tuple[Floats, Floats]:
+    """Ascending cut-offs on the chart, with the criterion at each."""
+    outline, curve = view.outline, view.decision.basis.curve
+    observed = curve.landmarks(2000) if view.decision.basis.cases else outline.evenly(160)
+    x = np.unique(np.r_[observed, also, outline.domain].clip(*outline.domain))
+    if outline.discrete:
+        x = np.unique(x.clip(x[0] + 0.5, x[-1] - 0.5).round())
+    y = _merit(view, *curve.rates(x))
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
     kept = thin(np.log(x) if outline.log else x, y, 120)
-    tp, fp, fn, tn = curve.cells(best)
-    peak = float(criterion(np.float64(tp / (tp + fn)), np.float64(fp / (fp + tn))))
-    title = f"Criterion on {each.chosen_on}" if each.chosen_on else "Criterion by cut-off"
-    across = mirror.score_axis(f"Cut-off of {each.score.title}", each.score.levels, outline, fixed=True)
+    return x[kept], y[kept]
+
+
+def _criterion(view: View, palette: Palette) -> LayerChart:
+    each, rule, outline = view.decision, view.rule, view.outline
+    best = each.choice.cutoff if rule == each.rule else cutoffs.choose(each.basis, rule, None).cutoff
+    place = view.sign * np.inf if best is None else best
+    peak, name = (
+        float(_merit(view, *each.basis.curve.rates(np.array([place])))[0]),
+        cutoffs.MEASURES[rule.name],
+    )
     plot = Plot(
-        title,
+        f"Criterion on {each.chosen_on}" if each.chosen_on else "Criterion by cut-off",
         f"{name} against the cut-off. It is {number(peak)} at {each.basis.spell(best)}.",
-        across,
-        Axis(f"{name} (target {exact(float(rule.value))})" if rule.has_target else name),
+        mirror.score_axis(f"Cut-off of {each.score.title}", each.score.levels, outline, fixed=True),
+        Axis(f"{name} (target {number(float(rule.value))})" if rule.has_target else name),
         SMALL,
     )
-    k = plot.series(Style(palette.of_score(each.score.name).color))
+    k, (x, y) = plot.series(Style(palette.of_score(each.score.name).color)), _merits(view, place)
     # Between observed scores, a cut-off acts as the next one in the positive direction.
-    steps = "step" if outline.discrete else "step-before" if sign > 0 else "step-after"
-    join = "linear" if isinstance(curve, Pair) else steps
-    plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False, interpolate=join)
-    plot.add("rule", rows(y=[0, 1.12 * float(y.max(initial=1e-9))]), {"y": "y"}, opacity=0)
+    join = "linear" if each.basis.cases is None else "step-before" if view.sign > 0 else "step-after"
+    curve = plot.data("criterion", rows(k=k, x=x, y=y))
+    plot.lines(curve, dashes=False, interpolate="step" if outline.discrete else join)
+    plot.add("rule", rows(y=0), {"y": "y"}, opacity=0)
+    room = [{"aggregate": [{"op": "max", "field": "y", "as": "top"}]}]
+    plot.add("rule", curve, {"y": "y"}, (), {"y": "1.12 * max(datum.top, 1e-9)"}, room, opacity=0)
     if rule.has_target:
         plot.add("rule", rows(y=float(rule.value)), {"y": "y"}, color=MUTED, strokeDash=[4, 3])
-    plot.params["cut"] = cut
+    plot.params["cut"] = _cut(view)
     plot.add("rule", rows(x=0), {"x": "x"}, calculate={"x": "cut"}, strokeWidth=1.2)
-    place = float(np.clip(sign * np.inf if best is None else best, *outline.domain))
-    plot.dots(
-        rows(k=k, x=place, y=peak, t0=each.basis.spell(best), t1=number(peak)),
-        ["Cut-off", "Criterion"],
-        size=90,
+    dot = rows(
+        k=k, x=float(np.clip(place, *outline.domain)), y=peak, t0=each.basis.spell(best), t1=number(peak)
     )
-    some = kept[:: max(1, len(kept) // 30)]
-    plot.hover(
-        rows(
-            k=k,
-            x=x[some],
-            y=y[some],
-            t0=[each.basis.spell(at) for at in x[some].tolist()],
-            t1=[number(at) for at in y[some]],
-        ),
-        ["Cut-off", "Criterion"],
+    plot.dots(plot.data("best", dot), ["Cut-off", "Criterion"], size=90)
+    x, y = x[:: 1 + len(x) // 40], y[:: 1 + len(x) // 40]
+    tips = rows(k=k, x=x, y=y, t0=list(map(each.basis.spell, x.tolist())), t1=list(map(number, y.tolist())))
+    plot.hover(plot.data("criterion_tips", tips), ["Cut-off", "Criterion"])
+    return plot.chart()
+
+
+def _by_group(view: View, palette: Palette) -> LayerChart:
+    """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
+    names, binary = [each.group or "" for each in view.groups], view.decision.binary
+    rates = [
+        {"k": k, "group": at, "y": at + 0.4 * k - 0.2, "x": value, "text": fixed(value)}
+        for at, part in enumerate(view.groups)
+        for k, value in enumerate((part.values["sensitivity"], part.values["specificity"]))
+        if value is not None
+    ]
+    title = f"The same cut-off by {view.found.breakdown.by}"
+    groups = Axis(" ", (len(names) - 0.5, -0.5), grid=False, names=names)
+    told = f"{title}: the sensitivity and specificity in each group."
+    plot = Plot(title, told, rate_axis("Share called rightly"), groups, WIDE, 40 * len(names))
+    for name, label in ((binary.positive, "Sensitivity"), (binary.negative, "Specificity")):
+        plot.series(palette.of_class(name), label, "area")
+    bars, ends = {"x": "x", "x2": "zero", "y": "y", "color": "k"}, {"zero": "0"}
+    plot.add("rule", plot.data("groups", rates), bars, (), ends, strokeWidth=14, opacity=0.5)
+    inside = {"align": {"expr": "datum.x > 0.2 ? 'right' : 'left'"}, "dx": {"expr": "datum.x > 0.2 ? -4 : 4"}}
+    plot.add(
+        "text", "groups", {"x": "x", "y": "y", "text": "text"}, (), None, (), fontSize=12, dy=1, **inside
     )
     return plot.chart()
 
