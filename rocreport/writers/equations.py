@@ -24,6 +24,7 @@ _FLAT = ("math", "mrow", "mi", "mn", "mo", "mtext", "msub", "msup")
 _LARGE = tuple("∑∏∐∫∬∭∮⋃⋂")
 _OPENING, _CLOSING = tuple("([{|‖⟨⌊⌈"), tuple(")]}|‖⟩⌋⌉")
 _RELATIONS = tuple("=<>≤≥≈≠∼≡")
+_BINARY = (*_RELATIONS, *"+−-×·⋅±*∗∈∣→⇒⇔∝≷")
 
 
 class Piece(NamedTuple):
@@ -55,7 +56,7 @@ def _pieces(element: Element, script: str) -> list[Piece]:
     for at, child in enumerate(children):
         sign, before = _sign(child), _sign(children[at - 1]) if at else "("
         # A minus after an operator or an opening bracket is a sign, and takes no space.
-        between = sign in (*_RELATIONS, *"+−×·±∈∣→") and before in ("", *_CLOSING) and not script
+        between = sign in _BINARY and before in ("", *_CLOSING) and not script
         space = [Piece("\u00a0", False, script)]
         after = between or sign == "," or (len(sign) > 1 and sign.isalpha())
         pieces += [*(space if between else []), *_pieces(child, script), *(space if after else [])]
@@ -86,6 +87,7 @@ def _sign(element: Element) -> str:
 
 
 def _row(elements: Sequence[Element]) -> str:
+    elements = [each for each in elements if each.text or len(each) or each.tag == "mspace"]
     parts, at = [], 0
     while at < len(elements):
         element, rest = elements[at], elements[at + 1 :]
@@ -103,6 +105,11 @@ def _row(elements: Sequence[Element]) -> str:
         else:
             parts.append(_one(element))
             at += 1
+    # LibreOffice shows an error where an operator lacks an operand, as in `&= b` or `x^*`.
+    if elements and _sign(elements[0]) in _BINARY and (_sign(elements[0]) not in "+−" or not elements[1:]):
+        parts.insert(0, _run("\u200b", as_text=True))
+    if elements and _sign(elements[-1]) in _BINARY:
+        parts.append(_run("\u200b", as_text=True))
     return "".join(parts)
 
 

@@ -1,9 +1,10 @@
 """A document in reading order, as the one tree that Word, Markdown and LaTeX are written from."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import takewhile
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -17,6 +18,8 @@ from rocreport.writers import sheets, tables
 
 # A longer table is no reading matter, and slows a word processor down.
 TABLE_ROWS = 1_000
+# A longer table would break the thread of its section, and goes to the supplement.
+_ROWS_IN_TEXT = 30
 _CHANGES = 20
 _RENAMED = {
     "fence": "code_block", "code_inline": "code", "hr": "rule", "hardbreak": "break", "s": "struck",
@@ -26,19 +29,20 @@ _RENAMED = {
 
 @dataclass(frozen=True)
 class Caption:
-    """`label` is Figure or Table. A caption without a number has only its title."""
+    """`label` is Figure or Table, and `series` S for the supplement. Without a number, the title leads."""
 
     label: str
     number: int | None
     title: str
     text: str = ""
     continued: bool = False
+    series: str = ""
 
     @property
     def lead(self) -> str:
         if self.number is None:
             return stopped(self.title)
-        return f"{self.label} {self.number}{self.rest}"
+        return f"{self.label} {self.series}{self.number}{self.rest}"
 
     @property
     def rest(self) -> str:
@@ -88,6 +92,12 @@ def _line(kind: str, *parts: str | Node) -> Node:
 
 def _heading(text: str, level: int = 1) -> Node:
     return Node("heading", [_text(text)], number=level)
+
+
+def _headed(title: str, nodes: Iterable[Node], level: int = 1) -> list[Node]:
+    """The nodes under a heading, if there are any."""
+    content = list(nodes)
+    return [_heading(title, level), *content] if content else []
 
 
 def _list(lines: Iterable[Node], kind: str = "bullet_list") -> Iterator[Node]:
@@ -143,22 +153,25 @@ class Outline:
     height: float = 215 * 72 / 25.4
     numbered: bool = True
     split_tables: bool = True
-    _numbers: dict[str, Iterator[int]] = field(
-        default_factory=lambda: {"Figure": count(1), "Table": count(1)}
-    )
+    _counts: Counter[str] = field(default_factory=Counter)
+    _supplement: list[Node] = field(default_factory=list)
 
     def report(self) -> Iterator[Node]:
         document = self.document
         yield _line("title", document.title)
         if document.subtitle:
             yield _line("subtitle", document.subtitle)
-        yield _heading("Summary")
-        yield from self._summary()
-        for section in document.sections:
+        # Text without a title would otherwise read as a part of the summary.
+        opening = list(takewhile(lambda section: not section.title, document.sections))
+        for section in opening:
+            yield from self.section(section, 1)
+        yield from _headed("Summary", self._summary())
+        for section in document.sections[len(opening) :]:
             if section.title:
                 yield _heading(section.title)
             yield from self.section(section, 2 if section.title else 1)
         yield from self._methods()
+        yield from _headed("Supplementary tables", self._supplement)
 
     def section(self, section: Section, level: int) -> Iterator[Node]:
         """Without its title. `level` is that of the largest headings in its prose."""
@@ -167,7 +180,7 @@ class Outline:
             yield _line("paragraph", " ".join(map(self.document.text, section.findings)))
         yield from (_note(note.message) for note in section.notes)
         for part in section.parts:
-            yield from self._figure(section, part) if isinstance(part, Figure) else self._table(part)
+            yield from self._figure(section, part) if isinstance(part, Figure) else self._table(section, part)
 
     def gate(self, most: int) -> Iterator[Node]:
         """What a reviewer of a change needs: the checks, the headline figures, and the `most` that moved."""
@@ -193,12 +206,8 @@ class Outline:
             for section, finding in summary.findings
         )
         yield from map(_note, dict.fromkeys(note.message for _, note in summary.warnings))
-        if document.checks:
-            yield _heading("Checks", 2)
-            yield from self._checks()
-        if summary.comparison:
-            yield _heading("Against the baseline", 2)
-            yield from self._changes(_CHANGES)
+        yield from _headed("Checks", self._checks(), 2)
+        yield from _headed("Against the baseline", self._changes(_CHANGES), 2)
         if document.sources:
             yield _heading("Data", 2)
         for source in document.sources:
@@ -206,13 +215,21 @@ class Outline:
             yield from _list(_line("paragraph", f"{label}: {fact}") for label, fact in source.facts)
 
     def _headlines(self) -> Iterator[Node]:
+        headlined = self.document.summary.headlines
         rows = [
             [section.title, each.measure, each.of, self.document.text(each.estimate)]
-            for section, headlines in self.document.summary.headlines
+            for section, headlines in headlined
             for each in headlines
         ]
         if rows:
-            header = ["Section", "Measure", "Of", f"Value ({numbers.level(self.document.confidence)} CI)"]
+            interval = f" ({numbers.level(self.document.confidence)} CI)"
+            header = [
+                "Section",
+                "Measure",
+                "Of",
+                "Value"
+                + (interval if any(each.estimate.interval for _, own in headlined for each in own) else ""),
+            ]
             kept = [at for at in range(4) if any(row[at] for row in rows)]
             aligns = ["right" if at == 3 else "left" for at in kept]
             yield _grid([[row[at] for at in kept] for row in [header, *rows]], aligns)
@@ -238,9 +255,10 @@ class Outline:
                     table = comparison.table(most)
                 yield self._cells(table)
 
-    def _caption(self, label: str, title: str, text: str = "") -> Caption:
-        number = next(self._numbers[label]) if self.numbered else None
-        return Caption(label, number, _text(title).text, _text(text).text)
+    def _caption(self, label: str, title: str, text: str = "", series: str = "") -> Caption:
+        self._counts[label + series] += 1
+        number = self._counts[label + series] if self.numbered else None
+        return Caption(label, number, _text(title).text, _text(text).text, series=series)
 
     def _figure(self, section: Section, figure: Figure) -> Iterator[Node]:
         charts = [theme.serialise(section.charts[name]) for name in figure.charts]
@@ -252,11 +270,21 @@ class Outline:
             file = f"{name}.{at + 1}" if at else name
             yield Node("figure", text=_text(description).text, name=file, sheet=sheet, caption=own)
 
-    def _table(self, table: Table) -> Iterator[Node]:
-        caption = self._caption("Table", table.title)
+    def _table(self, section: Section, table: Table) -> Iterator[Node]:
+        if not self.numbered or section.picked or not (table.folded or table.rows[_ROWS_IN_TEXT:]):
+            yield from self._blocks(table, self._caption("Table", table.title))
+            return
+        caption = self._caption("Table", table.title, f"From “{section.title or section.id}”.", "S")
+        self._supplement += self._blocks(table, caption)
+        yield _line("paragraph", f"{stopped(table.title)} See Table S{caption.number}.")
+
+    def _blocks(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:
             cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
-            table, caption = replace(table, rows=table.rows[:TABLE_ROWS]), replace(caption, text=cut)
+            table, caption = (
+                replace(table, rows=table.rows[:TABLE_ROWS]),
+                replace(caption, text=f"{caption.text} {cut}".strip()),
+            )
         blocks = tables.blocks(table, self.document.text, self.width / 8.5) if self.split_tables else [table]
         for at, block in enumerate(blocks):
             yield self._cells(block, replace(caption, text="", continued=True) if at else caption)

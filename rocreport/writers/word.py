@@ -136,9 +136,11 @@ class _Writer:
 
     def _caption(self, caption: Caption, style: str) -> None:
         paragraph = self.paragraph(style)
-        paragraph.add_run(f"{caption.label} ").bold = True
+        paragraph.add_run(f"{caption.label} {caption.series}").bold = True
         counting = r"\c" if caption.continued else r"\* ARABIC"  # \c repeats the last number.
-        word_styles.add_field(paragraph, f"SEQ {caption.label} {counting}", str(caption.number), bold=True)
+        word_styles.add_field(
+            paragraph, f"SEQ {caption.label}{caption.series} {counting}", str(caption.number), bold=True
+        )
         paragraph.add_run(caption.rest).bold = True
         if caption.text:
             paragraph.add_run(f" {caption.text}")

@@ -76,7 +76,7 @@ def test_word_has_headings_captions_and_native_tables(word, report):
         numbers = [
             int(re.match(rf"{label} (\d+)", each)[1])
             for each in styled(file, style)
-            if "continued" not in each
+            if not re.search("continued|Table S", each)
         ]
         assert numbers[1:] and numbers == list(range(1, len(numbers) + 1))
         assert len(file.element.xpath(f"//w:fldSimple[contains(@w:instr, 'SEQ {label}')]")) >= len(numbers)
@@ -139,6 +139,16 @@ def test_a_figure_of_many_panels_continues_on_further_pages(tmp_path):
     file = docx.Document(report.save(tmp_path / "tall.docx"))
     assert "Figure 1, continued." in styled(file, "Caption")
     assert max(each.height.mm for each in file.inline_shapes) <= 215.01
+
+
+def test_a_long_table_goes_to_the_supplement_and_says_where_it_stops(tmp_path):
+    rows = list(range(1100))
+    source = typed([n % 2 for n in rows], x=[n % 2 + n / 2000 for n in rows])
+    job = {"kind": "histogram", "bins": [600, 500]}
+    text = rocreport.build(spec_of(source, job)).save(tmp_path / "a.md").read_text("utf-8")
+    body, _, supplement = text.partition("## Supplementary tables")
+    assert ("See Table S1." in body, "The first 1,000 of 1,100 rows" in supplement) == (True, True)
+    assert supplement.count("\n|") == 1002
 
 
 def test_other_formats_and_templates_are_refused(report, tmp_path):
