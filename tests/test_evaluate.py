@@ -105,6 +105,26 @@ def test_predict_proba_of_several_classes():
     assert "classes=model.classes_" in refusal(y[:100], matrix[:100])
 
 
+def test_logits_and_percentages_are_risks():
+    def brier(scores, **options):
+        return evaluate(Y, scores, **options).results["jobs"]["calibration"]["scores"]["score"]["brier"]
+
+    logit, wanted = np.log(P / (1 - P)), pytest.approx(np.mean((P - Y) ** 2))
+    assert brier(logit, scale="logit") == wanted
+    assert brier(np.c_[0 * P + 900, logit + 900], scale="logit") == wanted
+    assert brier(100 * P, scale="percent") == wanted
+
+
+def test_predicted_labels():
+    called = np.where(P > 0.5, "ill", "well")
+    found = evaluate(WORDS, [None, *called[1:]], positive="ill").results["jobs"]["threshold"]["scores"][
+        "score"
+    ]
+    assert (found["tp"], found["n_dropped"]) == (((P > 0.5) & (Y == 1))[1:].sum(), 1)
+    found = evaluate([0, 1, 2, 2, 1], [0, 1, 2, 1, 1]).results["jobs"]
+    assert (list(found), found["multiclass"]["accuracy"]) == (["multiclass"], 0.8)
+
+
 def test_columns_by_name_groups_and_a_cutoff():
     data = {"ill": Y, "risk": P, "site": ["a", "b"] * 40}
     for table in (data, pd.DataFrame(data), pl.DataFrame(data), pa.table(data)):

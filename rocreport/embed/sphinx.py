@@ -133,7 +133,11 @@ def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
                 frame = site.frame(draft, use.job, use.show, _host(app, docname, use))
                 node.replace_self(nodes.raw("", frame, format="html"))
             else:
-                node.replace_self(_stills(app, use).of(excerpt(draft, use.job, use.show)))
+                made = _stills(app, use).of(excerpt(draft, use.job, use.show))
+                for each in made:
+                    if isinstance(each, nodes.figure | nodes.table):
+                        doctree.set_id(each)  # The EPUB writer warns of one without an id.
+                node.replace_self(made)
         except RocreportError as error:
             if use.page not in app.env.reread_always:  # Or else it was reported when the page was read.
                 _log.error(printable(f"This rocreport directive failed.\n{error}"), location=use.place)

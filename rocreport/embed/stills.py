@@ -20,7 +20,9 @@ _PLAIN = {
     "strong": nodes.strong, "em": nodes.emphasis, "struck": nodes.inline,
 }  # fmt: skip
 # pdfLaTeX stops at these and at Greek letters in text, but has them all in math.
-_SYMBOLS = {"≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "≠": r"\neq", "√": r"\surd", "′": "'", "∈": r"\in"}
+_SYMBOLS = {
+    "−": "-", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "≠": r"\neq", "√": r"\surd", "′": "'", "∈": r"\in",
+}  # fmt: skip
 _NOT_TEXT = re.compile(f"([{''.join(_SYMBOLS)}α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ])")
 
 

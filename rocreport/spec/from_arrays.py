@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocreport.base import limits
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.names import key, plural, quote, quoted, suggest
 from rocreport.base.options import as_text
@@ -60,7 +61,7 @@ def compose(
 ) -> tuple[dict[str, Any], pl.DataFrame]:
     options = {name: value for name, value in options.items() if value is not None}
     settings = set(Settings.model_fields) - {"sources", "jobs", "version"}
-    known = [*_FOR_SOURCE, *_FOR_JOBS, *settings]
+    known = [*_FOR_SOURCE, *_FOR_JOBS, *settings, "scale"]
     if unknown := [name for name in options if name not in known]:
         raise RocreportError(
             f"`evaluate` has no argument {quote(unknown[0])}. {suggest(unknown[0], known, 'arguments')}"
@@ -70,7 +71,7 @@ def compose(
     options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
     source = {"file": f"{SOURCE}.csv", "label": label}
     source |= {name: options[name] for name in SourceOptions.model_fields if name in options}
-    suited = _add_scores(table, source, _by_name(scores, table), classes)
+    suited = _Scores(table, source, classes, options.get("scale", "probability")).add(_by_name(scores, table))
     arrays.check_order(table.given)
     spec = {"title": "Evaluation", "auc_interval": "logit"}
     spec = {name: value for name, value in (spec | options).items() if name in settings}
@@ -114,43 +115,103 @@ def _by_name(scores: Any, table: _Table) -> dict[str | None, Any]:
     return {None: scores}
 
 
-def _add_scores(
-    table: _Table, source: dict[str, Any], models: Mapping[str | None, Any], classes: Any
-) -> list[dict[str, Any]]:
-    """Puts the scores into the table and the source, and returns the jobs that suit them."""
-    labels = table.columns[source["label"]]
-    if len(models) > 1 and {key(str(name)) for name in models} == set(
-        map(key, _classes(labels, len(models)))
-    ):
-        # A column for each class is a matrix that names its classes.
-        table.given += models.values()
-        classes, models = list(models), {None: np.column_stack(list(models.values()))}
-    names, risks, several = [], [], []
-    for name, values in models.items():
-        if (matrix := _matrix(values)) is None:
-            names.append(table.add(values, "scores", name or _own_name(values)))
-            continue
-        table.given.append(values)
-        order = _order(matrix, labels, classes)
-        if len(order) > 2 and "positive" not in source:
-            columns = [
-                table.add(each, "scores", f"{name or 'p'}_{of}")
-                for of, each in zip(order, matrix.T, strict=True)
-            ]
-            job = {"kind": "multiclass", "probabilities": dict(zip(order, columns, strict=True))}
-            several.append(job | ({"title": name} if name else {}))
+@dataclass
+class _Scores:
+    """Puts the models' scores into the table and the source, and gathers the jobs that suit them."""
+
+    table: _Table
+    source: dict[str, Any]
+    classes: Any
+    scale: str
+    names: list[str] = field(default_factory=list)
+    scaled: list[str] = field(default_factory=list)
+    from_matrices: list[str] = field(default_factory=list)
+    multiclass: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def labels(self) -> pl.Series:
+        return self.table.columns[self.source["label"]]
+
+    def add(self, models: Mapping[str | None, Any]) -> list[dict[str, Any]]:
+        keys = {key(str(name)) for name in models}
+        if len(keys) > 1 and keys == set(map(key, _classes(self.labels, len(keys)))):
+            # A column for each class is a matrix that names its classes.
+            self.table.given += models.values()
+            self.classes, models = list(models), {None: np.column_stack(list(models.values()))}
+        for name, values in models.items():
+            if (matrix := _matrix(values, self.scale)) is None:
+                self._add_column(name, values)
+            else:
+                self.table.given.append(values)
+                self._add_matrix(name, matrix)
+        if self.multiclass and self.names:
+            problem = f"{quoted(self.names)} would score one class, but the other scores are for several"
+            raise RocreportError(f"{problem}. Give `positive=` to compare them all on that class.")
+        return self.multiclass or self._two_class_jobs()
+
+    def _add_column(self, name: str | None, values: Any) -> None:
+        own = self.table.add(values, "scores", name or _own_name(values))
+        series = self.table.columns[own]
+        if not self._is_predicted_class(series):
+            self.names.append(own)
+            if self.scale != "probability" and series.dtype != pl.Boolean:
+                self.scaled.append(own)
+        elif "positive" in self.source:
+            wanted = set(map(key, _positives(self.source)))
+            texts = series.cast(pl.String)
+            said_yes = [each for each in texts.drop_nulls().unique() if key(each) in wanted]
+            self.table.columns[own] = texts.is_in(said_yes)
+            self.names.append(own)
+            if self.labels.drop_nulls().n_unique() > 2:
+                self.source.setdefault("negative", "rest")
         else:
-            names.append(table.add(_positive_risk(matrix, order, source), "scores", name or "score"))
-            risks.append(names[-1])
-    if several and names:
-        problem = f"{quoted(names)} would score one class, but the other scores are for several"
-        raise RocreportError(f"{problem}. Give `positive=` to compare them all on that class.")
-    if several:
-        return several
-    if "positive" not in source and labels.dtype.is_numeric() and (labels.min(), labels.max()) == (-1, 1):
-        source["positive"] = 1
-    source["scores"] = names
-    return _two_class_jobs(table, names, risks, lower=source.get("direction") == "lower")
+            self.multiclass.append(
+                {"kind": "multiclass", "predicted": own} | ({"title": name} if name else {})
+            )
+
+    def _is_predicted_class(self, series: pl.Series) -> bool:
+        """Whether it holds labels, as from `predict`. Numbers against two classes are always scores."""
+        if series.dtype.is_float() or series.dtype == pl.Boolean:
+            return False
+        classes = set(map(key, _classes(self.labels, limits.LABELS)))
+        if series.dtype.is_integer() and (len(classes) <= 2 or "positive" in self.source):
+            return False
+        predicted = set(map(key, _classes(series, limits.LABELS)))
+        return bool(predicted & classes) and (not series.dtype.is_integer() or predicted <= classes)
+
+    def _add_matrix(self, name: str | None, matrix: np.ndarray[Any, Any]) -> None:
+        order = _order(matrix, self.labels, self.classes)
+        if len(order) > 2 and "positive" not in self.source:
+            pairs = zip(order, matrix.T, strict=True)
+            columns = {of: self.table.add(each, "scores", f"{name or 'p'}_{of}") for of, each in pairs}
+            job = {"kind": "multiclass", "probabilities": columns}
+            self.multiclass.append(job | ({"title": name} if name else {}))
+        else:
+            risk = _positive_risk(matrix, order, self.source)
+            self.names.append(self.table.add(risk, "scores", name or "score"))
+            self.from_matrices.append(self.names[-1])
+
+    def _two_class_jobs(self) -> list[dict[str, Any]]:
+        source, labels = self.source, self.labels
+        if "positive" not in source and labels.dtype.is_numeric() and (labels.min(), labels.max()) == (-1, 1):
+            source["positive"] = 1
+        options = {name: {"scale": self.scale} if name in self.scaled else None for name in self.names}
+        source["scores"] = options if self.scaled else self.names
+        tests, risks = [], []
+        for name in self.names:
+            series = self.table.columns[name]
+            if series.dtype == pl.Boolean:
+                self.table.columns[name] = series.cast(pl.Int8)
+                tests.append(name)
+            elif name in (*self.scaled, *self.from_matrices):
+                risks.append(name)
+            elif not series.dtype.is_numeric() or series.null_count() == len(series):
+                continue
+            elif choice.is_risk(name, series.drop_nulls().to_numpy()):
+                risks.append(name)
+            elif (series.min(), series.max()) == (0, 1):
+                tests.append(name)
+        return choice.suited_jobs(self.names, risks, tests)
 
 
 def _own_name(values: Any) -> str:
@@ -158,26 +219,8 @@ def _own_name(values: Any) -> str:
     return name if isinstance(name, str) and name else "score"
 
 
-def _two_class_jobs(
-    table: _Table, names: Sequence[str], known_risks: Sequence[str], *, lower: bool
-) -> list[dict[str, Any]]:
-    tests, risks = [], []
-    for name in names:
-        series = table.columns[name]
-        if series.dtype == pl.Boolean:
-            series = table.columns[name] = series.cast(pl.Int8)
-        if not series.dtype.is_numeric() or series.null_count() == len(series):
-            continue
-        ends = series.min(), series.max()
-        if ends == (0, 1) and not ((series > 0) & (series < 1)).any():
-            tests.append(name)
-        elif not lower and (name in known_risks or choice.is_risk(name, series.drop_nulls().to_numpy())):
-            risks.append(name)
-    return choice.suited_jobs(names, risks, tests)
-
-
-def _matrix(values: Any) -> np.ndarray[Any, Any] | None:
-    """The values, if they have several columns."""
+def _matrix(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
+    """The values as probabilities, if they have several columns."""
     if isinstance(values, list | tuple):
         if not values or not np.ndim(values[0]):
             return None
@@ -186,9 +229,14 @@ def _matrix(values: Any) -> np.ndarray[Any, Any] | None:
     matrix = arrays.to_numpy(values, "`scores`")
     if matrix.ndim != 2 or matrix.shape[1] == 1:
         return None
+    if matrix.dtype.kind in "iuf" and scale == "logit":
+        raised = np.exp(matrix - matrix.max(axis=1, keepdims=True), dtype=np.float64)
+        matrix = raised / raised.sum(axis=1, keepdims=True)
+    elif matrix.dtype.kind in "iuf" and scale == "percent":
+        matrix = matrix / 100
     if matrix.dtype.kind not in "iuf" or not _sums_to_one(matrix):
         problem = f"`scores` has {matrix.shape[1]:,} columns, whose rows are not probabilities that sum to 1"
-        remedy = "For logits, apply softmax first. For several models, give a mapping of names to arrays."
+        remedy = 'For logits, add `scale="logit"`. For several models, give a mapping of names to arrays.'
         raise RocreportError(f"{problem}. {remedy}")
     return matrix
 
@@ -222,13 +270,17 @@ def _order(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any) -> lis
     return order
 
 
+def _positives(source: Mapping[str, Any]) -> list[str]:
+    return [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
+
+
 def _positive_risk(matrix: np.ndarray[Any, Any], order: Sequence[str], source: dict[str, Any]) -> Any:
     keys = list(map(key, order))
     if "positive" not in source:
         if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
             raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
         return matrix[:, keys.index("1" if "1" in keys else "true")]
-    wanted = [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
+    wanted = _positives(source)
     if unknown := [each for each in wanted if key(each) not in keys]:
         problem = f"`scores` has no column for the class {quote(unknown[0])}"
         raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
