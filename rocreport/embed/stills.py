@@ -12,7 +12,7 @@ from rocreport.writers import images
 from rocreport.writers.outline import Caption, Node, Outline
 
 # The text area of Sphinx's LaTeX page, in points, less room for a caption.
-_WIDTH, _HEIGHT = 450, 540
+_WIDTH, _HEIGHT = 468, 540
 _DPI = 200
 _PLAIN = {
     "paragraph": nodes.paragraph, "note": nodes.paragraph, "heading": nodes.rubric,
