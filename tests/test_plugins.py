@@ -1,12 +1,56 @@
-"""Kinds from other packages."""
+"""Kinds and measures from other packages."""
 
 import json
 import shutil
 
+import numpy as np
 import pytest
-from helpers import ROOT, command, typed, write_spec
+from helpers import ROOT, command, tied_sample, typed, write_spec
+from sklearn.metrics import fbeta_score
 
 TABLE = typed([0, 0, 1, 0, 1], x=[1, 2, 3, 4, 5])
+
+
+def provide(folder, group, name, code):
+    """The environment of a package named faulty, whose class Kind has this entry point."""
+    (info := folder / "faulty-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[rocreport.{group}]\n{name} = faulty:Kind\n")
+    (folder / "faulty.py").write_text(code)
+    return {"PYTHONPATH": str(folder)}
+
+
+def built(folder, environment):
+    done = command("build", "spec.yaml", "--results", "r.json", env=environment, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return json.loads((folder / "r.json").read_bytes())["jobs"]
+
+
+def test_the_example_measure_gets_intervals_and_comparisons_under_a_design(install, tmp_path):
+    environment = install(shutil.copytree(ROOT / "examples/rocreport-f2", tmp_path / "package"))
+    y, a = tied_sample(1, 80)
+    table = typed(y, a=a, b=a[::-1], id=np.arange(80) // 2) | {"scores": ["a", "b"], "cluster": "id"}
+    write_spec(tmp_path, table, {"kind": "scorecard", "measures": "f2", "cutoff": 0.5})
+    found = built(tmp_path, environment)["scorecard"]
+    low, high = found["scores"]["a"]["f2_ci"]
+    assert low < found["scores"]["a"]["f2"] == pytest.approx(fbeta_score(y, a >= 0.5, beta=2))
+    assert found["comparisons"][0]["difference_se"] > 0.1 * (high - low)
+
+
+def test_a_plugins_kind_wins_over_a_later_built_in_one(tmp_path):
+    code = (
+        "from rocreport.job import *\nclass Kind(Job):\n  by: int\n  def compute(self, "
+        "_): return Result({'by': self.by})"
+    )
+    write_spec(tmp_path, TABLE, {"kind": "scorecard", "by": 3})
+    assert built(tmp_path, provide(tmp_path, "jobs", "scorecard", code))["scorecard"]["by"] == 3
+
+
+def test_a_faulty_measure_is_named(tmp_path):
+    code = "from rocreport.job import Measure\nclass Kind(Measure):\n  def value(self, _): 1 / 0"
+    spec = write_spec(tmp_path, TABLE, {"kind": "scorecard", "measures": "odd"})
+    done = command("validate", spec, env=provide(tmp_path, "measures", "odd", code))
+    assert (done.returncode, "The plugin faulty 1.0 failed" in done.stderr) == (2, True)
 
 
 def test_the_example_plugin_gets_everything(install, tmp_path):
@@ -14,10 +58,8 @@ def test_the_example_plugin_gets_everything(install, tmp_path):
     where = {"env": install(package), "cwd": tmp_path}
     write_spec(tmp_path, TABLE, {"kind": "gains", "top": 0.2})
     assert command("build", "spec.yaml", "--results", "r.json", **where).returncode == 0
-    assert json.loads((tmp_path / "r.json").read_bytes())["jobs"]["gains"]["scores"]["x"] == {
-        "gain": 0.5,
-        "lift": 2.5,
-    }
+    found = json.loads((tmp_path / "r.json").read_bytes())["jobs"]["gains"]["scores"]["x"]
+    assert found["gain_ci"][0] < found["gain"] == 0.5 < found["gain_ci"][1]
     assert ">Share of the positives<" in (tmp_path / "spec.html").read_text("utf-8")
     assert "gains-curves.svg" in command("export", "spec.yaml", "-o", "out", **where).stdout
     assert "that can be followed up" in command("schema", **where).stdout
@@ -40,11 +82,7 @@ def test_the_example_plugin_gets_everything(install, tmp_path):
     ],
 )
 def test_a_faulty_plugin_is_named_and_spares_other_specs(kind, code, words, tmp_path):
-    (info := tmp_path / "faulty-1.0.dist-info").mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[rocreport.jobs]\n{kind} = faulty:Kind\n")
-    (tmp_path / "faulty.py").write_text(code)
-    environment = {"PYTHONPATH": str(tmp_path)}
+    environment = provide(tmp_path, "jobs", kind, code)
     done = command("validate", write_spec(tmp_path, TABLE, kind), env=environment)
     assert (done.returncode, "faulty" in done.stderr, words in done.stderr) == (2, True, True)
     assert command("validate", write_spec(tmp_path, TABLE, "roc"), env=environment).returncode == 0

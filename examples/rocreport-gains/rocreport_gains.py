@@ -1,13 +1,28 @@
+from dataclasses import dataclass
 from typing import Annotated
 
 import altair as alt
 import numpy as np
 from pydantic import Field
 
-from rocreport.job import Context, Estimate, Figure, Palette, Result, ScoredJob, Table
+from rocreport.job import Breakdown, Context, Figure, GroupedJob, Measure, Palette, Result, Sentence, Table
 
 
-class Gains(ScoredJob):
+def gains(counts, shares):
+    return np.interp(shares, (counts.tp + counts.fp) / counts.total, counts.tp / counts.positives)
+
+
+@dataclass(frozen=True)
+class Gain(Measure):
+    title = "Gain"
+
+    top: float
+
+    def value(self, counts):
+        return float(gains(counts, self.top))
+
+
+class Gains(GroupedJob):
     """The share of the positives among the highest-ranked rows."""
 
     top: Annotated[float, Field(gt=0, le=1)] = 0.1
@@ -15,22 +30,22 @@ class Gains(ScoredJob):
 
     def compute(self, context: Context) -> Result:
         table, shares = context.table(), np.linspace(0, 1, 101)
-        values, rows, curves = {}, [], {}
-        for score in table.scores(self.scores):
-            counts = table.binary(score).curve
-            flagged, found = (counts.tp + counts.fp) / counts.total, counts.tp / counts.positives
-            gain = float(np.interp(self.top, flagged, found))
-            values[score.name] = {"gain": gain, "lift": gain / self.top}
-            rows.append([score.title, Estimate(gain), Estimate(gain / self.top)])
-            curves[score] = list(zip(shares, np.interp(shares, flagged, found), strict=True))
+        breakdown = Breakdown.of(self, context)
+        for part in breakdown:
+            part.estimate("gain", Gain(self.top))
+        first, title = breakdown.whole[0], f"Gain in the top {self.top:.0%} of rows"
+        finding = f"By {first.label}, the top {self.top:.0%} hold a share of ", first.cell("gain"), "."
         return Result(
-            values={"scores": values},
-            tables=[Table("gains", f"The top {self.top:.0%} of rows", ["Score", "Gain", "Lift"], rows)],
-            findings=[
-                f"By {title}, the top {self.top:.0%} hold {gain} of the positives." for title, gain, _ in rows
-            ],
+            values=breakdown.values,
+            tables=[Table("gains", title, ["Score", "Gain"], [[p.label, p.cell("gain")] for p in breakdown])],
+            notes=breakdown.notes(),
+            findings=[Sentence(*finding, confidence=context.confidence)],
             methods="Gains were interpolated linearly across tied scores.",
-            details=curves,
+            details={
+                score: list(zip(shares, gains(table.binary(score).curve, shares), strict=True))
+                for score in table.scores(self.scores)
+            },
+            headlines=[first.headline("gain")],
         )
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:

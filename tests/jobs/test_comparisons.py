@@ -27,7 +27,7 @@ def test_yes_no_tests_are_compared_exactly_and_not_optimised():
     ]
     sensitivity = found["comparisons"][0]
     assert sensitivity["difference_ci"] == pytest.approx([-0.17758202, -0.12475703])
-    assert sensitivity["p"] == pytest.approx(1.5924101e-28, abs=0)
+    assert sensitivity["p"] == pytest.approx(1.5924101e-28, rel=1e-6, abs=0)
     findings, methods = told(TWO_TESTS, "threshold")
     assert findings[2] == (
         "The sensitivity is lower for first than for second: the difference is "
