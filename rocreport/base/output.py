@@ -1,5 +1,6 @@
 """Writing files so that a fault leaves the earlier ones whole."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -54,11 +55,16 @@ def write_files(files: Mapping[Path, bytes]) -> None:
         for draft, path in staged.items():
             draft.replace(path)
     except OSError as error:
-        raise RocreportError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose a "
-            "folder that you can write to."
-        ) from None
+        raise RocreportError(f"Cannot write {path}: {error.strerror}. {_remedy(error, path)}") from None
     finally:
         for draft in staged:
             if os.path.lexists(draft):
                 draft.unlink()
+
+
+def _remedy(error: OSError, path: Path) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "Free some space, or choose another place."
+    if isinstance(error, PermissionError) and os.path.isfile(path):
+        return "Close it in Excel or any other program that has it open, or choose a folder you can write to."
+    return "Choose a folder that you can write to."

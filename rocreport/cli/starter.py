@@ -20,7 +20,8 @@ from rocreport.base.output import write_files
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers.files import FileReader, find_parts
+from rocreport.sources.readers.files import find_parts
+from rocreport.sources.readers.formats import FileReader
 from rocreport.sources.rows import Column, Rows, slot
 from rocreport.stats.arrays import Floats
 

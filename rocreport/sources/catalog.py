@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,37 @@ from rocreport.sources import model
 from rocreport.sources.columns import Columns
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.fit import fitted
+from rocreport.sources.intake import Inputs
 from rocreport.sources.model import Model
 from rocreport.sources.model_options import SampleOptions
 from rocreport.sources.options import TYPES, SourceOptions
-from rocreport.sources.readers.base import FrameReader, Reader
-from rocreport.sources.readers.files import FileReader, beside, find_parts, vega_reader
+from rocreport.sources.plan import Plan
+from rocreport.sources.readers.base import FrameReader, OfClass, Reader
+from rocreport.sources.readers.files import beside, find_parts, refuse_repeats, skipped
+from rocreport.sources.readers.formats import FileReader
+from rocreport.sources.readers.nested import Nested
 from rocreport.sources.readers.records import from_columns
+from rocreport.sources.readers.vega import vega_reader
 from rocreport.sources.rows import Column
 from rocreport.sources.sample import drawn, theory
 from rocreport.sources.scores import declared_scores
-from rocreport.sources.stores import InMemory, Plan, Pushed, Store, Streamed
+from rocreport.sources.stores import EngineCounts, InMemory, Store, Streamed
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
+
+
+@cache
+def _first_reader() -> int:
+    """The process that first read a table. A fork inherits the answer."""
+    return os.getpid()
+
+
+def _refuse_fork() -> None:
+    """Polars' threads do not survive a fork, and it would wait for them for ever."""
+    if _first_reader() != os.getpid():
+        problem = "This process is a fork of one that had read a table, so reading another would hang"
+        raise SpecError(f'{problem}. Start workers with `multiprocessing.get_context("spawn")`.')
 
 
 def as_table(source: Dataset | Model, *at: str) -> Dataset:
@@ -84,6 +103,8 @@ class Catalog:
 
     def _open(self, plan: Plan) -> Dataset | Model:
         options = plan.options
+        if options.classes is None:
+            _refuse_fork()
         if plan.name in self.frames:
             return self._supplied(plan)
         if options.classes is not None:
@@ -93,68 +114,107 @@ class Catalog:
         if options.sample is not None:
             return self._sample(plan, options.sample)
         if options.columns is not None:
-            typed = from_columns(
-                list(options.columns.items()), f"the source {quote(plan.name)}", "value", "columns"
-            )
+            origin = f"the source {quote(plan.name)}"
+            typed = from_columns(list(options.columns.items()), origin, "value", "columns")
             reader: Reader = replace(typed, origin=f"The source {quote(plan.name)}")
-            return self._dataset(plan, [reader], "the spec's own columns")
+            return self._dataset(plan, Inputs("the spec's own columns", [reader]))
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
             self.files |= {f"vega-datasets: {path.name}": path for path in paths}
-            return self._dataset(plan, [reader], f"{options.vega} (vega-datasets)")
-        if options.file is None:
+            return self._dataset(plan, Inputs(f"{options.vega} (vega-datasets)", [Nested(reader)]))
+        if options.file is None and options.files is None:
             raise SpecError(f"This source has no data. Add one of {listing(TYPES, 'or')}.")
-        parts = find_parts(options.file, self.folder)
-        several = parts != [beside(self.folder, options.file)]
-        # Only the file's own name goes into a report, since its folders may name people.
-        root = os.path.commonpath([path.parent for path in parts])
-        names = {from_system(os.path.relpath(path, root)): path for path in parts}
-        for name, path in names.items():
-            self.files[name if self.files.get(name, path) == path else f"{name} ({plan.name})"] = path
-        large = several or parts[0].stat().st_size > STREAMED_ABOVE
-        stream = large and options.round is not None and not plan.needs_rows
-        readers = [FileReader(path, name, options) for name, path in names.items()]
-        return self._dataset(plan, readers, Path(options.file).name, stream=stream)
+        return self._from_files(plan)
 
-    def _dataset(
-        self, plan: Plan, readers: Sequence[Reader], origin: str, *, stream: bool = False
-    ) -> Dataset:
+    def _from_files(self, plan: Plan) -> Dataset:
+        options = plan.options
+        patterns = options.files or {"": options.file or ""}
+        found = {label: self._find(plan, each, label) for label, each in patterns.items()}
+        paths = [path for parts in found.values() for path in parts]
+        refuse_repeats(paths)
+        names = self._named(plan, paths)
+        readers: list[Reader] = []
+        for label, parts in found.items():
+            own = [Nested(FileReader(path, names[path], options)) for path in parts]
+            readers += [OfClass(each, label) for each in own] if options.files else own
+        several = any(found[label] != [beside(self.folder, each)] for label, each in patterns.items())
+        is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
+        stream = is_large and options.round is not None and not (plan.needs_rows or options.long)
+        notes = [note for each in patterns.values() for note in skipped(each, self.folder)]
+        origin = listing([Path(each).name for each in patterns.values()], most=4)
+        return self._dataset(plan, Inputs(origin, readers, notes=notes), stream=stream)
+
+    def _find(self, plan: Plan, pattern: str, label: str) -> list[Path]:
+        try:
+            return find_parts(pattern, self.folder)
+        except SpecError as mistake:
+            raise SpecError(
+                mistake.message, *(("files", label) if plan.options.files else ("file",))
+            ) from None
+
+    def _named(self, plan: Plan, paths: Sequence[Path]) -> dict[Path, str]:
+        """Each file's name in the report, which is also kept in `files`. Folders may name people."""
+        try:
+            root = os.path.commonpath([os.path.abspath(path.parent) for path in paths])  # noqa: PTH100
+            names = {path: from_system(os.path.relpath(path, root)) for path in paths}
+        except ValueError:  # They are on different drives.
+            names = {path: from_system(path.name) for path in paths}
+        for path, name in names.items():
+            self.files[name if self.files.get(name, path) == path else f"{name} ({plan.name})"] = path
+        return names
+
+    def _joined(self, plan: Plan, inputs: Inputs) -> Inputs:
+        if (join := plan.options.join) is None:
+            return inputs
+        try:
+            names = self._named(plan, find_parts(join.file, self.folder))
+        except SpecError as mistake:
+            raise mistake.under("join") from None
+        own = join.model_dump(include={"names", "sheet", "encoding", "delimiter"})
+        options = plan.options.model_copy(update=own)
+        readers = [Nested(FileReader(path, name, options)) for path, name in names.items()]
+        return replace(inputs, joined=readers, notes=[*inputs.notes, *skipped(join.file, self.folder)])
+
+    def _dataset(self, plan: Plan, inputs: Inputs, *, stream: bool = False) -> Dataset:
+        inputs = self._joined(plan, inputs)
         scores = declared_scores(plan.options, plan.at())
-        expected = self.expected.get(plan.name, ())
         columns = [each.column for each in scores]
         rated = {each.column.key for each in scores if each.levels}
-        expected = [each for each in expected if not (each.numeric and each.key in rated)]
-        store: Store = InMemory(plan, readers, [*columns, *expected])
-        return Dataset(
-            Columns(
-                plan,
-                Streamed(plan, readers, columns, expected) if stream and columns else store,
-                origin,
-                scores,
-            )
-        )
+        expected = [
+            each for each in self.expected.get(plan.name, ()) if not (each.numeric and each.key in rated)
+        ]
+        store: Store = InMemory(plan, inputs, [*columns, *expected])
+        if stream and columns:
+            store = Streamed(plan, inputs, columns, expected)
+        return Dataset(Columns(plan, store, inputs.name, scores))
 
     def _supplied(self, plan: Plan) -> Dataset:
-        from rocreport.sources.readers import frames
+        from rocreport.sources.readers import frames, lazy
 
-        if plan.options.type in ("classes", "fit", "sample"):
+        options = plan.options
+        if options.type in ("classes", "fit", "sample"):
             raise SpecError(
-                f"`data` gives a frame for this source, which is a `{plan.options.type}`. Use a table's name."
+                f"`data` gives a frame for this source, which is a `{options.type}`. Use a table's name."
             )
-        wrapped = frames.wrap(self.frames[plan.name], f"The frame {quote(plan.name)}")
-        origin = "a data frame"
-        if isinstance(wrapped, frames.EagerReader):
-            return self._dataset(plan, [wrapped], origin)
-        if option := plan.needs_rows:
+        name, origin = f"The frame {quote(plan.name)}", "a data frame"
+        frame, header = frames.wrap(self.frames[plan.name], name)
+        if not lazy.is_lazy(frame):
+            return self._dataset(plan, Inputs(origin, [Nested(frames.EagerReader(frame, header, name))]))
+        if option := plan.needs_rows or (options.join and "join") or (options.long and "long"):
             problem = f"`{option}` needs the rows themselves, but a lazy frame is only read as counts"
             raise SpecError(f"{problem}. Collect the columns that the spec uses, and pass those.", option)
-        scores = declared_scores(plan.options, plan.at())
-        store = Pushed(plan, wrapped, [each.column for each in scores], self.expected.get(plan.name, ()))
+        scores = declared_scores(options, plan.at())
+        counter = lazy.LazyCounter(frame.lazy(), header, name, plan)
+        store = EngineCounts(
+            plan, counter, [each.column for each in scores], self.expected.get(plan.name, ())
+        )
         return Dataset(Columns(plan, store, origin, scores))
 
     def _sample(self, plan: Plan, sample: SampleOptions) -> Dataset:
         parent = self.model(sample.of, "sample", "of")
         plan, frame = drawn(plan, parent, sample.n, self.seed)
         reader = FrameReader(frame, frame.columns, f"The sample {quote(plan.name)}")
-        dataset = self._dataset(plan, [reader], f"a random sample of {quote(parent.name)} (seed {self.seed})")
+        dataset = self._dataset(
+            plan, Inputs(f"a random sample of {quote(parent.name)} (seed {self.seed})", [reader])
+        )
         return replace(dataset, theory=theory(plan, parent, dataset.declared[0]))

@@ -1,22 +1,26 @@
 """A table's columns as the spec means them: labels, groups, scores and risks."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import plural, quote
+from rocreport.base.names import listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources import grouping
 from rocreport.sources.grouping import Bands, By, Groups
+from rocreport.sources.ledger import TOTALS
+from rocreport.sources.plan import Plan
 from rocreport.sources.rows import Categories, Column, Kind, Readings, Rows, slot
 from rocreport.sources.scores import Score, Sides, split
-from rocreport.sources.stores import Plan, Store, round_scores
+from rocreport.sources.stores import Store, round_scores
 from rocreport.stats.arrays import Floats, Ints, Mask
 
 # A risk may lie this far outside 0 to 1, as a sum of probabilities can.
@@ -53,20 +57,72 @@ class Columns:
     declared: Sequence[Score]
 
     def account(self) -> Account:
-        return Account(self.store.rows([]).size())
+        kept, ledger = self.store.rows([]).size(), self.store.ledger
+        left_out = [(reason, count) for reason, count in ledger.left_out.items() if count]
+        left_out.sort(key=lambda each: each[0] != TOTALS)  # Any part may have them.
+        notes = [*ledger.notes(), *filter(None, map(self._lost_digits, self.declared))]
+        return Account(kept, left_out, notes, self._methods(), ledger.n_dropped)
+
+    def _lost_digits(self, score: Score) -> Note | None:
+        """Above 2**53, whole numbers that differ may be one and the same float."""
+        if score.levels or not self.store.has_read(score.column):
+            return None
+        rows = self.store.rows([score.column])
+
+        def tied() -> int:
+            with suppress(SpecError):  # A score that no job used may be unusable.
+                values = self.values(rows, score)
+                if np.fmax.reduce(values) >= 2.0**53 or np.fmin.reduce(values) <= -(2.0**53):
+                    large = (np.abs(values) >= 2.0**53) & (np.abs(values) < 1e30)
+                    return rows.size(large) - len(np.unique(values[large]))
+            return 0
+
+        if not rows.remember(("tied", score.name), tied):
+            return None
+        problem = (
+            f"{score.title} has values of 16 digits or more that tie, since only about 15 digits are kept"
+        )
+        return Note("digits-lost", f"{problem}. If they differ, subtract a constant from the column first.")
+
+    def _methods(self) -> list[str]:
+        options, sentences = self.plan.options, []
+        if options.join:
+            other = PurePath(options.join.file).name
+            sentences.append(f"Rows were matched to those of {other} by {listing(options.join.pairs)}.")
+        if options.long:
+            sentences.append(
+                f"The values of each {options.long.name} were paired by {listing(options.long.id)}."
+            )
+        if conditions := self.plan.conditions:
+            sentences.append(f"Only rows in which {listing(each.phrase for each in conditions)} were used.")
+        if options.round is not None:
+            sentences.append(f"Scores were rounded to the nearest {exact(10.0**-options.round)}.")
+        if ranked := [each.title for each in self.declared if each.limits]:
+            tied = "were tied below or above all measured values"
+            sentences.append(f"Values of {listing(ranked)} beyond a detection limit {tied}.")
+        return sentences
+
+    def header(self, stem: str = "") -> list[str]:
+        """The names of the table's columns. A `stem` such as "logits[" adds the paths into that column."""
+        try:
+            return self.store.header(stem)
+        except SpecError as mistake:
+            raise mistake.under(*self.plan.at()) from None
 
     def categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
-        options = self.plan.options
         size = rows.size()
-        named = options.positive, options.negative, options.competing
-        spelt = [name for names in named for name in names or ()] if what == "classes" else []
+        spelt = self.plan.labels if what == "classes" else []
         spelt += [
-            value for each, values in self.plan.where.items() if each.key == column.key for value in values
+            value for each in self.plan.conditions if each.column.key == column.key for value in each.values
         ]
         # Normalising millions of ids one by one would be slow, so count the spellings first.
         found = rows.categories(column, spelt) if rows.distinct(column) <= 50 * most else None
         count = rows.distinct(column) if found is None else len(found.names)
-        if found is None or count > most or (count > 20 and count > size / 2) or 10 < count == size:
+        # A test set may well have few rows in each of many classes.
+        is_sparse = (
+            10 < count > 0.9 * size if what == "classes" else count > max(20, size / 2) or 10 < count == size
+        )
+        if found is None or count > most or is_sparse:
             problem = (
                 f"The column {quote(column.name)} has {count:,} different values in {plural(size, 'row')}"
             )
@@ -83,7 +139,7 @@ class Columns:
             raise SpecError(
                 "This source has no `label`. Add it, with the column of true classes.", *self.plan.at()
             )
-        return self.categories(rows, self.plan.label, "classes", limits.CLASSES)
+        return self.categories(rows, self.plan.label, "classes", limits.LABELS)
 
     def sides(self, rows: Rows) -> Sides:
         labels, label = self.labels(rows), self.plan.label
@@ -227,12 +283,8 @@ class Columns:
         return rows.remember(("risks", score.name), lambda: score.to_risk(values))
 
     def total_row(self, score: Score) -> str | None:
-        """The place of a last value that is the sum of all above it, as a spreadsheet's total is."""
-        rows = self.store.rows([score.column])
-        values = self.values(rows, score)
-        with np.errstate(all="ignore"):
-            is_sum = len(values) > 4 and values[-1] and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-6
-        return rows.place(len(values) - 1, score.column) if is_sum and not score.levels else None
+        """Totals are left out as the table is read, with a note in `account`."""
+        return None
 
 
 def _few(groups: Groups, by: By) -> Groups:

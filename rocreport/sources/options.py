@@ -4,20 +4,23 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rocreport.base.limits import CLASSES, SCORES
 from rocreport.base.names import cased_key, key, listing, quote
 from rocreport.base.options import Name, Names, one_or_more
 from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.sources.model_options import ClassOptions, FitOptions, SampleOptions
+from rocreport.sources.shape_options import Cell, Delimiter, Join, Long, Range
 
 Direction = Literal["higher", "lower"]
 Scale = Literal["probability", "percent", "logit"]
 
-TYPES = ("file", "vega", "columns", "sample", "classes", "fit")
-_FILE_KEYS = ("sheet", "encoding", "delimiter")
-_TABLE_KEYS = ("label", "count", "decimal", "missing", "match")
+# The column that says which of `files` a row came from.
+CLASS = "class"
+TYPES = ("file", "files", "vega", "columns", "sample", "classes", "fit")
+_FILE_KEYS = ("names", "sheet", "encoding", "delimiter")
+_TABLE_KEYS = ("label", "count", "decimal", "missing", "match", "join", "long")
 _DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
 _ROW_KEYS = ("where", "round")
 
@@ -29,15 +32,6 @@ def no_repeats(names: Any, match: Callable[[str], str] = key) -> Any:
             raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
         seen.add(match(name))
     return names
-
-
-def _delimiter(given: str) -> str:
-    found = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
-    if not re.fullmatch(r"[\t !#-~]", found):
-        raise ValueError(
-            f'{quote(given)} is not a delimiter. Give one ASCII character, such as ";", or `tab`.'
-        )
-    return found
 
 
 class ScoreOptions(ScoreUse):
@@ -67,10 +61,12 @@ ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_len
 
 class SourceOptions(DesignOptions):
     file: str | None = None
-    """A table: CSV, TSV, xlsx, Parquet, JSON or JSON Lines, gzipped or not, or a glob or folder of parts."""
+    """A table: CSV, xlsx, Parquet, JSON, SPSS, Stata, SAS or NumPy, or a glob or folder of parts."""
+    files: Annotated[dict[str, str], Field(min_length=2, max_length=CLASSES)] | None = None
+    """A table for each class, by the class's name. The label column is `class`."""
     vega: str | None = None
     """A table from vega-datasets."""
-    columns: dict[str, list[Name | None]] | None = None
+    columns: dict[str, list[Cell | None]] | None = None
     """A table typed into the spec: a list of values for each column."""
     sample: SampleOptions | None = None
     """A table drawn from a model, with the label `class` and the score `x`."""
@@ -92,22 +88,28 @@ class SourceOptions(DesignOptions):
     """`higher` (the default) is positive at or above the cut-off, `lower` at or below it."""
     count: Name | None = None
     """A column of whole numbers: each row stands for that many."""
-    where: dict[str, Names] = Field(default_factory=dict)
-    """Keeps the rows whose columns have these values."""
+    where: dict[str, Range | Names] = Field(default_factory=dict)
+    """Keeps the rows whose columns have these values, or lie in a range: `{from: 55, below: 80}`."""
+    join: Join | None = None
+    """Adds the columns of another table, by a key that both have."""
+    long: Long | None = None
+    """Turns a row for each case and model into a column for each model."""
+    names: Names | None = None
+    """The columns of a file without a header, or of a `.npy` array."""
     round: Annotated[int, Field(ge=-12, le=12)] | None = None
     """Decimals to round scores to, so that any number of rows reduces to a bounded table."""
     sheet: Name | None = None
     """The sheet of a workbook, when more than one has the columns."""
     encoding: str | None = None
     """The text encoding, when it is not UTF-8, UTF-16 or cp1252."""
-    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    delimiter: Delimiter | None = None
     """The character between fields, when it is not a comma, semicolon, tab or bar."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, when the numbers leave it open."""
     missing: Annotated[list[Name], one_or_more(Name)] | None = None
     """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
 
-    _distinct = field_validator("scores", "classes", "where")(no_repeats)
+    _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
 
     @field_validator("positive", "negative")
     @classmethod
@@ -129,12 +131,17 @@ class SourceOptions(DesignOptions):
             raise ValueError(f"{problem}. Put several in brackets, such as [NA, -999].")
         return data
 
+    @model_validator(mode="before")
+    @classmethod
+    def _files_give_the_label(cls, data: Any) -> Any:
+        return {"label": CLASS, **data} if isinstance(data, dict) and data.get("files") else data
+
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
         given = [name for name in TYPES if getattr(self, name) is not None]
         if len(given) > 1:
             raise ValueError(f"This source has {listing(given)}. Keep one, or make two sources.")
-        barred: tuple[str, ...] = () if self.type in ("file", None) else _FILE_KEYS
+        barred: tuple[str, ...] = () if self.type in ("file", "files", None) else _FILE_KEYS
         barred += (*_TABLE_KEYS, *_DESIGN_KEYS) if self.type in ("sample", "classes", "fit") else ()
         barred += _ROW_KEYS if self.type in ("classes", "fit") else ()
         if stray := [name for name in barred if getattr(self, name) not in (None, {})]:
@@ -149,7 +156,8 @@ class SourceOptions(DesignOptions):
     @property
     def paths(self) -> list[str]:
         """Every path or pattern that the source names, as typed."""
-        return [self.file] if self.file else []
+        named = self.file, *(self.files or {}).values(), self.join.file if self.join else None
+        return [name for name in named if name]
 
     @property
     def type(self) -> str | None:

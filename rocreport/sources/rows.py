@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import by_name, cased_key, key, quote, quoted, suggest
+from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources import dates, numerals
 from rocreport.stats.arrays import Floats, Ints, Mask
@@ -22,6 +24,8 @@ from rocreport.stats.arrays import Floats, Ints, Mask
 ROW, PART, TALLY = "ROW", "PART", "TALLY"
 # In a table of counts: the sum of the cases' sampling weights, and of their squares.
 WEIGHT, SQUARES = "WEIGHT", "SQUARES"
+# From a reader that sees all cells: each row's first text, where a word such as Total would be.
+CAPTION = "CAPTION"
 
 MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
 MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "nil", "missing", "-nan")
@@ -46,7 +50,7 @@ class Column:
     limits: bool = False
     indeterminate: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def key(self) -> str:
         return key(self.name)
 
@@ -82,7 +86,8 @@ def kinds_slot(column: Column) -> str:
 
 def mixed_cells(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """A column whose cells each have a text and, where the file stores one, a number."""
-    return pl.DataFrame({"TEXT": text, "NUMBER": numbers.cast(pl.Float64)}).to_struct(text.name)
+    cells = pl.DataFrame({"TEXT": text, "NUMBER": numbers.cast(pl.Float64)}).to_struct(text.name)
+    return cells.zip_with(text.is_not_null(), cells.clear(len(cells)))
 
 
 def is_mixed(series: pl.Series) -> bool:
@@ -104,10 +109,12 @@ def missing_codes(spellings: Iterable[str]) -> list[float]:
 
 def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:
     """The position of each wanted column, by slot."""
-    keys = [key(name) for name in header]
+    by_key: dict[str, list[int]] = {}
+    for index, name in enumerate(header):
+        by_key.setdefault(key(name), []).append(index)
     found, mistakes = {}, []
     for column in wanted:
-        places = [index for index, name in enumerate(keys) if name == column.key]
+        places = by_key.get(column.key, [])
         if len(places) == 1:
             found[slot(column)] = places[0]
         elif places:
@@ -145,6 +152,8 @@ class Rows:
 
     `frame` has a slot for each column, ROW where rows have numbers, and PART where files are several.
     `settled` has the slots that hold their final numbers, which no spelling of missing can match any more.
+    A column that came from other rows has a ROW and PART of its own, with its slot after those names, and
+    in `homes` its own origins if it came from another table. `notes` are the reader's.
     """
 
     frame: pl.DataFrame
@@ -155,6 +164,8 @@ class Rows:
     commas: numerals.Commas = numerals.Commas.UNLIKELY
     exact: bool = False
     settled: frozenset[str] = frozenset()
+    homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Sequence[Note] = ()
     _known: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -170,8 +181,12 @@ class Rows:
         return self if mask.all() else replace(self, frame=self.frame.filter(pl.Series(mask)))
 
     def place(self, index: int, column: Column) -> str:
-        origin = self.origins[self.frame[PART][index] if PART in self.frame else 0]
-        row = f", {self.unit} {self.frame[ROW][index]}" if ROW in self.frame else ""
+        def own(name: str) -> Any:
+            found = (each for each in (name + slot(column), name) if each in self.frame)
+            return next((self.frame[each][index] for each in found), None)
+
+        origin = self.homes.get(slot(column), self.origins)[own(PART) or 0]
+        row = "" if own(ROW) is None else f", {self.unit} {own(ROW)}"
         return f"{origin}{row}, column {quote(column.name)}"
 
     def numbering(self) -> Ints:
@@ -393,9 +408,31 @@ class Rows:
         total = each if self.weights is None else each * self.weights
         return total, total * each
 
-    def matching(self, where: Mapping[Column, Sequence[str]]) -> Mask:
-        mask = np.ones(len(self), bool)
-        for column, values in where.items():
-            found = self.categories(column, values)
-            mask &= np.isin(found.codes, [at for at in map(found.index, values) if at is not None])
-        return mask
+
+def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Parts may disagree on a column's type; as text, every value still reads as it would alone."""
+    names = frames[0].columns
+    schemas = [frame.schema for frame in frames]
+    unlike = [name for name in names if len({schema[name] for schema in schemas}) > 1]
+
+    def as_text(series: pl.Series) -> pl.Series:
+        return (
+            (series.struct.field("TEXT") if is_mixed(series) else series).cast(pl.String).alias(series.name)
+        )
+
+    return pl.concat(
+        [frame.select(names).with_columns(as_text(frame[n]) for n in unlike) for frame in frames]
+    )
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """The rows of several files as one table, in which each still knows its place."""
+    if len(parts) == 1:
+        return parts[0]
+    frames = [
+        part.frame.drop(CAPTION, strict=False).with_columns(pl.lit(at, pl.Int32).alias(PART))
+        for at, part in enumerate(parts)
+    ]
+    origins = [each.origins[0] for each in parts]
+    commas = max(each.commas for each in parts)
+    return replace(parts[0], frame=stack_frames(frames), origins=origins, commas=commas)

@@ -1,19 +1,20 @@
 """How a table is held: as its rows, or, when it is too large for that, as counts for each score."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import polars as pl
 
 from rocreport.base import limits
-from rocreport.base.errors import TOP, Keys, SpecError
-from rocreport.base.names import quote, suggest
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers.base import Reader
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
+from rocreport.sources.intake import Inputs, Intake, no_rows, sizer, weigh
+from rocreport.sources.ledger import Ledger
+from rocreport.sources.plan import Plan as Plan
+from rocreport.sources.readers.nested import paths, split_path
 from rocreport.sources.rows import (
-    PART,
     SQUARES,
     TALLY,
     WEIGHT,
@@ -21,14 +22,15 @@ from rocreport.sources.rows import (
     Readings,
     Rows,
     kinds_slot,
-    missing_codes,
     only_numeric,
     slot,
+    stack_frames,
+    stacked,
 )
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:
-    from rocreport.sources.readers.frames import LazyCounter
+    from rocreport.sources.readers.lazy import LazyCounter
 
 
 class NeedsRows(SpecError):
@@ -36,8 +38,17 @@ class NeedsRows(SpecError):
 
 
 class Store(Protocol):
+    ledger: Ledger
+    """What became of the rows that were read last."""
+
     def rows(self, columns: Sequence[Column]) -> Rows:
         """Rows that have these columns and the label, after `where`, with `count` as their weights."""
+
+    def has_read(self, score: Column) -> bool:
+        """Whether the rows of a score are at hand, without another pass."""
+
+    def header(self, stem: str) -> list[str]:
+        """The names that a spec may give columns by, with the paths into the column that `stem` starts at."""
 
 
 def round_scores(values: Floats, decimals: int) -> Floats:
@@ -48,163 +59,50 @@ def round_scores(values: Floats, decimals: int) -> Floats:
     return np.where(np.abs(scaled) < 2.0**52, np.floor(scaled + 0.5) / scale, values)
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a source's options ask of its rows."""
-
-    name: str
-    options: SourceOptions
-
-    def at(self, *keys: str | int) -> Keys:
-        return (TOP, "sources", self.name, *keys)
-
-    def _column(self, option: str, *, numeric: bool = False) -> Column | None:
-        name = getattr(self.options, option)
-        return None if name is None else Column(name, self.at(option), numeric)
-
-    @property
-    def label(self) -> Column | None:
-        return self._column("label")
-
-    @property
-    def count(self) -> Column | None:
-        return self._column("count", numeric=True)
-
-    @property
-    def weight(self) -> Column | None:
-        return self._column("weight", numeric=True)
-
-    @property
-    def cluster(self) -> Column | None:
-        return self._column("cluster")
-
-    @property
-    def strata(self) -> Column | None:
-        return self._column("strata")
-
-    @property
-    def fold(self) -> Column | None:
-        return self._column("fold")
-
-    @property
-    def time(self) -> Column | None:
-        return self._column("time", numeric=True)
-
-    @property
-    def needs_rows(self) -> str | None:
-        """An option of the design that counts cannot serve, if there is one."""
-        return next((name for name in ("cluster", "strata", "fold", "time") if self._column(name)), None)
-
-    @property
-    def where(self) -> dict[Column, Sequence[str]]:
-        return {Column(name, self.at("where", name)): values for name, values in self.options.where.items()}
-
-    @property
-    def columns(self) -> list[Column]:
-        design = self.weight, self.cluster, self.strata, self.fold, self.time
-        return [each for each in (self.label, self.count, *design, *self.where) if each]
-
-    def styled(self, rows: Rows) -> Rows:
-        options = self.options
-        return replace(rows, decimal=options.decimal, missing=options.missing, exact=options.match == "exact")
-
-    def weigh(self, rows: Rows) -> Rows:
-        if self.count is None:
-            return rows
-        counts = rows.whole_counts(self.count)
-        sums = [(rows.frame[name] * counts) for name in (TALLY, WEIGHT, SQUARES) if name in rows.frame]
-        return replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
-
-    def check_where(self, present: dict[Column, list[str]], origin: str) -> None:
-        """A value that no row has is a typo, which would otherwise leave rows out in silence."""
-        for column, values in self.where.items():
-            for value in values:
-                if value not in present[column]:
-                    problem = f"{origin} has no row with {quote(value)} in the column {quote(column.name)}"
-                    raise SpecError(f"{problem}. {suggest(value, present[column], 'values')}", *column.at)
-
-    def no_rows(self, origin: str) -> SpecError:
-        if self.options.where:
-            return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *self.at("where"))
-        return self._no_data(origin, "has only counts of 0" if self.count else "has a header but no rows")
-
-    def _no_data(self, origin: str, problem: str) -> SpecError:
-        return SpecError(
-            f"{origin} {problem}. Give a table with rows.", *self.at(self.options.type or "label")
-        )
-
-    def pieces(self, readers: Sequence[Reader], wanted: Sequence[Column], *, stream: bool) -> Iterator[Rows]:
-        """The kept rows, a piece at a time. It fails at the end if there were none."""
-        present: dict[Column, list[str]] = {column: [] for column in self.where}
-        seen = kept = 0
-        try:
-            for reader in readers:
-                for rows in map(self.styled, reader.read([*self.columns, *wanted], in_pieces=stream)):
-                    for column, values in self.where.items():
-                        present[column] = list(
-                            dict.fromkeys(present[column] + rows.categories(column, values).names)
-                        )
-                    seen += len(rows)
-                    rows = self.weigh(rows.keep(rows.matching(self.where)))
-                    kept += len(rows)
-                    yield rows
-        except SpecError as mistake:
-            raise mistake.under(*self.at()) from None
-        if not seen:
-            raise self._no_data(readers[0].origin, "has a header but no rows")
-        self.check_where(present, readers[0].origin)
-        if not kept:
-            raise self.no_rows(readers[0].origin)
-
-
-def _stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Parts may disagree on a column's type; as text, every value still reads as it would alone."""
-    mixed = [name for name in frames[0].columns if len({frame.schema[name] for frame in frames}) > 1]
-    return pl.concat(
-        [frame.select(frames[0].columns).cast(dict.fromkeys(mixed, pl.String)) for frame in frames]
-    )
-
-
-def _joined(parts: Sequence[Rows], columns: Sequence[Column]) -> Rows:
-    """Numbers are converted first, since each part may have a decimal mark of its own."""
-    for column in only_numeric(columns).values():
-        parts = [part.settle(column, part.readings(column)) for part in parts]
-    frames = [part.frame.with_columns(pl.lit(at, pl.Int32).alias(PART)) for at, part in enumerate(parts)]
-    origins = [each.origins[0] for each in parts]
-    return replace(parts[0], frame=_stack(frames), origins=origins, commas=max(each.commas for each in parts))
-
-
 class InMemory:
     """All the columns that the jobs declared are read in one pass; another one costs another pass."""
 
-    def __init__(self, plan: Plan, readers: Sequence[Reader], expected: Sequence[Column]) -> None:
-        self._plan, self._readers, self._wanted = plan, readers, list(expected)
+    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
+        self._plan, self._inputs, self._wanted = plan, inputs, list(expected)
         self._rows: Rows | None = None
         self._fault: Exception | None = None
+        self.ledger = Ledger()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         if self._fault:  # A large file is not read again for each job, only to fail again.
             raise self._fault
+        if self._rows is not None and all(map(self.has_read, columns)):
+            return self._rows
         try:
-            return self._load(columns)
+            self._rows = self._load(columns)
         except (SpecError, ExceptionGroup) as fault:
             self._fault = fault if self._rows is None else None
             raise
-
-    def _load(self, columns: Sequence[Column]) -> Rows:
-        if self._rows is None or any(slot(each) not in self._rows.frame for each in columns):
-            wanted = [
-                *self._wanted,
-                *(each for each in columns if each.key not in {w.key for w in self._wanted}),
-            ]
-            pieces = list(self._plan.pieces(self._readers, wanted, stream=False))
-            self._rows, self._wanted = pieces[0], wanted
-            if len(pieces) > 1:
-                self._rows = _joined(pieces, [*self._plan.columns, *wanted])
         return self._rows
 
+    def has_read(self, score: Column) -> bool:
+        return self._rows is not None and slot(score) in self._rows.frame
 
-class _Counted:
+    def header(self, stem: str) -> list[str]:
+        names = Intake(self._plan, self._inputs, self._wanted).header()
+        if path := split_path(names, Column(f"{stem}0]" if stem.endswith("[") else f"{stem}x", ())):
+            names += paths(self.rows([path[0]]), path[0], limits.LABELS)
+        return names
+
+    def _load(self, columns: Sequence[Column]) -> Rows:
+        known = {each.key for each in self._wanted}
+        wanted = [*self._wanted, *(each for each in columns if each.key not in known)]
+        intake = Intake(self._plan, self._inputs, wanted)
+        parts = list(intake.pieces(stream=False))
+        if len(parts) > 1:
+            # Numbers are converted first, since each part may have a decimal mark of its own.
+            for column in only_numeric([*wanted, *self._plan.columns]).values():
+                parts = [part.settle(column, part.readings(column)) for part in parts]
+        self._wanted, self.ledger = wanted, intake.ledger
+        return stacked(parts)
+
+
+class _Counts:
     """Counts by label, group and one score at a time. They cannot say which scores share a row."""
 
     def __init__(self, plan: Plan, scores: Sequence[Column], expected: Sequence[Column]) -> None:
@@ -214,16 +112,14 @@ class _Counted:
         )
         self._keys = {each.key: each for each in others}
         self._known: dict[str, Rows] = {}
+        self.ledger = Ledger()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
         if len(scores) > 1 or not scores <= self._scores.keys() or not self._scores:
-            problem = (
-                f"This needs the rows themselves, but the source {quote(self._plan.name)} is "
-                "reduced to counts"
-            )
+            problem = f"This needs the rows themselves, but the source {quote(self._plan.name)} is reduced to"
             remedy = "Collect the frame or drop `round`; or use only the `scores`, one at a time."
-            raise NeedsRows(f"{problem} for each score. {remedy}", "kind")
+            raise NeedsRows(f"{problem} counts for each score. {remedy}", "kind")
         if new := {each.key: each for each in columns if each.key not in {*scores, *self._keys}}:
             self._keys, self._known = self._keys | new, {}
         score = scores.pop() if scores else next(iter(self._scores))
@@ -231,47 +127,70 @@ class _Counted:
             self._known |= self._count(self._scores[score])
         return self._known[score]
 
+    def has_read(self, score: Column) -> bool:
+        return score.key in self._known
+
+    def header(self, stem: str) -> list[str]:
+        return [each.name for each in self._scores.values()]
+
     def _count(self, score: Column) -> dict[str, Rows]:
         raise NotImplementedError
 
-    def _check_size(self, counts: pl.DataFrame) -> None:
-        if counts.height > limits.DISTINCT_COUNTS:
-            problem = (
-                f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
-            )
-            remedy = "Set `round:` to fewer decimals, and check that `label` and `by` are not id columns."
-            raise SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
+    def _too_many(self) -> SpecError:
+        problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
+        remedy = "Set `round:` to fewer decimals, and check that `label` and `by` are not id columns."
+        return SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
 
 
-class Streamed(_Counted):
+class Streamed(_Counts):
     """Files, read once and a piece at a time, through the same checks as a table in memory."""
 
     def __init__(
-        self, plan: Plan, readers: Sequence[Reader], scores: Sequence[Column], expected: Sequence[Column]
+        self, plan: Plan, inputs: Inputs, scores: Sequence[Column], expected: Sequence[Column]
     ) -> None:
         super().__init__(plan, scores, expected)
-        self._readers = readers
+        self._inputs = inputs
+        self._was_read = False
+        self._fault: Exception | None = None
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        totals: dict[str, pl.DataFrame] = {}
-        for rows in self._plan.pieces(
-            self._readers, [*self._keys.values(), *self._scores.values()], stream=True
-        ):
-            for name, column in self._scores.items():
-                counts = self._reduce(rows, column)
-                if name in totals:
-                    keys = pl.exclude(TALLY, WEIGHT, SQUARES)
-                    counts = _stack([totals[name], counts]).group_by(keys, maintain_order=True).sum()
-                self._check_size(counts)
-                totals[name] = counts
-        origin = self._plan.options.file or ""
-        settled = {
-            name: frozenset([slot(each)] if each.numeric else []) for name, each in self._scores.items()
-        }
+        if self._fault:  # The files are not read again for each job, only to fail again.
+            raise self._fault
+        intake = Intake(self._plan, self._inputs, [*self._scores.values(), *self._keys.values()])
+        pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
+        try:
+            for rows in intake.pieces(stream=True):
+                for name, column in self._scores.items():
+                    pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
+            totals = {name: self._merged(each) for name, each in pending.items()}
+        except (SpecError, ExceptionGroup) as fault:
+            self._fault = None if self._was_read else fault
+            raise
+        self.ledger, self._was_read = intake.ledger, True
+        origins = [self._inputs.name]
         return {
-            name: self._plan.styled(Rows(counts, [origin], settled=settled[name]))
-            for name, counts in totals.items()
+            name: self._plan.styled(Rows(totals[name], origins, settled=frozenset(only_numeric([column]))))
+            for name, column in self._scores.items()
         }
+
+    def _gathered(self, counts: list[pl.DataFrame]) -> list[pl.DataFrame]:
+        """Merges the counts of pieces while that is quick, and after that only when they fill the limit."""
+        heights = [each.height for each in counts]
+        is_full = sum(heights) > limits.DISTINCT_COUNTS and sum(heights[1:]) > limits.DISTINCT_COUNTS / 5
+        return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
+
+    def _merged(self, counts: list[pl.DataFrame]) -> pl.DataFrame:
+        frame, keys = stack_frames(counts), pl.exclude(TALLY, WEIGHT, SQUARES)
+        # The estimate is within a percent or two, and takes a fraction of the time that grouping does.
+        if frame.height > limits.DISTINCT_COUNTS:
+            estimate = frame.select(keys).hash_rows().to_frame().select(pl.all().approx_n_unique()).item()
+            if estimate > 1.05 * limits.DISTINCT_COUNTS:
+                raise self._too_many()
+        if len(counts) > 1:
+            frame = frame.group_by(keys, maintain_order=True).sum()
+        if frame.height > limits.DISTINCT_COUNTS:
+            raise self._too_many()
+        return frame
 
     def _reduce(self, rows: Rows, score: Column) -> pl.DataFrame:
         frame = rows.frame
@@ -288,7 +207,7 @@ class Streamed(_Counted):
         return frame.group_by([name for name in keys if name in frame], maintain_order=True).agg(sums)
 
 
-class Pushed(_Counted):
+class EngineCounts(_Counts):
     """A lazy frame, counted by its own engine."""
 
     def __init__(
@@ -296,26 +215,30 @@ class Pushed(_Counted):
     ) -> None:
         super().__init__(plan, scores, expected)
         self._counter = counter
+        self._is_sifted = False
+
+    def _sift(self) -> None:
+        """Narrows the frame to the rows that meet `where`, and records the others."""
+        plan, conditions = self._plan, self._plan.conditions
+        tests = [self._counter.test(each, self.ledger) for each in conditions]
+        rows, verdicts = self._counter.verdicts(tests)
+        self.ledger.sift(conditions, verdicts, sizer(plan, rows))
+        self._counter, self._is_sifted = self._counter.narrowed(tests), True
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        plan, counter = self._plan, self._counter
-        present = {
-            column: counter.values(column).categories(column, values).names
-            for column, values in plan.where.items()
-        }
-        plan.check_where(present, counter.origin)
-        keys = [*self._keys.values(), score, *([plan.count] if plan.count else [])]
-        codes = missing_codes([*(plan.options.missing or ()), *score.indeterminate])
-        rounded = score if score.numeric else None
-        rows, is_rounded = counter.count(keys, plan.where, rounded, plan.options.round, codes, plan.weight)
-        self._check_size(rows.frame)
-        rows = plan.styled(rows)
+        plan = self._plan
+        if plan.conditions and not self._is_sifted:
+            self._sift()
+        if (counted := self._counter.count(list(self._keys.values()), score)) is None:
+            raise self._too_many()
+        rows, is_rounded = counted
         if is_rounded.any():
             # A value that was rounded to a code, such as 99, is no code.
             read = rows.readings(score)
             values = np.where(is_rounded, rows.frame[slot(score)].to_numpy(), read.values)
-            kinds = None if read.kinds is None else read.kinds * ~is_rounded
+            kinds = None if read.kinds is None else np.where(is_rounded, 0, read.kinds).astype(np.int8)
             rows = rows.settle(score, Readings(values, kinds))
-        if not len(rows := plan.weigh(rows)):
-            raise plan.no_rows(counter.origin)
+        if not len(rows := weigh(plan, rows)):
+            raise no_rows(plan, self._counter.origin)
+        self.ledger.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
         return {score.key: rows}

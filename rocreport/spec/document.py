@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
-from charset_normalizer import from_bytes
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scanner import Scanner
 
 from rocreport.base import limits
+from rocreport.base.encoding import decode
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError
 from rocreport.base.names import from_system, quote
 from rocreport.base.options import as_text
@@ -23,6 +25,8 @@ _WORDS_OF_FLOATS = {".inf": "inf", "+.inf": "inf", "-.inf": "-inf", ".nan": "nan
 _ESCAPE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|\t[a-z]|\$[^$]*\n(u|eq?|eg|abla|ot|otin|i)\b[^$]*\$"
 )
+_SPACE = re.compile(r"[ \t]+")
+_BLANK = re.compile(r"[ \t]*[#\n\0]")
 _USE_SINGLE = "Use single quotes, or a block that starts with |, so that backslashes stay as typed."
 
 
@@ -61,14 +65,16 @@ def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
             raw = stream.read(limits.SPEC_BYTES + 1)
     except OSError as error:
         raise RocreportError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from None
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz"):
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".sav", ".dta", ".jsonl", ".npy"):
         raise RocreportError(
             f"{path} is a table, not a spec. Write a spec for it with `rocreport init {path}`."
         )
     _check_size(len(raw), str(path))
-    if (text := from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()) is None:
-        raise RocreportError(f"{path}:1:1: This is not a text file. Save the spec as UTF-8.")
-    return parse(str(text), from_system(name or str(path))), raw
+    try:
+        text = decode(raw)
+    except UnicodeError:
+        raise RocreportError(f"{path}:1:1: This is not a text file. Save the spec as UTF-8.") from None
+    return parse(text, from_system(name or str(path))), raw
 
 
 def _check_size(size: int, name: str) -> None:
@@ -87,10 +93,25 @@ def parse(text: str, name: str, offset: int = 0) -> Document:
             document.at(mark, "This line is indented with non-breaking spaces. Retype them as spaces.")
         )
     try:
-        _Builder(document, YAML(typ="safe", pure=True).parse(text)).build()
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Scanner = _TabScanner
+        _Builder(document, yaml.parse(text)).build()
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         raise RocreportError(_syntax(document, text, error)) from None
     return document
+
+
+class _TabScanner(Scanner):
+    """YAML allows a tab between the things on a line, though not as indentation. ruamel allows neither."""
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()
+        while self.reader.peek() == "\t":
+            text, at = self.reader.buffer, self.reader.pointer
+            if not text[max(0, at - self.reader.column) : at].strip() and not _BLANK.match(text, at):
+                return
+            self.reader.forward(len(_SPACE.match(text, at)[0]))  # type: ignore[index]
+            super().scan_to_next_token()
 
 
 def _syntax(document: Document, text: str, error: Exception) -> str:
@@ -239,6 +260,6 @@ def from_mapping(spec: Mapping[Any, Any]) -> Document:
             return {as_text(plain(name, depth)): plain(each, depth + 1) for name, each in value.items()}
         if isinstance(value, list | tuple | range):
             return [plain(each, depth + 1) for each in value]
-        return str(value) if isinstance(value, PurePath) else value
+        return str(value) if isinstance(value, PurePath | date) else value
 
     return Document("spec", plain(spec, 0))

@@ -30,7 +30,7 @@ FRAME = pl.DataFrame(
 SOURCE = {"label": "outcome", "positive": "Poor", "scores": ["a", "b"], "where": {"year": [2020, 2022]}}
 JOBS = [
     {"kind": "roc", "by": "site", "scores": "a"},
-    {"kind": "threshold", "by": "site"},
+    {"kind": "threshold", "by": "site", "scores": "b"},
     {"kind": "histogram", "column": "b", "by": "outcome"},
     "precision_recall",
     "calibration",

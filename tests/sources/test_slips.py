@@ -79,6 +79,7 @@ def test_parts_are_neither_skipped_nor_counted_twice(table, tmp_path):
     assert sizes(source) == sizes(source | {"file": str(tmp_path / "p [1]/*.csv")}) == (2, 3, 1)
     table("", "p [1]/c.csv.bz2")
     assert '"c.csv.bz2" looks like a part' in refusal(source, "roc")
+    (tmp_path / "p [1]/c.csv.bz2").unlink()
     table("", "p [1]/a.csv.gz")
     assert '"a.csv.gz" looks like a copy of "a.csv"' in refusal(source, "roc")
 

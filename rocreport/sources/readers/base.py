@@ -1,17 +1,18 @@
-"""What the readers share: their contract, and finding the header among a sheet's first rows."""
+"""What the readers share: their contract, and the making of frames."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import polars as pl
 
-from rocreport.base.names import key
-from rocreport.sources.rows import ROW, Column, Rows, locate
+from rocreport.base.options import as_text
+from rocreport.sources.options import CLASS
+from rocreport.sources.rows import ROW, Column, Rows, locate, mixed_cells, slot
+from rocreport.sources.shape_options import Numeral
 
-# Rows searched for the header, and rows in one piece of a table that is read in pieces.
-HEAD = 200
+# The rows in one piece of a table that is read in pieces.
 BATCH = 2_000_000
 
 
@@ -25,23 +26,6 @@ class Reader(Protocol):
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]: ...
 
 
-def header_rank(cells: Sequence[str], wanted: Sequence[Column]) -> int:
-    return len({key(cell) for cell in cells} & {column.key for column in wanted})
-
-
-def filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Column]) -> int:
-    """The first row with the most wanted names. A title, unlike it, has fewer cells than the data."""
-    widths = [filled(row) for row in rows]
-    usual = max(Counter(filter(None, widths)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    # One short of the data is enough, since an index column has no name.
-    wide = [width >= max(min(2, usual), usual - 1) for width in widths]
-    return max(range(len(rows)), key=lambda at: (header_rank(rows[at], wanted), wide[at], -at))
-
-
 def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:
     if in_pieces:
         yield from frame.collect_batches(chunk_size=BATCH)
@@ -51,8 +35,37 @@ def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:
 
 def select(frame: pl.LazyFrame, header: Sequence[str], wanted: Sequence[Column], origin: str) -> pl.LazyFrame:
     """The wanted columns of a typed table under their slots, with rows numbered from 1."""
-    places = locate(header, wanted, origin)
-    return frame.select(pl.nth(at).alias(name) for name, at in places.items()).with_row_index(ROW, 1)
+    columns = [pl.nth(at).alias(name) for name, at in locate(header, wanted, origin).items()]
+    if not columns and header:
+        return frame.select(pl.nth(0).alias("any")).with_row_index(ROW, 1).drop("any")
+    return frame.select(columns).with_row_index(ROW, 1)
+
+
+def numbered(columns: Iterable[pl.Series], height: int) -> pl.DataFrame:
+    """A frame with rows numbered from 1, which it has even without columns."""
+    return pl.DataFrame([pl.int_range(1, height + 1, dtype=pl.UInt32, eager=True).alias(ROW), *columns])
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _text(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0) > 0:
+        return json.dumps(value, default=_plain, skipkeys=True)
+    return str(as_text(value)).encode("utf-8", "replace").decode()
+
+
+def from_cells(name: str, cells: Sequence[Any]) -> pl.Series:
+    """Python's values as a column: numbers stay numbers, nested values become JSON, and the rest is text."""
+    text = pl.Series(name, [_text(cell) for cell in cells], pl.String)
+    is_number = pl.Series([isinstance(cell, Numeral | float | int) for cell in cells], dtype=pl.Boolean)
+    if not is_number.any():
+        return text
+    numbers = text.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
+    return mixed_cells(text, numbers.set(~is_number, None))
 
 
 @dataclass(frozen=True)
@@ -68,10 +81,26 @@ class FrameReader:
         return list(self.names)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        yield Rows(
-            select(self.frame.lazy(), self.names, wanted, self.origin).collect(), [self.origin], self.unit
-        )
+        places = locate(self.names, wanted, self.origin)
+        columns = (self.frame.to_series(at).alias(name) for name, at in places.items())
+        yield Rows(numbered(columns, self.frame.height), [self.origin], self.unit)
 
 
-def text_frame(columns: Sequence[Sequence[str | None]]) -> pl.DataFrame:
-    return pl.DataFrame([pl.Series(f"c{at}", cells, pl.String) for at, cells in enumerate(columns)])
+@dataclass(frozen=True)
+class OfClass:
+    """A table whose rows are all of one class, which it gains as a column."""
+
+    reader: Reader
+    label: str
+
+    @property
+    def origin(self) -> str:
+        return self.reader.origin
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return [CLASS, *self.reader.header([each for each in wanted if each.key != CLASS])]
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        label = pl.lit(self.label, pl.Categorical).alias(slot(Column(CLASS, ())))
+        for rows in self.reader.read([each for each in wanted if each.key != CLASS], in_pieces=in_pieces):
+            yield replace(rows, frame=rows.frame.with_columns(label))

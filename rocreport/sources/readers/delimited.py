@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,16 +13,22 @@ from typing import TextIO
 import polars as pl
 
 from rocreport.base.errors import SpecError
+from rocreport.base.notes import Note
 from rocreport.sources.numerals import Commas
-from rocreport.sources.readers.base import BATCH, HEAD, collect, filled, find_header, header_rank, text_frame
-from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names
-from rocreport.sources.rows import ROW, Column, Rows, locate, only_numeric
+from rocreport.sources.readers.base import BATCH, collect
+from rocreport.sources.readers.header import HEAD, check_names, filled, find_header, header_rank, refuse_data
+from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names, ragged
+from rocreport.sources.rows import CAPTION, ROW, Column, Rows, locate, only_numeric
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
 # Below this size the csv module is quick enough, and it is the more forgiving of the two parsers.
 _SMALL = 300_000
 _SNIFFED = 300_000
+# Polars takes a file that starts with one of these for a compressed one.
+_ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
+
+Piece = tuple[pl.DataFrame, list[Note]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class DelimitedReader:
     origin: str
     delimiter: str | None = None
     typed: bool = True
+    names: Sequence[str] | None = None
 
     def _open(self) -> TextIO:
         raw = self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
@@ -42,48 +50,66 @@ class DelimitedReader:
 
     def _layout(self, wanted: Sequence[Column]) -> Layout:
         with self._open() as stream:
-            lines = list(islice(stream, HEAD))
+            # Ten rows of a wide table say as much as 200 of a narrow one.
+            lines = list(islice(stream, 10))
+            lines += stream.readlines(_SNIFFED)[: HEAD - 10]
         if not "".join(lines).strip(",;| \t\n"):
             raise SpecError(
                 f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
             )
-        hint = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)
+        hint = re.fullmatch(r'"?sep=([^"\n])"?\W*', lines[0], re.IGNORECASE)
         given = self.delimiter or (hint and hint[1])
         lines = ["\n", *lines[1:]] if hint else lines
-        tried = [self._try(lines, each, wanted, bool(hint)) for each in ([given] if given else _DELIMITERS)]
-        best = max(tried, key=lambda each: (header_rank(each.header, wanted), len(each.header)))
-        if len(best.header) == 1 and not given:
-            # With one column, a comma in a value can only be part of that value.
-            if header_rank((spaced := self._try(lines, " ", wanted, False)).header, wanted) > header_rank(
-                best.header, wanted
-            ):
-                return spaced
-            return self._try(lines, _NO_DELIMITER, wanted, False)
-        return best
+        layout = self._try(lines, given, wanted, bool(hint)) if given else self._guess(lines, wanted)
+        if self.names is None:
+            refuse_data(layout.header, layout.body, self.origin)
+        elif layout.body:
+            check_names(self.names, _width(layout), self.origin)
+        return layout
 
-    def _try(self, lines: list[str], delimiter: str, wanted: Sequence[Column], hinted: bool) -> Layout:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows, ends = [], []
+    def _guess(self, lines: list[str], wanted: Sequence[Column]) -> Layout:
+        """The layout under the delimiter that finds the most of the wanted names, or fits `names`."""
+        text = "".join(lines)
+        tried = [self._try(lines, each, wanted) for each in _DELIMITERS if each in text]
+        # With one column, a comma in a value can only be part of that value.
+        single = self._try(lines, _NO_DELIMITER, wanted)
+        if self.names:
+            tried = [single, *tried[::-1], self._try(lines, " ", wanted)]
+            return max(tried, key=lambda each: (_width(each) == len(each.header), _width(each)))
+        best = max(tried or [single], key=lambda each: (header_rank(each.header, wanted), len(each.header)))
+        rank = header_rank(best.header, wanted)
+        if len(best.header) > 1 and (rank or not wanted):
+            return best
+        spaced = self._try(lines, " ", wanted)
+        is_regular = len(best.header) == 1 and {len(row) for row in spaced.body} == {len(spaced.header)}
+        if header_rank(spaced.header, wanted) > rank or (is_regular and not rank):
+            return spaced
+        return best if len(best.header) > 1 else single
+
+    def _try(
+        self, lines: list[str], delimiter: str, wanted: Sequence[Column], hinted: bool = False
+    ) -> Layout:
+        reader = csv.reader(_tidied(lines, delimiter), delimiter=delimiter, skipinitialspace=True)
+        rows, ends = [], [0]
         try:
             for row in reader:
                 rows.append(row)
                 ends.append(reader.line_num)
         except csv.Error:
-            rows, ends = rows or [[]], ends or [1]  # The full read names the row.
-        at = find_header(rows, wanted)
-        header, body = rows[at], [row for row in rows[at + 1 :] if filled(row)]
+            rows, ends = rows or [[]], [*ends, 1]  # The full read names the row.
+        found = find_header(rows, wanted, self.names)
+        header, end = found.names, ends[found.end]
+        body = [row for row in rows[found.end :] if any(map(str.strip, row))]
+        if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
+            header = header[1:]  # NumPy writes its header as a comment.
         # R's write.table leaves the row names' column out of the header, and quotes the names.
-        named = all(line.startswith('"') for line in lines[ends[at] :] if line.strip()) or delimiter == "\t"
+        named = all(line.startswith('"') for line in lines[end:] if line.strip()) or delimiter == "\t"
         longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
-        if (
-            named
-            and longer
-            and are_row_names([row[0] for row in body])
-            and any(row[-1].strip() for row in body)
-        ):
+        is_indexed = named and longer and not self.names and are_row_names([row[0] for row in body])
+        if is_indexed and any(row[-1].strip() for row in body):
             header, longer = ["", *header], False
         # A spreadsheet hides a `sep=` line, so it has no row number.
-        return Layout(delimiter, header, ends[at], at + 2 - hinted, longer)
+        return Layout(delimiter, header, end, found.end + 1 - hinted, longer, body)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         layout = self._layout(wanted)
@@ -91,18 +117,18 @@ class DelimitedReader:
         size = self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
         numeric, commas = set(only_numeric(wanted)), self._commas(layout)
         attempts = [self._parse(layout, places, numeric)]
-        if size > _SMALL and self._suits_polars(layout):
-            attempts.insert(0, self._scan(layout, places, set(), in_pieces))
-            if self.typed and layout.delimiter == ",":
+        if size > _SMALL and self._suits_polars(layout) and (survey := self._survey(layout)):
+            attempts.insert(0, self._scan(layout, places, set(), survey, in_pieces))
+            if self.typed and layout.delimiter == "," and numeric:
                 # Converting while reading saves holding the text, and gives up at the first unusual cell.
-                attempts.insert(0, self._scan(layout, places, numeric, in_pieces))
+                attempts.insert(0, self._scan(layout, places, numeric, survey, in_pieces))
         done = 0
         for attempt in attempts:
             try:
-                for frame in attempt:
+                for frame, notes in attempt:
                     frame = frame.filter(pl.col(ROW) > done) if done else frame
                     done = frame[ROW][-1] if frame.height else done
-                    yield Rows(frame, [self.origin], commas=commas)
+                    yield Rows(frame, [self.origin], commas=commas, notes=notes)
             except pl.exceptions.PolarsError:
                 continue  # The next parser accepts more, and the last one names the row at fault.
             return
@@ -120,6 +146,8 @@ class DelimitedReader:
             layout.delimiter != " "
             and layout.delimiter.isascii()
             and not padded
+            and not head.startswith(_ZLIB)
+            and bool(layout.header[-1].strip() or layout.delimiter != ",")
             and not re.search(rb"\r[^\n]", head)
         )
 
@@ -128,57 +156,121 @@ class DelimitedReader:
             return Commas.UNLIKELY
         return Commas.LIKELY if re.search(rb"[0-9],[0-9]", self._head()) else Commas.POSSIBLE
 
+    def _survey(self, layout: Layout) -> tuple[pl.Series, list[Note]] | None:
+        """The numbers of the empty rows, and a note on short ones. None if rows need a closer look.
+
+        It looks at whole lines, since an expression for each column of a wide table takes gigabytes.
+        """
+        mark, width = layout.delimiter, len(layout.header)
+        line = pl.col("line")
+        lines = pl.scan_lines(self.content, glob=False).slice(layout.header_lines)
+        lines = lines.with_row_index(ROW, layout.first_row)
+        quoted = rf'(^|\x{ord(mark):02x})"(?:[^"]|"")*"'
+        for bare in (line, line.str.replace_all(quoted, "${1}")):
+            facts = lines.select(
+                ROW,
+                fields=bare.str.count_matches(mark, literal=True) + 1,
+                has_quote=bare.str.contains('"', literal=True),
+                is_empty=line.str.strip_chars_start(f'{mark} \t\r\xa0"') == "",
+            )
+            try:
+                if facts.head(HEAD).select(pl.col("has_quote").any()).collect().item():
+                    continue
+                odd = facts.filter((pl.col("fields") != width) | pl.col("has_quote") | pl.col("is_empty"))
+                found = odd.collect(engine="streaming")
+            except pl.exceptions.PolarsError:
+                return None
+            if not found["has_quote"].any():
+                short = found.filter(~pl.col("is_empty"))
+                if (found["fields"] > width).any():
+                    return None
+                lengths = short.group_by("fields").agg(pl.len(), pl.col(ROW).min()).rows()
+                counts = {fields: (count, first) for fields, count, first in lengths}
+                if counts:
+                    whole = facts.filter(pl.col("fields") == width, ~pl.col("is_empty"))
+                    count, first = (
+                        whole.select(pl.len(), pl.col(ROW).min()).collect(engine="streaming").row(0)
+                    )
+                    counts |= {width: (count, first)} if count else {}
+                return found.filter("is_empty")[ROW], ragged(counts, self.origin)
+        return None
+
     def _scan(
-        self, layout: Layout, places: dict[str, int], numeric: set[str], in_pieces: bool
-    ) -> Iterator[pl.DataFrame]:
-        width = len(layout.header)
+        self,
+        layout: Layout,
+        places: dict[str, int],
+        numeric: set[str],
+        survey: tuple[pl.Series, list[Note]],
+        in_pieces: bool,
+    ) -> Iterator[Piece]:
         frame = pl.scan_csv(
             self.content,
             has_header=False,
             separator=layout.delimiter,
             skip_lines=layout.header_lines,
-            schema={f"c{at}": pl.String for at in range(width)},
+            schema={f"c{at}": pl.String for at in range(len(layout.header))},
             glob=False,
         )
-        # This test reads every column, which is also what makes Polars refuse a row with too many fields.
-        has_content = pl.any_horizontal(pl.all().exclude(ROW).str.strip_chars_start() != "")
-        columns = [pl.col(f"c{at}").alias(name) for name, at in places.items()]
-        unused = [pl.col(f"c{at}") for at in range(width) if at not in places.values()]
-        broken = pl.any_horizontal(False, *(each.str.contains("\n", literal=True) for each in unused))
-        frame = frame.with_row_index(ROW, layout.first_row).filter(has_content)
-        frame = frame.select(ROW, *columns, broken=broken)
+        empty, notes = survey
+        frame = frame.with_row_index(ROW, layout.first_row)
+        frame = frame.select(ROW, *(pl.col(f"c{at}").alias(name) for name, at in places.items()))
+        if len(empty):
+            frame = frame.filter(~pl.col(ROW).is_in(empty.implode()))
         if numeric:
             frame = frame.cast({name: pl.Float64 if name in numeric else pl.Categorical for name in places})
         for piece in collect(frame, in_pieces):
-            if piece["broken"].any():
-                raise pl.exceptions.ComputeError("A cell of several lines may hide rows.")
-            yield piece.drop("broken")
+            yield piece, notes
 
-    def _parse(self, layout: Layout, places: dict[str, int], numeric: set[str]) -> Iterator[pl.DataFrame]:
+    def _parse(self, layout: Layout, places: dict[str, int], numeric: set[str]) -> Iterator[Piece]:
         rows = self._records(layout, RowCheck(layout, places, numeric, self.origin))
+        lengths: Counter[int] = Counter()
+        firsts: dict[int, int] = {}
         while True:
-            kept = [(number, [row[at] for at in places.values()]) for number, row in islice(rows, BATCH)]
-            frame = text_frame([[cells[at] for _, cells in kept] for at in range(len(places))])
-            frame.columns = list(places)
-            yield frame.with_columns(pl.Series(ROW, [number for number, _ in kept], pl.UInt32))
+            numbers, kept = [], []
+            for number, caption, row in islice(rows, BATCH):
+                lengths[len(row)] += 1
+                firsts.setdefault(len(row), number)
+                numbers.append(number)
+                kept.append([caption, *(row[at] if at < len(row) else "" for at in places.values())])
+            names = [CAPTION, *places]
+            columns = [
+                pl.Series(name, [cells[at] for cells in kept], pl.String) for at, name in enumerate(names)
+            ]
+            frame = pl.DataFrame([pl.Series(ROW, numbers, pl.UInt32), *columns])
             if len(kept) < BATCH:
+                yield frame, ragged({each: (lengths[each], firsts[each]) for each in lengths}, self.origin)
                 return
+            yield frame, []
 
-    def _records(self, layout: Layout, check: RowCheck) -> Iterator[tuple[int, list[str]]]:
-        width, number = len(layout.header), layout.first_row - 1
-        padding = re.compile(rf'" +(?={re.escape(layout.delimiter)}|$)')
+    def _records(self, layout: Layout, check: RowCheck) -> Iterator[tuple[int, str, list[str]]]:
+        """Each row that is not empty, with its number and its first text."""
+        number = layout.first_row - 1
         with self._open() as stream:
-            lines = (padding.sub('"', line) if layout.delimiter != " " else line.strip() for line in stream)
-            body = islice(lines, layout.header_lines, None)
+            body = islice(_tidied(stream, layout.delimiter), layout.header_lines, None)
             try:
                 for row in csv.reader(body, delimiter=layout.delimiter, skipinitialspace=True, strict=True):
                     number += 1
                     check(number, row)
-                    if filled(row):
-                        yield number, row + [""] * (width - len(row))
+                    if caption := next(filter(str.strip, row), ""):
+                        yield number, caption, row
             except csv.Error as error:
-                problem = (
-                    f"{self.origin}, row {number + 1} has a quote that is not "
-                    f"closed, or a huge cell ({error})"
-                )
-                raise SpecError(f'{problem}. Close the quote, and double any " inside it.', "file") from None
+                problem = f"{self.origin}, row {number + 1} has a quote that is not closed, or a huge cell"
+                raise SpecError(
+                    f'{problem} ({error}). Close the quote, and double any " inside it.', "file"
+                ) from None
+
+
+def _tidied(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Without the spaces that only align the cells."""
+    if delimiter == " ":
+        return (line.replace("\t", " ").strip() for line in lines)
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|$)')
+    return (padding.sub('"', line) if '" ' in line else line for line in lines)
+
+
+def _width(layout: Layout) -> int:
+    """The usual number of fields in a row, without those that are empty in all."""
+    usual = Counter(map(len, layout.body)).most_common(1)[0][0] if layout.body else 0
+    while usual > len(layout.header) and not any(filled(row[usual - 1 :]) for row in layout.body):
+        usual -= 1
+    return usual

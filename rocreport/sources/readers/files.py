@@ -1,41 +1,29 @@
-"""From a path to the reader that suits it."""
+"""From a path or pattern in a spec to the files that it names."""
 
 import glob
-import gzip
-import importlib.util
-import io
-import json
 import os
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
-import polars as pl
-from charset_normalizer import from_bytes
-
-from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import by_name, from_system, key, listing, quote, suggest, to_system
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers.base import Reader, collect, select
-from rocreport.sources.readers.delimited import DelimitedReader
-from rocreport.sources.readers.records import from_json
-from rocreport.sources.rows import Column, Rows
+from rocreport.base.names import from_system, key, plural, quote, quoted, suggest, to_system
+from rocreport.base.notes import Note
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET = (".parquet", ".pq", ".parq")
-_JSON = (".json", ".jsonl", ".ndjson")
-_TABLES = (*_WORKBOOKS, *_PARQUET, *_JSON, ".csv", ".tsv", ".txt", ".tab")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-# A text file above this size is read in place as UTF-8, unless the source names its encoding.
-DECODED_UP_TO = 64_000_000
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq", ".parq")
+ARROW = (".arrow", ".feather")
+JSON = (".json", ".jsonl", ".ndjson")
+NUMPY = (".npy", ".npz")
+PACKAGES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+TABLES = (*WORKBOOKS, *PARQUET, *ARROW, *JSON, *NUMPY, *PACKAGES, ".csv", ".tsv", ".txt", ".tab")
+# What lies beside tables without being one, a report and its spec among them.
+_DOCUMENTS = (".md", ".html", ".pdf", ".docx", ".png", ".svg", ".yaml", ".yml", ".py", ".r", ".sas7bcat")
+_MOVE = "Move it away, or name the parts with a glob such as `*.csv`."
 
 
-def _format(path: Path) -> str:
+def extension(path: Path) -> str:
+    """The extension that says what a file holds, whether it is gzipped or not."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -54,166 +42,100 @@ def find_parts(name: str, folder: Path) -> list[Path]:
             f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file"
         )
     if os.path.isdir(path):
-        # Names that start with one of these are the bookkeeping of the program that wrote the parts.
-        found = [
-            each for each in path.rglob("*") if not any(p[0] in "._~" for p in each.relative_to(path).parts)
-        ]
-        found = [each for each in found if {*map(str.lower, each.suffixes)} & {*_TABLES}]
+        found = _tables(_walk(path))
     else:
         # A real folder's name is no pattern, even if it has brackets.
         root, pattern = (path.parent, path.name) if os.path.isdir(path.parent) else (folder, name)
+        pattern = os.path.expanduser(to_system(pattern.replace("\0", "")))
         found = [root / each for each in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
-    found = [each for each in found if each.is_file() and not each.name.startswith("~$")]
-    if parts := sorted(found, key=lambda each: by_name(str(each))):
-        _check_parts(parts, in_folder=os.path.isdir(path))
+        found = [each for each in found if not os.path.isdir(each) and not each.name.startswith("~$")]
+        _refuse_broken_links(found)
+    if parts := sorted(filter(os.path.isfile, found), key=_natural):
+        refuse_repeats(parts)
+        _refuse_copies(parts)
         return parts
     near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []
-    remedy = suggest(
-        path.name, [each for each in near if _format(Path(each)) in _TABLES], "tables in that folder"
-    )
+    tables = [each for each in near if extension(Path(each)) in TABLES]
+    remedy = suggest(path.name, tables, "tables in that folder")
     raise SpecError(f"There is no table at {quote(name)}: paths are relative to the spec. {remedy}", "file")
 
 
-def _check_parts(parts: Sequence[Path], *, in_folder: bool) -> None:
-    """Neither skip a part in silence, nor count one twice."""
-    remedy = "Move it away, or name the parts with a glob such as `*.csv`."
+def skipped(name: str, folder: Path) -> list[Note]:
+    """A note on the files in a folder that are not read, though they might hold rows."""
+    path = beside(folder, name)
+    found = _walk(path) if os.path.isdir(path) else []
+    others = sorted(from_system(each.name) for each in found if extension(each) not in (*TABLES, *_DOCUMENTS))
+    if not others:
+        return []
+    problem = f"Skipped {plural(len(others), 'file')} in {from_system(path.name)}: {quoted(others, most=4)}"
+    return [Note("files-skipped", f"{problem}. To read other extensions, name the parts with a glob.")]
+
+
+def _natural(path: Path) -> list[tuple[str, int]]:
+    """Sorts part-2 before part-10."""
+    pieces = re.findall("([^0-9]*)([0-9]{0,30})", from_system(str(path)))
+    return [(key(text), int(digits or -1)) for text, digits in pieces]
+
+
+def _walk(folder: Path) -> list[Path]:
+    """All files below a folder, through links, but for the bookkeeping of the program that wrote them."""
+
+    def refuse(error: OSError) -> None:
+        raise SpecError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.", "file")
+
+    found, seen = [], set()
+    for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(root)) in seen:
+            folders.clear()  # A second way to the same folder, or a loop.
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if name[0] not in "._~")
+        found += [Path(root, name) for name in files if name[0] not in "._~"]
+    _refuse_broken_links(found)
+    return found
+
+
+def _tables(files: Sequence[Path]) -> list[Path]:
+    """Those that can be read. One that is named like them, but cannot be, is refused."""
+
+    def pattern(path: Path) -> str:
+        return re.sub("[0-9]+", "0", path.name.lower().partition(".")[0])
+
+    tables = [each for each in files if extension(each) in TABLES]
+    patterns = set(map(pattern, tables))
+    for path in files:
+        is_alike = pattern(path) in patterns and "0" in pattern(path)
+        is_packed = {*map(str.lower, path.suffixes)} & {*TABLES}
+        if extension(path) not in (*TABLES, *_DOCUMENTS) and (is_alike or is_packed):
+            problem = f"{_name(path)} looks like a part, but is in no format that can be read"
+            raise SpecError(f"{problem}. {_MOVE}", "file")
+    return tables
+
+
+def _name(path: Path) -> str:
+    return quote(from_system(path.name))
+
+
+def _refuse_broken_links(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if not os.path.exists(path):
+            problem = f"{_name(path)} is a link to something that is not there"
+            raise SpecError(f"{problem}. Fetch what it points to, or remove it.", "file")
+
+
+def refuse_repeats(parts: Sequence[Path]) -> None:
+    """No file may count twice."""
+    seen: dict[str, Path] = {}
+    for path in parts:
+        if (real := os.path.realpath(path)) in seen:
+            problem = f"{_name(path)} is the same file as {_name(seen[real])}, so its rows would count twice"
+            raise SpecError(f"{problem}. Name it once.", "file")
+        seen[real] = path
+
+
+def _refuse_copies(parts: Sequence[Path]) -> None:
     seen: dict[Path, Path] = {}
     for path in parts:
-        name, stem = quote(from_system(path.name)), Path(path.name.removesuffix(".gz")).stem
-        if _format(path) not in _TABLES:
-            if in_folder:
-                raise SpecError(
-                    f"{name} looks like a part, but is in no format that can be read. {remedy}", "file"
-                )
-        elif (first := seen.setdefault(path.parent / stem, path)) != path:
-            raise SpecError(f"{name} looks like a copy of {quote(from_system(first.name))}. {remedy}", "file")
-
-
-@dataclass(frozen=True)
-class ParquetReader:
-    content: Path | bytes
-    origin: str
-
-    def _scan(self) -> pl.LazyFrame:
-        """A folder such as site=Lyon gives a column, as Spark writes them, unless the file has its own."""
-        if isinstance(self.content, bytes):
-            return pl.scan_parquet(io.BytesIO(self.content))
-        frame = pl.scan_parquet(self.content, glob=False, hive_partitioning=False)
-        own = set(map(key, frame.collect_schema().names()))
-        folders = [from_system(each).split("=", 1) for each in self.content.parent.parts if "=" in each]
-        return frame.with_columns(
-            pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(name)
-            for name, value in dict(folders).items()
-            if key(name) not in own
-        )
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        return self._scan().collect_schema().names()
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        for frame in collect(select(self._scan(), self.header(wanted), wanted, self.origin), in_pieces):
-            yield Rows(frame, [self.origin])
-
-
-@dataclass(frozen=True)
-class FileReader:
-    """Picks the reader by the file's extension, and puts the faults of all of them into words."""
-
-    path: Path
-    origin: str
-    options: SourceOptions
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        with self._faults():
-            return self._reader.header(wanted)
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        with self._faults():
-            yield from self._reader.read(wanted, in_pieces=in_pieces)
-        del self.__dict__["_reader"]  # It may hold the whole text.
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        from fastexcel import FastExcelError
-
-        try:
-            yield
-        except UnicodeError:
-            problem = f"{self.origin} is not {self.options.encoding or 'UTF-8'} text"
-            raise SpecError(
-                f"{problem}. Name its encoding, such as `encoding: cp1252`.", "encoding"
-            ) from None
-        except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, FastExcelError) as error:
-            reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-            remedy = "Check that it is whole, readable, and of the kind that its extension says."
-            raise SpecError(f"Cannot read {self.origin}: {reason}. {remedy}", "file") from None
-
-    @cached_property
-    def _reader(self) -> Reader:
-        content: Path | bytes = self.path
-        if self.path.suffix.lower() == ".gz":
-            with gzip.open(self.path) as stream:
-                content = b"".join(self._unpack(stream))
-        if (kind := _format(self.path)) in _PARQUET:
-            return ParquetReader(content, self.origin)
-        if kind in _WORKBOOKS:
-            from rocreport.sources.readers.workbook import WorkbookReader
-
-            return WorkbookReader(content, self.origin, self.options.sheet)
-        if kind in _JSON:
-            return from_json(self._decode(content), self.origin)
-        if self.options.encoding or isinstance(content, bytes) or content.stat().st_size <= DECODED_UP_TO:
-            content = self._decode(content).encode()
-        return DelimitedReader(content, self.origin, self.options.delimiter, self.options.decimal != ",")
-
-    def _unpack(self, stream: gzip.GzipFile) -> Iterator[bytes]:
-        while chunk := stream.read(1 << 24):
-            if stream.tell() > limits.UNPACKED_BYTES:
-                problem = f"{self.origin} unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes"
-                raise SpecError(f"{problem}. Unpack it first, or split it into parts.", "file")
-            yield chunk
-
-    def _decode(self, content: Path | bytes) -> str:
-        raw = content.read_bytes() if isinstance(content, Path) else content
-        if self.options.encoding:
-            try:
-                return raw.decode(self.options.encoding).removeprefix("\ufeff")
-            except LookupError:
-                problem = f"{quote(self.options.encoding)} is not a known encoding"
-                raise SpecError(
-                    f"{problem}. Use a name such as utf-8, cp1250 or shift_jis.", "encoding"
-                ) from None
-        if (decoded := from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
-            remedy = "Name its `encoding:`, or give it the right extension if it is a workbook or Parquet."
-            raise SpecError(f"{self.origin} is not UTF-8, UTF-16 or cp1252 text. {remedy}", "file")
-        return str(decoded).removeprefix("\ufeff")
-
-
-def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
-    """Bundled sets are read from the package's folder, which spares importing pandas."""
-    found = importlib.util.find_spec("vega_datasets")
-    assert found and found.origin
-    folder = Path(found.origin).parent
-    bundled, known = (
-        json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets")
-    )
-    listed = f"The bundled ones, which work offline, are {listing(sorted(bundled), most=99)}."
-    spelt = {each.lower().replace("_", "-"): each for each in known}.get(name.lower().replace("_", "-"))
-    if spelt is None:
-        raise SpecError(f"vega-datasets has no {quote(name)}. {listed}", "vega")
-    if spelt in bundled:
-        path = folder / bundled[spelt]
-        return FileReader(path, f"The vega dataset {spelt}", options), [path]
-    from urllib.request import urlopen
-
-    from vega_datasets.core import Dataset
-
-    try:
-        with urlopen(Dataset.base_url + known[spelt]["filename"], timeout=10) as reply:
-            content = reply.read()
-    except OSError:
-        raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
-    origin = f"The vega dataset {spelt}"
-    if known[spelt]["format"] == "json":
-        return from_json(content.decode(errors="replace"), origin), []
-    return DelimitedReader(content, origin), []
+        stem = path.parent / Path(path.name.removesuffix(".gz")).stem
+        if extension(path) in TABLES and (first := seen.setdefault(stem, path)) != path:
+            raise SpecError(f"{_name(path)} looks like a copy of {_name(first)}. {_MOVE}", "file")

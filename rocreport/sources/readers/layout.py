@@ -1,31 +1,46 @@
 """The shape of a delimited file, and the rows that do not fit it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rocreport.base.errors import SpecError
-from rocreport.sources.readers.base import filled
-
-_NUMBER = re.compile(r" *[-+]?[0-9.,]*[0-9](e[-+]?[0-9]+)? *", re.IGNORECASE)
+from rocreport.base.names import plural
+from rocreport.base.notes import Note
+from rocreport.sources.readers.header import NUMBER, filled
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`trailing` says that the rows, unlike the header, all end in a delimiter."""
+    """`trailing` says that the rows, unlike the header, all end in a delimiter. `body` has the first."""
 
     delimiter: str
     header: list[str]
     header_lines: int
     first_row: int
     trailing: bool
+    body: Sequence[Sequence[str]]
 
 
 def are_row_names(cells: Sequence[str]) -> bool:
     """All different, and no measurements: text, or whole numbers."""
     return len(set(cells)) == len(cells) > 1 and all(
-        each.isdecimal() for each in cells if _NUMBER.fullmatch(each)
+        each.isdecimal() for each in cells if NUMBER.fullmatch(each)
     )
+
+
+def ragged(lengths: Mapping[int, tuple[int, int]], origin: str) -> list[Note]:
+    """`lengths` has, for each number of fields, how many rows have it and the number of the first."""
+    if len(lengths) < 2:
+        return []
+    usual, *others = sorted(lengths, key=lambda fields: (-lengths[fields][0], -fields))
+    odd = min(others, key=lambda fields: lengths[fields][1])
+    count = sum(lengths[fields][0] for fields in others)
+    found = (
+        f"Most rows of {origin} have {plural(usual, 'field')}, but row {lengths[odd][1]} has {odd}"
+        f"{f', and {count - 1:,} more differ' if count > 1 else ''}"
+    )
+    advice = "Cells were taken from the left, so check that none is left out or split by a delimiter."
+    return [Note("ragged-rows", f"{found}. {advice}")]
 
 
 class RowCheck:
@@ -34,7 +49,7 @@ class RowCheck:
     def __init__(self, layout: Layout, places: dict[str, int], numeric: set[str], origin: str) -> None:
         self._delimiter, self._origin = layout.delimiter, origin
         self._width = len(layout.header)
-        self._named = max(at for at, name in enumerate(layout.header) if name.strip()) + 1
+        self._named = max((at for at, name in enumerate(layout.header) if name.strip()), default=0) + 1
         self._numeric = [places[name] for name in numeric]
         last = max(places.values(), default=0)
         # Where a split number may start in a row that is too long. A split in every row would leave the
@@ -67,4 +82,4 @@ class RowCheck:
         """Whether two of its lines would each pass for a row, with a number wherever one belongs."""
         lines = [line.split(self._delimiter) for line in self._delimiter.join(row).split("\n")]
         whole = [cells for cells in lines if len(cells) == self._width]
-        return sum(all(_NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1
+        return sum(all(NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1

@@ -1,22 +1,24 @@
 """JSON and JSON Lines, and columns typed into a spec."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
-from rocreport.base.options import as_text
-from rocreport.sources.readers.base import FrameReader, text_frame
+from rocreport.sources.readers.base import FrameReader, from_cells
+from rocreport.sources.readers.header import check_names
+from rocreport.sources.shape_options import Numeral
 
 
-class _Object(list[tuple[str, Any]]):
-    """A JSON object as its pairs, so that a repeated key is seen."""
+class _Object(dict[str, Any]):
+    """A JSON object that also keeps its pairs, so that a repeated key is seen."""
 
-
-def _cell(value: Any) -> str | None:
-    text = json.dumps(value) if isinstance(value, list) else as_text(value)
-    return None if text is None else str(text).encode("utf-8", "replace").decode()
+    def __init__(self, pairs: Iterable[tuple[str, Any]]) -> None:
+        self.pairs = list(pairs)
+        super().__init__(self.pairs)
 
 
 def from_columns(
@@ -27,14 +29,16 @@ def from_columns(
             first = f"{quote(columns[0][0])} has {len(columns[0][1]):,}"
             problem = f"In {origin}, {quote(name)} has {plural(len(values), 'value')}, but {first}"
             raise SpecError(f"{problem}. Make them equally long, with null for a missing value.", at, name)
-    frame = text_frame([[_cell(value) for value in values] for _, values in columns])
+    frame = pl.DataFrame([from_cells(f"c{at}", values) for at, (_, values) in enumerate(columns)])
     return FrameReader(frame, [name for name, _ in columns], origin, unit)
 
 
-def from_json(text: str, origin: str) -> FrameReader:
+def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> FrameReader:
     """A list of records, one record a line, an object of columns, or the layouts that pandas writes."""
-    # Numbers stay text, so that they pass the same strict conversion as those of any other file.
-    decoder = json.JSONDecoder(object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str)
+    # Numbers keep their digits, so that long ids and codes such as 1.10 stay apart.
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_Object, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral
+    )
     values, at = [], 0
     try:
         while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
@@ -51,38 +55,50 @@ def from_json(text: str, origin: str) -> FrameReader:
         ) from None
     if not values:
         raise SpecError(f"{origin} is empty: it has no rows. Save the table again.", "file")
-    return from_columns(_columns(values[0] if len(values) == 1 else values, origin), origin, "record", "file")
+    value = values[0] if len(values) == 1 else values
+    columns = _named(value, origin, names) if names else _columns(value, origin)
+    return from_columns(columns, origin, "record", "file")
+
+
+def _named(value: Any, origin: str, names: Sequence[str]) -> list[tuple[str, Sequence[Any]]]:
+    """A list of rows or of single values, which have no names of their own."""
+    if type(value) is not list or any(isinstance(each, dict) for each in value):
+        raise SpecError(f"{origin} names its own columns. Remove `names`.", "names")
+    rows = [each if isinstance(each, list) else [each] for each in value]
+    for row in rows:
+        check_names(names, len(row), origin)
+    return [(name, [row[at] for row in rows]) for at, name in enumerate(names)]
 
 
 def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
     if isinstance(value, _Object):
-        named: Mapping[str, Any] = dict(value)
-        if _is_list_of(named.get("columns"), str) and _is_list_of(named.get("data"), list):
-            return _from_records([_Object(zip(named["columns"], row, strict=False)) for row in named["data"]])
-        if len(nested := [each for _, each in value if each and _is_list_of(each, _Object)]) == 1:
+        if _is_list_of(value.get("columns"), str, Numeral) and _is_list_of(value.get("data"), list):
+            return _from_records([_Object(zip(value["columns"], row, strict=False)) for row in value["data"]])
+        if len(nested := [each for each in value.values() if each and _is_list_of(each, _Object)]) == 1:
             return _from_records(nested[0])
-        if all(isinstance(each, _Object) for _, each in value):
-            index = dict.fromkeys(at for _, cells in value for at, _ in cells)
-            return [(name, list(map(dict(cells).get, index))) for name, cells in value]
-        if lists := [(name, each) for name, each in value if type(each) is list]:
+        if all(isinstance(each, _Object) for each in value.values()):
+            index = dict.fromkeys(at for cells in value.values() for at in cells)
+            return [(name, list(map(cells.get, index))) for name, cells in value.pairs]
+        if lists := [(name, each) for name, each in value.pairs if type(each) is list]:
             return list(lists)
         value = [value]
     if not _is_list_of(value, _Object):
         raise SpecError(
-            f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}].', "file"
+            f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}], or `names:`.',
+            "file",
         )
     return _from_records(value)
 
 
-def _is_list_of(value: Any, kind: type) -> bool:
-    return type(value) is list and all(type(each) is kind for each in value)
+def _is_list_of(value: Any, *kinds: type) -> bool:
+    return type(value) is list and all(type(each) in kinds for each in value)
 
 
 def _from_records(records: Sequence[_Object]) -> list[tuple[str, Sequence[Any]]]:
     columns: dict[tuple[str, int], list[Any]] = {}
     for at, record in enumerate(records):
         seen: dict[str, int] = {}
-        for name, value in record:
+        for name, value in record.pairs:
             seen[name] = seen.get(name, 0) + 1
             if (name, seen[name]) not in columns:
                 columns[name, seen[name]] = [None] * len(records)

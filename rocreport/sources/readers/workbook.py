@@ -6,20 +6,25 @@ from functools import cached_property
 from pathlib import Path
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, quoted, suggest
-from rocreport.sources.readers.base import HEAD, find_header, header_rank
-from rocreport.sources.rows import ROW, Column, Rows, locate
+from rocreport.base.names import key, plural, quote, quoted, suggest
+from rocreport.base.notes import Note
+from rocreport.sources.readers import xlsx
+from rocreport.sources.readers.header import HEAD, Header, check_names, find_header, header_rank, refuse_data
+from rocreport.sources.rows import CAPTION, ROW, Column, Rows, locate, mixed_cells
 
 
 @dataclass(frozen=True)
 class _Sheet:
+    """`cells` has every cell as text, in the sheet's own rows and columns."""
+
     name: str
     cells: pl.DataFrame
-    header_at: int
-    header: list[str]
+    header: Header
+    is_visible: bool
 
 
 @dataclass(frozen=True)
@@ -27,19 +32,35 @@ class WorkbookReader:
     content: Path | bytes
     origin: str
     sheet: str | None = None
+    names: Sequence[str] | None = None
 
     @cached_property
-    def _book(self) -> fastexcel.ExcelReader:
-        return fastexcel.read_excel(self.content)
+    def _book(self) -> xlsx.Workbook:
+        return xlsx.Workbook(self.content.read_bytes() if isinstance(self.content, Path) else self.content)
 
-    def _load(self, name: str, dtype: fastexcel.DType) -> pl.DataFrame:
-        sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+    @cached_property
+    def _cells(self) -> fastexcel.ExcelReader:
+        return fastexcel.read_excel(self._book.readable())
+
+    def _load(self, name: str, dtype: fastexcel.DType) -> tuple[pl.DataFrame, bool]:
+        """A sheet's cells, with merged ones repeated downwards, and whether it is visible."""
+        sheet = self._cells.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        columns = sheet.to_polars().get_columns()
         # Empty columns on the left are put back, so that columns are numbered as in the sheet.
-        skipped = range(min((each.absolute_index for each in sheet.selected_columns), default=0))
-        return sheet.to_polars().select(*(pl.lit(None, pl.String).alias(str(at)) for at in skipped), pl.all())
+        skipped = min((each.absolute_index for each in sheet.selected_columns), default=0)
+        columns = [columns[0].clear(len(columns[0])) for _ in range(skipped)] + columns
+        for at, spans in self._book.layout(name).merged.items():
+            if at < len(columns):
+                index = np.arange(len(columns[at]))
+                for first, last in spans:
+                    index[first : last + 1] = first
+                columns[at] = columns[at].gather(index)
+        return pl.DataFrame(
+            [each.alias(str(at)) for at, each in enumerate(columns)]
+        ), sheet.visible == "visible"
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
-        names = self._book.sheet_names
+        names = self._cells.sheet_names
         if self.sheet is not None:
             if not (named := [name for name in names if key(name) == key(self.sheet)]):
                 remedy = suggest(self.sheet, names, "sheets")
@@ -47,35 +68,64 @@ class WorkbookReader:
             names = named
         sheets = []
         for name in names:
-            cells = self._load(name, "string")
+            cells, is_visible = self._load(name, "string")
             if head := cells.head(HEAD).fill_null("").rows():
-                at = find_header(head, wanted)
-                sheets.append(_Sheet(name, cells, at, list(head[at])))
+                sheets.append(_Sheet(name, cells, find_header(head, wanted, self.names), is_visible))
         if not sheets:
             raise SpecError(
                 f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
             )
-        best = max(header_rank(sheet.header, wanted) for sheet in sheets)
-        fitting = [sheet for sheet in sheets if header_rank(sheet.header, wanted) == best]
-        if len(fitting) > 1 and best == len({column.key for column in wanted}):
+        merits = [(header_rank(each.header.names, wanted), each.is_visible) for each in sheets]
+        fitting = [each for each, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
+        if len(fitting) > 1 and max(merits)[0] == len({column.key for column in wanted}):
             problem = f"{self.origin} has several sheets that fit: {quoted(sheet.name for sheet in fitting)}"
             raise SpecError(f"{problem}. Choose one with `sheet:` in the source.", "file")
         return fitting[0]
 
+    def _header(self, sheet: _Sheet) -> list[str]:
+        """A name for each of the sheet's columns."""
+        origin, names = f"{self.origin}, sheet {quote(sheet.name)}", sheet.header.names
+        if self.names is None:
+            refuse_data(names, sheet.cells.slice(sheet.header.end, HEAD).fill_null("").rows(), origin)
+            return names
+        start = next((at for at, each in enumerate(sheet.cells) if each.count()), 0)
+        check_names(names, sheet.cells.width - start, origin)
+        return [""] * start + names
+
     def header(self, wanted: Sequence[Column]) -> list[str]:
-        return self._choose(wanted).header
+        return self._header(self._choose(wanted))
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         sheet = self._choose(wanted)
         origin = f"{self.origin}, sheet {quote(sheet.name)}"
-        places = locate(sheet.header, wanted, origin)
-        floats = self._load(sheet.name, "float")
+        places = locate(self._header(sheet), wanted, origin)
+        # As text, numbers are cut to nine decimals. As floats, text such as 1.10 is converted too. Only
+        # cells that are stored as numbers or logicals have a value as booleans.
+        floats, booleans = (self._load(sheet.name, each)[0] for each in ("float", "boolean"))
         columns = []
         for name, at in places.items():
-            # As text, numbers are cut to nine decimals; as floats, text is lost. So read both.
-            text, value = sheet.cells.to_series(at), floats.to_series(at)
-            is_number = text.cast(pl.Float64, strict=False).is_not_null() & value.is_not_null()
-            columns.append(value.cast(pl.String).str.strip_suffix(".0").zip_with(is_number, text).alias(name))
-        has_content = sheet.cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-        frame = pl.DataFrame(columns).with_row_index(ROW, 1).filter(has_content)
-        yield Rows(frame.filter(pl.col(ROW) > sheet.header_at + 1), [origin])
+            text, numbers = sheet.cells.to_series(at), floats.to_series(at)
+            numbers = numbers.set(booleans.to_series(at).is_null(), None)
+            is_number = numbers.is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()
+            text = numbers.cast(pl.String).str.strip_suffix(".0").zip_with(is_number, text)
+            columns.append(mixed_cells(text.alias(name), numbers))
+        captions = _first_texts(sheet.cells)
+        frame = pl.DataFrame([captions.alias(CAPTION), *columns]).with_row_index(ROW, 1)
+        frame = frame.filter(pl.col(ROW) > sheet.header.end, captions.is_not_null())
+        yield Rows(frame, [origin], notes=self._hidden(sheet.name, frame[ROW], origin))
+
+    def _hidden(self, sheet: str, numbers: pl.Series, origin: str) -> list[Note]:
+        if not (count := int(numbers.is_in(self._book.layout(sheet).hidden).sum())):
+            return []
+        found = f"{origin} hides or filters out {plural(count, 'row')}, which count all the same"
+        return [Note("hidden-rows", f"{found}. To leave rows out, use `where`.")]
+
+
+def _first_texts(cells: pl.DataFrame) -> pl.Series:
+    """Each row's first cell that is not empty, or null for an empty row."""
+    first = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
+    for column in cells:
+        first = first.fill_null(column.str.strip_chars().replace("", None))
+        if not first.has_nulls():
+            break
+    return first

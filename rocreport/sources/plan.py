@@ -1,0 +1,80 @@
+"""The columns and conditions that a source's options name."""
+
+from dataclasses import dataclass, replace
+
+from rocreport.base.errors import TOP, Keys
+from rocreport.sources.conditions import Condition
+from rocreport.sources.options import SourceOptions
+from rocreport.sources.rows import Column, Rows
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a source's options ask of its rows."""
+
+    name: str
+    options: SourceOptions
+
+    def at(self, *keys: str | int) -> Keys:
+        return (TOP, "sources", self.name, *keys)
+
+    def _column(self, option: str, *, numeric: bool = False) -> Column | None:
+        name = getattr(self.options, option)
+        return None if name is None else Column(name, self.at(option), numeric)
+
+    @property
+    def label(self) -> Column | None:
+        return self._column("label")
+
+    @property
+    def count(self) -> Column | None:
+        return self._column("count", numeric=True)
+
+    @property
+    def weight(self) -> Column | None:
+        return self._column("weight", numeric=True)
+
+    @property
+    def cluster(self) -> Column | None:
+        return self._column("cluster")
+
+    @property
+    def strata(self) -> Column | None:
+        return self._column("strata")
+
+    @property
+    def fold(self) -> Column | None:
+        return self._column("fold")
+
+    @property
+    def time(self) -> Column | None:
+        return self._column("time", numeric=True)
+
+    @property
+    def needs_rows(self) -> str | None:
+        """An option of the design that counts cannot serve, if there is one."""
+        return next((name for name in ("cluster", "strata", "fold", "time") if self._column(name)), None)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """The entries of `where`."""
+        where = self.options.where
+        return [Condition(Column(name, self.at("where", name)), wanted) for name, wanted in where.items()]
+
+    @property
+    def columns(self) -> list[Column]:
+        """What every job needs."""
+        design = self.weight, self.cluster, self.strata, self.fold, self.time
+        named = [each for each in (self.label, self.count, *design) if each]
+        return [*named, *(each.column for each in self.conditions)]
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that the spec names."""
+        options = self.options
+        return [*(options.positive or ()), *(options.negative or ()), *(options.competing or ())]
+
+    def styled(self, rows: Rows) -> Rows:
+        """The rows, to be converted as the options say."""
+        options = self.options
+        return replace(rows, decimal=options.decimal, missing=options.missing, exact=options.match == "exact")

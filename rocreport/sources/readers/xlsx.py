@@ -1,0 +1,81 @@
+"""What an .xlsx file says beside its values, which fastexcel does not pass on."""
+
+import io
+import posixpath
+import re
+import zipfile
+from dataclasses import dataclass, field
+from functools import reduce
+from xml.etree import ElementTree
+
+from rocreport.base import limits
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*?ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
+_HIDDEN = re.compile(rb'<(?:\w+:)?row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="([0-9]{1,7})"')
+# fastexcel refuses a whole sheet for one of the errors that Excel gained after 2016.
+_NEW_ERRORS = re.compile(rb"v>#(SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|EXTERNAL|TIMEOUT)!<")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`merged` has, by column, the first and last row of each merged range, from 0. `hidden` is from 1."""
+
+    merged: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    hidden: list[int] = field(default_factory=list)
+
+
+class Workbook:
+    """Any workbook's bytes. One in another format than .xlsx has no layout."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._layouts: dict[str, Layout] = {}
+        self._mended: dict[str, bytes] = {}
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                if sum(each.file_size for each in archive.infolist()) > limits.UNPACKED_BYTES:
+                    raise OSError(f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes")
+                for name, part in _sheets(archive).items():
+                    self._survey(name, part, archive.read(part))
+
+    def _survey(self, name: str, part: str, xml: bytes) -> None:
+        layout = self._layouts[name] = Layout()
+        for letters, first, last in _MERGED.findall(xml) if b"mergeCell" in xml else ():
+            column = reduce(lambda number, letter: 26 * number + letter - 64, letters, 0) - 1
+            layout.merged.setdefault(column, []).append((max(0, int(first) - 1), int(last) - 1))
+        if b"hidden=" in xml:
+            layout.hidden.extend(map(int, _HIDDEN.findall(xml)))
+        if _NEW_ERRORS.search(xml):
+            self._mended[part] = _NEW_ERRORS.sub(b"v>#VALUE!<", xml)
+
+    def layout(self, sheet: str) -> Layout:
+        return self._layouts.get(sheet, Layout())
+
+    def readable(self) -> bytes:
+        """The file, with errors that fastexcel knows in place of those that it does not."""
+        if not self._mended:
+            return self._content
+        copy = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(self._content)) as archive, zipfile.ZipFile(copy, "w") as mended:
+            for name in archive.namelist():
+                mended.writestr(name, self._mended.get(name) or archive.read(name))
+        return copy.getvalue()
+
+
+def _sheets(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Each sheet's part of the archive, by its name."""
+    try:
+        book, links = (
+            ElementTree.fromstring(archive.read(name))
+            for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+        )
+    except (KeyError, ElementTree.ParseError):
+        return {}
+    targets = {each.get("Id"): posixpath.join("/xl", each.get("Target", ""))[1:] for each in links}
+    parts = {
+        sheet.get("name", ""): targets.get(value, "")
+        for sheet in book.iterfind("{*}sheets/{*}sheet")
+        for attribute, value in sheet.items()
+        if attribute.endswith("}id")
+    }
+    return {name: part for name, part in parts.items() if part in archive.namelist()}
