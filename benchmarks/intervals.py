@@ -70,7 +70,7 @@ def intervals(size, cohort, truth, seed):
 if __name__ == "__main__":
     truth = jobs(draw(2_000_000, False, 0), SOURCE, JOBS)
     # These are calibrated by construction, and a finite population would put them a hair above 0.
-    truth["all"]["scores"]["main"].update(ici=0, intercept=0, slope=1, observed_expected=1)
+    truth["all"]["scores"]["main"].update(ici=0, e90=0, ece=0, intercept=0, slope=1, observed_expected=1)
     columns = {
         "Cohort 30": (30, True, truth),
         "Fixed 100": (100, False, truth),

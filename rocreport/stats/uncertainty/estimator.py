@@ -17,15 +17,15 @@ from rocreport.stats.measures.base import CellMeasure, Measure, moved
 from rocreport.stats.measures.coefficient import Coefficient
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
-from rocreport.stats.uncertainty import classical, scales
+from rocreport.stats.uncertainty import calibration, classical, scales
 from rocreport.stats.uncertainty.curves import can_vary
 from rocreport.stats.uncertainty.joint import Difference, Joint, covariance_of
 from rocreport.stats.uncertainty.methods import Method
 from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
 
-# The bias of a maximum over cut-offs grows as the variance to the power 2/3. A resample has twice the
-# variance about the truth, so it shows only this share of the bias.
-_SEEN_BIAS = 2 ** (2 / 3) - 1
+# A maximum over cut-offs is too high by about this many standard errors, over the sixth root of the smaller
+# class. Resamples show only half of that. The rate is theory's, and the factor is from simulation.
+_BIAS_OF_MAXIMUM = 1.6
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,11 @@ class Estimator:
         found = self._general(subject, value)
         if isinstance(measure, CellMeasure):
             return self._at_cutoff(measure, cases, found)
-        if not cases.sample.independent or found.se is None:
+        if found.se is None:
+            return found
+        if own := calibration.interval(measure, cases, value, found.se, self.confidence, self.resampler.seed):
+            return replace(found, interval=own[0], method=own[1])
+        if not cases.sample.independent:
             return found
         z = critical_z(self.confidence)
         if isinstance(measure, Auc):
@@ -136,7 +140,8 @@ class Estimator:
         bias = float(shifts.mean())
         low, high = scales.clipped(value - bias, reach, measure.bounds)
         if measure.is_maximum:
-            low = min(low, scales.clipped(value - bias / _SEEN_BIAS, reach, measure.bounds)[0])
+            bias = max(bias, _BIAS_OF_MAXIMUM * se / min(cases.effective_sizes) ** (1 / 6))
+            low = scales.clipped(value - bias, reach, measure.bounds)[0]
         return Measured(value, se, (min(low, value), max(high, value)), Method.RESAMPLED)
 
     def _linearised(self, value: float, variance: float, sample: Sample, bounds: Interval) -> Measured:
