@@ -12,6 +12,8 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote, suggest
 from rocreport.charts.theme import Spec
 
+CHART_ROWS = 10_000
+
 # The key that marks each kind of compound chart, and its name in Vega-Lite's schema.
 _COMPOUND = {
     "repeat": "TopLevelRepeatSpec",
@@ -79,6 +81,17 @@ def check(spec: Spec) -> None:
     for at, value in entries(spec):
         if at[-1:] in (("width",), ("height",)) and value == "container":
             raise SpecError("A chart is drawn before it has a container. Give its size in pixels.", *at)
+        if _generated_rows(at, value) > CHART_ROWS:
+            raise SpecError(f"This makes more rows than the limit of {CHART_ROWS:,}. Take larger steps.", *at)
+
+
+def _generated_rows(at: Keys, value: Any) -> float:
+    """How many rows a part of a valid chart makes out of nothing."""
+    if at[-1:] in (("sequence",), ("keyvals",)) and isinstance(value, dict):
+        return float(abs((value["stop"] - value.get("start", 0)) / (value.get("step") or 1)))
+    if "transform" in at and isinstance(value, int | float) and value > 0:
+        return value if at[-1] in ("steps", "minsteps", "maxsteps") else 0
+    return 0
 
 
 def _likeliest(error: ValidationError) -> list[ValidationError]:

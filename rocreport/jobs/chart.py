@@ -15,13 +15,12 @@ from rocreport.base.options import Name
 from rocreport.charts import fields, theme, vega_lite
 from rocreport.charts.fields import Use
 from rocreport.charts.palette import ACCENT, FAINT
+from rocreport.charts.vega_lite import CHART_ROWS
 from rocreport.document.model import matching, named_tables
 from rocreport.document.result import Table
 from rocreport.job import Context, Figure, Job, Note, Palette, Result
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.rows import Column, Rows
-
-CHART_ROWS = 10_000
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)

@@ -72,7 +72,17 @@ def _stressed(finding: str | Sentence) -> str:
 
 def _spare(table: Table) -> int:
     """The percentage of the width to leave empty, so that the columns of a narrow table stay together."""
-    return max(0, round(100 - 100 * (1.35 * sum(tables.widths(table, as_text)) + 12) / tables.ROOM))
+    spare = round(100 - 100 * (1.35 * sum(tables.widths(table, as_text)) + 12) / tables.ROOM)
+    return spare if spare > 15 else 0
+
+
+def _alignments(table: Table) -> list[str]:
+    """Each column's class. Where only some cells have an interval, the values line up on the left."""
+    found = []
+    for at in range(len(table.columns)):
+        has_interval = {bool(getattr(row[at], "interval", None)) for row in table.rows}
+        found.append("text" if tables.is_text(table, at) else "mixed" if len(has_interval) > 1 else "")
+    return found
 
 
 def _environment(folder: Path | None) -> jinja2.Environment:
@@ -101,7 +111,7 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "prose": lambda tokens, top_level: Markup(prose_html.render(tokens, top_level)),
         "plural": plural,
         "level": numbers.level,
-        "is_text": tables.is_text,
+        "alignments": _alignments,
         "csv_url": lambda table: f"data:text/csv;charset=utf-8;base64,{_base64(tables.to_csv(table))}",
         "exact": numbers.exact,
         "number": numbers.number,

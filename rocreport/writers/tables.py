@@ -21,8 +21,9 @@ def is_text(table: Table, column: int) -> bool:
 def widths(table: Table, text: Callable[[Cell], str]) -> list[float]:
     """What each column needs, in ems, if headings and long texts wrap and numbers do not."""
     needs = []
+    sample = table.rows[:: 1 + len(table.rows) // 100]
     for at, heading in enumerate(table.columns):
-        cells = max((text_width(each, 1) for each in {text(row[at]) for row in table.rows}), default=0)
+        cells = text_width(max((text(row[at]) for row in sample), key=len, default=""), 1)
         word = max((text_width(each, 1.07) for each in heading.split()), default=0)
         least = min(max(word, text_width(heading, 1) / 3), _WRAPPED)
         needs.append(max(least, min(cells, _WRAPPED) if is_text(table, at) else cells) + _GAP)

@@ -90,6 +90,7 @@ def test_it_says_when_it_ignores_weights():
         ({"data": {"values": []}}, "Remove `data`"),
         ({"data": {"url": "rows.csv"}}, "loads nothing"),
         ({"transform": [{"lookup": "x", "from": {"data": {"url": "a.csv"}, "key": "x"}}]}, "loads nothing"),
+        ({"transform": [{"density": "x", "steps": 10**9}]}, "limit of 10,000"),
         ({"mark": "image"}, "loads nothing"),
         ({"mark": {"type": "bar", "fill": "url(a.svg)"}}, "loads nothing"),
         ({"usermeta": {"embedOptions": {"config": "a.json"}}}, "loads nothing"),
