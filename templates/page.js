@@ -111,7 +111,7 @@ function startFigure(figure) {
       button.closest("details").open = false;
       const arts = [...figure.querySelectorAll(".art")].filter((each) => each.offsetParent);
       const panels = await Promise.all(arts.map(async (art) => ({ svg: await drawing(art), row: art.parentNode.offsetTop })));
-      const footnote = answer ? `As set by the reader: ${answer.settings ?? "the sliders were moved"}` : "";
+      const footnote = answer ? `As set by the reader: ${answer.settings ?? "the sliders were moved"}` : (figure.dataset.title ?? "");
       await saveFigure(wholeFigure(panels, footnote), figure.dataset.name, button.dataset.save);
     });
   }

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _SLANT = 40
+_NEUTRALS = (INK, MUTED, FAINT)
 _MARKER: dict[str, Any] = {"size": 55, "opacity": 1, "filled": True, "shape": {"expr": "datum.symbol"}}
 
 
@@ -213,7 +214,7 @@ class Plot:
 
     def _mark_if_jagged(self, data: Sequence[Row]) -> None:
         runs = groupby(data, lambda row: row["k"])
-        series = {k: list(run) for k, run in runs if self._styles[k].color not in (INK, MUTED, FAINT)}
+        series = {k: list(run) for k, run in runs if self._styles[k].color not in _NEUTRALS}
         spots = []
         for k, run in series.items():
             path = np.column_stack(
@@ -326,6 +327,9 @@ class Plot:
     def chart(self) -> "LayerChart":
         import altair as alt
 
+        coloured = [k for k, style in enumerate(self._styles) if style.color not in _NEUTRALS]
+        if len(coloured) == 1:  # A lone series needs no second cue.
+            self._styles[coloured[0]] = replace(self._styles[coloured[0]], dash=SOLID)
         if self._keys:
             self._add_key()
         layers = [

@@ -6,13 +6,12 @@ from functools import cache
 from typing import Any
 
 import altair as alt
-from jsonschema import Draft7Validator, ValidationError  # type: ignore[import-untyped]
+from jsonschema import Draft7Validator, ValidationError
 
 from rocreport.base.errors import Keys, SpecError
+from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import quote, suggest
 from rocreport.charts.theme import Spec
-
-CHART_ROWS = 10_000
 
 # The key that marks each kind of compound chart, and its name in Vega-Lite's schema.
 _COMPOUND = {
@@ -146,4 +145,5 @@ class _Finished(alt.TopLevelMixin, alt.TopLevelSpec):
 def as_chart(spec: Spec) -> Any:
     """An Altair chart that holds the spec as it is."""
     unset = dict.fromkeys(("config", "data", "datasets", "width", "height"), alt.Undefined)
-    return _Finished(**unset | {key: value for key, value in spec.items() if key != "$schema"})
+    parts = unset | {key: value for key, value in spec.items() if key != "$schema"}
+    return _Finished(**parts)  # type: ignore[no-untyped-call]

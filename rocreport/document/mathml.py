@@ -6,9 +6,8 @@ import unicodedata
 from xml.etree.ElementTree import Element
 
 from rocreport.base.errors import SpecError
+from rocreport.base.limits import MATH_DEPTH
 from rocreport.base.names import quote, suggest
-
-NESTING = 100
 
 _TAGS = {
     "math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded",
@@ -46,7 +45,7 @@ def as_tex(text: str) -> str:
 def convert(tex: str, *, display: bool) -> str:
     from latex2mathml.converter import convert_to_element
 
-    too_deep = f"The math {quote(tex)} is nested deeper than the limit of {NESTING} levels. Split it."
+    too_deep = f"The math {quote(tex)} is nested deeper than the limit of {MATH_DEPTH} levels. Split it."
     prepared = _prepare(tex)
     try:
         tree = convert_to_element(prepared, display="block" if display else "inline")
@@ -54,7 +53,7 @@ def convert(tex: str, *, display: bool) -> str:
         raise SpecError(too_deep) from None
     except Exception:  # The converter's errors share no base class.
         raise SpecError(f"The math {quote(tex)} is not valid TeX. Check its braces and arguments.") from None
-    if _depth(tree) > NESTING:
+    if _depth(tree) > MATH_DEPTH:
         raise SpecError(too_deep)
     for element in tree.iter():
         if element.get("linebreak") or (element.tag, element.text) == ("mi", "&"):

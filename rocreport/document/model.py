@@ -1,9 +1,10 @@
 """A whole report in no output format. Numbering, page breaks and markup are left to its writers."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections import UserDict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
@@ -46,32 +47,13 @@ def matching(wanted: str, names: Iterable[str]) -> list[str]:
     return same or [each for each in names if each.casefold().startswith(f"{slug.casefold()}-")]
 
 
-class Charts(MutableMapping[str, Any]):
-    """Altair charts by name, each made when it is first asked for."""
-
-    def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
-        self._makers = {name: cache(make) for name, make in makers.items()}
+class Charts(UserDict[str, Any]):
+    """Altair charts by name. A `partial` in place of one makes it, when it is first asked for."""
 
     def __getitem__(self, name: str) -> Any:
-        return self._makers[name]()
-
-    def __setitem__(self, name: str, chart: Any) -> None:
-        self._makers[name] = cache(lambda: chart)
-
-    def __delitem__(self, name: str) -> None:
-        del self._makers[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._makers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._makers)
-
-    def __len__(self) -> int:
-        return len(self._makers)
-
-    def __repr__(self) -> str:
-        return f"<Charts: {', '.join(self)}>"
+        if isinstance(make := self.data[name], partial):
+            self.data[name] = make()
+        return self.data[name]
 
 
 @dataclass(frozen=True)

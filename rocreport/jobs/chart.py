@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from rocreport.base.errors import Keys, SpecError, raise_all
+from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import by_name, key, listing, printable, quote, suggest
 from rocreport.base.options import Name
 from rocreport.charts import fields, theme, vega_lite
 from rocreport.charts.fields import Use
 from rocreport.charts.palette import ACCENT, FAINT
-from rocreport.charts.vega_lite import CHART_ROWS
 from rocreport.document.model import matching, named_tables
 from rocreport.document.result import Table
 from rocreport.job import Context, Figure, Job, Note, Palette, Result

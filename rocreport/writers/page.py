@@ -65,7 +65,7 @@ def _stressed(finding: str | Sentence) -> str:
         if isinstance(part, Estimate):
             value, interval = part.texts()
             around = Markup(" <span>({} CI {})</span>").format(numbers.level(finding.confidence), interval)
-            part = Markup("<b>{}</b>").format(value) + (around if interval else "")
+            part = Markup("<strong>{}</strong>").format(value) + (around if interval else "")
         parts.append(part)
     return Markup("").join(parts)
 

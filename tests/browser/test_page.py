@@ -168,6 +168,7 @@ def test_a_download_is_the_whole_figure_at_the_readers_cutoff(example, visit):
     with page.expect_download() as download:
         figure.get_by_text("SVG", exact=True).click()
     text = " ".join(ElementTree.parse(download.value.path()).getroot().itertext())
+    assert download.value.suggested_filename == "threshold-figure-3.svg"
     titles = figure.locator(".art:not(.narrow) > svg text[font-weight='600']").all_text_contents()
     assert len(titles) > 2
     assert [each for each in titles if each not in text] == []

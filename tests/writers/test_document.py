@@ -43,7 +43,7 @@ def test_a_check_keeps_its_name_and_the_values_that_it_read():
     ]
     page = made.page(static=True).decode()
     assert "<p>Sure</p>" in page
-    assert "<code>roc.scores.x.n_positive</code> is <b>3</b>" in page
+    assert "<code>roc.scores.x.n_positive</code> is <strong>3</strong>" in page
 
 
 def test_a_near_miss_is_not_rounded_into_a_pass():
