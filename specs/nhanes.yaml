@@ -35,6 +35,10 @@ jobs:
     title: Do the risks hold in the population?
     scores: [risk_full]
 
+  - kind: lift
+    title: How many cases are among those at highest risk?
+    scores: [risk_full]
+
 checks:
   - name: The risks are right on the whole
     that: calibration.scores.risk_full.observed_expected_ci[0] < 1 < calibration.scores.risk_full.observed_expected_ci[1]

@@ -49,12 +49,17 @@ class Registry(Generic[T]):
             raise SpecError(
                 f"The {self.noun} {quote(name)} is claimed by both {packages}. Uninstall one.", *at
             )
-        plugin = f"The plugin {_package(first)} ({first.value}), which provides {quote(name)},"
+
+        def faulty(problem: str) -> SpecError:
+            # Reading a package's name is slow, so it waits for a fault.
+            return SpecError(
+                f"The plugin {_package(first)} ({first.value}), which provides {quote(name)}, {problem}", *at
+            )
+
         try:
             loaded = first.load()
         except (Exception, SystemExit) as error:
-            raise SpecError(f"{plugin} failed to load: {error!r}. Upgrade or reinstall it.", *at) from None
+            raise faulty(f"failed to load: {error!r}. Upgrade or reinstall it.") from None
         if not (isinstance(loaded, type) and issubclass(loaded, self.base)):
-            problem = f"is not a subclass of rocreport.job.{self.base.__name__}"
-            raise SpecError(f"{plugin} {problem}. Upgrade or correct it.", *at)
+            raise faulty(f"is not a subclass of rocreport.job.{self.base.__name__}. Upgrade or correct it.")
         return loaded

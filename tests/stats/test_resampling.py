@@ -86,7 +86,8 @@ def test_resampled_errors_agree_with_linearised_ones(size, keys):
 
 def test_the_seed_alone_fixes_the_result(monkeypatch):
     y = np.arange(100) < 40
-    cases = Cases.of(np.random.default_rng(0).normal(1.2 * y), y)
+    sample = Sample(Design(100, cluster=np.arange(100) // 2), slice(None))
+    cases = Cases.of(np.random.default_rng(0).normal(1.2 * y), y, sample)
 
     def limits(seed):
         return curves.band(cases, np.linspace(0, 1, 21), Resampler(300, seed), 0.95).low.tolist()

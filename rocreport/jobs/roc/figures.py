@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from altair import LayerChart
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import fixed, level
@@ -19,6 +18,9 @@ from rocreport.kit import figures as shared
 from rocreport.kit.breakdown import Part
 from rocreport.stats.arrays import clip_curve
 from rocreport.stats.measures.partial_auc import PartialAuc
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 _HOW_TO_READ = {
     "linear": "The nearer a curve comes to the top left corner, the better; the diagonal is chance.",
@@ -41,8 +43,12 @@ def draw(found: Analysis, palette: Palette) -> list[Figure]:
     name = ("DET" if found.axes.scale == "det" else "ROC") + (" curves" if drawn[1:] else " curve")
     figures = [Figure(name, _caption(found), {"curves": _chart(title, drawn, found, palette)})]
     if breakdown.whole[1:]:
-        charts = {"auc": shared.by_score(breakdown, "auc", palette, 0.5)}
-        caption = "Dots are estimates and bars their intervals; the grey ticks mark chance."
+        # Far from chance, an axis that reaches down to it would shrink the intervals to nothing.
+        chance = 0.5 if min(each.values["auc"] for each in breakdown.whole) < 0.8 else None
+        charts = {"auc": shared.by_score(breakdown, "auc", palette, chance)}
+        caption = (
+            f"Dots are estimates and bars their intervals{'; grey ticks mark chance' if chance else ''}."
+        )
         if tests := found.comparisons.scores:
             charts["differences"] = shared.differences(found.comparisons, tests)
             caption = f"{caption} {shared.DIFFERENCES}"
@@ -54,7 +60,7 @@ def _caption(found: Analysis) -> str:
     whole = found.breakdown.whole
     told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[found.axes.scale]]
     if found.axes.scale != "linear":
-        told.append("A dot marks the equal error rate, and rates beyond an axis lie on its edge.")
+        told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
     if found.folds:
         told.append("Faint lines are the folds, and the bold one their mean at each false-positive rate.")
     if any(each in found.bands for each in whole):
@@ -124,7 +130,7 @@ def _series(plot: Plot, parts: Sequence[Part], found: Analysis, palette: Palette
     } | named
 
 
-def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette) -> LayerChart:
+def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette) -> "LayerChart":
     axes = found.axes
     plot = axes.plot(title, f"{title}. ROC curves: {'; '.join(_label(each, found) for each in parts[:12])}.")
     series = _series(plot, parts, found, palette)
@@ -147,10 +153,8 @@ def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette)
     if axes.scale != "linear" and series:
         rates = np.array([each.values["equal_error_rate"] for each in series])
         texts = [str(each.cell("equal_error_rate")) for each in series]
-        plot.dots(
-            rows(k=list(series.values()), x=axes.x(rates), y=axes.y(1 - rates), t0=texts),
-            ["Equal error rate"],
-        )
+        rings = rows(x=axes.x(rates), y=axes.y(1 - rates), t0=texts)
+        plot.add("point", rings, None, ["Equal error rate"], color=INK, size=130, strokeWidth=1.5, opacity=1)
     plot.hover(tips, curves.ROC_TIPS)
     return plot.chart()
 

@@ -19,11 +19,11 @@ Overall = Mapping[str, Any] | None
 def warnings(breakdown: Breakdown) -> list[Note]:
     notes = []
     if flat := [
-        each.label for each in breakdown if each.binary.cases and len(each.binary.cases.counts.keys) == 1
+        each.in_prose for each in breakdown if each.binary.cases and len(each.binary.cases.counts.keys) == 1
     ]:
         text = f"{listing(flat, most=4)} takes only one value, so it ranks nothing."
         notes.append(Note("constant-score", text))
-    if capped := [each.label for each in breakdown if _reaches_one(each)]:
+    if capped := [each.in_prose for each in breakdown if _reaches_one(each)]:
         problem = (
             f"DeLong's interval for {listing(capped, most=4)} reaches 1, where it holds the truth too seldom"
         )
@@ -130,8 +130,9 @@ def tables(found: Analysis, overall: Overall) -> list[Table]:
         )
     made += shared.of_scores(found.comparisons)
     if groups := [each for each in breakdown if each.group is not None]:
-        made.append(_area_table("groups", f"Area under the curve by {breakdown.by}", found, groups))
-    return [*made, *shared.of_groups(found.comparisons), *_fitted_table(found)]
+        own = _area_table("groups", f"Area under the curve by {breakdown.by}", found, groups)
+        made += shared.of_groups(found.comparisons, own)
+    return [*made, *_fitted_table(found)]
 
 
 def _ranked(breakdown: Breakdown) -> list[Part]:
@@ -143,7 +144,7 @@ def headlines(breakdown: Breakdown) -> list[Headline]:
     rate = [best[0].headline("equal_error_rate")] if "equal_error_rate" in best[0].found else []
     if (d_prime := best[0].values.get("d_prime")) is not None:
         rate.append(Headline("d′", Estimate(d_prime), best[0].label))
-    return [each.headline("auc") for each in best[:2]] + rate
+    return [each.headline("auc") for each in best[: 3 - len(rate)]] + rate
 
 
 def findings(found: Analysis) -> list[Sentence]:
@@ -208,12 +209,8 @@ def methods(found: Analysis, overall: Overall) -> list[str]:
         told = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
     else:
         told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
-    if (banded := next(iter(found.bands), None)) and banded.binary.cases:
-        resampling = banded.estimator.resampler.in_words(banded.binary.cases, within_classes=True)
-        told.append(
-            f"Bands are pointwise {level(found.breakdown.confidence)} percentile "
-            f"intervals of sensitivity, from {resampling}."
-        )
+    if band := next(iter(found.bands.values()), None):
+        told.append(f"The pointwise {level(found.breakdown.confidence)} bands of sensitivity {band.method}.")
     if overall:
         told.append("Equality of all AUCs had one Wald test, on the rows that had every score.")
     if found.partial:

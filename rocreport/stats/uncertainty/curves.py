@@ -1,12 +1,13 @@
-"""What resampling says of a whole ROC curve, and of a cut-off chosen from it."""
+"""The uncertainty of a whole ROC curve, and of a cut-off chosen from it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
-from rocreport.stats.arrays import Amounts, Floats, Interval, Ints, dot
+from rocreport.stats.arrays import Amounts, Floats, Interval, Ints, critical_z, dot
 from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.rules import Rule
 from rocreport.stats.uncertainty import scales
@@ -15,11 +16,12 @@ from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
 
 @dataclass(frozen=True)
 class Band:
-    """Pointwise percentile limits of sensitivity at some false-positive rates."""
+    """Pointwise limits of sensitivity at some false-positive rates. `method` completes "The bands ..."."""
 
     rates: Floats
     low: Floats
     high: Floats
+    method: str
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,37 @@ def _with_both(draws: Draws) -> tuple[Ints, Amounts, Amounts]:
 
 
 def band(cases: Cases, rates: Floats, resampler: Resampler, confidence: float) -> Band:
+    if cases.sample.independent:
+        return _combined_band(cases.counts, rates, confidence)
+
     def sensitivities(draws: Draws) -> Floats:
         _, tp, fp = _with_both(draws)
         # Just past a vertical stretch of the curve, so that its top is read.
         found = [np.interp(rates * x[-1] * (1 + 1e-12), x, y) / y[-1] for x, y in zip(fp, tp, strict=True)]
         return np.array(found).reshape(-1, len(rates))
 
-    found = resampler.map(cases, grid(cases.counts), sensitivities, within_classes=True)
+    found = resampler.map(cases, grid(cases.counts), sensitivities)
     low, high = np.quantile(np.concatenate(found), _tails(cases, confidence), axis=0)
-    return Band(rates, low, high)
+    return Band(rates, low, high, f"are percentiles from {resampler.in_words(cases)}")
+
+
+def _wilson(shares: Floats, size: float, z: float) -> tuple[Floats, Floats]:
+    pull = z * z / size
+    reach = np.sqrt(pull * shares * (1 - shares) + pull * pull / 4)
+    return ((shares + pull / 2 - reach) / (1 + pull)).clip(0), (shares + pull / 2 + reach) / (1 + pull)
+
+
+def _combined_band(counts: Counts, rates: Floats, confidence: float) -> Band:
+    """Sensitivity is unsure at a known cut-off, and so is the cut-off that has a given rate."""
+    z, (fpr, se) = critical_z(confidence), counts.trace()
+    centre = np.interp(rates * (1 + 1e-12), fpr, se)
+    # The share of these negatives that lies above the population's cut-off is binomial.
+    reach = z * np.sqrt(rates * (1 - rates) / counts.negatives)
+    moved = np.interp(rates - reach - 1e-12, fpr, se), np.interp(rates + reach + 1e-12, fpr, se)
+    own = _wilson(centre, counts.positives, z)
+    below, above = (np.hypot(a - centre, b - centre) for a, b in zip(own, moved, strict=True))
+    method = "combine in quadrature the binomial errors of both rates (Zou and Donner, 2008)"
+    return Band(rates, np.where(rates < 1, centre - below, 1).clip(0), (centre + above).clip(max=1), method)
 
 
 def cutoff_spread(
