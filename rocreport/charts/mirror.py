@@ -1,10 +1,9 @@
 """Two classes back to back, the positive one above the axis, optionally split by a cut-off."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from altair import LayerChart
 
 from rocreport.charts.explorer import ratio_stops
 from rocreport.charts.palette import FAINT, MUTED, Palette
@@ -13,6 +12,9 @@ from rocreport.charts.shapes import Outline
 from rocreport.charts.theme import WIDE
 from rocreport.sources.binary import Binary
 from rocreport.stats.curve import Curve
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
@@ -86,7 +88,7 @@ def split(
     values: Sequence[str],
     palette: Palette,
     scaling: str = "",
-) -> LayerChart:
+) -> "LayerChart":
     """Errors are solid and right answers pale.
 
     `values` are the four cells, in the order of CELLS. `scaling` is a line that says what they add up to.

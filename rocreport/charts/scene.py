@@ -163,7 +163,9 @@ class Scene:
             return self._scaled(drawn.heights(self.densities, x))
         if quantity == "ratio":
             with np.errstate(invalid="ignore"):
-                return np.exp((self.densities[0].log(x) - self.densities[1].log(x)).clip(-300, 300))[None]
+                return np.array(
+                    [np.exp((self.densities[0].log(x) - self.densities[1].log(x)).clip(-300, 300))]
+                )
         posteriors = regions.posteriors(regions.log_joint(self.densities, self.priors, x))
         return (
             np.asarray(self.loss.T @ posteriors)

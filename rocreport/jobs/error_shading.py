@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from altair import LayerChart
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import fixed, percent
@@ -24,6 +23,9 @@ from rocreport.sources.model import Model
 from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 _RATES = {
     "sensitivity": "Sensitivity",
@@ -178,7 +180,7 @@ def _table(found: _Errors, error: float) -> Table:
     return Table("errors", "Sizes of the areas", ["Quantity", "Probability"], rows)
 
 
-def _errors_chart(found: _Errors, finding: str, palette: Palette) -> LayerChart:
+def _errors_chart(found: _Errors, finding: str, palette: Palette) -> "LayerChart":
     scene, told = found.scene, f"Prior-weighted densities with the errors shaded. {finding}"
     plot = layers.start(scene, "Error areas", told, Axis(scene.height_title, grid=False), palette, 250)
     layers.draw_densities(plot, scene, palette, errors=True)
@@ -187,7 +189,7 @@ def _errors_chart(found: _Errors, finding: str, palette: Palette) -> LayerChart:
     return plot.chart()
 
 
-def _outcomes_chart(found: _Errors, binary: Binary[Pair], palette: Palette) -> LayerChart:
+def _outcomes_chart(found: _Errors, binary: Binary[Pair], palette: Palette) -> "LayerChart":
     scene = found.scene
     outline = densities.outline(scene.densities, scene.domain, scene.priors)
     cells = [fixed(found.values[cell], places()) for cell in mirror.CELLS]

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
-from altair import LayerChart
 from pydantic import Field, model_validator
 
 from rocreport.base.names import in_prose, listing
@@ -24,6 +23,9 @@ from rocreport.sources.model import Model
 from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.models.ranked import Ranked, neyman_pearson
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ def _plane(drawing: _Drawing, tau: float, palette: Palette) -> list[Figure]:
     return [Figure("The test in the plane", caption, {"regions": chart})]
 
 
-def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> LayerChart:
+def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> "LayerChart":
     low, high = sliders.tau_range(tau)
     ticks = {"values": np.geomspace(low, high, 2 * sliders.DECADES + 1).tolist(), "format": "~g"}
     told = (

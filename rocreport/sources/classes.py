@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from rocreport.base import limits
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import listing, plural, quote, quoted, suggest
 from rocreport.base.numbers import exact, number
 from rocreport.sources.model_options import ClassOptions, PartOptions
 from rocreport.stats.arrays import Floats
 from rocreport.stats.models.bell import Bell, Singular, whiten
-from rocreport.stats.models.distributions import MOST_BARS, Bars, Density, Normal
+from rocreport.stats.models.distributions import Bars, Density, Normal
 
 _NORMAL = ("normal", "norm", "gaussian")
 # Textbooks' names for what scipy.stats abbreviates.
@@ -141,7 +142,7 @@ def _of_scipy(family: str, params: dict[str, float]) -> tuple[Density, str]:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         part = _discrete(maker, params) if discrete else _continuous(maker(**params))
     if part is None:
-        extreme = f"spreads over more than {MOST_BARS:,} numbers" if discrete else "is too extreme"
+        extreme = f"spreads over more than {limits.WHOLE_NUMBERS:,} numbers" if discrete else "is too extreme"
         problem = f"{family} is not defined, or {extreme}, for {spelt}"
         raise SpecError(f"{problem}. See scipy.stats.{family}.", "params")
     if family == "norm":

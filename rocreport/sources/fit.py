@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, listing, plural, quote
-from rocreport.base.notes import Note
+from rocreport.base.names import key, listing, quote
 from rocreport.base.numbers import number
 from rocreport.sources.classes import describe_bell, describe_normal
 from rocreport.sources.dataset import Dataset, Labelled
@@ -14,7 +14,6 @@ from rocreport.sources.model import Model, Space, inherit, own_features, own_sco
 from rocreport.sources.model_options import FitOptions
 from rocreport.sources.scores import Score
 from rocreport.sources.stores import Plan
-from rocreport.stats.arrays import Floats
 from rocreport.stats.models.bell import Singular, whiten
 from rocreport.stats.models.distributions import Density
 from rocreport.stats.models.gaussian import Gaussians
@@ -23,27 +22,34 @@ from rocreport.stats.models.values import Values
 
 def fitted(plan: Plan, table: Dataset, fit: FitOptions) -> Model:
     scores = _columns(plan, table, fit)
+    table = table.for_job()  # So that its notes and sentences are those of the fit alone.
     rows = table.labelled(scores, finite=True)
+    check_classes(rows, "fit")
     titles = listing((each.title for each in scores), most=6)
-    if len(rows.names) < 2:
-        raise SpecError(f"Fewer than two classes have values of {titles}. Give rows of both.", "fit")
     lower = scores[0].sign < 0 if scores[0] in table.declared else table.plan.options.direction == "lower"
     plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower and not scores[1:] else 1))
-    weights = np.ones(len(rows.classes)) if rows.weights is None else rows.weights.astype(float)
-    dropped = f"The fit left out {plural(rows.n_dropped, 'row')} with a missing label or score."
+    sizes = np.bincount(rows.classes, rows.weights)
     model = Model(
         plan,
         f"{'normals' if fit.family == 'normal' else 'kernel densities'} fitted to {titles} in {table.origin}",
         ratio_score(plan) if scores[1:] else own_score(plan, scores[0].title),
         rows.names,
-        (np.bincount(rows.classes, weights) / weights.sum()).tolist(),
+        (sizes / sizes.sum()).tolist(),
         [],
-        own_notes=[*table.notes(), *([Note("rows-dropped", dropped)] if rows.n_dropped else [])],
-        own_methods=[*table.methods(), _method(fit, titles, len(scores), table.origin)],
+        own_notes=table.notes(),
+        own_methods=[*table.methods(), _method(fit, titles, len(scores), table)],
     )
     if scores[1:]:
-        return _in_space(model, rows, weights, scores)
-    return _on_a_line(model, rows, weights, scores[0], fit.family)
+        return _in_space(model, rows, scores)
+    return _on_a_line(model, rows, scores[0], fit.family)
+
+
+def check_classes(rows: Labelled, at: str) -> None:
+    if len(rows.names) < 2:
+        raise SpecError("Fewer than two classes have complete rows. Check the label and the columns.", at)
+    if len(rows.names) > limits.CLASSES:
+        problem = f"There are {len(rows.names):,} classes to fit, but the limit is {limits.CLASSES}"
+        raise SpecError(f"{problem}. Keep some of them with `where`.", at)
 
 
 def _columns(plan: Plan, table: Dataset, fit: FitOptions) -> list[Score]:
@@ -71,20 +77,20 @@ def _columns(plan: Plan, table: Dataset, fit: FitOptions) -> list[Score]:
     return scores
 
 
-def _method(fit: FitOptions, titles: str, size: int, origin: str) -> str:
+def _method(fit: FitOptions, titles: str, size: int, table: Dataset) -> str:
     if fit.family == "kde":
         how = "by normal kernels of bandwidth 0.9 min(sd, IQR / 1.34) n^(−1/5) (Silverman, 1986)"
     else:
         how = f"by its mean and {'covariance' if size > 1 else 'standard deviation'} (n − 1)"
-    return f"Each class was fitted to {titles} in {origin} {how}, with its share of the rows as its prior."
+    weighted, share = (" under the sampling weights", "weight") if table.plan.weight else ("", "rows")
+    return f"Each class was fitted to {titles}{weighted} {how}, with its share of the {share} as its prior."
 
 
-def _on_a_line(model: Model, rows: Labelled, weights: Floats, score: Score, family: str) -> Model:
+def _on_a_line(model: Model, rows: Labelled, score: Score, family: str) -> Model:
     densities, families = [], []
     for at, name in enumerate(rows.names):
-        own = rows.classes == at
-        values = Values.of(rows.columns[0][own], weights[own])
-        if values.normal.sd <= 1e-12 * abs(values.normal.mean):
+        values = Values.of(rows.columns[0], rows.classes == at, rows.sample)
+        if not values.has_spread:
             problem = (
                 f"{quote(score.name)} takes only one value in the class {quote(name)}, so no density fits"
             )
@@ -98,8 +104,8 @@ def _on_a_line(model: Model, rows: Labelled, weights: Floats, score: Score, fami
     return replace(model, densities=densities, families=families)
 
 
-def _in_space(model: Model, rows: Labelled, weights: Floats, scores: list[Score]) -> Model:
-    bells = Gaussians.fit(np.column_stack(rows.columns), rows.classes, weights, "full").bells
+def _in_space(model: Model, rows: Labelled, scores: list[Score]) -> Model:
+    bells = Gaussians.of(np.column_stack(rows.columns), rows.classes, rows.sample, "full").bells
     for name, bell in zip(rows.names, bells, strict=True):
         try:
             whiten(bell.covariance)

@@ -7,8 +7,6 @@ from pydantic import Field, model_validator
 from rocreport.base import limits
 from rocreport.base.options import Name, Names, Number, Options, Positive
 
-MOST_PARTS = 20
-
 Sd = Annotated[Positive, Field(ge=1e-100)]
 Vector = Annotated[list[Number], Field(min_length=2, max_length=limits.FEATURES)]
 
@@ -29,7 +27,7 @@ class ClassOptions(Options):
     """The standard deviation, not the variance, of a normal class in one dimension."""
     covariance: Annotated[list[list[Number]], Field(max_length=limits.FEATURES)] | None = None
     """With a list as `mean`: the symmetric covariance matrix, as a list of rows."""
-    mixture: Annotated[list[PartOptions], Field(min_length=1, max_length=MOST_PARTS)] | None = None
+    mixture: Annotated[list[PartOptions], Field(min_length=1, max_length=limits.MIXTURE_PARTS)] | None = None
     """Several normals in one dimension, each with `mean`, `sd` and `weight`."""
     distribution: str | None = None
     """Any continuous or discrete family of `scipy.stats`, in place of `mean` and `sd`."""

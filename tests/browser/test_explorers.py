@@ -7,7 +7,7 @@ from helpers import NORMALS, TUMOURS, awaken, result, spec_of
 from playwright.sync_api import expect
 
 import rocreport
-from rocreport.base.numbers import fixed, number
+from rocreport.base.numbers import fixed, number, percent
 
 RADIUS = TUMOURS | {"scores": "mean_radius"}
 GAMMAS = {
@@ -33,7 +33,7 @@ def readout(page, name):
 
 def enter(page, **values):
     for name, value in values.items():
-        page.fill(f"[data-control={name}] [type=number]", str(value))
+        page.fill(f"[data-control={name}] [type=text]", str(value))
 
 
 def shown_cutoff(page):
@@ -103,39 +103,206 @@ def test_a_cutoff_on_a_model(explore):
     )
 
 
+def chart(page, name):
+    return page.locator(f"[data-name={name}].panel .live")
+
+
+def normals(*parameters, **more):
+    names = ("mean", "sd", "prior")
+    return {
+        "classes": {
+            name: dict(zip(names, each, strict=False)) for name, each in zip("ABC", parameters, strict=False)
+        },
+        **more,
+    }
+
+
+def shown_boundaries(page):
+    return [float(each.replace("−", "-")) for each in readout(page, "boundaries").split(", ")]
+
+
+def test_a_models_labels_follow_the_prevalence_and_the_scaling(explore):
+    source = normals((-1, 1, 0.6), (1, 1, 0.4), positive="A", direction="lower")
+    page = explore(source, {"kind": "threshold", "cutoff": {"joint_false_alarm": 0.05}})
+    enter(page, prevalence=0.2)
+    for name in ("threshold-distributions", "threshold-matrix"):
+        for text in ("0.1604", "0.1000"):
+            expect(chart(page, name)).to_contain_text(text)
+    page.uncheck("[data-switch=weighted]")
+    expect(chart(page, "threshold-distributions")).to_contain_text("True positives 0.8022")
+    expect(chart(page, "threshold-distributions")).to_contain_text("Each class adds up to 1")
+
+
+def test_a_typed_prevalence_is_taken_or_explained(explore):
+    page = explore(NORMALS, "threshold")
+    box = page.locator("[data-control=prevalence] [type=text]")
+    box.press("ArrowDown")
+    expect(box).to_have_value("0.49")
+    for typed in ("10%", "0,1"):
+        box.fill(typed)
+        assert readout(page, "ppv") == fixed(
+            result(NORMALS, "threshold", prevalence=0.1)["scores"]["x"]["ppv"]
+        )
+    box.fill("10")
+    box.blur()
+    expect(page.locator(".problem")).to_contain_text("For 10 percent, type 10% or 0.1.")
+    expect(box).to_have_value("0.1")
+
+
+def tooltip(page, mark):
+    mark.hover(force=True)
+    return page.locator(".tooltip dd").all_inner_texts()
+
+
+def test_the_cost_curve_follows_in_the_units_of_the_readout(explore):
+    def costing(miss):
+        return {"kind": "threshold", "cutoff": {"costs": {"false_positive": 2, "false_negative": miss}}}
+
+    page = explore(RADIUS, costing(30))
+    for miss, prevalence in ((30, 212 / 569), (4, 0.1), (100, 0.6)):
+        enter(page, ratio=miss / 2, prevalence=prevalence)
+        page.click("[data-action=best]")
+        best = result(RADIUS, **costing(miss), prevalence=prevalence)["scores"]["mean_radius"]
+        cost = miss * prevalence * (1 - best["sensitivity"]) + 2 * (1 - prevalence) * (
+            1 - best["specificity"]
+        )
+        assert readout(page, "cost") == number(cost, 3)
+        expect_matrix(page, best)
+        dot = chart(page, "threshold-criterion").locator(".mark-symbol [opacity='1']")
+        assert float(tooltip(page, dot)[1]) == pytest.approx(cost, rel=1e-3)
+
+
+def test_the_groups_follow_the_cutoff(explore):
+    by = {"column": "mean_texture", "edges": [19]}
+    page = explore(RADIUS, {"kind": "threshold", "by": by})
+    for key in ("PageUp", "PageDown", "PageDown"):
+        page.press("[data-control=stop] input", key)
+        found = result(RADIUS, "threshold", by=by, cutoff=shown_cutoff(page))
+        for group in found["groups"].values():
+            for rate in ("sensitivity", "specificity"):
+                expect(chart(page, "threshold-by-group")).to_contain_text(
+                    fixed(group["scores"]["mean_radius"][rate])
+                )
+        whole = found["scores"]["mean_radius"]
+        label = f"True positives {whole['tp']} ({percent(whole['sensitivity'])})"
+        expect(chart(page, "threshold-distributions")).to_contain_text(label)
+
+
+def test_threshold_and_roc_follow_the_normals(explore):
+    cut, curve = explore(NORMALS, {"kind": "threshold", "cutoff": 10}), explore(NORMALS, "roc")
+    for mean, sd in ((12, 1.5), (8, 2), (20, 9)):
+        source = normals((mean, sd), (9, 2), positive="A")
+        rates = result(source, "threshold", cutoff=10)["scores"]["x"]
+        area = result(source, "roc")["scores"]["x"]
+        enter(cut, mean0=mean, sd0=sd)
+        enter(curve, mean0=mean, sd0=sd, cut=10)
+        assert [readout(cut, name) for name in ("sensitivity", "npv")] == [
+            fixed(rates["sensitivity"]),
+            fixed(rates["npv"]),
+        ]
+        assert [readout(curve, name) for name in ("auc", "dPrime", "sensitivity")] == [
+            fixed(area["auc"]),
+            fixed(area["d_prime"]),
+            fixed(rates["sensitivity"], 4),
+        ]
+        expect(chart(curve, "roc-curves")).to_contain_text(f"AUC {fixed(area['auc'])}")
+
+
 @pytest.mark.parametrize("kind", ["bayes", "likelihood_ratio", "error_shading"])
-@pytest.mark.parametrize("sd", [1.5, 2, 3])
-def test_regions_follow_the_parameters(kind, sd, explore):
+def test_regions_follow_the_parameters(kind, explore):
     page = explore(NORMALS, kind)
-    enter(page, mean0=12, sd0=sd, prior=0.3)
-    classes = {"A": {"mean": 12, "sd": sd, "prior": 0.3}, "B": {"mean": 9, "sd": 2, "prior": 0.7}}
-    right = result({"classes": classes}, "bayes")
-    boundaries = [number(each, 6) for each in right["boundaries"]]
-    assert (readout(page, "boundaries"), readout(page, "error")) == (
-        ", ".join(boundaries),
-        fixed(right["error"], 5),
+    for sd in (1.5, 2, 3):
+        enter(page, mean0=12, sd0=sd, prior0=0.3)
+        right = result(normals((12, sd, 0.3), (9, 2, 0.7)), "bayes")
+        near = [round(each, 3) for each in right["boundaries"] if -3 < each < 19]
+        assert (shown_boundaries(page), readout(page, "error")) == (near, fixed(right["error"], 4))
+        expect(page.locator(".live", has_text="decide B")).to_contain_text(str(near[-1]))
+
+
+def test_a_moved_chart_is_laid_out_as_python_would_draw_it(explore):
+    moved = explore(normals((-2, 1, 0.2), (0, 0.5, 0.4), (2, 2, 0.4)), "error_shading")
+    enter(moved, prior0=0.5, mean1=0.5, sd2=1.5)
+    source = normals((-2, 1, 0.5), (0.5, 0.5, 0.25), (2, 1.5, 0.25))
+    assert readout(moved, "error") == fixed(result(source, "error_shading")["error"], 4)
+    labels = "text[font-weight='700']"
+    drawn = (
+        chart(explore(source, "error_shading"), "error_shading-errors").locator(labels).all_text_contents()
     )
-    drawn = min(boundaries, key=lambda each: abs(float(each.replace("−", "-")) - 11))
-    expect(page.locator(".live", has_text="decide A")).to_contain_text(drawn)
+    assert len(drawn) >= 7
+    expect(chart(moved, "error_shading-errors").locator(labels)).to_have_text(drawn)
+
+
+def test_losses_and_rejection_follow(explore):
+    job = {"kind": "bayes", "loss": {"A": {"B": 3}, "B": {"A": 1}}}
+    page = explore(NORMALS, job | {"reject": 0.2})
+    for cost, prior in ((0.1, 0.5), (0.4, 0.3), (2, 0.8)):
+        enter(page, reject=cost, prior0=prior)
+        right = result(normals((15, 4, prior), (9, 2, 1 - prior)), **job, reject=cost)
+        assert [readout(page, name) for name in ("error", "rejected", "risk")] == [
+            fixed(right["error"], 4),
+            fixed(right["rejected"], 4),
+            number(right["risk"]),
+        ]
+
+
+def test_the_plane_follows(explore):
+    def source(x, sd, rho, prior):
+        a = {"mean": [0, 0], "covariance": [[1, 0], [0, 1]], "prior": 1 - prior}
+        b = {"mean": [x, 1], "covariance": [[sd * sd, rho * sd], [rho * sd, 1]], "prior": prior}
+        return {"classes": {"a": a, "b": b}}
+
+    page = explore(source(2, 1, 0, 0.5), {"kind": "bayes", "reject": 0.3, "show": ["regions"]})
+    page.check(".groups [value=b]")
+    for x, sd, rho, prior in ((1, 2, 0.6, 0.5), (-1.5, 0.3, -0.8, 0.2), (3, 1, 0, 0.7)):
+        before = chart(page, "bayes-regions").inner_html()
+        enter(page, meanx1=x, sdx1=sd, rho1=rho, prior1=prior)
+        right = result(source(x, sd, rho, prior), "bayes", reject=0.3)
+        for name in ("error", "rejected", "risk"):
+            assert float(readout(page, name)) == pytest.approx(right[name], abs=1e-3)
+        assert chart(page, "bayes-regions").inner_html() != before
+    outlines = chart(page, "bayes-regions").locator("path[stroke-width='1.4']")
+    expect(outlines).to_have_count(3)  # With one covariance: each class, and the rejected band between.
 
 
 @pytest.mark.parametrize("source", [NORMALS, GAMMAS])
 def test_a_live_cutoff_of_error_shading(source, explore):
     page = explore(source, {"kind": "error_shading", "cutoff": "youden"})
-    page.locator("[data-name=error_shading-errors] .live").click(position={"x": 300, "y": 200})
-    right = result(source, "error_shading", cutoff=float(readout(page, "boundaries")))
-    assert right["error"] > result(source, "error_shading", cutoff="youden")["error"]
-    assert (readout(page, "error"), readout(page, "joint")) == (
-        fixed(right["error"], 5),
-        fixed(right["fp"], 4),
-    )
-    expect(page.locator("[data-name=error_shading-outcomes] .live")).to_contain_text(
-        f"False negatives {fixed(right['fn'], 4)}"
-    )
+    for x in (250, 400):
+        chart(page, "error_shading-errors").click(position={"x": x, "y": 200})
+        right = result(source, "error_shading", cutoff=shown_boundaries(page)[0])
+        assert (readout(page, "error"), readout(page, "joint")) == (
+            fixed(right["error"], 4),
+            fixed(right["fp"], 4),
+        )
+        expect(chart(page, "error_shading-outcomes")).to_contain_text(
+            f"False negatives {fixed(right['fn'], 4)}"
+        )
 
 
-def test_a_live_tau_for_other_families(explore):
+def test_other_families_bring_an_exact_answer_for_each_stop(explore):
     page = explore(GAMMAS, "likelihood_ratio")
-    page.press("[data-control=tau] input", "ArrowRight")
-    (boundary,) = result(GAMMAS, "likelihood_ratio", tau=1.5)["boundaries"]
-    assert readout(page, "boundaries") == number(boundary, 6)
+    for tau in (1.5, 2, 3):
+        page.press("[data-control=tau] input", "ArrowRight")
+        right = result(GAMMAS, "likelihood_ratio", tau=tau)
+        assert shown_boundaries(page) == pytest.approx(right["boundaries"], abs=5e-4)
+        assert readout(page, "sensitivity") == fixed(right["sensitivity"], 4)
+
+
+def test_counts_follow_the_prior(explore):
+    def source(*priors):
+        classes = zip("abc", (2, 6, 12), priors, strict=True)
+        return {
+            "classes": {
+                name: {"distribution": "poisson", "params": {"mu": mu}, "prior": p} for name, mu, p in classes
+            }
+        }
+
+    page = explore(source(0.2, 0.4, 0.4), "error_shading")
+    for prior in (0.3, 0.4):
+        for _ in range(2):
+            page.press("[data-control=prior0] input", "ArrowRight")
+        right = result(source(prior, (1 - prior) / 2, (1 - prior) / 2), "error_shading")
+        assert (shown_boundaries(page), readout(page, "error")) == (
+            right["boundaries"],
+            fixed(right["error"], 4),
+        )

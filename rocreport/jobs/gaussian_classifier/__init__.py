@@ -1,31 +1,24 @@
 """A multivariate normal for each class."""
 
 from itertools import combinations
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from rocreport.base import limits
-from rocreport.base.names import key, listing, plural, quote, quoted, suggest
-from rocreport.base.numbers import percent
+from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.base.options import Name, Probability, one_or_more
-from rocreport.job import Context, Figure, Job, Note, Palette, Result, SpecError, Table
-from rocreport.jobs.gaussian_classifier import figures
-from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
-from rocreport.kit.confusion import by_class, confusion_table
+from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
+from rocreport.jobs.gaussian_classifier import figures, wording
+from rocreport.jobs.gaussian_classifier.analysis import Fit
 from rocreport.sources.classes import normalised
+from rocreport.sources.dataset import Labelled
+from rocreport.sources.fit import check_classes
 from rocreport.sources.options import no_repeats
 from rocreport.stats.arrays import Floats
 from rocreport.stats.models.bell import Singular
 from rocreport.stats.models.gaussian import Gaussians
-
-_MOST_ROWS = 1000
-_FORMS = {
-    "full": "its own covariance matrix",
-    "pooled": "a pooled covariance matrix",
-    "diagonal": "its own diagonal covariance matrix",
-}
 
 
 class GaussianClassifier(Job):
@@ -43,6 +36,8 @@ class GaussianClassifier(Job):
     """The classes' shares of the rows, equal ones, or a mapping from class to prior."""
     pair: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
     """The two features to draw the regions over; by default, of the first ten, those that err least."""
+    likelihood_axis: Literal["log", "linear"] = "log"
+    """The scale on which each row's likelihoods are drawn."""
 
     _distinct = field_validator("features", "pair")(no_repeats)
 
@@ -51,91 +46,41 @@ class GaussianClassifier(Job):
 
     def compute(self, context: Context) -> Result:
         table = context.table()
-        features = [
-            table.score(name, ("features", at)) for at, name in enumerate(self.features or ())
-        ] or table.scores()
-        data = table.labelled(features, finite=True)
-        names, classes, x = data.names, data.classes, np.column_stack(data.columns)
-        if len(names) < 2:
-            raise SpecError(
-                "Fewer than two classes have complete rows. Check the label and the features.", "features"
-            )
-        weights = np.ones(len(x), np.int64) if data.weights is None else data.weights
-        model = Gaussians.fit(x, classes, weights.astype(float), self.covariance)
-        priors = self._priors(names, model.sizes)
-        try:
-            logs, without = model.log_likelihood(x), model.left_out(x, classes)
-        except Singular as error:
-            whose = (
-                "The pooled covariance"
-                if error.index is None
-                else f"The covariance of the class {quote(names[error.index])}"
-            )
-            cause = "a feature is constant or follows from the others, or the rows are too few"
-            raise SpecError(
-                f"{whose} is singular: {cause}. Drop a feature, or choose another `covariance`.", "features"
-            ) from None
-        called = (logs + np.log(priors)).argmax(axis=1)
-        confusion = np.zeros((len(names), len(names)), np.int64)
-        np.add.at(confusion, (classes, called), weights)
-        n, errors = int(weights.sum()), int(weights[called != classes].sum())
-        left_out = (
-            None
-            if np.isnan(without).any()
-            else int(weights[(without + np.log(priors)).argmax(axis=1) != classes].sum())
-        )
-        shown = (
-            np.unique(np.linspace(0, len(x) - 1, _MOST_ROWS).astype(int))
-            if len(x) > _MOST_ROWS
-            else np.arange(len(x))
-        )
-        fit = Fit(data, [each.title for each in features], x, model, np.log(priors), logs, called, shown)
-        values = {
-            "classes": {
-                name: {"prior": priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
-                for at, name in enumerate(names)
-            },
-            "confusion": by_class(names, confusion),
-            "n": n,
-            "errors": errors,
-            "leave_one_out_errors": left_out,
-        }
-        notes = [
-            Note("rows-dropped", f"Left out {plural(data.n_dropped, 'row')} with a missing label or feature.")
-        ] * bool(data.n_dropped)
-        if left_out is None:
-            notes.append(
-                Note(
-                    "leave-one-out-undefined",
-                    "Leaving a row out makes a covariance singular, so there is no leave-one-out error.",
-                )
-            )
-        honest = (
-            ""
-            if left_out is None
-            else f", and {left_out:,} ({percent(left_out / n)}) when each row is left out of its own fit"
-        )
+        named = enumerate(self.features or ())
+        features = [table.score(name, ("features", at)) for at, name in named] or table.scores()
+        fit = self._fit(table.labelled(features, finite=True), [each.title for each in features], context)
         return Result(
-            values,
-            _tables(fit, values),
-            notes,
-            [
-                f"The Gaussian classifier ({self.covariance} covariance) gets {errors:,} of {n:,} rows wrong "
-                f"({percent(errors / n)}){honest}."
-            ],
-            f"A multivariate normal with {_FORMS[self.covariance]} (unbiased) was fitted to each of "
-            f"{len(names)} classes on "
-            f"{listing(fit.titles)}, from {n:,} rows ({data.n_dropped:,} left out), with "
-            f"{self.priors if isinstance(self.priors, str) else 'given'} "
-            "priors. Each row was assigned to the class with the largest posterior. "
-            "Leave-one-out refitted the means and "
-            "covariances and held the priors fixed (Lachenbruch and Mickey, 1968).",
+            fit.values,
+            wording.tables(fit),
+            wording.notes(fit),
+            wording.findings(fit),
+            wording.methods(fit, self.priors if isinstance(self.priors, str) else "given"),
             (fit, self._pair(fit, [each.name for each in features])),
+            wording.headlines(fit),
         )
+
+    def _fit(self, data: Labelled, titles: list[str], context: Context) -> Fit:
+        check_classes(data, "features")
+        x, sample = np.column_stack(data.columns), data.sample
+        model = Gaussians.of(x, data.classes, sample, self.covariance)
+        try:
+            logs = model.log_likelihood(x)
+        except Singular as error:
+            whose = "pooled covariance"
+            if error.index is not None:
+                whose = f"covariance of the class {quote(data.names[error.index])}"
+            cause = "a feature is constant or follows from the others, or the rows are too few"
+            remedy = "Drop a feature, or choose another `covariance`."
+            raise SpecError(f"The {whose} is singular: {cause}. {remedy}", "features") from None
+        left_out = model.left_out(x, data.classes, sample) if sample.cluster is None else None
+        if left_out is not None and np.isnan(left_out).any():
+            left_out = None
+        priors = self._priors(data.names, model.sizes)
+        return Fit(data, titles, x, model, priors, logs, left_out, context.estimator)
 
     def _priors(self, names: list[str], sizes: Floats) -> list[float]:
         if isinstance(self.priors, str):
-            return [1 / len(names)] * len(names) if self.priors == "equal" else list(sizes / sizes.sum())
+            return [1 / len(names)] * len(names) if self.priors == "equal" else (sizes / sizes.sum()).tolist()
         given = {key(name): prior for name, prior in self.priors.items()}
         for name in self.priors:
             if key(name) not in map(key, names):
@@ -161,34 +106,4 @@ class GaussianClassifier(Job):
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         fit, pair = result.details
-        return figures.draw(fit, pair, result.values, palette)
-
-
-def _tables(fit: Fit, values: dict[str, Any]) -> list[Table]:
-    names, data = fit.data.names, fit.data
-    classes: list[list[Any]] = [["Prior", *(each["prior"] for each in values["classes"].values())]]
-    classes += [[f"Mean of {title}", *fit.model.means[:, at].tolist()] for at, title in enumerate(fit.titles)]
-    classes += [
-        [f"SD of {title}", *np.sqrt(fit.model.covariances[:, at, at]).tolist()]
-        for at, title in enumerate(fit.titles)
-    ]
-    listed: list[list[Any]] = [
-        [
-            int(data.row_numbers[at]),
-            names[data.classes[at]],
-            names[fit.called[at]],
-            *map(from_log, fit.logs[at].tolist()),
-        ]
-        for at in fit.shown
-    ]
-    scope = "each row" if len(listed) == len(fit.x) else f"{len(listed):,} evenly spaced rows"
-    return [
-        Table("classes", "The fitted classes", ["Quantity", *names], classes),
-        confusion_table(values["confusion"]),
-        Table(
-            "likelihoods",
-            f"The likelihood of {scope} under each class",
-            ["Row", "True class", "Called", *names],
-            listed,
-        ),
-    ]
+        return figures.draw(fit, pair, self.likelihood_axis, palette)

@@ -1,160 +1,130 @@
 """The Gaussian classifier's regions, matrix and likelihoods."""
 
 import math
-from collections.abc import Mapping
-from itertools import cycle, groupby
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from altair import LayerChart
 
 from rocreport.base.names import listing
-from rocreport.charts import matrix
-from rocreport.charts.palette import INK, Style
-from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.theme import WIDE
-from rocreport.job import Figure, Palette
-from rocreport.jobs.gaussian_classifier.analysis import Fit, from_log
+from rocreport.charts import matrix, plane
+from rocreport.charts.palette import INK, Palette
+from rocreport.charts.plot import Axis, Plot, rows
+from rocreport.charts.scene_layers import MOST_NAMED
+from rocreport.charts.theme import PANEL, WIDE
+from rocreport.job import Figure
+from rocreport.jobs.gaussian_classifier.analysis import Fit
+from rocreport.jobs.gaussian_classifier.wording import from_log
+from rocreport.kit.figures import Deferred
 from rocreport.stats.arrays import Floats
 
-_SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
-_SHAPE = {"expr": f"{_SHAPES}[datum.k % {len(_SHAPES)}]"}
+if TYPE_CHECKING:
+    from altair import LayerChart
+
+# The matrix of more classes than this stays off the page.
+_MOST_IN_A_MATRIX = 30
+_POINT = {"x": "x", "y": "y", "color": "k"}
 
 
-def draw(fit: Fit, pair: list[int], values: Mapping[str, Any], palette: Palette) -> list[Figure]:
+def draw(fit: Fit, pair: list[int], scale: str, palette: Palette) -> list[Figure]:
     names = fit.data.names
-    counts = [list(row.values()) for row in values["confusion"].values()]
-    some = f" {len(fit.shown):,} evenly spaced rows are drawn." if len(fit.shown) < len(fit.x) else ""
-    whole = f"the classifier on all {len(fit.titles)} features" if len(fit.titles) > 2 else "it"
-    regions = Figure(
-        "Decision regions and errors",
-        "The background shows what the classifier decides from "
-        f"{listing(fit.titles[at] for at in pair)} alone. "
-        f"Rings mark the rows that {whole} gets wrong, which the matrix counts off its diagonal.{some}",
-        {
-            "regions": _regions_chart(fit, pair, palette),
-            "confusion": matrix.confusion(names, counts, palette),
-        },
-    )
-    caption = (
-        "Each row has one mark for each class; the higher the mark, the better that class explains the "
-        f"row. Far lower ones are left off.{some}"
-    )
-    return [
-        regions,
-        Figure(
-            "Each row's likelihood under each class",
-            caption,
-            {"likelihoods": _likelihood_chart(fit, palette)},
-        ),
+    counts = [list(row.values()) for row in fit.values["confusion"].values()]
+    some = [f"{len(fit.shown):,} evenly spaced rows are drawn."] if len(fit.shown) < len(fit.x) else []
+    confusion = {"confusion": partial(matrix.confusion, names, counts, palette)}
+    regions = {"regions": partial(_regions_chart, fit, pair, palette)}
+    caption = " ".join(_regions_caption(fit, pair) + some)
+    figures = [Figure("Decision regions and errors", caption, Deferred({**regions, **confusion}))]
+    if len(names) > _MOST_IN_A_MATRIX:
+        told = "Rows are the true classes, and errors lie off the diagonal."
+        figures = [
+            Figure("Decision regions and errors", caption, Deferred(regions)),
+            Figure("Confusion matrix", told, Deferred(confusion), shown=False),
+        ]
+    reading = [
+        "Each row has one mark for each class; the higher the mark, the better that class explains the row."
     ]
+    if scale == "log":
+        reading.append("Far lower ones are left off.")
+    charts = Deferred({"likelihoods": partial(_likelihood_chart, fit, scale, palette)})
+    title = "Each row's likelihood under each class"
+    return [*figures, Figure(title, " ".join(reading + some), charts, shown=len(names) <= MOST_NAMED)]
 
 
-def _padded(values: Floats) -> tuple[float, float]:
-    margin = 0.06 * float(np.ptp(values))
-    return float(values.min()) - margin, float(values.max()) + margin
+def _regions_caption(fit: Fit, pair: list[int]) -> list[str]:
+    alone = " alone" if len(fit.titles) > 2 else ""
+    features = listing(fit.titles[at] for at in pair)
+    told = [f"The background shows what the classifier decides from {features}{alone}."]
+    if pair[1:] and len(fit.data.names) <= MOST_NAMED:
+        told.append("Ellipses hold 50% and 90% of each fitted normal.")
+    if len(fit.data.names) <= MOST_NAMED:
+        whole = f"the classifier on all {len(fit.titles)} features" if alone else "it"
+        told.append(f"Rings mark the rows that {whole} gets wrong.")
+    return told
 
 
-def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> LayerChart:
-    names, classes = fit.data.names, fit.data.classes[fit.shown]
-    x = Axis(fit.titles[pair[0]], _padded(fit.x[:, pair[0]]), grid=False)
-    # With one feature, the classes are set apart vertically.
-    y = (
-        Axis(fit.titles[pair[1]], _padded(fit.x[:, pair[1]]), grid=False)
-        if pair[1:]
-        else Axis("True class", (-0.5, len(names) - 0.5), False, names=names)
+def _padded(values: Floats) -> Floats:
+    margin = 0.06 * np.ptp(values, axis=0)
+    return np.array([values.min(axis=0) - margin, values.max(axis=0) + margin])
+
+
+def _regions_plot(fit: Fit, pair: list[int], palette: Palette) -> Plot:
+    """With one feature, the classes are set apart vertically."""
+    names, titles, box = fit.data.names, [fit.titles[at] for at in pair], _padded(fit.x[:, pair])
+    if pair[1:]:
+        side = PANEL + 70 if len(names) <= _MOST_IN_A_MATRIX else plane.SIDE
+        bells = fit.model.over(pair).bells
+        return plane.Plane(titles, names, bells, fit.priors, box=box).plot("Decision regions", palette, side)
+    corners = np.c_[box, [-0.5, len(names) - 0.5]]
+    x, y = (
+        Axis(titles[0], tuple(corners[:, 0]), False),
+        Axis("True class", tuple(corners[:, 1]), False, names=names),
     )
-    plot = Plot(
-        "Decision regions", f"Rows by {x.title} and {y.title}, over the regions of {listing(names)}.", x, y
-    )
-    for name, symbol in zip(names, cycle(_SHAPES)):
-        plot.series(palette.of_class(name), name, symbol)
-    assert x.domain and y.domain
-    plot.add(
-        "area",
-        _region_rows(fit, pair, x.domain, y.domain),
-        {"x": "x", "y": "y", "y2": "y2", "color": "k", "detail": "piece"},
-        opacity=0.15,
-    )
-    heights = fit.x[fit.shown, pair[1]] if pair[1:] else classes
+    plot = Plot("Decision regions", f"Rows by {x.title}, over the regions of {listing(names)}.", x, y)
+    for name in names:
+        plot.series(palette.of_class(name))
+    plane.draw_regions(plot, plane.ring_rows(lambda points: fit.decide(pair, points[:, :1]), corners))
+    return plot
+
+
+def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> "LayerChart":
+    plot, names, classes = _regions_plot(fit, pair, palette), fit.data.names, fit.data.classes[fit.shown]
+    plane.add_key(plot, names, palette)
     points = rows(
         k=classes,
         x=fit.x[fit.shown, pair[0]],
-        y=heights,
+        y=fit.x[fit.shown, pair[1]] if pair[1:] else classes,
         t0=fit.data.row_numbers[fit.shown],
         t1=[names[at] for at in classes],
         t2=[names[at] for at in fit.called[fit.shown]],
     )
-    plot.add(
-        "point",
-        points,
-        {"x": "x", "y": "y", "color": "k"},
-        ["Row", "True class", "Called"],
-        filled=True,
-        size=34,
-        opacity=0.8,
-        shape=_SHAPE,
-    )
-    plot.add(
-        "point",
-        [each for each in points if each["t1"] != each["t2"]],
-        color=INK,
-        size=150,
-        strokeWidth=1.2,
-        opacity=1,
-    )
+    data, tips = plot.data("points", points), ["Row", "True class", "Called"]
+    plot.add("point", data, _POINT, tips, filled=True, size=30, opacity=0.75, shape=plane.SHAPE)
+    if len(names) <= MOST_NAMED:
+        wrong = [{"filter": "datum.t1 != datum.t2"}]
+        plot.add("point", data, transform=wrong, color=INK, size=150, strokeWidth=1.2, opacity=1)
     return plot.chart()
 
 
-def _region_rows(
-    fit: Fit, pair: list[int], across: tuple[float, float], up: tuple[float, float]
-) -> list[Row]:
-    """Columns of a fine grid that pass through the same classes are joined into bands."""
-    edges, heights = np.linspace(*across, 166), np.linspace(*up, 661)
-    columns = []
-    for centre in (edges[1:] + edges[:-1]) / 2:
-        called = fit.decide(
-            pair, np.column_stack([np.full(660, centre), (heights[1:] + heights[:-1]) / 2])[:, : len(pair)]
+def _likelihood_chart(fit: Fit, scale: str, palette: Palette) -> "LayerChart":
+    logs, numbers = fit.logs[fit.shown], fit.data.row_numbers[fit.shown]
+    if scale == "log":
+        heights = logs / math.log(10)
+        floor, top = math.floor(heights.max(axis=1).min()) - 8, math.ceil(heights.max())
+        y = Axis(
+            "Likelihood (log scale)",
+            (floor, top),
+            extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1},
         )
-        starts = np.r_[0, np.flatnonzero(np.diff(called)) + 1]
-        columns.append((called[starts].tolist(), heights[np.r_[starts, 660]]))
-    found, first = [], 0
-    for order, run in groupby(columns, key=lambda each: each[0]):
-        borders = np.array([each[1] for each in run])
-        x = np.linspace(edges[first], edges[first + len(borders)], max(2, len(borders)))
-        borders = borders if len(borders) > 1 else borders.repeat(2, axis=0)
-        for at, k in enumerate(order):
-            found += rows(k=k, piece=f"{first}.{at}", x=x, y=borders[:, at], y2=borders[:, at + 1])
-        first = int(np.searchsorted(edges, x[-1]))
-    return found
-
-
-def _likelihood_chart(fit: Fit, palette: Palette) -> LayerChart:
-    logs, numbers = fit.logs[fit.shown] / math.log(10), fit.data.row_numbers[fit.shown]
-    floor, top = math.floor(logs.max(axis=1).min()) - 8, math.ceil(logs.max())
-    y = Axis(
-        "Likelihood (log scale)", (floor, top), extra={"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
-    )
-    told = (
-        "For each row, its likelihood under each class. The highest is nearly always "
-        "the class that is called."
-    )
+    else:
+        heights, floor = np.exp(logs.clip(max=700)), 0
+        y = Axis("Likelihood", (0, 1.05 * heights.max() or 1), extra={"format": "~g"})
+    told = "For each row, its likelihood under each class."
     plot = Plot("Likelihood by row", told, Axis("Row", (0, 1.01 * numbers.max()), grid=False), y, WIDE, 220)
-    points = []
-    for at, name in enumerate(fit.data.names):
-        kept = logs[:, at] >= floor
-        k = plot.series(Style(palette.of_class(name).color), f"under {name}", _SHAPES[at % len(_SHAPES)])
-        texts = [from_log(each * math.log(10)).text for each in logs[kept, at].tolist()]
-        points += (
-            rows(k=k, x=numbers[kept], y=logs[kept, at], t0=numbers[kept], t1=texts) if kept.any() else []
-        )
-    plot.add(
-        "point",
-        points,
-        {"x": "x", "y": "y", "color": "k"},
-        ["Row", "Likelihood"],
-        size=28,
-        filled=True,
-        shape=_SHAPE,
-    )
+    for name in fit.data.names:
+        plot.series(palette.of_class(name))
+    plane.add_key(plot, fit.data.names, palette, "under ")
+    at, k = np.nonzero(heights >= floor)
+    texts = [from_log(each).text for each in logs[at, k].tolist()]
+    points = rows(k=k, x=numbers[at], y=heights[at, k], t0=numbers[at], t1=texts)
+    plot.add("point", points, _POINT, ["Row", "Likelihood"], size=28, filled=True, shape=plane.SHAPE)
     return plot.chart()

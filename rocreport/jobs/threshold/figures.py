@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from altair import LayerChart
 from scipy.special import expit, logit
 
 from rocreport.base.names import in_prose
@@ -23,6 +22,9 @@ from rocreport.kit import cutoffs
 from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.rules import Rule
+
+if TYPE_CHECKING:
+    from altair import LayerChart
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:
@@ -91,7 +93,7 @@ def _cut(view: View) -> float:
     return float(view.outline.position(np.array(view.decision.cutoff), view.sign))
 
 
-def _distributions(view: View, palette: Palette) -> LayerChart:
+def _distributions(view: View, palette: Palette) -> "LayerChart":
     """Each label is the size of the part that it marks."""
     each, outline, shares = view.decision, view.outline, _shares(view, weighted=view.is_weighted)
     labels = [fixed(share, places()) for share in shares]
@@ -107,13 +109,13 @@ def _distributions(view: View, palette: Palette) -> LayerChart:
     return mirror.split(title, each.binary, outline, height, _cut(view), labels, palette, scaling)
 
 
-def _matrix(view: View, palette: Palette) -> LayerChart:
+def _matrix(view: View, palette: Palette) -> "LayerChart":
     binary, values = view.decision.binary, view.decision.values
     tp, fp, fn, tn = _shares(view, weighted=True) if view.pair else (values[cell] for cell in mirror.CELLS)
     return matrix.confusion([binary.positive, binary.negative], [[tp, fn], [fp, tn]], palette, small=True)
 
 
-def _point(each: Decision, palette: Palette) -> LayerChart:
+def _point(each: Decision, palette: Palette) -> "LayerChart":
     se = each.values["sensitivity"]
     fpr = 1 - each.values["specificity"]
     area = fixed(each.values["discrete_auc"])
@@ -169,7 +171,7 @@ def _merits(view: View, also: float) -> tuple[Floats, Floats]:
     return x[kept], y[kept]
 
 
-def _criterion(view: View, palette: Palette) -> LayerChart:
+def _criterion(view: View, palette: Palette) -> "LayerChart":
     each, rule, outline = view.decision, view.rule, view.outline
     best = each.choice.cutoff if rule == each.rule else cutoffs.choose(each.basis, rule, None).cutoff
     place = view.sign * np.inf if best is None else best
@@ -206,7 +208,7 @@ def _criterion(view: View, palette: Palette) -> LayerChart:
     return plot.chart()
 
 
-def _by_group(view: View, palette: Palette) -> LayerChart:
+def _by_group(view: View, palette: Palette) -> "LayerChart":
     """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
     names, binary = [each.group or "" for each in view.groups], view.decision.binary
     rates = [
@@ -230,7 +232,7 @@ def _by_group(view: View, palette: Palette) -> LayerChart:
     return plot.chart()
 
 
-def _predictive(each: Decision, prevalence: float, palette: Palette) -> LayerChart:
+def _predictive(each: Decision, prevalence: float, palette: Palette) -> "LayerChart":
     v, binary = each.values, each.binary
     told = (
         f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "

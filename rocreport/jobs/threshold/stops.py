@@ -57,8 +57,7 @@ class View:
     @property
     def is_weighted(self) -> bool:
         """Whether each class is drawn times its prevalence."""
-        scaling = getattr(self.found, "scaling", None)
-        return scaling == "prior" if scaling else self.pair is not None
+        return self.found.scaling == "prior" if self.found.scaling else self.pair is not None
 
     @property
     def rule(self) -> Rule:

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 
+from rocreport.base import limits
 from rocreport.stats.arrays import Floats
 
-# The most whole numbers that a discrete class may spread over.
-MOST_BARS = 1_000_000
 _TAILS = np.r_[10.0 ** -np.array([300, 200, 100, 60, 40, 30, 20]), np.geomspace(1e-15, 2e-3, 60)]
 
 
@@ -63,14 +62,14 @@ class Bars:
 
     @classmethod
     def of(cls, family: Any) -> "Bars | None":
-        """None if the family spreads over more than MOST_BARS numbers.
+        """None if the family spreads over too many numbers.
 
         The tails are summed here, since SciPy sums them afresh for each point in many families.
         """
         (first, last), centre = family.support(), float(family.mean())
         if not abs(centre) < 1e15:
             return None
-        for reach in (100, 1000, 10_000, MOST_BARS // 2):
+        for reach in (100, 1000, 10_000, limits.WHOLE_NUMBERS // 2):
             whole = np.arange(max(first, round(centre) - reach), min(last, round(centre) + reach) + 1.0)
             shares = family.pmf(whole)
             if (whole[0] == first or shares[0] < 1e-300) and (whole[-1] == last or shares[-1] < 1e-300):

@@ -64,7 +64,7 @@ class Pair:
         return True
 
     def trace(self) -> tuple[Floats, Floats]:
-        se, fpr = self.rates(self.cutoffs)
+        se, fpr = np.round(self.rates(self.cutoffs), 15)
         return np.maximum.accumulate(fpr), np.maximum.accumulate(se)
 
     def landmarks(self, count: int) -> Floats:

@@ -65,7 +65,7 @@ class Ranked:
         return Choice(float(self.ratios[step - 1]) if step else None)
 
     def trace(self) -> tuple[Floats, Floats]:
-        return self.fpr, self.se
+        return self.fpr.round(15), self.se.round(15)
 
     def landmarks(self, count: int) -> Floats:
         steps = np.searchsorted((self.se + self.fpr)[1:], np.linspace(0.02, 1.98, count))

@@ -1,0 +1,121 @@
+"""Histograms under several rules for the bins."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from rocreport.base import limits
+from rocreport.base.names import key, quote
+from rocreport.base.numbers import exact, number
+from rocreport.base.options import Name, Options, Positive, one_or_more
+from rocreport.job import Context, Figure, Palette, Result, SpecError
+from rocreport.jobs.histogram import figures, wording
+from rocreport.jobs.histogram.analysis import Analysis, read
+from rocreport.kit.breakdown import WithGroups
+from rocreport.sources.dataset import Dataset
+from rocreport.sources.grouping import by_title
+from rocreport.sources.scores import Score
+from rocreport.stats.bins import Binning, binning, of_width
+from rocreport.stats.models.values import Values
+
+# The most that the bins of all rules, times the groups, may come to.
+MOST_COUNTS = 250_000
+
+
+class Width(Options):
+    width: Annotated[Positive, Field(ge=1e-100)]
+    """The width of a bin. The edges are its multiples."""
+
+
+def _spelling(value: Any) -> Any:
+    return value.lower().replace("-", "_") if isinstance(value, str) else value
+
+
+_Count = Annotated[int, Field(ge=1, le=limits.BINS)]
+_Spellings = Literal["sturges", "scott", "freedman_diaconis", "freedman-diaconis"] | _Count | Width
+BinRule = Annotated[
+    Literal["sturges", "scott", "freedman_diaconis"] | _Count | Width,
+    BeforeValidator(_spelling, json_schema_input_type=_Spellings),
+]
+
+
+class Histogram(WithGroups):
+    """Histograms as true densities, with one or several rules for the bins side by side."""
+
+    heading: ClassVar[str] = "Histogram"
+
+    column: Name | None = None
+    """The column to draw; optional when the source has one score."""
+    bins: Annotated[list[BinRule], Field(min_length=1, max_length=12), one_or_more(BinRule)] = [
+        "freedman_diaconis"
+    ]
+    """`sturges`, `scott`, `freedman_diaconis`, a number of bins, `{width: 5}`, or a list to compare."""
+    overlay: Literal["kde", "normal"] | None = None
+    """Draws a kernel density estimate, or the fitted normal, over the bars."""
+    bandwidth: Annotated[Positive, Field(ge=1e-100)] | None = None
+    """The sd of the kernel for `kde`; by default 0.9 min(sd, IQR / 1.34) n^(−1/5)."""
+
+    @model_validator(mode="after")
+    def _bandwidth_has_a_use(self) -> Self:
+        if self.bandwidth and self.overlay != "kde":
+            raise ValueError("`bandwidth` belongs to a kernel density estimate. Add `overlay: kde`.")
+        return self
+
+    def number_columns(self) -> dict[tuple[str | int, ...], str]:
+        return {("column",): self.column} if self.column else {}
+
+    def compute(self, context: Context) -> Result:
+        table = context.table()
+        score = self._score(table)
+        whole, n_dropped = read(table, score)
+        self._check(score, whole)
+        rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
+        if (cells := len(views) * sum(len(each.edges) - 1 for each in rules.values())) > MOST_COUNTS:
+            problem = f"These bins and groups come to {cells:,} counts, but the limit is {MOST_COUNTS:,}"
+            raise SpecError(f"{problem}. Give fewer rules, bins or groups.", "bins")
+        by = by_title(self.by) if self.by else ""
+        found = Analysis(
+            score,
+            whole,
+            n_dropped,
+            rules,
+            {name: read(view, score)[0] for name, view in views.items()},
+            by,
+            bool(table.plan.label and table.plan.label.key == key(by)),
+            self.overlay,
+            self.bandwidth,
+        )
+        words = wording.notes(found, table), wording.findings(found), wording.methods(found)
+        return Result(found.values, wording.tables(found), *words, found, wording.headlines(found))
+
+    def _score(self, table: Dataset) -> Score:
+        if self.column is None and len(table.declared) != 1:
+            raise SpecError("This job does not say what to draw. Add `column:`.")
+        return table.declared[0] if self.column is None else table.score(self.column, ("column",))
+
+    def _check(self, score: Score, whole: Values) -> None:
+        if not whole.size or np.abs(whole.values).max() > 1e150:
+            problem = f"{quote(score.name)} has no finite values, or some beyond 1e150"
+            raise SpecError(f"{problem}. Give another column.", "column")
+        if self.overlay and (score.levels or not whole.has_spread):
+            problem = f"{quote(score.name)} {'is a rating' if score.levels else 'takes only one value'}"
+            raise SpecError(f"{problem}, so no density fits it. Remove `overlay`.", "overlay")
+
+    def _rules(self, whole: Values) -> dict[str, Binning]:
+        """By their names in the results. A second width is `width_2`."""
+        rules = {}
+        for at, rule in enumerate(self.bins):
+            if not isinstance(rule, Width):
+                rules[str(rule)] = binning(rule, whole)
+            elif even := of_width(rule.width, whole):
+                earlier = sum(name.startswith("width") for name in rules)
+                rules[f"width_{earlier + 1}" if earlier else "width"] = even
+            else:
+                ends = f"from {number(whole.values[0])} to {number(whole.values[-1])}"
+                problem = f"A width of {exact(rule.width)} is too fine for values {ends}"
+                raise SpecError(f"{problem}: the limit is {limits.BINS:,} bins. Widen it.", "bins", at)
+        return rules
+
+    def charts(self, result: Result, palette: Palette) -> list[Figure]:
+        return figures.draw(result.details, palette)
