@@ -1,5 +1,6 @@
 site_name: rocreport
 site_description: From a YAML spec to one offline HTML report on a classifier or a diagnostic test
+use_directory_urls: false
 exclude_docs: "*.py"
 validation:
   omitted_files: warn
@@ -23,11 +24,16 @@ markdown_extensions: [pymdownx.superfences, {toc: {permalink: true}}]
 
 nav:
   - index.md
-  - Guide: [spec.md, tables.md, report.md, embedding.md, python.md, large-data.md, plugins.md]
+  - Recipes: [recipes/diagnostic.md, recipes/risk.md, recipes/rare.md, recipes/classes.md, gate.md]
+  - Your data: [tables.md, designs.md, large-data.md, models.md, python.md]
+  - Your report: [spec.md, report.md, export.md, embedding.md]
   - Kinds:
       - kinds/roc.md
       - kinds/threshold.md
+      - kinds/zones.md
+      - kinds/scorecard.md
       - kinds/precision_recall.md
+      - kinds/lift.md
       - kinds/calibration.md
       - kinds/decision_curve.md
       - kinds/multiclass.md
@@ -36,5 +42,6 @@ nav:
       - kinds/error_shading.md
       - kinds/gaussian_classifier.md
       - kinds/histogram.md
+      - kinds/chart.md
       - kinds/text.md
-  - Reference: [commands.md, results.md, methods.md, speed.md, limits.md, stability.md, development.md]
+  - Reference: [commands.md, results.md, methods.md, speed.md, limits.md, stability.md, plugins.md, development.md]

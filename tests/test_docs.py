@@ -31,10 +31,13 @@ def test_every_kind_has_a_page():
     assert own == {page.stem for page in (DOCS / "kinds").iterdir()}
 
 
-def test_every_note_is_listed():
+def test_every_note_is_listed_and_tested():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "rocreport").rglob("*.py"))
-    listed = re.findall(r"(?m)^\| `([a-z-]+)`", (DOCS / "results.md").read_text("utf-8"))
-    assert set(listed) == set(re.findall(r'Note\(\s*"([a-z-]+)"', source))
+    made = set(re.findall(r'Note\(\s*"([a-z-]+)"', source))
+    rows = re.findall(r"(?m)^\|[^|]+", (DOCS / "results.md").read_text("utf-8").partition("## Notes")[2])
+    assert set(re.findall(r"`([a-z-]+)`", "".join(rows))) == made
+    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    assert [code for code in made if f'"{code}"' not in tests] == []
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", DOCS / "index.md"], ids=lambda page: page.name)

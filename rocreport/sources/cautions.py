@@ -95,6 +95,9 @@ def of_parts(noun: str, parts: Mapping[str, Sequence[Binary[Counts]]]) -> list[N
     def named(names: Sequence[str]) -> str:
         return f"the {noun}{'s' if names[1:] else ''} {quoted(names, most=6)}"
 
+    def undefined(text: str) -> Note:
+        return Note("fold-undefined", text) if noun == "fold" else Note("group-undefined", text)
+
     short = [name for name, own in parts.items() if not all(map(_reaches_horizon, own))]
     whole = {name: own for name, own in parts.items() if all(each.curve.has_both for each in own)}
     lacking = [name for name in parts if name not in whole and name not in short]
@@ -103,10 +106,10 @@ def of_parts(noun: str, parts: Mapping[str, Sequence[Binary[Counts]]]) -> list[N
     notes = []
     if short:
         text = f"Nobody in {named(short)} is followed to the horizon, so there are no results there."
-        notes.append(Note(f"{noun}-undefined", text))
+        notes.append(undefined(text))
     if lacking:
         text = f"One class is absent from {named(lacking)}, so results that need both are undefined there."
-        notes.append(Note(f"{noun}-undefined", text))
+        notes.append(undefined(text))
     if small:
         sizes = f"fewer than {FEW_EVENTS} in a class"
         sizes = sizes if small[1:] else _sizes(min(whole[small[0]], key=_smaller_class))

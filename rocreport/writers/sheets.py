@@ -6,6 +6,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rocreport.base import limits
 from rocreport.base.errors import RocreportError
 from rocreport.charts import text, theme
 from rocreport.charts.palette import FONT, INK, PAPER
@@ -13,7 +14,6 @@ from rocreport.writers import engine, pictures, svg
 
 # Points on paper for each pixel of a chart.
 POINTS = 8 / text.SIZE
-PICTURE_PIXELS = 150_000_000
 
 # In pixels: the narrowest panel with its axes, the narrowest plotting area, and the room for a letter.
 _LEAST_CELL, _LEAST_PLOT, _LETTER = 250, 120, 16
@@ -64,9 +64,11 @@ class Sheet:
 
     def png(self, dpi: float) -> bytes:
         pixels = [round(side * dpi / 72) for side in (self.points, self.tall)]
-        if math.prod(pixels) > PICTURE_PIXELS:
+        if math.prod(pixels) > limits.PICTURE_PIXELS:
             problem = f"A picture of {pixels[0]:,} by {pixels[1]:,} pixels is over the limit"
-            raise RocreportError(f"{problem} of {PICTURE_PIXELS:,}. Lower --dpi, or export PDF or SVG.")
+            raise RocreportError(
+                f"{problem} of {limits.PICTURE_PIXELS:,}. Lower --dpi, or export PDF or SVG."
+            )
         # The renderer cuts off fractions of a pixel, so aim a hair above the whole number.
         sized = self._svg(*((side + 0.01) * 72 / dpi for side in pixels))
         content: bytes = engine.shared().submit("svg_to_png", svg=sized, ppi=dpi).result()
