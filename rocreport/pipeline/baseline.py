@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,19 +44,32 @@ def compare(
     headlines: Mapping[str, Collection[Headline]],
     checked: Collection[str],
 ) -> Comparison:
-    """Headlines lead, then the paths that checks read, then other estimates, and then the rest."""
-    ranked, compared = [], 0
+    """Headlines lead, then the paths that checks read, then other estimates, and then the rest.
+
+    A result that several jobs give alike, such as an AUC, counts once.
+    """
+    found: dict[tuple[object, ...], tuple[tuple[bool, ...], Change]] = {}
     for job in (each for each in values if each in earlier):
         unclaimed = list(headlines[job])
-        pairs = list(_pairs(earlier[job], values[job], job))
-        compared += len(pairs)
-        for path, before, after, interval in pairs:
+        for path, before, after, interval in _pairs(earlier[job], values[job], job):
             headline = _headline(unclaimed, after, interval)
-            if _moved(before, after):
-                label = ", ".join(filter(None, [headline.measure, headline.of])) if headline else path
-                rank = headline is None, path not in checked, ".groups" in path, interval is None
-                ranked.append((rank, Change(path, label, before, after)))
-    return Comparison(compared, [change for _, change in sorted(ranked, key=lambda each: each[0])])
+            label = ", ".join(filter(None, [headline.measure, headline.of])) if headline else path
+            rank = headline is None, path not in checked, ".groups" in path, interval is None
+            same = path.removeprefix(job), before, after
+            if same not in found or rank < found[same][0]:
+                found[same] = rank, Change(path, label, before, after)
+    ranked = [change for _, change in sorted(found.values(), key=lambda each: each[0])]
+    moved = [each for each in ranked if _moved(each.before, each.after)]
+    uses = Counter(each.label for each in moved)
+    return Comparison(
+        len(found),
+        [
+            replace(each, label=f"{each.label} ({each.path.partition('.')[0]})")
+            if uses[each.label] > 1
+            else each
+            for each in moved
+        ],
+    )
 
 
 def _headline(unclaimed: list[Headline], value: float | None, interval: Any) -> Headline | None:

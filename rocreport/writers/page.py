@@ -24,6 +24,8 @@ from rocreport.writers.panels import Panel, row_width, start_drawing
 
 Panels = Mapping[str, Mapping[str, Panel]]
 
+_SHORT_TEXT = 14
+
 
 def _jsonable(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
@@ -77,11 +79,14 @@ def _spare(table: Table) -> int:
 
 
 def _alignments(table: Table) -> list[str]:
-    """Each column's class. Where only some cells have an interval, the values line up on the left."""
+    """Each column's class: `text` wraps, and `left` is for names, or values of which some have intervals."""
     found = []
     for at in range(len(table.columns)):
-        has_interval = {bool(getattr(row[at], "interval", None)) for row in table.rows}
-        found.append("text" if tables.is_text(table, at) else "mixed" if len(has_interval) > 1 else "")
+        cells = [row[at] for row in table.rows]
+        if tables.is_text(table, at):
+            found.append("text" if any(len(str(each)) > _SHORT_TEXT for each in cells) else "left")
+        else:
+            found.append("left" if len({bool(getattr(each, "interval", None)) for each in cells}) > 1 else "")
     return found
 
 

@@ -64,6 +64,8 @@ def test_a_baseline_reaches_checks_prose_and_the_summary(tmp_path):
     assert list(map(as_text, first)) == ["AUC, x", "0.889", "0.556", "−0.333"]
     page = made.page(static=True).decode()
     assert ("It was 0.889." in page, "−0.333" in page, path in made.inputs) == (True, True, True)
+    twice = draft(WORSE, "roc", "scorecard", baseline=draft(BETTER, "roc", "scorecard").run.stored())
+    assert [each.label for each in twice.document().summary.comparison.changes].count("AUC, x") == 1
     same = draft(BETTER, "roc", baseline=path, checks=[GATE])
     assert same.run.checks[0].passed
     assert same.document().summary.comparison.sentence.startswith("Nothing moved")
