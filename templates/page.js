@@ -85,7 +85,7 @@ function startFigure(figure) {
     if (answer) refresh(chart);
     await chart.done;
     holder.setAttribute("aria-hidden", "true"); // The chart's description stands on the element around it.
-    if (drag && (cut || "errors" in rows)) allowDragging(holder, view);
+    if (drag && cut) allowDragging(holder, view);
     art.append(holder);
     art.classList.add("is-live");
   }

@@ -1,6 +1,5 @@
-"""The outlines of class distributions, from densities or from counts."""
+"""The outlines of class distributions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,39 +7,6 @@ import numpy as np
 from rocreport.charts.explorer import round_stops
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
-from rocreport.stats.models.distributions import Density
-
-
-def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -> tuple[float, float]:
-    """Nearly all the mass, but not heavy tails; and those of `include` that lie near enough to draw."""
-    ends = []
-    for density in densities:
-        (first, third), (low, high) = density.extent(0.25), density.extent(0.0003)
-        ends += [max(low, first - 4.5 * (third - first)), min(high, third + 4.5 * (third - first))]
-    low, high = min(ends), max(ends)
-    near = [each for each in include if low - 0.6 * (high - low) < each < high + 0.6 * (high - low)]
-    margin = 0.03 * (high - low)
-    return min([low, *near]) - margin, max([high, *near]) + margin
-
-
-def sample_curves(densities: Sequence[Density], domain: tuple[float, float]) -> tuple[Floats, Floats]:
-    """Points that resolve narrow classes and jumps, and each density there. Poles are cut off."""
-    low, high = domain
-    step = 1e-6 * (high - low)
-    points = [
-        np.linspace(low, high, 201),
-        *(np.add.outer(each.ends, [-step, step]).ravel() for each in densities),
-    ]
-    for density in densities:
-        start, end = density.extent(0.001)
-        if end - start < (high - low) / 4:
-            points.append(np.linspace(start, end, 60))
-    x = np.unique(np.concatenate(points).clip(low, high))
-    with np.errstate(over="ignore"):
-        caps = [3 * np.exp(each.log(np.linspace(*each.extent(0.1), 50))).max() for each in densities]
-        return x, np.array(
-            [np.minimum(np.exp(each.log(x)), cap) for each, cap in zip(densities, caps, strict=True)]
-        )
 
 
 @dataclass(frozen=True)

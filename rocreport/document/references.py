@@ -47,6 +47,7 @@ WORKS = {
     "survival models with right-censored event times. Biom J. 2006;48(6):1029–1040.",
     ("Hand", 2001): "Hand DJ, Till RJ. A simple generalisation of the area under the ROC curve for multiple "
     "class classification problems. Mach Learn. 2001;45(2):171–186.",
+    ("Harrell", 2015): "Harrell FE. Regression Modeling Strategies. 2nd ed. Cham: Springer; 2015.",
     ("Holm", 1979): "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. "
     "1979;6(2):65–70.",
     ("Kaplan", 1958): "Kaplan EL, Meier P. Nonparametric estimation from incomplete observations. J Am Stat "
