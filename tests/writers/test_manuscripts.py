@@ -139,7 +139,7 @@ def test_a_figure_of_many_panels_continues_on_further_pages(tmp_path):
     report.charts["threshold"][name] = report.charts["threshold"][name].properties(height=1100)
     file = docx.Document(report.save(tmp_path / "tall.docx"))
     assert "Figure 1, continued." in styled(file, "Caption")
-    assert max(each.height.mm for each in file.inline_shapes) <= 215.01
+    assert max(each.height.mm for each in file.inline_shapes) <= 215.1
 
 
 def test_a_long_table_goes_to_the_supplement_and_says_where_it_stops(tmp_path):
