@@ -51,6 +51,16 @@ jobs:
       study. There, a negative result would be right {{ screening.scores.risk_full.npv | percent }} of the
       time, but a positive one only {{ screening.scores.risk_full.ppv | percent }}.
 
+  - kind: zones
+    source: biopsies
+    title: When is the radius enough?
+    scores: [mean_radius]
+    rule_out: {npv: 0.97}
+    rule_in: {specificity: 0.98}
+    text: |
+      One cut-off forces a verdict on every sample. Two give one only where it is safe, and leave
+      {{ zones.scores.mean_radius.zones.grey.share | percent(0) }} for a closer look.
+
   - kind: precision_recall
     source: biopsies
     title: How many alarms are real?

@@ -65,7 +65,7 @@ class RiskAxes:
         return [float(f"{each:.3g}") for each in np.linspace(0, self.high, steps + 1)]
 
     def plot(self, title: str, told: str, positive: str, width: int, *, strip: bool) -> Plot:
-        ticks = {"values": self._ticks(), "labelExpr": "format(datum.value, '~f')"}
+        ticks = {"values": self._ticks(), "tickCount": 10, "labelExpr": "format(datum.value, '~f')"}
         if self.low:
             ticks["labelExpr"] = "format(datum.value * 100, '~f') + '%'"
         log, scale = bool(self.low), " (log scale)" if self.low else ""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -19,10 +18,11 @@ from rocreport.job import Context, Estimate, Figure, Headline, Palette, Result, 
 from rocreport.kit import figures, tables
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
+from rocreport.sources.cautions import cases_of
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.gain import Gain, gains, step_at
-from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.uncertainty.estimator import Measured
+from rocreport.stats.uncertainty.gain import estimate_gain
 
 if TYPE_CHECKING:
     from altair import LayerChart
@@ -32,10 +32,6 @@ MOST_SHARES = 100
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.
 _RARE = 0.03
-
-
-class _AllOrNone(Sensitivity):
-    title = "Gain where it is 0 or 1"
 
 
 class Lift(GroupedJob):
@@ -63,7 +59,7 @@ class Lift(GroupedJob):
         point, top = best.values["points"][self.at.index(main)], f"top {_percent(main)}"
         among = f", the best of {len(breakdown.whole)} scores" if breakdown.whole[1:] else ""
         own = Sentence(
-            f"By {best.label}{among + ',' if among else ''} the {top} of cases holds ",
+            f"By {best.label}{among}, the {top} of cases holds ",
             _cell(point, "gain"),
             f" of the positives, {Estimate(point['lift'], places=1)} times what chance gives.",
             confidence=context.confidence,
@@ -132,14 +128,7 @@ def _counts(part: Part) -> Counts:
 
 
 def _gain(part: Part, share: float) -> Measured:
-    """A gain of 0 or 1 shows no spread, so it takes the interval of the same sensitivity."""
-    found, counts = part.measure(Gain(share)), _counts(part)
-    if found.value not in (0, 1):
-        return found
-    if share == 1:
-        return Measured(1.0, 0.0, (1.0, 1.0))
-    cutoff = counts.threshold(step_at(counts, share))
-    return replace(found, interval=part.measure(_AllOrNone(cutoff)).interval)
+    return estimate_gain(part.estimator, share, cases_of(part.table.binary(part.score)))
 
 
 def _point(part: Part, share: float) -> dict[str, Any]:
@@ -231,14 +220,14 @@ def _chart(measure: str, parts: Sequence[Part], palette: Palette) -> "LayerChart
     plot.corner = "right" if measure == "gain" and not across.log else None
     lines: list[Row] = []
     for part, curve in zip(parts, curves, strict=True):
-        lines += rows(
-            k=plot.series(figures.style(part, palette), part.group or part.label), x=shares, y=curve
-        )
+        style = figures.style(part, palette)
+        k = plot.series(style if parts[1:] else Style(style.color), part.group or part.label)
+        lines += rows(k=k, x=shares, y=curve)
     plot.lines(rows(k=plot.series(Style(MUTED, (4, 4)), "Chance"), x=shares, y=shares / per), strokeWidth=1)
     plot.lines(lines)
     if len(parts) <= figures.MOST_SCORES:
         plot.add(
-            "rule", points, {"x": "x", "y": "low", "y2": "high", "color": "k"}, strokeWidth=1.5, opacity=0.6
+            "rule", points, {"x": "x", "y": "low", "y2": "high", "color": "k"}, strokeWidth=3, opacity=0.45
         )
-    plot.dots(points, ["Top share", title], size=45)
+    plot.hover(points, ["Top share", title])
     return plot.chart()

@@ -150,7 +150,7 @@ def _of_distance(measure: Distance, cases: Cases, value: float, critical: float,
 
 
 def _optimism(cases: Cases) -> float:
-    """The mean variance of the isotonic fit's levels. Its Brier score is too low by once to twice this."""
+    """The mean variance of the isotonic fit's levels. Its Brier score is too low by 1 to 3 times this."""
     steps, amounts, levels = isotonic_pieces(cases.counts)
     # With alternating signs, the covariances between pieces about cancel.
     lever = (-1.0) ** np.arange(len(levels)) / np.sqrt(amounts * cases.counts.total)
@@ -173,9 +173,11 @@ def interval(
     critical = _critical(cases, confidence)
     if isinstance(measure, Distance):
         (low, high), method = _of_distance(measure, cases, value, critical, seed), Method.INVERTED
+        # Smoother gaps than those found would owe less to chance, and perhaps nothing.
+        high = max(high, value + critical * se)
     elif isinstance(measure, IsotonicGain):
         bias = _optimism(cases)
-        low, high, method = value - 2 * bias - critical * se, value - bias + critical * se, Method.ISOTONIC
+        low, high, method = value - 3 * bias - critical * se, value - bias + critical * se, Method.ISOTONIC
     elif isinstance(measure, Uncertainty):
         (low, high), method = _of_uncertainty(cases, critical), Method.PREVALENCE
     else:

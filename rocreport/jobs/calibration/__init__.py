@@ -1,12 +1,11 @@
 """Whether predicted risks mean what they say."""
 
-import math
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
 from rocreport.base import limits
-from rocreport.base.names import listing, plural
+from rocreport.base.names import plural
 from rocreport.base.numbers import level
 from rocreport.document.result import Cell
 from rocreport.job import (
@@ -14,18 +13,18 @@ from rocreport.job import (
     Estimate,
     Figure,
     Measure,
-    Note,
     Palette,
     Result,
-    Sentence,
     SpecError,
     Table,
 )
-from rocreport.kit import figures, tables
+from rocreport.jobs.calibration import wording
+from rocreport.jobs.calibration.figures import Reliability
+from rocreport.kit import tables
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.reliability import Reliability
-from rocreport.stats.calibration import Bins, certain_rows, rows_between
+from rocreport.kit.figures import MOST_ROWS
+from rocreport.stats.calibration import Bins, rows_between
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
 from rocreport.stats.measures.e90 import E90
@@ -62,15 +61,6 @@ _FITS = {
     "e90": "E90",
 }
 _SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss", "scaled_brier")
-_METHODS = (
-    "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and the slope "
-    "from one on that logit (Cox, 1958).",
-    "The smooth curve is a logistic fit on a restricted cubic spline of that logit, with knots at its 5th, "
-    "35th, 65th and 95th percentiles (Harrell, 2015) and a pointwise Wald band.",
-    "The integrated calibration index (ICI) is its mean distance from the predicted risk, and E90 the 90th "
-    "percentile of that distance (Austin and Steyerberg, 2019).",
-    "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).",
-)
 
 
 class Calibration(GroupedJob):
@@ -98,16 +88,16 @@ class Calibration(GroupedJob):
             for name, measure in (_MEASURES | {"ece": Ece(self.bins, self.binning)}).items():
                 part.estimate(name, measure)
             part.values["bins"] = self._bins(part)
-        comparisons = Comparisons.of(breakdown, ["intercept", "slope"] if breakdown.groups else [])
+        comparisons = Comparisons.of(breakdown, ["intercept", "slope"], between_scores=False)
         binned = f"Risks were grouped into at most {plural(self.bins, f'{self.binning} bin')}"
         limited = bins_in_words(whole[0].subject(Brier()).cases, context.confidence)
         best = min(whole, key=lambda each: each.values["brier"])
         return Result(
             breakdown.values | (comparisons.values if breakdown.groups else {}),
             [*_tables(breakdown), *tables.of_folds(breakdown), *tables.of_groups(comparisons)],
-            [*breakdown.notes(), *_notes(breakdown, self.bins), *comparisons.notes],
-            comparisons.findings(*_findings(whole, best)),
-            [*_METHODS, f"{binned}, {limited}.", *comparisons.methods()],
+            [*breakdown.notes(), *wording.notes(breakdown, self.bins), *comparisons.notes],
+            comparisons.findings(*wording.findings(whole, best)),
+            [*wording.METHODS, f"{binned}, {limited}.", *comparisons.methods()],
             breakdown,
             [best.headline(name) for name in ("slope", "observed_expected") if best.values[name] is not None],
         )
@@ -134,76 +124,9 @@ class Calibration(GroupedJob):
         return Reliability(result.details, self.axes, palette).figures()
 
 
-def _faults(part: Part) -> list[str]:
-    """What the intervals show to be wrong with the risks."""
-    (least, most), (flattest, steepest) = (
-        part.found[name].interval or (1, 1) for name in ("observed_expected", "slope")
-    )
-    faults = {
-        "too low": least > 1,
-        "too high": most < 1,
-        "reversed": steepest < 0,
-        "too extreme": 0 <= steepest < 1,
-        "too close together": flattest > 1,
-    }
-    return [words for words, is_shown in faults.items() if is_shown]
-
-
-def _strays(part: Part) -> bool:
-    return (part.found["ici"].interval or (0, 0))[0] > 0
-
-
-def _finding(part: Part) -> Sentence:
-    lead, faults, confidence = f"The risks of {part.label}", _faults(part), part.estimator.confidence
-    if not faults and _strays(part):
-        lead += " stray from the observed shares, on average by "
-        return Sentence(lead, part.cell("ici"), ".", confidence=confidence)
-    lead += f" are {listing(faults)}" if faults else " show no clear miscalibration"
-    slope = (" and the slope ", part.cell("slope")) if part.values["slope"] is not None else ()
-    ratio = ": observed over expected is ", part.cell("observed_expected")
-    return Sentence(lead, *ratio, *slope, ", where 1 is ideal.", confidence=confidence)
-
-
-def _findings(whole: list[Part], best: Part) -> list[Sentence]:
-    if len(whole) <= figures.MOST_SCORES:
-        return [_finding(each) for each in whole]
-    count = sum(bool(_faults(each)) or _strays(each) for each in whole)
-    tally = f"Of {len(whole)} scores, {count or 'none'} {'are' if count > 1 else 'is'} clearly miscalibrated"
-    return [Sentence(f"{tally}; {best.label} has the lowest Brier score."), _finding(best)]
-
-
-def _notes(breakdown: Breakdown, asked: int) -> list[Note]:
-    notes = []
-    for part in breakdown.whole:
-        cases = part.subject(Brier()).cases
-        if certain := certain_rows(cases):
-            text = (
-                f"{part.label} is exactly 0 or 1 in {plural(certain, 'row')}, which the intercept and slope "
-                "leave out."
-            )
-            if part.values["log_loss"] == math.inf:
-                text += " One of them is wrong, so the log loss is infinite."
-            notes.append(Note("certain-risks", text))
-        made = len(part.values["bins"])
-        if made <= asked / 2 and made < len(cases.counts.keys):
-            problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {asked:,}"
-            remedy = "Read the isotonic curve, or set `binning: uniform`."
-            notes.append(Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}"))
-    lacking: dict[str, list[str]] = {}
-    for part in breakdown:
-        fits = {"intercept": "intercept", "slope": "slope", "ici": "curve"}
-        if part.binary.curve.has_both and (nouns := [fits[n] for n in fits if part.values[n] is None]):
-            lacking.setdefault(listing(nouns), []).append(part.in_prose)
-    for names, labels in lacking.items():
-        problem = f"The calibration {names} of {listing(labels, most=4)} cannot be estimated"
-        cause = "the risks do not vary, or the classes overlap too little"
-        notes.append(Note("fit-undefined", f"{problem}: {cause}."))
-    return notes
-
-
 def _tables(breakdown: Breakdown) -> list[Table]:
     confidence, parts = level(breakdown.confidence), list(breakdown)
-    many = len(parts) > figures.MOST_ROWS
+    many = len(parts) > MOST_ROWS
     fits: list[list[Cell]] = [[part.label, *map(part.cell, _FITS)] for part in parts]
     scores: list[list[Cell]] = [[part.label, *map(part.cell, _SCORES)] for part in parts]
     bins: list[list[Cell]] = [

@@ -1,0 +1,251 @@
+"""The kinds calibration and decision_curve."""
+
+import numpy as np
+import pytest
+from helpers import assert_same, codes, refusal, result, results, spec_of, tied_sample, typed
+from scipy.special import expit, logit
+
+import rocreport
+
+
+def cohort(size=600, base=-1, seed=0):
+    """Outcomes, and the logits of their true risks."""
+    random = np.random.default_rng(seed)
+    truth = base + 1.4 * random.normal(size=size)
+    return (random.random(size) < expit(truth)).astype(int), truth
+
+
+def with_columns(source, **columns):
+    added = {name: np.asarray(each).tolist() for name, each in columns.items()}
+    return source | {"columns": source["columns"] | added}
+
+
+def report(source, kind, **options):
+    return rocreport.build(spec_of(source, {"kind": kind, **options}))
+
+
+def page(tmp_path, source, kind, **options):
+    return report(source, kind, **options).save(tmp_path / "report.md").read_text("utf-8")
+
+
+def values_only(found):
+    """Without what depends on how many rows there are."""
+    if isinstance(found, list):
+        return [values_only(each) for each in found]
+    if not isinstance(found, dict):
+        return found
+    dropped = ("_se", "_ci", "notes", "beats_both")
+    return {
+        name: values_only(each)
+        for name, each in found.items()
+        if not (name.endswith(dropped) or name == "n" or name.startswith("n_"))
+    }
+
+
+@pytest.mark.parametrize("kind", ["calibration", "decision_curve", "zones", "lift"])
+@pytest.mark.parametrize("scale", [1, 0.001])
+def test_whole_weights_equal_repeated_rows(kind, scale):
+    y, truth = cohort(150)
+    times, risks = np.random.default_rng(1).integers(1, 4, 150), expit(truth).round(3)
+    weighted = with_columns(typed(y, p=risks), w=times * scale) | {"weight": "w"}
+    found, expected = (
+        values_only(result(each, kind)) for each in (weighted, typed(y.repeat(times), p=risks.repeat(times)))
+    )
+    for zone in found["scores"]["p"].get("zones", {}).values():
+        zone.update({side: zone[side] / scale for side in ("positives", "negatives")})
+    assert_same(found, expected)
+
+
+@pytest.mark.parametrize("design", [{}, {"weight": "w"}, {"cluster": "c"}, {"time": "t", "horizon": 5}])
+def test_every_measure_of_calibration_has_an_error_and_an_interval(design):
+    y, truth = cohort()
+    random = np.random.default_rng(2)
+    columns = {"w": random.uniform(1, 3, 600), "c": np.arange(600) // 5, "t": random.uniform(1, 9, 600)}
+    found = result(with_columns(typed(y, p=expit(truth)), **columns) | design, "calibration")["scores"]["p"]
+    names = [
+        name for name in found if not name.startswith(("n_", "bins")) and name[-3:] not in ("_se", "_ci")
+    ]
+    assert len(names) == 12
+    for name in names:
+        assert found[f"{name}_se"] > 0, name
+        assert found[f"{name}_ci"][0] <= found[name] <= found[f"{name}_ci"][1], name
+    assert sum(each["n"] for each in found["bins"]) == 600 - found["n_censored"]
+    assert all(each["observed_ci"][0] <= each["observed"] <= each["observed_ci"][1] for each in found["bins"])
+
+
+def test_copies_of_a_row_in_one_cluster_add_nothing():
+    y, truth = cohort(400)
+    plain = typed(y, p=expit(truth))
+    copies = with_columns(typed(y.repeat(4), p=expit(truth).repeat(4)), c=np.arange(400).repeat(4))
+    jobs = ("calibration", {"kind": "decision_curve", "at": 0.3})
+    alone, tied = (results(each, *jobs, resamples=1000) for each in (plain, copies | {"cluster": "c"}))
+    one, other = (each["calibration"]["scores"]["p"] for each in (alone, tied))
+    assert other["ici_ci"] == pytest.approx(one["ici_ci"], abs=0.005)
+    assert other["bins"][7]["observed_ci"] == pytest.approx(one["bins"][7]["observed_ci"], abs=0.005)
+    one, other = (each["decision_curve"]["points"][0]["gain_se"]["p"] for each in (alone, tied))
+    assert other == pytest.approx(one, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("given", "verdict"),
+    [
+        (lambda x: x, "show no clear miscalibration: observed over expected is"),
+        (lambda x: x + 1, "are too high: "),
+        (lambda x: 2 * x - 1, "are too low and too extreme: "),
+        (lambda x: x / 2 - 0.3, "are too close together: "),
+        (lambda x: -x - 2, "are reversed: "),
+    ],
+)
+def test_a_calibration_finding_names_the_fault(given, verdict, tmp_path):
+    y, truth = cohort(1500)
+    text = page(tmp_path, typed(y, p=expit(given(truth))), "calibration")
+    assert f"The risks of p {verdict}" in text
+    assert "restricted cubic spline" in text
+    assert "at most 10 quantile bins, with exact 95% intervals (Clopper and Pearson, 1934)" in text
+
+
+def test_a_bent_curve_is_found_though_its_level_and_slope_are_right(tmp_path):
+    risks = np.repeat([0.1, 0.35, 0.65, 0.9], 1000)
+    y = np.concatenate([np.arange(1000) < hits for hits in (150, 220, 780, 850)]).astype(int)
+    assert "The risks of p stray from the observed shares" in page(tmp_path, typed(y, p=risks), "calibration")
+
+
+def test_a_miscalibrated_group_is_a_finding_whatever_its_name(tmp_path):
+    y, truth = cohort(1200)
+    names = np.tile(["constructor", "__proto__", "toString"], 400)
+    source = with_columns(typed(y, p=expit(truth + 1.5 * (names == "constructor"))), site=names)
+    made = report(source, "calibration", by="site")
+    assert "group-constructor" in made.charts["calibration"]
+    text = made.save(tmp_path / "a.html", static=True).read_text("utf-8")
+    assert "The calibration intercept of p differs by site" in text
+    assert ">constructor<" in text
+
+
+@pytest.mark.parametrize(
+    ("risks", "code"),
+    [
+        ([0, 0.3, 0.4, 0.2, 0.6, 0.5, 0.8, 1], "certain-risks"),
+        ([0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], "fit-undefined"),
+        ([0.1] * 30 + [0.2, 0.3, 0.4], "bins-merged"),
+    ],
+)
+def test_calibration_notes(risks, code):
+    y = [0] * 4 + [1] * (len(risks) - 4)
+    assert code in codes(result(typed(y, p=risks), "calibration"))
+    y, truth = cohort()
+    assert code not in codes(result(typed(y, p=expit(truth)), "calibration"))
+
+
+@pytest.mark.parametrize(
+    ("base", "options", "log"), [(-7.5, {}, True), (-7.5, {"axes": "linear"}, False), (-1, {}, False)]
+)
+def test_the_axes_follow_the_risks(base, options, log):
+    y, truth = cohort(20_000, base)
+    chart = report(typed(y, p=expit(truth)), "calibration", **options).charts["calibration"]["curve"]
+    scale = chart.to_dict()["layer"][0]["encoding"]["x"]["scale"]
+    assert (scale.get("type") == "log", scale["domain"][1] < 0.2) == (log, base < -7)
+
+
+def test_too_many_bins_or_points_in_all_are_refused():
+    y, truth = cohort(600)
+    source = with_columns(typed(y, p=expit(truth)), g=np.arange(600) % 99)
+    assert "Set `bins: 500` or fewer" in refusal(source, {"kind": "calibration", "by": "g", "bins": 501})
+    at = (np.arange(501) / 1000).tolist()
+    assert "at most 500 thresholds" in refusal(source, {"kind": "decision_curve", "by": "g", "at": at})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_net_benefit_and_its_gain_equal_their_definitions(seed):
+    y, risks = tied_sample(seed, 200)
+    for point in result(typed(y, p=risks), "decision_curve", at=[0.1, 0.3, 0.7])["points"]:
+        worth = np.where(y, 1, -point["threshold"] / (1 - point["threshold"]))
+        own = worth * (risks >= point["threshold"])
+        gain = own - worth if worth.mean() > 0 else own
+        found = [point[name]["p"] for name in ("net_benefit", "net_benefit_se", "gain", "gain_se")]
+        errors = own.std(ddof=1) / 200**0.5, gain.std() / 200**0.5
+        assert found == pytest.approx([own.mean(), errors[0], gain.mean(), errors[1]])
+        assert point["treat_all"] == pytest.approx(worth.mean())
+
+
+def test_thresholds_are_risks_whatever_the_scale():
+    y, truth = cohort()
+    risks = expit(truth)
+    expected = result(typed(y, p=risks), "decision_curve")["points"]
+    for values, use in (
+        (100 * risks, {"scale": "percent"}),
+        (-logit(risks), {"scale": "logit", "direction": "lower"}),
+    ):
+        assert_same(result(typed(y, p=values) | {"scores": {"p": use}}, "decision_curve")["points"], expected)
+
+
+def test_a_few_lucky_rows_are_no_benefit(tmp_path):
+    """Six negatives under 5% gain something with no spread, but one positive among them would undo it."""
+    y, risks = (
+        np.r_[np.zeros(6), np.tile([0, 1], 100)].astype(int),
+        np.r_[np.full(6, 0.01), np.full(200, 0.5)],
+    )
+    found = result(typed(y, p=risks), "decision_curve", at=0.05, range=[0.02, 0.2])
+    point = found["points"][0]
+    assert point["gain"]["p"] > 2 * point["gain_se"]["p"] > 0 > point["gain_ci"]["p"][0]
+    assert found["scores"]["p"]["beats_both"] == []
+    text = page(tmp_path, typed(y, p=risks), "decision_curve", range=[0.02, 0.2])
+    assert "clearly beats both treating all and treating none at no threshold from 2% to 20%." in text
+
+
+def test_a_range_sets_the_thresholds_and_bounds_the_claim(tmp_path):
+    y, truth = cohort(3000)
+    source = typed(y, p=expit(truth))
+    found = result(source, "decision_curve", range=[0.2, 0.4])
+    assert [each["threshold"] for each in found["points"]] == [0.2, 0.25, 0.3, 0.35, 0.4]
+    assert found["scores"]["p"]["beats_both"] == [[0.2, 0.4]]
+    text = page(tmp_path, source, "decision_curve", range=[0.2, 0.4], at=[0.1, 0.6], prevalence=0.3)
+    assert "treating none at thresholds of 20% to 40%." in text
+    assert "at a prevalence of 0.3" in text
+    assert "lower threshold first" in refusal(source, {"kind": "decision_curve", "range": [0.4, 0.2]})
+
+
+def test_a_group_has_the_curve_of_its_own_rows():
+    y, truth = cohort()
+    risks, odd = expit(truth), np.arange(600) % 2 == 1
+    found = result(with_columns(typed(y, p=risks), g=np.where(odd, "odd", "even")), "decision_curve", by="g")
+    assert_same(
+        found["groups"]["odd"]["points"], result(typed(y[odd], p=risks[odd]), "decision_curve")["points"]
+    )
+    assert found["heterogeneity"][0]["df"] == 1
+
+
+def test_scores_on_other_rows_have_other_prevalences():
+    y, truth = cohort()
+    risks = expit(truth)
+    source = typed(y, p=risks, q=[None if each > 0.7 else each for each in risks])
+    assert "prevalence-differs" in codes(result(source, "decision_curve"))
+    assert "prevalence-differs" not in codes(result(source, "decision_curve", prevalence=0.2))
+    weighted = with_columns(typed(y, p=risks, q=risks.round(1)), w=np.sqrt(np.arange(1, 601))) | {
+        "weight": "w"
+    }
+    assert "prevalence-differs" not in codes(result(weighted, "decision_curve"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("calibration", "ici"), ("decision_curve", "net_benefit"), ("zones", "sensitivity"), ("lift", "gain")],
+)
+def test_folds_are_measured_apart(kind, name):
+    y, truth = cohort()
+    risks, fold = expit(truth), np.arange(600) % 3
+    options = {"decision_curve": {"at": 0.3}, "zones": {"rule_out": 0.1}, "lift": {"at": 0.2}}.get(kind, {})
+    found = result(with_columns(typed(y, p=risks), f=fold) | {"fold": "f"}, kind, **options)
+    alone = result(typed(y[fold == 2], p=risks[fold == 2]), kind, **options)
+    assert found["scores"]["p"]["folds"][name]["each"]["2"] == pytest.approx(alone["scores"]["p"][name])
+
+
+@pytest.mark.parametrize("kind", ["calibration", "decision_curve", "zones", "lift"])
+@pytest.mark.parametrize("design", [{}, {"cluster": "c"}])
+def test_groups_of_one_row_one_class_or_no_score_are_drawn(kind, design):
+    y, risks = tied_sample(0, 60)
+    risks = [None, *risks[1:]]
+    groups = ["blank", "one", "none", "none", *["rest"] * 56]
+    source = with_columns(typed(y, p=risks, q=np.full(60, 0.2)), g=groups, c=np.arange(60) // 2) | design
+    made = report(source, kind, by="g")
+    assert "group-undefined" in codes(made.results["jobs"][kind])
+    assert all(chart.to_dict()["layer"] for chart in made.charts[kind].values())
