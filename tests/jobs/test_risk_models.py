@@ -118,7 +118,7 @@ def test_a_miscalibrated_group_is_a_finding_whatever_its_name(tmp_path):
     assert "group-constructor" in made.charts["calibration"]
     text = made.save(tmp_path / "a.html", static=True).read_text("utf-8")
     assert "The calibration intercept of p differs by site" in text
-    assert ">constructor<" in text
+    assert ">site: constructor<" in text
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,8 @@ class Reliability:
 
     def _curve(self, axes: RiskAxes, width: int, part: Part) -> "LayerChart":
         binary, keyed = _risks(part), part.group is None
-        plot = self._plot(part.group or part.label, axes, width, part, strip=True)
+        title = part.label if keyed else f"{self.breakdown.by}: {part.group}"
+        plot = self._plot(title, axes, width, part, strip=True)
         style = Style(figures.style(part, self.palette).color)
         if spline := Spline.of(binary.curve):
             risks = _along(axes, binary.curve)

@@ -40,7 +40,7 @@ def draw(curves: Curves, told: str, palette: Palette) -> list[Figure]:
             for each in parts
             if each in curves.limits and each.score in scores
         ]
-        words = told if parts[0].group is None else f"Net benefit by risk threshold, in {title}."
+        words = told if parts[0].group is None else f"Net benefit by risk threshold, for {title}."
         return benefit_chart(
             title, words, curves.grid, strategies, None if gain else curves.prevalence(parts)
         )
@@ -53,7 +53,7 @@ def draw(curves: Curves, told: str, palette: Palette) -> list[Figure]:
     if not breakdown.groups:
         return made
     panels = {
-        f"group-{name}": partial(chart, name, parts)
+        f"group-{name}": partial(chart, f"{breakdown.by}: {name}", parts)
         for name, parts in breakdown.groups.items()
         if any(each in curves.limits for each in parts)
     }
