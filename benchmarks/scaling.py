@@ -1,41 +1,49 @@
-"""What ten times the rows, scores or groups cost, as whole processes: python benchmarks/scaling.py"""
+"""What more scores, groups or a design cost, as whole processes: python benchmarks/scaling.py"""
 
 import tempfile
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 from common import JOBS, build_command, measure, prepare, table, write_spec
 
-RUNS = 3
-STEPS = [
-    ("rows", 1_000_000, {}),
-    ("scores", 2, {"rows": 100_000}),
-    ("scores", 10, {"rows": 100_000}),
-    ("groups", 2, {"rows": 100_000}),
-    ("groups", 20, {"rows": 100_000}),
-]
+RUNS, MILLION = 3, 1_000_000
+SURVEY = {"weight": "weight", "cluster": "cluster"}
+FOLLOWED = {"time": "time", "horizon": 5}
+STEPS = {
+    "20 scores over 2, at 100,000 rows": ({"scores": 2}, {"scores": 20}),
+    "200 groups over 2, at 100,000 rows": ({"groups": 2}, {"groups": 200}),
+    "Weights and 100,000 clusters over none, at a million rows": (
+        {"rows": MILLION},
+        {"rows": MILLION, "design": SURVEY},
+    ),
+    "Censoring over none, at a million rows": ({"rows": MILLION}, {"rows": MILLION, "design": FOLLOWED}),
+}
 
 
-def command(folder, **sizes):
-    frame = table(**sizes)
-    folder.mkdir()
-    frame.write_parquet(folder / "data.parquet")
-    source = {"file": "data.parquet", "scores": [name for name in frame.columns if name.startswith("p")]}
-    return build_command(
-        write_spec(folder, source, [job | {"by": "site"} for job in JOBS] if "site" in frame else JOBS)
-    )
+def command(folder, seed, rows=100_000, design=None, **sizes):
+    frame, random = table(rows, seed, **sizes), np.random.default_rng(seed)
+    source = {"file": "data.csv", "scores": [name for name in frame.columns if name.startswith("p")]}
+    if design is SURVEY:
+        frame = frame.with_columns(
+            weight=random.gamma(4, 1, rows).round(4), cluster=random.integers(100_000, size=rows)
+        )
+    if design is FOLLOWED:
+        frame = frame.with_columns(time=random.uniform(0, np.where(frame["y"], 5, 15)).round(4))
+    frame.write_csv(folder / "data.csv")
+    jobs = [job | {"by": "site"} for job in JOBS] if "site" in frame else JOBS
+    return build_command(write_spec(folder, source | (design or {}), jobs))
 
 
 if __name__ == "__main__":
     prepare()
-    print("| What grows | From | To | Time ratio |\n|---|--:|--:|--:|")
-    for name, size, others in STEPS:
+    print("| What | From | To | Time ratio | Report |\n|---|--:|--:|--:|--:|")
+    for name, cases in STEPS.items():
         with tempfile.TemporaryDirectory() as scratch:
-            commands = [command(Path(scratch, str(n)), **{name: n}, **others) for n in (size, 10 * size)]
-            runs = [[measure(each).seconds for each in commands] for _ in range(RUNS)]
+            folder = Path(scratch)
+            runs = [
+                [measure(command(folder, seed, **each)).seconds for each in cases] for seed in range(RUNS)
+            ]
+            size = (folder / "spec.html").stat().st_size / 1e6
         small, large = map(median, zip(*runs, strict=True))
-        print(
-            f"| {name.capitalize()} | {size:,}: {small:.1f} s | {10 * size:,}: "
-            f"{large:.1f} s | {large / small:.1f} |",
-            flush=True,
-        )
+        print(f"| {name} | {small:.1f} s | {large:.1f} s | {large / small:.1f} | {size:.1f} MB |", flush=True)

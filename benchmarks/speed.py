@@ -18,7 +18,10 @@ def compare(rows, folder):
     commands = baseline, build_command(spec)
     # These first runs also warm the caches of both sides.
     their_peak, our_peak = (measure(each, memory=True).mebibytes for each in commands)
-    runs = [[measure(each).seconds for each in commands] for _ in range(RUNS)]
+    runs = []
+    for seed in range(1, RUNS + 1):
+        table(rows, seed).write_csv(data)
+        runs.append([measure(each).seconds for each in commands])
     theirs, ours = map(median, zip(*runs, strict=True))
     print(
         f"| {rows:,} | {theirs:.1f} s, {their_peak:,.0f} MiB | {ours:.1f} s, {our_peak:,.0f} MiB "

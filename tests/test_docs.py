@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import tomllib
 
 import duckdb
 import polars as pl
@@ -72,3 +73,11 @@ def test_the_sql_gives_the_results_of_the_rows():
     job = {"kind": "threshold", "by": "site"}
     assert len(counts) < len(predictions)
     assert_same(results(source | {"count": "n"}, job, frame=counts), results(source, job, frame=predictions))
+
+
+def test_every_package_ships():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    found = {
+        ".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "rocreport").rglob("__init__.py")
+    }
+    assert found - set(listed) == set()

@@ -277,19 +277,6 @@ class Dataset:
         flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
         return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
 
-    def distinct(self, score: Score) -> tuple[Floats, Amounts]:
-        """A column's distinct finite values, ascending, with their counts or sums of sampling weights."""
-        rows, index = self.rows(score)
-        values = self.columns.values(rows, score)[index]
-        weights = Sample(study.design(self.columns, rows), index).weights
-        self.usage.columns[score.name] = score
-        used = np.isfinite(values)
-        if weights is None:
-            return np.unique(values[used], return_counts=True)
-        used &= weights > 0
-        found, where = np.unique(values[used], return_inverse=True)
-        return found, np.bincount(where, weights[used]).astype(weights.dtype)
-
     def labelled(
         self, scores: Sequence[Score], *, finite: bool = False, having: Mask | None = None
     ) -> Labelled:
