@@ -17,7 +17,8 @@ jobs:
   - kind: multiclass
     source: wines
     title: Three cultivars at once
-    probabilities: {A: p_a, B: p_b, C: p_c}
+    probabilities: p_*
+    top_k: 2
     text: |
       Forina and colleagues analysed wines from three cultivars. A logistic model that knows only their
       alcohol and malic acid gives each wine three probabilities, predicted out of fold.

@@ -78,7 +78,7 @@ class _Build:
             value = document.read(spec)[0].value
         value["sources"]["data"]["file"] = from_system(str(self.source))
         for line in told:
-            say(line.replace("change `positive:` in the spec", "give --positive"))
+            say(line)
         say("To change any of this, `rocreport init` with the same arguments writes the spec.")
         # The user has no lines of a spec to be pointed to.
         parsed = document.Document(from_system(self.source.name), value)

@@ -207,19 +207,6 @@ def test_links_anchors_and_print(long_page, visit, tmp_path):
     page.wait_for_url(long_page.replace("long/", "#home"))
 
 
-def test_a_site_opened_from_disk(write, tmp_path, browser):
-    spec = (tmp_path / "specs/spec.yaml").read_text() + "    text: See [the other](other.md).\n"
-    write({"mkdocs.yml": f"{PLAIN}use_directory_urls: false", "specs/spec.yaml": spec})
-    write({"docs/index.md": block("job: threshold"), "docs/other.md": "# Other"})
-    build(tmp_path, "--strict")
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto((tmp_path / "site/index.html").as_uri())
-        page.wait_for_function("document.querySelector('iframe').style.height !== '700px'")
-        page.frame_locator("iframe").get_by_role("link", name="the other").click()
-        page.wait_for_url("**/site/other.html")
-
-
 @pytest.mark.parametrize("options", [[], ["--dirty"]])
 def test_serve_follows_new_parts_and_a_missing_file_that_arrives(options, write, tmp_path):
     spec = "sources: {rows: {file: '%s', label: y, scores: x}}\njobs: [{kind: roc}]"

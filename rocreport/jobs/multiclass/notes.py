@@ -1,0 +1,136 @@
+"""The warnings: one of each kind, however many classes or groups it is about."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from rocreport.base.names import listing, plural, quoted
+from rocreport.base.notes import Note
+from rocreport.base.numbers import fixed
+from rocreport.jobs.multiclass.analysis import Analysis
+from rocreport.sources.cautions import FEW_EVENTS
+from rocreport.stats.arrays import Mask
+from rocreport.stats.multiclass.predictions import Outputs
+from rocreport.stats.uncertainty.estimator import Measured
+from rocreport.stats.uncertainty.methods import Method
+
+
+def of(analysis: Analysis) -> list[Note]:
+    notes = _of_sizes(analysis)
+    if outputs := analysis.predictions.outputs:
+        notes += _of_outputs(analysis, outputs) + _of_ties(analysis, outputs) + _of_areas(analysis)
+    return [*notes, *_without_intervals(analysis), *_of_parts(analysis), *analysis.comparisons.notes]
+
+
+def _named(noun: str, names: Sequence[str]) -> str:
+    nouns = "classes" if noun == "class" else f"{noun}s"
+    return f"the {nouns if names[1:] else noun} {quoted(names, most=6)}"
+
+
+def _classes(analysis: Analysis, which: Mask) -> list[str]:
+    return [analysis.names[at] for at in np.flatnonzero(which)]
+
+
+def _of_sizes(analysis: Analysis) -> list[Note]:
+    predictions, notes = analysis.predictions, []
+    if absent := _classes(analysis, ~predictions.present):
+        text = f"No row has {_named('class', absent)}, so the means are over the other classes."
+        if called := predictions.sample.count(~predictions.present[predictions.called]):
+            text += f" In {plural(called, 'row')}, such a class was called, which counts as a mistake."
+        notes.append(Note("class-undefined", text))
+    if small := _classes(analysis, predictions.present & (predictions.sizes < FEW_EVENTS)):
+        problem = f"With fewer than {FEW_EVENTS} rows in {_named('class', small)}, the estimates are unsteady"
+        notes.append(Note("few-events", f"{problem}, and the means' intervals may be too narrow."))
+    return notes
+
+
+def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
+    predictions, notes = analysis.predictions, []
+    count, columns = predictions.sample.count, outputs.columns
+    if outputs.are_logits:
+        is_probability = all(each.min() >= 0 and each.max() <= 1 for each in columns)
+        if is_probability and not _off_one(outputs).any():
+            problem = "These logits lie from 0 to 1 and sum to 1, so they look like probabilities"
+            notes.append(Note("probabilities-sum", f"{problem}. If they are, remove `scale: logit`."))
+    elif off := count(_off_one(outputs)):
+        problem = f"The probabilities do not sum to 1 in {plural(off, 'row')}"
+        notes.append(Note("probabilities-sum", f"{problem}. They are used as they are."))
+    if analysis.whole.values["log_loss"] == np.inf:
+        rows = plural(count(np.isinf(outputs.losses(predictions.true))), "row")
+        problem = f"The true class has a probability of 0 in {rows}, so the log loss is infinite"
+        notes.append(Note("certain-risks", f"{problem}. If that is rounding, save more digits, or logits."))
+    return notes
+
+
+def _off_one(outputs: Outputs) -> Mask:
+    """By more than rounding to two decimals explains, whose errors largely cancel among many classes."""
+    slack = 0.01 + 0.005 * min(len(outputs.columns), 20)
+    return np.asarray(np.abs(reduce(np.add, outputs.columns) - 1) > slack)
+
+
+def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
+    predictions, told = analysis.predictions, []
+    count = predictions.sample.count
+    if tied := count(np.asarray(sum(each == outputs.highest for each in outputs.columns)) > 1):
+        told.append(f"Several classes are most probable in {plural(tied, 'row')}.")
+    for k in (each for each in analysis.top_k if each > 1):
+        above, _, level = predictions.rivals
+        if tied := count((above < k) & (above + level >= k)):
+            told.append(f"In {plural(tied, 'row')}, a tie decides whether the true class is in the top {k}.")
+    return [Note("tied-optimum", " ".join([*told, "The first listed wins."]))] if told else []
+
+
+def _of_areas(analysis: Analysis) -> list[Note]:
+    areas, notes = {name: own["auc"] for name, own in analysis.whole.classes.items()}, []
+    if under := [name for name, each in areas.items() if each.value is not None and each.value < 0.5 - 1e-12]:
+        value = "" if under[1:] else f"{fixed(areas[under[0]].value)}, "
+        problem = f"The AUC of {_named('class', under)} is {value}under 0.5"
+        notes.append(Note("auc-below-half", f"{problem}. Check that each class has the right column."))
+    capped = [
+        name
+        for name, each in areas.items()
+        if each.method is Method.DELONG and each.interval and each.interval[1] >= 1
+    ]
+    if capped:
+        problem = f"DeLong's interval for {_named('class', capped)} reaches 1"
+        remedy = "Set `auc_interval: logit`."
+        notes.append(Note("interval-at-limit", f"{problem}, where it holds the truth too seldom. {remedy}"))
+    return notes
+
+
+def _without_intervals(analysis: Analysis) -> list[Note]:
+    whole = analysis.whole
+    bare = [name for name, each in whole.found.items() if _is_bare(each)]
+    told = [f"the {listing((whole.measures[name].noun for name in bare), 'or')}"] if bare else []
+    if classes := [name for name, own in whole.classes.items() if "auc" in own and _is_bare(own["auc"])]:
+        told.append(f"the AUC of {_named('class', classes)}")
+    if groups := [each.label for each in analysis.groups if any(map(_is_bare, each.found.values()))]:
+        told.append(f"some measures in {_named('group', groups)}")
+    cause = "These rows show no spread there, as when all are right or a class has a single member."
+    return (
+        [Note("interval-undefined", f"There is no interval for {'; nor for '.join(told)}. {cause}")]
+        if told
+        else []
+    )
+
+
+def _is_bare(found: Measured) -> bool:
+    return found.value is not None and math.isfinite(found.value) and not found.interval
+
+
+def _of_parts(analysis: Analysis) -> list[Note]:
+    present, notes = analysis.predictions.present, []
+    least = {each.label: each.sizes[present].min() for each in analysis.groups}
+    effect = "so the means there are over fewer classes"
+    if lacking := [name for name, size in least.items() if not size]:
+        notes.append(Note("group-undefined", f"A class is absent from {_named('group', lacking)}, {effect}."))
+    if analysis.thin_folds:
+        problem = f"A class is absent from {_named('fold', analysis.thin_folds)}"
+        notes.append(Note("fold-undefined", f"{problem}, {effect}."))
+    small = [name for name, size in least.items() if 0 < size < FEW_EVENTS]
+    if small and analysis.predictions.sizes[present].min() >= FEW_EVENTS:
+        problem = f"With fewer than {FEW_EVENTS} rows of a class in {_named('group', small)}"
+        notes.append(Note("few-events", f"{problem}, the estimates there are unsteady."))
+    return notes

@@ -1,0 +1,190 @@
+"""A table's columns as predictions: from an output for each class, or from one column of labels."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import by_name, key, quote, quoted, suggest
+from rocreport.sources.dataset import Dataset, Labelled
+from rocreport.sources.options import no_repeats
+from rocreport.sources.rows import MISSING_LABELS, Categories, Column
+from rocreport.sources.scores import Score
+from rocreport.stats.arrays import Ints
+from rocreport.stats.multiclass.predictions import Outputs, Predictions
+
+# A probability may lie this far outside 0 to 1, as the result of a subtraction can.
+_SLACK = 1e-9
+
+
+class Reading(Protocol):
+    @property
+    def names(self) -> list[str]:
+        """The classes, which are the same for every group and fold."""
+
+    def predictions(self, view: Dataset) -> Predictions:
+        """Those of the complete rows, in the table or in a part of it."""
+
+
+def _places(table: Dataset, found: Sequence[str], names: Sequence[str]) -> Ints:
+    """Where each of `found` stands among `names`, or -1."""
+    spelling = table.plan.options.spelling
+    places = {spelling(name): at for at, name in enumerate(names)}
+    return np.array([places.get(spelling(name), -1) for name in found], np.int64)
+
+
+def _labels(table: Dataset) -> list[str]:
+    return table.columns.labels(table.rows()[0]).names
+
+
+def _require_rows(table: Dataset, data: Labelled, needs: str, option: str) -> None:
+    if not len(data.classes):
+        remedy = "Check for a column that is empty, or that `missing:` blanks."
+        raise SpecError(f"No row of {table.origin} has both a label and {needs}. {remedy}", option)
+
+
+@dataclass(frozen=True)
+class FromOutputs:
+    """`scores` has the column of each of `names`."""
+
+    names: list[str]
+    scores: list[Score]
+    are_logits: bool
+
+    @classmethod
+    def of(
+        cls, table: Dataset, given: Mapping[str, str] | str, others: Sequence[str], *, are_logits: bool
+    ) -> Self:
+        """`others` are the job's other columns, which a pattern leaves alone."""
+        if isinstance(given, str):
+            columns = _matching(table, given, others)
+            scores = [table.score(column, ("probabilities",)) for column in columns.values()]
+            table.rows(*scores)  # All in one pass, before the labels are asked for.
+            labels = _labels(table)
+            places = _places(table, list(columns), labels)
+            names = [name if at < 0 else labels[at] for name, at in zip(columns, places, strict=True)]
+        else:
+            scores = [table.score(column, ("probabilities", name)) for name, column in given.items()]
+            names = list(given)
+        try:
+            no_repeats(names, table.plan.options.spelling)
+        except ValueError as twice:
+            remedy = "If they are two classes, set `match: exact` in the source."
+            raise SpecError(f"{twice} {remedy}", "probabilities") from None
+        made = cls(names, scores, are_logits)
+        data = table.labelled(scores)
+        _require_rows(table, data, "every class's probability", "probabilities")
+        made._check_classes(table, data)
+        made._check_values(table, data)
+        return made
+
+    def _check_classes(self, table: Dataset, data: Labelled) -> None:
+        places = _places(table, data.names, self.names)
+        unused = [self.names[at] for at in np.setdiff1d(np.arange(len(self.names)), places)]
+        if len(stray := np.flatnonzero(places < 0)):
+            first = int(np.isin(data.classes, stray).argmax())
+            labels = quoted((data.names[at] for at in stray), most=6)
+            problem = (
+                f"There is no probability for the label {labels}, first in row {data.row_numbers[first]}"
+            )
+            if unused:
+                problem += f", and no row has the class {quoted(unused, 'or', most=6)}"
+                remedy = "Map each label, as the rows spell it, to its column."
+            else:
+                remedy = "Add one, correct the label, or leave it out with `where`."
+            raise SpecError(f"{problem}. {remedy}", "probabilities")
+        blank = [name for name in unused if key(name) in MISSING_LABELS]
+        if blank and data.n_dropped and table.plan.options.missing is None:
+            problem = f"The class {quote(blank[0])} is spelt like a missing value, so it has no rows"
+            raise SpecError(f"{problem}. Set `missing: []` in the source.", "probabilities")
+
+    def _check_values(self, table: Dataset, data: Labelled) -> None:
+        for score in self.scores:
+            table.columns.measured(score)
+            if self.are_logits:
+                remedy = "The softmax needs a finite logit. Correct it."
+                table.columns.require(score, -math.inf, 1e300, remedy)
+            else:
+                remedy = (
+                    "This job needs probabilities, from 0 to 1. If these are logits or log probabilities, "
+                    "add `scale: logit` to the job. Divide percentages by 100."
+                )
+                table.columns.require(score, -_SLACK, _top(score) + _SLACK, remedy)
+        if self.are_logits and (empty := Outputs(data.columns).highest < -1e300).any():
+            problem = f"Every logit in row {data.row_numbers[empty][0]} of {table.origin} is minus infinity"
+            raise SpecError(f"{problem}. Correct them, or leave the row out with `where`.", "probabilities")
+
+    def predictions(self, view: Dataset) -> Predictions:
+        data = view.labelled(self.scores)
+        columns = [
+            column if _top(score) == 1 else column / _top(score)
+            for score, column in zip(self.scores, data.columns, strict=True)
+        ]
+        outputs, true = Outputs(columns, self.are_logits), _places(view, data.names, self.names)[data.classes]
+        return Predictions(len(self.names), true, outputs.calls(), data.sample, outputs)
+
+
+def _top(score: Score) -> int:
+    return 100 if score.scale == "percent" else 1
+
+
+def _matching(table: Dataset, pattern: str, others: Sequence[str]) -> dict[str, str]:
+    """The columns that fit a pattern, in the table's order, by what its `*` stands for."""
+    before, after = pattern.strip().split("*")
+    fits = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+    taken = {*(each.key for each in table.plan.columns), *map(key, others)}
+    header = [name.strip() for name in table.columns.header(before) if key(name) not in taken]
+    found = {match[1].strip(): name for name in header if (match := fits.fullmatch(name))}
+    if len(found) < 2:
+        problem = f"Only the column {quoted(found.values())}" if found else "No column"
+        problem += f" of {table.origin} fits {quote(pattern)}, but each class needs one"
+        raise SpecError(f"{problem}. {suggest('', header, 'columns')}", "probabilities")
+    if len(found) > limits.LABELS:
+        problem = f"{len(found):,} columns fit {quote(pattern)}, but the limit is {limits.LABELS:,} classes"
+        raise SpecError(f"{problem}. Narrow the pattern, or merge classes.", "probabilities")
+    return found
+
+
+@dataclass(frozen=True)
+class FromLabels:
+    """The classes are those that are true of some row, or called for one."""
+
+    names: list[str]
+    column: Column
+
+    @classmethod
+    def of(cls, table: Dataset, name: str) -> Self:
+        column = Column(name, ("predicted",))
+        calls = _calls(table, column)
+        data = table.labelled([], having=calls.codes >= 0)
+        _require_rows(table, data, "a predicted class", "predicted")
+        called = [calls.names[code] for code in np.unique(calls.codes[data.sample.index])]
+        places = _places(table, called, data.names)
+        if (places < 0).all() and (_places(table, called, _labels(table)) < 0).all():
+            problem = (
+                f"The column {quote(name)} has {quoted(called, most=4)}, "
+                f"but the labels are {quoted(data.names, most=4)}"
+            )
+            raise SpecError(f"{problem}. Give a column that names the classes as they do.", "predicted")
+        names = [*data.names, *(each for each, at in zip(called, places, strict=True) if at < 0)]
+        if len(names) > limits.LABELS:
+            problem = f"The labels and {quote(name)} have {len(names):,} classes together"
+            remedy = "Check that they spell the classes alike."
+            raise SpecError(f"{problem}, but the limit is {limits.LABELS:,}. {remedy}", "predicted")
+        return cls(sorted(names, key=by_name), column)
+
+    def predictions(self, view: Dataset) -> Predictions:
+        calls = _calls(view, self.column)
+        data = view.labelled([], having=calls.codes >= 0)
+        true = _places(view, data.names, self.names)[data.classes]
+        called = _places(view, calls.names, self.names)[calls.codes[data.sample.index]]
+        return Predictions(len(self.names), true, called, data.sample)
+
+
+def _calls(table: Dataset, column: Column) -> Categories:
+    return table.columns.categories(table.columns.store.rows([column]), column, "classes", limits.LABELS)

@@ -1,0 +1,1 @@
+"""Predictions of several classes, and the measures of them."""

@@ -1,0 +1,148 @@
+"""What a classifier said of some rows, and the two-class questions that this answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
+from rocreport.stats.cases import Cases, Rows
+from rocreport.stats.counts import Counts
+from rocreport.stats.design import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """A column for each class, of probabilities or of logits.
+
+    They are gone through one at a time, since a matrix of them would double the memory.
+    """
+
+    columns: Sequence[Floats]
+    are_logits: bool = False
+
+    @cached_property
+    def highest(self) -> Floats:
+        return reduce(np.maximum, self.columns)
+
+    @cached_property
+    def _softmax_sum(self) -> Floats:
+        return reduce(np.add, (np.exp(each - self.highest) for each in self.columns))
+
+    def probability(self, at: int) -> Floats:
+        column = self.columns[at]
+        return np.asarray(np.exp(column - self.highest) / self._softmax_sum) if self.are_logits else column
+
+    def calls(self) -> Ints:
+        """The most probable class, and of several the first."""
+        called = np.zeros(len(self.highest), np.int64)
+        for at in reversed(range(len(self.columns))):
+            called[self.columns[at] == self.highest] = at
+        return called
+
+    def of_class(self, classes: Ints) -> Floats:
+        """For each row, the output for its own one of `classes`."""
+        found = np.empty(len(classes))
+        for at, column in enumerate(self.columns):
+            np.copyto(found, column, where=classes == at)
+        return found
+
+    def losses(self, classes: Ints) -> Floats:
+        """Minus the log of the probability of each row's class. From logits, that never underflows."""
+        if self.are_logits:
+            return np.asarray(self.highest - self.of_class(classes) + np.log(self._softmax_sum))
+        with np.errstate(divide="ignore"):
+            return np.asarray(0 - np.log(self.of_class(classes).clip(0, 1)))
+
+    def rivals(self, classes: Ints) -> tuple[Ints, Ints, Ints]:
+        """How many classes beat each row's own, how many tie and are listed before it, and how many tie."""
+        own = self.of_class(classes)
+        above, before, level = np.zeros((3, len(classes)), np.int64)
+        for at, column in enumerate(self.columns):
+            above += column > own
+            tied = np.flatnonzero(column == own)
+            before[tied] += classes[tied] > at
+            level[tied] += classes[tied] != at
+        return above, before, level
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Each row's `true` and `called` class, of `size` classes. Predicted labels alone have no `outputs`."""
+
+    size: int
+    true: Ints
+    called: Ints
+    sample: Sample
+    outputs: Outputs | None = None
+
+    def amounts(self, codes: Ints, length: int) -> Amounts:
+        """The rows that have each code, or the sum of their weights."""
+        weights = self.sample.weights
+        sums = np.bincount(codes, weights, length)
+        return sums if weights is None else sums.astype(weights.dtype, copy=False)
+
+    @cached_property
+    def totals(self) -> Amounts:
+        """The amount of each true class."""
+        return self.amounts(self.true, self.size)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The cases of each true class, whatever their weights."""
+        return np.bincount(self.true, self.sample.frequency, self.size).astype(np.int64)
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.asarray(self.sizes > 0)
+
+    @cached_property
+    def right(self) -> Mask:
+        return np.asarray(self.true == self.called)
+
+    @cached_property
+    def confusion(self) -> Amounts:
+        return self.amounts(self.true * self.size + self.called, self.size**2).reshape(self.size, -1)
+
+    @cached_property
+    def rivals(self) -> tuple[Ints, Ints, Ints]:
+        assert self.outputs
+        return self.outputs.rivals(self.true)
+
+    def in_top(self, k: int) -> Mask:
+        above, before, _ = self.rivals
+        return np.asarray(above + before < k)
+
+    def flagging(self, flagged: Mask, among: Mask | None = None) -> Cases:
+        """A yes/no test, with a cut-off of 1, for the rows `among`: by default, all are positive."""
+        positive = np.ones(len(flagged), bool) if among is None else among
+        return self._placed(flagged.astype(np.int64), 2, positive)
+
+    def against_rest(self, at: int) -> Cases:
+        """One class against the rest, ranked by its probability.
+
+        Only the class's own rows are sorted. The others are scored by the gap among those that they fall
+        in, which changes neither an AUC nor its variance.
+        """
+        assert self.outputs
+        scores, positive = self.outputs.probability(at), self.true == at
+        own = np.r_[np.unique(scores[positive]), np.inf]
+        below = np.searchsorted(own, scores)
+        return self._placed(2 * below + (own[below] == scores), 2 * len(own) - 1, positive)
+
+    def _placed(self, scores: Ints, count: int, positive: Mask) -> Cases:
+        """Cases whose scores are whole numbers under `count`, which need no sorting."""
+        place = count - 1 - scores
+        cells = self.amounts(2 * place + positive, 2 * count).reshape(-1, 2)
+        fp, tp = (np.concatenate([[0], side.cumsum()]) for side in cells.T)
+        counts = Counts(np.arange(1.0 - count, 1), tp, fp)
+        return Cases(counts, self.sample, Rows(scores.astype(float), positive, counts, place))
+
+    @cached_property
+    def row_by_row(self) -> Cases:
+        """Cases with a step for each row, so that influence values can be given by row."""
+        rows = len(self.true)
+        frequency = np.ones(rows, np.int64) if self.sample.frequency is None else self.sample.frequency
+        counts = Counts(np.arange(float(rows)), np.r_[0, frequency.cumsum()], np.zeros(rows + 1, np.int64))
+        return Cases(counts, self.sample, Rows(-counts.keys, np.ones(rows, bool), counts, np.arange(rows)))
