@@ -9,8 +9,6 @@ from pathlib import Path
 
 from rocreport.base.errors import RocreportError
 
-_NOT_PAGES = (".pdf", ".docx", ".png", ".svg", ".yaml", ".yml", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
-
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse to write over an input or a folder, or twice to one path."""
@@ -24,13 +22,6 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
         if (real := os.path.realpath(target)) in seen:
             raise RocreportError(f"{target} is given for two outputs. Give each its own path.")
         seen.add(real)
-
-
-def check_page_name(target: Path) -> None:
-    """A page under such a name would not open, or would replace a spec or a table."""
-    if target.suffix.lower() in _NOT_PAGES:
-        remedy = "End its name in .html. For a PDF, print that page; for figures, use `rocreport export`."
-        raise RocreportError(f"A report is an HTML file, which {target} is not. {remedy}")
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:

@@ -49,6 +49,9 @@ def init(
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is unusual.")] = None,
+    names: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="The columns of a file without a header, in order.")
+    ] = None,
     decimal: Annotated[
         Mark | None, typer.Option(help="The decimal mark, if the numbers leave it open.")
     ] = None,
@@ -59,7 +62,8 @@ def init(
     if example is not None and data is None:
         lines = starter.copy_example(example, output)
     elif data is not None and example is None:
-        given = {"sheet": sheet, "encoding": encoding, "decimal": decimal and decimal.value}
+        columns = names and [name.strip() for name in from_system(names).split(",")]
+        given = {"names": columns, "sheet": sheet, "encoding": encoding, "decimal": decimal and decimal.value}
         lines = starter.from_table(
             data, label and from_system(label), positive and from_system(positive), output, given
         )

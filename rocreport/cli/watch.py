@@ -1,16 +1,15 @@
 """Building again whenever an input changes."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+import watchfiles
+
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.sources.readers.files import find_parts
 from rocreport.writers.draft import Draft
-
-_PAUSE = 0.25
 
 Stamps = dict[Path, tuple[int, int, int]]
 
@@ -21,8 +20,9 @@ def _stamps(spec: Path, templates: Path | None, draft: Draft | None) -> Stamps:
     if draft:
         paths += draft.run.assets.used.values()
         for options in draft.run.spec.sources.values():
-            with suppress(SpecError, OSError):
-                paths += find_parts(options.file, draft.run.spec.folder) if options.file else []
+            for name in options.paths:
+                with suppress(SpecError, OSError):
+                    paths += find_parts(name, draft.run.spec.folder)
     found = {}
     for path in paths:
         with suppress(OSError):
@@ -58,8 +58,10 @@ def watch_forever(
         now = _stamps(spec, templates, draft)
         before = {path: before.get(path, stamp) for path, stamp in now.items()}
         say("Watching for changes. Press Ctrl-C to stop.")
-        while (now := _stamps(spec, templates, draft)) == before:
-            time.sleep(_PAUSE)
-        while now != before:  # Wait until the editor has finished writing.
-            time.sleep(_PAUSE)
-            before, now = now, _stamps(spec, templates, draft)
+        # Events only end the wait, once an editor has finished. The pause finds files in new folders.
+        folders = {path.parent for path in now} or {Path()}
+        for _ in watchfiles.watch(
+            *folders, recursive=False, step=200, rust_timeout=1000, yield_on_timeout=True
+        ):
+            if _stamps(spec, templates, draft) != before:
+                break

@@ -6,6 +6,7 @@ from helpers import EXAMPLES, SPECS
 
 import rocreport
 from rocreport.base import limits
+from rocreport.base.output import write_files
 from rocreport.spec import document
 from rocreport.spec.schema import schema
 
@@ -155,3 +156,25 @@ def test_a_colour_that_yaml_took_for_a_comment(tmp_path):
     (tmp_path / "spec.yaml").write_text("theme:\n  accent: #00695c\njobs: [{kind: text, text: Hello}]\n")
     with pytest.raises(rocreport.RocreportError, match="# starts a comment"):
         rocreport.build(tmp_path / "spec.yaml")
+
+
+def test_tabs_may_separate_but_not_indent():
+    text = "title:\tA\t# a comment\n\t\njobs:\t\n-\t{kind:\troc,\tby: g}\ntext: |\n  a\tb\n"
+    assert document.parse(text, "s").value == {
+        "title": "A",
+        "jobs": [{"kind": "roc", "by": "g"}],
+        "text": "a\tb\n",
+    }
+    with pytest.raises(rocreport.RocreportError, match=r"s:2:1: .* it has a tab"):
+        document.parse("jobs:\n\t- kind: roc\n", "s")
+
+
+def test_a_file_that_is_locked_is_not_told_to_free_space(tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError(13, "Permission denied")
+
+    (path := tmp_path / "auc.csv").write_text("kept")
+    monkeypatch.setattr(type(path), "replace", locked)
+    with pytest.raises(rocreport.RocreportError, match="Close it in Excel"):
+        write_files({path: b"new"})
+    assert path.read_text() == "kept"
