@@ -207,6 +207,10 @@ class Rows:
     def _missing(self, usual: Sequence[str]) -> set[str]:
         return {"", *(usual if self.missing is None else map(key, self.missing))}
 
+    def is_missing(self, cell: object) -> bool:
+        """Whether a label's cell is empty, or spelt as a missing value."""
+        return cell is None or key(str(cell)) in self._missing(MISSING_LABELS)
+
     @contextmanager
     def _naming_the_cell(self, column: Column) -> Iterator[None]:
         try:

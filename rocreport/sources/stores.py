@@ -186,8 +186,7 @@ class Streamed(_Counts):
             estimate = frame.select(keys).hash_rows().to_frame().select(pl.all().approx_n_unique()).item()
             if estimate > 1.05 * limits.DISTINCT_COUNTS:
                 raise self._too_many()
-        if len(counts) > 1:
-            frame = frame.group_by(keys, maintain_order=True).sum()
+        frame = frame.group_by(keys, maintain_order=True).sum()
         if frame.height > limits.DISTINCT_COUNTS:
             raise self._too_many()
         return frame
@@ -198,13 +197,16 @@ class Streamed(_Counts):
             read = rows.readings(score, as_written=False)
             rounded = round_scores(read.values, self._plan.options.round or 0)
             frame = rows.settle(score, replace(read, values=rounded)).frame
-        sums = [(pl.col(TALLY).sum() if TALLY in frame else pl.len()).cast(pl.Int64).alias(TALLY)]
+        sums = [pl.col(TALLY) if TALLY in frame else pl.lit(1, pl.Int64).alias(TALLY)]
         if self._plan.weight:
             weights, squares = rows.sampling(self._plan.weight)
-            frame = frame.with_columns(pl.Series(WEIGHT, weights), pl.Series(SQUARES, squares))
-            sums.append(pl.col(WEIGHT, SQUARES).sum())
-        keys = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
-        return frame.group_by([name for name in keys if name in frame], maintain_order=True).agg(sums)
+            sums += [pl.lit(pl.Series(WEIGHT, weights)), pl.lit(pl.Series(SQUARES, squares))]
+        names = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
+        keys = [name for name in names if name in frame]
+        sample = frame[slot(score)].head(100_000)
+        if len(sample) == 100_000 and sample.n_unique() > 99_000:
+            return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
+        return frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).sum().collect()
 
 
 class EngineCounts(_Counts):

@@ -1,5 +1,6 @@
 """Finds the rows that sum up a table, as spreadsheets have them, among the rows of cases."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -91,21 +92,21 @@ class _Table:
 
     def says(self, at: int, pattern: str) -> bool:
         return any(
-            cells[at : at + 1].cast(pl.String).str.contains(pattern).any() and self.is_rare(cells, at)
-            for cells in self.texts
+            re.search(pattern, str(cells[at])[:80]) and self.is_rare(cells, at) for cells in self.texts
         )
 
     def is_unlabelled(self, at: int) -> bool:
-        if self.label is None:
-            return True
-        return replace(self.rows, frame=self.rows.frame[at]).ids(self.label).has_nulls()
+        return self.label is None or self.rows.is_missing(self.texts[0][at])
 
     def subtotals(self) -> list[int]:
         """The rows that say Total, wherever they are, and add up those since the last one."""
         marked = np.zeros(len(self.rows), bool)
         for cells in self.texts:
             if not cells.dtype.is_integer():
-                spellings = cells.unique().cast(pl.String)
+                is_label = cells.name != CAPTION
+                spellings = (self.rows.spellings(self.label) if self.label and is_label else cells).cast(
+                    pl.String
+                )
                 words = [
                     each
                     for each in spellings.filter(spellings.str.contains(_TOTAL))

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
+import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError
@@ -41,9 +42,11 @@ class DelimitedReader:
     typed: bool = True
     names: Sequence[str] | None = None
 
+    def _bytes(self) -> BinaryIO:
+        return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+
     def _open(self) -> TextIO:
-        raw = self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
-        return io.TextIOWrapper(raw, "utf-8-sig")
+        return io.TextIOWrapper(self._bytes(), "utf-8-sig")
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         return self._layout(wanted).header
@@ -134,9 +137,7 @@ class DelimitedReader:
             return
 
     def _head(self) -> bytes:
-        if isinstance(self.content, bytes):
-            return self.content[:_SNIFFED]
-        with self.content.open("rb") as stream:
+        with self._bytes() as stream:
             return stream.read(_SNIFFED)
 
     def _suits_polars(self, layout: Layout) -> bool:
@@ -156,11 +157,32 @@ class DelimitedReader:
             return Commas.UNLIKELY
         return Commas.LIKELY if re.search(rb"[0-9],[0-9]", self._head()) else Commas.POSSIBLE
 
+    def _is_plain(self, layout: Layout) -> bool:
+        """Whether no row has a quote, a field too many or too few, or an empty first cell. It is quick."""
+        mark = layout.delimiter.encode()
+        others = bytes(set(range(256)) - set(mark + b'\n"'))
+        skeleton = mark * (len(layout.header) - 1) + b"\n"
+        with self._bytes() as stream:
+            for _ in range(layout.header_lines):
+                stream.readline()
+            while chunk := stream.read(1 << 20) + stream.readline():
+                chunk += b"" if chunk.endswith(b"\n") else b"\n"
+                found, codes = chunk.translate(None, others), np.frombuffer(chunk, np.uint8)
+                firsts = np.r_[codes[0], codes[1:][codes[:-1] == ord("\n")]]
+                if (
+                    found != skeleton * (len(found) // len(skeleton))
+                    or ((firsts <= ord(" ")) | (firsts == mark[0])).any()
+                ):
+                    return False
+        return True
+
     def _survey(self, layout: Layout) -> tuple[pl.Series, list[Note]] | None:
         """The numbers of the empty rows, and a note on short ones. None if rows need a closer look.
 
         It looks at whole lines, since an expression for each column of a wide table takes gigabytes.
         """
+        if self._is_plain(layout):
+            return pl.Series(dtype=pl.UInt32), []
         mark, width = layout.delimiter, len(layout.header)
         line = pl.col("line")
         lines = pl.scan_lines(self.content, glob=False).slice(layout.header_lines)
