@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,7 +46,7 @@ class Report:
         }
 
     @cached_property
-    def charts(self) -> dict[str, dict[str, Any]]:
+    def charts(self) -> dict[str, MutableMapping[str, Any]]:
         """Altair charts by job id and name. One that is put back, restyled, is the one that `save` draws."""
         return {name: section.charts for name, section in self._draft.sections.all().items()}
 

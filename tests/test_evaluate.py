@@ -136,6 +136,17 @@ def test_columns_by_name_groups_and_a_cutoff():
         assert found["threshold"]["scores"]["risk"]["threshold"] == 0.3
 
 
+def test_a_rating_crossed_groups_and_labels_in_other_types():
+    levels = ["low", "mid", "high"]
+    rating = pd.Series(pd.Categorical.from_codes((3 * P).astype(int), levels, ordered=True), name="grade")
+    wanted = {"grade": pytest.approx(roc_auc_score(Y, (3 * P).astype(int)))}
+    for y, positive in ((Y, True), (Y == 1, 1), (WORDS.astype(bytes), "ill")):
+        assert areas(evaluate(y, rating, positive=positive, jobs="roc")) == wanted
+    groups = {"sex": ["f", "m"] * 40, "site": np.repeat(["a", "b"], 40)}
+    for by in (list(groups.values()), pd.DataFrame(groups)):
+        assert len(evaluate(Y, P, by=by, jobs="roc").results["jobs"]["roc"]["groups"]) == 4
+
+
 def test_weights_clusters_and_folds():
     weight, unit = 1 + np.arange(80) % 3 / 2, np.arange(80) // 2
     assert areas(evaluate(Y, P, weight=weight)) == {
@@ -156,6 +167,7 @@ def test_weights_clusters_and_folds():
     [
         ((Y, P[1:]), {}, '"y" has 80 and "score" has 79'),
         ((Y, np.c_[P, 3 * P]), {}, "For several models, give a mapping"),
+        ((Y, {0: P, 1: P[1:]}), {}, "differ in length"),
         ((np.eye(2)[Y], P), {}, "argmax(axis=1)"),
         (("ill", P), {}, "add `data=`"),
         ((Y, (each for each in P)), {}, "is a generator"),

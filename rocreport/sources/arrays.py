@@ -62,6 +62,8 @@ def to_series(values: Any, what: str) -> pl.Series:
         if array.dtype.kind == "f" and array.itemsize not in (4, 8):
             plain = plain.astype(np.float64)
         return pl.Series(plain, nan_to_null=True)
+    if array.dtype.kind == "S":
+        array = np.char.decode(array, "utf-8", "replace")
     if array.dtype.kind == "M":
         return pl.Series(array.astype("datetime64[us]"))
     absent = values.isna().to_numpy().ravel() if hasattr(values, "isna") else np.zeros(len(array), bool)

@@ -40,6 +40,10 @@ class _Table:
             raise RocreportError(f"`data` has no column {quote(name)}. {suggest(name, self.data, 'columns')}")
         return self.data[name]
 
+    def holds(self, value: Any) -> bool:
+        """Whether the value stands for a whole column."""
+        return value in (self.data or ()) if isinstance(value, str) else arrays.is_column(value)
+
     def add(self, values: Any, argument: str, name: str | None = None) -> str:
         """Adds a column under its own name, or else its argument's, and returns that."""
         if isinstance(values, str):
@@ -70,6 +74,9 @@ def compose(
     label = table.add(y, "y")
     options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
     source = {"file": f"{SOURCE}.csv", "label": label}
+    if isinstance(positive := options.get("positive"), int | np.integer | np.bool_) and positive in (0, 1):
+        # To Python, True is 1.
+        options["positive"] = bool(positive) if table.columns[label].dtype == pl.Boolean else int(positive)
     source |= {name: options[name] for name in SourceOptions.model_fields if name in options}
     suited = _Scores(table, source, classes, options.get("scale", "probability")).add(_by_name(scores, table))
     arrays.check_order(table.given)
@@ -93,14 +100,11 @@ def _add_option(table: _Table, argument: str, value: Any) -> Any:
     """`by` may also band a column, or cross several."""
     if argument == "by" and isinstance(value, Mapping) and "column" in value:
         return {**value, "column": table.add(value["column"], argument)}
-    if argument == "by" and _names_columns(value, table):
-        return [table.add(name, argument) for name in value]
+    if argument == "by" and arrays.is_frame(value):
+        return [table.add(each, argument, name) for name, each in arrays.columns_of(value).items()]
+    if argument == "by" and isinstance(value, list | tuple) and value and all(map(table.holds, value)):
+        return [table.add(each, argument) for each in value]
     return table.add(value, argument)
-
-
-def _names_columns(value: Any, table: _Table) -> bool:
-    listed = table.data is not None and isinstance(value, list | tuple) and len(value) > 0
-    return listed and all(isinstance(each, str) and each in (table.data or ()) for each in value)
 
 
 def _by_name(scores: Any, table: _Table) -> dict[str | None, Any]:
@@ -137,7 +141,7 @@ class _Scores:
         if len(keys) > 1 and keys == set(map(key, _classes(self.labels, len(keys)))):
             # A column for each class is a matrix that names its classes.
             self.table.given += models.values()
-            self.classes, models = list(models), {None: np.column_stack(list(models.values()))}
+            self.classes, models = list(models), {None: arrays.from_mapping(models).to_numpy()}
         for name, values in models.items():
             if (matrix := _matrix(values, self.scale)) is None:
                 self._add_column(name, values)
@@ -154,7 +158,7 @@ class _Scores:
         series = self.table.columns[own]
         if not self._is_predicted_class(series):
             self.names.append(own)
-            if self.scale != "probability" and series.dtype != pl.Boolean:
+            if self.scale != "probability" and series.dtype.is_numeric():
                 self.scaled.append(own)
         elif "positive" in self.source:
             wanted = set(map(key, _positives(self.source)))
@@ -191,12 +195,17 @@ class _Scores:
             self.names.append(self.table.add(risk, "scores", name or "score"))
             self.from_matrices.append(self.names[-1])
 
+    def _options(self, name: str) -> dict[str, Any] | None:
+        if isinstance(kind := self.table.columns[name].dtype, pl.Enum):
+            return {"levels": kind.categories.to_list()}
+        return {"scale": self.scale} if name in self.scaled else None
+
     def _two_class_jobs(self) -> list[dict[str, Any]]:
         source, labels = self.source, self.labels
         if "positive" not in source and labels.dtype.is_numeric() and (labels.min(), labels.max()) == (-1, 1):
             source["positive"] = 1
-        options = {name: {"scale": self.scale} if name in self.scaled else None for name in self.names}
-        source["scores"] = options if self.scaled else self.names
+        options = {name: self._options(name) for name in self.names}
+        source["scores"] = options if any(options.values()) else self.names
         tests, risks = [], []
         for name in self.names:
             series = self.table.columns[name]

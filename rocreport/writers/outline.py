@@ -41,13 +41,15 @@ class Caption:
     @property
     def lead(self) -> str:
         if self.number is None:
-            return stopped(self.title)
+            return self.title and stopped(self.title)
         return f"{self.label} {self.series}{self.number}{self.rest}"
 
     @property
     def rest(self) -> str:
         """What follows the number."""
-        return ", continued." if self.continued else f". {stopped(self.title)}".rstrip()
+        if self.continued:
+            return ", continued."
+        return f". {stopped(self.title)}" if self.title else "."
 
 
 @dataclass(frozen=True)
