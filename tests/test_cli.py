@@ -158,7 +158,7 @@ def test_a_table_becomes_a_report_in_one_command(folder):
     assert command("init", *arguments).returncode == 0
     assert json.loads((folder / "r.json").read_bytes()) == rocreport.build("my data.yaml").results
     for wrong, words in (
-        (["my data.csv"], "is a table"),
+        (["my data.csv"], "--label"),
         (["my data.csv", "--label", "outcom"], 'Did you mean "outcome"?'),
         (["spec.yaml", "--label", "y"], "are for a table"),
     ):

@@ -1,7 +1,6 @@
 """`rocreport build`."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,16 +71,19 @@ class _Build:
         from rocreport.writers.draft import Draft
 
         positive = self.positive and from_system(self.positive)
-        with tempfile.TemporaryDirectory() as folder:
-            spec = Path(folder, f"{_stem(self.source)}.yaml")
-            told = starter.from_table(self.source, from_system(label), positive, spec, {})[:-2]
-            value = document.read(spec)[0].value
-        value["sources"]["data"]["file"] = from_system(str(self.source))
+        unwritten = Path(f"{_stem(self.source)}.yaml")
+        try:
+            text, told = starter.compose(self.source, from_system(label), positive, {}, unwritten)
+        except RocreportError as error:
+            # A remedy in backticks is a key of a spec or a flag of init, and this command has neither.
+            onward = ["For that, start a spec with `rocreport init`."] if "`" in str(error) else []
+            raise RocreportError(*error.problems, *onward) from None
+        assert text
         for line in told:
             say(line)
         say("To change any of this, `rocreport init` with the same arguments writes the spec.")
         # The user has no lines of a spec to be pointed to.
-        parsed = document.Document(from_system(self.source.name), value)
+        parsed = document.Document(from_system(self.source.name), document.parse(text, str(unwritten)).value)
         return Draft(parsed, Path.cwd(), baseline=self.baseline)
 
     def _files(self, draft: "Draft") -> dict[Path, bytes]:
