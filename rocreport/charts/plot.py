@@ -211,6 +211,10 @@ class Plot:
         self.add("line", data, fields, order=False, **properties)
         if dashes and not isinstance(data, str):
             self._mark_if_jagged(data)
+        elif dashes and str(properties.get("interpolate")).startswith("step"):
+            # An explorer may replace named rows, and would leave markers behind.
+            for k in {row["k"] for row in self._datasets[str(data)]}:
+                self._styles[k] = replace(self._styles[k], dash=SOLID)
 
     def _mark_if_jagged(self, data: Sequence[Row]) -> None:
         runs = groupby(data, lambda row: row["k"])

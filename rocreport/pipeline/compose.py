@@ -54,16 +54,30 @@ def comparison(run: Run) -> Comparison | None:
 def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:
     """Jobs that would say the same thing, such as two histograms of one column, say it once."""
     findings: dict[str, tuple[Section, str | Sentence]] = {}
-    warnings: dict[str, tuple[Section, Note]] = {}
     for section in sections:
         for finding in section.findings[:1]:
             findings.setdefault(str(finding), (section, finding))
-        for note in section.notes:
-            warnings.setdefault(note.message, (section, note))
     charts = ((each, name) for each in sections for figure in each.shown_figures for name in figure.charts)
     return Summary(
-        _headlines(sections), list(findings.values()), list(warnings.values()), next(charts, None), changes
+        _headlines(sections), list(findings.values()), _warnings(sections), next(charts, None), changes
     )
+
+
+def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
+    """The first of each code leads. One that adds no word to an earlier one is left to its section."""
+    said: dict[str, list[set[str]]] = {}
+    first: list[tuple[Section, Note]] = []
+    later: list[tuple[Section, Note]] = []
+    for section in sections:
+        for note in section.notes:
+            words, earlier = (
+                {each.strip(",:;.") for each in note.message.split()},
+                said.setdefault(note.code, []),
+            )
+            if not any(words <= each for each in earlier):
+                (later if earlier else first).append((section, note))
+                earlier.append(words)
+    return first + later
 
 
 def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Headline]]]:
