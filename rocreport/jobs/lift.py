@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from rocreport.base import limits
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import level, number
 from rocreport.base.options import one_or_more
@@ -165,7 +166,9 @@ def _table(name: str, title: str, parts: Sequence[Part]) -> Table:
     ]
     title = f"{title}, with {level(parts[0].estimator.confidence)} intervals"
     heads = ["Score", "Top share", "Last score", "Gain", "Lift"]
-    return Table(name, title, heads, cells, folded=len(cells) > figures.MOST_ROWS)
+    return Table(
+        name, title, heads, cells, folded=len(cells) > figures.MOST_ROWS, shown=len(parts) <= limits.SCORES
+    )
 
 
 def _group_tables(breakdown: Breakdown) -> list[Table]:

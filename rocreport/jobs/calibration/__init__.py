@@ -147,6 +147,8 @@ def _tables(breakdown: Breakdown) -> list[Table]:
         Table(
             "calibration", f"Calibration, with {confidence} intervals", ["Score", *_FITS.values()], fits, many
         ),
-        Table("brier", identity, ["Score", *(_MEASURES[name].title for name in _SCORES)], scores, many),
-        Table("bins", "The bins", heads, bins, folded=True),
+        Table(
+            "brier", identity, ["Score", *(_MEASURES[name].title for name in _SCORES)], scores, shown=not many
+        ),
+        Table("bins", "The bins", heads, bins, folded=True, shown=not many),
     ]

@@ -149,5 +149,6 @@ def _tables(breakdown: Breakdown, values: dict[str, Any]) -> list[Table]:
             for each in own["points"]
         ]
         title = f"Net benefit by {breakdown.by}, {intervals}"
-        made.append(Table("groups", title, [breakdown.by, *heads], rows, folded=len(rows) > MOST_ROWS))
+        folded, shown = len(rows) > MOST_ROWS, len(breakdown.groups) <= MOST_ROWS
+        made.append(Table("groups", title, [breakdown.by, *heads], rows, folded, shown=shown))
     return made

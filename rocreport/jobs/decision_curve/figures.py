@@ -64,7 +64,7 @@ def draw(curves: Curves, told: str, palette: Palette) -> list[Figure]:
         Figure(f"Decision curves by {breakdown.by}", f"{_APART} line.", figures.Deferred(panels), shown=few),
         Figure(
             f"The {noun}, by {breakdown.by}",
-            f"Dots are estimates and bars their intervals. {_APART}, which the table gives.",
+            f"Dots are estimates and bars their intervals. {_APART} line.",
             figures.Deferred(overview),
             shown=not few or (breakdown.ordered and len(panels) > 2),
         ),

@@ -23,7 +23,7 @@ from rocreport.jobs.zones.rule import RATES, ZONES, Rule, zone_cell
 from rocreport.kit import cutoffs, tables
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_SCORES, suffix
+from rocreport.kit.figures import MOST_ROWS, MOST_SCORES, suffix
 from rocreport.kit.flow import Flow
 from rocreport.sources.cautions import cases_of, titles_by
 from rocreport.sources.cutoff import Cutoff, Target
@@ -140,12 +140,33 @@ class Zones(GroupedJob):
             [each.label, *map(each.cell, RATES), zone_cell(each, "grey", "share")] for each in breakdown
         ]
         columns = ["Score", *RATES.values(), f"Share in the grey zone{there}"]
-        made.append(Table("rates", f"How safe the two rules are, {intervals}", columns, rates))
+        made.append(
+            Table(
+                "rates",
+                f"How safe the two rules are, {intervals}",
+                columns,
+                rates,
+                folded=len(rates) > MOST_ROWS,
+            )
+        )
         groups = [
             [each.label, *line] for each in breakdown if each.group is not None for line in _lines(each)
         ]
         title = f"The zones by {breakdown.by}, {summed}{intervals}"
-        own = [Table("groups", title, ["Score", "Zone", *heads], groups, folded=True)] if groups else []
+        own = (
+            [
+                Table(
+                    "groups",
+                    title,
+                    ["Score", "Zone", *heads],
+                    groups,
+                    folded=True,
+                    shown=len(breakdown.groups) <= MOST_ROWS,
+                )
+            ]
+            if groups
+            else []
+        )
         return [*made, *tables.of_folds(breakdown), *tables.of_groups(comparisons, *own)]
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
