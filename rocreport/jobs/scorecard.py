@@ -23,8 +23,8 @@ class Scorecard(GroupedJob):
 
     heading: ClassVar[str] = "Scorecard"
 
-    measures: Annotated[Names, Field(max_length=40)] = ["auc", "average_precision"]
-    """The measures, by name."""
+    measures: Annotated[Names, Field(max_length=40)] | None = None
+    """The measures, by name. By default `auc` and `average_precision`, and with `cutoff` the four rates."""
     cutoff: Cutoff | None = None
     """For the measures that need one, as in `threshold`. By default each score's own, or else `youden`."""
     reference: Name | None = None
@@ -34,26 +34,15 @@ class Scorecard(GroupedJob):
 
     def compute(self, context: Context) -> Result:
         context.table()
-        kinds, breakdown = measures.load(self.measures, "measures"), Breakdown.of(self, context)
-        needs_cutoff = any(issubclass(each, CellMeasure) for each in kinds.values())
-        settings = [cutoffs.settle(each.binary, self.cutoff) for each in breakdown.whole if needs_cutoff]
-        for at, whole in enumerate(breakdown.whole):
-            setting = settings[at] if settings else None
-            for part in (whole, *breakdown.groups_of(whole)):
-                for name, kind in kinds.items():
-                    measures.estimate(part, name, kind, setting.cutoff if setting else None)
-                if setting:
-                    part.values["threshold"] = whole.score.stored(setting.cutoff)
-                    part.values["chosen_from_data"] = setting.from_rows
+        rates = [] if self.cutoff is None else ["sensitivity", "specificity", "ppv", "npv"]
+        kinds = measures.load(self.measures or ["auc", "average_precision", *rates], "measures")
+        breakdown = Breakdown.of(self, context)
+        reference, settings = self._reference(breakdown), self._estimate(breakdown, kinds)
         margins = self._margins(breakdown.whole[0].measures)
-        comparisons = Comparisons.of(breakdown, list(kinds), self._reference(breakdown), margins)
-        lead, first = breakdown.whole[0], next(iter(kinds))
-        own = Sentence(
-            f"The {lead.measures[first].noun} of {lead.label} is ",
-            lead.cell(first),
-            ".",
-            confidence=context.confidence,
-        )
+        comparisons = Comparisons.of(breakdown, list(kinds), reference, margins)
+        leading, first = _leading(breakdown, reference), next(iter(kinds))
+        lead = f"The {leading[0].measures[first].noun} of {leading[0].label} is "
+        own = Sentence(lead, leading[0].cell(first), ".", confidence=context.confidence)
         return Result(
             breakdown.values | comparisons.values,
             _tables(comparisons, settings),
@@ -61,8 +50,24 @@ class Scorecard(GroupedJob):
             comparisons.findings(*([] if comparisons.score_findings() else [own])),
             [*cutoffs.sentences(settings), *comparisons.methods()],
             (comparisons, margins),
-            [part.headline(name) for name in kinds for part in breakdown.whole[:2]],
+            [part.headline(name) for name in kinds for part in leading],
         )
+
+    def _estimate(self, breakdown: Breakdown, kinds: dict[str, type[Measure]]) -> list[cutoffs.Setting]:
+        """Every measure of every part. It gives the scores' cut-offs, if a measure needs them."""
+        needs_cutoff = any(issubclass(each, CellMeasure) for each in kinds.values())
+        settings = {
+            each.score: cutoffs.settle(each.binary, self.cutoff) for each in breakdown.whole if needs_cutoff
+        }
+        for part in breakdown:
+            setting = settings.get(part.score)
+            for name, kind in kinds.items():
+                measures.estimate(part, name, kind, setting.cutoff if setting else None)
+            if setting:
+                part.values.update(
+                    threshold=part.score.stored(setting.cutoff), chosen_from_data=setting.from_rows
+                )
+        return list(settings.values())
 
     def _reference(self, breakdown: Breakdown) -> Part | None:
         parts = {key(each.score.name): each for each in breakdown.whole}
@@ -115,6 +120,14 @@ class Scorecard(GroupedJob):
             overall = "" if breakdown.whole[1:] else " Grey marks the value for all rows together."
             made.append(Figure(f"The estimates by {breakdown.by}", caption + overall, charts))
         return made
+
+
+def _leading(breakdown: Breakdown, reference: Part | None) -> list[Part]:
+    """The best score on the first measure, beside the reference or else the second best."""
+    name, measure = next(iter(breakdown.whole[0].measures.items()))
+    others = [each for each in breakdown.whole if each is not reference]
+    others.sort(key=lambda each: -measure.better * (each.values[name] or 0) if measure.better else 0)
+    return [*others[:1], reference] if reference else others[:2]
 
 
 def _tables(comparisons: Comparisons, settings: Sequence[cutoffs.Setting]) -> list[Table]:

@@ -16,6 +16,10 @@ from rocreport.stats.measures.base import Measure
 from rocreport.stats.uncertainty.joint import Difference, holm
 
 Test = dict[str, Any]
+Pair = tuple[Part, Part]
+
+# With more groups than this, the pairs are too many to read, and Holm's correction leaves them no power.
+MOST_PAIRED_GROUPS = 50
 
 
 def _with_holm(family: list[Test], given: str = "p", adjusted: str = "p_holm") -> list[Test]:
@@ -55,6 +59,7 @@ class Comparisons:
         margins: Mapping[str, float] | None = None,
         *,
         between_scores: bool = True,
+        most_groups: int = MOST_PAIRED_GROUPS,
     ) -> "Comparisons":
         made = cls(breakdown)
         if between_scores and len(breakdown.whole) > 1:
@@ -62,7 +67,7 @@ class Comparisons:
         if len(breakdown.groups) > 1:
             for whole in breakdown.whole:
                 for name in measures:
-                    made._compare_groups(whole, name)
+                    made._compare_groups(whole, name, in_pairs=len(breakdown.groups) <= most_groups)
             _with_holm(made.heterogeneity, "p_adjusted", "p_adjusted")
             made._note_untested_groups()
         return made
@@ -76,8 +81,10 @@ class Comparisons:
             if reference
             else list(combinations(parts, 2))
         )
+        found: dict[tuple[str, Part, Part], Test] = {}
         try:
-            batches = self._on_shared_rows(pairs)
+            for batch in _on_the_same_rows(pairs):
+                found |= self._differences(batch, measures, margins)
         except NeedsRows:
             problem = (
                 "The table is reduced to counts for each score, which do not say which values share a row"
@@ -87,30 +94,32 @@ class Comparisons:
             )
             return
         for name in measures:
-            found = {
-                pair: test for batch in batches for pair, test in _differences(batch, name, margins.get(name))
-            }
-            self.scores.extend(_with_holm([found[pair] for pair in pairs]))
+            self.scores.extend(_with_holm([found[name, a, b] for a, b in pairs]))
         if untested := {
             f"{each['a']} against {each['b']}": None for each in self.scores if each["p"] is None
         }:
             problem = f"No variance can be estimated for {listing(untested, most=3)}"
             self.notes.append(Note("interval-undefined", f"{problem}, so some tests are missing."))
 
-    def _on_shared_rows(self, pairs: list[tuple[Part, Part]]) -> list[list[tuple[Part, Part]]]:
-        """The pairs, in batches that have the same rows and so can share one covariance."""
-        table = self.breakdown.whole[0].table
-        batches: dict[frozenset[Score], list[tuple[Part, Part]]] = {}
-        for a, b in pairs:
-            view = table.sharing([a.score, b.score])
-            batches.setdefault(frozenset(view.having), []).append((a, b))
-            if any(view.binary(each.score).tally != each.binary.tally for each in (a, b) if view.having):
-                problem = "Each paired comparison uses only the rows that have both scores"
-                effect = "so its difference need not equal that of the two estimates listed"
-                self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
-        return list(batches.values())
+    def _differences(
+        self, pairs: Sequence[Pair], measures: Sequence[str], margins: Mapping[str, float]
+    ) -> dict[tuple[str, Part, Part], Test]:
+        parts = list(dict.fromkeys(each for pair in pairs for each in pair))
+        view, found = parts[0].table.sharing([each.score for each in parts]), {}
+        if view.having and any(view.binary(each.score).tally != each.binary.tally for each in parts):
+            problem = "Each paired comparison uses only the rows that have both scores"
+            effect = "so its difference need not equal that of the two estimates listed"
+            self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
+        places = [(parts.index(a), parts.index(b)) for a, b in pairs]
+        for name in measures:
+            subjects = [each.subject(each.measures[name], view) for each in parts]
+            for (a, b), own in zip(pairs, parts[0].estimator.between_scores(subjects, places), strict=True):
+                test = {"measure": name, "a": a.score.name, "b": b.score.name, "n": subjects[0].cases.size}
+                verdict = _non_inferior(own, a.measures[name], margins.get(name))
+                found[name, a, b] = test | vars(own) | {"non_inferior": verdict}
+        return found
 
-    def _compare_groups(self, whole: Part, name: str) -> None:
+    def _compare_groups(self, whole: Part, name: str, *, in_pairs: bool) -> None:
         parts = self.breakdown.groups_of(whole)
         joint = whole.estimator.between_groups([each.subject(each.measures[name]) for each in parts])
         subject = {"score": whole.score.name, "measure": name}
@@ -120,7 +129,7 @@ class Comparisons:
         )
         p = None if wald.p is None or cautious.p is None else max(wald.p, cautious.p)
         self.heterogeneity.append(subject | asdict(wald) | {"p_adjusted": p, "n_groups": len(joint.usable)})
-        pairs = combinations(range(len(parts)), 2)
+        pairs = combinations(range(len(parts) if in_pairs else 0), 2)
         self.groups.extend(
             _with_holm(
                 [
@@ -245,24 +254,15 @@ class Comparisons:
                 "Its adjusted p-value widens each group's error to the "
                 "reach of its interval, for the sake of "
                 "small groups, and is corrected across those tests (Holm, 1979).",
-                "Pairs of groups were corrected likewise, within each score and measure.",
             ]
+        if self.groups:
+            told.append("Pairs of groups were corrected likewise, within each score and measure.")
         return told
 
 
-def _differences(
-    pairs: list[tuple[Part, Part]], name: str, margin: float | None
-) -> list[tuple[tuple[Part, Part], Test]]:
-    parts = list(dict.fromkeys(each for pair in pairs for each in pair))
-    view = parts[0].table.sharing([each.score for each in parts])
-    subjects = [each.subject(each.measures[name], view) for each in parts]
-    found = parts[0].estimator.between_scores(subjects, [(parts.index(a), parts.index(b)) for a, b in pairs])
-    return [
-        (
-            (a, b),
-            {"measure": name, "a": a.score.name, "b": b.score.name, "n": subjects[0].cases.size}
-            | vars(each)
-            | {"non_inferior": _non_inferior(each, a.measures[name], margin)},
-        )
-        for (a, b), each in zip(pairs, found, strict=True)
-    ]
+def _on_the_same_rows(pairs: Sequence[Pair]) -> list[list[Pair]]:
+    """The pairs, in batches that can share one covariance."""
+    batches: dict[frozenset[Score], list[Pair]] = {}
+    for a, b in pairs:
+        batches.setdefault(frozenset(a.table.sharing([a.score, b.score]).having), []).append((a, b))
+    return list(batches.values())

@@ -1,14 +1,15 @@
 """The tables that kinds share: of comparisons, and of folds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rocreport.base.numbers import level, p_value
 from rocreport.document.result import Cell, Estimate, Formatted, Table
 from rocreport.kit.breakdown import Breakdown
 from rocreport.kit.comparisons import Comparisons, Test
 
-# With more rows than this, a table of pairs is detail.
-_MOST_OPEN = 10
+# With more rows than these, a table of pairs is folded, or left to the results and the export.
+_MOST_OPEN, _MOST_SHOWN = 10, 400
 
 
 def p_cell(p: float | None) -> Formatted:
@@ -38,7 +39,9 @@ def _subject(comparisons: Comparisons, tests: Sequence[Test]) -> str:
     return f" on {comparisons.noun(tests[0])}" if len({each["measure"] for each in tests}) == 1 else ""
 
 
-def _pairs(name: str, title: str, comparisons: Comparisons, tests: Sequence[Test]) -> Table:
+def _pairs(name: str, title: str, comparisons: Comparisons, tests: Sequence[Test]) -> list[Table]:
+    if not tests:
+        return []
     columns = _columns(comparisons, tests, "a", "b")
     heading = f"Difference ({level(comparisons.breakdown.confidence)} CI)"
     columns[heading] = [Estimate(each["difference"], each["difference_ci"]) for each in tests]
@@ -50,14 +53,14 @@ def _pairs(name: str, title: str, comparisons: Comparisons, tests: Sequence[Test
     if any(each.get("non_inferior") is not None for each in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[each["non_inferior"]] for each in tests]
-    return _table(
+    table = _table(
         name, f"{title}{_subject(comparisons, tests)}, A − B", columns, folded=len(tests) > _MOST_OPEN
     )
+    return [replace(table, shown=len(tests) <= _MOST_SHOWN)]
 
 
 def of_scores(comparisons: Comparisons) -> list[Table]:
-    tests = comparisons.scores
-    return [_pairs("comparisons", "Paired comparisons", comparisons, tests)] if tests else []
+    return _pairs("comparisons", "Paired comparisons", comparisons, comparisons.scores)
 
 
 def by_group(breakdown: Breakdown, title: str, headings: Mapping[str, str]) -> Table:
@@ -88,7 +91,7 @@ def of_groups(comparisons: Comparisons, *estimates: Table) -> list[Table]:
     return [
         _table("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN),
         *estimates,
-        _pairs("group-comparisons", "Comparisons of groups", comparisons, comparisons.groups),
+        *_pairs("group-comparisons", "Comparisons of groups", comparisons, comparisons.groups),
     ]
 
 

@@ -120,8 +120,8 @@ def class_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
     cases, share = cases_of(fullest), fullest.curve.prevalence
     weighted = " when weighted" if fullest.curve.weighted else ""
     facts = [
-        ("Positive", f"{in_prose(fullest.positive)}: {cases.n_positive:,} ({percent(share)}{weighted})"),
-        ("Negative", f"{in_prose(fullest.negative)}: {cases.n_negative:,} ({percent(1 - share)}{weighted})"),
+        ("Positive", f"{cases.n_positive:,} ({in_prose(fullest.positive)}, {percent(share)}{weighted})"),
+        ("Negative", f"{cases.n_negative:,} ({in_prose(fullest.negative)}, {percent(1 - share)}{weighted})"),
     ]
     lost = [columns.account().kept - cases_of(each).size for each in binaries]
     if min(lost) < max(lost):

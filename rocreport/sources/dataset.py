@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -183,7 +184,8 @@ class Dataset:
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
         rows, _ = self.rows(*scores)
         gapped = [each for each in scores if self._has_gaps(rows, each)]
-        return replace(self, having=tuple(gapped))
+        # There can be thousands of such views, so what they work out goes when they do.
+        return replace(self, having=tuple(gapped), known={}) if gapped else self
 
     def _has_gaps(self, rows: Rows, score: Score) -> bool:
         return rows.remember(
@@ -207,7 +209,8 @@ class Dataset:
         kept = _narrowed(index, used)
         # Scores without gaps share one sample, and with it the censoring weights.
         name = ("sample", *self._place, *(each.name for each in gapped))
-        positive, sample = rows.remember(name, lambda: study.observed(self.columns, rows, kept))
+        observe = partial(study.observed, self.columns, rows, kept)
+        positive, sample = self._remember(name, observe) if self.having else rows.remember(name, observe)
         cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
         if not self.within and not self.having:
             study.check_horizon(self.columns, rows, sample)

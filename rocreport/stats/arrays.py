@@ -49,7 +49,8 @@ def quantiles(values: Floats, cumulative: Amounts, shares: Floats, unit: float =
         return np.take(values, np.searchsorted(cumulative, middle, side="right"), mode="clip")
 
     low, high = value_of(np.floor(position)), value_of(np.ceil(position))
-    return np.asarray(low + (high - low) * (position - np.floor(position)))
+    # Weights need not come to a whole number of rows, but the top is the last value all the same.
+    return np.where(shares < 1, low + (high - low) * (position - np.floor(position)), values[-1])
 
 
 def mean_and_sd(values: Floats, weights: Amounts, rows: float | None = None) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """One score and a two-class outcome on some rows of a design."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Rows:
     positive: Mask
     counts: Counts
     known_place: Ints | None
+    _latest: list[Ints] = field(default_factory=list, init=False)
 
     @cached_property
     def cell(self) -> Ints:
@@ -43,6 +44,13 @@ class Rows:
         place *= 2
         place += self.positive
         return place
+
+    def cell_among(self, steps: Ints) -> Ints:
+        """As `cell`, among the stretches between these steps. Measures come in runs that share theirs."""
+        if not self._latest or not np.array_equal(self._latest[0], steps):
+            first = 2 * np.arange(len(steps) - 1, dtype=np.int32).repeat(np.diff(steps))
+            self._latest[:] = steps, np.column_stack([first, first + 1]).take(self.cell).astype(np.int64)
+        return self._latest[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +105,8 @@ class Cases:
 
     def of_rows(self, positive: Amounts, negative: Amounts, steps: Ints | None) -> Amounts:
         """Values by class and stretch of scores, given out to the rows."""
-        table = np.column_stack([negative, positive])
-        if steps is not None:
-            table = np.repeat(table, np.diff(steps), axis=0)
-        return np.asarray(table.ravel()[self.rows.cell])
+        cell = self.rows.cell if steps is None else self.rows.cell_among(steps)
+        return np.column_stack([negative, positive]).take(cell)
 
     def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:
         """For each class, its amounts and their influence. Where it has no cases that may be infinite."""

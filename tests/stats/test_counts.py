@@ -48,3 +48,8 @@ def test_thinning_keeps_the_ends_and_a_spike():
     kept = thin(x, y)
     assert len(kept) < 1000
     assert {0, 54_321, 99_999} <= set(kept)
+
+
+def test_quantiles_of_uneven_weights_reach_both_ends():
+    values, weights = np.array([1.0, 2, 3]), np.array([1.3, 1.5, 1])
+    assert quantiles(values, weights.cumsum(), np.array([0.0, 1])).tolist() == [1, 3]

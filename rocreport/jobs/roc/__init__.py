@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
+from rocreport.base import limits
 from rocreport.base.options import Names, OneOf, Share
 from rocreport.charts.curves import RocAxes, Scale
 from rocreport.job import Context, Figure, Palette, Result
@@ -62,7 +63,8 @@ class Roc(GroupedJob):
         for part in (*breakdown, *others):
             self._measure(part, partial)
         axes = RocAxes.of(self.axes, [each.binary.curve for each in breakdown.whole])
-        found = Analysis(breakdown, Comparisons.of(breakdown, ["auc"]), partial, axes, others, self.detector)
+        comparisons = Comparisons.of(breakdown, ["auc"], most_groups=limits.GROUPS)
+        found = Analysis(breakdown, comparisons, partial, axes, others, self.detector)
         found.add_theory()
         if self.fit:
             found.add_fits()

@@ -12,7 +12,7 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
 
 # Errors of risk measures come from at most about this many distinct risks; their values come from all.
-_FINE = 50_000
+_FINE = 8_000
 
 
 @dataclass(frozen=True)

@@ -237,6 +237,7 @@ class Estimator:
     def paired(self, subjects: Sequence[Subject]) -> Joint:
         """`joint` on the same rows, worked out once for both the differences and the overall test."""
         if tuple(subjects) not in self._paired:
+            self._paired.clear()
             self._paired[tuple(subjects)] = self.joint(subjects, same_rows=True)
         return self._paired[tuple(subjects)]
 

@@ -14,9 +14,10 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, scaled
 
 # With more steps than this, neighbouring ones are merged before resampling.
-GRID = 500
+GRID = 300
 # With more units than this, they are halved at random rather than drawn one by one.
 MOST_UNITS = 1000
+_SETS = 512
 
 T = TypeVar("T")
 
@@ -196,11 +197,11 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
         moves = scaled(signs, sample.weights)
     else:
         moves = scaled(scaled(signs, sample.spreads), sample.censoring.factor if sample.censoring else None)
-    table = _by_unit(cases, steps, place // 2 % MOST_UNITS, MOST_UNITS, moves)
+    table = _by_unit(cases, steps, place // 2 % _SETS, _SETS, moves)
     whole = np.r_[np.diff(cases.counts.tp[steps]), np.diff(cases.counts.fp[steps])]
 
     def draw(random: np.random.Generator, size: int) -> Draws:
-        shift = random.choice([-1.0, 1.0], (size, MOST_UNITS)) @ table
+        shift = random.choice([-1.0, 1.0], (size, _SETS)) @ table
 
         def half(side: int) -> tuple[Amounts, Amounts]:
             cells = whole + side * shift
