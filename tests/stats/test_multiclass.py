@@ -135,3 +135,17 @@ def test_intervals_cover_with_100_rows_in_a_class():
         ends = np.array([estimator.estimate(each, made.row_by_row).interval for each in overall(made)])
         held.append((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
     assert np.mean(held, axis=0) == pytest.approx(0.95, abs=0.025)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_bias_of_macro_f1_is_that_of_a_simulation(weighted):
+    random, found = np.random.default_rng(0), []
+    for _ in range(100):
+        y, w = random.integers(0, 500, 20_000), random.gamma(3, 1, 20_000) if weighted else None
+        called = np.where(random.random(20_000) < 0.7, y, (y + random.integers(1, 500, 20_000)) % 500)
+        design = Design(20_000, None, w, None if w is None else w**2)
+        found.append(measures.MacroF1.of(Predictions(500, y, called, Sample(design, slice(None)))))
+    value, bias = np.mean([(each.known, each.bias) for each in found], axis=0)
+    assert bias < -0.002
+    assert value - bias == pytest.approx(0.7, abs=0.001)
+    assert found[0].widened((0.6, 0.7)) == (0.6, 0.7 - found[0].bias)

@@ -1,7 +1,7 @@
 """The estimates: over all classes and for each one, on all rows and in each group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -69,6 +69,12 @@ class Classifier(Part):
 
     def subject(self, measure: Measure, table: Dataset | None = None) -> Subject:
         return self.subjects[table.within[-1].name if table else None][measure.title]
+
+    def measure(self, measure: Measure) -> Measured:
+        found = super().measure(measure)
+        if found.interval and isinstance(measure, measures.Overall):
+            return replace(found, interval=measure.widened(found.interval))
+        return found
 
     def over_folds(self, measure: Measure) -> dict[str, Any] | None:
         return super().over_folds(measure) if len(self.subjects) > 1 else None

@@ -52,6 +52,7 @@ def methods(analysis: Analysis) -> list[str]:
         "Balanced accuracy is the mean recall, and macro F1 the mean F1 score, over the classes that have "
         "rows; kappa follows Cohen (1960)."
     )
+    told.append("The interval of macro F1 was widened on one side by its second-order bias.")
     if outputs:
         told.append(
             "Each class was set against the rest by its own probability. The macro AUC is the plain mean of "

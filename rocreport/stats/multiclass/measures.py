@@ -1,12 +1,12 @@
 """The measures of several classes. Those over all classes come with each row's influence on them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, dot
+from rocreport.stats.arrays import Floats, Interval, dot
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import scaled
@@ -44,13 +44,14 @@ class TopK(Accuracy):
 class Overall(Measure):
     """A measure that is `known` already, with the rate at which each row's weight changes it.
 
-    Its cases are `Predictions.row_by_row`.
+    Its cases are `Predictions.row_by_row`. `bias` is how far it lies above the truth on average.
     """
 
     needs = "risk"  # Unlike a ranking, it needs no negatives.
 
     known: float | None = None
     slopes: Floats = field(default_factory=lambda: np.zeros(0), compare=False)
+    bias: float = 0
 
     @classmethod
     def of(cls, predictions: Predictions) -> Self:
@@ -66,6 +67,13 @@ class Overall(Measure):
         if np.abs(slopes).max() * predictions.totals.sum() < 1e-12:
             value, slopes = round(value, 12) + 0.0, np.zeros(len(slopes))
         return cls(min(max(float(value), cls.bounds[0]), cls.bounds[1]), slopes)
+
+    def widened(self, interval: Interval) -> Interval:
+        """To hold the truth with the bias or without: it is far smaller if the classes' sizes were fixed."""
+        low, high = interval
+        return max(self.bounds[0], min(low, low - self.bias)), min(
+            self.bounds[1], max(high, high - self.bias)
+        )
 
     def value(self, counts: Counts) -> float | None:
         return self.known
@@ -98,7 +106,7 @@ class BalancedAccuracy(Overall):
 
 
 class MacroF1(Overall):
-    """The mean F1 score."""
+    """The mean F1 score. Averaging many classes shrinks its error, but not each one's bias as a ratio."""
 
     title = "Macro F1"
 
@@ -108,7 +116,12 @@ class MacroF1(Overall):
         per_total = _inverse(predictions.totals + predictions.amounts(called, predictions.size), predictions)
         f1 = 2 * _hits(predictions) * per_total
         slopes = (2 * predictions.right - f1[true]) * per_total[true] - f1[called] * per_total[called]
-        return cls.tidied(f1.sum() / count, slopes / count, predictions)
+        # Half of each F1's second derivatives in its hits and its errors, times their variances.
+        right, spreads = predictions.right, predictions.sample.spreads
+        squares = np.ones(len(true)) if spreads is None else spreads**2
+        of_true = np.where(right, 4 * (f1[true] - 1), f1[true]) * per_total[true] ** 2
+        bias = dot(squares, of_true + np.where(right, 0, f1[called]) * per_total[called] ** 2) / count
+        return replace(cls.tidied(f1.sum() / count, slopes / count, predictions), bias=float(bias))
 
 
 class Kappa(Overall):
