@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocreport.base.errors import Keys
-from rocreport.charts import vega_lite
+from rocreport.charts import text, vega_lite
 from rocreport.charts.theme import Spec
 
 # The keys under which Vega-Lite takes a field's name or a list of them, and those that take an expression.
@@ -28,6 +28,11 @@ class Use:
     at: Keys
     type: str | None = None
     in_expression: bool = False
+
+    @property
+    def field(self) -> str:
+        """The column's name in the chart's rows."""
+        return self.name if self.in_expression else text.literal(self.name)
 
 
 def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Iterator[Use]:
@@ -91,7 +96,7 @@ def _plain(field: str) -> str:
 
 def escape(view: Spec, use: Use) -> None:
     """Makes a dot, bracket or quote part of the column's name, where Vega-Lite would see a path."""
-    escaped = re.sub(r"""[.\[\]'"\\]""", r"\\\g<0>", use.name)
+    escaped = re.sub(r"""[.\[\]'"\\]""", r"\\\g<0>", use.field)
     if use.in_expression or escaped == use.name:
         return
     holder: Any = view
@@ -99,4 +104,4 @@ def escape(view: Spec, use: Use) -> None:
         holder = holder[key]
     holder[use.at[-1]] = escaped
     if use.at[-3:-2] == ("encoding",) and not holder.keys() & {"aggregate", "bin", "timeUnit"}:
-        holder.setdefault("title", use.name)
+        holder.setdefault("title", use.field)

@@ -200,7 +200,8 @@ class Plot:
             encoding |= {name: {"value": properties.pop(name)} for name in "xy"}
         if tips:
             encoding["tooltip"] = [
-                {"field": f"t{at}", "type": "nominal", "title": tip} for at, tip in enumerate(tips)
+                {"field": f"t{at}", "type": "nominal", "title": text.literal(tip)}
+                for at, tip in enumerate(tips)
             ]
         formulas = [{"calculate": formula, "as": name} for name, formula in (calculate or {}).items()]
         self._layers.append(_Layer({"type": mark, **properties}, data, encoding, [*transform, *formulas]))
@@ -348,7 +349,7 @@ class Plot:
         chart = alt.LayerChart(
             layer=layers,
             title={"text": title_lines(self.title, self.width)}
-            | ({"subtitle": self.subtitle} if self.subtitle else {}),
+            | ({"subtitle": text.literal(self.subtitle)} if self.subtitle else {}),
             description=printable(self.description),
             width=self.width,
             height=self.height,

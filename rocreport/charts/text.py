@@ -8,6 +8,11 @@ from rocreport.base.names import printable
 SIZE = 13
 LINE = 16
 
+_INHERITED = {
+    "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString",
+    "valueOf", "__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__",
+}  # fmt: skip
+
 
 def width(text: str, size: float = SIZE) -> float:
     """A slightly generous estimate, in pixels."""
@@ -38,7 +43,16 @@ def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]
         )
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
-    return [*lines, rest] if len(lines) < most else [*lines[:-1], lines[-1][:-1] + "…" if rest else lines[-1]]
+    if len(lines) < most:
+        lines.append(rest)
+    elif rest:
+        lines[-1] = lines[-1][:-1] + "…"
+    return list(map(literal, lines))
+
+
+def literal(text: str) -> str:
+    """Vega takes a setting that is named like a member of JavaScript's Object for that member."""
+    return f"{text} " if text in _INHERITED else text
 
 
 def dodge(places: Sequence[float], gap: float, low: float, high: float) -> list[float]:

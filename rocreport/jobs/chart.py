@@ -87,9 +87,11 @@ class Chart(Job):
         for name in view.positive:  # It takes the first colour, as it does in the other kinds.
             palette.of_class(name)
         _colour(spec, view, palette)
+        columns = {}
         for use in fields.uses(self.vega_lite):
             fields.escape(spec, use)
-        rows = [{name: values[at] for name, values in view.columns.items()} for at in range(view.size)]
+            columns[use.field] = view.columns[use.name]
+        rows = [{name: values[at] for name, values in columns.items()} for at in range(view.size)]
         data = {"data": {"name": "rows"}, "datasets": {**spec.get("datasets", {}), "rows": rows}}
         chart = vega_lite.as_chart(vega_lite.merged(_defaults(spec), spec) | data)
         return [Figure(self.title or view.title, self.caption or "", {"chart": chart})]

@@ -14,6 +14,7 @@ examples = pytest.mark.parametrize("name", EXAMPLES)
 # Of each chart's texts: the smallest size on screen, and those that stick out or run into another.
 TEXT_FAULTS = """() => {
   let smallest = 99;
+  const isHalo = (under, text) => under.textContent === text.textContent && under.closest("[stroke-width]");
   const faults = [];
   for (const svg of document.querySelectorAll(".live svg")) {
     const all = svg.getBoundingClientRect();
@@ -23,7 +24,7 @@ TEXT_FAULTS = """() => {
       const { a: cos, b: sin } = texts[i].getScreenCTM();
       smallest = Math.min(smallest, parseFloat(getComputedStyle(texts[i]).fontSize) * Math.hypot(cos, sin));
       const out = Math.max(all.left - a.left, a.right - all.right, all.top - a.top, a.bottom - all.bottom);
-      const hit = boxes.slice(0, i).some((b) =>
+      const hit = boxes.slice(0, i).some((b, j) => !isHalo(texts[j], texts[i]) &&
         Math.min(a.right - b.left, b.right - a.left) > 1 && Math.min(a.bottom - b.top, b.bottom - a.top) > 4);
       if (out > 1 || hit) faults.push(texts[i].textContent);
     });
@@ -187,3 +188,17 @@ def test_users_text_stays_text(tmp_path, visit):
     awaken(page)
     assert (page.inner_text("h1"), page.locator("img, b").count()) == (odd, 0)
     assert odd in page.locator(".live").first.text_content()
+
+
+def test_names_that_javascript_inherits(tmp_path, visit):
+    levels = ["toString", "valueOf", "__proto__"]
+    source = typed(["constructor", "b"] * 6, constructor=[0.9, 0.1, 0.4, 0.5] * 3, grade=levels * 4)
+    source |= {"positive": "constructor", "scores": {"constructor": {}, "grade": {"levels": levels}}}
+    view = {"mark": "tick", "encoding": {"x": {"field": "constructor", "type": "quantitative"}}}
+    view["encoding"] |= {"y": {"field": "y"}, "color": {"field": "grade"}}
+    jobs = [{"kind": kind, "scores": "constructor"} for kind in ("roc", "threshold", "calibration")]
+    jobs += [{"kind": "threshold", "scores": "grade"}, {"kind": "chart", "vega_lite": view}]
+    page = visit(rocreport.build(spec_of(source, *jobs)).save(tmp_path / "a.html"))
+    assert awaken(page) == page.locator(".panel").count()
+    assert "__proto__" in page.locator("#threshold_2 .live").first.text_content()
+    assert page.locator("#chart .live .mark-rect path").count() == 12
