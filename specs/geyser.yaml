@@ -37,3 +37,13 @@ jobs:
       With {{ extremes.rules[3].bins }} bins the two habits melt into one. With {{ extremes.rules[65].bins }},
       a bin holds only {{ (extremes.n / extremes.rules[65].bins) | fixed(1) }} eruptions on average, and chance
       draws peaks of its own. A feature deserves belief when it survives a change of bins.
+
+  - kind: histogram
+    id: smooth
+    title: Round bins, and no bins at all
+    column: waiting
+    bins: {width: 5}
+    overlay: kde
+    text: |
+      Bins of five minutes are easy to read off. The curve needs no edges: it puts a small bell, with an SD of
+      {{ smooth.bandwidth | fixed(1) }} minutes, on every wait and adds them up.

@@ -64,8 +64,10 @@ class ErrorShading(Job):
             found = _of_two_sides(model) if model.has_sides else _of_all_classes(model)
         missed = found.values["missed"]
         error = math.fsum(missed.values())
-        rule = found.binary.rule(found.cutoff) if found.binary else "The Bayes rule"
-        parts = listing((f"{fixed(mass, places())} from {name}" for name, mass in missed.items()), most=5)
+        rule = found.binary.rule(found.values["threshold"]) if found.binary else "The Bayes rule"
+        parts = listing(
+            (f"{fixed(mass, places())} from {in_prose(name)}" for name, mass in missed.items()), most=5
+        )
         findings = [
             f"{rule} is wrong {percent(error)} of the time: {parts}.",
             *decisions.far_boundaries(found.scene),

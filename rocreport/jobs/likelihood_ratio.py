@@ -83,7 +83,7 @@ class LikelihoodRatio(Job):
         return Result(
             values | {"points": points},
             [decisions.region_table(scene), *([_points_table(points, tau)] if points else [])],
-            self._notes(binary.curve, 1 - sp),
+            self._notes(binary.curve, se, 1 - sp),
             _findings(scene, tau, se, sp),
             methods,
             _Drawing(model, scene, at, context.seed),
@@ -109,11 +109,12 @@ class LikelihoodRatio(Job):
             f"and {exact(costs.false_negative)} for a false negative"
         )
 
-    def _notes(self, pair: Pair, reached: float) -> list[Note]:
+    def _notes(self, pair: Pair, se: float, reached: float) -> list[Note]:
         rate = self.false_positive_rate
         if not rate or reached > rate * (1 - 1e-5) - 1e-15:
             return []
-        best = float(np.interp(rate, *Ranked.of(pair).trace()))
+        if (best := float(np.interp(rate, *Ranked.of(pair).trace()))) < se + 1e-6:
+            return []
         problem = (
             f"No τ gives a false-positive rate of exactly {exact(rate)}; this one gives {number(reached)}"
         )

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing, plural
+from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import exact
 from rocreport.base.options import Number, one_or_more
 from rocreport.charts.plane import Plane
@@ -120,7 +120,11 @@ def rule_in_words(scene: Scene) -> str:
     found = _near_regions(scene)
     if len(found) == 1:
         return f"{'as good as ' if scene.boundaries else ''}always {scene.decisions[found[0].winner]}"
-    chosen = [f"{scene.names[r.winner]} {_stretch(scene, r)}" for r in found if r.winner < len(scene.names)]
+    chosen = [
+        f"{in_prose(scene.names[r.winner])} {_stretch(scene, r)}"
+        for r in found
+        if r.winner < len(scene.names)
+    ]
     rejected = [_stretch(scene, each) for each in found if each.winner == len(scene.names)]
     rule = f"decide {listing(chosen, most=6)}"
     return f"{rule}, and to reject {listing(rejected, most=4)}" if rejected else rule

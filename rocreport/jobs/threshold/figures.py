@@ -201,10 +201,10 @@ def _criterion(view: View, palette: Palette) -> "LayerChart":
     dot = rows(
         k=k, x=float(np.clip(place, *outline.domain)), y=peak, t0=each.basis.spell(best), t1=number(peak)
     )
-    plot.dots(plot.data("best", dot), ["Cut-off", "Criterion"], size=90)
     x, y = x[:: 1 + len(x) // 40], y[:: 1 + len(x) // 40]
     tips = rows(k=k, x=x, y=y, t0=list(map(each.basis.spell, x.tolist())), t1=list(map(number, y.tolist())))
     plot.hover(plot.data("criterion_tips", tips), ["Cut-off", "Criterion"])
+    plot.dots(plot.data("best", dot), ["Cut-off", "Criterion"], size=90)
     return plot.chart()
 
 
