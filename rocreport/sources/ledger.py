@@ -27,6 +27,7 @@ class Ledger:
     n_dropped: int = 0
     _messages: dict[str, list[str]] = field(default_factory=dict)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
+    _merged: list[Note] | None = None
 
     def note(self, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -58,7 +59,7 @@ class Ledger:
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
-                self._spellings[column.key] = column, spellings
+                self._spellings[column.key], self._merged = (column, spellings), None
 
     def notes(self) -> list[Note]:
         """One for each code. Parts may each have raised the same."""
@@ -67,11 +68,15 @@ class Ledger:
             first, *others = dict.fromkeys(raised)
             more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
             notes.append(Note(code, first + more))
-        merged = (_merged(column, spellings) for _, (column, spellings) in sorted(self._spellings.items()))
-        return [*notes, *filter(None, merged)]
+        if self._merged is None:
+            found = (_merged(*self._spellings[name]) for name in sorted(self._spellings))
+            self._merged = list(filter(None, found))
+        return [*notes, *self._merged]
 
 
 def _merged(column: Column, spellings: pl.Series) -> Note | None:
+    if (spellings == spellings.str.to_lowercase()).all():
+        return None
     text = spellings.str.strip_chars().unique()
     alike: dict[str, dict[str, str]] = {}
     for each in text.filter(text.str.to_lowercase().str.normalize().is_duplicated()).sort().head(1000):

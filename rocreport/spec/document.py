@@ -16,6 +16,7 @@ from rocreport.base.encoding import decode
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError
 from rocreport.base.names import from_system, quote
 from rocreport.base.options import as_text
+from rocreport.sources.readers.files import TABLES, extension
 
 _Mark = tuple[int, int]
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -65,10 +66,9 @@ def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
             raw = stream.read(limits.SPEC_BYTES + 1)
     except OSError as error:
         raise RocreportError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from None
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".sav", ".dta", ".jsonl", ".npy"):
-        raise RocreportError(
-            f"{path} is a table, not a spec. Write a spec for it with `rocreport init {path}`."
-        )
+    if extension(path) in TABLES and path.suffix.lower() not in (".json", ".txt"):
+        remedy = f"Build it with `rocreport build {path} --label COLUMN`, or write a spec with"
+        raise RocreportError(f"{path} is a table, not a spec. {remedy} `rocreport init {path}`.")
     _check_size(len(raw), str(path))
     try:
         text = decode(raw)
