@@ -15,9 +15,9 @@ from rocreport.sources import study
 from rocreport.sources.binary import Binary
 from rocreport.sources.columns import Columns
 from rocreport.sources.grouping import By, by_columns, by_title
+from rocreport.sources.plan import Plan
 from rocreport.sources.rows import Rows
 from rocreport.sources.scores import Score, Sides, side_name, subset
-from rocreport.sources.stores import Plan
 from rocreport.sources.usage import Usage
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
@@ -150,11 +150,6 @@ class Dataset:
         if rows.weights is not None:
             return int(rows.weights[index].sum())
         return len(rows) if isinstance(index, slice) else len(index)
-
-    def class_sizes(self) -> dict[str, int]:
-        rows = self.rows()[0]
-        labels = self.columns.labels(rows)
-        return dict(zip(labels.names, labels.sizes(rows.weights).tolist(), strict=True))
 
     def groups(self, by: By) -> dict[str, "Dataset"]:
         """One table for each group, in order. Rows without a value are in none."""

@@ -33,7 +33,19 @@ def points(values):
         return [points(each) for each in values]
     if not isinstance(values, dict):
         return values
-    apart = ("notes", "out_of_bag", "z", "p", "p_holm", "p_adjusted", "chi2", "n", "n_groups", "df")
+    apart = (
+        "notes",
+        "out_of_bag",
+        "z",
+        "p",
+        "p_holm",
+        "p_adjusted",
+        "chi2",
+        "n",
+        "n_groups",
+        "df",
+        "beats_both",
+    )
     return {
         name: points(each)
         for name, each in values.items()
