@@ -74,6 +74,8 @@ def confusion(names: Sequence[str], counts: Matrix, palette: Palette, *, small: 
     else:
         # The root lets the rare mistakes show beside a heavy diagonal.
         look = {"fillOpacity": {"expr": "0.15 + 0.85 * sqrt(datum.share)"}, "color": ACCENT}
+        if size > _WITH_NAMES:  # Its cells are smaller than a pixel.
+            look |= {"stroke": ACCENT, "strokeWidth": 1.5, "strokeOpacity": look["fillOpacity"]}
         plot.add("rect", [{"x": 0, "x2": size, "y": 0, "y2": size}], corners, filled=False, color=FAINT)
         plot.add("rect", data, corners, tips, box, **look)
     _add_names(plot, names if size <= _WITH_NAMES else ())
@@ -102,10 +104,10 @@ def _add_names(plot: Plot, names: Sequence[str]) -> None:
     """The classes along both sides, and the two sides' titles."""
     size = max(1, len(names))
     cell, is_turned = min(plot.width, PANEL) / size, size > 4
-    most = max(1, int(cell // text.LINE))
-    labels = [text.wrap(name, 84, most=most) for name in names]
+    most, font = max(1, int(cell // text.LINE)), min(text.SIZE, plot.width / size)
+    labels = [text.wrap(name, 84, font, most) for name in names]
     columns = [
-        text.wrap(name, 110, most=min(2, most)) if is_turned else text.wrap(name, cell - 4) for name in names
+        text.wrap(name, 110, font, min(2, most)) if is_turned else text.wrap(name, cell - 4) for name in names
     ]
     left = [
         {"y": at + 0.5, "text": "\n".join(lines), "up": (1 - len(lines)) * text.LINE / 2}
@@ -122,7 +124,6 @@ def _add_names(plot: Plot, names: Sequence[str]) -> None:
     plot.add("text", below, {"x": "x", "text": "text"}, y={"expr": "height + 6"}, **look, **turned)
 
     def widest(texts: list[list[str]]) -> float:
-        font = min(text.SIZE, plot.width / size)
         return max((text.width(line, font) for lines in texts for line in lines), default=0)
 
     drop = widest(columns) if is_turned else max(map(len, columns), default=0) * text.LINE

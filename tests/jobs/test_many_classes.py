@@ -171,7 +171,7 @@ def test_findings_headlines_and_methods():
     assert list(map(str, made.findings)) == [
         "Across 3 classes, the accuracy is 0.775 (95% CI 0.707 to 0.834), where always calling the commonest "
         "class gives 0.399.",
-        "The commonest mistake takes C for B: 20.8% of its rows.",
+        "The commonest mistake: 20.8% of C is called B.",
     ]
     assert [each.measure for each in made.result.headlines] == [
         "Accuracy",
@@ -267,7 +267,7 @@ def test_many_classes_show_the_weakest_and_export_the_rest():
     made, job = report._draft.sections["multiclass"], report.results["jobs"]["multiclass"]
     assert [name for each in made.shown_figures for name in each.charts] == ["recall", "weakest", "confused"]
     assert "the weakest class is 7, with a recall of 0.000" in str(made.findings[1])
-    assert str(made.findings[2]).startswith("The commonest mistake takes class 7 for class 9")
+    assert str(made.findings[2]).endswith("% of class 7 is called class 9.")
     assert sum(map(len, job["confusion"].values())) < 600
     assert job["confusion"]["7"]["7"] == 0
     counts = metrics.confusion_matrix(y, p.argmax(axis=1))

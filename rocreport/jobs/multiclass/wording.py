@@ -36,8 +36,8 @@ def findings(analysis: Analysis) -> list[str | Sentence]:
             lead = f"In these rows the weakest class is {name}, with a recall of "
             own.append(Sentence(lead, cell, ".", confidence=confidence))
         own.append(
-            f"The commonest mistake takes {in_prose(pair.true)} for {in_prose(pair.called)}: "
-            f"{percent(pair.share)} of its rows."
+            f"The commonest mistake: {percent(pair.share)} of {in_prose(pair.true)} "
+            f"is called {in_prose(pair.called)}."
         )
     return analysis.comparisons.findings(*own)
 
