@@ -108,7 +108,7 @@ class RiskAxes:
         steps = np.r_[len(counts.keys), counts.steps(edges[1:-1]), 0]
         middle, outline = -0.56 * _STRIP, []
         for name, side, sign in ((binary.positive, counts.tp, 1), (binary.negative, counts.fp, -1)):
-            label = f"Risks of {in_prose(name)}" if keyed else None
+            label = in_prose(name) if keyed else None
             k, amounts = (
                 plot.series(Style(palette.of_class(name).color), label, "area"),
                 -np.diff(side[steps]),

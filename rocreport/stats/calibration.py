@@ -48,7 +48,7 @@ class Bins:
         def make() -> Bins:
             edges = np.arange(count + 1) / count
             if binning == "quantile":
-                edges = np.unique(risk_quantiles(counts, edges))
+                edges = np.unique(np.r_[counts.extent, risk_quantiles(counts, edges[1:-1])])
                 edges = edges if len(edges) > 1 else np.repeat(edges, 2)
             steps = np.r_[0, counts.steps(edges[-2::-1])]
             hits = np.diff(counts.tp[steps]).astype(float)

@@ -93,6 +93,12 @@ def test_with_few_distinct_risks_the_curve_meets_each_observed_share(levels):
     assert Ici().value(Counts.of(risks, y)) == pytest.approx(np.mean(gaps))
 
 
+def test_the_bins_hold_every_row_when_the_lowest_risk_is_the_lightest():
+    risks, weights = np.array([0.1, 0.2, 0.3, 0.4]), np.array([1, 2.3, 1.4, 2.1])
+    bins = Bins.of(Counts.of(risks, risks > 0.25, weights), 2, "quantile")
+    assert (bins.edges[-1], bins.amounts.sum()) == pytest.approx((0.1, 6.8))
+
+
 @pytest.mark.parametrize("binning", ["uniform", "quantile"])
 @pytest.mark.parametrize("seed", range(6))
 def test_bins_equal_brute_force(seed, binning):

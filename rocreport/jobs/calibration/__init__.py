@@ -39,6 +39,9 @@ from rocreport.stats.uncertainty.calibration import bin_limits, bins_in_words
 
 MOST_BINS_IN_ALL = 50_000
 
+# Up to so many scores and groups, a table has a column for each, and beyond that a row.
+_MOST_ACROSS = 4
+
 _MEASURES: dict[str, Measure] = {
     "intercept": Intercept(),
     "slope": Slope(),
@@ -57,7 +60,7 @@ _FITS = {
     "slope": "Slope",
     "observed_expected": "Observed / expected",
     "ece": "Expected calibration error",
-    "ici": "ICI",
+    "ici": "Integrated calibration index",
     "e90": "E90",
 }
 _SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss", "scaled_brier")
@@ -126,7 +129,7 @@ class Calibration(GroupedJob):
 
 def _tables(breakdown: Breakdown) -> list[Table]:
     confidence, parts = level(breakdown.confidence), list(breakdown)
-    many = len(parts) > MOST_ROWS
+    few, many = len(parts) <= _MOST_ACROSS, len(parts) > MOST_ROWS
     fits: list[list[Cell]] = [[part.label, *map(part.cell, _FITS)] for part in parts]
     scores: list[list[Cell]] = [[part.label, *map(part.cell, _SCORES)] for part in parts]
     bins: list[list[Cell]] = [
@@ -143,12 +146,14 @@ def _tables(breakdown: Breakdown) -> list[Table]:
     ]
     identity = "Brier score = miscalibration − discrimination + uncertainty"
     heads = ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({confidence} CI)"]
+    title, titles = f"Calibration, with {confidence} intervals", [_MEASURES[name].title for name in _SCORES]
+    across: list[list[Cell]] = [
+        [heading, *(part.cell(name) for part in parts)]
+        for name, heading in (_FITS | dict(zip(_SCORES, titles, strict=True))).items()
+    ]
     return [
-        Table(
-            "calibration", f"Calibration, with {confidence} intervals", ["Score", *_FITS.values()], fits, many
-        ),
-        Table(
-            "brier", identity, ["Score", *(_MEASURES[name].title for name in _SCORES)], scores, shown=not many
-        ),
+        Table("measures", title, ["Measure", *(part.label for part in parts)], across, shown=few),
+        Table("calibration", title, ["Score", *_FITS.values()], fits, folded=many, shown=not few),
+        Table("brier", identity, ["Score", *titles], scores, shown=not (few or many)),
         Table("bins", "The bins", heads, bins, folded=True, shown=not many),
     ]

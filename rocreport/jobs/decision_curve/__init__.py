@@ -119,10 +119,15 @@ def _finding(curves: Curves, part: Part) -> Sentence:
     if not (spans := sorted(curves.supported(part), key=lambda ends: ends[0] - ends[1])):
         ends = " to ".join(map(as_percent, curves.grid[[0, -1]]))
         return Sentence(f"Acting on {part.label} clearly beats {both} at no threshold from {ends}.")
-    named = [" to ".join(dict.fromkeys(map(as_percent, ends))) for ends in sorted(spans[:2])]
-    lead = "thresholds of" if spans[1:] or spans[0][0] < spans[0][1] else "a threshold of"
-    others = ", among others" if spans[2:] else ""
-    return Sentence(f"Acting on {part.label} clearly beats {both} at {lead} {listing(named)}{others}.")
+    # Where the lower limit hovers about zero it leaves many short stretches, which tell a reader nothing.
+    widest = spans[0][1] - spans[0][0]
+    named = listing(
+        " to ".join(dict.fromkeys(map(as_percent, ends)))
+        for ends in sorted(spans[:3])
+        if ends[1] - ends[0] >= widest / 4
+    )
+    lead = "thresholds of" if widest or spans[1:] else "a threshold of"
+    return Sentence(f"Acting on {part.label} clearly beats {both} at {lead} {named}.")
 
 
 def _tables(breakdown: Breakdown, values: dict[str, Any]) -> list[Table]:

@@ -2,11 +2,9 @@
 
 from typing import Any, ClassVar
 
-from rocreport.base.names import in_prose, listing
-from rocreport.base.numbers import exact, level, percent
+from rocreport.base.names import listing
+from rocreport.base.numbers import exact, percent
 from rocreport.base.options import Probability
-from rocreport.charts.matrix import amount
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import (
     Context,
     Figure,
@@ -16,14 +14,13 @@ from rocreport.job import (
     Result,
     Sentence,
     SpecError,
-    Table,
 )
 from rocreport.jobs.zones.figures import draw
 from rocreport.jobs.zones.rule import RATES, ZONES, Rule, zone_cell
-from rocreport.kit import cutoffs, tables
+from rocreport.jobs.zones.tables import tables
+from rocreport.kit import cutoffs
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_ROWS, MOST_SCORES, suffix
 from rocreport.kit.flow import Flow
 from rocreport.sources.cautions import cases_of, titles_by
 from rocreport.sources.cutoff import Cutoff, Target
@@ -62,25 +59,17 @@ class Zones(GroupedJob):
         flows = [Flow.of(each.part, [each.borders.strict, each.borders.loose], results) for each in rules]
         return Result(
             breakdown.values | (comparisons.values if breakdown.groups else {}),
-            self._tables(rules, comparisons),
+            tables(rules, comparisons, self.prevalence),
             [
                 *breakdown.notes(),
                 *_crossed(rules),
                 *comparisons.notes,
                 *cutoffs.flattery(list(chosen.values())),
             ],
-            comparisons.findings(*_findings(ranked)),
+            comparisons.findings(*_findings(ranked, self.prevalence)),
             [*self._methods(rules), *comparisons.methods()],
             (breakdown, rules, flows),
-            [
-                Headline(title, zone_cell(ranked[0].part, zone, name), ranked[0].part.label)
-                for title, zone, name in (
-                    ("Risk if ruled out", "rule_out", "risk"),
-                    ("Risk if ruled in", "rule_in", "risk"),
-                    ("Share in the grey zone", "grey", "share"),
-                )
-                if ranked[0].part.values["zones"][zone][name] is not None
-            ],
+            _headlines(ranked[0].part),
         )
 
     def _settle(self, part: Part, option: str) -> cutoffs.Setting:
@@ -118,91 +107,31 @@ class Zones(GroupedJob):
             told.append(f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}.")
         return told
 
-    def _tables(self, rules: list[Rule], comparisons: Comparisons) -> list[Table]:
-        breakdown, binary = comparisons.breakdown, rules[0].part.binary
-        there = f" at prevalence {exact(self.prevalence)}" if self.prevalence else ""
-        heads = [in_prose(binary.positive), in_prose(binary.negative), "Total"]
-        heads += [f"Share{there}", f"Risk{there}", "Likelihood ratio"]
-        intervals = f"with {level(breakdown.confidence)} intervals"
-        summed = (
-            ""
-            if isinstance(rules[0].part.values["zones"]["grey"]["positives"], int)
-            else "in sums of weights, "
-        )
-        made, many = [], len(rules) > MOST_SCORES
-        for rule in rules:
-            lines = zip(_lines(rule.part), [*rule.ranges().values(), ""], strict=True)
-            cells = [[name, values, *rest] for (name, *rest), values in lines]
-            title = f"The zones of {rule.part.label}, {summed}{intervals}"
-            name = f"zones{suffix(breakdown, rule.part)}"
-            made.append(Table(name, title, ["Zone", "Values", *heads], cells, folded=many))
-        rates: list[list[Cell]] = [
-            [each.label, *map(each.cell, RATES), zone_cell(each, "grey", "share")] for each in breakdown
-        ]
-        columns = ["Score", *RATES.values(), f"Share in the grey zone{there}"]
-        made.append(
-            Table(
-                "rates",
-                f"How safe the two rules are, {intervals}",
-                columns,
-                rates,
-                folded=len(rates) > MOST_ROWS,
-            )
-        )
-        groups = [
-            [each.label, *line] for each in breakdown if each.group is not None for line in _lines(each)
-        ]
-        title = f"The zones by {breakdown.by}, {summed}{intervals}"
-        own = (
-            [
-                Table(
-                    "groups",
-                    title,
-                    ["Score", "Zone", *heads],
-                    groups,
-                    folded=True,
-                    shown=len(breakdown.groups) <= MOST_ROWS,
-                )
-            ]
-            if groups
-            else []
-        )
-        return [*made, *tables.of_folds(breakdown), *tables.of_groups(comparisons, *own)]
-
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
         breakdown, rules, flows = result.details
         return draw(breakdown, rules, flows, self.prevalence, palette)
 
 
-def _lines(part: Part) -> list[list[Cell]]:
-    """The rows of the 3 x 2 table, and its totals."""
-
-    def amounts(positives: float, negatives: float) -> list[Cell]:
-        return [Formatted(each, amount(each)) for each in (positives, negatives, positives + negatives)]
-
-    zones = part.values["zones"]
-    lines: list[list[Cell]] = [
-        [
-            title,
-            *amounts(zones[zone]["positives"], zones[zone]["negatives"]),
-            *(zone_cell(part, zone, name) for name in ("share", "risk", "likelihood_ratio")),
-        ]
-        for zone, title in ZONES.items()
-    ]
-    totals = (sum(each[side] for each in zones.values()) for side in ("positives", "negatives"))
-    return [*lines, ["Total", *amounts(*totals), "", "", ""]]
+def _headlines(part: Part) -> list[Headline]:
+    cells = {
+        "Risk if ruled out": zone_cell(part, "rule_out", "risk"),
+        "Risk if ruled in": zone_cell(part, "rule_in", "risk"),
+        "Share in the grey zone": zone_cell(part, "grey", "share"),
+    }
+    return [Headline(title, cell, part.label) for title, cell in cells.items() if cell.value is not None]
 
 
-def _findings(ranked: list[Rule]) -> list[Sentence]:
+def _findings(ranked: list[Rule], prevalence: float | None) -> list[Sentence]:
     """The scores come with the narrowest grey zone first."""
     part, ranges, found = ranked[0].part, ranked[0].ranges(), []
     zones, confidence = part.values["zones"], part.estimator.confidence
+    there = f"At a prevalence of {exact(prevalence)}, " if prevalence else ""
     for zone, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
         if zones[zone]["risk"] is None:
             found.append(Sentence(f"{part.label} {verb} no case."))
             continue
         subject = part.label if ranges[zone] == "any" else f"{part.label} {ranges[zone]}"
-        lead = f"{subject} {verb} {percent(zones[zone]['share'], 0)} of cases, whose risk is "
+        lead = f"{there}{subject} {verb} {percent(zones[zone]['share'], 0)} of cases, whose risk is "
         found.append(Sentence(lead, zone_cell(part, zone, "risk"), ".", confidence=confidence))
     least = f", the least of {len(ranked)} scores" if ranked[1:] else ""
     lead = f"The share that {part.label} leaves in the grey zone is "

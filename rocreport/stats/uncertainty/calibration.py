@@ -139,13 +139,14 @@ def _of_distance(measure: Distance, cases: Cases, value: float, critical: float,
     # Other rows would also have had other risks, which matters in proportion to the distance.
     mix = math.sqrt(cases.variance(Influence(by_amount, by_amount, fit.steps))) / (found or 1)
     alone = measure.of_gaps(errors, shares)
-    reach = alone.mean() + critical * (alone.std() + 2 * mix * found)
+    reach = alone.mean() + critical * (1.5 * alone.std() + 2 * mix * found)
     truths = np.linspace(max(0, found - reach), found + reach, _CANDIDATES)
     drawn = measure.of_gaps(truths[:, None, None] * shape + errors, shares) + np.outer(truths * mix, normal)
-    low, high = (
-        float(np.interp(found, np.maximum.accumulate(drawn.mean(1) + side * drawn.std(1)), truths))
-        for side in (critical, -critical)
-    )
+    mean, sd = drawn.mean(axis=1), drawn.std(axis=1)
+    # Near zero a distance has a long upper tail, which Cornish and Fisher's term for skew allows for.
+    skew = ((drawn.T - mean) ** 3).mean(axis=0) / np.where(sd > 0, sd, 1) ** 2
+    upper, lower = mean + critical * sd + (critical**2 - 1) / 6 * skew, mean - critical * sd
+    low, high = (float(np.interp(found, np.maximum.accumulate(each), truths)) for each in (upper, lower))
     return (low * value / found, high * value / found) if found else (0.0, value + reach)
 
 
