@@ -37,4 +37,4 @@ jobs:
       recognised. A model may be unsure and still be honest about it. Is this one?
 
 checks:
-  - multiclass.hand_till_auc > 0.85
+  - {name: The cultivars are told apart, that: multiclass.hand_till_auc > 0.85}

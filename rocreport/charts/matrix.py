@@ -24,16 +24,25 @@ _NARROWEST = 230
 
 def amount(value: float) -> str:
     """A count, a model's probability, or a sum of weights on any scale."""
+    return fixed(value, 4) if value <= 1 and not isinstance(value, Integral) else _sum(value)
+
+
+def _sum(value: float) -> str:
+    """A count in full, and a sum of weights to four digits: 148.1M."""
     if isinstance(value, Integral):
         return f"{value:,}"
-    return fixed(value, 4) if value <= 1 else number(value, 4)
+    if not 1e6 <= value < 1e14:
+        return number(value)
+    rounded = float(f"{value:.4g}")
+    size, letter = (1e12, "T") if rounded >= 1e12 else (1e9, "B") if rounded >= 1e9 else (1e6, "M")
+    return f"{rounded / size:g}{letter}"
 
 
 def _cells(counts: Matrix) -> list[Row]:
     """A large matrix goes without its empty cells."""
     totals = [sum(values) for values in counts]
     # Only the cells of a model, which sum to 1, read best with a fixed number of decimals.
-    spell = amount if abs(sum(totals) - 1) < 1e-6 else number
+    spell = amount if abs(sum(totals) - 1) < 1e-6 else _sum
     return [
         {"k": row, "column": column, "share": round(share, 4), "t0": spell(value), "t1": percent(share)}
         for row, values in enumerate(counts)
@@ -138,7 +147,7 @@ def mistakes(pairs: Sequence[tuple[str, str, float, float]]) -> "LayerChart":
     """A bar for each true class, the class that it was called, that amount, and its share of the first."""
     rows, y = [], 0
     for true, called, value, share in pairs:
-        said = f"{number(value)} ({percent(share)})"
+        said = f"{_sum(value)} ({percent(share)})"
         lines = text.wrap(f"{true} → {called}", _NARROWEST)
         # The amount shares the label's last line if there is room.
         down = len(lines) - (text.width(lines[-1] + said) + 10 < _NARROWEST)
@@ -146,7 +155,7 @@ def mistakes(pairs: Sequence[tuple[str, str, float, float]]) -> "LayerChart":
         place = {"top": top, "last": top + down * text.LINE, "from": y - 26, "to": y - 14}
         rows.append(place | {"zero": 0, "x": value, "t0": "\n".join(lines), "t1": said})
     title, most = "The commonest mistakes", max(each[2] for each in pairs)
-    told = "; ".join(f"{true} called {called}: {number(value)}" for true, called, value, _ in pairs)
+    told = "; ".join(f"{true} called {called}: {_sum(value)}" for true, called, value, _ in pairs)
     if isinstance(most, Integral):
         across = Axis("Rows", (0, most), grid=False, extra={"tickMinStep": 1})
     else:
