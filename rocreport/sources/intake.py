@@ -72,6 +72,8 @@ class Intake:
         self._joiner = Joiner(plan, join, inputs.joined) if join else None
         self._pivot = Pivot.of(plan, long) if long else None
         self._names: dict[Column, dict[str, None]] = {}
+        sifted = [each.column for each in plan.conditions]
+        self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
         self._seen = self._matched = 0
         self.ledger = Ledger()
         self.ledger.note(inputs.notes)
@@ -97,7 +99,7 @@ class Intake:
         try:
             for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
                 rows = weigh(self._plan, rows)
-                self.ledger.see(rows, [each for each in self._wanted if not each.numeric])
+                self.ledger.see(rows, self._texts)
                 kept += len(rows)
                 yield rows
         except SpecError as mistake:
@@ -193,6 +195,7 @@ class Intake:
     def _sift(self, rows: Rows, conditions: Sequence[Condition], size: Callable[[Mask], int]) -> Rows:
         if not conditions:
             return rows
+        self.ledger.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
         return rows.keep(self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size))

@@ -1,5 +1,6 @@
 """The record of what became of a table's rows on the way in."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from rocreport.base import limits
 from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition, Verdict
@@ -27,7 +29,7 @@ class Ledger:
     n_dropped: int = 0
     _messages: dict[str, list[str]] = field(default_factory=dict)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
-    _merged: list[Note] | None = None
+    _on_spelling: list[Note] | None = None
 
     def note(self, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -41,7 +43,9 @@ class Ledger:
         before = size(kept)
         for condition, verdict in zip(conditions, verdicts, strict=True):
             kept = kept & (verdict.meets | verdict.blank)
-            self.left_out[f"outside the condition that {condition.phrase}"] += before - (before := size(kept))
+            after = size(kept)
+            self.left_out[f"outside the condition that {condition.phrase}"] += before - after
+            before = after
         for verdict in verdicts:
             kept = kept & verdict.meets
         blank = before - size(kept)
@@ -59,7 +63,7 @@ class Ledger:
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
-                self._spellings[column.key], self._merged = (column, spellings), None
+                self._spellings[column.key], self._on_spelling = (column, spellings), None
 
     def notes(self) -> list[Note]:
         """One for each code. Parts may each have raised the same."""
@@ -68,10 +72,11 @@ class Ledger:
             first, *others = dict.fromkeys(raised)
             more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
             notes.append(Note(code, first + more))
-        if self._merged is None:
-            found = (_merged(*self._spellings[name]) for name in sorted(self._spellings))
-            self._merged = list(filter(None, found))
-        return [*notes, *self._merged]
+        if self._on_spelling is None:
+            columns = [self._spellings[name] for name in sorted(self._spellings)]
+            found = (check(*column) for column in columns for check in (_merged, _apart))
+            self._on_spelling = list(filter(None, found))
+        return [*notes, *self._on_spelling]
 
 
 def _merged(column: Column, spellings: pl.Series) -> Note | None:
@@ -87,3 +92,15 @@ def _merged(column: Column, spellings: pl.Series) -> Note | None:
     more = f", and likewise for {plural(len(merged) - 1, 'other value')}" if len(merged) > 1 else ""
     found = f"In the column {quote(column.name)}, {quoted(merged[0], most=4)} were read as one value{more}"
     return Note("spellings-merged", f"{found}. If letter case tells them apart, add `match: exact`.")
+
+
+def _apart(column: Column, spellings: pl.Series) -> Note | None:
+    """Values that only a stray stop or a letter's width tells apart, as in Lyon and "Lyon."."""
+    alike: dict[str, dict[str, str]] = {}
+    for each in spellings.sort() if len(spellings) <= limits.LABELS else ():
+        if bare := key(unicodedata.normalize("NFKC", each)).rstrip(".,;:"):
+            alike.setdefault(bare, {}).setdefault(key(each), each.strip())
+    if not (apart := [each.values() for each in alike.values() if len(each) > 1]):
+        return None
+    found = f"In the column {quote(column.name)}, {quoted(apart[0], most=4)} were read as different values"
+    return Note("spellings-apart", f"{found}. If they are one, spell them alike.")

@@ -278,3 +278,10 @@ def test_letter_case(save):
     exact = result(save(table, match="exact"), "roc", by="gene")
     assert (list(exact["groups"]), "spellings-merged" in codes(exact)) == (["AA", "Aa", "aa"], False)
     assert sizes(save(table, match="exact", label="gene", positive=["aa", "Aa"])) == (8, 4, 1)
+
+
+@pytest.mark.parametrize("slip", ["Lyon.", "Ｌｙｏｎ"])
+def test_a_slip_in_a_group_is_pointed_out(slip, save):
+    table = TABLE.with_columns(site=pl.Series([slip, *["Lyon"] * 11]))
+    assert "spellings-apart" in codes(result(save(table), "roc", by="site"))
+    assert slip in note(save(table, where={"site": "Lyon"}), "spellings-apart")

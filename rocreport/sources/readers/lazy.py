@@ -89,7 +89,7 @@ class LazyCounter:
         rows = self._rows(distinct, {"v": slot(condition.column)})
         condition.check(condition.names(rows), self.origin)
         verdict = condition.judge(rows)
-        ledger.see(rows.keep(verdict.meets), [condition.column])
+        ledger.see(rows, [condition.column] if condition.values else [])
         cells = distinct.get_column("v").to_list()
         if dtype.is_float():
             column = column.cast(nw.Float64)
