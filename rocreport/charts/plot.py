@@ -12,7 +12,7 @@ import numpy as np
 from rocreport.base.names import printable
 from rocreport.charts import keys, markers, text
 from rocreport.charts.palette import FAINT, INK, MUTED, PAPER, SOLID, Style
-from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, title_lines
+from rocreport.charts.theme import HOVER, KEY, NAMES, NARROW, PANEL, PANEL_LIMIT, PHONE_LIMIT, title_lines
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class Plot:
         self.height = height or width
         self._x = x.encoding(width, upright=False)
         self._y = y.encoding(self.height, upright=True, wide=width > PANEL_LIMIT)
-        self._least_width = NARROW if width > PANEL_LIMIT else width
+        self._least_width = NARROW if width > PHONE_LIMIT else width
         self.subtitle: str | None = None
         # On axes from 0 to 1, a lower corner that takes the key if nothing is drawn there.
         self.corner: Literal["left", "right"] | None = None

@@ -7,8 +7,10 @@ from rocreport.charts.palette import FAINT, FONT, GRID, INK, MUTED, PAPER
 
 Spec = dict[str, Any]
 
-# Widths of the plotting area. A chart wider than PANEL_LIMIT is drawn again at NARROW, for phones.
+# Widths of the plotting area. A chart wider than PANEL_LIMIT has a row to itself, and one wider than
+# PHONE_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
+PHONE_LIMIT = 360
 # Styles that only mark a layer or an axis: points for tooltips, parts of the key, and an axis of names.
 HOVER, KEY, NAMES = "hover", "key", "names"
 

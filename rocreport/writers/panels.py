@@ -35,18 +35,22 @@ class Picture:
 
 @dataclass(frozen=True)
 class Panel:
-    """A wide chart has a second picture, drawn narrow, so that its text stays legible on a phone."""
+    """A broad chart has a second picture, drawn narrow, so that its text stays legible on a phone."""
 
     name: str
     description: str
     spec: theme.Spec
     pictures: list[Picture]
 
+    @property
+    def is_wide(self) -> bool:
+        return _plot_width(self.spec) > theme.PANEL_LIMIT
+
     @classmethod
     def of(cls, name: str, chart: Any, fallback: str) -> "Panel":
         spec = theme.serialise(chart)
         versions = [spec]
-        if isinstance(spec.get("width"), int | float) and spec["width"] > theme.PANEL_LIMIT:
+        if _plot_width(spec) > theme.PHONE_LIMIT:
             versions.append(theme.resized(spec, theme.NARROW))
         drawn = [
             Picture(
@@ -57,6 +61,10 @@ class Panel:
             for at, each in enumerate(versions)
         ]
         return cls(name, spec.get("description") or fallback, spec, drawn)
+
+
+def _plot_width(spec: theme.Spec) -> float:
+    return width if isinstance(width := spec.get("width"), int | float) else 0
 
 
 def start_drawing(section: Section) -> dict[str, Panel]:
@@ -75,7 +83,7 @@ def row_width(panels: Iterable[Panel]) -> int:
 
     The rows are as few as fit, and as even as can be: four charts stand two by two.
     """
-    widths = [each.pictures[0].width for each in panels if not each.pictures[1:]] or [1]
+    widths = [each.pictures[0].width for each in panels if not each.is_wide] or [1]
     for rows in range(math.ceil(len(widths) / 3), len(widths) + 1):
         count = math.ceil(len(widths) / rows)
         longest = max(sum(widths[at : at + count]) for at in range(0, len(widths), count))
