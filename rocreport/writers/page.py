@@ -18,13 +18,11 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import plural, printable, stopped
 from rocreport.charts.palette import lighten
 from rocreport.document.model import Document
-from rocreport.document.result import Cell, Estimate, Figure, Sentence, Table, as_text
-from rocreport.writers import prose_html, runtime, tables
+from rocreport.document.result import Estimate, Figure, Sentence, as_text
+from rocreport.writers import prose_html, runtime, table_html, tables
 from rocreport.writers.panels import Panel, row_width, start_drawing
 
 Panels = Mapping[str, Mapping[str, Panel]]
-
-_SHORT_TEXT = 14
 
 
 def _jsonable(value: Any) -> Any:
@@ -51,13 +49,6 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def _cell(cell: Cell) -> str:
-    """An interval is set apart, so that it can be quieter and take a line of its own."""
-    if not (isinstance(cell, Estimate) and cell.interval):
-        return as_text(cell)
-    return Markup("{} <span>({})</span>").format(*cell.texts())
-
-
 def _stressed(finding: str | Sentence) -> str:
     """With its estimates in bold and their intervals quieter, for a reader who skims."""
     if not isinstance(finding, Sentence):
@@ -70,24 +61,6 @@ def _stressed(finding: str | Sentence) -> str:
             part = Markup("<strong>{}</strong>").format(value) + (around if interval else "")
         parts.append(part)
     return Markup("").join(parts)
-
-
-def _spare(table: Table) -> int:
-    """The percentage of the width to leave empty, so that the columns of a narrow table stay together."""
-    spare = round(100 - 100 * (1.35 * sum(tables.widths(table, as_text)) + 12) / tables.ROOM)
-    return spare if spare > 15 else 0
-
-
-def _alignments(table: Table) -> list[str]:
-    """Each column's class: `text` wraps, and `left` is for names, or values of which some have intervals."""
-    found = []
-    for at in range(len(table.columns)):
-        cells = [row[at] for row in table.rows]
-        if tables.is_text(table, at):
-            found.append("text" if any(len(str(each)) > _SHORT_TEXT for each in cells) else "left")
-        else:
-            found.append("left" if len({bool(getattr(each, "interval", None)) for each in cells}) > 1 else "")
-    return found
 
 
 def _environment(folder: Path | None) -> jinja2.Environment:
@@ -108,15 +81,13 @@ def _environment(folder: Path | None) -> jinja2.Environment:
     environment.filters |= {
         "script_json": _script_json,
         "text": as_text,
-        "cell": _cell,
+        "cell": table_html.cell,
         "stressed": _stressed,
-        "blocks": lambda table: tables.blocks(table, as_text),
-        "spare": _spare,
+        "blocks": table_html.blocks,
         "row_width": row_width,
         "prose": lambda tokens, top_level: Markup(prose_html.render(tokens, top_level)),
         "plural": plural,
         "level": numbers.level,
-        "alignments": _alignments,
         "csv_url": lambda table: f"data:text/csv;charset=utf-8;base64,{_base64(tables.to_csv(table))}",
         "exact": numbers.exact,
         "number": numbers.number,

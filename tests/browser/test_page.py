@@ -32,12 +32,12 @@ TEXT_FAULTS = """() => {
   return [smallest, faults];
 }"""
 
-# The cells whose text takes more than one line.
-BROKEN_CELLS = """(cells) => cells.filter((cell) => {
+# The values and intervals that take more than one line.
+BROKEN_CELLS = """(cells) => cells.flatMap((cell) => [...cell.childNodes]).filter((part) => {
   const range = document.createRange();
-  range.selectNodeContents(cell);
+  range.selectNodeContents(part);
   return range.getBoundingClientRect().height > 20;
-}).map((cell) => cell.textContent)"""
+}).map((part) => part.textContent)"""
 
 
 @examples
