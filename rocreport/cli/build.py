@@ -80,7 +80,7 @@ class _Build:
             raise RocreportError(*error.problems, *onward) from None
         assert text
         for line in told:
-            say(line)
+            say(line.replace("change `positive:` in the spec", "give --positive"))
         say("To change any of this, `rocreport init` with the same arguments writes the spec.")
         # The user has no lines of a spec to be pointed to.
         parsed = document.Document(from_system(self.source.name), document.parse(text, str(unwritten)).value)

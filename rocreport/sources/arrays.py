@@ -14,7 +14,7 @@ from rocreport.base.options import as_text
 
 
 def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and not isinstance(value, Mapping)
+    return hasattr(type(value), "columns") and not isinstance(value, Mapping)
 
 
 def is_column(value: Any) -> bool:

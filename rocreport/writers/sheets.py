@@ -17,7 +17,7 @@ POINTS = 8 / text.SIZE
 
 # In pixels: the narrowest panel with its axes, the narrowest plotting area, and the room for a letter.
 _LEAST_CELL, _LEAST_PLOT, _LETTER = 250, 120, 16
-_GAP = 10
+_GAP, _LEAST_HEIGHT = 10, 170
 # How far a figure shrinks to stay on one page.
 _SQUEEZE = 0.87
 
@@ -160,14 +160,16 @@ def _fit(charts: Sequence[theme.Spec], widths: Sequence[float], *, grow: bool) -
 
 
 def _resized(chart: theme.Spec, width: int) -> theme.Spec:
-    """A matrix keeps its shape as it shrinks. Other heights make room for rows of text, and stay."""
-    marks = [layer.get("mark") for layer in chart.get("layer", ())]
-    is_matrix = bool(marks) and isinstance(marks[0], dict) and marks[0].get("type") == "rect"
-    if is_matrix and not _wide(chart) and isinstance(height := chart.get("height"), int | float):
-        return theme.resized(chart, width) | {
-            "height": round(min(height, max(170, height * width / chart["width"])))
-        }
-    return theme.resized(chart, width)
+    """A panel of curves or cells keeps its shape. Other heights make room for rows of text, and stay."""
+    marks = [
+        each.get("type") for layer in chart.get("layer", ()) if isinstance(each := layer.get("mark"), dict)
+    ]
+    resized, height = theme.resized(chart, width), chart.get("height")
+    if _wide(chart) or not isinstance(height, int | float) or height == chart["width"]:
+        return resized
+    if "line" in marks or marks[:1] == ["rect"]:
+        return resized | {"height": round(max(min(height, _LEAST_HEIGHT), height * width / chart["width"]))}
+    return resized
 
 
 def _rows(drawings: Sequence[Drawing], cells: Sequence[float], room: float, margin: float) -> list[Drawing]:

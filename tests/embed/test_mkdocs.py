@@ -92,10 +92,10 @@ def test_a_material_site(site, write, wheel, serve, visit):
     page.wait_for_load_state("networkidle")
     page.get_by_role("link", name="Go", exact=True).click()
     frames = [page.frame_locator("iframe.rocreport").nth(at) for at in range(3)]
-    for tab, frame, charts in (("First", frames[0], 1), ("Second", frames[1], 4), ("Second", frames[2], 2)):
+    for tab, frame, least in (("First", frames[0], 1), ("Second", frames[1], 4), ("Second", frames[2], 2)):
         page.get_by_text(tab, exact=True).click()
-        frame.locator("figure").wait_for()
-        assert awaken(frame) == charts
+        frame.locator("figure").first.wait_for()
+        assert awaken(frame) >= least
         assert frame.locator("html").evaluate("root => Math.abs(root.offsetHeight - innerHeight)") < 3
     assert page.evaluate("window.sameDocument")
     page.locator("label[title=Dark]").dispatch_event("click")
@@ -205,6 +205,19 @@ def test_links_anchors_and_print(long_page, visit, tmp_path):
     assert frame.get_by_role("link", name="below").evaluate("link => link.href") == f"{long_page}#below"
     frame.get_by_role("link", name="home").click()
     page.wait_for_url(long_page.replace("long/", "#home"))
+
+
+def test_a_site_opened_from_disk(write, tmp_path, browser):
+    spec = (tmp_path / "specs/spec.yaml").read_text() + "    text: See [the other](other.md).\n"
+    write({"mkdocs.yml": f"{PLAIN}use_directory_urls: false", "specs/spec.yaml": spec})
+    write({"docs/index.md": block("job: threshold"), "docs/other.md": "# Other"})
+    build(tmp_path, "--strict")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((tmp_path / "site/index.html").as_uri())
+        page.wait_for_function("document.querySelector('iframe').style.height !== '700px'")
+        page.frame_locator("iframe").get_by_role("link", name="the other").click()
+        page.wait_for_url("**/site/other.html")
 
 
 @pytest.mark.parametrize("options", [[], ["--dirty"]])

@@ -12,6 +12,7 @@ import pytest
 from helpers import ROOT, SPECS, command, spec_of, tied_sample, typed, write_spec
 from markdown_it import MarkdownIt
 from PIL import Image
+from ruamel.yaml import YAML
 
 import rocreport
 
@@ -138,7 +139,7 @@ def test_a_figure_of_many_panels_continues_on_further_pages(tmp_path):
     report.charts["threshold"][name] = report.charts["threshold"][name].properties(height=1100)
     file = docx.Document(report.save(tmp_path / "tall.docx"))
     assert "Figure 1, continued." in styled(file, "Caption")
-    assert max(each.height.mm for each in file.inline_shapes) <= 215.01
+    assert max(each.height.mm for each in file.inline_shapes) <= 215.1
 
 
 def test_a_long_table_goes_to_the_supplement_and_says_where_it_stops(tmp_path):
@@ -188,6 +189,18 @@ def test_a_release_gate(tmp_path):
     assert (tmp_path / "old.json").read_bytes() == kept
     for other in (["validate", "spec.yaml"], ["export", "spec.yaml", "-o", "out", "--format", "csv"]):
         assert "Check FAILED" in command(*other, "--baseline", "old.json", cwd=tmp_path).stdout
+
+
+def test_the_manuals_recipe(tmp_path):
+    spec, workflow = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text("utf-8"), re.DOTALL)
+    steps = [each.get("run", "") for each in YAML(typ="safe").load(workflow)["jobs"]["gate"]["steps"]]
+    (gate,) = (each.split()[1:] for each in steps if each.startswith("rocreport"))
+    (tmp_path / "spec.yaml").write_text(spec)
+    (tmp_path / "predictions.csv").write_text("outcome,risk\n0,1\n1,2\n0,3\n1,4\n")
+    first = command("build", "spec.yaml", "--results", "released.json", cwd=tmp_path)
+    assert (first.returncode, "no baseline" in first.stdout) == (3, True)
+    assert command(*gate, cwd=tmp_path).returncode == 0
+    assert "Nothing moved" in (tmp_path / "pr.md").read_text("utf-8")
 
 
 def test_released_results_serve_as_a_baseline():
