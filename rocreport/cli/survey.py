@@ -77,6 +77,9 @@ def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[
     """The columns of numbers, and the faults of those that hold mostly numbers."""
     found, faults = [], []
     for column in columns:
+        with suppress(SpecError):
+            found.append(Numbers(column, rows.numbers(column)))
+            continue
         try:
             read = rows.readings(replace(column, limits=True))
         except SpecError as fault:
@@ -85,8 +88,7 @@ def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[
                 if 2 * cells.str.contains(r"^ *[<>]?[-+]?[0-9.,]+ *%? *$").sum() > len(cells):
                     faults.append(fault)
         else:
-            has_limits = read.kinds is not None and (read.kinds >= Kind.BELOW_LIMIT).any()
-            found.append(Numbers(column, read.values, bool(has_limits)))
+            found.append(Numbers(column, read.values, has_limits=True))
     return found, faults
 
 

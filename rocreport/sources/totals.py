@@ -47,7 +47,8 @@ def _is_sum(value: float, parts: Floats, *, hinted: bool) -> bool:
     """Whether it is, but for rounding. Without a hint in the row's text, chance must be no explanation."""
     total = parts.sum()
     gap = abs(value - total)
-    if np.count_nonzero(parts) < (2 if hinted else 5) or not 0 <= gap < abs(total) * 0.1:
+    is_precise = gap < 1e-9 * abs(total) and not float(value).is_integer()
+    if np.count_nonzero(parts) < (2 if hinted else 4 if is_precise else 5) or not 0 <= gap < abs(total) * 0.1:
         return False
     if not hinted and abs(value) <= np.abs(parts).max():
         return bool(gap < 1e-9 * abs(total) and _half_unit(value) < 1e-4 * abs(total))

@@ -14,8 +14,13 @@ from helpers import codes, python, refusal, result, results, typed
 
 import rocreport
 from rocreport.base.encoding import decode
+from rocreport.base.errors import SpecError
+from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers import delimited
 from rocreport.sources.readers.files import find_parts
+from rocreport.sources.readers.formats import FileReader
+from rocreport.sources.rows import Column, Rows
+from rocreport.sources.totals import total_rows
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.97]
@@ -101,10 +106,11 @@ def test_cases_that_only_resemble_a_total(y, p):
     assert result(typed(y, p=p), "histogram")["n"] == len(y)
 
 
-def test_chance_seldom_makes_a_total():
-    from rocreport.sources.rows import Column, Rows
-    from rocreport.sources.totals import total_rows
+def test_a_total_of_few_values():
+    assert result({"columns": {"x": [1.5, 2, 7, 4, 14.5]}, "scores": "x"}, "histogram")["n"] == 4
 
+
+def test_chance_seldom_makes_a_total():
     random, column = np.random.default_rng(0), Column("x", (), numeric=True)
     draws = [
         random.normal(size=20),
@@ -273,11 +279,6 @@ def test_a_folder_hides_no_part(tmp_path):
 
 
 def test_a_flipped_bit_in_parquet_is_no_traceback(tmp_path):
-    from rocreport.base.errors import SpecError
-    from rocreport.sources.options import SourceOptions
-    from rocreport.sources.readers.formats import FileReader
-    from rocreport.sources.rows import Column
-
     pl.DataFrame({"y": list(map(str, Y)), "p": P}).write_parquet(
         path := tmp_path / "t.parquet", compression="uncompressed"
     )

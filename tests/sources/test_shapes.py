@@ -10,6 +10,9 @@ import pyreadstat
 import pytest
 from helpers import codes, refusal, result, results
 
+from rocreport.sources.catalog import Catalog
+from rocreport.sources.options import SourceOptions
+
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.95]
 TABLE = pl.DataFrame({"id": [f"c{at}" for at in range(12)], "y": Y, "p": P})
@@ -99,6 +102,31 @@ def test_a_join(save):
     submission = scores.rename({"p": "y"})
     assert "Write `join.y`" in refusal(joined(submission, truth, scores="y"), "roc")
     assert sizes(joined(submission, truth, scores="y", label="join.y")) == RIGHT
+
+
+def test_streamed_parts_are_joined_and_accounted_for(save, tmp_path):
+    (tmp_path / "parts").mkdir()
+    for at, part in enumerate(TABLE.drop("y").iter_slices(5)):
+        save(part, f"parts/{at}.csv")
+    truth = TABLE.drop("p").with_columns(site=pl.Series(["a"] * 9 + ["b", None, "a"]))[1:]
+    join = {"file": save(truth, "truth.csv")["file"], "on": "id"}
+    source = {
+        "file": str(tmp_path / "parts"),
+        "label": "y",
+        "scores": "p",
+        "join": join,
+        "where": {"site": "a"},
+    }
+    for more in ({}, {"round": 2}):
+        catalog = Catalog({"t": SourceOptions(**source, **more)}, tmp_path, 0, {}, {})
+        account = catalog.table("t").columns.account()
+        assert (account.read, account.kept, account.n_dropped) == (12, 9, 1)
+        assert account.left_out == [
+            ("without a match in truth.csv", 1),
+            ("outside the condition that site is a", 1),
+            ("without a value of site", 1),
+        ]
+        assert "Only rows in which site is a were used." in account.methods
 
 
 def test_keys_that_are_only_the_same_number_stay_apart(save):
