@@ -201,7 +201,7 @@ def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
     _give_way(spec, given.get("config"))
     if "layer" not in spec:
         whole: Spec = vega_lite.merged(spec, given)
-        vega_lite.check(whole)
+        vega_lite.check(whole | {"datasets": given.get("datasets", {})})  # The rows would take long.
         return whole
     vega_lite.check({"layer": [], **given})
     for channel, changes in given.get("encoding", {}).items():

@@ -10,6 +10,7 @@ INK, MUTED, FAINT, GRID, PAPER = "#1c2430", "#566173", "#98a2b1", "#e7eaef", "#f
 ACCENT = "#175fae"
 _DARK_NEUTRALS = {
     INK: "#e6eaf0", MUTED: "#a6b0bf", FAINT: "#6b7686", GRID: "#2c333f", PAPER: "#161b22", ACCENT: "#7db8f5",
+    "black": "#e6eaf0",  # Vega-Lite's own, as in a box plot's whiskers.
 }  # fmt: skip
 
 # Light and dark forms. Classes follow Okabe and Ito, scores Paul Tol: both are safe for colour-blind readers.

@@ -73,7 +73,7 @@ def _validator(kind: str) -> Any:
 def check(spec: Spec) -> None:
     """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
     kind = next((name for key, name in _COMPOUND.items() if key in spec), "TopLevelUnitSpec")
-    errors = _validator(kind).iter_errors({key: value for key, value in spec.items() if key != "datasets"})
+    errors = _validator(kind).iter_errors(spec)
     if found := [leaf for error in errors for leaf in _likeliest(error)]:
         first = min(found, key=lambda each: each.validator != "additionalProperties")
         raise _explained([each for each in found if each.absolute_path == first.absolute_path])

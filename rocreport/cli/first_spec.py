@@ -182,7 +182,9 @@ class FirstSpec:
             self.comments["scores"] = f"left out as ids, empty or constant: {listing(skipped)}"
             self.told.append(f"Left out as ids, empty or constant: {listing(skipped)}.")
         if len(scores) + len(ratings) > limits.SCORES:
-            self.told.append(f"Kept only the first columns, since a source has at most {limits.SCORES} scores.")
+            self.told.append(
+                f"Kept only the first columns, since a source has at most {limits.SCORES} scores."
+            )
         if scores or ratings:
             self._write_scores(dict(list(scores.items())[: limits.SCORES - len(ratings)]), ratings)
         elif not self.jobs:

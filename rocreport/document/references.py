@@ -7,22 +7,13 @@ from collections.abc import Iterable
 WORKS = {
     ("Aalen", 1978): "Aalen OO, Johansen S. An empirical transition matrix for non-homogeneous Markov "
     "chains based on censored observations. Scand J Stat. 1978;5(3):141–150.",
-    ("Agresti", 1998): "Agresti A, Coull BA. Approximate is better than “exact” for interval estimation of "
-    "binomial proportions. Am Stat. 1998;52(2):119–126.",
     ("Austin", 2019): "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics "
     "for quantifying the calibration of logistic regression models. Stat Med. 2019;38(21):4051–4065.",
     ("Bhattacharyya", 1943): "Bhattacharyya A. On a measure of divergence between two statistical "
     "populations defined by their probability distributions. Bull Calcutta Math Soc. 1943;35:99–109.",
-    ("Binder", 1983): "Binder DA. On the variances of asymptotically normal estimators from complex surveys."
-    " Int Stat Rev. 1983;51(3):279–292.",
     ("Blanche", 2013): "Blanche P, Dartigues JF, Jacqmin-Gadda H. Estimating and comparing time-dependent "
     "areas under receiver operating characteristic curves for censored event times with competing risks. "
     "Stat Med. 2013;32(30):5381–5397.",
-    ("Boyd", 2013): "Boyd K, Eng KH, Page CD. Area under the precision-recall curve: point estimates and "
-    "confidence intervals. In: Machine Learning and Knowledge Discovery in Databases (ECML PKDD 2013). "
-    "Berlin: Springer; 2013. p. 451–466.",
-    ("Brier", 1950): "Brier GW. Verification of forecasts expressed in terms of probability. Mon Weather "
-    "Rev. 1950;78(1):1–3.",
     ("Chernoff", 1952): "Chernoff H. A measure of asymptotic efficiency for tests of a hypothesis based on "
     "the sum of observations. Ann Math Stat. 1952;23(4):493–507.",
     ("Chow", 1970): "Chow CK. On optimum recognition error and reject tradeoff. IEEE Trans Inf Theory. "
@@ -39,8 +30,6 @@ WORKS = {
     ("Dimitriadis", 2021): "Dimitriadis T, Gneiting T, Jordan AI. Stable reliability diagrams for "
     "probabilistic classifiers. Proc Natl Acad Sci USA. 2021;118(8):e2016191118.",
     ("Duda", 2001): "Duda RO, Hart PE, Stork DG. Pattern Classification. 2nd ed. New York: Wiley; 2001.",
-    ("Efron", 1993): "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. New York: Chapman & Hall; "
-    "1993.",
     ("Freedman", 1981): "Freedman D, Diaconis P. On the histogram as a density estimator: L2 theory. Z "
     "Wahrscheinlichkeitstheorie verw Gebiete. 1981;57(4):453–476.",
     ("Gerds", 2006): "Gerds TA, Schumacher M. Consistent estimation of the expected Brier score in general "
@@ -50,10 +39,6 @@ WORKS = {
     ("Harrell", 2015): "Harrell FE. Regression Modeling Strategies. 2nd ed. Cham: Springer; 2015.",
     ("Holm", 1979): "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat. "
     "1979;6(2):65–70.",
-    ("Kaplan", 1958): "Kaplan EL, Meier P. Nonparametric estimation from incomplete observations. J Am Stat "
-    "Assoc. 1958;53(282):457–481.",
-    ("Koopman", 1984): "Koopman PAR. Confidence intervals for the ratio of two binomial proportions. "
-    "Biometrics. 1984;40(2):513–517.",
     ("Korn", 1998): "Korn EL, Graubard BI. Confidence intervals for proportions with small expected number "
     "of positive counts estimated from survey data. Surv Methodol. 1998;24(2):193–201.",
     ("Lachenbruch", 1968): "Lachenbruch PA, Mickey MR. Estimation of error rates in discriminant analysis. "
@@ -67,12 +52,8 @@ WORKS = {
     "proportions or percentages. Psychometrika. 1947;12(2):153–157.",
     ("Mercaldo", 2007): "Mercaldo ND, Lau KF, Zhou XH. Confidence intervals for predictive values with an "
     "emphasis to case-control studies. Stat Med. 2007;26(10):2170–2183.",
-    ("Newcombe", 1998): "Newcombe RG. Interval estimation for the difference between independent "
-    "proportions: comparison of eleven methods. Stat Med. 1998;17(8):873–890.",
     ("Neyman", 1933): "Neyman J, Pearson ES. On the problem of the most efficient tests of statistical "
     "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
-    ("Obuchowski", 1997): "Obuchowski NA. Nonparametric analysis of clustered ROC curve data. Biometrics. "
-    "1997;53(2):567–578.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
     "1988;83(401):231–241.",
     ("Rice", 1980): "Rice SO. Distribution of quadratic forms in normal random variables: evaluation by "
@@ -89,9 +70,6 @@ WORKS = {
     "cutpoints in R. J Stat Softw. 2021;98(11):1–27.",
     ("Vickers", 2006): "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making. 2006;26(6):565–574.",
-    ("Wilson", 1927): "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am"
-    " Stat Assoc. 1927;22(158):209–212.",
-    ("Youden", 1950): "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32–35.",
     ("Zou", 2008): "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
     "approach. Stat Med. 2008;27(10):1693–1702.",
 }

@@ -91,6 +91,7 @@ def test_it_says_when_it_ignores_weights():
         ({"data": {"url": "rows.csv"}}, "loads nothing"),
         ({"transform": [{"lookup": "x", "from": {"data": {"url": "a.csv"}, "key": "x"}}]}, "loads nothing"),
         ({"transform": [{"density": "x", "steps": 10**9}]}, "limit of 10,000"),
+        ({"datasets": 5}, "not valid Vega-Lite"),
         ({"mark": "image"}, "loads nothing"),
         ({"mark": {"type": "bar", "fill": "url(a.svg)"}}, "loads nothing"),
         ({"usermeta": {"embedOptions": {"config": "a.json"}}}, "loads nothing"),
