@@ -159,8 +159,13 @@ def _table(name: str, title: str, parts: Sequence[Part]) -> Table:
         )
 
     cells: list[list[Cell]] = [
-        [part.label, Formatted(each["share"], _percent(each["share"])), reached(part, each["share"])]
-        + [_cell(each, measure) for measure in ("gain", "lift")]
+        [
+            part.label,
+            Formatted(each["share"], _percent(each["share"])),
+            reached(part, each["share"]),
+            _cell(each, "gain"),
+            _cell(each, "lift"),
+        ]
         for part in parts
         for each in part.values["points"]
     ]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def _distributions(rule: Rule, palette: Palette) -> "LayerChart":
     plot = mirror.mirror(title, told, binary, outline, "Share of the class", palette, (PANEL, 250))
     given = [borders.sign * np.inf if each is None else each for each in (borders.loose, borders.strict)]
     ends = np.sort(outline.position(np.array(given), borders.sign))
-    reach = {"y": 20, "y2": {"expr": "height - 20"}}
+    reach: dict[str, Any] = {"y": 20, "y2": {"expr": "height - 20"}}
     plot.add(
         "rect", [{"x": ends[0], "x2": ends[1]}], {"x": "x", "x2": "x2"}, color=FAINT, opacity=0.25, **reach
     )

@@ -70,7 +70,8 @@ def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
 
 def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
     """Exact ones; under a design, for the rows that each bin is worth (Korn and Graubard, 1998)."""
-    share, sizes = bins.observed, bins.amounts
+    share = bins.observed
+    sizes: Amounts = bins.amounts
     hits = (share * sizes).round()
     if not cases.sample.degrees_of_freedom > 0:
         return [None] * len(sizes)
@@ -81,7 +82,7 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
         varies = variance > 1e-18 * share * (1 - share)
         sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
         sizes *= (critical_z(confidence) / _critical(cases, confidence)) ** 2
-        hits = np.asarray(share * sizes)
+        hits = share * sizes
     low, high = exact_limits(hits, sizes, confidence)
     ends = zip(low.tolist(), high.tolist(), strict=True)
     return [each if amount else None for amount, each in zip(bins.amounts, ends, strict=True)]
