@@ -30,7 +30,7 @@ jobs:
       {{ bayes.points[0].joint.clutter | fixed(4) }} for clutter, so we say *{{ bayes.points[0].decision }}*,
       and are {{ bayes.points[0].posterior.target | percent }} sure.
 
-      The curves cross at {{ bayes.boundaries[0] | fixed(5) }}, not halfway between the means: targets are
+      The curves cross at {{ bayes.boundaries[0] | fixed }}, not halfway between the means: targets are
       more common, so they get the benefit of the doubt. Make them rarer, and watch the boundary retreat.
 
   - kind: likelihood_ratio
@@ -48,7 +48,7 @@ jobs:
     title: Even the best rule errs
     text: |
       Some targets read high and some clutter reads low, and no rule can help that. The two shaded tails
-      add up to {{ error_shading.error | fixed(5) }}. Move $\tau$ either way: one tail shrinks, but the other
+      add up to {{ error_shading.error | fixed(4) }}. Move $\tau$ either way: one tail shrinks, but the other
       grows by more.
 
   - kind: error_shading
@@ -70,7 +70,7 @@ jobs:
     cutoff: {joint_false_alarm: 0.05}
     text: |
       If only {{ budget.scores.x.fp | percent(0) }} of all readings may end in a false alarm, the cut-off must
-      drop to {{ budget.scores.x.threshold | fixed(4) }}. We pay in targets: we now find
+      drop to {{ budget.scores.x.threshold | fixed }}. We pay in targets: we now find
       {{ budget.scores.x.sensitivity | percent }} of them instead of {{ rounded.sensitivity | percent }}.
 
   - kind: roc
@@ -79,10 +79,12 @@ jobs:
     fit: normal
     text: |
       Sweep the cut-off across all values, and its two rates trace the ROC curve. In theory the area under
-      it is {{ roc.scores.x.theoretical_auc | fixed(5) }}. In practice we have only a sample: these
+      it is {{ roc.scores.x.theoretical_auc | fixed }}. In practice we have only a sample: these
       {{ roc.scores.x.n_positive }} targets and {{ roc.scores.x.n_negative }} readings of clutter give
       {{ roc.scores.x.auc | fixed }}. Change `seed` in the spec to see how much that wanders.
 
 checks:
-  - error_shading.error <= rounded.error
-  - (roc.scores.x.auc - roc.scores.x.theoretical_auc) | abs < 4 * roc.scores.x.auc_se
+  - name: No cut-off errs less than the Bayes rule
+    that: error_shading.error <= rounded.error
+  - name: The sample's AUC is near the theory's
+    that: (roc.scores.x.auc - roc.scores.x.theoretical_auc) | abs < 4 * roc.scores.x.auc_se

@@ -20,9 +20,9 @@ jobs:
       - **Sturges** looks only at the number of rows: $k = \lceil \log_2\, n + 1 \rceil$, or
         {{ rules.rules.sturges.bins }} bins.
       - **Scott** sets the width from the standard deviation: $h = 3.5\, s\, n^{-1/3}$, or
-        {{ rules.rules.scott.rule_width | fixed(4) }} minutes and {{ rules.rules.scott.bins }} bins.
+        {{ rules.rules.scott.rule_width | fixed(2) }} minutes and {{ rules.rules.scott.bins }} bins.
       - **Freedman and Diaconis** use the interquartile range, which outliers cannot stretch:
-        $h = 2\, \mathrm{IQR}\, n^{-1/3}$, or {{ rules.rules.freedman_diaconis.rule_width | fixed(4) }} minutes
+        $h = 2\, \mathrm{IQR}\, n^{-1/3}$, or {{ rules.rules.freedman_diaconis.rule_width | fixed(2) }} minutes
         and {{ rules.rules.freedman_diaconis.bins }} bins.
 
       All three tell the same story. The geyser has two habits, a short wait and a long one, and a visitor

@@ -47,4 +47,5 @@ jobs:
       to get wrong.
 
 checks:
-  - full.leave_one_out_errors / full.n < 0.05
+  - name: Under 5% of unseen flowers are called wrongly
+    that: full.leave_one_out_errors / full.n < 0.05

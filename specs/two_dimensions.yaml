@@ -90,5 +90,7 @@ jobs:
       {{ costly.error | percent }}. Raise the cost of rejecting, and watch the bands close.
 
 checks:
-  - curved.error <= curved.chernoff_bound
-  - curved.chernoff_bound <= curved.bhattacharyya_bound
+  - name: Chernoff's bound holds
+    that: curved.error <= curved.chernoff_bound
+  - name: It is at least as tight as Bhattacharyya's
+    that: curved.chernoff_bound <= curved.bhattacharyya_bound

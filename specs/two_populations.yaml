@@ -31,28 +31,30 @@ jobs:
     text: |
       The polygon's area is $(\text{sensitivity} + \text{specificity})/2$. Raising the cut-off helps as long
       as it sheds Bs faster than As, which is until the two densities are equally high. That happens at
-      {{ best.scores.x.threshold | fixed(4) }}, where the area is {{ best.scores.x.discrete_auc | fixed(5) }}.
+      {{ best.scores.x.threshold | fixed }}, where the area is {{ best.scores.x.discrete_auc | fixed }}.
 
   - kind: roc
     title: All cut-offs at once
     text: |
-      The whole curve bulges beyond any one polygon. Its area, {{ roc.scores.x.auc | fixed(5) }}, has a
+      The whole curve bulges beyond any one polygon. Its area, {{ roc.scores.x.auc | fixed }}, has a
       meaning of its own: it is the chance that a random A measures higher than a random B.
 
   - kind: likelihood_ratio
     title: A second boundary
     text: |
       Here is the surprise. A is so much more spread out that it also owns the far *left*: a measurement
-      under {{ likelihood_ratio.boundaries[0] | fixed(4) }} is strange for an A, but stranger still for a B.
+      under {{ likelihood_ratio.boundaries[0] | fixed }} is strange for an A, but stranger still for a B.
       The ratio crosses $\tau$ twice, which no single cut-off can express. Make the two SDs equal, and the
       second boundary runs off to infinity.
 
   - kind: error_shading
     title: What the second boundary is worth
     text: |
-      Very little. It brings the error from {{ (1 - best.scores.x.accuracy) | fixed(5) }} down to
-      {{ error_shading.error | fixed(5) }}, because hardly anything lands that far out.
+      Very little. It brings the error from {{ (1 - best.scores.x.accuracy) | fixed(4) }} down to
+      {{ error_shading.error | fixed(4) }}, because hardly anything lands that far out.
 
 checks:
-  - best.scores.x.discrete_auc > first_try.scores.x.discrete_auc
-  - error_shading.error < 1 - best.scores.x.accuracy
+  - name: The best cut-off beats the first try
+    that: best.scores.x.discrete_auc > first_try.scores.x.discrete_auc
+  - name: Two boundaries err less than one
+    that: error_shading.error < 1 - best.scores.x.accuracy

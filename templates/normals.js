@@ -61,10 +61,23 @@ function posteriorsOf(logs) {
 
 const risksOf = (posteriors, loss) => loss[0].map((_, decided) => total(posteriors.map((share, k) => share * loss[k][decided])));
 
+const RISKS = new Float64Array(16); // More than an explorer has decisions.
+
 // From log joint densities, the best decision. Of equals, the first wins.
+// The plane asks this 100,000 times for each move of a slider, so it makes no arrays.
 function decide(logs, loss) {
-  const merits = loss ? risksOf(posteriorsOf(logs), loss).map((risk) => -risk) : logs;
-  return merits.reduce((best, merit, at) => (merit > merits[best] + 4e-15 * Math.abs(merit) ? at : best), 0);
+  let best = 0;
+  for (let k = 1; k < logs.length; k++) if (logs[k] > logs[best] + 4e-15 * Math.abs(logs[k])) best = k;
+  if (!loss) return best;
+  const top = logs[best];
+  RISKS.fill(0);
+  for (let k = 0; k < logs.length; k++) {
+    const share = Math.exp(logs[k] - top);
+    for (let to = 0; to < loss[k].length; to++) RISKS[to] += share * loss[k][to];
+  }
+  best = 0;
+  for (let to = 1; to < loss[0].length; to++) if (RISKS[to] < RISKS[best] - 4e-15 * Math.abs(RISKS[to])) best = to;
+  return best;
 }
 
 // Searches a fine grid in each class's own units, and bisects wherever the decision changes.

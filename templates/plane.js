@@ -13,8 +13,10 @@ function bellLog({ x, y, sx, sy, rho }, weight) {
 // As in stats/models/borders.py: walks along the edges between unlike nodes, and bisects each for its point.
 function traceRings(decideAt, [low, high], nodes) {
   const steps = [[1, 0], [0, 1], [-1, 0], [0, -1]];
-  const place = (i, j) => [i, j].map((at, axis) => low[axis] + ((high[axis] - low[axis]) * clamp(at, 0, nodes - 1)) / (nodes - 1));
-  const grid = upTo(nodes).map((i) => upTo(nodes).map((j) => decideAt(...place(i, j))));
+  const along = (axis, at) => low[axis] + ((high[axis] - low[axis]) * clamp(at, 0, nodes - 1)) / (nodes - 1);
+  const place = (i, j) => [along(0, i), along(1, j)];
+  const indices = upTo(nodes);
+  const grid = indices.map((i) => indices.map((j) => decideAt(along(0, i), along(1, j))));
   const same = (k, i, j) => grid[i]?.[j] === k;
 
   function crossing(k, i, j, [di, dj]) {
@@ -49,6 +51,8 @@ function ringRows(rings) {
   });
 }
 
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
 // A sunflower of points over each class. Every point counts for all classes, by their posteriors there.
 function integratePlane(bells, priors, logsAt, loss) {
   const count = 16000;
@@ -56,11 +60,16 @@ function integratePlane(bells, priors, logsAt, loss) {
   bells.forEach(({ x, y, sx, sy, rho }, home) => {
     for (let at = 0; at < count; at++) {
       const inner = 1 - (at + 0.5) / count; // Wider than the class itself, so that its tails get points too.
-      const [radius, angle] = [Math.sqrt(-6 * Math.log(inner)), at * Math.PI * (3 - Math.sqrt(5))];
-      const [u, v] = [radius * Math.cos(angle), radius * Math.sin(angle)];
+      const radius = Math.sqrt(-6 * Math.log(inner));
+      const u = radius * Math.cos(at * GOLDEN_ANGLE);
+      const v = radius * Math.sin(at * GOLDEN_ANGLE);
       const logs = logsAt(x + sx * u, y + sy * (rho * u + Math.sqrt(1 - rho * rho) * v));
-      const [decided, weight] = [decide(logs, loss), (3 * priors[home] * inner * inner) / count];
-      posteriorsOf(logs).forEach((share, k) => (joint[k][decided] += weight * share));
+      const decided = decide(logs, loss);
+      const top = logs[decide(logs, null)];
+      let whole = 0;
+      for (let k = 0; k < logs.length; k++) whole += logs[k] = Math.exp(logs[k] - top);
+      const weight = (3 * priors[home] * inner * inner) / count / whole;
+      for (let k = 0; k < logs.length; k++) joint[k][decided] += weight * logs[k];
     }
   });
   return joint;
@@ -74,7 +83,11 @@ function planeModel(data) {
       return { x, y, sx, sy, rho };
     });
     const densities = bells.map((bell, k) => bellLog(bell, priors[k]));
-    const logsAt = (x, y) => densities.map((log) => log(x, y));
+    const logs = new Float64Array(bells.length); // Filled anew for each point.
+    const logsAt = (x, y) => {
+      for (let k = 0; k < logs.length; k++) logs[k] = densities[k](x, y);
+      return logs;
+    };
     return {
       readouts: outcomeReadouts(integratePlane(bells, priors, logsAt, loss), loss, data.places),
       datasets: {

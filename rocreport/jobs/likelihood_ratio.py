@@ -175,7 +175,7 @@ def _plane(drawing: _Drawing, tau: float, palette: Palette) -> list[Figure]:
     loss = np.array([[0, scene.priors[1]], [tau * scene.priors[0], 0]])
     chart = replace(plane, loss=loss, at=drawing.points).chart("Decision regions", palette, drawing.seed)
     caption = (
-        f"On the dark line, the likelihood ratio is τ = {number(tau)}. "
+        f"On the bold line, the likelihood ratio is τ = {number(tau)}. "
         "Ellipses hold 50% and 90% of each class. The points are drawn from the classes at random."
     )
     return [Figure("The test in the plane", caption, {"regions": chart})]

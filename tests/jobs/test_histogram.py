@@ -49,10 +49,6 @@ def test_a_width_puts_edges_on_its_multiples_as_typed():
     assert "Widen it" in refusal(table([0, 5]), {"kind": "histogram", "column": "x", "bins": {"width": 1e-4}})
 
 
-def test_a_row_of_totals_is_pointed_out():
-    assert histogram([1.5, 2, 7, 4, 14.5], 2)[1] == ["total-row"]
-
-
 def test_the_overlay_is_the_kernel_density():
     report = rocreport.build(spec_of(table(VALUES), {"kind": "histogram", "column": "x", "overlay": "kde"}))
     width = 0.9 * min(VALUES.std(ddof=1), stats.iqr(VALUES) / 1.34) * 500**-0.2

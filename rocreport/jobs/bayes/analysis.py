@@ -14,7 +14,10 @@ from rocreport.stats.models import regions
 from rocreport.stats.models.bell import Bell
 from rocreport.stats.models.bounds import error_bounds
 from rocreport.stats.models.log_ratio import LogRatio
-from rocreport.stats.models.pieces import REPEATS, Pieces
+from rocreport.stats.models.pieces import Pieces
+
+# The share of itself within which an integrated error should be known.
+PRECISION = 1e-3
 
 
 @dataclass(frozen=True)
@@ -95,16 +98,24 @@ class Analysis:
 
 def analyse(model: Model, loss: Floats | None, at: list[Any], seed: int) -> Analysis:
     if model.space and len(model.names) > 2:
-        costs = 1 - np.eye(len(model.names)) if loss is None else loss
-        repeats = [Pieces.of_space(model.space.bells, each) for each in range(REPEATS)]
-        tables = np.array([each.outcomes(model.priors, costs) for each in repeats])
-        errors = [regions.missed(each).sum() for each in tables]
-        doubt = 3 * float(np.std(errors, ddof=1)) / REPEATS**0.5
-        return Analysis(model, loss, at, seed, None, repeats[0], tables.mean(axis=0), doubt)
+        return Analysis(model, loss, at, seed, None, *_integrated(model.space.bells, model.priors, loss))
     scene = _scene(model, loss, at)
     needs_pieces = len(model.names) == 2 or len(scene.decisions) > len(scene.names)
     pieces = Pieces.of_line(scene.densities) if needs_pieces else None
     return Analysis(model, loss, at, seed, scene, pieces, scene.outcomes)
+
+
+def _integrated(bells: list[Bell], priors: list[float], loss: Floats | None) -> tuple[Pieces, Floats, float]:
+    """Repeats the integral until it is precise, or has had its time. The doubt is three standard errors."""
+    costs, tables = 1 - np.eye(len(bells)) if loss is None else loss, []
+    for scramble in range(16 if len(bells) <= 12 else 4):
+        pieces = Pieces.of_space(bells, scramble)
+        tables.append(pieces.outcomes(priors, costs))
+        errors = np.array([regions.missed(each).sum() for each in tables])
+        doubt = 3 * float(errors.std(ddof=1)) / len(errors) ** 0.5 if len(errors) >= 4 else np.inf
+        if doubt <= PRECISION * errors.mean():
+            break
+    return pieces, np.mean(tables, axis=0), doubt
 
 
 def _scene(model: Model, loss: Floats | None, at: list[Any]) -> Scene:

@@ -41,7 +41,7 @@ def _plane(found: Analysis, space: Space, palette: Palette) -> Figure:
         decisions.plane_of(space, range(len(model.names)), model.names, model.priors), loss=found.loss
     )
     caption = [
-        "The background shows the best decision, and the dark line where it changes.",
+        "The background shows the best decision, and the bold line where it changes.",
         "Ellipses hold 50% and 90% of each class. The points are drawn from the classes at random.",
     ]
     if len(space.features) == 2:
@@ -118,8 +118,7 @@ def _error_reject(found: Analysis, pieces: Pieces) -> Figure:
     side = "left" if rejected < 0.55 else "right"
     plot.add("text", label, {"x": "x", "y": "y", "text": "text"}, align=side, dx=4, dy=-16)
     caption = (
-        "The cheaper it is to reject, the more doubtful cases are set aside, and the fewer errors are left. "
-        "The first rejections save the most."
+        "The cheaper it is to reject, the more doubtful cases are set aside, and the fewer errors are left."
     )
     return Figure("What rejecting buys", caption, {"error-reject": plot.chart()})
 

@@ -6,12 +6,9 @@ from rocreport.base.names import listing
 from rocreport.base.numbers import UNDEFINED, exact, number, percent
 from rocreport.document.result import Cell, Formatted
 from rocreport.job import Headline, Note, Sentence, Table
-from rocreport.jobs.bayes.analysis import Analysis
+from rocreport.jobs.bayes.analysis import PRECISION, Analysis
 from rocreport.kit import decisions
 from rocreport.kit.decisions import probability
-
-# An integrated error that may be off by more than this share of itself gets a note.
-_PRECISION = 1e-3
 
 
 def _risk(value: float) -> Formatted:
@@ -21,9 +18,18 @@ def _risk(value: float) -> Formatted:
 def headlines(found: Analysis) -> list[Headline]:
     values = found.values
     if found.loss is None:
-        return [Headline("Bayes error", probability(values["error"]))]
+        return [Headline("Bayes error", probability(values["error"])), *_second_headline(found)]
     lines = [Headline("Bayes risk", _risk(values["risk"])), Headline("Error", probability(values["error"]))]
     return [*lines, Headline("Rejected", probability(values["rejected"]))] if found.rejects else lines
+
+
+def _second_headline(found: Analysis) -> list[Headline]:
+    scene = found.scene
+    if scene and found.model.space:
+        return [Headline("Chernoff bound", probability(found.values["chernoff_bound"]))]
+    if scene and len(scene.near) == 1:
+        return [Headline("Boundary", Formatted(scene.near[0], scene.spell(scene.near[0])), scene.axis)]
+    return []
 
 
 def findings(found: Analysis) -> list[Sentence]:
@@ -54,7 +60,7 @@ def _outcome(found: Analysis) -> Sentence:
 
 
 def notes(found: Analysis) -> list[Note]:
-    if found.doubt <= _PRECISION * found.values["error"]:
+    if found.doubt <= PRECISION * found.values["error"]:
         return []
     problem = "With this many classes and dimensions, the integral of the error is rough"
     return [Note("solver-unsure", f"{problem}. It may be off by about {number(found.doubt, 1)}.")]

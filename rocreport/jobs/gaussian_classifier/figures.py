@@ -117,7 +117,7 @@ def _likelihood_chart(fit: Fit, scale: str, palette: Palette) -> "LayerChart":
         )
     else:
         heights, floor = np.exp(logs.clip(max=700)), 0
-        y = Axis("Likelihood", (0, 1.05 * heights.max() or 1), extra={"format": "~g"})
+        y = Axis("Likelihood", (0, 1.05 * heights.max() or 1), extra={"format": ".3~g"})
     told = "For each row, its likelihood under each class."
     plot = Plot("Likelihood by row", told, Axis("Row", (0, 1.01 * numbers.max()), grid=False), y, WIDE, 220)
     for name in fit.data.names:

@@ -86,7 +86,7 @@ class Histogram(WithGroups):
             self.overlay,
             self.bandwidth,
         )
-        words = wording.notes(found, table), wording.findings(found), wording.methods(found)
+        words = wording.notes(found), wording.findings(found), wording.methods(found)
         return Result(found.values, wording.tables(found), *words, found, wording.headlines(found))
 
     def _score(self, table: Dataset) -> Score:

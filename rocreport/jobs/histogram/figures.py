@@ -79,9 +79,9 @@ def _chart(found: Analysis, rule: str, series: Series, palette: Palette) -> "Lay
     }
     densities = (each["density"] for _, values in filled.values() for each in values["rules"].values())
     top = max(map(max, [*densities, *fits.values(), [1e-300]]))
-    count = len(edges) - 1
+    count, subject = len(edges) - 1, f"{score.title} by {found.by}" if grouped else score.title
     plot = Plot(
-        wording.title(found, rule),
+        wording.title(found, rule) if len(found.rules) > 1 else subject,
         f"{score.title} in {plural(count, 'bin')} from {number(edges[0])} to {number(edges[-1])}.",
         Axis(score.title, (edges[0], edges[-1]), grid=False, names=score.levels),
         Axis("Weighted density" if found.is_weighted else "Density", (0, top * 1.05)),

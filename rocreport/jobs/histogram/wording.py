@@ -7,7 +7,6 @@ from rocreport.base.numbers import digits_apart, exact, number
 from rocreport.document.result import Cell, Formatted
 from rocreport.job import Headline, Note, Sentence, Table
 from rocreport.jobs.histogram.analysis import Analysis
-from rocreport.sources.dataset import Dataset
 from rocreport.stats.arrays import Floats
 
 _TITLES = {"sturges": "Sturges", "scott": "Scott", "freedman_diaconis": "Freedman–Diaconis"}
@@ -38,30 +37,32 @@ def spans(found: Analysis, edges: Floats) -> list[str]:
 
 
 def headlines(found: Analysis) -> list[Headline]:
+    """A median that pools groups would describe none of them."""
+    if found.score.levels or found.groups:
+        return []
     median = found.values["median"]
-    return (
-        []
-        if found.score.levels
-        else [Headline("Median", Formatted(median, spell(found, median)), found.score.title)]
-    )
+    return [Headline("Median", Formatted(median, spell(found, median)), found.score.title)]
 
 
 def findings(found: Analysis) -> list[Sentence]:
-    whole, levels = found.whole, found.score.levels
-    marks = (whole.values[0], *whole.quartiles, whole.values[-1])
-    low, lower, median, upper, high = (
-        levels[round(each)] if levels else spell(found, each) for each in marks
-    )
+    def said(value: float) -> str:
+        return found.score.levels[round(value)] if found.score.levels else spell(found, value)
+
+    whole, title = found.whole, found.score.title
+    low, lower, median, upper, high = map(said, (whole.values[0], *whole.quartiles, whole.values[-1]))
     middle = "weighted median" if found.is_weighted else "median"
-    return [
-        Sentence(
-            f"{found.score.title} has a {middle} of {median}, with the middle half from {lower} to {upper}."
-        ),
-        Sentence(f"Its {plural(whole.size, 'value')} run from {low} to {high}."),
+    told = [
+        f"{title} has a {middle} of {median}, with the middle half from {lower} to {upper}.",
+        f"Its {plural(whole.size, 'value')} run from {low} to {high}.",
     ]
+    medians = sorted((each.quartiles[1], name) for name, each in found.groups.items() if each.size)
+    if medians[1:]:
+        least, most = (f"{said(value)} ({name})" for value, name in (medians[0], medians[-1]))
+        told.insert(0, f"By {found.by}, the {middle} of {title} runs from {least} to {most}.")
+    return [Sentence(each) for each in told]
 
 
-def notes(found: Analysis, table: Dataset) -> list[Note]:
+def notes(found: Analysis) -> list[Note]:
     name = found.score.title
     made = [
         Note(
@@ -76,10 +77,6 @@ def notes(found: Analysis, table: Dataset) -> list[Note]:
     if found.n_dropped:
         rows = plural(found.n_dropped, "row")
         made.append(Note("rows-dropped", f"{name}: left out {rows} with a missing or infinite value."))
-    if place := table.columns.total_row(found.score):
-        made.append(
-            Note("total-row", f"{place} is the sum of the values above it. If it is a total, delete it.")
-        )
     return made
 
 

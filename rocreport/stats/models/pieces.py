@@ -17,8 +17,8 @@ from rocreport.stats.models.bell import Bell, log_densities
 from rocreport.stats.models.distributions import Density, landmarks
 
 _ON_A_LINE = 40_000
-# Evaluations of a density for one integral in space, which is repeated to learn its precision.
-_IN_SPACE, REPEATS = 1_000_000, 4
+# Evaluations of a density for one integral in space.
+_IN_SPACE = 1_000_000
 
 
 @dataclass(frozen=True)
