@@ -34,7 +34,9 @@ function cutoffModel(data) {
   const { sign, rule, labels, places } = data;
   const domain = [data.outline.x[0], data.outline.x.at(-1)];
   const costsOf = (state) => ({ falseAlarm: data.falseAlarmCost, miss: state.ratio * data.falseAlarmCost });
-  const amount = (value) => (data.isWhole ? value.toLocaleString("en-US") : value <= 1 ? fixed(value, 4) : number(value));
+  const compact = { notation: "compact", maximumSignificantDigits: 4 };
+  const brief = (value) => (value >= 1e6 && value < 1e14 ? value.toLocaleString("en-US", compact) : number(value));
+  const amount = (value) => (data.isWhole ? value.toLocaleString("en-US") : value <= 1 ? fixed(value, 4) : brief(value));
 
   function cellsOf(state) {
     if (!("mean0" in state)) return data.cells;

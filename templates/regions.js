@@ -67,9 +67,9 @@ function sceneRows(data, { priors, winners, boundaries, texts, masses, x, height
 const outlineRows = (x, heights, scales) =>
   heights.flatMap((ys, k) => x.map((at, i) => ({ k, x: at, y: (k ? -1 : 1) * scales[k] * ys[i] })));
 
-function nearBoundaries({ priors, masses, texts }, far) {
-  const shares = masses[0].map((_, r) => total(masses.map((row, k) => priors[k] * row[r])));
-  const near = texts.filter((_, at) => Math.min(total(shares.slice(0, at + 1)), total(shares.slice(at + 1))) >= far);
+function nearBoundaries({ masses, texts }, far) {
+  const most = (from, to) => Math.max(...masses.map((row) => total(row.slice(from, to))));
+  const near = texts.filter((_, at) => Math.min(most(0, at + 1), most(at + 1)) >= far);
   return near.join(", ") || (texts.length ? "far outside the data" : "none");
 }
 

@@ -21,8 +21,8 @@ from rocreport.stats.models.distributions import Density, shortened
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.models.regions import Region
 
-# A boundary with fewer cases than this beyond it lies far outside the data.
-FAR = 1e-6
+# A boundary with less than this of every class beyond it lies far outside the data.
+FAR = 1e-4
 
 
 def places() -> int:
@@ -73,8 +73,8 @@ class Scene:
     @cached_property
     def near(self) -> list[float]:
         """The boundaries that do not lie far outside the data."""
-        shares = np.array(self.priors) @ self.masses
-        beyond = np.minimum(shares.cumsum()[:-1], shares[::-1].cumsum()[::-1][1:])
+        below, above = self.masses.cumsum(axis=1), self.masses[:, ::-1].cumsum(axis=1)[:, ::-1]
+        beyond = np.minimum(below.max(axis=0)[:-1], above.max(axis=0)[1:])
         return [each for each, share in zip(self.boundaries, beyond, strict=True) if share >= FAR]
 
     @cached_property

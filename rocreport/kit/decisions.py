@@ -135,7 +135,7 @@ def far_boundaries(scene: Scene) -> list[str]:
     if not (far := [scene.spell(each) for each in scene.boundaries if each not in scene.near]):
         return []
     subject = f"The boundaries at {listing(far, most=4)} lie" if far[1:] else f"The boundary at {far[0]} lies"
-    return [f"{subject} far outside the data: fewer than one case in a million falls beyond."]
+    return [f"{subject} far outside the data: under 1 in 10,000 of any class falls beyond."]
 
 
 def off_the_chart(scene: Scene) -> list[str]:

@@ -12,8 +12,8 @@ from rocreport.sources.classes import describe_bell, describe_normal
 from rocreport.sources.dataset import Dataset, Labelled
 from rocreport.sources.model import Model, Space, inherit, own_features, own_score, ratio_score
 from rocreport.sources.model_options import FitOptions
+from rocreport.sources.plan import Plan
 from rocreport.sources.scores import Score
-from rocreport.sources.stores import Plan
 from rocreport.stats.models.bell import Singular, whiten
 from rocreport.stats.models.distributions import Density
 from rocreport.stats.models.gaussian import Gaussians

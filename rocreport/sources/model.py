@@ -11,6 +11,7 @@ from rocreport.sources.binary import Binary
 from rocreport.sources.classes import class_priors, read_classes
 from rocreport.sources.model_options import ClassOptions
 from rocreport.sources.options import SourceOptions
+from rocreport.sources.plan import Plan
 from rocreport.sources.scores import (
     Score,
     Sides,
@@ -20,7 +21,6 @@ from rocreport.sources.scores import (
     split,
     subset,
 )
-from rocreport.sources.stores import Plan
 from rocreport.stats.models import regions
 from rocreport.stats.models.bell import Bell
 from rocreport.stats.models.distributions import Density

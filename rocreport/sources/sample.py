@@ -9,8 +9,8 @@ import polars as pl
 from rocreport.base.names import key
 from rocreport.sources.model import Model, Space, inherit
 from rocreport.sources.options import ScoreOptions
+from rocreport.sources.plan import Plan
 from rocreport.sources.scores import Score
-from rocreport.sources.stores import Plan
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.models.pair import Pair
 

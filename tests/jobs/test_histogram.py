@@ -80,3 +80,8 @@ def test_many_groups_get_an_overview_and_too_many_counts_a_refusal(tmp_path):
     assert set(report.charts["histogram"]) == {"all-1000", "quartiles", "1000"}
     assert report.save(tmp_path / "a.html", static=True).stat().st_size < 500_000
     assert "the limit is 250,000" in refusal(source, job | {"bins": [1000, 999]})
+
+
+def test_a_value_beyond_a_detection_limit_has_no_bin():
+    source = table(["<0.5", "1", "2.5", "7"]) | {"scores": {"x": {"limits": "rank"}}}
+    assert "beyond a detection limit" in refusal(source, "histogram")

@@ -68,6 +68,7 @@ class Histogram(WithGroups):
     def compute(self, context: Context) -> Result:
         table = context.table()
         score = self._score(table)
+        table.columns.measured(score)
         whole, n_dropped = read(table, score)
         self._check(score, whole)
         rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
