@@ -12,11 +12,11 @@ from rocreport.base.names import printable
 from rocreport.charts import keys, markers, text
 from rocreport.charts.axis import Axis as Axis
 from rocreport.charts.palette import FAINT, INK, MUTED, PAPER, SOLID, Style
-from rocreport.charts.theme import HOVER, KEY, NARROW, PANEL, PANEL_LIMIT, PHONE_LIMIT, title_lines
+from rocreport.charts.theme import HOVER, KEY, NARROW, PANEL, PANEL_LIMIT, PHONE_LIMIT, Spec, title_lines
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:
-    from altair import LayerChart
+    pass
 
 Row = dict[str, Any]
 
@@ -253,34 +253,25 @@ class Plot:
         self.add("point", marked, {"color": "k"}, **_MARKER, **at(12))
         self.add("text", entries, {"text": "text"}, align="left", baseline="middle", **at(30))
 
-    def chart(self) -> "LayerChart":
-        import altair as alt
-
+    def chart(self) -> Spec:
+        """As plain Vega-Lite: loading Altair would take longer than all the rest of a small report."""
         coloured = [k for k, style in enumerate(self._styles) if style.color not in _NEUTRALS]
         if len(coloured) == 1:  # A lone series needs no second cue.
             self._styles[coloured[0]] = replace(self._styles[coloured[0]], dash=SOLID)
         if self._keys:
             self._add_key()
         layers = [
-            alt.Chart(
-                {"name": layer.data},
-                mark=layer.mark,  # type: ignore[arg-type]
-                encoding=alt.FacetedEncoding(**encoding),
-                transform=layer.transform or alt.Undefined,
-            )
+            {"data": {"name": layer.data}, "mark": layer.mark, "encoding": encoding}
+            | ({"transform": layer.transform} if layer.transform else {})
             for layer, encoding in zip(self._layers, self._encodings(), strict=True)
         ]
-        chart = alt.LayerChart(
-            layer=layers,
-            title={"text": title_lines(self.title, self.width)}
-            | ({"subtitle": text.literal(self.subtitle)} if self.subtitle else {}),
-            description=printable(self.description),
-            width=self.width,
-            height=self.height,
-            datasets=self._datasets,
-        )
-        if self.params:
-            chart.params = [
-                alt.VariableParameter(name=name, value=value) for name, value in self.params.items()
-            ]
-        return chart
+        subtitle = {"subtitle": text.literal(self.subtitle)} if self.subtitle else {}
+        params = [{"name": name, "value": value} for name, value in self.params.items()]
+        return {
+            "layer": layers,
+            "title": {"text": title_lines(self.title, self.width), **subtitle},
+            "description": printable(self.description),
+            "width": self.width,
+            "height": self.height,
+            "datasets": self._datasets,
+        } | ({"params": params} if params else {})

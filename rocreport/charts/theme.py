@@ -7,6 +7,8 @@ from rocreport.charts.palette import FAINT, FONT, GRID, INK, MUTED, PAPER
 
 Spec = dict[str, Any]
 
+_SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+
 # Widths of the plotting area. A chart wider than PANEL_LIMIT has a row to itself, and one wider than
 # PHONE_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
@@ -44,31 +46,56 @@ def config(font: str | None) -> dict[str, Any]:
 
 
 def themed(chart: Any, font: str | None) -> Any:
-    """Puts the theme under whatever the chart configures itself."""
+    """Puts the theme under whatever the chart configures itself. It is plain Vega-Lite, or Altair's."""
+    base = config(font)
+
+    def under(own: Spec) -> Spec:
+        return base | {
+            name: base[name] | each if isinstance(base.get(name), dict) else each
+            for name, each in own.items()
+        }
+
+    if isinstance(chart, dict):
+        return chart | {"config": under(chart.get("config", {}))}
     from altair import Undefined
 
-    def plain(value: Any) -> Any:
-        return value.to_dict(validate=False) if hasattr(value, "to_dict") else value
-
-    base, own = config(font), {} if chart.config is Undefined else plain(chart.config)
+    own = {} if chart.config is Undefined else chart.config
     # As a plain dict, since Altair would validate an instance of its own class, and slowly.
-    chart.config = base | {
-        name: base[name] | plain(each) if isinstance(base.get(name), dict) else each
-        for name, each in own.items()
-    }
+    chart.config = under({name: _plain(each) for name, each in _plain(own).items()})
     return chart
 
 
+def _plain(value: Any) -> Any:
+    return value.to_dict(validate=False) if hasattr(value, "to_dict") else value
+
+
 def serialise(chart: Any) -> Spec:
-    """Named data is attached afterwards, which spares Altair a walk over every row."""
-    from altair import SCHEMA_URL, Undefined
+    """An Altair chart's named data is attached afterwards, which spares Altair a walk over every row."""
+    if isinstance(chart, dict):
+        return {"$schema": _SCHEMA, **chart}
+    from altair import Undefined
 
     bare = chart.copy(deep=False)
     datasets = {} if chart.datasets is Undefined else dict(chart.datasets)
     bare.datasets = Undefined
     # Below the top level, Altair leaves out whatever theme the caller has switched on.
     context = {"top_level": False, "pre_transform": False, "datasets": datasets}
-    return {"$schema": SCHEMA_URL, **bare.to_dict(validate=False, context=context), "datasets": datasets}
+    return {"$schema": _SCHEMA, **bare.to_dict(validate=False, context=context), "datasets": datasets}
+
+
+def as_altair(spec: Spec) -> Any:
+    """A plot's layers as an Altair chart, for a user to restyle."""
+    import altair as alt
+
+    layers = [
+        alt.Chart(**layer | {"encoding": alt.FacetedEncoding(**layer["encoding"])}) for layer in spec["layer"]
+    ]
+    chart = alt.LayerChart(
+        layer=layers, **{name: each for name, each in spec.items() if name not in ("layer", "params")}
+    )
+    if "params" in spec:
+        chart.params = [alt.VariableParameter(**each) for each in spec["params"]]
+    return chart
 
 
 def is_fixed_data(name: str) -> bool:

@@ -52,6 +52,10 @@ def main() -> None:
 
 
 def _run() -> None:
+    if sys.argv[1:2] == ["build"]:
+        from rocreport.writers import engine
+
+        engine.shared()  # A small report waits for nothing as long as for its renderer to start.
     from rocreport.cli import terminal
     from rocreport.cli.commands import app
 

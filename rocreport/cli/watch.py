@@ -40,10 +40,14 @@ def watch_forever(
     """`build` hands over its draft before computing it, so that a failed build's inputs are known too."""
     draft: Draft | None = None
     before: Stamps = {}
+    built_from: Stamps = {}
 
     def loaded(new: Draft) -> None:
-        nonlocal draft, before
-        draft = new
+        nonlocal draft, before, built_from
+        data = {path: stamp for path, stamp in _stamps(spec, None, new).items() if path != spec}
+        if draft and data == built_from:
+            new.resume(draft)
+        draft, built_from = new, data
         before = _stamps(spec, templates, new) | {
             path: stamp for path, stamp in before.items() if path == spec
         }
@@ -61,7 +65,7 @@ def watch_forever(
         # Events only end the wait, once an editor has finished. The pause finds files in new folders.
         folders = {path.parent for path in now} or {Path()}
         for _ in watchfiles.watch(
-            *folders, recursive=False, step=200, rust_timeout=1000, yield_on_timeout=True
+            *folders, recursive=False, step=100, rust_timeout=1000, yield_on_timeout=True
         ):
             if _stamps(spec, templates, draft) != before:
                 break

@@ -11,6 +11,7 @@ from rocreport.base import numbers
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import quote, stopped, suggest
 from rocreport.base.notes import Note
+from rocreport.charts import theme
 from rocreport.document.assets import Image
 from rocreport.document.checks import Check, Comparison
 from rocreport.document.result import Cell, Figure, Headline, Result, Sentence, Table, as_text
@@ -48,11 +49,23 @@ def matching(wanted: str, names: Iterable[str]) -> list[str]:
 
 
 class Charts(UserDict[str, Any]):
-    """Altair charts by name. A `partial` in place of one makes it, when it is first asked for."""
+    """Altair charts by name. A `partial` in place of one makes it, when it is first asked for.
 
-    def __getitem__(self, name: str) -> Any:
+    Built-in charts stay plain Vega-Lite until a user asks for them.
+    """
+
+    def made(self, name: str) -> Any:
+        """In whichever of the two forms it is."""
         if isinstance(make := self.data[name], partial):
             self.data[name] = make()
+        return self.data[name]
+
+    def spec(self, name: str) -> theme.Spec:
+        return theme.serialise(self.made(name))
+
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(chart := self.made(name), dict):
+            self.data[name] = theme.as_altair(chart)
         return self.data[name]
 
 
@@ -90,7 +103,7 @@ class Section:
 
     def make_shown_charts(self) -> list[Any]:
         """Making a chart settles its colours, so this comes before anything that lists those."""
-        return [self.charts[name] for figure in self.shown_figures for name in figure.charts]
+        return [self.charts.made(name) for figure in self.shown_figures for name in figure.charts]
 
     def showing(self, names: Sequence[str]) -> "Section":
         """With only these parts, in this order. A name that a chart and a table share gives both."""
@@ -124,7 +137,7 @@ class Section:
         """A kind's caption speaks of all its charts, so a few of them go by their own descriptions."""
         if len(names) == len(figure.charts) or figure.charts.keys() & self.captioned:
             return figure.caption
-        own = [getattr(self.charts[name], "description", None) for name in names]
+        own = [self.charts.spec(name).get("description") for name in names]
         texts = [stopped(each) for each in own if isinstance(each, str)]
         return " ".join(texts) if len(texts) == len(own) else figure.caption
 

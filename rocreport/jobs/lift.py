@@ -28,7 +28,6 @@ from rocreport.stats.uncertainty.gain import estimate_gain
 if TYPE_CHECKING:
     from altair import LayerChart
 
-MOST_SHARES = 100
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.
@@ -40,7 +39,7 @@ class Lift(GroupedJob):
 
     heading: ClassVar[str] = "Gains and lift"
 
-    at: Annotated[list[_Share], Field(min_length=1, max_length=MOST_SHARES), one_or_more(_Share)] = [
+    at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
         0.01, 0.05, 0.1, 0.2, 0.5,
     ]  # fmt: skip
     """Shares of the cases, from the most suspicious down."""

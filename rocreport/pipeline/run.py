@@ -61,9 +61,10 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
     with numbers.using_digits(spec.settings.digits):
         for name, job in spec.jobs.items():
             if not _rests_on_broken_source(job, spec):
-                progress(f"Computing {name}")
-                with collecting(spec, spec.places[name]), blaming_plugin(job):
-                    _compute(run, name, job)
+                if name not in run.results:
+                    progress(f"Computing {name}")
+                    with collecting(spec, spec.places[name]), blaming_plugin(job):
+                        _compute(run, name, job)
                 if name in run.results:
                     finished(name)
         if not spec.broken_sources:
@@ -197,6 +198,8 @@ def _load_theme(run: Run) -> None:
 
 def _plain(value: Any, *, finite: bool) -> Any:
     """Python's own types, with None for NaN and, if `finite`, for the infinities."""
+    if value is None or type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value)):
+        return value
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return {str(name): _plain(each, finite=finite) for name, each in value.items()}

@@ -136,7 +136,7 @@ def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureO
     if not (names := matching(wanted, charts)):
         raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, charts, 'charts')}")
     for name in names:
-        charts[name] = adjusted(charts[name], options.model_dump(exclude_unset=True))
+        charts[name] = adjusted(charts.made(name), options.model_dump(exclude_unset=True))
     return [_reworded(each, options) if each.charts.keys() & names else each for each in figures]
 
 

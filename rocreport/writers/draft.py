@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,21 @@ class Draft:
         draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
         return draft
 
+    def resume(self, earlier: "Draft") -> None:
+        """Takes over the results and pictures of a draft of the same data, if only words have changed."""
+        if earlier.run.spec.problems or _analysis(earlier.run) != _analysis(self.run):
+            return
+        self.run.catalog, self.run.results, self.run.values = (
+            earlier.run.catalog,
+            earlier.run.results,
+            earlier.run.values,
+        )
+        self.sections = replace(earlier.sections, run=self.run)
+        self._early = earlier._early
+        self._hashes |= {
+            name: each for name, each in earlier._hashes.items() if name in self.run.catalog.files
+        }
+
     def compute(self, progress: Progress = str) -> "Draft":
         execute(self.run, progress, self._try_charts)
         return self
@@ -63,14 +79,14 @@ class Draft:
 
         def hash_new_files() -> None:
             for name, path in (self.run.catalog.files | self.run.assets.used).items():
-                if name not in hashing:
+                if name not in hashing and name not in self._hashes:
                     hashing[name] = hasher.submit(_sha256, path)
 
         def finished(name: str) -> None:
             self._try_charts(name)
             if not self.run.spec.problems:
                 hash_new_files()
-                if draw:
+                if draw and name not in self._early:
                     self._early[name] = start_drawing(self.sections[name])
 
         with ThreadPoolExecutor(1) as hasher:
@@ -125,6 +141,13 @@ class Draft:
     def results_file(self) -> bytes:
         text = json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False)
         return f"{text}\n".encode(errors="replace")
+
+
+def _analysis(run: Run) -> object:
+    """All of a spec that bears on its results and charts."""
+    spec = run.spec
+    jobs = [(name, job.model_dump(exclude={"text"})) for name, job in spec.jobs.items()]
+    return spec.sources, jobs, spec.layouts, spec.settings.model_dump(exclude={"title", "subtitle", "checks"})
 
 
 def _sha256(path: Path) -> str:

@@ -49,7 +49,7 @@ def files(draft: Draft, jobs: Iterable[str], formats: Sequence[str], look: Look)
 
 
 def _charts(section: Section, formats: Sequence[str], look: Look) -> Iterator[tuple[str, bytes]]:
-    specs = {name: _styled(theme.serialise(chart), look) for name, chart in section.charts.items()}
+    specs = {name: _styled(section.charts.spec(name), look) for name in section.charts}
     if "json" in formats:
         yield from ((f"{section.id}-{name}.json", json.dumps(spec).encode()) for name, spec in specs.items())
     if look.whole:

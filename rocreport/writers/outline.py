@@ -10,7 +10,6 @@ from markdown_it.tree import SyntaxTreeNode
 
 from rocreport.base import numbers
 from rocreport.base.names import printable, stopped
-from rocreport.charts import theme
 from rocreport.document.assets import Image
 from rocreport.document.model import Document, Section
 from rocreport.document.result import Figure, Table
@@ -263,7 +262,7 @@ class Outline:
         return Caption(label, number, _text(title).text, _text(text).text, series=series)
 
     def _figure(self, section: Section, figure: Figure) -> Iterator[Node]:
-        charts = [theme.serialise(section.charts[name]) for name in figure.charts]
+        charts = [section.charts.spec(name) for name in figure.charts]
         caption = self._caption("Figure", figure.title, figure.caption)
         description = " ".join(dict.fromkeys(chart.get("description") or figure.title for chart in charts))
         name = f"{section.id}-{next(iter(figure.charts))}"

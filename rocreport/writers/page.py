@@ -7,6 +7,7 @@ import math
 import re
 import traceback
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,12 @@ def _stressed(finding: str | Sentence) -> str:
             part = Markup("<strong>{}</strong>").format(value) + (around if interval else "")
         parts.append(part)
     return Markup("").join(parts)
+
+
+@cache
+def _own_environment() -> jinja2.Environment:
+    """Kept, so that its templates are compiled once however many pages and frames follow."""
+    return _environment(None)
 
 
 def _environment(folder: Path | None) -> jinja2.Environment:
@@ -154,7 +161,11 @@ def _render(
     }
     try:
         with numbers.using_digits(document.digits):
-            return printable(_environment(templates).get_template(template).render(context))
+            return printable(
+                (_environment(templates) if templates else _own_environment())
+                .get_template(template)
+                .render(context)
+            )
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         if templates is None:
             raise

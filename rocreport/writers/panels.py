@@ -71,7 +71,7 @@ def start_drawing(section: Section) -> dict[str, Panel]:
     """Sends the charts that are shown, as they are now, to be drawn."""
     return {
         name: Panel.of(
-            f"{section.id}-{name}", section.charts[name], f"{stopped(figure.title)} {figure.caption}"
+            f"{section.id}-{name}", section.charts.made(name), f"{stopped(figure.title)} {figure.caption}"
         )
         for figure in section.shown_figures
         for name in figure.charts

@@ -37,8 +37,6 @@ from rocreport.stats.measures.scaled_brier import ScaledBrier
 from rocreport.stats.measures.slope import Slope
 from rocreport.stats.uncertainty.calibration import bin_limits, bins_in_words
 
-MOST_BINS_IN_ALL = 50_000
-
 # Up to so many scores and groups, a table has a column for each, and beyond that a row.
 _MOST_ACROSS = 4
 
@@ -82,9 +80,10 @@ class Calibration(GroupedJob):
         context.table()
         breakdown = Breakdown.of(self, context)
         parts, whole = list(breakdown), breakdown.whole
-        if self.bins > (most := MOST_BINS_IN_ALL // len(parts)):
+        if self.bins > (most := limits.POINTS_IN_ALL // len(parts)):
             problem = (
-                f"{len(parts):,} curves of {self.bins:,} bins pass the limit of {MOST_BINS_IN_ALL:,} in all"
+                f"{len(parts):,} curves of {self.bins:,} bins pass the "
+                f"limit of {limits.POINTS_IN_ALL:,} in all"
             )
             raise SpecError(f"{problem}. Set `bins: {most}` or fewer.", "bins")
         for part in parts:

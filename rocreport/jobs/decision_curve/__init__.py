@@ -21,8 +21,6 @@ from rocreport.kit.comparisons import Comparisons
 from rocreport.kit.figures import MOST_ROWS, MOST_SCORES
 from rocreport.stats.uncertainty.benefit import Benefit
 
-MOST_POINTS_IN_ALL = 50_000
-
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -96,8 +94,10 @@ class DecisionCurve(GroupedJob):
     def _thresholds(self, ends: tuple[float, float], curves: int) -> list[float]:
         if self.range and "at" not in self.model_fields_set:
             return [each for each in stops(*ends, 4).tolist() if each]
-        if len(self.at) > (most := MOST_POINTS_IN_ALL // curves):
-            problem = f"{curves:,} curves of {len(self.at):,} points pass the limit of {MOST_POINTS_IN_ALL:,}"
+        if len(self.at) > (most := limits.POINTS_IN_ALL // curves):
+            problem = (
+                f"{curves:,} curves of {len(self.at):,} points pass the limit of {limits.POINTS_IN_ALL:,}"
+            )
             raise SpecError(f"{problem} in all. Give at most {most:,} thresholds.", "at")
         return self.at
 

@@ -68,7 +68,7 @@ def _main(found: Analysis) -> list[str]:
 
 def _amount(value: float, *, on_rows: bool = True) -> Cell:
     if not on_rows:
-        return Estimate(value, places=5)
+        return Estimate(value, places=4)
     return value if isinstance(value, int) else Formatted(value, amount(value))
 
 
@@ -81,7 +81,7 @@ def _measures(parts: Sequence[Part], found: Analysis) -> Rows:
     for name, kind in MEASURES.items():
         cells = [each.cell(name) for each in parts]
         if not on_rows or name == "lr_positive":
-            cells = [replace(each, places=2 if on_rows else 5) for each in cells]
+            cells = [replace(each, places=2 if name == "lr_positive" else 4) for each in cells]
         rows.append([kind.title + _at_prevalence(name, found), *cells])
         for key, title in (
             ("out_of_bag", "on rows not used to choose"),

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError
@@ -19,6 +18,7 @@ from rocreport.sources.numerals import Commas
 from rocreport.sources.readers.base import BATCH, collect
 from rocreport.sources.readers.header import HEAD, check_names, filled, find_header, header_rank, refuse_data
 from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names, ragged
+from rocreport.sources.readers.regular import is_regular
 from rocreport.sources.rows import CAPTION, ROW, Column, Rows, locate, only_numeric
 
 _DELIMITERS = (",", ";", "\t", "|")
@@ -119,8 +119,9 @@ class DelimitedReader:
         places = locate(layout.header, wanted, self.origin)
         size = self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
         numeric, commas = set(only_numeric(wanted)), self._commas(layout)
-        attempts = [self._parse(layout, places, numeric)]
-        if size > _SMALL and self._suits_polars(layout) and (survey := self._survey(layout)):
+        check = RowCheck(layout, places, numeric, self.origin)
+        attempts = [self._parse(layout, places, check)]
+        if size > _SMALL and self._suits_polars(layout) and (survey := self._survey(layout, check)):
             attempts.insert(0, self._scan(layout, places, set(), survey, in_pieces))
             if self.typed and layout.delimiter == "," and numeric:
                 # Converting while reading saves holding the text, and gives up at the first unusual cell.
@@ -157,33 +158,17 @@ class DelimitedReader:
             return Commas.UNLIKELY
         return Commas.LIKELY if re.search(rb"[0-9],[0-9]", self._head()) else Commas.POSSIBLE
 
-    def _is_plain(self, layout: Layout) -> bool:
-        """Whether no row has a quote, a field too many or too few, or an empty first cell. It is quick."""
-        mark = layout.delimiter.encode()
-        others = bytes(set(range(256)) - set(mark + b'\n"'))
-        skeleton = mark * (len(layout.header) - 1) + b"\n"
-        with self._bytes() as stream:
-            for _ in range(layout.header_lines):
-                stream.readline()
-            while chunk := stream.read(1 << 20) + stream.readline():
-                chunk += b"" if chunk.endswith(b"\n") else b"\n"
-                found, codes = chunk.translate(None, others), np.frombuffer(chunk, np.uint8)
-                firsts = np.r_[codes[0], codes[1:][codes[:-1] == ord("\n")]]
-                if (
-                    found != skeleton * (len(found) // len(skeleton))
-                    or ((firsts <= ord(" ")) | (firsts == mark[0])).any()
-                ):
-                    return False
-        return True
-
-    def _survey(self, layout: Layout) -> tuple[pl.Series, list[Note]] | None:
+    def _survey(self, layout: Layout, check: RowCheck) -> tuple[pl.Series, list[Note]] | None:
         """The numbers of the empty rows, and a note on short ones. None if rows need a closer look.
 
         It looks at whole lines, since an expression for each column of a wide table takes gigabytes.
         """
-        if self._is_plain(layout):
-            return pl.Series(dtype=pl.UInt32), []
         mark, width = layout.delimiter, len(layout.header)
+        with self._bytes() as stream:
+            for _ in range(layout.header_lines):
+                stream.readline()
+            if is_regular(stream, mark.encode(), width, check.holds_rows):
+                return pl.Series(dtype=pl.UInt32), []
         line = pl.col("line")
         lines = pl.scan_lines(self.content, glob=False).slice(layout.header_lines)
         lines = lines.with_row_index(ROW, layout.first_row)
@@ -243,8 +228,8 @@ class DelimitedReader:
         for piece in collect(frame, in_pieces):
             yield piece, notes
 
-    def _parse(self, layout: Layout, places: dict[str, int], numeric: set[str]) -> Iterator[Piece]:
-        rows = self._records(layout, RowCheck(layout, places, numeric, self.origin))
+    def _parse(self, layout: Layout, places: dict[str, int], check: RowCheck) -> Iterator[Piece]:
+        rows = self._records(layout, check)
         lengths: Counter[int] = Counter()
         firsts: dict[int, int] = {}
         while True:

@@ -66,7 +66,7 @@ class RowCheck:
                 f"{self._origin}, row {number} {problem}: column {self._named + 1} has no name. {remedy}",
                 "file",
             )
-        if self._numeric and "\n" in "".join(row) and self._holds_rows(row):
+        if "\n" in "".join(row) and self.holds_rows(self._delimiter.join(row)):
             problem = "has a stray quote, which joins the rows after it into one cell"
             remedy = 'Remove it, or put the cell in quotes and double the " inside.'
             raise SpecError(f"{self._origin}, row {number} {problem}. {remedy}", "file")
@@ -78,8 +78,11 @@ class RowCheck:
             row[at].lstrip("-").isdigit() and row[at + 1].isdigit() for at in starts
         )
 
-    def _holds_rows(self, row: list[str]) -> bool:
+    def holds_rows(self, row: str) -> bool:
         """Whether two of its lines would each pass for a row, with a number wherever one belongs."""
-        lines = [line.split(self._delimiter) for line in self._delimiter.join(row).split("\n")]
+        lines = [line.split(self._delimiter) for line in row.split("\n")]
         whole = [cells for cells in lines if len(cells) == self._width]
-        return sum(all(NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1
+        return (
+            bool(self._numeric)
+            and sum(all(NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1
+        )
