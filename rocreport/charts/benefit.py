@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rocreport.base.numbers import exact, number
 from rocreport.charts.palette import INK, MUTED, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
+from rocreport.charts.theme import Spec
 from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.uncertainty.benefit import Limits, treat_all
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 # More bands than this would hide each other.
 MOST_BANDS = 3
@@ -38,7 +35,7 @@ def _heights(lines: Sequence[Floats], banded: Sequence[Strategy], below: float) 
 
 def benefit_chart(
     title: str, told: str, grid: Floats, strategies: Sequence[Strategy], prevalence: float | None
-) -> "LayerChart":
+) -> Spec:
     """Without a `prevalence` it draws gains, against the level line of no gain."""
     banded = strategies if len(strategies) <= MOST_BANDS else []
     lines = [

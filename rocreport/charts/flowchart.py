@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from rocreport.charts import text
 from rocreport.charts.palette import FAINT, GRID, MUTED
 from rocreport.charts.plot import Axis, Plot, Row
-from rocreport.charts.theme import NARROW, PANEL
-
-if TYPE_CHECKING:
-    from altair import LayerChart
+from rocreport.charts.theme import NARROW, PANEL, Spec
 
 _PAD, _GAP, _SIZE = 6, 20, 12
 
@@ -60,9 +56,7 @@ class _Drawing:
             self.heads.append({"x": x, "y": bottom - 4})
 
 
-def flowchart(
-    title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]
-) -> "LayerChart":
+def flowchart(title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]) -> Spec:
     """`aside` leaves between the first two steps. Each branch is a column of as many boxes."""
     drawing, spine = _Drawing(), 0.25 if aside else 0.5
     y = drawing.row(steps[:1], [spine], 0.48, 1)

@@ -3,17 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocreport.base.numbers import decimals, fixed, span
 from rocreport.charts import text
 from rocreport.charts.palette import FAINT, MUTED, Style
 from rocreport.charts.plot import Axis, Plot
-from rocreport.charts.theme import PANEL
+from rocreport.charts.theme import PANEL, Spec
 from rocreport.stats.arrays import Interval
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 # Text is laid out for the narrowest that a chart is drawn, so that it never overprints.
 _NARROWEST = 230
@@ -53,7 +50,7 @@ def forest(
     reference: float | None,
     bounds: Interval,
     margin: float | None = None,
-) -> "LayerChart":
+) -> Spec:
     """Labels stand above their rows rather than beside them, so that long ones fit on a phone.
 
     Grey ticks mark the `reference`, and triangles a `margin`.

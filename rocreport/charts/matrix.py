@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from itertools import islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocreport.base.numbers import fixed, number, percent
 from rocreport.charts import text
 from rocreport.charts.palette import ACCENT, FAINT, MUTED, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row
-from rocreport.charts.theme import PANEL, SMALL, WIDE
-
-if TYPE_CHECKING:
-    from altair import LayerChart
+from rocreport.charts.theme import PANEL, SMALL, WIDE, Spec
 
 Matrix = Sequence[Sequence[float]]
 
@@ -61,7 +58,7 @@ def _description(names: Sequence[str], counts: Matrix) -> str:
     return f"Confusion matrix. {told}."
 
 
-def confusion(names: Sequence[str], counts: Matrix, palette: Palette, *, small: bool = False) -> "LayerChart":
+def confusion(names: Sequence[str], counts: Matrix, palette: Palette, *, small: bool = False) -> Spec:
     """Rows are true classes, darker where more of the class falls. A few classes each have their colour."""
     size = len(names)
     width = SMALL - 20 if small else PANEL - 30 if size <= _WITH_SHARES else min(WIDE, 500 + 10 * size)
@@ -143,7 +140,7 @@ def _add_names(plot: Plot, names: Sequence[str]) -> None:
         plot.add("text", [{"text": title}], {"text": "text"}, color=MUTED, **place)
 
 
-def mistakes(pairs: Sequence[tuple[str, str, float, float]]) -> "LayerChart":
+def mistakes(pairs: Sequence[tuple[str, str, float, float]]) -> Spec:
     """A bar for each true class, the class that it was called, that amount, and its share of the first."""
     rows, y = [], 0
     for true, called, value, share in pairs:

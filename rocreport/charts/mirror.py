@@ -1,7 +1,7 @@
 """Two classes back to back, the positive one above the axis, optionally split by a cut-off."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +9,9 @@ from rocreport.charts.explorer import ratio_stops
 from rocreport.charts.palette import FAINT, MUTED, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.shapes import Outline
-from rocreport.charts.theme import WIDE
+from rocreport.charts.theme import WIDE, Spec
 from rocreport.sources.binary import Binary
 from rocreport.stats.curve import Curve
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
@@ -88,7 +85,7 @@ def split(
     values: Sequence[str],
     palette: Palette,
     scaling: str = "",
-) -> "LayerChart":
+) -> Spec:
     """Errors are solid and right answers pale.
 
     `values` are the four cells, in the order of CELLS. `scaling` is a line that says what they add up to.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +18,10 @@ from rocreport.charts import text
 from rocreport.charts.palette import INK, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.scene_layers import MOST_NAMED, REJECTED, let, lookup
+from rocreport.charts.theme import Spec
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.models import borders, regions
 from rocreport.stats.models.bell import Bell, log_densities
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 SIDE = 484
 # The contours enclose these shares of a class.
@@ -155,7 +153,7 @@ class Plane:
         }
         plot.add("line", circles, _POINT | {"detail": "share"}, transform=_PLACED, **look)
 
-    def chart(self, title: str, palette: Palette, seed: int) -> "LayerChart":
+    def chart(self, title: str, palette: Palette, seed: int) -> Spec:
         """With points drawn at random from the classes, and the worked-out ones."""
         plot, random = self.plot(title, palette), np.random.default_rng(seed)
         classes = np.repeat(np.arange(len(self.names)), np.ceil(_SAMPLED * np.array(self.priors)).astype(int))

@@ -4,18 +4,14 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rocreport.base.names import printable
 from rocreport.charts import text
 from rocreport.charts.forest import Entry, extent
 from rocreport.charts.palette import FAINT, Style
 from rocreport.charts.plot import Axis, Plot, Row
-from rocreport.charts.theme import PANEL
+from rocreport.charts.theme import PANEL, Spec
 from rocreport.stats.arrays import Interval
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Series:
 
 def trend(
     title: str, across: str, up: str, series: Sequence[Series], reference: float | None, bounds: Interval
-) -> "LayerChart":
+) -> Spec:
     names = [printable(each.label) for each in series[0].entries]
     domain = extent([each for line in series for each in line.entries], [reference], bounds)
     # Every so many groups are named, so that the names fit side by side on a phone.

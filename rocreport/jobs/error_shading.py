@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rocreport.charts import scene_layers as layers
 from rocreport.charts.explorer import Explorer
 from rocreport.charts.plot import Axis
 from rocreport.charts.scene import Scene, places
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Cell
 from rocreport.job import Context, Figure, Headline, Job, Note, Palette, Result, Sentence, Table
 from rocreport.kit import cutoffs, decisions, sliders
@@ -23,9 +24,6 @@ from rocreport.sources.model import Model
 from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _RATES = {
     "sensitivity": "Sensitivity",
@@ -182,7 +180,7 @@ def _table(found: _Errors, error: float) -> Table:
     return Table("errors", "Sizes of the areas", ["Quantity", "Probability"], rows)
 
 
-def _errors_chart(found: _Errors, finding: str, palette: Palette) -> "LayerChart":
+def _errors_chart(found: _Errors, finding: str, palette: Palette) -> Spec:
     scene, told = found.scene, f"Prior-weighted densities with the errors shaded. {finding}"
     plot = layers.start(scene, "Error areas", told, Axis(scene.height_title, grid=False), palette, 250)
     layers.draw_densities(plot, scene, palette, errors=True)
@@ -191,7 +189,7 @@ def _errors_chart(found: _Errors, finding: str, palette: Palette) -> "LayerChart
     return plot.chart()
 
 
-def _outcomes_chart(found: _Errors, binary: Binary[Pair], palette: Palette) -> "LayerChart":
+def _outcomes_chart(found: _Errors, binary: Binary[Pair], palette: Palette) -> Spec:
     scene = found.scene
     outline = densities.outline(scene.densities, scene.domain, scene.priors)
     cells = [fixed(found.values[cell], places()) for cell in mirror.CELLS]

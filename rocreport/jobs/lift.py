@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from rocreport.base.numbers import level, number
 from rocreport.base.options import one_or_more
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Axis, Plot, Row, rate_axis, rows
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Cell, Formatted
 from rocreport.job import Context, Estimate, Figure, Headline, Palette, Result, Sentence, Table
 from rocreport.kit import figures, tables
@@ -24,10 +25,6 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.measures.gain import Gain, gains, step_at
 from rocreport.stats.uncertainty.estimator import Measured
 from rocreport.stats.uncertainty.gain import estimate_gain
-
-if TYPE_CHECKING:
-    from altair import LayerChart
-
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.
@@ -203,7 +200,7 @@ def _across(parts: Sequence[Part]) -> tuple[Axis, Any]:
     return axis, np.logspace(start, 0, 121)
 
 
-def _chart(measure: str, parts: Sequence[Part], palette: Palette) -> "LayerChart":
+def _chart(measure: str, parts: Sequence[Part], palette: Palette) -> Spec:
     """Of the gain, or of the lift."""
     across, shares = _across(parts)
     shares = np.union1d(shares, [each["share"] for each in parts[0].values["points"]])

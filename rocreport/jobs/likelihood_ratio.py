@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,7 +14,7 @@ from rocreport.charts import scene_layers as layers
 from rocreport.charts.palette import INK
 from rocreport.charts.plot import Axis, rows
 from rocreport.charts.scene import Scene
-from rocreport.charts.theme import HOVER
+from rocreport.charts.theme import HOVER, Spec
 from rocreport.document.result import Formatted
 from rocreport.job import Context, Figure, Headline, Job, Note, Palette, Result, Sentence, Table
 from rocreport.kit import decisions, sliders
@@ -23,9 +23,6 @@ from rocreport.sources.model import Model
 from rocreport.stats.models import regions
 from rocreport.stats.models.pair import Pair
 from rocreport.stats.models.ranked import Ranked, neyman_pearson
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 
 @dataclass(frozen=True)
@@ -181,7 +178,7 @@ def _plane(drawing: _Drawing, tau: float, palette: Palette) -> list[Figure]:
     return [Figure("The test in the plane", caption, {"regions": chart})]
 
 
-def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> "LayerChart":
+def _ratio_chart(scene: Scene, tau: float, palette: Palette) -> Spec:
     low, high = sliders.tau_range(tau)
     ticks = {"values": np.geomspace(low, high, 2 * sliders.DECADES + 1).tolist(), "format": "~g"}
     told = (

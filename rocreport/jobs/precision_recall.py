@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from rocreport.base.numbers import fixed, level
 from rocreport.charts.curves import landmarks
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Cell
 from rocreport.job import Context, Estimate, Figure, Palette, Result, Sentence, Table
 from rocreport.kit import figures, tables
 from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
 from rocreport.stats.arrays import thin
 from rocreport.stats.measures.average_precision import AveragePrecision
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _AP = "average_precision"
 
@@ -98,7 +96,7 @@ def _of_groups(breakdown: Breakdown, palette: Palette) -> list[Figure]:
     ]
 
 
-def _chart(title: str, parts: Sequence[Part], palette: Palette) -> "LayerChart":
+def _chart(title: str, parts: Sequence[Part], palette: Palette) -> Spec:
     labels = [f"{each.group or each.score.title}, AP {fixed(each.values[_AP])}" for each in parts]
     axes = rate_axis("Recall (sensitivity)"), rate_axis("Precision (positive predictive value)")
     plot = Plot(title, f"Precision-recall curves: {'; '.join(labels[:12])}.", *axes)

@@ -1,17 +1,15 @@
 """The figures that kinds share: estimates by score and by group, and their differences."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocreport.base.numbers import level
 from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import INK, Palette, Style
+from rocreport.charts.theme import Spec
 from rocreport.charts.trend import Series, trend
 from rocreport.kit.breakdown import Breakdown, Part
 from rocreport.kit.comparisons import Comparisons, Test
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 # With more scores or groups than these, an overview takes the place of a panel for each.
 MOST_SCORES, MOST_GROUPS = 3, 8
@@ -63,9 +61,7 @@ def _ends(entries: Sequence[Entry]) -> tuple[Sequence[Entry], str]:
     return ranked[:half] + ranked[half:][-half:], f": the {half} lowest and highest of {len(entries):,}"
 
 
-def by_score(
-    breakdown: Breakdown, name: str, palette: Palette, reference: float | None = None
-) -> "LayerChart":
+def by_score(breakdown: Breakdown, name: str, palette: Palette, reference: float | None = None) -> Spec:
     measure = breakdown.whole[0].measures[name]
     entries, rest = _ends(
         [_entry(each.score.title, each, name, style(each, palette)) for each in breakdown.whole]
@@ -73,7 +69,7 @@ def by_score(
     return forest(measure.title + rest, _axis(breakdown, measure.title), entries, reference, measure.bounds)
 
 
-def by_group(breakdown: Breakdown, wholes: Sequence[Part], name: str, palette: Palette) -> "LayerChart":
+def by_group(breakdown: Breakdown, wholes: Sequence[Part], name: str, palette: Palette) -> Spec:
     """A trend across ordered groups, and otherwise a forest. Grey marks the value for all rows."""
     measure, alone = wholes[0].measures[name], len(wholes) == 1
     axis, overall = _axis(breakdown, measure.title), wholes[0].found[name].value if alone else None
@@ -105,7 +101,7 @@ def by_group(breakdown: Breakdown, wholes: Sequence[Part], name: str, palette: P
     return forest(measure.title + rest, axis, entries, overall, measure.bounds)
 
 
-def differences(comparisons: Comparisons, tests: Sequence[Test], margin: float | None = None) -> "LayerChart":
+def differences(comparisons: Comparisons, tests: Sequence[Test], margin: float | None = None) -> Spec:
     """Of one measure, between scores or between groups. Of many pairs, those with the first are drawn."""
     breakdown = comparisons.breakdown
     measure = breakdown.whole[0].measures[tests[0]["measure"]]

@@ -1,7 +1,6 @@
 """The Bayes job's figures."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +9,12 @@ from rocreport.charts import scene_layers as layers
 from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.scene import Scene
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.bayes.analysis import Analysis
 from rocreport.kit import decisions, sliders
 from rocreport.sources.model import Space
 from rocreport.stats.models.pieces import Pieces
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:
@@ -80,7 +77,7 @@ def _line(found: Analysis, scene: Scene, palette: Palette) -> Figure:
     return Figure(title, " ".join(caption + decisions.off_the_chart(scene)), charts, explorer)
 
 
-def _densities(scene: Scene, palette: Palette) -> "LayerChart":
+def _densities(scene: Scene, palette: Palette) -> Spec:
     told = f"Each class's density times its prior. The rule is to {decisions.rule_in_words(scene)}."
     title = f"Prior-weighted {'probabilities' if scene.densities[0].discrete else 'densities'}"
     plot = layers.start(scene, title, told, Axis(scene.height_title), palette)
@@ -88,7 +85,7 @@ def _densities(scene: Scene, palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _posteriors(scene: Scene, palette: Palette) -> "LayerChart":
+def _posteriors(scene: Scene, palette: Palette) -> Spec:
     told = "The probability of each class, given the value."
     plot = layers.start(scene, "Posterior probabilities", told, rate_axis("P(class | value)"), palette, 150)
     plot.label_series(scene.names[: layers.MOST_NAMED])
@@ -96,7 +93,7 @@ def _posteriors(scene: Scene, palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _risks(scene: Scene, palette: Palette) -> "LayerChart":
+def _risks(scene: Scene, palette: Palette) -> Spec:
     told = f"The expected loss of each decision. The lowest wins: {decisions.rule_in_words(scene)}."
     plot = layers.start(scene, "Conditional risks", told, Axis("Expected loss"), palette, 170)
     plot.label_series(scene.decisions[: layers.MOST_NAMED])

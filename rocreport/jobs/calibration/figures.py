@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from rocreport.charts import mirror, shapes
 from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
 from rocreport.charts.reliability import RiskAxes
-from rocreport.charts.theme import PANEL, SMALL
+from rocreport.charts.theme import PANEL, SMALL, Spec
 from rocreport.document.result import Estimate, Figure
 from rocreport.kit import figures
 from rocreport.kit.breakdown import Breakdown, Part
@@ -24,9 +23,6 @@ from rocreport.stats.calibration import isotonic
 from rocreport.stats.counts import Counts
 from rocreport.stats.spline import Spline
 from rocreport.stats.uncertainty.calibration import band
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 
@@ -59,7 +55,7 @@ class Reliability:
         few, alone = len(whole) <= figures.MOST_SCORES, len(whole) == 1
         axes = self._axes(whole)
 
-        def each_score(name: str, make: "partial[LayerChart]") -> dict[str, "partial[LayerChart]"]:
+        def each_score(name: str, make: "partial[Spec]") -> dict[str, "partial[Spec]"]:
             return {name + figures.suffix(self.breakdown, each): partial(make, each) for each in whole}
 
         curves = each_score("curve", partial(self._curve, axes, PANEL))
@@ -130,7 +126,7 @@ class Reliability:
         )
         return axes.plot(title, told, part.binary.positive, width, strip=strip)
 
-    def _curve(self, axes: RiskAxes, width: int, part: Part) -> "LayerChart":
+    def _curve(self, axes: RiskAxes, width: int, part: Part) -> Spec:
         binary, keyed = _risks(part), part.group is None
         title = part.label if keyed else f"{self.breakdown.by}: {part.group}"
         plot = self._plot(title, axes, width, part, strip=True)
@@ -148,7 +144,7 @@ class Reliability:
         axes.add_strip(plot, binary, self.palette, keyed=keyed)
         return plot.chart()
 
-    def _isotonic(self, axes: RiskAxes, part: Part) -> "LayerChart":
+    def _isotonic(self, axes: RiskAxes, part: Part) -> Spec:
         binary = _risks(part)
         title = f"{part.label}, isotonic" if self.breakdown.whole[1:] else "The isotonic curve"
         plot = self._plot(title, axes, PANEL, part, strip=True)
@@ -156,7 +152,7 @@ class Reliability:
         axes.add_strip(plot, binary, self.palette, keyed=False)
         return plot.chart()
 
-    def _spread(self, axes: RiskAxes, part: Part) -> "LayerChart":
+    def _spread(self, axes: RiskAxes, part: Part) -> Spec:
         binary = _risks(part)
         bars = shapes.bars(binary.curve, axes.at(np.arange(26) / 25))
         outline = shapes.Outline(bars.x, bars.heights, log=bool(axes.low))

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rocreport.base.numbers import level
 from rocreport.charts.benefit import MOST_BANDS, Strategy, benefit_chart
 from rocreport.charts.palette import Palette
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.decision_curve.analysis import Curves
 from rocreport.kit import figures
 from rocreport.kit.breakdown import Part
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _BEST = 4
 _CAPTION = (
@@ -34,7 +31,7 @@ def draw(curves: Curves, told: str, palette: Palette) -> list[Figure]:
         caption += f" Bands are pointwise {level(breakdown.confidence)} intervals."
     scores = {each.score for each in drawn}
 
-    def chart(title: str, parts: Sequence[Part], *, gain: bool = False) -> "LayerChart":
+    def chart(title: str, parts: Sequence[Part], *, gain: bool = False) -> Spec:
         strategies = [
             Strategy(each.score.title, palette.of_score(each.score.name), curves.limits[each][gain])
             for each in parts

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,12 @@ from rocreport.charts import matrix, plane
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.plot import Axis, Plot, rows
 from rocreport.charts.scene_layers import MOST_NAMED
-from rocreport.charts.theme import PANEL, WIDE
+from rocreport.charts.theme import PANEL, WIDE, Spec
 from rocreport.job import Figure
 from rocreport.jobs.gaussian_classifier.analysis import Fit
 from rocreport.jobs.gaussian_classifier.wording import from_log
 from rocreport.kit.figures import Deferred
 from rocreport.stats.arrays import Floats
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 # The matrix of more classes than this stays off the page.
 _MOST_IN_A_MATRIX = 30
@@ -86,7 +82,7 @@ def _regions_plot(fit: Fit, pair: list[int], palette: Palette) -> Plot:
     return plot
 
 
-def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> "LayerChart":
+def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> Spec:
     plot, names, classes = _regions_plot(fit, pair, palette), fit.data.names, fit.data.classes[fit.shown]
     plane.add_key(plot, names, palette)
     points = rows(
@@ -105,7 +101,7 @@ def _regions_chart(fit: Fit, pair: list[int], palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _likelihood_chart(fit: Fit, scale: str, palette: Palette) -> "LayerChart":
+def _likelihood_chart(fit: Fit, scale: str, palette: Palette) -> Spec:
     logs, numbers = fit.logs[fit.shown], fit.data.row_numbers[fit.shown]
     if scale == "log":
         heights = logs / math.log(10)

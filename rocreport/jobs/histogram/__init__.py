@@ -19,9 +19,6 @@ from rocreport.sources.scores import Score
 from rocreport.stats.bins import Binning, binning, of_width
 from rocreport.stats.models.values import Values
 
-# The most that the bins of all rules, times the groups, may come to.
-MOST_COUNTS = 250_000
-
 
 class Width(Options):
     width: Annotated[Positive, Field(ge=1e-100)]
@@ -72,8 +69,13 @@ class Histogram(WithGroups):
         whole, n_dropped = read(table, score)
         self._check(score, whole)
         rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
-        if (cells := len(views) * sum(len(each.edges) - 1 for each in rules.values())) > MOST_COUNTS:
-            problem = f"These bins and groups come to {cells:,} counts, but the limit is {MOST_COUNTS:,}"
+        if (
+            cells := len(views) * sum(len(each.edges) - 1 for each in rules.values())
+        ) > limits.HISTOGRAM_COUNTS:
+            problem = (
+                f"These bins and groups come to {cells:,} counts, "
+                f"but the limit is {limits.HISTOGRAM_COUNTS:,}"
+            )
             raise SpecError(f"{problem}. Give fewer rules, bins or groups.", "bins")
         by = by_title(self.by) if self.by else ""
         found = Analysis(

@@ -1,7 +1,7 @@
 """The histogram job's figures."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +9,13 @@ from rocreport.base.names import plural
 from rocreport.base.numbers import number
 from rocreport.charts.palette import INK, PAPER, Palette, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.theme import PANEL, SMALL, WIDE
+from rocreport.charts.theme import PANEL, SMALL, WIDE, Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.histogram import wording
 from rocreport.jobs.histogram.analysis import Analysis
 from rocreport.kit.figures import Deferred
 from rocreport.stats.arrays import Floats
 from rocreport.stats.models.values import Values
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 # More groups than this would hide each other, so the page shows their quartiles instead.
 MOST_GROUPS = 8
@@ -66,7 +63,7 @@ def _caption(found: Analysis, *, grouped: bool) -> str:
     return " ".join(told)
 
 
-def _chart(found: Analysis, rule: str, series: Series, palette: Palette) -> "LayerChart":
+def _chart(found: Analysis, rule: str, series: Series, palette: Palette) -> Spec:
     """Every rule's chart has the same height, so that they can be compared."""
     binning, score = found.rules[rule], found.score
     edges, grouped = binning.edges, series.keys() == found.groups.keys()
@@ -126,7 +123,7 @@ def _outline(k: int, edges: Floats, density: list[float]) -> list[Row]:
     return rows(k=k, x=x[changes], y=y[changes])
 
 
-def _quartiles(found: Analysis, palette: Palette) -> "LayerChart":
+def _quartiles(found: Analysis, palette: Palette) -> Spec:
     groups = sorted(
         ((name, each) for name, each in found.groups.items() if each.size), key=lambda g: g[1].quartiles[1]
     )

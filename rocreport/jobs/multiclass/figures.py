@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from rocreport.charts import curves, matrix
 from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import ACCENT, FAINT, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.theme import WIDE
+from rocreport.charts.theme import WIDE, Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.multiclass.analysis import MOST_ACROSS, Analysis
 from rocreport.kit import figures
@@ -21,9 +20,6 @@ from rocreport.kit.figures import Deferred
 from rocreport.sources.binary import Binary
 from rocreport.sources.scores import Score
 from rocreport.stats.counts import Counts
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _MOST_ROWS = 8
 
@@ -48,12 +44,12 @@ def _styles(names: Sequence[str], palette: Palette) -> list[Style]:
 def _each_class(analysis: Analysis, palette: Palette) -> list[Figure]:
     """The matrix, with the curves or else the recalls: side by side if there is room."""
 
-    def confusion() -> "LayerChart":
+    def confusion() -> Spec:
         return matrix.confusion(analysis.names, analysis.predictions.confusion.tolist(), palette)
 
     title, shown = "How well is each class told from the others?", not analysis.has_many
     of_matrix = "The matrix has the true classes in rows, and is darker where more of a class falls."
-    other: dict[str, Callable[[], LayerChart]] = {}
+    other: dict[str, Callable[[], Spec]] = {}
     if "macro_auc" in analysis.whole.measures:
         caption = "Each curve treats one class as positive and all others as negative."
         other["curves"] = partial(_curves, analysis, palette)
@@ -71,7 +67,7 @@ def _each_class(analysis: Analysis, palette: Palette) -> list[Figure]:
 def _overview(analysis: Analysis) -> list[Figure]:
     if not analysis.has_many:
         return []
-    charts: dict[str, Callable[[], LayerChart]] = {"weakest": partial(_weakest, analysis)}
+    charts: dict[str, Callable[[], Spec]] = {"weakest": partial(_weakest, analysis)}
     caption = (
         "The weakest classes are those whose recall has the lowest upper limit; grey marks the mean. "
         "The worst of many owe some of their place to chance."
@@ -91,7 +87,7 @@ def _overview(analysis: Analysis) -> list[Figure]:
     ]
 
 
-def _curves(analysis: Analysis, palette: Palette) -> "LayerChart":
+def _curves(analysis: Analysis, palette: Palette) -> Spec:
     predictions, classes = analysis.predictions, analysis.whole.classes
     assert predictions.outputs
     areas = {name: own["auc"].value for name, own in classes.items() if own["auc"].value is not None}
@@ -117,25 +113,25 @@ def _curves(analysis: Analysis, palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _forest(analysis: Analysis, title: str, styles: dict[str, Style]) -> "LayerChart":
+def _forest(analysis: Analysis, title: str, styles: dict[str, Style]) -> Spec:
     recalls = {name: analysis.whole.classes[name]["recall"] for name in styles}
     entries = [Entry(name, each.value, each.interval, styles[name]) for name, each in recalls.items()]
     axis = f"Recall with {level(analysis.breakdown.confidence)} interval"
     return forest(title, axis, entries, analysis.whole.values["balanced_accuracy"], (0, 1))
 
 
-def _recalls(analysis: Analysis, palette: Palette) -> "LayerChart":
+def _recalls(analysis: Analysis, palette: Palette) -> Spec:
     styles = dict(zip(analysis.names, _styles(analysis.names, palette), strict=True))
     return _forest(analysis, "Recall of each class", styles)
 
 
-def _weakest(analysis: Analysis) -> "LayerChart":
+def _weakest(analysis: Analysis) -> Spec:
     return _forest(
         analysis, "The weakest classes", dict.fromkeys(analysis.weakest[:_MOST_ROWS], Style(ACCENT))
     )
 
 
-def _ranked(analysis: Analysis) -> "LayerChart":
+def _ranked(analysis: Analysis) -> Spec:
     """Every class's recall, from the lowest to the highest."""
     whole, mean = analysis.whole, analysis.whole.values["balanced_accuracy"]
     names = sorted(analysis.weakest, key=lambda name: whole.classes[name]["recall"].value or 0)

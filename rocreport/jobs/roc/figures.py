@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rocreport.base.numbers import fixed, level
 from rocreport.charts import curves
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
+from rocreport.charts.theme import Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.roc import models
 from rocreport.jobs.roc.analysis import Analysis
@@ -18,9 +19,6 @@ from rocreport.kit import figures as shared
 from rocreport.kit.breakdown import Part
 from rocreport.stats.arrays import clip_curve
 from rocreport.stats.measures.partial_auc import PartialAuc
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 _HOW_TO_READ = {
     "linear": "The nearer a curve comes to the top left corner, the better; the diagonal is chance.",
@@ -130,7 +128,7 @@ def _series(plot: Plot, parts: Sequence[Part], found: Analysis, palette: Palette
     } | named
 
 
-def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette) -> "LayerChart":
+def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette) -> Spec:
     axes = found.axes
     plot = axes.plot(title, f"{title}. ROC curves: {'; '.join(_label(each, found) for each in parts[:12])}.")
     series = _series(plot, parts, found, palette)

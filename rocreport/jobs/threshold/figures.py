@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,7 +13,7 @@ from rocreport.charts import curves, matrix, mirror
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.scene import places
-from rocreport.charts.theme import SMALL, WIDE
+from rocreport.charts.theme import SMALL, WIDE, Spec
 from rocreport.document.result import Figure
 from rocreport.jobs.threshold import stops
 from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
@@ -22,9 +22,6 @@ from rocreport.kit import cutoffs
 from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.rules import Rule
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:
@@ -93,7 +90,7 @@ def _cut(view: View) -> float:
     return float(view.outline.position(np.array(view.decision.cutoff), view.sign))
 
 
-def _distributions(view: View, palette: Palette) -> "LayerChart":
+def _distributions(view: View, palette: Palette) -> Spec:
     """Each label is the size of the part that it marks."""
     each, outline, shares = view.decision, view.outline, _shares(view, weighted=view.is_weighted)
     labels = [fixed(share, places()) for share in shares]
@@ -109,13 +106,13 @@ def _distributions(view: View, palette: Palette) -> "LayerChart":
     return mirror.split(title, each.binary, outline, height, _cut(view), labels, palette, scaling)
 
 
-def _matrix(view: View, palette: Palette) -> "LayerChart":
+def _matrix(view: View, palette: Palette) -> Spec:
     binary, values = view.decision.binary, view.decision.values
     tp, fp, fn, tn = _shares(view, weighted=True) if view.pair else (values[cell] for cell in mirror.CELLS)
     return matrix.confusion([binary.positive, binary.negative], [[tp, fn], [fp, tn]], palette, small=True)
 
 
-def _point(each: Decision, palette: Palette) -> "LayerChart":
+def _point(each: Decision, palette: Palette) -> Spec:
     se = each.values["sensitivity"]
     fpr = 1 - each.values["specificity"]
     area = fixed(each.values["discrete_auc"])
@@ -171,7 +168,7 @@ def _merits(view: View, also: float) -> tuple[Floats, Floats]:
     return x[kept], y[kept]
 
 
-def _criterion(view: View, palette: Palette) -> "LayerChart":
+def _criterion(view: View, palette: Palette) -> Spec:
     each, rule, outline = view.decision, view.rule, view.outline
     best = each.choice.cutoff if rule == each.rule else cutoffs.choose(each.basis, rule, None).cutoff
     place = view.sign * np.inf if best is None else best
@@ -208,7 +205,7 @@ def _criterion(view: View, palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _by_group(view: View, palette: Palette) -> "LayerChart":
+def _by_group(view: View, palette: Palette) -> Spec:
     """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
     names, binary = [each.group or "" for each in view.groups], view.decision.binary
     rates = [
@@ -232,7 +229,7 @@ def _by_group(view: View, palette: Palette) -> "LayerChart":
     return plot.chart()
 
 
-def _predictive(each: Decision, prevalence: float, palette: Palette) -> "LayerChart":
+def _predictive(each: Decision, prevalence: float, palette: Palette) -> Spec:
     v, binary = each.values, each.binary
     told = (
         f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from rocreport.charts import mirror, shapes
 from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import FAINT, Style
 from rocreport.charts.plot import rows
-from rocreport.charts.theme import PANEL
+from rocreport.charts.theme import PANEL, Spec
 from rocreport.job import (
     Figure,
     Palette,
@@ -21,9 +21,6 @@ from rocreport.jobs.zones.rule import RATES, ZONES, Rule
 from rocreport.kit import figures
 from rocreport.kit.breakdown import Breakdown, Part
 from rocreport.kit.flow import Flow
-
-if TYPE_CHECKING:
-    from altair import LayerChart
 
 
 def draw(
@@ -62,7 +59,7 @@ def draw(
     return made
 
 
-def _distributions(rule: Rule, palette: Palette) -> "LayerChart":
+def _distributions(rule: Rule, palette: Palette) -> Spec:
     part, borders = rule.part, rule.borders
     binary, zones = part.table.binary(part.score), part.values["zones"]
     outline = shapes.histogram(binary.curve, borders.strict, len(part.score.levels))
@@ -90,7 +87,7 @@ def _entry(label: str, part: Part, zone: str, name: str, style: Style) -> Entry:
     return Entry(label, values[name], values[f"{name}_ci"], style)
 
 
-def _risks(rule: Rule, prevalence: float | None, palette: Palette) -> "LayerChart":
+def _risks(rule: Rule, prevalence: float | None, palette: Palette) -> Spec:
     part, style = rule.part, figures.style(rule.part, palette)
     entries = [
         _entry(f"{ZONES[zone]}: {values}", part, zone, "risk", style)
@@ -100,7 +97,7 @@ def _risks(rule: Rule, prevalence: float | None, palette: Palette) -> "LayerChar
     return forest("The risk in each zone", axis, entries, prevalence or part.binary.curve.prevalence, (0, 1))
 
 
-def _grey_shares(parts: list[Part], palette: Palette) -> "LayerChart":
+def _grey_shares(parts: list[Part], palette: Palette) -> Spec:
     """Of many, the widest."""
     title, drawn = "Share in the grey zone", parts
     if len(parts) > figures.MOST_ROWS:
