@@ -22,6 +22,7 @@ _ATTRIBUTES = {
 # The converter reads any environment that it does not know as one long row. These it knows by another name.
 _ENVIRONMENTS = {
     "aligned": "align*", "align": "align*", "align*": "align*", "split": "split",
+    "eqnarray": "align*", "eqnarray*": "align*", "flalign": "align*", "flalign*": "align*",
     "gathered": "matrix", "gather": "matrix", "gather*": "matrix", "multline": "matrix",
     "multline*": "matrix", "cases": "cases", "dcases": "cases", "array": "array",
     "smallmatrix": "smallmatrix", "equation": "equation", "equation*": "equation", "displaymath": "equation",
@@ -55,12 +56,12 @@ def convert(tex: str, *, display: bool) -> str:
         raise SpecError(f"The math {quote(tex)} is not valid TeX. Check its braces and arguments.") from None
     if _depth(tree) > MATH_DEPTH:
         raise SpecError(too_deep)
+    if any(
+        element.get("linebreak") for row in tree for element in row
+    ):  # MathML Core breaks lines only in a table.
+        lines = "aligned" if "&" in tex else "gathered"
+        return convert(rf"\begin{{{lines}}}{tex}\end{{{lines}}}", display=display)
     for element in tree.iter():
-        if element.get("linebreak") or (element.tag, element.text) == ("mi", "&"):
-            raise SpecError(
-                rf"The math {quote(tex)} has `\\` or `&` outside an environment. "
-                r"Put its lines between `\begin{aligned}` and `\end{aligned}`."
-            )
         if element.tag == "mi" and re.fullmatch(r"\\[A-Za-z]+", element.text or ""):
             raise SpecError(f"The math {quote(tex)} has the unknown command {element.text}. Correct it.")
     return _serialise(tree)

@@ -282,10 +282,6 @@ class Columns:
             return values
         return rows.remember(("risks", score.name), lambda: score.to_risk(values))
 
-    def total_row(self, score: Score) -> str | None:
-        """Totals are left out as the table is read, with a note in `account`."""
-        return None
-
 
 def _few(groups: Groups, by: By) -> Groups:
     title = grouping.by_title(by)

@@ -12,7 +12,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.sources.intake import Inputs, Intake, no_rows, sizer, weigh
 from rocreport.sources.ledger import Ledger
-from rocreport.sources.plan import Plan as Plan
+from rocreport.sources.plan import Plan
 from rocreport.sources.readers.nested import paths, split_path
 from rocreport.sources.rows import (
     SQUARES,

@@ -48,7 +48,9 @@ def _each_class(analysis: Analysis, palette: Palette) -> list[Figure]:
         return matrix.confusion(analysis.names, analysis.predictions.confusion.tolist(), palette)
 
     title, shown = "How well is each class told from the others?", not analysis.has_many
-    of_matrix = "The matrix has the true classes in rows, and is darker where more of a class falls."
+    of_matrix = (
+        "The matrix has the true classes in rows, and its colour is stronger where more of a class falls."
+    )
     other: dict[str, Callable[[], Spec]] = {}
     if "macro_auc" in analysis.whole.measures:
         caption = "Each curve treats one class as positive and all others as negative."

@@ -143,11 +143,9 @@ class DelimitedReader:
 
     def _suits_polars(self, layout: Layout) -> bool:
         head = self._head()
-        padded = f'{layout.delimiter} "'.encode() in head
         return (
             layout.delimiter != " "
             and layout.delimiter.isascii()
-            and not padded
             and not head.startswith(_ZLIB)
             and bool(layout.header[-1].strip() or layout.delimiter != ",")
             and not re.search(rb"\r[^\n]", head)
