@@ -24,10 +24,10 @@ JOBS = [
 ]
 
 
-def draw(size, cohort, seed):
+def draw(size, seed):
     """Each score is the true risk, given its normal value."""
-    random = np.random.default_rng([size, cohort, seed])
-    y = random.random(2 * size) < 0.5 if cohort else np.arange(2 * size) < size
+    random = np.random.default_rng([size, seed])
+    y = random.random(2 * size) < 0.5
     noise = (random.normal(size=2 * size) + random.normal(size=(3, 2 * size))) / np.sqrt(2)
     risks = {
         name: expit(d * (own + d * y - d / 2))
@@ -42,8 +42,8 @@ def true_bin_risk(low, high):
     return positives / (positives + negatives)
 
 
-def intervals(size, cohort, truth, seed):
-    frame = draw(size, cohort, seed)
+def intervals(size, truth, seed):
+    frame = draw(size, seed)
     found = jobs(frame, SOURCE, JOBS, seed)
     yield from of_scorecards(found, truth)
 
@@ -68,12 +68,11 @@ def intervals(size, cohort, truth, seed):
 
 
 if __name__ == "__main__":
-    truth = jobs(draw(2_000_000, False, 0), SOURCE, JOBS)
+    truth = jobs(draw(2_000_000, 0), SOURCE, JOBS)
     # These are calibrated by construction, and a finite population would put them a hair above 0.
     truth["all"]["scores"]["main"].update(ici=0, e90=0, ece=0, intercept=0, slope=1, observed_expected=1)
     columns = {
-        "Cohort 30": (30, True, truth),
-        "Fixed 100": (100, False, truth),
-        "Cohort 100": (100, True, truth),
+        "30 in a class": (30, truth),
+        "100 in a class": (100, truth),
     }
-    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 2000)
+    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -15,10 +15,13 @@ from ruamel.yaml import YAML
 from rocreport import cli
 from rocreport.base import limits
 from rocreport.job import Job
+from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.spec.schema import schema
 
 DOCS = Path(__file__).parent
 SHARED = [*Job.model_fields, "show", "figures"]
+# Inherited options come first in a model, but a newcomer needs these last.
+LAST = {"SourceOptions": DesignOptions.model_fields, "ScoreOptions": ScoreUse.model_fields}
 
 LIMITS = {
     "SPEC_BYTES": "Bytes in a spec",
@@ -77,7 +80,8 @@ def options(name):
     """A kind's own options, without those that every job takes."""
     model = models()[name]
     shared = SHARED if "kind" in model["properties"] else ()
-    return option_table(model, [each for each in model["properties"] if each not in shared])
+    names = [each for each in model["properties"] if each not in shared]
+    return option_table(model, sorted(names, key=lambda each: each in LAST.get(name, ())))
 
 
 def shared_options():

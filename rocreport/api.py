@@ -136,7 +136,8 @@ def _frames(data: Any, spec: AnyPath | Mapping[str, Any]) -> dict[str, Any]:
     if data is None:
         return {}
     if isinstance(data, Mapping) and data and all(map(arrays.is_column, data.values())):
-        data = {_only_source(spec): data}
+        name = _only_source(spec)
+        data = data if list(data) == [name] else {name: data}
     if not isinstance(data, Mapping):
         raise RocreportError(
             '`data` must map the names of sources to frames, as in data={"patients": frame}.'

@@ -47,3 +47,13 @@ jobs:
     text: |
       Bins of five minutes are easy to read off. The curve needs no edges: it puts a small bell, with an SD of
       {{ smooth.bandwidth | fixed(1) }} minutes, on every wait and adds them up.
+
+  - kind: chart
+    title: Where the two habits come from
+    caption: Each dot is one eruption, with the wait that came before it.
+    vega_lite:
+      mark: circle
+      encoding:
+        x: {field: waiting, type: quantitative, title: Wait (minutes), scale: {zero: false}}
+        y: {field: duration, type: quantitative, title: Length of the eruption (minutes)}
+    text: A short wait is always followed by a long eruption, while after a long wait either length can come.

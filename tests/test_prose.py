@@ -110,9 +110,12 @@ def test_math_needs_only_mathml_core(tex, markup):
         (r"\sqrt{" * 300 + "x" + "}" * 300, "limit of 100 levels"),
         (r"\sqrt{" * 3000 + "x" + "}" * 3000, "limit of 100 levels"),
         (r"\begin{alinged} a \end{alinged}", 'Did you mean "aligned"?'),
-        (r"a &= b \\ c &= d", r"between `\begin{aligned}`"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_math_that_would_be_garbled_is_refused(tex, message):
     assert message in render(f"$${tex}$$")[1][0]
+
+
+def test_bare_line_breaks_in_math_become_lines():
+    assert render(r"$$a &= b \\ c &= d$$") == render(r"$$\begin{aligned}a &= b \\ c &= d\end{aligned}$$")

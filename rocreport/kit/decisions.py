@@ -22,7 +22,7 @@ from rocreport.stats.models.bell import log_densities
 from rocreport.stats.models.regions import Region
 
 Point = Number | list[Number]
-Points = Annotated[list[Point], Field(max_length=limits.POINTS), one_or_more(Number)]
+Points = Annotated[list[Point], Field(max_length=limits.POINTS), one_or_more(Point)]
 
 
 def checked_points(model: Model, given: Sequence[Point]) -> list[Any]:

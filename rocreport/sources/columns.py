@@ -1,5 +1,6 @@
 """A table's columns as the spec means them: labels, groups, scores and risks."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from rocreport.stats.arrays import Floats, Ints, Mask
 
 # A risk may lie this far outside 0 to 1, as a sum of probabilities can.
 _SLACK = 1e-9
+_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9]")
 
 
 @dataclass(frozen=True)
@@ -118,10 +120,9 @@ class Columns:
         # Normalising millions of ids one by one would be slow, so count the spellings first.
         found = rows.categories(column, spelt) if rows.distinct(column) <= 50 * most else None
         count = rows.distinct(column) if found is None else len(found.names)
-        # A test set may well have few rows in each of many classes.
-        is_sparse = (
-            10 < count > 0.9 * size if what == "classes" else count > max(20, size / 2) or 10 < count == size
-        )
+        is_sparse = count > max(20, size / 2) or 10 < count == size
+        if what == "classes" and found and not any(map(_FRACTION.fullmatch, found.names)):
+            is_sparse = 10 < count > 0.9 * size  # A test set may well have few rows in each of many classes.
         if found is None or count > most or is_sparse:
             problem = (
                 f"The column {quote(column.name)} has {count:,} different values in {plural(size, 'row')}"

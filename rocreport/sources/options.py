@@ -61,7 +61,7 @@ ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_len
 
 class SourceOptions(DesignOptions):
     file: str | None = None
-    """A table: CSV, xlsx, Parquet, JSON, SPSS, Stata, SAS or NumPy, or a glob or folder of parts."""
+    """A table: CSV, xlsx, Parquet, Arrow, JSON, SPSS, Stata, SAS or NumPy, or a glob or folder of parts."""
     files: Annotated[dict[str, str], Field(min_length=2, max_length=CLASSES)] | None = None
     """A table for each class, by the class's name. The label column is `class`."""
     vega: str | None = None
@@ -69,11 +69,11 @@ class SourceOptions(DesignOptions):
     columns: dict[str, list[Cell | None]] | None = None
     """A table typed into the spec: a list of values for each column."""
     sample: SampleOptions | None = None
-    """A table drawn from a model, with the label `class` and the score `x`."""
+    """A table drawn from a model, with the label `class` and the score `x`, or a column for each axis."""
     classes: Annotated[dict[str, ClassOptions], Field(min_length=2, max_length=CLASSES)] | None = None
-    """A model: a distribution for each class. Its one score is `x`."""
+    """A model: a distribution for each class. Its score is `x`."""
     fit: FitOptions | None = None
-    """A model with a normal fitted to each class of a table, and the observed priors."""
+    """A model with a normal or a kernel density fitted to each class of a table, and the observed priors."""
     match: Literal["loose", "exact"] | None = None
     """`exact` lets letter case tell labels, groups and ids apart, as in the genotypes AA, Aa and aa."""
     label: Name | None = None

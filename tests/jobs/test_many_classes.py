@@ -319,5 +319,5 @@ def test_follow_up_and_a_class_spelt_as_missing_are_refused():
     ],
 )
 def test_the_matrix_spells_counts_probabilities_and_weights(counts, expected):
-    cells = matrix.confusion(["a", "b"], counts, Palette()).datasets["cells"]
+    cells = matrix.confusion(["a", "b"], counts, Palette())["datasets"]["cells"]
     assert [each["t0"] for each in cells] == expected

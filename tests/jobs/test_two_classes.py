@@ -121,3 +121,10 @@ def test_merged_bins_that_hide_miscalibration_are_noted():
 def test_a_reversed_score_is_not_warned_of_again_in_each_group():
     source = typed([1, 1, 0, 0], x=[1, 2, 3, 4], g=list("abab")) | {"scores": "x"}
     assert codes(result(source, "roc", by="g")).count("auc-below-half") == 1
+
+
+def test_a_models_third_class_is_noted_where_it_is_left_out():
+    classes = NORMALS["classes"] | {"C": {"mean": 30, "sd": 1}}
+    found = result({"classes": classes, "positive": "A", "negative": "B"}, "threshold", cutoff=12)
+    assert "classes-excluded" in codes(found)
+    assert found["scores"]["x"]["tp"] + found["scores"]["x"]["fn"] == pytest.approx(0.5)

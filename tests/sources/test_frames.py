@@ -34,7 +34,7 @@ JOBS = [
     {"kind": "histogram", "column": "b", "by": "outcome"},
     "precision_recall",
     "calibration",
-    "decision_curve",
+    {"kind": "decision_curve", "scores": "a"},
 ]
 FRAMES = {
     "pandas": FRAME.to_pandas,

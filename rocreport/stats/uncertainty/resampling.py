@@ -34,13 +34,13 @@ Drawer = Callable[[np.random.Generator, int], Draws]
 
 
 def grid(counts: Counts, focus: float | None = None, *, corners: bool = True) -> Ints:
-    """The steps to resample: an even grid, or a sparser one that grows finer towards the cut-off `focus`."""
+    """The steps to resample: an even grid that grows finer towards the cut-off `focus`."""
     table = counts.corners if corners else counts
     last, centre = len(table.keys), table.step(focus)
     near = np.geomspace(1, last, 60).astype(np.int64)
     steps = np.unique(
         np.r_[
-            table.spread(GRID if focus is None or last <= GRID else GRID // 4),
+            table.spread(GRID),
             centre - near,
             centre,
             centre + near,
