@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri
 
 from rocreport.base.numbers import fixed
 from rocreport.charts.palette import FAINT
@@ -16,6 +15,7 @@ from rocreport.charts.theme import PANEL
 from rocreport.sources.binary import Binary
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.curve import Curve
+from rocreport.stats.special import ndtri
 
 ROC_TIPS = ("Rule", "Sensitivity", "Specificity")
 _FALSE_POSITIVES = "False-positive rate"

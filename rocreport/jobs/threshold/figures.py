@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import exact, fixed, level, number, percent
@@ -22,6 +21,7 @@ from rocreport.kit import cutoffs
 from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.rules import Rule
+from rocreport.stats.special import expit, logit
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:

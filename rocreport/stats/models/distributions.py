@@ -10,10 +10,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri
 
 from rocreport.base import limits
 from rocreport.stats.arrays import Floats
+from rocreport.stats.special import logsumexp, ndtr, ndtri
 
 _TAILS = np.r_[10.0 ** -np.array([300, 200, 100, 60, 40, 30, 20]), np.geomspace(1e-15, 2e-3, 60)]
 

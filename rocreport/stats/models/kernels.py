@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtr
 
 from rocreport.stats.arrays import Floats, blocks
 from rocreport.stats.models.tabulated import Tabulated, tabulate
+from rocreport.stats.special import logsumexp, ndtr
 
 # More distinct values than this are shared out between the nearest points of a grid.
 MOST_KERNELS = 2000

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
 
 from rocreport.stats.arrays import Floats
 from rocreport.stats.models import regions
 from rocreport.stats.models.distributions import Density, bisect, landmarks, shortened
 from rocreport.stats.rules import Choice, Rule, Unreachable
+from rocreport.stats.special import ndtr
 
 
 @dataclass(frozen=True, eq=False)

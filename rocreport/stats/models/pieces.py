@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
 
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.models.bell import Bell, log_densities
 from rocreport.stats.models.distributions import Density, landmarks
+from rocreport.stats.special import logsumexp, ndtri
 
 _ON_A_LINE = 40_000
 # Evaluations of a density for one integral in space.

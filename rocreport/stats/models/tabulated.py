@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.special import expit, logit
 
 _TOLERANCE, _ROUNDS, _MOST_KNOTS = 2e-8, 20, 6000
 

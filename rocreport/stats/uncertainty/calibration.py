@@ -4,7 +4,6 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv, expit
 
 from rocreport.base.numbers import level
 from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
@@ -13,6 +12,7 @@ from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier_parts import IsotonicGain, Uncertainty
 from rocreport.stats.measures.distance import Distance
+from rocreport.stats.special import betaincinv, expit
 from rocreport.stats.spline import Spline
 from rocreport.stats.uncertainty import scales
 from rocreport.stats.uncertainty.joint import covariance_of

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincinv, expit
 
 from rocreport.stats.arrays import Interval, critical_z
 from rocreport.stats.curve import Cells
@@ -14,6 +13,7 @@ from rocreport.stats.measures.lr_negative import LrNegative
 from rocreport.stats.measures.lr_positive import LrPositive
 from rocreport.stats.measures.npv import Npv
 from rocreport.stats.measures.ppv import Ppv
+from rocreport.stats.special import betainc, betaincinv, expit
 from rocreport.stats.uncertainty.methods import Method
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
 from rocreport.stats.arrays import Amounts, Floats, Interval, Ints, critical_z, dot
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.rules import Rule
+from rocreport.stats.special import ndtr
 from rocreport.stats.uncertainty import scales
 from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
 

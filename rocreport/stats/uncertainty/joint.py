@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
 
 from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.design import Deviations
+from rocreport.stats.special import chdtrc, fdtrc
 from rocreport.stats.uncertainty import scales
 
 

@@ -2,9 +2,8 @@
 
 import math
 
-from scipy.special import expit, stdtr, stdtrit
-
 from rocreport.stats.arrays import Interval, critical_z
+from rocreport.stats.special import stdtr, stdtrit
 
 
 def critical(confidence: float, df: float) -> float:
@@ -33,5 +32,10 @@ def transformed(value: float, reach: float, bounds: Interval) -> Interval:
         return first, last
     below, above = value - low, high - value
     centre, spread = math.log(below / above), reach * (1 / below + 1 / above)
-    first, last = (low + (high - low) * float(expit(centre + by)) for by in (-spread, spread))
+    first, last = (low + (high - low) * _expit(centre + by) for by in (-spread, spread))
     return first, last
+
+
+def _expit(x: float) -> float:
+    small = math.exp(-abs(x))
+    return (1 if x >= 0 else small) / (1 + small)
