@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache, cached_property
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Generic, TypeVar
 
 from rocreport.base.errors import SpecError
@@ -14,6 +14,11 @@ T = TypeVar("T")
 
 def _package(entry: EntryPoint) -> str:
     return entry.dist.name if entry.dist else entry.module
+
+
+@cache
+def _with_version(package: Distribution) -> str:
+    return f"{package.name} {package.version}"
 
 
 @dataclass
@@ -37,7 +42,7 @@ class Registry(Generic[T]):
 
     def provider(self, name: str) -> str:
         entry = self.entries[name][0]
-        return f"{_package(entry)} {entry.dist.version}" if entry.dist else _package(entry)
+        return _with_version(entry.dist) if entry.dist else entry.module
 
     def load(self, name: str, *at: str | int) -> type[T]:
         if name not in self.entries:

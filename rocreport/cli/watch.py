@@ -1,5 +1,6 @@
 """Building again whenever an input changes."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -64,8 +65,9 @@ def watch_forever(
         say("Watching for changes. Press Ctrl-C to stop.")
         # Events only end the wait, once an editor has finished. The pause finds files in new folders.
         folders = {path.parent for path in now} or {Path()}
-        for _ in watchfiles.watch(
+        for events in watchfiles.watch(
             *folders, recursive=False, step=100, rust_timeout=1000, yield_on_timeout=True
         ):
             if _stamps(spec, templates, draft) != before:
+                time.sleep(0 if events else 0.1)  # A pause may have ended in the middle of a save.
                 break

@@ -147,7 +147,12 @@ def _analysis(run: Run) -> object:
     """All of a spec that bears on its results and charts."""
     spec = run.spec
     jobs = [(name, job.model_dump(exclude={"text"})) for name, job in spec.jobs.items()]
-    return spec.sources, jobs, spec.layouts, spec.settings.model_dump(exclude={"title", "subtitle", "checks"})
+    return (
+        spec.sources,
+        jobs,
+        spec.layouts,
+        spec.settings.model_dump(exclude={"jobs", "title", "subtitle", "checks"}),
+    )
 
 
 def _sha256(path: Path) -> str:
