@@ -92,4 +92,4 @@ if __name__ == "__main__":
         "Survey": (survey, layered),
         "Censored": (censored, plain),
     }
-    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 600)
+    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 400)
