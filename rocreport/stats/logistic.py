@@ -66,7 +66,8 @@ def fit(counts: Counts, *, with_slope: bool) -> Fit | None:
     if last - first > 100_000:
         # Fitting pooled neighbours first leaves the pass over all scores only a last small step to take.
         rough = _newton(lambda: iter([counts.remember("pooled", pooled)]), start, with_slope, counts.total)
-        start = rough.coefficients if rough else start
+        if rough:
+            return _newton(logits, rough.coefficients, with_slope, counts.total, near=1e-4)
     return _newton(logits, start, with_slope, counts.total)
 
 
@@ -76,7 +77,9 @@ def _pool(x: Floats, hits: Floats, rows: Floats) -> Block:
     return np.add.reduceat(x * rows, starts) / size, np.add.reduceat(hits, starts), size
 
 
-def _newton(data: Callable[[], Iterator[Block]], at: Floats, with_slope: bool, unit: float) -> Fit | None:
+def _newton(
+    data: Callable[[], Iterator[Block]], at: Floats, with_slope: bool, unit: float, near: float = 1e-6
+) -> Fit | None:
     """The maximum of the likelihood. Sums are taken in rows of weight `unit`, to keep them in range."""
     free, reach, previous = 1 + with_slope, 4.0, np.zeros(2)
     for _ in range(300):
@@ -101,7 +104,7 @@ def _newton(data: Callable[[], Iterator[Block]], at: Floats, with_slope: bool, u
             return None
         covariance = np.linalg.inv(information)
         step = np.r_[covariance @ gradient, [0.0] * (2 - free)]
-        if np.abs(step).max() < 1e-6 * max(1, np.abs(at).max()):  # The next step would be about its square.
+        if np.abs(step).max() < near * max(1, np.abs(at).max()):  # The next step would be about its square.
             return Fit(at + step, covariance / unit)
         previous = step * min(1, max(5, np.abs(at).max()) / np.abs(step).max())
         at, reach = at + previous, float(gradient @ previous[:free])

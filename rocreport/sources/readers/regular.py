@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-_CHUNK, _MOST_LINES = 1 << 20, 10_000
+_CHUNK, _MOST_LINES = 1 << 18, 10_000
 _QUOTE, _NEWLINE, _RETURN, _SPACE = b'"\n\r '
 
 
@@ -22,7 +22,7 @@ def is_regular(stream: IO[bytes], mark: bytes, width: int, holds_rows: Callable[
                 return False
             lines.append(line)
             is_open = line.count(b'"') % 2 == 0
-        rows = b"".join(lines).removesuffix(b"\n") + b"\n"
+        rows = b"".join(lines if lines[-1].endswith(b"\n") else [*lines, b"\n"])
         if not _rows_are_regular(rows, mark, width) or any(map(holds_rows, _doubtful(rows, mark, width))):
             return False
     return True
