@@ -9,8 +9,8 @@ sources:
     cluster: psu
     strata: stratum
     scores:
-      risk_full: {title: "Age, sex and race"}
-      risk_age: {title: Age alone}
+      risk_full: {title: Full model}
+      risk_age: {title: Age model}
 
 jobs:
   - kind: roc
@@ -20,7 +20,8 @@ jobs:
       heavily than others. The weights make each result one for the population, and the intervals count the
       areas, not the people, as independent. High cholesterol is a total above 240 mg/dl.
 
-      Both models were fitted to these same rows, without the weights.
+      One model knows the age band, and the full one also sex and race. Both were fitted to these same rows,
+      without the weights.
 
   - kind: threshold
     title: Testing everyone with a risk of 15% or more
