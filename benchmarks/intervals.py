@@ -75,4 +75,4 @@ if __name__ == "__main__":
         "30 in a class": (30, truth),
         "100 in a class": (100, truth),
     }
-    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 800)
+    report(intervals, columns, int(sys.argv[1]) if sys.argv[1:] else 1500)

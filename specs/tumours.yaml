@@ -92,6 +92,9 @@ jobs:
       sample is that small: this boundary comes from the model, not from biology.
 
 checks:
-  - roc.scores.risk_full.auc_ci[0] >= 0.95
-  - screening.scores.risk_full.out_of_bag.sensitivity >= 0.9
-  - calibration.scores.risk_full.slope_ci[0] < 1 < calibration.scores.risk_full.slope_ci[1]
+  - name: The full model ranks well
+    that: roc.scores.risk_full.auc_ci[0] >= 0.95
+  - name: Its rule seldom misses on other rows
+    that: screening.scores.risk_full.out_of_bag.sensitivity >= 0.9
+  - name: Its risks are not too extreme
+    that: calibration.scores.risk_full.slope_ci[0] < 1 < calibration.scores.risk_full.slope_ci[1]

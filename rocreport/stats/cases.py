@@ -129,3 +129,14 @@ class Cases:
             dot(amounts, values * values) * size / max(size - 1, 1)
             for (amounts, values), size in zip(self._sides(influence), sizes, strict=True)
         )
+
+    def freedom(self, influence: Influence) -> float:
+        """Satterthwaite's degrees of freedom of a variance on independent rows: few, if few rows make it."""
+        squares = [(amounts, values * values) for amounts, values in self._sides(influence)]
+        variance = sum(dot(amounts, each) for amounts, each in squares)
+        if not variance > 0:
+            return np.inf
+        spread = (
+            sum(dot(amounts, (each / variance) ** 2) for amounts, each in squares) - 1 / self.counts.total
+        )
+        return max(4.0, 2 / spread) if spread > 0 else np.inf

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers import tied_sample
 from scipy import stats
+from scipy.special import logit
 
 from rocreport.stats.cases import Cases
 from rocreport.stats.censoring import Censoring
@@ -129,3 +130,14 @@ def test_a_row_of_several_cases_equals_those_cases_under_weights_and_strata():
     a = estimator().estimate(Auc(), Cases.of(x, y, Sample(counted, slice(None))))
     b = estimator().estimate(Auc(), Cases.of(x.repeat(n), y.repeat(n), Sample(spelt_out, slice(None))))
     assert (a.se, *a.interval) == pytest.approx((b.se, *b.interval))
+
+
+def test_a_variance_that_few_rows_make_has_few_degrees_of_freedom():
+    y, x = tied_sample(1, 200)
+    cases = Cases.of(x, y == 1)
+    squares = ((y - x) ** 2 - np.mean((y - x) ** 2)) ** 2
+    freedom = 2 * 200 * squares.mean() ** 2 / squares.var()
+    assert cases.freedom(Brier().influence(cases.counts)) == pytest.approx(freedom)
+    found = estimator().estimate(Brier(), cases)
+    reach = stats.t.isf(0.025, freedom) * found.se / (found.value * (1 - found.value))
+    assert logit(found.interval) == pytest.approx(logit(found.value) + np.array([-reach, reach]))

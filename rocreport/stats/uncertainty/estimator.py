@@ -131,7 +131,11 @@ class Estimator:
             return Measured(value)
         if (influence := measure.influence(cases.counts)) is not None:
             variance = cases.variance(influence, within_classes=measure.within_classes)
-            return self._linearised(value, variance, cases.sample, measure.bounds)
+            is_skewed = (
+                cases.sample.independent and measure.needs != "cutoff" and not isinstance(measure, Auc)
+            )
+            freedom = cases.freedom(influence) if is_skewed else None
+            return self._linearised(value, variance, cases.sample, measure.bounds, freedom)
         shifts = self._shifts(subject)
         shifts = shifts[np.isfinite(shifts)]
         if len(shifts) < self.resampler.resamples / 2 or (se := float(shifts.std(ddof=1))) < 1e-14:
@@ -144,12 +148,14 @@ class Estimator:
             low = scales.clipped(value - bias, reach, measure.bounds)[0]
         return Measured(value, se, (min(low, value), max(high, value)), Method.RESAMPLED)
 
-    def _linearised(self, value: float, variance: float, sample: Sample, bounds: Interval) -> Measured:
+    def _linearised(
+        self, value: float, variance: float, sample: Sample, bounds: Interval, freedom: float | None = None
+    ) -> Measured:
         if not math.isfinite(variance) or sample.degrees_of_freedom <= 0:
             return Measured(value)
         if (se := math.sqrt(variance)) <= 1e-11 * abs(value):  # What is left is rounding.
             return Measured(value, 0.0)
-        reach = scales.critical(self.confidence, sample.degrees_of_freedom) * se
+        reach = scales.critical(self.confidence, freedom or sample.degrees_of_freedom) * se
         method = Method.LINEARISED if sample.independent else Method.DESIGN
         return Measured(value, se, scales.transformed(value, reach, bounds), method)
 
