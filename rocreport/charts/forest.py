@@ -13,7 +13,7 @@ from rocreport.charts.theme import PANEL, Spec
 from rocreport.stats.arrays import Interval
 
 # Text is laid out for the narrowest that a chart is drawn, so that it never overprints.
-_NARROWEST = 230
+_NARROWEST = 200
 
 
 @dataclass(frozen=True)
