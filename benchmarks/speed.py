@@ -7,7 +7,7 @@ from statistics import median
 
 from common import JOBS, build_command, measure, prepare, table, write_spec
 
-RUNS = 3
+RUNS = 5
 
 
 def compare(rows, folder):

@@ -34,7 +34,7 @@ Probability = Annotated[float, Field(gt=0, lt=1)]
 class Options(BaseModel):
     """Unknown keys are errors, and nothing is coerced: `true` is not a number."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
 class OneOf(Options):

@@ -1,10 +1,10 @@
-"""A layered Altair chart with shared axes. Fields have fixed names, so users' names are only ever data."""
+"""A layered Vega-Lite chart with shared axes. Fields have fixed names, so users' names are only ever data."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from rocreport.charts.axis import Axis as Axis
 from rocreport.charts.palette import FAINT, INK, MUTED, PAPER, SOLID, Style
 from rocreport.charts.theme import HOVER, KEY, NARROW, PANEL, PANEL_LIMIT, PHONE_LIMIT, Spec, title_lines
 from rocreport.stats.arrays import Floats
-
-if TYPE_CHECKING:
-    pass
 
 Row = dict[str, Any]
 

@@ -52,6 +52,8 @@ def main() -> None:
 
 
 def _run() -> None:
+    # No matrix here is large, and idle BLAS threads spin on the core that the renderer needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] == ["build"]:
         from rocreport.writers import engine
 

@@ -255,7 +255,7 @@ class Rows:
             series = series.cast(pl.String).cast(pl.Float64)
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             series = self._parsed(column, kinds)
-        values: Floats = series.cast(pl.Float64).to_numpy()
+        values: Floats = _joined([each.to_numpy() for each in series.cast(pl.Float64).get_chunks()])
 
         def among(spellings: Iterable[str]) -> Mask:
             codes = np.array(missing_codes(spellings), np.float32 if series.dtype == pl.Float32 else float)
@@ -340,13 +340,10 @@ class Rows:
         self._refuse_merged_codes(column, keys, spellings)
         ordered = sorted(names, key=lambda each: (by_name(each), each))
         index = {each: at for at, each in enumerate(ordered)}
-        codes = pl.Series([index.get(each, -1) for each in keys], dtype=pl.Int32)
         if not names:
             return Categories(np.full(len(series), -1, np.int32), [])
-        coded = series.to_physical().replace_strict(
-            raw.to_physical(), codes, default=-1, return_dtype=pl.Int32
-        )
-        return Categories(coded.to_numpy(), [names[each] for each in index], match)
+        codes = _replaced(series.to_physical(), raw.to_physical(), [index.get(each, -1) for each in keys])
+        return Categories(codes, [names[each] for each in index], match)
 
     def _refuse_merged_codes(self, column: Column, keys: Sequence[str], spellings: Sequence[str]) -> None:
         """1.0 is 1, but 1.10 beside 1.1, or 01 beside 1, may well be another code."""
@@ -411,6 +408,24 @@ class Rows:
         self._refuse((each > 1e100) | ((each > 0) & (each < 1e-100)), column, "weight", remedy)
         total = each if self.weights is None else each * self.weights
         return total, total * each
+
+
+def _joined(chunks: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """NumPy joins the chunks of a long column several times faster than Polars does."""
+    return np.concatenate(chunks) if len(chunks) > 1 else chunks[0]
+
+
+def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:
+    """The code of each cell, from those of its distinct values, and -1 for an empty one."""
+    known = distinct.to_list()
+    if not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
+        return cells.replace_strict(distinct, codes, default=-1, return_dtype=pl.Int32).to_numpy()
+    # Looking small numbers up by position is several times faster than hashing them.
+    table = np.zeros(max(known) + 1, np.int32)
+    table[known] = codes
+    if cells.has_nulls():
+        return pl.Series(table).gather(cells).fill_null(-1).to_numpy()
+    return _joined([table[each.to_numpy()] for each in cells.get_chunks()])
 
 
 def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

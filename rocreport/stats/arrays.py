@@ -1,9 +1,11 @@
 """Array types and the small numerical helpers that the statistics share."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,9 @@ Mask = NDArray[np.bool_]
 # Whole numbers of rows, or sums of weights.
 Amounts = NDArray[Any]
 Interval = tuple[float, float]
+
+Part = TypeVar("Part")
+T = TypeVar("T")
 
 
 def critical_z(confidence: float) -> float:
@@ -30,6 +35,23 @@ def ratio(top: float, bottom: float) -> float | None:
 def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
     """Slices small enough for their temporaries to stay in the processor's cache."""
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
+    """The results in the parts' order, so that nothing depends on the number of threads."""
+    parts = list(parts)
+    if len(parts) < 4:  # Starting threads would take longer.
+        return list(map(function, parts))
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        return list(pool.map(function, parts))
+
+
+def thinned(last: int, count: int) -> Ints:
+    """About `count` of the indices from 0 to `last`: evenly, and ever closer towards both ends."""
+    if last <= count:
+        return np.arange(last + 1)
+    ends = np.geomspace(1, last, count // 8).astype(np.int64)
+    return np.unique(np.r_[np.arange(0, last, last // count + 1), ends, last - ends, last])
 
 
 def dot(a: Amounts, b: Amounts) -> float:
@@ -92,6 +114,12 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
 def upper_hull(x: Amounts, y: Amounts) -> Ints:
     """Indices of the upper convex hull of a chain of points whose x and y never decrease."""
     kept = np.arange(len(x))
+    if len(x) > 20_000:  # Nothing under the hull of some of the points is on that of all.
+        some = thinned(len(x) - 1, 4000)
+        some = some[upper_hull(x[some], y[some])]
+        is_candidate = y >= np.interp(x, x[some], y[some] * (1 - 1e-12))
+        is_candidate[some] = True
+        kept = kept[is_candidate]
     # Whole-array passes drop most points; the scan below is exact and bounds the worst case.
     while len(kept) > 256:
         dx, dy = np.diff(x[kept]).astype(float), np.diff(y[kept]).astype(float)

@@ -9,7 +9,7 @@ import numpy as np
 from rocreport.stats.arrays import Floats, Ints, dot, quantiles
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
-from rocreport.stats.logistic import risk_blocks, uncertain_steps
+from rocreport.stats.logistic import uncertain_steps
 
 
 class Fitted(Protocol):
@@ -51,12 +51,9 @@ class Bins:
                 edges = np.unique(np.r_[counts.extent, risk_quantiles(counts, edges[1:-1])])
                 edges = edges if len(edges) > 1 else np.repeat(edges, 2)
             steps = np.r_[0, counts.steps(edges[-2::-1])]
-            hits = np.diff(counts.tp[steps]).astype(float)
-            amounts = hits + np.diff(counts.fp[steps])
-            expected = [
-                sum(dot(risk, rows) for risk, _, rows in risk_blocks(counts, *ends))
-                for ends in pairwise(steps)
-            ]
+            hits, others = counts.amounts(steps)
+            amounts = hits + others
+            expected = [expected_positives(counts, *ends) for ends in pairwise(steps)]
             sizes = np.where(amounts > 0, amounts, 1)
             return cls(edges[::-1], steps, amounts, np.array(expected) / sizes, hits / sizes)
 
@@ -65,6 +62,15 @@ class Bins:
     def influence(self, pull: Floats) -> Influence:
         lever = pull / np.where(self.amounts > 0, self.amounts, np.inf)
         return Influence(lever * (1 - self.observed), -lever * self.observed, self.steps)
+
+
+def expected_positives(counts: Counts, first: int = 0, last: int | None = None) -> float:
+    """The sum of the risks of all cases, or of those between two steps."""
+
+    def of_stretch(stretch: Counts) -> float:
+        return -dot(stretch.keys, np.diff(stretch.tp + stretch.fp).astype(float))
+
+    return float(counts.sum_over(of_stretch, first, last))
 
 
 def risk_quantiles(counts: Counts, shares: Floats) -> Floats:
@@ -93,9 +99,8 @@ def certain_rows(cases: Cases) -> int:
 def isotonic_pieces(counts: Counts) -> tuple[Ints, Floats, Floats]:
     """The steps, amounts and levels of the isotonic fit. The levels are the slopes of the ROC's hull."""
     steps = np.unique(np.r_[0, counts.steps(counts.hull.scores)])
-    hits = np.diff(counts.tp[steps]).astype(float)
-    amounts = hits + np.diff(counts.fp[steps])
-    return steps, amounts, hits / amounts
+    hits, others = counts.amounts(steps)
+    return steps, hits + others, hits / (hits + others)
 
 
 def isotonic(counts: Counts) -> tuple[Floats, Floats]:

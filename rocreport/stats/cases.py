@@ -110,9 +110,10 @@ class Cases:
 
     def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:
         """For each class, its amounts and their influence. Where it has no cases that may be infinite."""
-        at = slice(None) if influence.steps is None else influence.steps
-        amounts = [np.diff(side[at]).astype(float) for side in (self.counts.tp, self.counts.fp)]
-        return [(n, np.where(n > 0, values, 0)) for n, values in zip(amounts, influence[:2], strict=True)]
+        return [
+            (amounts, values if np.isfinite(values).all() else np.where(amounts > 0, values, 0))
+            for amounts, values in zip(self.counts.amounts(influence.steps), influence[:2], strict=True)
+        ]
 
     def deviations(self, influence: Influence, *, within_classes: bool = False) -> Deviations:
         (_, positive), (_, negative) = self._sides(influence)

@@ -2,14 +2,27 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from rocreport.stats import rules
-from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, clip_curve, upper_hull
+from rocreport.stats.arrays import (
+    Amounts,
+    Floats,
+    Ints,
+    Mask,
+    blocks,
+    clip_curve,
+    in_threads,
+    thinned,
+    upper_hull,
+)
+
+# Errors of risk measures, and first guesses of fits, come from about so many pools of neighbouring scores.
+_POOLS = 8_000
 
 T = TypeVar("T")
 
@@ -50,25 +63,19 @@ class Counts:
 
     @classmethod
     def _of_rows(cls, scores: Floats, positive: Mask, sign: int) -> "Counts":
-        # Sorting each class's values and merging is several times faster than an argsort of all rows.
-        hits, others = scores[positive], scores[~positive]
-        for side in (hits, others):
-            side *= -sign
-            side.sort()
-        is_hit = np.zeros(len(scores), bool)
-        is_hit[np.searchsorted(others, hits) + np.arange(len(hits))] = True
-        keys = np.empty(len(scores))
-        keys[is_hit], keys[~is_hit] = hits, others
-        del hits, others, side
-        ends = np.ones(len(keys) + 1, bool)
-        np.not_equal(keys[1:], keys[:-1], out=ends[1:-1])
-        keys = keys[ends[1:]]
-        tp = np.zeros(len(ends), np.int64)
-        tp[1:] = is_hit
-        tp = np.cumsum(tp, out=tp)[ends]
-        fp = np.flatnonzero(ends)
-        fp -= tp
-        return cls(keys, tp, fp, sign)
+        # Sorting the values and looking up one class's is several times faster than an argsort of all rows.
+        keys = np.multiply(scores, -sign, dtype=float)
+        hits = keys.compress(positive)
+        keys.sort()
+        hits.sort()
+        is_end = np.ones(len(keys) + 1, bool)
+        np.not_equal(keys[1:], keys[:-1], out=is_end[1:-1])
+        flagged = np.flatnonzero(is_end)
+        if len(flagged) <= len(keys):
+            keys = keys[flagged[:-1]]
+        tp = np.bincount(np.searchsorted(keys, hits, side="right"), minlength=len(flagged))
+        np.cumsum(tp, out=tp)
+        return cls(keys, tp, np.subtract(flagged, tp, out=flagged), sign)
 
     def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
         """Work that several measures or jobs share, such as a fit."""
@@ -118,7 +125,7 @@ class Counts:
         return float(self.keys[step - 1] * -self.sign + 0.0) if step else None
 
     def step(self, cutoff: float | None) -> int:
-        return 0 if cutoff is None else int(self.steps(np.array([cutoff], float))[0])
+        return 0 if cutoff is None else int(self.keys.searchsorted(float(cutoff) * -self.sign, "right"))
 
     def steps(self, cutoffs: Floats) -> Ints:
         return np.searchsorted(self.keys, cutoffs * -self.sign, side="right")
@@ -135,7 +142,8 @@ class Counts:
 
     def only(self, steps: Ints) -> "Counts":
         """The table with only these ascending steps, which must include the first and the last."""
-        return Counts(self.keys[steps[1:] - 1], self.tp[steps], self.fp[steps], self.sign, self.unit)
+        keys = self.keys.take(steps[1:] - 1)
+        return Counts(keys, self.tp.take(steps), self.fp.take(steps), self.sign, self.unit)
 
     @cached_property
     def corner_steps(self) -> Ints:
@@ -166,13 +174,43 @@ class Counts:
         """Amounts to search `tp` or `fp` for: floats would have whole numbers all converted first."""
         return amounts if self.weighted else np.ceil(amounts).astype(np.int64)
 
-    def thinned(self, count: int) -> Ints:
-        """About `count` steps, evenly among the scores and ever closer towards both ends."""
-        last = len(self.keys)
-        if last <= count:
-            return np.arange(last + 1)
-        ends = np.geomspace(1, last, count // 8).astype(np.int64)
-        return np.unique(np.r_[np.arange(0, last, last // count + 1), ends, last - ends, last])
+    @cached_property
+    def pooled_steps(self) -> Ints | None:
+        """Steps that pool neighbouring scores, or None if there are few enough."""
+        return thinned(len(self.keys), _POOLS) if len(self.keys) > 2 * _POOLS else None
+
+    def pooled(self) -> "Counts":
+        """The table at `pooled_steps`, with each pool at its middle score."""
+        if (steps := self.pooled_steps) is None:
+            return self
+        middles = (steps[:-1] + steps[1:] - 1) // 2
+        return self.remember("pooled", lambda: replace(self.only(steps), keys=self.keys[middles]))
+
+    def sum_over(self, function: Callable[["Counts"], Any], first: int = 0, last: int | None = None) -> Any:
+        """The sum of a function of short stretches of the table, which cover these steps.
+
+        A stretch's `tp` and `fp` start at the counts before it, so only their differences are its own.
+        """
+        keys, tp, fp = self.keys[first:last], self.tp[first:], self.fp[first:]
+
+        def of_stretch(at: slice) -> Any:
+            ends = slice(at.start, at.stop + 1)
+            return function(Counts(keys[at], tp[ends], fp[ends], self.sign, self.unit))
+
+        if len(keys) > 2_000_000:  # Only then do threads gain more than they lose to the interpreter's lock.
+            return sum(in_threads(of_stretch, blocks(len(keys), 1 << 16)))
+        return sum(map(of_stretch, blocks(len(keys))))
+
+    def amounts(self, steps: Ints | None = None) -> tuple[Floats, Floats]:
+        """The positives and the negatives at each score, or between each two of some steps."""
+        if steps is None:
+            sides = self.tp, self.fp
+        elif steps is self.corner_steps:  # They are many, and have been gathered already.
+            sides = self.corners.tp, self.corners.fp
+        else:
+            sides = self.tp[steps], self.fp[steps]
+        positives, negatives = ((side[1:] - side[:-1]).astype(float, copy=False) for side in sides)
+        return positives, negatives
 
     def trace(self) -> tuple[Floats, Floats]:
         return self.corners.fp / self.negatives, self.corners.tp / self.positives

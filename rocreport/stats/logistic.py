@@ -1,23 +1,13 @@
 """The logistic fit of the outcome on the logit of a risk. Risks of exactly 0 or 1 stay out of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, blocks, dot
+from rocreport.stats.arrays import Floats, dot
 from rocreport.stats.counts import Counts
-
-# Risks or their logits, with the positives and the rows at each.
-Block = tuple[Floats, Floats, Floats]
-
-
-def risk_blocks(counts: Counts, first: int = 0, last: int | None = None) -> Iterator[Block]:
-    keys, tp, fp = counts.keys[first:last], counts.tp[first:], counts.fp[first:]
-    for at in blocks(len(keys)):
-        ends = slice(at.start, at.stop + 1)
-        hits = np.diff(tp[ends]).astype(float)
-        yield -keys[at], hits, hits + np.diff(fp[ends])
 
 
 def uncertain_steps(counts: Counts) -> tuple[int, int]:
@@ -45,6 +35,10 @@ class Fit:
 
 def fit(counts: Counts, *, with_slope: bool) -> Fit | None:
     """Without `with_slope`, the slope is held at 1. None where a coefficient would be infinite."""
+    return counts.remember(("logistic", with_slope), lambda: _fit(counts, with_slope))
+
+
+def _fit(counts: Counts, with_slope: bool) -> Fit | None:
     first, last = uncertain_steps(counts)
     tp, fp = counts.tp[first : last + 1], counts.fp[first : last + 1]
     if tp[0] == tp[-1] or fp[0] == fp[-1]:
@@ -55,43 +49,35 @@ def fit(counts: Counts, *, with_slope: bool) -> Fit | None:
     if with_slope and not (ends[0] > starts[1] and ends[1] > starts[0]):
         return None
 
-    def logits() -> Iterator[Block]:
-        return ((np.log(risk / (1 - risk)), hits, n) for risk, hits, n in risk_blocks(counts, first, last))
-
-    def pooled() -> Block:
-        x, hits, rows = map(np.concatenate, zip(*(_pool(*block) for block in logits()), strict=True))
-        return x, hits, rows
+    def sums(at: Floats) -> Floats:
+        return np.asarray(counts.sum_over(partial(_sums, at), first, last) / counts.total)
 
     start = np.array([0.0, 0.0 if with_slope else 1.0])
-    if last - first > 100_000:
-        # Fitting pooled neighbours first leaves the pass over all scores only a last small step to take.
-        rough = _newton(lambda: iter([counts.remember("pooled", pooled)]), start, with_slope, counts.total)
-        if rough:
-            return _newton(logits, rough.coefficients, with_slope, counts.total, near=1e-4)
-    return _newton(logits, start, with_slope, counts.total)
+    # Fitting pooled neighbours first leaves the pass over all scores only a last small step to take.
+    if counts.pooled_steps is not None and (rough := fit(counts.pooled(), with_slope=with_slope)):
+        start = rough.coefficients
+    return _newton(sums, start, with_slope, counts.total, near=1e-4 if last - first > 100_000 else 1e-6)
 
 
-def _pool(x: Floats, hits: Floats, rows: Floats) -> Block:
-    starts = np.arange(0, len(x), 64)
-    size = np.add.reduceat(rows, starts)
-    return np.add.reduceat(x * rows, starts) / size, np.add.reduceat(hits, starts), size
+def _sums(at: Floats, stretch: Counts) -> Floats:
+    """The two terms of the likelihood's gradient at these coefficients, and the three of its information."""
+    risk, (hits, others) = -stretch.keys, stretch.amounts()
+    x = np.log(risk / (1 - risk))
+    with np.errstate(over="ignore"):
+        fitted = 1 / (1 + np.exp(-at[0] - at[1] * x))
+    expected = (hits + others) * fitted
+    residual, weight = hits - expected, expected * (1 - fitted)
+    moment = weight * x
+    return np.array([residual.sum(), dot(residual, x), weight.sum(), moment.sum(), dot(moment, x)])
 
 
 def _newton(
-    data: Callable[[], Iterator[Block]], at: Floats, with_slope: bool, unit: float, near: float = 1e-6
+    sums_at: Callable[[Floats], Floats], at: Floats, with_slope: bool, unit: float, near: float
 ) -> Fit | None:
-    """The maximum of the likelihood. Sums are taken in rows of weight `unit`, to keep them in range."""
+    """The maximum of the likelihood. Sums are in rows of weight `unit`, which keeps them in range."""
     free, reach, previous = 1 + with_slope, 4.0, np.zeros(2)
     for _ in range(300):
-        sums = np.zeros(5)
-        for x, hits, rows in data():
-            with np.errstate(over="ignore"):
-                fitted = 1 / (1 + np.exp(-at[0] - at[1] * x))
-            expected = rows * fitted
-            residual, weight = hits - expected, expected * (1 - fitted)
-            moment = weight * x
-            sums += residual.sum(), dot(residual, x), weight.sum(), moment.sum(), dot(moment, x)
-        sums /= unit
+        sums = sums_at(at)
         gradient = sums[:free]
         information = np.array([sums[2:4], sums[3:5]])[:free, :free]
         solvable = np.linalg.det(information) > 1e-14 * information.diagonal().prod() > 0

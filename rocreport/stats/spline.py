@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Interval, Ints, dot, quantiles
+from rocreport.stats.arrays import Floats, Interval, Ints, dot, quantiles, thinned
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.logistic import uncertain_steps
@@ -74,9 +74,9 @@ def _limits(counts: Counts) -> Interval:
 
 
 def _fit(counts: Counts) -> Spline | None:
-    steps = np.union1d(counts.thinned(_POOLS), counts.spread(_POOLS))
-    hits = np.diff(counts.tp[steps]).astype(float)
-    amounts = hits + np.diff(counts.fp[steps])
+    steps = np.union1d(thinned(len(counts.keys), _POOLS), counts.spread(_POOLS))
+    hits, others = counts.amounts(steps)
+    amounts = hits + others
     risks = -(counts.keys[(steps[:-1] + steps[1:] - 1) // 2] + counts.keys[(steps[:-1] + steps[1:]) // 2]) / 2
     limits = _limits(counts)
     logits = logit(risks.clip(*limits))

@@ -47,7 +47,7 @@ def test_the_brier_scores_parts_equal_scikit_learns_isotonic_fit(seed):
     assert np.interp(risks, *isotonic(counts)) == pytest.approx(fitted)
 
 
-@pytest.mark.parametrize(("size", "stretch"), [(60, 1), (60, 8), (60, -0.2), (150_000, 2)])
+@pytest.mark.parametrize(("size", "stretch"), [(60, 1), (60, 8), (60, -0.2), (30_000, 3), (150_000, 2)])
 def test_logistic_fits_equal_other_solvers(size, stretch):
     y, risks = stretched(size, stretch)
     counts = Counts.of(risks, y)

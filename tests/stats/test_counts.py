@@ -3,8 +3,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from helpers import tied_sample
+from scipy.spatial import ConvexHull
 
-from rocreport.stats.arrays import mean_and_sd, quantiles, thin
+from rocreport.stats.arrays import mean_and_sd, quantiles, thin, upper_hull
 from rocreport.stats.counts import Counts
 
 
@@ -53,3 +54,26 @@ def test_thinning_keeps_the_ends_and_a_spike():
 def test_quantiles_of_uneven_weights_reach_both_ends():
     values, weights = np.array([1.0, 2, 3]), np.array([1.3, 1.5, 1])
     assert quantiles(values, weights.cumsum(), np.array([0.0, 1])).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("shift", [0, 1, 4])
+def test_the_hull_of_a_long_curve_equals_qhulls(shift):
+    random = np.random.default_rng(shift)
+    x = np.r_[0, random.integers(0, 2, 60_000).cumsum()]
+    y = np.r_[0, random.poisson(np.exp(np.linspace(shift, -shift, 60_000))).cumsum()]
+    x, y = np.unique(np.column_stack([x, y]), axis=0).T
+    below = [[x[-1], -1e6], [0, -1e6]]
+    theirs = ConvexHull(np.vstack([np.column_stack([x, y]), below])).vertices
+    assert set(upper_hull(x, y)) | {0, len(x) - 1} == set(theirs[theirs < len(x)]) | {0, len(x) - 1}
+
+
+@pytest.mark.parametrize("size", [70_000, 2_100_000])
+def test_a_sum_over_stretches_meets_every_row_once(size):
+    x = np.arange(size, dtype=float)
+    counts = Counts.of(x, x % 3 == 0)
+
+    def totals(stretch):
+        return np.array([stretch.scores @ side for side in stretch.amounts()])
+
+    assert counts.sum_over(totals).tolist() == [x[::3].sum(), x.sum() - x[::3].sum()]
+    assert counts.sum_over(totals, 5, size - 7).sum() == x[7:-5].sum()

@@ -1,13 +1,16 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
+from rocreport.stats import arrays
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Sample
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.rules import Rule
-from rocreport.stats.uncertainty import curves, resampling
+from rocreport.stats.uncertainty import curves
 from rocreport.stats.uncertainty.estimator import Estimator, Subject
 from rocreport.stats.uncertainty.resampling import Resampler
 
@@ -93,5 +96,21 @@ def test_the_seed_alone_fixes_the_result(monkeypatch):
         return curves.band(cases, np.linspace(0, 1, 21), Resampler(300, seed), 0.95).low.tolist()
 
     first = limits(0)
-    monkeypatch.setattr(resampling.os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(arrays.os, "cpu_count", lambda: 1)
     assert first == limits(0) != limits(1)
+
+
+@pytest.mark.parametrize(
+    "rule", [Rule("youden"), Rule("f1"), Rule("sensitivity", Fraction(9, 10)), Rule("ppv", Fraction(1, 2))]
+)
+def test_thinning_the_grid_away_from_the_cutoff_leaves_its_spread(rule, monkeypatch):
+    y = np.arange(30_000) < 6000
+    cases = Cases.of(np.random.default_rng(0).normal(1.2 * y), y)
+    arguments = cases, rule, None, cases.counts.choose(rule).cutoff, Resampler(3000, 0), 0.9
+    thinned = curves.cutoff_spread(*arguments)
+    monkeypatch.setattr(curves, "_around", lambda steps, picked: steps)
+    whole = curves.cutoff_spread(*arguments)
+    assert thinned != whole
+    assert thinned.interval == pytest.approx(whole.interval, abs=0.1 * np.ptp(whole.interval))
+    assert thinned.sensitivity == pytest.approx(whole.sensitivity, abs=0.003)
+    assert thinned.specificity == pytest.approx(whole.specificity, abs=0.003)

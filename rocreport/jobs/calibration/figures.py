@@ -52,7 +52,7 @@ class Reliability:
 
     def figures(self) -> list[Figure]:
         whole = self.breakdown.whole
-        few, alone = len(whole) <= figures.MOST_SCORES, len(whole) == 1
+        few = len(whole) <= figures.MOST_SCORES
         axes = self._axes(whole)
 
         def each_score(name: str, make: "partial[Spec]") -> dict[str, "partial[Spec]"]:
@@ -67,8 +67,6 @@ class Reliability:
         )
         if axes.low:
             caption += " A hollow dot lies off the axis, as a bin without positives does."
-        if alone:
-            curves, caption = curves | steps, f"{caption} {_ISOTONIC}"
         overview = {
             name: partial(figures.by_score, self.breakdown, name, self.palette, whole[0].measures[name].ideal)
             for name in ("observed_expected", "slope", "ici")
@@ -83,9 +81,8 @@ class Reliability:
                 shown=not few,
             ),
             Figure("Predicted risks", "The risks of each class.", figures.Deferred(spread), shown=False),
+            Figure("Isotonic calibration", _ISOTONIC, figures.Deferred(steps), shown=False),
         ]
-        if not alone:
-            made.append(Figure("Isotonic curves", _ISOTONIC, figures.Deferred(steps), shown=False))
         return made + (self._of_groups(axes) if self.breakdown.groups else [])
 
     def _of_groups(self, axes: RiskAxes) -> list[Figure]:

@@ -208,12 +208,13 @@ class DelimitedReader:
         survey: tuple[pl.Series, list[Note]],
         in_pieces: bool,
     ) -> Iterator[Piece]:
+        floats = {places[name] for name in numeric}
         frame = pl.scan_csv(
             self.content,
             has_header=False,
             separator=layout.delimiter,
             skip_lines=layout.header_lines,
-            schema={f"c{at}": pl.String for at in range(len(layout.header))},
+            schema={f"c{at}": pl.Float64 if at in floats else pl.String for at in range(len(layout.header))},
             glob=False,
         )
         empty, notes = survey
@@ -222,7 +223,7 @@ class DelimitedReader:
         if len(empty):
             frame = frame.filter(~pl.col(ROW).is_in(empty.implode()))
         if numeric:
-            frame = frame.cast({name: pl.Float64 if name in numeric else pl.Categorical for name in places})
+            frame = frame.cast({name: pl.Categorical for name in places if name not in numeric})
         for piece in collect(frame, in_pieces):
             yield piece, notes
 

@@ -80,9 +80,6 @@ class FileReader:
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
-        from fastexcel import FastExcelError
-
-        damage = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
         try:
             yield
         except UnicodeError:
@@ -93,6 +90,9 @@ class FileReader:
             remedy = "Close it in Excel or any other program that has it open, and check its permissions."
             raise SpecError(f"Cannot read {self.origin}: {error.strerror}. {remedy}", "file") from None
         except BaseException as error:
+            from fastexcel import FastExcelError
+
+            damage = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
             # Each library that is written in Rust has a class of this name, which is no Exception.
             if not isinstance(error, damage) and type(error).__name__ != "PanicException":
                 raise

@@ -1,12 +1,15 @@
 """A quick look at all the bytes of a delimited file, for whether a lenient parser reads it rightly."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-_CHUNK, _MOST_LINES = 1 << 18, 10_000
+from rocreport.stats.arrays import in_threads
+
+_CHUNK, _CHUNKS_AT_ONCE, _MOST_LINES = 1 << 18, 32, 10_000
 _QUOTE, _NEWLINE, _RETURN, _SPACE = b'"\n\r '
 
 
@@ -15,34 +18,42 @@ def is_regular(stream: IO[bytes], mark: bytes, width: int, holds_rows: Callable[
 
     `holds_rows` judges a row of several lines that two stray quotes may have made out of several rows.
     """
-    while chunk := stream.read(_CHUNK) + stream.readline():
-        lines, is_open = [chunk], b'"' in chunk and chunk.count(b'"') % 2 == 1
-        while is_open:  # A cell of several lines runs on past the chunk.
-            if len(lines) > _MOST_LINES or not (line := stream.readline()):
-                return False
-            lines.append(line)
-            is_open = line.count(b'"') % 2 == 0
-        rows = b"".join(lines if lines[-1].endswith(b"\n") else [*lines, b"\n"])
-        if not _rows_are_regular(rows, mark, width) or any(map(holds_rows, _doubtful(rows, mark, width))):
+
+    def passes(rows: bytes) -> bool:
+        return _rows_are_regular(rows, mark, width) and not any(map(holds_rows, _doubtful(rows, mark, width)))
+
+    chunks = _chunks(stream)
+    while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
+        if not all(in_threads(passes, some)):
             return False
     return True
 
 
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Each ends on a newline, and outside quotes unless one stays open for too long."""
+    while chunk := stream.read(_CHUNK):
+        lines = [chunk, stream.readline()]
+        quotes = sum(each.count(b'"') for each in lines if b'"' in each)
+        while quotes % 2 and len(lines) < _MOST_LINES and (line := stream.readline()):
+            lines.append(line)
+            quotes += line.count(b'"')
+        rows = b"".join(lines)
+        yield rows if rows.endswith(b"\n") else rows + b"\n"
+
+
 def _rows_are_regular(rows: bytes, mark: bytes, width: int) -> bool:
     codes = np.frombuffer(rows, np.uint8)
-    skeleton = rows.translate(None, bytes(set(range(256)) - set(mark + b'\n"')))
-    starts = np.r_[0, np.flatnonzero(codes[:-1] == _NEWLINE) + 1]
-    if b'"' in skeleton:
+    borders = np.flatnonzero((codes == _NEWLINE) | (codes == mark[0]))
+    if has_quotes := b'"' in rows:
         quotes = np.flatnonzero(codes == _QUOTE)
-        if not _only_around_fields(codes, quotes, mark[0]):
+        if len(quotes) % 2 or not _only_around_fields(codes, quotes, mark[0]):
             return False
-        parts = np.frombuffer(skeleton, np.uint8)
-        skeleton = parts[(parts != _QUOTE) & ~np.logical_xor.accumulate(parts == _QUOTE)].tobytes()
-        starts = starts[np.searchsorted(quotes, starts) % 2 == 0]
-        starts += codes[starts] == _QUOTE
-    firsts, row = codes[starts], mark * (width - 1) + b"\n"
-    is_blank = (firsts <= _SPACE) | (firsts == mark[0]) | (firsts == _QUOTE)
-    return skeleton == row * len(starts) and not is_blank.any()
+        borders = borders[np.searchsorted(quotes, borders) % 2 == 0]
+    starts = np.r_[0, borders[width - 1 : -1 : width] + 1]
+    if codes.take(borders).tobytes() != (mark * (width - 1) + b"\n") * len(starts):
+        return False
+    firsts = codes.take(starts + (codes[starts] == _QUOTE) if has_quotes else starts)
+    return not ((firsts <= _SPACE) | (firsts == mark[0]) | (firsts == _QUOTE)).any()
 
 
 def _only_around_fields(codes: NDArray[np.uint8], quotes: NDArray[np.intp], mark: int) -> bool:

@@ -12,6 +12,9 @@ class AveragePrecision(Measure):
     title = "Average precision"
 
     def value(self, counts: Counts) -> float:
+        return counts.remember(self, lambda: self._value(counts))
+
+    def _value(self, counts: Counts) -> float:
         tp, fp = counts.corners.tp, counts.corners.fp
         if fp[np.searchsorted(tp, tp[-1])] == 0:
             return 1.0

@@ -6,13 +6,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Interval, blocks, dot, ratio
+from rocreport.stats.arrays import Floats, Interval, dot, ratio
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
-
-# Errors of risk measures come from at most about this many distinct risks; their values come from all.
-_FINE = 8_000
 
 
 @dataclass(frozen=True)
@@ -73,10 +70,8 @@ class RiskMeasure(Measure):
         return None
 
     def influence(self, counts: Counts) -> Influence | None:
-        steps = counts.remember("fine steps", lambda: counts.thinned(_FINE))
-        whole = len(steps) == len(counts.tp)
-        found = self.slopes(counts if whole else counts.remember("fine", lambda: counts.only(steps)))
-        return None if found is None else Influence(*found, None if whole else steps)
+        found = self.slopes(counts.pooled())
+        return None if found is None else Influence(*found, counts.pooled_steps)
 
 
 @dataclass(frozen=True)
@@ -91,16 +86,14 @@ class MeanLoss(RiskMeasure):
         raise NotImplementedError
 
     def value(self, counts: Counts) -> float:
-        return counts.remember(self, lambda: self._total(counts) / counts.total)
+        return counts.remember(self, lambda: float(counts.sum_over(self._total)) / counts.total)
 
-    def _total(self, counts: Counts) -> float:
+    def _total(self, stretch: Counts) -> float:
         total = 0.0
-        for at in blocks(len(counts.keys)):
-            for side, loss in zip((counts.tp, counts.fp), self.losses(-counts.keys[at]), strict=True):
-                amounts = np.diff(side[at.start : at.stop + 1]).astype(float)
-                part = dot(amounts, loss)
-                # An infinite loss counts only where a case has it.
-                total += dot(amounts[amounts > 0], loss[amounts > 0]) if math.isnan(part) else part
+        for amounts, loss in zip(stretch.amounts(), self.losses(-stretch.keys), strict=True):
+            part = dot(amounts, loss)
+            # An infinite loss counts only where a case has it.
+            total += dot(amounts[amounts > 0], loss[amounts > 0]) if math.isnan(part) else part
         return total
 
     def slopes(self, counts: Counts) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ class Coefficient(RiskMeasure):
     with_slope: ClassVar[bool]
 
     def fit(self, counts: Counts) -> logistic.Fit | None:
-        return counts.remember(self, lambda: logistic.fit(counts, with_slope=self.with_slope))
+        return logistic.fit(counts, with_slope=self.with_slope)
 
     def value(self, counts: Counts) -> float | None:
         fit = self.fit(counts)

@@ -1,8 +1,7 @@
 import math
 
-import numpy as np
-
-from rocreport.stats.arrays import Floats, blocks, dot, ratio
+from rocreport.stats.arrays import Floats, ratio
+from rocreport.stats.calibration import expected_positives
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import RiskMeasure
 
@@ -23,8 +22,4 @@ class ObservedExpected(RiskMeasure):
 
 
 def _expected(counts: Counts) -> float:
-    total = 0.0
-    for at in blocks(len(counts.keys)):
-        ends = slice(at.start, at.stop + 1)
-        total -= dot(counts.keys[at], np.diff(counts.tp[ends] + counts.fp[ends]).astype(float))
-    return total
+    return counts.remember("expected", lambda: expected_positives(counts))

@@ -8,7 +8,7 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Interval, Mask
 from rocreport.stats.cases import Cases
 from rocreport.stats.uncertainty import scales
-from rocreport.stats.uncertainty.calibration import exact_limits
+from rocreport.stats.uncertainty.classical import exact_limits
 from rocreport.stats.uncertainty.resampling import Draws, Resampler
 
 

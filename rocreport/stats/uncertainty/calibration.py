@@ -12,22 +12,15 @@ from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier_parts import IsotonicGain, Uncertainty
 from rocreport.stats.measures.distance import Distance
-from rocreport.stats.special import betaincinv, expit
+from rocreport.stats.special import expit
 from rocreport.stats.spline import Spline
 from rocreport.stats.uncertainty import scales
+from rocreport.stats.uncertainty.classical import exact_limits
 from rocreport.stats.uncertainty.joint import covariance_of
 from rocreport.stats.uncertainty.methods import Method
 
 # Errors are simulated so many times, at so many quantiles of the risk, around so many true distances.
 _DRAWS, _POINTS, _CANDIDATES = 400, 25, 11
-
-
-def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's, for many shares at once."""
-    tail, misses = (1 - confidence) / 2, sizes - hits
-    low = betaincinv(np.where(hits > 0, hits, 1.0), misses + 1.0, tail)
-    high = betaincinv(hits + 1.0, np.where(misses > 0, misses, 1.0), 1 - tail)
-    return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)
 
 
 def _critical(cases: Cases, confidence: float) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocreport.stats.arrays import Interval, critical_z
+from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
 from rocreport.stats.curve import Cells
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure, Proportion
@@ -17,10 +17,16 @@ from rocreport.stats.special import betainc, betaincinv, expit
 from rocreport.stats.uncertainty.methods import Method
 
 
+def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's, for many shares at once."""
+    tail, misses = (1 - confidence) / 2, sizes - hits
+    low = betaincinv(np.where(hits > 0, hits, 1.0), misses + 1.0, tail)
+    high = betaincinv(hits + 1.0, np.where(misses > 0, misses, 1.0), 1 - tail)
+    return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)
+
+
 def clopper_pearson(hits: float, size: float, confidence: float) -> Interval:
-    tail = (1 - confidence) / 2
-    low = betaincinv(float(hits), float(size - hits + 1), tail) if hits else 0.0
-    high = betaincinv(float(hits + 1), float(size - hits), 1 - tail) if hits < size else 1.0
+    low, high = exact_limits(np.asarray(hits), np.asarray(size), confidence)
     return float(low), float(high)
 
 

@@ -1,6 +1,6 @@
 """The uncertainty of a whole ROC curve, and of a cut-off chosen from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rocreport.stats.measures.auc import Auc
 from rocreport.stats.rules import Rule
 from rocreport.stats.special import ndtr
 from rocreport.stats.uncertainty import scales
-from rocreport.stats.uncertainty.resampling import Draws, Resampler, grid
+from rocreport.stats.uncertainty.resampling import BATCH, GRID, Draws, Resampler, grid
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,9 @@ def cutoff_spread(
             [(side[met, step[step >= 0]].sum(), side[met, -1].sum()) for side in draws.left_out()]
         )
 
+    if cases.sample.independent and len(cases.counts.corners.keys) > GRID:
+        ((trial, _),) = replace(resampler, resamples=BATCH).map(cases, steps, choose, within_classes=True)
+        steps = _around(steps, trial)
     batches, sums = zip(*resampler.map(cases, steps, choose, within_classes=True), strict=True)
     picked, left_out = np.concatenate(batches), np.sum(sums, axis=0)
     unreachable = float(np.mean(picked < 0))
@@ -122,6 +125,17 @@ def cutoff_spread(
     low, high = np.sort(thresholds[ends.astype(int)])
     se, fpr = left_out[:, 0] / left_out[:, 1]
     return CutoffSpread((float(low), float(high)), float(se), float(1 - fpr), unreachable)
+
+
+def _around(steps: Ints, picked: Ints) -> Ints:
+    """All steps near those that a trial picked, and a few of the others, where drawing would be wasted."""
+    if picked.min() < 0:
+        return steps
+    at, margin = np.arange(len(steps)), np.ptp(steps[picked]) / 2
+    is_near = (steps >= steps[picked.min()] - margin) & (steps <= steps[picked.max()] + margin)
+    # The neighbours of a lone best step are its only rivals.
+    is_near[max(0, picked.min() - 2) : picked.max() + 3] = True
+    return steps.compress(is_near | (at % 12 == 0) | (at == at[-1]))
 
 
 def equivalent_size(cases: Cases) -> float | None:

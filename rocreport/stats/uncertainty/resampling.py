@@ -1,14 +1,12 @@
 """Resamples of whole units, as tables of counts, at a cost that hardly grows with the rows."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
+from rocreport.stats.arrays import Amounts, Floats, Ints, blocks, in_threads
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, scaled
@@ -18,6 +16,8 @@ GRID = 300
 # With more units than this, they are halved at random rather than drawn one by one.
 MOST_UNITS = 1000
 _SETS = 512
+# The resamples that are drawn at once.
+BATCH = 100
 
 T = TypeVar("T")
 
@@ -79,8 +79,7 @@ class Resampler:
             # Each batch has a random stream of its own, so the result does not depend on the threads.
             return statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
 
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            return list(pool.map(one, blocks(self.resamples, 100)))
+        return in_threads(one, blocks(self.resamples, BATCH))
 
     def in_words(self, cases: Cases, *, within_classes: bool = False) -> str:
         sample, design = cases.sample, cases.sample.design
