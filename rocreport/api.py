@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rocreport.base.errors import RocreportError
+from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.output import check_targets, write_files
 from rocreport.document.model import named_tables
-from rocreport.sources import arrays
+from rocreport.sources import arrays, catalog
 from rocreport.spec import document, from_arrays
 from rocreport.writers import values
 from rocreport.writers.draft import Draft
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 Baseline = AnyPath | Mapping[str, Any] | None
-
-# The process that first read a table, and so started Polars' threads. A fork has none of them.
-_reader: int | None = None
 
 
 class Report:
@@ -96,8 +93,6 @@ def build(
         draft = Draft(document.from_mapping(spec), Path.cwd(), frames, baseline=earlier)
     else:
         draft = Draft.of_file(Path(spec), frames, baseline=earlier)
-    if any(source.type != "classes" for source in draft.run.spec.sources.values()):
-        _refuse_fork()
     return Report(draft.compute_for_page(), frames)
 
 
@@ -160,9 +155,8 @@ def _only_source(spec: AnyPath | Mapping[str, Any]) -> str:
 
 
 def _refuse_fork() -> None:
-    global _reader
-    _reader = _reader or os.getpid()
-    if _reader != os.getpid():
-        problem = "This process was forked from one that had already built a report, so Polars would hang"
-        remedy = 'Start workers with `multiprocessing.get_context("spawn")`, or use threads.'
-        raise RocreportError(f"{problem}. {remedy}")
+    """Arrays become a table before any source is opened."""
+    try:
+        catalog.refuse_fork()
+    except SpecError as mistake:
+        raise RocreportError(mistake.message) from None

@@ -15,8 +15,9 @@ from rocreport.base.names import key, listing, plural, quote, quoted
 from rocreport.cli import survey
 from rocreport.cli.survey import Numbers
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
 from rocreport.sources.scores import split
+from rocreport.sources.slots import Column
 from rocreport.spec.choice import is_risk, suited_jobs
 
 _YES = ("yes", "y", "positive", "pos", "case", "event", "+")

@@ -25,7 +25,7 @@ from rocreport.sources.plan import Plan
 from rocreport.sources.readers.files import find_parts
 from rocreport.sources.readers.formats import FileReader
 from rocreport.sources.readers.nested import Nested, paths
-from rocreport.sources.rows import Column
+from rocreport.sources.slots import Column
 from rocreport.sources.stores import InMemory
 
 # Of a wider table, only the first columns and the label are looked at.

@@ -11,7 +11,8 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
 from rocreport.stats.arrays import Floats
 
 _ID = re.compile(

@@ -20,7 +20,8 @@ from rocreport.document.model import matching, named_tables
 from rocreport.document.result import Table
 from rocreport.job import Context, Figure, Job, Note, Palette, Result
 from rocreport.sources.dataset import Dataset
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)

@@ -1,6 +1,5 @@
 """Spec to results: the pipeline."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rocreport.base import numbers
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError, flatten
 from rocreport.base.names import quote
+from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
 from rocreport.document.result import Result
@@ -16,7 +16,7 @@ from rocreport.job import Context, Job
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.dataset import Dataset
-from rocreport.sources.rows import Column
+from rocreport.sources.slots import Column
 from rocreport.sources.stores import NeedsRows
 from rocreport.spec import registry
 from rocreport.spec.model import CheckOptions, Spec
@@ -47,7 +47,7 @@ class Run:
         checks = [
             {name: value for name, value in asdict(each).items() if value is not None} for each in self.checks
         ]
-        return {"version": RESULTS_VERSION, **_plain({"jobs": self.values, "checks": checks}, finite=True)}
+        return {"version": RESULTS_VERSION, **plain({"jobs": self.values, "checks": checks}, (None, None))}
 
 
 def prepare(spec: Spec, frames: Mapping[str, Any], baseline: Baseline | None = None) -> Run:
@@ -79,7 +79,7 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
 def _compute(run: Run, name: str, job: Job) -> None:
     result = Context(run.spec.settings, run.catalog, job.source, _earlier=run.results).run(job)
     notes = [asdict(note) for note in result.notes]
-    run.values[name] = {"kind": job.kind, "notes": notes} | _plain(result.values, finite=False)
+    run.values[name] = {"kind": job.kind, "notes": notes} | plain(result.values)
     run.results[name] = result
 
 
@@ -194,19 +194,3 @@ def _load_theme(run: Run) -> None:
     with collecting(run.spec, ("theme", "css")):
         css = theme.css or ""
         run.css = run.assets.read(css).decode("utf-8-sig", "replace") if css.endswith(".css") else css
-
-
-def _plain(value: Any, *, finite: bool) -> Any:
-    """Python's own types, with None for NaN and, if `finite`, for the infinities."""
-    if value is None or type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value)):
-        return value
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Mapping):
-        return {str(name): _plain(each, finite=finite) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each, finite=finite) for each in value]
-    if isinstance(value, float) and (math.isnan(value) or (finite and math.isinf(value))):
-        return None
-    if value is not None and not isinstance(value, str | int | float):
-        raise TypeError(f"a result of type {type(value).__name__} cannot be stored as JSON")
-    return value

@@ -24,9 +24,9 @@ from rocreport.sources.readers.formats import FileReader
 from rocreport.sources.readers.nested import Nested
 from rocreport.sources.readers.records import from_columns
 from rocreport.sources.readers.vega import vega_reader
-from rocreport.sources.rows import Column
 from rocreport.sources.sample import drawn, theory
 from rocreport.sources.scores import declared_scores
+from rocreport.sources.slots import Column
 from rocreport.sources.stores import EngineCounts, InMemory, Store, Streamed
 
 # With `round`, a single file above this size is streamed, as parts always are.
@@ -39,11 +39,13 @@ def _first_reader() -> int:
     return os.getpid()
 
 
-def _refuse_fork() -> None:
+def refuse_fork() -> None:
     """Polars' threads do not survive a fork, and it would wait for them for ever."""
     if _first_reader() != os.getpid():
         problem = "This process is a fork of one that had read a table, so reading another would hang"
-        raise SpecError(f'{problem}. Start workers with `multiprocessing.get_context("spawn")`.')
+        raise SpecError(
+            f'{problem}. Start workers with `multiprocessing.get_context("spawn")`, or use threads.'
+        )
 
 
 def as_table(source: Dataset | Model, *at: str) -> Dataset:
@@ -104,7 +106,7 @@ class Catalog:
     def _open(self, plan: Plan) -> Dataset | Model:
         options = plan.options
         if options.classes is None:
-            _refuse_fork()
+            refuse_fork()
         if plan.name in self.frames:
             return self._supplied(plan)
         if options.classes is not None:

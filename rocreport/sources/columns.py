@@ -16,11 +16,13 @@ from rocreport.base.names import listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources import grouping
+from rocreport.sources.categories import Categories
 from rocreport.sources.grouping import Bands, By, Groups
 from rocreport.sources.ledger import TOTALS
 from rocreport.sources.plan import Plan
-from rocreport.sources.rows import Categories, Column, Kind, Readings, Rows, slot
+from rocreport.sources.rows import Kind, Readings, Rows
 from rocreport.sources.scores import Score, Sides, split
+from rocreport.sources.slots import Column, slot
 from rocreport.sources.stores import Store, round_scores
 from rocreport.stats.arrays import Floats, Ints, Mask
 

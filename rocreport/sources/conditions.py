@@ -12,8 +12,9 @@ import numpy as np
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, quote, suggest
 from rocreport.base.numbers import exact
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
 from rocreport.sources.shape_options import Range
+from rocreport.sources.slots import Column
 from rocreport.stats.arrays import Mask
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

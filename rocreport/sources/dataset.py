@@ -24,6 +24,7 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Sample
 from rocreport.stats.models.pair import Pair
+from rocreport.stats.models.values import Values
 
 T = TypeVar("T")
 
@@ -274,6 +275,14 @@ class Dataset:
         positive, sample = study.observed(self.columns, rows, kept)
         flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
         return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
+
+    def values(self, score: Score) -> tuple[Values, int]:
+        """A column's finite values whatever their class, weighted as the design says, and the other rows."""
+        rows, index = self.rows(score)
+        column = self.columns.values(rows, score)[index]
+        sample, finite = Sample(study.design(self.columns, rows), index), np.isfinite(column)
+        self.usage.columns[score.name] = score
+        return Values.of(column, finite, sample), sample.count(~finite)
 
     def labelled(
         self, scores: Sequence[Score], *, finite: bool = False, having: Mask | None = None

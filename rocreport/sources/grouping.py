@@ -16,7 +16,8 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, quote
 from rocreport.base.options import Name, Number, Options, one_or_more
-from rocreport.sources.rows import Categories, Column
+from rocreport.sources.categories import Categories
+from rocreport.sources.slots import Column
 from rocreport.stats.arrays import Floats
 
 Period = Literal["day", "week", "month", "quarter", "year"]

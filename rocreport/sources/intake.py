@@ -17,7 +17,9 @@ from rocreport.sources.long import Pivot
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.base import Reader
 from rocreport.sources.readers.nested import resolves
-from rocreport.sources.rows import CAPTION, SQUARES, TALLY, WEIGHT, Column, Rows, slot, stacked
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import CAPTION, SQUARES, TALLY, WEIGHT, Column, slot
+from rocreport.sources.stacking import stacked
 from rocreport.sources.totals import total_rows
 from rocreport.stats.arrays import Mask
 

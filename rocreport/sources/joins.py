@@ -12,8 +12,10 @@ from rocreport.base.notes import Note
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.base import Reader
 from rocreport.sources.readers.nested import resolves
-from rocreport.sources.rows import PART, ROW, Column, Rows, slot, stacked
+from rocreport.sources.rows import Rows
 from rocreport.sources.shape_options import Join
+from rocreport.sources.slots import PART, ROW, Column, slot
+from rocreport.sources.stacking import stacked
 from rocreport.stats.arrays import Mask
 
 # Before a column's name, this picks the joined table's.

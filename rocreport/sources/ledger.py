@@ -12,7 +12,8 @@ from rocreport.base import limits
 from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition, Verdict
-from rocreport.sources.rows import MISSING_LABELS, Column, Rows, is_mixed, slot
+from rocreport.sources.rows import MISSING_LABELS, Rows
+from rocreport.sources.slots import Column, is_mixed, slot
 from rocreport.stats.arrays import Mask
 
 TOTALS = "of totals"

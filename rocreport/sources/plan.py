@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from rocreport.base.errors import TOP, Keys
 from rocreport.sources.conditions import Condition
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
 """The columns that a report uses, as they were read, and their strict conversion."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,19 +11,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base import limits
-from rocreport.base.errors import Keys, SpecError, raise_all
-from rocreport.base.names import by_name, cased_key, key, quote, quoted, suggest
+from rocreport.base.errors import SpecError
+from rocreport.base.names import cased_key, key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources import dates, numerals
-from rocreport.stats.arrays import Floats, Ints, Mask
-
-# No column's key has a capital letter, so these cannot collide with one.
-ROW, PART, TALLY = "ROW", "PART", "TALLY"
-# In a table of counts: the sum of the cases' sampling weights, and of their squares.
-WEIGHT, SQUARES = "WEIGHT", "SQUARES"
-# From a reader that sees all cells: each row's first text, where a word such as Total would be.
-CAPTION = "CAPTION"
+from rocreport.sources.categories import Categories, same_number
+from rocreport.sources.slots import PART, ROW, SQUARES, TALLY, WEIGHT, Column, is_mixed, kinds_slot, slot
+from rocreport.stats.arrays import Floats, Ints, Mask, joined
 
 MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
 MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "nil", "missing", "-nan")
@@ -37,27 +30,6 @@ _AMOUNTS = {
 }
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column that the spec asks for, and where it does so. The last fields are a score's options."""
-
-    name: str
-    at: Keys
-    numeric: bool = False
-    in_percent: bool = False
-    limits: bool = False
-    indeterminate: tuple[str, ...] = ()
-
-    @cached_property
-    def key(self) -> str:
-        return key(self.name)
-
-
-def slot(column: Column) -> str:
-    """The column's name in a frame: safe from Polars' reading of `*` and `^...$` as patterns."""
-    return f"_{column.key}"
 
 
 class Kind(IntEnum):
@@ -80,70 +52,10 @@ class Readings:
     kinds: NDArray[np.int8] | None = None
 
 
-def kinds_slot(column: Column) -> str:
-    return f"KINDS{slot(column)}"
-
-
-def mixed_cells(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """A column whose cells each have a text and, where the file stores one, a number."""
-    cells = pl.DataFrame({"TEXT": text, "NUMBER": numbers.cast(pl.Float64)}).to_struct(text.name)
-    return cells.zip_with(text.is_not_null(), cells.clear(len(cells)))
-
-
-def is_mixed(series: pl.Series) -> bool:
-    return series.dtype == pl.Struct and series.struct.fields == ["TEXT", "NUMBER"]
-
-
-def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
-    """By slot, the columns that nothing also reads as text."""
-    texts = {each.key for each in columns if not each.numeric}
-    # The first to ask for a column wins, since a score, which comes first, says how to read it.
-    return {slot(each): each for each in reversed(columns) if each.key not in texts}
-
-
 def missing_codes(spellings: Iterable[str]) -> list[float]:
     """Those spellings of missing that are numbers, such as -999."""
     numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
     return numbers.drop_nulls().drop_nans().to_list()
-
-
-def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:
-    """The position of each wanted column, by slot."""
-    by_key: dict[str, list[int]] = {}
-    for index, name in enumerate(header):
-        by_key.setdefault(key(name), []).append(index)
-    found, mistakes = {}, []
-    for column in wanted:
-        places = by_key.get(column.key, [])
-        if len(places) == 1:
-            found[slot(column)] = places[0]
-        elif places:
-            where = " and ".join(str(place + 1) for place in places)
-            problem = (
-                f"has the column {quote(column.name)} more than once in its header row (columns {where})"
-            )
-            mistakes.append(SpecError(f"{origin} {problem}. Rename all but one.", *column.at))
-        else:
-            remedy = suggest(column.name, header, "columns")
-            mistakes.append(SpecError(f"{origin} has no column {quote(column.name)}. {remedy}", *column.at))
-    raise_all(mistakes)
-    return found
-
-
-@dataclass(frozen=True)
-class Categories:
-    """Each row's index into `names`, or -1 where the value is missing. Names are in alphabetical order."""
-
-    codes: NDArray[np.int32]
-    names: list[str]
-    match: Callable[[str], str] = key
-
-    def index(self, name: str) -> int | None:
-        return next((at for at, each in enumerate(self.names) if self.match(each) == self.match(name)), None)
-
-    def sizes(self, weights: Ints | None) -> Ints:
-        # Float sums are exact here, since the total count is limited to far below 2**53.
-        return np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:].astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -255,7 +167,7 @@ class Rows:
             series = series.cast(pl.String).cast(pl.Float64)
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             series = self._parsed(column, kinds)
-        values: Floats = _joined([each.to_numpy() for each in series.cast(pl.Float64).get_chunks()])
+        values: Floats = joined([each.to_numpy() for each in series.cast(pl.Float64).get_chunks()])
 
         def among(spellings: Iterable[str]) -> Mask:
             codes = np.array(missing_codes(spellings), np.float32 if series.dtype == pl.Float32 else float)
@@ -314,7 +226,19 @@ class Rows:
 
     def categories(self, column: Column, spelt: Sequence[str] = ()) -> Categories:
         """`spelt` gives the spec's spellings, which win over the data's and are never missing."""
-        return self.remember(("categories", column.key, *spelt), lambda: self._categories(column, spelt))
+
+        def sort_out() -> Categories:
+            match, spellings = cased_key if self.exact else key, self.spellings(column)
+            if pair := same_number(spellings):
+                problem = f"has both {quote(pair[0])} and {quote(pair[1])}, which are the same number"
+                remedy = "Spell them alike, or if they are different codes, put a letter before each."
+                raise SpecError(
+                    f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
+                )
+            missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
+            return Categories.of(self.plain(column), spellings, spelt, missing, match)
+
+        return self.remember(("categories", column.key, *spelt), sort_out)
 
     def spellings(self, column: Column) -> pl.Series:
         """A column's distinct cells, in the order in which they first occur."""
@@ -324,39 +248,6 @@ class Rows:
 
     def distinct(self, column: Column) -> int:
         return len(self.spellings(column))
-
-    def _categories(self, column: Column, spelt: Sequence[str]) -> Categories:
-        match = cased_key if self.exact else key
-        series, given = self.plain(column), {match(name): name for name in spelt}
-        missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
-        raw = self.spellings(column)
-        spellings = raw.cast(pl.String).to_list()
-        keys = [match(each) for each in spellings]
-        names: dict[str, str] = {}
-        for each, spelling in zip(keys, spellings, strict=True):
-            if each.casefold() not in missing:
-                whole = spelling.endswith(".0") and each == spelling[:-2]
-                names.setdefault(each, given.get(each, each if whole else spelling.strip()))
-        self._refuse_merged_codes(column, keys, spellings)
-        ordered = sorted(names, key=lambda each: (by_name(each), each))
-        index = {each: at for at, each in enumerate(ordered)}
-        if not names:
-            return Categories(np.full(len(series), -1, np.int32), [])
-        codes = _replaced(series.to_physical(), raw.to_physical(), [index.get(each, -1) for each in keys])
-        return Categories(codes, [names[each] for each in index], match)
-
-    def _refuse_merged_codes(self, column: Column, keys: Sequence[str], spellings: Sequence[str]) -> None:
-        """1.0 is 1, but 1.10 beside 1.1, or 01 beside 1, may well be another code."""
-        seen: dict[str, str] = {}
-        for each, spelling in zip(keys, map(str.strip, spellings), strict=True):
-            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", spelling):
-                first = seen.setdefault(each, spelling)
-                if len({re.sub(r"\.0+$", "", one) for one in (first, spelling)}) > 1:
-                    problem = f"has both {quote(first)} and {quote(spelling)}, which are the same number"
-                    remedy = "Spell them alike, or if they are different codes, put a letter before each."
-                    raise SpecError(
-                        f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
-                    )
 
     def ranks(self, column: Column, levels: Sequence[str]) -> Readings:
         """A rating as its position in `levels`, counted from 0."""
@@ -408,50 +299,3 @@ class Rows:
         self._refuse((each > 1e100) | ((each > 0) & (each < 1e-100)), column, "weight", remedy)
         total = each if self.weights is None else each * self.weights
         return total, total * each
-
-
-def _joined(chunks: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """NumPy joins the chunks of a long column several times faster than Polars does."""
-    return np.concatenate(chunks) if len(chunks) > 1 else chunks[0]
-
-
-def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:
-    """The code of each cell, from those of its distinct values, and -1 for an empty one."""
-    known = distinct.to_list()
-    if not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
-        return cells.replace_strict(distinct, codes, default=-1, return_dtype=pl.Int32).to_numpy()
-    # Looking small numbers up by position is several times faster than hashing them.
-    table = np.zeros(max(known) + 1, np.int32)
-    table[known] = codes
-    if cells.has_nulls():
-        return pl.Series(table).gather(cells).fill_null(-1).to_numpy()
-    return _joined([table[each.to_numpy()] for each in cells.get_chunks()])
-
-
-def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Parts may disagree on a column's type; as text, every value still reads as it would alone."""
-    names = frames[0].columns
-    schemas = [frame.schema for frame in frames]
-    unlike = [name for name in names if len({schema[name] for schema in schemas}) > 1]
-
-    def as_text(series: pl.Series) -> pl.Series:
-        return (
-            (series.struct.field("TEXT") if is_mixed(series) else series).cast(pl.String).alias(series.name)
-        )
-
-    return pl.concat(
-        [frame.select(names).with_columns(as_text(frame[n]) for n in unlike) for frame in frames]
-    )
-
-
-def stacked(parts: Sequence[Rows]) -> Rows:
-    """The rows of several files as one table, in which each still knows its place."""
-    if len(parts) == 1:
-        return parts[0]
-    frames = [
-        part.frame.drop(CAPTION, strict=False).with_columns(pl.lit(at, pl.Int32).alias(PART))
-        for at, part in enumerate(parts)
-    ]
-    origins = [each.origins[0] for each in parts]
-    commas = max(each.commas for each in parts)
-    return replace(parts[0], frame=stack_frames(frames), origins=origins, commas=commas)

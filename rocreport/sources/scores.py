@@ -11,7 +11,7 @@ from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
 from rocreport.sources.design_options import ScoreUse
 from rocreport.sources.options import Scale, ScoreOptions, SourceOptions
-from rocreport.sources.rows import Column
+from rocreport.sources.slots import Column
 from rocreport.stats.arrays import Floats
 
 _MEANINGS = {

@@ -14,19 +14,9 @@ from rocreport.sources.intake import Inputs, Intake, no_rows, sizer, weigh
 from rocreport.sources.ledger import Ledger
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.nested import paths, split_path
-from rocreport.sources.rows import (
-    SQUARES,
-    TALLY,
-    WEIGHT,
-    Column,
-    Readings,
-    Rows,
-    kinds_slot,
-    only_numeric,
-    slot,
-    stack_frames,
-    stacked,
-)
+from rocreport.sources.rows import Readings, Rows
+from rocreport.sources.slots import SQUARES, TALLY, WEIGHT, Column, kinds_slot, only_numeric, slot
+from rocreport.sources.stacking import stack_frames, stacked
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:

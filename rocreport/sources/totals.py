@@ -11,7 +11,8 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key
-from rocreport.sources.rows import CAPTION, Column, Rows, slot
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import CAPTION, Column, slot
 from rocreport.stats.arrays import Floats, Mask
 
 _TOTAL = r"(?i)^\W*((.* )?(sub)?total[es]?|total .*|sum(me|ma)?|somme|gesamt\w*|totaal|合计|合計|итого)\W*$"

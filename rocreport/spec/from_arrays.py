@@ -1,7 +1,7 @@
 """A spec and its one table, composed from the arguments of `rocreport.evaluate`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +10,10 @@ import polars as pl
 
 from rocreport.base import limits
 from rocreport.base.errors import RocreportError, SpecError
-from rocreport.base.names import key, plural, quote, quoted, suggest
-from rocreport.base.options import as_text
+from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.sources import arrays
 from rocreport.sources.options import SourceOptions
-from rocreport.spec import choice, registry
+from rocreport.spec import choice, matrices, registry
 from rocreport.spec.model import Settings
 
 SOURCE = "data"
@@ -138,12 +137,12 @@ class _Scores:
 
     def add(self, models: Mapping[str | None, Any]) -> list[dict[str, Any]]:
         keys = {key(str(name)) for name in models}
-        if len(keys) > 1 and keys == set(map(key, _classes(self.labels, len(keys)))):
+        if len(keys) > 1 and keys == set(map(key, matrices.classes_in(self.labels, len(keys)))):
             # A column for each class is a matrix that names its classes.
             self.table.given += models.values()
             self.classes, models = list(models), {None: arrays.from_mapping(models).to_numpy()}
         for name, values in models.items():
-            if (matrix := _matrix(values, self.scale)) is None:
+            if (matrix := matrices.probabilities(values, self.scale)) is None:
                 self._add_column(name, values)
             else:
                 self.table.given.append(values)
@@ -161,7 +160,7 @@ class _Scores:
             if self.scale != "probability" and series.dtype.is_numeric():
                 self.scaled.append(own)
         elif "positive" in self.source:
-            wanted = set(map(key, _positives(self.source)))
+            wanted = set(map(key, matrices.positives(self.source)))
             texts = series.cast(pl.String)
             said_yes = [each for each in texts.drop_nulls().unique() if key(each) in wanted]
             self.table.columns[own] = texts.is_in(said_yes)
@@ -177,21 +176,21 @@ class _Scores:
         """Whether it holds labels, as from `predict`. Numbers against two classes are always scores."""
         if series.dtype.is_float() or series.dtype == pl.Boolean:
             return False
-        classes = set(map(key, _classes(self.labels, limits.LABELS)))
+        classes = set(map(key, matrices.classes_in(self.labels, limits.LABELS)))
         if series.dtype.is_integer() and (len(classes) <= 2 or "positive" in self.source):
             return False
-        predicted = set(map(key, _classes(series, limits.LABELS)))
+        predicted = set(map(key, matrices.classes_in(series, limits.LABELS)))
         return bool(predicted & classes) and (not series.dtype.is_integer() or predicted <= classes)
 
     def _add_matrix(self, name: str | None, matrix: np.ndarray[Any, Any]) -> None:
-        order = _order(matrix, self.labels, self.classes)
+        order = matrices.column_classes(matrix, self.labels, self.classes)
         if len(order) > 2 and "positive" not in self.source:
             pairs = zip(order, matrix.T, strict=True)
             columns = {of: self.table.add(each, "scores", f"{name or 'p'}_{of}") for of, each in pairs}
             job = {"kind": "multiclass", "probabilities": columns}
             self.multiclass.append(job | ({"title": name} if name else {}))
         else:
-            risk = _positive_risk(matrix, order, self.source)
+            risk = matrices.positive_risk(matrix, order, self.source)
             self.names.append(self.table.add(risk, "scores", name or "score"))
             self.from_matrices.append(self.names[-1])
 
@@ -226,77 +225,6 @@ class _Scores:
 def _own_name(values: Any) -> str:
     name = values if isinstance(values, str) else getattr(values, "name", None)
     return name if isinstance(name, str) and name else "score"
-
-
-def _matrix(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
-    """The values as probabilities, if they have several columns."""
-    if isinstance(values, list | tuple):
-        if not values or not np.ndim(values[0]):
-            return None
-    elif len(getattr(values, "shape", ())) != 2:
-        return None
-    matrix = arrays.to_numpy(values, "`scores`")
-    if matrix.ndim != 2 or matrix.shape[1] == 1:
-        return None
-    if matrix.dtype.kind in "iuf" and scale == "logit":
-        raised = np.exp(matrix - matrix.max(axis=1, keepdims=True), dtype=np.float64)
-        matrix = raised / raised.sum(axis=1, keepdims=True)
-    elif matrix.dtype.kind in "iuf" and scale == "percent":
-        matrix = matrix / 100
-    if matrix.dtype.kind not in "iuf" or not _sums_to_one(matrix):
-        problem = f"`scores` has {matrix.shape[1]:,} columns, whose rows are not probabilities that sum to 1"
-        remedy = 'For logits, add `scale="logit"`. For several models, give a mapping of names to arrays.'
-        raise RocreportError(f"{problem}. {remedy}")
-    return matrix
-
-
-def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
-    """With room for rounded probabilities. A row with a missing value is left out later."""
-    return not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
-
-
-def _classes(labels: pl.Series, most: int) -> list[str]:
-    """In scikit-learn's order, or none if there are more than `most`."""
-    found = labels.drop_nulls().unique()
-    if len(found) > most:
-        return []
-    found = found if found.dtype.is_numeric() or found.dtype == pl.Boolean else found.cast(pl.String)
-    return [str(as_text(each)) for each in found.sort()]
-
-
-def _order(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any) -> list[str]:
-    """The class of each column."""
-    width = matrix.shape[1]
-    if classes is None:
-        order = _classes(labels, width)
-        found = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
-    else:
-        order = [str(as_text(each)) for each in arrays.to_numpy(classes, "`classes`").tolist()]
-        found = f"`classes` names {len(order):,}"
-    if len(order) != width:
-        remedy = "Name each column's class, in order, as in `classes=model.classes_`."
-        raise RocreportError(f"`scores` has {width:,} columns, but {found}. {remedy}")
-    return order
-
-
-def _positives(source: Mapping[str, Any]) -> list[str]:
-    return [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
-
-
-def _positive_risk(matrix: np.ndarray[Any, Any], order: Sequence[str], source: dict[str, Any]) -> Any:
-    keys = list(map(key, order))
-    if "positive" not in source:
-        if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
-            raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
-        return matrix[:, keys.index("1" if "1" in keys else "true")]
-    wanted = _positives(source)
-    if unknown := [each for each in wanted if key(each) not in keys]:
-        problem = f"`scores` has no column for the class {quote(unknown[0])}"
-        raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
-    if len(order) > 2:
-        source.setdefault("negative", "rest")
-    risk = matrix[:, [keys.index(key(each)) for each in wanted]].sum(axis=1)
-    return np.minimum(risk, 1) if wanted[1:] else risk  # A sum may pass 1 by its rounding.
 
 
 def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:

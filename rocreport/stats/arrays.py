@@ -1,7 +1,7 @@
 """Array types and the small numerical helpers that the statistics share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from statistics import NormalDist
@@ -44,6 +44,11 @@ def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
         return list(map(function, parts))
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         return list(pool.map(function, parts))
+
+
+def joined(chunks: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """NumPy joins the chunks of a long column several times faster than Polars does."""
+    return np.concatenate(chunks) if len(chunks) > 1 else chunks[0]
 
 
 def thinned(last: int, count: int) -> Ints:

@@ -1,6 +1,6 @@
 """SciPy's special functions, loaded on first use.
 
-Loading them takes a sixth of a small report's time, during which its first charts can be drawn.
+Loading them takes a tenth of a small report's time. A ROC curve needs none, and is drawn meanwhile.
 """
 
 from collections.abc import Callable

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import math
 import re
 import traceback
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from markupsafe import Markup, escape
 from rocreport.base import numbers
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import plural, printable, stopped
+from rocreport.base.plain import plain
 from rocreport.charts.palette import lighten
 from rocreport.document.model import Document
 from rocreport.document.result import Estimate, Figure, Sentence, as_text
@@ -26,23 +26,12 @@ from rocreport.writers.panels import Panel, row_width, start_drawing
 Panels = Mapping[str, Mapping[str, Panel]]
 
 
-def _jsonable(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Mapping):
-        return {name: _jsonable(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_jsonable(each) for each in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    return value
-
-
 def _script_json(value: Any) -> Markup:
     """JSON that can stand inside a script element."""
     try:
         text = json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError):
-        text = json.dumps(_jsonable(value), separators=(",", ":"), ensure_ascii=False)
+        text = json.dumps(plain(value, ("-Infinity", "Infinity")), separators=(",", ":"), ensure_ascii=False)
     return Markup(text.replace("<", "\\u003c"))
 
 

@@ -11,7 +11,7 @@ from rocreport.base.numbers import exact, number
 from rocreport.base.options import Name, Options, Positive, one_or_more
 from rocreport.job import Context, Figure, Palette, Result, SpecError
 from rocreport.jobs.histogram import figures, wording
-from rocreport.jobs.histogram.analysis import Analysis, read
+from rocreport.jobs.histogram.analysis import Analysis
 from rocreport.kit.breakdown import WithGroups
 from rocreport.sources.dataset import Dataset
 from rocreport.sources.grouping import by_title
@@ -66,7 +66,7 @@ class Histogram(WithGroups):
         table = context.table()
         score = self._score(table)
         table.columns.measured(score)
-        whole, n_dropped = read(table, score)
+        whole, n_dropped = table.values(score)
         self._check(score, whole)
         rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
         if (
@@ -83,7 +83,7 @@ class Histogram(WithGroups):
             whole,
             n_dropped,
             rules,
-            {name: read(view, score)[0] for name, view in views.items()},
+            {name: view.values(score)[0] for name, view in views.items()},
             by,
             bool(table.plan.label and table.plan.label.key == key(by)),
             self.overlay,

@@ -6,22 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.sources import study
-from rocreport.sources.dataset import Dataset
 from rocreport.sources.scores import Score
 from rocreport.stats import bins
 from rocreport.stats.arrays import Floats
-from rocreport.stats.design import Sample
 from rocreport.stats.models.values import Values
-
-
-def read(table: Dataset, score: Score) -> tuple[Values, int]:
-    """A column's finite values, weighted as the design says, and the number of other rows."""
-    rows, index = table.rows(score)
-    column = table.columns.values(rows, score)[index]
-    sample, finite = Sample(study.design(table.columns, rows), index), np.isfinite(column)
-    table.usage.columns[score.name] = score
-    return Values.of(column, finite, sample), sample.count(~finite)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import polars as pl
 
 from rocreport.base.options import as_text
 from rocreport.sources.options import CLASS
-from rocreport.sources.rows import ROW, Column, Rows, locate, mixed_cells, slot
+from rocreport.sources.rows import Rows
 from rocreport.sources.shape_options import Numeral
+from rocreport.sources.slots import ROW, Column, locate, mixed_cells, slot
 
 # The rows in one piece of a table that is read in pieces.
 BATCH = 2_000_000

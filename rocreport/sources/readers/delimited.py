@@ -19,7 +19,8 @@ from rocreport.sources.readers.base import BATCH, collect
 from rocreport.sources.readers.header import HEAD, check_names, filled, find_header, header_rank, refuse_data
 from rocreport.sources.readers.layout import Layout, RowCheck, are_row_names, ragged
 from rocreport.sources.readers.regular import is_regular
-from rocreport.sources.rows import CAPTION, ROW, Column, Rows, locate, only_numeric
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import CAPTION, ROW, Column, locate, only_numeric
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"

@@ -21,7 +21,8 @@ from rocreport.sources.readers.base import Reader
 from rocreport.sources.readers.delimited import DelimitedReader
 from rocreport.sources.readers.records import from_json
 from rocreport.sources.readers.typed import ColumnarReader, PackageReader, from_numpy
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
 
 # A text file above this size is read in place as UTF-8, unless the source names its encoding.
 DECODED_UP_TO = 64_000_000

@@ -10,7 +10,8 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.options import as_text
 from rocreport.sources.readers.base import from_cells, numbered
-from rocreport.sources.rows import Column, Rows, locate
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column, locate
 
 
 def wrap(native: Any, origin: str) -> tuple[Any, list[str]]:

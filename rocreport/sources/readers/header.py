@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote
-from rocreport.sources.rows import Column
+from rocreport.sources.slots import Column
 
 # The rows that are searched.
 HEAD = 200

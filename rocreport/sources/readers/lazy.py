@@ -16,7 +16,8 @@ from rocreport.sources.ledger import Ledger
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.frames import in_order, to_polars
 from rocreport.sources.readers.nested import split_path
-from rocreport.sources.rows import SQUARES, TALLY, WEIGHT, Column, Rows, is_mixed, locate, missing_codes, slot
+from rocreport.sources.rows import Rows, missing_codes
+from rocreport.sources.slots import SQUARES, TALLY, WEIGHT, Column, is_mixed, locate, slot
 from rocreport.stats.arrays import Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.

@@ -11,8 +11,9 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
 from rocreport.sources.readers.base import Reader, from_cells
-from rocreport.sources.rows import Column, Rows, is_mixed, slot
+from rocreport.sources.rows import Rows
 from rocreport.sources.shape_options import Numeral
+from rocreport.sources.slots import Column, is_mixed, slot
 
 _STEP = re.compile(r"\[(-?[0-9]{1,9})\]|\.([^.\[]+)")
 Steps = list[str | int]

@@ -14,7 +14,8 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import from_system, key, plural
 from rocreport.sources.readers.base import FrameReader, collect, numbered, select
 from rocreport.sources.readers.header import check_names
-from rocreport.sources.rows import Column, Rows, locate, mixed_cells
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column, locate, mixed_cells
 
 
 def _source(content: Path | bytes) -> Path | io.BytesIO:

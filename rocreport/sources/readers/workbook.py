@@ -14,7 +14,8 @@ from rocreport.base.names import key, plural, quote, quoted, suggest
 from rocreport.base.notes import Note
 from rocreport.sources.readers import xlsx
 from rocreport.sources.readers.header import HEAD, Header, check_names, find_header, header_rank, refuse_data
-from rocreport.sources.rows import CAPTION, ROW, Column, Rows, locate, mixed_cells
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import CAPTION, ROW, Column, locate, mixed_cells
 
 
 @dataclass(frozen=True)

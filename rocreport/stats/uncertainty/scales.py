@@ -37,5 +37,6 @@ def transformed(value: float, reach: float, bounds: Interval) -> Interval:
 
 
 def _expit(x: float) -> float:
+    """Not SciPy's, so that an AUC and its interval need not load it."""
     small = math.exp(-abs(x))
     return (1 if x >= 0 else small) / (1 + small)

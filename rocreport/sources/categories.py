@@ -1,0 +1,76 @@
+"""A column of labels or groups, as a code for each row."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocreport.base.names import by_name, key
+from rocreport.stats.arrays import Ints, joined
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Each row's index into `names`, or -1 where the value is missing. Names are in alphabetical order."""
+
+    codes: NDArray[np.int32]
+    names: list[str]
+    match: Callable[[str], str] = key
+
+    @classmethod
+    def of(
+        cls,
+        cells: pl.Series,
+        distinct: pl.Series,
+        spelt: Sequence[str],
+        missing: Collection[str],
+        match: Callable[[str], str],
+    ) -> "Categories":
+        """Cells with one `match` are one category, named as in `spelt` or else as it is first written."""
+        given, spellings = {match(name): name for name in spelt}, distinct.cast(pl.String).to_list()
+        keys = [match(each) for each in spellings]
+        names: dict[str, str] = {}
+        for each, spelling in zip(keys, spellings, strict=True):
+            if each.casefold() not in missing:
+                whole = spelling.endswith(".0") and each == spelling[:-2]
+                names.setdefault(each, given.get(each, each if whole else spelling.strip()))
+        if not names:
+            return cls(np.full(len(cells), -1, np.int32), [])
+        ordered = sorted(names, key=lambda each: (by_name(each), each))
+        index = {each: at for at, each in enumerate(ordered)}
+        codes = _replaced(cells.to_physical(), distinct.to_physical(), [index.get(each, -1) for each in keys])
+        return cls(codes, [names[each] for each in ordered], match)
+
+    def index(self, name: str) -> int | None:
+        return next((at for at, each in enumerate(self.names) if self.match(each) == self.match(name)), None)
+
+    def sizes(self, weights: Ints | None) -> Ints:
+        # Float sums are exact here, since the total count is limited to far below 2**53.
+        return np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:].astype(np.int64)
+
+
+def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:
+    """The code of each cell, from those of its distinct values, and -1 for an empty one."""
+    known = distinct.to_list()
+    if not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
+        return cells.replace_strict(distinct, codes, default=-1, return_dtype=pl.Int32).to_numpy()
+    # Looking small numbers up by position is several times faster than hashing them.
+    table = np.zeros(max(known) + 1, np.int32)
+    table[known] = codes
+    if cells.has_nulls():
+        return pl.Series(table).gather(cells).fill_null(-1).to_numpy()
+    return joined([table[each.to_numpy()] for each in cells.get_chunks()])
+
+
+def same_number(distinct: pl.Series) -> tuple[str, str] | None:
+    """Two spellings of one number that may well be different codes: 1.10 and 1.1, or 01 and 1, but not 1.0."""
+    seen: dict[str, str] = {}
+    for spelling in map(str.strip, distinct.cast(pl.String)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", spelling):
+            first = seen.setdefault(key(spelling), spelling)
+            if len({re.sub(r"\.0+$", "", one) for one in (first, spelling)}) > 1:
+                return first, spelling
+    return None

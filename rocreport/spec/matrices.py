@@ -1,0 +1,83 @@
+"""Scores with a column for each class, as from `predict_proba`, and which class each column is."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import key, plural, quote, quoted, suggest
+from rocreport.base.options import as_text
+from rocreport.sources import arrays
+
+
+def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
+    """The values as probabilities, if they have several columns."""
+    if isinstance(values, list | tuple):
+        if not values or not np.ndim(values[0]):
+            return None
+    elif len(getattr(values, "shape", ())) != 2:
+        return None
+    matrix = arrays.to_numpy(values, "`scores`")
+    if matrix.ndim != 2 or matrix.shape[1] == 1:
+        return None
+    if matrix.dtype.kind in "iuf" and scale == "logit":
+        raised = np.exp(matrix - matrix.max(axis=1, keepdims=True), dtype=np.float64)
+        matrix = raised / raised.sum(axis=1, keepdims=True)
+    elif matrix.dtype.kind in "iuf" and scale == "percent":
+        matrix = matrix / 100
+    if matrix.dtype.kind not in "iuf" or not _sums_to_one(matrix):
+        problem = f"`scores` has {matrix.shape[1]:,} columns, whose rows are not probabilities that sum to 1"
+        remedy = 'For logits, add `scale="logit"`. For several models, give a mapping of names to arrays.'
+        raise RocreportError(f"{problem}. {remedy}")
+    return matrix
+
+
+def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
+    """With room for rounded probabilities. A row with a missing value is left out later."""
+    return not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
+
+
+def classes_in(labels: pl.Series, most: int) -> list[str]:
+    """In scikit-learn's order, or none if there are more than `most`."""
+    found = labels.drop_nulls().unique()
+    if len(found) > most:
+        return []
+    found = found if found.dtype.is_numeric() or found.dtype == pl.Boolean else found.cast(pl.String)
+    return [str(as_text(each)) for each in found.sort()]
+
+
+def column_classes(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any) -> list[str]:
+    """The class of each column."""
+    width = matrix.shape[1]
+    if classes is None:
+        order = classes_in(labels, width)
+        found = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
+    else:
+        order = [str(as_text(each)) for each in arrays.to_numpy(classes, "`classes`").tolist()]
+        found = f"`classes` names {len(order):,}"
+    if len(order) != width:
+        remedy = "Name each column's class, in order, as in `classes=model.classes_`."
+        raise RocreportError(f"`scores` has {width:,} columns, but {found}. {remedy}")
+    return order
+
+
+def positives(source: Mapping[str, Any]) -> list[str]:
+    return [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
+
+
+def positive_risk(matrix: np.ndarray[Any, Any], order: Sequence[str], source: dict[str, Any]) -> Any:
+    keys = list(map(key, order))
+    if "positive" not in source:
+        if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
+            raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
+        return matrix[:, keys.index("1" if "1" in keys else "true")]
+    wanted = positives(source)
+    if unknown := [each for each in wanted if key(each) not in keys]:
+        problem = f"`scores` has no column for the class {quote(unknown[0])}"
+        raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
+    if len(order) > 2:
+        source.setdefault("negative", "rest")
+    risk = matrix[:, [keys.index(key(each)) for each in wanted]].sum(axis=1)
+    return np.minimum(risk, 1) if wanted[1:] else risk  # A sum may pass 1 by its rounding.
