@@ -19,7 +19,8 @@ from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers import delimited
 from rocreport.sources.readers.files import find_parts
 from rocreport.sources.readers.formats import FileReader
-from rocreport.sources.rows import Column, Rows
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
 from rocreport.sources.totals import total_rows
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
