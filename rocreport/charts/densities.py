@@ -13,6 +13,8 @@ Domain = tuple[float, float]
 
 # Discrete classes over more whole numbers than this are drawn as curves.
 MOST_BARS = 70
+# More classes than this get neither bars nor a key, since their colours repeat. The tooltips name them.
+MOST_NAMED = 12
 
 
 def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -> Domain:
@@ -30,14 +32,14 @@ def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -
 
 
 def has_bars(densities: Sequence[Density], domain: Domain) -> bool:
-    return densities[0].discrete and domain[1] - domain[0] <= MOST_BARS
+    return densities[0].discrete and len(densities) <= MOST_NAMED and domain[1] - domain[0] <= MOST_BARS
 
 
 def points(densities: Sequence[Density], domain: Domain) -> Floats:
     """Ascending points that resolve narrow classes and jumps."""
     low, high = domain
-    step, few = 1e-6 * (high - low), len(densities) <= 12
-    found = [np.linspace(low, high, 201 if few else 101)]
+    step, few = 1e-6 * (high - low), len(densities) <= MOST_NAMED
+    found = [np.linspace(low, high, 201 if few else 1601)]
     found += [np.add.outer(each.ends, [-step, step]).ravel() for each in densities]
     for part in (Density((part,)) for each in densities for part in each.parts):
         start, end = part.extent(0.001)

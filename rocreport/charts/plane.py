@@ -15,9 +15,10 @@ import numpy as np
 from rocreport.base.names import listing
 from rocreport.base.numbers import exact
 from rocreport.charts import text
+from rocreport.charts.densities import MOST_NAMED
 from rocreport.charts.palette import INK, PAPER, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.scene_layers import MOST_NAMED, REJECTED, let, lookup
+from rocreport.charts.scene_layers import REJECTED, let, lookup
 from rocreport.charts.theme import Spec
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.models import borders, regions

@@ -5,7 +5,7 @@ The rows hold the model's numbers and nothing of the layout, so an explorer has 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from rocreport.charts import densities as drawn
 from rocreport.charts import text
 from rocreport.charts.plot import Row, rows
 from rocreport.sources.binary import Binary
-from rocreport.stats.arrays import Floats
+from rocreport.stats.arrays import Floats, Ints, simplified
 from rocreport.stats.models import regions
 from rocreport.stats.models.distributions import Density, shortened
 from rocreport.stats.models.pair import Pair
@@ -23,6 +23,8 @@ from rocreport.stats.models.regions import Region
 
 # A boundary with less than this of every class beyond it lies far outside the data.
 FAR = 1e-4
+# The share of a chart's height that does not show.
+_UNSEEN = 1 / 400
 
 
 def places() -> int:
@@ -42,6 +44,7 @@ class Scene:
     at: Sequence[float] = ()
     weighted: bool = True
     loss: Floats | None = None
+    _spelt: dict[float, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of_sides(
@@ -56,6 +59,10 @@ class Scene:
     def decisions(self) -> list[str]:
         rejects = self.loss is not None and self.loss.shape[1] > len(self.names)
         return [*(f"decide {name}" for name in self.names), *(["reject"] if rejects else [])]
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.names) > drawn.MOST_NAMED
 
     @property
     def boundaries(self) -> list[float]:
@@ -101,7 +108,9 @@ class Scene:
     def spell(self, x: float) -> str:
         if x in self.boundaries and x not in self.near and not self.shows(x):
             return number(x, 3)
-        return exact(shortened(x, self.densities))
+        if x not in self._spelt:
+            self._spelt[x] = exact(shortened(x, self.densities))
+        return self._spelt[x]
 
     def shows(self, x: float) -> bool:
         return self.domain[0] < x < self.domain[1]
@@ -146,7 +155,10 @@ class Scene:
             x += [low, *grid[inside], high]
             r += [index] * (inside.sum() + 2)
             y.append(np.c_[ends[:, 0], heights[:, inside], ends[:, 1]])
-        return [row for k, own in enumerate(self._scaled(np.hstack(y))) for row in rows(k=k, r=r, x=x, y=own)]
+        curves = self._scaled(np.hstack(y))
+        if self.is_crowded:
+            return _few_rows(np.array(x), np.array(r), curves)
+        return [row for k, own in enumerate(curves) for row in rows(k=k, r=r, x=x, y=own)]
 
     def area_rows(self) -> list[Row]:
         """The size of each class's part of each region, as it is drawn."""
@@ -179,6 +191,16 @@ class Scene:
         values = self.values(quantity, np.array(x, float))
         return [row for k, y in enumerate(values) for row in rows(k=k, x=x, y=y) if row["y"] is not None]
 
+    def line_rows(self, quantity: str) -> list[Row]:
+        """Each whole curve of "posteriors", "risks" or "ratio"."""
+        if not self.is_crowded:
+            return self.value_rows(quantity, self.points)
+        values = self.values(quantity, self.points)
+        is_known = np.isfinite(values).all(axis=0)
+        x, values = self.points[is_known], values[:, is_known]
+        kept = (simplified(x, y, _UNSEEN * np.ptp(values)) for y in values)
+        return [row for k, own in enumerate(kept) for row in rows(k=k, x=x[own], y=values[k, own])]
+
     def mark_rows(self, quantity: str) -> list[Row]:
         """Where the worked-out points meet each curve."""
         if quantity == "densities" and self.has_bars:
@@ -186,3 +208,13 @@ class Scene:
         return self.value_rows(
             quantity, [each for each in self.at if math.isfinite(each) and self.shows(each)]
         )
+
+
+def _few_rows(x: Floats, region: Ints, curves: Floats) -> list[Row]:
+    """The points that shape each curve, and the ends of each region in which it has an area to fill."""
+    unseen, found = _UNSEEN * curves.max(), []
+    is_end = (np.diff(region, prepend=-1) != 0) | (np.diff(region, append=-1) != 0)
+    for k, y in enumerate(curves):
+        kept = simplified(x, y, unseen) | (is_end & np.isin(region, region[y > unseen]))
+        found += rows(k=k, r=region[kept], x=x[kept], y=y[kept])
+    return found

@@ -15,8 +15,6 @@ from rocreport.charts.theme import HOVER, WIDE
 Steps = list[dict[str, Any]]
 
 MOST_LABELS = 5
-# More classes than this get no key, and the tooltips name them.
-MOST_NAMED = 12
 REJECTED = Style(MUTED, (2, 3))
 _LINE = {"x": "x", "y": "y", "color": "k"}
 
@@ -82,15 +80,15 @@ def start(
     plot.data("regions", scene.region_rows())
     grey = {"expr": f"datum.k == {len(scene.names)} ? 0.1 : 0"}
     plot.add("rect", "regions", {"x": "x", "x2": "x2"}, color=MUTED, fillOpacity=grey)
-    plot.add(
-        "rule", "regions", {"x": "x"}, transform=[{"filter": "datum.text"}], color=MUTED, strokeDash=[4, 3]
-    )
+    look: dict[str, Any] = {"strokeDash": [4, 3], "strokeWidth": 0.4 if scene.is_crowded else 1}
+    plot.add("rule", "regions", {"x": "x"}, transform=[{"filter": "datum.text"}], color=MUTED, **look)
     return plot
 
 
 def draw_values(plot: Plot, scene: Scene, quantity: str, tip: str) -> None:
     """A curve of posteriors or risks for each decision, with dots at the worked-out points."""
-    plot.lines(plot.data(quantity, scene.value_rows(quantity, scene.points)))
+    data = plot.data(quantity, scene.line_rows(quantity))
+    plot.lines(data, dashes=not scene.is_crowded, strokeWidth=1.2 if scene.is_crowded else 2)
     if scene.has_bars:
         plot.add("circle", quantity, _LINE, size=26, opacity=1)
     _finish(plot, scene, quantity, quantity, tip)
@@ -102,7 +100,7 @@ def _finish(plot: Plot, scene: Scene, data: str, quantity: str, tip: str) -> Non
     at = "round(datum.x)" if scene.has_bars else "format(datum.x, '.4~g')"
     tips = [lookup("classes", "k", t0="name"), *let(t1=at, t2="format(datum.y, '.4~g')")]
     if not scene.has_bars:
-        every = 4 + len(scene.names) // 2
+        every = 3 if scene.is_crowded else 4 + len(scene.names) // 2
         tips = [_running("x", (None, 0), "k", i=("count", "x")), {"filter": f"datum.i % {every} == 0"}, *tips]
     plot.add("circle", data, _LINE, ["Class", "At", tip], transform=tips, style=HOVER, size=150, opacity=0)
 
@@ -118,14 +116,16 @@ def draw_densities(plot: Plot, scene: Scene, palette: Palette, *, errors: bool =
     if scene.has_bars:
         _fill(plot, "true", 0.1)
     _fill(plot, *(("datum.winner != datum.k", 0.6) if errors else ("datum.winner == datum.k", 0.22)))
-    plot.lines("curves", dashes=not scene.has_bars, strokeWidth=1.2 if scene.has_bars else 2)
+    is_thin = scene.has_bars or scene.is_crowded
+    plot.lines("curves", dashes=not is_thin, strokeWidth=1.2 if is_thin else 2)
     room = [
         {"aggregate": _summaries({"top": ("max", "y")})},
         *let(y=f"datum.top * {1.25 if errors else 1.1}"),
     ]
     plot.add("rule", "curves", {"y": "y"}, transform=room, opacity=0)
     _finish(plot, scene, "curves", "densities", "Height")
-    _name_curves(plot, scene, palette)
+    if not scene.is_crowded:
+        _name_curves(plot, scene, palette)
     _draw_strip(plot)
     if errors:
         _label_errors(plot, scene)
@@ -135,7 +135,7 @@ def _name_curves(plot: Plot, scene: Scene, palette: Palette) -> None:
     """Two bells have an outer flank each, with room beside it for a short name. Others get a key."""
     bells = len(scene.names) == 2 and all(each.normal for each in scene.densities)
     if not bells or max(map(text.width, scene.names)) >= 70:
-        for name in scene.names[:MOST_NAMED]:
+        for name in scene.names:
             plot.series(palette.of_class(name), name, "area" if scene.has_bars else "line")
         return
     crest = {"left": ("min", "x"), "right": ("max", "x"), "y": ("min", "y"), "middle": ("mean", "x")}

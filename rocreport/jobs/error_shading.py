@@ -63,9 +63,8 @@ class ErrorShading(Job):
         missed = found.values["missed"]
         error = math.fsum(missed.values())
         rule = found.binary.rule(found.values["threshold"]) if found.binary else "The Bayes rule"
-        parts = listing(
-            (f"{fixed(mass, places())} from {in_prose(name)}" for name, mass in missed.items()), most=5
-        )
+        names = sorted(missed, key=missed.get, reverse=True) if len(missed) > 5 else missed
+        parts = listing((f"{fixed(missed[name], places())} from {in_prose(name)}" for name in names), most=5)
         findings = [
             f"{rule} is wrong {percent(error)} of the time: {parts}.",
             *decisions.far_boundaries(found.scene),
@@ -106,7 +105,7 @@ class ErrorShading(Job):
         else:
             explorer = sliders.of_priors(scene, adjustable=adjustable)
         title = f"The errors of {'a cut-off' if binary else 'the Bayes rule'}"
-        return [Figure(title, " ".join(caption + decisions.off_the_chart(scene)), charts, explorer)]
+        return [Figure(title, " ".join(caption + decisions.left_out(scene)), charts, explorer)]
 
 
 def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, Any]:

@@ -129,7 +129,7 @@ class LikelihoodRatio(Job):
         caption = [
             f"Wherever the ratio is on or above the line at τ, decide {in_prose(scene.names[0])}.",
             "Each crossing is a boundary. Below, the shaded parts are the sensitivity and the specificity.",
-            *decisions.off_the_chart(scene),
+            *decisions.left_out(scene),
         ]
         is_fixed = bool(self.tau or self.false_positive_rate)
         explorer = sliders.of_tau(scene, tau, adjustable=model.space is None, is_fixed=is_fixed)

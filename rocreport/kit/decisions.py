@@ -138,7 +138,10 @@ def far_boundaries(scene: Scene) -> list[str]:
     return [f"{subject} far outside the data: under 1 in 10,000 of any class falls beyond."]
 
 
-def off_the_chart(scene: Scene) -> list[str]:
-    """A caption's sentence on what lies too far out to draw, if anything does."""
+def left_out(scene: Scene) -> list[str]:
+    """A caption's sentences on what a chart cannot show, if there is anything."""
     hidden = [scene.spell(each) for each in (*scene.boundaries, *scene.at) if not scene.shows(each)]
-    return [f"Too far out to draw: {listing(hidden, most=6)}."] if hidden else []
+    sentences = [f"Too far out to draw: {listing(hidden, most=6)}."] if hidden else []
+    if scene.is_crowded:
+        sentences.append(f"The {len(scene.names)} classes share colours: tooltips and tables name them.")
+    return sentences

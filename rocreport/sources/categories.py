@@ -66,7 +66,7 @@ def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> ND
 
 
 def same_number(distinct: pl.Series) -> tuple[str, str] | None:
-    """Two spellings of one number that may well be different codes: 1.10 and 1.1, or 01 and 1, but not 1.0."""
+    """Two spellings of one number that may well be different codes, such as 01 and 1. But 1.0 is 1."""
     seen: dict[str, str] = {}
     for spelling in map(str.strip, distinct.cast(pl.String)):
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", spelling):

@@ -161,8 +161,6 @@ class Model:
             (name, f"{family}, prior {number(prior)}")
             for name, family, prior in zip(self.names, self.families, self.priors, strict=True)
         ]
-        if facts[12:]:
-            facts[12:] = [("Other classes", f"{len(facts) - 12} more")]
         if (sides := self.known_sides()) and self.space is None:
             positive = f"{in_prose(side_name(sides.positive))}, the positive class"
             facts.append(("Direction", direction([self.score], positive)))

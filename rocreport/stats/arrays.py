@@ -116,6 +116,17 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
     return np.unique(kept)
 
 
+def simplified(x: Floats, y: Floats, tolerance: float) -> Mask:
+    """The points of a line that draw it to within a height (Douglas and Peucker). `x` must not decrease."""
+    x = x + np.linspace(0, 1e-7 * np.ptp(x), len(x))  # Makes a jump a steep slope.
+    kept = np.zeros(len(x), bool)
+    kept[[0, -1]] = True
+    while (gaps := np.abs(y - np.interp(x, x[kept], y[kept])) * ~kept).max() > tolerance:
+        widest = np.maximum.reduceat(gaps, np.flatnonzero(kept))[kept.cumsum() - 1]
+        kept |= (gaps == widest) & (gaps > tolerance)
+    return kept
+
+
 def upper_hull(x: Amounts, y: Amounts) -> Ints:
     """Indices of the upper convex hull of a chain of points whose x and y never decrease."""
     kept = np.arange(len(x))

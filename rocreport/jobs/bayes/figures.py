@@ -74,7 +74,7 @@ def _line(found: Analysis, scene: Scene, palette: Palette) -> Figure:
     if any(map(scene.shows, scene.at)):
         caption.append("Large dots mark the points worked out in the table.")
     explorer = sliders.of_priors(scene, adjustable=found.model.space is None)
-    return Figure(title, " ".join(caption + decisions.off_the_chart(scene)), charts, explorer)
+    return Figure(title, " ".join(caption + decisions.left_out(scene)), charts, explorer)
 
 
 def _densities(scene: Scene, palette: Palette) -> Spec:
@@ -88,7 +88,7 @@ def _densities(scene: Scene, palette: Palette) -> Spec:
 def _posteriors(scene: Scene, palette: Palette) -> Spec:
     told = "The probability of each class, given the value."
     plot = layers.start(scene, "Posterior probabilities", told, rate_axis("P(class | value)"), palette, 150)
-    plot.label_series(scene.names[: layers.MOST_NAMED])
+    plot.label_series([] if scene.is_crowded else scene.names)
     layers.draw_values(plot, scene, "posteriors", "Posterior")
     return plot.chart()
 
@@ -96,7 +96,7 @@ def _posteriors(scene: Scene, palette: Palette) -> Spec:
 def _risks(scene: Scene, palette: Palette) -> Spec:
     told = f"The expected loss of each decision. The lowest wins: {decisions.rule_in_words(scene)}."
     plot = layers.start(scene, "Conditional risks", told, Axis("Expected loss"), palette, 170)
-    plot.label_series(scene.decisions[: layers.MOST_NAMED])
+    plot.label_series([] if scene.is_crowded else scene.decisions)
     layers.draw_values(plot, scene, "risks", "Risk")
     return plot.chart()
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from rocreport.base.names import listing
 from rocreport.charts import matrix, plane
+from rocreport.charts.densities import MOST_NAMED
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.plot import Axis, Plot, rows
-from rocreport.charts.scene_layers import MOST_NAMED
 from rocreport.charts.theme import PANEL, WIDE, Spec
 from rocreport.job import Figure
 from rocreport.jobs.gaussian_classifier.analysis import Fit

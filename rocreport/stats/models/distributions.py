@@ -139,7 +139,7 @@ class Density:
             return np.array([getattr(part, method)(np.asarray(x, float)) for part in self.parts])
 
     def log(self, x: Any) -> Floats:
-        logs = np.nan_to_num(self._each("logpdf", x), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+        logs = np.fmax(self._each("logpdf", x), -np.inf)  # NaN counts as impossible.
         if len(logs) == 1:
             return np.asarray(logs[0])
         with np.errstate(all="ignore"):
@@ -148,7 +148,7 @@ class Density:
     def tail(self, x: Any, sign: int) -> Floats:
         """The mass above x (sign 1) or below it (sign -1)."""
         tails = self._each("sf" if sign > 0 else "cdf", x)
-        return np.asarray(np.tensordot(self.weights, tails, 1)).clip(0, 1)
+        return np.asarray(np.tensordot(self.weights, tails, 1) if len(tails) > 1 else tails[0]).clip(0, 1)
 
     def masses(self, edges: Floats) -> Floats:
         """Between ascending edges. Taken from the nearer tail, so that tiny areas keep their digits."""

@@ -157,6 +157,10 @@ def _solve_any(
     cuts, owners = [], [int(best[0])]
     for at in np.flatnonzero(best[1:] != best[:-1]):
         low, high = float(grid[at]), float(grid[at + 1])
+        if densities[0].discrete and high - low == 1:  # Nothing lies between two whole numbers.
+            cuts.append(low + 0.5)
+            owners.append(int(best[at + 1]))
+            continue
         for _ in range(len(densities) + 1):  # Other decisions may win between the two points.
             if owners[-1] == best[at + 1]:
                 break
