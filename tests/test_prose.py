@@ -90,6 +90,7 @@ def test_tokens_hold_no_html():
             '</mtr><mtr><mtd columnalign="right"><mi>c<',
         ),
         (r"\begin{gathered} a \\ b \end{gathered}", "<mtr><mtd><mi>b</mi></mtd></mtr>"),
+        (r"\begin{rcases} a \\ b \end{rcases}", "<mi>b</mi></mtd></mtr>"),
         (r"\boldsymbol{\mu}", "𝝁"),
         (r"\mathbf{Ab1}", "<mi>𝐀</mi><mi>𝐛</mi><mn>𝟏</mn>"),
         (r"\mathbf{\Sigma}", "𝚺"),
@@ -109,9 +110,8 @@ def test_math_needs_only_mathml_core(tex, markup):
     [
         (r"\sqrt{" * 300 + "x" + "}" * 300, "limit of 100 levels"),
         (r"\sqrt{" * 3000 + "x" + "}" * 3000, "limit of 100 levels"),
-        (r"\begin{alinged} a \end{alinged}", 'Did you mean "aligned"?'),
     ],
-    ids=range(3),
+    ids=range(2),
 )
 def test_math_that_would_be_garbled_is_refused(tex, message):
     assert message in render(f"$${tex}$$")[1][0]

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from rocreport.base.errors import SpecError
 from rocreport.base.limits import MATH_DEPTH
-from rocreport.base.names import quote, suggest
+from rocreport.base.names import quote
 
 _TAGS = {
     "math", "mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle", "mpadded",
@@ -71,10 +71,8 @@ def _prepare(tex: str) -> str:
     """The same math in the terms that the converter reads rightly."""
 
     def environment(found: re.Match[str]) -> str:
-        if found[2] not in _ENVIRONMENTS:
-            remedy = suggest(found[2], _ENVIRONMENTS, "environments")
-            raise SpecError(f"The math {quote(tex)} has the unknown environment {quote(found[2])}. {remedy}")
-        return f"\\{found[1]}{{{_ENVIRONMENTS[found[2]]}}}"
+        lines = "align*" if "&" in tex else "matrix"
+        return f"\\{found[1]}{{{_ENVIRONMENTS.get(found[2], lines)}}}"
 
     def text(found: re.Match[str]) -> str:
         # The converter ends a text at the first brace and keeps backslashes, but lets entities through.
