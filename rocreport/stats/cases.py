@@ -48,8 +48,11 @@ class Rows:
     def cell_among(self, steps: Ints) -> Ints:
         """As `cell`, among the stretches between these steps. Measures come in runs that share theirs."""
         if not self._latest or not np.array_equal(self._latest[0], steps):
-            first = 2 * np.arange(len(steps) - 1, dtype=np.int32).repeat(np.diff(steps))
-            self._latest[:] = steps, np.column_stack([first, first + 1]).take(self.cell).astype(np.int64)
+            # The smallest type keeps the lookup in the processor's cache.
+            firsts = np.arange(0, 2 * len(steps) - 2, 2, np.min_scalar_type(2 * len(steps)))
+            coarse = firsts.repeat(2 * np.diff(steps))
+            coarse[1::2] += 1
+            self._latest[:] = steps, coarse.take(self.cell).astype(np.int64)
         return self._latest[1]
 
 

@@ -66,7 +66,7 @@ class Censoring:
         mean_later = np.divide(later, staying, out=np.zeros(len(lost)), where=staying > 0)
         hazard = self._odds / (1 + self._odds)
         at_risk = -np.r_[0, np.cumsum(mean_later * hazard)]
-        return np.asarray(direct + np.r_[at_risk, at_risk[1:] + mean_later][self._fate])
+        return np.asarray(direct + np.r_[at_risk, at_risk[1:] + mean_later].take(self._fate))
 
     @cached_property
     def _fate(self) -> Ints:

@@ -56,7 +56,8 @@ class Counts:
         keys, place = np.unique(scores * -sign, return_inverse=True)
         cells = np.bincount(2 * place + positive, weights, 2 * len(keys)).reshape(-1, 2)
         if not (used := (cells[:, 0] > 0) | (cells[:, 1] > 0)).all():
-            keys, cells, place = keys[used], cells[used], (used.cumsum() - 1).clip(0)[place]
+            keys, cells = keys.compress(used), cells.compress(used, axis=0)
+            place = (used.cumsum() - 1).clip(0).take(place)
         fp, tp = (np.r_[0, side.cumsum()].astype(weights.dtype, copy=False) for side in cells.T)
         unit = float(weights.min(where=weights > 0, initial=np.inf)) if weights.dtype.kind == "f" else 1
         return cls(keys, tp, fp, sign, unit), place

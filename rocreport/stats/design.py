@@ -1,6 +1,6 @@
 """How rows were sampled, and the one variance formula that follows from it (as in Lumley, 2004)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ class Design:
     squares: Floats | None = None
     cluster: Ints | None = None
     stratum: Ints | None = None
+    _shuffles: dict[int, Ints] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def ties_rows(self) -> bool:
@@ -64,6 +65,20 @@ class Design:
         if self.unit_stratum is None:
             return np.array([self.units], float)
         return np.bincount(self.unit_stratum).astype(float)
+
+    def shuffled(self, seed: int) -> Ints:
+        """Each unit's place in a random order, in which every stratum starts at an even place."""
+        if seed not in self._shuffles:
+            order = np.random.default_rng([seed, self.units]).permutation(self.units)
+            if self.unit_stratum is not None:
+                order = order[np.argsort(self.unit_stratum[order], kind="stable")]
+            place = np.empty(self.units, np.int64)
+            place[order] = np.arange(self.units)
+            if self.unit_stratum is not None:
+                odd = np.bincount(self.unit_stratum) % 2
+                place += (odd.cumsum() - odd)[self.unit_stratum]
+            self._shuffles[seed] = place
+        return self._shuffles[seed]
 
 
 class Deviations(NamedTuple):

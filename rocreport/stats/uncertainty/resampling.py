@@ -188,22 +188,13 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     leaves the others out. A row of several cases moves by its standard deviation instead.
     """
     sample, design = cases.sample, cases.sample.design
-    random = np.random.default_rng([seed, design.units])
-    order = random.permutation(design.units)
-    if design.unit_stratum is not None:
-        order = order[np.argsort(design.unit_stratum[order], kind="stable")]
-    place = np.empty(design.units, np.int64)
-    place[order] = np.arange(design.units)
-    if design.unit_stratum is not None:
-        odd = np.bincount(design.unit_stratum) % 2
-        place += (odd.cumsum() - odd)[design.unit_stratum]  # No pair spans two strata.
-    place = place[sample.own(_unit_of_rows(design))]
-    signs = np.where(place % 2, 1.0, -1.0)
+    place = design.shuffled(seed)[sample.own(_unit_of_rows(design))]
+    signs = (place & 1) * 2.0 - 1
     if sample.cluster is not None:
         moves = scaled(signs, sample.weights)
     else:
         moves = scaled(scaled(signs, sample.spreads), sample.censoring.factor if sample.censoring else None)
-    table = _by_unit(cases, steps, place // 2 % _SETS, _SETS, moves)
+    table = _by_unit(cases, steps, (place >> 1) % _SETS, _SETS, moves)
     whole = np.r_[np.diff(cases.counts.tp[steps]), np.diff(cases.counts.fp[steps])]
 
     def draw(random: np.random.Generator, size: int) -> Draws:
