@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 from common import JOBS, build_command, measure, prepare, table, write_spec
 
-RUNS, MILLION = 3, 1_000_000
+RUNS, MILLION = 5, 1_000_000
 SURVEY = {"weight": "weight", "cluster": "cluster"}
 FOLLOWED = {"time": "time", "horizon": 5}
 STEPS = {

@@ -1,5 +1,6 @@
 """Reports near the limits, and a CSV with cells of several lines: python benchmarks/sizes.py"""
 
+import json
 import subprocess
 import tempfile
 import time
@@ -22,6 +23,15 @@ def classes(folder, seed):
     return write_spec(folder, {"file": "data.csv", "scores": list("abcd")}, [{"kind": "gaussian_classifier"}])
 
 
+def normals(folder, seed):
+    means, sds = np.random.default_rng(seed).random((2, 100))
+    classes = {f"c{at}": {"mean": at + means[at], "sd": 0.5 + sds[at]} for at in range(100)}
+    jobs = [{"kind": "bayes", "reject": 0.6}, {"kind": "error_shading"}]
+    path = folder / "spec.yaml"
+    path.write_text(json.dumps({"sources": {"m": {"classes": classes}}, "jobs": jobs}))
+    return path
+
+
 def bins(folder, seed, kind="histogram"):
     table(400_000, seed, groups=200).write_csv(folder / "data.csv")
     job = {"kind": kind, "bins": 1000, "by": "site"}
@@ -38,6 +48,7 @@ def notes(text):
 
 CASES = {
     "A Gaussian classifier of 100 classes, on 20,000 rows": classes,
+    "`bayes` with `reject`, and `error_shading`, on 100 normal classes": normals,
     "A histogram of 1,000 bins by 200 groups, on 400,000 rows": bins,
     "2 million rows with a column of text": notes("seen today and well"),
     "The same, with two lines in every cell": notes("seen today\nand well"),

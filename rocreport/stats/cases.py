@@ -49,7 +49,7 @@ class Rows:
         """As `cell`, among the stretches between these steps. Measures come in runs that share theirs."""
         if not self._latest or not np.array_equal(self._latest[0], steps):
             # The smallest type keeps the lookup in the processor's cache.
-            firsts = np.arange(0, 2 * len(steps) - 2, 2, np.min_scalar_type(2 * len(steps)))
+            firsts = np.arange(0, 2 * len(steps) - 2, 2, dtype=np.min_scalar_type(2 * len(steps)))
             coarse = firsts.repeat(2 * np.diff(steps))
             coarse[1::2] += 1
             self._latest[:] = steps, coarse.take(self.cell).astype(np.int64)
