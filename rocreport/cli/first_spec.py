@@ -207,6 +207,9 @@ class FirstSpec:
             elif each.known.min() < 0 and re.search("score|pred|output|margin|^z$", each.column.key):
                 self.hints.append(f"# scores: {_yaml({name: {'scale': 'logit'}})}  # if these are log odds")
         options |= {name: {"levels": levels} for name, levels in ratings.items()}
+        if time := next((name for name, each in scores.items() if each.is_follow_up), None):
+            self.hints.append(f"# time: {_yaml(time)}  # with `horizon:`, if this is follow-up, not a score")
+            self.told.append(f"If {quote(time)} is the follow-up, move it to `time:`, and add `horizon:`.")
         self.source["scores"] = options if any(options.values()) else list(options)
         self.hints.append("# direction: lower  # if low values point to the positive class")
         tests = [*ratings, *(name for name, each in scores.items() if len(np.unique(each.known)) == 2)]

@@ -28,6 +28,9 @@ _DESIGN = {
     "strata": re.compile(r"strat(a|um)"),
     "count": re.compile(r"n|count|freq(uency)?"),
 }
+_FOLLOW_UP = re.compile(
+    r"(surv(ival)?|fu|event|os|pfs)?[ _.-]?(time|days|months)|follow[ _.-]?up.*|time[ _.-]to.*"
+)
 _MODEL = re.compile(
     r"(model|method|classifier|algorithm|estimator|learner|system|variable|predictor|(bio)?marker|test|assay"
     r"|score|reader|rater)s?([ _.-]?(name|id|type))?|name"
@@ -59,6 +62,10 @@ class Numbers:
     @property
     def is_logit(self) -> bool:
         return bool(_LOGIT.search(self.column.key)) and not self.is_share
+
+    @property
+    def is_follow_up(self) -> bool:
+        return bool(_FOLLOW_UP.fullmatch(self.column.key))
 
     @property
     def is_id(self) -> bool:

@@ -52,7 +52,7 @@ class FitOptions(Options):
     scores: Annotated[Names, Field(max_length=limits.FEATURES)] | None = None
     """Several columns, for a multivariate normal in each class."""
     family: Literal["normal", "kde"] = "normal"
-    """A normal for each class or, for one column, a kernel density estimate."""
+    """A `normal` for each class or, for one column, a kernel density estimate (`kde`)."""
 
     @model_validator(mode="before")
     @classmethod

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same, codes, refusal, result, results, spec_of, tied_sample, typed
+from helpers import assert_same, codes, refusal, result, results, spec_of, tied_sample, told, typed
 from scipy.special import expit, logit
 
 import rocreport
@@ -249,3 +249,11 @@ def test_groups_of_one_row_one_class_or_no_score_are_drawn(kind, design):
     made = report(source, kind, by="g")
     assert "group-undefined" in codes(made.results["jobs"][kind])
     assert all(chart.to_dict()["layer"] for chart in made.charts[kind].values())
+
+
+def test_a_tally_of_miscalibrated_scores_allows_for_chance():
+    risks = np.tile([0.2, 0.5, 0.8], 100)
+    y = np.arange(300) // 3 < 100 * risks
+    scores = {"a": risks, "b": risks, "c": risks, "low": risks / 2}
+    findings, _ = told(typed(y, **scores), "calibration")
+    assert findings[0].startswith("Of 4 scores, 1 shows signs of miscalibration, as some may by chance")

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import polars as pl
 import pytest
+from helpers import SPECS, command
 from scipy.special import softmax
 
 import rocreport
@@ -112,3 +113,9 @@ def test_a_table_on_another_drive(tmp_path, monkeypatch):
         patch.setattr(os.path, "relpath", refuse)
         text, _ = starter.compose(tmp_path / "t.csv", "y", None, {}, tmp_path / "s.yaml")
     assert document.parse(text, "s").value["sources"]["data"]["file"] == (tmp_path / "t.csv").as_posix()
+
+
+def test_a_column_named_like_follow_up_gets_a_hint(tmp_path):
+    done = command("init", SPECS / "data/liver.csv", "--label", "status", "--positive", "died", cwd=tmp_path)
+    assert 'If "days" is the follow-up' in done.stdout
+    assert "# time: days" in (tmp_path / "liver.yaml").read_text("utf-8")

@@ -72,7 +72,7 @@ class Calibration(GroupedJob):
     bins: Annotated[int, Field(ge=1, le=limits.BINS)] = 10
     """The number of bins."""
     binning: Literal["quantile", "uniform"] = "quantile"
-    """Bins of equal size in rows, or of equal width in risk."""
+    """`quantile` bins have equally many rows, and `uniform` ones equal widths in risk."""
     axes: Literal["auto", "linear", "log"] = "auto"
     """The scale of both axes. `auto` is `log` where most risks are too small to tell apart otherwise."""
 

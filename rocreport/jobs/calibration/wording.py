@@ -57,7 +57,9 @@ def findings(whole: list[Part], best: Part) -> list[Sentence]:
     if len(whole) <= MOST_SCORES:
         return [_finding(each) for each in whole]
     count = sum(bool(_faults(each)) or _strays(each) for each in whole)
-    tally = f"Of {len(whole)} scores, {count or 'none'} {'are' if count > 1 else 'is'} clearly miscalibrated"
+    signs = f"{count or 'none'} {'show' if count > 1 else 'shows'} signs of miscalibration"
+    chance = ", as some may by chance among so many" if 0 < count < len(whole) else ""
+    tally = f"Of {len(whole)} scores, {signs}{chance}"
     return [Sentence(f"{tally}; {best.label} has the lowest Brier score."), _finding(best)]
 
 
@@ -76,7 +78,7 @@ def notes(breakdown: Breakdown, asked: int) -> list[Note]:
         made = len(part.values["bins"])
         if made <= asked / 2 and made < len(cases.counts.keys):
             problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {asked:,}"
-            remedy = "Read the isotonic curve, or set `binning: uniform`."
+            remedy = "Read the curve rather than the bins, or set `binning: uniform`."
             notes.append(Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}"))
     lacking: dict[str, list[str]] = {}
     for part in breakdown:

@@ -31,13 +31,13 @@ class GaussianClassifier(Job):
     ) = None
     """The numeric columns; by default the source's scores."""
     covariance: Literal["full", "pooled", "diagonal"] = "full"
-    """One matrix for each class, one for all, or one for each without correlations."""
+    """A `full` matrix for each class, one `pooled` for all, or a `diagonal` one, without correlations."""
     priors: Literal["observed", "equal"] | dict[str, Probability] = "observed"
-    """The classes' shares of the rows, equal ones, or a mapping from class to prior."""
+    """The classes' `observed` shares of the rows, `equal` ones, or a mapping from class to prior."""
     pair: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
     """The two features to draw the regions over; by default, of the first ten, those that err least."""
     likelihood_axis: Literal["log", "linear"] = "log"
-    """The scale on which each row's likelihoods are drawn."""
+    """The scale on which each row's likelihoods are drawn: `log` or `linear`."""
 
     _distinct = field_validator("features", "pair")(no_repeats)
 

@@ -49,7 +49,7 @@ class Histogram(WithGroups):
     ]
     """`sturges`, `scott`, `freedman_diaconis`, a number of bins, `{width: 5}`, or a list to compare."""
     overlay: Literal["kde", "normal"] | None = None
-    """Draws a kernel density estimate, or the fitted normal, over the bars."""
+    """Draws a kernel density estimate (`kde`), or the fitted `normal`, over the bars."""
     bandwidth: Annotated[Positive, Field(ge=1e-100)] | None = None
     """The sd of the kernel for `kde`; by default 0.9 min(sd, IQR / 1.34) n^(−1/5)."""
 

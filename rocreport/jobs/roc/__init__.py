@@ -40,7 +40,7 @@ class Roc(GroupedJob):
     heading: ClassVar[str] = "ROC analysis"
 
     fit: Literal["normal"] | None = None
-    """Adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
+    """`normal` adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
     partial: Partial | None = None
     """Adds the partial AUC over a range of specificity or of sensitivity."""
     band: bool | None = None
@@ -48,7 +48,7 @@ class Roc(GroupedJob):
     axes: Scale = "linear"
     """`log` spreads out low false-positive rates, and `det` both error rates. Both add `equal_error_rate`."""
     detector: Literal["cutoff", "likelihood_ratio"] = "cutoff"
-    """For a model: a cut-off on its score, or the best detector: one on the likelihood ratio."""
+    """For a model: a `cutoff` on its score, or the best detector, which is one on the `likelihood_ratio`."""
     models: Annotated[Names, Field(max_length=11)] | None = None
     """Other sources, all models, whose curves go on the same plot."""
 
