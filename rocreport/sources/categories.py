@@ -55,13 +55,11 @@ class Categories:
 def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:
     """The code of each cell, from those of its distinct values, and -1 for an empty one."""
     known = distinct.to_list()
-    if not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
+    if cells.has_nulls() or not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
         return cells.replace_strict(distinct, codes, default=-1, return_dtype=pl.Int32).to_numpy()
     # Looking small numbers up by position is several times faster than hashing them.
     table = np.zeros(max(known) + 1, np.int32)
     table[known] = codes
-    if cells.has_nulls():
-        return pl.Series(table).gather(cells).fill_null(-1).to_numpy()
     return joined([table[each.to_numpy()] for each in cells.get_chunks()])
 
 

@@ -195,7 +195,7 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     else:
         moves = scaled(scaled(signs, sample.spreads), sample.censoring.factor if sample.censoring else None)
     table = _by_unit(cases, steps, (place >> 1) % _SETS, _SETS, moves)
-    whole = np.r_[np.diff(cases.counts.tp[steps]), np.diff(cases.counts.fp[steps])]
+    whole = np.concatenate(cases.counts.amounts(steps))
 
     def draw(random: np.random.Generator, size: int) -> Draws:
         shift = random.choice([-1.0, 1.0], (size, _SETS)) @ table
