@@ -93,7 +93,7 @@ def test_the_seed_alone_fixes_the_result(monkeypatch):
     cases = Cases.of(np.random.default_rng(0).normal(1.2 * y), y, sample)
 
     def limits(seed):
-        return curves.band(cases, np.linspace(0, 1, 21), Resampler(300, seed), 0.95).low.tolist()
+        return curves.band(cases, np.linspace(0, 1, 21), Resampler(800, seed), 0.95).low.tolist()
 
     first = limits(0)
     monkeypatch.setattr(arrays.os, "cpu_count", lambda: 1)
