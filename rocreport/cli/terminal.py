@@ -92,7 +92,7 @@ def tell(draft: "Draft") -> int:
 
     for name, result in draft.run.results.items():
         for note in result.notes:
-            say(f"Note ({name}, {note.code}): {note.message}")
+            say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
     for check in draft.run.checks:
         why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))
         say(f"Check {'passed' if check.passed else 'FAILED'}: {check.label}" + (f" ({why})" if why else ""))

@@ -78,7 +78,7 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
 
 def _compute(run: Run, name: str, job: Job) -> None:
     result = Context(run.spec.settings, run.catalog, job.source, _earlier=run.results).run(job)
-    notes = [asdict(note) for note in result.notes]
+    notes = [{"code": note.code, "message": note.message} for note in result.notes]
     run.values[name] = {"kind": job.kind, "notes": notes} | plain(result.values)
     run.results[name] = result
 

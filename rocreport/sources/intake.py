@@ -1,6 +1,6 @@
 """One pass over a table: totals go, a join adds columns, `where` sifts, long turns wide, and counts weigh."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing
+from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition
 from rocreport.sources.joins import PREFIX, Joiner
@@ -20,7 +20,7 @@ from rocreport.sources.readers.nested import resolves
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import CAPTION, SQUARES, TALLY, WEIGHT, Column, slot
 from rocreport.sources.stacking import stacked
-from rocreport.sources.totals import total_rows
+from rocreport.sources.totals import Totals
 from rocreport.stats.arrays import Mask
 
 
@@ -62,6 +62,10 @@ def no_rows(plan: Plan, origin: str, *, is_empty: bool = False) -> SpecError:
         return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
     problem = "has only counts of 0" if plan.count and not is_empty else "has a header but no rows"
     return SpecError(f"{origin} {problem}. Give a table with rows.", *plan.at(plan.options.type or "label"))
+
+
+def _uncaptioned(rows: Rows) -> Rows:
+    return replace(rows, frame=rows.frame.drop(CAPTION, strict=False))
 
 
 class Intake:
@@ -156,28 +160,29 @@ class Intake:
     def _read(self, wanted: Sequence[Column], stream: bool) -> Iterator[Rows]:
         own = self._joiner.share_out(self._parts[0], wanted) if self._joiner else wanted
         for reader in self._parts:
-            for piece in reader.read(own, in_pieces=stream):
-                self.ledger.note(piece.notes)
-                rows = self._without_totals(self._plan.styled(piece), own)
+            pieces = map(self._plan.styled, reader.read(own, in_pieces=stream))
+            for rows in self._without_totals(pieces, own):
+                self.ledger.note(rows.notes)
                 self._seen += len(rows)
                 yield self._joined(rows, self._joiner) if self._joiner else rows
 
-    def _without_totals(self, rows: Rows, columns: Sequence[Column]) -> Rows:
-        label = self._plan.label if self._plan.label in columns else None
-        numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
-        # Where a join brings the labels, it also leaves out a total, which has no key.
+    def _without_totals(self, pieces: Iterable[Rows], columns: Sequence[Column]) -> Iterator[Rows]:
+        label = self._plan.label
         if (
-            label == self._plan.label
-            and (totals := total_rows(rows, label, self._plan.labels, numeric)).any()
-        ):
-            numbers = list(map(str, rows.numbering()[totals]))
-            found = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
-            advice = "If a case was taken for a total, move it among the other rows."
-            message = f"Left out {found} of {rows.origins[0]}, as a summary of the other rows. {advice}"
-            self.ledger.note([Note("total-row", message)])
-            self.ledger.left_out[TOTALS] += len(numbers)
-            rows = rows.keep(~totals)
-        return replace(rows, frame=rows.frame.drop(CAPTION)) if CAPTION in rows.frame else rows
+            label and label not in columns
+        ):  # The join that brings the labels leaves out a total, which has no key.
+            yield from map(_uncaptioned, pieces)
+            return
+        numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
+        for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
+            if totals.any():
+                numbers = list(map(str, rows.numbering()[totals]))
+                found = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
+                message = f"Left out {plural(len(numbers), 'row')} of {rows.origins[0]}, as a summary of the others."
+                advice = f"See {found}. If a case was taken for a total, give it another name or place."
+                self.ledger.note([Note("total-row", message, advice)])
+                self.ledger.left_out[TOTALS] += len(numbers)
+            yield _uncaptioned(rows.keep(~totals))
 
     @staticmethod
     def _unmatched(joiner: Joiner) -> str:

@@ -53,9 +53,12 @@ def _read(text: pl.Series, decimal: str, hundredths: pl.Series) -> pl.Series:
 
 def _mixes_whole_and_grouped(cells: pl.Series) -> bool:
     """As 980 and 1.200 do, where dots group thousands."""
-    text = cells.head(10_000).str.strip_chars()
-    whole, grouped = (text.str.contains(each) for each in ("^-?[1-9][0-9]{0,2}$", _grouped("[.]", ",")))
-    return whole.any() and grouped.any() and not (text.str.contains(".", literal=True) & ~grouped).any()
+    for some in (cells.head(100), cells):  # The first cells mostly show a plain decimal.
+        text = some.str.strip_chars()
+        grouped = text.str.contains(_grouped("[.]", ","))
+        if (text.str.contains(".", literal=True) & ~grouped).any():
+            return False
+    return grouped.any() and text.str.contains("^-?[1-9][0-9]{0,2}$").any()
 
 
 def _first(cells: pl.Series, mask: pl.Series) -> tuple[int, str]:

@@ -1,6 +1,7 @@
 """How a table is held: as its rows, or, when it is too large for that, as counts for each score."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -84,10 +85,14 @@ class InMemory:
         wanted = [*self._wanted, *(each for each in columns if each.key not in known)]
         intake = Intake(self._plan, self._inputs, wanted)
         parts = list(intake.pieces(stream=False))
-        if len(parts) > 1:
-            # Numbers are converted first, since each part may have a decimal mark of its own.
-            for column in only_numeric([*wanted, *self._plan.columns]).values():
+        for column in only_numeric([*wanted, *self._plan.columns]).values():
+            if len(parts) > 1:  # Each part may have a decimal mark of its own.
                 parts = [part.settle(column, part.readings(column)) for part in parts]
+            elif parts[0].frame[slot(column)].dtype == pl.String:
+                with suppress(
+                    SpecError
+                ):  # This only frees the text. A column that no job uses may be unusable.
+                    parts = [parts[0].settle(column, parts[0].readings(column))]
         self._wanted, self.ledger = wanted, intake.ledger
         return stacked(parts)
 

@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from helpers import assert_same, refusal, result, results
 
-from rocreport.sources.readers import delimited
+from rocreport.sources.readers import blocks
 
 CLEAN = """\
 état,marker,site
@@ -52,11 +52,9 @@ def clean(tmp_path):
     return numbers(tmp_path / "clean.csv")
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=[1, blocks.BLOCK_BYTES], ids=["in many blocks", "in one block"])
 def save(request, tmp_path, monkeypatch):
-    """Writes a text file, to be read once by the parser for small files and once by that for large ones."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "_SMALL", 0)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
 
     def write(content):
         (tmp_path / "data.csv").write_bytes(content.encode() if isinstance(content, str) else content)

@@ -16,12 +16,12 @@ import rocreport
 from rocreport.base.encoding import decode
 from rocreport.base.errors import SpecError
 from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers import delimited
+from rocreport.sources.readers import blocks
 from rocreport.sources.readers.files import find_parts
 from rocreport.sources.readers.formats import FileReader
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column
-from rocreport.sources.totals import total_rows
+from rocreport.sources.totals import Totals
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.97]
@@ -29,9 +29,9 @@ ROWS = "".join(f"c{at},{y},{p}\n" for at, (y, p) in enumerate(zip(Y, P, strict=T
 RIGHT = (6, 6, pytest.approx(28 / 36))
 
 
-@pytest.fixture(params=[0, 300_000], ids=["large", "small"])
+@pytest.fixture(params=[1, blocks.BLOCK_BYTES], ids=["in many blocks", "in one block"])
 def table(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_SMALL", request.param)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
 
     def save(content, **more):
         (tmp_path / "t.csv").write_text(content, "utf-8")
@@ -120,7 +120,9 @@ def test_chance_seldom_makes_a_total():
         random.integers(-3, 4, 20),
     ]
     tables = [random.permutation(each).round(at % 3) for each in draws for at in range(40)]
-    assert not any(total_rows(Rows(pl.DataFrame({"_x": x}), ["t"]), None, [], [column]).any() for x in tables)
+    for x in tables:
+        ((_, totals),) = Totals(None, [], [column]).sorted_out([Rows(pl.DataFrame({"_x": x}), ["t"])])
+        assert not totals.any()
 
 
 def test_one_decimal_comma_multiplies_nothing(table):

@@ -4,14 +4,14 @@ import polars as pl
 import pytest
 from helpers import refusal, result
 
-from rocreport.sources.readers import delimited
+from rocreport.sources.readers import blocks
 
 ROWS = "y,x\n0,1\n0,2\n1,3\n"
 
 
-@pytest.fixture(params=[0, 300_000], ids=["large", "small"])
+@pytest.fixture(params=[1, blocks.BLOCK_BYTES], ids=["in many blocks", "in one block"])
 def table(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_SMALL", request.param)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
 
     def save(content, name="t.csv", **more):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

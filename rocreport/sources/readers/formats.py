@@ -125,7 +125,7 @@ class FileReader:
             return from_json(self._decode(content), self.origin, options.names)
         if options.encoding or isinstance(content, bytes) or content.stat().st_size <= DECODED_UP_TO:
             content = self._decode(content).encode()
-        return DelimitedReader(content, self.origin, options.delimiter, options.decimal != ",", options.names)
+        return DelimitedReader(content, self.origin, options.delimiter, options.names)
 
     def _refuse_unread(self, kind: str) -> None:
         with self.path.open("rb") as stream:

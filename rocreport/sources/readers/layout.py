@@ -1,88 +1,129 @@
-"""The shape of a delimited file, and the rows that do not fit it."""
+"""The layout of a delimited file, from its first lines: the delimiter, the header and where the rows start."""
 
-from collections.abc import Mapping, Sequence
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
 from rocreport.base.errors import SpecError
-from rocreport.base.names import plural
-from rocreport.base.notes import Note
-from rocreport.sources.readers.header import NUMBER, filled
+from rocreport.sources.readers.blocks import OpenQuote, blocks
+from rocreport.sources.readers.header import (
+    NUMBER,
+    check_names,
+    filled,
+    find_header,
+    header_rank,
+    refuse_data,
+)
+from rocreport.sources.slots import Column
+
+_DELIMITERS = (",", ";", "\t", "|")
+_NO_DELIMITER = "\x1f"
+# Of a wide table, only about so many cells are searched for the header, but ten rows at least.
+_CELLS = 100_000
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`trailing` says that the rows, unlike the header, all end in a delimiter. `body` has the first."""
+    """The table's rows come after `skipped` others, and `body` has the first of them.
+
+    `trailing` says that the rows, unlike the header, all end in a delimiter. `first_number` is the number
+    of the file's first line in a spreadsheet, which hides a `sep=` line.
+    """
 
     delimiter: str
     header: list[str]
-    header_lines: int
-    first_row: int
+    skipped: int
+    first_number: int
     trailing: bool
     body: Sequence[Sequence[str]]
 
+    @property
+    def width(self) -> int:
+        """The usual number of fields in a row, without those that are empty in all."""
+        usual = Counter(map(len, self.body)).most_common(1)[0][0] if self.body else 0
+        while usual > len(self.header) and not any(filled(row[usual - 1 :]) for row in self.body):
+            usual -= 1
+        return usual
 
-def are_row_names(cells: Sequence[str]) -> bool:
+
+def find_layout(
+    lines: list[str],
+    wanted: Sequence[Column],
+    names: Sequence[str] | None,
+    delimiter: str | None,
+    origin: str,
+) -> Layout:
+    """`names` and `delimiter` are those that the spec gives, if any."""
+    if not "".join(lines).strip(",;| \t\n"):
+        raise SpecError(f"{origin} is empty: it has no header and no rows. Save the table again.", "file")
+    hint = re.fullmatch(r'"?sep=([ !#-~\t])"?\W*', lines[0], re.IGNORECASE)
+    widest = max(line.count(each) for line in lines for each in _DELIMITERS) + 1
+    text = "".join(["\n" if hint else lines[0], *lines[1 : max(10, _CELLS // widest)]])
+    head = _Head(text, wanted, names, first_number=0 if hint else 1)
+    given = delimiter or (hint and hint[1])
+    layout = head.under(given) if given else head.best()
+    if names is None:
+        refuse_data(layout.header, layout.body, origin)
+    elif layout.body:
+        check_names(names, layout.width, origin)
+    return layout
+
+
+@dataclass(frozen=True)
+class _Head:
+    """A file's first lines, and the columns to look for in them."""
+
+    text: str
+    wanted: Sequence[Column]
+    names: Sequence[str] | None
+    first_number: int
+
+    def best(self) -> Layout:
+        """The layout under the delimiter that finds the most of the wanted names, or fits `names`."""
+        tried = [self.under(delimiter) for delimiter in _DELIMITERS if delimiter in self.text]
+        # With one column, a comma in a value can only be part of that value.
+        single = self.under(_NO_DELIMITER)
+        if self.names:
+            tried = [single, *tried[::-1], self.under(" ")]
+            return max(tried, key=lambda layout: (layout.width == len(layout.header), layout.width))
+        best = max(tried or [single], key=lambda layout: (self._rank(layout), len(layout.header)))
+        rank = self._rank(best)
+        if len(best.header) > 1 and (rank or not self.wanted):
+            return best
+        spaced = self.under(" ")
+        is_regular = len(best.header) == 1 and {len(row) for row in spaced.body} == {len(spaced.header)}
+        if self._rank(spaced) > rank or (is_regular and not rank):
+            return spaced
+        return best if len(best.header) > 1 else single
+
+    def _rank(self, layout: Layout) -> int:
+        return header_rank(layout.header, self.wanted)
+
+    def under(self, delimiter: str) -> Layout:
+        rows, written = [], []
+        with suppress(OpenQuote):  # The cell may go on below these lines.
+            for block in blocks(io.BytesIO(self.text.encode()), delimiter):
+                rows += block.rows()
+                written += block.raw(np.arange(len(block))).to_list()
+        found = find_header(rows or [[]], self.wanted, self.names)
+        header, body = found.names, [row for row in rows[found.end :] if filled(row)]
+        if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
+            header = header[1:]  # NumPy writes its header as a comment.
+        # R's write.table leaves the row names' column out of the header, and quotes the names.
+        named = all(row.startswith('"') for row in written[found.end :] if row.strip()) or delimiter == "\t"
+        longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
+        is_indexed = named and longer and not self.names and _are_row_names([row[0] for row in body])
+        if is_indexed and any(row[-1].strip() for row in body):
+            header, longer = ["", *header], False
+        return Layout(delimiter, header, found.end, self.first_number, longer, body)
+
+
+def _are_row_names(cells: Sequence[str]) -> bool:
     """All different, and no measurements: text, or whole numbers."""
-    return len(set(cells)) == len(cells) > 1 and all(
-        each.isdecimal() for each in cells if NUMBER.fullmatch(each)
-    )
-
-
-def ragged(lengths: Mapping[int, tuple[int, int]], origin: str) -> list[Note]:
-    """`lengths` has, for each number of fields, how many rows have it and the number of the first."""
-    if len(lengths) < 2:
-        return []
-    usual, *others = sorted(lengths, key=lambda fields: (-lengths[fields][0], -fields))
-    odd = min(others, key=lambda fields: lengths[fields][1])
-    count = sum(lengths[fields][0] for fields in others)
-    found = (
-        f"Most rows of {origin} have {plural(usual, 'field')}, but row {lengths[odd][1]} has {odd}"
-        f"{f', and {count - 1:,} more differ' if count > 1 else ''}"
-    )
-    advice = "Cells were taken from the left, so check that none is left out or split by a delimiter."
-    return [Note("ragged-rows", f"{found}. {advice}")]
-
-
-class RowCheck:
-    """Refuses a row whose cells have slipped out of their columns. `places` and `numeric` are by slot."""
-
-    def __init__(self, layout: Layout, places: dict[str, int], numeric: set[str], origin: str) -> None:
-        self._delimiter, self._origin = layout.delimiter, origin
-        self._width = len(layout.header)
-        self._named = max((at for at, name in enumerate(layout.header) if name.strip()), default=0) + 1
-        self._numeric = [places[name] for name in numeric]
-        last = max(places.values(), default=0)
-        # Where a split number may start in a row that is too long. A split in every row would leave the
-        # last column empty, so a used last column shows that the rows only end in a delimiter.
-        self._starts = list(range(last + 1))
-        if layout.trailing:
-            self._starts = self._numeric if last < self._named - 1 else []
-
-    def __call__(self, number: int, row: list[str]) -> None:
-        if len(row) > self._named and (filled(row[self._width :]) or self._has_split_number(row)):
-            problem = f"has {len(row)} fields, but the header names {self._named}"
-            remedy = "Put quotes around a value that holds the delimiter, such as a decimal comma."
-            raise SpecError(
-                f"{self._origin}, row {number} {problem}: column {self._named + 1} has no name. {remedy}",
-                "file",
-            )
-        if "\n" in "".join(row) and self.holds_rows(self._delimiter.join(row)):
-            problem = "has a stray quote, which joins the rows after it into one cell"
-            remedy = 'Remove it, or put the cell in quotes and double the " inside.'
-            raise SpecError(f"{self._origin}, row {number} {problem}. {remedy}", "file")
-
-    def _has_split_number(self, row: list[str]) -> bool:
-        """Whether the halves of 0,2 pass for two cells, though nothing lies beyond the header's width."""
-        starts = [self._named - 1, *(self._starts if len(row) > self._width else ())]
-        return self._delimiter == "," and any(
-            row[at].lstrip("-").isdigit() and row[at + 1].isdigit() for at in starts
-        )
-
-    def holds_rows(self, row: str) -> bool:
-        """Whether two of its lines would each pass for a row, with a number wherever one belongs."""
-        lines = [line.split(self._delimiter) for line in row.split("\n")]
-        whole = [cells for cells in lines if len(cells) == self._width]
-        return (
-            bool(self._numeric)
-            and sum(all(NUMBER.fullmatch(cells[at]) for at in self._numeric) for cells in whole) > 1
-        )
+    numbers = filter(NUMBER.fullmatch, cells)
+    return len(set(cells)) == len(cells) > 1 and all(map(str.isdecimal, numbers))

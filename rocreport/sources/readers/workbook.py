@@ -16,6 +16,7 @@ from rocreport.sources.readers import xlsx
 from rocreport.sources.readers.header import HEAD, Header, check_names, find_header, header_rank, refuse_data
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import CAPTION, ROW, Column, locate, mixed_cells
+from rocreport.sources.totals import captions_among
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class WorkbookReader:
             text = numbers.cast(pl.String).str.strip_suffix(".0").zip_with(is_number, text)
             columns.append(mixed_cells(text.alias(name), numbers))
         captions = _first_texts(sheet.cells)
-        frame = pl.DataFrame([captions.alias(CAPTION), *columns]).with_row_index(ROW, 1)
+        frame = pl.DataFrame([captions_among(captions).alias(CAPTION), *columns]).with_row_index(ROW, 1)
         frame = frame.filter(pl.col(ROW) > sheet.header.end, captions.is_not_null())
         yield Rows(frame, [origin], notes=self._hidden(sheet.name, frame[ROW], origin))
 
