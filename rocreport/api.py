@@ -11,7 +11,8 @@ from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.output import check_targets, write_files
 from rocreport.document.model import named_tables
 from rocreport.sources import arrays, catalog
-from rocreport.spec import document, from_arrays
+from rocreport.spec import document
+from rocreport.starter import from_arrays
 from rocreport.writers import values
 from rocreport.writers.draft import Draft
 

@@ -24,6 +24,10 @@ _COMPOUND = {
 }
 
 
+# The keys that lead to a view's `data`. Elsewhere, as among the styles in `config`, any name may be a user's.
+_TO_DATA = {"layer", "hconcat", "vconcat", "concat", "spec", "transform", "from"}
+
+
 def views(spec: Spec) -> Iterator[Spec]:
     """A chart and every view inside it."""
     yield spec
@@ -34,10 +38,15 @@ def views(spec: Spec) -> Iterator[Spec]:
                 yield from views(each)
 
 
+def _holds_rows(at: Keys) -> bool:
+    in_view = all(isinstance(name, int) or name in _TO_DATA for name in at[:-2])
+    return at == ("datasets",) or (in_view and at[-2:] == ("data", "values"))
+
+
 def entries(value: Any, at: Keys = ()) -> Iterator[tuple[Keys, Any]]:
     """Every value inside, with its keys, apart from rows of data."""
     yield at, value
-    if at[-1:] == ("datasets",) or at[-2:] == ("data", "values"):
+    if _holds_rows(at):
         return
     inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for name, each in inner:
@@ -54,10 +63,12 @@ def merged(base: Any, changes: Any) -> Any:
 def refuse_loading(spec: Spec) -> None:
     """`usermeta` is among them since the page's runtime would take its options, such as a loader, from it."""
     for at, value in entries(spec):
-        is_paint = isinstance(value, str) and re.search(r"url\s*\(", value, re.IGNORECASE)
+        # Without a scale, a field of the rows is a paint as it stands.
+        text = str(value) if _holds_rows(at) or isinstance(value, str) else ""
+        is_paint = re.search(r"url\s*\([^)]*\)?", text, re.IGNORECASE)
         is_image = value == "image" and "mark" in at[-2:]
         if at[-1:] in (("url",), ("href",), ("usermeta",)) or is_paint or is_image:
-            found = quote(value) if is_paint or is_image else f"`{at[-1]}`"
+            found = quote(is_paint[0]) if is_paint else quote(value) if is_image else f"`{at[-1]}`"
             raise SpecError(
                 f"A report loads nothing from a URL, so a chart cannot have {found}. Remove it. "
                 "Data comes from a source, and an image belongs in `text`.",

@@ -11,11 +11,13 @@ import typer
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import from_system
 from rocreport.base.output import check_targets, write_files
-from rocreport.cli.arguments import Baseline, examples
+from rocreport.cli import arguments
+from rocreport.cli.arguments import Baseline, examples, stem
 from rocreport.cli.terminal import progress_line, say, tell
-from rocreport.writers import formats
+from rocreport.writers import formats, signature
 
 if TYPE_CHECKING:
+    from rocreport.starter.request import Request
     from rocreport.writers.draft import Draft
 
 EXAMPLES = examples(
@@ -28,11 +30,15 @@ EXAMPLES = examples(
 
 @dataclass
 class _Build:
-    """One command's inputs and outputs. With a `label`, `source` is a table instead of a spec."""
+    """One command's inputs and outputs. With a `request`, `source` is a table instead of a spec.
+
+    `is_named` says that the user chose the `target`, and `command` is what they typed.
+    """
 
     source: Path
-    label: str | None
-    positive: str | None
+    request: "Request | None"
+    command: list[str]
+    is_named: bool
     baseline: Path | None
     target: Path
     results: Path | None
@@ -44,7 +50,7 @@ class _Build:
     def run(self, loaded: Callable[["Draft"], object] = id) -> int:
         """Returns the exit code. `loaded` gets the draft before it is computed."""
         named = [self.target, *filter(None, [self.results, self.summary])]
-        draft = self._from_table(self.label) if self.label is not None else None
+        draft = self._from_table(self.request) if self.request else None
         with progress_line() as progress:
             from rocreport.writers.draft import Draft
 
@@ -65,30 +71,26 @@ class _Build:
         self._open()
         return code
 
-    def _from_table(self, label: str) -> "Draft":
+    def _from_table(self, request: "Request") -> "Draft":
         from rocreport.cli import starter
         from rocreport.spec import document
         from rocreport.writers.draft import Draft
 
-        positive = self.positive and from_system(self.positive)
-        unwritten = Path(f"{_stem(self.source)}.yaml")
-        try:
-            text, told = starter.compose(self.source, from_system(label), positive, {}, unwritten)
-        except RocreportError as error:
-            # A remedy in backticks is a key of a spec or a flag of init, and this command has neither.
-            onward = ["For that, start a spec with `rocreport init`."] if "`" in str(error) else []
-            raise RocreportError(*error.problems, *onward) from None
-        assert text
-        for line in told:
-            say(line.replace("change `positive:` in the spec", "give --positive"))
-        say("To change any of this, `rocreport init` with the same arguments writes the spec.")
+        text, told = starter.draft_text(request, self.command)
+        say(
+            "\n".join([*told, "To change any of this, `rocreport init` with the same flags writes the spec."])
+        )
         # The user has no lines of a spec to be pointed to.
-        parsed = document.Document(from_system(self.source.name), document.parse(text, str(unwritten)).value)
+        name = from_system(self.source.name)
+        parsed = document.Document(name, document.parse(text, name).value)
         return Draft(parsed, Path.cwd(), baseline=self.baseline)
 
     def _files(self, draft: "Draft") -> dict[Path, bytes]:
         files = formats.files(draft, self.target, static=self.static, templates=self.templates)
+        if not self.is_named:
+            files = signature.signed(files)
         if self.results:
+            formats.check_results(self.results)
             files[self.results] = draft.results_file()
         if self.summary:
             from rocreport.writers import markdown
@@ -105,11 +107,8 @@ class _Build:
                 say(f"Found no browser to start. Open {self.target} yourself.", error=True)
 
 
-def _stem(path: Path) -> str:
-    return Path(path.absolute().name.removesuffix(".gz")).stem
-
-
 def build(
+    context: typer.Context,
     spec: Annotated[
         Path,
         typer.Argument(metavar="SPEC", help="The YAML spec or, with --label, a table.", show_default=False),
@@ -122,13 +121,6 @@ def build(
             metavar="FILE",
             help="The report: .html, .docx or .md. By default the spec's stem with .html, here.",
         ),
-    ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="For a table: the column of true classes.")
-    ] = None,
-    positive: Annotated[
-        str | None,
-        typer.Option(metavar="VALUE", help="For a table: the class that the scores should detect."),
     ] = None,
     results: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the numbers as JSON.")
@@ -147,21 +139,62 @@ def build(
         bool, typer.Option("--watch", help="Build again whenever the spec or its data changes.")
     ] = False,
     show: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The column of true classes, which makes SPEC a table."),
+    ] = None,
+    positive: arguments.Positive = None,
+    negative: arguments.Negative = None,
+    score: arguments.Scores = None,
+    ignore: arguments.Ignore = None,
+    missing: arguments.Missing = None,
+    count: arguments.Count = None,
+    weight: arguments.Weight = None,
+    cluster: arguments.Cluster = None,
+    strata: arguments.Strata = None,
+    fold: arguments.Fold = None,
+    time: arguments.Time = None,
+    horizon: arguments.Horizon = None,
+    competing: arguments.Competing = None,
+    sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
+    names: arguments.Names = None,
+    decimal: arguments.Decimal = None,
 ) -> None:
     """Build the report, from a spec or straight from a table."""
     from rocreport.writers import engine
 
-    is_spec = spec.suffix.lower() in (".yaml", ".yml")
-    if is_spec and (label is not None or positive is not None):
-        raise RocreportError(f"--label and --positive are for a table. In {spec}, set them on the source.")
-    if label is None and positive is not None:
-        raise RocreportError("--positive needs --label. Add it, with the column of true classes.")
-    target = output or Path(f"{spec.stem if label is None else _stem(spec)}.html")
+    request = None
+    if flags := arguments.table_flags(context):
+        from rocreport.cli import starter
+
+        first = next(iter(flags))
+        if spec.suffix.lower() in (".yaml", ".yml"):
+            raise RocreportError(f"--{first} is for a table. In {spec}, set it on the source.")
+        if label is None:
+            raise RocreportError(f"--{first} needs --label. Add it, with the column of true classes.")
+        request = starter.request_from(spec, flags)
+    target = output or Path(f"{stem(spec) if request else spec.stem}.html")
+    if output is None:
+        signature.refuse_foreign(target)
     if not os.path.exists(target):  # One that does may turn out to be an input, which is the graver mistake.
         formats.check(target, templates)
     if summary and summary.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
         raise RocreportError(f"A summary is Markdown, which {summary} is not. End its name in .md.")
-    work = _Build(spec, label, positive, baseline, target, results, summary, static, templates, show)
+    command = arguments.typed_command(context)
+    work = _Build(
+        spec,
+        request,
+        command,
+        output is not None,
+        baseline,
+        target,
+        results,
+        summary,
+        static,
+        templates,
+        show,
+    )
     renderer = engine.shared()
     try:
         if not watch:

@@ -12,6 +12,7 @@ from rocreport.base.names import from_system, quote, to_system
 from rocreport.base.output import check_targets, write_files
 from rocreport.cli.arguments import Baseline, SpecPath, examples
 from rocreport.cli.terminal import progress_line, say, tell
+from rocreport.writers.signature import signed
 
 EXAMPLES = examples(
     "export spec.yaml -o figures --format svg --format csv",
@@ -90,7 +91,7 @@ def export(
         made = exporter.files(draft, draft.jobs(job), kinds, look)
         files = {output / to_system(name): content for name, content in made.items()}
         check_targets(files, draft.inputs)
-        write_files(files)
+        write_files(signed(files))
     code = tell(draft)
     for path in files:
         say(f"Wrote {from_system(str(path))}")

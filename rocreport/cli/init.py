@@ -1,21 +1,14 @@
 """`rocreport init`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rocreport.base.errors import RocreportError
-from rocreport.base.names import from_system
+from rocreport.cli import arguments
 from rocreport.cli.arguments import examples
 from rocreport.cli.terminal import say
-
-
-class Mark(StrEnum):
-    point = "."
-    comma = ","
-
 
 EXAMPLES = examples(
     "init patients.csv", "init patients.csv --label outcome --positive Poor", "init --example tumours"
@@ -23,17 +16,9 @@ EXAMPLES = examples(
 
 
 def init(
+    context: typer.Context,
     data: Annotated[
         Path | None, typer.Argument(metavar="[DATA]", help="A table.", show_default=False)
-    ] = None,
-    label: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="The column of true classes. Without it, the likely ones are listed."
-        ),
-    ] = None,
-    positive: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The class that the scores should detect.")
     ] = None,
     output: Annotated[
         Path | None,
@@ -47,14 +32,29 @@ def init(
     example: Annotated[
         str | None, typer.Option(metavar="NAME", help="Copy an example, with its data, instead.")
     ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The text encoding, if it is unusual.")] = None,
-    names: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="The columns of a file without a header, in order.")
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="The column of true classes. Without it, the likely ones are listed."
+        ),
     ] = None,
-    decimal: Annotated[
-        Mark | None, typer.Option(help="The decimal mark, if the numbers leave it open.")
-    ] = None,
+    positive: arguments.Positive = None,
+    negative: arguments.Negative = None,
+    score: arguments.Scores = None,
+    ignore: arguments.Ignore = None,
+    missing: arguments.Missing = None,
+    count: arguments.Count = None,
+    weight: arguments.Weight = None,
+    cluster: arguments.Cluster = None,
+    strata: arguments.Strata = None,
+    fold: arguments.Fold = None,
+    time: arguments.Time = None,
+    horizon: arguments.Horizon = None,
+    competing: arguments.Competing = None,
+    sheet: arguments.Sheet = None,
+    encoding: arguments.Encoding = None,
+    names: arguments.Names = None,
+    decimal: arguments.Decimal = None,
 ) -> None:
     """Write a first spec for a table. Never overwrites a file."""
     from rocreport.cli import starter
@@ -62,11 +62,8 @@ def init(
     if example is not None and data is None:
         lines = starter.copy_example(example, output)
     elif data is not None and example is None:
-        columns = names and [name.strip() for name in from_system(names).split(",")]
-        given = {"names": columns, "sheet": sheet, "encoding": encoding, "decimal": decimal and decimal.value}
-        lines = starter.from_table(
-            data, label and from_system(label), positive and from_system(positive), output, given
-        )
+        request = starter.request_from(data, arguments.table_flags(context))
+        lines = starter.write_spec(request, output, arguments.typed_command(context))
     else:
         raise RocreportError(
             f"Give either a table, or --example with one of: {', '.join(starter.examples())}."

@@ -90,6 +90,8 @@ def tell(draft: "Draft") -> int:
     from rocreport.document.result import as_text
     from rocreport.pipeline.compose import comparison
 
+    for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
+        say(line)
     for name, result in draft.run.results.items():
         for note in result.notes:
             say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())

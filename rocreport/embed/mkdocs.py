@@ -13,7 +13,7 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
-from mkdocs.plugins import BasePlugin, event_priority
+from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
 from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 
@@ -41,7 +41,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self._dirty = dirty
 
     def on_config(self, config: MkDocsConfig) -> None:
-        self._site = Site(Path(config.docs_dir).resolve())
+        self._site = Site(Path(config.docs_dir).resolve(), get_plugin_logger("rocreport").info)
         extensions: list[Any] = config.markdown_extensions
         if not any(isinstance(each, Blocks) for each in extensions):
             # A function, since other plugins copy the extensions, and a bound method would be copied with us.

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from rocreport.base.errors import RocreportError
-from rocreport.base.names import quoted
+from rocreport.base.names import printable, quoted
 from rocreport.base.output import write_files
 from rocreport.document.model import Document
 from rocreport.embed import inputs
@@ -65,9 +65,13 @@ def excerpt(draft: Draft, job: str | None, show: Sequence[str] | None) -> Docume
 
 @dataclass
 class Site:
-    """One build of one site. `files` go into a single folder of it; `stamps` are by spec."""
+    """One build of one site. `files` go into a single folder of it; `stamps` are by spec.
+
+    `log` prints a line in the generator's terminal.
+    """
 
     root: Path
+    log: Callable[[str], object] = str
     files: dict[str, bytes] = field(
         default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
     )
@@ -104,6 +108,8 @@ class Site:
             draft.compute()
         finally:
             stamps |= inputs.stamps(run.assets.used.values())
+        for line in draft.outside_inputs():
+            self.log(printable(line))
         failed = [f"{each.label} ({each.reason or each.seen})" for each in run.checks if not each.passed]
         if failed:
             name = run.spec.document.name

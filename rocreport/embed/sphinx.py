@@ -81,7 +81,7 @@ def _outdated(app: Sphinx, env: BuildEnvironment, added: Any, changed: Any, remo
 
 
 def _start(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
-    _sites[app] = Site(Path(app.srcdir).resolve())
+    _sites[app] = Site(Path(app.srcdir).resolve(), _log.info)
 
 
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:

@@ -79,6 +79,8 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> list[str
         units = f"The cases that {options.count} counts"
     weights = f"rows were weighted by {options.weight}" if options.weight else "no sampling weights were used"
     told = [f"{units} were taken as independent{strata}, and {weights}."]
+    if any(map(len, columns.store.ledger.outside)):
+        told.append("The rows that were used were analysed as a domain of the whole design (Lumley, 2004).")
     if options.horizon is not None:
         sides = columns.sides(columns.store.rows([]))
         competing = (
@@ -144,7 +146,9 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         fates += [f"{fullest.n_censored:,} censored", f"{free:,} still followed"]
         facts.append(("Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"))
     if options.cluster:
-        facts.append(("Clusters", f"{design.units:,}, by {options.cluster}"))
+        occupied = study.occupied_clusters(columns)
+        some = f"{occupied:,} of " if occupied < design.units else ""
+        facts.append(("Clusters", f"{some}{design.units:,}, by {options.cluster}"))
     if options.strata:
         facts.append(("Strata", f"{len(design.stratum_sizes):,}, by {options.strata}"))
     if options.weight:
@@ -157,5 +161,5 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
     if fullest and (size := equivalent_size(fullest)):
         facts.append(("Effective size", f"{number(size, 3)} independent rows would give as precise an AUC"))
     if fold := columns.plan.fold:
-        facts.append(("Folds", f"{int(columns.identifiers(rows, fold).max()) + 1:,}, by {options.fold}"))
+        facts.append(("Folds", f"{columns.identifiers(rows, fold).n_unique():,}, by {options.fold}"))
     return facts

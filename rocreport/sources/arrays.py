@@ -1,6 +1,7 @@
 """Arrays, lists and series that are handed over in Python, as the columns of a table."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -11,6 +12,7 @@ import polars as pl
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import listing, quote
 from rocreport.base.options import as_text
+from rocreport.sources.time_zones import allow_fixed_offsets, local
 
 
 def is_frame(value: Any) -> bool:
@@ -18,7 +20,12 @@ def is_frame(value: Any) -> bool:
 
 
 def is_column(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (not is_frame(value) and len(getattr(value, "shape", ())) == 1)
+    is_flat = len(getattr(value, "shape", ())) == 1 or _library(value) == "pyarrow"
+    return isinstance(value, list | tuple) or (is_flat and not is_frame(value))
+
+
+def _library(value: Any) -> str:
+    return type(value).__module__.partition(".")[0]
 
 
 def columns_of(table: Any) -> dict[str, Any]:
@@ -43,14 +50,21 @@ def to_numpy(values: Any, what: str) -> np.ndarray[Any, Any]:
 
 
 def to_series(values: Any, what: str) -> pl.Series:
-    """One value for each row. An array of numbers is not copied."""
-    if isinstance(values, pl.Series):
-        return values
-    if getattr(getattr(values, "dtype", None), "ordered", False):  # An ordered category of pandas.
-        levels = [str(as_text(each)) for each in values.dtype.categories.tolist()]
-        return to_series(values.astype(object), what).cast(pl.String).cast(pl.Enum(levels))
-    if getattr(getattr(values, "dtype", None), "tz", None):
-        values = values.dt.tz_localize(None)
+    """One value for each row, null where it is missing. An array of numbers is not copied."""
+    library = _library(values)
+    if library == "pandas" and not is_frame(values):
+        values = sys.modules["pandas"].Series(values, copy=False)  # An index or a bare array acts as one.
+        if hasattr(values.dtype, "pyarrow_dtype"):
+            return _from_arrow(values.array.__arrow_array__())
+        if getattr(values.dtype, "ordered", False):
+            levels = values.dtype.categories.tolist()
+            return _rating(pl.Series(values.cat.codes.to_numpy()).replace(-1, None), levels)
+        if getattr(values.dtype, "tz", None):
+            values = values.dt.tz_localize(None)
+    elif library == "pyarrow" and not is_frame(values):
+        return _from_arrow(values)
+    elif isinstance(values, pl.Series):
+        return values.fill_nan(None) if values.dtype.is_float() else local(values)
     array = to_numpy(values, what)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -68,6 +82,22 @@ def to_series(values: Any, what: str) -> pl.Series:
         return pl.Series(array.astype("datetime64[us]"))
     absent = values.isna().to_numpy().ravel() if hasattr(values, "isna") else np.zeros(len(array), bool)
     return _from_cells([None if gone else cell for cell, gone in zip(array.tolist(), absent, strict=True)])
+
+
+def _from_arrow(values: Any) -> pl.Series:
+    """Not through NumPy, which gives the nulls of a category a real one, and drops time zones."""
+    allow_fixed_offsets()
+    if getattr(values.type, "ordered", False):
+        whole = values.combine_chunks() if hasattr(values, "chunks") else values
+        return _rating(pl.Series(whole.indices), whole.dictionary.to_pylist())
+    series = pl.Series(values.cast(values.type.value_type) if hasattr(values.type, "index_type") else values)
+    return to_series(series.cast(pl.String) if series.dtype == pl.Binary else series, "")
+
+
+def _rating(codes: pl.Series, categories: Sequence[Any]) -> pl.Series:
+    """An ordered category, from each row's index into its categories."""
+    levels = [str(as_text(category)) for category in categories]
+    return pl.Series(levels, dtype=pl.Enum(levels)).gather(codes)
 
 
 def _from_cells(cells: Sequence[Any]) -> pl.Series:

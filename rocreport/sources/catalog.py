@@ -31,6 +31,8 @@ from rocreport.sources.stores import EngineCounts, InMemory, Store, Streamed
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
+# Starts the name of a file that came with vega-datasets.
+BUNDLED = "vega-datasets: "
 
 
 @cache
@@ -119,10 +121,10 @@ class Catalog:
             origin = f"the source {quote(plan.name)}"
             typed = from_columns(list(options.columns.items()), origin, "value", "columns")
             reader: Reader = replace(typed, origin=f"The source {quote(plan.name)}")
-            return self._dataset(plan, Inputs("the spec's own columns", [reader]))
+            return self._dataset(plan, Inputs("the spec's own columns", [Nested(reader)]))
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
-            self.files |= {f"vega-datasets: {path.name}": path for path in paths}
+            self.files |= {BUNDLED + path.name: path for path in paths}
             return self._dataset(plan, Inputs(f"{options.vega} (vega-datasets)", [Nested(reader)]))
         if options.file is None and options.files is None:
             raise SpecError(f"This source has no data. Add one of {listing(TYPES, 'or')}.")

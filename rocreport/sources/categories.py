@@ -28,10 +28,14 @@ class Categories:
         spelt: Sequence[str],
         missing: Collection[str],
         match: Callable[[str], str],
+        weights: Ints | None,
     ) -> "Categories":
-        """Cells with one `match` are one category, named as in `spelt` or else as it is first written."""
+        """Cells with one `match` are one category, named as in `spelt`, or else by its commonest spelling."""
+        keys = list(map(match, distinct.cast(pl.String)))
+        if len(set(keys)) < len(keys):
+            distinct = _commonest_first(cells, weights)
+            keys = list(map(match, distinct.cast(pl.String)))
         given, spellings = {match(name): name for name in spelt}, distinct.cast(pl.String).to_list()
-        keys = [match(each) for each in spellings]
         names: dict[str, str] = {}
         for each, spelling in zip(keys, spellings, strict=True):
             if each.casefold() not in missing:
@@ -50,6 +54,12 @@ class Categories:
     def sizes(self, weights: Ints | None) -> Ints:
         # Float sums are exact here, since the total count is limited to far below 2**53.
         return np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:].astype(np.int64)
+
+
+def _commonest_first(cells: pl.Series, weights: Ints | None) -> pl.Series:
+    """The distinct cells, in an order that does not depend on that of the rows."""
+    frame = cells.to_frame("cell").with_columns(n=1 if weights is None else pl.Series(weights)).drop_nulls()
+    return frame.group_by("cell").sum().sort(-pl.col("n"), pl.col("cell").cast(pl.String))["cell"]
 
 
 def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:

@@ -133,10 +133,10 @@ def _has_few_clusters(binary: Binary[Counts]) -> bool:
 
 def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> list[Note]:
     design, notes = study.design(columns, columns.store.rows([])), []
-    strata = len(design.stratum_sizes)
-    if design.cluster is not None and design.units - strata < FEW_CLUSTERS - 1:
-        size = plural(design.units, "cluster") + (f" in {strata:,} strata" if strata > 1 else "")
-        effect = "the intervals are rough" if design.units > strata else "there are no intervals"
+    strata, clusters = len(design.stratum_sizes), study.occupied_clusters(columns)
+    if design.cluster is not None and clusters - strata < FEW_CLUSTERS - 1:
+        size = plural(clusters, "cluster") + (f" in {strata:,} strata" if strata > 1 else "")
+        effect = "the intervals are rough" if clusters > strata else "there are no intervals"
         notes.append(Note("few-clusters", f"With only {size}, {effect}."))
     if design.stratum is not None and (lone := int(np.sum(design.stratum_sizes == 1))):
         unit = "row" if design.cluster is None else "cluster"

@@ -17,10 +17,11 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources import grouping
 from rocreport.sources.categories import Categories
+from rocreport.sources.codes import refuse_code
 from rocreport.sources.grouping import Bands, By, Groups
-from rocreport.sources.ledger import TOTALS
+from rocreport.sources.ledger import TOTALS, WEIGHTLESS
 from rocreport.sources.plan import Plan
-from rocreport.sources.rows import Kind, Readings, Rows
+from rocreport.sources.rows import Kind, Readings, Rows, Weights
 from rocreport.sources.scores import Score, Sides, split
 from rocreport.sources.slots import Column, slot
 from rocreport.sources.stores import Store, round_scores
@@ -157,7 +158,13 @@ class Columns:
                 f"{plural(int(sizes[code]), 'row')}."
             )
 
-        return split(self.plan.options, labels.names, self.plan.at(), stray)
+        try:
+            return split(self.plan.options, labels.names, self.plan.at(), stray)
+        except SpecError as mistake:
+            if count := self.store.ledger.left_out[WEIGHTLESS]:
+                cause = f"That is after leaving out {plural(count, 'row')} {WEIGHTLESS}."
+                raise SpecError(f"{mistake.message} {cause}", *mistake.at) from None
+            raise
 
     def groups(self, rows: Rows, by: By) -> Groups:
         """The groups of `by`. `rows` must have `by_columns(by)`."""
@@ -177,7 +184,9 @@ class Columns:
             values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
             return grouping.of_numbers(values, bands.edges)
         if bands.every:
-            return grouping.of_days(rows.days(column), bands.every)
+            return grouping.of_days(
+                rows.days(column, self.store.ledger.day_orders.get(column.key)), bands.every
+            )
         if self.plan.label and self.plan.label.key == column.key:
             found = self.labels(rows)
         else:
@@ -186,10 +195,10 @@ class Columns:
         order = dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []
         return grouping.of_categories(found, score.levels if score and score.levels else order)
 
-    def identifiers(self, rows: Rows, column: Column) -> Ints:
-        """A code from 0 for each distinct value, in the order in which they first occur."""
+    def identifiers(self, rows: Rows, column: Column) -> pl.Series:
+        """A column that must have a value in every row, as categories in alphabetical order."""
 
-        def number() -> Ints:
+        def number() -> pl.Series:
             cells = rows.plain(column)
             if cells.dtype == pl.String:
                 cells = cells.cast(pl.Categorical(pl.Categories.random()))
@@ -207,16 +216,23 @@ class Columns:
                 remedy = "Every row needs a value here. Fill it in, or leave the row out with `where`."
                 raise SpecError(f"{place} is missing. {remedy}", *column.at)
             codes = np.zeros(places.max() + 1, np.int64)
-            distinct = pl.Enum(ids.unique(maintain_order=True))
-            codes[places[first]] = ids.cast(distinct).to_physical().to_numpy()
-            return np.asarray(codes[places])
+            codes[places[first]] = np.arange(len(first))
+            return ids.cast(pl.Enum(ids.unique().sort())).gather(codes[places])
 
         return rows.remember(("identifiers", slot(column)), number)
 
-    def sampling(self, rows: Rows) -> tuple[Floats, Floats] | None:
-        """For each row, the sum of its cases' sampling weights and of their squares, if there are any."""
+    def sampling(self, rows: Rows) -> Weights | None:
+        """The rows' sampling weights, if the source has any."""
         weight = self.plan.weight
         return None if weight is None else rows.remember(("sampling",), lambda: rows.sampling(weight))
+
+    def require_weights(self, rows: Rows, index: Ints | slice) -> None:
+        """Refuse a missing weight among the rows that an estimate uses."""
+        if (weights := self.sampling(rows)) and (missing := np.isnan(weights.total[index])).any():
+            assert self.plan.weight
+            place = rows.place(int(np.arange(len(rows))[index][missing.argmax()]), self.plan.weight)
+            remedy = "Fill it in, or give 0 to leave the row out."
+            raise SpecError(f"{place}: the weight is missing. {remedy}", *self.plan.weight.at)
 
     def times(self, rows: Rows) -> Floats:
         """The follow-up times of a source that has `time`."""
@@ -232,7 +248,11 @@ class Columns:
             found = rows.readings(score.column, as_written=decimals is None)
             if decimals is not None:
                 found = replace(found, values=round_scores(found.values, decimals))
-            return _ranked(rows, score, found) if score.limits else found
+            if score.limits:
+                return _ranked(rows, score, found)
+            if score in self.declared:
+                refuse_code(rows, score, found.values)
+            return found
 
         return rows.remember(("score", score.name, decimals), read)
 

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, listing, quote, suggest
+from rocreport.base.names import key, listing, plural, quote, suggest
 from rocreport.base.numbers import exact
+from rocreport.sources import grouping
+from rocreport.sources.categories import Categories
 from rocreport.sources.rows import Rows
 from rocreport.sources.shape_options import Range
 from rocreport.sources.slots import Column
@@ -25,7 +27,8 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _OF_NUMBERS = {"from": "at least", "above": "above", "to": "at most", "below": "below"}
 _OF_DAYS = {"from": "on or after", "above": "after", "to": "on or before", "below": "before"}
-_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T]|$)")
+_PERIOD = re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])(-[0-9]{2})?")
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,11 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Condition:
-    """A column, and the values or the range that it must have."""
+    """A column, and the values or the range that it must have. No phrase quotes an id."""
 
     column: Column
     wanted: Sequence[str] | Range
+    is_id: bool = False
 
     @property
     def values(self) -> Sequence[str]:
@@ -58,6 +62,8 @@ class Condition:
     @property
     def phrase(self) -> str:
         """Such as "site is a or b", or "age is at least 55 and below 80"."""
+        if self.values and self.is_id:
+            return f"{self.column.name} is among {plural(len(self.values), 'chosen value')}"
         if self.values:
             return f"{self.column.name} is {listing(self.values, 'or', 4)}"
         words, spell = (_OF_DAYS, str) if self.of_days else (_OF_NUMBERS, exact)
@@ -66,8 +72,8 @@ class Condition:
 
     def judge(self, rows: Rows) -> Verdict:
         if self.values:
-            found = rows.categories(self.column, self.values)
-            codes = [at for at, name in enumerate(found.names) if self._value_for(name)]
+            found = self._categories(rows)
+            codes = [at for at, name in enumerate(found.names) if self._values_for(name)]
             return Verdict(np.isin(found.codes, codes), found.codes < 0)
         cells = rows.days(self.column).to_numpy() if self.of_days else rows.numbers(self.column)
         meets = np.ones(len(rows), bool)
@@ -75,21 +81,34 @@ class Condition:
             meets &= COMPARISONS[name](cells, np.datetime64(bound) if self.of_days else bound)
         return Verdict(meets, np.isnan(cells))
 
-    def _value_for(self, name: str) -> str | None:
-        """The wanted value that a cell is, if any. A day stands for all of its times."""
-        if name in self.values:
-            return name
-        return (
-            name[:10] if name[10:11] in (" ", "T") and _DAY.match(name) and name[:10] in self.values else None
-        )
+    def _categories(self, rows: Rows) -> Categories:
+        """The column's values. Where days or months are wanted, they are its dates, as `by` reads them."""
+
+        def of_days() -> Categories:
+            try:
+                days = grouping.of_days(rows.days(self.column), "day")
+            except SpecError:
+                # Codes can look like months, as the season 2011-12 does.
+                if any(rows.text(self.column).str.starts_with(value).any() for value in self.values):
+                    return rows.categories(self.column, self.values)
+                raise
+            return Categories(days.codes, days.names)
+
+        if all(map(_PERIOD.fullmatch, self.values)):
+            return rows.remember(("days", self.column), of_days)
+        return rows.categories(self.column, self.values)
+
+    def _values_for(self, name: str) -> set[str]:
+        """The wanted values that a cell meets. A day includes its times, and a month its days."""
+        return {name, *((name[:10], name[:7]) if _DAY.match(name) else ())}.intersection(self.values)
 
     def names(self, rows: Rows) -> list[str]:
         """The values that the rows have, for `check`."""
-        return rows.categories(self.column, self.values).names if self.values else []
+        return self._categories(rows).names if self.values else []
 
     def check(self, names: Sequence[str], origin: str) -> None:
         """A value that no row has is a typo, which would otherwise leave rows out in silence."""
-        present = set(map(self._value_for, names))
+        present = {value for name in names for value in self._values_for(name)}
         for value in self.values:
             if value not in present:
                 problem = f"{origin} has no row with {quote(value)} in the column {quote(self.column.name)}"

@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Labelled:
-    """The rows that have a label, a weight above 0 and all of some columns. `classes` indexes `names`."""
+    """The rows that have a label and all of some columns. `classes` indexes `names`."""
 
     columns: list[Floats]
     classes: Ints
@@ -46,11 +46,11 @@ class Labelled:
 
 
 class Group(NamedTuple):
-    """The rows that have one value of `by`."""
+    """The rows that have one value of `by`. A fold also has the name that a report gives it."""
 
     by: By
     name: str
-    is_fold: bool = False
+    fold_name: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,9 +156,7 @@ class Dataset:
         """One table for each group, in order. Rows without a value are in none."""
         rows = self.columns.store.rows(by_columns(by))
         groups = self.columns.groups(rows, by)
-        self.usage.ungrouped[by_title(by)] = Sample(study.design(self.columns, rows), slice(None)).count(
-            groups.codes < 0
-        )
+        self.usage.ungrouped[by_title(by)] = rows.size(groups.codes < 0)
         return {name: replace(self, within=(*self.within, Group(by, name))) for name in groups.names}
 
     def is_ordered(self, by: By) -> bool:
@@ -174,7 +172,10 @@ class Dataset:
         self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
         names = self.columns.groups(rows, column.name).names
         self.usage.by_fold = True
-        return {name: replace(self, within=(*self.within, Group(column.name, name, True))) for name in names}
+        # Leaving out one patient at a time makes a fold of each, and a report names no patient.
+        shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
+        folds = [Group(column.name, *pair) for pair in zip(names, shown, strict=True)]
+        return {str(fold.fold_name): replace(self, within=(*self.within, fold)) for fold in folds}
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
@@ -192,7 +193,8 @@ class Dataset:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
         binary = self._remember(("binary", score), lambda: self._binary(score))
         if not self.having:
-            self.usage.record(binary, [(by_title(each.by), each.name, each.is_fold) for each in self.within])
+            places = [(by_title(by), fold or name, bool(fold)) for by, name, fold in self.within]
+            self.usage.record(binary, places)
         return binary
 
     def _binary(self, score: Score) -> Binary[Counts]:
@@ -211,7 +213,7 @@ class Dataset:
         if not self.within and not self.having:
             study.check_horizon(self.columns, rows, sample)
             self._require_both(cases.counts, score)
-        count = Sample(sample.design, index).count
+        count = study.sample_of(self.columns, rows, index).count
         unclear = self.columns.indeterminate(rows, score)
         n_unclear = 0 if unclear is None else count(unclear[index] & (role >= 0))
         n_excluded = count(role == study.EXCLUDED)
@@ -235,8 +237,7 @@ class Dataset:
             )
             remedy = f"Give {'an earlier' if counts.positives else 'a later'} one, in the unit of `time`."
             raise SpecError(f"{problem}. {remedy}", *self.plan.at("horizon"))
-        needs = f"a value of {quote(score.name)}" + (" and a weight above 0" if options.weight else "")
-        problem = f"No row of the {absent} class in {self.origin} has {needs}"
+        problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
         raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
 
     def risks(self, score: Score) -> Binary[Counts]:
@@ -258,7 +259,9 @@ class Dataset:
 
         def convert() -> Binary[Counts]:
             assert binary.cases
-            cases = binary.cases.as_risks(risk_of(score, binary.curve.scores))
+            values = binary.curve.scores
+            logits = values * score.sign if score.scale == "logit" else None
+            cases = binary.cases.as_risks(risk_of(score, values), logits)
             risk = replace(score, sign=1, scale="probability")
             return replace(binary, score=risk, curve=cases.counts, cases=cases)
 
@@ -280,7 +283,8 @@ class Dataset:
         """A column's finite values whatever their class, weighted as the design says, and the other rows."""
         rows, index = self.rows(score)
         column = self.columns.values(rows, score)[index]
-        sample, finite = Sample(study.design(self.columns, rows), index), np.isfinite(column)
+        sample, finite = study.sample_of(self.columns, rows, index), np.isfinite(column)
+        self.columns.require_weights(rows, _narrowed(index, finite))
         self.usage.columns[score.name] = score
         return Values.of(column, finite, sample), sample.count(~finite)
 
@@ -294,7 +298,7 @@ class Dataset:
             raise SpecError(f"{problem} before the class is known. {remedy}", "source")
         rows, index = self.rows(*scores)
         labels, columns = self.columns.labels(rows), [self.columns.values(rows, each) for each in scores]
-        whole = Sample(study.design(self.columns, rows), index)
+        whole = study.sample_of(self.columns, rows, index)
         used = (labels.codes >= 0 if having is None else (labels.codes >= 0) & having)[index]
         for score, values in zip(scores, columns, strict=True):
             used &= ~np.isnan(values[index])
@@ -303,9 +307,8 @@ class Dataset:
                 remedy = "Correct it, or list it under `missing:`: a fit needs finite values."
                 self.columns.magnitudes(score, remedy)
         dropped = whole.count(~used)
-        sample = Sample(
-            whole.design, _narrowed(index, used if whole.weights is None else used & (whole.weights > 0))
-        )
+        sample = study.sample_of(self.columns, rows, _narrowed(index, used))
+        self.columns.require_weights(rows, sample.index)
         if not self.within:
             self.usage.labelled = (whole.count(used), dropped)
         present, classes = np.unique(labels.codes[sample.index], return_inverse=True)

@@ -1,39 +1,211 @@
-"""Dates as people type them. An order of day and month that the column leaves open is refused."""
+"""Dates as people type them. A column that mixes two forms, or leaves the order open, is refused."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 import polars as pl
 
 from rocreport.base.names import quote
 from rocreport.sources.numerals import Unreadable
 
-_MONTH_NAMES = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
-_TIME = r"[ t,]+[0-9]{1,2}:[0-9]{2}.*$"
+DAY_FIRST, MONTH_FIRST, EXCEL = "day_first", "month_first", "excel"
 
-
-def parse(cells: pl.Series, missing: set[str]) -> pl.Series:
-    """The day of each cell as it is written, whatever its time or zone. Null where missing."""
-    text = cells.str.strip_chars().str.to_lowercase()
-    text = text.set(text.is_in(sorted(missing)).fill_null(False), None).str.replace(_TIME, "")
-    parts = text.str.replace_all(r"[-/., ]+", " ")
-    # Polars would take the 26 of 05/01/26 for a year of the first century.
-    parts = parts.set(~parts.str.contains("[0-9]{4}").fill_null(True), None)
-    year_first = parts.str.contains("^[0-9]{4}").fill_null(False)
-    plain = parts.str.replace("^([0-9]{4})([0-9]{2})([0-9]{2})$", "$1 $2 $3")
-    certain = plain.set(~year_first, None).str.to_date("%Y %m %d", strict=False)
-    rest = parts.set(year_first, None)
-    for pattern in _MONTH_NAMES:
-        certain = certain.fill_null(rest.str.to_date(pattern, strict=False))
-    day_first, month_first = (
-        certain.fill_null(rest.str.to_date(pattern, strict=False)) for pattern in ("%d %m %Y", "%m %d %Y")
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+_TIME = r"[ t,:_]+[0-9]{1,2}:[0-9]{2}.*$"
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
+_YEAR, _SHORT_YEAR = r"(?P<year>(1[6-9]|2[01])\d\d)", r"(?P<year>\d\d)"
+_MONTH, _NAME = r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})"
+_DAY, _GAP = r"(?P<day>\d\d?)(st|nd|rd|th)?", r"[-/., ]+"
+# `first` and `second` are the day and the month, in an order that the column or `dates` must tell.
+_PAIR = r"(?P<first>\d\d?)(?P<mark>[-/. ]) ?(?P<second>\d\d?)(?P=mark) ?"
+_SERIAL = re.compile(r"\d{1,5}")
+_FORMS = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}\.?",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_YEAR}{_GAP}{_NAME}{_GAP}{_DAY}",
+        rf"{_PAIR}{_YEAR}\.?",
+        rf"{_PAIR}{_SHORT_YEAR}",
+        rf"{_DAY}[-/., ]*{_NAME}[-/., ]*{_YEAR}",
+        rf"{_DAY}[-/., ]*{_NAME}[-/., ]*{_SHORT_YEAR}",
+        rf"{_NAME}{_GAP}{_DAY}{_GAP}{_YEAR}",
+        rf"{_NAME}{_GAP}{_DAY}{_GAP}{_SHORT_YEAR}",
+        rf"{_YEAR}[-/m]{_MONTH}",
+        rf"{_YEAR}[-/., ]*{_NAME}",
+        rf"{_MONTH}[-/]{_YEAR}",
+        rf"{_NAME}[-/., ]*{_YEAR}",
     )
-    remedy = "Write dates with the year first, as in 2026-01-31."
-    fitting = [days for days in (day_first, month_first) if days.null_count() == text.null_count()]
-    if not fitting:
-        nearest = min(day_first, month_first, key=lambda days: days.null_count())
-        index = int((nearest.is_null() & text.is_not_null()).arg_true()[0])
-        raise Unreadable(index, f"{quote(cells[index])} is not a date like the others. {remedy}")
+]
+_ORDERS = f"Say which with `dates: {DAY_FIRST}` or `dates: {MONTH_FIRST}` in the source."
+
+
+class _Unclear(Exception):
+    """Why a spelling is no certain date. `other` is one that it disagrees with."""
+
+    def __init__(self, spelling: str, problem: str, other: str = "") -> None:
+        self.spelling, self.problem, self.other = spelling, problem, other
+
+
+def parse_days(cells: pl.Series, missing: Collection[str], style: str | None) -> pl.Series:
+    """The day of each cell as it is written, whatever its time or zone. `style` is the source's `dates`."""
+    text = cells.str.strip_chars()
+    text = text.set(text.str.to_lowercase().str.strip_suffix(".0").is_in(sorted(missing)), None)
+    # Another column of the same table may be the one that needs the format.
+    is_formatted = bool(style and "%" in style) and not _is_iso_instead(text, style or "")
+    text = text if is_formatted else _without_times(text)
+    spellings = text.drop_nulls().unique(maintain_order=True).to_list()
+    try:
+        days = (
+            [_formatted(each, style or "") for each in spellings] if is_formatted else _days(spellings, style)
+        )
+    except _Unclear as fault:
+        index, other = ((text == each).arg_max() or 0 for each in (fault.spelling, fault.other))
+        problem = fault.problem.replace("{other}", quote(cells[other])) if fault.other else fault.problem
+        raise Unreadable(index, f"{quote(cells[index])} {problem}") from None
+    return text.replace_strict(spellings, days, default=None, return_dtype=pl.Date).cast(pl.Date)
+
+
+def order_of(cells: pl.Series) -> str | None:
+    """DAY_FIRST or MONTH_FIRST, if these cells are dates that show their order."""
+    pair = r"^\s*\d\d?[-/. ]+\d\d?[-/. ]+\d\d"
+    if cells.drop_nulls().head(100).cast(pl.String).str.contains(pair).any():
+        text = cells.drop_nulls().unique().cast(pl.String)
+        spellings = _without_times(text.filter(text.str.contains(pair)).str.strip_chars()).unique()
+        with suppress(_Unclear):
+            matches = _matches(spellings.to_list())
+            return _order(matches) if "first" in matches[0].re.groupindex else None
+    return None
+
+
+def _without_times(text: pl.Series) -> pl.Series:
+    text = text.str.to_lowercase().str.replace(_TIME, "").str.replace(_WEEKDAY, "")
+    return text.str.replace(r"^(\d{5}|\d{8})[.,]\d+$", "$1")  # A serial number's fraction is its time.
+
+
+def _is_iso_instead(text: pl.Series, pattern: str) -> bool:
+    first = text.drop_nulls().first()
+    with suppress(ValueError):
+        datetime.strptime(str(first), pattern)
+        return False
+    return bool(re.match(r"\d{4}-\d\d-\d\d", str(first)))
+
+
+def _formatted(spelling: str, pattern: str) -> date:
+    try:
+        day = datetime.strptime(spelling, pattern).date()
+    except ValueError:
+        raise _Unclear(spelling, f"does not fit `dates: {quote(pattern)}`. Correct one of the two.") from None
+    return day.replace(year=_full_year(day.year % 100)) if "%y" in pattern else day
+
+
+def _days(spellings: Sequence[str], style: str | None) -> list[date]:
+    if style == EXCEL and all(map(_SERIAL.fullmatch, spellings)):
+        return [date(1899, 12, 30) + timedelta(int(serial)) for serial in spellings]
+    matches = _matches(spellings)
+    if matches and "first" in matches[0].re.groupindex and style not in (DAY_FIRST, MONTH_FIRST):
+        style = _order(matches)
+    return [_day(match, style) for match in matches]
+
+
+def _matches(spellings: Sequence[str]) -> list[re.Match[str]]:
+    """Each spelling under the one form that they all have."""
+    matches: list[re.Match[str]] = []
+    for spelling in spellings:
+        match = next(filter(None, (form.fullmatch(spelling) for form in _FORMS)), None)
+        if matches and (match or _SERIAL.fullmatch(spelling)) and _form(match) != _form(matches[0]):
+            raise _two_forms(spelling, spellings[0])
+        if match is None:
+            raise _no_date(spelling, spellings)
+        matches.append(match)
+    return matches
+
+
+def _form(match: re.Match[str] | None) -> object:
+    return match and (match.re, match.groupdict().get("mark"))
+
+
+def _two_forms(spelling: str, other: str) -> _Unclear:
+    return _Unclear(
+        spelling,
+        "is written in another form than {other}. A spreadsheet that converts only some of a column's dates "
+        "swaps their days and months. Import the original column as text, or write every date as 2026-01-31.",
+        other,
+    )
+
+
+def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
+    if re.fullmatch(r"\d{5}", spelling):
+        if other := next((each for each in spellings if any(form.fullmatch(each) for form in _FORMS)), None):
+            return _two_forms(spelling, other)
+        return _Unclear(spelling, f"is a number. If these are Excel's serial numbers, add `dates: {EXCEL}`.")
+    if found := re.fullmatch(r"[a-z]{3}([- ]?)\d\d", spelling):
+        problem = "is a month with either a day or a year"
+        return _Unclear(
+            spelling, f"{problem}. If it is the year, add `dates: '%b{found[1]}%y'` to the source."
+        )
+    remedy = "Correct it, list it under `missing:`, or give its format, such as `dates: '%d%m%Y'`."
+    return _Unclear(spelling, f"is not a date in a known form. {remedy}")
+
+
+def _order(matches: Sequence[re.Match[str]]) -> str:
+    """Whether the day or the month comes first, which a number above 12 shows."""
+    day_first, month_first = (
+        next((match[0] for match in matches if 12 < int(match[place]) <= 31), None)
+        for place in ("first", "second")
+    )
+    if day_first and month_first:
+        problem = "has the month first, but {other} has the day first"
+        raise _Unclear(month_first, f"{problem}. Write every date as 2026-01-31.", day_first)
+    if month_first:
+        return MONTH_FIRST
+    firsts, lasts = ({int(match[place]) for match in matches} for place in ("first", "year"))
+    # A table seldom has more years than days of the month.
+    if len(matches[0]["year"]) == 2 and max(lasts) <= 31 and len(lasts) > len(firsts):
+        year_first = matches[0]["mark"].join(["%y", "%m", "%d"])
+        problem = "may have the year, the month or the day first"
+        raise _Unclear(matches[0][0], f"{problem}. {_ORDERS} For the year, use `dates: '{year_first}'`.")
+    doubtful = next((match[0] for match in matches if int(match["first"]) != int(match["second"])), None)
     # No country puts the month first between dots.
-    doubtful = (fitting[0] != fitting[-1]) & ~text.str.contains(".", literal=True)
-    if doubtful.any():
-        index = int(doubtful.arg_true()[0])
-        raise Unreadable(index, f"{quote(cells[index])} may have the day or the month first. {remedy}")
-    return fitting[0]
+    if doubtful and not day_first and matches[0]["mark"] != ".":
+        raise _Unclear(doubtful, f"may have the day or the month first. {_ORDERS}")
+    return DAY_FIRST
+
+
+def _day(match: re.Match[str], order: str | None) -> date:
+    """A month with a year is its first day."""
+    parts = match.groupdict()
+    month, day = parts.get("month", ""), parts.get("day", "1")
+    if "first" in parts:
+        month, day = (
+            match.group("first", "second") if order == MONTH_FIRST else match.group("second", "first")
+        )
+    year = int(parts["year"]) if len(parts["year"]) == 4 else _full_year(int(parts["year"]))
+    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    try:
+        return date(year, int(month) if month.isdigit() else next(named, 0), int(day))
+    except ValueError:
+        how = f" with the {'month' if order == MONTH_FIRST else 'day'} first" if "first" in parts else ""
+        remedy = "Correct it, or write every date as 2026-01-31."
+        raise _Unclear(match[0], f"is no day of the calendar{how}. {remedy}") from None
+
+
+def _full_year(short: int) -> int:
+    """The latest year that ends in these two digits, up to next year: a table records the past."""
+    latest = date.today().year + 1
+    return latest - (latest - short) % 100

@@ -11,8 +11,9 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition
+from rocreport.sources.dates import order_of
 from rocreport.sources.joins import PREFIX, Joiner
-from rocreport.sources.ledger import TOTALS, Ledger
+from rocreport.sources.ledger import TOTALS, WEIGHTLESS, Ledger
 from rocreport.sources.long import Pivot
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.base import Reader
@@ -21,7 +22,7 @@ from rocreport.sources.rows import Rows
 from rocreport.sources.slots import CAPTION, SQUARES, TALLY, WEIGHT, Column, slot
 from rocreport.sources.stacking import stacked
 from rocreport.sources.totals import Totals
-from rocreport.stats.arrays import Mask
+from rocreport.stats.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,31 @@ def weigh(plan: Plan, rows: Rows) -> Rows:
     return replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
 
 
-def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
-    """Counts the cases that some of the rows stand for. A count that is no number is taken as 0 here."""
+def weightless(plan: Plan, rows: Rows) -> Mask:
+    """The rows whose sampling weight is 0, which are no cases."""
+    return np.zeros(len(rows), bool) if plan.weight is None else rows.sampling(plan.weight).total == 0
+
+
+def _cases(plan: Plan, rows: Rows) -> Ints:
+    """How many cases each row stands for. A count that is no number is taken as 0 here."""
     counts = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(float)
     if plan.count:
         given = rows.text(plan.count).cast(pl.Float64, strict=False).to_numpy()
         with suppress(SpecError):  # Only the rows that stay must be readable.
             given = rows.numbers(plan.count)
         counts = counts * np.where((given > 0) & (given < 2.0**53), given, 0)
+    return counts.astype(np.int64)
+
+
+def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
+    """Counts the cases that some of the rows stand for."""
+    counts = _cases(plan, rows)
     return lambda mask: int(counts[mask].sum())
 
 
-def no_rows(plan: Plan, origin: str, *, is_empty: bool = False) -> SpecError:
+def no_rows(plan: Plan, origin: str, ledger: Ledger, *, is_empty: bool = False) -> SpecError:
+    if ledger.left_out[WEIGHTLESS]:
+        return SpecError(f"The weights in {origin} are all 0. Give some rows a weight.", *plan.at("weight"))
     if plan.options.where and not is_empty:
         return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
     problem = "has only counts of 0" if plan.count and not is_empty else "has a header but no rows"
@@ -81,7 +95,7 @@ class Intake:
         sifted = [each.column for each in plan.conditions]
         self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
         self._seen = self._matched = 0
-        self.ledger = Ledger()
+        self.ledger = Ledger(plan.ids)
         self.ledger.note(inputs.notes)
 
     def header(self) -> list[str]:
@@ -104,7 +118,7 @@ class Intake:
         kept = 0
         try:
             for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
-                rows = weigh(self._plan, rows)
+                rows = self._weighed(rows)
                 self.ledger.see(rows, self._texts)
                 kept += len(rows)
                 yield rows
@@ -112,11 +126,26 @@ class Intake:
             raise mistake.under(*self._plan.at()) from None
         self._finish(self._plan.conditions)
         if not kept:
-            raise no_rows(self._plan, self._origin)
+            raise no_rows(self._plan, self._origin, self.ledger)
+
+    def _weighed(self, rows: Rows) -> Rows:
+        rows = weigh(self._plan, rows)
+        if (zero := weightless(self._plan, rows)).any():
+            self.ledger.left_out[WEIGHTLESS] += rows.size(zero)
+            self._keep_in_design(rows, zero)
+        return rows.keep(~zero)
+
+    def _keep_in_design(self, rows: Rows, leaving: Mask) -> None:
+        """The rows that stay are a domain of the design, so the clusters and strata of these still count."""
+        if columns := [column for column in (self._plan.cluster, self._plan.strata) if column]:
+            gone = rows.keep(leaving)
+            cases = _cases(self._plan, gone) if gone.weights is None else gone.weights
+            frame = pl.DataFrame({slot(column): gone.ids(column) for column in columns} | {TALLY: cases})
+            self.ledger.outside.append(frame.drop_nulls().filter(pl.col(TALLY) > 0))
 
     def _finish(self, conditions: Sequence[Condition]) -> None:
         if not self._seen:
-            raise no_rows(self._plan, self._origin, is_empty=True)
+            raise no_rows(self._plan, self._origin, self.ledger, is_empty=True)
         if self._joiner:
             if not self._matched:
                 raise self._joiner.no_match(self._origin)
@@ -136,7 +165,7 @@ class Intake:
         models = [each for each in self._wanted if each not in plain]
         early = [each for each in self._plan.conditions if each.column in plain]
         rows = stacked(list(self._read([*pivot.columns, *plain], stream=False)))
-        rows = self._sift(rows, early, self._sizer(rows))
+        rows = self._sift(rows, early, self._sizer(rows), pivot.cases(rows))
         if not len(rows):
             self._finish(early)
             return
@@ -174,12 +203,15 @@ class Intake:
             yield from map(_uncaptioned, pieces)
             return
         numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
+        # Before a spec exists, any column may be the one that a total sums up.
+        numeric = numeric or [column for column in columns if column != label]
         for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
             if totals.any():
                 numbers = list(map(str, rows.numbering()[totals]))
-                found = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
-                message = f"Left out {plural(len(numbers), 'row')} of {rows.origins[0]}, as a summary of the others."
-                advice = f"See {found}. If a case was taken for a total, give it another name or place."
+                count = plural(len(numbers), "row")
+                message = f"Left out {count} of {rows.origins[0]}, as a summary of the other rows."
+                places = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
+                advice = f"See {places}. If a case was taken for a total, give it another name or place."
                 self.ledger.note([Note("total-row", message, advice)])
                 self.ledger.left_out[TOTALS] += len(numbers)
             yield _uncaptioned(rows.keep(~totals))
@@ -199,10 +231,27 @@ class Intake:
             )
         return rows.keep(matched)
 
-    def _sift(self, rows: Rows, conditions: Sequence[Condition], size: Callable[[Mask], int]) -> Rows:
+    def _sift(
+        self,
+        rows: Rows,
+        conditions: Sequence[Condition],
+        size: Callable[[Mask], int],
+        cases: Ints | None = None,
+    ) -> Rows:
+        """In long format, `cases` has the first row of each row's case."""
         if not conditions:
             return rows
         self.ledger.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
-        return rows.keep(self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size))
+        kept = self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size)
+        for column in self._wanted:
+            if slot(column) in rows.frame and not column.numeric:
+                with suppress(SpecError):  # Nested values are no dates.
+                    if order := order_of(rows.plain(column)):
+                        self.ledger.day_orders.setdefault(column.key, order)
+        leaving = ~kept
+        if cases is not None:
+            leaving = (cases == np.arange(len(rows))) & ~np.isin(cases, cases[kept])
+        self._keep_in_design(rows, leaving)
+        return rows.keep(kept)

@@ -12,7 +12,7 @@ from rocreport.base.notes import Note
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.base import Reader
 from rocreport.sources.readers.nested import resolves
-from rocreport.sources.rows import Rows
+from rocreport.sources.rows import Rows, differing
 from rocreport.sources.shape_options import Join
 from rocreport.sources.slots import PART, ROW, Column, slot
 from rocreport.sources.stacking import stacked
@@ -37,13 +37,6 @@ def case_hint(rows: Rows, columns: Sequence[Column], first: int, second: int) ->
     one, other = (spell_key(rows, columns, index) for index in (first, second))
     is_case = one != other and one.lower() == other.lower()
     return f" If {one} and {other} are different ids, add `match: exact`." if is_case else ""
-
-
-def differing(first: pl.Series, second: pl.Series) -> pl.Series:
-    """Where two columns of ids both have a value, and not the same text or number."""
-    one, other = (each.cast(pl.Float64, strict=False) for each in (first, second))
-    is_same_number = ((one == other) & (one.abs() < 2.0**53)).fill_null(False)
-    return (first != second).fill_null(False) & ~is_same_number
 
 
 class Joiner:
@@ -145,13 +138,15 @@ class Joiner:
 
     def note(self, left_out: int, origin: str) -> list[Note]:
         """`left_out` counts the source's rows without a match."""
-        sentences = []
+        sentences, examples = [], []
         if left_out:
-            without = f"{plural(left_out, 'row')} of {origin} without a match in {self.origin}"
-            sentences.append(f"Left out {without}, such as {self.unmatched[0]}.")
-        if len(unused := np.flatnonzero(~self._used)):
-            example = spell_key(self._rows, self._their_keys, int(unused[0]))
             sentences.append(
-                f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}, such as {example}."
+                f"Left out {plural(left_out, 'row')} of {origin} without a match in {self.origin}."
             )
-        return [Note("rows-unmatched", " ".join(sentences))] if sentences else []
+            examples.append(f"{self.unmatched[0]} is only in {origin}.")
+        if len(unused := np.flatnonzero(~self._used)):
+            sentences.append(f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}.")
+            examples.append(
+                f"{spell_key(self._rows, self._their_keys, int(unused[0]))} is only in {self.origin}."
+            )
+        return [Note("rows-unmatched", " ".join(sentences), " ".join(examples))] if sentences else []

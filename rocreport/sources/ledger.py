@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -16,25 +16,32 @@ from rocreport.sources.rows import MISSING_LABELS, Rows
 from rocreport.sources.slots import Column, is_mixed, slot
 from rocreport.stats.arrays import Mask
 
-TOTALS = "of totals"
+TOTALS, WEIGHTLESS = "of totals", "of weight 0"
+# A column with more values than this may well name people.
+_MOST_QUOTED = 20
 
 
 @dataclass
 class Ledger:
     """`left_out` counts rows by a reason that completes "left out 71 rows ...".
 
-    `n_dropped` counts those of them that were blank in a column of `where`.
+    `n_dropped` counts those of them that were blank in a column of `where`. Notes quote no cell of the
+    columns in `ids`. `day_orders` has the order of day and month that a column showed before `where`, and
+    `outside` the clusters and strata of rows that were left out but still count in the design.
     """
 
+    ids: Collection[str] = ()
     left_out: Counter[str] = field(default_factory=Counter)
     n_dropped: int = 0
-    _messages: dict[str, list[str]] = field(default_factory=dict)
+    day_orders: dict[str, str] = field(default_factory=dict)
+    outside: list[pl.DataFrame] = field(default_factory=list)
+    _raised: dict[str, list[Note]] = field(default_factory=dict)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
     _on_spelling: list[Note] | None = None
 
     def note(self, notes: Iterable[Note]) -> None:
         for note in notes:
-            self._messages.setdefault(note.code, []).append(note.message)
+            self._raised.setdefault(note.code, []).append(note)
 
     def sift(
         self, conditions: Sequence[Condition], verdicts: Sequence[Verdict], size: Callable[[Mask], int]
@@ -69,39 +76,51 @@ class Ledger:
     def notes(self) -> list[Note]:
         """One for each code. Parts may each have raised the same."""
         notes = []
-        for code, raised in self._messages.items():
+        for raised in self._raised.values():
             first, *others = dict.fromkeys(raised)
             more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
-            notes.append(Note(code, first + more))
+            notes.append(replace(first, message=first.message + more))
         if self._on_spelling is None:
             columns = [self._spellings[name] for name in sorted(self._spellings)]
-            found = (check(*column) for column in columns for check in (_merged, _apart))
-            self._on_spelling = list(filter(None, found))
+            self._on_spelling = [note for column in columns for note in self._of_spellings(*column)]
         return [*notes, *self._on_spelling]
 
+    def _of_spellings(self, column: Column, spellings: pl.Series) -> list[Note]:
+        is_private = column.key in self.ids or len(spellings) > _MOST_QUOTED
 
-def _merged(column: Column, spellings: pl.Series) -> Note | None:
+        def words(alike: list[Collection[str]], outcome: str, remedy: str) -> tuple[str, str]:
+            example = quoted(alike[0], most=4)
+            more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
+            subject = "similar spellings" if is_private else example
+            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}. {remedy}"
+            return message, f"See {example}." if is_private else ""
+
+        notes = []
+        if merged := _merged(spellings):
+            remedy = "If letter case tells them apart, add `match: exact`."
+            notes.append(Note("spellings-merged", *words(merged, "one value", remedy)))
+        if apart := _apart(spellings):
+            remedy = "If they are one, spell them alike."
+            notes.append(Note("spellings-apart", *words(apart, "different values", remedy)))
+        return notes
+
+
+def _merged(spellings: pl.Series) -> list[Collection[str]]:
+    """Sets of spellings that only letter case tells apart."""
     if (spellings == spellings.str.to_lowercase()).all():
-        return None
+        return []
     text = spellings.str.strip_chars().unique()
     alike: dict[str, dict[str, str]] = {}
-    for each in text.filter(text.str.to_lowercase().str.normalize().is_duplicated()).sort().head(1000):
-        if key(each) not in (*MISSING_LABELS, "true", "false"):
-            alike.setdefault(key(each), {}).setdefault(cased_key(each), each)
-    if not (merged := [each.values() for each in alike.values() if len(each) > 1]):
-        return None
-    more = f", and likewise for {plural(len(merged) - 1, 'other value')}" if len(merged) > 1 else ""
-    found = f"In the column {quote(column.name)}, {quoted(merged[0], most=4)} were read as one value{more}"
-    return Note("spellings-merged", f"{found}. If letter case tells them apart, add `match: exact`.")
+    for cell in text.filter(text.str.to_lowercase().str.normalize().is_duplicated()).sort().head(1000):
+        if key(cell) not in (*MISSING_LABELS, "true", "false"):
+            alike.setdefault(key(cell), {}).setdefault(cased_key(cell), cell)
+    return [cells.values() for cells in alike.values() if len(cells) > 1]
 
 
-def _apart(column: Column, spellings: pl.Series) -> Note | None:
-    """Values that only a stray stop or a letter's width tells apart, as in Lyon and "Lyon."."""
+def _apart(spellings: pl.Series) -> list[Collection[str]]:
+    """Sets of values that only a stray stop or a letter's width tells apart, as in Lyon and "Lyon."."""
     alike: dict[str, dict[str, str]] = {}
-    for each in spellings.sort() if len(spellings) <= limits.LABELS else ():
-        if bare := key(unicodedata.normalize("NFKC", each)).rstrip(".,;:"):
-            alike.setdefault(bare, {}).setdefault(key(each), each.strip())
-    if not (apart := [each.values() for each in alike.values() if len(each) > 1]):
-        return None
-    found = f"In the column {quote(column.name)}, {quoted(apart[0], most=4)} were read as different values"
-    return Note("spellings-apart", f"{found}. If they are one, spell them alike.")
+    for cell in spellings.sort() if len(spellings) <= limits.LABELS else ():
+        if bare := key(unicodedata.normalize("NFKC", cell)).rstrip(".,;:"):
+            alike.setdefault(bare, {}).setdefault(key(cell), cell.strip())
+    return [cells.values() for cells in alike.values() if len(cells) > 1]

@@ -8,9 +8,9 @@ import polars as pl
 
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import quote, suggest
-from rocreport.sources.joins import case_hint, differing, keys_of, spell_key
+from rocreport.sources.joins import case_hint, keys_of, spell_key
 from rocreport.sources.plan import Plan
-from rocreport.sources.rows import Rows
+from rocreport.sources.rows import Rows, differing
 from rocreport.sources.shape_options import Long
 from rocreport.sources.slots import PART, ROW, Column, slot
 from rocreport.stats.arrays import Ints

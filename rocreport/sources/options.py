@@ -11,7 +11,7 @@ from rocreport.base.names import cased_key, key, listing, quote
 from rocreport.base.options import Name, Names, one_or_more
 from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.sources.model_options import ClassOptions, FitOptions, SampleOptions
-from rocreport.sources.shape_options import Cell, Delimiter, Join, Long, Range
+from rocreport.sources.shape_options import Cell, DateStyle, Delimiter, Join, Long, Range
 
 Direction = Literal["higher", "lower"]
 Scale = Literal["probability", "percent", "logit"]
@@ -20,7 +20,7 @@ Scale = Literal["probability", "percent", "logit"]
 CLASS = "class"
 TYPES = ("file", "files", "vega", "columns", "sample", "classes", "fit")
 _FILE_KEYS = ("names", "sheet", "encoding", "delimiter")
-_TABLE_KEYS = ("label", "count", "decimal", "missing", "match", "join", "long")
+_TABLE_KEYS = ("label", "count", "decimal", "missing", "dates", "match", "join", "long")
 _DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
 _ROW_KEYS = ("where", "round")
 
@@ -108,6 +108,8 @@ class SourceOptions(DesignOptions):
     """The decimal mark, when the numbers leave it open."""
     missing: Annotated[list[Name], one_or_more(Name)] | None = None
     """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
+    dates: DateStyle | None = None
+    """How dates are written: `day_first`, `month_first`, `excel` or a format such as `'%d%m%Y'`."""
 
     _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rocreport.base.errors import TOP, Keys
+from rocreport.base.names import key
 from rocreport.sources.conditions import Condition
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.rows import Rows
@@ -59,8 +60,17 @@ class Plan:
     @property
     def conditions(self) -> list[Condition]:
         """The entries of `where`."""
-        where = self.options.where
-        return [Condition(Column(name, self.at("where", name)), wanted) for name, wanted in where.items()]
+        return [
+            Condition(Column(name, self.at("where", name)), wanted, key(name) in self.ids)
+            for name, wanted in self.options.where.items()
+        ]
+
+    @property
+    def ids(self) -> set[str]:
+        """The keys of the columns that identify cases or clusters. No report may quote their cells."""
+        join, long = self.options.join, self.options.long
+        names = self.options.cluster, *(join.pairs if join else ()), *(long.id if long else ())
+        return {key(name) for name in names if name}
 
     @property
     def columns(self) -> list[Column]:
@@ -78,4 +88,7 @@ class Plan:
     def styled(self, rows: Rows) -> Rows:
         """The rows, to be converted as the options say."""
         options = self.options
-        return replace(rows, decimal=options.decimal, missing=options.missing, exact=options.match == "exact")
+        is_exact = options.match == "exact"
+        return replace(
+            rows, decimal=options.decimal, missing=options.missing, dates=options.dates, exact=is_exact
+        )

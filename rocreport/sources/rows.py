@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,9 +15,24 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import cased_key, key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
-from rocreport.sources import dates, numerals
+from rocreport.sources import numerals
 from rocreport.sources.categories import Categories, same_number
-from rocreport.sources.slots import PART, ROW, SQUARES, TALLY, WEIGHT, Column, is_mixed, kinds_slot, slot
+from rocreport.sources.dates import parse_days
+from rocreport.sources.slots import (
+    LIGHTEST,
+    PART,
+    ROW,
+    SQUARES,
+    TALLY,
+    TWIN,
+    WEIGHT,
+    Column,
+    is_mixed,
+    kinds_slot,
+    slot,
+    twins_of,
+)
+from rocreport.sources.time_zones import local
 from rocreport.stats.arrays import Floats, Ints, Mask, joined
 
 MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
@@ -25,7 +40,7 @@ MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "ni
 
 _AMOUNTS = {
     "count": "Each count must be a whole number, 0 or more: neither negative nor missing.",
-    "weight": "No weight may be negative, infinite or missing. Correct it, or give 0 to leave the row out.",
+    "weight": "No weight may be negative or infinite. Correct it, or give 0 to leave the row out.",
     "time": "No time may be negative, infinite or missing. Correct it, or leave the row out with `where`.",
 }
 
@@ -52,10 +67,25 @@ class Readings:
     kinds: NDArray[np.int8] | None = None
 
 
+class Weights(NamedTuple):
+    """For each row: the sum of its cases' sampling weights, that of their squares, and the least one."""
+
+    total: Floats
+    squares: Floats
+    lightest: Floats
+
+
 def missing_codes(spellings: Iterable[str]) -> list[float]:
     """Those spellings of missing that are numbers, such as -999."""
     numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
     return numbers.drop_nulls().drop_nans().to_list()
+
+
+def differing(first: pl.Series, second: pl.Series) -> pl.Series:
+    """Where two columns of ids both have a value, and not the same text or number."""
+    one, other = (each.cast(pl.Float64, strict=False) for each in (first, second))
+    is_same_number = ((one == other) & (one.abs() < 2.0**53)).fill_null(False)
+    return (first != second).fill_null(False) & ~is_same_number
 
 
 @dataclass(frozen=True)
@@ -73,6 +103,7 @@ class Rows:
     unit: str = "row"
     decimal: str | None = None
     missing: Sequence[str] | None = None
+    dates: str | None = None
     commas: numerals.Commas = numerals.Commas.UNLIKELY
     exact: bool = False
     settled: frozenset[str] = frozenset()
@@ -91,6 +122,21 @@ class Rows:
 
     def keep(self, mask: Mask) -> "Rows":
         return self if mask.all() else replace(self, frame=self.frame.filter(pl.Series(mask)))
+
+    def without_twins(self, columns: Iterable[Column]) -> "Rows":
+        """A column that the header names twice is one column, if both have the same values."""
+        names = [name for name in self.frame.columns if name.startswith(TWIN)]
+        for column in columns if names else ():
+            for name, number in twins_of(column, names).items():
+                twin = replace(self, frame=self.frame[name].alias(slot(column)).to_frame())
+                first, second = self.ids(column), twin.ids(column)
+                if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
+                    problem = (
+                        f"the header has this name more than once, and column {number} holds another value"
+                    )
+                    place = self.place(int(wrong.arg_true()[0]), column)
+                    raise SpecError(f"{place}: {problem}. Rename all but one.", *column.at)
+        return replace(self, frame=self.frame.drop(names)) if names else self
 
     def place(self, index: int, column: Column) -> str:
         def own(name: str) -> Any:
@@ -144,7 +190,7 @@ class Rows:
                 remedy = f"Name an item, such as {quote(f'{column.name}[1]')} for the second."
             raise SpecError(f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at)
         is_coded = series.dtype.is_integer() or series.dtype in (pl.Categorical, pl.Enum)
-        return series if is_coded else series.cast(pl.String)
+        return series if is_coded else local(series).cast(pl.String)
 
     def text(self, column: Column) -> pl.Series:
         return self.plain(column).cast(pl.String)
@@ -208,13 +254,16 @@ class Rows:
             columns.append(pl.Series(kinds_slot(column), readings.kinds))
         return replace(self, frame=self.frame.with_columns(columns), settled=self.settled | {slot(column)})
 
-    def days(self, column: Column) -> pl.Series:
-        """A column's dates without their times, null where missing."""
+    def days(self, column: Column, order: str | None = None) -> pl.Series:
+        """A column's dates without their times, null where missing.
+
+        `order` is that of day and month in more rows of the same column.
+        """
         series = self.frame[slot(column)]
         if series.dtype in (pl.Date, pl.Datetime):
-            return series.dt.date()
+            return local(series).dt.date()
         with self._naming_the_cell(column):
-            return dates.parse(self.text(column), self._missing(MISSING_LABELS))
+            return parse_days(self.text(column), self._missing(MISSING_LABELS), self.dates or order)
 
     def ids(self, column: Column) -> pl.Series:
         """Text that tells a column's values apart, null where missing. Unlike labels, 01 is not 1."""
@@ -236,7 +285,7 @@ class Rows:
                     f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
                 )
             missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
-            return Categories.of(self.plain(column), spellings, spelt, missing, match)
+            return Categories.of(self.plain(column), spellings, spelt, missing, match, self.weights)
 
         return self.remember(("categories", column.key, *spelt), sort_out)
 
@@ -290,12 +339,13 @@ class Rows:
             raise SpecError(f"{problem}. Check that {quote(column.name)} is the right column.", *column.at)
         return values.astype(np.int64)
 
-    def sampling(self, column: Column) -> tuple[Floats, Floats]:
-        """For each row, the sum of its cases' sampling weights, and the sum of their squares."""
+    def sampling(self, column: Column) -> Weights:
+        """NaN where the weight is missing, which is a fault only in a row that an estimate uses."""
         if WEIGHT in self.frame:
-            return self.frame[WEIGHT].to_numpy(), self.frame[SQUARES].to_numpy()
-        each = self.amounts(column, "weight")
+            return Weights(*(self.frame[name].to_numpy() for name in (WEIGHT, SQUARES, LIGHTEST)))
+        own = self.numbers(column)
+        self._refuse((own < 0) | np.isinf(own), column, "weight", _AMOUNTS["weight"])
         remedy = "Rescale the weights to lie between 1e-100 and 1e100."
-        self._refuse((each > 1e100) | ((each > 0) & (each < 1e-100)), column, "weight", remedy)
-        total = each if self.weights is None else each * self.weights
-        return total, total * each
+        self._refuse((own > 1e100) | ((own > 0) & (own < 1e-100)), column, "weight", remedy)
+        total = own if self.weights is None else own * self.weights
+        return Weights(total, total * own, own)

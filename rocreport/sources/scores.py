@@ -14,9 +14,10 @@ from rocreport.sources.options import Scale, ScoreOptions, SourceOptions
 from rocreport.sources.slots import Column
 from rocreport.stats.arrays import Floats
 
-_MEANINGS = {
+# The usual spellings of yes and of no.
+MEANINGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "positive", "pos", "+"), "yes"),
-    **dict.fromkeys(("0", "false", "f", "no", "n", "negative", "neg"), "no"),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "negative", "neg", "-"), "no"),
 }
 
 
@@ -180,7 +181,7 @@ def _refuse_respelt(positive: Sequence[str], rest: Sequence[str], options: Sourc
 
     def meaning(name: str) -> str:
         bare = options.spelling(name).strip(".,;:?!'\"") or name
-        return _MEANINGS.get(bare.lower(), bare)
+        return MEANINGS.get(bare.lower(), bare)
 
     for name, other in product(positive, rest):
         if meaning(name) == meaning(other):

@@ -1,12 +1,16 @@
 """What a spec can say about the shape of a table: a second file, long format, and ranges of rows."""
 
-from datetime import date
+import calendar
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, WrapValidator, model_validator
 
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.options import Name, Names, Number, Options
+from rocreport.sources.dates import DAY_FIRST, EXCEL, MONTH_FIRST
 
 
 class Numeral(str):
@@ -27,16 +31,44 @@ def _delimiter(given: str) -> str:
     return found
 
 
-def _day(given: str) -> str:
+def _date_style(given: str) -> str:
+    if (name := key(given).replace("-", "_").replace(" ", "_")) in (DAY_FIRST, MONTH_FIRST, EXCEL):
+        return name
+    with suppress(ValueError, re.error):
+        sample = datetime(2026, 8, 3, tzinfo=UTC)
+        if datetime.strptime(sample.strftime(given), given).year == sample.year and "%" in given:
+            return given
+    problem = f"{quote(given)} is no way of writing dates"
+    raise ValueError(
+        f"{problem}. Give {DAY_FIRST}, {MONTH_FIRST}, {EXCEL}, or a format with a year: '%d%m%Y'."
+    )
+
+
+def _period(given: str) -> str:
+    """A day, or a month."""
     try:
-        return date.fromisoformat(given).isoformat()
+        return (
+            date.fromisoformat(f"{given}-01").isoformat()[:7]
+            if len(given) == 7
+            else str(date.fromisoformat(given))
+        )
     except ValueError:
-        raise ValueError(f"{quote(given)} is neither a number nor a date such as 2026-01-31.") from None
+        problem = f"{quote(given)} is neither a number nor a date"
+        raise ValueError(f"{problem}. Write a day as 2026-01-31, or a month as 2026-01.") from None
+
+
+def _day_of(period: str, *, is_last: bool) -> date:
+    """The day itself, or a month's first or last."""
+    if len(period) > 7:
+        return date.fromisoformat(period)
+    year, month = map(int, period.split("-"))
+    return date(year, month, calendar.monthrange(year, month)[1] if is_last else 1)
 
 
 Cell = Annotated[Name, WrapValidator(_typed)]
 Delimiter = Annotated[str, AfterValidator(_delimiter)]
-Bound = Number | Annotated[str, AfterValidator(_day)]
+Bound = Number | Annotated[str, AfterValidator(_period)]
+DateStyle = Annotated[str, AfterValidator(_date_style)]
 
 
 class Join(Options):
@@ -106,7 +138,7 @@ class Range(Options):
         """The bounds that are given, by their keys: the lower first, and dates as dates."""
         given = {"from": self.start, "above": self.above, "to": self.to, "below": self.below}
         return {
-            name: date.fromisoformat(bound) if isinstance(bound, str) else float(bound)
+            name: _day_of(bound, is_last=name in ("above", "to")) if isinstance(bound, str) else float(bound)
             for name, bound in given.items()
             if bound is not None
         }

@@ -1,5 +1,6 @@
 """The columns that a spec asks for: where they stand in a file, and under what names a frame holds them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +12,12 @@ from rocreport.base.names import key, quote, suggest
 
 # No column's key has a capital letter, so these cannot collide with one.
 ROW, PART, TALLY = "ROW", "PART", "TALLY"
-# In a table of counts: the sum of the cases' sampling weights, and of their squares.
-WEIGHT, SQUARES = "WEIGHT", "SQUARES"
-# From a reader that sees all cells: each row's first text, where a word such as Total would be.
+# In a table of counts: the sum of the cases' sampling weights, that of their squares, and the least one.
+WEIGHT, SQUARES, LIGHTEST = "WEIGHT", "SQUARES", "LIGHTEST"
+# From a reader that sees all cells: each row's first text, if that is a word such as Total.
 CAPTION = "CAPTION"
+# Starts the slot of a column whose name an earlier one has too.
+TWIN = "TWIN"
 
 
 @dataclass(frozen=True)
@@ -60,23 +63,24 @@ def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
 
 
 def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:
-    """The position of each wanted column, by slot."""
+    """The position of each wanted column, by slot. Further columns of the same name get twins' slots."""
     by_key: dict[str, list[int]] = {}
     for index, name in enumerate(header):
         by_key.setdefault(key(name), []).append(index)
-    found, mistakes = {}, []
+    places: dict[str, int] = {}
+    mistakes = []
     for column in wanted:
-        places = by_key.get(column.key, [])
-        if len(places) == 1:
-            found[slot(column)] = places[0]
-        elif places:
-            where = " and ".join(str(place + 1) for place in places)
-            problem = (
-                f"has the column {quote(column.name)} more than once in its header row (columns {where})"
-            )
-            mistakes.append(SpecError(f"{origin} {problem}. Rename all but one.", *column.at))
+        if column.key in by_key:
+            first, *others = by_key[column.key]
+            places |= {slot(column): first} | {f"{TWIN}{at + 1}{slot(column)}": at for at in others}
         else:
             remedy = suggest(column.name, header, "columns")
             mistakes.append(SpecError(f"{origin} has no column {quote(column.name)}. {remedy}", *column.at))
     raise_all(mistakes)
-    return found
+    return places
+
+
+def twins_of(column: Column, slots: Iterable[str]) -> dict[str, int]:
+    """The slots of further columns of this name, with their numbers in the header."""
+    pattern = re.compile(f"{TWIN}([0-9]+){re.escape(slot(column))}")
+    return {name: int(match[1]) for name in slots if (match := pattern.fullmatch(name))}

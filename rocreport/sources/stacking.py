@@ -7,6 +7,7 @@ import polars as pl
 
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import CAPTION, PART, is_mixed
+from rocreport.sources.time_zones import local
 
 
 def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -17,7 +18,9 @@ def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
     def as_text(series: pl.Series) -> pl.Series:
         return (
-            (series.struct.field("TEXT") if is_mixed(series) else series).cast(pl.String).alias(series.name)
+            (series.struct.field("TEXT") if is_mixed(series) else local(series))
+            .cast(pl.String)
+            .alias(series.name)
         )
 
     return pl.concat(

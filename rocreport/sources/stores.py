@@ -11,17 +11,24 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
-from rocreport.sources.intake import Inputs, Intake, no_rows, sizer, weigh
-from rocreport.sources.ledger import Ledger
+from rocreport.sources.intake import Inputs, Intake, no_rows, sizer, weigh, weightless
+from rocreport.sources.ledger import WEIGHTLESS, Ledger
 from rocreport.sources.plan import Plan
 from rocreport.sources.readers.nested import paths, split_path
 from rocreport.sources.rows import Readings, Rows
-from rocreport.sources.slots import SQUARES, TALLY, WEIGHT, Column, kinds_slot, only_numeric, slot
+from rocreport.sources.slots import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, kinds_slot, only_numeric, slot
 from rocreport.sources.stacking import stack_frames, stacked
 from rocreport.stats.arrays import Floats
 
 if TYPE_CHECKING:
     from rocreport.sources.readers.lazy import LazyCounter
+
+
+# How rows of counts merge. Only a source with `weight` has more than the tally.
+_AGGREGATES = [
+    pl.selectors.by_name(TALLY, WEIGHT, SQUARES, require_all=False).sum(),
+    pl.selectors.by_name(LIGHTEST, require_all=False).min(),
+]
 
 
 class NeedsRows(SpecError):
@@ -175,13 +182,13 @@ class Streamed(_Counts):
         return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
 
     def _merged(self, counts: list[pl.DataFrame]) -> pl.DataFrame:
-        frame, keys = stack_frames(counts), pl.exclude(TALLY, WEIGHT, SQUARES)
+        frame, keys = stack_frames(counts), pl.exclude(TALLY, WEIGHT, SQUARES, LIGHTEST)
         # The estimate is within a percent or two, and takes a fraction of the time that grouping does.
         if frame.height > limits.DISTINCT_COUNTS:
             estimate = frame.select(keys).hash_rows().to_frame().select(pl.all().approx_n_unique()).item()
             if estimate > 1.05 * limits.DISTINCT_COUNTS:
                 raise self._too_many()
-        frame = frame.group_by(keys, maintain_order=True).sum()
+        frame = frame.group_by(keys, maintain_order=True).agg(_AGGREGATES)
         if frame.height > limits.DISTINCT_COUNTS:
             raise self._too_many()
         return frame
@@ -194,14 +201,16 @@ class Streamed(_Counts):
             frame = rows.settle(score, replace(read, values=rounded)).frame
         sums = [pl.col(TALLY) if TALLY in frame else pl.lit(1, pl.Int64).alias(TALLY)]
         if self._plan.weight:
-            weights, squares = rows.sampling(self._plan.weight)
-            sums += [pl.lit(pl.Series(WEIGHT, weights)), pl.lit(pl.Series(SQUARES, squares))]
+            weights = zip((WEIGHT, SQUARES, LIGHTEST), rows.sampling(self._plan.weight), strict=True)
+            sums += [pl.lit(pl.Series(name, values)) for name, values in weights]
         names = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
         keys = [name for name in names if name in frame]
         sample = frame[slot(score)].head(100_000)
         if len(sample) == 100_000 and sample.n_unique() > 99_000:
             return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
-        return frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).sum().collect()
+        return (
+            frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()
+        )
 
 
 class EngineCounts(_Counts):
@@ -235,7 +244,10 @@ class EngineCounts(_Counts):
             values = np.where(is_rounded, rows.frame[slot(score)].to_numpy(), read.values)
             kinds = None if read.kinds is None else np.where(is_rounded, 0, read.kinds).astype(np.int8)
             rows = rows.settle(score, Readings(values, kinds))
-        if not len(rows := weigh(plan, rows)):
-            raise no_rows(plan, self._counter.origin)
+        rows = weigh(plan, rows)
+        zero = weightless(plan, rows)
+        self.ledger.left_out[WEIGHTLESS] = rows.size(zero)
+        if not len(rows := rows.keep(~zero)):
+            raise no_rows(plan, self._counter.origin, self.ledger)
         self.ledger.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
         return {score.key: rows}

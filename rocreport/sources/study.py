@@ -1,6 +1,9 @@
 """A source's design keys, turned into the design and the follow-up of its rows."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base import limits
@@ -9,6 +12,7 @@ from rocreport.base.names import quote
 from rocreport.base.numbers import exact
 from rocreport.sources.columns import Columns
 from rocreport.sources.rows import Rows
+from rocreport.sources.slots import TALLY, Column, slot
 from rocreport.stats.arrays import Ints, Mask
 from rocreport.stats.censoring import Censoring
 from rocreport.stats.design import Design, Sample
@@ -35,18 +39,55 @@ def design(columns: Columns, rows: Rows) -> Design:
 
 
 def _design(columns: Columns, rows: Rows) -> Design:
-    plan = columns.plan
-    cluster, stratum = (
-        columns.identifiers(rows, each) if each else None for each in (plan.cluster, plan.strata)
-    )
+    """The rows, followed by some that only stand for the clusters and cases that were left out."""
+    plan, outside = columns.plan, _outside(columns, rows)
+
+    def codes(column: Column | None) -> Ints | None:
+        if column is None:
+            return None
+        ids = columns.identifiers(rows, column)
+        if len(outside):
+            ids = pl.concat([ids.cast(pl.String), outside[slot(column)]])
+            ids = ids.cast(pl.Enum(ids.unique().sort()))
+        return ids.to_physical().to_numpy().astype(np.int64)
+
+    cluster, stratum, frequency = codes(plan.cluster), codes(plan.strata), rows.weights
     if cluster is not None and stratum is not None:
         cluster = _within(cluster, stratum)
-    weight, squares = columns.sampling(rows) or (None, None)
-    if weight is not None and not 1 / limits.TOTAL_WEIGHT <= (total := weight.sum()) <= limits.TOTAL_WEIGHT:
+    if len(outside) and (cluster is None or frequency is not None):
+        frequency = np.r_[np.ones(len(rows), np.int64) if frequency is None else frequency, outside[TALLY]]
+    design = Design(len(rows) + len(outside), frequency, cluster=cluster, stratum=stratum)
+    if (weights := columns.sampling(rows)) is None:
+        return design
+    if np.isnan(weights.total).all():
+        columns.require_weights(rows, slice(None))
+    weight, squares, lightest = (np.pad(np.nan_to_num(part), (0, len(outside))) for part in weights)
+    if not 1 / limits.TOTAL_WEIGHT <= (total := weight.sum()) <= limits.TOTAL_WEIGHT:
         problem = f"The weights in {quote(plan.options.weight)} sum to {exact(float(total))}"
-        remedy = "Give some rows a weight." if total == 0 else "Multiply them all by one number, towards 1."
-        raise SpecError(f"{problem}. {remedy}", *plan.at("weight"))
-    return Design(len(rows), rows.weights, weight, squares, cluster, stratum)
+        raise SpecError(f"{problem}. Multiply them all by one number, towards 1.", *plan.at("weight"))
+    return replace(design, weight=weight, squares=squares, lightest=lightest)
+
+
+def _outside(columns: Columns, rows: Rows) -> pl.DataFrame:
+    """The cases that were left out, by cluster and stratum. A stratum without rows adds to no variance."""
+    if not (left_out := columns.store.ledger.outside):
+        return pl.DataFrame()
+    outside = pl.concat(left_out).group_by(pl.exclude(TALLY)).sum().sort(pl.all())
+    if strata := columns.plan.strata:
+        present = columns.identifiers(rows, strata).unique().cast(pl.String)
+        outside = outside.filter(pl.col(slot(strata)).is_in(present.implode()))
+    return outside
+
+
+def sample_of(columns: Columns, rows: Rows, index: Ints | slice = slice(None)) -> Sample:
+    """Some of the rows, by default all, as a part of their design."""
+    return Sample(design(columns, rows), slice(len(rows)) if isinstance(index, slice) else index)
+
+
+def occupied_clusters(columns: Columns) -> int:
+    """How many of the design's clusters have rows that were kept."""
+    cluster = sample_of(columns, columns.store.rows([])).cluster
+    return 0 if cluster is None else int(np.count_nonzero(np.bincount(cluster)))
 
 
 def _within(cluster: Ints, stratum: Ints) -> Ints:
@@ -60,12 +101,13 @@ def _within(cluster: Ints, stratum: Ints) -> Ints:
 
 def observed(columns: Columns, rows: Rows, index: Ints | slice) -> tuple[Mask, Sample]:
     """Which of these labelled rows are positive, and the rows as a sample."""
-    role, sample = roles(columns, rows)[index], Sample(design(columns, rows), index)
+    role, sample = roles(columns, rows)[index], sample_of(columns, rows, index)
+    columns.require_weights(rows, index)
     if (horizon := columns.plan.options.horizon) is None:
         return role == POSITIVE, sample
     time = columns.times(rows)[index]
     if (lost := (role == NEGATIVE) & (time < horizon)).any():
-        sample = Sample(sample.design, index, Censoring(time, lost, horizon, sample.sampling_weights))
+        sample = replace(sample, censoring=Censoring(time, lost, horizon, sample.sampling_weights))
     return (role == POSITIVE) & (time <= horizon), sample
 
 
@@ -74,8 +116,6 @@ def check_horizon(columns: Columns, rows: Rows, sample: Sample) -> None:
     if plan.options.horizon is None:
         return
     times = columns.times(rows)[sample.index]
-    if sample.sampling_weights is not None:
-        times = times[sample.sampling_weights > 0]
     if len(times) and (longest := float(times.max())) < plan.options.horizon:
         problem = (
             f"The horizon, {exact(plan.options.horizon)}, lies past all follow-up: the longest time in "

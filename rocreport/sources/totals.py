@@ -84,7 +84,7 @@ class Totals:
 
 
 def _sums(values: Floats, starts: Ints) -> Floats:
-    """For the stretches from these starts: the sum, how many are not 0, how many are finite, and the largest."""
+    """For each stretch: its sum, how many values are not 0, how many are finite, and the largest."""
     is_finite = np.abs(values) < 1e290
     values = np.where(is_finite, values, 0)
     added = [np.add.reduceat(amounts, starts, dtype=float) for amounts in (values, values != 0, is_finite)]
@@ -178,7 +178,8 @@ class _Table:
             own = np.where(body[stretch], values[stretch], np.nan)
             sums = np.hstack([_sums(own, np.zeros(1, np.int64)), before[:, stretch]])
             unit = min(map(_half_unit, own[np.isfinite(own)][:50]), default=0.5)
-            yield values, _Parts(*sums[:3].sum(axis=1), sums[3].max(), unit)
+            total, nonzero, size = sums[:3].sum(axis=1)
+            yield values, _Parts(total, nonzero, size, sums[3].max(), unit)
 
     def is_rare(self, cells: pl.Series, at: int) -> bool:
         """Whether a cell's text is its own, as a caption is and a class is not."""
@@ -227,7 +228,7 @@ class _Table:
         return 2 * sums >= min(len(places), 200)
 
     def _all_add_up(self, places: list[int], body: Mask) -> bool:
-        """Whether together they add up the others, or twice that with a grand total. Sorting keeps this so."""
+        """Whether together, in any order, they add up the others, or twice that with a grand total."""
         return len(places) <= self.size / 4 and any(
             parts.add_up_to(values[places].sum() / times, hinted=True)
             for values, parts in self.parts(body)

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+# For each row, the index of its class or group, or -1.
+Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 # Whole numbers of rows, or sums of weights.
 Amounts = NDArray[Any]

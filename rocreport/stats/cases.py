@@ -71,11 +71,12 @@ class Cases:
             counts, place = Counts.of(scores, positive, None, sign), None
         else:
             counts, place = Counts.indexed(scores, positive, sample.weights, sign)
+            counts = replace(counts, unit=sample.unit)
         return cls(counts, sample, Rows(scores, positive, counts, place))
 
-    def as_risks(self, risks: Floats) -> "Cases":
-        """The same cases, with these in place of the counts' scores."""
-        return replace(self, counts=replace(self.counts, keys=-risks, sign=1))
+    def as_risks(self, risks: Floats, logits: Floats | None = None) -> "Cases":
+        """The same cases, with these in place of the counts' scores. `logits` are their source, if any."""
+        return replace(self, counts=replace(self.counts, keys=-risks, sign=1, given_logits=logits))
 
     @cached_property
     def n_positive(self) -> int:

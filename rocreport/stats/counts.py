@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -34,7 +34,8 @@ class Counts:
     Step i calls the i most suspicious distinct scores positive, and step 0 nothing. `tp` and `fp` have an
     entry for each step: whole numbers of rows, or sums of weights. `keys` ascend, and `keys[i - 1]` is the
     score of step i times `-sign`, where `sign` is 1 if higher scores are positive and -1 if lower ones are.
-    `unit` is the weight of the lightest row.
+    `unit` is the weight of the lightest row. Risks that came as logits keep those in `given_logits`, since a
+    logit above 37 rounds to a risk of 1.
     """
 
     keys: Floats
@@ -42,6 +43,7 @@ class Counts:
     fp: Amounts
     sign: int = 1
     unit: float = 1
+    given_logits: Floats | None = None
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -117,6 +119,18 @@ class Counts:
         """The distinct scores, the most suspicious first."""
         return self.keys * -self.sign + 0.0
 
+    def logits(self, at: slice | Ints = slice(None)) -> Floats:
+        """Of some or all of the scores, which are risks. Those of 0 and 1 are infinite."""
+        if self.given_logits is not None:
+            return self.given_logits[at]
+        risks = 0 - self.keys[at]
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(risks / (1 - risks)))
+
+    def _part(self, scores: slice | Ints, steps: slice | Ints) -> "Counts":
+        logits = None if self.given_logits is None else self.given_logits[scores]
+        return Counts(self.keys[scores], self.tp[steps], self.fp[steps], self.sign, self.unit, logits)
+
     @property
     def extent(self) -> tuple[float, float]:
         low, high = sorted(self.keys[[0, -1]] * -self.sign + 0.0)
@@ -143,8 +157,7 @@ class Counts:
 
     def only(self, steps: Ints) -> "Counts":
         """The table with only these ascending steps, which must include the first and the last."""
-        keys = self.keys.take(steps[1:] - 1)
-        return Counts(keys, self.tp.take(steps), self.fp.take(steps), self.sign, self.unit)
+        return self._part(steps[1:] - 1, steps)
 
     @cached_property
     def corner_steps(self) -> Ints:
@@ -185,22 +198,22 @@ class Counts:
         if (steps := self.pooled_steps) is None:
             return self
         middles = (steps[:-1] + steps[1:] - 1) // 2
-        return self.remember("pooled", lambda: replace(self.only(steps), keys=self.keys[middles]))
+        return self.remember("pooled", lambda: self._part(middles, steps))
 
     def sum_over(self, function: Callable[["Counts"], Any], first: int = 0, last: int | None = None) -> Any:
         """The sum of a function of short stretches of the table, which cover these steps.
 
         A stretch's `tp` and `fp` start at the counts before it, so only their differences are its own.
         """
-        keys, tp, fp = self.keys[first:last], self.tp[first:], self.fp[first:]
+        length = len(self.keys[first:last])
 
         def of_stretch(at: slice) -> Any:
-            ends = slice(at.start, at.stop + 1)
-            return function(Counts(keys[at], tp[ends], fp[ends], self.sign, self.unit))
+            start, stop = first + at.start, first + at.stop
+            return function(self._part(slice(start, stop), slice(start, stop + 1)))
 
-        if len(keys) > 2_000_000:  # Only then do threads gain more than they lose to the interpreter's lock.
-            return sum(in_threads(of_stretch, blocks(len(keys), 1 << 16)))
-        return sum(map(of_stretch, blocks(len(keys))))
+        if length > 2_000_000:  # Only then do threads gain more than they lose to the interpreter's lock.
+            return sum(in_threads(of_stretch, blocks(length, 1 << 16)))
+        return sum(map(of_stretch, blocks(length)))
 
     def amounts(self, steps: Ints | None = None) -> tuple[Floats, Floats]:
         """The positives and the negatives at each score, or between each two of some steps."""

@@ -22,7 +22,8 @@ class Design:
     """A whole table's rows. What is None was not declared.
 
     A row stands for `frequency` cases. `weight` and `squares` are the sums of their sampling weights and of
-    those weights' squares. `cluster` and `stratum` are dense codes, and a cluster lies in one stratum.
+    those weights' squares, and `lightest` is the least of them. `cluster` and `stratum` are dense codes, and
+    a cluster lies in one stratum.
     """
 
     rows: int
@@ -31,6 +32,7 @@ class Design:
     squares: Floats | None = None
     cluster: Ints | None = None
     stratum: Ints | None = None
+    lightest: Floats | None = None
     _shuffles: dict[int, Ints] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -136,6 +138,14 @@ class Sample:
             return self.sampling_weights
         return scaled(self.censoring.factor, self.sampling_weights)
 
+    @cached_property
+    def unit(self) -> float:
+        """The weight of the lightest case, however cases are gathered into rows."""
+        own = self.own(self.design.weight if self.design.lightest is None else self.design.lightest)
+        if self.censoring is not None:
+            own = scaled(self.censoring.factor, own)
+        return 1 if own is None else float(own.min(where=own > 0, initial=np.inf))
+
     def count(self, rows: Mask) -> int:
         """The cases in these rows, whatever their weights."""
         return int(np.count_nonzero(rows) if self.frequency is None else self.frequency[rows].sum())
@@ -151,7 +161,9 @@ class Sample:
             return float(np.count_nonzero(np.bincount(self.cluster)) - strata)
         if self.frequency is not None:
             return float(self.frequency.sum() - strata)
-        return float((self.design.rows if isinstance(self.index, slice) else len(self.index)) - strata)
+        return float(
+            len(range(self.design.rows)[self.index] if isinstance(self.index, slice) else self.index) - strata
+        )
 
     def effective_size(self, rows: Mask, *, by_cluster: bool = True) -> float:
         """Kish's size of these rows, taking each cluster as one case, as if its members were all alike."""

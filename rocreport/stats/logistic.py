@@ -11,7 +11,9 @@ from rocreport.stats.counts import Counts
 
 
 def uncertain_steps(counts: Counts) -> tuple[int, int]:
-    """The steps between which risks are neither 1 nor 0."""
+    """The steps between which risks are neither 1 nor 0, and so have finite logits."""
+    if (logits := counts.given_logits) is not None:
+        return int(np.count_nonzero(logits == np.inf)), int(np.count_nonzero(logits > -np.inf))
     return counts.step(1.0), int(np.searchsorted(counts.keys, 0.0))
 
 
@@ -22,11 +24,10 @@ class Fit:
     coefficients: Floats
     covariance: Floats
 
-    def influence(self, risks: Floats) -> tuple[Floats, Floats]:
-        """Of a positive and of a negative at each risk, on the last free coefficient."""
-        used = (risks > 0) & (risks < 1)
-        held = np.where(used, risks, 0.5)
-        x = np.log(held / (1 - held))
+    def influence(self, logits: Floats) -> tuple[Floats, Floats]:
+        """Of a positive and of a negative at each logit, on the last free coefficient."""
+        used = np.isfinite(logits)
+        x = np.where(used, logits, 0)
         with np.errstate(over="ignore"):
             fitted = 1 / (1 + np.exp(-self.coefficients[0] - self.coefficients[1] * x))
         lever = np.where(used, np.polynomial.polynomial.polyval(x, self.covariance[-1]), 0)
@@ -61,8 +62,7 @@ def _fit(counts: Counts, with_slope: bool) -> Fit | None:
 
 def _sums(at: Floats, stretch: Counts) -> Floats:
     """The two terms of the likelihood's gradient at these coefficients, and the three of its information."""
-    risk, (hits, others) = -stretch.keys, stretch.amounts()
-    x = np.log(risk / (1 - risk))
+    x, (hits, others) = stretch.logits(), stretch.amounts()
     with np.errstate(over="ignore"):
         fitted = 1 / (1 + np.exp(-at[0] - at[1] * x))
     expected = (hits + others) * fitted

@@ -17,16 +17,16 @@ _POOLS = 1500
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The spline's first `size` terms (Harrell, 2015). Risks are held within `limits`, so all have logits."""
+    """The spline's first `size` terms (Harrell, 2015). Logits are held within finite `limits`."""
 
     knots: Floats
     limits: Interval
     size: int
 
-    def __call__(self, risks: Floats) -> Floats:
+    def __call__(self, logits: Floats) -> Floats:
         knots = self.knots
         width = knots[-1] - knots[0] or 1.0
-        x, knots = (logit(risks.clip(*self.limits)) - knots[0]) / width, (knots - knots[0]) / width
+        x, knots = (logits.clip(*self.limits) - knots[0]) / width, (knots - knots[0]) / width
         cubes = (x - knots[:, None]).clip(0) ** 3
         slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
         return np.vstack([np.ones_like(x), x, slopes[:-1] - slopes[-1:]])[: self.size].T
@@ -65,24 +65,27 @@ class Spline:
 
 
 def _limits(counts: Counts) -> Interval:
-    """A risk of 0 or 1 counts as half as far from certainty as the nearest other risk."""
+    """As logits. A risk of 0 or 1 counts as half as far from certainty as the nearest other risk."""
     first, last = uncertain_steps(counts)
     if first >= last:
-        return 0.001, 0.999
-    highest, lowest = -counts.keys[[first, last - 1]]
-    return max(1e-300, lowest / 2), min(1 - 1e-16, (1 + highest) / 2)
+        return logit(0.001), logit(0.999)
+    highest, lowest = counts.logits(np.array([first, last - 1]))
+    return float(-np.logaddexp(0, np.log(2) - lowest)), float(np.logaddexp(0, np.log(2) + highest))
 
 
 def _fit(counts: Counts) -> Spline | None:
     steps = np.union1d(thinned(len(counts.keys), _POOLS), counts.spread(_POOLS))
     hits, others = counts.amounts(steps)
     amounts = hits + others
-    risks = -(counts.keys[(steps[:-1] + steps[1:] - 1) // 2] + counts.keys[(steps[:-1] + steps[1:]) // 2]) / 2
-    limits = _limits(counts)
-    logits = logit(risks.clip(*limits))
+    above, below = (steps[:-1] + steps[1:] - 1) // 2, (steps[:-1] + steps[1:]) // 2
+    risks, limits = -(counts.keys[above] + counts.keys[below]) / 2, _limits(counts)
+    logits = (
+        logit(risks) if counts.given_logits is None else (counts.logits(above) + counts.logits(below)) / 2
+    )
+    logits = logits.clip(*limits)
     knots = np.unique(quantiles(logits[::-1], amounts[::-1].cumsum(), _KNOTS, counts.unit))
     basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
-    terms = basis(risks)
+    terms = basis(logits)
     if (found := _newton(terms, hits / counts.total, amounts / counts.total)) is None:
         return None
     coefficients, covariance = found

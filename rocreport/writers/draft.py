@@ -17,6 +17,7 @@ from rocreport.pipeline.baseline import Baseline
 from rocreport.pipeline.compose import compose
 from rocreport.pipeline.run import Progress, Run, execute, prepare
 from rocreport.pipeline.sections import Sections
+from rocreport.sources.catalog import BUNDLED
 from rocreport.spec import document as yaml
 from rocreport.spec.model import validate
 from rocreport.writers import pictures
@@ -110,6 +111,14 @@ class Draft:
     def inputs(self) -> list[Path]:
         own = filter(None, [self.path, self.baseline_path])
         return [*own, *self.run.catalog.files.values(), *self.run.assets.used.values()]
+
+    def outside_inputs(self) -> list[str]:
+        """A sentence for each file that a spec read from outside its own folder, be it through a link."""
+        named = [path for name, path in self.run.catalog.files.items() if not name.startswith(BUNDLED)]
+        paths = dict.fromkeys(path.resolve() for path in (*named, *self.run.assets.used.values()))
+        folder = self.run.spec.folder.resolve()
+        outside = [from_system(str(path)) for path in paths if not path.is_relative_to(folder)]
+        return [f"Read {path}, which is outside the spec's folder." for path in outside]
 
     def jobs(self, only: str | None = None) -> list[str]:
         names = list(self.run.spec.jobs)

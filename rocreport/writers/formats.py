@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import from_system, to_system
+from rocreport.writers.signature import signed
 
 if TYPE_CHECKING:
     from rocreport.writers.draft import Draft
 
 _WORD, _MARKDOWN = (".docx",), (".md", ".markdown")
-# A page under such a name would not open, or would replace a spec or a table.
+_PAGES, _JSON = (".html", ".htm"), (".json",)
+# A report or results under such a name would not open, or would replace a spec, a table or a document.
 _OTHERS = (
     ".pdf", ".doc", ".odt", ".rtf", ".tex", ".pptx", ".png", ".svg", ".tif", ".tiff", ".jpg", ".jpeg",
-    ".yaml", ".yml", ".json", ".csv", ".tsv", ".xlsx", ".parquet",
+    ".yaml", ".yml", ".py", ".r", ".ipynb", ".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods",
+    ".parquet", ".arrow", ".feather", ".npy", ".npz", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".rds",
+    ".gz", ".zip",
 )  # fmt: skip
 
 
@@ -22,12 +26,17 @@ def is_page(target: Path) -> bool:
 
 
 def check(target: Path, templates: Path | None) -> None:
-    if target.suffix.lower() in _OTHERS:
+    if target.suffix.lower() in (*_OTHERS, *_JSON):
         problem = f"A report is HTML, Word or Markdown, which {target} is not"
         remedy = "End its name in .html, .docx or .md. For a PDF, print the page"
         raise RocreportError(f"{problem}. {remedy}; for figures, use `rocreport export`.")
     if templates and not is_page(target):
         raise RocreportError(f"Templates shape only an HTML report, which {target} is not. Leave them out.")
+
+
+def check_results(target: Path) -> None:
+    if target.suffix.lower() in (*_OTHERS, *_PAGES, *_WORD, *_MARKDOWN):
+        raise RocreportError(f"Results are JSON, which {target} is not. End its name in .json.")
 
 
 def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None) -> dict[Path, bytes]:
@@ -43,4 +52,4 @@ def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None)
 
     folder = target.with_name(f"{target.stem}-figures")
     text, pictures = markdown.report(draft.document(), from_system(folder.name))
-    return {folder / to_system(name): content for name, content in pictures.items()} | {target: text}
+    return signed({folder / to_system(name): content for name, content in pictures.items()}) | {target: text}

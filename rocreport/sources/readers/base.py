@@ -1,8 +1,10 @@
 """What the readers share: their contract, and the making of frames."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import polars as pl
@@ -25,6 +27,10 @@ class Reader(Protocol):
     def header(self, wanted: Sequence[Column]) -> list[str]: ...
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]: ...
+
+
+def as_file(content: Path | bytes) -> Path | io.BytesIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content
 
 
 def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:

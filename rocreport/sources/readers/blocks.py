@@ -1,7 +1,7 @@
 """Delimited text as blocks of whole rows, in which the borders of every cell are known.
 
-Quotes follow the rule of spreadsheets and Python's csv module: only one that starts a cell opens it. Polars' own
-parser takes any quote for one, as in `5" disk`, and cannot tell a short row from empty cells.
+Quotes follow the rule of spreadsheets and Python's csv module: only one that starts a cell opens it.
+Polars' own parser lets the quote in `5" disk` open one too, and cannot tell a short row from empty cells.
 """
 
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ class Block:
         borders = np.flatnonzero((self._codes == _NEWLINE) | (self._codes == ord(self.delimiter)))
         if len(self.quotes):
             borders = borders[np.searchsorted(self.quotes, borders) % 2 == 0]
-        return np.r_[-1, borders]
+        return np.concatenate([[-1], borders])
 
     @cached_property
     def _firsts(self) -> Ints:
@@ -153,7 +153,7 @@ def _quotes(text: bytes, delimiter: str) -> Ints:
     may_open = _is_border(codes[_unpadded(codes, starts - 1, -1, delimiter)], delimiter)
     index = np.arange(len(starts))
     opens = (index - np.maximum.accumulate(np.where(may_open, -1, index))) % 2 == 1
-    return (ends - 1)[np.diff(opens, prepend=False)]
+    return np.asarray(ends[np.diff(opens, prepend=False)] - 1)
 
 
 def _is_border(codes: NDArray[np.uint8], delimiter: str) -> Mask:

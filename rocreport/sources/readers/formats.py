@@ -18,9 +18,11 @@ from rocreport.base.names import quote
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.readers import files
 from rocreport.sources.readers.base import Reader
+from rocreport.sources.readers.columnar import ColumnarReader
 from rocreport.sources.readers.delimited import DelimitedReader
+from rocreport.sources.readers.numpy_files import from_numpy
+from rocreport.sources.readers.packages import PackageReader
 from rocreport.sources.readers.records import from_json
-from rocreport.sources.readers.typed import ColumnarReader, PackageReader, from_numpy
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column
 
@@ -114,7 +116,7 @@ class FileReader:
         if kind in (*files.PARQUET, *files.ARROW):
             return ColumnarReader(content, self.origin, is_parquet=kind in files.PARQUET)
         if kind in files.PACKAGES:
-            return PackageReader(content, self.origin, kind, options.encoding)
+            return PackageReader(content, self.origin, kind, options.encoding, options.missing)
         if kind in files.NUMPY:
             return from_numpy(content, self.origin, options.names)
         if kind in files.WORKBOOKS:

@@ -12,6 +12,7 @@ from rocreport.base.options import as_text
 from rocreport.sources.readers.base import from_cells, numbered
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column, locate
+from rocreport.sources.time_zones import allow_fixed_offsets
 
 
 def wrap(native: Any, origin: str) -> tuple[Any, list[str]]:
@@ -49,6 +50,7 @@ def _renamed(native: Any, origin: str) -> tuple[Any, list[str]]:
 def to_polars(series: "nw.Series[Any]", name: str) -> pl.Series:
     """Without going through Arrow, which a user of pandas need not have."""
     if series.implementation.is_polars() or series.implementation.is_pyarrow():
+        allow_fixed_offsets()
         found = series.to_polars().alias(name)
         return from_cells(name, found.to_list()) if found.dtype == pl.Object else found
     if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":

@@ -1,4 +1,4 @@
-"""The layout of a delimited file, from its first lines: the delimiter, the header and where the rows start."""
+"""The layout of a delimited file, from its first lines: its delimiter and its header."""
 
 import io
 import re

@@ -17,7 +17,7 @@ from rocreport.sources.plan import Plan
 from rocreport.sources.readers.frames import in_order, to_polars
 from rocreport.sources.readers.nested import split_path
 from rocreport.sources.rows import Rows, missing_codes
-from rocreport.sources.slots import SQUARES, TALLY, WEIGHT, Column, is_mixed, locate, slot
+from rocreport.sources.slots import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, is_mixed, locate, slot
 from rocreport.stats.arrays import Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.
@@ -58,9 +58,11 @@ class LazyCounter:
     def _column(self, column: Column) -> tuple[nw.Expr, Any]:
         """A column, or a path into one, and its type."""
         root, steps = split_path(self.header, column) or (column, [])
-        name, own = list(self.frame.collect_schema().items())[
-            locate(self.header, [root], self.origin)[slot(root)]
-        ]
+        places = locate(self.header, [root], self.origin)
+        if len(places) > 1:
+            problem = f"{self.origin} has the column {quote(root.name)} more than once"
+            raise SpecError(f"{problem}. Rename or drop all but one.", *column.at)
+        name, own = list(self.frame.collect_schema().items())[places[slot(root)]]
         found = nw.col(name)
         dtype: Any = own
         for step in steps:
@@ -111,9 +113,7 @@ class LazyCounter:
         else:
             value = column.cast(nw.Float64)
             bounds = {name: _as_stored(bound, dtype) for name, bound in condition.bounds.items()}
-        blank = value.is_null() | value.is_nan()
-        for code in [] if condition.of_days else self._codes(dtype):
-            blank = blank | (value == code)
+        blank = _is_missing(value, [] if condition.of_days else self._codes(dtype))
         meets = ~blank
         for name, bound in bounds.items():
             meets = meets & COMPARISONS[name](value, bound)
@@ -149,13 +149,21 @@ class LazyCounter:
             ):
                 codes = self._codes(types[name], score.indeterminate)
                 keys[alias], keys["ROUNDED"] = _rounded(keys[alias], plan.options.round, codes)
-        sums = self._weights(plan.weight) if plan.weight else {}
-        totals = [nw.len().alias(TALLY), *(nw.col(name).sum() for name in sums)]
+        sums, totals = {}, [nw.len().alias(TALLY)]
+        if plan.weight:
+            weight, is_missing = self._weight(plan.weight)
+            # Rows without a weight, and those of weight 0, are counted apart from the others.
+            keys |= {"UNWEIGHED": _flag(is_missing), "WEIGHTLESS": _flag(weight == 0)}
+            sums = {WEIGHT: weight, SQUARES: weight * weight, LIGHTEST: weight}
+            totals += [nw.col(WEIGHT).sum(), nw.col(SQUARES).sum(), nw.col(LIGHTEST).min()]
         query = self.frame.select(**keys, **sums).group_by(*keys).agg(*totals)
         if len(counts := self._collect(query.head(limits.DISTINCT_COUNTS + 1))) > limits.DISTINCT_COUNTS:
             return None
         rows = self._rows(counts, slots)
         frame = rows.frame.cast({TALLY: pl.Int64})
+        if plan.weight:
+            weights = pl.when(pl.col("UNWEIGHED") == 0).then(pl.col(*sums)).otherwise(np.nan).name.keep()
+            frame = frame.with_columns(weights).drop("UNWEIGHED", "WEIGHTLESS")
         frame = frame.sort(
             [name for name in columns if is_mixed(frame[name]) or not frame[name].dtype.is_nested()]
         )
@@ -166,19 +174,25 @@ class LazyCounter:
             frame = frame.with_columns(_codes_as_written(frame[slot(score)], frame["ROUNDED"] == 1))
         return replace(rows, frame=frame.drop("ROUNDED")), frame["ROUNDED"].to_numpy() == 1
 
-    def _weights(self, weight: Column) -> dict[str, nw.Expr]:
-        """What to sum for sampling weights, once none of them has been found wrong."""
+    def _weight(self, weight: Column) -> tuple[nw.Expr, nw.Expr]:
+        """The sampling weights and whether each is missing, once none of them has been found wrong."""
         column, dtype = self._column(weight)
         if not dtype.is_numeric():
             problem = f"{self.origin}, column {quote(weight.name)} holds no numbers"
             raise SpecError(f"{problem}. Cast it to a numeric type.", *weight.at)
         value = column.cast(nw.Float64)
+        is_missing = _is_missing(value, self._codes(dtype))
         sound = (value == 0) | ((value >= 1e-100) & (value <= 1e100))
-        for code in self._codes(dtype):
-            sound = sound & (value != code)
-        wrong = self.frame.filter(value.is_null() | ~sound).select(column.alias("w")).head(1)
+        wrong = self.frame.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
         self._rows(self._collect(wrong), {"w": slot(weight)}).sampling(weight)
-        return {WEIGHT: value, SQUARES: value * value}
+        return value, is_missing
+
+
+def _is_missing(value: nw.Expr, codes: Sequence[float]) -> nw.Expr:
+    missing = value.is_null() | value.is_nan()
+    for code in codes:
+        missing = missing | (value == code)
+    return missing
 
 
 def _as_stored(number: float, dtype: Any) -> float:

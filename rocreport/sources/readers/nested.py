@@ -123,7 +123,7 @@ def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
 
 @dataclass(frozen=True)
 class Nested:
-    """Lets any reader's columns be named by paths."""
+    """Lets any reader's columns be named by paths, or by a name that the header repeats."""
 
     reader: Reader
 
@@ -141,6 +141,7 @@ class Nested:
         own = [found[each][0] if each in found else each for each in wanted]
         roots = {slot(root) for root, _ in found.values()} - set(map(slot, wanted))
         for rows in self.reader.read(own, in_pieces=in_pieces):
+            rows = rows.without_twins(own)
             columns = {slot(each): picked(rows, *path, each) for each, path in found.items()}
             yield (
                 replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if found else rows

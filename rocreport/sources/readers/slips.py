@@ -17,13 +17,13 @@ from rocreport.stats.arrays import Ints
 
 OPEN_QUOTE = 'has a quote that is not closed. Close the quote, and double any " inside it.'
 _STRAY_QUOTE = (
-    "has a stray quote, which joins the rows after it into one cell. Remove it, or put the cell in quotes and "
-    'double the " inside.'
+    "has a stray quote, which joins the rows after it into one cell. Remove it, or put the cell in quotes "
+    'and double the " inside.'
 )
 
 
 def ragged(widths: pl.DataFrame, origin: str) -> list[Note]:
-    """`widths` has, for numbers of `fields`, the `count` of rows with so many and the number of the `first`."""
+    """`widths` has, for numbers of `fields`, the `count` of such rows and the number of the `first`."""
     widths = widths.group_by("fields").agg(pl.sum("count"), pl.min("first"))
     if len(widths) < 2:
         return []
@@ -39,7 +39,7 @@ def ragged(widths: pl.DataFrame, origin: str) -> list[Note]:
 
 @dataclass(frozen=True)
 class RowCheck:
-    """`used` has the positions of the columns that are read, and `numeric` of those that must hold numbers."""
+    """`used` has the positions of the columns that are read, and `numeric` those that hold numbers."""
 
     layout: Layout
     used: Sequence[int]
@@ -116,4 +116,4 @@ def _split_numbers(block: Block, rows: Ints, starts: Sequence[int]) -> Ints:
     """The rows with whole numbers both in one of the columns `starts` and in the next."""
     rows, at = rows.repeat(len(starts)), np.tile(np.array(starts, np.int64), len(rows))
     whole, decimals = block.cells(rows, at), block.cells(rows, at + 1)
-    return rows[(whole.str.contains(r"^ *-?\d+$") & decimals.str.contains(r"^ *\d+$")).to_numpy()]
+    return rows.compress((whole.str.contains(r"^ *-?\d+$") & decimals.str.contains(r"^ *\d+$")).to_numpy())

@@ -15,7 +15,7 @@ from rocreport.base.notes import Note
 from rocreport.sources.readers import xlsx
 from rocreport.sources.readers.header import HEAD, Header, check_names, find_header, header_rank, refuse_data
 from rocreport.sources.rows import Rows
-from rocreport.sources.slots import CAPTION, ROW, Column, locate, mixed_cells
+from rocreport.sources.slots import CAPTION, ROW, Column, locate, mixed_cells, slot
 from rocreport.sources.totals import captions_among
 
 
@@ -101,6 +101,8 @@ class WorkbookReader:
         sheet = self._choose(wanted)
         origin = f"{self.origin}, sheet {quote(sheet.name)}"
         places = locate(self._header(sheet), wanted, origin)
+        for column in wanted:
+            self._refuse_uncomputed(sheet, column, places[slot(column)], origin)
         # As text, numbers are cut to nine decimals. As floats, text such as 1.10 is converted too. Only
         # cells that are stored as numbers or logicals have a value as booleans.
         floats, booleans = (self._load(sheet.name, each)[0] for each in ("float", "boolean"))
@@ -115,6 +117,18 @@ class WorkbookReader:
         frame = pl.DataFrame([captions_among(captions).alias(CAPTION), *columns]).with_row_index(ROW, 1)
         frame = frame.filter(pl.col(ROW) > sheet.header.end, captions.is_not_null())
         yield Rows(frame, [origin], notes=self._hidden(sheet.name, frame[ROW], origin))
+
+    def _refuse_uncomputed(self, sheet: _Sheet, column: Column, at: int, origin: str) -> None:
+        rows = [row for row in self._book.layout(sheet.name).uncomputed.get(at, ()) if row > sheet.header.end]
+        # The formula of a total is not needed. Its row says what it is, or has nothing else in it.
+        texts = (
+            _first_texts(sheet.cells).extend_constant(None, rows[-1]) if rows else pl.Series(dtype=pl.String)
+        )
+        is_total = captions_among(texts).is_not_null() | (texts.is_null() & (len(rows) == 1))
+        if rows := [row for row in rows if not is_total[row - 1]]:
+            problem = f"{origin}, row {rows[0]}, column {quote(column.name)}: this formula has no saved value"
+            remedy = "Open the workbook in Excel or LibreOffice, recalculate it, and save it."
+            raise SpecError(f"{problem}. {remedy}", *column.at)
 
     def _hidden(self, sheet: str, numbers: pl.Series, origin: str) -> list[Note]:
         if not (count := int(numbers.is_in(self._book.layout(sheet).hidden).sum())):

@@ -1,7 +1,7 @@
 """What a measure is, and the shapes that most of them share."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -40,7 +40,7 @@ class Measure:
         """The value for each row of resampled cumulative counts; NaN where it is undefined."""
         found = []
         for own_tp, own_fp in zip(tp, fp, strict=True):
-            drawn = Counts(counts.keys, own_tp, own_fp, counts.sign, counts.unit)
+            drawn = replace(counts, tp=own_tp, fp=own_fp)
             found.append(self.value(drawn.only(np.flatnonzero(np.diff(own_tp + own_fp, prepend=-1)))))
         return np.array(found, float)
 
@@ -85,12 +85,16 @@ class MeanLoss(RiskMeasure):
         """The loss of a positive and of a negative that were given each risk."""
         raise NotImplementedError
 
+    def losses_in(self, counts: Counts) -> tuple[Floats, Floats]:
+        """The same, at each of the counts' risks."""
+        return self.losses(counts.scores)
+
     def value(self, counts: Counts) -> float:
         return counts.remember(self, lambda: float(counts.sum_over(self._total)) / counts.total)
 
     def _total(self, stretch: Counts) -> float:
         total = 0.0
-        for amounts, loss in zip(stretch.amounts(), self.losses(-stretch.keys), strict=True):
+        for amounts, loss in zip(stretch.amounts(), self.losses_in(stretch), strict=True):
             part = dot(amounts, loss)
             # An infinite loss counts only where a case has it.
             total += dot(amounts[amounts > 0], loss[amounts > 0]) if math.isnan(part) else part
@@ -98,7 +102,7 @@ class MeanLoss(RiskMeasure):
 
     def slopes(self, counts: Counts) -> tuple[Floats, Floats]:
         mean = self.value(counts)
-        positive, negative = self.losses(counts.scores)
+        positive, negative = self.losses_in(counts)
         return (positive - mean) / counts.total, (negative - mean) / counts.total
 
 

@@ -24,4 +24,4 @@ class Coefficient(RiskMeasure):
 
     def slopes(self, counts: Counts) -> tuple[Floats, Floats] | None:
         fit = self.fit(counts)
-        return fit.influence(counts.scores) if fit else None
+        return fit.influence(counts.logits()) if fit else None

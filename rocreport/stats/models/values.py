@@ -30,7 +30,6 @@ class Values:
         if sample.weights is None:
             values, counts = np.unique(column[used], return_counts=True)
             return cls(values, counts, int(counts.sum()), float(counts.sum()))
-        used = used & (sample.weights > 0)
         values, at = np.unique(column[used], return_inverse=True)
         weights = np.bincount(at, sample.weights[used]).astype(sample.weights.dtype)
         size = sample.count(used)

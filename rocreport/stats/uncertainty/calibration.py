@@ -12,7 +12,7 @@ from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier_parts import IsotonicGain, Uncertainty
 from rocreport.stats.measures.distance import Distance
-from rocreport.stats.special import expit
+from rocreport.stats.special import expit, logit
 from rocreport.stats.spline import Spline
 from rocreport.stats.uncertainty import scales
 from rocreport.stats.uncertainty.classical import exact_limits
@@ -39,7 +39,7 @@ def _of_coefficients(spline: Spline, cases: Cases) -> Floats:
 
 def band(spline: Spline, cases: Cases, risks: Floats, confidence: float) -> tuple[Floats, Floats, Floats]:
     """The smooth curve at these risks, and its pointwise limits. They are NaN without a variance."""
-    terms = spline.basis(risks)
+    terms = spline.basis(logit(risks))
     centre = terms @ spline.coefficients
     variance = np.einsum("ij,jk,ik->i", terms, _of_coefficients(spline, cases), terms)
     reach = _critical(cases, confidence) * np.sqrt(variance.clip(0))

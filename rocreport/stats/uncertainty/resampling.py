@@ -151,7 +151,7 @@ def _cases_in_units(design: Design) -> Floats:
         return np.ones(design.units)
     if design.weight is None or design.squares is None:
         return design.frequency.astype(float)
-    sizes = np.divide(design.weight**2, design.squares, out=np.ones(design.rows), where=design.squares > 0)
+    sizes = np.divide(design.weight**2, design.squares, out=design.frequency * 1.0, where=design.squares > 0)
     return np.asarray(sizes.round(6))
 
 

@@ -67,17 +67,27 @@ def positives(source: Mapping[str, Any]) -> list[str]:
     return [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
 
 
-def positive_risk(matrix: np.ndarray[Any, Any], order: Sequence[str], source: dict[str, Any]) -> Any:
+def positive_columns(order: Sequence[str], source: dict[str, Any]) -> list[int]:
     keys = list(map(key, order))
     if "positive" not in source:
         if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
             raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
-        return matrix[:, keys.index("1" if "1" in keys else "true")]
+        return [keys.index("1" if "1" in keys else "true")]
     wanted = positives(source)
     if unknown := [each for each in wanted if key(each) not in keys]:
         problem = f"`scores` has no column for the class {quote(unknown[0])}"
         raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
     if len(order) > 2:
         source.setdefault("negative", "rest")
-    risk = matrix[:, [keys.index(key(each)) for each in wanted]].sum(axis=1)
-    return np.minimum(risk, 1) if wanted[1:] else risk  # A sum may pass 1 by its rounding.
+    return [keys.index(key(each)) for each in wanted]
+
+
+def risk(probabilities: np.ndarray[Any, Any], positive: list[int]) -> Any:
+    summed = probabilities[:, positive].sum(axis=1)
+    return np.minimum(summed, 1) if positive[1:] else summed  # A sum may pass 1 by its rounding.
+
+
+def log_odds(logits: np.ndarray[Any, Any], positive: list[int]) -> Any:
+    sides = logits[:, positive], np.delete(logits, positive, axis=1)
+    with np.errstate(invalid="ignore"):  # A missing logit gives a missing score.
+        return np.logaddexp.reduce(sides[0], axis=1) - np.logaddexp.reduce(sides[1], axis=1)

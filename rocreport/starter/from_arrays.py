@@ -1,5 +1,6 @@
 """A spec and its one table, composed from the arguments of `rocreport.evaluate`."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,14 +14,25 @@ from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.sources import arrays
 from rocreport.sources.options import SourceOptions
-from rocreport.spec import choice, matrices, registry
+from rocreport.spec import registry
 from rocreport.spec.model import Settings
+from rocreport.starter import choice, frames, matrices
 
 SOURCE = "data"
 # Options whose value is an array, or the name of a column of `data`.
 _COLUMNS = ("weight", "count", "cluster", "strata", "fold", "time", "by")
 _FOR_JOBS = ("by", "cutoff", "prevalence")
-_FOR_SOURCE = ("positive", "negative", "direction", "horizon", "competing", "missing", "round", *_COLUMNS)
+_FOR_SOURCE = (
+    "positive",
+    "negative",
+    "direction",
+    "horizon",
+    "competing",
+    "missing",
+    "dates",
+    "round",
+    *_COLUMNS,
+)
 
 
 @dataclass
@@ -35,13 +47,16 @@ class _Table:
         if self.data is None:
             problem = f"`{argument}` is the text {quote(name)}"
             raise RocreportError(f"{problem}. Give an array, or add `data=` with a column of that name.")
-        if name not in self.data:
+        alike = [name] if name in self.data else [each for each in self.data if key(each) == key(name)]
+        if len(alike) != 1:
             raise RocreportError(f"`data` has no column {quote(name)}. {suggest(name, self.data, 'columns')}")
-        return self.data[name]
+        return self.data[alike[0]]
 
     def holds(self, value: Any) -> bool:
-        """Whether the value stands for a whole column."""
-        return value in (self.data or ()) if isinstance(value, str) else arrays.is_column(value)
+        """Whether the value stands for a whole column, or for its bands."""
+        if isinstance(value, str):
+            return key(value) in map(key, [*self.columns, *(self.data or ())])
+        return isinstance(value, Mapping) or arrays.is_column(value)
 
     def add(self, values: Any, argument: str, name: str | None = None) -> str:
         """Adds a column under its own name, or else its argument's, and returns that."""
@@ -77,11 +92,14 @@ def compose(
         # To Python, True is 1.
         options["positive"] = bool(positive) if table.columns[label].dtype == pl.Boolean else int(positive)
     source |= {name: options[name] for name in SourceOptions.model_fields if name in options}
-    suited = _Scores(table, source, classes, options.get("scale", "probability")).add(_by_name(scores, table))
-    arrays.check_order(table.given)
+    models = _Scores(table, source, classes, options.get("scale", "probability"))
+    suited = models.add(_by_name(scores, table, source))
+    if models.as_log_odds and isinstance(cutoff := options.get("cutoff"), float) and 0 < cutoff < 1:
+        options["cutoff"] = math.log(cutoff / (1 - cutoff))
     spec = {"title": "Evaluation", "auc_interval": "logit"}
     spec = {name: value for name, value in (spec | options).items() if name in settings}
-    chosen = _with_options(_chosen(suited, jobs), options)
+    chosen = _with_options([_with_columns(job, table) for job in _chosen(suited, jobs)], options)
+    arrays.check_order(table.given)
     return spec | {"sources": {SOURCE: source}, "jobs": chosen}, arrays.to_frame(table.columns)
 
 
@@ -98,20 +116,40 @@ def _as_argument(option: re.Match[str]) -> str:
 def _add_option(table: _Table, argument: str, value: Any) -> Any:
     """`by` may also band a column, or cross several."""
     if argument == "by" and isinstance(value, Mapping) and "column" in value:
-        return {**value, "column": table.add(value["column"], argument)}
+        return {**value, "column": _add_option(table, argument, value["column"])}
     if argument == "by" and arrays.is_frame(value):
         return [table.add(each, argument, name) for name, each in arrays.columns_of(value).items()]
     if argument == "by" and isinstance(value, list | tuple) and value and all(map(table.holds, value)):
-        return [table.add(each, argument) for each in value]
-    return table.add(value, argument)
+        return [_add_option(table, argument, each) for each in value]
+    return value if isinstance(value, str) and value in table.columns else table.add(value, argument)
 
 
-def _by_name(scores: Any, table: _Table) -> dict[str | None, Any]:
+def _with_columns(job: dict[str, Any], table: _Table) -> dict[str, Any]:
+    """Adds to the table what a job's own options name of `data`, and the arrays of its `by`."""
+
+    def texts(value: Any) -> list[str]:
+        if isinstance(value, Mapping | list | tuple):
+            inner = value.values() if isinstance(value, Mapping) else value
+            return [text for each in inner for text in texts(each)]
+        return [value] if isinstance(value, str) else []
+
+    if job.get("by") is not None:
+        job = job | {"by": _add_option(table, "by", job["by"])}
+    named = set(map(key, texts({name: value for name, value in job.items() if name != "kind"})))
+    for name in table.data or ():
+        if key(name) in named - set(map(key, table.columns)):
+            table.add(name, "data")
+    return job
+
+
+def _by_name(scores: Any, table: _Table, source: Mapping[str, Any]) -> dict[str | None, Any]:
     """Each model's array or matrix. A lone one has no name yet."""
     if table.data is not None and isinstance(scores, list | tuple) and scores and isinstance(scores[0], str):
         return {name: table.look_up(name, "scores") for name in scores}
     if isinstance(scores, Mapping) or arrays.is_frame(scores):
         named: dict[Any, Any] = arrays.columns_of(scores)
+        if named and arrays.is_frame(scores):
+            named = frames.scores_among(named, table.columns, source)
         if not named:
             raise RocreportError("`scores` is empty. Give an array, or a mapping of names to arrays.")
         return named
@@ -130,6 +168,7 @@ class _Scores:
     scaled: list[str] = field(default_factory=list)
     from_matrices: list[str] = field(default_factory=list)
     multiclass: list[dict[str, Any]] = field(default_factory=list)
+    as_log_odds: bool = False
 
     @property
     def labels(self) -> pl.Series:
@@ -141,12 +180,17 @@ class _Scores:
             # A column for each class is a matrix that names its classes.
             self.table.given += models.values()
             self.classes, models = list(models), {None: arrays.from_mapping(models).to_numpy()}
+        probabilities = {name: matrices.probabilities(values, self.scale) for name, values in models.items()}
+        # The softmax turns a lead of 37 into a certainty. Such models stay on the scale of their logits.
+        self.as_log_odds = self.scale == "logit" and any(
+            matrix is not None and (matrix == 1).any() for matrix in probabilities.values()
+        )
         for name, values in models.items():
-            if (matrix := matrices.probabilities(values, self.scale)) is None:
+            if (matrix := probabilities[name]) is None:
                 self._add_column(name, values)
             else:
                 self.table.given.append(values)
-                self._add_matrix(name, matrix)
+                self._add_matrix(name, np.asarray(values, float) if self.as_log_odds else matrix)
         if self.multiclass and self.names:
             problem = f"{quoted(self.names)} would score one class, but the other scores are for several"
             raise RocreportError(f"{problem}. Give `positive=` to compare them all on that class.")
@@ -187,12 +231,17 @@ class _Scores:
         if len(order) > 2 and "positive" not in self.source:
             pairs = zip(order, matrix.T, strict=True)
             columns = {of: self.table.add(each, "scores", f"{name or 'p'}_{of}") for of, each in pairs}
-            job = {"kind": "multiclass", "probabilities": columns}
+            job = {"kind": "multiclass", "probabilities": columns} | (
+                {"scale": "logit"} if self.as_log_odds else {}
+            )
             self.multiclass.append(job | ({"title": name} if name else {}))
         else:
-            risk = matrices.positive_risk(matrix, order, self.source)
-            self.names.append(self.table.add(risk, "scores", name or "score"))
-            self.from_matrices.append(self.names[-1])
+            positive = matrices.positive_columns(order, self.source)
+            score = (
+                matrices.log_odds(matrix, positive) if self.as_log_odds else matrices.risk(matrix, positive)
+            )
+            self.names.append(self.table.add(score, "scores", name or "score"))
+            (self.scaled if self.as_log_odds else self.from_matrices).append(self.names[-1])
 
     def _options(self, name: str) -> dict[str, Any] | None:
         if isinstance(kind := self.table.columns[name].dtype, pl.Enum):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,34 +13,20 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key
 from rocreport.sources.rows import Rows
+from rocreport.sources.scores import MEANINGS
 from rocreport.sources.slots import Column
-from rocreport.stats.arrays import Floats
+from rocreport.stats.arrays import Codes, Floats
 
-_ID = re.compile(
-    r"(.*[ _.-])?(id|idx|mrn|uuid)|id[ _.-].*|index|row([ _.]?(n|no|number|names?|index))?|no\.?|nr|#"
-    r"|unnamed: \d+|__index_level_\d+__|\.\.\.1|seed|epoch|"
-)
-_UNIT = r"patient|subject|participant|person|user|speaker"
-# The options of a design, with the names of columns that suggest each.
-_DESIGN = {
-    "fold": re.compile(r"(cv|k|outer|test)?[ _.-]?fold([ _.-]?(id|idx|index|no|number))?"),
-    "weight": re.compile(r"((sample|sampling|survey|case|event)[ _.-]?)?weights?|ipw|iptw|pweight"),
-    "cluster": re.compile(rf"(cluster|psu|{_UNIT})([ _.-]?(id|no|number))?"),
-    "strata": re.compile(r"strat(a|um)"),
-    "count": re.compile(r"n|count|freq(uency)?"),
-}
-_FOLLOW_UP = re.compile(
-    r"(surv(ival)?|fu|event|os|pfs)?[ _.-]?(time|days|months)|follow[ _.-]?up.*|time[ _.-]to.*"
-)
 _MODEL = re.compile(
     r"(model|method|classifier|algorithm|estimator|learner|system|variable|predictor|(bio)?marker|test|assay"
     r"|score|reader|rater)s?([ _.-]?(name|id|type))?|name"
 )
 _PREDICTED = re.compile(r"pred|hat$|guess|decision|output")
+_OF_AN_OUTCOME = re.compile(r"surv|alive|death|mort|risk|event|disease|free|\bpos|\bneg|\b[01]\b|\d ?(y|mo)")
 _LOGIT = re.compile(r"logit|log[ _.-]?odds")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Numbers:
     """A column that reads as numbers, NaN where missing. `has_limits` if some cells are such as <0.5."""
 
@@ -51,7 +38,7 @@ class Numbers:
     def name(self) -> str:
         return self.column.name
 
-    @property
+    @cached_property
     def known(self) -> Floats:
         return self.values[~np.isnan(self.values)]
 
@@ -63,22 +50,14 @@ class Numbers:
     def is_logit(self) -> bool:
         return bool(_LOGIT.search(self.column.key)) and not self.is_share
 
-    @property
-    def is_follow_up(self) -> bool:
-        return bool(_FOLLOW_UP.fullmatch(self.column.key))
+    @cached_property
+    def is_whole(self) -> bool:
+        return np.array_equal(self.known, self.known.round()) and bool(np.isfinite(self.known).all())
 
-    @property
-    def is_id(self) -> bool:
-        known = self.known
-        if not np.array_equal(known, known.round()):
-            return False
-        if _ID.fullmatch(self.column.key) or re.search("[a-z](Id|ID)$", self.name):
-            return True
-        if len(np.unique(known)) < len(known):
-            return False
-        is_named = re.search(rf"{_UNIT}|sample|case|record|number", self.column.key)
-        is_run = (np.diff(known) == 1).all() or (len(known) > 20 and np.ptp(known) == len(known) - 1)
-        return bool(is_named or is_run)
+
+def words(name: str) -> str:
+    """A column's name as lower-case words: "caseID" and "Case_Id" are both "case id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[SpecError]]:
@@ -106,15 +85,6 @@ def few_values(rows: Rows, column: Column, most: int) -> list[str]:
         if rows.distinct(column) <= 5 * most and len(names := rows.categories(column).names) <= most:
             return names
     return []
-
-
-def design(rows: Rows, columns: Sequence[Column]) -> dict[str, list[Column]]:
-    """For each option of a design, the columns that are named like it."""
-    found = {
-        option: [each for each in columns if name.fullmatch(each.key)] for option, name in _DESIGN.items()
-    }
-    found["cluster"] = [each for each in found["cluster"] if _repeats(rows, each)]
-    return {option: own for option, own in found.items() if own}
 
 
 def _repeats(rows: Rows, column: Column) -> bool:
@@ -151,7 +121,6 @@ def long_format(
                     each
                     for each in numbers
                     if each.column not in (case, name)
-                    and not each.is_id
                     and frame.with_columns(value=each.values).n_unique(["id", "value"]) > cases
                 ]
                 if varying:
@@ -201,7 +170,21 @@ def predicted(rows: Rows, columns: Sequence[Column], classes: Sequence[str]) -> 
     return None
 
 
-def is_confidence(numbers: Numbers, classes: int) -> bool:
-    """Whether a column is never under the share that the most probable of the classes must have."""
+def is_confidence(numbers: Numbers, calls: Codes, classes: int) -> bool:
+    """Whether a column is the probability of whichever class was predicted, which `calls` has for each row.
+
+    That is never under 1 / `classes`. Nor are many chances of survival, but their names say what they are of,
+    and a prediction that was made from them flips at a cut-off.
+    """
     known = numbers.known
-    return bool(numbers.is_share and len(np.unique(known)) > 2 and known.min() >= 1 / classes - 1e-6)
+    if not (numbers.is_share and len(np.unique(known)) > 2 and known.min() >= 1 / classes - 1e-6):
+        return False
+    order = np.argsort(numbers.values)[: len(known)]
+    flips_once = classes == 2 and np.count_nonzero(np.diff(calls[order][calls[order] >= 0])) == 1
+    return not flips_once and not _OF_AN_OUTCOME.search(words(numbers.name))
+
+
+def yes_or_no(rows: Rows, column: Column) -> list[str]:
+    """A test's two results in words, the negative one first. Empty for any other column."""
+    levels = {MEANINGS.get(key(name)): name for name in few_values(rows, column, 2)}
+    return [levels["no"], levels["yes"]] if levels.keys() == {"no", "yes"} else []

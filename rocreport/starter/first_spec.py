@@ -1,0 +1,62 @@
+"""A spec while it is guessed from a table, with what to tell its user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rocreport.base.names import key, quoted
+from rocreport.sources.categories import Categories
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column
+from rocreport.starter.request import Doubt, Request
+
+
+@dataclass
+class FirstSpec:
+    """`columns` are those of `rows` that may become scores: no flag ignores them or gives them another part.
+
+    `comments` go beside the source's keys. `hints` are further keys to write as comments, each with a value
+    and a remark. `told` has the lines for the terminal, and `left_out` the reason for each column of numbers
+    that is no score.
+    """
+
+    request: Request
+    source: dict[str, Any]
+    rows: Rows
+    label: Column
+    labels: Categories
+    columns: list[Column]
+    jobs: list[dict[str, Any]] = field(default_factory=list)
+    comments: dict[str, str] = field(default_factory=dict)
+    hints: list[tuple[str, Any, str]] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+
+    def is_named(self, column: Column) -> bool:
+        """Whether --score names it."""
+        return column.key in map(key, self.request.score)
+
+    def reasons(self) -> list[str]:
+        """A sentence for each reason to leave columns out."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.left_out.items():
+            by_reason.setdefault(reason, []).append(name)
+        return [
+            f"Left out {quoted(names, most=len(names))}: {'each' if names[1:] else 'it'} {reason}."
+            for reason, names in by_reason.items()
+        ]
+
+    def mark_guesses(self, doubts: Sequence[Doubt]) -> None:
+        """Says, in the terminal and in the spec, that these doubts got their likeliest answers."""
+        for doubt in doubts:
+            condition, ((flag, name), *_) = doubt.answers[0]
+            if flag == "ignore":
+                self.told.append(f"{doubt.problem} Left it out: see the comment in the spec.")
+                self.hints.append((*doubt.answers[-1].flags[0], f"if {doubt.answers[-1].condition}"))
+                continue
+            condition = condition.replace("HORIZON", "`horizon`")
+            self.comments[flag] = f"a guess: right if {condition}"
+            self.told.append(f"{doubt.problem} Set `{flag}:` in the spec, which is right if {condition}.")
+            if flag == "time":
+                self.hints.insert(0, ("horizon", "?", f"needed: a time in the unit of {name}"))

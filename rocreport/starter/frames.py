@@ -1,0 +1,61 @@
+"""Which columns are scores, when `evaluate` is given a whole frame as its scores."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from rocreport.base.errors import RocreportError
+from rocreport.base.names import key, quote
+from rocreport.sources import arrays
+from rocreport.sources.rows import Rows
+from rocreport.sources.slots import Column, slot
+from rocreport.starter import design, roles
+from rocreport.starter.survey import Numbers
+
+_TO_CHOOSE = "To choose the scores yourself, give a mapping of names to arrays."
+
+
+def scores_among(
+    frame: Mapping[str, Any], given: Mapping[str, pl.Series], source: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`given` has the columns of the other arguments, to which `source` gives their parts."""
+    labels = given[source["label"]]
+    columns = {Column(name, ()): arrays.to_series(values, quote(name)) for name, values in frame.items()}
+    if any(len(series) != len(labels) for series in columns.values()):
+        return dict(frame)  # That is refused later, with all the lengths.
+    # The frame may well hold the columns that other arguments give too.
+    columns = {
+        column: series
+        for column, series in columns.items()
+        if not any(key(name) == column.key and series.equals(other) for name, other in given.items())
+    }
+    label = Column(" ".join(["label", *frame]), ())
+    rows = Rows(
+        pl.DataFrame({slot(column): series for column, series in (columns | {label: labels}).items()}),
+        ["`scores`"],
+    )
+    numbers = [
+        Numbers(column, rows.numbers(column))
+        for column, series in columns.items()
+        if series.dtype.is_numeric()
+    ]
+    reasons = {}
+    for column, option in design.suspects(rows, label, list(columns), numbers).items():
+        if option not in (*source, "strata", "fold"):
+            meaning = design.MEANINGS[option].replace("HORIZON", "`horizon`")
+            problem = f"`scores` has the column {quote(column.name)}. If {meaning}, give it as `{option}=`"
+            raise RocreportError(f"{problem}, and otherwise drop it. {_TO_CHOOSE}")
+        reasons[column.name] = f"is for `{option}=`"
+    classes = labels.cast(pl.String).rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
+    reasons |= {each.name: reason for each in numbers if (reason := roles.why_no_score(each, classes))}
+    reasons |= {
+        column.name: "holds dates" for column, series in columns.items() if series.dtype.is_temporal()
+    }
+    told = " ".join(f"Left out {quote(name)}: it {reason}." for name, reason in reasons.items())
+    if not (scores := {column.name: frame[column.name] for column in columns if column.name not in reasons}):
+        raise RocreportError(f"`scores` has no column that looks like a score. {told} {_TO_CHOOSE}")
+    if told:
+        logging.getLogger("rocreport").warning("%s %s", told, _TO_CHOOSE)
+    return scores

@@ -1,0 +1,87 @@
+"""What the user said about a table with flags, and the questions that more flags would answer."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# Pairs of a flag's name and its value.
+Flags = Sequence[tuple[str, str]]
+# The flags that each name one column of the design.
+DESIGN = ("count", "weight", "cluster", "strata", "fold", "time")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A table and the flags of `init` or `build`, by their names."""
+
+    table: Path
+    label: str | None = None
+    positive: str | None = None
+    negative: Sequence[str] = ()
+    competing: Sequence[str] = ()
+    score: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    count: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    strata: str | None = None
+    fold: str | None = None
+    time: str | None = None
+    horizon: float | None = None
+    names: Sequence[str] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+    @property
+    def design(self) -> dict[str, str]:
+        """The column of each part of the design that a flag gives."""
+        return {option: name for option in DESIGN if (name := getattr(self, option)) is not None}
+
+    def answered(self, flags: Flags) -> "Request":
+        """With these further flags, but for the horizon, which no answer can know."""
+        changes: dict[str, Any] = {}
+        for name, value in flags:
+            earlier = changes.get(name, getattr(self, name))
+            changes[name] = [*earlier, value] if isinstance(earlier, list | tuple) else value
+        changes.pop("horizon", None)
+        return replace(self, **changes)
+
+
+class Answer(NamedTuple):
+    """`condition` completes "If ...", and says when these flags are right."""
+
+    condition: str
+    flags: Flags
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that the table leaves open. The likeliest answer is first, and `init` may `guess` it."""
+
+    problem: str
+    answers: Sequence[Answer]
+    guess: bool = True
+
+
+class Question(Exception):
+    """No report would be right without an answer to these doubts."""
+
+    def __init__(self, *doubts: Doubt) -> None:
+        self.doubts = doubts
+
+    def lines(self, command: Sequence[str]) -> list[str]:
+        """Each answer as a whole command, which gives the other doubts their likeliest answers."""
+        lines = []
+        for doubt in self.doubts:
+            lines.append(doubt.problem)
+            for answer in doubt.answers:
+                chosen = (answer if other is doubt else other.answers[0] for other in self.doubts)
+                words = [
+                    word for each in chosen for name, value in each.flags for word in (f"--{name}", value)
+                ]
+                lines += [f"  If {answer.condition}:", f"    {shlex.join([*command, *words])}"]
+        return lines

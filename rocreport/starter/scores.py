@@ -1,0 +1,147 @@
+"""Which of an unknown table's columns are its scores, and how each is to be read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rocreport.base import limits
+from rocreport.base.names import key, listing, plural, quote, quoted
+from rocreport.sources.codes import stray_code
+from rocreport.sources.slots import Column
+from rocreport.starter import roles, survey
+from rocreport.starter.choice import is_risk, suited_jobs
+from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.request import Answer, Doubt
+from rocreport.starter.survey import Numbers
+from rocreport.stats.arrays import Codes
+from rocreport.stats.counts import Counts
+
+_SURVIVAL = re.compile(r"surv|alive|event free")
+
+
+def only_the_named(spec: FirstSpec, numbers: Sequence[Numbers]) -> list[Numbers]:
+    """Those that --score names, in its order."""
+    order = list(map(key, spec.request.score))
+    spec.left_out |= {
+        each.name: "is not named by --score" for each in numbers if each.column.key not in order
+    }
+    named = [each for each in numbers if each.column.key in order]
+    return sorted(named, key=lambda each: order.index(each.column.key))
+
+
+def without_confidence(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column) -> list[Numbers]:
+    """`calls` is the column of predicted classes."""
+    codes, count = spec.rows.categories(calls).codes, len(spec.labels.names)
+    doubtful = [each.name for each in numbers if survey.is_confidence(each, codes, count)]
+    reason = (
+        f"is never under {1 / count:.2g}, so it looks like the confidence in the class that "
+        f"{quote(calls.name)} predicts. A score must be the probability of the positive class: for two "
+        "classes, that is 1 minus the confidence wherever the prediction is negative"
+    )
+    spec.left_out |= dict.fromkeys(doubtful, reason)
+    return [each for each in numbers if each.name not in doubtful]
+
+
+def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> None:
+    """`calls` is a column of two predicted classes, which is a test of its own."""
+    labels = spec.labels
+    positive = labels.index(spec.source["positive"])
+    outcomes = np.where(labels.codes < 0, -1, labels.codes == positive)
+    tests = {calls.name: labels.names[:: 1 if positive else -1]} if calls else {}
+    scores: dict[str, Numbers] = {}
+    for each in (each for each in numbers if each.column != calls):
+        if len(scores) + len(tests) == limits.SCORES:
+            spec.left_out[each.name] = f"comes after the limit of {limits.SCORES} scores"
+        elif not spec.is_named(each.column) and (reason := _objection(each, outcomes, scores)):
+            spec.left_out[each.name] = reason
+        else:
+            scores[each.name] = each
+    if spec.request.score or not (scores or tests):
+        tests |= _tests_in_words(spec, outcomes, {*scores, *tests, *spec.left_out})
+    doubt_codes(spec, list(scores.values()))
+    if scores or tests:
+        write(spec, scores, tests, [name for name, each in scores.items() if _is_survival(each, outcomes)])
+
+
+def _objection(numbers: Numbers, outcomes: Codes, scores: Mapping[str, Numbers]) -> str | None:
+    """Why a column is no further score. `outcomes` are 1, 0, or -1 where the label is missing."""
+    if reason := roles.why_no_score(numbers, outcomes):
+        return reason
+    if not {0, 1} <= set(np.unique(outcomes[~np.isnan(numbers.values)])):
+        return "has values in one class only"
+    # pandas and R number a column whose name came before, as in "risk.1" and "risk...12".
+    first = scores.get(re.sub(r"\.+[0-9]+$", "", numbers.name))
+    if first and np.array_equal(first.values, numbers.values, equal_nan=True):
+        return f"repeats {first.name}"
+    return None
+
+
+def _tests_in_words(spec: FirstSpec, outcomes: Codes, settled: set[str]) -> dict[str, list[str]]:
+    """The levels of columns that say yes or no, as the test in a two-by-two table does."""
+    tests = {}
+    for column in (column for column in spec.columns if column.name not in settled):
+        levels = survey.yes_or_no(spec.rows, column)
+        if spec.is_named(column) and not levels:
+            spec.rows.numbers(column)  # Refuses the column, by its first cell that is no number.
+        elif levels and (spec.is_named(column) or not spec.request.score):
+            results = Numbers(column, spec.rows.ranks(column, levels).values)
+            if spec.is_named(column) or not roles.why_no_score(results, outcomes):
+                tests[column.name] = levels
+    return tests
+
+
+def _is_survival(numbers: Numbers, outcomes: Codes) -> bool:
+    """Whether a column is named like the chance of surviving, and is lower in the positive class."""
+    if not (numbers.is_share and _SURVIVAL.search(survey.words(numbers.name))):
+        return False
+    used = ~np.isnan(numbers.values) & (outcomes >= 0)
+    counts = Counts.of(numbers.values[used], outcomes[used] == 1)
+    return counts.has_both and counts.area() < 0.5
+
+
+def doubt_codes(spec: FirstSpec, scores: Sequence[Numbers]) -> None:
+    """Adds a doubt for each value that looks like a code for "not measured"."""
+    columns: dict[str, list[str]] = {}
+    for each in scores:
+        code = stray_code(each.values, spec.rows.weights, None if each.is_logit else 1)
+        if code and not each.has_limits:
+            columns.setdefault(f"{code:.0f}", []).append(each.name)
+    for spelt, names in columns.items():
+        answers = [Answer("it means that there is no value", [("missing", spelt)])]
+        if not spec.request.score:
+            answers.append(Answer("the column is no score", [("ignore", name) for name in names]))
+        spec.doubts.append(Doubt(f"{spelt} lies far from the other values of {quoted(names)}.", answers))
+
+
+def write(
+    spec: FirstSpec,
+    scores: Mapping[str, Numbers],
+    tests: Mapping[str, list[str]],
+    survival: Sequence[str] = (),
+) -> None:
+    """Puts the scores into the source, and the jobs that suit them first. `tests` have their two levels."""
+    options: dict[str, dict[str, Any]] = {name: {} for name in scores}
+    risks = []
+    for name, each in scores.items():
+        if each.has_limits:
+            options[name]["limits"] = "rank"
+            spec.told.append(f"{name} has values beyond a detection limit, which are ranked.")
+        elif each.is_logit:
+            options[name]["scale"] = "logit"
+            risks.append(name)
+        elif name in survival:
+            options[name]["direction"] = "lower"
+            risks.append(name)
+            spec.told.append(f"Took {name} for the chance of the negative class, by its name and values.")
+        elif len(each.known) and is_risk(name, each.known):
+            risks.append(name)
+        elif (each.known < 0).any() and re.search("score|pred|output|margin|^z$", each.column.key):
+            spec.hints.append(("scores", {name: {"scale": "logit"}}, "if these are log odds"))
+    options |= {name: {"levels": levels} for name, levels in tests.items()}
+    spec.source["scores"] = options if any(options.values()) else list(options)
+    spec.hints.append(("direction", "lower", "if low values point to the positive class"))
+    yes_no = [*tests, *(name for name, each in scores.items() if len(np.unique(each.known)) == 2)]
+    spec.jobs[:0] = suited_jobs(list(options), [name for name in risks if name not in yes_no], yes_no)
+    spec.told.append(f"Found {plural(len(options), 'score')}: {listing(options)}.")

@@ -1,0 +1,123 @@
+"""Which labels of an unknown table are positive, negative and competing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, listing, plural, quote, quoted, suggest
+from rocreport.sources.options import SourceOptions
+from rocreport.sources.scores import split
+from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.request import Answer, Doubt, Question, Request
+
+_YES = re.compile(
+    r"1|true|yes|y|pos(itive)?|case|event|\+|dea(d|th)|died|malignant|diseased?|ill|sick|abnormal"
+)
+_NO_EVENT = re.compile(
+    r"0|false|no|none|no[ _-]?event|event[ _-]?free|cens(or(ed)?)?|alive|living|lost.*|withdr.*"
+)
+_UNKNOWN = re.compile(
+    r"0\.5|-?9+|unk(nown)?|missing|unclear|uncertain|unsure|indeterminate|inconclusive|equivocal"
+    r"|not (done|known)|pending|draw|tie"
+)
+_MOST_ANSWERS = 6
+
+
+def choose(spec: FirstSpec) -> str:
+    """Puts the sides into the source, and returns the positive label as the table spells it."""
+    labels, request = spec.labels, spec.request
+    sizes = dict(zip(labels.names, labels.sizes(spec.rows.weights).tolist(), strict=True))
+    if (positive := request.positive) is None:
+        positive = _positive_guess(sizes, spec.label.name)
+        if not _are_logical(sizes):
+            spec.comments["positive"] = "a guess: check that this is the class to detect"
+            spec.told.append(f"Took {quote(positive)} as the positive class. If it is not, give --positive.")
+    elif labels.index(positive) is None:
+        remedy = suggest(positive, sizes, "labels")
+        raise SpecError(f"The positive class {quote(positive)} is not among the labels. {remedy}")
+    chosen = {"positive": positive} | _other_sides(sizes, positive, request)
+    if len(chosen.get("negative", ())) > 1 and not request.negative:
+        spec.comments["negative"] = "check that none of these is a typo"
+        spec.told.append(f"Took {quoted(chosen['negative'])} together as the negative class.")
+    if "competing" in chosen and not request.competing:
+        spec.comments["competing"] = "a guess: events after which the positive one cannot happen"
+        remedy = "If follow-up was only cut short there, give --negative for each label without an event."
+        spec.told.append(f"Took {quoted(chosen['competing'])} as a competing event. {remedy}")
+    spec.source |= chosen
+
+    def stray(names: list[str]) -> str:
+        name = min(reversed(names), key=lambda name: sizes[name])
+        place = spec.rows.place(int(np.argmax(labels.codes == labels.index(name))), spec.label)
+        return f"{place}: {quote(name)} is a third label."
+
+    options = SourceOptions().model_copy(update=chosen | {"positive": [positive]})
+    return split(options, list(sizes), (), stray).positive[0]
+
+
+def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
+    """Of two classes, the one that is named like a finding, or else the rarer. More need an answer."""
+    names = [name for name in sizes if name not in _typos(sizes)]
+    if len(names) > 2:
+        counted = listing(f"{quote(name)} ({sizes[name]:,})" for name in names)
+        problem = (
+            f"{quote(label)} has {plural(len(names), 'class', 'classes')}: {counted}. Say which is positive."
+        )
+        if len(names) > _MOST_ANSWERS:
+            raise SpecError(f"{problem} Give it with --positive, or give another column with --label.")
+        likely = sorted(names, key=lambda name: not _YES.fullmatch(key(name)))
+        answers = [Answer(f"the scores should detect {quote(name)}", [("positive", name)]) for name in likely]
+        raise Question(Doubt(problem, answers, guess=False))
+    named = [name for name in names if _YES.fullmatch(key(name))]
+    return named[0] if len(named) == 1 else min(reversed(names), key=lambda name: sizes[name])
+
+
+def _are_logical(sizes: Mapping[str, int]) -> bool:
+    """Whether the labels leave no doubt which is positive."""
+    return {key(name) for name in sizes if name not in _typos(sizes)} in ({"0", "1"}, {"false", "true"})
+
+
+def _other_sides(sizes: Mapping[str, int], positive: str, request: Request) -> dict[str, Any]:
+    """The source's `negative` and `competing`, where there are more than two labels."""
+    given = {key(name) for name in (positive, *request.competing)}
+    others = [name for name in sizes if key(name) not in given]
+    sides = {"negative": list(request.negative), "competing": list(request.competing)}
+    if not request.negative and len(others) > 1 and not _typos(sizes).intersection(others):
+        sides["negative"] = others
+        if request.time and not request.competing:
+            sides["negative"] = _censored(others)
+            sides["competing"] = [name for name in others if name not in sides["negative"]]
+        elif unknown := [name for name in others if _UNKNOWN.fullmatch(key(name))]:
+            raise Question(_whether_negative(others, unknown))
+    return {role: names for role, names in sides.items() if names}
+
+
+def _censored(others: Sequence[str]) -> list[str]:
+    """The labels that say that follow-up ended without any event."""
+    if censored := [name for name in others if _NO_EVENT.fullmatch(key(name))]:
+        return censored
+    answers = [
+        Answer(
+            f"only {quote(name)} means no event", [("competing", other) for other in others if other != name]
+        )
+        for name in others[:_MOST_ANSWERS]
+    ]
+    answers.append(Answer("they all do", [("negative", name) for name in others]))
+    problem = f"{quoted(others)} may each mean that no event had happened yet, or a competing event."
+    raise Question(Doubt(problem, answers, guess=False))
+
+
+def _whether_negative(others: Sequence[str], unknown: Sequence[str]) -> Doubt:
+    answers = [Answer("those rows count as negative", [("negative", name) for name in others])]
+    if known := [name for name in others if name not in unknown]:
+        answers.insert(0, Answer("those rows are to be left out", [("negative", name) for name in known]))
+    return Doubt(f"The label {quoted(unknown, 'or')} looks like neither class.", answers, guess=False)
+
+
+def _typos(sizes: Mapping[str, int]) -> set[str]:
+    """Further labels in a single row, or that differ by a stray stop. They are left to be refused."""
+    names = sorted(sizes, key=lambda name: -sizes[name])
+    bare = [key(name).rstrip(".,;:?!*") for name in names]
+    return {name for at, name in enumerate(names) if at > 1 and (sizes[name] == 1 or bare[at] in bare[:at])}

@@ -1,0 +1,163 @@
+"""Opens an unknown table, and guesses its spec."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from rocreport.base.errors import SpecError, flatten, raise_all
+from rocreport.base.names import from_system, key, listing, quote, suggest
+from rocreport.sources.columns import Columns
+from rocreport.sources.intake import Inputs
+from rocreport.sources.options import SourceOptions
+from rocreport.sources.plan import Plan
+from rocreport.sources.readers.files import find_parts
+from rocreport.sources.readers.formats import FileReader
+from rocreport.sources.readers.nested import Nested, paths
+from rocreport.sources.rows import MISSING_LABELS, MISSING_NUMBERS, Rows
+from rocreport.sources.slots import Column
+from rocreport.sources.stores import InMemory
+from rocreport.starter import guess, survey
+from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.request import Request
+
+# Of a wider table, only the first columns and those that flags name are looked at.
+_SURVEYED = 1_200
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` hold plain values, and include the paths into nested ones. `told` names those left unread."""
+
+    request: Request
+    reader: Columns
+    columns: list[Column]
+    told: list[str]
+
+    @classmethod
+    def open(cls, request: Request) -> "Table":
+        plan = Plan("data", _options(request))
+        parts = find_parts(str(request.table), Path())
+        readers = [Nested(FileReader(path, from_system(path.name), plan.options)) for path in parts]
+        named = set(map(key, _named(request)))
+        header: dict[str, str] = {}
+        for name in filter(None, map(str.strip, readers[0].header(plan.columns))):
+            header.setdefault(key(name), name)
+        names = [name for at, name in enumerate(header.values()) if at < _SURVEYED or key(name) in named]
+        told = [f"Looked at only the first {_SURVEYED:,} columns."] if len(names) < len(header) else []
+        columns = {name: Column(name, ("columns", name)) for name in names}
+        while True:
+            store = InMemory(plan, Inputs(request.table.name, readers), list(columns.values()))
+            if not (faults := _unreadable(store, named)):
+                break
+            columns = {name: column for name, column in columns.items() if name not in faults}
+            told += [f"Left a column out. {message}" for message in faults.values()]
+        rows = store.rows([])
+        plain = [Column(path, ()) for each in columns.values() for path in paths(rows, each) or [each.name]]
+        return cls(request, Columns(plan, store, request.table.name, ()), plain, told)
+
+    @property
+    def rows(self) -> Rows:
+        return self.reader.store.rows(self.columns)
+
+    def column(self, name: str) -> Column:
+        known = {column.key: column for column in self.columns}
+        if key(name) not in known:
+            remedy = suggest(name, (column.name for column in self.columns), "columns")
+            raise SpecError(f"{from_system(self.request.table.name)} has no column {quote(name)}. {remedy}")
+        return known[key(name)]
+
+    def first_spec(self, target: Path) -> FirstSpec:
+        """The spec to keep at `target`. Raises a Question if the table leaves too much open."""
+        request, rows = self.request, self.rows
+        assert request.label
+        named = [self.column(name) for name in _named(request)]
+        if twice := [column.name for at, column in enumerate(named) if column in named[:at]]:
+            raise SpecError(f"The flags name {quote(twice[0])} twice. Give each column one part.")
+        reading = {name: getattr(request, name) for name in ("names", "sheet", "encoding", "decimal")}
+        labels = self.reader.labels(rows)
+        if missing := self._missing(labels.names):
+            rows = replace(rows, missing=missing)
+        source = {"file": _path_from(target, request.table), **reading, "missing": missing}
+        source |= {"label": named[0].name} | {
+            flag: self.column(name).name for flag, name in request.design.items()
+        }
+        source = {name: value for name, value in (source | {"horizon": request.horizon}).items() if value}
+        scores = set(map(self.column, request.score))
+        free = [column for column in self.columns if column not in named or column in scores]
+        spec = FirstSpec(request, source, rows, named[0], labels, free, told=list(self.told))
+        guess.fill_in(spec)
+        return spec
+
+    def _missing(self, classes: Sequence[str]) -> list[str]:
+        """`missing` replaces the usual spellings, so those that the table has are listed too."""
+        usual: set[str] = set()
+        for column in self.columns if self.request.missing else ():
+            with suppress(SpecError):
+                cells = self.rows.spellings(column).cast(pl.String).str.strip_chars()
+                usual.update(cells.filter(cells.str.to_lowercase().is_in(MISSING_NUMBERS)))
+        return [*self.request.missing, *sorted(name for name in usual if key(name) not in map(key, classes))]
+
+    def likely_labels(self) -> list[str]:
+        """The lines that list the columns which could hold the true class."""
+        rows, table, likely = self.rows, self.request.table, []
+        for column in self.columns:
+            names = survey.few_values(rows, column, min(10, max(2, len(rows) // 2)))
+            if len(names) > 1:
+                counts = rows.categories(column).sizes(None)
+                sizes = ", ".join(f"{name} ({count:,})" for name, count in zip(names, counts, strict=True))
+                likely.append((len(names), column.name, sizes))
+        if not likely:
+            problem = f"No column of {table.name} has between 2 and 10 values"
+            names_of = listing(column.name for column in self.columns)
+            raise SpecError(f"{problem}. Name the true classes with --label; the columns are {names_of}.")
+        likely.sort(key=lambda each: each[0])
+        command = ["rocreport", "init", str(table), "--label", likely[0][1], "--positive", "VALUE"]
+        return [
+            "These columns could hold the true class:",
+            *(f"  {name}: {sizes}" for _, name, sizes in likely),
+            f"Next: {shlex.join(command)}",
+        ]
+
+
+def _named(request: Request) -> Sequence[str]:
+    """The columns that flags name, the label first."""
+    return [*filter(None, [request.label]), *request.design.values(), *request.score, *request.ignore]
+
+
+def _options(request: Request) -> SourceOptions:
+    """Only what bears on reading the cells."""
+    names = ("label", "positive", "count", "names", "sheet", "encoding", "decimal")
+    options: dict[str, Any] = {name: getattr(request, name) or None for name in names}
+    if request.missing:
+        options["missing"] = [*request.missing, *MISSING_LABELS]
+    try:
+        return SourceOptions.model_validate(options)
+    except ValidationError as error:
+        raise SpecError(str(error.errors()[0]["msg"]).removeprefix("Value error, ")) from None
+
+
+def _unreadable(store: InMemory, named: set[str]) -> dict[str, str]:
+    """Reads the table. The faults of single columns that no flag names are returned, and others raised."""
+    mistakes: list[SpecError] = []
+    try:
+        store.rows([])
+    except* SpecError as group:
+        mistakes = flatten(group)
+    faults = {str(each.at[-1]): each.message for each in mistakes if each.at[-2:-1] == ("columns",)}
+    if len(faults) < len(mistakes) or named.intersection(map(key, faults)):
+        raise_all(mistakes)
+    return faults
+
+
+def _path_from(target: Path, table: Path) -> str:
+    folder = os.path.realpath(table.parent)
+    with suppress(ValueError):  # No relative path leads to another drive.
+        folder = os.path.relpath(folder, os.path.realpath(target.parent))
+    return from_system(Path(folder, table.name).as_posix())
