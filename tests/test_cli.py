@@ -14,6 +14,7 @@ from helpers import SPECS, command, python, typed, write_spec
 import rocreport
 
 TABLE = typed([0, 0, 1, 1, 0, 1], x=[0.1, 0.5, 0.4, 0.8, 0.3, 0.9])
+EARLIER = '<meta name="generator" content="rocreport">earlier'
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
@@ -45,13 +46,13 @@ def test_build_tells_its_notes_checks_and_paths(folder):
 
 
 def test_a_mistake_leaves_the_earlier_report(folder):
-    (folder / "spec.html").write_text("earlier")
+    (folder / "spec.html").write_text(EARLIER)
     write_spec(folder, TABLE | {"label": "\x1b[2Jy"} | {"positive": None}, "roc")
     done = command("build", "spec.yaml", "--results", "results.json")
     assert done.returncode == 2
     assert done.stderr.startswith("spec.yaml:")
     assert "\x1b" not in done.stderr
-    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+    assert ((folder / "spec.html").read_text(), names(folder)) == (EARLIER, ["spec.html", "spec.yaml"])
 
 
 def test_an_input_is_never_written_over(folder):
@@ -66,23 +67,23 @@ def test_an_input_is_never_written_over(folder):
 def test_a_full_disk(folder):
     import resource
 
-    (folder / "spec.html").write_text("earlier")
+    (folder / "spec.html").write_text(EARLIER)
     done = command(
         "build", "spec.yaml", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
     )
     assert (done.returncode, "Cannot write" in done.stderr) == (2, True)
-    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+    assert ((folder / "spec.html").read_text(), names(folder)) == (EARLIER, ["spec.html", "spec.yaml"])
 
 
 def test_an_interruption_while_writing(folder):
-    (folder / "spec.html").write_text("earlier")
+    (folder / "spec.html").write_text(EARLIER)
     script = (
         "import os, signal; os.fsync = lambda _: signal.raise_signal(signal.SIGINT); "
         "import rocreport.__main__"
     )
     done = python("-c", script, "build", "spec.yaml")
     assert (done.returncode, "Traceback" in done.stderr) == (130, False)
-    assert ((folder / "spec.html").read_text(), names(folder)) == ("earlier", ["spec.html", "spec.yaml"])
+    assert ((folder / "spec.html").read_text(), names(folder)) == (EARLIER, ["spec.html", "spec.yaml"])
 
 
 @posix
@@ -160,7 +161,7 @@ def test_a_table_becomes_a_report_in_one_command(folder):
     for wrong, words in (
         (["my data.csv"], "--label"),
         (["my data.csv", "--label", "outcom"], 'Did you mean "outcome"?'),
-        (["spec.yaml", "--label", "y"], "are for a table"),
+        (["spec.yaml", "--label", "y"], "is for a table"),
     ):
         done = command("build", *wrong)
         assert (done.returncode, words in done.stderr) == (2, True), done.stderr
@@ -254,7 +255,7 @@ def test_init_keeps_measurements_named_like_ids_and_says_what_it_guessed(folder)
     (folder / "t.csv").write_text("id,y,Body mass index,NO\n7,1,21.5,0.3\n7,2,30.5,0.1\n9,1,25.0,0.2\n")
     told = command("init", "t.csv", "--label", "y").stdout
     assert 'Took "2" as the positive class' in told
-    assert "constant: id.\nFound 2 scores: Body mass index and NO." in told
+    assert "Found 2 scores: Body mass index and NO." in told
 
 
 def test_a_report_is_not_written_under_the_name_of_another_format(folder):

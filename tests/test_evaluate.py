@@ -230,3 +230,73 @@ def test_a_forked_worker_is_told_to_spawn(tmp_path):
     )
     assert 'get_context("spawn")' in python(tmp_path / "work.py", "fork", timeout=120).stderr
     assert python(tmp_path / "work.py", "spawn", timeout=120).stdout == "roc\n"
+
+
+GAPPED = [None if at % 7 == 0 else word for at, word in enumerate(WORDS.tolist())]
+KNOWN = np.arange(80) % 7 > 0
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pa.chunked_array(
+            [pa.array(GAPPED[:40]).dictionary_encode(), pa.array(GAPPED[40:]).dictionary_encode()]
+        ),
+        pa.array(pd.Categorical(GAPPED, ["well", "ill"], ordered=True)),
+        pd.Series(pd.arrays.ArrowExtensionArray(pa.array(GAPPED).dictionary_encode())),
+        pd.Series(GAPPED).values,
+        pd.Index(GAPPED),
+        pd.Categorical(GAPPED),
+        pd.Categorical(GAPPED, ["well", "ill"], ordered=True),
+        pd.CategoricalIndex(GAPPED),
+        pl.Series(GAPPED, dtype=pl.Categorical),
+    ],
+    ids=lambda labels: type(labels).__name__,
+)
+def test_a_missing_label_gets_no_class(labels):
+    expected = pytest.approx(roc_auc_score(Y[KNOWN], P[KNOWN]))
+    assert areas(evaluate(labels, P, positive="ill", jobs="roc")) == {"score": expected}
+
+
+def test_a_missing_number_in_an_arrow_category_gets_no_class():
+    labels = pa.chunked_array([pa.array(Y, mask=~KNOWN).dictionary_encode()])
+    assert areas(evaluate(labels, P, jobs="roc")) == {
+        "score": pytest.approx(roc_auc_score(Y[KNOWN], P[KNOWN]))
+    }
+
+
+def test_jobs_may_name_columns_of_data():
+    data = pd.DataFrame({"y": Y, "p": P, "Site": list("ab") * 40, "age": np.arange(80)})
+    jobs = [
+        {"kind": "roc", "by": ["site", {"column": "age", "edges": [40]}]},
+        {"kind": "histogram", "column": "age"},
+        {"kind": "threshold", "by": Y[::-1]},
+    ]
+    built = evaluate("y", "p", data=data, jobs=jobs).results["jobs"]
+    assert list(built["roc"]["groups"]) == ["a, <40", "a, >=40", "b, <40", "b, >=40"]
+    assert (built["histogram"]["median"], list(built["threshold"]["groups"])) == (39.5, ["0", "1"])
+
+
+def test_a_whole_frame_gives_only_its_scores(caplog):
+    numbers = np.random.default_rng(0).integers(10**8, 10**9, 80)
+    frame = pd.DataFrame({"y": Y, "ssn": numbers, "y_code": Y + 1, "p": P})
+    assert areas(evaluate(frame["y"], frame, jobs="roc")) == {"p": pytest.approx(AUC)}
+    assert '"ssn": it looks like an id' in caplog.text and '"y_code"' in caplog.text
+    assert list(areas(evaluate(Y, dict(frame[["ssn", "p"]]), jobs="roc"))) == ["ssn", "p"]
+    frame["patient"] = np.arange(80) // 2
+    assert "give it as `cluster=`" in refusal(Y, frame)
+    assert list(areas(evaluate(Y, frame, cluster=frame["patient"], jobs="roc"))) == ["p"]
+
+
+@pytest.mark.parametrize("width", [2, 3])
+def test_a_matrix_of_logits_too_large_for_the_softmax(width):
+    logits = np.random.default_rng(0).normal(0, 30, (80, width))
+    y = np.arange(80) % width
+    loss = np.mean(np.logaddexp.reduce(logits, axis=1) - logits[np.arange(80), y])
+    options = {"cutoff": 0.5} if width == 2 else {}
+    jobs = evaluate(y, logits, scale="logit", **options).results["jobs"]
+    if width == 2:
+        assert jobs["threshold"]["scores"]["score"]["accuracy"] == np.mean(logits.argmax(1) == y)
+    assert (jobs.get("multiclass") or jobs["calibration"]["scores"]["score"])["log_loss"] == pytest.approx(
+        loss
+    )

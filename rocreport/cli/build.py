@@ -175,8 +175,6 @@ def build(
             raise RocreportError(f"--{first} needs --label. Add it, with the column of true classes.")
         request = starter.request_from(spec, flags)
     target = output or Path(f"{stem(spec) if request else spec.stem}.html")
-    if output is None:
-        signature.refuse_foreign(target)
     if not os.path.exists(target):  # One that does may turn out to be an input, which is the graver mistake.
         formats.check(target, templates)
     if summary and summary.suffix.lower() not in ("", ".md", ".markdown", ".txt"):

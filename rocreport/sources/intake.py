@@ -71,7 +71,7 @@ def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
 
 def no_rows(plan: Plan, origin: str, ledger: Ledger, *, is_empty: bool = False) -> SpecError:
     if ledger.left_out[WEIGHTLESS]:
-        return SpecError(f"The weights in {origin} are all 0. Give some rows a weight.", *plan.at("weight"))
+        return SpecError(f"{origin} has only weights of 0. Give some rows a weight.", *plan.at("weight"))
     if plan.options.where and not is_empty:
         return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
     problem = "has only counts of 0" if plan.count and not is_empty else "has a header but no rows"

@@ -131,11 +131,10 @@ class Rows:
                 twin = replace(self, frame=self.frame[name].alias(slot(column)).to_frame())
                 first, second = self.ids(column), twin.ids(column)
                 if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
-                    problem = (
-                        f"the header has this name more than once, and column {number} holds another value"
-                    )
                     place = self.place(int(wrong.arg_true()[0]), column)
-                    raise SpecError(f"{place}: {problem}. Rename all but one.", *column.at)
+                    problem = f"has the column {quote(column.name)} more than once"
+                    remedy = f"Rename all but one: column {number} has another value here."
+                    raise SpecError(f"{place}: the header {problem}. {remedy}", *column.at)
         return replace(self, frame=self.frame.drop(names)) if names else self
 
     def place(self, index: int, column: Column) -> str:

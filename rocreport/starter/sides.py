@@ -71,6 +71,8 @@ def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
         answers = [Answer(f"the scores should detect {quote(name)}", [("positive", name)]) for name in likely]
         raise Question(Doubt(problem, answers, guess=False))
     named = [name for name in names if _YES.fullmatch(key(name))]
+    if {*map(key, names)} == {"1", "2"}:  # Either may mean yes.
+        named = []
     return named[0] if len(named) == 1 else min(reversed(names), key=lambda name: sizes[name])
 
 

@@ -74,7 +74,8 @@ def quantiles(values: Floats, cumulative: Amounts, shares: Floats, unit: float =
     position = np.where(np.isclose(position, position.round(), rtol=near, atol=0), position.round(), position)
 
     def value_of(row: Floats) -> Floats:
-        middle = ((row + 0.5) * unit).astype(cumulative.dtype)
+        # A middle on the very border of two values must not follow the rounding of summed weights.
+        middle = ((row + 0.5) * unit * (1 + near)).astype(cumulative.dtype)
         return np.take(values, np.searchsorted(cumulative, middle, side="right"), mode="clip")
 
     low, high = value_of(np.floor(position)), value_of(np.ceil(position))

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.counts import Counts
-from rocreport.stats.design import Design, Deviations, Sample
+from rocreport.stats.design import Design, Deviations, Sample, scaled, sum_by
 
 
 class Influence(NamedTuple):
@@ -100,6 +100,37 @@ class Cases:
         if self.sample.independent:
             return self.counts.positives, self.counts.negatives
         return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
+
+    @cached_property
+    def merged(self) -> "Cases":
+        """Unclustered cases in one row for each stratum, score and class, however the table gave them.
+
+        Each stratum has one more row, outside the sample, for its cases that count for nothing here.
+        """
+        sample, sizes, width = self.sample, self.sample.design.stratum_sizes, 2 * len(self.counts.keys)
+        factor = np.ones(len(self.rows.scores)) if sample.censoring is None else sample.censoring.factor
+        used, stratum = factor > 0, sample.own(sample.design.stratum)
+        cells = self.rows.cell if stratum is None else self.rows.cell + stratum * width
+        cells, row = np.unique(cells[used], return_inverse=True)
+        frequency, weight, squares = (
+            sum_by(row, amounts[used], len(cells))
+            for amounts in (
+                scaled(used.astype(float), sample.frequency),
+                scaled(factor, sample.sampling_weights),
+                scaled(factor, sample.spreads) ** 2,
+            )
+        )
+        strata, place, positive = cells // width, cells % width // 2, cells % 2 == 1
+        others = sizes - sum_by(strata, frequency, len(sizes))
+        design = Design(
+            len(cells) + len(sizes),
+            np.r_[frequency, others].astype(np.int64),
+            np.pad(weight, (0, len(sizes))),
+            np.pad(squares, (0, len(sizes))),
+            stratum=None if stratum is None else np.r_[strata, np.arange(len(sizes))],
+        )
+        rows = Rows(self.rows.counts.scores[place], positive, self.rows.counts, place)
+        return Cases(self.counts, Sample(design, slice(len(cells))), rows)
 
     def flagged(self, cutoff: float | None) -> Mask:
         """The rows that a cut-off, in the scores' own units, calls positive."""

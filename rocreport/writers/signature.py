@@ -9,18 +9,19 @@ from pathlib import Path
 from rocreport.base.errors import RocreportError
 
 _WORDS = b"Written by rocreport"
+# In the head of every page that is built on layout.html.
+_GENERATOR = b'<meta name="generator" content="rocreport">'
 _PNG_HEADER = 33
 
 
 def signed(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
     """The files with their signatures. Refuses if one would replace somebody else's."""
     for path, content in files.items():
-        refuse_foreign(path, content)
+        _refuse_foreign(path, content)
     return {path: _signed(path.suffix, content) for path, content in files.items()}
 
 
-def refuse_foreign(path: Path, content: bytes = b"") -> None:
-    """`content` is what would replace the file, if that is known yet."""
+def _refuse_foreign(path: Path, content: bytes) -> None:
     try:
         earlier = path.read_bytes() if os.path.isfile(path) else b""
     except OSError as error:
@@ -31,20 +32,22 @@ def refuse_foreign(path: Path, content: bytes = b"") -> None:
 
 
 def _is_ours(suffix: str, earlier: bytes, content: bytes) -> bool:
-    if (
-        suffix == ".csv"
-    ):  # A table has no room for a signature, so its byte-order mark and first heading serve.
+    """Only a file's ends are searched, since a user's page may hold an exported figure."""
+    if suffix == ".csv":  # There is no room for a signature, so the byte-order mark and first heading serve.
         return earlier.partition(b",")[0] == content.partition(b",")[0]
-    if suffix == ".html":  # A user's page may hold an exported one, and a report that -o named is not signed.
+    if suffix == ".html":
+        # A stored report may be older than the generator's tag.
         is_report = (
             b'<link rel="icon" href="data:,">' in earlier[:2000] and b"Built with rocreport" in earlier
         )
-        return is_report or _WORDS in earlier[-40:]
+        return is_report or _GENERATOR in earlier[:200] or _WORDS in earlier[-30:]
     return _WORDS in earlier[:100] + earlier[-100:]
 
 
 def _signed(suffix: str, content: bytes) -> bytes:
     """The signature goes where readers of the format pass over it."""
+    if suffix == ".html" and _GENERATOR in content[:200]:
+        return content
     if suffix in (".html", ".svg"):
         return content + b"<!-- %s -->\n" % _WORDS
     if suffix == ".js":

@@ -94,6 +94,9 @@ def test_it_says_when_it_ignores_weights():
         ({"datasets": 5}, "not valid Vega-Lite"),
         ({"mark": "image"}, "loads nothing"),
         ({"mark": {"type": "bar", "fill": "url(a.svg)"}}, "loads nothing"),
+        ({"config": {"style": {"datasets": {"href": "a.html"}}}}, "loads nothing"),
+        ({"config": {"style": {"data": {"values": {"href": "a.html"}}}}}, "loads nothing"),
+        ({"datasets": {"paints": [{"fill": "url(a.svg)"}]}}, "loads nothing"),
         ({"usermeta": {"embedOptions": {"config": "a.json"}}}, "loads nothing"),
     ],
 )

@@ -174,8 +174,8 @@ def test_a_group_that_is_not_followed_to_the_horizon_has_no_results():
         (source(time="time", horizon=0.1), "roc", "Give a later one"),
         (source(time="time"), "roc", "`time` needs a `horizon`"),
         (source(horizon=3), "roc", "`horizon` needs `time`"),
-        (with_columns({"weight": "w"}, w=np.zeros(120)), "roc", "sum to 0"),
-        (with_columns({"weight": "w"}, w=1 - Y), "roc", "a weight above 0"),
+        (with_columns({"weight": "w"}, w=np.zeros(120)), "roc", "only weights of 0"),
+        (with_columns({"weight": "w"}, w=1 - Y), "roc", "after leaving out 51 rows of weight 0"),
         (with_columns({"fold": "part"}, part=[None, *[1, 2] * 59, 1]), "roc", "value 1"),
         (source(time="time", horizon=5), "gaussian_classifier", "follow-up can end"),
     ],
@@ -204,3 +204,47 @@ def test_the_report_says_what_was_done(tmp_path):
     lost = np.sum((Y == 0) & (TIME < 6))
     for words in (f"{lost} censored", "Effective size", "40, by id", f"({np.sum(TIME >= 6)})"):
         assert words in page
+
+
+@pytest.mark.parametrize(
+    "design", [{"cluster": "id"}, {"cluster": "id", "strata": "layer", "weight": "w"}, {"strata": "layer"}]
+)
+def test_where_selects_a_domain_as_by_does(design):
+    region = np.where((np.arange(120) // 3 % 5 < 2) & (np.arange(120) < 90), "coast", "inland")
+    table = with_columns(design, region=region)
+    job = {"kind": "scorecard", "measures": ["auc", "brier", "slope"]}
+    grouped = results(table, job | {"by": "region"})["scorecard"]["groups"]["coast"]
+    assert_same(
+        results(table | {"where": {"region": "coast"}}, job)["scorecard"]["scores"], grouped["scores"]
+    )
+    alone = results(source(region == "coast", **design), job)["scorecard"]["scores"]
+    assert alone["a"]["brier_se"] != pytest.approx(grouped["scores"]["a"]["brier_se"], rel=1e-5)
+
+
+def test_rows_that_where_leaves_out_need_no_cluster():
+    table = with_columns({"cluster": "id"}, id=[None, *range(119)], use=np.arange(120) > 0)
+    assert result(table | {"where": {"use": True}}, "roc")["scores"]["a"]["n_positive"] == Y[1:].sum()
+
+
+def test_rows_of_weight_0_are_no_cases_but_keep_their_clusters():
+    used = np.arange(120) >= 90
+    weighted = result(with_columns({"weight": "w", "cluster": "id"}, w=N * used), "roc")
+    domain = result(with_columns({"weight": "n", "cluster": "id", "where": {"use": True}}, use=used), "roc")
+    assert_same(weighted, domain)
+    assert weighted["scores"]["a"]["n_positive"] == Y[used].sum()
+
+
+def test_only_a_row_with_a_score_needs_a_weight():
+    gapped = {"a": [None, *A[1:]], "w": [None, *N[1:].tolist()]}
+    table = with_columns({"weight": "w"}, **gapped)
+    found = result(table | {"scores": "a"}, "roc")["scores"]["a"]
+    assert (found["n_dropped"], found["auc"]) == (
+        1,
+        result(source(slice(1, None), weight="n"), "roc")["scores"]["a"]["auc"],
+    )
+    for job in (
+        "roc",
+        {"kind": "histogram", "column": "b"},
+        {"kind": "gaussian_classifier", "features": "b"},
+    ):
+        assert 'value 1, column "w": the weight is missing' in refusal(table, job)

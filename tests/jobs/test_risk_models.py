@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from helpers import assert_same, codes, refusal, result, results, spec_of, tied_sample, told, typed
+from scipy.optimize import brentq
 from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
 import rocreport
 
@@ -257,3 +259,23 @@ def test_a_tally_of_miscalibrated_scores_allows_for_chance():
     scores = {"a": risks, "b": risks, "c": risks, "low": risks / 2}
     findings, _ = told(typed(y, **scores), "calibration")
     assert findings[0].startswith("Of 4 scores, 1 shows signs of miscalibration, as some may by chance")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("stretch", [1, 15, 400])
+def test_logits_are_used_whole_however_large(stretch, sign):
+    random = np.random.default_rng(0)
+    x = random.normal(0, 3, 300)
+    y = random.random(300) < expit(x / 2)
+    z = np.r_[x * stretch, 41, 900]
+    y = np.r_[y, 0, 1].astype(int)
+    score = {"scale": "logit", "direction": "higher" if sign > 0 else "lower"}
+    job = result(typed(y, z=sign * z) | {"scores": {"z": score}}, "calibration")
+    fit = LogisticRegression(C=np.inf, tol=1e-12, solver="newton-cholesky").fit(z[:, None], y)
+    found = job["scores"]["z"]
+    assert found["slope"] == pytest.approx(fit.coef_[0, 0], rel=1e-5)
+    assert found["intercept"] == pytest.approx(
+        brentq(lambda a: np.sum(y - expit(a + z)), -1e4, 1e4), rel=1e-5
+    )
+    assert found["log_loss"] == pytest.approx(np.mean(np.logaddexp(0, np.where(y, -z, z))))
+    assert found["ici"] is not None and "certain-risks" not in codes(job)

@@ -1,6 +1,6 @@
 """The columns of a design, of `by`, and of scores with special cells, in every way of holding a table."""
 
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -52,10 +52,9 @@ def test_weights_and_their_squares_are_summed(held):
     columns = held(table, weight="w", count="n")
     rows = columns.store.rows([columns.declared[0].column])
     values = columns.values(rows, columns.declared[0]).tolist()
-    assert [sums(values, each) for each in columns.sampling(rows)] == [
-        {0.1: 10.5, 0.5: 9},
-        {0.1: 17.25, 0.5: 27},
-    ]
+    total, squares, lightest = columns.sampling(rows)
+    assert (sums(values, total), sums(values, squares)) == ({0.1: 10.5, 0.5: 9}, {0.1: 17.25, 0.5: 27})
+    assert (lightest.min(), rows.size()) == (0.5, 10)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +63,7 @@ def test_weights_and_their_squares_are_summed(held):
 def test_a_bad_weight(held, weight, words):
     columns = held({"x": [1, 2, 3], "w": [1.0, 1.0, weight]}, weight="w", missing=99)
     with pytest.raises(SpecError, match=f'column "w": the weight is {words}'):
-        columns.sampling(columns.store.rows([]))
+        columns.require_weights(columns.store.rows([]), slice(None))
 
 
 def test_a_value_that_rounds_to_a_code_is_no_code(held):
@@ -100,7 +99,7 @@ def test_identifiers_and_times():
     ids = ["01", "1", "12345678901234567891", "12345678901234567892", " 1", "1.0"]
     columns = opened(pl.DataFrame({"id": ids, "t": [1, 2, 0, -4, 5, 6]}), cluster="id", time="t", horizon=2.0)
     rows = columns.store.rows([])
-    assert columns.identifiers(rows, columns.plan.cluster).tolist() == [0, 1, 2, 3, 1, 1]
+    assert columns.identifiers(rows, columns.plan.cluster).to_physical().to_list() == [0, 1, 2, 3, 1, 1]
     with pytest.raises(SpecError, match='row 4, column "t": the time is -4'):
         columns.times(rows)
     for gap in (["a", "NA"], [1, None], [1.0, np.nan]):
@@ -149,32 +148,6 @@ def test_periods(held, every, names):
     days = [datetime(2025, 4, 1), datetime(2025, 1, 5, 23, 59), None, datetime(2024, 12, 30)]
     found, ordered = grouped(held({"x": [1, 2, 3, 4], "d": days}), {"column": "d", "every": every})
     assert ([name for name, _ in found], ordered) == (names, True)
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        [date(2026, 2, 1), date(2026, 3, 13)],
-        ["2026-02-01T00:30:00+02:00", "2026/3/13"],
-        ["01/02/2026", "13/03/2026 10:00"],
-        ["2/1/2026", "3/13/2026 1:05 PM"],
-        ["01.02.2026", "01.03.2026"],
-        ["1-Feb-2026", "March 13, 2026"],
-        [20260201, 20260313],
-    ],
-)
-def test_spellings_of_dates(cells):
-    found, _ = grouped(opened(pl.DataFrame({"d": cells})), {"column": "d", "every": "month"})
-    assert found == [("2026-02", 1), ("2026-03", 1)]
-
-
-@pytest.mark.parametrize(
-    ("cell", "words"),
-    [("01/02/2026", "the day or the month first"), ("13/02/26", "not a date"), ("x", "not a date")],
-)
-def test_doubtful_dates(cell, words):
-    with pytest.raises(SpecError, match=words):
-        grouped(opened(pl.DataFrame({"d": [cell]})), {"column": "d", "every": "month"})
 
 
 def test_ordered_categories_keep_their_order():

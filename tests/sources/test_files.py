@@ -110,7 +110,7 @@ def test_the_same_as_a_clean_file(name, save, clean):
         (CLEAN + "None,<0.01,a\n", 'data.csv, row 9, column "marker": "<0.01" is not a number'),
         ("Title\n\n" + CLEAN.replace("\n", "\n\n") + "None,x,a\n", 'row 19, column "marker"'),
         (CLEAN + "None,0,2,a\n", "data.csv, row 9 has 4 fields"),
-        (CLEAN.replace("site", "Marker "), 'column "marker" more than once'),
+        (CLEAN.replace("site", "site,Marker ").replace("a\n", "a,1\n"), 'column "marker" more than once'),
         ('état,marker,site\nNone,"1,234",a\nGuéri,7,a\n', 'row 2, column "marker": "1,234" is ambiguous'),
         (EUROPEAN + "None;0.5;a\n", "different decimal marks"),
         (CLEAN.replace("None,1.5", '"None,1.5'), "row 3 has a quote that is not closed"),

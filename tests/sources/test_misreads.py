@@ -295,8 +295,8 @@ def test_a_flipped_bit_in_parquet_is_no_traceback(tmp_path):
     assert refused > 10
 
 
-def test_a_frame_may_repeat_an_unused_column():
-    frame = pd.DataFrame(zip(Y, P, P, P, strict=True), columns=["y", "p", "q", "q"])
+def test_a_frame_may_repeat_a_column_that_is_unused_or_the_same():
+    frame = pd.DataFrame(zip(Y, P, P, P, Y, strict=True), columns=["y", "p", "p", "q", "q"])
     assert results({"label": "y", "scores": "p"}, "roc", frame=frame)["roc"]["scores"]["p"]["auc"] == RIGHT[2]
     with pytest.raises(rocreport.RocreportError, match='"q" more than once'):
         results({"label": "y", "scores": "q"}, "roc", frame=frame)

@@ -88,7 +88,7 @@ def test_a_join(save):
     assert sizes(joined(scores, truth.rename({"id": "case"}), {"id": "case"})) == RIGHT
     assert sizes(joined(TABLE, truth)) == RIGHT
     message = note(joined(scores[1:], truth[1:]), "rows-unmatched")
-    assert '1 row of t.csv without a match in truth.csv, such as "c11"' in message and '"c0"' in message
+    assert "1 row of t.csv without a match in truth.csv" in message and "c11" not in message
     assert 'truth.csv, row 14, column "id": the key "c11" occurs twice' in refusal(
         joined(scores, pl.concat([truth, truth[0]])), "roc"
     )

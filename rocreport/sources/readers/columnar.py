@@ -31,8 +31,7 @@ class ColumnarReader:
         ):
             # Arrow's stream format, in which Hugging Face keeps data sets, has no footer to scan by.
             if not self.is_parquet and stream.read(6) != b"ARROW1":
-                stream.seek(0)
-                return pl.read_ipc_stream(stream).lazy()
+                return pl.read_ipc_stream(as_file(self.content)).lazy()
         scan = pl.scan_parquet if self.is_parquet else pl.scan_ipc
         return scan(as_file(self.content), glob=False, hive_partitioning=False)
 

@@ -70,10 +70,10 @@ class Resampler:
         """
         if cases.sample.independent and not jointly:
             draw = _of_counts(cases.counts.tp[steps], cases.counts.fp[steps], within_classes)
-        elif cases.sample.design.units <= MOST_UNITS:
-            draw = _of_units(cases, steps)
         else:
-            draw = _of_halves(cases, steps, self.seed)
+            cases = cases if jointly else _in_fixed_order(cases)
+            is_few = cases.sample.design.units <= MOST_UNITS
+            draw = _of_units(cases, steps) if is_few else _of_halves(cases, steps, self.seed)
 
         def one(batch: slice) -> T:
             # Each batch has a random stream of its own, so the result does not depend on the threads.
@@ -87,7 +87,7 @@ class Resampler:
         units += "" if design.stratum is None else " within strata"
         if sample.independent:
             kind = "bootstrap resamples stratified by class" if within_classes else "bootstrap resamples"
-        elif design.units <= MOST_UNITS:
+        elif _in_fixed_order(cases).sample.design.units <= MOST_UNITS:
             kind = f"bootstrap resamples of {units} (Rao and Wu, 1988)"
         else:
             kind = f"random half-samples of {units}"
@@ -97,6 +97,11 @@ class Resampler:
         if len(cases.counts.corners.keys) > GRID:
             text += ", on a grid of neighbouring thresholds"
         return text
+
+
+def _in_fixed_order(cases: Cases) -> Cases:
+    """So that a seed draws the same whatever the order of the rows. Clusters are in that of their names."""
+    return cases.merged if cases.sample.cluster is None else cases
 
 
 def _cumulative(cells: Amounts) -> tuple[Amounts, Amounts]:
@@ -163,7 +168,7 @@ def _of_units(cases: Cases, steps: Ints) -> Drawer:
     )
     sizes = _cases_in_units(design)
     stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
-    members = [np.flatnonzero(stratum == each) for each in np.unique(stratum)]
+    members = [np.flatnonzero((stratum == each) & (sizes > 0)) for each in np.unique(stratum)]
 
     def draw(random: np.random.Generator, size: int) -> Draws:
         draws, factor = np.zeros((size, design.units)), np.zeros(design.units)

@@ -1,16 +1,19 @@
 """`init` recognises a table's shape, and writes a spec that builds."""
 
 import os
+import re
 
 import numpy as np
 import polars as pl
 import pytest
 from helpers import SPECS, command
 from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
 
 import rocreport
 from rocreport.cli import starter
 from rocreport.spec import document
+from rocreport.starter.request import Request
 
 RANDOM = np.random.default_rng(0)
 Y, K = np.arange(60) % 2, np.arange(60) % 3
@@ -26,7 +29,9 @@ def init(tmp_path):
         frame = None if isinstance(table, str) else pl.DataFrame(table)
         text = table if frame is None else frame.write_csv() if name == "t.csv" else frame.write_ndjson()
         (tmp_path / name).write_text(text, "utf-8")
-        told = "\n".join(starter.from_table(tmp_path / name, label, positive, tmp_path / "s.yaml", given))
+        told = "\n".join(
+            starter.write_spec(Request(tmp_path / name, label, positive, **given), tmp_path / "s.yaml", [])
+        )
         if label is None:
             return told
         spec = document.read(tmp_path / "s.yaml")[0].value
@@ -77,8 +82,11 @@ def test_logits_limits_and_the_columns_of_a_design(init):
     design = {"fold": K, "weight": RANDOM.random(60), "patient": np.arange(60) // 2}
     source, jobs, said = init({"y": Y, "logit": Z, "level": level, **design})
     assert source["scores"] == {"logit": {"scale": "logit"}, "level": {"limits": "rank"}}
-    assert jobs["calibration"]["scores"]["logit"]["brier"] == pytest.approx(np.mean((P - Y) ** 2))
-    assert all(each in said for each in ("# fold: fold", "# weight: weight", "# cluster: patient"))
+    brier = np.average((P - Y) ** 2, weights=design["weight"])
+    assert jobs["calibration"]["scores"]["logit"]["brier"] == pytest.approx(brier)
+    assert all(
+        each in said for each in ("# fold: fold", "weight: weight  # a guess", "cluster: patient  # a guess")
+    )
     assert "auc_interval: logit" in said
 
 
@@ -111,11 +119,26 @@ def test_a_table_on_another_drive(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text("y,p\n0,0.1\n1,0.7\n")
     with monkeypatch.context() as patch:
         patch.setattr(os.path, "relpath", refuse)
-        text, _ = starter.compose(tmp_path / "t.csv", "y", None, {}, tmp_path / "s.yaml")
+        text, _ = starter.draft_text(Request(tmp_path / "t.csv", "y"), [])
     assert document.parse(text, "s").value["sources"]["data"]["file"] == (tmp_path / "t.csv").as_posix()
 
 
-def test_a_column_named_like_follow_up_gets_a_hint(tmp_path):
+def test_follow_up_waits_for_its_horizon(tmp_path):
     done = command("init", SPECS / "data/liver.csv", "--label", "status", "--positive", "died", cwd=tmp_path)
-    assert 'If "days" is the follow-up' in done.stdout
-    assert "# time: days" in (tmp_path / "liver.yaml").read_text("utf-8")
+    assert "once you have set `horizon:`" in done.stdout
+    with pytest.raises(rocreport.RocreportError, match="`time` needs a `horizon`"):
+        rocreport.build(spec := tmp_path / "liver.yaml")
+    spec.write_text(re.sub("# horizon: .*", "horizon: 1826.25", spec.read_text("utf-8")), "utf-8")
+    areas = [rocreport.build(each).results["jobs"]["roc"]["scores"] for each in (spec, SPECS / "liver.yaml")]
+    assert "days" not in areas[0] and areas[0]["risk_mayo"]["auc"] == areas[1]["risk_mayo"]["auc"]
+
+
+def test_a_count_and_a_code_are_guessed_and_marked(init):
+    source, jobs, said = init({"y": [*Y, 0, 1], "p": [*map(str, P), "-999", "NA"], "n": [*(K + 1), 1, 1]})
+    assert (source["count"], source["missing"], said.count("# a guess")) == ("n", [-999, "NA"], 2)
+    assert jobs["roc"]["scores"]["p"]["auc"] == pytest.approx(roc_auc_score(Y, P, sample_weight=K + 1))
+
+
+def test_body_weight_is_not_switched_on(init):
+    source, _, said = init({"y": Y, "p": P, "weight": RANDOM.normal(75, 10, 60).round(1)})
+    assert ("weight" in source, source["scores"], "# weight: weight" in said) == (False, ["p"], True)
