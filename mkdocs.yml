@@ -25,7 +25,7 @@ markdown_extensions: [pymdownx.superfences, {toc: {permalink: true}}]
 nav:
   - index.md
   - Recipes: [recipes/diagnostic.md, recipes/risk.md, recipes/rare.md, recipes/classes.md, gate.md]
-  - Your data: [tables.md, designs.md, large-data.md, models.md, python.md]
+  - Your data: [guessing.md, tables.md, designs.md, large-data.md, models.md, python.md]
   - Your report: [spec.md, report.md, export.md, embedding.md]
   - Kinds:
       - kinds/roc.md

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 
 from rocreport import cli
 from rocreport.base import limits
+from rocreport.cli.arguments import TABLE_FLAGS
 from rocreport.job import Job
 from rocreport.sources.design_options import DesignOptions, ScoreUse
 from rocreport.spec.schema import schema
@@ -110,12 +111,25 @@ def example(spec, job):
     raise LookupError(f"{spec} has no job {job}")
 
 
-def flags(name):
+def flag_table(name, for_table):
     command = typer.main.get_command(cli.app).commands[name]
     given = [each for each in command.params if each.opts[0].startswith("-")]
     return table(
-        ["Flag", "Meaning"], [[", ".join(f"`{flag}`" for flag in each.opts), each.help] for each in given]
+        ["Flag", "Meaning"],
+        [
+            [", ".join(f"`{flag}`" for flag in each.opts), each.help]
+            for each in given
+            if (each.name in TABLE_FLAGS) == for_table
+        ],
     )
+
+
+def flags(name):
+    return flag_table(name, for_table=False)
+
+
+def table_flags():
+    return flag_table("init", for_table=True)
 
 
 def listing(path):
@@ -131,7 +145,10 @@ def limit_table():
 
 
 def refreshed(page):
-    parts = {each.__name__: each for each in (options, shared_options, example, flags, listing, limit_table)}
+    parts = {
+        each.__name__: each
+        for each in (options, shared_options, example, flags, table_flags, listing, limit_table)
+    }
 
     def fill(found):
         name, *arguments = found[1].split()

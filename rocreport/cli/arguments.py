@@ -52,7 +52,7 @@ Sheet = Annotated[str | None, _flag("NAME", "The workbook's sheet.")]
 Encoding = Annotated[str | None, _flag("NAME", "The text encoding, if it is unusual.")]
 Names = Annotated[str | None, _flag("A,B,C", "The columns of a file without a header, in order.")]
 Decimal = Annotated[Mark | None, typer.Option(help="The decimal mark, if the numbers leave it open.")]
-_OF_A_TABLE = (
+TABLE_FLAGS = (
     "label", "positive", "negative", "score", "ignore", "missing", "count", "weight", "cluster", "strata",
     "fold", "time", "horizon", "competing", "sheet", "encoding", "names", "decimal",
 )  # fmt: skip
@@ -60,7 +60,7 @@ _OF_A_TABLE = (
 
 def table_flags(context: typer.Context) -> dict[str, Any]:
     """Those of the flags for a table that were given."""
-    return {name: context.params[name] for name in _OF_A_TABLE if context.params[name] not in (None, (), [])}
+    return {name: context.params[name] for name in TABLE_FLAGS if context.params[name] not in (None, (), [])}
 
 
 def typed_command(context: typer.Context) -> list[str]:

@@ -35,7 +35,7 @@ def init(
     label: Annotated[
         str | None,
         typer.Option(
-            metavar="COLUMN", help="The column of true classes. Without it, the likely ones are listed."
+            metavar="COLUMN", help="The column of true classes. Without it, init lists the likely ones."
         ),
     ] = None,
     positive: arguments.Positive = None,
