@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from helpers import SPECS, python, tied_sample
 from ruamel.yaml import YAML
@@ -265,6 +266,15 @@ def test_a_missing_number_in_an_arrow_category_gets_no_class():
     }
 
 
+def test_other_arrays_of_arrow_and_pandas():
+    assert areas(evaluate(pc.run_end_encode(pa.array(Y)), P, jobs="roc")) == {"score": pytest.approx(AUC)}
+    rating = pd.Categorical((P * 4).round().astype(int), ordered=True)
+    assert areas(evaluate(Y, rating, jobs="roc")) == {"score": pytest.approx(roc_auc_score(Y, rating.codes))}
+    index = pd.MultiIndex.from_product([list("ab"), list("cd") * 20])
+    assert len(evaluate(Y, P, by=index, jobs="roc").results["jobs"]["roc"]["groups"]) == 4
+    assert "has the shape (80, 2)" in refusal(index, P)
+
+
 def test_jobs_may_name_columns_of_data():
     data = pd.DataFrame({"y": Y, "p": P, "Site": list("ab") * 40, "age": np.arange(80)})
     jobs = [
@@ -279,7 +289,7 @@ def test_jobs_may_name_columns_of_data():
 
 def test_a_whole_frame_gives_only_its_scores(caplog):
     numbers = np.random.default_rng(0).integers(10**8, 10**9, 80)
-    frame = pd.DataFrame({"y": Y, "ssn": numbers, "y_code": Y + 1, "p": P})
+    frame = pd.DataFrame({"y": Y, "ssn": numbers.astype(str), "y_code": Y + 1, "p": P})
     assert areas(evaluate(frame["y"], frame, jobs="roc")) == {"p": pytest.approx(AUC)}
     assert '"ssn": it looks like an id' in caplog.text and '"y_code"' in caplog.text
     assert list(areas(evaluate(Y, dict(frame[["ssn", "p"]]), jobs="roc"))) == ["ssn", "p"]

@@ -11,6 +11,11 @@ _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,0{1,2})(e[+-]?[0-9
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ tT]00:00(:00(\.0+)?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+# As a pattern: what the name of a column calls the individuals that a study's rows come from.
+PERSONS = (
+    "pa[ct]iente?|pat|pt|subject|subj|participant|proband|person|individual|respondent|user|customer|member"
+    "|speaker|case|donor|animal|mouse|household|family"
+)
 
 
 def key(name: str) -> str:
@@ -25,6 +30,11 @@ def cased_key(name: str) -> str:
         return format((Decimal(text.replace(",", ".")) + 0).normalize(), "f")
     day = _MIDNIGHT.fullmatch(text)
     return day[1] if day else text
+
+
+def words(name: str) -> str:
+    """A column's name as lower-case words: "caseID" and "Case_Id" are both "case id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def by_name(name: str) -> tuple[int, float, str]:

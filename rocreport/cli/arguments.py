@@ -36,6 +36,7 @@ Ignore = Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. Rep
 Missing = Annotated[
     list[str] | None, _flag("VALUE", "A code for no value, such as -999. Repeat it for several.")
 ]
+Keep = Annotated[list[str] | None, _flag("VALUE", "A far-off value that is a true score, and no such code.")]
 Count = Annotated[str | None, _flag("COLUMN", "How many cases each row stands for.")]
 Weight = Annotated[str | None, _flag("COLUMN", "The sampling weights.")]
 Cluster = Annotated[str | None, _flag("COLUMN", "The patient or other unit that several rows come from.")]
@@ -53,8 +54,8 @@ Encoding = Annotated[str | None, _flag("NAME", "The text encoding, if it is unus
 Names = Annotated[str | None, _flag("A,B,C", "The columns of a file without a header, in order.")]
 Decimal = Annotated[Mark | None, typer.Option(help="The decimal mark, if the numbers leave it open.")]
 TABLE_FLAGS = (
-    "label", "positive", "negative", "score", "ignore", "missing", "count", "weight", "cluster", "strata",
-    "fold", "time", "horizon", "competing", "sheet", "encoding", "names", "decimal",
+    "label", "positive", "negative", "score", "ignore", "missing", "keep", "count", "weight", "cluster",
+    "strata", "fold", "time", "horizon", "competing", "sheet", "encoding", "names", "decimal",
 )  # fmt: skip
 
 

@@ -148,6 +148,7 @@ def build(
     score: arguments.Scores = None,
     ignore: arguments.Ignore = None,
     missing: arguments.Missing = None,
+    keep: arguments.Keep = None,
     count: arguments.Count = None,
     weight: arguments.Weight = None,
     cluster: arguments.Cluster = None,

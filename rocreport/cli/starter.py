@@ -121,7 +121,7 @@ def _in_flags(command: Sequence[str]) -> Iterator[None]:
         if not (mistakes := flatten(error)):
             raise
         messages = [_KEY.sub(_as_flag, mistake.message) for mistake in mistakes]
-        onward = ["For that, write a spec."] if re.search("`[a-z]", "".join(messages)) else []
+        onward = ["For that, write a spec."] if re.search("`[a-z]+:", "".join(messages)) else []
         raise RocreportError(*messages, *onward) from None
 
 

@@ -52,20 +52,20 @@ def to_numpy(values: Any, what: str) -> np.ndarray[Any, Any]:
 def to_series(values: Any, what: str) -> pl.Series:
     """One value for each row, null where it is missing. An array of numbers is not copied."""
     library = _library(values)
-    if library == "pandas" and not is_frame(values):
+    if library == "pandas" and not is_frame(values) and not hasattr(type(values), "levels"):
         values = sys.modules["pandas"].Series(values, copy=False)  # An index or a bare array acts as one.
-        if hasattr(values.dtype, "pyarrow_dtype"):
+        if _is_lost_in_numpy(getattr(values.dtype, "pyarrow_dtype", None)):
             return _from_arrow(values.array.__arrow_array__())
         if getattr(values.dtype, "ordered", False):
             levels = values.dtype.categories.tolist()
             return _rating(pl.Series(values.cat.codes.to_numpy()).replace(-1, None), levels)
         if getattr(values.dtype, "tz", None):
             values = values.dt.tz_localize(None)
-    elif library == "pyarrow" and not is_frame(values):
+    elif library == "pyarrow" and _is_lost_in_numpy(getattr(values, "type", None)):
         return _from_arrow(values)
     elif isinstance(values, pl.Series):
         return values.fill_nan(None) if values.dtype.is_float() else local(values)
-    array = to_numpy(values, what)
+    array = to_numpy(values.to_frame() if hasattr(type(values), "levels") else values, what)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -84,8 +84,12 @@ def to_series(values: Any, what: str) -> pl.Series:
     return _from_cells([None if gone else cell for cell, gone in zip(array.tolist(), absent, strict=True)])
 
 
+def _is_lost_in_numpy(arrow_type: Any) -> bool:
+    """NumPy gives the nulls of an Arrow category a real one, and drops time zones."""
+    return hasattr(arrow_type, "index_type") or hasattr(arrow_type, "tz")
+
+
 def _from_arrow(values: Any) -> pl.Series:
-    """Not through NumPy, which gives the nulls of a category a real one, and drops time zones."""
     allow_fixed_offsets()
     if getattr(values.type, "ordered", False):
         whole = values.combine_chunks() if hasattr(values, "chunks") else values

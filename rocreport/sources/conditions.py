@@ -41,11 +41,15 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Condition:
-    """A column, and the values or the range that it must have. No phrase quotes an id."""
+    """A column, and the values or the range that it must have. No phrase quotes an id.
+
+    `day_order` is the order of day and month that the column has shown so far.
+    """
 
     column: Column
     wanted: Sequence[str] | Range
     is_id: bool = False
+    day_order: str | None = None
 
     @property
     def values(self) -> Sequence[str]:
@@ -75,7 +79,9 @@ class Condition:
             found = self._categories(rows)
             codes = [at for at, name in enumerate(found.names) if self._values_for(name)]
             return Verdict(np.isin(found.codes, codes), found.codes < 0)
-        cells = rows.days(self.column).to_numpy() if self.of_days else rows.numbers(self.column)
+        cells = (
+            rows.days(self.column, self.day_order).to_numpy() if self.of_days else rows.numbers(self.column)
+        )
         meets = np.ones(len(rows), bool)
         for name, bound in self.bounds.items():
             meets &= COMPARISONS[name](cells, np.datetime64(bound) if self.of_days else bound)
@@ -86,7 +92,7 @@ class Condition:
 
         def of_days() -> Categories:
             try:
-                days = grouping.of_days(rows.days(self.column), "day")
+                days = grouping.of_days(rows.days(self.column, self.day_order), "day")
             except SpecError:
                 # Codes can look like months, as the season 2011-12 does.
                 if any(rows.text(self.column).str.starts_with(value).any() for value in self.values):

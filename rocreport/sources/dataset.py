@@ -172,7 +172,7 @@ class Dataset:
         self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
         names = self.columns.groups(rows, column.name).names
         self.usage.by_fold = True
-        # Leaving out one patient at a time makes a fold of each, and a report names no patient.
+        # A report names no patient.
         shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
         folds = [Group(column.name, *pair) for pair in zip(names, shown, strict=True)]
         return {str(fold.fold_name): replace(self, within=(*self.within, fold)) for fold in folds}

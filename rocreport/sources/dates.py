@@ -27,6 +27,7 @@ _MONTHS = [
     "december",
 ]
 _TIME = r"[ t,:_]+[0-9]{1,2}:[0-9]{2}.*$"
+_TIME_THEN_YEAR = r" [0-9]{1,2}:[0-9:]+( [a-z]+)?( [0-9]{4})$"
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
 _YEAR, _SHORT_YEAR = r"(?P<year>(1[6-9]|2[01])\d\d)", r"(?P<year>\d\d)"
 _MONTH, _NAME = r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})"
@@ -37,7 +38,7 @@ _SERIAL = re.compile(r"\d{1,5}")
 _FORMS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
-        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}\.?",
+        rf"(?P<year>\d{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}\.?",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}{_GAP}{_NAME}{_GAP}{_DAY}",
         rf"{_PAIR}{_YEAR}\.?",
@@ -88,13 +89,17 @@ def order_of(cells: pl.Series) -> str | None:
         text = cells.drop_nulls().unique().cast(pl.String)
         spellings = _without_times(text.filter(text.str.contains(pair)).str.strip_chars()).unique()
         with suppress(_Unclear):
-            matches = _matches(spellings.to_list())
-            return _order(matches) if "first" in matches[0].re.groupindex else None
+            return _order(_matches(spellings.to_list()))
     return None
 
 
 def _without_times(text: pl.Series) -> pl.Series:
-    text = text.str.to_lowercase().str.replace(_TIME, "").str.replace(_WEEKDAY, "")
+    text = (
+        text.str.to_lowercase()
+        .str.replace(_TIME_THEN_YEAR, "$2")
+        .str.replace(_TIME, "")
+        .str.replace(_WEEKDAY, "")
+    )
     return text.str.replace(r"^(\d{5}|\d{8})[.,]\d+$", "$1")  # A serial number's fraction is its time.
 
 
@@ -118,9 +123,13 @@ def _days(spellings: Sequence[str], style: str | None) -> list[date]:
     if style == EXCEL and all(map(_SERIAL.fullmatch, spellings)):
         return [date(1899, 12, 30) + timedelta(int(serial)) for serial in spellings]
     matches = _matches(spellings)
-    if matches and "first" in matches[0].re.groupindex and style not in (DAY_FIRST, MONTH_FIRST):
+    if matches and style not in (DAY_FIRST, MONTH_FIRST):
         style = _order(matches)
-    return [_day(match, style) for match in matches]
+    days = [_day(match, style) for match in matches]
+    for match, day in zip(matches, days, strict=True):
+        if len(match["year"]) == 2 and day.year < date.today().year - 88:
+            raise _Unclear(match[0], f"may be in {day.year} or in {day.year + 100}. Write the years in full.")
+    return days
 
 
 def _matches(spellings: Sequence[str]) -> list[re.Match[str]]:
@@ -163,8 +172,14 @@ def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
     return _Unclear(spelling, f"is not a date in a known form. {remedy}")
 
 
-def _order(matches: Sequence[re.Match[str]]) -> str:
-    """Whether the day or the month comes first, which a number above 12 shows."""
+def _order(matches: Sequence[re.Match[str]]) -> str | None:
+    """Whether the day or the month comes first, which a number above 12 shows. None if the form tells."""
+    if "first" not in matches[0].re.groupindex:
+        if matches[0].groupdict().get("day") and matches[0].start("day") == 0:
+            _refuse_year_first(
+                matches, "day", re.sub(r"^\d+(\W*)\w+?(\W*)\d\d$", r"%y\1%b\2%d", matches[0][0])
+            )
+        return None
     day_first, month_first = (
         next((match[0] for match in matches if 12 < int(match[place]) <= 31), None)
         for place in ("first", "second")
@@ -174,17 +189,20 @@ def _order(matches: Sequence[re.Match[str]]) -> str:
         raise _Unclear(month_first, f"{problem}. Write every date as 2026-01-31.", day_first)
     if month_first:
         return MONTH_FIRST
-    firsts, lasts = ({int(match[place]) for match in matches} for place in ("first", "year"))
-    # A table seldom has more years than days of the month.
-    if len(matches[0]["year"]) == 2 and max(lasts) <= 31 and len(lasts) > len(firsts):
-        year_first = matches[0]["mark"].join(["%y", "%m", "%d"])
-        problem = "may have the year, the month or the day first"
-        raise _Unclear(matches[0][0], f"{problem}. {_ORDERS} For the year, use `dates: '{year_first}'`.")
     doubtful = next((match[0] for match in matches if int(match["first"]) != int(match["second"])), None)
     # No country puts the month first between dots.
     if doubtful and not day_first and matches[0]["mark"] != ".":
         raise _Unclear(doubtful, f"may have the day or the month first. {_ORDERS}")
+    _refuse_year_first(matches, "first", matches[0]["mark"].join(["%y", "%m", "%d"]))
     return DAY_FIRST
+
+
+def _refuse_year_first(matches: Sequence[re.Match[str]], place: str, pattern: str) -> None:
+    """26-08-03 may start with its year. That is in question if all such years would be more recent."""
+    firsts, lasts = ([int(match[name]) for match in matches] for name in (place, "year"))
+    if max(lasts) <= 31 and min(map(_full_year, firsts)) > min(map(_full_year, lasts)):
+        remedy = f"Say which with `dates: {DAY_FIRST}`, or for the year `dates: '{pattern}'`."
+        raise _Unclear(matches[0][0], f"may have the day or the year first. {remedy}")
 
 
 def _day(match: re.Match[str], order: str | None) -> date:

@@ -229,6 +229,8 @@ class Intake:
             self.ledger.left_out[self._unmatched(joiner)] += int(
                 size(np.ones(len(rows), bool)) - size(matched)
             )
+            if not self._pivot:
+                self._keep_in_design(rows, ~matched)
         return rows.keep(matched)
 
     def _sift(
@@ -241,15 +243,16 @@ class Intake:
         """In long format, `cases` has the first row of each row's case."""
         if not conditions:
             return rows
+        orders = self.ledger.day_orders
+        for column in self._wanted:
+            if slot(column) in rows.frame and not column.numeric and column.key not in orders:
+                with suppress(SpecError):  # Nested values are no dates.
+                    orders |= {column.key: order} if (order := order_of(rows.plain(column))) else {}
+        conditions = [replace(each, day_order=orders.get(each.column.key)) for each in conditions]
         self.ledger.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
         kept = self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size)
-        for column in self._wanted:
-            if slot(column) in rows.frame and not column.numeric:
-                with suppress(SpecError):  # Nested values are no dates.
-                    if order := order_of(rows.plain(column)):
-                        self.ledger.day_orders.setdefault(column.key, order)
         leaving = ~kept
         if cases is not None:
             leaving = (cases == np.arange(len(rows))) & ~np.isin(cases, cases[kept])

@@ -100,6 +100,8 @@ def _remedy(text: str) -> str:
             "For a score with detection limits, such as <0.5, add `limits: rank` to the score: that ranks "
             "those rows beyond all measured values, where leaving them out would bias the results."
         )
+    if text.startswith("#"):
+        return "It looks like a spreadsheet's error. Recalculate the sheet, or list it under `missing:`."
     if text.startswith("["):
         return "If it is a list, pick an item by adding [0] or [1] to the column's name."
     return (

@@ -1,13 +1,16 @@
 """The columns and conditions that a source's options name."""
 
+import re
 from dataclasses import dataclass, replace
 
 from rocreport.base.errors import TOP, Keys
-from rocreport.base.names import key
+from rocreport.base.names import PERSONS, key, words
 from rocreport.sources.conditions import Condition
 from rocreport.sources.options import SourceOptions
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column
+
+_PERSON = re.compile(rf"({PERSONS}) ?(id|no|number|name)?|p?id|mrn|name")
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,9 @@ class Plan:
         """The keys of the columns that identify cases or clusters. No report may quote their cells."""
         join, long = self.options.join, self.options.long
         names = self.options.cluster, *(join.pairs if join else ()), *(long.id if long else ())
-        return {key(name) for name in names if name}
+        # Leaving out one person at a time makes a fold of each.
+        fold = self.options.fold if _PERSON.fullmatch(words(self.options.fold or "")) else None
+        return {key(name) for name in (*names, fold) if name}
 
     @property
     def columns(self) -> list[Column]:

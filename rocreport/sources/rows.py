@@ -256,7 +256,7 @@ class Rows:
     def days(self, column: Column, order: str | None = None) -> pl.Series:
         """A column's dates without their times, null where missing.
 
-        `order` is that of day and month in more rows of the same column.
+        `order` is that of day and month in other rows of the same column.
         """
         series = self.frame[slot(column)]
         if series.dtype in (pl.Date, pl.Datetime):

@@ -23,6 +23,7 @@ _STATISTIC = (
     r"(?i)^\W*(mean|average|avg|median|sd|std|st\.? ?dev|min(imum)?|max(imum)?|count|n|all|overall"
     r"|mittelwert|moyenne|media|promedio)\W*$"
 )
+_OVERALL = r"(?i)^\W*(all|overall)\W*$"
 # The most rows of summary at a table's foot, and at its head.
 _FOOT, _HEAD = 6, 2
 
@@ -211,8 +212,11 @@ class _Table:
         """The rows that say Total, wherever they are, if their numbers bear that out."""
         marked = self.saying(_TOTAL)
         places = np.flatnonzero(marked).tolist()
-        is_sure = places and (self._each_adds_up(places, ~marked) or self._all_add_up(places, ~marked))
-        return marked & bool(is_sure)
+        if places and (self._each_adds_up(places, ~marked) or self._all_add_up(places, ~marked)):
+            return marked
+        # A table of counts repeats its cells for all sites together.
+        marked = self.saying(_OVERALL)
+        return marked & (marked.any() and self._all_add_up(np.flatnonzero(marked).tolist(), ~marked))
 
     def _each_adds_up(self, places: list[int], body: Mask) -> bool:
         """Whether most of these rows add up those since the last one."""
@@ -229,7 +233,11 @@ class _Table:
 
     def _all_add_up(self, places: list[int], body: Mask) -> bool:
         """Whether together, in any order, they add up the others, or twice that with a grand total."""
-        return len(places) <= self.size / 4 and any(
+        # A class that is called Total may add up the others by chance, if it is large.
+        is_class = self.label and any(
+            re.search(word, str(self.texts[0][places[0]])) for word in (_TOTAL, _OVERALL)
+        )
+        return len(places) <= self.size / (4 if is_class else 2) and any(
             parts.add_up_to(values[places].sum() / times, hinted=True)
             for values, parts in self.parts(body)
             for times in (1, 2)[: len(places)]

@@ -4,38 +4,45 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import quote
+from rocreport.base.names import PERSONS, quote, words
 from rocreport.base.numbers import number
+from rocreport.sources.dates import DAY_FIRST
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column
 from rocreport.starter import roles
 from rocreport.starter.request import Answer, Doubt
-from rocreport.starter.survey import Numbers, words
+from rocreport.starter.survey import Numbers
+from rocreport.stats.arrays import Codes
 
 _COUNT = re.compile(
-    r"n|counts?|freq(uency)?|tally|number|(row|case|patient) count"
-    r"|((n|num|number of|no of) ?)?(rows|cases|patients|subjects|people)|n ?obs"
+    r"counts?|cnt|freq(uency)?|tally|anzahl|(row|case|patient) count|n ?(obs|samples)"
+    r"|((n|num|number of|no of) ?)?(rows|cases|patients|subjects|people)"
 )
+# These may as well be a tumour's stage, a measurement or a body's weight.
+_MAYBE_COUNT, _MAYBE_WEIGHT = re.compile("n|number"), re.compile("weight|wt|gewicht|poids|peso")
 _WEIGHT = re.compile(
-    r"(?!.*(body|birth|baby|fetal|tumou?r|organ|dry|wet|gain|loss|kg|lbs?\b))"
-    r"((.* )?(weights?|wt|wgt|wght)|w|ipw|iptw|ipcw|[pfa]weight|pw|wt(mec|int|saf).*|.*(per|llcp|samp|svy)wt)"
+    r"(?!.*(body|birth|baby|fetal|tumou?r|organ|dry|wet|gain|loss|change|weighted|kg|lbs?\b| g\b))"
+    r"(.*(weight|wgt|wght|\bwt\b|\bip[tc]?w\b).*|w|pw|wt(mec|int|saf).*|(per|llcp|samp|svy)wt.*|gewicht|poids|peso)"
 )
-_UNIT = r"times?|days|weeks|months|years"
-_EVENT = r"surv|survival|fu|follow ?up|event|censor(ing)?|os|pfs|dfs|rfs|efs|death|obs"
+_UNIT = r"times?|days|weeks|wks|months|mos?|years|yrs"
+_EVENT = r"(overall )?surv(ival)?|fu|follow(ed| ?up)|event|censor(ing)?|os|pfs|dfs|rfs|efs|death|obs|person"
 _FOLLOW_UP = re.compile(
-    rf"(({_EVENT}) ?)?({_UNIT})( (in )?({_UNIT}))?|({_UNIT}) (to|until|since|of)? ?({_EVENT}).*"
-    rf"|({_UNIT}) (to|until) .*|follow ?up.*|t|tte|duration|tenure"
+    rf"(({_EVENT}) ?|[sdfr])?({_UNIT})( (in )?({_UNIT}))?|(t|{_UNIT}) ?(to|2|until|since|of)? ?({_EVENT}).*"
+    rf"|({_UNIT}) (to|until) .*|follow ?up.*|(overall )?survival|t|tte|lenfol|duration|tenure"
 )
 _STRATA = re.compile(r"strat(a|um)( id)?|sdmvstra")
 _FOLD = re.compile(r"(cv|k|outer|test)? ?fold( ?(id|idx|index|no|number))?")
-_PERSON = re.compile(rf"(({roles.UNITS}|full) )?name|sdmvpsu")
+_UNIT_NAME = re.compile(rf"({PERSONS}|cluster|psu|sdmvpsu|image|lesion|slide)|(({PERSONS}|full|file) ?)?name")
 # Ids of these say what a row is of, and not who it came from.
 _NO_UNIT = re.compile(r"(class|label|target|category|model|method|fold|run|experiment|split|strat(a|um)) .*")
+
+_MOST_LEVELS = 12
 
 # For each flag: the meaning of its column, as a condition.
 MEANINGS = {
@@ -52,57 +59,95 @@ def suspects(
     rows: Rows, label: Column, columns: Sequence[Column], numbers: Sequence[Numbers]
 ) -> dict[Column, str]:
     """For each column that looks like a part of the design, its flag. Of several ids, the finest is first."""
-    numeric = {each.column: each for each in numbers if len(each.known) and each.known.min() >= 0}
+    numeric = {each.column: each for each in numbers}
     flags = {}
     for column in columns:
-        name, own = words(column.name), numeric.get(column)
-        if _FOLD.fullmatch(name) or _STRATA.fullmatch(name):
-            flags[column] = "fold" if _FOLD.fullmatch(name) else "strata"
-        elif own and own.is_whole and _COUNT.fullmatch(name) and not _numbers_the_rows(own):
-            flags[column] = "count"
-        elif own and _WEIGHT.fullmatch(name):
-            flags[column] = "weight"
-        elif own and _FOLLOW_UP.fullmatch(name) and not roles.holds_dates(own):
-            flags[column] = "time"
-        elif _is_repeated_id(rows, column, own):
-            flags[column] = "cluster"
-    whole = [column for column, own in numeric.items() if own.is_whole and column not in flags]
-    if "count" not in flags.values() and (count := _count_of_cells(rows, [label, *columns], whole)):
+        with suppress(SpecError):  # Nested values are no part of a design.
+            if flag := _by_name(rows, column, numeric.get(column)):
+                flags[column] = flag
+            elif _is_repeated_id(rows, label, column, numeric.get(column)):
+                flags[column] = "cluster"
+    whole = [
+        each.column
+        for each in numbers
+        if each.is_whole and each.column in columns and (each.known >= 0).all()
+    ]
+    if "count" not in flags.values() and (count := _count_of_cells(rows, label, columns, whole)):
         flags[count] = "count"
     return dict(sorted(flags.items(), key=lambda item: -rows.distinct(item[0]) * (item[1] == "cluster")))
 
 
-def _numbers_the_rows(numbers: Numbers) -> bool:
-    return len(numbers.known) > 10 and bool((np.diff(numbers.known) == 1).all())
-
-
-def _is_repeated_id(rows: Rows, column: Column, numbers: Numbers | None) -> bool:
+def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
+    """A count, weight or time needs amounts in most rows. The others may be at fault, which is told later."""
     name = words(column.name)
-    with suppress(SpecError):  # Nested values are no ids.
-        if _NO_UNIT.fullmatch(name) or (numbers and roles.holds_dates(numbers)):
-            return False
-        if roles.ID_NAME.fullmatch(name) or _PERSON.fullmatch(name):
-            ids = rows.ids(column).drop_nulls()
-            # A column `case` of 0 and 1 says who is one.
-            return (2 if name in ("case", "patient") else 1) < ids.n_unique() < len(ids)
-        codes = rows.text(column).drop_nulls().head(100).str.contains(r"^[A-Za-z]+[-_ ]?[0-9]{2,}$")
-        if (numbers and roles.holds_ids(numbers)) or (len(codes) and codes.all()):
-            return 10 <= rows.distinct(column) <= 0.9 * rows.ids(column).count()
+    if _FOLD.fullmatch(name) or _STRATA.fullmatch(name):
+        return "fold" if _FOLD.fullmatch(name) else "strata"
+    named = {"count": (_COUNT, _MAYBE_COUNT), "weight": (_WEIGHT,), "time": (_FOLLOW_UP,)}
+    flag = next((flag for flag, patterns in named.items() if any(p.fullmatch(name) for p in patterns)), None)
+    if flag is None:
+        return None
+    if numbers is None:
+        cells = rows.ids(column).drop_nulls()
+        return flag if 2 * cells.str.contains(r"^[0-9][0-9.,]*( ?\(.*)?$").sum() > len(cells) else None
+    known = numbers.known
+    if 2 * np.count_nonzero(known >= 0) <= len(known) or np.mean(known < 0) > 0.2:
+        return None
+    if flag == "time":  # A column `survival` may hold chances.
+        return None if roles.holds_dates(numbers) or (numbers.is_share and "surv" in name) else flag
+    if flag == "count" and len(known) > 10 and (np.diff(known) == 1).all():
+        return None
+    return flag if numbers.is_whole else "weight"
+
+
+def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers | None) -> bool:
+    name = words(column.name)
+    is_named = roles.ID_NAME.fullmatch(name) or _UNIT_NAME.fullmatch(name)
+    if _NO_UNIT.fullmatch(name) or (numbers and not (numbers.is_whole or (is_named and name != "pt"))):
+        return False
+    ids = rows.ids(column)
+    distinct, count = ids.drop_nulls().n_unique(), ids.count()
+    if is_named:  # A column `case` of 0 and 1 says who is one.
+        return (2 if name in ("case", "patient") else 1) < distinct < count
+    if not 10 <= distinct < count or _holds_dates(rows, column, numbers):
+        return False
+    if numbers and roles.holds_ids(numbers):
+        return bool(
+            count - distinct > 3 * count**2 / 2 / np.ptp(numbers.known)
+        )  # More than chance would tie.
+    is_coded = not numbers and ids.drop_nulls().head(100).str.contains(r"^\S*[a-z]\S* ?\S*[0-9]{2}\S*$").all()
+    return (is_coded and distinct <= 0.9 * count) or _keeps_its_label(ids, rows.categories(label).codes)
+
+
+def _holds_dates(rows: Rows, column: Column, numbers: Numbers | None) -> bool:
+    if numbers:
+        return roles.holds_dates(numbers)
+    with suppress(SpecError):
+        return bool(len(rows.days(column, DAY_FIRST)))
     return False
 
 
-def _count_of_cells(rows: Rows, columns: Sequence[Column], candidates: Sequence[Column]) -> Column | None:
-    """Whatever its name, the column beside a cross table, which has a row for nearly each combination."""
-    if not 3 <= len(columns) <= 6:
-        return None
+def _keeps_its_label(ids: pl.Series, classes: Codes) -> bool:
+    """Whether rows that share a value always share their class, where chance would often have parted them."""
+    frame = pl.DataFrame({"id": ids, "class": classes}).filter(pl.col("class") >= 0).drop_nulls()
+    sizes, shares = frame["id"].unique_counts().cast(pl.Float64), frame["class"].unique_counts() / len(frame)
+    parted = float((sizes - 1).sum()) * (1 - float((shares**2).sum()))
+    return parted >= 20 and frame.n_unique() == len(sizes)
+
+
+def _count_of_cells(
+    rows: Rows, label: Column, columns: Sequence[Column], whole: Sequence[Column]
+) -> Column | None:
+    """Whatever its name, the column beside a cross table, which has one row for most combinations."""
     with suppress(SpecError):
-        for count in reversed(candidates):
-            others = [column for column in columns if column != count]
-            sizes = [rows.distinct(column) for column in others]
-            if sorted(sizes)[-2] > 1 and 0.75 * math.prod(sizes) <= len(rows) <= math.prod(sizes):
-                cells = pl.DataFrame([rows.plain(column) for column in others])
-                if cells.n_unique() == len(rows) and rows.distinct(count) > 2:
-                    return count
+        factors = [column for column in columns[:6] if 1 < rows.distinct(column) <= _MOST_LEVELS]
+        for chosen in (each for size in (1, 2, 3) for each in combinations(factors, size)):
+            cells = math.prod(rows.distinct(column) for column in (label, *chosen))
+            counts = [column for column in whole if column not in chosen and rows.distinct(column) > 1]
+            if counts and 0.6 * cells <= len(rows) <= cells:
+                keys = pl.DataFrame([rows.plain(column) for column in (label, *chosen)])
+                # Three factors of many levels tell the rows of any small table apart.
+                if keys.n_unique() == len(rows) and len(columns) <= len(chosen) + 3:
+                    return counts[0]
     return None
 
 
@@ -118,19 +163,23 @@ def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str
     ]
     ignored = [("ignore", column.name) for column in columns]
     if flag == "cluster":
-        problem = (
-            f"{name} looks like an id, but has only {rows.distinct(first):,} values in {len(rows):,} rows."
-        )
-        return Doubt(problem, [*answers, Answer("the rows are independent all the same", ignored)])
-    others = [Answer("it has no part in the analysis", ignored)]
+        repeats = f"{rows.distinct(first):,} values in {len(rows):,} rows"
+        independent = Answer("the rows are independent all the same", ignored)
+        return Doubt(f"{name} looks like an id, but has only {repeats}.", [*answers, independent])
+    what = {"count": "a count", "weight": "a weight", "time": "the time of follow-up"}[flag]
+    problem, others = f"{name} looks like {what}", [Answer("it has no part in the analysis", ignored)]
+    try:
+        values = rows.numbers(first)
+    except SpecError as fault:
+        return Doubt(f"{problem}, but cannot be read. {fault.message}", [*answers, *others], guess=False)
     if scores is not None:
         others.insert(
             0, Answer("it is a score", [*(("score", each) for each in (*scores, first.name)), *ignored[1:]])
         )
-    low, high = np.nanmin(rows.numbers(first)), np.nanmax(rows.numbers(first))
-    what = {"count": "a count", "weight": "a weight", "time": "the time of follow-up"}[flag]
-    problem = f"{name} looks like {what}, with values from {number(low)} to {number(high)}."
-    # People weigh from 2 to 600 in kilograms or pounds, and differ less than sampling weights mostly do.
-    if flag == "weight" and words(first.name) in ("weight", "wt") and 2 <= low < high <= min(600, 8 * low):
-        return Doubt(problem, [*others[::-1], *answers])
-    return Doubt(problem, [*answers, *others])
+    least, low, high, most = np.nanquantile(values, [0, 0.05, 0.95, 1])
+    problem += f", with values from {number(least)} to {number(most)}."
+    # In kilograms, pounds or grams, bodies differ less than sampling weights mostly do.
+    if _MAYBE_WEIGHT.fullmatch(words(first.name)) and 1.5 <= low < high <= min(6000, 8 * low):
+        return Doubt(problem, [*others[::-1], *answers], guess=False)
+    is_unsure = _MAYBE_COUNT.fullmatch(words(first.name)) and most < 10 < len(rows)
+    return Doubt(problem, [*answers, *others], guess=not is_unsure)

@@ -51,10 +51,6 @@ class FirstSpec:
         """Says, in the terminal and in the spec, that these doubts got their likeliest answers."""
         for doubt in doubts:
             condition, ((flag, name), *_) = doubt.answers[0]
-            if flag == "ignore":
-                self.told.append(f"{doubt.problem} Left it out: see the comment in the spec.")
-                self.hints.append((*doubt.answers[-1].flags[0], f"if {doubt.answers[-1].condition}"))
-                continue
             condition = condition.replace("HORIZON", "`horizon`")
             self.comments[flag] = f"a guess: right if {condition}"
             self.told.append(f"{doubt.problem} Set `{flag}:` in the spec, which is right if {condition}.")

@@ -11,8 +11,7 @@ from rocreport.base.names import key, quote
 from rocreport.sources import arrays
 from rocreport.sources.rows import Rows
 from rocreport.sources.slots import Column, slot
-from rocreport.starter import design, roles
-from rocreport.starter.survey import Numbers
+from rocreport.starter import design, roles, survey
 
 _TO_CHOOSE = "To choose the scores yourself, give a mapping of names to arrays."
 
@@ -36,11 +35,8 @@ def scores_among(
         pl.DataFrame({slot(column): series for column, series in (columns | {label: labels}).items()}),
         ["`scores`"],
     )
-    numbers = [
-        Numbers(column, rows.numbers(column))
-        for column, series in columns.items()
-        if series.dtype.is_numeric()
-    ]
+    measured = [column for column, series in columns.items() if series.dtype != pl.Enum]
+    numbers = survey.numeric(rows, measured)[0]
     reasons = {}
     for column, option in design.suspects(rows, label, list(columns), numbers).items():
         if option not in (*source, "strata", "fold"):

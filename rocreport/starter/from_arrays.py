@@ -117,6 +117,8 @@ def _add_option(table: _Table, argument: str, value: Any) -> Any:
     """`by` may also band a column, or cross several."""
     if argument == "by" and isinstance(value, Mapping) and "column" in value:
         return {**value, "column": _add_option(table, argument, value["column"])}
+    if argument == "by" and hasattr(type(value), "levels"):  # A MultiIndex of pandas.
+        value = value.to_frame(index=False)
     if argument == "by" and arrays.is_frame(value):
         return [table.add(each, argument, name) for name, each in arrays.columns_of(value).items()]
     if argument == "by" and isinstance(value, list | tuple) and value and all(map(table.holds, value)):
@@ -224,7 +226,9 @@ class _Scores:
         if series.dtype.is_integer() and (len(classes) <= 2 or "positive" in self.source):
             return False
         predicted = set(map(key, matrices.classes_in(series, limits.LABELS)))
-        return bool(predicted & classes) and (not series.dtype.is_integer() or predicted <= classes)
+        return bool(predicted & classes) and (
+            predicted <= classes or not (series.dtype.is_integer() or series.dtype == pl.Enum)
+        )
 
     def _add_matrix(self, name: str | None, matrix: np.ndarray[Any, Any]) -> None:
         order = matrices.column_classes(matrix, self.labels, self.classes)

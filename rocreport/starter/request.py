@@ -24,6 +24,7 @@ class Request:
     score: Sequence[str] = ()
     ignore: Sequence[str] = ()
     missing: Sequence[str] = ()
+    keep: Sequence[str] = ()
     count: str | None = None
     weight: str | None = None
     cluster: str | None = None

@@ -7,31 +7,36 @@ import re
 
 import numpy as np
 
-from rocreport.starter.survey import Numbers, words
+from rocreport.base.names import PERSONS, words
+from rocreport.starter.survey import Numbers
 from rocreport.stats.arrays import Codes, Floats
 
-# What a study can have several rows of.
-UNITS = (
-    "patient|pat|pt|subject|subj|participant|person|individual|respondent|user|customer|member|speaker|case"
-    "|donor|animal|mouse|household|family|cluster|psu"
-)
 _REGISTERED = (
-    rf"{UNITS}|hospital|hosp|record|chart|study|sample|specimen|account|security|insurance|registration|serial"
+    rf"{PERSONS}|hospital|hosp|record|chart|study|sample|specimen|account|security|insurance|registration|serial"
     "|admission|encounter|visit|episode|exam|image|slide|lesion|site|centre|center|clinic|batch|reader|rater"
+    "|cluster|psu"
 )
-_NUMBER = "id|no|nr|num|number|code|key"
+_NUMBER = "id|no|nr|num|number|code|key|ref|hash"
 ID_NAME = re.compile(
-    rf"(.* )?(id|uid|uuid|guid|pid|mrn|ssn|nhs|nhi|cpr|pnr|bsn|seqn|accession|barcode)( ({_NUMBER}))?|id .*"
-    rf"|(.* )?({_REGISTERED}) ?({_NUMBER})|{UNITS}"
+    rf"(.* )?(id|uid|uuid|guid|pid|mrn|ssn|nhs|nhi|pnr|bsn|seqn|accession|barcode)( ({_NUMBER}))?|id .*"
+    rf"|(.* )?u?({_REGISTERED}) ?({_NUMBER})"
 )
-_ROW_NAME = re.compile(
-    r"(.* )?idx|index|row ?(n|no|number|names?|index)?|no|nr|unnamed \d+|index level \d+|1|"
+# These name an id only if its values are whole numbers that mostly differ.
+_SERIAL_NAME = re.compile(
+    r"(.* )?(idx|no|nr)|.*nummer|index|row ?(n|no|number|names?|index)?|unnamed \d+|index level \d+|1|"
 )
 _CODE_NAME = re.compile(
     rf"{_REGISTERED}|seed|epoch|run|race|ethnicity|region|country|(.* )?(zip|zipcode|postcode|phone|code)"
 )
-_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|dob|dod|born|birthday|birthdate|dt)( .*)?|.* at")
-_SCORE_NAME = re.compile(r"score|prob|risk|pred|logit|rank")
+_DATE_NAME = re.compile(
+    r"(.* )?(date|datum|fecha|datetime|timestamp|dob|dod|yob|born|birth ?(day|date|year))( .*)?"
+    r"|.*(dt|datum| at)"
+)
+_SCORE_NAME = re.compile(r"score\b|\b(prob(s|a|ability)?|risks?|pred(s|icted|iction)?|logits?|rank)\b")
+# Measurements that run to six digits.
+_LARGE_NAME = re.compile(
+    r"count|load|copies|level|platelet|income|salary|amount|price|cost|\b(plt|vl|rna|hcg)\b"
+)
 
 
 def why_no_score(numbers: Numbers, classes: Codes) -> str | None:
@@ -41,10 +46,10 @@ def why_no_score(numbers: Numbers, classes: Codes) -> str | None:
         return "is constant" if len(known) else "is empty"
     if holds_dates(numbers):
         return "looks like a date"
-    is_whole = numbers.is_whole
-    if (is_whole and (ID_NAME.fullmatch(name) or _ROW_NAME.fullmatch(name))) or holds_ids(numbers):
+    is_serial = numbers.is_whole and _SERIAL_NAME.fullmatch(name) and _share_distinct(known) >= 0.95
+    if (ID_NAME.fullmatch(name) and not numbers.is_share) or is_serial or holds_ids(numbers):
         return "looks like an id"
-    if is_whole and _CODE_NAME.fullmatch(name):
+    if numbers.is_whole and (_CODE_NAME.fullmatch(name) or ID_NAME.fullmatch(name)):
         return "looks like a code for a group"
     return "looks like the label, recoded" if _gives_the_label(numbers, classes) else None
 
@@ -52,14 +57,15 @@ def why_no_score(numbers: Numbers, classes: Codes) -> str | None:
 def holds_dates(numbers: Numbers) -> bool:
     """As 19971002 and 2101997, years, Excel's serial numbers, or seconds since 1970."""
     known, name = numbers.known, words(numbers.name)
-    if not len(known) or _SCORE_NAME.search(name):
+    if not len(known) or (_DATE_NAME.fullmatch(name) and np.abs(known).max() > 1000):
+        return bool(len(known))
+    if _SCORE_NAME.search(name):
         return False
 
     def within(low: float, high: float) -> bool:
-        return bool(low <= known.min() and known.max() <= high)
+        """But for a few codes or slips."""
+        return bool(np.mean((low <= known) & (known <= high)) >= 0.95)
 
-    if _DATE_NAME.fullmatch(name) and np.abs(known).max() > 1000:
-        return True
     if any(within(0.6e9 * unit, 2.3e9 * unit) for unit in (1, 1e3, 1e6, 1e9)) or within(36_526, 51_136):
         return True  # 1989 to 2042, and 2000 to 2040.
     if not numbers.is_whole:
@@ -79,17 +85,23 @@ def holds_ids(numbers: Numbers) -> bool:
     known = numbers.known
     if len(known) < 3 or not numbers.is_whole or known.min() < 0 or _SCORE_NAME.search(words(numbers.name)):
         return False
-    distinct = len(np.unique(known))
-    low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
-    # A measurement of this size is rounded, as platelets are, or spans magnitudes, as a viral load does.
-    if middle >= 1000 and high < 100 * low and (known % 10).any():
-        return bool(middle >= 100_000 or (distinct >= 0.95 * len(known) and len(known) >= 20))
-    steps = np.diff(known)
+    low, lower, upper, high = np.quantile(known, [0, 0.25, 0.75, 1])
+    # A measurement of six digits mostly says so in its name, or is rounded.
+    if upper >= 100_000 and (known % 100).any() and not _LARGE_NAME.search(words(numbers.name)):
+        return True
+    steps, count, distinct = np.diff(known), len(known), _share_distinct(known)
     if (steps == 1).all():
         return True
-    # Were these measurements, so many in so narrow a range would all but surely have ties.
-    is_dense = len(known) * (len(known) - 1) / 2 > 5 * (np.ptp(known) + 1)
-    return bool(distinct == len(known) and (is_dense or (len(known) > 20 and (steps > 0).all())))
+    # Ids are spread evenly, so their quartiles span half their range. Measurements thin out towards the ends.
+    if count < 20 or upper - lower < 0.4 * (high - low):
+        return False
+    # Measurements this dense would all but surely have ties.
+    is_dense = count * (count - 1) / 2 > 5 * (high - low + 1)
+    return bool((distinct >= 0.95 and lower >= 1000) or (distinct == 1 and (is_dense or (steps > 0).all())))
+
+
+def _share_distinct(values: Floats) -> float:
+    return len(np.unique(values)) / len(values)
 
 
 def _gives_the_label(numbers: Numbers, classes: Codes) -> bool:

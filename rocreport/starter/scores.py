@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocreport.base import limits
-from rocreport.base.names import key, listing, plural, quote, quoted
+from rocreport.base.names import key, listing, plural, quote, quoted, words
 from rocreport.sources.codes import stray_code
 from rocreport.sources.slots import Column
 from rocreport.starter import roles, survey
@@ -94,7 +94,7 @@ def _tests_in_words(spec: FirstSpec, outcomes: Codes, settled: set[str]) -> dict
 
 def _is_survival(numbers: Numbers, outcomes: Codes) -> bool:
     """Whether a column is named like the chance of surviving, and is lower in the positive class."""
-    if not (numbers.is_share and _SURVIVAL.search(survey.words(numbers.name))):
+    if not (numbers.is_share and _SURVIVAL.search(words(numbers.name))):
         return False
     used = ~np.isnan(numbers.values) & (outcomes >= 0)
     counts = Counts.of(numbers.values[used], outcomes[used] == 1)
@@ -105,14 +105,27 @@ def doubt_codes(spec: FirstSpec, scores: Sequence[Numbers]) -> None:
     """Adds a doubt for each value that looks like a code for "not measured"."""
     columns: dict[str, list[str]] = {}
     for each in scores:
-        code = stray_code(each.values, spec.rows.weights, None if each.is_logit else 1)
-        if code and not each.has_limits:
-            columns.setdefault(f"{code:.0f}", []).append(each.name)
-    for spelt, names in columns.items():
-        answers = [Answer("it means that there is no value", [("missing", spelt)])]
+        if (code := _code_in(spec, each)) and code not in map(key, spec.request.keep):
+            columns.setdefault(code, []).append(each.name)
+    for code, names in columns.items():
+        problem = f"{code} lies far from the other values of {quoted(names)}."
+        others = [each.name for each in scores if each.name not in names and float(code) in each.values]
+        if others:
+            problem += f" --missing would drop it from {quoted(others)} too."
+            problem += " If it is a true value there, clear the coded cells in the table instead."
+        answers = [
+            Answer("it means that there is no value", [("missing", code)]),
+            Answer("it is a true score, beyond all others", [("keep", code)]),
+        ]
         if not spec.request.score:
             answers.append(Answer("the column is no score", [("ignore", name) for name in names]))
-        spec.doubts.append(Doubt(f"{spelt} lies far from the other values of {quoted(names)}.", answers))
+        # A high code may stand for "above the limit", or for "not detected" among cycle thresholds.
+        spec.doubts.append(Doubt(problem, answers, guess=code.startswith("-") and not others))
+
+
+def _code_in(spec: FirstSpec, numbers: Numbers) -> str | None:
+    code = stray_code(numbers.values, spec.rows.weights, None if numbers.is_logit else 1)
+    return None if code is None or numbers.has_limits else key(str(code))
 
 
 def write(
@@ -128,6 +141,8 @@ def write(
         if each.has_limits:
             options[name]["limits"] = "rank"
             spec.told.append(f"{name} has values beyond a detection limit, which are ranked.")
+        elif spec.request.keep and _code_in(spec, each):
+            options[name]["limits"] = "rank"
         elif each.is_logit:
             options[name]["scale"] = "logit"
             risks.append(name)

@@ -21,7 +21,7 @@ _NO_EVENT = re.compile(
 )
 _UNKNOWN = re.compile(
     r"0\.5|-?9+|unk(nown)?|missing|unclear|uncertain|unsure|indeterminate|inconclusive|equivocal"
-    r"|not (done|known)|pending|draw|tie"
+    r"|not (done|known|assessed|tested|evaluable|available)|-1|pending|draw|tie"
 )
 _MOST_ANSWERS = 6
 

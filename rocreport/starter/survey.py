@@ -11,7 +11,7 @@ import polars as pl
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key
+from rocreport.base.names import key, words
 from rocreport.sources.rows import Rows
 from rocreport.sources.scores import MEANINGS
 from rocreport.sources.slots import Column
@@ -22,7 +22,7 @@ _MODEL = re.compile(
     r"|score|reader|rater)s?([ _.-]?(name|id|type))?|name"
 )
 _PREDICTED = re.compile(r"pred|hat$|guess|decision|output")
-_OF_AN_OUTCOME = re.compile(r"surv|alive|death|mort|risk|event|disease|free|\bpos|\bneg|\b[01]\b|\d ?(y|mo)")
+_CONFIDENCE = re.compile(r".*(conf|certain).*|((max|top|pred\w*|class|model|p|prob\w*|score|softmax)( |$))+")
 _LOGIT = re.compile(r"logit|log[ _.-]?odds")
 
 
@@ -53,11 +53,6 @@ class Numbers:
     @cached_property
     def is_whole(self) -> bool:
         return np.array_equal(self.known, self.known.round()) and bool(np.isfinite(self.known).all())
-
-
-def words(name: str) -> str:
-    """A column's name as lower-case words: "caseID" and "Case_Id" are both "case id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[SpecError]]:
@@ -181,7 +176,7 @@ def is_confidence(numbers: Numbers, calls: Codes, classes: int) -> bool:
         return False
     order = np.argsort(numbers.values)[: len(known)]
     flips_once = classes == 2 and np.count_nonzero(np.diff(calls[order][calls[order] >= 0])) == 1
-    return not flips_once and not _OF_AN_OUTCOME.search(words(numbers.name))
+    return not flips_once and bool(_CONFIDENCE.fullmatch(words(numbers.name)))
 
 
 def yes_or_no(rows: Rows, column: Column) -> list[str]:

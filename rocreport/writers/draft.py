@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -101,11 +102,22 @@ class Draft:
         """Some mistakes in the spec's own Vega-Lite, such as those in expressions, show only in drawing."""
         for chart, at in self.sections.authored(name):
             try:
-                pictures.convert(theme.serialise(chart), "svg").result()
+                drawn = pictures.convert(theme.serialise(chart), "svg").result()
             except RocreportError as error:
                 reason = str(error).partition("    at ")[0].rpartition("Error:")[2]
                 problem = f"Vega-Lite cannot draw this: {' '.join(reason.split()).removesuffix('.')}"
                 self.run.spec.report(SpecError(f"{problem}. Correct it.", *at))
+            else:
+                # An expression or a cell can make an address that the spec does not spell out.
+                if re.search(
+                    r'<[^<>]*? (href|xlink:href)=|<[^<>]*? (fill|stroke|style|cursor)="[^"]*url\((?!#)',
+                    drawn,
+                    re.I,
+                ):
+                    problem = "A report loads nothing from a URL, but this chart draws one"
+                    self.run.spec.report(
+                        SpecError(f"{problem}. Remove the link, or give the colour a scale.", *at)
+                    )
 
     @property
     def inputs(self) -> list[Path]:

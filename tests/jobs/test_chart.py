@@ -97,6 +97,7 @@ def test_it_says_when_it_ignores_weights():
         ({"config": {"style": {"datasets": {"href": "a.html"}}}}, "loads nothing"),
         ({"config": {"style": {"data": {"values": {"href": "a.html"}}}}}, "loads nothing"),
         ({"datasets": {"paints": [{"fill": "url(a.svg)"}]}}, "loads nothing"),
+        ({"mark": {"type": "point", "fill": {"expr": "'ur' + 'l(a.svg)'"}}}, "loads nothing"),
         ({"usermeta": {"embedOptions": {"config": "a.json"}}}, "loads nothing"),
     ],
 )

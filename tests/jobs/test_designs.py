@@ -248,3 +248,16 @@ def test_only_a_row_with_a_score_needs_a_weight():
         {"kind": "gaussian_classifier", "features": "b"},
     ):
         assert 'value 1, column "w": the weight is missing' in refusal(table, job)
+
+
+def test_rows_without_a_match_keep_their_clusters(tmp_path):
+    kept = np.arange(120) >= 60
+    pl.DataFrame({"row": np.flatnonzero(kept)}).write_csv(tmp_path / "some.csv")
+    table = with_columns({"cluster": "id"}, row=np.arange(120), kept=kept)
+    joined = result(table | {"join": {"file": str(tmp_path / "some.csv"), "on": "row"}}, "roc")
+    assert_same(joined["scores"], result(table | {"where": {"kept": True}}, "roc")["scores"])
+
+
+def test_folds_that_are_people_are_numbered():
+    table = with_columns({"fold": "patient"}, patient=[f"Lee {at % 3}" for at in range(120)])
+    assert list(result(table, "roc")["scores"]["a"]["folds"]["auc"]["each"]) == ["1", "2", "3"]

@@ -38,7 +38,7 @@ def spelt(pattern):
         *((spelt(pattern), None) for pattern in (
             "%Y-%m-%dT23:30:00-08:00", "%Y/%m/%d", "%Y%m%d", "%Y%m%d.0", "%d/%m/%Y 10:00", "%m/%d/%Y 1:05 PM",
             "%d.%m.%Y", "%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%d%b%Y", "%d%b%Y:09:30:00", "%B %d, %Y",
-            "%a, %d %b %Y", "%b %Y", "%B %Y", "%Y-%m", "%m/%Y", "%Ym%m", "%Y %b",
+            "%a, %d %b %Y", "%b %Y", "%B %Y", "%Y-%m", "%m/%Y", "%Ym%m", "%Y %b", "%a %b %d %H:%M:%S %Y",
         )),
         (["30th July 2026", "3rd Aug 2026", "31st Aug. 2026", "5 Sept 2026"], None),
         (["1/7/26", "3/8/26", "4/8/26", "5/9/26"], "day_first"),
@@ -76,6 +76,16 @@ def test_the_order_that_the_whole_column_shows_holds_after_where():
     assert months(frame=frame, where={"site": "b"}) == {"2026-08": 2, "2026-09": 2}
 
 
+def test_a_later_part_has_the_order_that_an_earlier_one_shows(tmp_path):
+    for name, cells in (("1.csv", ["30/07/2026"]), ("2.csv", ["03/08/2026"])):
+        pl.DataFrame(table(cells)).write_csv(tmp_path / name)
+    assert months(file=str(tmp_path), where={"d": {"from": "2026-08"}}) == {"2026-08": 2}
+
+
+def test_the_open_end_of_a_database():
+    assert months(["2026-08-03", "9999-12-31"], where={"d": {"below": "2027-01"}}) == {"2026-08": 2}
+
+
 def test_a_short_year_lies_in_the_past():
     assert list(months(["03-Aug-45", "03-Aug-99", "03-Aug-26"])) == ["1945-08", "1999-08", "2026-08"]
 
@@ -88,6 +98,9 @@ def test_a_short_year_lies_in_the_past():
         (["2026-01-07 00:00:00", "13/07/2026"], "another form"),
         (["46029", "13/07/2026"], "another form"),
         (["26/07/30", "26/08/03"], "`dates: '%y/%m/%d'`"),
+        (["26-06-01", "26-07-01"], "`dates: '%y-%m-%d'`"),
+        (["26-Aug-25", "26-Sep-02"], "`dates: '%y-%b-%d'`"),
+        (["15-Mar-26", "31-Mar-33"], "may be in 1933 or in 2033"),
         (["Aug-26", "Sep-26"], "`dates: '%b-%y'`"),
         (["46233", "46237"], "`dates: excel`"),
         (["2026-02-30", "2026-02-03"], "no day of the calendar"),

@@ -330,3 +330,11 @@ if os.fork() == 0:
 os.wait()
 """
     assert 'get_context("spawn")' in python("-c", script, timeout=120).stdout
+
+
+@pytest.mark.parametrize("word", ["Total", "All"])
+def test_counts_for_all_sites_together_are_totals(word, table):
+    sites = {"A": [20, 5, 4, 40], "B": [24, 3, 6, 38], word: [44, 8, 10, 78]}
+    cells = ("1,1", "1,0", "0,1", "0,0")
+    rows = [f"{site},{cell},{n}\n" for site in sites for cell, n in zip(cells, sites[site], strict=True)]
+    assert sizes(table("site,y,p,n\n" + "".join(rows), count="n"))[:2] == (52, 88)

@@ -60,6 +60,12 @@ def answers(guess, *arguments, **flags):
         ("Fallnummer", RANDOM.choice(np.arange(10_000, 30_000), 120, replace=False), "an id"),
         ("x", RANDOM.choice(400, 120, replace=False), "an id"),
         ("x", np.cumsum(RANDOM.integers(1, 12, 120)), "an id"),
+        ("Probennummer", RANDOM.integers(10**6, 10**7, 120), "an id"),
+        ("mrn", RANDOM.integers(10**5, 10**6, 120) + 0.1, "an id"),
+        ("x", np.r_[RANDOM.choice(9000, 60, replace=False), RANDOM.integers(10**6, 10**7, 60)], "an id"),
+        ("prediction_date", spelt(DAYS, "%Y%m%d"), "a date"),
+        ("BRTHDT", RANDOM.integers(-7000, 7000, 120), "a date"),
+        ("x", [1899, *spelt(DAYS[1:], "%Y")], "a date"),
         ("x", spelt(DAYS, "%Y%m%d"), "a date"),
         ("x", spelt(DAYS, "%d%m%Y"), "a date"),
         ("dob", spelt(DAYS, "%y%m%d"), "a date"),
@@ -86,6 +92,12 @@ def test_what_is_no_score_is_left_out_and_named(name, values, reason, guess):
         ("platelet_count", RANDOM.integers(150, 450, 120) * 1000),
         ("viral load", (10 ** RANDOM.uniform(2, 8, 120)).round()),
         ("credit_score", RANDOM.choice(np.arange(300, 850), 120, replace=False)),
+        ("NTproBNP", RANDOM.lognormal(7.5, 1, 120).round()),
+        ("wbc", RANDOM.normal(7500, 1500, 120).round()),
+        ("platelets", RANDOM.normal(250_000, 50_000, 120).round()),
+        ("charlson_idx", RANDOM.integers(8, size=120)),
+        ("PT", RANDOM.normal(12, 1, 120).round(1)),
+        ("weighted_sum", RANDOM.random(120) * 5),
         ("copy_number", RANDOM.integers(1, 6, 120)),
         ("lipid", RANDOM.integers(100, 200, 120)),
         ("birth_weight", RANDOM.integers(250, 400, 120) * 10),
@@ -107,6 +119,13 @@ def test_measurements_stay_scores(name, values, guess):
         ("Patient name", [f"Lee {at // 2}" for at in range(120)], "--cluster 'Patient name'"),
         ("who", [f"P{at // 3:03}" for at in range(120)], "--cluster who"),
         ("x", RANDOM.integers(10**6, 10**7, 40).repeat(3), "--cluster x"),
+        ("Fall", [int(np.flatnonzero(y == Y)[at % 15]) for at, y in enumerate(Y)], "--cluster Fall"),
+        ("USUBJID", [f"S-01-{at // 2}" for at in range(120)], "--cluster USUBJID"),
+        ("path", [f"img_{10 + at // 2}.png" for at in range(120)], "--cluster path"),
+        ("x", 10**6 + 7919 * (np.arange(120) % 110), "--cluster x"),
+        ("finalwgt", [-9.0, *RANDOM.uniform(1, 900, 119)], "--weight finalwgt"),
+        ("ipw_stab", ["n.d.", *map(str, RANDOM.random(119))], "--weight ipw_stab"),
+        ("fu_yrs", RANDOM.random(120) * 9, "--time fu_yrs --horizon HORIZON"),
         ("os_months", RANDOM.random(120) * 60, "--time os_months --horizon HORIZON"),
         ("futime", RANDOM.integers(900, size=120), "--time futime --horizon HORIZON"),
         (
@@ -124,12 +143,21 @@ def test_a_design_is_asked_about(name, values, flags, guess):
     assert guess(table, ignore=[name])[0]["scores"] == ["p"]
 
 
-@pytest.mark.parametrize("count", ["n", "Anzahl"])
+@pytest.mark.parametrize("count", ["n", "No."])
 @pytest.mark.parametrize(("yes", "no"), [(1, 0), ("pos", "neg")])
 def test_a_two_by_two_table(count, yes, no, guess):
     table = {"y": [1, 1, 0, 0], "test": [yes, no, yes, no], count: [37, 4, 56, 16]}
     assert answers(guess, table)[0] == f"--count {count}"
+    for more in ({count: [45, 5, 5, 45]}, {"%": [32.7, 3.5, 49.6, 14.2]}):
+        assert answers(guess, table | more)[0] == f"--count {count}"
     assert guess(table, count=count)[1]["threshold"]["scores"]["test"]["sensitivity"] == 37 / 41
+
+
+def test_a_count_that_cannot_be_read_stops_the_build(guess):
+    table = {"y": [1, 1, 0, 0], "test": [1, 0, 1, 0], "n": ["1,037", "4", "8", "51"]}
+    assert answers(guess, table)[0] == "--count n"
+    jobs = guess(table, count="n", decimal=".")[1]
+    assert jobs["threshold"]["scores"]["test"]["sensitivity"] == 1037 / 1041
 
 
 def test_readers_of_several_tests_repeat_their_cases(guess):
@@ -156,7 +184,8 @@ def test_labels_under_follow_up_that_do_not_say_which_is_censored(guess):
 
 def test_a_code_among_risks_is_asked_about(guess):
     table = {"y": Y, "p": [*map(str, P[:110]), *["-999"] * 8, "NA", "-"]}
-    assert answers(guess, table) == ["--missing -999", "--ignore p"]
+    assert answers(guess, table) == ["--missing -999", "--keep -999", "--ignore p"]
+    assert guess(table, keep=["-999"])[1]["roc"]["scores"]["p"]["n_dropped"] == 2
     jobs = guess(table, missing=["-999"])[1]
     assert jobs["calibration"]["scores"]["p"]["brier"] == pytest.approx(np.mean((P - Y)[:110] ** 2))
 
@@ -176,6 +205,7 @@ def test_the_chance_of_survival_is_a_score(guess):
     jobs = guess(table)[1]
     assert jobs["roc"]["scores"]["surv_5y"]["auc"] == pytest.approx(roc_auc_score(Y, P))
     assert jobs["calibration"]["scores"]["surv_5y"]["brier"] == pytest.approx(np.mean((P / 2 - Y) ** 2))
+    assert "os_prob" in guess({"y": Y, "pred": Y[::-1], "os_prob": 1 - P / 2})[0]["scores"]
     assert "prob" in guess({"y": Y, "predicted": (P > 0.5) * 1, "prob": 0.5 + P / 2})[0]["scores"]
 
 

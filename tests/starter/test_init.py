@@ -134,11 +134,15 @@ def test_follow_up_waits_for_its_horizon(tmp_path):
 
 
 def test_a_count_and_a_code_are_guessed_and_marked(init):
-    source, jobs, said = init({"y": [*Y, 0, 1], "p": [*map(str, P), "-999", "NA"], "n": [*(K + 1), 1, 1]})
-    assert (source["count"], source["missing"], said.count("# a guess")) == ("n", [-999, "NA"], 2)
+    source, jobs, said = init({"y": [*Y, 0, 1], "p": [*map(str, P), "-999", "NA"], "freq": [*(K + 1), 1, 1]})
+    assert (source["count"], source["missing"], said.count("# a guess")) == ("freq", [-999, "NA"], 2)
     assert jobs["roc"]["scores"]["p"]["auc"] == pytest.approx(roc_auc_score(Y, P, sample_weight=K + 1))
 
 
-def test_body_weight_is_not_switched_on(init):
-    source, _, said = init({"y": Y, "p": P, "weight": RANDOM.normal(75, 10, 60).round(1)})
-    assert ("weight" in source, source["scores"], "# weight: weight" in said) == (False, ["p"], True)
+@pytest.mark.parametrize(
+    "column",
+    [{"weight": np.linspace(50, 110, 60)}, {"wt": [0, *range(2500, 4270, 30)]}, {"N": np.arange(60) % 4}],
+)
+def test_what_may_as_well_be_a_measurement_is_asked_about(column, init):
+    with pytest.raises(rocreport.RocreportError, match="If it is a score"):
+        init({"y": Y, "p": P} | column)

@@ -12,7 +12,7 @@ from rocreport.base.notes import Note
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq", ".parq")
-ARROW = (".arrow", ".arrows", ".feather")
+ARROW = (".arrow", ".arrows", ".ipc", ".feather")
 JSON = (".json", ".jsonl", ".ndjson")
 NUMPY = (".npy", ".npz")
 PACKAGES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
