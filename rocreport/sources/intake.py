@@ -11,7 +11,6 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition
-from rocreport.sources.dates import order_of
 from rocreport.sources.joins import PREFIX, Joiner
 from rocreport.sources.ledger import TOTALS, WEIGHTLESS, Ledger
 from rocreport.sources.long import Pivot
@@ -197,9 +196,7 @@ class Intake:
 
     def _without_totals(self, pieces: Iterable[Rows], columns: Sequence[Column]) -> Iterator[Rows]:
         label = self._plan.label
-        if (
-            label and label not in columns
-        ):  # The join that brings the labels leaves out a total, which has no key.
+        if label and label not in columns:  # The join that brings the labels drops a total, which has no key.
             yield from map(_uncaptioned, pieces)
             return
         numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
@@ -243,12 +240,10 @@ class Intake:
         """In long format, `cases` has the first row of each row's case."""
         if not conditions:
             return rows
-        orders = self.ledger.day_orders
-        for column in self._wanted:
-            if slot(column) in rows.frame and not column.numeric and column.key not in orders:
-                with suppress(SpecError):  # Nested values are no dates.
-                    orders |= {column.key: order} if (order := order_of(rows.plain(column))) else {}
-        conditions = [replace(each, day_order=orders.get(each.column.key)) for each in conditions]
+        self.ledger.see_days(rows, self._wanted)
+        conditions = [
+            replace(each, day_order=self.ledger.day_orders.get(each.column.key)) for each in conditions
+        ]
         self.ledger.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))

@@ -12,6 +12,7 @@ from rocreport.base import limits
 from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.sources.conditions import Condition, Verdict
+from rocreport.sources.dates import order_of
 from rocreport.sources.rows import MISSING_LABELS, Rows
 from rocreport.sources.slots import Column, is_mixed, slot
 from rocreport.stats.arrays import Mask
@@ -66,12 +67,19 @@ class Ledger:
     def see(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember how the text in these columns is spelt."""
         for column in columns:
-            cells = rows.frame[slot(column)]
-            if not rows.exact and (is_mixed(cells) or cells.dtype in (pl.String, pl.Categorical, pl.Enum)):
+            if not rows.exact and _is_text(rows.frame[slot(column)]):
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
                 self._spellings[column.key], self._on_spelling = (column, spellings), None
+
+    def see_days(self, rows: Rows, columns: Iterable[Column]) -> None:
+        """Remember the order of day and month, in those of these columns that show one."""
+        for column in columns:
+            cells = rows.frame.get_column(slot(column), default=None)
+            is_open = cells is not None and _is_text(cells) and column.key not in self.day_orders
+            if is_open and (order := order_of(rows.plain(column))):
+                self.day_orders[column.key] = order
 
     def notes(self) -> list[Note]:
         """One for each code. Parts may each have raised the same."""
@@ -103,6 +111,10 @@ class Ledger:
             remedy = "If they are one, spell them alike."
             notes.append(Note("spellings-apart", *words(apart, "different values", remedy)))
         return notes
+
+
+def _is_text(cells: pl.Series) -> bool:
+    return is_mixed(cells) or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
 def _merged(spellings: pl.Series) -> list[Collection[str]]:

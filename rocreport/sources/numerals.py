@@ -72,7 +72,8 @@ def parse(
     """Floats, null where missing. 5% is 0.05, or 5 in a column that is `in_percent`."""
     commas_likely = commas == Commas.LIKELY or (commas == Commas.POSSIBLE and _mixes_whole_and_grouped(cells))
     if decimal != "," and not commas_likely:
-        quick = cells.cast(pl.Float64, strict=False)
+        # Unlike a series, a query converts a long column on all cores.
+        quick = cells.to_frame().lazy().cast(pl.Float64, strict=False).collect(engine="streaming").to_series()
         others = cells.filter(quick.is_null()).drop_nulls().unique()
         if others.str.to_lowercase().is_in(sorted(missing)).all():
             return quick

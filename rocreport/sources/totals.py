@@ -58,7 +58,7 @@ class Totals:
                 rows = self._without_suspects(rows)
                 yield rows, np.zeros(len(rows), bool)
             else:
-                rows = replace(rows, frame=pl.concat([*self._waiting, rows.frame]))
+                rows = replace(rows, frame=pl.concat([*self._waiting, rows.frame], how="diagonal"))
                 yield rows, self._table(rows).totals()
 
     def _table(self, rows: Rows) -> "_Table":
@@ -159,6 +159,12 @@ class _Table:
         return [*columns, *([self.rows.frame[CAPTION]] if CAPTION in self.rows.frame else [])]
 
     @cached_property
+    def spellings(self) -> list[tuple[pl.Series, pl.Series]]:
+        """Those of `texts` that can hold a word, each with its distinct cells."""
+        worded = (cells for cells in self.texts if not cells.dtype.is_integer())
+        return [(cells, cells.drop_nulls().unique().cast(pl.String)) for cells in worded]
+
+    @cached_property
     def numbers(self) -> list[Floats]:
         return [self._numbers(column) for column in self.numeric]
 
@@ -197,12 +203,10 @@ class _Table:
     def saying(self, pattern: str) -> Mask:
         """The rows whose label or caption is such a word, and no class that the spec names."""
         marked = np.zeros(len(self.rows), bool)
-        for cells in self.texts:
-            if not cells.dtype.is_integer():
-                spellings = cells.drop_nulls().unique().cast(pl.String)
-                words = spellings.filter(spellings.str.contains(pattern))
-                if captions := [word for word in words if key(word) not in self.named]:
-                    marked |= cells.cast(pl.String).is_in(captions).fill_null(False).to_numpy()
+        for cells, spellings in self.spellings:
+            words = spellings.filter(spellings.str.contains(pattern))
+            if captions := [word for word in words if key(word) not in self.named]:
+                marked |= cells.cast(pl.String).is_in(captions).fill_null(False).to_numpy()
         return marked
 
     def is_unlabelled(self, at: int) -> bool:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from rocreport.stats.arrays import Ints, Mask
 
 # Smaller blocks spend their time in calls, and larger ones in asking the system for memory.
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 _QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 
@@ -59,8 +59,9 @@ class Block:
         return np.diff(self._firsts)
 
     def _slices(self, starts: Ints, ends: Ints) -> pl.Series:
-        cells = pl.lit(self.text).bin.slice(pl.Series(starts), pl.Series(ends - starts))
-        return pl.select(cells.cast(pl.String)).to_series() if len(starts) else pl.Series(dtype=pl.String)
+        bounds = pl.DataFrame({"start": starts, "length": ends - starts})
+        cells = pl.lit(self.text).bin.slice(pl.col("start"), pl.col("length"))
+        return bounds.select(cells).to_series().cast(pl.String) if len(starts) else pl.Series(dtype=pl.String)
 
     def cells(self, rows: Ints, at: Ints | int) -> pl.Series:
         """The text in column `at` of these rows, without its quotes. It is empty where a row is too short."""
@@ -92,7 +93,8 @@ class Block:
         return [cells[first:last] for first, last in pairwise(self._firsts.tolist())]
 
     def _rows_at(self, positions: Ints) -> Ints:
-        return np.unique(np.searchsorted(self._borders[self._firsts], positions) - 1)
+        cells = np.searchsorted(self._borders, positions) - 1
+        return np.unique(np.searchsorted(self._firsts, cells, side="right") - 1)
 
     def misquoted(self) -> Ints:
         """The rows in which a cell goes on after its closing quote."""

@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -64,49 +64,51 @@ class DelimitedReader:
         widths, commas = [], Commas.UNLIKELY
         for parsed in self._parsed_blocks(wanted):
             if in_pieces and sum(map(len, frames)) >= base.BATCH:
-                yield Rows(pl.concat(frames), [self.origin], commas=commas)
+                yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas)
                 frames = []
             frames.append(parsed.frame)
             widths.append(parsed.widths)
             commas = max(commas, parsed.commas)
         notes = ragged(pl.concat(widths), self.origin)
-        yield Rows(pl.concat(frames), [self.origin], commas=commas, notes=notes)
+        yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas, notes=notes)
 
     def _parsed_blocks(self, wanted: Sequence[Column]) -> Iterator[_Parsed]:
         layout = self._layout(wanted)
         places = locate(layout.header, wanted, self.origin)
         numeric = [places[name] for name in only_numeric(wanted)]
         check = RowCheck(layout, list(places.values()), numeric, self.origin)
+        # As categories, a column of few values takes a quarter of the memory.
+        coded = {at for at in places.values() if at not in numeric and layout.has_few_values(at)}
         with self._open() as stream:
             pending = blocks(stream, layout.delimiter)
             try:
                 while some := list(islice(pending, _BLOCKS_AT_ONCE)):
-                    yield from in_threads(partial(_parse, places, check), some)
+                    yield from in_threads(partial(_parse, places, coded, check), some)
             except OpenQuote as fault:
                 raise check.refusal(fault.row, OPEN_QUOTE) from None
 
 
-def _parse(places: Mapping[str, int], check: RowCheck, block: Block) -> _Parsed:
-    """`places` has the position of each wanted column, by slot."""
+def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, block: Block) -> _Parsed:
+    """`places` has the position of each wanted column, by slot, and `coded` of those that are categories."""
     rows = np.arange(max(0, check.layout.skipped - block.start), len(block))
+    captions = []
     # A row that starts with a number is neither empty nor captioned, and most rows do.
-    worded = np.flatnonzero(~block.starts_with_number(rows))
-    texts = _first_texts(block, rows[worded])
-    captions = pl.repeat(None, len(rows), dtype=pl.Categorical, eager=True).scatter(
-        worded, captions_among(texts)
-    )
-    is_filled = np.ones(len(rows), bool)
-    is_filled[worded] = (texts != "").to_numpy()
-    rows = rows[is_filled]
+    if len(worded := np.flatnonzero(~block.starts_with_number(rows))):
+        texts = _first_texts(block, rows[worded])
+        is_filled = np.ones(len(rows), bool)
+        is_filled[worded] = (texts != "").to_numpy()
+        if (words := captions_among(texts)).count():
+            captions = [words.clear(len(rows)).scatter(worded, words).filter(is_filled).alias(CAPTION)]
+        rows = rows[is_filled]
     check.check(block, rows)
-    numbers = pl.Series(ROW, rows + block.start + check.layout.first_number, pl.UInt32)
+    numbers = (rows + (block.start + check.layout.first_number)).astype(np.uint32)
     columns = [
-        block.cells(rows, at).cast(pl.String if at in check.numeric else pl.Categorical).alias(name)
+        block.cells(rows, at).cast(pl.Categorical if at in coded else pl.String).alias(name)
         for name, at in places.items()
     ]
-    frame = pl.DataFrame([numbers, captions.filter(is_filled).alias(CAPTION), *columns])
+    frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
     fields, firsts, counts = np.unique(block.widths[rows], return_index=True, return_counts=True)
-    widths = pl.DataFrame({"fields": fields, "count": counts, "first": numbers.gather(firsts)})
+    widths = pl.DataFrame({"fields": fields, "count": counts, "first": numbers[firsts]})
     if block.delimiter == ",":
         return _Parsed(frame, widths, Commas.UNLIKELY)
     return _Parsed(frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE)
@@ -115,6 +117,7 @@ def _parse(places: Mapping[str, int], check: RowCheck, block: Block) -> _Parsed:
 def _first_texts(block: Block, rows: Ints) -> pl.Series:
     """The first text in each of these rows, which is "" for an empty row."""
     first = block.cells(rows, 0).str.strip_chars()
-    blank = (first == "").arg_true().to_numpy()
+    if not len(blank := (first == "").arg_true().to_numpy()):
+        return first
     border = rf'\x{ord(block.delimiter):02x}"'
     return first.scatter(blank, block.raw(rows[blank]).str.extract(rf"^[\s{border}]*([^{border}]*)"))

@@ -50,6 +50,9 @@ class Layout:
             usual -= 1
         return usual
 
+    def has_few_values(self, at: int) -> bool:
+        return 2 * len({row[at] for row in self.body if at < len(row)}) <= len(self.body)
+
 
 def find_layout(
     lines: list[str],
