@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 import rocreport
-from rocreport.kit.measures import MEASURES
+from rocreport.jobs.shared.measures import MEASURES
 
 RESAMPLES = 400
 # The measures whose difference between two scores is followed too.

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
-from rocreport.writers import engine
+from rocreport.writers.pictures import engine
 
 gc.disable()
 os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -8,8 +8,8 @@ from coverage_of import RESAMPLES, jobs, of_scorecards, report, scorecards
 from scipy.special import expit, logit, ndtr, ndtri
 
 from rocreport.stats.cases import Cases
-from rocreport.stats.uncertainty.curves import band
-from rocreport.stats.uncertainty.resampling import Resampler
+from rocreport.stats.intervals.curves import band
+from rocreport.stats.intervals.resampling import Resampler
 
 # The distances between the classes' means, in sd, for three scores.
 DISTANCES = {"main": 1.5, "weak": 1.0, "strong": 2.5}

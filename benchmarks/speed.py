@@ -10,7 +10,7 @@ from unittest import mock
 from common import JOBS, build_command, measure, prepare, table, write_spec
 
 import rocreport
-from rocreport.writers.engine import Engine
+from rocreport.writers.pictures.engine import Engine
 
 HERE = Path(__file__).parent
 

@@ -16,7 +16,7 @@ from rocreport import cli
 from rocreport.base import limits
 from rocreport.cli.arguments import TABLE_FLAGS
 from rocreport.job import Job
-from rocreport.sources.design_options import DesignOptions, ScoreUse
+from rocreport.sources.options.design import DesignOptions, ScoreUse
 from rocreport.spec.schema import schema
 
 DOCS = Path(__file__).parent

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.output import check_targets, write_files
 from rocreport.document.model import named_tables
-from rocreport.sources import arrays, catalog
+from rocreport.draft import Draft
+from rocreport.sources import catalog
+from rocreport.sources.read import arrays
 from rocreport.spec import document
 from rocreport.starter import from_arrays
 from rocreport.writers import values
-from rocreport.writers.draft import Draft
 
 if TYPE_CHECKING:
     import polars as pl
@@ -65,7 +66,7 @@ class Report:
         return target
 
     def _repr_html_(self) -> str:
-        from rocreport.writers import runtime
+        from rocreport.writers.html import runtime
 
         # A frame keeps the notebook's styles and scripts apart from the report's.
         content = html.escape(self._draft.page().decode())

@@ -7,9 +7,9 @@ Measure with one in `rocreport.measures`.
 from rocreport.base.errors import SpecError
 from rocreport.base.notes import Note
 from rocreport.charts.palette import Palette
-from rocreport.document.result import Estimate, Figure, Headline, Result, Sentence, Table
-from rocreport.kit.breakdown import Breakdown, GroupedJob
-from rocreport.kit.contract import Context, Job, ScoredJob
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob
+from rocreport.jobs.shared.contract import Context, Job, ScoredJob
+from rocreport.results.result import Estimate, Figure, Headline, Result, Sentence, Table
 from rocreport.stats.cases import Influence
 from rocreport.stats.measures.base import CellMeasure, MeanLoss, Measure
 

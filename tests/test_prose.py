@@ -8,7 +8,7 @@ from rocreport.base.errors import SpecError
 from rocreport.document.assets import Assets
 from rocreport.document.expressions import Undefined, evaluate
 from rocreport.document.prose import Prose
-from rocreport.writers import prose_html
+from rocreport.writers.html import prose as prose_html
 
 VALUES = {"job": {"values": 0.256, "rules": {"10": 3}, "ratio": math.inf, "ci": None, "name": "<b>*x*</b>"}}
 

@@ -10,7 +10,7 @@ from rocreport.charts.palette import INK, MUTED, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.theme import Spec
 from rocreport.stats.arrays import Floats, Interval
-from rocreport.stats.uncertainty.benefit import Limits, treat_all
+from rocreport.stats.intervals.benefit import Limits, treat_all
 
 # More bands than this would hide each other.
 MOST_BANDS = 3

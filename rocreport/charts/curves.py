@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri
 
 from rocreport.base.numbers import fixed
 from rocreport.charts.palette import FAINT
 from rocreport.charts.plot import Axis, Plot, Row, rate_axis, rows
 from rocreport.charts.theme import PANEL
-from rocreport.sources.binary import Binary
+from rocreport.sources.study.binary import Binary
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.curve import Curve
-from rocreport.stats.special import ndtri
 
 ROC_TIPS = ("Rule", "Sensitivity", "Specificity")
 _FALSE_POSITIVES = "False-positive rate"

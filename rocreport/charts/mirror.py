@@ -10,7 +10,7 @@ from rocreport.charts.palette import FAINT, MUTED, Palette
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.shapes import Outline
 from rocreport.charts.theme import WIDE, Spec
-from rocreport.sources.binary import Binary
+from rocreport.sources.study.binary import Binary
 from rocreport.stats.curve import Curve
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}

@@ -9,7 +9,7 @@ import numpy as np
 from rocreport.base.names import in_prose
 from rocreport.charts.palette import FAINT, PAPER, Palette, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.sources.binary import Binary
+from rocreport.sources.study.binary import Binary
 from rocreport.stats.arrays import Floats
 from rocreport.stats.calibration import risk_quantiles
 from rocreport.stats.counts import Counts

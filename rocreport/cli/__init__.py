@@ -55,7 +55,7 @@ def _run() -> None:
     # No matrix here is large, and idle BLAS threads spin on the core that the renderer needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] == ["build"]:
-        from rocreport.writers import engine
+        from rocreport.writers.pictures import engine
 
         engine.shared()  # A small report waits for nothing as long as for its renderer to start.
     from rocreport.cli import terminal

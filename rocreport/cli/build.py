@@ -17,8 +17,8 @@ from rocreport.cli.terminal import progress_line, say, tell
 from rocreport.writers import formats, signature
 
 if TYPE_CHECKING:
+    from rocreport.draft import Draft
     from rocreport.starter.request import Request
-    from rocreport.writers.draft import Draft
 
 EXAMPLES = examples(
     "build patients.csv --label outcome --positive Poor --open",
@@ -52,7 +52,7 @@ class _Build:
         named = [self.target, *filter(None, [self.results, self.summary])]
         draft = self._from_table(self.request) if self.request else None
         with progress_line() as progress:
-            from rocreport.writers.draft import Draft
+            from rocreport.draft import Draft
 
             draft = draft or Draft.of_file(self.source, baseline=self.baseline)
             loaded(draft)
@@ -73,8 +73,8 @@ class _Build:
 
     def _from_table(self, request: "Request") -> "Draft":
         from rocreport.cli import starter
+        from rocreport.draft import Draft
         from rocreport.spec import document
-        from rocreport.writers.draft import Draft
 
         text, told = starter.draft_text(request, self.command)
         say(
@@ -163,7 +163,7 @@ def build(
     decimal: arguments.Decimal = None,
 ) -> None:
     """Build the report, from a spec or straight from a table."""
-    from rocreport.writers import engine
+    from rocreport.writers.pictures import engine
 
     request = None
     if flags := arguments.table_flags(context):

@@ -49,7 +49,7 @@ app.command(epilog=init.EXAMPLES)(init.init)
 def validate(spec: SpecPath, baseline: Baseline = None) -> None:
     """Report every mistake in a spec and its data, and draw nothing."""
     with progress_line() as progress:
-        from rocreport.writers.draft import Draft
+        from rocreport.draft import Draft
 
         draft = Draft.of_file(spec, baseline=baseline).compute(progress)
     tell(draft)

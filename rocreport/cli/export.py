@@ -82,8 +82,8 @@ def export(
     points = _points(size) if size is not None else None
     kinds = list(dict.fromkeys(formats or [Format.svg]))
     with progress_line() as progress:
+        from rocreport.draft import Draft
         from rocreport.writers import export as exporter
-        from rocreport.writers.draft import Draft
 
         draft = Draft.of_file(spec, baseline=baseline).compute(progress)
         progress("Drawing")

@@ -12,7 +12,7 @@ from rocreport.base.names import printable
 from rocreport.cli import CHECK_FAILED
 
 if TYPE_CHECKING:
-    from rocreport.writers.draft import Draft
+    from rocreport.draft import Draft
 
 _CHANGES = 5
 
@@ -87,8 +87,8 @@ def progress_line() -> Iterator[Callable[[str], None]]:
 def tell(draft: "Draft") -> int:
     """Print notes and checks, and return the exit code that they give."""
     from rocreport.base.numbers import using_digits
-    from rocreport.document.result import as_text
     from rocreport.pipeline.compose import comparison
+    from rocreport.results.result import as_text
 
     for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
         say(line)

@@ -9,8 +9,8 @@ from typing import NoReturn
 import watchfiles
 
 from rocreport.base.errors import RocreportError, SpecError
-from rocreport.sources.readers.files import find_parts
-from rocreport.writers.draft import Draft
+from rocreport.draft import Draft
+from rocreport.sources.read.files import find_parts
 
 Stamps = dict[Path, tuple[int, int, int]]
 

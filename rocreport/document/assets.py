@@ -8,7 +8,7 @@ from pathlib import Path
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
-from rocreport.sources.readers.files import beside
+from rocreport.sources.read.files import beside
 
 _MEDIA_TYPES = {
     ".png": "image/png",

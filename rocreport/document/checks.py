@@ -6,7 +6,7 @@ from typing import Any
 
 from rocreport.base import numbers
 from rocreport.base.names import plural
-from rocreport.document.result import Cell, Estimate, Formatted, Table
+from rocreport.results.result import Cell, Estimate, Formatted, Table
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from rocreport.base.notes import Note
 from rocreport.charts import theme
 from rocreport.document.assets import Image
 from rocreport.document.checks import Check, Comparison
-from rocreport.document.result import Cell, Figure, Headline, Result, Sentence, Table, as_text
+from rocreport.results.result import Cell, Figure, Headline, Result, Sentence, Table, as_text
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

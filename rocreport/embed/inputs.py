@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rocreport.base.errors import SpecError
-from rocreport.sources.readers.files import find_parts
+from rocreport.sources.read.files import find_parts
 from rocreport.spec.model import Spec
 
 # A file, or a source's path or pattern with the folder that it starts from.

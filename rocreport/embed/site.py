@@ -13,10 +13,10 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
 from rocreport.base.output import write_files
 from rocreport.document.model import Document
+from rocreport.draft import Draft
 from rocreport.embed import inputs
 from rocreport.spec import document
-from rocreport.writers import page, runtime
-from rocreport.writers.draft import Draft
+from rocreport.writers.html import page, runtime
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
 FRAME_NAME = re.compile(r"[0-9a-f]{16}\.html")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from docutils import nodes
 
 from rocreport.document.model import Document
-from rocreport.writers import images
 from rocreport.writers.outline import Caption, Node, Outline
+from rocreport.writers.pictures import images
 
 # The text area of Sphinx's LaTeX page, in points, less room for a caption.
 _WIDTH, _HEIGHT = 468, 540

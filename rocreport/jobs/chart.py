@@ -13,15 +13,16 @@ from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import by_name, key, listing, printable, quote, suggest
 from rocreport.base.options import Name
-from rocreport.charts import fields, theme, vega_lite
-from rocreport.charts.fields import Use
+from rocreport.charts import theme
+from rocreport.charts.authored import fields, vega_lite
+from rocreport.charts.authored.fields import Use
 from rocreport.charts.palette import ACCENT, FAINT
 from rocreport.document.model import matching, named_tables
-from rocreport.document.result import Table
 from rocreport.job import Context, Figure, Job, Note, Palette, Result
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.rows import Rows
-from rocreport.sources.slots import Column
+from rocreport.results.result import Table
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.study.dataset import Dataset
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)

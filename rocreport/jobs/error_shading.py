@@ -8,22 +8,23 @@ import numpy as np
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import fixed, percent
-from rocreport.charts import densities, mirror
-from rocreport.charts import scene_layers as layers
+from rocreport.charts import mirror
 from rocreport.charts.explorer import Explorer
 from rocreport.charts.plot import Axis
-from rocreport.charts.scene import Scene, places
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Cell
+from rocreport.charts.theory import densities
+from rocreport.charts.theory import scene_layers as layers
+from rocreport.charts.theory.scene import Scene, places
 from rocreport.job import Context, Figure, Headline, Job, Note, Palette, Result, Sentence, Table
-from rocreport.kit import cutoffs, decisions, sliders
-from rocreport.kit.decisions import probability
-from rocreport.sources.binary import Binary
-from rocreport.sources.cutoff import Cutoff
-from rocreport.sources.model import Model
-from rocreport.stats.models import regions
-from rocreport.stats.models.pair import Pair
+from rocreport.jobs.shared import cutoffs, decisions, sliders
+from rocreport.jobs.shared.decisions import probability
+from rocreport.results.result import Cell
+from rocreport.sources.models.model import Model
+from rocreport.sources.options.cutoff import Cutoff
+from rocreport.sources.study.binary import Binary
 from rocreport.stats.rules import Rule
+from rocreport.theory import regions
+from rocreport.theory.pair import Pair
 
 _RATES = {
     "sensitivity": "Sensitivity",

@@ -15,16 +15,16 @@ from rocreport.base.options import one_or_more
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Axis, Plot, Row, rate_axis, rows
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import Context, Estimate, Figure, Headline, Palette, Result, Sentence, Table
-from rocreport.kit import figures, tables
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.sources.cautions import cases_of
+from rocreport.jobs.shared import figures, tables
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.results.result import Cell, Formatted
+from rocreport.sources.study.cautions import cases_of
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals.estimator import Measured
+from rocreport.stats.intervals.gain import estimate_gain
 from rocreport.stats.measures.gain import Gain, gains, step_at
-from rocreport.stats.uncertainty.estimator import Measured
-from rocreport.stats.uncertainty.gain import estimate_gain
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.

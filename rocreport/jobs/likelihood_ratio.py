@@ -10,19 +10,19 @@ from pydantic import Field, model_validator
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import exact, fixed, number, percent
 from rocreport.base.options import Probability
-from rocreport.charts import scene_layers as layers
 from rocreport.charts.palette import INK
 from rocreport.charts.plot import Axis, rows
-from rocreport.charts.scene import Scene
 from rocreport.charts.theme import HOVER, Spec
-from rocreport.document.result import Formatted
+from rocreport.charts.theory import scene_layers as layers
+from rocreport.charts.theory.scene import Scene
 from rocreport.job import Context, Figure, Headline, Job, Note, Palette, Result, Sentence, Table
-from rocreport.kit import decisions, sliders
-from rocreport.sources.cutoff import Costs
-from rocreport.sources.model import Model
-from rocreport.stats.models import regions
-from rocreport.stats.models.pair import Pair
-from rocreport.stats.models.ranked import Ranked, neyman_pearson
+from rocreport.jobs.shared import decisions, sliders
+from rocreport.results.result import Formatted
+from rocreport.sources.models.model import Model
+from rocreport.sources.options.cutoff import Costs
+from rocreport.theory import regions
+from rocreport.theory.pair import Pair
+from rocreport.theory.ranked import Ranked, neyman_pearson
 
 
 @dataclass(frozen=True)

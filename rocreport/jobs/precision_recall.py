@@ -12,10 +12,10 @@ from rocreport.charts.curves import landmarks
 from rocreport.charts.palette import MUTED, Style
 from rocreport.charts.plot import Plot, rate_axis, rows
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Cell
 from rocreport.job import Context, Estimate, Figure, Palette, Result, Sentence, Table
-from rocreport.kit import figures, tables
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared import figures, tables
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.results.result import Cell
 from rocreport.stats.arrays import thin
 from rocreport.stats.measures.average_precision import AveragePrecision
 

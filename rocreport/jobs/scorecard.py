@@ -9,12 +9,12 @@ from rocreport.base.errors import raise_all
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.numbers import level
 from rocreport.base.options import Name, Names, Positive
-from rocreport.document.result import Cell
 from rocreport.job import Context, Figure, Palette, Result, Sentence, SpecError, Table
-from rocreport.kit import cutoffs, figures, measures, tables
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.sources.cutoff import Cutoff
+from rocreport.jobs.shared import cutoffs, figures, measures, tables
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.results.result import Cell
+from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.measures.base import CellMeasure, Measure
 
 

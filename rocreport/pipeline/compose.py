@@ -8,9 +8,9 @@ from rocreport.base.version import VERSION
 from rocreport.document import references
 from rocreport.document.checks import Comparison
 from rocreport.document.model import Document, Look, Paragraph, Section, Source, Summary
-from rocreport.document.result import Headline, Sentence
 from rocreport.pipeline import baseline
 from rocreport.pipeline.run import Run
+from rocreport.results.result import Headline, Sentence
 from rocreport.spec import registry
 
 # The headlines that fit the first screen.

@@ -11,13 +11,13 @@ from rocreport.base.names import quote
 from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
-from rocreport.document.result import Result
 from rocreport.job import Context, Job
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
+from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.slots import Column
-from rocreport.sources.stores import NeedsRows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.shape.stores import NeedsRows
+from rocreport.sources.study.dataset import Dataset
 from rocreport.spec import registry
 from rocreport.spec.model import CheckOptions, Spec
 

@@ -11,9 +11,9 @@ from rocreport.base.names import quote, suggest
 from rocreport.charts import theme
 from rocreport.charts.palette import Palette
 from rocreport.document.model import Charts, Section, file_names, matching, named_tables
-from rocreport.document.result import Figure, Table
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
-from rocreport.sources.dataset import Dataset
+from rocreport.results.result import Figure, Table
+from rocreport.sources.study.dataset import Dataset
 from rocreport.spec.layout import FigureOptions
 
 
@@ -131,7 +131,7 @@ class Sections:
 
 def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureOptions) -> list[Figure]:
     """Changes the charts of that name, and gives the figures with their new words."""
-    from rocreport.charts.adjust import adjusted
+    from rocreport.charts.authored.adjust import adjusted
 
     if not (names := matching(wanted, charts)):
         raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, charts, 'charts')}")

@@ -9,25 +9,25 @@ from typing import Any
 
 from rocreport.base.errors import SpecError, flatten, raise_all
 from rocreport.base.names import from_system, listing, quote, suggest
-from rocreport.sources import model
-from rocreport.sources.columns import Columns
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.fit import fitted
-from rocreport.sources.intake import Inputs
-from rocreport.sources.model import Model
-from rocreport.sources.model_options import SampleOptions
-from rocreport.sources.options import TYPES, SourceOptions
-from rocreport.sources.plan import Plan
-from rocreport.sources.readers.base import FrameReader, OfClass, Reader
-from rocreport.sources.readers.files import beside, find_parts, refuse_repeats, skipped
-from rocreport.sources.readers.formats import FileReader
-from rocreport.sources.readers.nested import Nested
-from rocreport.sources.readers.records import from_columns
-from rocreport.sources.readers.vega import vega_reader
-from rocreport.sources.sample import drawn, theory
-from rocreport.sources.scores import declared_scores
-from rocreport.sources.slots import Column
-from rocreport.sources.stores import EngineCounts, InMemory, Store, Streamed
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.models import model
+from rocreport.sources.models.fit import fitted
+from rocreport.sources.models.model import Model
+from rocreport.sources.models.sample import drawn, theory
+from rocreport.sources.options.model import SampleOptions
+from rocreport.sources.options.source import TYPES, SourceOptions
+from rocreport.sources.read.base import FrameReader, OfClass, Reader
+from rocreport.sources.read.files import beside, find_parts, refuse_repeats, skipped
+from rocreport.sources.read.formats import FileReader
+from rocreport.sources.read.nested import Nested
+from rocreport.sources.read.records import from_columns
+from rocreport.sources.read.vega import vega_reader
+from rocreport.sources.shape.intake import Inputs
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.stores import EngineCounts, InMemory, Store, Streamed
+from rocreport.sources.study.columns import Columns
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.scores import declared_scores
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
@@ -193,7 +193,7 @@ class Catalog:
         return Dataset(Columns(plan, store, inputs.name, scores))
 
     def _supplied(self, plan: Plan) -> Dataset:
-        from rocreport.sources.readers import frames, lazy
+        from rocreport.sources.read import frames, lazy
 
         options = plan.options
         if options.type in ("classes", "fit", "sample"):

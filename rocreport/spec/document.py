@@ -16,7 +16,7 @@ from rocreport.base.encoding import decode
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError
 from rocreport.base.names import from_system, quote
 from rocreport.base.options import as_text
-from rocreport.sources.readers.files import TABLES, extension
+from rocreport.sources.read.files import TABLES, extension
 
 _Mark = tuple[int, int]
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")

@@ -15,8 +15,8 @@ from rocreport.base.names import quote
 from rocreport.base.options import Name, Options, one_or_more
 from rocreport.base.version import VERSION
 from rocreport.job import Job
-from rocreport.kit.contract import Inference
-from rocreport.sources.options import SourceOptions
+from rocreport.jobs.shared.contract import Inference
+from rocreport.sources.options.source import SourceOptions
 from rocreport.spec import messages, registry
 from rocreport.spec.document import Document
 from rocreport.spec.layout import Layout, layout_keys

@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core.core_schema import ModelSchema
 
 from rocreport.base.options import Options
-from rocreport.sources.options import SourceOptions
+from rocreport.sources.options.source import SourceOptions
 from rocreport.spec import registry
 from rocreport.spec.layout import Layout, layout_keys
 from rocreport.spec.model import Settings

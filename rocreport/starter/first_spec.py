@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rocreport.base.names import key, quoted
-from rocreport.sources.categories import Categories
-from rocreport.sources.rows import Rows
-from rocreport.sources.slots import Column
+from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
 from rocreport.starter.request import Doubt, Request
 
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import key, quote
-from rocreport.sources import arrays
-from rocreport.sources.rows import Rows
-from rocreport.sources.slots import Column, slot
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column, slot
+from rocreport.sources.read import arrays
 from rocreport.starter import design, roles, survey
 
 _TO_CHOOSE = "To choose the scores yourself, give a mapping of names to arrays."

@@ -12,8 +12,8 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.names import key, quote, quoted, suggest
-from rocreport.sources import arrays
-from rocreport.sources.options import SourceOptions
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.read import arrays
 from rocreport.spec import registry
 from rocreport.spec.model import Settings
 from rocreport.starter import choice, frames, matrices

@@ -9,7 +9,7 @@ import polars as pl
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import key, plural, quote, quoted, suggest
 from rocreport.base.options import as_text
-from rocreport.sources import arrays
+from rocreport.sources.read import arrays
 
 
 def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:

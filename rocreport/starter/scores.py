@@ -8,8 +8,8 @@ import numpy as np
 
 from rocreport.base import limits
 from rocreport.base.names import key, listing, plural, quote, quoted, words
-from rocreport.sources.codes import stray_code
-from rocreport.sources.slots import Column
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.study.codes import stray_code
 from rocreport.starter import roles, survey
 from rocreport.starter.choice import is_risk, suited_jobs
 from rocreport.starter.first_spec import FirstSpec

@@ -8,8 +8,8 @@ import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote, quoted, suggest
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.scores import split
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.study.scores import split
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Answer, Doubt, Question, Request
 

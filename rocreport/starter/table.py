@@ -13,16 +13,16 @@ from pydantic import ValidationError
 
 from rocreport.base.errors import SpecError, flatten, raise_all
 from rocreport.base.names import from_system, key, listing, quote, suggest
-from rocreport.sources.columns import Columns
-from rocreport.sources.intake import Inputs
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.plan import Plan
-from rocreport.sources.readers.files import find_parts
-from rocreport.sources.readers.formats import FileReader
-from rocreport.sources.readers.nested import Nested, paths
-from rocreport.sources.rows import MISSING_LABELS, MISSING_NUMBERS, Rows
-from rocreport.sources.slots import Column
-from rocreport.sources.stores import InMemory
+from rocreport.sources.cells.rows import MISSING_LABELS, MISSING_NUMBERS, Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.read.files import find_parts
+from rocreport.sources.read.formats import FileReader
+from rocreport.sources.read.nested import Nested, paths
+from rocreport.sources.shape.intake import Inputs
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.stores import InMemory
+from rocreport.sources.study.columns import Columns
 from rocreport.starter import guess, survey
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Request

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, log_expit, logit
 
 from rocreport.stats.arrays import Floats, Interval, Ints, dot, quantiles, thinned
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.logistic import uncertain_steps
-from rocreport.stats.special import expit, log_expit, logit
 
 _KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
 # With more distinct risks than this, neighbours are pooled.

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from rocreport.charts import theme
 from rocreport.document.model import Section
-from rocreport.writers import page, pictures, runtime, sheets, svg, tables
-from rocreport.writers.draft import Draft
+from rocreport.draft import Draft
+from rocreport.writers import tables
+from rocreport.writers.html import page, runtime
+from rocreport.writers.pictures import render, sheets, svg
 
 HOST_SCRIPT = "rocreport.js"
 _PICTURES = ("svg", "png", "pdf", "tiff")
@@ -82,5 +84,5 @@ def _printed(sheet: sheets.Sheet, kind: str, dpi: float) -> bytes:
 
 
 def _plain(spec: theme.Spec, kind: str, scale: float) -> bytes:
-    content = pictures.convert(spec, kind, **({"scale": scale} if kind == "png" else {})).result()
+    content = render.convert(spec, kind, **({"scale": scale} if kind == "png" else {})).result()
     return svg.with_own_ids(content, "clip").encode() if isinstance(content, str) else bytes(content)

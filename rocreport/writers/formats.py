@@ -8,7 +8,7 @@ from rocreport.base.names import from_system, to_system
 from rocreport.writers.signature import signed
 
 if TYPE_CHECKING:
-    from rocreport.writers.draft import Draft
+    from rocreport.draft import Draft
 
 _WORD, _MARKDOWN = (".docx",), (".md", ".markdown")
 _PAGES, _JSON = (".html", ".htm"), (".json",)
@@ -45,7 +45,7 @@ def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None)
     if is_page(target):
         return {target: draft.page(static=static, templates=templates)}
     if target.suffix.lower() in _WORD:
-        from rocreport.writers import word
+        from rocreport.writers.word import document as word
 
         return {target: word.report(draft.document())}
     from rocreport.writers import markdown

@@ -12,8 +12,9 @@ from rocreport.base import numbers
 from rocreport.base.names import printable, stopped
 from rocreport.document.assets import Image
 from rocreport.document.model import Document, Section
-from rocreport.document.result import Figure, Table
-from rocreport.writers import sheets, tables
+from rocreport.results.result import Figure, Table
+from rocreport.writers import tables
+from rocreport.writers.pictures import sheets
 
 # A longer table is no reading matter, and slows a word processor down.
 TABLE_ROWS = 1_000

@@ -8,7 +8,7 @@ from dataclasses import replace
 from numbers import Integral, Real
 
 from rocreport.charts.text import width as text_width
-from rocreport.document.result import Cell, Table
+from rocreport.results.result import Cell, Table
 
 # In ems: the width of a page, the gap between columns, and the width beyond which a text is wrapped.
 ROOM, _GAP, _WRAPPED = 62, 1.4, 13

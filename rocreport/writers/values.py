@@ -11,7 +11,7 @@ import polars as pl
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import walk_tree
 
-from rocreport.document.result import Estimate, Formatted, Table
+from rocreport.results.result import Estimate, Formatted, Table
 from rocreport.spec import document
 
 

@@ -3,10 +3,10 @@ import pytest
 from helpers import spec_of
 
 import rocreport
-from rocreport.charts.scene import Scene
+from rocreport.charts.theory.scene import Scene
 from rocreport.stats.arrays import simplified
-from rocreport.stats.models import regions
-from rocreport.stats.models.distributions import Density, Normal
+from rocreport.theory import regions
+from rocreport.theory.distributions import Density, Normal
 
 
 @pytest.mark.parametrize("seed", range(4))

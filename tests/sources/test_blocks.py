@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from rocreport.sources.readers import blocks
+from rocreport.sources.read import blocks
 
 
 def parsed(text, delimiter=","):

@@ -13,9 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from rocreport.base.errors import SpecError
 from rocreport.sources.catalog import Catalog
-from rocreport.sources.grouping import By, by_columns, by_title
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.scores import Score, Sides
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.study.grouping import By, by_columns, by_title
+from rocreport.sources.study.scores import Score, Sides
 
 ENGINES = {
     "memory": lambda frame: frame,

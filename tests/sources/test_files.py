@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from helpers import assert_same, refusal, result, results
 
-from rocreport.sources.readers import blocks
+from rocreport.sources.read import blocks
 
 CLEAN = """\
 état,marker,site

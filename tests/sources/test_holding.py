@@ -6,7 +6,7 @@ import pytest
 from helpers import assert_same, codes, results
 
 from rocreport.sources import catalog
-from rocreport.sources.readers import base, blocks
+from rocreport.sources.read import base, blocks
 
 JOBS = [
     {"kind": "roc", "by": "site"},

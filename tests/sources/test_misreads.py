@@ -15,13 +15,13 @@ from helpers import codes, python, refusal, result, results, typed
 import rocreport
 from rocreport.base.encoding import decode
 from rocreport.base.errors import SpecError
-from rocreport.sources.options import SourceOptions
-from rocreport.sources.readers import blocks
-from rocreport.sources.readers.files import find_parts
-from rocreport.sources.readers.formats import FileReader
-from rocreport.sources.rows import Rows
-from rocreport.sources.slots import Column
-from rocreport.sources.totals import Totals
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.read import blocks
+from rocreport.sources.read.files import find_parts
+from rocreport.sources.read.formats import FileReader
+from rocreport.sources.shape.totals import Totals
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.97]

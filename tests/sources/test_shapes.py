@@ -11,7 +11,7 @@ import pytest
 from helpers import codes, refusal, result, results
 
 from rocreport.sources.catalog import Catalog
-from rocreport.sources.options import SourceOptions
+from rocreport.sources.options.source import SourceOptions
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.95]

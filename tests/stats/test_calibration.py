@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from rocreport.stats.calibration import Bins, isotonic, rows_between
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals.calibration import band, bin_limits
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
 from rocreport.stats.measures.e90 import E90
 from rocreport.stats.measures.ece import Ece
@@ -19,7 +20,6 @@ from rocreport.stats.measures.ici import Ici
 from rocreport.stats.measures.intercept import Intercept
 from rocreport.stats.measures.slope import Slope
 from rocreport.stats.spline import Spline
-from rocreport.stats.uncertainty.calibration import band, bin_limits
 
 
 def stretched(size, stretch, shift=-1, seed=None):

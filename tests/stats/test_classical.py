@@ -6,14 +6,14 @@ from scipy import optimize, stats
 
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import Design, Sample
+from rocreport.stats.intervals.classical import Discordance, clopper_pearson
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.measures.lr_negative import LrNegative
 from rocreport.stats.measures.lr_positive import LrPositive
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
-from rocreport.stats.uncertainty.classical import Discordance, clopper_pearson
-from rocreport.stats.uncertainty.estimator import Estimator
-from rocreport.stats.uncertainty.resampling import Resampler
 
 
 def estimate(measure, cells, weight_of_negatives=None):

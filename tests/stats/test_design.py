@@ -10,14 +10,14 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.censoring import Censoring
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Sample
+from rocreport.stats.intervals.estimator import Estimator, Subject
+from rocreport.stats.intervals.joint import Difference, holm
+from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.average_precision import AveragePrecision
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.measures.slope import Slope
-from rocreport.stats.uncertainty.estimator import Estimator, Subject
-from rocreport.stats.uncertainty.joint import Difference, holm
-from rocreport.stats.uncertainty.resampling import Resampler
 
 
 def estimator():

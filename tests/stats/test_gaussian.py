@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from rocreport.stats.design import Design, Sample
-from rocreport.stats.models.bell import Singular
-from rocreport.stats.models.gaussian import Gaussians
+from rocreport.theory.bell import Singular
+from rocreport.theory.gaussian import Gaussians
 
 CLASSES = np.arange(30) % 3
 X = np.random.default_rng(0).normal(CLASSES[:, None], size=(30, 3))

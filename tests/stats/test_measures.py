@@ -9,14 +9,14 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn import metrics
 
-from rocreport.kit.measures import MEASURES
+from rocreport.jobs.shared.measures import MEASURES
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Sample
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.measures.partial_auc import PartialAuc
-from rocreport.stats.uncertainty.estimator import Estimator
-from rocreport.stats.uncertainty.resampling import Resampler
 
 KINDS = {name: MEASURES.load(name) for name in MEASURES.entries}
 ALL = {name: kind(0.4, risk=0.4) if issubclass(kind, CellMeasure) else kind() for name, kind in KINDS.items()}

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from rocreport.stats.models import regions
-from rocreport.stats.models.distributions import Bars, Density, Normal
-from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule, Unreachable
+from rocreport.theory import regions
+from rocreport.theory.distributions import Bars, Density, Normal
+from rocreport.theory.pair import Pair
 
 FAMILIES = [
     (Normal(15, 4), Normal(9, 2)),

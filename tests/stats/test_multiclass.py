@@ -6,10 +6,10 @@ from scipy.special import log_softmax, softmax
 from sklearn import metrics
 
 from rocreport.stats.design import Design, Sample
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.multiclass import measures
 from rocreport.stats.multiclass.predictions import Outputs, Predictions
-from rocreport.stats.uncertainty.estimator import Estimator
-from rocreport.stats.uncertainty.resampling import Resampler
 
 seeds = pytest.mark.parametrize("seed", range(3))
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from rocreport.stats.models import borders, regions
-from rocreport.stats.models.bell import Bell
-from rocreport.stats.models.log_ratio import LogRatio
-from rocreport.stats.models.pieces import Pieces
+from rocreport.theory import borders, regions
+from rocreport.theory.bell import Bell
+from rocreport.theory.log_ratio import LogRatio
+from rocreport.theory.pieces import Pieces
 
 
 def standard(size):

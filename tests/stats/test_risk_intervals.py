@@ -6,12 +6,12 @@ from scipy.special import expit, ndtri
 
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
 from rocreport.stats.measures.e90 import E90
 from rocreport.stats.measures.ece import Ece
 from rocreport.stats.measures.ici import Ici
-from rocreport.stats.uncertainty.estimator import Estimator
-from rocreport.stats.uncertainty.resampling import Resampler
 
 MEASURES = Ici(), E90(), Ece(), Miscalibration(), Discrimination(), Uncertainty()
 

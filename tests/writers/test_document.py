@@ -11,10 +11,11 @@ from helpers import ROOT, TUMOURS, spec_of, typed
 from rocreport import RocreportError
 from rocreport.document import references
 from rocreport.document.checks import Check
-from rocreport.document.result import Estimate, Table, as_text
+from rocreport.draft import Draft
+from rocreport.results.result import Estimate, Table, as_text
 from rocreport.spec import document as yaml
-from rocreport.writers import svg, tables
-from rocreport.writers.draft import Draft
+from rocreport.writers import tables
+from rocreport.writers.pictures import svg
 
 BETTER = typed([0, 0, 0, 1, 1, 1], x=[1, 2, 4, 3, 5, 6])
 WORSE = typed([0, 0, 0, 1, 1, 1], x=[1, 4, 5, 3, 2, 6])

@@ -3,7 +3,7 @@
 import pytest
 from helpers import typed, write_spec
 
-from rocreport.writers.draft import Draft
+from rocreport.draft import Draft
 
 TABLE = typed([0, 0, 1, 0, 1], x=[1, 2, 3, 4, 5])
 JOB = {"kind": "threshold", "cutoff": 3, "text": "Before"}

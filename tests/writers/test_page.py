@@ -10,7 +10,7 @@ import pytest
 from helpers import TUMOURS, python, spec_of
 
 import rocreport
-from rocreport.document.result import Estimate, Table
+from rocreport.results.result import Estimate, Table
 from rocreport.writers.tables import to_csv
 
 RADIUS = TUMOURS | {"scores": "mean_radius"}

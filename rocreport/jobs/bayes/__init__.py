@@ -11,8 +11,8 @@ from rocreport.base.options import Number
 from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
 from rocreport.jobs.bayes import figures, wording
 from rocreport.jobs.bayes.analysis import analyse
-from rocreport.kit import decisions
-from rocreport.sources.options import no_repeats
+from rocreport.jobs.shared import decisions
+from rocreport.sources.options.source import no_repeats
 from rocreport.stats.arrays import Floats
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.charts.scene import Scene
-from rocreport.kit import decisions
-from rocreport.sources.model import Model
+from rocreport.charts.theory.scene import Scene
+from rocreport.jobs.shared import decisions
+from rocreport.sources.models.model import Model
 from rocreport.stats.arrays import Floats
-from rocreport.stats.models import regions
-from rocreport.stats.models.bell import Bell
-from rocreport.stats.models.bounds import error_bounds
-from rocreport.stats.models.log_ratio import LogRatio
-from rocreport.stats.models.pieces import Pieces
+from rocreport.theory import regions
+from rocreport.theory.bell import Bell
+from rocreport.theory.bounds import error_bounds
+from rocreport.theory.log_ratio import LogRatio
+from rocreport.theory.pieces import Pieces
 
 # The share of itself within which an integrated error should be known.
 PRECISION = 1e-3

@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from rocreport.base.numbers import fixed, number, percent
-from rocreport.charts import scene_layers as layers
 from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.scene import Scene
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Figure
+from rocreport.charts.theory import scene_layers as layers
+from rocreport.charts.theory.scene import Scene
 from rocreport.jobs.bayes.analysis import Analysis
-from rocreport.kit import decisions, sliders
-from rocreport.sources.model import Space
-from rocreport.stats.models.pieces import Pieces
+from rocreport.jobs.shared import decisions, sliders
+from rocreport.results.result import Figure
+from rocreport.sources.models.model import Space
+from rocreport.theory.pieces import Pieces
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:

@@ -4,11 +4,11 @@ from typing import Any
 
 from rocreport.base.names import listing
 from rocreport.base.numbers import UNDEFINED, exact, number, percent
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import Headline, Note, Sentence, Table
 from rocreport.jobs.bayes.analysis import PRECISION, Analysis
-from rocreport.kit import decisions
-from rocreport.kit.decisions import probability
+from rocreport.jobs.shared import decisions
+from rocreport.jobs.shared.decisions import probability
+from rocreport.results.result import Cell, Formatted
 
 
 def _risk(value: float) -> Formatted:

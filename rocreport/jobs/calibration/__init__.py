@@ -7,7 +7,6 @@ from pydantic import Field
 from rocreport.base import limits
 from rocreport.base.names import plural
 from rocreport.base.numbers import level
-from rocreport.document.result import Cell
 from rocreport.job import (
     Context,
     Estimate,
@@ -20,11 +19,13 @@ from rocreport.job import (
 )
 from rocreport.jobs.calibration import wording
 from rocreport.jobs.calibration.figures import Reliability
-from rocreport.kit import tables
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_ROWS
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.figures import MOST_ROWS
+from rocreport.results.result import Cell
 from rocreport.stats.calibration import Bins, rows_between
+from rocreport.stats.intervals.calibration import bin_limits, bins_in_words
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
 from rocreport.stats.measures.e90 import E90
@@ -35,7 +36,6 @@ from rocreport.stats.measures.log_loss import LogLoss
 from rocreport.stats.measures.observed_expected import ObservedExpected
 from rocreport.stats.measures.scaled_brier import ScaledBrier
 from rocreport.stats.measures.slope import Slope
-from rocreport.stats.uncertainty.calibration import bin_limits, bins_in_words
 
 # Up to so many scores and groups, a table has a column for each, and beyond that a row.
 _MOST_ACROSS = 4

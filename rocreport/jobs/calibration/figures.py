@@ -13,16 +13,16 @@ from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
 from rocreport.charts.reliability import RiskAxes
 from rocreport.charts.theme import PANEL, SMALL, Spec
-from rocreport.document.result import Estimate, Figure
-from rocreport.kit import figures
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.sources.binary import Binary
-from rocreport.sources.cautions import cases_of
+from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.results.result import Estimate, Figure
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.cautions import cases_of
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.calibration import isotonic
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals.calibration import band
 from rocreport.stats.spline import Spline
-from rocreport.stats.uncertainty.calibration import band
 
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 

@@ -7,8 +7,8 @@ from rocreport.job import (
     Note,
     Sentence,
 )
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.kit.figures import MOST_SCORES
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.jobs.shared.figures import MOST_SCORES
 from rocreport.stats.calibration import certain_rows
 from rocreport.stats.measures.brier import Brier
 

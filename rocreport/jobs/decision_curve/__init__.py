@@ -11,15 +11,15 @@ from rocreport.base.names import listing
 from rocreport.base.numbers import exact, level
 from rocreport.base.options import Probability, one_or_more
 from rocreport.charts.reliability import round_up
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import Context, Estimate, Figure, Note, Palette, Result, Sentence, SpecError, Table
 from rocreport.jobs.decision_curve.analysis import AtRisk, Curves, as_percent, risks, stops
 from rocreport.jobs.decision_curve.figures import draw
-from rocreport.kit import tables
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_ROWS, MOST_SCORES
-from rocreport.stats.uncertainty.benefit import Benefit
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES
+from rocreport.results.result import Cell, Formatted
+from rocreport.stats.intervals.benefit import Benefit
 
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
 

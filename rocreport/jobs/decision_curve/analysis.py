@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from rocreport.base.numbers import number
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.sources.cautions import cases_of
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.sources.study.cautions import cases_of
 from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.cases import Cases
+from rocreport.stats.intervals.benefit import Benefit, Limits, treat_all
 from rocreport.stats.measures.net_benefit import NetBenefit
-from rocreport.stats.uncertainty.benefit import Benefit, Limits, treat_all
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from rocreport.base.numbers import level
 from rocreport.charts.benefit import MOST_BANDS, Strategy, benefit_chart
 from rocreport.charts.palette import Palette
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Figure
 from rocreport.jobs.decision_curve.analysis import Curves
-from rocreport.kit import figures
-from rocreport.kit.breakdown import Part
+from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.breakdown import Part
+from rocreport.results.result import Figure
 
 _BEST = 4
 _CAPTION = (

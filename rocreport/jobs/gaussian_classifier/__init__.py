@@ -12,13 +12,13 @@ from rocreport.base.options import Name, Probability, one_or_more
 from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
 from rocreport.jobs.gaussian_classifier import figures, wording
 from rocreport.jobs.gaussian_classifier.analysis import Fit
-from rocreport.sources.classes import normalised
-from rocreport.sources.dataset import Labelled
-from rocreport.sources.fit import check_classes
-from rocreport.sources.options import no_repeats
+from rocreport.sources.models.classes import normalised
+from rocreport.sources.models.fit import check_classes
+from rocreport.sources.options.source import no_repeats
+from rocreport.sources.study.dataset import Labelled
 from rocreport.stats.arrays import Floats
-from rocreport.stats.models.bell import Singular
-from rocreport.stats.models.gaussian import Gaussians
+from rocreport.theory.bell import Singular
+from rocreport.theory.gaussian import Gaussians
 
 
 class GaussianClassifier(Job):

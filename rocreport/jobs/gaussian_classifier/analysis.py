@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.kit.confusion import by_class
-from rocreport.sources.dataset import Labelled
+from rocreport.jobs.shared.confusion import by_class
+from rocreport.sources.study.dataset import Labelled
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.cases import Cases
+from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.sensitivity import Sensitivity
-from rocreport.stats.models.gaussian import Gaussians
-from rocreport.stats.uncertainty.estimator import Estimator, Measured
+from rocreport.theory.gaussian import Gaussians
 
 MOST_ROWS = 1000
 

@@ -6,15 +6,16 @@ from functools import partial
 import numpy as np
 
 from rocreport.base.names import listing
-from rocreport.charts import matrix, plane
-from rocreport.charts.densities import MOST_NAMED
+from rocreport.charts import matrix
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.plot import Axis, Plot, rows
 from rocreport.charts.theme import PANEL, WIDE, Spec
+from rocreport.charts.theory import plane
+from rocreport.charts.theory.densities import MOST_NAMED
 from rocreport.job import Figure
 from rocreport.jobs.gaussian_classifier.analysis import Fit
 from rocreport.jobs.gaussian_classifier.wording import from_log
-from rocreport.kit.figures import Deferred
+from rocreport.jobs.shared.figures import Deferred
 from rocreport.stats.arrays import Floats
 
 # The matrix of more classes than this stays off the page.

@@ -6,10 +6,10 @@ import numpy as np
 
 from rocreport.base.names import listing
 from rocreport.base.numbers import number
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import Estimate, Headline, Note, Sentence, Table
 from rocreport.jobs.gaussian_classifier.analysis import Fit
-from rocreport.kit.confusion import confusion_table
+from rocreport.jobs.shared.confusion import confusion_table
+from rocreport.results.result import Cell, Formatted
 
 _FORMS = {
     "full": "its own covariance matrix",

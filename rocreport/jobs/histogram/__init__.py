@@ -12,12 +12,12 @@ from rocreport.base.options import Name, Options, Positive, one_or_more
 from rocreport.job import Context, Figure, Palette, Result, SpecError
 from rocreport.jobs.histogram import figures, wording
 from rocreport.jobs.histogram.analysis import Analysis
-from rocreport.kit.breakdown import WithGroups
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.grouping import by_title
-from rocreport.sources.scores import Score
-from rocreport.stats.bins import Binning, binning, of_width
-from rocreport.stats.models.values import Values
+from rocreport.jobs.histogram.bins import Binning, binning, of_width
+from rocreport.jobs.shared.breakdown import WithGroups
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grouping import by_title
+from rocreport.sources.study.scores import Score
+from rocreport.theory.values import Values
 
 
 class Width(Options):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.sources.scores import Score
-from rocreport.stats import bins
+from rocreport.jobs.histogram import bins
+from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats
-from rocreport.stats.models.values import Values
+from rocreport.theory.values import Values
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from rocreport.base.numbers import number
 from rocreport.charts.palette import INK, PAPER, Palette, Style
 from rocreport.charts.plot import Axis, Plot, Row, rows
 from rocreport.charts.theme import PANEL, SMALL, WIDE, Spec
-from rocreport.document.result import Figure
 from rocreport.jobs.histogram import wording
 from rocreport.jobs.histogram.analysis import Analysis
-from rocreport.kit.figures import Deferred
+from rocreport.jobs.shared.figures import Deferred
+from rocreport.results.result import Figure
 from rocreport.stats.arrays import Floats
-from rocreport.stats.models.values import Values
+from rocreport.theory.values import Values
 
 # More groups than this would hide each other, so the page shows their quartiles instead.
 MOST_GROUPS = 8

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from rocreport.base.names import plural
 from rocreport.base.numbers import digits_apart, exact, number
-from rocreport.document.result import Cell, Formatted
 from rocreport.job import Headline, Note, Sentence, Table
 from rocreport.jobs.histogram.analysis import Analysis
+from rocreport.results.result import Cell, Formatted
 from rocreport.stats.arrays import Floats
 
 _TITLES = {"sturges": "Sturges", "scott": "Scott", "freedman_diaconis": "Freedman–Diaconis"}

@@ -11,9 +11,9 @@ from rocreport.job import Context, Figure, Palette, Result, SpecError
 from rocreport.jobs.multiclass import figures, notes, tables, wording
 from rocreport.jobs.multiclass.analysis import Analysis
 from rocreport.jobs.multiclass.reading import FromLabels, FromOutputs, Reading
-from rocreport.kit.breakdown import WithGroups
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.options import no_repeats
+from rocreport.jobs.shared.breakdown import WithGroups
+from rocreport.sources.options.source import no_repeats
+from rocreport.sources.study.dataset import Dataset
 
 Rank = Annotated[int, Field(ge=1, le=limits.LABELS)]
 

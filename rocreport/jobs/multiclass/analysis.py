@@ -7,25 +7,25 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from rocreport.document.result import Estimate
 from rocreport.job import Context
 from rocreport.jobs.multiclass.reading import Reading
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.confusion import by_class
-from rocreport.sources.binary import Binary
-from rocreport.sources.cautions import FEW_EVENTS
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.grouping import By, by_title
-from rocreport.sources.scores import Score
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.confusion import by_class
+from rocreport.results.result import Estimate
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grouping import By, by_title
+from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Ints
 from rocreport.stats.cases import Cases
+from rocreport.stats.intervals.estimator import Estimator, Measured, Subject
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.multiclass import measures
 from rocreport.stats.multiclass.predictions import Predictions
-from rocreport.stats.uncertainty.estimator import Estimator, Measured, Subject
 
 # With more classes than this, the page shows the weakest ones and the most confused pairs.
 MOST_SHOWN = 12

@@ -13,12 +13,12 @@ from rocreport.charts.forest import Entry, forest
 from rocreport.charts.palette import ACCENT, FAINT, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
 from rocreport.charts.theme import WIDE, Spec
-from rocreport.document.result import Figure
 from rocreport.jobs.multiclass.analysis import MOST_ACROSS, Analysis
-from rocreport.kit import figures
-from rocreport.kit.figures import Deferred
-from rocreport.sources.binary import Binary
-from rocreport.sources.scores import Score
+from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.figures import Deferred
+from rocreport.results.result import Figure
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.scores import Score
 from rocreport.stats.counts import Counts
 
 _MOST_ROWS = 8

@@ -10,11 +10,11 @@ from rocreport.base.names import listing, plural, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import fixed
 from rocreport.jobs.multiclass.analysis import Analysis
-from rocreport.sources.cautions import FEW_EVENTS
+from rocreport.sources.study.cautions import FEW_EVENTS
 from rocreport.stats.arrays import Mask
+from rocreport.stats.intervals.estimator import Measured
+from rocreport.stats.intervals.methods import Method
 from rocreport.stats.multiclass.predictions import Outputs
-from rocreport.stats.uncertainty.estimator import Measured
-from rocreport.stats.uncertainty.methods import Method
 
 
 def of(analysis: Analysis) -> list[Note]:

@@ -11,12 +11,12 @@ import numpy as np
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import by_name, key, quote, quoted, suggest
-from rocreport.sources.categories import Categories
-from rocreport.sources.dataset import Dataset, Labelled
-from rocreport.sources.options import no_repeats
-from rocreport.sources.rows import MISSING_LABELS
-from rocreport.sources.scores import Score
-from rocreport.sources.slots import Column
+from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.rows import MISSING_LABELS
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.source import no_repeats
+from rocreport.sources.study.dataset import Dataset, Labelled
+from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Ints
 from rocreport.stats.multiclass.predictions import Outputs, Predictions
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocreport.base.numbers import level, percent
-from rocreport.document.result import Cell, Formatted, Table
 from rocreport.jobs.multiclass.analysis import MOST_ACROSS, MOST_SHOWN, Analysis, Classifier
-from rocreport.kit import tables
-from rocreport.kit.breakdown import Breakdown
-from rocreport.kit.confusion import confusion_table, heading
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.breakdown import Breakdown
+from rocreport.jobs.shared.confusion import confusion_table, heading
+from rocreport.results.result import Cell, Formatted, Table
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 # The measures that a table of groups has room for.

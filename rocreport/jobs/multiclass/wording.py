@@ -2,8 +2,8 @@
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import percent
-from rocreport.document.result import Estimate, Headline, Sentence
 from rocreport.jobs.multiclass.analysis import Analysis
+from rocreport.results.result import Estimate, Headline, Sentence
 
 
 def headlines(analysis: Analysis) -> list[Headline]:

@@ -11,8 +11,8 @@ from rocreport.charts.curves import RocAxes, Scale
 from rocreport.job import Context, Figure, Palette, Result
 from rocreport.jobs.roc import analysis, figures, models, wording
 from rocreport.jobs.roc.analysis import Analysis
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.equal_error_rate import EqualErrorRate
 from rocreport.stats.measures.partial_auc import PartialAuc

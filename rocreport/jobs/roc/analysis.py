@@ -8,18 +8,18 @@ import numpy as np
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.charts.curves import RocAxes
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_SCORES
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.figures import MOST_SCORES
 from rocreport.sources.catalog import as_table
 from rocreport.stats.arrays import mean_and_sd
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals.curves import Band, band
+from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.partial_auc import PartialAuc
-from rocreport.stats.models.distributions import Density, Normal
-from rocreport.stats.models.pair import Pair
-from rocreport.stats.uncertainty.curves import Band, band
-from rocreport.stats.uncertainty.estimator import Measured
+from rocreport.theory.distributions import Density, Normal
+from rocreport.theory.pair import Pair
 
 MOST_BANDS = 3
 

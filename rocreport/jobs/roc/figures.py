@@ -12,11 +12,11 @@ from rocreport.charts import curves
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Plot, Row, rows
 from rocreport.charts.theme import Spec
-from rocreport.document.result import Figure
 from rocreport.jobs.roc import models
 from rocreport.jobs.roc.analysis import Analysis
-from rocreport.kit import figures as shared
-from rocreport.kit.breakdown import Part
+from rocreport.jobs.shared import figures as shared
+from rocreport.jobs.shared.breakdown import Part
+from rocreport.results.result import Figure
 from rocreport.stats.arrays import clip_curve
 from rocreport.stats.measures.partial_auc import PartialAuc
 

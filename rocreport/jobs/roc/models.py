@@ -10,20 +10,20 @@ import numpy as np
 from rocreport.base.names import in_prose, quote
 from rocreport.base.numbers import fixed
 from rocreport.charts import curves
-from rocreport.charts import scene_layers as layers
 from rocreport.charts.palette import Palette, Style
 from rocreport.charts.plot import Axis, rows
-from rocreport.charts.scene import Scene
 from rocreport.charts.theme import PANEL
+from rocreport.charts.theory import scene_layers as layers
+from rocreport.charts.theory.scene import Scene
 from rocreport.job import Context, Figure, Note, SpecError
-from rocreport.kit import decisions, sliders
-from rocreport.kit.breakdown import Part
-from rocreport.sources.binary import Binary
+from rocreport.jobs.shared import decisions, sliders
+from rocreport.jobs.shared.breakdown import Part
 from rocreport.sources.catalog import as_model
-from rocreport.sources.scores import Score
-from rocreport.stats.models.pair import Pair
-from rocreport.stats.models.ranked import Ranked
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.scores import Score
 from rocreport.stats.rules import Rule
+from rocreport.theory.pair import Pair
+from rocreport.theory.ranked import Ranked
 
 Detector = Literal["cutoff", "likelihood_ratio"]
 

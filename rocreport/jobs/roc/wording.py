@@ -6,12 +6,12 @@ from typing import Any
 from rocreport.base.names import in_prose, listing, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, fixed, level, number
-from rocreport.document.result import Cell, Estimate, Formatted, Headline, Sentence, Table
 from rocreport.jobs.roc.analysis import Analysis
-from rocreport.kit import tables as shared
-from rocreport.kit.breakdown import Breakdown, Part
+from rocreport.jobs.shared import tables as shared
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.results.result import Cell, Estimate, Formatted, Headline, Sentence, Table
+from rocreport.stats.intervals.methods import Method
 from rocreport.stats.measures.partial_auc import PartialAuc
-from rocreport.stats.uncertainty.methods import Method
 
 Overall = Mapping[str, Any] | None
 

@@ -4,13 +4,13 @@ from typing import ClassVar, Literal
 
 from rocreport.base.options import Name, Probability
 from rocreport.job import Context, Figure, Palette, Result, SpecError
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.flow import Flow
 from rocreport.jobs.threshold import figures, overview, tables, wording
 from rocreport.jobs.threshold.analysis import Analysis, Decision, counterpart
-from rocreport.kit import cutoffs
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.flow import Flow
-from rocreport.sources.cutoff import Cutoff
+from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.rules import Rule
 
 

@@ -6,16 +6,17 @@ from typing import Any
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, quoted, suggest
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.cutoffs import Setting
-from rocreport.kit.flow import Flow
-from rocreport.sources.binary import Binary
-from rocreport.sources.cutoff import Costs, Target
-from rocreport.sources.dataset import Dataset
-from rocreport.sources.model import Model
-from rocreport.sources.scores import Score
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.cutoffs import Setting
+from rocreport.jobs.shared.flow import Flow
+from rocreport.sources.models.model import Model
+from rocreport.sources.options.cutoff import Costs, Target
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.scores import Score
 from rocreport.stats.curve import Curve
+from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.measures.discrete_auc import DiscreteAuc
@@ -29,7 +30,6 @@ from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.rules import Choice, Rule
-from rocreport.stats.uncertainty.curves import CutoffSpread, cutoff_spread
 
 MEASURES: dict[str, type[CellMeasure]] = {
     "sensitivity": Sensitivity,

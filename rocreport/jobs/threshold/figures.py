@@ -5,23 +5,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import exact, fixed, level, number, percent
 from rocreport.charts import curves, matrix, mirror
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
 from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.scene import places
 from rocreport.charts.theme import SMALL, WIDE, Spec
-from rocreport.document.result import Figure
+from rocreport.charts.theory.scene import places
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared.figures import MOST_SCORES, Deferred, suffix
 from rocreport.jobs.threshold import stops
 from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
 from rocreport.jobs.threshold.stops import View
-from rocreport.kit import cutoffs
-from rocreport.kit.figures import MOST_SCORES, Deferred, suffix
+from rocreport.results.result import Figure
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.rules import Rule
-from rocreport.stats.special import expit, logit
 
 
 def draw(found: Analysis, palette: Palette) -> list[Figure]:

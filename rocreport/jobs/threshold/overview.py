@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from rocreport.charts.palette import Palette
-from rocreport.document.result import Figure
+from rocreport.jobs.shared import figures
 from rocreport.jobs.threshold.analysis import Analysis
-from rocreport.kit import figures
+from rocreport.results.result import Figure
 
 _RATES = ("sensitivity", "specificity")
 

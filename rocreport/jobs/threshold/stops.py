@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 
 from rocreport.base.numbers import fixed, number
-from rocreport.charts import densities, shapes
+from rocreport.charts import shapes
 from rocreport.charts.explorer import Control, Explorer, ratio_stops, share_control
-from rocreport.charts.scene import places
 from rocreport.charts.shapes import Outline
+from rocreport.charts.theory import densities
+from rocreport.charts.theory.scene import places
+from rocreport.jobs.shared import sliders
+from rocreport.jobs.shared.breakdown import Part
 from rocreport.jobs.threshold.analysis import Analysis, Decision
-from rocreport.kit import sliders
-from rocreport.kit.breakdown import Part
 from rocreport.sources.catalog import as_model
-from rocreport.sources.cutoff import Costs
+from rocreport.sources.options.cutoff import Costs
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells
-from rocreport.stats.models.pair import Pair
 from rocreport.stats.rules import Rule
+from rocreport.theory.pair import Pair
 
 _SPREAD, _MOST_ON_HULL = 400, 2000
 # The rates of up to so many groups follow the slider.

@@ -7,12 +7,12 @@ from dataclasses import replace
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, exact, level
 from rocreport.charts.matrix import amount
-from rocreport.document.result import Cell, Estimate, Formatted, Table
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared import tables as shared
+from rocreport.jobs.shared.breakdown import Part
+from rocreport.jobs.shared.figures import MOST_SCORES, suffix
 from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
-from rocreport.kit import cutoffs
-from rocreport.kit import tables as shared
-from rocreport.kit.breakdown import Part
-from rocreport.kit.figures import MOST_SCORES, suffix
+from rocreport.results.result import Cell, Estimate, Formatted, Table
 
 _CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 _MAIN = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}

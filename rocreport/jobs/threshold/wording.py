@@ -5,10 +5,10 @@ import math
 from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, level, percent
-from rocreport.document.result import Estimate, Headline, Sentence
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared.figures import MOST_SCORES
 from rocreport.jobs.threshold.analysis import Analysis, Decision
-from rocreport.kit import cutoffs
-from rocreport.kit.figures import MOST_SCORES
+from rocreport.results.result import Estimate, Headline, Sentence
 
 
 def warnings(found: Analysis) -> list[Note]:

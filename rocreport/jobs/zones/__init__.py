@@ -15,15 +15,15 @@ from rocreport.job import (
     Sentence,
     SpecError,
 )
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.flow import Flow
 from rocreport.jobs.zones.figures import draw
 from rocreport.jobs.zones.rule import RATES, ZONES, Rule, zone_cell
 from rocreport.jobs.zones.tables import tables
-from rocreport.kit import cutoffs
-from rocreport.kit.breakdown import Breakdown, GroupedJob, Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.flow import Flow
-from rocreport.sources.cautions import cases_of, titles_by
-from rocreport.sources.cutoff import Cutoff, Target
+from rocreport.sources.options.cutoff import Cutoff, Target
+from rocreport.sources.study.cautions import cases_of, titles_by
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.zones import ZoneRatio, ZoneRisk, ZoneShare

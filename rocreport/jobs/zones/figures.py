@@ -17,10 +17,10 @@ from rocreport.job import (
     Figure,
     Palette,
 )
+from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.jobs.shared.flow import Flow
 from rocreport.jobs.zones.rule import RATES, ZONES, Rule
-from rocreport.kit import figures
-from rocreport.kit.breakdown import Breakdown, Part
-from rocreport.kit.flow import Flow
 
 
 def draw(

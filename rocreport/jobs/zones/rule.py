@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from rocreport.job import (
     Estimate,
 )
-from rocreport.kit import cutoffs
-from rocreport.kit.breakdown import Part
+from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared.breakdown import Part
 from rocreport.stats.zones import Borders
 
 ZONES = {"rule_out": "Ruled out", "grey": "Grey zone", "rule_in": "Ruled in"}

@@ -3,12 +3,12 @@
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import exact, level
 from rocreport.charts.matrix import amount
-from rocreport.document.result import Cell, Formatted, Table
+from rocreport.jobs.shared import tables as shared
+from rocreport.jobs.shared.breakdown import Part
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES, suffix
 from rocreport.jobs.zones.rule import RATES, ZONES, Rule, zone_cell
-from rocreport.kit import tables as shared
-from rocreport.kit.breakdown import Part
-from rocreport.kit.comparisons import Comparisons
-from rocreport.kit.figures import MOST_ROWS, MOST_SCORES, suffix
+from rocreport.results.result import Cell, Formatted, Table
 
 
 def tables(rules: list[Rule], comparisons: Comparisons, prevalence: float | None) -> list[Table]:

@@ -1,0 +1,1 @@
+"""Charts of class distributions and their decision regions."""

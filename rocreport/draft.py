@@ -1,0 +1,184 @@
+"""A spec on its way to a report."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rocreport.base.errors import RocreportError, SpecError, flatten
+from rocreport.base.names import from_system, quote, suggest
+from rocreport.charts import theme
+from rocreport.charts.palette import Palette
+from rocreport.document.model import Document
+from rocreport.pipeline.baseline import Baseline
+from rocreport.pipeline.compose import compose
+from rocreport.pipeline.run import Progress, Run, execute, prepare
+from rocreport.pipeline.sections import Sections
+from rocreport.sources.catalog import BUNDLED
+from rocreport.spec import document as yaml
+from rocreport.spec.model import validate
+from rocreport.writers.html.panels import Panel, start_drawing
+from rocreport.writers.pictures import render
+
+
+class Draft:
+    """A spec on its way to a report. The command line and the site plugins work through this."""
+
+    def __init__(
+        self,
+        parsed: yaml.Document,
+        folder: Path,
+        data: Mapping[str, Any] | None = None,
+        baseline: Baseline | None = None,
+    ) -> None:
+        self.run: Run = prepare(validate(parsed, folder, data or ()), data or {}, baseline)
+        self.sections = Sections(self.run, Palette(self.run.spec.settings.theme.colors))
+        self.path: Path | None = None
+        self.baseline_path = baseline if isinstance(baseline, Path) else None
+        self._hashes: dict[str, str] = {}
+        self._early: dict[str, dict[str, Panel]] = {}
+
+    @classmethod
+    def of_file(
+        cls,
+        path: Path,
+        data: Mapping[str, Any] | None = None,
+        name: str | None = None,
+        baseline: Baseline | None = None,
+    ) -> "Draft":
+        parsed, raw = yaml.read(path, name)
+        draft = cls(parsed, path.absolute().parent, data, baseline)
+        draft.path = path.absolute()
+        draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
+        return draft
+
+    def resume(self, earlier: "Draft") -> None:
+        """Takes over the results and pictures of a draft of the same data, if only words have changed."""
+        if earlier.run.spec.problems or _analysis(earlier.run) != _analysis(self.run):
+            return
+        self.run.catalog, self.run.results, self.run.values = (
+            earlier.run.catalog,
+            earlier.run.results,
+            earlier.run.values,
+        )
+        self.sections = replace(earlier.sections, run=self.run)
+        self._early = earlier._early
+        self._hashes |= {
+            name: each for name, each in earlier._hashes.items() if name in self.run.catalog.files
+        }
+
+    def compute(self, progress: Progress = str) -> "Draft":
+        execute(self.run, progress, self._try_charts)
+        return self
+
+    def compute_for_page(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
+        """Hashes the inputs meanwhile. With `draw`, each job is drawn while the next is computed."""
+        hashing: dict[str, Future[str]] = {}
+
+        def hash_new_files() -> None:
+            for name, path in (self.run.catalog.files | self.run.assets.used).items():
+                if name not in hashing and name not in self._hashes:
+                    hashing[name] = hasher.submit(_sha256, path)
+
+        def finished(name: str) -> None:
+            self._try_charts(name)
+            if not self.run.spec.problems:
+                hash_new_files()
+                if draw and name not in self._early:
+                    self._early[name] = start_drawing(self.sections[name])
+
+        with ThreadPoolExecutor(1) as hasher:
+            execute(self.run, progress, finished)
+            hash_new_files()
+            for name, each in hashing.items():
+                self._hashes[Path(name).name if name in self.run.assets.used else name] = each.result()
+        return self
+
+    def _try_charts(self, name: str) -> None:
+        """Some mistakes in the spec's own Vega-Lite, such as those in expressions, show only in drawing."""
+        for chart, at in self.sections.authored(name):
+            try:
+                drawn = render.convert(theme.serialise(chart), "svg").result()
+            except RocreportError as error:
+                reason = str(error).partition("    at ")[0].rpartition("Error:")[2]
+                problem = f"Vega-Lite cannot draw this: {' '.join(reason.split()).removesuffix('.')}"
+                self.run.spec.report(SpecError(f"{problem}. Correct it.", *at))
+            else:
+                # An expression or a cell can make an address that the spec does not spell out.
+                if re.search(
+                    r'<[^<>]*? (href|xlink:href)=|<[^<>]*? (fill|stroke|style|cursor)="[^"]*url\((?!#)',
+                    drawn,
+                    re.I,
+                ):
+                    problem = "A report loads nothing from a URL, but this chart draws one"
+                    self.run.spec.report(
+                        SpecError(f"{problem}. Remove the link, or give the colour a scale.", *at)
+                    )
+
+    @property
+    def inputs(self) -> list[Path]:
+        own = filter(None, [self.path, self.baseline_path])
+        return [*own, *self.run.catalog.files.values(), *self.run.assets.used.values()]
+
+    def outside_inputs(self) -> list[str]:
+        """A sentence for each file that a spec read from outside its own folder, be it through a link."""
+        named = [path for name, path in self.run.catalog.files.items() if not name.startswith(BUNDLED)]
+        paths = dict.fromkeys(path.resolve() for path in (*named, *self.run.assets.used.values()))
+        folder = self.run.spec.folder.resolve()
+        outside = [from_system(str(path)) for path in paths if not path.is_relative_to(folder)]
+        return [f"Read {path}, which is outside the spec's folder." for path in outside]
+
+    def jobs(self, only: str | None = None) -> list[str]:
+        names = list(self.run.spec.jobs)
+        if only is not None and only not in names:
+            raise RocreportError(
+                f"{self.run.spec.document.name} has no job {quote(only)}. {suggest(only, names, 'jobs')}"
+            )
+        return names if only is None else [only]
+
+    def document(self, job: str | None = None, show: Sequence[str] | None = None) -> Document:
+        """The whole report, or that of one job. `show` picks a job's charts and tables, as in a spec."""
+        sections = [self.sections[name] for name in self.jobs(job)]
+        if show is not None:
+            if len(sections) > 1:
+                raise RocreportError("`show` names the charts and tables of one job. Add `job` with its id.")
+            try:
+                sections = [sections[0].showing(show)]
+            except ExceptionGroup as group:
+                where = f"{self.run.spec.document.name}, job {quote(sections[0].id)}"
+                raise RocreportError(*(f"{where}: {each.message}" for each in flatten(group))) from None
+            sections[0].make_shown_charts()
+        return compose(self.run, sections, self.sections.palette.dark(), self._hashes)
+
+    def page(self, *, static: bool = False, templates: Path | None = None) -> bytes:
+        from rocreport.writers.html import page
+
+        return page.report(self.document(), self._early, static=static, templates=templates).encode()
+
+    def results_file(self) -> bytes:
+        text = json.dumps(self.run.stored(), indent=2, ensure_ascii=False, allow_nan=False)
+        return f"{text}\n".encode(errors="replace")
+
+
+def _analysis(run: Run) -> object:
+    """All of a spec that bears on its results and charts."""
+    spec = run.spec
+    jobs = [(name, job.model_dump(exclude={"text"})) for name, job in spec.jobs.items()]
+    return (
+        spec.sources,
+        jobs,
+        spec.layouts,
+        spec.settings.model_dump(exclude={"jobs", "title", "subtitle", "checks"}),
+    )
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise RocreportError(f"Cannot read {path} any more: {error.strerror}. Build again.") from None

@@ -1,0 +1,134 @@
+"""A job, and what it may read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quoted
+from rocreport.base.options import Name, Names, Options
+from rocreport.charts.palette import Palette
+from rocreport.jobs.shared import incidence
+from rocreport.results.result import Figure, Result
+from rocreport.sources.catalog import Catalog, as_model, as_table
+from rocreport.sources.models.model import Model
+from rocreport.sources.study.dataset import Dataset
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.resampling import Resampler
+
+
+class Inference(Options):
+    """The spec's settings for intervals and tests."""
+
+    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
+    """The level of every interval."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Fixes all sampling and resampling."""
+    resamples: Annotated[int, Field(ge=100, le=limits.RESAMPLES)] = 2000
+    """The number of bootstrap resamples."""
+    auc_interval: Literal["delong", "logit"] = "delong"
+    """On independent rows, the AUC's interval: DeLong's Wald interval, or the logit one, better near 1."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a job may read: its source, and the spec's settings."""
+
+    settings: Inference
+    _catalog: Catalog
+    _source: str | None
+    _views: dict[str, Dataset | Model] = field(default_factory=dict)
+    _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def confidence(self) -> float:
+        return self.settings.confidence
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
+
+    @property
+    def resamples(self) -> int:
+        return self.settings.resamples
+
+    @property
+    def _name(self) -> str:
+        names = list(self._catalog.options)
+        if self._source is None and len(names) != 1:
+            remedy = f"Add `source:` with {quoted(names, 'or')}." if names else "Add `sources:` to the spec."
+            raise SpecError(f"This job does not say which source it reads. {remedy}")
+        return names[0] if self._source is None else self._source
+
+    def source(self, name: str | None = None, option: str = "source") -> Dataset | Model:
+        """The job's own source, or another that the job's `option` names."""
+        name = self._name if name is None else name
+        if name not in self._views:
+            self._views[name] = self._catalog.get(name, option).for_job()
+        return self._views[name]
+
+    def table(self) -> Dataset:
+        return as_table(self.source(), "source")
+
+    def model(self) -> Model:
+        return as_model(self.source(), "source")
+
+    def earlier(self) -> Mapping[str, Result]:
+        """The results of the jobs above this one, by id."""
+        return self._earlier
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        resampler = Resampler(self.resamples, self.seed)
+        return Estimator(self.confidence, resampler, logit_auc=self.settings.auc_interval == "logit")
+
+    def run(self, job: "Job") -> Result:
+        """The job's result, with what its sources say of the part that it read, and how it was estimated."""
+        result = job.compute(self)
+        sources = self._views.values()
+        if self._views and isinstance(table := next(iter(sources)), Dataset) and table.owes_incidence():
+            result = incidence.added(result, table, self.estimator)
+        notes = [note for source in sources for note in source.notes()]
+        methods = [sentence for source in sources for sentence in source.methods()]
+        methods += [*result.sentences, *self.estimator.methods()]
+        return replace(result, notes=list(dict.fromkeys([*notes, *result.notes])), methods=methods)
+
+
+class Job(Options):
+    """Its fields are its YAML options, and their docstrings the reference."""
+
+    heading: ClassVar[str] = ""
+
+    kind: str
+    """What the job does."""
+    id: str | None = None
+    """Its name in results, expressions and file names. By default the kind, then `roc_2`, and so on."""
+    title: Name | None = None
+    """The section's heading."""
+    text: Name | None = None
+    """Markdown that opens the section, with TeX math and `{{ }}` values."""
+    source: Name | None = None
+    """The source to read; optional when there is one."""
+
+    def group_columns(self) -> dict[tuple[str | int, ...], str]:
+        """Text columns that the job reads, by the path of the option that names each. Only saves a pass."""
+        return {}
+
+    def number_columns(self) -> dict[tuple[str | int, ...], str]:
+        """Likewise for numeric columns other than the scores."""
+        return {}
+
+    def compute(self, context: Context) -> Result:
+        raise NotImplementedError
+
+    def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
+        return ()
+
+
+class ScoredJob(Job):
+    scores: Names | None = None
+    """Some of the source's scores; by default all."""

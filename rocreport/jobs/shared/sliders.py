@@ -1,0 +1,233 @@
+"""The explorers of a model: its sliders, its readouts, and what the page's script needs to know.
+
+Normal classes are solved in the page. For other families, each stop of one slider brings its exact answer.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rocreport.base.numbers import decimals, fixed, number
+from rocreport.charts.explorer import Control, Explorer, ratio_stops, round_stops, share_control
+from rocreport.charts.theory import plane as planes
+from rocreport.charts.theory.plane import Plane
+from rocreport.charts.theory.scene import FAR, Scene, places
+from rocreport.jobs.shared.decisions import cut_regions
+from rocreport.stats.arrays import Floats
+from rocreport.theory import borders, regions
+from rocreport.theory.distributions import Density
+from rocreport.theory.pair import Pair
+
+# The ratio's axis, and the slider for tau, reach this many powers of ten to each side.
+DECADES = 3
+MOST_CLASSES = 6
+# Stands for an infinite cut-off, which JSON cannot hold.
+ENDLESS = 1e300
+
+
+def tau_range(tau: float) -> tuple[float, float]:
+    centre = round(math.log10(tau))
+    return 10.0 ** (centre - DECADES), 10.0 ** (centre + DECADES)
+
+
+def are_normal(densities: Sequence[Density]) -> bool:
+    return all(each.normal for each in densities)
+
+
+def _mean_control(name: str, label: str, value: float, domain: Sequence[float], group: str = "") -> Control:
+    reach = 1e6 * (domain[1] - domain[0])
+    stops = round_stops(domain[0], domain[1], 100, value)
+    return Control(name, label, stops, value, (value - reach, value + reach), group=group)
+
+
+def _sd_control(name: str, label: str, value: float, group: str = "") -> Control:
+    stops = round_stops(value / 8, value * 3, 50, value)
+    return Control(name, label, stops, value, (value * 1e-6, value * 1e6), group=group)
+
+
+def normal_controls(
+    names: Sequence[str], densities: Sequence[Density], domain: Sequence[float]
+) -> list[Control]:
+    """A mean and an sd for each normal class."""
+    controls = []
+    for k, (name, density) in enumerate(zip(names, densities, strict=True)):
+        if normal := density.normal:
+            controls.append(_mean_control(f"mean{k}", f"Mean of {name}", normal.mean, domain))
+            controls.append(_sd_control(f"sd{k}", f"SD of {name}", normal.sd))
+    return controls
+
+
+def _prior_controls(names: Sequence[str], priors: Sequence[float]) -> list[Control]:
+    """Of two classes, one prior settles the other."""
+    moving = names[:1] if len(names) == 2 else names
+    return [share_control(f"prior{k}", f"Prior of {name}", priors[k]) for k, name in enumerate(moving)]
+
+
+def _reject_controls(loss: Floats | None) -> list[Control]:
+    if loss is None or loss.shape[1] == len(loss):
+        return []
+    cost, worst = float(loss[0, -1]), float(np.abs(loss).max())
+    return [Control("reject", "Cost of rejecting", round_stops(0, worst, 100, cost), cost, (0, 1e100))]
+
+
+def readouts(joint: Floats, loss: Floats | None, digits: int) -> dict[str, tuple[str, str]]:
+    """From the joint probability of each class and decision."""
+    found = {"error": ("Error", fixed(float(regions.missed(joint).sum()), digits))}
+    if loss is not None:
+        found["risk"] = ("Risk", number(float((joint[:, : loss.shape[1]] * loss).sum()), digits))
+        if loss.shape[1] > len(loss):
+            found["rejected"] = ("Rejected", fixed(float(joint[:, -1].sum()), digits))
+    return found
+
+
+def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
+    """The Bayes rule under other priors. `adjustable` says that the classes' parameters may move too."""
+    if len(scene.names) > MOST_CLASSES:
+        return None
+    if adjustable and are_normal(scene.densities):
+        return _live(scene, _reject_controls(scene.loss), sided=False)
+    first, *others = scene.priors
+    stops = sorted({*(each / 20 for each in range(1, 20)), first})
+    priors = [[each, *(other * (1 - each) / (1 - first) for other in others)] for each in stops]
+    scenes = [
+        replace(scene, priors=each, regions=regions.solve(scene.densities, each, scene.loss))
+        for each in priors
+    ]
+    control = Control("prior0", f"Prior of {scene.names[0]}", stops, first, shown=number(first))
+    return _stored(scene, control, scenes, sided=False)
+
+
+def of_tau(
+    scene: Scene, tau: float, *, adjustable: bool, is_fixed: bool = False, sided: bool = True
+) -> Explorer:
+    """The likelihood-ratio test of two classes. A tau that `is_fixed` stays when the prior moves."""
+    low, high = tau_range(tau)
+    control = Control("tau", "Threshold τ", ratio_stops(low * 10, high / 10, tau), tau, shown=number(tau))
+    extra = {"tauRange": (low, high), "tauIsFixed": is_fixed}
+    if adjustable and are_normal(scene.densities):
+        return _live(scene, [replace(control, bounds=(low, high))], extra, sided=sided)
+    scenes = [replace(scene, regions=regions.solve(scene.densities, [1, each])) for each in control.stops]
+    return _stored(scene, control, scenes, extra, sided=sided)
+
+
+def cutoff_stops(pair: Pair, domain: Sequence[float], about: int, *include: float) -> list[float]:
+    stops = round_stops(domain[0], domain[1], about)
+    return sorted({*(each for each in stops if not (pair.discrete and each % 1)), *include})
+
+
+def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> Explorer:
+    start = min(max(cutoff, -ENDLESS), ENDLESS)
+    control = Control(
+        "cut", "Cut-off", cutoff_stops(pair, scene.domain, 200, start), start, shown=scene.spell(cutoff)
+    )
+    if adjustable and are_normal(scene.densities):
+        return _live(scene, [replace(control, bounds=(-ENDLESS, ENDLESS))], {"sign": pair.sign}, sided=True)
+    edges = pair.edge(np.array(control.stops)).tolist()
+    return _stored(
+        scene, control, [replace(scene, regions=cut_regions(each, pair.sign)) for each in edges], sided=True
+    )
+
+
+def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
+    """A cut-off on two normals, where the priors have no say."""
+    whole = of_cutoff(scene, pair, cutoff, adjustable=True)
+    shown = {"auc": ("AUC", fixed(pair.area())), "dPrime": ("d′", fixed(pair.d_prime))}
+    return replace(
+        whole,
+        controls=[each for each in whole.controls if each.name != "prior0"],
+        readouts=shown | {name: whole.readouts[name] for name in ("sensitivity", "fpr")},
+    )
+
+
+def _live(
+    scene: Scene, controls: list[Control], extra: Mapping[str, Any] | None = None, *, sided: bool
+) -> Explorer:
+    parameters = normal_controls(scene.names, scene.densities, scene.domain)
+    return _explorer(
+        scene, [*controls, *_prior_controls(scene.names, scene.priors), *parameters], extra or {}, sided
+    )
+
+
+def _stored(
+    scene: Scene,
+    control: Control,
+    scenes: list[Scene],
+    extra: Mapping[str, Any] | None = None,
+    *,
+    sided: bool,
+) -> Explorer:
+    logs = np.array([each.log(scene.points) for each in scene.densities])
+    data = {
+        "x": scene.outlines[0],
+        "heights": _rounded(scene.outlines[1]),
+        "points": scene.points,
+        "logs": _rounded(logs.clip(-1e30, 1e30)),
+        "hasBars": scene.has_bars,
+        "stops": [_stop(each) for each in scenes],
+    }
+    return _explorer(scene, [control], {**data, **(extra or {})}, sided)
+
+
+def _rounded(values: Floats, digits: int = 6) -> list[list[float]]:
+    return [[float(f"{each:.{digits}g}") for each in row] for row in values.tolist()]
+
+
+def _stop(scene: Scene) -> dict[str, Any]:
+    return {
+        "priors": list(scene.priors),
+        "winners": [each.winner for each in scene.regions],
+        "boundaries": scene.boundaries,
+        "texts": [scene.spell(each) for each in scene.boundaries],
+        "masses": _rounded(scene.masses, 10),
+    }
+
+
+def _explorer(scene: Scene, controls: list[Control], extra: Mapping[str, Any], sided: bool) -> Explorer:
+    near = ", ".join(map(scene.spell, scene.near))
+    shown = {"boundaries": ("Boundaries", near or ("far outside the data" if scene.boundaries else "none"))}
+    shown |= readouts(scene.outcomes, scene.loss, places())
+    if sided:
+        tp, fp = scene.outcomes[:, 0].tolist()
+        shown["sensitivity"] = ("Sensitivity", fixed(tp / scene.priors[0], places()))
+        shown["fpr"] = ("False-positive rate", fixed(fp / scene.priors[1], places()))
+        shown["joint"] = ("Joint P(FA)", fixed(fp, places()))
+    data = {
+        "classes": len(scene.names),
+        "domain": scene.domain,
+        "at": [each for each in scene.at if math.isfinite(each)],
+        "weighted": scene.weighted,
+        "loss": scene.loss,
+        "places": places(),
+        "far": FAR,
+    }
+    return Explorer("regions", controls, shown, {**data, **extra})
+
+
+def of_plane(plane: Plane, joint: Floats) -> Explorer | None:
+    """Each class's sliders are a group, of which the page shows one at a time."""
+    if len(plane.names) > MOST_CLASSES:
+        return None
+    controls = _reject_controls(plane.loss)
+    for k, (name, bell) in enumerate(zip(plane.names, plane.bells, strict=True)):
+        rho = planes.correlation(bell)
+        correlations = sorted({*(each / 20 for each in range(-19, 20)), rho})
+        limit = max(0.999, abs(rho))
+        for axis, title in enumerate(plane.titles):
+            mean, ends = float(bell.mean[axis]), plane.corners[:, axis].tolist()
+            controls.append(_mean_control(f"mean{'xy'[axis]}{k}", f"Mean of {title}", mean, ends, name))
+        controls.append(replace(share_control(f"prior{k}", "Prior", plane.priors[k]), group=name))
+        for axis, title in enumerate(plane.titles):
+            controls.append(_sd_control(f"sd{'xy'[axis]}{k}", f"SD of {title}", float(bell.sd[axis]), name))
+        controls.append(Control(f"rho{k}", "Correlation", correlations, rho, (-limit, limit), group=name))
+    digits = min(3, decimals())  # The page's integral is coarser than the report's.
+    data = {
+        "classes": len(plane.names),
+        "box": planes.overhung(plane.corners),
+        "nodes": borders.NODES,
+        "loss": plane.loss,
+        "places": digits,
+    }
+    return Explorer("plane", controls, readouts(joint, plane.loss, digits), data)

@@ -1,0 +1,1 @@
+"""A job's result: frames, tables, sentences and notes, in no output format."""

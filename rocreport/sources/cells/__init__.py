@@ -1,0 +1,1 @@
+"""A table's cells, and their strict conversion to numbers, dates and categories."""

@@ -1,0 +1,229 @@
+"""Dates as people type them. A column that mixes two forms, or leaves the order open, is refused."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from rocreport.base.names import quote
+from rocreport.sources.cells.numerals import Unreadable
+
+DAY_FIRST, MONTH_FIRST, EXCEL = "day_first", "month_first", "excel"
+
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+_TIME = r"[ t,:_]+[0-9]{1,2}:[0-9]{2}.*$"
+_TIME_THEN_YEAR = r" [0-9]{1,2}:[0-9:]+( [a-z]+)?( [0-9]{4})$"
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
+_YEAR, _SHORT_YEAR = r"(?P<year>(1[6-9]|2[01])\d\d)", r"(?P<year>\d\d)"
+_MONTH, _NAME = r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})"
+_DAY, _GAP = r"(?P<day>\d\d?)(st|nd|rd|th)?", r"[-/., ]+"
+# `first` and `second` are the day and the month, in an order that the column or `dates` must tell.
+_PAIR = r"(?P<first>\d\d?)(?P<mark>[-/. ]) ?(?P<second>\d\d?)(?P=mark) ?"
+_SERIAL = re.compile(r"\d{1,5}")
+_FORMS = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        rf"(?P<year>\d{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}\.?",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_YEAR}{_GAP}{_NAME}{_GAP}{_DAY}",
+        rf"{_PAIR}{_YEAR}\.?",
+        rf"{_PAIR}{_SHORT_YEAR}",
+        rf"{_DAY}[-/., ]*{_NAME}[-/., ]*{_YEAR}",
+        rf"{_DAY}[-/., ]*{_NAME}[-/., ]*{_SHORT_YEAR}",
+        rf"{_NAME}{_GAP}{_DAY}{_GAP}{_YEAR}",
+        rf"{_NAME}{_GAP}{_DAY}{_GAP}{_SHORT_YEAR}",
+        rf"{_YEAR}[-/m]{_MONTH}",
+        rf"{_YEAR}[-/., ]*{_NAME}",
+        rf"{_MONTH}[-/]{_YEAR}",
+        rf"{_NAME}[-/., ]*{_YEAR}",
+    )
+]
+_ORDERS = f"Say which with `dates: {DAY_FIRST}` or `dates: {MONTH_FIRST}` in the source."
+
+
+class _Unclear(Exception):
+    """Why a spelling is no certain date. `other` is one that it disagrees with."""
+
+    def __init__(self, spelling: str, problem: str, other: str = "") -> None:
+        self.spelling, self.problem, self.other = spelling, problem, other
+
+
+def parse_days(cells: pl.Series, missing: Collection[str], style: str | None) -> pl.Series:
+    """The day of each cell as it is written, whatever its time or zone. `style` is the source's `dates`."""
+    text = cells.str.strip_chars()
+    text = text.set(text.str.to_lowercase().str.strip_suffix(".0").is_in(sorted(missing)), None)
+    # Another column of the same table may be the one that needs the format.
+    is_formatted = bool(style and "%" in style) and not _is_iso_instead(text, style or "")
+    text = text if is_formatted else _without_times(text)
+    spellings = text.drop_nulls().unique(maintain_order=True).to_list()
+    try:
+        days = (
+            [_formatted(each, style or "") for each in spellings] if is_formatted else _days(spellings, style)
+        )
+    except _Unclear as fault:
+        index, other = ((text == each).arg_max() or 0 for each in (fault.spelling, fault.other))
+        problem = fault.problem.replace("{other}", quote(cells[other])) if fault.other else fault.problem
+        raise Unreadable(index, f"{quote(cells[index])} {problem}") from None
+    return text.replace_strict(spellings, days, default=None, return_dtype=pl.Date).cast(pl.Date)
+
+
+def order_of(cells: pl.Series) -> str | None:
+    """DAY_FIRST or MONTH_FIRST, if these cells are dates that show their order."""
+    pair = r"^\s*\d\d?[-/. ]+\d\d?[-/. ]+\d\d"
+    if cells.drop_nulls().head(100).cast(pl.String).str.contains(pair).any():
+        text = cells.drop_nulls().unique().cast(pl.String)
+        spellings = _without_times(text.filter(text.str.contains(pair)).str.strip_chars()).unique()
+        with suppress(_Unclear):
+            return _order(_matches(spellings.to_list()))
+    return None
+
+
+def _without_times(text: pl.Series) -> pl.Series:
+    text = (
+        text.str.to_lowercase()
+        .str.replace(_TIME_THEN_YEAR, "$2")
+        .str.replace(_TIME, "")
+        .str.replace(_WEEKDAY, "")
+    )
+    return text.str.replace(r"^(\d{5}|\d{8})[.,]\d+$", "$1")  # A serial number's fraction is its time.
+
+
+def _is_iso_instead(text: pl.Series, pattern: str) -> bool:
+    first = text.drop_nulls().first()
+    with suppress(ValueError):
+        datetime.strptime(str(first), pattern)
+        return False
+    return bool(re.match(r"\d{4}-\d\d-\d\d", str(first)))
+
+
+def _formatted(spelling: str, pattern: str) -> date:
+    try:
+        day = datetime.strptime(spelling, pattern).date()
+    except ValueError:
+        raise _Unclear(spelling, f"does not fit `dates: {quote(pattern)}`. Correct one of the two.") from None
+    return day.replace(year=_full_year(day.year % 100)) if "%y" in pattern else day
+
+
+def _days(spellings: Sequence[str], style: str | None) -> list[date]:
+    if style == EXCEL and all(map(_SERIAL.fullmatch, spellings)):
+        return [date(1899, 12, 30) + timedelta(int(serial)) for serial in spellings]
+    matches = _matches(spellings)
+    if matches and style not in (DAY_FIRST, MONTH_FIRST):
+        style = _order(matches)
+    days = [_day(match, style) for match in matches]
+    for match, day in zip(matches, days, strict=True):
+        if len(match["year"]) == 2 and day.year < date.today().year - 88:
+            raise _Unclear(match[0], f"may be in {day.year} or in {day.year + 100}. Write the years in full.")
+    return days
+
+
+def _matches(spellings: Sequence[str]) -> list[re.Match[str]]:
+    """Each spelling under the one form that they all have."""
+    matches: list[re.Match[str]] = []
+    for spelling in spellings:
+        match = next(filter(None, (form.fullmatch(spelling) for form in _FORMS)), None)
+        if matches and (match or _SERIAL.fullmatch(spelling)) and _form(match) != _form(matches[0]):
+            raise _two_forms(spelling, spellings[0])
+        if match is None:
+            raise _no_date(spelling, spellings)
+        matches.append(match)
+    return matches
+
+
+def _form(match: re.Match[str] | None) -> object:
+    return match and (match.re, match.groupdict().get("mark"))
+
+
+def _two_forms(spelling: str, other: str) -> _Unclear:
+    return _Unclear(
+        spelling,
+        "is written in another form than {other}. A spreadsheet that converts only some of a column's dates "
+        "swaps their days and months. Import the original column as text, or write every date as 2026-01-31.",
+        other,
+    )
+
+
+def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
+    if re.fullmatch(r"\d{5}", spelling):
+        if other := next((each for each in spellings if any(form.fullmatch(each) for form in _FORMS)), None):
+            return _two_forms(spelling, other)
+        return _Unclear(spelling, f"is a number. If these are Excel's serial numbers, add `dates: {EXCEL}`.")
+    if found := re.fullmatch(r"[a-z]{3}([- ]?)\d\d", spelling):
+        problem = "is a month with either a day or a year"
+        return _Unclear(
+            spelling, f"{problem}. If it is the year, add `dates: '%b{found[1]}%y'` to the source."
+        )
+    remedy = "Correct it, list it under `missing:`, or give its format, such as `dates: '%d%m%Y'`."
+    return _Unclear(spelling, f"is not a date in a known form. {remedy}")
+
+
+def _order(matches: Sequence[re.Match[str]]) -> str | None:
+    """Whether the day or the month comes first, which a number above 12 shows. None if the form tells."""
+    if "first" not in matches[0].re.groupindex:
+        if matches[0].groupdict().get("day") and matches[0].start("day") == 0:
+            _refuse_year_first(
+                matches, "day", re.sub(r"^\d+(\W*)\w+?(\W*)\d\d$", r"%y\1%b\2%d", matches[0][0])
+            )
+        return None
+    day_first, month_first = (
+        next((match[0] for match in matches if 12 < int(match[place]) <= 31), None)
+        for place in ("first", "second")
+    )
+    if day_first and month_first:
+        problem = "has the month first, but {other} has the day first"
+        raise _Unclear(month_first, f"{problem}. Write every date as 2026-01-31.", day_first)
+    if month_first:
+        return MONTH_FIRST
+    doubtful = next((match[0] for match in matches if int(match["first"]) != int(match["second"])), None)
+    # No country puts the month first between dots.
+    if doubtful and not day_first and matches[0]["mark"] != ".":
+        raise _Unclear(doubtful, f"may have the day or the month first. {_ORDERS}")
+    _refuse_year_first(matches, "first", matches[0]["mark"].join(["%y", "%m", "%d"]))
+    return DAY_FIRST
+
+
+def _refuse_year_first(matches: Sequence[re.Match[str]], place: str, pattern: str) -> None:
+    """26-08-03 may start with its year. That is in question if all such years would be more recent."""
+    firsts, lasts = ([int(match[name]) for match in matches] for name in (place, "year"))
+    if max(lasts) <= 31 and min(map(_full_year, firsts)) > min(map(_full_year, lasts)):
+        remedy = f"Say which with `dates: {DAY_FIRST}`, or for the year `dates: '{pattern}'`."
+        raise _Unclear(matches[0][0], f"may have the day or the year first. {remedy}")
+
+
+def _day(match: re.Match[str], order: str | None) -> date:
+    """A month with a year is its first day."""
+    parts = match.groupdict()
+    month, day = parts.get("month", ""), parts.get("day", "1")
+    if "first" in parts:
+        month, day = (
+            match.group("first", "second") if order == MONTH_FIRST else match.group("second", "first")
+        )
+    year = int(parts["year"]) if len(parts["year"]) == 4 else _full_year(int(parts["year"]))
+    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    try:
+        return date(year, int(month) if month.isdigit() else next(named, 0), int(day))
+    except ValueError:
+        how = f" with the {'month' if order == MONTH_FIRST else 'day'} first" if "first" in parts else ""
+        remedy = "Correct it, or write every date as 2026-01-31."
+        raise _Unclear(match[0], f"is no day of the calendar{how}. {remedy}") from None
+
+
+def _full_year(short: int) -> int:
+    """The latest year that ends in these two digits, up to next year: a table records the past."""
+    latest = date.today().year + 1
+    return latest - (latest - short) % 100

@@ -1,0 +1,350 @@
+"""The columns that a report uses, as they were read, and their strict conversion."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import cased_key, key, quote, quoted
+from rocreport.base.notes import Note
+from rocreport.base.numbers import exact
+from rocreport.sources.cells import numerals
+from rocreport.sources.cells.categories import Categories, same_number
+from rocreport.sources.cells.dates import parse_days
+from rocreport.sources.cells.slots import (
+    LIGHTEST,
+    PART,
+    ROW,
+    SQUARES,
+    TALLY,
+    TWIN,
+    WEIGHT,
+    Column,
+    is_mixed,
+    kinds_slot,
+    slot,
+    twins_of,
+)
+from rocreport.sources.cells.time_zones import local
+from rocreport.stats.arrays import Floats, Ints, Mask, joined
+
+MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
+MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "nil", "missing", "-nan")
+
+_AMOUNTS = {
+    "count": "Each count must be a whole number, 0 or more: neither negative nor missing.",
+    "weight": "No weight may be negative or infinite. Correct it, or give 0 to leave the row out.",
+    "time": "No time may be negative, infinite or missing. Correct it, or leave the row out with `where`.",
+}
+
+T = TypeVar("T")
+
+
+class Kind(IntEnum):
+    """What a score's cell holds."""
+
+    MEASURED = 0
+    INDETERMINATE = 1
+    BELOW_LIMIT = 2
+    ABOVE_LIMIT = 3
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A column's numbers: NaN where there is none, and the limit itself for a cell beyond one.
+
+    `kinds` has each cell's Kind, and is None for a column with neither limits nor indeterminate values.
+    """
+
+    values: Floats
+    kinds: NDArray[np.int8] | None = None
+
+
+class Weights(NamedTuple):
+    """For each row: the sum of its cases' sampling weights, that of their squares, and the least one."""
+
+    total: Floats
+    squares: Floats
+    lightest: Floats
+
+
+def missing_codes(spellings: Iterable[str]) -> list[float]:
+    """Those spellings of missing that are numbers, such as -999."""
+    numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
+    return numbers.drop_nulls().drop_nans().to_list()
+
+
+def differing(first: pl.Series, second: pl.Series) -> pl.Series:
+    """Where two columns of ids both have a value, and not the same text or number."""
+    one, other = (each.cast(pl.Float64, strict=False) for each in (first, second))
+    is_same_number = ((one == other) & (one.abs() < 2.0**53)).fill_null(False)
+    return (first != second).fill_null(False) & ~is_same_number
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some columns of a table, converted on demand.
+
+    `frame` has a slot for each column, ROW where rows have numbers, and PART where files are several.
+    `settled` has the slots that hold their final numbers, which no spelling of missing can match any more.
+    A column that came from other rows has a ROW and PART of its own, with its slot after those names, and
+    in `homes` its own origins if it came from another table. `notes` are the reader's.
+    """
+
+    frame: pl.DataFrame
+    origins: Sequence[str]
+    unit: str = "row"
+    decimal: str | None = None
+    missing: Sequence[str] | None = None
+    dates: str | None = None
+    commas: numerals.Commas = numerals.Commas.UNLIKELY
+    exact: bool = False
+    settled: frozenset[str] = frozenset()
+    homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Sequence[Note] = ()
+    _known: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def remember(self, name: tuple[Any, ...], compute: Callable[[], T]) -> T:
+        if name not in self._known:
+            self._known[name] = compute()
+        value: T = self._known[name]
+        return value
+
+    def keep(self, mask: Mask) -> "Rows":
+        return self if mask.all() else replace(self, frame=self.frame.filter(pl.Series(mask)))
+
+    def without_twins(self, columns: Iterable[Column]) -> "Rows":
+        """A column that the header names twice is one column, if both have the same values."""
+        names = [name for name in self.frame.columns if name.startswith(TWIN)]
+        for column in columns if names else ():
+            for name, number in twins_of(column, names).items():
+                twin = replace(self, frame=self.frame[name].alias(slot(column)).to_frame())
+                first, second = self.ids(column), twin.ids(column)
+                if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
+                    place = self.place(int(wrong.arg_true()[0]), column)
+                    problem = f"has the column {quote(column.name)} more than once"
+                    remedy = f"Rename all but one: column {number} has another value here."
+                    raise SpecError(f"{place}: the header {problem}. {remedy}", *column.at)
+        return replace(self, frame=self.frame.drop(names)) if names else self
+
+    def place(self, index: int, column: Column) -> str:
+        def own(name: str) -> Any:
+            found = (each for each in (name + slot(column), name) if each in self.frame)
+            return next((self.frame[each][index] for each in found), None)
+
+        origin = self.homes.get(slot(column), self.origins)[own(PART) or 0]
+        row = "" if own(ROW) is None else f", {self.unit} {own(ROW)}"
+        return f"{origin}{row}, column {quote(column.name)}"
+
+    def numbering(self) -> Ints:
+        """Each row's number in its file."""
+        return self.frame[ROW].to_numpy() if ROW in self.frame else np.arange(1, len(self) + 1)
+
+    @property
+    def weights(self) -> Ints | None:
+        """How many rows each row stands for, or None if each stands for one."""
+        return self.frame[TALLY].to_numpy() if TALLY in self.frame else None
+
+    def size(self, mask: Mask | None = None) -> int:
+        """How many rows these stand for, or those of them in `mask`."""
+        if self.weights is None:
+            return len(self) if mask is None else int(np.count_nonzero(mask))
+        return int(self.weights.sum() if mask is None else self.weights[mask].sum())
+
+    def _missing(self, usual: Sequence[str]) -> set[str]:
+        return {"", *(usual if self.missing is None else map(key, self.missing))}
+
+    def is_missing(self, cell: object) -> bool:
+        """Whether a label's cell is empty, or spelt as a missing value."""
+        return cell is None or key(str(cell)) in self._missing(MISSING_LABELS)
+
+    @contextmanager
+    def _naming_the_cell(self, column: Column) -> Iterator[None]:
+        try:
+            yield
+        except numerals.Unreadable as fault:
+            raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
+
+    def plain(self, column: Column) -> pl.Series:
+        """A column as text, or as whole numbers or categories where it is stored so."""
+        series = self.frame[slot(column)]
+        if is_mixed(series):
+            return series.struct.field("TEXT").alias(series.name)
+        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
+            problem = f"holds values of type {series.dtype}"
+            remedy = "Give a column of plain numbers or text."
+            if isinstance(series.dtype, pl.Struct) and series.dtype.fields:
+                remedy = f"Name a field, such as {quote(f'{column.name}.{series.dtype.fields[0].name}')}."
+            elif series.dtype.is_nested():
+                remedy = f"Name an item, such as {quote(f'{column.name}[1]')} for the second."
+            raise SpecError(f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at)
+        is_coded = series.dtype.is_integer() or series.dtype in (pl.Categorical, pl.Enum)
+        return series if is_coded else local(series).cast(pl.String)
+
+    def text(self, column: Column) -> pl.Series:
+        return self.plain(column).cast(pl.String)
+
+    def numbers(self, column: Column, *, as_written: bool = True) -> Floats:
+        """NaN where missing. `as_written` reads a 32-bit 0.7 as 0.7, not as 0.699999988."""
+        return self.readings(column, as_written=as_written).values
+
+    def readings(self, column: Column, *, as_written: bool = True) -> Readings:
+        name = ("readings", replace(column, name=column.key, at=(), numeric=True), as_written)
+        return self.remember(name, lambda: self._readings(column, as_written))
+
+    def _readings(self, column: Column, as_written: bool) -> Readings:
+        series = self.frame[slot(column)]
+        if slot(column) in self.settled:
+            stored = self.frame.get_column(kinds_slot(column), default=None)
+            return Readings(series.to_numpy(), None if stored is None else stored.to_numpy())
+        kinds = np.zeros(len(self), np.int8) if column.limits or column.indeterminate else None
+        if series.dtype == pl.Float32 and as_written:
+            series = series.cast(pl.String).cast(pl.Float64)
+        if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
+            series = self._parsed(column, kinds)
+        values: Floats = joined([each.to_numpy() for each in series.cast(pl.Float64).get_chunks()])
+
+        def among(spellings: Iterable[str]) -> Mask:
+            codes = np.array(missing_codes(spellings), np.float32 if series.dtype == pl.Float32 else float)
+            return np.isin(values, codes) if kinds is None else np.isin(values, codes) & (kinds == 0)
+
+        if kinds is not None and column.indeterminate:
+            kinds[among(column.indeterminate)] = Kind.INDETERMINATE
+            values = np.where(kinds == Kind.INDETERMINATE, np.nan, values)
+        if missing_codes(self.missing or ()):
+            values = np.where(among(self.missing or ()), np.nan, values)
+        return Readings(values, kinds)
+
+    def _parsed(self, column: Column, kinds: NDArray[np.int8] | None) -> pl.Series:
+        """The numbers in a column of text. The cells that are not plain numbers are marked in `kinds`."""
+        series, text = self.frame[slot(column)], self.text(column)
+        if kinds is not None and column.indeterminate:
+            spellings = [each.strip().lower() for each in column.indeterminate]
+            unclear = text.str.strip_chars().str.to_lowercase().is_in(spellings).fill_null(False)
+            kinds[unclear.to_numpy()] = Kind.INDETERMINATE
+            text = text.set(unclear, None)
+        stored = series.struct.field("NUMBER") if is_mixed(series) else None
+        if stored is not None:
+            text = text.set(stored.is_not_null(), None)
+        if kinds is not None and column.limits:
+            for kind, sign in ((Kind.BELOW_LIMIT, numerals.BELOW), (Kind.ABOVE_LIMIT, numerals.ABOVE)):
+                beyond = text.str.contains(f"{sign}[-+−.,0-9]").fill_null(False)
+                kinds[beyond.to_numpy()] = kind
+                text = text.str.replace(sign, "").zip_with(beyond, text)
+        missing = self._missing(MISSING_NUMBERS)
+        with self._naming_the_cell(column):
+            parsed = numerals.parse(text, missing, self.decimal, self.commas, in_percent=column.in_percent)
+        return parsed if stored is None else stored.fill_null(parsed)
+
+    def settle(self, column: Column, readings: Readings) -> "Rows":
+        """These rows, with final numbers in place of a column's cells."""
+        columns = [pl.Series(slot(column), readings.values)]
+        if readings.kinds is not None:
+            columns.append(pl.Series(kinds_slot(column), readings.kinds))
+        return replace(self, frame=self.frame.with_columns(columns), settled=self.settled | {slot(column)})
+
+    def days(self, column: Column, order: str | None = None) -> pl.Series:
+        """A column's dates without their times, null where missing.
+
+        `order` is that of day and month in other rows of the same column.
+        """
+        series = self.frame[slot(column)]
+        if series.dtype in (pl.Date, pl.Datetime):
+            return local(series).dt.date()
+        with self._naming_the_cell(column):
+            return parse_days(self.text(column), self._missing(MISSING_LABELS), self.dates or order)
+
+    def ids(self, column: Column) -> pl.Series:
+        """Text that tells a column's values apart, null where missing. Unlike labels, 01 is not 1."""
+        text = self.text(column).str.strip_chars()
+        lower = text.str.to_lowercase()
+        absent = lower.is_in(sorted(self._missing(MISSING_LABELS))).fill_null(False)
+        # pandas writes 7.0 for 7 in a column that has a gap.
+        return (text if self.exact else lower).set(absent, None).str.replace(r"^(-?[0-9]+)\.0$", "$1")
+
+    def categories(self, column: Column, spelt: Sequence[str] = ()) -> Categories:
+        """`spelt` gives the spec's spellings, which win over the data's and are never missing."""
+
+        def sort_out() -> Categories:
+            match, spellings = cased_key if self.exact else key, self.spellings(column)
+            if pair := same_number(spellings):
+                problem = f"has both {quote(pair[0])} and {quote(pair[1])}, which are the same number"
+                remedy = "Spell them alike, or if they are different codes, put a letter before each."
+                raise SpecError(
+                    f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
+                )
+            missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
+            return Categories.of(self.plain(column), spellings, spelt, missing, match, self.weights)
+
+        return self.remember(("categories", column.key, *spelt), sort_out)
+
+    def spellings(self, column: Column) -> pl.Series:
+        """A column's distinct cells, in the order in which they first occur."""
+        return self.remember(
+            ("spellings", column.key), lambda: self.plain(column).drop_nulls().unique(maintain_order=True)
+        )
+
+    def distinct(self, column: Column) -> int:
+        return len(self.spellings(column))
+
+    def ranks(self, column: Column, levels: Sequence[str]) -> Readings:
+        """A rating as its position in `levels`, counted from 0."""
+        found = self.categories(column, [*column.indeterminate, *levels])
+        unclear = {found.index(name) for name in column.indeterminate}
+        places = np.full(len(found.names) + 1, np.nan)
+        kinds = np.zeros(len(places), np.int8)
+        for code, name in enumerate(found.names):
+            if code in unclear:
+                kinds[code] = Kind.INDETERMINATE
+            elif name in levels:
+                places[code] = levels.index(name)
+            else:
+                place = self.place(int(np.argmax(found.codes == code)), column)
+                remedy = f"Correct it, or add it to `indeterminate` or `levels`, which has {quoted(levels)}."
+                raise SpecError(f"{place}: {quote(name)} is not a level. {remedy}", *column.at)
+        return Readings(places[found.codes], kinds[found.codes] if column.indeterminate else None)
+
+    def amounts(self, column: Column, what: str) -> Floats:
+        """A column that must have a finite number, 0 or more, in every row."""
+        values = self.numbers(column)
+        self._refuse(~((values >= 0) & np.isfinite(values)), column, what, _AMOUNTS[what])
+        return values
+
+    def _refuse(self, wrong: Mask, column: Column, what: str, remedy: str) -> None:
+        if wrong.any():
+            index = int(wrong.argmax())
+            value = self.numbers(column)[index]
+            found = "missing" if np.isnan(value) else exact(value).replace("−", "-")
+            raise SpecError(f"{self.place(index, column)}: the {what} is {found}. {remedy}", *column.at)
+
+    def whole_counts(self, column: Column) -> Ints:
+        values = self.amounts(column, "count")
+        remedy = (
+            "Each count must be a whole number. For sampling weights, use `weight:` in place of `count:`."
+        )
+        self._refuse(values != np.floor(values), column, "count", remedy)
+        if values.sum() > limits.TOTAL_COUNT:
+            problem = f"The counts add up to more than the limit of {limits.TOTAL_COUNT:,}"
+            raise SpecError(f"{problem}. Check that {quote(column.name)} is the right column.", *column.at)
+        return values.astype(np.int64)
+
+    def sampling(self, column: Column) -> Weights:
+        """NaN where the weight is missing, which is a fault only in a row that an estimate uses."""
+        if WEIGHT in self.frame:
+            return Weights(*(self.frame[name].to_numpy() for name in (WEIGHT, SQUARES, LIGHTEST)))
+        own = self.numbers(column)
+        self._refuse((own < 0) | np.isinf(own), column, "weight", _AMOUNTS["weight"])
+        remedy = "Rescale the weights to lie between 1e-100 and 1e100."
+        self._refuse((own > 1e100) | ((own > 0) & (own < 1e-100)), column, "weight", remedy)
+        total = own if self.weights is None else own * self.weights
+        return Weights(total, total * own, own)

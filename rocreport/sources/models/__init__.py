@@ -1,0 +1,1 @@
+"""Sources that are distributions: stated in the spec, or fitted to a table, and samples of them."""

@@ -1,0 +1,248 @@
+"""Classes given by their distributions: stated in the spec, or fitted to a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import in_prose, key, listing, quoted
+from rocreport.base.notes import Note
+from rocreport.base.numbers import number
+from rocreport.sources.models.classes import class_priors, read_classes
+from rocreport.sources.options.model import ClassOptions
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.scores import (
+    Score,
+    Sides,
+    declared_scores,
+    direction,
+    side_name,
+    split,
+    subset,
+)
+from rocreport.theory import regions
+from rocreport.theory.bell import Bell
+from rocreport.theory.distributions import Density
+from rocreport.theory.log_ratio import LogRatio
+from rocreport.theory.pair import Pair
+
+# A Bayes error that may be off by more than this gets a note.
+DOUBTFUL = 1e-5
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Multivariate normal classes, over `features`."""
+
+    features: list[Score]
+    bells: list[Bell]
+    _ratios: dict[tuple[int, int], LogRatio] = field(default_factory=dict)
+
+    def ratio(self, top: int, bottom: int) -> LogRatio:
+        if (top, bottom) not in self._ratios:
+            self._ratios[top, bottom] = LogRatio.of(self.bells[top], self.bells[bottom])
+        return self._ratios[top, bottom]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A distribution and a prior for each class.
+
+    Classes of one variable have `densities`, and multivariate ones a `space`. `families` describe them.
+    `own_notes` and `own_methods` go into every job. `split` holds the positive class set against the
+    negative one, once a job has asked for that.
+    """
+
+    plan: Plan
+    origin: str
+    score: Score
+    names: list[str]
+    priors: list[float]
+    families: list[str]
+    densities: list[Density] = field(default_factory=list)
+    space: Space | None = None
+    own_notes: Sequence[Note] = ()
+    own_methods: Sequence[str] = ()
+    split: list[Binary[Pair]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
+
+    def scores(self, names: Sequence[str] | None = None) -> list[Score]:
+        return subset([self.score], names, self.name)
+
+    def sides(self) -> Sides:
+        return split(self.plan.options, self.names, self.plan.at(), lambda _: "There is a third class.")
+
+    def known_sides(self) -> Sides | None:
+        """For jobs that can do without a positive class. A misspelt one is a mistake all the same."""
+        options = self.plan.options
+        if not options.positive and set(map(key, self.names)) not in ({"0", "1"}, {"false", "true"}):
+            return None
+        rest = options.model_copy(update={"negative": options.negative or ["rest"]})
+        return split(rest, self.names, self.plan.at(), str)
+
+    @property
+    def has_sides(self) -> bool:
+        """Whether the source says of every class that it is positive, negative or left out."""
+        sides = self.known_sides()
+        return bool(sides and (self.plan.options.negative or len(sides.negative) == 1))
+
+    @property
+    def leading(self) -> list[int]:
+        """The classes' indices, the positive ones first."""
+        positive = sides.positive if (sides := self.known_sides()) else ()
+        return sorted(range(len(self.names)), key=lambda at: self.names[at] not in positive)
+
+    def along_score(self, classes: Sequence[int]) -> list[Density]:
+        """Some classes' distributions of the score. In space that is the ratio of the first to the second."""
+        if self.space is None:
+            return [self.densities[at] for at in classes]
+        if len(classes) != 2:
+            problem = (
+                f"This needs one likelihood ratio, but has {len(classes)} multivariate classes to set apart"
+            )
+            remedy = "Give the source one `positive` and one `negative` class, or use the kind `bayes`."
+            raise SpecError(f"{problem}. {remedy}")
+        if (ratio := self.space.ratio(*classes)).is_constant:
+            problem = f"The classes {quoted(self.names[at] for at in classes)} have the same distribution"
+            raise SpecError(f"{problem}, so their likelihood ratio is always 1. Make them differ.")
+        return ratio.densities
+
+    def members(self) -> dict[str, tuple[Density, float]]:
+        """The density and prior of each positive and negative class, with the priors scaled to sum to 1."""
+        sides = self.sides()
+        used = [self.names.index(name) for name in (*sides.positive, *sides.negative)]
+        whole = sum(self.priors[at] for at in used)
+        return {
+            self.names[at]: (density, self.priors[at] / whole)
+            for at, density in zip(used, self.along_score(used), strict=True)
+        }
+
+    def binary(self, score: Score | None = None) -> Binary[Pair]:
+        """Classes that are neither positive nor negative are left out, and the priors scaled up to match."""
+        sides, members = self.sides(), self.members()
+        positive, negative = (
+            Density.mix([members[name][0] for name in side], [members[name][1] for name in side])
+            for side in (sides.positive, sides.negative)
+        )
+        pair = Pair(positive, negative, sum(members[name][1] for name in sides.positive), self.score.sign)
+        self.split[:] = [Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))]
+        return self.split[0]
+
+    def for_job(self) -> "Model":
+        return replace(self, split=[])
+
+    def notes(self) -> list[Note]:
+        return [*self.own_notes, *(Note("classes-excluded", each) for each in self._excluded())]
+
+    def methods(self) -> list[str]:
+        classes = list(zip(self.names, self.families, self.priors, strict=True))
+        described = [f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes[:12]]
+        if classes[12:]:
+            described.append(f"and {len(classes) - 12} more")
+        sentences = [*self.own_methods, f"The class distributions were: {'; '.join(described)}."]
+        if self.space and self.split:
+            sentences.append(self.ratio_sentence(self.split[0].positive, self.split[0].negative))
+        return [*sentences, *self._excluded()]
+
+    def ratio_sentence(self, top: str, bottom: str) -> str:
+        """How the score of two multivariate classes is distributed."""
+        score = f"The score was the natural log of the likelihood ratio of {top} to {bottom}"
+        if self.along_score([self.names.index(top), self.names.index(bottom)])[0].normal:
+            return f"{score}, which is normal, since the classes share a covariance."
+        return f"{score}, distributed as found by inverting its moment generating function (Rice, 1980)."
+
+    def facts(self) -> list[tuple[str, str]]:
+        facts = [
+            (name, f"{family}, prior {number(prior)}")
+            for name, family, prior in zip(self.names, self.families, self.priors, strict=True)
+        ]
+        if (sides := self.known_sides()) and self.space is None:
+            positive = f"{in_prose(side_name(sides.positive))}, the positive class"
+            facts.append(("Direction", direction([self.score], positive)))
+        return facts
+
+    def _excluded(self) -> list[str]:
+        """A sentence on the classes that a two-class job left out, if there are any."""
+        if not self.split:
+            return []
+        sides, binary = self.sides(), self.split[0]
+        if not (others := [name for name in self.names if name not in sides.positive + sides.negative]):
+            return []
+        share = binary.curve.prevalence
+        return [
+            f"Leaving out {listing(others, most=4)}, as neither positive nor negative, scales the priors to "
+            f"{number(share)} for {binary.positive} and {number(1 - share)} for {binary.negative}."
+        ]
+
+
+def doubts(densities: list[Density], priors: list[float]) -> list[Note]:
+    """A note, if the solver cannot vouch for what it finds of these classes."""
+    if all(each.normal for each in densities) or (doubt := regions.doubt(densities, priors)) < DOUBTFUL:
+        return []
+    problem = "These classes crowd too closely around a point, or alternate too finely, to be solved exactly"
+    return [Note("solver-unsure", f"{problem}. Probabilities may be off by about {number(doubt, 1)}.")]
+
+
+def own_score(plan: Plan, title: str) -> Score:
+    options = plan.options
+    scores = declared_scores(options.model_copy(update={"scores": options.scores or ["x"]}), plan.at())
+    if [key(each.name) for each in scores] != ["x"] or scores[0].levels:
+        problem = "A model has one numeric score, called x"
+        raise SpecError(f"{problem}. To name it, write `scores: {{x: {{title: ...}}}}`.", "scores")
+    return replace(scores[0], name="x", title=_title(scores[0], title))
+
+
+def own_features(plan: Plan, titles: Sequence[str]) -> list[Score]:
+    """The axes of a multivariate model, x1, x2 and so on, with the titles that its `scores` give them."""
+    given = {key(each.name): each for each in declared_scores(plan.options, plan.at())}
+    names = [f"x{at + 1}" for at in range(len(titles))]
+    if given.keys() - {"x", *names}:
+        problem = f"This model's axes are {listing(names, most=3)}, and its score is x"
+        raise SpecError(f"{problem}. To name them, write `scores: {{x1: {{title: ...}}}}`.", "scores")
+    return [Score(name, _title(given.get(name), title)) for name, title in zip(names, titles, strict=True)]
+
+
+def ratio_score(plan: Plan) -> Score:
+    """The score of a multivariate model."""
+    given = next((each for each in declared_scores(plan.options, plan.at()) if key(each.name) == "x"), None)
+    if plan.options.direction == "lower" or (given and given.sign < 0):
+        problem = (
+            "The score of multivariate classes is the log likelihood ratio, which is higher for positives"
+        )
+        raise SpecError(f"{problem}. Remove `direction`.", "direction")
+    return Score("x", _title(given, "Log likelihood ratio"))
+
+
+def _title(given: Score | None, default: str) -> str:
+    return given.title if given and given.title != given.name else default
+
+
+def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
+    made, families = read_classes(classes)
+    names, priors, origin = list(classes), class_priors(classes), "stated distributions"
+    if bells := [each for each in made if isinstance(each, Bell)]:
+        titles = [f"x{at + 1}".translate(_SUBSCRIPTS) for at in range(len(bells[0].mean))]
+        space = Space(own_features(plan, titles), bells)
+        model = Model(plan, origin, ratio_score(plan), names, priors, families, space=space)
+    else:
+        densities = [each for each in made if isinstance(each, Density)]
+        notes = doubts(densities, priors)
+        model = Model(plan, origin, own_score(plan, "x"), names, priors, families, densities, own_notes=notes)
+    model.known_sides()
+    return model
+
+
+def inherit(options: SourceOptions, parent: SourceOptions, sign: int) -> SourceOptions:
+    sides = (
+        {}
+        if options.positive
+        else {"positive": parent.positive, "negative": options.negative or parent.negative}
+    )
+    return options.model_copy(
+        update={**sides, "direction": options.direction or ("higher" if sign > 0 else "lower")}
+    )

@@ -1,0 +1,166 @@
+"""What a spec can say about a source."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from rocreport.base.limits import CLASSES, SCORES
+from rocreport.base.names import cased_key, key, listing, quote
+from rocreport.base.options import Name, Names, one_or_more
+from rocreport.sources.options.design import DesignOptions, ScoreUse
+from rocreport.sources.options.model import ClassOptions, FitOptions, SampleOptions
+from rocreport.sources.options.shape import Cell, DateStyle, Delimiter, Join, Long, Range
+
+Direction = Literal["higher", "lower"]
+Scale = Literal["probability", "percent", "logit"]
+
+# The column that says which of `files` a row came from.
+CLASS = "class"
+TYPES = ("file", "files", "vega", "columns", "sample", "classes", "fit")
+_FILE_KEYS = ("names", "sheet", "encoding", "delimiter")
+_TABLE_KEYS = ("label", "count", "decimal", "missing", "dates", "match", "join", "long")
+_DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
+_ROW_KEYS = ("where", "round")
+
+
+def no_repeats(names: Any, match: Callable[[str], str] = key) -> Any:
+    seen: set[str] = set()
+    for name in names or ():
+        if match(name) in seen:
+            raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
+        seen.add(match(name))
+    return names
+
+
+class ScoreOptions(ScoreUse):
+    title: Name | None = None
+    """The name shown in the report, with its unit."""
+    direction: Direction | None = None
+    """Overrides the source's direction for this score."""
+    levels: Annotated[list[Name], Field(min_length=2, max_length=CLASSES)] | None = None
+    """The values of a text rating, from lowest to highest."""
+    scale: Scale = "probability"
+    """How jobs that need a risk read the values. Cut-offs stay in the column's units."""
+    limits: Literal["rank"] | None = None
+    """`rank` ties cells such as `<0.5` below, and `>20` above, all measured values."""
+
+    @model_validator(mode="after")
+    def _a_rating_has_no_units(self) -> Self:
+        if self.levels and (self.limits or self.scale != "probability"):
+            raise ValueError(
+                f"A rating has no use for `{'limits' if self.limits else 'scale'}`. Remove that."
+            )
+        return self
+
+
+ScoreList = Annotated[list[Name], Field(min_length=1, max_length=SCORES), one_or_more(Name)]
+ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=SCORES)]
+
+
+class SourceOptions(DesignOptions):
+    file: str | None = None
+    """A table: CSV, xlsx, Parquet, Arrow, JSON, SPSS, Stata, SAS or NumPy, or a glob or folder of parts."""
+    files: Annotated[dict[str, str], Field(min_length=2, max_length=CLASSES)] | None = None
+    """A table for each class, by the class's name. The label column is `class`."""
+    vega: str | None = None
+    """A table from vega-datasets."""
+    columns: dict[str, list[Cell | None]] | None = None
+    """A table typed into the spec: a list of values for each column."""
+    sample: SampleOptions | None = None
+    """A table drawn from a model, with the label `class` and the score `x`, or a column for each axis."""
+    classes: Annotated[dict[str, ClassOptions], Field(min_length=2, max_length=CLASSES)] | None = None
+    """A model: a distribution for each class. Its score is `x`."""
+    fit: FitOptions | None = None
+    """A model with a normal or a kernel density fitted to each class of a table, and the observed priors."""
+    match: Literal["loose", "exact"] | None = None
+    """`exact` lets letter case tell labels, groups and ids apart, as in the genotypes AA, Aa and aa."""
+    label: Name | None = None
+    """The column that holds the true class."""
+    positive: Names | None = None
+    """The positive label or labels. Optional when the labels are 0/1 or true/false."""
+    negative: Names | None = None
+    """The negative label or labels, or `rest`. Needed with more than two labels; others are left out."""
+    scores: ScoreList | ScoreMap | None = None
+    """The score columns: a list, or a mapping to their options."""
+    direction: Direction | None = None
+    """`higher` (the default) is positive at or above the cut-off, `lower` at or below it."""
+    count: Name | None = None
+    """A column of whole numbers: each row stands for that many."""
+    where: dict[str, Range | Names] = Field(default_factory=dict)
+    """Keeps the rows whose columns have these values, or lie in a range: `{from: 55, below: 80}`."""
+    join: Join | None = None
+    """Adds the columns of another table, by a key that both have."""
+    long: Long | None = None
+    """Turns a row for each case and model into a column for each model."""
+    names: Names | None = None
+    """The columns of a file without a header, or of a `.npy` array."""
+    round: Annotated[int, Field(ge=-12, le=12)] | None = None
+    """Decimals to round scores to, so that any number of rows reduces to a bounded table."""
+    sheet: Name | None = None
+    """The sheet of a workbook, when more than one has the columns."""
+    encoding: str | None = None
+    """The text encoding, when it is not UTF-8, UTF-16 or cp1252."""
+    delimiter: Delimiter | None = None
+    """The character between fields, when it is not a comma, semicolon, tab or bar."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, when the numbers leave it open."""
+    missing: Annotated[list[Name], one_or_more(Name)] | None = None
+    """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
+    dates: DateStyle | None = None
+    """How dates are written: `day_first`, `month_first`, `excel` or a format such as `'%d%m%Y'`."""
+
+    _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
+
+    @field_validator("positive", "negative")
+    @classmethod
+    def _labels_differ(cls, names: Any, info: ValidationInfo) -> Any:
+        return no_repeats(names, cased_key if info.data.get("match") == "exact" else key)
+
+    @model_validator(mode="after")
+    def _levels_differ(self) -> Self:
+        for score in self.scores.values() if isinstance(self.scores, dict) else ():
+            no_repeats(score and score.levels, self.spelling)
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _missing_is_no_bare_list(cls, data: Any) -> Any:
+        given = data.get("missing") if isinstance(data, dict) else None
+        if isinstance(given, str) and re.search("[,;]", given):
+            problem = f"`missing` takes {quote(given)} as one spelling"
+            raise ValueError(f"{problem}. Put several in brackets, such as [NA, -999].")
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _files_give_the_label(cls, data: Any) -> Any:
+        return {"label": CLASS, **data} if isinstance(data, dict) and data.get("files") else data
+
+    @model_validator(mode="after")
+    def _keys_fit_the_type(self) -> Self:
+        given = [name for name in TYPES if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"This source has {listing(given)}. Keep one, or make two sources.")
+        barred: tuple[str, ...] = () if self.type in ("file", "files", None) else _FILE_KEYS
+        barred += (*_TABLE_KEYS, *_DESIGN_KEYS) if self.type in ("sample", "classes", "fit") else ()
+        barred += _ROW_KEYS if self.type in ("classes", "fit") else ()
+        if stray := [name for name in barred if getattr(self, name) not in (None, {})]:
+            raise ValueError(f"A `{self.type}` source has no use for {listing(stray)}. Remove that.")
+        return self
+
+    @property
+    def spelling(self) -> Callable[[str], str]:
+        """What two spellings of one value share."""
+        return cased_key if self.match == "exact" else key
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path or pattern that the source names, as typed."""
+        named = self.file, *(self.files or {}).values(), self.join.file if self.join else None
+        return [name for name in named if name]
+
+    @property
+    def type(self) -> str | None:
+        return next((name for name in TYPES if getattr(self, name) is not None), None)

@@ -1,0 +1,113 @@
+"""What the readers share: their contract, and the making of frames."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from rocreport.base.options import as_text
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import ROW, Column, locate, mixed_cells, slot
+from rocreport.sources.options.shape import Numeral
+from rocreport.sources.options.source import CLASS
+
+# The rows in one piece of a table that is read in pieces.
+BATCH = 2_000_000
+
+
+class Reader(Protocol):
+    @property
+    def origin(self) -> str:
+        """The table's name in a message."""
+
+    def header(self, wanted: Sequence[Column]) -> list[str]: ...
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]: ...
+
+
+def as_file(content: Path | bytes) -> Path | io.BytesIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content
+
+
+def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:
+    if in_pieces:
+        yield from frame.collect_batches(chunk_size=BATCH)
+    else:
+        yield frame.collect(engine="streaming")
+
+
+def select(frame: pl.LazyFrame, header: Sequence[str], wanted: Sequence[Column], origin: str) -> pl.LazyFrame:
+    """The wanted columns of a typed table under their slots, with rows numbered from 1."""
+    columns = [pl.nth(at).alias(name) for name, at in locate(header, wanted, origin).items()]
+    if not columns and header:
+        return frame.select(pl.nth(0).alias("any")).with_row_index(ROW, 1).drop("any")
+    return frame.select(columns).with_row_index(ROW, 1)
+
+
+def numbered(columns: Iterable[pl.Series], height: int) -> pl.DataFrame:
+    """A frame with rows numbered from 1, which it has even without columns."""
+    return pl.DataFrame([pl.int_range(1, height + 1, dtype=pl.UInt32, eager=True).alias(ROW), *columns])
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _text(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, list | tuple | dict) or getattr(value, "ndim", 0) > 0:
+        return json.dumps(value, default=_plain, skipkeys=True)
+    return str(as_text(value)).encode("utf-8", "replace").decode()
+
+
+def from_cells(name: str, cells: Sequence[Any]) -> pl.Series:
+    """Python's values as a column: numbers stay numbers, nested values become JSON, and the rest is text."""
+    text = pl.Series(name, [_text(cell) for cell in cells], pl.String)
+    is_number = pl.Series([isinstance(cell, Numeral | float | int) for cell in cells], dtype=pl.Boolean)
+    if not is_number.any():
+        return text
+    numbers = text.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
+    return mixed_cells(text, numbers.set(~is_number, None))
+
+
+@dataclass(frozen=True)
+class FrameReader:
+    """A table that is in memory already."""
+
+    frame: pl.DataFrame
+    names: Sequence[str]
+    origin: str
+    unit: str = "row"
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return list(self.names)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        places = locate(self.names, wanted, self.origin)
+        columns = (self.frame.to_series(at).alias(name) for name, at in places.items())
+        yield Rows(numbered(columns, self.frame.height), [self.origin], self.unit)
+
+
+@dataclass(frozen=True)
+class OfClass:
+    """A table whose rows are all of one class, which it gains as a column."""
+
+    reader: Reader
+    label: str
+
+    @property
+    def origin(self) -> str:
+        return self.reader.origin
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return [CLASS, *self.reader.header([each for each in wanted if each.key != CLASS])]
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        label = pl.lit(self.label, pl.Categorical).alias(slot(Column(CLASS, ())))
+        for rows in self.reader.read([each for each in wanted if each.key != CLASS], in_pieces=in_pieces):
+            yield replace(rows, frame=rows.frame.with_columns(label))

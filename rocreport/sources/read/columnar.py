@@ -1,0 +1,57 @@
+"""Parquet and Arrow files."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from rocreport.base.names import from_system, key
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.time_zones import allow_fixed_offsets
+from rocreport.sources.read.base import as_file, collect, select
+
+
+@dataclass(frozen=True)
+class ColumnarReader:
+    """Parquet, or Arrow's own format."""
+
+    content: Path | bytes
+    origin: str
+    is_parquet: bool = True
+
+    def _open(self) -> pl.LazyFrame:
+        allow_fixed_offsets()
+        with (
+            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as stream
+        ):
+            # Arrow's stream format, in which Hugging Face keeps data sets, has no footer to scan by.
+            if not self.is_parquet and stream.read(6) != b"ARROW1":
+                return pl.read_ipc_stream(as_file(self.content)).lazy()
+        scan = pl.scan_parquet if self.is_parquet else pl.scan_ipc
+        return scan(as_file(self.content), glob=False, hive_partitioning=False)
+
+    @cached_property
+    def _frame(self) -> pl.LazyFrame:
+        """A folder such as site=Lyon gives a column, as Spark writes them, unless the file has its own."""
+        frame = self._open()
+        if isinstance(self.content, bytes):
+            return frame
+        own = set(map(key, frame.collect_schema().names()))
+        folders = [from_system(each).split("=", 1) for each in self.content.parent.parts if "=" in each]
+        return frame.with_columns(
+            pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(name)
+            for name, value in dict(folders).items()
+            if key(name) not in own
+        )
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return self._frame.collect_schema().names()
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        for frame in collect(select(self._frame, self.header(wanted), wanted, self.origin), in_pieces):
+            yield Rows(frame, [self.origin])

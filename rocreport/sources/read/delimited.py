@@ -1,0 +1,123 @@
+"""CSV and its relatives, as spreadsheets and statistics packages save them."""
+
+import codecs
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocreport.sources.cells.numerals import Commas
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import CAPTION, ROW, Column, locate, only_numeric
+from rocreport.sources.read import base
+from rocreport.sources.read.blocks import Block, OpenQuote, blocks
+from rocreport.sources.read.header import HEAD
+from rocreport.sources.read.layout import Layout, find_layout
+from rocreport.sources.read.slips import OPEN_QUOTE, RowCheck, ragged
+from rocreport.sources.shape.totals import captions_among
+from rocreport.stats.arrays import Ints, in_threads
+
+_BLOCKS_AT_ONCE = 8
+# The comma comes first, since a search for one fixed character is many times faster.
+_DECIMAL_COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
+
+
+class _Parsed(NamedTuple):
+    """A block's wanted columns, the widths of its rows, and whether it suggests decimal commas."""
+
+    frame: pl.DataFrame
+    widths: pl.DataFrame
+    commas: Commas
+
+
+@dataclass(frozen=True)
+class DelimitedReader:
+    """`content` is UTF-8: the file itself, or its text where that had to be unpacked or decoded."""
+
+    content: Path | bytes
+    origin: str
+    delimiter: str | None = None
+    names: Sequence[str] | None = None
+
+    def _open(self) -> BinaryIO:
+        stream = self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            stream.seek(0)
+        return stream
+
+    def _layout(self, wanted: Sequence[Column]) -> Layout:
+        with io.TextIOWrapper(self._open(), "utf-8") as stream:
+            return find_layout(list(islice(stream, HEAD)), wanted, self.names, self.delimiter, self.origin)
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return self._layout(wanted).header
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        frames: list[pl.DataFrame] = []
+        widths, commas = [], Commas.UNLIKELY
+        for parsed in self._parsed_blocks(wanted):
+            if in_pieces and sum(map(len, frames)) >= base.BATCH:
+                yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas)
+                frames = []
+            frames.append(parsed.frame)
+            widths.append(parsed.widths)
+            commas = max(commas, parsed.commas)
+        notes = ragged(pl.concat(widths), self.origin)
+        yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas, notes=notes)
+
+    def _parsed_blocks(self, wanted: Sequence[Column]) -> Iterator[_Parsed]:
+        layout = self._layout(wanted)
+        places = locate(layout.header, wanted, self.origin)
+        numeric = [places[name] for name in only_numeric(wanted)]
+        check = RowCheck(layout, list(places.values()), numeric, self.origin)
+        # As categories, a column of few values takes a quarter of the memory.
+        coded = {at for at in places.values() if at not in numeric and layout.has_few_values(at)}
+        with self._open() as stream:
+            pending = blocks(stream, layout.delimiter)
+            try:
+                while some := list(islice(pending, _BLOCKS_AT_ONCE)):
+                    yield from in_threads(partial(_parse, places, coded, check), some)
+            except OpenQuote as fault:
+                raise check.refusal(fault.row, OPEN_QUOTE) from None
+
+
+def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, block: Block) -> _Parsed:
+    """`places` has the position of each wanted column, by slot, and `coded` of those that are categories."""
+    rows = np.arange(max(0, check.layout.skipped - block.start), len(block))
+    captions = []
+    # A row that starts with a number is neither empty nor captioned, and most rows do.
+    if len(worded := np.flatnonzero(~block.starts_with_number(rows))):
+        texts = _first_texts(block, rows[worded])
+        is_filled = np.ones(len(rows), bool)
+        is_filled[worded] = (texts != "").to_numpy()
+        if (words := captions_among(texts)).count():
+            captions = [words.clear(len(rows)).scatter(worded, words).filter(is_filled).alias(CAPTION)]
+        rows = rows[is_filled]
+    check.check(block, rows)
+    numbers = (rows + (block.start + check.layout.first_number)).astype(np.uint32)
+    columns = [
+        block.cells(rows, at).cast(pl.Categorical if at in coded else pl.String).alias(name)
+        for name, at in places.items()
+    ]
+    frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
+    fields, firsts, counts = np.unique(block.widths[rows], return_index=True, return_counts=True)
+    widths = pl.DataFrame({"fields": fields, "count": counts, "first": numbers[firsts]})
+    if block.delimiter == ",":
+        return _Parsed(frame, widths, Commas.UNLIKELY)
+    return _Parsed(frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE)
+
+
+def _first_texts(block: Block, rows: Ints) -> pl.Series:
+    """The first text in each of these rows, which is "" for an empty row."""
+    first = block.cells(rows, 0).str.strip_chars()
+    if not len(blank := (first == "").arg_true().to_numpy()):
+        return first
+    border = rf'\x{ord(block.delimiter):02x}"'
+    return first.scatter(blank, block.raw(rows[blank]).str.extract(rf"^[\s{border}]*([^{border}]*)"))

@@ -1,0 +1,156 @@
+"""From a file to the reader that suits it."""
+
+import gzip
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from zipfile import BadZipFile
+
+import polars as pl
+
+from rocreport.base import limits
+from rocreport.base.encoding import decode
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.read import files
+from rocreport.sources.read.base import Reader
+from rocreport.sources.read.columnar import ColumnarReader
+from rocreport.sources.read.delimited import DelimitedReader
+from rocreport.sources.read.numpy_files import from_numpy
+from rocreport.sources.read.packages import PackageReader
+from rocreport.sources.read.records import from_json
+
+# A text file above this size is read in place as UTF-8, unless the source names its encoding.
+DECODED_UP_TO = 64_000_000
+
+_FROM_PYTHON = "Load it in Python, and save the table with pandas' `to_csv`, or pass it as `data=`."
+_UNREAD = {
+    (".arff",): "an ARFF file. Save it as CSV from Weka, or load it with `scipy.io.arff.loadarff`.",
+    (".rds", ".rda", ".rdata"): "R data. Load it in R, and save the table as CSV with `write.csv`.",
+    (
+        ".pkl",
+        ".pickle",
+        ".joblib",
+        ".pt",
+        ".pth",
+    ): f"a pickle, which can run code when opened. {_FROM_PYTHON}",
+    (".mat",): "a MATLAB file. Save the table as CSV with `writetable`.",
+    (".h5", ".hdf5", ".orc", ".avro"): f"in a format that is not read. {_FROM_PYTHON}",
+    (".db", ".sqlite", ".sqlite3", ".duckdb"): "a database. Export the rows of a query as CSV.",
+    (
+        ".zip",
+        ".7z",
+        ".rar",
+        ".tar",
+        ".tgz",
+        ".bz2",
+        ".xz",
+        ".zst",
+    ): "an archive. Unpack it, and name the table.",
+    (".numbers", ".pzfx", ".jmp", ".omv"): "a program's own document. Export the table from there as CSV.",
+}
+_STARTS = {
+    (b"version https://git-lfs",): "a Git LFS pointer, not the table. Fetch the table with `git lfs pull`.",
+    (
+        b"<!doctype html",
+        b"<html",
+    ): "a web page, not a table. Download the raw file, or save the table as CSV.",
+}
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """Picks the reader by the file's extension, and puts the faults of all of them into words."""
+
+    path: Path
+    origin: str
+    options: SourceOptions
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        with self._faults():
+            return self._reader.header(wanted)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        with self._faults():
+            yield from self._reader.read(wanted, in_pieces=in_pieces)
+        del self.__dict__["_reader"]  # It may hold the whole text.
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            problem = f"{self.origin} is not {self.options.encoding or 'UTF-8'} text"
+            remedy = "Name its encoding, such as `encoding: cp1252`, or give it the extension of its format."
+            raise SpecError(f"{problem}. {remedy}", "encoding" if self.options.encoding else "file") from None
+        except PermissionError as error:
+            remedy = "Close it in Excel or any other program that has it open, and check its permissions."
+            raise SpecError(f"Cannot read {self.origin}: {error.strerror}. {remedy}", "file") from None
+        except BaseException as error:
+            from fastexcel import FastExcelError
+
+            damage = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
+            # Each library that is written in Rust has a class of this name, which is no Exception.
+            if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+                raise
+            reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+            remedy = "Check that it is whole, readable, and of the kind that its extension says."
+            raise SpecError(f"Cannot read {self.origin}: {reason}. {remedy}", "file") from None
+
+    @cached_property
+    def _reader(self) -> Reader:
+        kind, options = files.extension(self.path), self.options
+        self._refuse_unread(kind)
+        content: Path | bytes = self.path
+        if self.path.suffix.lower() == ".gz":
+            with gzip.open(self.path) as stream:
+                content = b"".join(self._unpack(stream))
+        if options.names and kind in (*files.PARQUET, *files.ARROW, *files.PACKAGES):
+            raise SpecError(f"{self.origin} names its own columns. Remove `names`.", "names")
+        if kind in (*files.PARQUET, *files.ARROW):
+            return ColumnarReader(content, self.origin, is_parquet=kind in files.PARQUET)
+        if kind in files.PACKAGES:
+            return PackageReader(content, self.origin, kind, options.encoding, options.missing)
+        if kind in files.NUMPY:
+            return from_numpy(content, self.origin, options.names)
+        if kind in files.WORKBOOKS:
+            from rocreport.sources.read.workbook import WorkbookReader
+
+            return WorkbookReader(content, self.origin, options.sheet, options.names)
+        if kind in files.JSON:
+            return from_json(self._decode(content), self.origin, options.names)
+        if options.encoding or isinstance(content, bytes) or content.stat().st_size <= DECODED_UP_TO:
+            content = self._decode(content).encode()
+        return DelimitedReader(content, self.origin, options.delimiter, options.names)
+
+    def _refuse_unread(self, kind: str) -> None:
+        with self.path.open("rb") as stream:
+            start = stream.read(200).lstrip().lower()
+        found = [what for begins, what in _STARTS.items() if start.startswith(begins)]
+        found += [what for kinds, what in _UNREAD.items() if kind in kinds]
+        if found:
+            raise SpecError(f"{self.origin} is {found[0]}", "file")
+
+    def _unpack(self, stream: gzip.GzipFile) -> Iterator[bytes]:
+        while chunk := stream.read(1 << 24):
+            if stream.tell() > limits.UNPACKED_BYTES:
+                problem = f"{self.origin} unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes"
+                raise SpecError(f"{problem}. Unpack it first, or split it into parts.", "file")
+            yield chunk
+
+    def _decode(self, content: Path | bytes) -> str:
+        try:
+            return decode(
+                content.read_bytes() if isinstance(content, Path) else content, self.options.encoding
+            )
+        except LookupError:
+            problem = f"{quote(self.options.encoding)} is not a known encoding"
+            raise SpecError(
+                f"{problem}. Use a name such as utf-8, cp1250 or shift_jis.", "encoding"
+            ) from None

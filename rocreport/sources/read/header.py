@@ -1,0 +1,106 @@
+"""Finds the header among the first rows of a sheet or a text file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, listing, plural, quote
+from rocreport.sources.cells.slots import Column
+
+# The rows that are searched.
+HEAD = 200
+NUMBER = re.compile(r" *[-+]?[0-9.,]*[0-9](e[-+]?[0-9]+)? *", re.IGNORECASE)
+
+Cells = Sequence[str]
+_key = lru_cache(maxsize=20_000)(key)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns' names, and the index of the first row after them."""
+
+    names: list[str]
+    end: int
+
+
+def header_rank(cells: Cells, wanted: Sequence[Column]) -> int:
+    """How many of the wanted columns a row names."""
+    keys = {column.key for column in wanted}
+    if not any(each[-1:].isdigit() and NUMBER.fullmatch(each) for each in keys):
+        # Most cells of a wide table are numbers, and finding their keys is slow.
+        cells = [cell for cell in set(cells) if cell.strip("0123456789.-")]
+    return len(keys.intersection(_key(cell) for cell in cells if len(cell) < 1000))
+
+
+def filled(cells: Cells) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def find_header(rows: Sequence[Cells], wanted: Sequence[Column], names: Cells | None = None) -> Header:
+    """The first row with the most wanted names. A title, unlike it, has fewer cells than the data."""
+    if names:
+        start = next((at for at, row in enumerate(rows) if filled(row) and row[0][:1] != "#"), 0)
+        is_repeated = [_key(cell) for cell in rows[start] if cell.strip()] == list(map(key, names))
+        return Header(list(names), start + is_repeated)
+    most = len({column.key for column in wanted})
+    widths = [filled(row) for row in rows]
+    usual = max(Counter(filter(None, widths)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    best, at = (-1, False), 0
+    for index, row in enumerate(rows):
+        # One short of the data is enough, since an index column has no name.
+        merit = header_rank(row, wanted), widths[index] >= max(min(2, usual), usual - 1)
+        if merit > best:
+            best, at = merit, index
+        if best == (most, True):
+            break
+    return _of_two_rows(rows, at, wanted) or Header(list(rows[at]), at + 1)
+
+
+def _of_two_rows(rows: Sequence[Cells], at: int, wanted: Sequence[Column]) -> Header | None:
+    """A header whose upper row spans columns of the lower, if the wanted names show that there is one."""
+    keys, rank = {column.key for column in wanted}, header_rank(rows[at], wanted)
+    for lower in (at + 1, at):
+        if 0 < lower < len(rows) and not any(NUMBER.fullmatch(cell) for cell in rows[lower]):
+            names, span = [], ""
+            for index, below in enumerate(rows[lower]):
+                above = rows[lower - 1][index].strip() if index < len(rows[lower - 1]) else ""
+                span = above or span
+                names.append(
+                    f"{span} {below}" if _key(f"{span} {below}") in keys and below else below or above
+                )
+            # Cells that are merged downwards repeat their names in the lower row.
+            is_repeat = lower > at and 0 < rank == header_rank(rows[lower], wanted)
+            if header_rank(names, wanted) > rank or is_repeat:
+                return Header(names, lower + 1)
+    return None
+
+
+def check_names(names: Cells, width: int, origin: str) -> None:
+    if len(names) != width:
+        problem = f"`names` has {plural(len(names), 'name')}, but {origin} has {plural(width, 'column')}"
+        raise SpecError(f"{problem}. Give every column a name, in order.", "names")
+
+
+def refuse_data(header: Cells, body: Sequence[Cells], origin: str) -> None:
+    """Refuse a header that is only the first row of a file which has none."""
+    body = [row for row in body[:50] if len(row) >= len(header) and filled(row)]
+    cells = [(cell.strip(), at) for at, cell in enumerate(header) if cell.strip()]
+    numbers = [cell for cell, _ in cells if NUMBER.fullmatch(cell)]
+    # pandas and NumPy number their columns.
+    if not (body and numbers) or (len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))):
+        return
+    recurs = names_classes = False
+    for cell, at in cells:
+        below = [row[at].strip() for row in body]
+        is_number = bool(NUMBER.fullmatch(cell))
+        if not is_number and 2 * sum(map(bool, map(NUMBER.fullmatch, below))) > len(below):
+            return
+        recurs |= cell in below and cells != [("0", at)]
+        names_classes |= not is_number and cell not in below and 2 * len(set(below)) <= len(below)
+    if not names_classes and (recurs or not all(map(str.isdecimal, numbers))):
+        found = listing((quote(cell) for cell, _ in cells), most=4)
+        remedy = "Name its columns in order, as in `names: [id, label, score]`, or add a header row."
+        raise SpecError(f"{origin} seems to have no header: its first row holds {found}. {remedy}", "file")

@@ -1,0 +1,148 @@
+"""Column names that are paths into nested values, such as `gold.label` or `logits[1]`."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, quote, suggest
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column, is_mixed, slot
+from rocreport.sources.options.shape import Numeral
+from rocreport.sources.read.base import Reader, from_cells
+
+_STEP = re.compile(r"\[(-?[0-9]{1,9})\]|\.([^.\[]+)")
+Steps = list[str | int]
+
+
+def split_path(header: Sequence[str], column: Column) -> tuple[Column, Steps] | None:
+    """The header's column that a path starts at, and the steps on. A column of that very name wins."""
+    cuts = [found.start() for found in re.finditer(r"[.\[]", column.name)]
+    keys = set(map(key, header)) if cuts else set()
+    if column.key in keys:
+        return None
+    for cut in reversed(cuts):
+        root, rest = column.name[:cut], column.name[cut:]
+        if root and key(root) in keys and not _STEP.sub("", rest):
+            return Column(root, column.at), [
+                int(item) if item else name for item, name in _STEP.findall(rest)
+            ]
+    return None
+
+
+def resolves(header: Sequence[str], column: Column) -> bool:
+    return column.key in map(key, header) or split_path(header, column) is not None
+
+
+def value_of(text: str) -> Any:
+    """A cell's nested value: JSON, or a list or dict as Python or NumPy prints it. None for other text."""
+    text = text.strip()
+    if not text.startswith(("[", "{")):
+        return None
+    printed = re.sub(r"\bnan\b", "NaN", text.replace("'", '"'))
+    if '"' not in printed and "," not in printed:
+        printed = re.sub(r"(?<=[^\s\[])\s+(?=[^\s\]])", ",", re.sub(r"\.(?![0-9])", ".0", printed))
+    for each in (text, printed):
+        try:
+            return json.loads(each, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral)
+        except (ValueError, RecursionError):
+            continue
+    return None
+
+
+def _follow(value: Any, steps: Steps) -> Any:
+    for step in steps:
+        if isinstance(step, int) and isinstance(value, list):
+            value = value[step] if -len(value) <= step < len(value) else None
+        elif isinstance(value, dict):
+            name = str(step)
+            value = (
+                value[name] if name in value else {key(each): value[each] for each in value}.get(key(name))
+            )
+        else:
+            return None
+    return value
+
+
+def _of_typed(series: pl.Series, steps: Steps) -> pl.Series | None:
+    for step in steps:
+        if isinstance(step, int) and series.dtype in (pl.List, pl.Array):
+            items = series.list if series.dtype == pl.List else series.arr
+            series = items.get(step, null_on_oob=True)
+        elif series.dtype == pl.Struct and key(str(step)) in (keys := list(map(key, series.struct.fields))):
+            series = series.struct.field(series.struct.fields[keys.index(key(str(step)))])
+        else:
+            return None
+    return series
+
+
+def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
+    """The values at a path. A row that lacks the path has none, but some row must have it."""
+    series = rows.frame[slot(root)]
+    if series.dtype.is_nested() and not is_mixed(series):
+        found = _of_typed(series, steps)
+    else:
+        cells = rows.text(root)
+        values = [None if cell is None else value_of(cell) for cell in cells]
+        unread = pl.Series([each is None for each in values], dtype=pl.Boolean) & rows.ids(root).is_not_null()
+        if unread.any() and not unread.all():
+            index = int(unread.arg_true()[0])
+            problem = (
+                f"{rows.place(index, root)}: {quote(cells[index])} is no list or object, unlike other cells"
+            )
+            raise SpecError(f"{problem}. Correct it, or leave it empty.", *column.at)
+        found = from_cells("", [_follow(each, steps) for each in values])
+    if found is None or (len(found) and found.null_count() == len(found)):
+        remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")
+        raise SpecError(f"{rows.origins[0]} has nothing at {quote(column.name)}. {remedy}", *column.at)
+    return found.alias(slot(column))
+
+
+def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
+    """The paths to the plain values in a column's first cell, or none if that is itself plain."""
+
+    def below(name: str, value: Any, depth: int) -> list[str]:
+        if not isinstance(value, list | dict):
+            return [name]
+        if len(value) > most or depth > 4:
+            return []
+        if isinstance(value, list):
+            return [path for at, item in enumerate(value) for path in below(f"{name}[{at}]", item, depth + 1)]
+        return [path for field, item in value.items() for path in below(f"{name}.{field}", item, depth + 1)]
+
+    series = rows.frame[slot(column)].head(200)
+    cells = (series.struct.field("TEXT") if is_mixed(series) else series).drop_nulls().to_list()
+    first = next((cell for cell in cells if cell != ""), None)
+    value = value_of(first) if isinstance(first, str) else first
+    return below(column.name, value, 0) if isinstance(value, list | dict) else []
+
+
+@dataclass(frozen=True)
+class Nested:
+    """Lets any reader's columns be named by paths, or by a name that the header repeats."""
+
+    reader: Reader
+
+    @property
+    def origin(self) -> str:
+        return self.reader.origin
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return self.reader.header(wanted)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        may_nest = any(_STEP.search(each.name) for each in wanted)
+        header = self.header(wanted) if may_nest else []
+        found = {each: path for each in wanted if (path := split_path(header, each))}
+        own = [found[each][0] if each in found else each for each in wanted]
+        roots = {slot(root) for root, _ in found.values()} - set(map(slot, wanted))
+        for rows in self.reader.read(own, in_pieces=in_pieces):
+            rows = rows.without_twins(own)
+            columns = {slot(each): picked(rows, *path, each) for each, path in found.items()}
+            yield (
+                replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if found else rows
+            )

@@ -1,0 +1,90 @@
+"""Arrays that NumPy saved: .npy and .npz."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import plural, quote
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column, locate, slot
+from rocreport.sources.read.base import FrameReader, Reader, as_file, numbered
+from rocreport.sources.read.header import check_names
+
+
+@contextmanager
+def _plain_arrays(what: str, *at: str | int) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, SyntaxError, MemoryError) as error:
+        remedy = "Save plain arrays of numbers or text, with a row for each case."
+        raise SpecError(f"Cannot read {what}: {str(error).partition('.')[0]}. {remedy}", *at) from None
+
+
+def from_numpy(content: Path | bytes, origin: str, names: Sequence[str] | None) -> Reader:
+    """An array whose columns have `names`, a structured one, or an archive with an array for each column."""
+    with _plain_arrays(origin, "file"):
+        loaded = np.load(as_file(content), allow_pickle=False)
+        if not isinstance(loaded, np.ndarray):
+            with loaded:
+                return _Archive(content, origin, list(loaded))
+        if loaded.dtype.names:
+            arrays = {name: loaded[name] for name in loaded.dtype.names}
+        else:
+            arrays = _named_columns(loaded, origin, names)
+        columns = [_of_array(array).alias(f"c{at}") for at, array in enumerate(arrays.values())]
+    return FrameReader(pl.DataFrame(columns), list(arrays), origin)
+
+
+@dataclass(frozen=True)
+class _Archive:
+    """Only the wanted arrays are loaded, since others, such as the names of the classes, are no columns."""
+
+    content: Path | bytes
+    origin: str
+    names: list[str]
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return list(self.names)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        places, columns = locate(self.names, wanted, self.origin), {}
+        at = {slot(column): column.at for column in wanted}
+        with np.load(as_file(self.content), allow_pickle=False) as archive:
+            for name, place in places.items():
+                with _plain_arrays(f"{quote(self.names[place])} in {self.origin}", *at.get(name, ())):
+                    columns[name] = _of_array(np.atleast_1d(archive[self.names[place]])).alias(name)
+        height = max(map(len, columns.values()), default=0)
+        for name, series in columns.items():
+            if len(series) < height:
+                problem = (
+                    f"In {self.origin}, {quote(self.names[places[name]])} has {plural(len(series), 'value')}"
+                )
+                remedy = "Save arrays with a row for each case."
+                raise SpecError(f"{problem}, but another array has {height:,}. {remedy}", *at.get(name, ()))
+        yield Rows(numbered(columns.values(), height), [self.origin])
+
+
+def _named_columns(array: Any, origin: str, names: Sequence[str] | None) -> dict[str, Any]:
+    if array.ndim not in (1, 2):
+        raise ValueError(f"it has {plural(array.ndim, 'dimension')}")
+    columns = [array] if array.ndim == 1 else array.T
+    if names is None:
+        problem = f"{origin} has {plural(len(columns), 'column')} and no header"
+        raise SpecError(f"{problem}. Give each a name, as in `names: [label, score]`.", "file")
+    check_names(names, len(columns), origin)
+    return dict(zip(names, columns, strict=True))
+
+
+def _of_array(array: Any) -> pl.Series:
+    if array.dtype.kind == "S":
+        array = np.char.decode(array)
+    elif array.dtype.kind in "cV":
+        raise ValueError(f"it holds values of type {array.dtype}")
+    array = array.astype(array.dtype.newbyteorder("="))
+    return pl.Series(array[:, 0] if array.shape[1:] == (1,) else array)

@@ -1,0 +1,104 @@
+"""The files of statistics packages: SPSS, Stata and SAS."""
+
+import codecs
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rocreport.base.names import key
+from rocreport.sources.cells.rows import MISSING_LABELS, Rows
+from rocreport.sources.cells.slots import Column, locate, mixed_cells
+from rocreport.sources.read.base import as_file, numbered
+
+# Stata counts periods from 1960. pyreadstat converts only some of the formats that say so.
+_STATA_PERIODS = {"%td": "d", "%d": "d", "%tc": "ms", "%tm": "mo", "%tq": "q"}
+
+
+@dataclass(frozen=True)
+class PackageReader:
+    """A file of SPSS, Stata or SAS. A labelled code is its label as text, and itself as a number."""
+
+    content: Path | bytes
+    origin: str
+    extension: str
+    encoding: str | None = None
+    missing: Sequence[str] | None = None
+
+    def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
+        import pyreadstat
+
+        kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
+        if self.encoding and kind != "por":
+            options["encoding"] = _for_iconv(self.encoding)
+        try:
+            load = getattr(pyreadstat, f"read_{kind}")
+            columns, meta = load(as_file(self.content), output_format="dict", **options)
+            for catalog in self._catalogs():
+                meta.value_labels |= pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+            if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+                raise UnicodeError from None
+            raise OSError(str(error)) from None
+        return columns, meta
+
+    def _catalogs(self) -> list[Path]:
+        """SAS keeps value labels in a file of their own."""
+        if self.extension != ".sas7bdat" or isinstance(self.content, bytes):
+            return []
+        paths = self.content.with_name("formats.sas7bcat"), self.content.with_suffix(".sas7bcat")
+        return [path for path in paths if path.is_file()]
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return list(self._load(metadataonly=True)[1].column_names)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        header = self.header(wanted)
+        names = {slot: header[at] for slot, at in locate(header, wanted, self.origin).items()}
+        cells, meta = self._load(usecols=list(names.values()) or header[:1])
+        columns = [self._column(name, list(cells[name]), meta).alias(slot) for slot, name in names.items()]
+        yield Rows(numbered(columns, len(next(iter(cells.values())))), [self.origin])
+
+    def _column(self, name: str, cells: list[Any], meta: Any) -> pl.Series:
+        series = pl.Series(cells, strict=False)
+        if series.dtype.is_numeric():
+            shown_as = (meta.original_variable_types.get(name) or "").replace("%-", "%").lower()
+            if periods := [unit for start, unit in _STATA_PERIODS.items() if shown_as.startswith(start)]:
+                offsets = pl.lit(series.floor().cast(pl.Int64).cast(pl.String) + periods[0])
+                return pl.select(pl.datetime(1960, 1, 1).dt.offset_by(offsets)).to_series()
+            if meta.readstat_variable_types.get(name) == "float":
+                series = series.cast(pl.Float32)
+        if labels := meta.value_labels.get(meta.variable_to_label.get(name)):
+            return self._labelled(series, labels, is_ordinal=meta.variable_measure.get(name) == "ordinal")
+        return series
+
+    def _labelled(self, codes: pl.Series, labels: Mapping[Any, str], *, is_ordinal: bool) -> pl.Series:
+        """`missing` matches a code by its number or by its label."""
+        present = codes.drop_nulls().unique().sort()
+        spelt = present.cast(pl.String).str.strip_suffix(".0")
+        names = [labels.get(code) or plain for code, plain in zip(present, spelt, strict=True)]
+        missing = set(map(key, self.missing or ()))
+        known = [
+            None if missing & {key(name), key(code)} else name
+            for name, code in zip(names, spelt, strict=True)
+        ]
+        dtype = pl.Enum(list(dict.fromkeys(names))) if is_ordinal else pl.String()
+        text = codes.replace_strict(present, known, default=None, return_dtype=pl.String).cast(dtype)
+        if not codes.dtype.is_numeric():
+            return text
+        numbers = codes.cast(pl.String).cast(pl.Float64)
+        if self.missing is None:  # Without its number, a label such as N/A is missing as any such text is.
+            is_blank = text.cast(pl.String).str.to_lowercase().is_in([*MISSING_LABELS, "missing"])
+            numbers = numbers.set(is_blank.fill_null(False), None)
+        return mixed_cells(text, numbers)
+
+
+def _for_iconv(encoding: str) -> str:
+    """An encoding under a name that pyreadstat knows, which Python's latin-1 is not."""
+    with suppress(LookupError):
+        return codecs.lookup(encoding).name.replace("_", "-").replace("mac-roman", "macintosh")
+    return encoding

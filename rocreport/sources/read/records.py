@@ -1,0 +1,106 @@
+"""JSON and JSON Lines, and columns typed into a spec."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import plural, quote
+from rocreport.sources.options.shape import Numeral
+from rocreport.sources.read.base import FrameReader, from_cells
+from rocreport.sources.read.header import check_names
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that also keeps its pairs, so that a repeated key is seen."""
+
+    def __init__(self, pairs: Iterable[tuple[str, Any]]) -> None:
+        self.pairs = list(pairs)
+        super().__init__(self.pairs)
+
+
+def from_columns(
+    columns: Sequence[tuple[str, Sequence[Any]]], origin: str, unit: str, at: str
+) -> FrameReader:
+    for name, values in columns[1:]:
+        if len(values) != len(columns[0][1]):
+            first = f"{quote(columns[0][0])} has {len(columns[0][1]):,}"
+            problem = f"In {origin}, {quote(name)} has {plural(len(values), 'value')}, but {first}"
+            raise SpecError(f"{problem}. Make them equally long, with null for a missing value.", at, name)
+    frame = pl.DataFrame([from_cells(f"c{at}", values) for at, (_, values) in enumerate(columns)])
+    return FrameReader(frame, [name for name, _ in columns], origin, unit)
+
+
+def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> FrameReader:
+    """A list of records, one record a line, an object of columns, or the layouts that pandas writes."""
+    # Numbers keep their digits, so that long ids and codes such as 1.10 stay apart.
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_Object, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral
+    )
+    values, at = [], 0
+    try:
+        while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        place = f"{origin}, line {error.lineno}, column {error.colno}"
+        raise SpecError(
+            f"{place} is not valid JSON: {error.msg}. Correct it, or export it again.", "file"
+        ) from None
+    except RecursionError:
+        raise SpecError(
+            f"{origin} is nested too deeply to be a table. Give a list of records.", "file"
+        ) from None
+    if not values:
+        raise SpecError(f"{origin} is empty: it has no rows. Save the table again.", "file")
+    value = values[0] if len(values) == 1 else values
+    columns = _named(value, origin, names) if names else _columns(value, origin)
+    return from_columns(columns, origin, "record", "file")
+
+
+def _named(value: Any, origin: str, names: Sequence[str]) -> list[tuple[str, Sequence[Any]]]:
+    """A list of rows or of single values, which have no names of their own."""
+    if type(value) is not list or any(isinstance(each, dict) for each in value):
+        raise SpecError(f"{origin} names its own columns. Remove `names`.", "names")
+    rows = [each if isinstance(each, list) else [each] for each in value]
+    for row in rows:
+        check_names(names, len(row), origin)
+    return [(name, [row[at] for row in rows]) for at, name in enumerate(names)]
+
+
+def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
+    if isinstance(value, _Object):
+        if _is_list_of(value.get("columns"), str, Numeral) and _is_list_of(value.get("data"), list):
+            return _from_records([_Object(zip(value["columns"], row, strict=False)) for row in value["data"]])
+        if len(nested := [each for each in value.values() if each and _is_list_of(each, _Object)]) == 1:
+            return _from_records(nested[0])
+        if all(isinstance(each, _Object) for each in value.values()):
+            index = dict.fromkeys(at for cells in value.values() for at in cells)
+            return [(name, list(map(cells.get, index))) for name, cells in value.pairs]
+        if lists := [(name, each) for name, each in value.pairs if type(each) is list]:
+            return list(lists)
+        value = [value]
+    if not _is_list_of(value, _Object):
+        raise SpecError(
+            f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}], or `names:`.',
+            "file",
+        )
+    return _from_records(value)
+
+
+def _is_list_of(value: Any, *kinds: type) -> bool:
+    return type(value) is list and all(type(each) in kinds for each in value)
+
+
+def _from_records(records: Sequence[_Object]) -> list[tuple[str, Sequence[Any]]]:
+    columns: dict[tuple[str, int], list[Any]] = {}
+    for at, record in enumerate(records):
+        seen: dict[str, int] = {}
+        for name, value in record.pairs:
+            seen[name] = seen.get(name, 0) + 1
+            if (name, seen[name]) not in columns:
+                columns[name, seen[name]] = [None] * len(records)
+            columns[name, seen[name]][at] = value
+    return [(name, values) for (name, _), values in columns.items()]

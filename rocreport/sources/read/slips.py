@@ -1,0 +1,119 @@
+"""The rows of a delimited file whose cells have slipped out of their columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import plural
+from rocreport.base.notes import Note
+from rocreport.sources.read.blocks import Block
+from rocreport.sources.read.header import NUMBER
+from rocreport.sources.read.layout import Layout
+from rocreport.stats.arrays import Ints
+
+OPEN_QUOTE = 'has a quote that is not closed. Close the quote, and double any " inside it.'
+_STRAY_QUOTE = (
+    "has a stray quote, which joins the rows after it into one cell. Remove it, or put the cell in quotes "
+    'and double the " inside.'
+)
+
+
+def ragged(widths: pl.DataFrame, origin: str) -> list[Note]:
+    """`widths` has, for numbers of `fields`, the `count` of such rows and the number of the `first`."""
+    widths = widths.group_by("fields").agg(pl.sum("count"), pl.min("first"))
+    if len(widths) < 2:
+        return []
+    widths = widths.sort("count", "fields", descending=True)
+    (fields, _, first), count = widths[1:].sort("first").row(0), int(widths["count"][1:].sum())
+    problem = (
+        f"Most rows of {origin} have {plural(widths['fields'][0], 'field')}, but row {first} has {fields}"
+    )
+    more = f", and {count - 1:,} more differ" if count > 1 else ""
+    advice = "Cells were taken from the left, so check that none is left out or split by a delimiter."
+    return [Note("ragged-rows", f"{problem}{more}. {advice}")]
+
+
+@dataclass(frozen=True)
+class RowCheck:
+    """`used` has the positions of the columns that are read, and `numeric` those that hold numbers."""
+
+    layout: Layout
+    used: Sequence[int]
+    numeric: Sequence[int]
+    origin: str
+
+    @cached_property
+    def _named(self) -> int:
+        """The number of columns up to the last that has a name."""
+        return max((at for at, name in enumerate(self.layout.header) if name.strip()), default=0) + 1
+
+    def refusal(self, row: int, problem: str) -> SpecError:
+        """`row` is an index among the file's rows."""
+        return SpecError(f"{self.origin}, row {row + self.layout.first_number} {problem}", "file")
+
+    def check(self, block: Block, rows: Ints) -> None:
+        """Refuse the first of these rows that does not fit the header."""
+        faults = [(row, OPEN_QUOTE) for row in _among(block.misquoted(), rows)[:1]]
+        for row in self._too_long(block, rows)[:1]:
+            problem = f"has {block.widths[row]} fields, but the header names {self._named}"
+            remedy = "Put quotes around a value that holds the delimiter, such as a decimal comma."
+            faults.append((row, f"{problem}: column {self._named + 1} has no name. {remedy}"))
+        faults += [(row, _STRAY_QUOTE) for row in self._joined(block, rows)[:1]]
+        if faults:
+            row, problem = min(faults, key=lambda fault: fault[0])
+            raise self.refusal(block.start + int(row), problem)
+
+    def _too_long(self, block: Block, rows: Ints) -> Ints:
+        """Those with a value beyond the header, or in which the halves of 0,2 pass for two cells."""
+        width, last = len(self.layout.header), max(self.used, default=0)
+        if not len(unnamed := rows[block.widths[rows] > self._named]):
+            return unnamed
+        longer = unnamed[block.widths[unnamed] > width]
+        beyond = block.raw(longer, width).str.strip_chars(f'{block.delimiter} \t\xa0"')
+        faulty = [longer[(beyond != "").to_numpy()]]
+        if block.delimiter == ",":
+            # A split in every row would leave the last column empty, so a used last column shows that
+            # the rows only end in a delimiter.
+            starts = (
+                range(last + 1)
+                if not self.layout.trailing
+                else self.numeric
+                if last < self._named - 1
+                else ()
+            )
+            faulty += [
+                _split_numbers(block, unnamed, [self._named - 1]),
+                _split_numbers(block, longer, starts),
+            ]
+        return np.sort(np.concatenate(faulty))
+
+    def _joined(self, block: Block, rows: Ints) -> Ints:
+        """Those in which two lines would each pass for a row, with a number wherever one belongs."""
+        if not self.numeric or not len(rows := _among(block.multiline(), rows)):
+            return rows[:0]
+        lines = block.raw(rows).str.replace_all('"', "", literal=True).str.split("\n")
+        cells = pl.col("line").str.split(block.delimiter)
+        whole = (
+            pl.DataFrame({"row": rows, "line": lines})
+            .explode("line")
+            .filter(
+                pl.col("line").str.count_matches(block.delimiter, literal=True) == len(self.layout.header) - 1
+            )
+            .filter(cells.list.get(at).str.contains(f"(?i)^{NUMBER.pattern}$") for at in self.numeric)
+        )
+        return whole.filter(pl.col("row").is_duplicated())["row"].to_numpy()
+
+
+def _among(suspects: Ints, rows: Ints) -> Ints:
+    return suspects[np.isin(suspects, rows)] if len(suspects) else suspects
+
+
+def _split_numbers(block: Block, rows: Ints, starts: Sequence[int]) -> Ints:
+    """The rows with whole numbers both in one of the columns `starts` and in the next."""
+    rows, at = rows.repeat(len(starts)), np.tile(np.array(starts, np.int64), len(rows))
+    whole, decimals = block.cells(rows, at), block.cells(rows, at + 1)
+    return rows.compress((whole.str.contains(r"^ *-?\d+$") & decimals.str.contains(r"^ *\d+$")).to_numpy())

@@ -1,0 +1,43 @@
+"""The tables of vega-datasets."""
+
+import importlib.util
+import json
+from pathlib import Path
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, quote
+from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.read.base import Reader
+from rocreport.sources.read.delimited import DelimitedReader
+from rocreport.sources.read.formats import FileReader
+from rocreport.sources.read.records import from_json
+
+
+def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
+    """Bundled sets are read from the package's folder, which spares importing pandas."""
+    found = importlib.util.find_spec("vega_datasets")
+    assert found and found.origin
+    folder = Path(found.origin).parent
+    bundled, known = (
+        json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets")
+    )
+    listed = f"The bundled ones, which work offline, are {listing(sorted(bundled), most=99)}."
+    spelt = {each.lower().replace("_", "-"): each for each in known}.get(name.lower().replace("_", "-"))
+    if spelt is None:
+        raise SpecError(f"vega-datasets has no {quote(name)}. {listed}", "vega")
+    if spelt in bundled:
+        path = folder / bundled[spelt]
+        return FileReader(path, f"The vega dataset {spelt}", options), [path]
+    from urllib.request import urlopen
+
+    from vega_datasets.core import Dataset
+
+    try:
+        with urlopen(Dataset.base_url + known[spelt]["filename"], timeout=10) as reply:
+            content = reply.read()
+    except OSError:
+        raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
+    origin = f"The vega dataset {spelt}"
+    if known[spelt]["format"] == "json":
+        return from_json(content.decode(errors="replace"), origin), []
+    return DelimitedReader(content, origin), []

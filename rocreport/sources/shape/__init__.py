@@ -1,0 +1,1 @@
+"""The rows that a source keeps, and their shape: joins, `where`, long tables and totals."""

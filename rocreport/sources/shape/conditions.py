@@ -1,0 +1,124 @@
+"""The entries of `where`, and which rows meet them."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, listing, plural, quote, suggest
+from rocreport.base.numbers import exact
+from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.shape import Range
+from rocreport.sources.study import grouping
+from rocreport.stats.arrays import Mask
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "from": operator.ge,
+    "above": operator.gt,
+    "to": operator.le,
+    "below": operator.lt,
+}
+_OF_NUMBERS = {"from": "at least", "above": "above", "to": "at most", "below": "below"}
+_OF_DAYS = {"from": "on or after", "above": "after", "to": "on or before", "below": "before"}
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T]|$)")
+_PERIOD = re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])(-[0-9]{2})?")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The rows that meet a condition, and those that have no value to be judged by."""
+
+    meets: Mask
+    blank: Mask
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column, and the values or the range that it must have. No phrase quotes an id.
+
+    `day_order` is the order of day and month that the column has shown so far.
+    """
+
+    column: Column
+    wanted: Sequence[str] | Range
+    is_id: bool = False
+    day_order: str | None = None
+
+    @property
+    def values(self) -> Sequence[str]:
+        return () if isinstance(self.wanted, Range) else self.wanted
+
+    @property
+    def bounds(self) -> dict[str, Any]:
+        return self.wanted.bounds if isinstance(self.wanted, Range) else {}
+
+    @property
+    def of_days(self) -> bool:
+        return any(isinstance(bound, date) for bound in self.bounds.values())
+
+    @property
+    def phrase(self) -> str:
+        """Such as "site is a or b", or "age is at least 55 and below 80"."""
+        if self.values and self.is_id:
+            return f"{self.column.name} is among {plural(len(self.values), 'chosen value')}"
+        if self.values:
+            return f"{self.column.name} is {listing(self.values, 'or', 4)}"
+        words, spell = (_OF_DAYS, str) if self.of_days else (_OF_NUMBERS, exact)
+        limits = (f"{words[name]} {spell(bound)}" for name, bound in self.bounds.items())
+        return f"{self.column.name} is {' and '.join(limits)}"
+
+    def judge(self, rows: Rows) -> Verdict:
+        if self.values:
+            found = self._categories(rows)
+            codes = [at for at, name in enumerate(found.names) if self._values_for(name)]
+            return Verdict(np.isin(found.codes, codes), found.codes < 0)
+        cells = (
+            rows.days(self.column, self.day_order).to_numpy() if self.of_days else rows.numbers(self.column)
+        )
+        meets = np.ones(len(rows), bool)
+        for name, bound in self.bounds.items():
+            meets &= COMPARISONS[name](cells, np.datetime64(bound) if self.of_days else bound)
+        return Verdict(meets, np.isnan(cells))
+
+    def _categories(self, rows: Rows) -> Categories:
+        """The column's values. Where days or months are wanted, they are its dates, as `by` reads them."""
+
+        def of_days() -> Categories:
+            try:
+                days = grouping.of_days(rows.days(self.column, self.day_order), "day")
+            except SpecError:
+                # Codes can look like months, as the season 2011-12 does.
+                if any(rows.text(self.column).str.starts_with(value).any() for value in self.values):
+                    return rows.categories(self.column, self.values)
+                raise
+            return Categories(days.codes, days.names)
+
+        if all(map(_PERIOD.fullmatch, self.values)):
+            return rows.remember(("days", self.column), of_days)
+        return rows.categories(self.column, self.values)
+
+    def _values_for(self, name: str) -> set[str]:
+        """The wanted values that a cell meets. A day includes its times, and a month its days."""
+        return {name, *((name[:10], name[:7]) if _DAY.match(name) else ())}.intersection(self.values)
+
+    def names(self, rows: Rows) -> list[str]:
+        """The values that the rows have, for `check`."""
+        return self._categories(rows).names if self.values else []
+
+    def check(self, names: Sequence[str], origin: str) -> None:
+        """A value that no row has is a typo, which would otherwise leave rows out in silence."""
+        present = {value for name in names for value in self._values_for(name)}
+        for value in self.values:
+            if value not in present:
+                problem = f"{origin} has no row with {quote(value)} in the column {quote(self.column.name)}"
+                remedy = suggest(value, names, "values")
+                if re.match("[<>≤≥]", key(value)):
+                    remedy = "For a range, write {from: 55, below: 80}, or one of these."
+                raise SpecError(f"{problem}. {remedy}", *self.column.at)

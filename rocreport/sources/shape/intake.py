@@ -1,0 +1,255 @@
+"""One pass over a table: totals go, a join adds columns, `where` sifts, long turns wide, and counts weigh."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, plural
+from rocreport.base.notes import Note
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import CAPTION, SQUARES, TALLY, WEIGHT, Column, slot
+from rocreport.sources.read.base import Reader
+from rocreport.sources.read.nested import resolves
+from rocreport.sources.shape.conditions import Condition
+from rocreport.sources.shape.joins import PREFIX, Joiner
+from rocreport.sources.shape.ledger import TOTALS, WEIGHTLESS, Ledger
+from rocreport.sources.shape.long import Pivot
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.stacking import stacked
+from rocreport.sources.shape.totals import Totals
+from rocreport.stats.arrays import Ints, Mask
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The parts of a source's table, those of the table that it joins, and notes on finding them.
+
+    `name` names all the parts together, in prose.
+    """
+
+    name: str
+    parts: Sequence[Reader]
+    joined: Sequence[Reader] = ()
+    notes: Sequence[Note] = ()
+
+
+def weigh(plan: Plan, rows: Rows) -> Rows:
+    """The rows with `count` as their weights, and without those that stand for none."""
+    if plan.count is None:
+        return rows
+    counts = rows.whole_counts(plan.count)
+    sums = [(rows.frame[name] * counts) for name in (TALLY, WEIGHT, SQUARES) if name in rows.frame]
+    return replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
+
+
+def weightless(plan: Plan, rows: Rows) -> Mask:
+    """The rows whose sampling weight is 0, which are no cases."""
+    return np.zeros(len(rows), bool) if plan.weight is None else rows.sampling(plan.weight).total == 0
+
+
+def _cases(plan: Plan, rows: Rows) -> Ints:
+    """How many cases each row stands for. A count that is no number is taken as 0 here."""
+    counts = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(float)
+    if plan.count:
+        given = rows.text(plan.count).cast(pl.Float64, strict=False).to_numpy()
+        with suppress(SpecError):  # Only the rows that stay must be readable.
+            given = rows.numbers(plan.count)
+        counts = counts * np.where((given > 0) & (given < 2.0**53), given, 0)
+    return counts.astype(np.int64)
+
+
+def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
+    """Counts the cases that some of the rows stand for."""
+    counts = _cases(plan, rows)
+    return lambda mask: int(counts[mask].sum())
+
+
+def no_rows(plan: Plan, origin: str, ledger: Ledger, *, is_empty: bool = False) -> SpecError:
+    if ledger.left_out[WEIGHTLESS]:
+        return SpecError(f"{origin} has only weights of 0. Give some rows a weight.", *plan.at("weight"))
+    if plan.options.where and not is_empty:
+        return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
+    problem = "has only counts of 0" if plan.count and not is_empty else "has a header but no rows"
+    return SpecError(f"{origin} {problem}. Give a table with rows.", *plan.at(plan.options.type or "label"))
+
+
+def _uncaptioned(rows: Rows) -> Rows:
+    return replace(rows, frame=rows.frame.drop(CAPTION, strict=False))
+
+
+class Intake:
+    """Reads the `wanted` columns and the plan's own. `ledger` is whole once all pieces have been taken."""
+
+    def __init__(self, plan: Plan, inputs: Inputs, wanted: Sequence[Column]) -> None:
+        self._plan, self._parts, self._wanted = plan, inputs.parts, [*wanted, *plan.columns]
+        self._origin = inputs.parts[0].origin if len(inputs.parts) == 1 else inputs.name
+        join, long = plan.options.join, plan.options.long
+        self._joiner = Joiner(plan, join, inputs.joined) if join else None
+        self._pivot = Pivot.of(plan, long) if long else None
+        self._names: dict[Column, dict[str, None]] = {}
+        sifted = [each.column for each in plan.conditions]
+        self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
+        self._seen = self._matched = 0
+        self.ledger = Ledger(plan.ids)
+        self.ledger.note(inputs.notes)
+
+    def header(self) -> list[str]:
+        """The table's columns, those of a joined one, and in long format the models."""
+        pivot = self._pivot
+        names = self._own_header()
+        if pivot:
+            rows = stacked(list(self._read(pivot.columns, stream=False)))
+            names += rows.categories(pivot.name).names
+        return [name for name in dict.fromkeys(names) if name.strip() and not name.startswith(PREFIX)]
+
+    def _own_header(self) -> list[str]:
+        wanted = [*(self._pivot.columns if self._pivot else ()), *self._wanted]
+        if self._joiner is None:
+            return self._parts[0].header(wanted)
+        return [*self._parts[0].header([*self._joiner.keys, *wanted]), *self._joiner.header(wanted)]
+
+    def pieces(self, *, stream: bool) -> Iterator[Rows]:
+        """The kept rows, a piece at a time. It fails at the end if there were none."""
+        kept = 0
+        try:
+            for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
+                rows = self._weighed(rows)
+                self.ledger.see(rows, self._texts)
+                kept += len(rows)
+                yield rows
+        except SpecError as mistake:
+            raise mistake.under(*self._plan.at()) from None
+        self._finish(self._plan.conditions)
+        if not kept:
+            raise no_rows(self._plan, self._origin, self.ledger)
+
+    def _weighed(self, rows: Rows) -> Rows:
+        rows = weigh(self._plan, rows)
+        if (zero := weightless(self._plan, rows)).any():
+            self.ledger.left_out[WEIGHTLESS] += rows.size(zero)
+            self._keep_in_design(rows, zero)
+        return rows.keep(~zero)
+
+    def _keep_in_design(self, rows: Rows, leaving: Mask) -> None:
+        """The rows that stay are a domain of the design, so the clusters and strata of these still count."""
+        if columns := [column for column in (self._plan.cluster, self._plan.strata) if column]:
+            gone = rows.keep(leaving)
+            cases = _cases(self._plan, gone) if gone.weights is None else gone.weights
+            frame = pl.DataFrame({slot(column): gone.ids(column) for column in columns} | {TALLY: cases})
+            self.ledger.outside.append(frame.drop_nulls().filter(pl.col(TALLY) > 0))
+
+    def _finish(self, conditions: Sequence[Condition]) -> None:
+        if not self._seen:
+            raise no_rows(self._plan, self._origin, self.ledger, is_empty=True)
+        if self._joiner:
+            if not self._matched:
+                raise self._joiner.no_match(self._origin)
+            unmatched = self.ledger.left_out[self._unmatched(self._joiner)]
+            self.ledger.note([*self._joiner.notes, *self._joiner.note(unmatched, self._origin)])
+        for condition in conditions:
+            condition.check(list(self._names.get(condition.column, ())), self._origin)
+
+    def _sifted(self, stream: bool) -> Iterator[Rows]:
+        for rows in self._read(self._wanted, stream):
+            yield self._sift(rows, self._plan.conditions, self._sizer(rows))
+
+    def _wide(self, pivot: Pivot) -> Iterator[Rows]:
+        """Conditions on the table's own columns come first, since they may pick among a case's rows."""
+        header = self._own_header()
+        plain = [each for each in self._wanted if resolves(header, each)]
+        models = [each for each in self._wanted if each not in plain]
+        early = [each for each in self._plan.conditions if each.column in plain]
+        rows = stacked(list(self._read([*pivot.columns, *plain], stream=False)))
+        rows = self._sift(rows, early, self._sizer(rows), pivot.cases(rows))
+        if not len(rows):
+            self._finish(early)
+            return
+        self.ledger.see(rows, [*pivot.ids, pivot.name])
+        rows = pivot.widen(rows, plain, models)
+        late = [each for each in self._plan.conditions if each not in early]
+        yield self._sift(rows, late, sizer(self._plan, rows))
+
+    def _sizer(self, rows: Rows) -> Callable[[Mask], int]:
+        """In long format, a case counts once while any of its rows is left."""
+        pivot, plan = self._pivot, self._plan
+
+        def size(mask: Mask) -> int:
+            if pivot:
+                cases, mask = pivot.cases(rows)[mask], np.zeros(len(rows), bool)
+                mask[cases] = True
+            return rows.remember(("sizer",), lambda: sizer(plan, rows))(mask)
+
+        return size
+
+    def _read(self, wanted: Sequence[Column], stream: bool) -> Iterator[Rows]:
+        own = self._joiner.share_out(self._parts[0], wanted) if self._joiner else wanted
+        for reader in self._parts:
+            pieces = map(self._plan.styled, reader.read(own, in_pieces=stream))
+            for rows in self._without_totals(pieces, own):
+                self.ledger.note(rows.notes)
+                self._seen += len(rows)
+                yield self._joined(rows, self._joiner) if self._joiner else rows
+
+    def _without_totals(self, pieces: Iterable[Rows], columns: Sequence[Column]) -> Iterator[Rows]:
+        label = self._plan.label
+        if label and label not in columns:  # The join that brings the labels drops a total, which has no key.
+            yield from map(_uncaptioned, pieces)
+            return
+        numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
+        # Before a spec exists, any column may be the one that a total sums up.
+        numeric = numeric or [column for column in columns if column != label]
+        for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
+            if totals.any():
+                numbers = list(map(str, rows.numbering()[totals]))
+                count = plural(len(numbers), "row")
+                message = f"Left out {count} of {rows.origins[0]}, as a summary of the other rows."
+                places = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
+                advice = f"See {places}. If a case was taken for a total, give it another name or place."
+                self.ledger.note([Note("total-row", message, advice)])
+                self.ledger.left_out[TOTALS] += len(numbers)
+            yield _uncaptioned(rows.keep(~totals))
+
+    @staticmethod
+    def _unmatched(joiner: Joiner) -> str:
+        return f"without a match in {joiner.origin}"
+
+    def _joined(self, rows: Rows, joiner: Joiner) -> Rows:
+        rows, matched = joiner.match(rows)
+        self._matched += int(matched.sum())
+        if not matched.all():
+            has_counts = self._plan.count and slot(self._plan.count) not in rows.homes
+            size = self._sizer(rows) if has_counts or not self._plan.count else np.count_nonzero
+            self.ledger.left_out[self._unmatched(joiner)] += int(
+                size(np.ones(len(rows), bool)) - size(matched)
+            )
+            if not self._pivot:
+                self._keep_in_design(rows, ~matched)
+        return rows.keep(matched)
+
+    def _sift(
+        self,
+        rows: Rows,
+        conditions: Sequence[Condition],
+        size: Callable[[Mask], int],
+        cases: Ints | None = None,
+    ) -> Rows:
+        """In long format, `cases` has the first row of each row's case."""
+        if not conditions:
+            return rows
+        self.ledger.see_days(rows, self._wanted)
+        conditions = [
+            replace(each, day_order=self.ledger.day_orders.get(each.column.key)) for each in conditions
+        ]
+        self.ledger.see(rows, [each.column for each in conditions if each.values])
+        for each in conditions:
+            self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
+        kept = self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size)
+        leaving = ~kept
+        if cases is not None:
+            leaving = (cases == np.arange(len(rows))) & ~np.isin(cases, cases[kept])
+        self._keep_in_design(rows, leaving)
+        return rows.keep(kept)

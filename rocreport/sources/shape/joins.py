@@ -1,0 +1,152 @@
+"""Adds the columns of a second table to a source's rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.names import key, plural, quote, suggest
+from rocreport.base.notes import Note
+from rocreport.sources.cells.rows import Rows, differing
+from rocreport.sources.cells.slots import PART, ROW, Column, slot
+from rocreport.sources.options.shape import Join
+from rocreport.sources.read.base import Reader
+from rocreport.sources.read.nested import resolves
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.stacking import stacked
+from rocreport.stats.arrays import Mask
+
+# Before a column's name, this picks the joined table's.
+PREFIX = "join."
+
+
+def keys_of(rows: Rows, columns: Sequence[Column]) -> pl.Series:
+    """One text for each row's cells in these columns, null if one is missing."""
+    ids = pl.DataFrame([rows.ids(column).alias(str(at)) for at, column in enumerate(columns)])
+    return ids.select(pl.concat_str(pl.all(), separator="\x1f")).to_series()
+
+
+def spell_key(rows: Rows, columns: Sequence[Column], index: int) -> str:
+    return quote(", ".join(str(rows.text(column)[index]).strip() for column in columns))
+
+
+def case_hint(rows: Rows, columns: Sequence[Column], first: int, second: int) -> str:
+    """A sentence for two rows whose keys are one only because letter case is ignored."""
+    one, other = (spell_key(rows, columns, index) for index in (first, second))
+    is_case = one != other and one.lower() == other.lower()
+    return f" If {one} and {other} are different ids, add `match: exact`." if is_case else ""
+
+
+class Joiner:
+    """Holds the joined table, and matches the source's pieces to it."""
+
+    def __init__(self, plan: Plan, join: Join, readers: Sequence[Reader]) -> None:
+        self._plan, self._readers, self.origin = plan, readers, readers[0].origin
+        at = plan.at("join", "on")
+        self.keys = [Column(name, at) for name in join.pairs]
+        self._their_keys = [Column(name, at) for name in join.pairs.values()]
+        self._taken: dict[Column, Column] = {}
+        self._shared: list[Column] = []
+        self.unmatched: list[str] = []
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        names = self._readers[0].header([*self._their_keys, *wanted])
+        return [*names, *(PREFIX + name for name in names)]
+
+    def share_out(self, own: Reader, wanted: Sequence[Column]) -> list[Column]:
+        """What to read from the source's own table, once the rest is read from the joined one."""
+        here, there = own.header([*self.keys, *wanted]), self.header(wanted)
+        settled = {each.key for each in self.keys}
+        settled |= {each.key.removeprefix(PREFIX) for each in wanted if each.key.startswith(PREFIX)}
+        kept, unknown = [], []
+        for column in wanted:
+            if resolves(here, column):
+                kept.append(column)
+                if column.key not in settled and resolves(there, column):
+                    self._shared.append(column)
+            elif resolves(there, column):
+                is_prefixed = column.key.startswith(PREFIX) and PREFIX + column.key not in map(key, there)
+                self._taken[column] = (
+                    replace(column, name=column.name[len(PREFIX) :]) if is_prefixed else column
+                )
+            else:
+                problem = f"Neither {own.origin} nor {self.origin} has a column {quote(column.name)}"
+                remedy = suggest(column.name, [*here, *there[: len(there) // 2]], "columns")
+                unknown.append(SpecError(f"{problem}. {remedy}", *column.at))
+        raise_all(unknown)
+        self._read([*self._taken.values(), *self._shared])
+        return [*kept, *self.keys]
+
+    def _read(self, wanted: Sequence[Column]) -> None:
+        try:
+            parts = [rows for each in self._readers for rows in each.read([*self._their_keys, *wanted])]
+        except SpecError as mistake:
+            raise mistake.under(*self._plan.at("join")) from None
+        self.notes = [note for part in parts for note in part.notes]
+        rows = self._plan.styled(stacked(parts))
+        self._rows = rows = rows.keep(keys_of(rows, self._their_keys).is_not_null().to_numpy())
+        self._ids = keys_of(rows, self._their_keys)
+        self._used = np.zeros(len(rows), bool)
+        if (twice := ~self._ids.is_first_distinct()).any():
+            second = int(twice.arg_true()[0])
+            first = int((self._ids == self._ids[second]).arg_true()[0])
+            place, name = rows.place(second, self._their_keys[0]), spell_key(rows, self._their_keys, second)
+            problem = f"{place}: the key {name} occurs twice, first in {rows.unit} {rows.numbering()[first]}"
+            remedy = "Keep one row for each key, or add a column to `on`."
+            hint = case_hint(rows, self._their_keys, first, second)
+            raise SpecError(f"{problem}. {remedy}{hint}", *self._plan.at("join"))
+
+    def match(self, rows: Rows) -> tuple[Rows, Mask]:
+        """The rows with the added columns, and which of them found a match."""
+        places = keys_of(rows, self.keys).replace_strict(
+            self._ids, pl.int_range(len(self._ids), eager=True), default=None, return_dtype=pl.Int64
+        )
+        matched = places.is_not_null().to_numpy()
+        self._used[places.drop_nulls().to_numpy()] = True
+        self.unmatched += [spell_key(rows, self.keys, int(at)) for at in np.flatnonzero(~matched)[:1]]
+        theirs = replace(self._rows, frame=self._rows.frame.select(pl.all().gather(places)))
+        for column in self._shared:
+            self._refuse_conflict(rows, theirs, column)
+        added = []
+        for column, source in self._taken.items():
+            added.append(theirs.frame[slot(source)].alias(slot(column)))
+            added.append(theirs.frame[ROW].alias(ROW + slot(column)))
+            part = theirs.frame[PART] if PART in theirs.frame else pl.zeros(len(rows), pl.Int32, eager=True)
+            added.append(part.alias(PART + slot(column)))
+        homes = {slot(column): theirs.origins for column in self._taken}
+        frame = rows.frame.with_columns({each.name: each for each in added}.values())
+        return replace(rows, frame=frame, homes=homes, commas=max(rows.commas, theirs.commas)), matched
+
+    def _refuse_conflict(self, rows: Rows, theirs: Rows, column: Column) -> None:
+        here, there = rows.ids(column), theirs.ids(column)
+        if (wrong := differing(here, there) | (here.is_null() & there.is_not_null())).any():
+            index = int(wrong.arg_true()[0])
+            problem = (
+                f"{rows.place(index, column)} differs from the column of that name in {self.origin}, for the "
+                f"key {spell_key(rows, self.keys, index)}"
+            )
+            remedy = f"Write `{PREFIX}{column.name}` where you mean that table's column, or rename one."
+            raise SpecError(f"{problem}. {remedy}", *column.at)
+
+    def no_match(self, origin: str) -> SpecError:
+        example = spell_key(self._rows, self._their_keys, 0) if len(self._rows) else "none"
+        problem = f"No row of {origin} has a match in {self.origin}"
+        remedy = f"One has keys such as {self.unmatched[0]}, and the other {example}. Check `on`."
+        return SpecError(f"{problem}. {remedy}", *self._plan.at("join", "on"))
+
+    def note(self, left_out: int, origin: str) -> list[Note]:
+        """`left_out` counts the source's rows without a match."""
+        sentences, examples = [], []
+        if left_out:
+            sentences.append(
+                f"Left out {plural(left_out, 'row')} of {origin} without a match in {self.origin}."
+            )
+            examples.append(f"{self.unmatched[0]} is only in {origin}.")
+        if len(unused := np.flatnonzero(~self._used)):
+            sentences.append(f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}.")
+            examples.append(
+                f"{spell_key(self._rows, self._their_keys, int(unused[0]))} is only in {self.origin}."
+            )
+        return [Note("rows-unmatched", " ".join(sentences), " ".join(examples))] if sentences else []

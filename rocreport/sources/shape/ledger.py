@@ -1,0 +1,138 @@
+"""The record of what became of a table's rows on the way in."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from rocreport.base import limits
+from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
+from rocreport.base.notes import Note
+from rocreport.sources.cells.dates import order_of
+from rocreport.sources.cells.rows import MISSING_LABELS, Rows
+from rocreport.sources.cells.slots import Column, is_mixed, slot
+from rocreport.sources.shape.conditions import Condition, Verdict
+from rocreport.stats.arrays import Mask
+
+TOTALS, WEIGHTLESS = "of totals", "of weight 0"
+# A column with more values than this may well name people.
+_MOST_QUOTED = 20
+
+
+@dataclass
+class Ledger:
+    """`left_out` counts rows by a reason that completes "left out 71 rows ...".
+
+    `n_dropped` counts those of them that were blank in a column of `where`. Notes quote no cell of the
+    columns in `ids`. `day_orders` has the order of day and month that a column showed before `where`, and
+    `outside` the clusters and strata of rows that were left out but still count in the design.
+    """
+
+    ids: Collection[str] = ()
+    left_out: Counter[str] = field(default_factory=Counter)
+    n_dropped: int = 0
+    day_orders: dict[str, str] = field(default_factory=dict)
+    outside: list[pl.DataFrame] = field(default_factory=list)
+    _raised: dict[str, list[Note]] = field(default_factory=dict)
+    _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
+    _on_spelling: list[Note] | None = None
+
+    def note(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self._raised.setdefault(note.code, []).append(note)
+
+    def sift(
+        self, conditions: Sequence[Condition], verdicts: Sequence[Verdict], size: Callable[[Mask], int]
+    ) -> Mask:
+        """The rows that meet every condition. `size` says how many cases some rows stand for."""
+        kept = np.ones(len(verdicts[0].meets), bool)
+        before = size(kept)
+        for condition, verdict in zip(conditions, verdicts, strict=True):
+            kept = kept & (verdict.meets | verdict.blank)
+            after = size(kept)
+            self.left_out[f"outside the condition that {condition.phrase}"] += before - after
+            before = after
+        for verdict in verdicts:
+            kept = kept & verdict.meets
+        blank = before - size(kept)
+        self.left_out[f"without a value of {listing([each.column.name for each in conditions], 'or')}"] += (
+            blank
+        )
+        self.n_dropped += blank
+        return kept
+
+    def see(self, rows: Rows, columns: Iterable[Column]) -> None:
+        """Remember how the text in these columns is spelt."""
+        for column in columns:
+            if not rows.exact and _is_text(rows.frame[slot(column)]):
+                spellings = rows.spellings(column).cast(pl.String)
+                if column.key in self._spellings:
+                    spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
+                self._spellings[column.key], self._on_spelling = (column, spellings), None
+
+    def see_days(self, rows: Rows, columns: Iterable[Column]) -> None:
+        """Remember the order of day and month, in those of these columns that show one."""
+        for column in columns:
+            cells = rows.frame.get_column(slot(column), default=None)
+            is_open = cells is not None and _is_text(cells) and column.key not in self.day_orders
+            if is_open and (order := order_of(rows.plain(column))):
+                self.day_orders[column.key] = order
+
+    def notes(self) -> list[Note]:
+        """One for each code. Parts may each have raised the same."""
+        notes = []
+        for raised in self._raised.values():
+            first, *others = dict.fromkeys(raised)
+            more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
+            notes.append(replace(first, message=first.message + more))
+        if self._on_spelling is None:
+            columns = [self._spellings[name] for name in sorted(self._spellings)]
+            self._on_spelling = [note for column in columns for note in self._of_spellings(*column)]
+        return [*notes, *self._on_spelling]
+
+    def _of_spellings(self, column: Column, spellings: pl.Series) -> list[Note]:
+        is_private = column.key in self.ids or len(spellings) > _MOST_QUOTED
+
+        def words(alike: list[Collection[str]], outcome: str, remedy: str) -> tuple[str, str]:
+            example = quoted(alike[0], most=4)
+            more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
+            subject = "similar spellings" if is_private else example
+            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}. {remedy}"
+            return message, f"See {example}." if is_private else ""
+
+        notes = []
+        if merged := _merged(spellings):
+            remedy = "If letter case tells them apart, add `match: exact`."
+            notes.append(Note("spellings-merged", *words(merged, "one value", remedy)))
+        if apart := _apart(spellings):
+            remedy = "If they are one, spell them alike."
+            notes.append(Note("spellings-apart", *words(apart, "different values", remedy)))
+        return notes
+
+
+def _is_text(cells: pl.Series) -> bool:
+    return is_mixed(cells) or cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _merged(spellings: pl.Series) -> list[Collection[str]]:
+    """Sets of spellings that only letter case tells apart."""
+    if (spellings == spellings.str.to_lowercase()).all():
+        return []
+    text = spellings.str.strip_chars().unique()
+    alike: dict[str, dict[str, str]] = {}
+    for cell in text.filter(text.str.to_lowercase().str.normalize().is_duplicated()).sort().head(1000):
+        if key(cell) not in (*MISSING_LABELS, "true", "false"):
+            alike.setdefault(key(cell), {}).setdefault(cased_key(cell), cell)
+    return [cells.values() for cells in alike.values() if len(cells) > 1]
+
+
+def _apart(spellings: pl.Series) -> list[Collection[str]]:
+    """Sets of values that only a stray stop or a letter's width tells apart, as in Lyon and "Lyon."."""
+    alike: dict[str, dict[str, str]] = {}
+    for cell in spellings.sort() if len(spellings) <= limits.LABELS else ():
+        if bare := key(unicodedata.normalize("NFKC", cell)).rstrip(".,;:"):
+            alike.setdefault(bare, {}).setdefault(key(cell), cell.strip())
+    return [cells.values() for cells in alike.values() if len(cells) > 1]

@@ -1,0 +1,110 @@
+"""Turns a row for each case and model into a row for each case, with a column for each model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.names import quote, suggest
+from rocreport.sources.cells.rows import Rows, differing
+from rocreport.sources.cells.slots import PART, ROW, Column, slot
+from rocreport.sources.options.shape import Long
+from rocreport.sources.shape.joins import case_hint, keys_of, spell_key
+from rocreport.sources.shape.plan import Plan
+from rocreport.stats.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Pivot:
+    ids: list[Column]
+    name: Column
+    value: Column
+
+    @classmethod
+    def of(cls, plan: Plan, long: Long) -> "Pivot":
+        return cls(
+            [Column(name, plan.at("long", "id")) for name in long.id],
+            Column(long.name, plan.at("long", "name")),
+            Column(long.value, plan.at("long", "value")),
+        )
+
+    @property
+    def columns(self) -> list[Column]:
+        return [*self.ids, self.name, self.value]
+
+    def cases(self, rows: Rows) -> Ints:
+        """For each row, the index of the first row of its case. A row without an id is a case of its own."""
+
+        def find() -> Ints:
+            frame = keys_of(rows, self.ids).to_frame("id").with_row_index("at")
+            first = pl.when(pl.col("id").is_null()).then("at").otherwise(pl.col("at").min().over("id"))
+            return frame.select(first.cast(pl.Int64)).to_series().to_numpy()
+
+        return rows.remember(("cases",), find)
+
+    def widen(self, rows: Rows, plain: Sequence[Column], models: Sequence[Column]) -> Rows:
+        """`plain` are the table's own columns, and `models` those that `name` has as values."""
+        for column in self.ids:
+            if (blank := rows.ids(column).is_null()).any():
+                place = rows.place(int(blank.arg_true()[0]), column)
+                raise SpecError(f"{place} is missing. Give every row the id of its case.", *column.at)
+        firsts, case = np.unique(self.cases(rows), return_inverse=True)
+        places = {slot(each): (slot(each), self._agreed(rows, each, firsts, case)) for each in plain}
+        found = rows.categories(self.name)
+        raise_all(
+            [self._unknown(rows, each, found.names) for each in models if found.index(each.name) is None]
+        )
+        for model in models:
+            own = np.flatnonzero(found.codes == found.index(model.name))
+            self._refuse_repeats(rows, model, own, case)
+            index = np.full(len(firsts), -1)
+            index[case[own]] = own
+            places[slot(model)] = slot(self.value), pl.Series(index).replace(-1, None)
+        frame = rows.frame
+        columns = [frame[name].gather(firsts) for name in (ROW, PART) if name in frame]
+        for target, (source, index_of_case) in places.items():
+            columns.append(frame[source].gather(index_of_case).alias(target))
+            for name in (ROW, PART):
+                if name in frame or name + source in frame:
+                    numbers = frame[name + source if name + source in frame else name]
+                    columns.append(numbers.gather(index_of_case).alias(name + target))
+        homes = {target: rows.homes[source] for target, (source, _) in places.items() if source in rows.homes}
+        return replace(rows, frame=pl.DataFrame(columns), homes=homes)
+
+    def _agreed(self, rows: Rows, column: Column, firsts: Ints, case: Ints) -> pl.Series:
+        """For each case, a row that has its value of a column, on which all of its rows must agree."""
+        ids = rows.ids(column)
+        filled = np.flatnonzero(ids.is_not_null().to_numpy())
+        index = np.full(len(firsts), len(rows))
+        np.minimum.at(index, case[filled], filled)
+        index = np.where(index < len(rows), index, firsts)
+        if (wrong := differing(ids, ids.gather(index[case]))).any():
+            second = int(wrong.arg_true()[0])
+            first = int(index[case[second]])
+            cells = rows.text(column)
+            whose = f"{rows.place(second, column)}: the id {spell_key(rows, self.ids, second)}"
+            there = f"{quote(cells[first])} in {rows.unit} {rows.numbering()[first]}"
+            problem = f"{whose} has {quote(cells[second])} here, but {there}"
+            remedy = "Correct one, or add a column to `id` if these are different cases."
+            if column.key in (self.name.key, self.value.key):
+                remedy = (
+                    f"With `long`, each value of {quote(self.name.name)} is a column: name those instead."
+                )
+            raise SpecError(f"{problem}. {remedy}{case_hint(rows, self.ids, first, second)}", *column.at)
+        return pl.Series(index)
+
+    def _unknown(self, rows: Rows, model: Column, names: Sequence[str]) -> SpecError:
+        problem = f"{quote(model.name)} is no column of {rows.origins[0]}, nor in its {quote(self.name.name)}"
+        return SpecError(f"{problem}. {suggest(model.name, names, 'names there')}", *model.at)
+
+    def _refuse_repeats(self, rows: Rows, model: Column, own: Ints, case: Ints) -> None:
+        if (twice := ~pl.Series(case[own]).is_first_distinct()).any():
+            second = int(own[twice.arg_true()[0]])
+            first = int(own[np.argmax(case[own] == case[second])])
+            whose = f"{rows.place(second, self.name)}: the id {spell_key(rows, self.ids, second)}"
+            earlier = f"{rows.unit} {rows.numbering()[first]}"
+            problem = f"{whose} has a second row for {quote(model.name)}, after {earlier}"
+            remedy = "Keep one, with `where` if a column tells them apart, or add that column to `id`."
+            raise SpecError(f"{problem}. {remedy}{case_hint(rows, self.ids, first, second)}", *self.ids[0].at)

@@ -1,0 +1,262 @@
+"""How a table is held: as its rows, or, when it is too large for that, as counts for each score."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import polars as pl
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
+from rocreport.sources.cells.rows import Readings, Rows
+from rocreport.sources.cells.slots import (
+    LIGHTEST,
+    SQUARES,
+    TALLY,
+    WEIGHT,
+    Column,
+    kinds_slot,
+    only_numeric,
+    slot,
+)
+from rocreport.sources.read.nested import paths, split_path
+from rocreport.sources.shape.intake import Inputs, Intake, no_rows, sizer, weigh, weightless
+from rocreport.sources.shape.ledger import WEIGHTLESS, Ledger
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.stacking import stack_frames, stacked
+from rocreport.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    from rocreport.sources.read.lazy import LazyCounter
+
+
+# How rows of counts merge. Only a source with `weight` has more than the tally.
+_AGGREGATES = [
+    pl.selectors.by_name(TALLY, WEIGHT, SQUARES, require_all=False).sum(),
+    pl.selectors.by_name(LIGHTEST, require_all=False).min(),
+]
+
+
+class NeedsRows(SpecError):
+    """The table is held as counts, and these cannot answer."""
+
+
+class Store(Protocol):
+    ledger: Ledger
+    """What became of the rows that were read last."""
+
+    def rows(self, columns: Sequence[Column]) -> Rows:
+        """Rows that have these columns and the label, after `where`, with `count` as their weights."""
+
+    def has_read(self, score: Column) -> bool:
+        """Whether the rows of a score are at hand, without another pass."""
+
+    def header(self, stem: str) -> list[str]:
+        """The names that a spec may give columns by, with the paths into the column that `stem` starts at."""
+
+
+def round_scores(values: Floats, decimals: int) -> Floats:
+    """Halves go up, by the formula that lazy engines are given too."""
+    scale = 10.0**decimals
+    with np.errstate(over="ignore"):
+        scaled = values * scale
+    return np.where(np.abs(scaled) < 2.0**52, np.floor(scaled + 0.5) / scale, values)
+
+
+class InMemory:
+    """All the columns that the jobs declared are read in one pass; another one costs another pass."""
+
+    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
+        self._plan, self._inputs, self._wanted = plan, inputs, list(expected)
+        self._rows: Rows | None = None
+        self._fault: Exception | None = None
+        self.ledger = Ledger()
+
+    def rows(self, columns: Sequence[Column]) -> Rows:
+        if self._fault:  # A large file is not read again for each job, only to fail again.
+            raise self._fault
+        if self._rows is not None and all(map(self.has_read, columns)):
+            return self._rows
+        try:
+            self._rows = self._load(columns)
+        except (SpecError, ExceptionGroup) as fault:
+            self._fault = fault if self._rows is None else None
+            raise
+        return self._rows
+
+    def has_read(self, score: Column) -> bool:
+        return self._rows is not None and slot(score) in self._rows.frame
+
+    def header(self, stem: str) -> list[str]:
+        names = Intake(self._plan, self._inputs, self._wanted).header()
+        if path := split_path(names, Column(f"{stem}0]" if stem.endswith("[") else f"{stem}x", ())):
+            names += paths(self.rows([path[0]]), path[0], limits.LABELS)
+        return names
+
+    def _load(self, columns: Sequence[Column]) -> Rows:
+        known = {each.key for each in self._wanted}
+        wanted = [*self._wanted, *(each for each in columns if each.key not in known)]
+        intake = Intake(self._plan, self._inputs, wanted)
+        parts = list(intake.pieces(stream=False))
+        for column in only_numeric([*wanted, *self._plan.columns]).values():
+            if len(parts) > 1:  # Each part may have a decimal mark of its own.
+                parts = [part.settle(column, part.readings(column)) for part in parts]
+            elif parts[0].frame[slot(column)].dtype == pl.String:
+                with suppress(
+                    SpecError
+                ):  # This only frees the text. A column that no job uses may be unusable.
+                    parts = [parts[0].settle(column, parts[0].readings(column))]
+        self._wanted, self.ledger = wanted, intake.ledger
+        return stacked(parts)
+
+
+class _Counts:
+    """Counts by label, group and one score at a time. They cannot say which scores share a row."""
+
+    def __init__(self, plan: Plan, scores: Sequence[Column], expected: Sequence[Column]) -> None:
+        self._plan, self._scores = plan, {each.key: each for each in scores}
+        others = (
+            each for each in (plan.label, *expected) if each and each not in scores and not each.numeric
+        )
+        self._keys = {each.key: each for each in others}
+        self._known: dict[str, Rows] = {}
+        self.ledger = Ledger()
+
+    def rows(self, columns: Sequence[Column]) -> Rows:
+        scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
+        if len(scores) > 1 or not scores <= self._scores.keys() or not self._scores:
+            problem = f"This needs the rows themselves, but the source {quote(self._plan.name)} is reduced to"
+            remedy = "Collect the frame or drop `round`; or use only the `scores`, one at a time."
+            raise NeedsRows(f"{problem} counts for each score. {remedy}", "kind")
+        if new := {each.key: each for each in columns if each.key not in {*scores, *self._keys}}:
+            self._keys, self._known = self._keys | new, {}
+        score = scores.pop() if scores else next(iter(self._scores))
+        if score not in self._known:
+            self._known |= self._count(self._scores[score])
+        return self._known[score]
+
+    def has_read(self, score: Column) -> bool:
+        return score.key in self._known
+
+    def header(self, stem: str) -> list[str]:
+        return [each.name for each in self._scores.values()]
+
+    def _count(self, score: Column) -> dict[str, Rows]:
+        raise NotImplementedError
+
+    def _too_many(self) -> SpecError:
+        problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
+        remedy = "Set `round:` to fewer decimals, and check that `label` and `by` are not id columns."
+        return SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
+
+
+class Streamed(_Counts):
+    """Files, read once and a piece at a time, through the same checks as a table in memory."""
+
+    def __init__(
+        self, plan: Plan, inputs: Inputs, scores: Sequence[Column], expected: Sequence[Column]
+    ) -> None:
+        super().__init__(plan, scores, expected)
+        self._inputs = inputs
+        self._was_read = False
+        self._fault: Exception | None = None
+
+    def _count(self, score: Column) -> dict[str, Rows]:
+        if self._fault:  # The files are not read again for each job, only to fail again.
+            raise self._fault
+        intake = Intake(self._plan, self._inputs, [*self._scores.values(), *self._keys.values()])
+        pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
+        try:
+            for rows in intake.pieces(stream=True):
+                for name, column in self._scores.items():
+                    pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
+            totals = {name: self._merged(each) for name, each in pending.items()}
+        except (SpecError, ExceptionGroup) as fault:
+            self._fault = None if self._was_read else fault
+            raise
+        self.ledger, self._was_read = intake.ledger, True
+        origins = [self._inputs.name]
+        return {
+            name: self._plan.styled(Rows(totals[name], origins, settled=frozenset(only_numeric([column]))))
+            for name, column in self._scores.items()
+        }
+
+    def _gathered(self, counts: list[pl.DataFrame]) -> list[pl.DataFrame]:
+        """Merges the counts of pieces while that is quick, and after that only when they fill the limit."""
+        heights = [each.height for each in counts]
+        is_full = sum(heights) > limits.DISTINCT_COUNTS and sum(heights[1:]) > limits.DISTINCT_COUNTS / 5
+        return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
+
+    def _merged(self, counts: list[pl.DataFrame]) -> pl.DataFrame:
+        frame, keys = stack_frames(counts), pl.exclude(TALLY, WEIGHT, SQUARES, LIGHTEST)
+        # The estimate is within a percent or two, and takes a fraction of the time that grouping does.
+        if frame.height > limits.DISTINCT_COUNTS:
+            estimate = frame.select(keys).hash_rows().to_frame().select(pl.all().approx_n_unique()).item()
+            if estimate > 1.05 * limits.DISTINCT_COUNTS:
+                raise self._too_many()
+        frame = frame.group_by(keys, maintain_order=True).agg(_AGGREGATES)
+        if frame.height > limits.DISTINCT_COUNTS:
+            raise self._too_many()
+        return frame
+
+    def _reduce(self, rows: Rows, score: Column) -> pl.DataFrame:
+        frame = rows.frame
+        if score.numeric:
+            read = rows.readings(score, as_written=False)
+            rounded = round_scores(read.values, self._plan.options.round or 0)
+            frame = rows.settle(score, replace(read, values=rounded)).frame
+        sums = [pl.col(TALLY) if TALLY in frame else pl.lit(1, pl.Int64).alias(TALLY)]
+        if self._plan.weight:
+            weights = zip((WEIGHT, SQUARES, LIGHTEST), rows.sampling(self._plan.weight), strict=True)
+            sums += [pl.lit(pl.Series(name, values)) for name, values in weights]
+        names = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
+        keys = [name for name in names if name in frame]
+        sample = frame[slot(score)].head(100_000)
+        if len(sample) == 100_000 and sample.n_unique() > 99_000:
+            return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
+        return (
+            frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()
+        )
+
+
+class EngineCounts(_Counts):
+    """A lazy frame, counted by its own engine."""
+
+    def __init__(
+        self, plan: Plan, counter: "LazyCounter", scores: Sequence[Column], expected: Sequence[Column]
+    ) -> None:
+        super().__init__(plan, scores, expected)
+        self._counter = counter
+        self._is_sifted = False
+
+    def _sift(self) -> None:
+        """Narrows the frame to the rows that meet `where`, and records the others."""
+        plan, conditions = self._plan, self._plan.conditions
+        tests = [self._counter.test(each, self.ledger) for each in conditions]
+        rows, verdicts = self._counter.verdicts(tests)
+        self.ledger.sift(conditions, verdicts, sizer(plan, rows))
+        self._counter, self._is_sifted = self._counter.narrowed(tests), True
+
+    def _count(self, score: Column) -> dict[str, Rows]:
+        plan = self._plan
+        if plan.conditions and not self._is_sifted:
+            self._sift()
+        if (counted := self._counter.count(list(self._keys.values()), score)) is None:
+            raise self._too_many()
+        rows, is_rounded = counted
+        if is_rounded.any():
+            # A value that was rounded to a code, such as 99, is no code.
+            read = rows.readings(score)
+            values = np.where(is_rounded, rows.frame[slot(score)].to_numpy(), read.values)
+            kinds = None if read.kinds is None else np.where(is_rounded, 0, read.kinds).astype(np.int8)
+            rows = rows.settle(score, Readings(values, kinds))
+        rows = weigh(plan, rows)
+        zero = weightless(plan, rows)
+        self.ledger.left_out[WEIGHTLESS] = rows.size(zero)
+        if not len(rows := rows.keep(~zero)):
+            raise no_rows(plan, self._counter.origin, self.ledger)
+        self.ledger.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
+        return {score.key: rows}

@@ -1,0 +1,294 @@
+"""Finds the rows that sum up a table, as spreadsheets have them, among the rows of cases."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import CAPTION, Column, slot
+from rocreport.stats.arrays import Floats, Ints, Mask
+
+_TOTAL = r"(?i)^\W*((.* )?(sub)?total[es]?|total .*|sum(me|ma)?|somme|gesamt\w*|totaal|合计|合計|итого)\W*$"
+_STATISTIC = (
+    r"(?i)^\W*(mean|average|avg|median|sd|std|st\.? ?dev|min(imum)?|max(imum)?|count|n|all|overall"
+    r"|mittelwert|moyenne|media|promedio)\W*$"
+)
+_OVERALL = r"(?i)^\W*(all|overall)\W*$"
+# The most rows of summary at a table's foot, and at its head.
+_FOOT, _HEAD = 6, 2
+
+
+def captions_among(texts: pl.Series) -> pl.Series:
+    """Of rows' first texts, those that name a total or a statistic, with null for the others."""
+    is_caption = texts.str.contains(f"{_TOTAL}|{_STATISTIC}").fill_null(False)
+    return texts.set(~is_caption, None).cast(pl.Categorical)
+
+
+@dataclass
+class Totals:
+    """The totals of one file. `named` has the labels that the spec names, which are classes however rare.
+
+    Of a file that is read in pieces, the rows that may be totals wait for the last piece. Only sums are kept
+    of the others, so that the same rows are found as in the whole file.
+    """
+
+    label: Column | None
+    named: Sequence[str]
+    numeric: Sequence[Column]
+    _waiting: list[pl.DataFrame] = field(default_factory=list)
+    _sums_before: list[Floats] = field(default_factory=list)
+    _passed_labels: set[str] = field(default_factory=set)
+    _passed: int = 0
+
+    def sorted_out(self, pieces: Iterable[Rows]) -> Iterator[tuple[Rows, Mask]]:
+        """Each piece, and which of its rows are totals."""
+        for rows, following in pairwise(chain(pieces, [None])):
+            assert rows is not None
+            if following is not None:
+                rows = self._without_suspects(rows)
+                yield rows, np.zeros(len(rows), bool)
+            else:
+                rows = replace(rows, frame=pl.concat([*self._waiting, rows.frame], how="diagonal"))
+                yield rows, self._table(rows).totals()
+
+    def _table(self, rows: Rows) -> "_Table":
+        none = np.zeros((len(self.numeric), 4, 0))
+        sums = np.concatenate([none, *self._sums_before], axis=2)
+        named = frozenset(map(key, self.named))
+        return _Table(rows, self.label, named, self.numeric, sums, self._passed_labels, self._passed)
+
+    def _without_suspects(self, rows: Rows) -> Rows:
+        table = self._table(rows)
+        suspect = table.saying(f"{_TOTAL}|{_STATISTIC}")
+        suspect[: _HEAD + _FOOT] = suspect[-2 * _FOOT :] = True
+        if len(places := np.flatnonzero(suspect)):
+            sums = [
+                _sums(np.where(suspect, np.nan, values), np.r_[0, places[:-1]]) for values in table.numbers
+            ]
+            self._sums_before.append(np.reshape(sums, (len(sums), 4, len(places))))
+            self._waiting.append(rows.frame[places])
+        rows = rows.keep(~suspect)
+        self._passed += len(rows)
+        if self.label:
+            self._passed_labels.update(rows.spellings(self.label).head(limits.LABELS).cast(pl.String))
+        return rows
+
+
+def _sums(values: Floats, starts: Ints) -> Floats:
+    """For each stretch: its sum, how many values are not 0, how many are finite, and the largest."""
+    is_finite = np.abs(values) < 1e290
+    values = np.where(is_finite, values, 0)
+    added = [np.add.reduceat(amounts, starts, dtype=float) for amounts in (values, values != 0, is_finite)]
+    return np.array([*added, np.maximum.reduceat(np.abs(values), starts)])
+
+
+class _Parts(NamedTuple):
+    """The numbers that a row may sum up. `unit` is half of the last decimal that they show."""
+
+    total: float
+    nonzero: float
+    size: float
+    largest: float
+    unit: float
+
+    def add_up_to(self, value: float, *, hinted: bool) -> bool:
+        """But for rounding. Without a hint in the row's text, chance must be no explanation."""
+        gap, total = abs(value - self.total), abs(self.total)
+        is_precise = gap < 1e-9 * total and not float(value).is_integer()
+        if self.nonzero < (2 if hinted else 4 if is_precise else 5) or not 0 <= gap < total * 0.1:
+            return False
+        if not hinted and abs(value) <= self.largest:
+            return bool(gap < 1e-9 * total and _half_unit(value) < 1e-4 * total)
+        # The parts may be shown rounded, and the total be that of their full digits.
+        rounding = _half_unit(value) + (2 * self.unit * np.sqrt(self.size) if self.unit < 0.5 else 0)
+        return bool(gap <= rounding + 1e-6 * total)
+
+    def have_mean(self, value: float) -> bool:
+        if self.size < 2 or not np.isfinite(value):
+            return False
+        return bool(abs(value - self.total / self.size) <= _half_unit(value) + 1e-6 * abs(value))
+
+
+def _half_unit(value: float) -> float:
+    """Half of the last decimal that a number shows."""
+    return 0.5 * 10.0 ** -len(np.format_float_positional(value, trim="-").partition(".")[2])
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A file's rows, without the `passed` ones of earlier pieces, which had the `passed_labels`.
+
+    `sums_before` has, for each numeric column, the `_sums` of the passed rows before each of the first rows.
+    """
+
+    rows: Rows
+    label: Column | None
+    named: frozenset[str]
+    numeric: Sequence[Column]
+    sums_before: Floats
+    passed_labels: Collection[str]
+    passed: int
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) + self.passed
+
+    def totals(self) -> Mask:
+        found = np.zeros(len(self.rows), bool)
+        if self.size > 2:
+            found = self.subtotals()
+            start = max(0, len(found) - 2 * _FOOT)
+            found[self.summary((start + np.flatnonzero(~found[start:]))[::-1][:_FOOT].tolist(), found)] = True
+            found[self.summary(np.flatnonzero(~found[: _HEAD + _FOOT])[:_HEAD].tolist(), found)] = True
+        return found
+
+    @cached_property
+    def texts(self) -> list[pl.Series]:
+        """The columns in which a word such as Total may stand."""
+        columns = [self.rows.plain(self.label)] if self.label else []
+        return [*columns, *([self.rows.frame[CAPTION]] if CAPTION in self.rows.frame else [])]
+
+    @cached_property
+    def spellings(self) -> list[tuple[pl.Series, pl.Series]]:
+        """Those of `texts` that can hold a word, each with its distinct cells."""
+        worded = (cells for cells in self.texts if not cells.dtype.is_integer())
+        return [(cells, cells.drop_nulls().unique().cast(pl.String)) for cells in worded]
+
+    @cached_property
+    def numbers(self) -> list[Floats]:
+        return [self._numbers(column) for column in self.numeric]
+
+    def _numbers(self, column: Column) -> Floats:
+        """NaN for text, which is refused later, once `where` has had its say."""
+        with suppress(SpecError):
+            return self.rows.numbers(column, as_written=False)
+        with suppress(SpecError):
+            text = self.rows.text(column)
+            digits = text.set(~text.str.contains(r"^[-+−0-9.,% eE]+$").fill_null(True), None)
+            return replace(self.rows, frame=digits.alias(slot(column)).to_frame()).numbers(column)
+        return np.full(len(self.rows), np.nan)
+
+    def parts(self, body: Mask, start: int = 0, last: int | None = None) -> Iterator[tuple[Floats, _Parts]]:
+        """Each numeric column, with its numbers in the `body` from one row to another."""
+        stretch = slice(start, None if last is None else last + 1)
+        for values, before in zip(self.numbers, self.sums_before, strict=True):
+            own = np.where(body[stretch], values[stretch], np.nan)
+            sums = np.hstack([_sums(own, np.zeros(1, np.int64)), before[:, stretch]])
+            unit = min(map(_half_unit, own[np.isfinite(own)][:50]), default=0.5)
+            total, nonzero, size = sums[:3].sum(axis=1)
+            yield values, _Parts(total, nonzero, size, sums[3].max(), unit)
+
+    def is_rare(self, cells: pl.Series, at: int) -> bool:
+        """Whether a cell's text is its own, as a caption is and a class is not."""
+        text = str(cells[at])
+        return (
+            key(text) not in self.named and text not in self.passed_labels and (cells == cells[at]).sum() == 1
+        )
+
+    def says(self, at: int, pattern: str) -> bool:
+        return any(
+            re.search(pattern, str(cells[at])[:80]) and self.is_rare(cells, at) for cells in self.texts
+        )
+
+    def saying(self, pattern: str) -> Mask:
+        """The rows whose label or caption is such a word, and no class that the spec names."""
+        marked = np.zeros(len(self.rows), bool)
+        for cells, spellings in self.spellings:
+            words = spellings.filter(spellings.str.contains(pattern))
+            if captions := [word for word in words if key(word) not in self.named]:
+                marked |= cells.cast(pl.String).is_in(captions).fill_null(False).to_numpy()
+        return marked
+
+    def is_unlabelled(self, at: int) -> bool:
+        return self.label is None or self.rows.is_missing(self.texts[0][at])
+
+    def subtotals(self) -> Mask:
+        """The rows that say Total, wherever they are, if their numbers bear that out."""
+        marked = self.saying(_TOTAL)
+        places = np.flatnonzero(marked).tolist()
+        if places and (self._each_adds_up(places, ~marked) or self._all_add_up(places, ~marked)):
+            return marked
+        # A table of counts repeats its cells for all sites together.
+        marked = self.saying(_OVERALL)
+        return marked & (marked.any() and self._all_add_up(np.flatnonzero(marked).tolist(), ~marked))
+
+    def _each_adds_up(self, places: list[int], body: Mask) -> bool:
+        """Whether most of these rows add up those since the last one."""
+        # One class in many rows may be called Total, and a few of those may add up by chance.
+        if not 1 < len(places) <= self.size / 2:
+            return False
+        sums = sum(
+            any(
+                parts.add_up_to(values[at], hinted=True) for values, parts in self.parts(body, before + 1, at)
+            )
+            for before, at in pairwise([-1, *places[:200]])
+        )
+        return 2 * sums >= min(len(places), 200)
+
+    def _all_add_up(self, places: list[int], body: Mask) -> bool:
+        """Whether together, in any order, they add up the others, or twice that with a grand total."""
+        # A class that is called Total may add up the others by chance, if it is large.
+        is_class = self.label and any(
+            re.search(word, str(self.texts[0][places[0]])) for word in (_TOTAL, _OVERALL)
+        )
+        return len(places) <= self.size / (4 if is_class else 2) and any(
+            parts.add_up_to(values[places].sum() / times, hinted=True)
+            for values, parts in self.parts(body)
+            for times in (1, 2)[: len(places)]
+        )
+
+    def summary(self, inward: list[int], gone: Mask) -> list[int]:
+        """The longest run of rows at one end that holds only summaries, and surely one."""
+        suspects = []
+        for at in inward:
+            if not (self.is_classless(at) or self.says(at, _TOTAL) or self.says(at, _STATISTIC)):
+                break
+            suspects.append(at)
+        for length in range(min(len(suspects), self.size - 2), 0, -1):
+            run, body = suspects[:length], ~gone
+            body[run] = False
+            # The innermost row must speak for itself, or a case would go with the total beside it.
+            if self.is_summary(run[-1], body, beside_total=False):
+                others = all(self.is_summary(at, body, beside_total=True) for at in run[:-1])
+                if others and any(self.is_certain(at, body) for at in run):
+                    return run
+        return []
+
+    def has_own_label(self, at: int) -> bool:
+        """Whether a row's label is no class: it occurs once, beside two others at least."""
+        if self.label is None or self.is_unlabelled(at) or not self.is_rare(self.texts[0], at):
+            return False
+        return len({*self.texts[0].drop_nulls().unique().head(3).cast(pl.String), *self.passed_labels}) > 2
+
+    def is_classless(self, at: int) -> bool:
+        return self.is_unlabelled(at) or self.has_own_label(at)
+
+    def is_sum(self, at: int, body: Mask) -> bool:
+        hinted = self.says(at, _TOTAL) or (self.has_own_label(at) and self.size > 8)
+        return any(parts.add_up_to(values[at], hinted=hinted) for values, parts in self.parts(body))
+
+    def is_mean(self, at: int, body: Mask) -> bool:
+        return any(parts.have_mean(values[at]) for values, parts in self.parts(body))
+
+    def is_summary(self, at: int, body: Mask, *, beside_total: bool) -> bool:
+        if self.says(at, _TOTAL) or self.says(at, _STATISTIC) or self.is_sum(at, body):
+            return True
+        return beside_total and (self.is_mean(at, body) or all(np.isnan(each[at]) for each in self.numbers))
+
+    def is_certain(self, at: int, body: Mask) -> bool:
+        is_classless = self.is_classless(at)
+        if self.says(at, _TOTAL) and is_classless:
+            return True
+        return self.is_sum(at, body) or (
+            is_classless and self.says(at, _STATISTIC) and self.is_mean(at, body)
+        )

@@ -1,0 +1,1 @@
+"""A table as a study: its outcome, scores, groups and design."""

@@ -1,0 +1,73 @@
+"""Finds a code for "not measured", such as -999, that would otherwise rank as the most extreme score."""
+
+import numpy as np
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import plural
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.study.scores import Score
+from rocreport.stats.arrays import Floats, Ints, Mask
+
+# 99 and -9999, and their neighbours for other reasons, such as 998 and -997. Surveys also use 77 and 88.
+_CODES = [
+    int(code)
+    for n in range(1, 9)
+    for code in ("9" * n + "9", "9" * n + "8", "9" * n + "7", "7" * n + "7", "8" * n + "8")
+]
+
+
+def refuse_code(rows: Rows, score: Score, values: Floats) -> None:
+    top = {"probability": 1, "percent": 100, "logit": None}[score.scale]
+    if (code := stray_code(values, rows.weights, top)) is not None:
+        place, count = rows.place(int(np.argmax(values == code)), score.column), rows.size(values == code)
+        spellings = ", ".join([*(rows.missing or ["NA"]), f"{code:.15g}"])
+        raise SpecError(
+            f"{place}: {code:.15g} lies far from the other values, in {plural(count, 'row')}. If it means "
+            f"that there is no value, write `missing: [{spellings}]` in the source. If it is a true score "
+            "beyond all others, add `limits: rank` to the score.",
+            *score.at,
+        )
+
+
+def stray_code(values: Floats, counts: Ints | None, top: float | None) -> float | None:
+    """A far-off value that looks like a code. Risks would lie from 0 to `top`; `counts` are the rows' own."""
+    for end in (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)):
+        if -1 < end < 9 or not np.isfinite(end):
+            continue
+        is_end = values == end
+        recurs = (np.count_nonzero(is_end) if counts is None else counts[is_end].sum()) > 1
+        if recurs or _is_usual(np.array(end)):
+            others = values[~is_end & np.isfinite(values)]
+            if _among_risks(end, others, top) or (recurs and _among_others(end, others)):
+                return float(end)
+    return None
+
+
+def _is_usual(values: Floats) -> Mask:
+    """999.9 and -999.25 are codes too."""
+    return np.isin(np.trunc(np.abs(values)), _CODES)
+
+
+def _among_risks(end: float, others: Floats, top: float | None) -> bool:
+    """A table may well have several codes, such as -1 and -2."""
+    if top is None or -1 < end < 9 * top:
+        return False
+    is_far = (others <= -1) | (others >= 9 * top)
+    risks = others[~is_far]
+    if not len(risks) or risks.min() < 0 or risks.max() > top:
+        return False
+    codes = len(np.unique(others[is_far]))
+    return codes <= 2 and (top > 1 or len(np.unique(risks[(risks > 0) & (risks < 1)])) > 2 * codes)
+
+
+def _among_others(end: float, others: Floats) -> bool:
+    """Negative among amounts that cannot be, or much farther from the other values than they spread."""
+    if not (_is_usual(np.array(end)) or end in (-9, -1, 9)) or not len(others := others[~_is_usual(others)]):
+        return False
+    low, high, is_whole = others.min(), others.max(), np.array_equal(others, others.round())
+    if end < 0 <= low:
+        return low < high and (end < -1 or not is_whole)  # A scale of points may start at -1.
+    is_rating = is_whole and high - low <= 10
+    return bool(
+        low < high and max(low - end, end - high) >= (1 if is_rating else 3) * (high - low) and end != -1
+    )

@@ -1,0 +1,334 @@
+"""A table of labels and scores, and the questions that jobs put to it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rocreport.base import limits
+from rocreport.base.errors import Keys, SpecError
+from rocreport.base.names import key, quote
+from rocreport.base.notes import Note
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.study import sampling
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.columns import Columns
+from rocreport.sources.study.grouping import By, by_columns, by_title
+from rocreport.sources.study.scores import Score, Sides, side_name, subset
+from rocreport.sources.study.usage import Usage
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
+from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
+from rocreport.stats.design import Sample
+from rocreport.theory.pair import Pair
+from rocreport.theory.values import Values
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that have a label and all of some columns. `classes` indexes `names`."""
+
+    columns: list[Floats]
+    classes: Ints
+    names: list[str]
+    sample: Sample
+    row_numbers: Ints
+    n_dropped: int
+
+    @property
+    def weights(self) -> Amounts | None:
+        return self.sample.weights
+
+
+class Group(NamedTuple):
+    """The rows that have one value of `by`. A fold also has the name that a report gives it."""
+
+    by: By
+    name: str
+    fold_name: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A view of a table: its rows that are `within` some groups, and that have every score in `having`.
+
+    `theory` gives what a sample was drawn from. All views share `known`, so that nothing is worked out
+    twice. Those of one job share `usage`, from which the table says what it did on that job's behalf.
+    """
+
+    columns: Columns
+    theory: Callable[[], Pair] | None = None
+    within: tuple[Group, ...] = ()
+    having: tuple[Score, ...] = ()
+    known: dict[Hashable, Any] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def plan(self) -> Plan:
+        return self.columns.plan
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
+
+    @property
+    def origin(self) -> str:
+        return self.columns.origin
+
+    @property
+    def declared(self) -> Sequence[Score]:
+        return self.columns.declared
+
+    def for_job(self) -> "Dataset":
+        return replace(self, usage=self.usage.branch())
+
+    def notes(self) -> list[Note]:
+        return self.usage.notes(self.columns)
+
+    def methods(self) -> list[str]:
+        return self.usage.methods(self.columns)
+
+    def facts(self) -> list[tuple[str, str]]:
+        return self.usage.facts(self.columns)
+
+    def owes_incidence(self) -> bool:
+        """Whether the table has follow-up, and this job is the first to read its classes."""
+        return self.plan.time is not None and self.usage.is_first and bool(self.usage.whole)
+
+    def scores(self, names: Sequence[str] | None = None) -> list[Score]:
+        """The source's scores, or those of them that are named."""
+        if not self.declared:
+            raise SpecError("This source names no scores. Add `scores: [column, ...]`.", *self.plan.at())
+        return subset(self.declared, names, self.name)
+
+    def score(self, name: str, at: Keys) -> Score:
+        """The score of that name, or else any other numeric column."""
+        return next((each for each in self.declared if key(each.name) == key(name)), Score(name, name, at=at))
+
+    def sides(self, *scores: Score) -> Sides:
+        return self.columns.sides(self.rows(*scores)[0])
+
+    @property
+    def _place(self) -> list[str]:
+        return [f"{each.by!r}: {each.name}" for each in self.within]
+
+    def _remember(self, name: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
+        place = (*name, *self._place, *self.having)
+        if place not in self.known:
+            self.known[place] = compute()
+        value: T = self.known[place]
+        return value
+
+    def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
+        """The table's rows with these scores, and which of them are in this view's groups."""
+        wanted = [each.column for each in (*scores, *self.having)]
+        rows = self.columns.store.rows([*wanted, *(c for each in self.within for c in by_columns(each.by))])
+        index: Ints | slice = slice(None)
+        for group in self.within:
+            members = self._members(rows, group.by).get(group.name, np.arange(0))
+            index = (
+                members if isinstance(index, slice) else np.intersect1d(index, members, assume_unique=True)
+            )
+        return rows, index
+
+    def _members(self, rows: Rows, by: By) -> dict[str, Ints]:
+        def divide() -> dict[str, Ints]:
+            groups = self.columns.groups(rows, by)
+            order = np.argsort(groups.codes.astype(np.int16), kind="stable")
+            pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])[1:]
+            return dict(zip(groups.names, pieces, strict=False))
+
+        return rows.remember(("members", repr(by)), divide)
+
+    def size(self) -> int:
+        """The cases, whatever their weights."""
+        rows, index = self.rows()
+        if rows.weights is not None:
+            return int(rows.weights[index].sum())
+        return len(rows) if isinstance(index, slice) else len(index)
+
+    def groups(self, by: By) -> dict[str, "Dataset"]:
+        """One table for each group, in order. Rows without a value are in none."""
+        rows = self.columns.store.rows(by_columns(by))
+        groups = self.columns.groups(rows, by)
+        self.usage.ungrouped[by_title(by)] = rows.size(groups.codes < 0)
+        return {name: replace(self, within=(*self.within, Group(by, name))) for name in groups.names}
+
+    def is_ordered(self, by: By) -> bool:
+        """Whether the groups form a sequence, as bands and dates do."""
+        return self.columns.groups(self.columns.store.rows(by_columns(by)), by).ordered
+
+    def folds(self) -> dict[str, "Dataset"]:
+        """One table for each fold; none unless the source has `fold`."""
+        if (column := self.plan.fold) is None:
+            return {}
+        rows = self.columns.store.rows([column])
+        self.columns.identifiers(rows, column)  # Refuses a row without a fold.
+        self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
+        names = self.columns.groups(rows, column.name).names
+        self.usage.by_fold = True
+        # A report names no patient.
+        shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
+        folds = [Group(column.name, *pair) for pair in zip(names, shown, strict=True)]
+        return {str(fold.fold_name): replace(self, within=(*self.within, fold)) for fold in folds}
+
+    def sharing(self, scores: Sequence[Score]) -> "Dataset":
+        """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
+        rows, _ = self.rows(*scores)
+        gapped = [each for each in scores if self._has_gaps(rows, each)]
+        # There can be thousands of such views, so what they work out goes when they do.
+        return replace(self, having=tuple(gapped), known={}) if gapped else self
+
+    def _has_gaps(self, rows: Rows, score: Score) -> bool:
+        return rows.remember(
+            ("gaps", score.name), lambda: bool(np.isnan(self.columns.values(rows, score)).any())
+        )
+
+    def binary(self, score: Score) -> Binary[Counts]:
+        """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
+        binary = self._remember(("binary", score), lambda: self._binary(score))
+        if not self.having:
+            places = [(by_title(by), fold or name, bool(fold)) for by, name, fold in self.within]
+            self.usage.record(binary, places)
+        return binary
+
+    def _binary(self, score: Score) -> Binary[Counts]:
+        rows, index = self.rows(score)
+        role, values = sampling.roles(self.columns, rows)[index], self.columns.values(rows, score)[index]
+        gapped = [each for each in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, each)]
+        used = role >= 0
+        for each in gapped:
+            used &= ~np.isnan(self.columns.values(rows, each)[index])
+        kept = _narrowed(index, used)
+        # Scores without gaps share one sample, and with it the censoring weights.
+        name = ("sample", *self._place, *(each.name for each in gapped))
+        observe = partial(sampling.observed, self.columns, rows, kept)
+        positive, sample = self._remember(name, observe) if self.having else rows.remember(name, observe)
+        cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
+        if not self.within and not self.having:
+            sampling.check_horizon(self.columns, rows, sample)
+            self._require_both(cases.counts, score)
+        count = sampling.sample_of(self.columns, rows, index).count
+        unclear = self.columns.indeterminate(rows, score)
+        n_unclear = 0 if unclear is None else count(unclear[index] & (role >= 0))
+        n_excluded = count(role == sampling.EXCLUDED)
+        n_dropped = count(~used) - n_excluded - n_unclear
+        n_dropped += 0 if self.within else self.columns.account().n_dropped
+        return Binary(score, cases.counts, *self._class_names(score), n_dropped, n_excluded, n_unclear, cases)
+
+    def _class_names(self, score: Score) -> tuple[str, str]:
+        sides = self.sides(score)
+        if self.plan.time:
+            return "events", "non-events"
+        return side_name(sides.positive), side_name(sides.negative)
+
+    def _require_both(self, counts: Counts, score: Score) -> None:
+        if counts.has_both:
+            return
+        absent, options = "negative" if counts.positives else "positive", self.plan.options
+        if options.horizon is not None:
+            problem = (
+                f"No row of {self.origin} with a value of {quote(score.name)} is {absent} at the horizon"
+            )
+            remedy = f"Give {'an earlier' if counts.positives else 'a later'} one, in the unit of `time`."
+            raise SpecError(f"{problem}. {remedy}", *self.plan.at("horizon"))
+        problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
+        raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
+
+    def risks(self, score: Score) -> Binary[Counts]:
+        """As `binary`, with the score turned into the probability of the positive class."""
+        if score.levels:
+            need = "This job needs the probability of the positive class, from 0 to 1"
+            remedy = "Leave it out with the job's `scores:`."
+            raise SpecError(f"{need}, but {quote(score.name)} is a rating. {remedy}", "scores")
+        rows = self.rows(score)[0]
+        as_given = rows.remember(
+            ("is risk", score.name),
+            lambda: self.columns.risks(rows, score) is self.columns.values(rows, score),
+        )
+        binary = self.binary(score)
+        if score.sign < 0 or score.scale != "probability":
+            self.usage.converted[score.name] = score
+        if as_given and score.sign > 0:
+            return binary
+
+        def convert() -> Binary[Counts]:
+            assert binary.cases
+            values = binary.curve.scores
+            logits = values * score.sign if score.scale == "logit" else None
+            cases = binary.cases.as_risks(risk_of(score, values), logits)
+            risk = replace(score, sign=1, scale="probability")
+            return replace(binary, score=risk, curve=cases.counts, cases=cases)
+
+        return self._remember(("risks", score), convert)
+
+    def worst_case(self, score: Score, cutoff: float | None) -> Cases:
+        """The calls at a cut-off as a score of 0 or 1, with every indeterminate result called wrongly."""
+        rows, index = self.rows(score)
+        values, unclear = self.columns.values(rows, score), self.columns.indeterminate(rows, score)
+        assert unclear is not None
+        kept = _narrowed(
+            index, ((sampling.roles(self.columns, rows) >= 0) & (unclear | ~np.isnan(values)))[index]
+        )
+        positive, sample = sampling.observed(self.columns, rows, kept)
+        flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
+        return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
+
+    def values(self, score: Score) -> tuple[Values, int]:
+        """A column's finite values whatever their class, weighted as the design says, and the other rows."""
+        rows, index = self.rows(score)
+        column = self.columns.values(rows, score)[index]
+        sample, finite = sampling.sample_of(self.columns, rows, index), np.isfinite(column)
+        self.columns.require_weights(rows, _narrowed(index, finite))
+        self.usage.columns[score.name] = score
+        return Values.of(column, finite, sample), sample.count(~finite)
+
+    def labelled(
+        self, scores: Sequence[Score], *, finite: bool = False, having: Mask | None = None
+    ) -> Labelled:
+        """For jobs on any number of classes. `having` marks the rows that have what else they need."""
+        if self.plan.time:
+            problem = f"This needs every row's class, but in the source {quote(self.name)} follow-up can end"
+            remedy = "Use a kind for two classes, or a source without `time`."
+            raise SpecError(f"{problem} before the class is known. {remedy}", "source")
+        rows, index = self.rows(*scores)
+        labels, columns = self.columns.labels(rows), [self.columns.values(rows, each) for each in scores]
+        whole = sampling.sample_of(self.columns, rows, index)
+        used = (labels.codes >= 0 if having is None else (labels.codes >= 0) & having)[index]
+        for score, values in zip(scores, columns, strict=True):
+            used &= ~np.isnan(values[index])
+            self.usage.columns[score.name] = score
+            if finite:
+                remedy = "Correct it, or list it under `missing:`: a fit needs finite values."
+                self.columns.magnitudes(score, remedy)
+        dropped = whole.count(~used)
+        sample = sampling.sample_of(self.columns, rows, _narrowed(index, used))
+        self.columns.require_weights(rows, sample.index)
+        if not self.within:
+            self.usage.labelled = (whole.count(used), dropped)
+        present, classes = np.unique(labels.codes[sample.index], return_inverse=True)
+        names = [labels.names[code] for code in present]
+        kept = [values[sample.index] for values in columns]
+        return Labelled(kept, classes, names, sample, rows.numbering()[sample.index], dropped)
+
+
+def _narrowed(index: Ints | slice, used: Mask) -> Ints | slice:
+    if used.all():
+        return index
+    return np.flatnonzero(used) if isinstance(index, slice) else index[used]
+
+
+def risk_of(score: Score, values: Floats) -> Floats:
+    """Values in a score's own units as the probability of the positive class."""
+    if score.sign > 0:
+        return score.to_risk(values)
+    if score.scale == "logit":
+        return score.to_risk(-values)
+    rest = 1 - score.to_risk(values)
+    # So that 1 - 0.9 meets a threshold of 0.1.
+    return np.where(rest > 1e-6, rest.round(15), rest)

@@ -1,0 +1,145 @@
+"""What a job can say with `by`, and the groups that it gives."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, listing, quote
+from rocreport.base.options import Name, Number, Options, one_or_more
+from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.slots import Column
+from rocreport.stats.arrays import Floats
+
+Period = Literal["day", "week", "month", "quarter", "year"]
+
+# For each period: its length as Polars spells it, and the pattern of its name.
+_PERIODS = {
+    "day": ("1d", "%Y-%m-%d"),
+    "week": ("1w", "%G-W%V"),
+    "month": ("1mo", "%Y-%m"),
+    "quarter": ("1q", "%Y-Q{quarter}"),
+    "year": ("1y", "%Y"),
+}
+_DATE = re.compile(r"[0-9]{4}-([0-9]{2}(-[0-9]{2}.*)?|Q[1-4]|W[0-9]{2})")
+
+
+class Bands(Options):
+    """A column of numbers or dates, cut into groups."""
+
+    column: Name
+    """The column to cut."""
+    edges: (
+        Annotated[list[Number], Field(min_length=1, max_length=limits.GROUPS - 1), one_or_more(Number)] | None
+    ) = None
+    """Where each band of numbers starts: `[45, 60]` gives `<45`, `45-60` and `>=60`."""
+    every: Period | None = None
+    """The period that groups dates. Weeks start on Monday, and have their ISO numbers."""
+
+    @model_validator(mode="after")
+    def _cuts_one_way(self) -> Self:
+        if self.edges is not None and self.every is not None:
+            raise ValueError("`edges` cuts numbers, and `every` cuts dates. Keep one.")
+        if any(low >= high for low, high in pairwise(self.edges or ())):
+            raise ValueError("Each of `edges` must be above the one before it. Sort them, without repeats.")
+        return self
+
+
+By = Name | Bands | Annotated[list[Name | Bands], Field(min_length=1, max_length=8)]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each row's index into `names`, or -1 if it is in no group. Every group has rows.
+
+    `ordered` says that the names form a sequence, as bands, dates and ordered categories do.
+    """
+
+    codes: NDArray[np.int32]
+    names: list[str]
+    ordered: bool = False
+
+
+def by_parts(by: By) -> list[tuple[Column, Bands]]:
+    """Each column of `by`, with how it is cut."""
+    given = list(enumerate(by)) if isinstance(by, list) else [(None, by)]
+    parts = []
+    for index, each in given:
+        at: tuple[str | int, ...] = ("by",) if index is None else ("by", index)
+        if isinstance(each, Bands):
+            parts.append((Column(each.column, (*at, "column")), each))
+        else:
+            parts.append((Column(each, at), Bands(column=each)))
+    return parts
+
+
+def by_columns(by: By) -> list[Column]:
+    """What to read. None is numeric, so that a table of counts keeps them as keys."""
+    return [column for column, _ in by_parts(by)]
+
+
+def by_title(by: By) -> str:
+    """What follows "by" in a sentence: "sex and age", or "month of visit"."""
+    return listing(
+        f"{bands.every} of {bands.column}" if bands.every not in (None, key(bands.column)) else bands.column
+        for _, bands in by_parts(by)
+    )
+
+
+def _present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool) -> Groups:
+    """Without the groups that no row is in."""
+    used = np.flatnonzero(np.bincount(codes + 1, minlength=len(names) + 1)[1:])
+    renumbered = np.full(len(names) + 1, -1, np.int32)
+    renumbered[used] = np.arange(len(used))
+    return Groups(renumbered[codes], [names[at] for at in used.tolist()], ordered)
+
+
+def of_categories(found: Categories, order: Sequence[str]) -> Groups:
+    """`order` has the values of an ordered column, and is empty for any other."""
+    if not order:
+        return Groups(found.codes, found.names, all(map(_DATE.fullmatch, found.names)))
+    places = {key(name): at for at, name in enumerate(order)}
+    ranked = sorted(found.names, key=lambda name: places.get(key(name), len(places)))
+    renumbered = np.array([*map(ranked.index, found.names), -1], np.int32)
+    return Groups(renumbered[found.codes], ranked, ordered=True)
+
+
+def of_numbers(values: Floats, edges: Sequence[float]) -> Groups:
+    """A band holds its lower edge."""
+    spelt = [np.format_float_positional(edge + 0.0, trim="-") for edge in edges]
+    dash = " to " if edges[0] < 0 else "-"
+    names = [f"<{spelt[0]}", *(f"{low}{dash}{high}" for low, high in pairwise(spelt)), f">={spelt[-1]}"]
+    codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
+    return _present(codes, names, ordered=True)
+
+
+def of_days(days: pl.Series, every: Period) -> Groups:
+    length, pattern = _PERIODS[every]
+    starts = days.dt.truncate(length)
+
+    def name(start: date) -> str:
+        return start.strftime(pattern.format(quarter=(start.month + 2) // 3))
+
+    codes = (starts.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+    return Groups(codes, [name(start) for start in starts.drop_nulls().unique().sort()], ordered=True)
+
+
+def crossed(first: Groups, second: Groups) -> Groups:
+    """A group for each pair that occurs, such as "female, <45"."""
+    both = (first.codes >= 0) & (second.codes >= 0)
+    codes = np.where(both, first.codes * len(second.names) + second.codes, -1)
+    groups = _present(codes, [f"{a}, {b}" for a in first.names for b in second.names], ordered=False)
+    if twice := [name for at, name in enumerate(groups.names[: limits.GROUPS]) if name in groups.names[:at]]:
+        raise SpecError(
+            f"Two groups would be named {quote(twice[0])}. Remove the commas from a column.", "by"
+        )
+    return groups

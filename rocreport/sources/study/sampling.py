@@ -1,0 +1,124 @@
+"""A source's design keys, turned into the design and the follow-up of its rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
+from rocreport.base.numbers import exact
+from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.slots import TALLY, Column, slot
+from rocreport.sources.study.columns import Columns
+from rocreport.stats.arrays import Ints, Mask
+from rocreport.stats.censoring import Censoring
+from rocreport.stats.design import Design, Sample
+
+# What a row's label makes it. Those under 0 are left out.
+COMPETING, POSITIVE, NEGATIVE, UNLABELLED, EXCLUDED = 2, 1, 0, -1, -2
+
+Roles = NDArray[np.int8]
+
+
+def roles(columns: Columns, rows: Rows) -> Roles:
+    def assign() -> Roles:
+        labels, sides = columns.labels(rows), columns.sides(rows)
+        named = {POSITIVE: sides.positive, NEGATIVE: sides.negative, COMPETING: sides.competing}
+        of_label = {label: role for role, own in named.items() for label in own}
+        found = [of_label.get(label, EXCLUDED) for label in labels.names]
+        return np.array([*found, UNLABELLED], np.int8)[labels.codes]
+
+    return rows.remember(("roles",), assign)
+
+
+def design(columns: Columns, rows: Rows) -> Design:
+    return rows.remember(("design",), lambda: _design(columns, rows))
+
+
+def _design(columns: Columns, rows: Rows) -> Design:
+    """The rows, followed by some that only stand for the clusters and cases that were left out."""
+    plan, outside = columns.plan, _outside(columns, rows)
+
+    def codes(column: Column | None) -> Ints | None:
+        if column is None:
+            return None
+        ids = columns.identifiers(rows, column)
+        if len(outside):
+            ids = pl.concat([ids.cast(pl.String), outside[slot(column)]])
+            ids = ids.cast(pl.Enum(ids.unique().sort()))
+        return ids.to_physical().to_numpy().astype(np.int64)
+
+    cluster, stratum, frequency = codes(plan.cluster), codes(plan.strata), rows.weights
+    if cluster is not None and stratum is not None:
+        cluster = _within(cluster, stratum)
+    if len(outside) and (cluster is None or frequency is not None):
+        frequency = np.r_[np.ones(len(rows), np.int64) if frequency is None else frequency, outside[TALLY]]
+    design = Design(len(rows) + len(outside), frequency, cluster=cluster, stratum=stratum)
+    if (weights := columns.sampling(rows)) is None:
+        return design
+    if np.isnan(weights.total).all():
+        columns.require_weights(rows, slice(None))
+    weight, squares, lightest = (np.pad(np.nan_to_num(part), (0, len(outside))) for part in weights)
+    if not 1 / limits.TOTAL_WEIGHT <= (total := weight.sum()) <= limits.TOTAL_WEIGHT:
+        problem = f"The weights in {quote(plan.options.weight)} sum to {exact(float(total))}"
+        raise SpecError(f"{problem}. Multiply them all by one number, towards 1.", *plan.at("weight"))
+    return replace(design, weight=weight, squares=squares, lightest=lightest)
+
+
+def _outside(columns: Columns, rows: Rows) -> pl.DataFrame:
+    """The cases that were left out, by cluster and stratum. A stratum without rows adds to no variance."""
+    if not (left_out := columns.store.ledger.outside):
+        return pl.DataFrame()
+    outside = pl.concat(left_out).group_by(pl.exclude(TALLY)).sum().sort(pl.all())
+    if strata := columns.plan.strata:
+        present = columns.identifiers(rows, strata).unique().cast(pl.String)
+        outside = outside.filter(pl.col(slot(strata)).is_in(present.implode()))
+    return outside
+
+
+def sample_of(columns: Columns, rows: Rows, index: Ints | slice = slice(None)) -> Sample:
+    """Some of the rows, by default all, as a part of their design."""
+    return Sample(design(columns, rows), slice(len(rows)) if isinstance(index, slice) else index)
+
+
+def occupied_clusters(columns: Columns) -> int:
+    """How many of the design's clusters have rows that were kept."""
+    cluster = sample_of(columns, columns.store.rows([])).cluster
+    return 0 if cluster is None else int(np.count_nonzero(np.bincount(cluster)))
+
+
+def _within(cluster: Ints, stratum: Ints) -> Ints:
+    """Surveys number their clusters afresh in each stratum."""
+    home = np.zeros(cluster.max() + 1, np.int64)
+    home[cluster] = stratum
+    if (home[cluster] == stratum).all():
+        return cluster
+    return np.unique(stratum * len(home) + cluster, return_inverse=True)[1]
+
+
+def observed(columns: Columns, rows: Rows, index: Ints | slice) -> tuple[Mask, Sample]:
+    """Which of these labelled rows are positive, and the rows as a sample."""
+    role, sample = roles(columns, rows)[index], sample_of(columns, rows, index)
+    columns.require_weights(rows, index)
+    if (horizon := columns.plan.options.horizon) is None:
+        return role == POSITIVE, sample
+    time = columns.times(rows)[index]
+    if (lost := (role == NEGATIVE) & (time < horizon)).any():
+        sample = replace(sample, censoring=Censoring(time, lost, horizon, sample.sampling_weights))
+    return (role == POSITIVE) & (time <= horizon), sample
+
+
+def check_horizon(columns: Columns, rows: Rows, sample: Sample) -> None:
+    plan = columns.plan
+    if plan.options.horizon is None:
+        return
+    times = columns.times(rows)[sample.index]
+    if len(times) and (longest := float(times.max())) < plan.options.horizon:
+        problem = (
+            f"The horizon, {exact(plan.options.horizon)}, lies past all follow-up: the longest time in "
+            f"{quote(plan.options.time)} is {exact(longest)}"
+        )
+        raise SpecError(f"{problem}. Give an earlier one, in that column's unit.", *plan.at("horizon"))

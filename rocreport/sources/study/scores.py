@@ -1,0 +1,190 @@
+"""A source's scores, and its classes split into positive and negative."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, product
+
+import numpy as np
+
+from rocreport.base.errors import Keys, SpecError, raise_all
+from rocreport.base.names import key, listing, quote, quoted, suggest
+from rocreport.sources.cells.slots import Column
+from rocreport.sources.options.design import ScoreUse
+from rocreport.sources.options.source import Scale, ScoreOptions, SourceOptions
+from rocreport.stats.arrays import Floats
+
+# The usual spellings of yes and of no.
+MEANINGS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "positive", "pos", "+"), "yes"),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "negative", "neg", "-"), "no"),
+}
+
+
+def _as_typed(values: Floats) -> Floats:
+    """The short decimal that a value lies within rounding of: 0.07 * 100 must be 7, to equal a cell."""
+    short = np.round(values, 12)
+    return np.where(np.abs(short - values) <= 2 * np.spacing(np.abs(values)), short, values)
+
+
+@dataclass(frozen=True)
+class Score:
+    """`sign` is 1 if higher values point to the positive class, and -1 if lower ones do."""
+
+    name: str
+    title: str
+    sign: int = 1
+    levels: tuple[str, ...] = ()
+    at: Keys = ()
+    use: ScoreUse = field(default_factory=ScoreUse, compare=False)
+    scale: Scale = "probability"
+    limits: bool = False
+
+    @property
+    def column(self) -> Column:
+        unclear = tuple(self.use.indeterminate or ())
+        return Column(self.name, self.at, not self.levels, self.scale == "percent", self.limits, unclear)
+
+    def to_risk(self, values: Floats) -> Floats:
+        """Values in the column's units as probabilities, whatever the direction. It never decreases."""
+        if self.scale == "logit":
+            small = np.exp(-np.abs(values))
+            return np.asarray(np.where(values >= 0, 1, small) / (1 + small))
+        return np.clip(_as_typed(values / 100) if self.scale == "percent" else values, 0.0, 1.0)
+
+    def from_risk(self, risks: Floats) -> Floats:
+        """The inverse of `to_risk`."""
+        if self.scale == "logit":
+            with np.errstate(divide="ignore"):
+                return np.asarray(np.log(risks) - np.log(1 - risks))
+        return _as_typed(risks * 100) if self.scale == "percent" else risks
+
+    @property
+    def relation(self) -> str:
+        return "≥" if self.sign > 0 else "≤"
+
+    def stored(self, value: float | None) -> float | str | None:
+        """A cut-off as the results hold it: a rating's by its name."""
+        if not self.levels or value is None:
+            return value
+        return self.levels[int(value)] if math.isfinite(value) else None
+
+
+def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
+    given = options.scores or []
+    scores: list[Score] = []
+    for index, name in enumerate(given):
+        own = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
+        place = (*at, "scores", name if isinstance(given, dict) else index)
+        if (title := own.title or name) in (each.title for each in scores):
+            raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
+        sign = -1 if (own.direction or options.direction) == "lower" else 1
+        scores.append(
+            Score(name, title, sign, tuple(own.levels or ()), place, own, own.scale, bool(own.limits))
+        )
+    return scores
+
+
+def subset(scores: Sequence[Score], names: Sequence[str] | None, source: str) -> list[Score]:
+    known = {key(each.name): each for each in scores}
+    problem = f"is not among the scores of the source {quote(source)}"
+    raise_all(
+        [
+            SpecError(
+                f"{quote(name)} {problem}. {suggest(name, (s.name for s in scores), 'scores')}", "scores", at
+            )
+            for at, name in enumerate(names or ())
+            if key(name) not in known
+        ]
+    )
+    return list(scores) if names is None else [known[each] for each in dict.fromkeys(map(key, names))]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Which of a source's classes are positive and which negative. `competing` ones are in neither."""
+
+    positive: tuple[str, ...]
+    negative: tuple[str, ...]
+    competing: tuple[str, ...] = ()
+
+
+def side_name(classes: Sequence[str]) -> str:
+    return listing(classes, "or", most=4)
+
+
+def direction(scores: list[Score], positive: str) -> str:
+    lower = [each.title for each in scores if each.sign < 0]
+    if len(lower) in (0, len(scores)):
+        return f"{'Lower' if lower else 'Higher'} values point to {positive}"
+    return f"Higher values point to {positive}, but lower ones for {listing(lower, most=4)}"
+
+
+def _implied_positive(names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> str:
+    """1 or true, where the labels are 0/1 or true/false."""
+    known = {key(name): name for name in names}
+    for no, yes in (("0", "1"), ("false", "true")):
+        if known.keys() == {no}:
+            raise SpecError(
+                f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
+            )
+        if known.keys() <= {no, yes}:
+            return known.get(yes, yes)
+        if len(odd := known.keys() - {no, yes}) == 1 and len(known) == 3:
+            remedy = "Correct it, or add `positive:` and `negative:`."
+            raise SpecError(f"{stray([known[odd.pop()]])} {remedy}", *at)
+    problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
+    raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
+
+
+def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
+    """`stray` says where to find the odd one among labels that could all be the negative class."""
+    match = options.spelling
+    known = {match(name): name for name in names}
+
+    def find(role: str, wanted: Sequence[str]) -> tuple[str, ...]:
+        for index, name in enumerate(wanted):
+            if match(name) not in known:
+                problem = f"The {role} class {quote(name)} is not among the labels"
+                remedy = suggest(name, names, "labels")
+                raise SpecError(f"{problem}. {remedy}", *at, role, index)
+        return tuple(known[match(name)] for name in wanted)
+
+    competing = find("competing", options.competing or ())
+    others = [name for name in names if name not in competing]
+    positive = find("positive", options.positive or [_implied_positive(others, at, stray)])
+    is_rest = options.negative == ["rest"] and "rest" not in known
+    negative = () if is_rest else find("negative", options.negative or ())
+    roles = {"positive": positive, "negative": negative, "competing": competing}
+    for first, second in combinations(roles, 2):
+        if both := sorted(set(roles[first]) & set(roles[second])):
+            raise SpecError(f"{quoted(both)} is both {first} and {second}. Keep one.", *at, second)
+    if negative:
+        return Sides(positive, negative, competing)
+    rest = [name for name in others if name not in positive]
+    if not rest and not competing:
+        raise SpecError(
+            f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes. "
+            "One spelt like a missing value, such as NA, must be named in `negative:`.",
+            *at,
+        )
+    if len(rest) > 1 and not is_rest:
+        remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
+        raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
+    if is_rest:
+        _refuse_respelt(positive, rest, options, at)
+    return Sides(positive, tuple(rest), competing)
+
+
+def _refuse_respelt(positive: Sequence[str], rest: Sequence[str], options: SourceOptions, at: Keys) -> None:
+    """`rest` would make a negative of TRUE beside 1, or of "Poor." beside "Poor"."""
+
+    def meaning(name: str) -> str:
+        bare = options.spelling(name).strip(".,;:?!'\"") or name
+        return MEANINGS.get(bare.lower(), bare)
+
+    for name, other in product(positive, rest):
+        if meaning(name) == meaning(other):
+            problem = f"The label {quote(other)} looks like another spelling of {quote(name)}"
+            remedy = "Add it to `positive`, or list the negative labels in place of `rest`."
+            raise SpecError(f"{problem}, but `rest` would count it as negative. {remedy}", *at, "negative")

@@ -1,0 +1,181 @@
+"""Intervals for a calibration curve, for its bins, and for measures that chance alone lifts above zero."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import expit, logit
+
+from rocreport.base.numbers import level
+from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
+from rocreport.stats.calibration import Bins, Fitted, isotonic_pieces, rows_between
+from rocreport.stats.cases import Cases, Influence
+from rocreport.stats.intervals import scales
+from rocreport.stats.intervals.classical import exact_limits
+from rocreport.stats.intervals.joint import covariance_of
+from rocreport.stats.intervals.methods import Method
+from rocreport.stats.measures.base import Measure
+from rocreport.stats.measures.brier_parts import IsotonicGain, Uncertainty
+from rocreport.stats.measures.distance import Distance
+from rocreport.stats.spline import Spline
+
+# Errors are simulated so many times, at so many quantiles of the risk, around so many true distances.
+_DRAWS, _POINTS, _CANDIDATES = 400, 25, 11
+
+
+def _critical(cases: Cases, confidence: float) -> float:
+    return scales.critical(confidence, cases.sample.degrees_of_freedom)
+
+
+def _of_coefficients(spline: Spline, cases: Cases) -> Floats:
+    """Their covariance."""
+
+    def sandwich() -> Floats:
+        influences = map(spline.influence_on, np.eye(spline.basis.size))
+        return covariance_of([cases.deviations(each) for each in influences], share_units=True)
+
+    return spline.covariance if cases.sample.independent else cases.counts.remember("sandwich", sandwich)
+
+
+def band(spline: Spline, cases: Cases, risks: Floats, confidence: float) -> tuple[Floats, Floats, Floats]:
+    """The smooth curve at these risks, and its pointwise limits. They are NaN without a variance."""
+    terms = spline.basis(logit(risks))
+    centre = terms @ spline.coefficients
+    variance = np.einsum("ij,jk,ik->i", terms, _of_coefficients(spline, cases), terms)
+    reach = _critical(cases, confidence) * np.sqrt(variance.clip(0))
+    return expit(centre), expit(centre - reach), expit(centre + reach)
+
+
+def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
+    """The variance of each bin's observed share, and the covariance of all where clusters tie them."""
+
+    def linearised() -> tuple[Floats, Floats | None]:
+        influences = map(bins.influence, np.eye(len(bins.amounts)))
+        if cases.sample.cluster is None:
+            return np.array([cases.variance(each) for each in influences]), None
+        covariance = covariance_of([cases.deviations(each) for each in influences], share_units=True)
+        return covariance.diagonal().clip(0), covariance
+
+    if cases.sample.independent:
+        return bins.observed * (1 - bins.observed) / bins.amounts.clip(1), None
+    return cases.counts.remember(bins, linearised)
+
+
+def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
+    """Exact ones; under a design, for the rows that each bin is worth (Korn and Graubard, 1998)."""
+    share = bins.observed
+    sizes: Amounts = bins.amounts
+    hits = (share * sizes).round()
+    if not cases.sample.degrees_of_freedom > 0:
+        return [None] * len(sizes)
+    if not cases.sample.independent:
+        variance = _of_bins(bins, cases)[0]
+        # A bin of one class shows no variance, so it is worth its part of what all rows are worth at least.
+        sizes = rows_between(cases, bins.steps) * min(1, sum(cases.effective_sizes) / cases.size)
+        varies = variance > 1e-18 * share * (1 - share)
+        sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
+        sizes *= (critical_z(confidence) / _critical(cases, confidence)) ** 2
+        hits = share * sizes
+    low, high = exact_limits(hits, sizes, confidence)
+    ends = zip(low.tolist(), high.tolist(), strict=True)
+    return [each if amount else None for amount, each in zip(bins.amounts, ends, strict=True)]
+
+
+def bins_in_words(cases: Cases, confidence: float) -> str:
+    exact = f"with exact {level(confidence)} intervals"
+    if cases.sample.independent:
+        return f"{exact} (Clopper and Pearson, 1934)"
+    return f"{exact} for each bin's effective size (Korn and Graubard, 1998)"
+
+
+@lru_cache(16)
+def _normals(seed: int, columns: int) -> Floats:
+    half = np.random.default_rng(seed).standard_normal((_DRAWS // 2, columns))
+    if columns < _DRAWS // 4:  # With exactly the unit covariance, few draws do.
+        half = np.linalg.qr(half)[0] * math.sqrt(len(half))
+    return np.vstack([half, -half])
+
+
+def _root(covariance: Floats) -> Floats:
+    sizes, axes = np.linalg.eigh(covariance)
+    return np.asarray(axes * np.sqrt(sizes.clip(0)) @ axes.T)
+
+
+def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Gaps, the share of the cases that each stands for, draws of their errors, and one more normal."""
+    gaps, shares = fit.observed - fit.predicted, fit.amounts / cases.counts.total
+    if isinstance(fit, Spline):
+        at = np.searchsorted(shares.cumsum(), (np.arange(_POINTS) + 0.5) / _POINTS + 1e-9)
+        normals = _normals(seed, fit.basis.size + 1)
+        errors = normals[:, 1:] @ _root(_of_coefficients(fit, cases)) @ fit.slopes[at].T
+        return gaps[at], np.full(_POINTS, 1 / _POINTS), errors, normals[:, 0]
+    assert isinstance(fit, Bins)
+    own, covariance = _of_bins(fit, cases)
+    # A bin without positives shows no variance, but would have some if its predicted risk were right.
+    expected = fit.predicted * (1 - fit.predicted) * cases.counts.unit / np.where(shares, fit.amounts, 1)
+    variance = np.where(own > 0, own, expected)
+    normals = _normals(seed, len(gaps) + 1)
+    if covariance is None:
+        return gaps, shares, normals[:, 1:] * np.sqrt(variance), normals[:, 0]
+    return gaps, shares, normals[:, 1:] @ _root(covariance + np.diag(variance - own)), normals[:, 0]
+
+
+def _of_distance(measure: Distance, cases: Cases, value: float, critical: float, seed: int) -> Interval:
+    """The true distances, with gaps shaped like those found, that would often give the one found."""
+    fit = measure.fit(cases.counts)
+    assert fit
+    gaps, shares, errors, normal = _errors(fit, cases, seed)
+    if (found := float(measure.of_gaps(gaps, shares))) < 1e-12:
+        shape, found = np.ones(len(gaps)), 0.0
+    else:
+        shape = gaps / found
+    by_amount = measure.pulls(fit)[1]
+    # Other rows would also have had other risks, which matters in proportion to the distance.
+    mix = math.sqrt(cases.variance(Influence(by_amount, by_amount, fit.steps))) / (found or 1)
+    alone = measure.of_gaps(errors, shares)
+    reach = alone.mean() + critical * (1.5 * alone.std() + 2 * mix * found)
+    truths = np.linspace(max(0, found - reach), found + reach, _CANDIDATES)
+    drawn = measure.of_gaps(truths[:, None, None] * shape + errors, shares) + np.outer(truths * mix, normal)
+    mean, sd = drawn.mean(axis=1), drawn.std(axis=1)
+    # Near zero a distance has a long upper tail, which Cornish and Fisher's term for skew allows for.
+    skew = ((drawn.T - mean) ** 3).mean(axis=0) / np.where(sd > 0, sd, 1) ** 2
+    upper, lower = mean + critical * sd + (critical**2 - 1) / 6 * skew, mean - critical * sd
+    low, high = (float(np.interp(found, np.maximum.accumulate(each), truths)) for each in (upper, lower))
+    return (low * value / found, high * value / found) if found else (0.0, value + reach)
+
+
+def _optimism(cases: Cases) -> float:
+    """The mean variance of the isotonic fit's levels. Its Brier score is too low by 1 to 3 times this."""
+    steps, amounts, levels = isotonic_pieces(cases.counts)
+    # With alternating signs, the covariances between pieces about cancel.
+    lever = (-1.0) ** np.arange(len(levels)) / np.sqrt(amounts * cases.counts.total)
+    return cases.variance(Influence(lever * (1 - levels), -lever * levels, steps))
+
+
+def _of_uncertainty(cases: Cases, critical: float) -> Interval:
+    counts, share = cases.counts, cases.counts.prevalence
+    influence = Influence(np.array([1 - share]), np.array([-share]), np.array([0, len(counts.keys)]))
+    reach = critical * math.sqrt(cases.variance(influence)) / counts.total
+    low, high = scales.transformed(share, reach, (0, 1))
+    least, most = sorted(each * (1 - each) for each in (low, high))
+    return least, 0.25 if low < 0.5 < high else most
+
+
+def interval(
+    measure: Measure, cases: Cases, value: float, se: float, confidence: float, seed: int
+) -> tuple[Interval, Method] | None:
+    """For the measures whose standard error alone would mislead. It always holds the estimate."""
+    critical = _critical(cases, confidence)
+    if isinstance(measure, Distance):
+        (low, high), method = _of_distance(measure, cases, value, critical, seed), Method.INVERTED
+        # Smoother gaps than those found would owe less to chance, and perhaps nothing.
+        high = max(high, value + critical * se)
+    elif isinstance(measure, IsotonicGain):
+        bias = _optimism(cases)
+        low, high, method = value - 3 * bias - critical * se, value - bias + critical * se, Method.ISOTONIC
+    elif isinstance(measure, Uncertainty):
+        (low, high), method = _of_uncertainty(cases, critical), Method.PREVALENCE
+    else:
+        return None
+    low, high = max(0.0, min(low, value)), min(float(measure.bounds[1]), max(high, value))
+    return ((low, high), method) if low < high else None

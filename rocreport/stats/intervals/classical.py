@@ -1,0 +1,133 @@
+"""The exact and established intervals, which hold for independent rows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc, betaincinv, expit
+
+from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
+from rocreport.stats.curve import Cells
+from rocreport.stats.intervals.methods import Method
+from rocreport.stats.measures.accuracy import Accuracy
+from rocreport.stats.measures.base import CellMeasure, Proportion
+from rocreport.stats.measures.lr_negative import LrNegative
+from rocreport.stats.measures.lr_positive import LrPositive
+from rocreport.stats.measures.npv import Npv
+from rocreport.stats.measures.ppv import Ppv
+
+
+def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's, for many shares at once."""
+    tail, misses = (1 - confidence) / 2, sizes - hits
+    low = betaincinv(np.where(hits > 0, hits, 1.0), misses + 1.0, tail)
+    high = betaincinv(hits + 1.0, np.where(misses > 0, misses, 1.0), 1 - tail)
+    return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)
+
+
+def clopper_pearson(hits: float, size: float, confidence: float) -> Interval:
+    low, high = exact_limits(np.asarray(hits), np.asarray(size), confidence)
+    return float(low), float(high)
+
+
+def of_cells(measure: CellMeasure, cells: Cells, confidence: float) -> tuple[Interval, Method] | None:
+    """The interval that the literature has for a measure at a cut-off, if it has one for these cells."""
+    tp, fp, fn, tn = cells
+    share = measure.prevalence
+    if isinstance(measure, Proportion) and (share is None or measure.within_classes):
+        return clopper_pearson(*measure.parts(*cells), confidence), Method.EXACT
+    if isinstance(measure, Accuracy) and share is not None:
+        return _weighted_sum([(share, tp, tp + fn), (1 - share, tn, tn + fp)], confidence), Method.MOVER
+    if not isinstance(measure, LrPositive | Ppv | LrNegative | Npv):
+        return None
+    a, b = (tp, fp) if isinstance(measure, LrPositive | Ppv) else (fn, tn)
+    if (ends := _log_ratio(a, tp + fn, b, fp + tn, confidence)) is None:
+        return None
+    if share is None or measure.within_classes:
+        return ends, Method.LOG_RATIO
+    # The logit interval of a predictive value is its likelihood ratio's, shifted by the prior odds.
+    low, high = (float(expit(math.log(end) + math.log(share) - math.log1p(-share))) for end in ends)
+    return (low, high) if isinstance(measure, Ppv) else (1 - high, 1 - low), Method.PREDICTIVE
+
+
+def _log_ratio(a: float, of_a: float, b: float, of_b: float, confidence: float) -> Interval | None:
+    if a == 0 or b == 0 or (a == of_a and b == of_b):
+        return None
+    reach = math.exp(critical_z(confidence) * math.sqrt((of_a - a) / (a * of_a) + (of_b - b) / (b * of_b)))
+    value = a * of_b / (b * of_a)
+    return value / reach, value * reach
+
+
+def _weighted_sum(rates: list[tuple[float, float, float]], confidence: float) -> Interval:
+    """Of rates given as weight, hits and size."""
+    centre = sum(weight * hits / size for weight, hits, size in rates)
+    gaps = [
+        [weight * (hits / size - end) for end in clopper_pearson(hits, size, confidence)]
+        for weight, hits, size in rates
+    ]
+    below, above = (math.hypot(*side) for side in zip(*gaps, strict=True))
+    return max(0.0, centre - below), min(1.0, centre + above)
+
+
+def across_rates(
+    measure: CellMeasure, cells: Cells, sizes: tuple[float, float], confidence: float
+) -> Interval:
+    """A measure's range over the ellipse whose half-axes reach the exact limits of both error rates.
+
+    An empty cell shows no spread, but these limits still do. `sizes` are what the two classes are worth.
+    """
+    tp, fp, fn, tn = cells
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    around = []
+    for hits, total, size, along in zip((tp, fp), (tp + fn, fp + tn), sizes, (np.cos, np.sin), strict=True):
+        rate = hits / total if total else 0.0
+        low, high = clopper_pearson(rate * size, size, confidence)
+        moves = along(angles).round(12)
+        around.append((rate + moves * np.where(moves > 0, high - rate, rate - low)).clip(0, 1).tolist())
+    values = [
+        measure.of_cells((se * (tp + fn), fpr * (fp + tn), (1 - se) * (tp + fn), (1 - fpr) * (fp + tn)))
+        for se, fpr in zip(*around, strict=True)
+    ]
+    defined = [each for each in (*values, measure.of_cells(cells)) if each is not None]
+    return min(defined), max(defined)
+
+
+class Discordance(NamedTuple):
+    """Of `size` cases, those that only the first of two tests gets right, and only the second."""
+
+    first: int
+    second: int
+    size: int
+
+    @property
+    def difference(self) -> float:
+        return (self.first - self.second) / self.size
+
+    @property
+    def se(self) -> float:
+        squares = self.first + self.second - self.size * self.difference**2
+        return math.sqrt(max(0.0, squares) / self.size / max(self.size - 1, 1))
+
+    @property
+    def p(self) -> float:
+        """McNemar's exact two-sided p."""
+        few, many = sorted((self.first, self.second))
+        return min(1.0, 2 * float(betainc(float(many), float(few + 1), 0.5))) if many else 1.0
+
+    def interval(self, confidence: float) -> Interval:
+        """Tango's: the differences that the score test does not reject."""
+        z, ends = critical_z(confidence), []
+        for outside in (-1.0, 1.0):
+            inside = self.difference
+            for _ in range(60):
+                middle = (inside + outside) / 2
+                inside, outside = (middle, outside) if self._accepts(middle, z) else (inside, middle)
+            ends.append(inside)
+        return ends[0], ends[1]
+
+    def _accepts(self, difference: float, z: float) -> bool:
+        b, c, n = self
+        linear = (2 * n - b + c) * difference - b - c
+        root = math.sqrt(max(0.0, linear**2 + 8 * n * c * difference * (1 - difference)))
+        variance = n * ((root - linear) / (2 * n) + difference * (1 - difference))
+        return (b - c - n * difference) ** 2 <= z * z * variance

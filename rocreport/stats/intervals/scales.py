@@ -1,0 +1,43 @@
+"""Intervals from a standard error, on a scale that keeps them inside a measure's bounds."""
+
+import math
+
+from scipy.special import stdtr, stdtrit
+
+from rocreport.stats.arrays import Interval, critical_z
+
+
+def critical(confidence: float, df: float) -> float:
+    return critical_z(confidence) if math.isinf(df) else float(-stdtrit(df, (1 - confidence) / 2))
+
+
+def two_sided_p(statistic: float, df: float) -> float:
+    if math.isinf(df):
+        return math.erfc(abs(statistic) / math.sqrt(2))
+    return float(2 * stdtr(df, -abs(statistic)))
+
+
+def clipped(value: float, reach: float, bounds: Interval) -> Interval:
+    return max(float(bounds[0]), value - reach), min(float(bounds[1]), value + reach)
+
+
+def transformed(value: float, reach: float, bounds: Interval) -> Interval:
+    """On the logit scale between two bounds, and on the log scale from one. `reach` is on the value's own."""
+    low, high = bounds
+    if not low < value < high or (math.isinf(low) and math.isinf(high)):
+        return clipped(value, reach, bounds)
+    if math.isinf(low) or math.isinf(high):
+        bound = high if math.isinf(low) else low
+        factor = math.exp(min(700, reach / abs(value - bound)))
+        first, last = sorted(bound + (value - bound) * by for by in (1 / factor, factor))
+        return first, last
+    below, above = value - low, high - value
+    centre, spread = math.log(below / above), reach * (1 / below + 1 / above)
+    first, last = (low + (high - low) * _expit(centre + by) for by in (-spread, spread))
+    return first, last
+
+
+def _expit(x: float) -> float:
+    """Not SciPy's, so that an AUC and its interval need not load it."""
+    small = math.exp(-abs(x))
+    return (1 if x >= 0 else small) / (1 + small)

@@ -1,0 +1,104 @@
+"""A model cut into many small pieces, in each of which one decision is made.
+
+This answers what would otherwise need the regions solved over and over: how the errors vary with the cost
+of rejecting or with the prior. For three or more multivariate classes it gives the errors themselves.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import logsumexp, ndtri
+
+from rocreport.stats.arrays import Floats, Ints
+from rocreport.theory.bell import Bell, log_densities
+from rocreport.theory.distributions import Density, landmarks
+
+_ON_A_LINE = 40_000
+# Evaluations of a density for one integral in space.
+_IN_SPACE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """`masses[class, piece]`, where each class's masses sum to 1."""
+
+    masses: Floats
+
+    @classmethod
+    def of_line(cls, densities: Sequence[Density]) -> "Pieces":
+        edges = landmarks(densities)
+        if not densities[0].discrete:
+            places = np.linspace(0, len(edges) - 1, _ON_A_LINE // math.isqrt(len(densities)))
+            ends = [end for each in densities for end in each.ends]
+            edges = np.unique(np.r_[np.interp(places, np.arange(len(edges)), edges), ends])
+        return cls(np.array([each.masses(np.r_[-np.inf, edges, np.inf]) for each in densities]))
+
+    @classmethod
+    def of_space(cls, bells: list[Bell], scramble: int) -> "Pieces":
+        """Sobol' points in each class and in its overlap with its nearest rival, by importance weights."""
+        from scipy.stats.qmc import Sobol  # Slow to import, and few models need it.
+
+        homes = [*bells, *_overlaps(bells)]
+        power = max(7, int(math.log2(_IN_SPACE / len(homes) ** 2)))
+        sequence = Sobol(len(bells[0].mean), seed=scramble)
+        standard = ndtri(sequence.random_base2(power).clip(1e-10, 1 - 1e-10))
+        logs = log_densities(homes, np.concatenate([each.place(standard) for each in homes]))
+        masses = np.exp(logs[: len(bells)] - logsumexp(logs, axis=0))
+        return cls(masses / masses.sum(axis=1, keepdims=True))
+
+    def _joint(self, priors: Sequence[float]) -> Floats:
+        return np.asarray(self.masses * np.array(priors)[:, None])
+
+    def outcomes(self, priors: Sequence[float], loss: Floats) -> Floats:
+        """The joint probability of each class (rows) and decision (columns, with rejection last)."""
+        joint = self._joint(priors)
+        decided = (loss.T @ joint).argmin(axis=0)
+        return np.array([np.bincount(decided, row, len(joint) + 1) for row in joint])
+
+    def error_reject(self, priors: Sequence[float], loss: Floats) -> tuple[Floats, Floats]:
+        """The share rejected and the error that is left, as the riskiest pieces are rejected first."""
+        joint = self._joint(priors)
+        joint = joint[:, joint.sum(axis=0) > 0]
+        risks, sizes = loss[:, : len(joint)].T @ joint, joint.sum(axis=0)
+        wrong = sizes - joint[risks.argmin(axis=0), np.arange(len(sizes))]
+        order = np.argsort(-risks.min(axis=0) / sizes, kind="stable")
+        return np.r_[0, sizes[order].cumsum()], np.r_[wrong[order][::-1].cumsum()[::-1], 0]
+
+    def risk_by_prior(self, loss: Floats, priors: Floats) -> Floats:
+        """Of two classes, the least risk at each prior of the first."""
+        first, second = (np.outer(loss[k], self.masses[k]) for k in (0, 1))
+        return np.array([(prior * first + (1 - prior) * second).min(axis=0).sum() for prior in priors])
+
+    def minimax(self, loss: Floats) -> tuple[float, float]:
+        """Of two classes, the prior of the first at which the least risk is greatest, and that risk."""
+        ends = [self._turn(loss, slack) for slack in (1e-12, -1e-12)]  # A flat top gives its middle.
+        prior = sum(ends) / 2
+        return round(prior, 4), float(self.risk_by_prior(loss, np.array([prior]))[0])
+
+    def _turn(self, loss: Floats, slack: float) -> float:
+        """The risk is concave in the prior. Its slope is the gap between the two classes' own risks."""
+        low, high = 0.0, 1.0
+        for _ in range(30):
+            prior = (low + high) / 2
+            decided: Ints = (loss.T @ self._joint([prior, 1 - prior])).argmin(axis=0)
+            own = (loss[:, decided] * self.masses).sum(axis=1)
+            low, high = (prior, high) if own[0] - own[1] > slack * own.sum() else (low, prior)
+        return (low + high) / 2
+
+    def cumulant(self, s: float) -> float:
+        """Of two classes, the log of the integral of p(x | first)^s p(x | second)^(1 - s)."""
+        logs = np.log(self.masses[:, self.masses.all(axis=0)])
+        return float(logsumexp(s * logs[0] + (1 - s) * logs[1])) if logs.size else -math.inf
+
+
+def _overlaps(bells: list[Bell]) -> list[Bell]:
+    """Where each class meets the one that it is most like."""
+    likeness = np.full((len(bells), len(bells)), -np.inf)
+    for a, b in combinations(range(len(bells)), 2):
+        joined = Bell(bells[a].mean, bells[a].covariance + bells[b].covariance)
+        likeness[a, b] = likeness[b, a] = joined.log(bells[b].mean[None])[0]
+    pairs = sorted({(min(each), max(each)) for each in enumerate(likeness.argmax(axis=1).tolist())})
+    return [bells[a].between(bells[b]) for a, b in pairs]

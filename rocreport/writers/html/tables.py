@@ -1,0 +1,58 @@
+"""How a table is set on the page, so that it fits a screen and a sheet of A4 alike."""
+
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from rocreport.results.result import Cell, Estimate, Table, as_text
+from rocreport.writers import tables
+
+_SHORT_TEXT = 14
+
+
+@dataclass(frozen=True)
+class Block:
+    """Columns that fit the page, each with its CSS class.
+
+    If `stacked`, intervals stand under their values. `spare` is the percentage of the width to leave empty,
+    so that the columns of a narrow table stay together.
+    """
+
+    table: Table
+    classes: list[str]
+    stacked: bool
+    spare: int
+
+
+def blocks(table: Table) -> list[Block]:
+    """A table that is too wide first puts its intervals on a second line, and only then breaks."""
+    stacked = sum(tables.widths(table, as_text)) > tables.ROOM
+    text = _longer_line if stacked else as_text
+    found = []
+    for part in tables.blocks(table, text):
+        spare = round(100 - 100 * (1.35 * sum(tables.widths(part, text)) + 12) / tables.ROOM)
+        classes = [_class(part, at, stacked=stacked) for at in range(len(part.columns))]
+        found.append(Block(part, classes, stacked, spare if spare > 15 else 0))
+    return found
+
+
+def _longer_line(value: Cell) -> str:
+    if isinstance(value, Estimate) and value.interval:
+        return f"({value.texts()[1]})"
+    return as_text(value)
+
+
+def _class(table: Table, column: int, *, stacked: bool) -> str:
+    """`text` wraps, and `left` is for names, or for values of which only some have an interval."""
+    cells = [row[column] for row in table.rows]
+    if tables.is_text(table, column):
+        return "text" if any(len(str(each)) > _SHORT_TEXT for each in cells) else "left"
+    is_mixed = len({bool(getattr(each, "interval", None)) for each in cells}) > 1
+    return "left" if is_mixed and not stacked else ""
+
+
+def cell(value: Cell) -> str:
+    """An interval is set apart, so that it can be quieter and take a line of its own."""
+    if not (isinstance(value, Estimate) and value.interval):
+        return as_text(value)
+    return Markup("{} <span>({})</span>").format(*value.texts())

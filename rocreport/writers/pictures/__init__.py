@@ -1,0 +1,1 @@
+"""Charts as SVG, PNG, PDF and TIFF."""

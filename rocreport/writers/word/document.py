@@ -1,0 +1,213 @@
+"""An outline as a Word document, with Word's own headings, tables, captions and equations."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Pt, Twips
+
+from rocreport.base.names import printable
+from rocreport.charts import text
+from rocreport.document.model import Document
+from rocreport.writers.outline import Caption, Node, Outline
+from rocreport.writers.pictures import images
+from rocreport.writers.word import equations
+from rocreport.writers.word import styles as word_styles
+from rocreport.writers.word.styles import TABLE_POINTS, W
+
+_DPI = 300
+_LOGO_POINTS = 40
+# A table with no more rows than this stays on one page.
+_KEPT_TOGETHER = 20
+# How far the columns of a narrow table spread.
+_STRETCH = 1.5
+_STYLES = {"title": "Title", "subtitle": "Subtitle", "note": "Note", "small": "Small Print"}
+
+
+def report(document: Document) -> bytes:
+    outline = Outline(document)
+    writer = _Writer(word_styles.blank(printable(document.title)), outline.width, outline.height)
+    if document.logo:
+        logo = images.printable(document.logo)
+        width = min(outline.width, _LOGO_POINTS * logo.width / logo.height)
+        _add_picture(writer.paragraph("Normal"), logo.content, width, "Logo")
+    writer.blocks(outline.report())
+    return _packed(writer.file)
+
+
+def _packed(file: Any) -> bytes:
+    """Without the time of writing, so that the same report gives the same bytes."""
+    dated, undated = io.BytesIO(), io.BytesIO()
+    file.save(dated)
+    with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
+        for name in source.namelist():
+            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+    return undated.getvalue()
+
+
+def _add_picture(paragraph: Any, content: bytes, points: float, description: str) -> None:
+    run = paragraph.add_run()
+    run.add_picture(io.BytesIO(content), width=Pt(points))
+    run.element.xpath(".//wp:docPr")[0].set("descr", description)
+    # Or else LibreOffice leaves a gap, and a picture of the full width overhangs the margin.
+    run.element.xpath(".//wp:inline")[0].attrib.update({"distL": "0", "distR": "0"})
+
+
+def _column_widths(table: Node, room: float) -> list[float]:
+    """In points. Numbers keep to one line; text and headings wrap when room is short."""
+    least, most = [], []
+    for align, (head, *cells) in zip(
+        table.aligns, zip(*(row.children for row in table.children), strict=True), strict=True
+    ):
+        lines = [cell.plain for cell in cells]
+        unbroken = lines if align == "right" else [word[:24] for line in lines for word in line.split()]
+        bold = [1.08 * text.width(word, TABLE_POINTS) for word in head.plain.split()]
+        least.append(8 + max([*bold, *(text.width(each, TABLE_POINTS) for each in unbroken)], default=0))
+        whole = [
+            1.08 * text.width(head.plain, TABLE_POINTS),
+            *(text.width(each, TABLE_POINTS) for each in lines),
+        ]
+        most.append(max(least[-1], 8 + min(room, max(whole))))
+    if sum(least) < room < sum(most):
+        share = (room - sum(least)) / (sum(most) - sum(least))
+        return [low + share * (high - low) for low, high in zip(least, most, strict=True)]
+    widths = most if sum(most) <= room else least
+    return [each * min(_STRETCH, room / sum(widths)) for each in widths]
+
+
+@dataclass
+class _Writer:
+    file: Any
+    width: float
+    height: float
+    depth: int = 0
+    after_table: bool = False
+
+    def paragraph(self, style: str) -> Any:
+        paragraph = self.file.add_paragraph(style=style)
+        if self.after_table and style != "Table Caption" and not style.startswith("Heading"):
+            paragraph.paragraph_format.space_before = Pt(12)
+        self.after_table = False
+        return paragraph
+
+    def blocks(self, nodes: Iterable[Node], style: str = "Normal") -> None:
+        for node in nodes:
+            match node.kind:
+                case "heading":
+                    self._line(self.paragraph(f"Heading {node.number}"), node.children)
+                case "blockquote":
+                    self.blocks(node.children, "Quote")
+                case "bullet_list" | "ordered_list":
+                    self._list(node)
+                case "code_block":
+                    self.paragraph("Code Block").add_run(node.text.rstrip("\n"))
+                case "math_block":
+                    self._line(self.paragraph("Normal"), [node])
+                case "rule":
+                    self.paragraph("Figure").add_run("* * *")
+                case "table":
+                    self._table(node)
+                case "figure":
+                    assert node.sheet and node.caption
+                    _add_picture(self.paragraph("Figure"), node.sheet.png(_DPI), node.sheet.points, node.text)
+                    self._caption(node.caption, "Caption")
+                case _:
+                    paragraph = self.paragraph(_STYLES.get(node.kind, style))
+                    if style == "List Continue":
+                        paragraph.paragraph_format.left_indent = Twips(400 * self.depth)
+                    self._line(paragraph, node.children)
+
+    def _list(self, node: Node) -> None:
+        self.depth += 1
+        ordered = node.kind == "ordered_list"
+        own = word_styles.new_list(self.file, ordered=ordered, start=node.number, depth=self.depth)
+        for item in node.children:
+            paragraph, rest = self.paragraph("List Number" if ordered else "List Bullet"), list(item.children)
+            marker = paragraph._p.get_or_add_pPr().get_or_add_numPr()
+            marker.get_or_add_ilvl().val, marker.get_or_add_numId().val = 0, own
+            if rest and rest[0].kind == "paragraph":
+                self._line(paragraph, rest.pop(0).children)
+            self.blocks(rest, "List Continue")
+        self.depth -= 1
+
+    def _caption(self, caption: Caption, style: str) -> None:
+        paragraph = self.paragraph(style)
+        paragraph.add_run(f"{caption.label} {caption.series}").bold = True
+        counting = r"\c" if caption.continued else r"\* ARABIC"  # \c repeats the last number.
+        word_styles.add_field(
+            paragraph, f"SEQ {caption.label}{caption.series} {counting}", str(caption.number), bold=True
+        )
+        paragraph.add_run(caption.rest).bold = True
+        if caption.text:
+            paragraph.add_run(f" {caption.text}")
+
+    def _table(self, node: Node) -> None:
+        if node.caption:
+            self._caption(node.caption, "Table Caption")
+        elif self.after_table:
+            self.paragraph("Table Text")  # Word would join two tables that touch.
+        table = self.file.add_table(0, len(node.aligns), "Report Table")
+        table.autofit = False
+        for column, width in zip(table.columns, _column_widths(node, self.width), strict=True):
+            column.width = Pt(width)
+        last = len(node.children) - 1
+        for at, row in enumerate(node.children):
+            made = table.add_row()
+            for setting in ("cantSplit",) if at else ("cantSplit", "tblHeader"):
+                made._tr.get_or_add_trPr().append(parse_xml(f"<w:{setting} {W}/>"))
+            for cell, content, align in zip(made.cells, row.children, node.aligns, strict=True):
+                paragraph = cell.paragraphs[0]
+                paragraph._p.style = (
+                    "TableText"  # By its id, since looking the name up for each cell is slow.
+                )
+                paragraph.alignment = getattr(WD_ALIGN_PARAGRAPH, align.upper())
+                if at < (last if last <= _KEPT_TOGETHER else 2):
+                    paragraph.paragraph_format.keep_with_next = True
+                self._line(paragraph, content.children)
+        self.after_table = True
+
+    def _line(self, paragraph: Any, nodes: Sequence[Node], marks: tuple[str, ...] = ()) -> None:
+        for node in nodes:
+            match node.kind:
+                case "strong" | "em" | "struck":
+                    self._line(paragraph, node.children, (*marks, node.kind))
+                case "link":
+                    self._link(paragraph, node, marks)
+                case "math" if pieces := equations.as_text(node.mathml):
+                    for piece in pieces:
+                        font = paragraph.add_run(piece.text).font
+                        font.italic = piece.italic
+                        if piece.script:
+                            setattr(font, piece.script, True)
+                case "math" | "math_block":
+                    equation = equations.office_math(node.mathml, display=node.kind == "math_block")
+                    paragraph._p.append(parse_xml(equation))
+                case "image":
+                    assert node.image
+                    image = images.printable(node.image)
+                    width = min(0.75 * image.width, self.width, self.height * image.width / image.height)
+                    _add_picture(paragraph, image.content, width, node.text)
+                case "break":
+                    paragraph.add_run().add_break()
+                case _:
+                    style = "Code" if node.kind == "code" else "Hyperlink" if "link" in marks else None
+                    run = paragraph.add_run(node.text, style)
+                    for mark in (each for each in marks if each != "link"):
+                        setattr(run.font, {"strong": "bold", "em": "italic", "struck": "strike"}[mark], True)
+
+    def _link(self, paragraph: Any, node: Node, marks: tuple[str, ...]) -> None:
+        if not node.text or node.text.startswith("#"):  # A place in the HTML page.
+            self._line(paragraph, node.children, marks)
+            return
+        before = len(paragraph._p)
+        self._line(paragraph, node.children, (*marks, "link"))
+        address = paragraph.part.relate_to(node.text, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+        link = parse_xml(f'<w:hyperlink {nsdecls("w", "r")} r:id="{address}"/>')
+        link.extend(paragraph._p[before:])
+        paragraph._p.append(link)
