@@ -23,7 +23,6 @@ from rocreport.results.result import Cell, Formatted
 from rocreport.sources.study.cautions import cases_of
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals.estimator import Measured
-from rocreport.stats.intervals.gain import estimate_gain
 from rocreport.stats.measures.gain import Gain, gains, step_at
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
@@ -125,7 +124,7 @@ def _counts(part: Part) -> Counts:
 
 
 def _gain(part: Part, share: float) -> Measured:
-    return estimate_gain(part.estimator, share, cases_of(part.table.binary(part.score)))
+    return part.estimator.estimate(Gain(share), cases_of(part.table.binary(part.score)))
 
 
 def _point(part: Part, share: float) -> dict[str, Any]:

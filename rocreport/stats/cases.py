@@ -8,7 +8,7 @@ import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.counts import Counts
-from rocreport.stats.design import Design, Deviations, Sample, scaled, sum_by
+from rocreport.stats.design import Design, Deviations, Sample, satterthwaite, scaled, sum_by
 
 
 class Influence(NamedTuple):
@@ -23,7 +23,7 @@ class Influence(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ScoredRows:
     """The rows behind a table of counts. `known_place` saves finding each among the keys again."""
 
     scores: Floats
@@ -62,7 +62,7 @@ class Cases:
 
     counts: Counts
     sample: Sample
-    rows: Rows
+    rows: ScoredRows
 
     @classmethod
     def of(cls, scores: Floats, positive: Mask, sample: Sample | None = None, sign: int = 1) -> "Cases":
@@ -72,7 +72,7 @@ class Cases:
         else:
             counts, place = Counts.indexed(scores, positive, sample.weights, sign)
             counts = replace(counts, unit=sample.unit)
-        return cls(counts, sample, Rows(scores, positive, counts, place))
+        return cls(counts, sample, ScoredRows(scores, positive, counts, place))
 
     def as_risks(self, risks: Floats, logits: Floats | None = None) -> "Cases":
         """The same cases, with these in place of the counts' scores. `logits` are their source, if any."""
@@ -100,6 +100,11 @@ class Cases:
         if self.sample.independent:
             return self.counts.positives, self.counts.negatives
         return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
+
+    @property
+    def classes_can_vary(self) -> bool:
+        """Whether each class has more than one independent unit."""
+        return min(self.effective_sizes) > 1 + 1e-9 and self.sample.degrees_of_freedom > 0
 
     @cached_property
     def merged(self) -> "Cases":
@@ -129,7 +134,7 @@ class Cases:
             np.pad(squares, (0, len(sizes))),
             stratum=None if stratum is None else np.r_[strata, np.arange(len(sizes))],
         )
-        rows = Rows(self.rows.counts.scores[place], positive, self.rows.counts, place)
+        rows = ScoredRows(self.rows.counts.scores[place], positive, self.rows.counts, place)
         return Cases(self.counts, Sample(design, slice(len(cells))), rows)
 
     def flagged(self, cutoff: float | None) -> Mask:
@@ -167,12 +172,5 @@ class Cases:
         )
 
     def freedom(self, influence: Influence) -> float:
-        """Satterthwaite's degrees of freedom of a variance on independent rows: few, if few rows make it."""
-        squares = [(amounts, values * values) for amounts, values in self._sides(influence)]
-        variance = sum(dot(amounts, each) for amounts, each in squares)
-        if not variance > 0:
-            return np.inf
-        spread = (
-            sum(dot(amounts, (each / variance) ** 2) for amounts, each in squares) - 1 / self.counts.total
-        )
-        return max(4.0, 2 / spread) if spread > 0 else np.inf
+        """The degrees of freedom of `variance`, on independent rows."""
+        return satterthwaite(self._sides(influence), self.counts.total)

@@ -151,6 +151,13 @@ class Sample:
         return int(np.count_nonzero(rows) if self.frequency is None else self.frequency[rows].sum())
 
     @cached_property
+    def size(self) -> int:
+        """The cases in all these rows, whatever their weights."""
+        if self.frequency is not None:
+            return int(self.frequency.sum())
+        return len(range(self.design.rows)[self.index] if isinstance(self.index, slice) else self.index)
+
+    @cached_property
     def degrees_of_freedom(self) -> float:
         """The units less the strata that these rows are in; infinite for independent rows."""
         if self.independent:
@@ -159,11 +166,11 @@ class Sample:
         strata = 1 if stratum is None else np.count_nonzero(np.bincount(stratum))
         if self.cluster is not None:
             return float(np.count_nonzero(np.bincount(self.cluster)) - strata)
-        if self.frequency is not None:
-            return float(self.frequency.sum() - strata)
-        return float(
-            len(range(self.design.rows)[self.index] if isinstance(self.index, slice) else self.index) - strata
-        )
+        return float(self.size - strata)
+
+    @property
+    def can_vary(self) -> bool:
+        return self.size > 1 and self.degrees_of_freedom > 0
 
     def effective_size(self, rows: Mask, *, by_cluster: bool = True) -> float:
         """Kish's size of these rows, taking each cluster as one case, as if its members were all alike."""
@@ -196,6 +203,19 @@ class Sample:
         factor = np.sqrt(np.where(several, sizes / np.maximum(sizes - 1, 1), 1))
         means = np.where(several, sum_by(stratum, totals, len(sizes)) / np.sqrt(np.maximum(sizes, 1)), 0)
         return Deviations(units * factor[0 if stratum is None else stratum], means * factor)
+
+
+def satterthwaite(parts: list[tuple[Floats, Floats]], size: float) -> float:
+    """The degrees of freedom of a variance on `size` independent cases: few, if a few cases dominate it.
+
+    Each part has numbers of cases, and the influence value that those cases have.
+    """
+    squares = [(amounts, values * values) for amounts, values in parts]
+    variance = sum(dot(amounts, square) for amounts, square in squares)
+    if not variance > 0:
+        return np.inf
+    spread = sum(dot(amounts, (square / variance) ** 2) for amounts, square in squares) - 1 / size
+    return max(4.0, 2 / spread) if spread > 0 else np.inf
 
 
 def scaled(values: Floats, by: Amounts | None) -> Floats:

@@ -18,7 +18,7 @@ def uncertain_steps(counts: Counts) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Fit:
+class LogisticFit:
     """Intercept and slope, and the inverse of the information on those of them that were free."""
 
     coefficients: Floats
@@ -34,12 +34,12 @@ class Fit:
         return lever * (1 - fitted), -lever * fitted
 
 
-def fit(counts: Counts, *, with_slope: bool) -> Fit | None:
+def fit(counts: Counts, *, with_slope: bool) -> LogisticFit | None:
     """Without `with_slope`, the slope is held at 1. None where a coefficient would be infinite."""
     return counts.remember(("logistic", with_slope), lambda: _fit(counts, with_slope))
 
 
-def _fit(counts: Counts, with_slope: bool) -> Fit | None:
+def _fit(counts: Counts, with_slope: bool) -> LogisticFit | None:
     first, last = uncertain_steps(counts)
     tp, fp = counts.tp[first : last + 1], counts.fp[first : last + 1]
     if tp[0] == tp[-1] or fp[0] == fp[-1]:
@@ -73,7 +73,7 @@ def _sums(at: Floats, stretch: Counts) -> Floats:
 
 def _newton(
     sums_at: Callable[[Floats], Floats], at: Floats, with_slope: bool, unit: float, near: float
-) -> Fit | None:
+) -> LogisticFit | None:
     """The maximum of the likelihood. Sums are in rows of weight `unit`, which keeps them in range."""
     free, reach, previous = 1 + with_slope, 4.0, np.zeros(2)
     for _ in range(300):
@@ -91,7 +91,7 @@ def _newton(
         covariance = np.linalg.inv(information)
         step = np.r_[covariance @ gradient, [0.0] * (2 - free)]
         if np.abs(step).max() < near * max(1, np.abs(at).max()):  # The next step would be about its square.
-            return Fit(at + step, covariance / unit)
+            return LogisticFit(at + step, covariance / unit)
         previous = step * min(1, max(5, np.abs(at).max()) / np.abs(step).max())
         at, reach = at + previous, float(gradient @ previous[:free])
     return None

@@ -1,5 +1,7 @@
 """The measures of several classes against scikit-learn, and their errors against finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
@@ -29,11 +31,9 @@ def predictions(y, p, weights=None, cluster=None, *, are_logits=False):
 
 
 def overall(made):
-    areas = measures.Areas(made)
-    for at in np.flatnonzero(made.present):
-        areas.add(made.against_rest(at))
-    kinds = measures.BalancedAccuracy, measures.MacroF1, measures.Kappa, measures.LogLoss
-    return [*(each.of(made) for each in kinds), areas.macro(), areas.hand_till()]
+    of_calls = measures.BalancedAccuracy, measures.MacroF1, measures.Kappa
+    of_outputs = measures.MulticlassLogLoss, measures.MacroAuc, measures.HandTillAuc
+    return [measure().of(made) for measure in (*of_calls, *of_outputs)]
 
 
 def brute_force(y, p, w):
@@ -66,7 +66,7 @@ def brute_force(y, p, w):
 def test_values_equal_scikit_learn(seed, weighted):
     y, p, w = draw(seed)
     w, called = w if weighted else None, p.argmax(axis=1)
-    found = [each.known for each in overall(predictions(y, p, w))]
+    found = [each.value for each in overall(predictions(y, p, w))]
     assert found[:5] == pytest.approx(
         [
             metrics.balanced_accuracy_score(y, called, sample_weight=w),
@@ -86,10 +86,10 @@ def test_influence_equals_finite_differences(seed, has_empty_class):
     y, p, w = draw(seed, 30)
     y = np.where(y == 1, 2, y) if has_empty_class else y
     found = overall(predictions(y, p, w))
-    assert [each.known for each in found] == pytest.approx(brute_force(y, p, w))
+    assert [each.value for each in found] == pytest.approx(brute_force(y, p, w))
     steps = 1e-5 * np.eye(len(y))
     slopes = np.array([brute_force(y, p, w + each) - brute_force(y, p, w - each) for each in steps]) / 2e-5
-    assert np.array([each.slopes for each in found]) == pytest.approx(slopes.T, abs=1e-8)
+    assert np.array([each.influence for each in found]) == pytest.approx(slopes.T, abs=1e-8)
 
 
 def test_errors_are_close_to_a_cluster_jackknife():
@@ -98,7 +98,7 @@ def test_errors_are_close_to_a_cluster_jackknife():
     y, p, w = (np.repeat(each, 2, axis=0) for each in (y, p, w))
     made, estimator = predictions(y, p, w, cluster), Estimator(0.95, Resampler(100, 0))
     without = [brute_force(*(each[cluster != at] for each in (y, p, w))) for at in range(80)]
-    errors = [estimator.estimate(each, made.row_by_row).se for each in overall(made)]
+    errors = [estimator.of(each).se for each in overall(made)]
     assert errors == pytest.approx(np.sqrt(79 * np.var(without, axis=0)), rel=0.06)
 
 
@@ -106,11 +106,11 @@ def test_logits_equal_their_softmax_and_do_not_overflow():
     y, random = draw(0)[0], np.random.default_rng(1)
     logits = random.normal(np.eye(4)[y]) + 5000
     of_logits, plain = predictions(y, logits, are_logits=True), predictions(y, softmax(logits, axis=1))
-    assert [each.known for each in overall(of_logits)] == pytest.approx(
-        [each.known for each in overall(plain)]
+    assert [each.value for each in overall(of_logits)] == pytest.approx(
+        [each.value for each in overall(plain)]
     )
     assert of_logits.in_top(2).mean() == metrics.top_k_accuracy_score(y, logits, k=2)
-    loss = measures.LogLoss.of(predictions(y, 1000 * logits, are_logits=True)).known
+    loss = measures.MulticlassLogLoss().of(predictions(y, 1000 * logits, are_logits=True)).value
     assert loss == pytest.approx(-log_softmax(1000 * logits, axis=1)[np.arange(60), y].mean())
 
 
@@ -130,9 +130,9 @@ def test_intervals_cover_with_100_rows_in_a_class():
         y = random.integers(0, 3, rows)
         return predictions(y, random.normal(np.diag([1.0, 1.5, 2.0])[y]), are_logits=True)
 
-    truth, held = [each.known for each in overall(study(300_000))], []
+    truth, held = [each.value for each in overall(study(300_000))], []
     for made in (study(300) for _ in range(500)):
-        ends = np.array([estimator.estimate(each, made.row_by_row).interval for each in overall(made)])
+        ends = np.array([estimator.of(each).interval for each in overall(made)])
         held.append((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
     assert np.mean(held, axis=0) == pytest.approx(0.95, abs=0.025)
 
@@ -144,8 +144,10 @@ def test_the_bias_of_macro_f1_is_that_of_a_simulation(weighted):
         y, w = random.integers(0, 500, 20_000), random.gamma(3, 1, 20_000) if weighted else None
         called = np.where(random.random(20_000) < 0.7, y, (y + random.integers(1, 500, 20_000)) % 500)
         design = Design(20_000, None, w, None if w is None else w**2)
-        found.append(measures.MacroF1.of(Predictions(500, y, called, Sample(design, slice(None)))))
-    value, bias = np.mean([(each.known, each.bias) for each in found], axis=0)
+        found.append(measures.MacroF1().of(Predictions(500, y, called, Sample(design, slice(None)))))
+    value, bias = np.mean([(each.value, each.bias) for each in found], axis=0)
     assert bias < -0.002
     assert value - bias == pytest.approx(0.7, abs=0.001)
-    assert found[0].widened((0.6, 0.7)) == (0.6, 0.7 - found[0].bias)
+    estimator = Estimator(0.95, Resampler(100, 0))
+    low, high = estimator.of(replace(found[0], bias=0)).interval
+    assert estimator.of(found[0]).interval == (low, high - found[0].bias)

@@ -9,18 +9,11 @@ import numpy as np
 from rocreport.jobs.shared.confusion import by_class
 from rocreport.sources.study.dataset import Labelled
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.estimator import Estimator, Measured
-from rocreport.stats.measures.sensitivity import Sensitivity
+from rocreport.stats.measures.share import Share
 from rocreport.theory.gaussian import Gaussians
 
 MOST_ROWS = 1000
-
-
-class _ErrorRate(Sensitivity):
-    """The share of rows that are wrong, taken as the sensitivity of a test that flags them."""
-
-    title = "Error rate"
 
 
 @dataclass(frozen=True)
@@ -77,8 +70,7 @@ class Fit:
     def _errors(self, prefix: str, wrong: Mask | None) -> dict[str, Any]:
         count, rate, sample = None, Measured(None), self.data.sample
         if wrong is not None:
-            cases = Cases.of(wrong.astype(float), np.ones(len(wrong), bool), sample)
-            count, rate = sample.count(wrong), self.estimator.estimate(_ErrorRate(1.0), cases)
+            count, rate = sample.count(wrong), self.estimator.of(Share("Error rate").of(wrong, sample))
         found = {
             "errors": count,
             "error_rate": rate.value,

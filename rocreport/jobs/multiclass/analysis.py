@@ -1,7 +1,7 @@
 """The estimates: over all classes and for each one, on all rows and in each group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -21,10 +21,9 @@ from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Ints
 from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.estimator import Estimator, Measured, Subject
-from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.base import Measure
-from rocreport.stats.measures.f1 import F1
 from rocreport.stats.multiclass import measures
+from rocreport.stats.multiclass.per_class import class_aucs, class_rates
 from rocreport.stats.multiclass.predictions import Predictions
 
 # With more classes than this, the page shows the weakest ones and the most confused pairs.
@@ -34,7 +33,6 @@ MOST_ACROSS = 7
 # With more classes times groups than this, a group has only the pooled measures over all classes.
 MOST_IN_GROUPS = 2_400
 
-OF_CALLS: dict[str, Measure] = {"precision": measures.Precision(1), "recall": measures.Recall(1), "f1": F1(1)}
 _CLASSIFIER = Score("classifier", "the classifier")
 
 
@@ -71,10 +69,7 @@ class Classifier(Part):
         return self.subjects[table.within[-1].name if table else None][measure.title]
 
     def measure(self, measure: Measure) -> Measured:
-        found = super().measure(measure)
-        if found.interval and isinstance(measure, measures.Overall):
-            return replace(found, interval=measure.widened(found.interval))
-        return found
+        return self.estimator.of(self.subject(measure))
 
     def over_folds(self, measure: Measure) -> dict[str, Any] | None:
         return super().over_folds(measure) if len(self.subjects) > 1 else None
@@ -97,54 +92,41 @@ class _Estimating:
         self, view: Dataset, predictions: Predictions, group: str | None, *, each_class: bool
     ) -> Classifier:
         names = self.reading.names
-        aucs: list[Measured] | None = [] if each_class else None
-        own = self._subjects(predictions, aucs)
+        aucs = class_aucs(predictions, self.estimator) if each_class and predictions.outputs else []
+        own = self._subjects(predictions)
         subjects: dict[str | None, dict[str, Subject]] = {None: _by_title(own)}
         for name, fold in view.folds().items() if each_class else ():
             in_fold = self.reading.predictions(fold)
             subjects[name] = _by_title(self._subjects(in_fold))
             if group is None and (in_fold.present != predictions.present).any():
                 self.thin_folds[name] = None
-        right = own["accuracy"].cases
+        right = Cases.of(
+            predictions.right.astype(float), np.ones(len(predictions.true), bool), predictions.sample
+        )
         binary = Binary(_CLASSIFIER, right.counts, "right", "wrong", cases=right)
         part = Classifier(view, binary, self.estimator, group, subjects=subjects, sizes=predictions.sizes)
         part.values["n"] = int(predictions.sizes.sum())
         for name, subject in own.items():
             part.estimate(name, subject.measure)
         if each_class:
-            for at, name in enumerate(names):
-                cases = predictions.flagging(predictions.called == at, predictions.true == at)
-                part.classes[name] = {each: self._once(OF_CALLS[each], cases) for each in OF_CALLS}
-                part.classes[name] |= {"auc": aucs[at]} if aucs else {}
+            for at, rates in enumerate(class_rates(predictions, self.estimator)):
+                part.classes[names[at]] = rates | ({"auc": aucs[at]} if aucs else {})
             part.values["confusion"] = by_class(names, predictions.confusion)
         return part
 
-    def _once(self, measure: Measure, cases: Cases) -> Measured:
-        """An estimator keeps the cases that it has seen, which for a thousand classes would be gigabytes."""
-        own = self.estimator
-        return Estimator(own.confidence, own.resampler, own.logit_auc, own.used).estimate(measure, cases)
-
-    def _subjects(self, predictions: Predictions, aucs: list[Measured] | None = None) -> dict[str, Subject]:
-        """The measures over all classes, by name. Each class's AUC, found on the way, is added to `aucs`."""
-        found = {"accuracy": Subject(measures.Accuracy(1), predictions.flagging(predictions.right))}
-        for k in self.top_k:
-            found[_top_name(k)] = Subject(measures.TopK(1, k=k), predictions.flagging(predictions.in_top(k)))
-        overall: dict[str, Measure] = {
-            "balanced_accuracy": measures.BalancedAccuracy.of(predictions),
-            "macro_f1": measures.MacroF1.of(predictions),
-            "kappa": measures.Kappa.of(predictions),
+    def _subjects(self, predictions: Predictions) -> dict[str, Any]:
+        """The measures over all classes, by name."""
+        overall: dict[str, measures.MulticlassMeasure] = {
+            "accuracy": measures.MulticlassAccuracy(),
+            **{_top_name(k): measures.TopK(k) for k in self.top_k},
+            "balanced_accuracy": measures.BalancedAccuracy(),
+            "macro_f1": measures.MacroF1(),
+            "kappa": measures.Kappa(),
         }
         if predictions.outputs:
-            areas = measures.Areas(predictions)
-            for at, is_present in enumerate(predictions.present):
-                cases = predictions.against_rest(at) if is_present else None
-                if cases:
-                    areas.add(cases)
-                if aucs is not None:
-                    aucs.append(self._once(Auc(), cases) if cases else Measured(None))
-            overall["macro_auc"], overall["hand_till_auc"] = areas.macro(), areas.hand_till()
-            overall["log_loss"] = measures.LogLoss.of(predictions)
-        return found | {name: Subject(each, predictions.row_by_row) for name, each in overall.items()}
+            overall["macro_auc"], overall["hand_till_auc"] = measures.MacroAuc(), measures.HandTillAuc()
+            overall["log_loss"] = measures.MulticlassLogLoss()
+        return {name: measure.of(predictions) for name, measure in overall.items()}
 
 
 def _by_title(subjects: dict[str, Subject]) -> dict[str, Subject]:

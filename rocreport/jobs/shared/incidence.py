@@ -15,9 +15,10 @@ from rocreport.sources.study import sampling
 from rocreport.sources.study.cautions import cases_of
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import side_name
-from rocreport.stats.arrays import Floats, Mask
-from rocreport.stats.design import Sample, scaled
+from rocreport.stats.arrays import Floats
+from rocreport.stats.design import scaled
 from rocreport.stats.intervals.estimator import Estimator, Measured
+from rocreport.stats.measures.share import CumulativeIncidence
 
 _STEPS = 300
 
@@ -61,7 +62,10 @@ class Incidence:
         stops = [each for each in round_stops(0, options.horizon, 4) if each < 0.85 * options.horizon]
         positive = next(iter(events.values()))
         marks = {
-            at: (sample.count(time >= at), _share(positive & (time <= at), weights, sample, estimator))
+            at: (
+                sample.count(time >= at),
+                estimator.of(CumulativeIncidence().of(positive & (time <= at), sample)),
+            )
             for at in (*stops, options.horizon)
         }
         return cls(options.time, times, curves, marks, estimator.confidence)
@@ -125,9 +129,3 @@ def added(result: Result, table: Dataset, estimator: Estimator) -> Result:
     found = Incidence.of(table, estimator)
     tables, methods = [*result.tables, found.table()], [*result.sentences, _METHOD]
     return replace(result, tables=tables, methods=methods, source_figures=[found.figure])
-
-
-def _share(rows: Mask, weights: Floats, sample: Sample, estimator: Estimator) -> Measured:
-    total = float(weights.sum())
-    value = float(weights[rows].sum()) / total
-    return estimator.from_rows("cumulative incidence", value, sample, (rows - value) / total, (0, 1))

@@ -13,9 +13,6 @@ from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.classical import exact_limits
 from rocreport.stats.intervals.joint import covariance_of
-from rocreport.stats.intervals.methods import Method
-from rocreport.stats.measures.base import Measure
-from rocreport.stats.measures.brier_parts import IsotonicGain, Uncertainty
 from rocreport.stats.measures.distance import Distance
 from rocreport.stats.spline import Spline
 
@@ -28,11 +25,11 @@ def _critical(cases: Cases, confidence: float) -> float:
 
 
 def _of_coefficients(spline: Spline, cases: Cases) -> Floats:
-    """Their covariance."""
+    """The covariance matrix of the spline's coefficients."""
 
     def sandwich() -> Floats:
         influences = map(spline.influence_on, np.eye(spline.basis.size))
-        return covariance_of([cases.deviations(each) for each in influences], share_units=True)
+        return covariance_of([cases.deviations(influence) for influence in influences], share_units=True)
 
     return spline.covariance if cases.sample.independent else cases.counts.remember("sandwich", sandwich)
 
@@ -52,8 +49,10 @@ def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
     def linearised() -> tuple[Floats, Floats | None]:
         influences = map(bins.influence, np.eye(len(bins.amounts)))
         if cases.sample.cluster is None:
-            return np.array([cases.variance(each) for each in influences]), None
-        covariance = covariance_of([cases.deviations(each) for each in influences], share_units=True)
+            return np.array([cases.variance(influence) for influence in influences]), None
+        covariance = covariance_of(
+            [cases.deviations(influence) for influence in influences], share_units=True
+        )
         return covariance.diagonal().clip(0), covariance
 
     if cases.sample.independent:
@@ -62,7 +61,7 @@ def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
 
 
 def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
-    """Exact ones; under a design, for the rows that each bin is worth (Korn and Graubard, 1998)."""
+    """Exact limits. Under a design, they use each bin's effective size (Korn and Graubard, 1998)."""
     share = bins.observed
     sizes: Amounts = bins.amounts
     hits = (share * sizes).round()
@@ -78,7 +77,7 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
         hits = share * sizes
     low, high = exact_limits(hits, sizes, confidence)
     ends = zip(low.tolist(), high.tolist(), strict=True)
-    return [each if amount else None for amount, each in zip(bins.amounts, ends, strict=True)]
+    return [limits if amount else None for amount, limits in zip(bins.amounts, ends, strict=True)]
 
 
 def bins_in_words(cases: Cases, confidence: float) -> str:
@@ -120,62 +119,48 @@ def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Float
     return gaps, shares, normals[:, 1:] @ _root(covariance + np.diag(variance - own)), normals[:, 0]
 
 
-def _of_distance(measure: Distance, cases: Cases, value: float, critical: float, seed: int) -> Interval:
-    """The true distances, with gaps shaped like those found, that would often give the one found."""
+def of_distance(
+    measure: Distance, cases: Cases, value: float, se: float, critical: float, seed: int
+) -> Interval:
+    """Inverts a test, by simulating the fit's errors around true gaps shaped like the observed ones."""
     fit = measure.fit(cases.counts)
     assert fit
     gaps, shares, errors, normal = _errors(fit, cases, seed)
-    if (found := float(measure.of_gaps(gaps, shares))) < 1e-12:
-        shape, found = np.ones(len(gaps)), 0.0
+    if (observed := float(measure.of_gaps(gaps, shares))) < 1e-12:
+        shape, observed = np.ones(len(gaps)), 0.0
     else:
-        shape = gaps / found
+        shape = gaps / observed
     by_amount = measure.pulls(fit)[1]
     # Other rows would also have had other risks, which matters in proportion to the distance.
-    mix = math.sqrt(cases.variance(Influence(by_amount, by_amount, fit.steps))) / (found or 1)
+    mix = math.sqrt(cases.variance(Influence(by_amount, by_amount, fit.steps))) / (observed or 1)
     alone = measure.of_gaps(errors, shares)
-    reach = alone.mean() + critical * (1.5 * alone.std() + 2 * mix * found)
-    truths = np.linspace(max(0, found - reach), found + reach, _CANDIDATES)
+    reach = alone.mean() + critical * (1.5 * alone.std() + 2 * mix * observed)
+    truths = np.linspace(max(0, observed - reach), observed + reach, _CANDIDATES)
     drawn = measure.of_gaps(truths[:, None, None] * shape + errors, shares) + np.outer(truths * mix, normal)
     mean, sd = drawn.mean(axis=1), drawn.std(axis=1)
     # Near zero a distance has a long upper tail, which Cornish and Fisher's term for skew allows for.
     skew = ((drawn.T - mean) ** 3).mean(axis=0) / np.where(sd > 0, sd, 1) ** 2
     upper, lower = mean + critical * sd + (critical**2 - 1) / 6 * skew, mean - critical * sd
-    low, high = (float(np.interp(found, np.maximum.accumulate(each), truths)) for each in (upper, lower))
-    return (low * value / found, high * value / found) if found else (0.0, value + reach)
+    low, high = (float(np.interp(observed, np.maximum.accumulate(end), truths)) for end in (upper, lower))
+    low, high = (low * value / observed, high * value / observed) if observed else (0.0, value + reach)
+    # The true gaps may be smoother than the observed ones, and then chance adds less to the distance.
+    return low, max(high, value + critical * se)
 
 
-def _optimism(cases: Cases) -> float:
-    """The mean variance of the isotonic fit's levels. Its Brier score is too low by 1 to 3 times this."""
+def of_isotonic_gain(cases: Cases, value: float, reach: float) -> Interval:
+    """The isotonic fit's Brier score is too low by 1 to 3 times the mean variance of its levels."""
     steps, amounts, levels = isotonic_pieces(cases.counts)
     # With alternating signs, the covariances between pieces about cancel.
     lever = (-1.0) ** np.arange(len(levels)) / np.sqrt(amounts * cases.counts.total)
-    return cases.variance(Influence(lever * (1 - levels), -lever * levels, steps))
+    bias = cases.variance(Influence(lever * (1 - levels), -lever * levels, steps))
+    return value - 3 * bias - reach, value - bias + reach
 
 
-def _of_uncertainty(cases: Cases, critical: float) -> Interval:
+def of_uncertainty(cases: Cases, critical: float) -> Interval:
+    """The range of p (1 - p) over the logit interval of the prevalence p."""
     counts, share = cases.counts, cases.counts.prevalence
     influence = Influence(np.array([1 - share]), np.array([-share]), np.array([0, len(counts.keys)]))
     reach = critical * math.sqrt(cases.variance(influence)) / counts.total
     low, high = scales.transformed(share, reach, (0, 1))
-    least, most = sorted(each * (1 - each) for each in (low, high))
+    least, most = sorted(end * (1 - end) for end in (low, high))
     return least, 0.25 if low < 0.5 < high else most
-
-
-def interval(
-    measure: Measure, cases: Cases, value: float, se: float, confidence: float, seed: int
-) -> tuple[Interval, Method] | None:
-    """For the measures whose standard error alone would mislead. It always holds the estimate."""
-    critical = _critical(cases, confidence)
-    if isinstance(measure, Distance):
-        (low, high), method = _of_distance(measure, cases, value, critical, seed), Method.INVERTED
-        # Smoother gaps than those found would owe less to chance, and perhaps nothing.
-        high = max(high, value + critical * se)
-    elif isinstance(measure, IsotonicGain):
-        bias = _optimism(cases)
-        low, high, method = value - 3 * bias - critical * se, value - bias + critical * se, Method.ISOTONIC
-    elif isinstance(measure, Uncertainty):
-        (low, high), method = _of_uncertainty(cases, critical), Method.PREVALENCE
-    else:
-        return None
-    low, high = max(0.0, min(low, value)), min(float(measure.bounds[1]), max(high, value))
-    return ((low, high), method) if low < high else None

@@ -9,12 +9,9 @@ from scipy.special import betainc, betaincinv, expit
 from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
 from rocreport.stats.curve import Cells
 from rocreport.stats.intervals.methods import Method
-from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure, Proportion
-from rocreport.stats.measures.lr_negative import LrNegative
-from rocreport.stats.measures.lr_positive import LrPositive
-from rocreport.stats.measures.npv import Npv
-from rocreport.stats.measures.ppv import Ppv
+
+Classical = tuple[Interval, Method] | None
 
 
 def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floats, Floats]:
@@ -30,43 +27,47 @@ def clopper_pearson(hits: float, size: float, confidence: float) -> Interval:
     return float(low), float(high)
 
 
-def of_cells(measure: CellMeasure, cells: Cells, confidence: float) -> tuple[Interval, Method] | None:
-    """The interval that the literature has for a measure at a cut-off, if it has one for these cells."""
+def proportion(measure: Proportion, cells: Cells, confidence: float) -> Classical:
+    """None where a stated prevalence reweights the cells, so that they are no longer binomial."""
+    if measure.prevalence is not None and not measure.within_classes:
+        return None
+    return clopper_pearson(*measure.parts(*cells), confidence), Method.EXACT
+
+
+def accuracy(measure: Proportion, cells: Cells, confidence: float) -> Classical:
+    """At a stated prevalence, accuracy is a weighted sum of sensitivity and specificity."""
+    if (share := measure.prevalence) is None:
+        return proportion(measure, cells, confidence)
     tp, fp, fn, tn = cells
-    share = measure.prevalence
-    if isinstance(measure, Proportion) and (share is None or measure.within_classes):
-        return clopper_pearson(*measure.parts(*cells), confidence), Method.EXACT
-    if isinstance(measure, Accuracy) and share is not None:
-        return _weighted_sum([(share, tp, tp + fn), (1 - share, tn, tn + fp)], confidence), Method.MOVER
-    if not isinstance(measure, LrPositive | Ppv | LrNegative | Npv):
-        return None
-    a, b = (tp, fp) if isinstance(measure, LrPositive | Ppv) else (fn, tn)
-    if (ends := _log_ratio(a, tp + fn, b, fp + tn, confidence)) is None:
-        return None
-    if share is None or measure.within_classes:
-        return ends, Method.LOG_RATIO
-    # The logit interval of a predictive value is its likelihood ratio's, shifted by the prior odds.
-    low, high = (float(expit(math.log(end) + math.log(share) - math.log1p(-share))) for end in ends)
-    return (low, high) if isinstance(measure, Ppv) else (1 - high, 1 - low), Method.PREDICTIVE
-
-
-def _log_ratio(a: float, of_a: float, b: float, of_b: float, confidence: float) -> Interval | None:
-    if a == 0 or b == 0 or (a == of_a and b == of_b):
-        return None
-    reach = math.exp(critical_z(confidence) * math.sqrt((of_a - a) / (a * of_a) + (of_b - b) / (b * of_b)))
-    value = a * of_b / (b * of_a)
-    return value / reach, value * reach
-
-
-def _weighted_sum(rates: list[tuple[float, float, float]], confidence: float) -> Interval:
-    """Of rates given as weight, hits and size."""
+    rates = [(share, tp, tp + fn), (1 - share, tn, tn + fp)]
     centre = sum(weight * hits / size for weight, hits, size in rates)
     gaps = [
         [weight * (hits / size - end) for end in clopper_pearson(hits, size, confidence)]
         for weight, hits, size in rates
     ]
     below, above = (math.hypot(*side) for side in zip(*gaps, strict=True))
-    return max(0.0, centre - below), min(1.0, centre + above)
+    return (max(0.0, centre - below), min(1.0, centre + above)), Method.MOVER
+
+
+def likelihood_ratio(_: CellMeasure, cells: Cells, confidence: float, *, positive: bool) -> Classical:
+    """Of a positive result, or of a negative one. None where the log method has no variance."""
+    tp, fp, fn, tn = cells
+    (a, b), of_a, of_b = (tp, fp) if positive else (fn, tn), tp + fn, fp + tn
+    if a == 0 or b == 0 or (a == of_a and b == of_b):
+        return None
+    reach = math.exp(critical_z(confidence) * math.sqrt((of_a - a) / (a * of_a) + (of_b - b) / (b * of_b)))
+    value = a * of_b / (b * of_a)
+    return (value / reach, value * reach), Method.LOG_RATIO
+
+
+def predictive_value(measure: Proportion, cells: Cells, confidence: float, *, positive: bool) -> Classical:
+    """At a stated prevalence, the logit interval is the likelihood ratio's, shifted by the prior odds."""
+    if (share := measure.prevalence) is None:
+        return proportion(measure, cells, confidence)
+    if (ratio := likelihood_ratio(measure, cells, confidence, positive=positive)) is None:
+        return None
+    low, high = (float(expit(math.log(end) + math.log(share) - math.log1p(-share))) for end in ratio[0])
+    return (low, high) if positive else (1 - high, 1 - low), Method.PREDICTIVE
 
 
 def across_rates(
@@ -88,7 +89,7 @@ def across_rates(
         measure.of_cells((se * (tp + fn), fpr * (fp + tn), (1 - se) * (tp + fn), (1 - fpr) * (fp + tn)))
         for se, fpr in zip(*around, strict=True)
     ]
-    defined = [each for each in (*values, measure.of_cells(cells)) if each is not None]
+    defined = [value for value in (*values, measure.of_cells(cells)) if value is not None]
     return min(defined), max(defined)
 
 

@@ -38,11 +38,6 @@ class CutoffSpread:
     unreachable: float = 0
 
 
-def can_vary(cases: Cases) -> bool:
-    """Whether each class has more than one independent unit."""
-    return min(cases.effective_sizes) > 1 + 1e-9 and cases.sample.degrees_of_freedom > 0
-
-
 def _tails(cases: Cases, confidence: float) -> list[float]:
     """Further out where there are few units, as Student's t is."""
     tail = float(ndtr(-scales.critical(confidence, cases.sample.degrees_of_freedom)))
@@ -97,7 +92,7 @@ def cutoff_spread(
     confidence: float,
 ) -> CutoffSpread:
     """Choose the cut-off again in each resample, and try it on the rows that the resample left out."""
-    if not can_vary(cases):
+    if not cases.classes_can_vary:
         return CutoffSpread()
     steps = grid(cases.counts, chosen, corners=not rule.needs_every_step)
 
@@ -141,7 +136,7 @@ def _around(steps: Ints, picked: Ints) -> Ints:
 def equivalent_size(cases: Cases) -> float | None:
     """How many independent rows from the same population would give an AUC the variance that it has here."""
     counts = cases.counts
-    if cases.sample.independent or not can_vary(cases) or counts.area() in (0, 1):
+    if cases.sample.independent or not cases.classes_can_vary or counts.area() in (0, 1):
         return None
     influence = Auc().influence(counts)
     corners, variance = counts.corners, cases.variance(influence)

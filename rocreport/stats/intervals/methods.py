@@ -1,6 +1,9 @@
 """The ways of getting an interval or a test. Each value completes "Intervals for the AUC ..."."""
 
+from dataclasses import dataclass
 from enum import Enum
+
+from rocreport.stats.arrays import Interval
 
 
 class Method(Enum):
@@ -11,6 +14,7 @@ class Method(Enum):
     EMPTY_CELL = (
         "span, where a cell is empty, the values that the exact limits of sensitivity and specificity allow"
     )
+    EFFECTIVE_SIZE = "are exact for the effective number of rows, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     WALD = "are Wald intervals from the logistic fit (Cox, 1958)"
@@ -39,3 +43,13 @@ class Method(Enum):
     @property
     def is_comparison(self) -> bool:
         return self.value.startswith("between")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A measure's value, with its standard error on its own scale, its interval and that one's method."""
+
+    value: float | None
+    se: float | None = None
+    interval: Interval | None = None
+    method: Method | None = None

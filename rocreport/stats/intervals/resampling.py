@@ -10,6 +10,7 @@ from rocreport.stats.arrays import Amounts, Floats, Ints, blocks, in_threads
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, scaled
+from rocreport.stats.measures.base import Measure
 
 # With more steps than this, neighbouring ones are merged before resampling.
 GRID = 300
@@ -80,6 +81,23 @@ class Resampler:
             return statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
 
         return in_threads(one, blocks(self.resamples, BATCH))
+
+    def shifts(self, measure: Measure, cases: Cases, *, jointly: bool = False) -> Floats:
+        """How far each resample moves a measure. Both values are taken on the grid, so its error cancels."""
+        steps = grid(cases.counts, corners=measure.needs == "ranking" and measure.within_classes)
+        table = cases.counts.only(steps)
+
+        def of_draws(draws: Draws) -> Floats:
+            usable = (draws.tp[:, -1] > 0) & (draws.fp[:, -1] > 0)
+            values = np.full(len(usable), np.nan)
+            if usable.any():
+                values[usable] = measure.of_resamples(table, draws.tp[usable], draws.fp[usable])
+            return values
+
+        batches = self.map(cases, steps, of_draws, within_classes=measure.within_classes, jointly=jointly)
+        centre = of_draws(Draws(table.tp[None], table.fp[None], lambda: (table.tp, table.fp)))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.concatenate(batches) - centre)
 
     def in_words(self, cases: Cases, *, within_classes: bool = False) -> str:
         sample, design = cases.sample, cases.sample.design

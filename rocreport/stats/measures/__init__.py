@@ -1,1 +1,1 @@
-"""One file for each measure. A measure reads weighted counts, and knows nothing of intervals."""
+"""One file for each measure. A measure names its interval rule, and stats/intervals carries it out."""

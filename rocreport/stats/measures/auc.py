@@ -9,6 +9,8 @@ class Auc(Measure):
     """The chance that a positive is ranked above a negative, where a tie counts half."""
 
     title = "AUC"
+    interval_rule = "delong"
+    paired_test = "delong"
     within_classes = True
 
     def value(self, counts: Curve) -> float:

@@ -11,38 +11,32 @@ from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
 
+Needs = Literal["ranking", "risk", "cutoff", "classes", "rows", "follow_up"]
+# Each is a key of `stats.intervals.rules.RULES`.
+IntervalRule = Literal[
+    "general", "delong", "wald", "distance", "isotonic", "prevalence", "gain",
+    "cells", "proportion", "accuracy", "lr_positive", "lr_negative", "ppv", "npv",
+    "rows", "biased_rows", "share", "incidence",
+]  # fmt: skip
+# Under a design, every paired test is a Wald test.
+PairedTest = Literal["wald", "delong", "mcnemar_of_positives", "mcnemar_of_negatives"]
+
 
 @dataclass(frozen=True)
-class Measure:
-    """A number that follows from the counts, whatever the scale of their weights.
+class BaseMeasure:
+    """What every measure declares: the data that it `needs`, its range, and how its uncertainty is found.
 
-    It `needs` a ranking, risks or a cut-off, lies within `bounds`, and is best at `ideal`.
-    `within_classes` says that it does not depend on the prevalence, and `is_maximum` that it is the best
-    value over all cut-offs.
+    It lies within `bounds`, and is best at `ideal`. `is_discrete` says that it counts cases, so that a
+    sample can show no variance by chance, as when a rate is 0 or 1.
     """
 
     title: ClassVar[str]
-    needs: ClassVar[Literal["ranking", "risk", "cutoff"]] = "ranking"
+    needs: ClassVar[Needs]
+    interval_rule: ClassVar[IntervalRule]
+    paired_test: ClassVar[PairedTest] = "wald"
     ideal: ClassVar[float | None] = 1
     bounds: ClassVar[Interval] = (0, 1)
-    within_classes: ClassVar[bool] = False
-    is_maximum: ClassVar[bool] = False
-
-    def value(self, counts: Counts) -> float | None:
-        """None where it is undefined. A ranking has both classes, and any table has some rows."""
-        raise NotImplementedError
-
-    def influence(self, counts: Counts) -> Influence | None:
-        """Without these values, its uncertainty comes from resampling."""
-        return None
-
-    def of_resamples(self, counts: Counts, tp: Floats, fp: Floats) -> Floats:
-        """The value for each row of resampled cumulative counts; NaN where it is undefined."""
-        found = []
-        for own_tp, own_fp in zip(tp, fp, strict=True):
-            drawn = replace(counts, tp=own_tp, fp=own_fp)
-            found.append(self.value(drawn.only(np.flatnonzero(np.diff(own_tp + own_fp, prepend=-1)))))
-        return np.array(found, float)
+    is_discrete: ClassVar[bool] = False
 
     @property
     def better(self) -> int:
@@ -60,6 +54,36 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Measure(BaseMeasure):
+    """A number that follows from two-class counts, whatever the scale of their weights.
+
+    It `needs` a ranking, risks or a cut-off. `within_classes` says that it does not depend on the
+    prevalence, and `is_maximum` that it is the best value over all cut-offs.
+    """
+
+    needs: ClassVar[Needs] = "ranking"
+    interval_rule: ClassVar[IntervalRule] = "general"
+    within_classes: ClassVar[bool] = False
+    is_maximum: ClassVar[bool] = False
+
+    def value(self, counts: Counts) -> float | None:
+        """None where it is undefined. A ranking has both classes, and any table has some rows."""
+        raise NotImplementedError
+
+    def influence(self, counts: Counts) -> Influence | None:
+        """Without these values, its uncertainty comes from resampling."""
+        return None
+
+    def of_resamples(self, counts: Counts, tp: Floats, fp: Floats) -> Floats:
+        """The value for each row of resampled cumulative counts; NaN where it is undefined."""
+        values = []
+        for own_tp, own_fp in zip(tp, fp, strict=True):
+            drawn = replace(counts, tp=own_tp, fp=own_fp)
+            values.append(self.value(drawn.only(np.flatnonzero(np.diff(own_tp + own_fp, prepend=-1)))))
+        return np.array(values, float)
+
+
+@dataclass(frozen=True)
 class RiskMeasure(Measure):
     """A measure of counts whose scores are probabilities of the positive class."""
 
@@ -70,8 +94,8 @@ class RiskMeasure(Measure):
         return None
 
     def influence(self, counts: Counts) -> Influence | None:
-        found = self.slopes(counts.pooled())
-        return None if found is None else Influence(*found, counts.pooled_steps)
+        slopes = self.slopes(counts.pooled())
+        return None if slopes is None else Influence(*slopes, counts.pooled_steps)
 
 
 @dataclass(frozen=True)
@@ -114,6 +138,8 @@ class CellMeasure(Measure):
     """
 
     needs = "cutoff"
+    interval_rule: ClassVar[IntervalRule] = "cells"
+    is_discrete = True
     needs_risk: ClassVar[bool] = False
 
     cutoff: float | None
@@ -159,6 +185,8 @@ def moved(cells: Cells, at: int, by: float) -> Cells:
 @dataclass(frozen=True)
 class Proportion(CellMeasure):
     """The share that some cells are of others."""
+
+    interval_rule: ClassVar[IntervalRule] = "proportion"
 
     def parts(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
         """The amount that counts, and the amount that it is a part of."""

@@ -13,6 +13,7 @@ class Uncertainty(RiskMeasure):
     """The Brier score of giving everyone the prevalence."""
 
     title = "Uncertainty"
+    interval_rule = "prevalence"
     ideal = None
     bounds = (0, 0.25)
 
@@ -28,6 +29,7 @@ class Uncertainty(RiskMeasure):
 class IsotonicGain(RiskMeasure):
     """How much lower the Brier score of the isotonic fit is than that of other risks."""
 
+    interval_rule = "isotonic"
     other: Brier | Uncertainty
 
     def value(self, counts: Counts) -> float:

@@ -12,10 +12,11 @@ from rocreport.stats.measures.base import RiskMeasure
 class Coefficient(RiskMeasure):
     """The last free coefficient of a logistic fit of the outcome on the logit of the risk (Cox, 1958)."""
 
+    interval_rule = "wald"
     bounds = (-math.inf, math.inf)
     with_slope: ClassVar[bool]
 
-    def fit(self, counts: Counts) -> logistic.Fit | None:
+    def fit(self, counts: Counts) -> logistic.LogisticFit | None:
         return logistic.fit(counts, with_slope=self.with_slope)
 
     def value(self, counts: Counts) -> float | None:

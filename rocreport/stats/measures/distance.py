@@ -12,6 +12,7 @@ from rocreport.stats.measures.base import RiskMeasure
 class Distance(RiskMeasure):
     """By default, the mean over all cases of how far a fitted risk lies from the predicted one."""
 
+    interval_rule = "distance"
     ideal = 0
 
     def fit(self, counts: Counts) -> Fitted | None:

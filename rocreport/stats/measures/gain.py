@@ -29,6 +29,7 @@ class Gain(Measure):
     """The share of the positives in the top `share` of all cases. A `named` one says which, in sentences."""
 
     title = "Gain"
+    interval_rule = "gain"
 
     share: float = 0.1
     named: bool = field(default=False, compare=False)
@@ -55,5 +56,5 @@ class Gain(Measure):
         reach = 0.5 * side * max(1.0, side * len(counts.keys) / 50) ** -0.2
         first = min(step, step_at(counts, self.share - reach)) - 1
         last = max(step, step_at(counts, self.share + reach))
-        hits, others = (each[last] - each[first] for each in (counts.tp, counts.fp))
+        hits, others = (side[last] - side[first] for side in (counts.tp, counts.fp))
         return float(hits / (hits + others))

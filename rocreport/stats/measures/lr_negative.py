@@ -8,6 +8,7 @@ class LrNegative(CellMeasure):
     """The false-negative rate over specificity."""
 
     title = "Negative likelihood ratio"
+    interval_rule = "lr_negative"
     ideal = 0
     bounds = (0, math.inf)
     within_classes = True

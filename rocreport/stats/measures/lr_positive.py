@@ -8,6 +8,7 @@ class LrPositive(CellMeasure):
     """Sensitivity over the false-positive rate."""
 
     title = "Positive likelihood ratio"
+    interval_rule = "lr_positive"
     ideal = math.inf
     bounds = (0, math.inf)
     within_classes = True

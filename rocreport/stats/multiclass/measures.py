@@ -1,85 +1,42 @@
-"""The measures of several classes. Those over all classes come with each row's influence on them."""
+"""The measures over all classes. Each gives its value with every row's influence on it."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Interval, dot
-from rocreport.stats.cases import Cases, Influence
+from rocreport.stats.arrays import Floats, dot
+from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import scaled
 from rocreport.stats.measures.auc import Auc, placements
-from rocreport.stats.measures.base import Measure
-from rocreport.stats.measures.ppv import Ppv
-from rocreport.stats.measures.sensitivity import Sensitivity
+from rocreport.stats.measures.base import BaseMeasure, IntervalRule
+from rocreport.stats.measures.share import share_of
 from rocreport.stats.multiclass.predictions import Predictions
+from rocreport.stats.subjects import RowSubject
 
 
-class Precision(Ppv):
-    title = "Precision"
+class MulticlassMeasure(BaseMeasure):
+    needs = "classes"
+    interval_rule: ClassVar[IntervalRule] = "rows"
 
+    def of(self, predictions: Predictions) -> RowSubject:
+        return self._of_rows(predictions) if len(predictions.true) else self._fixed(None, predictions)
 
-class Recall(Sensitivity):
-    title = "Recall"
-
-
-class Accuracy(Sensitivity):
-    """The share of the rows that are flagged as right, where all count as positive."""
-
-    title = "Accuracy"
-
-
-@dataclass(frozen=True)
-class TopK(Accuracy):
-    k: int = 1
-
-    @property
-    def title(self) -> str:  # type: ignore[override]
-        return f"Top-{self.k} accuracy"
-
-
-@dataclass(frozen=True)
-class Overall(Measure):
-    """A measure that is `known` already, with the rate at which each row's weight changes it.
-
-    Its cases are `Predictions.row_by_row`. `bias` is how far it lies above the truth on average.
-    """
-
-    needs = "risk"  # Unlike a ranking, it needs no negatives.
-
-    known: float | None = None
-    slopes: Floats = field(default_factory=lambda: np.zeros(0), compare=False)
-    bias: float = 0
-
-    @classmethod
-    def of(cls, predictions: Predictions) -> Self:
-        return cls._of_rows(predictions) if len(predictions.true) else cls()
-
-    @classmethod
-    def _of_rows(cls, predictions: Predictions) -> Self:
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
         raise NotImplementedError
 
-    @classmethod
-    def tidied(cls, value: float, slopes: Floats, predictions: Predictions) -> Self:
-        """Without what is only rounding: a constant guess has a kappa of 0, and no spread in it."""
-        if np.abs(slopes).max() * predictions.totals.sum() < 1e-12:
-            value, slopes = round(value, 12) + 0.0, np.zeros(len(slopes))
-        return cls(min(max(float(value), cls.bounds[0]), cls.bounds[1]), slopes)
+    def _fixed(self, value: float | None, predictions: Predictions) -> RowSubject:
+        return RowSubject(self, value, np.zeros(len(predictions.true)), predictions.sample)
 
-    def widened(self, interval: Interval) -> Interval:
-        """To hold the truth with the bias or without: it is far smaller if the classes' sizes were fixed."""
-        low, high = interval
-        return max(self.bounds[0], min(low, low - self.bias)), min(
-            self.bounds[1], max(high, high - self.bias)
-        )
-
-    def value(self, counts: Counts) -> float | None:
-        return self.known
-
-    def influence(self, counts: Counts) -> Influence:
-        return Influence(self.slopes, np.zeros(len(self.slopes)))
+    def subject(self, value: float, influence: Floats, predictions: Predictions) -> RowSubject:
+        """Rounding errors are removed, so that a constant guess has a kappa of exactly 0, and no variance."""
+        if np.abs(influence).max() * predictions.totals.sum() < 1e-12:
+            value, influence = round(value, 12) + 0.0, np.zeros(len(influence))
+        value = min(max(float(value), self.bounds[0]), self.bounds[1])
+        return RowSubject(self, value, influence, predictions.sample)
 
 
 def _inverse(amounts: Floats, predictions: Predictions) -> Floats:
@@ -91,27 +48,51 @@ def _hits(predictions: Predictions) -> Floats:
     return predictions.amounts(2 * predictions.true + predictions.right, 2 * predictions.size)[1::2]
 
 
-class BalancedAccuracy(Overall):
+class MulticlassAccuracy(MulticlassMeasure):
+    """The share of the rows that are called their true class."""
+
+    title = "Accuracy"
+    interval_rule = "share"
+    is_discrete = True
+
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
+        return share_of(self, predictions.right, predictions.sample)
+
+
+@dataclass(frozen=True)
+class TopK(MulticlassAccuracy):
+    """The share of the rows whose true class is among the `k` most probable."""
+
+    k: int
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return f"Top-{self.k} accuracy"
+
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
+        return share_of(self, predictions.in_top(self.k), predictions.sample)
+
+
+class BalancedAccuracy(MulticlassMeasure):
     """The mean recall."""
 
     title = "Balanced accuracy"
 
-    @classmethod
-    def _of_rows(cls, predictions: Predictions) -> Self:
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, count = predictions.true, predictions.present.sum()
         per_total = _inverse(predictions.totals, predictions)
         recall = _hits(predictions) * per_total
         slopes = (predictions.right - recall[true]) * per_total[true] / count
-        return cls.tidied(recall.sum() / count, slopes, predictions)
+        return self.subject(recall.sum() / count, slopes, predictions)
 
 
-class MacroF1(Overall):
+class MacroF1(MulticlassMeasure):
     """The mean F1 score. Averaging many classes shrinks its error, but not each one's bias as a ratio."""
 
     title = "Macro F1"
+    interval_rule = "biased_rows"
 
-    @classmethod
-    def _of_rows(cls, predictions: Predictions) -> Self:
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, called, count = predictions.true, predictions.called, predictions.present.sum()
         per_total = _inverse(predictions.totals + predictions.amounts(called, predictions.size), predictions)
         f1 = 2 * _hits(predictions) * per_total
@@ -121,92 +102,91 @@ class MacroF1(Overall):
         squares = np.ones(len(true)) if spreads is None else spreads**2
         of_true = np.where(right, 4 * (f1[true] - 1), f1[true]) * per_total[true] ** 2
         bias = dot(squares, of_true + np.where(right, 0, f1[called]) * per_total[called] ** 2) / count
-        return replace(cls.tidied(f1.sum() / count, slopes / count, predictions), bias=float(bias))
+        return replace(self.subject(f1.sum() / count, slopes / count, predictions), bias=float(bias))
 
 
-class Kappa(Overall):
+class Kappa(MulticlassMeasure):
     """Cohen's: the agreement beyond chance, as a share of the most that there could be."""
 
     title = "Kappa"
     bounds = (-1, 1)
 
-    @classmethod
-    def _of_rows(cls, predictions: Predictions) -> Self:
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, called, total = predictions.true, predictions.called, predictions.totals.sum()
         of_true, of_called = predictions.totals / total, predictions.amounts(called, predictions.size) / total
         agreed, chance = _hits(predictions).sum() / total, dot(of_true, of_called)
         if chance >= 1:
-            return cls()
+            return self._fixed(None, predictions)
         kappa = (agreed - chance) / (1 - chance)
         slopes = predictions.right - agreed - (1 - kappa) * (of_called[true] + of_true[called] - 2 * chance)
-        return cls.tidied(kappa, slopes / (1 - chance) / total, predictions)
+        return self.subject(kappa, slopes / (1 - chance) / total, predictions)
 
 
-class LogLoss(Overall):
+class MulticlassLogLoss(MulticlassMeasure):
     """The mean of minus the log of the probability that the true class was given."""
 
     title = "Log loss"
     ideal = 0
     bounds = (0, math.inf)
 
-    @classmethod
-    def _of_rows(cls, predictions: Predictions) -> Self:
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
         assert predictions.outputs
         losses, total = predictions.outputs.losses(predictions.true), predictions.totals.sum()
         if np.isinf(losses).any():
-            return cls(math.inf)
+            return self._fixed(math.inf, predictions)
         mean = float(np.average(losses, weights=predictions.sample.weights))
-        return cls.tidied(mean, (losses - mean) / total, predictions)
+        return self.subject(mean, (losses - mean) / total, predictions)
 
 
-class MacroAuc(Overall):
+class MacroAuc(MulticlassMeasure):
     """The mean of each class's AUC against the rest."""
 
     title = "Macro AUC"
 
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
+        return (predictions.mean_aucs or rank_classes(predictions))[self.title]
 
-class HandTillAuc(Overall):
+
+class HandTillAuc(MulticlassMeasure):
     """The mean AUC over ordered pairs of classes, each by the first one's probability."""
 
     title = "Hand–Till AUC"
 
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
+        return (predictions.mean_aucs or rank_classes(predictions))[self.title]
 
-class Areas:
-    """Adds up both means of AUCs a class at a time, so that no class's ranking need be kept."""
 
-    def __init__(self, predictions: Predictions) -> None:
-        self._predictions = predictions
-        self._count = int(predictions.present.sum())
-        self._per_total = _inverse(predictions.totals, predictions)[predictions.true]
-        self._balanced = scaled(self._per_total, predictions.sample.weights)
-        self._macro, self._macro_slopes = 0.0, np.zeros(len(predictions.true))
-        # For each row, the sum of its placements in all the pairs that its class is in.
-        self._placed = np.zeros(len(predictions.true))
-        self._pairs = 0.0
-
-    def add(self, cases: Cases) -> None:
-        """Takes `Predictions.against_rest` of a class."""
-        counts, cell, positive = cases.counts, cases.rows.cell, cases.rows.positive
+def rank_classes(
+    predictions: Predictions, visit: Callable[[int, Cases], None] | None = None
+) -> dict[str, RowSubject]:
+    """Fills `predictions.mean_aucs`, one class at a time. `visit` sees each ranking before it is dropped."""
+    true, count = predictions.true, int(predictions.present.sum())
+    per_total = _inverse(predictions.totals, predictions)[true]
+    balanced = scaled(per_total, predictions.sample.weights)
+    # `placed` sums each row's placements in all the pairs that its class is in.
+    sum_of_classes, sum_of_pairs, influence, placed = 0.0, 0.0, np.zeros(len(true)), np.zeros(len(true))
+    for at in np.flatnonzero(predictions.present).tolist() if count > 1 else ():
+        cases = predictions.against_rest(at)
+        if visit:
+            visit(at, cases)
+        counts, positive = cases.counts, cases.rows.positive
         if not counts.has_both:
-            return
-        self._macro += counts.area()
-        self._macro_slopes += cases.of_rows(*Auc().influence(counts))
+            continue
+        sum_of_classes += counts.area()
+        influence += cases.of_rows(*Auc().influence(counts))
         # With the other classes weighted equally, the AUC against the rest is the mean over the pairs.
-        others = np.bincount(cell, self._balanced, 2 * len(counts.keys))[::2]
+        others = np.bincount(cases.rows.cell, balanced, 2 * len(counts.keys))[::2]
         beats, beaten = placements(Counts(counts.keys, counts.tp.astype(float), np.r_[0, others.cumsum()]))
-        placed = cases.of_rows(beats * (self._count - 1), beaten, None)
-        self._placed += placed
-        self._pairs += dot(placed[positive], self._balanced[positive])
-
-    def macro(self) -> MacroAuc:
-        if self._count < 2:
-            return MacroAuc()
-        return MacroAuc.tidied(self._macro / self._count, self._macro_slopes / self._count, self._predictions)
-
-    def hand_till(self) -> HandTillAuc:
-        if not (pairs := self._count * (self._count - 1)):
-            return HandTillAuc()
-        true = self._predictions.true
-        means = np.bincount(true, self._placed * self._balanced)
-        slopes = (self._placed - means[true]) * self._per_total / pairs
-        return HandTillAuc.tidied(self._pairs / pairs, slopes, self._predictions)
+        own = cases.of_rows(beats * (count - 1), beaten, None)
+        placed += own
+        sum_of_pairs += dot(own[positive], balanced[positive])
+    if pairs := count * (count - 1):
+        of_pairs = (placed - np.bincount(true, placed * balanced)[true]) * per_total / pairs
+        means = [
+            MacroAuc().subject(sum_of_classes / count, influence / count, predictions),
+            HandTillAuc().subject(sum_of_pairs / pairs, of_pairs, predictions),
+        ]
+    else:
+        means = [RowSubject(mean, None, placed, predictions.sample) for mean in (MacroAuc(), HandTillAuc())]
+    predictions.mean_aucs.update({mean.measure.title: mean for mean in means})
+    return predictions.mean_aucs

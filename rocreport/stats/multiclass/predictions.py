@@ -1,15 +1,16 @@
 """What a classifier said of some rows, and the two-class questions that this answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
-from rocreport.stats.cases import Cases, Rows
+from rocreport.stats.cases import Cases, ScoredRows
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Sample
+from rocreport.stats.subjects import RowSubject
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Outputs:
 
     @cached_property
     def _softmax_sum(self) -> Floats:
-        return reduce(np.add, (np.exp(each - self.highest) for each in self.columns))
+        return reduce(np.add, (np.exp(column - self.highest) for column in self.columns))
 
     def probability(self, at: int) -> Floats:
         column = self.columns[at]
@@ -43,10 +44,10 @@ class Outputs:
 
     def of_class(self, classes: Ints) -> Floats:
         """For each row, the output for its own one of `classes`."""
-        found = np.empty(len(classes))
+        outputs = np.empty(len(classes))
         for at, column in enumerate(self.columns):
-            np.copyto(found, column, where=classes == at)
-        return found
+            np.copyto(outputs, column, where=classes == at)
+        return outputs
 
     def losses(self, classes: Ints) -> Floats:
         """Minus the log of the probability of each row's class. From logits, that never underflows."""
@@ -69,13 +70,17 @@ class Outputs:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """Each row's `true` and `called` class, of `size` classes. Predicted labels alone have no `outputs`."""
+    """Each row's `true` and `called` class, of `size` classes. Predicted labels alone have no `outputs`.
+
+    `mean_aucs` keeps both means of AUCs by title, since one ranking of the classes gives both.
+    """
 
     size: int
     true: Ints
     called: Ints
     sample: Sample
     outputs: Outputs | None = None
+    mean_aucs: dict[str, RowSubject] = field(default_factory=dict, init=False)
 
     def amounts(self, codes: Ints, length: int) -> Amounts:
         """The rows that have each code, or the sum of their weights."""
@@ -114,10 +119,9 @@ class Predictions:
         above, before, _ = self.rivals
         return np.asarray(above + before < k)
 
-    def flagging(self, flagged: Mask, among: Mask | None = None) -> Cases:
-        """A yes/no test, with a cut-off of 1, for the rows `among`: by default, all are positive."""
-        positive = np.ones(len(flagged), bool) if among is None else among
-        return self._placed(flagged.astype(np.int64), 2, positive)
+    def called_or_not(self, at: int) -> Cases:
+        """One class against the rest, with a score of 1 where it was called and of 0 elsewhere."""
+        return self._placed((self.called == at).astype(np.int64), 2, self.true == at)
 
     def against_rest(self, at: int) -> Cases:
         """One class against the rest, ranked by its probability.
@@ -137,12 +141,4 @@ class Predictions:
         cells = self.amounts(2 * place + positive, 2 * count).reshape(-1, 2)
         fp, tp = (np.concatenate([[0], side.cumsum()]) for side in cells.T)
         counts = Counts(np.arange(1.0 - count, 1), tp, fp)
-        return Cases(counts, self.sample, Rows(scores.astype(float), positive, counts, place))
-
-    @cached_property
-    def row_by_row(self) -> Cases:
-        """Cases with a step for each row, so that influence values can be given by row."""
-        rows = len(self.true)
-        frequency = np.ones(rows, np.int64) if self.sample.frequency is None else self.sample.frequency
-        counts = Counts(np.arange(float(rows)), np.r_[0, frequency.cumsum()], np.zeros(rows + 1, np.int64))
-        return Cases(counts, self.sample, Rows(-counts.keys, np.ones(rows, bool), counts, np.arange(rows)))
+        return Cases(counts, self.sample, ScoredRows(scores.astype(float), positive, counts, place))

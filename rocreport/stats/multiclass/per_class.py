@@ -1,0 +1,38 @@
+"""Each class against the rest. No class's cases are kept: for a thousand classes they would be gigabytes."""
+
+from rocreport.stats.cases import Cases
+from rocreport.stats.intervals.estimator import Estimator, Measured, Subject
+from rocreport.stats.measures.auc import Auc
+from rocreport.stats.measures.f1 import F1
+from rocreport.stats.measures.ppv import Ppv
+from rocreport.stats.measures.sensitivity import Sensitivity
+from rocreport.stats.multiclass.measures import rank_classes
+from rocreport.stats.multiclass.predictions import Predictions
+
+
+class Precision(Ppv):
+    title = "Precision"
+
+
+class Recall(Sensitivity):
+    title = "Recall"
+
+
+def class_rates(predictions: Predictions, estimator: Estimator) -> list[dict[str, Measured]]:
+    """The precision, recall and F1 score of each class."""
+    measures = {"precision": Precision(1), "recall": Recall(1), "f1": F1(1)}
+    return [
+        {name: estimator.once(Subject(measure, cases)) for name, measure in measures.items()}
+        for cases in map(predictions.called_or_not, range(predictions.size))
+    ]
+
+
+def class_aucs(predictions: Predictions, estimator: Estimator) -> list[Measured]:
+    """The AUC of each class. Call it before the means of AUCs, which then reuse its rankings."""
+    aucs = [Measured(None)] * predictions.size
+
+    def estimate(at: int, cases: Cases) -> None:
+        aucs[at] = estimator.once(Subject(Auc(), cases))
+
+    rank_classes(predictions, estimate)
+    return aucs
