@@ -19,7 +19,7 @@ from rocreport.stats.measures.net_benefit import NetBenefit
 class AtRisk(NetBenefit):
     """Its cut-off is a risk, whatever the score's own scale. A `named` one says which, in sentences."""
 
-    needs = "risk"  # type: ignore[assignment]
+    needs = "risk"
 
     named: bool = field(default=False, compare=False)
 

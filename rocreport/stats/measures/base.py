@@ -137,7 +137,7 @@ class CellMeasure(Measure):
     `prevalence` replaces the observed one. `risk` is the cut-off as a probability, for those that need it.
     """
 
-    needs = "cutoff"
+    needs: ClassVar[Needs] = "cutoff"
     interval_rule: ClassVar[IntervalRule] = "cells"
     is_discrete = True
     needs_risk: ClassVar[bool] = False
