@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.output import check_targets, write_files
+from rocreport.base.terms import using_terms
 from rocreport.document.model import named_tables
 from rocreport.draft import Draft
 from rocreport.sources import catalog
 from rocreport.sources.read import arrays
-from rocreport.spec import document
+from rocreport.spec import parsing
 from rocreport.starter import from_arrays
 from rocreport.writers import values
 
@@ -92,7 +93,7 @@ def build(
     frames = _frames(data, spec)
     earlier = baseline if baseline is None or isinstance(baseline, Mapping) else Path(baseline)
     if isinstance(spec, Mapping):
-        draft = Draft(document.from_mapping(spec), Path.cwd(), frames, baseline=earlier)
+        draft = Draft(parsing.from_mapping(spec), Path.cwd(), frames, baseline=earlier)
     else:
         draft = Draft.of_file(Path(spec), frames, baseline=earlier)
     return Report(draft.compute_for_page(), frames)
@@ -123,10 +124,8 @@ def evaluate(
     _refuse_fork()
     options |= {"positive": positive, "weight": weight, "cluster": cluster, "fold": fold, "by": by}
     spec, frame = from_arrays.compose(y, scores, data, classes, jobs, options)
-    try:
+    with using_terms("arguments", from_arrays.ARGUMENTS):
         return build(spec, {from_arrays.SOURCE: frame}, baseline=baseline)
-    except RocreportError as error:
-        raise RocreportError(*map(from_arrays.reworded, error.problems)) from None
 
 
 def _frames(data: Any, spec: AnyPath | Mapping[str, Any]) -> dict[str, Any]:
@@ -148,7 +147,7 @@ def _frames(data: Any, spec: AnyPath | Mapping[str, Any]) -> dict[str, Any]:
 
 def _only_source(spec: AnyPath | Mapping[str, Any]) -> str:
     """The source that a bare dict of arrays is the table of."""
-    value = spec if isinstance(spec, Mapping) else document.read(Path(spec))[0].value
+    value = spec if isinstance(spec, Mapping) else parsing.read(Path(spec))[0].value
     sources = value.get("sources") if isinstance(value, Mapping) else None
     if not isinstance(sources, Mapping) or len(sources) != 1:
         example = 'data={"patients": {"ill": y, "risk": p}}'

@@ -19,7 +19,7 @@ from rocreport.pipeline.compose import compose
 from rocreport.pipeline.run import Progress, Run, execute, prepare
 from rocreport.pipeline.sections import Sections
 from rocreport.sources.catalog import BUNDLED
-from rocreport.spec import document as yaml
+from rocreport.spec import parsing as yaml
 from rocreport.spec.model import validate
 from rocreport.writers.html.panels import Panel, start_drawing
 from rocreport.writers.pictures import render
@@ -30,7 +30,7 @@ class Draft:
 
     def __init__(
         self,
-        parsed: yaml.Document,
+        parsed: yaml.YamlDocument,
         folder: Path,
         data: Mapping[str, Any] | None = None,
         baseline: Baseline | None = None,

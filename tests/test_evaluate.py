@@ -310,3 +310,12 @@ def test_a_matrix_of_logits_too_large_for_the_softmax(width):
     assert (jobs.get("multiclass") or jobs["calibration"]["scores"]["score"])["log_loss"] == pytest.approx(
         loss
     )
+
+
+def test_a_message_names_arguments_and_leaves_cells_as_they_are():
+    labels = np.where(Y, "`positive: x`", "spec: b")
+    assert refusal(labels, P) == (
+        'The source does not say which class is positive, and its labels are "`positive: x`" and "spec: b". '
+        "Add `positive=` with the one that the scores should detect."
+    )
+    assert refusal([0, 1, 0, 1], ["1", "2", "3", "low"]).startswith('The data, row 4, column "score": "low"')

@@ -37,13 +37,12 @@ def test_the_example_measure_gets_intervals_and_comparisons_under_a_design(insta
     assert found["comparisons"][0]["difference_se"] > 0.1 * (high - low)
 
 
-def test_a_plugins_kind_wins_over_a_later_built_in_one(tmp_path):
-    code = (
-        "from rocreport.job import *\nclass Kind(Job):\n  by: int\n  def compute(self, "
-        "_): return Result({'by': self.by})"
-    )
-    write_spec(tmp_path, TABLE, {"kind": "scorecard", "by": 3})
-    assert built(tmp_path, provide(tmp_path, "jobs", "scorecard", code))["scorecard"]["by"] == 3
+@pytest.mark.parametrize(("group", "name"), [("jobs", "scorecard"), ("measures", "auc")])
+def test_a_plugin_cannot_take_a_built_in_name(group, name, tmp_path):
+    spec = write_spec(tmp_path, TABLE, {"kind": "scorecard", "measures": "auc"})
+    done = command("validate", spec, env=provide(tmp_path, group, name, ""))
+    assert done.returncode == 2
+    assert f'"{name}" is claimed by both faulty (faulty:Kind) and rocreport (' in done.stderr
 
 
 def test_a_faulty_measure_is_named(tmp_path):
@@ -78,6 +77,7 @@ def test_the_example_plugin_gets_everything(install, tmp_path):
             "from rocreport.job import Job\nclass Kind(Job):\n  def compute(self, _): 1 / 0",
             "ZeroDivisionError",
         ),
+        ("odd", "from rocreport.job import Job\nclass Kind(Job):\n  show: int = 1", "an option `show`"),
         ("threshold", "", "claimed by both"),
     ],
 )

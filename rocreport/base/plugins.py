@@ -1,6 +1,5 @@
 """Names to classes, through a group of entry points. A class loads only when it is used."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import Distribution, EntryPoint, entry_points
@@ -23,22 +22,18 @@ def _with_version(package: Distribution) -> str:
 
 @dataclass
 class Registry(Generic[T]):
-    """A plugin's name wins over a built-in one, unless that is `reserved`: it may have been there first."""
+    """The classes that installed packages provide, rocreport itself among them."""
 
     group: str
     noun: str
     base: type[T]
-    reserved: Collection[str] = ()
 
     @cached_property
     def entries(self) -> dict[str, list[EntryPoint]]:
-        found: dict[str, list[EntryPoint]] = {}
-        for entry in sorted(entry_points(group=self.group), key=lambda each: (each.name, each.value)):
-            found.setdefault(entry.name, []).append(entry)
-        for name, claims in found.items():
-            if name not in self.reserved:
-                found[name] = [each for each in claims if not each.module.startswith("rocreport.")] or claims
-        return found
+        claims: dict[str, list[EntryPoint]] = {}
+        for entry in sorted(entry_points(group=self.group), key=lambda entry: (entry.name, entry.value)):
+            claims.setdefault(entry.name, []).append(entry)
+        return claims
 
     def provider(self, name: str) -> str:
         entry = self.entries[name][0]
@@ -50,7 +45,7 @@ class Registry(Generic[T]):
             raise SpecError(f"There is no {self.noun} {quote(name)}. {remedy}", *at)
         first, *others = self.entries[name]
         if others:
-            packages = listing(f"{_package(each)} ({each.value})" for each in (first, *others))
+            packages = listing(f"{_package(entry)} ({entry.value})" for entry in (first, *others))
             raise SpecError(
                 f"The {self.noun} {quote(name)} is claimed by both {packages}. Uninstall one.", *at
             )

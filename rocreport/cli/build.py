@@ -74,7 +74,7 @@ class _Build:
     def _from_table(self, request: "Request") -> "Draft":
         from rocreport.cli import starter
         from rocreport.draft import Draft
-        from rocreport.spec import document
+        from rocreport.spec import parsing
 
         text, told = starter.draft_text(request, self.command)
         say(
@@ -82,7 +82,7 @@ class _Build:
         )
         # The user has no lines of a spec to be pointed to.
         name = from_system(self.source.name)
-        parsed = document.Document(name, document.parse(text, name).value)
+        parsed = parsing.YamlDocument(name, parsing.parse(text, name).value)
         return Draft(parsed, Path.cwd(), baseline=self.baseline)
 
     def _files(self, draft: "Draft") -> dict[Path, bytes]:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,12 @@ from typing import Any
 from rocreport.base.errors import RocreportError, SpecError, flatten
 from rocreport.base.names import from_system, quote, suggest
 from rocreport.base.output import write_files
+from rocreport.base.terms import using_terms
 from rocreport.cli.arguments import stem
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Doubt, Question, Request
 from rocreport.starter.spec_text import spec_text
-from rocreport.starter.table import Table
-
-# A key of a source that is also a flag, with its value, as a message shows them.
-_KEY = re.compile(
-    r"`(names|sheet|encoding|decimal|positive|negative|missing|weight|count):([^`]*)`(?: in the source)?"
-)
+from rocreport.starter.unknown_table import UnknownTable
 
 
 def examples() -> list[str]:
@@ -77,7 +74,7 @@ def write_spec(request: Request, output: Path | None, command: Sequence[str]) ->
     target = output or Path(f"{stem(request.table)}.yaml")
     with _in_flags(command):
         if request.label is None:
-            return Table.open(request).likely_labels()
+            return UnknownTable.open(request).likely_labels()
         spec = _with_guesses(request, target)
     *lines, onward = spec.told + _create({target: spec_text(spec, from_system(target.stem)).encode()}, target)
     needs_horizon = "time" in spec.source and "horizon" not in spec.source
@@ -92,7 +89,7 @@ def _with_guesses(request: Request, target: Path) -> FirstSpec:
     doubts: list[Doubt] = []
     while True:
         try:
-            spec = Table.open(request).first_spec(target)
+            spec = UnknownTable.open(request).first_spec(target)
         except Question as question:
             if not all(doubt.guess and doubt not in doubts for doubt in question.doubts):
                 raise
@@ -106,7 +103,7 @@ def _with_guesses(request: Request, target: Path) -> FirstSpec:
 def draft_text(request: Request, command: Sequence[str]) -> tuple[str, list[str]]:
     """For `build TABLE`: the text of a spec in the current folder, and the lines to print."""
     with _in_flags(command):
-        spec = Table.open(request).first_spec(Path("unwritten.yaml"))
+        spec = UnknownTable.open(request).first_spec(Path("unwritten.yaml"))
     return spec_text(spec, from_system(stem(request.table))), spec.told
 
 
@@ -114,16 +111,11 @@ def draft_text(request: Request, command: Sequence[str]) -> tuple[str, list[str]
 def _in_flags(command: Sequence[str]) -> Iterator[None]:
     """Puts mistakes and questions in terms of the command line, since there is no spec yet."""
     try:
-        yield
+        with using_terms("flags", [flag.name for flag in fields(Request)]):
+            yield
     except Question as question:
         raise RocreportError(*question.lines(command)) from None
     except (SpecError, ExceptionGroup) as error:
         if not (mistakes := flatten(error)):
             raise
-        messages = [_KEY.sub(_as_flag, mistake.message) for mistake in mistakes]
-        onward = ["For that, write a spec."] if re.search("`[a-z]+:", "".join(messages)) else []
-        raise RocreportError(*messages, *onward) from None
-
-
-def _as_flag(option: re.Match[str]) -> str:
-    return f"`--{option[1]} {option[2].replace(' ', '').strip('[]')}".strip() + "`"
+        raise RocreportError(*(mistake.message for mistake in mistakes)) from None

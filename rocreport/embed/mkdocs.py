@@ -20,9 +20,9 @@ from mkdocs.structure.nav import Navigation
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
 from rocreport.embed import inputs
-from rocreport.embed.blocks import Block, Blocks
+from rocreport.embed.fences import Fence, Fences
 from rocreport.embed.site import HOST_SCRIPT, Host, Site
-from rocreport.spec import document
+from rocreport.spec import parsing
 
 _FOLDER = "assets/rocreport"
 _POLL_SECONDS = 0.5
@@ -43,9 +43,9 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         self._site = Site(Path(config.docs_dir).resolve(), get_plugin_logger("rocreport").info)
         extensions: list[Any] = config.markdown_extensions
-        if not any(isinstance(each, Blocks) for each in extensions):
+        if not any(isinstance(each, Fences) for each in extensions):
             # A function, since other plugins copy the extensions, and a bound method would be copied with us.
-            extensions.append(Blocks(lambda block, md: self._draw(block, md)))
+            extensions.append(Fences(lambda block, md: self._draw(block, md)))
         # On every page, because instant navigation loads no further scripts.
         if f"{_FOLDER}/{HOST_SCRIPT}" not in config.extra_javascript:
             config.extra_javascript.append(f"{_FOLDER}/{HOST_SCRIPT}")
@@ -58,7 +58,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             if built.is_file() and re.search(rb"<iframe class=.?rocreport", built.read_bytes()):
                 os.utime(built, (0, 0))
 
-    def _draw(self, block: Block, md: Any) -> str:
+    def _draw(self, block: Fence, md: Any) -> str:
         if "relpath" not in md.treeprocessors:
             raise PluginError("Another plugin converts a rocreport block outside any page. Move it into one.")
         # This knows the page even in a blog's excerpt, where its source and its address belong to two pages.
@@ -70,13 +70,13 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         url = "" if file.url == "./" else file.url
         host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
         try:
-            frame = self._frame(document.parse(block.body, name, line), host, block.title)
+            frame = self._frame(parsing.parse(block.body, name, line), host, block.title)
         except RocreportError as error:
             place = f"{file.src_uri}:{line}" if found else file.src_uri
             raise PluginError(printable(f"{place}: This rocreport block failed.\n{error}")) from None
         return f"<p><strong>{html.escape(block.title)}</strong></p>\n{frame}" if block.title else frame
 
-    def _frame(self, parsed: document.Document, host: Host, title: str | None) -> str:
+    def _frame(self, parsed: parsing.YamlDocument, host: Host, title: str | None) -> str:
         options = parsed.value if isinstance(parsed.value, dict) else {}
         job, show = options.pop("job", None), options.pop("show", None)
         if "spec" not in options:

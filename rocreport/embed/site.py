@@ -15,7 +15,7 @@ from rocreport.base.output import write_files
 from rocreport.document.model import Document
 from rocreport.draft import Draft
 from rocreport.embed import inputs
-from rocreport.spec import document
+from rocreport.spec import parsing
 from rocreport.writers.html import page, runtime
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
@@ -85,7 +85,7 @@ class Site:
         name = str(real.relative_to(self.root)) if real.is_relative_to(self.root) else os.path.relpath(real)
         return self._once(real, lambda: Draft.of_file(path, name=name))
 
-    def from_text(self, text: str, parsed: document.Document, folder: Path) -> Draft:
+    def from_text(self, text: str, parsed: parsing.YamlDocument, folder: Path) -> Draft:
         return self._once((text, folder), lambda: Draft(parsed, folder))
 
     def _once(self, name: object, load: Callable[[], Draft]) -> Draft:

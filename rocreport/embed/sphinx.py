@@ -30,7 +30,7 @@ _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
 _log = logging.getLogger(__name__)
 
 
-class Use(NamedTuple):
+class Embedding(NamedTuple):
     """What a directive asks for. `spec` counts from the source folder, and `place` is the file and line."""
 
     spec: str
@@ -44,9 +44,9 @@ class Placeholder(nodes.General, nodes.Element):
     pass
 
 
-def _uses(env: BuildEnvironment) -> dict[str, list[Use]]:
-    uses: dict[str, list[Use]] = env.__dict__.setdefault("rocreport_uses", {})
-    return uses
+def _embeddings(env: BuildEnvironment) -> dict[str, list[Embedding]]:
+    embeddings: dict[str, list[Embedding]] = env.__dict__.setdefault("rocreport_embeddings", {})
+    return embeddings
 
 
 def _stamps(env: BuildEnvironment) -> dict[str, inputs.Stamps]:
@@ -68,11 +68,11 @@ class Directive(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         path, (source, line) = self.env.relfn2path(self.arguments[0])[0], self.get_source_info()
-        use = Use(
+        embedding = Embedding(
             path, self.options.get("job"), self.options.get("show"), self.env.docname, f"{source}:{line}"
         )
-        _uses(self.env).setdefault(use.page, []).append(use)
-        return [Placeholder(use=use)]
+        _embeddings(self.env).setdefault(embedding.page, []).append(embedding)
+        return [Placeholder(embedding=embedding)]
 
 
 def _outdated(app: Sphinx, env: BuildEnvironment, added: Any, changed: Any, removed: set[str]) -> list[str]:
@@ -85,28 +85,30 @@ def _start(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
 
 
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
-    _uses(env).pop(docname, None)
+    _embeddings(env).pop(docname, None)
     _stamps(env).pop(docname, None)
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
-    _uses(env).update({name: uses for name, uses in _uses(other).items() if name in docnames})
+    _embeddings(env).update(
+        {name: embeddings for name, embeddings in _embeddings(other).items() if name in docnames}
+    )
 
 
 def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
     """Computes for the pages that were just read, and returns those whose HTML is older than their data."""
     site = _sites[app]
-    for page in sorted(_uses(env).keys() - _stamps(env).keys()):
+    for page in sorted(_embeddings(env).keys() - _stamps(env).keys()):
         stamps: dict[inputs.Input, object] = {}
-        for use in _uses(env)[page]:
+        for embedding in _embeddings(env)[page]:
             try:
-                excerpt(site.from_file(app.srcdir / use.spec), use.job, use.show)
+                excerpt(site.from_file(app.srcdir / embedding.spec), embedding.job, embedding.show)
             except RocreportError as error:
                 # Sphinx would print an exception with its traceback.
-                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=use.place)
+                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=embedding.place)
                 env.reread_always.add(page)
                 app.statuscode = 1
-            stamps |= site.stamps[(app.srcdir / use.spec).resolve()]
+            stamps |= site.stamps[(app.srcdir / embedding.spec).resolve()]
         _stamps(env)[page] = stamps
     # Builders share what was read, so after `make latex` nothing else tells HTML that the data changed.
     return [page for page, path in _written(app) if path.stat().st_mtime * 1e6 < env.all_docs[page]]
@@ -119,57 +121,59 @@ def _is_live(app: Sphinx) -> bool:
 def _written(app: Sphinx) -> Iterator[tuple[str, Path]]:
     """The pages with a directive that have an HTML file by now."""
     if isinstance(app.builder, StandaloneHTMLBuilder):
-        for page in _uses(app.env):
+        for page in _embeddings(app.env):
             if (path := Path(app.builder.get_outfilename(page))).is_file():
                 yield page, path
 
 
 def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for node in list(doctree.findall(Placeholder)):
-        use, site = node["use"], _sites[app]
+        embedding, site = node["embedding"], _sites[app]
         try:
-            draft = site.from_file(app.srcdir / use.spec)
+            draft = site.from_file(app.srcdir / embedding.spec)
             if _is_live(app):
-                frame = site.frame(draft, use.job, use.show, _host(app, docname, use))
+                frame = site.frame(draft, embedding.job, embedding.show, _host(app, docname, embedding))
                 node.replace_self(nodes.raw("", frame, format="html"))
             else:
-                made = _stills(app, use).of(excerpt(draft, use.job, use.show))
+                made = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
                 for each in made:
                     if isinstance(each, nodes.figure | nodes.table):
                         doctree.set_id(each)  # The EPUB writer warns of one without an id.
                 node.replace_self(made)
         except RocreportError as error:
-            if use.page not in app.env.reread_always:  # Or else it was reported when the page was read.
-                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=use.place)
+            if embedding.page not in app.env.reread_always:  # Or else it was reported when the page was read.
+                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=embedding.place)
             app.statuscode = 1
             node.parent.remove(node)
 
 
-def _host(app: Sphinx, docname: str, use: Use) -> Host:
+def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
     def link(address: str) -> str:
         parts = urlsplit(address)
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(use.page), unquote(parts.path)))
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(embedding.page), unquote(parts.path)))
         stem, suffix = posixpath.splitext(path)
         target = stem if suffix in (*app.config.source_suffix, ".html") else path
         if target in app.env.found_docs:
             url = app.builder.get_relative_uri(docname, target)
             return f"{url.partition('#')[0]}#{parts.fragment}" if parts.fragment else url
         if suffix in app.config.source_suffix:
-            _log.warning(f"The spec's prose links to {quote(address)}, which is no page.", location=use.place)
+            _log.warning(
+                f"The spec's prose links to {quote(address)}, which is no page.", location=embedding.place
+            )
         return address
 
     url = app.builder.get_target_uri(docname).partition("#")[0]
-    return Host(url, _FOLDER, (app.srcdir / use.page).parent, link)
+    return Host(url, _FOLDER, (app.srcdir / embedding.page).parent, link)
 
 
-def _stills(app: Sphinx, use: Use) -> Stills:
+def _stills(app: Sphinx, embedding: Embedding) -> Stills:
     """Pictures are named by what was asked for, so that those of new data replace the old."""
-    stem, numbers = hashlib.sha256(repr(use[:3]).encode()).hexdigest()[:12], count(1)
+    stem, numbers = hashlib.sha256(repr(embedding[:3]).encode()).hexdigest()[:12], count(1)
 
     def store(suffix: str, content: bytes) -> str:
         path = Path(app.doctreedir, "rocreport", f"rocreport-{stem}-{next(numbers)}{suffix}")
         write_files({path: content})
-        app.env.images.add_file(use.page, str(path))
+        app.env.images.add_file(embedding.page, str(path))
         return str(path)
 
     return Stills(app.builder.format == "latex", store)
@@ -191,4 +195,4 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-updated", _compute)
     app.connect("doctree-resolved", _resolve)
     app.connect("build-finished", _finish)
-    return {"version": VERSION, "env_version": 2, "parallel_read_safe": True, "parallel_write_safe": True}
+    return {"version": VERSION, "env_version": 3, "parallel_read_safe": True, "parallel_write_safe": True}

@@ -20,8 +20,8 @@ from rocreport.charts.palette import ACCENT, FAINT
 from rocreport.document.model import matching, named_tables
 from rocreport.job import Context, Figure, Job, Note, Palette, Result
 from rocreport.results.result import Table
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.study.dataset import Dataset
 
 Columns = dict[str, list[Any]]

@@ -15,7 +15,7 @@ from rocreport.job import Context, Job
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
-from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.column import Column
 from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study.dataset import Dataset
 from rocreport.spec import registry

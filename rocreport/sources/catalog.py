@@ -9,7 +9,8 @@ from typing import Any
 
 from rocreport.base.errors import SpecError, flatten, raise_all
 from rocreport.base.names import from_system, listing, quote, suggest
-from rocreport.sources.cells.slots import Column
+from rocreport.base.terms import has_spec
+from rocreport.sources.cells.column import Column
 from rocreport.sources.models import model
 from rocreport.sources.models.fit import fitted
 from rocreport.sources.models.model import Model
@@ -22,8 +23,8 @@ from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.nested import Nested
 from rocreport.sources.read.records import from_columns
 from rocreport.sources.read.vega import vega_reader
-from rocreport.sources.shape.intake import Inputs
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.scan import Inputs
 from rocreport.sources.shape.stores import EngineCounts, InMemory, Store, Streamed
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
@@ -200,7 +201,7 @@ class Catalog:
             raise SpecError(
                 f"`data` gives a frame for this source, which is a `{options.type}`. Use a table's name."
             )
-        name, origin = f"The frame {quote(plan.name)}", "a data frame"
+        name, origin = f"The frame {quote(plan.name)}" if has_spec() else "The data", "a data frame"
         frame, header = frames.wrap(self.frames[plan.name], name)
         if not lazy.is_lazy(frame):
             return self._dataset(plan, Inputs(origin, [Nested(frames.EagerReader(frame, header, name))]))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from rocreport.base.options import Name, Number, Options, one_or_more
 
@@ -52,9 +52,3 @@ class Layout(Options):
     """The names of the charts and tables to show, in this order. The others still export."""
     figures: dict[str, FigureOptions] = Field(default_factory=dict)
     """Changes to charts, by their names."""
-
-
-def layout_keys(kind: type[BaseModel]) -> list[str]:
-    """A plugin's own option of the same name wins."""
-    own = {each.alias or name for name, each in kind.model_fields.items()}
-    return [name for name in Layout.model_fields if name not in own]

@@ -18,8 +18,8 @@ from rocreport.job import Job
 from rocreport.jobs.shared.contract import Inference
 from rocreport.sources.options.source import SourceOptions
 from rocreport.spec import messages, registry
-from rocreport.spec.document import Document
-from rocreport.spec.layout import Layout, layout_keys
+from rocreport.spec.layout import Layout
+from rocreport.spec.parsing import YamlDocument
 from rocreport.spec.theme import Theme
 
 FORMAT_VERSION = 1
@@ -72,7 +72,7 @@ class Settings(Inference):
 class Spec:
     """The valid parts of a spec, and the problems of the rest, so that one run can report every mistake."""
 
-    document: Document
+    document: YamlDocument
     folder: Path
     settings: Settings = field(default_factory=Settings.model_construct)
     sources: dict[str, SourceOptions] = field(default_factory=dict)
@@ -100,7 +100,7 @@ class Spec:
             return None
 
 
-def validate(document: Document, folder: Path, supplied: Iterable[str] = ()) -> Spec:
+def validate(document: YamlDocument, folder: Path, supplied: Iterable[str] = ()) -> Spec:
     """`supplied` names the sources whose tables come from Python."""
     spec, data = Spec(document, folder), document.value
     if not isinstance(data, dict):
@@ -157,7 +157,7 @@ def _add_jobs(spec: Spec, jobs: list[Any]) -> None:
 
 
 def _add_job(spec: Spec, name: str, kind: type[Job], data: dict[str, Any]) -> None:
-    at, shared = spec.places[name], layout_keys(kind)
+    at, shared = spec.places[name], list(Layout.model_fields)
     job = spec.check(kind, {key: value for key, value in data.items() if key not in shared}, at, shared)
     layout = spec.check(Layout, {key: value for key, value in data.items() if key in shared}, at)
     if job:

@@ -1,21 +1,23 @@
 """Kind name to class, through the entry point group `rocreport.jobs`."""
 
 from rocreport.base.errors import SpecError
+from rocreport.base.names import quote
 from rocreport.base.plugins import Registry
 from rocreport.job import Job
+from rocreport.spec.layout import Layout
 
-# The first release had these, so no plugin can have had their names before it.
-_FIRST_KINDS = (
-    "bayes", "calibration", "decision_curve", "error_shading", "gaussian_classifier", "histogram",
-    "likelihood_ratio", "multiclass", "precision_recall", "roc", "text", "threshold",
-)  # fmt: skip
-_KINDS = Registry("rocreport.jobs", "kind", Job, _FIRST_KINDS)
+_KINDS = Registry("rocreport.jobs", "kind", Job)
 
 provider = _KINDS.provider
 
 
-def load(kind: str) -> type[Job]:
-    return _KINDS.load(kind, "kind")
+def load(name: str) -> type[Job]:
+    kind = _KINDS.load(name, "kind")
+    for option, field in kind.model_fields.items():
+        if (key := field.alias or option) in Layout.model_fields:
+            problem = f"The plugin {provider(name)} gives the kind {quote(name)} an option `{key}`"
+            raise SpecError(f"{problem}, which every job has already. Upgrade it, or rename that.", "kind")
+    return kind
 
 
 def load_all() -> tuple[dict[str, type[Job]], list[str]]:

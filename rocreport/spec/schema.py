@@ -14,7 +14,7 @@ from pydantic_core.core_schema import ModelSchema
 from rocreport.base.options import Options
 from rocreport.sources.options.source import SourceOptions
 from rocreport.spec import registry
-from rocreport.spec.layout import Layout, layout_keys
+from rocreport.spec.layout import Layout
 from rocreport.spec.model import Settings
 
 
@@ -54,8 +54,7 @@ def schema() -> dict[str, Any]:
     root = definitions.pop(name_of(Settings))
     layout = definitions[name_of(Layout)]["properties"]
     for kind in kinds.values():
-        own = definitions[name_of(kind)]["properties"]
-        own.update({name: layout[name] for name in layout_keys(kind)})
+        definitions[name_of(kind)]["properties"].update(layout)
     root["properties"]["sources"]["additionalProperties"] = references[SourceOptions, "validation"]
     root["properties"]["jobs"]["items"] = {
         "type": "object",

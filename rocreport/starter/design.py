@@ -12,9 +12,9 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import PERSONS, quote, words
 from rocreport.base.numbers import number
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.dates import DAY_FIRST
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.starter import roles
 from rocreport.starter.request import Answer, Doubt
 from rocreport.starter.survey import Numbers

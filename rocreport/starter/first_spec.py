@@ -6,8 +6,8 @@ from typing import Any
 
 from rocreport.base.names import key, quoted
 from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.starter.request import Doubt, Request
 
 

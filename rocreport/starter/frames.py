@@ -8,8 +8,8 @@ import polars as pl
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import key, quote
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column, slot
 from rocreport.sources.read import arrays
 from rocreport.starter import design, roles, survey
 
@@ -32,7 +32,7 @@ def scores_among(
     }
     label = Column(" ".join(["label", *frame]), ())
     rows = Rows(
-        pl.DataFrame({slot(column): series for column, series in (columns | {label: labels}).items()}),
+        pl.DataFrame({column.frame_name: series for column, series in (columns | {label: labels}).items()}),
         ["`scores`"],
     )
     measured = [column for column, series in columns.items() if series.dtype != pl.Enum]

@@ -1,7 +1,6 @@
 """A spec and its one table, composed from the arguments of `rocreport.evaluate`."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,21 +21,13 @@ SOURCE = "data"
 # Options whose value is an array, or the name of a column of `data`.
 _COLUMNS = ("weight", "count", "cluster", "strata", "fold", "time", "by")
 _FOR_JOBS = ("by", "cutoff", "prevalence")
-_FOR_SOURCE = (
-    "positive",
-    "negative",
-    "direction",
-    "horizon",
-    "competing",
-    "missing",
-    "dates",
-    "round",
-    *_COLUMNS,
-)
+_FOR_SOURCE = ("positive", "negative", "direction", "horizon", "competing", "missing", "dates", "round")
+# The keys of a source or a job that `evaluate` takes as arguments.
+ARGUMENTS = (*_FOR_SOURCE, *_COLUMNS, *_FOR_JOBS)
 
 
 @dataclass
-class _Table:
+class _TableBuilder:
     """The columns so far. `data` is what the caller may name columns of."""
 
     data: Mapping[str, Any] | None
@@ -79,12 +70,12 @@ def compose(
 ) -> tuple[dict[str, Any], pl.DataFrame]:
     options = {name: value for name, value in options.items() if value is not None}
     settings = set(Settings.model_fields) - {"sources", "jobs", "version"}
-    known = [*_FOR_SOURCE, *_FOR_JOBS, *settings, "scale"]
+    known = [*ARGUMENTS, *settings, "scale"]
     if unknown := [name for name in options if name not in known]:
         raise RocreportError(
             f"`evaluate` has no argument {quote(unknown[0])}. {suggest(unknown[0], known, 'arguments')}"
         )
-    table = _Table(None if data is None else arrays.columns_of(data))
+    table = _TableBuilder(None if data is None else arrays.columns_of(data))
     label = table.add(y, "y")
     options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
     source = {"file": f"{SOURCE}.csv", "label": label}
@@ -103,17 +94,7 @@ def compose(
     return spec | {"sources": {SOURCE: source}, "jobs": chosen}, arrays.to_frame(table.columns)
 
 
-def reworded(problem: str) -> str:
-    """A message about the composed spec, for a caller who has seen only arguments."""
-    text = re.sub(r"^spec(: \S*)?: ", "", problem).replace(f"The frame {quote(SOURCE)}", "The data")
-    return re.sub(rf"`({'|'.join([*_FOR_SOURCE, *_FOR_JOBS])}):( ?)([a-z]+)?`", _as_argument, text)
-
-
-def _as_argument(option: re.Match[str]) -> str:
-    return f"`{option[1]}={quote(option[3]) if option[3] else ''}`"
-
-
-def _add_option(table: _Table, argument: str, value: Any) -> Any:
+def _add_option(table: _TableBuilder, argument: str, value: Any) -> Any:
     """`by` may also band a column, or cross several."""
     if argument == "by" and isinstance(value, Mapping) and "column" in value:
         return {**value, "column": _add_option(table, argument, value["column"])}
@@ -126,7 +107,7 @@ def _add_option(table: _Table, argument: str, value: Any) -> Any:
     return value if isinstance(value, str) and value in table.columns else table.add(value, argument)
 
 
-def _with_columns(job: dict[str, Any], table: _Table) -> dict[str, Any]:
+def _with_columns(job: dict[str, Any], table: _TableBuilder) -> dict[str, Any]:
     """Adds to the table what a job's own options name of `data`, and the arrays of its `by`."""
 
     def texts(value: Any) -> list[str]:
@@ -144,7 +125,7 @@ def _with_columns(job: dict[str, Any], table: _Table) -> dict[str, Any]:
     return job
 
 
-def _by_name(scores: Any, table: _Table, source: Mapping[str, Any]) -> dict[str | None, Any]:
+def _by_name(scores: Any, table: _TableBuilder, source: Mapping[str, Any]) -> dict[str | None, Any]:
     """Each model's array or matrix. A lone one has no name yet."""
     if table.data is not None and isinstance(scores, list | tuple) and scores and isinstance(scores[0], str):
         return {name: table.look_up(name, "scores") for name in scores}
@@ -162,7 +143,7 @@ def _by_name(scores: Any, table: _Table, source: Mapping[str, Any]) -> dict[str 
 class _Scores:
     """Puts the models' scores into the table and the source, and gathers the jobs that suit them."""
 
-    table: _Table
+    table: _TableBuilder
     source: dict[str, Any]
     classes: Any
     scale: str

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
-from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.column import Column
 from rocreport.starter import design, roles, scores, sides, survey
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Question

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocreport.base import limits
 from rocreport.base.names import key, listing, plural, quote, quoted, words
-from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.column import Column
 from rocreport.sources.study.codes import stray_code
 from rocreport.starter import roles, survey
 from rocreport.starter.choice import is_risk, suited_jobs

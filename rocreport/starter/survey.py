@@ -12,8 +12,8 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, words
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.study.scores import MEANINGS
 from rocreport.stats.arrays import Codes, Floats
 

@@ -18,13 +18,13 @@ _RULERS = {"left": "---", "center": ":-:", "right": "--:"}
 
 def report(document: Document, folder: str) -> tuple[bytes, dict[str, bytes]]:
     """The text, and by name the pictures that it expects in `folder`."""
-    writer = _Writer(folder)
+    writer = _MarkdownWriter(folder)
     text = writer.blocks(Outline(document, split_tables=False).report())
     return f"{text}\n".encode(), writer.pictures
 
 
 def pull_request(document: Document) -> bytes:
-    return f"{_Writer('').blocks(Outline(document).gate(_CHANGES))}\n".encode()
+    return f"{_MarkdownWriter('').blocks(Outline(document).gate(_CHANGES))}\n".encode()
 
 
 def _escape(text: str) -> str:
@@ -44,7 +44,7 @@ def _indent(text: str, first: str, others: str) -> str:
 
 
 @dataclass
-class _Writer:
+class _MarkdownWriter:
     folder: str
     pictures: dict[str, bytes] = field(default_factory=dict)
 

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import walk_tree
 
 from rocreport.results.result import Estimate, Formatted, Table
-from rocreport.spec import document
+from rocreport.spec import parsing
 
 
 def to_frame(table: Table) -> pl.DataFrame:
@@ -44,7 +44,7 @@ def _series(cells: Sequence[Any]) -> pl.Series:
 
 
 def to_yaml(spec: Any) -> str:
-    value = document.from_mapping(spec).value  # A copy, since the next line changes it.
+    value = parsing.from_mapping(spec).value  # A copy, since the next line changes it.
     walk_tree(value)  # Text of several lines becomes a block, in which backslashes stay as they are.
     yaml, stream = YAML(), io.StringIO()
     yaml.width = 4096

@@ -15,8 +15,8 @@ from helpers import codes, python, refusal, result, results, typed
 import rocreport
 from rocreport.base.encoding import decode
 from rocreport.base.errors import SpecError
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read import blocks
 from rocreport.sources.read.files import find_parts

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import rocreport
 from rocreport.cli import starter
-from rocreport.spec import document
+from rocreport.spec import parsing
 from rocreport.starter.request import Request
 
 RANDOM = np.random.default_rng(0)
@@ -32,7 +32,7 @@ def guess(tmp_path, monkeypatch):
         path = tmp_path / "t.csv"
         path.write_text(table if isinstance(table, str) else pl.DataFrame(table).write_csv(), "utf-8")
         text, told = starter.draft_text(Request(path, label, **flags), ["rocreport"])
-        spec = document.parse(text, "t").value
+        spec = parsing.parse(text, "t").value
         return (
             spec["sources"]["data"],
             rocreport.build(spec | {"resamples": 100}).results["jobs"],
@@ -241,3 +241,18 @@ def test_the_printed_command_builds_the_survey_as_its_example_does(tmp_path):
     example = rocreport.build(SPECS / "nhanes.yaml").results["jobs"]
     errors = [jobs["roc"]["scores"]["risk_full"]["auc_se"] for jobs in (built, example)]
     assert errors[0] == pytest.approx(errors[1])
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("0,0.1\n1,0.7\n0,0.2\n1,0.9\n", "as in `--names id,label,score`, or"),
+        ("y,p\n0,1\n1,2\n0,3\n1,`missing: x`\n", '"`missing: x`" is not a number'),
+        ("y,p\n0,1\n1,2\n0,3\n1,high\n", "under `--missing` if"),
+        ("y,p\n0,1\n1,2\n0,3\n1,high\n", "give `levels:` (in a spec) if"),
+    ],
+)
+def test_a_message_names_flags_and_leaves_cells_as_they_are(guess, table, words):
+    with pytest.raises(rocreport.RocreportError) as caught:
+        guess(table)
+    assert words in str(caught.value)

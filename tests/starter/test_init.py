@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import rocreport
 from rocreport.cli import starter
-from rocreport.spec import document
+from rocreport.spec import parsing
 from rocreport.starter.request import Request
 
 RANDOM = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def init(tmp_path):
         )
         if label is None:
             return told
-        spec = document.read(tmp_path / "s.yaml")[0].value
+        spec = parsing.read(tmp_path / "s.yaml")[0].value
         jobs = rocreport.build(tmp_path / "s.yaml").results["jobs"]
         return spec["sources"]["data"], jobs, told + (tmp_path / "s.yaml").read_text("utf-8")
 
@@ -120,7 +120,7 @@ def test_a_table_on_another_drive(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os.path, "relpath", refuse)
         text, _ = starter.draft_text(Request(tmp_path / "t.csv", "y"), [])
-    assert document.parse(text, "s").value["sources"]["data"]["file"] == (tmp_path / "t.csv").as_posix()
+    assert parsing.parse(text, "s").value["sources"]["data"]["file"] == (tmp_path / "t.csv").as_posix()
 
 
 def test_follow_up_waits_for_its_horizon(tmp_path):

@@ -13,7 +13,7 @@ from rocreport.document import references
 from rocreport.document.checks import Check
 from rocreport.draft import Draft
 from rocreport.results.result import Estimate, Table, as_text
-from rocreport.spec import document as yaml
+from rocreport.spec import parsing as yaml
 from rocreport.writers import tables
 from rocreport.writers.pictures import svg
 

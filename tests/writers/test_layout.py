@@ -28,12 +28,6 @@ class Kind(Job):
 
     def charts(self, result, palette):
         return [Figure("Seen", "", {"seen": chart()}), Figure("Spare", "", {"spare": chart()}, shown=False)]
-
-class Owner(Job):
-    show: int
-
-    def compute(self, context):
-        return Result({"show": self.show})
 """
 
 
@@ -134,14 +128,14 @@ def test_validate_gives_each_mistake_its_line(tmp_path):
     assert (done.returncode, sorted(re.findall(r"spec\.yaml:(\d+):", done.stderr))) == (2, ["3", "8"])
 
 
-def test_a_plugin_gets_both_options_unless_it_has_its_own(tmp_path):
+def test_a_plugin_gets_both_options(tmp_path):
     (info := tmp_path / "mine-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[rocreport.jobs]\nmine = mine:Kind\nowner = mine:Owner\n")
+    (info / "entry_points.txt").write_text("[rocreport.jobs]\nmine = mine:Kind\n")
     (tmp_path / "mine.py").write_text(PLUGIN)
     changes = {"spare": {"title": "Changed", "x": {"scale": "log"}}}
-    jobs = "mine", {"kind": "mine", "show": "spare", "figures": changes}, {"kind": "owner", "show": 3}
-    write_spec(tmp_path, TWO, *jobs, checks="owner.show == 3")
+    jobs = "mine", {"kind": "mine", "show": "spare", "figures": changes}
+    write_spec(tmp_path, TWO, *jobs)
     where = {"env": {"PYTHONPATH": str(tmp_path)}, "cwd": tmp_path}
     assert command("build", "spec.yaml", **where).returncode == 0
     assert parts((tmp_path / "spec.html").read_text("utf-8")) == ["mine-seen", "mine-t.csv", "mine_2-spare"]

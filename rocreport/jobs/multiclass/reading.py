@@ -11,9 +11,10 @@ import numpy as np
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import by_name, key, quote, quoted, suggest
+from rocreport.base.terms import spell_option
 from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import MISSING_LABELS
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.source import no_repeats
 from rocreport.sources.study.dataset import Dataset, Labelled
 from rocreport.sources.study.scores import Score
@@ -46,7 +47,7 @@ def _labels(table: Dataset) -> list[str]:
 
 def _require_rows(table: Dataset, data: Labelled, needs: str, option: str) -> None:
     if not len(data.classes):
-        remedy = "Check for a column that is empty, or that `missing:` blanks."
+        remedy = f"Check for a column that is empty, or that {spell_option('missing')} blanks."
         raise SpecError(f"No row of {table.origin} has both a label and {needs}. {remedy}", option)
 
 

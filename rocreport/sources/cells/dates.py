@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 import polars as pl
 
 from rocreport.base.names import quote
+from rocreport.base.terms import spell_option
 from rocreport.sources.cells.numerals import Unreadable
 
 DAY_FIRST, MONTH_FIRST, EXCEL = "day_first", "month_first", "excel"
@@ -53,7 +54,6 @@ _FORMS = [
         rf"{_NAME}[-/., ]*{_YEAR}",
     )
 ]
-_ORDERS = f"Say which with `dates: {DAY_FIRST}` or `dates: {MONTH_FIRST}` in the source."
 
 
 class _Unclear(Exception):
@@ -115,7 +115,9 @@ def _formatted(spelling: str, pattern: str) -> date:
     try:
         day = datetime.strptime(spelling, pattern).date()
     except ValueError:
-        raise _Unclear(spelling, f"does not fit `dates: {quote(pattern)}`. Correct one of the two.") from None
+        raise _Unclear(
+            spelling, f"does not fit {spell_option('dates', pattern)}. Correct one of the two."
+        ) from None
     return day.replace(year=_full_year(day.year % 100)) if "%y" in pattern else day
 
 
@@ -162,13 +164,13 @@ def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
     if re.fullmatch(r"\d{5}", spelling):
         if other := next((each for each in spellings if any(form.fullmatch(each) for form in _FORMS)), None):
             return _two_forms(spelling, other)
-        return _Unclear(spelling, f"is a number. If these are Excel's serial numbers, add `dates: {EXCEL}`.")
-    if found := re.fullmatch(r"[a-z]{3}([- ]?)\d\d", spelling):
-        problem = "is a month with either a day or a year"
-        return _Unclear(
-            spelling, f"{problem}. If it is the year, add `dates: '%b{found[1]}%y'` to the source."
-        )
-    remedy = "Correct it, list it under `missing:`, or give its format, such as `dates: '%d%m%Y'`."
+        remedy = f"If these are Excel's serial numbers, add {spell_option('dates', EXCEL)}."
+        return _Unclear(spelling, f"is a number. {remedy}")
+    if month := re.fullmatch(r"[a-z]{3}([- ]?)\d\d", spelling):
+        remedy = f"If it is the year, add {spell_option('dates', f'%b{month[1]}%y', 'to the source')}."
+        return _Unclear(spelling, f"is a month with either a day or a year. {remedy}")
+    example = spell_option("dates", "%d%m%Y")
+    remedy = f"Correct it, list it under {spell_option('missing')}, or give its format, such as {example}."
     return _Unclear(spelling, f"is not a date in a known form. {remedy}")
 
 
@@ -192,7 +194,10 @@ def _order(matches: Sequence[re.Match[str]]) -> str | None:
     doubtful = next((match[0] for match in matches if int(match["first"]) != int(match["second"])), None)
     # No country puts the month first between dots.
     if doubtful and not day_first and matches[0]["mark"] != ".":
-        raise _Unclear(doubtful, f"may have the day or the month first. {_ORDERS}")
+        orders = (
+            f"{spell_option('dates', DAY_FIRST)} or {spell_option('dates', MONTH_FIRST, 'in the source')}"
+        )
+        raise _Unclear(doubtful, f"may have the day or the month first. Say which with {orders}.")
     _refuse_year_first(matches, "first", matches[0]["mark"].join(["%y", "%m", "%d"]))
     return DAY_FIRST
 
@@ -201,7 +206,8 @@ def _refuse_year_first(matches: Sequence[re.Match[str]], place: str, pattern: st
     """26-08-03 may start with its year. That is in question if all such years would be more recent."""
     firsts, lasts = ([int(match[name]) for match in matches] for name in (place, "year"))
     if max(lasts) <= 31 and min(map(_full_year, firsts)) > min(map(_full_year, lasts)):
-        remedy = f"Say which with `dates: {DAY_FIRST}`, or for the year `dates: '{pattern}'`."
+        day_first, year_first = spell_option("dates", DAY_FIRST), spell_option("dates", pattern)
+        remedy = f"Say which with {day_first}, or for the year {year_first}."
         raise _Unclear(matches[0][0], f"may have the day or the year first. {remedy}")
 
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 import polars as pl
 
 from rocreport.base.names import quote
+from rocreport.base.terms import spell_option
 
 _SPACES = r"[ \u{a0}\u{202f}\u{2009}'’]"
 _PERCENT = r"\s*%$"
@@ -84,30 +85,33 @@ def parse(
     readings = {mark: _read(text, mark, hundredths) for mark in ([decimal] if decimal else [".", ","])}
     failed = {mark: values.is_null() & text.is_not_null() for mark, values in readings.items()}
     if (hopeless := failed[decimal] if decimal else failed["."] & failed[","]).any():
-        index, found = _first(cells, hopeless)
-        marked = f' with `decimal: "{decimal}"`' if decimal else ""
-        raise Unreadable(index, f"{found} is not a number{marked}. {_remedy(text[index])}")
+        index, cell = _first(cells, hopeless)
+        marked = f" with {spell_option('decimal', decimal)}" if decimal else ""
+        raise Unreadable(index, f"{cell} is not a number{marked}. {_remedy(text[index])}")
     values = readings[decimal or _decimal_mark(cells, text, failed, commas_likely)]
     if hundredths.any() and (bare := ~hundredths & (values.abs() > 1)).any():
-        (index, found), (_, other) = _first(cells, bare), _first(cells, hundredths)
-        remedy = "Give every value its sign, or add `scale: percent` to the score if all are percentages."
-        raise Unreadable(index, f"{found} has no percent sign, but {other} has. {remedy}")
+        (index, cell), (_, other) = _first(cells, bare), _first(cells, hundredths)
+        scale = spell_option("scale", "percent", "to the score")
+        remedy = f"Give every value its sign, or add {scale} if all are percentages."
+        raise Unreadable(index, f"{cell} has no percent sign, but {other} has. {remedy}")
     return values
 
 
 def _remedy(text: str) -> str:
+    missing, rank = spell_option("missing"), spell_option("limits", "rank", "to the score")
     if text.startswith(("<", ">", "≤", "≥")):
         return (
-            "For a score with detection limits, such as <0.5, add `limits: rank` to the score: that ranks "
-            "those rows beyond all measured values, where leaving them out would bias the results."
+            f"For a score with detection limits, such as <0.5, add {rank}: that ranks those rows beyond "
+            "all measured values, where leaving them out would bias the results."
         )
     if text.startswith("#"):
-        return "It looks like a spreadsheet's error. Recalculate the sheet, or list it under `missing:`."
+        return f"It looks like a spreadsheet's error. Recalculate the sheet, or list it under {missing}."
     if text.startswith("["):
         return "If it is a list, pick an item by adding [0] or [1] to the column's name."
     return (
-        "Correct it, list it under `missing:` if nothing was measured or under the score's `indeterminate:` "
-        "if the result was unclear, or give `levels:` if the column is a rating."
+        f"Correct it, list it under {missing} if nothing was measured or under the score's "
+        f"{spell_option('indeterminate')} if the result was unclear, or give {spell_option('levels')} if "
+        "the column is a rating."
     )
 
 
@@ -117,23 +121,25 @@ def _decimal_mark(
     """The mark under which every cell is a number. `failed` has, for each mark, the cells that are none."""
     mark, other = (",", ".") if failed["."].any() else (".", ",")
     if failed[mark].any():
-        (index, found), (_, first) = sorted((_first(cells, each) for each in failed.values()), reverse=True)
+        (index, cell), (_, first) = sorted((_first(cells, each) for each in failed.values()), reverse=True)
         raise Unreadable(
-            index, f"{found} and {first} use different decimal marks. Use one throughout the column."
+            index, f"{cell} and {first} use different decimal marks. Use one throughout the column."
         )
     # 1.234 is in doubt unless a cell such as 1.234,5 shows that its mark groups thousands.
     doubtful = text.str.contains(other, literal=True).fill_null(False)
     if (doubtful & failed[other]).any():
         return mark
     if doubtful.any() and failed[other].any():
-        (index, found), (_, grouped) = _first(cells, failed[other]), _first(cells, doubtful)
-        problem = f"{found} and {grouped} use different decimal marks, or else the second groups thousands"
-        remedy = f'Use one mark throughout, or add `decimal: "{mark}"` if {grouped} is a thousand or more.'
+        (index, cell), (_, grouped) = _first(cells, failed[other]), _first(cells, doubtful)
+        stated = spell_option("decimal", mark)
+        problem = f"{cell} and {grouped} use different decimal marks, or else the second groups thousands"
+        remedy = f"Use one mark throughout, or add {stated} if {grouped} is a thousand or more."
         raise Unreadable(index, f"{problem}. {remedy}")
     if commas_likely and not failed[other].any():
         doubtful = doubtful | text.str.contains(mark, literal=True).fill_null(False)
     if doubtful.any():
-        index, found = _first(cells, doubtful)
-        remedy = 'Say which with `decimal: "."` or `decimal: ","` in the source.'
-        raise Unreadable(index, f"{found} is ambiguous: the mark may be decimal or group thousands. {remedy}")
+        index, cell = _first(cells, doubtful)
+        point, comma = spell_option("decimal", "."), spell_option("decimal", ",", "in the source")
+        remedy = f"Say which with {point} or {comma}."
+        raise Unreadable(index, f"{cell} is ambiguous: the mark may be decimal or group thousands. {remedy}")
     return mark

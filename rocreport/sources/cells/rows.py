@@ -15,10 +15,10 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import cased_key, key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
+from rocreport.base.terms import spell_option
 from rocreport.sources.cells import numerals
 from rocreport.sources.cells.categories import Categories, same_number
-from rocreport.sources.cells.dates import parse_days
-from rocreport.sources.cells.slots import (
+from rocreport.sources.cells.column import (
     LIGHTEST,
     PART,
     ROW,
@@ -28,10 +28,9 @@ from rocreport.sources.cells.slots import (
     WEIGHT,
     Column,
     is_mixed,
-    kinds_slot,
-    slot,
     twins_of,
 )
+from rocreport.sources.cells.dates import parse_days
 from rocreport.sources.cells.time_zones import local
 from rocreport.stats.arrays import Floats, Ints, Mask, joined
 
@@ -92,10 +91,10 @@ def differing(first: pl.Series, second: pl.Series) -> pl.Series:
 class Rows:
     """Some columns of a table, converted on demand.
 
-    `frame` has a slot for each column, ROW where rows have numbers, and PART where files are several.
-    `settled` has the slots that hold their final numbers, which no spelling of missing can match any more.
-    A column that came from other rows has a ROW and PART of its own, with its slot after those names, and
-    in `homes` its own origins if it came from another table. `notes` are the reader's.
+    `frame` holds each column under its `frame_name`, with ROW if rows have numbers and PART if files are
+    several. `settled` names the columns that hold final numbers, which `missing` no longer applies to.
+    A joined or pivoted column has a ROW and PART of its own, such as ROW_risk, and a joined one has the
+    names of its files in `homes`. `notes` are the reader's.
     """
 
     frame: pl.DataFrame
@@ -128,7 +127,7 @@ class Rows:
         names = [name for name in self.frame.columns if name.startswith(TWIN)]
         for column in columns if names else ():
             for name, number in twins_of(column, names).items():
-                twin = replace(self, frame=self.frame[name].alias(slot(column)).to_frame())
+                twin = replace(self, frame=self.frame[name].alias(column.frame_name).to_frame())
                 first, second = self.ids(column), twin.ids(column)
                 if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
                     place = self.place(int(wrong.arg_true()[0]), column)
@@ -139,10 +138,10 @@ class Rows:
 
     def place(self, index: int, column: Column) -> str:
         def own(name: str) -> Any:
-            found = (each for each in (name + slot(column), name) if each in self.frame)
+            found = (each for each in (name + column.frame_name, name) if each in self.frame)
             return next((self.frame[each][index] for each in found), None)
 
-        origin = self.homes.get(slot(column), self.origins)[own(PART) or 0]
+        origin = self.homes.get(column.frame_name, self.origins)[own(PART) or 0]
         row = "" if own(ROW) is None else f", {self.unit} {own(ROW)}"
         return f"{origin}{row}, column {quote(column.name)}"
 
@@ -177,7 +176,7 @@ class Rows:
 
     def plain(self, column: Column) -> pl.Series:
         """A column as text, or as whole numbers or categories where it is stored so."""
-        series = self.frame[slot(column)]
+        series = self.frame[column.frame_name]
         if is_mixed(series):
             return series.struct.field("TEXT").alias(series.name)
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
@@ -203,9 +202,9 @@ class Rows:
         return self.remember(name, lambda: self._readings(column, as_written))
 
     def _readings(self, column: Column, as_written: bool) -> Readings:
-        series = self.frame[slot(column)]
-        if slot(column) in self.settled:
-            stored = self.frame.get_column(kinds_slot(column), default=None)
+        series = self.frame[column.frame_name]
+        if column.frame_name in self.settled:
+            stored = self.frame.get_column(column.kinds_name, default=None)
             return Readings(series.to_numpy(), None if stored is None else stored.to_numpy())
         kinds = np.zeros(len(self), np.int8) if column.limits or column.indeterminate else None
         if series.dtype == pl.Float32 and as_written:
@@ -227,7 +226,7 @@ class Rows:
 
     def _parsed(self, column: Column, kinds: NDArray[np.int8] | None) -> pl.Series:
         """The numbers in a column of text. The cells that are not plain numbers are marked in `kinds`."""
-        series, text = self.frame[slot(column)], self.text(column)
+        series, text = self.frame[column.frame_name], self.text(column)
         if kinds is not None and column.indeterminate:
             spellings = [each.strip().lower() for each in column.indeterminate]
             unclear = text.str.strip_chars().str.to_lowercase().is_in(spellings).fill_null(False)
@@ -248,17 +247,19 @@ class Rows:
 
     def settle(self, column: Column, readings: Readings) -> "Rows":
         """These rows, with final numbers in place of a column's cells."""
-        columns = [pl.Series(slot(column), readings.values)]
+        columns = [pl.Series(column.frame_name, readings.values)]
         if readings.kinds is not None:
-            columns.append(pl.Series(kinds_slot(column), readings.kinds))
-        return replace(self, frame=self.frame.with_columns(columns), settled=self.settled | {slot(column)})
+            columns.append(pl.Series(column.kinds_name, readings.kinds))
+        return replace(
+            self, frame=self.frame.with_columns(columns), settled=self.settled | {column.frame_name}
+        )
 
     def days(self, column: Column, order: str | None = None) -> pl.Series:
         """A column's dates without their times, null where missing.
 
         `order` is that of day and month in other rows of the same column.
         """
-        series = self.frame[slot(column)]
+        series = self.frame[column.frame_name]
         if series.dtype in (pl.Date, pl.Datetime):
             return local(series).dt.date()
         with self._naming_the_cell(column):
@@ -329,10 +330,10 @@ class Rows:
 
     def whole_counts(self, column: Column) -> Ints:
         values = self.amounts(column, "count")
-        remedy = (
-            "Each count must be a whole number. For sampling weights, use `weight:` in place of `count:`."
+        remedy = f"For sampling weights, use {spell_option('weight')} in place of {spell_option('count')}."
+        self._refuse(
+            values != np.floor(values), column, "count", f"Each count must be a whole number. {remedy}"
         )
-        self._refuse(values != np.floor(values), column, "count", remedy)
         if values.sum() > limits.TOTAL_COUNT:
             problem = f"The counts add up to more than the limit of {limits.TOTAL_COUNT:,}"
             raise SpecError(f"{problem}. Check that {quote(column.name)} is the right column.", *column.at)

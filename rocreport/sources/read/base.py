@@ -10,8 +10,8 @@ from typing import Any, Protocol
 import polars as pl
 
 from rocreport.base.options import as_text
+from rocreport.sources.cells.column import ROW, Column, locate, mixed_cells
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import ROW, Column, locate, mixed_cells, slot
 from rocreport.sources.options.shape import Numeral
 from rocreport.sources.options.source import CLASS
 
@@ -41,7 +41,7 @@ def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:
 
 
 def select(frame: pl.LazyFrame, header: Sequence[str], wanted: Sequence[Column], origin: str) -> pl.LazyFrame:
-    """The wanted columns of a typed table under their slots, with rows numbered from 1."""
+    """The wanted columns of a typed table under their frame names, with rows numbered from 1."""
     columns = [pl.nth(at).alias(name) for name, at in locate(header, wanted, origin).items()]
     if not columns and header:
         return frame.select(pl.nth(0).alias("any")).with_row_index(ROW, 1).drop("any")
@@ -108,6 +108,6 @@ class OfClass:
         return [CLASS, *self.reader.header([each for each in wanted if each.key != CLASS])]
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        label = pl.lit(self.label, pl.Categorical).alias(slot(Column(CLASS, ())))
+        label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)
         for rows in self.reader.read([each for each in wanted if each.key != CLASS], in_pieces=in_pieces):
             yield replace(rows, frame=rows.frame.with_columns(label))

@@ -22,7 +22,7 @@ _QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """Rows of UTF-8 that each end in a newline. `start` is the index of the first among the file's rows.
 
     `quotes` has the positions at which quoted cells open and close, in turn.
@@ -114,7 +114,7 @@ class OpenQuote(Exception):
         self.row = row
 
 
-def blocks(stream: BinaryIO, delimiter: str) -> Iterator[Block]:
+def blocks(stream: BinaryIO, delimiter: str) -> Iterator[RowBlock]:
     """A file's rows, whatever its line ends. Raises UnicodeError where it is not UTF-8."""
     start, rest = 0, b""
     # Reading as much again as is left over keeps the time linear when a quote stays open.
@@ -126,7 +126,7 @@ def blocks(stream: BinaryIO, delimiter: str) -> Iterator[Block]:
             end = text.rfind(b"\n", 0, quotes[before - 1]) + 1
         rest = text[end:]
         if end:
-            block = Block(text[:end], delimiter, quotes[:before], start)
+            block = RowBlock(text[:end], delimiter, quotes[:before], start)
             start += len(block)
             yield block
     if rest:

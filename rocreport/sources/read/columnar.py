@@ -10,8 +10,8 @@ from urllib.parse import unquote
 import polars as pl
 
 from rocreport.base.names import from_system, key
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.cells.time_zones import allow_fixed_offsets
 from rocreport.sources.read.base import as_file, collect, select
 

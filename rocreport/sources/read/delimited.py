@@ -13,13 +13,13 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import polars as pl
 
+from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, only_numeric
 from rocreport.sources.cells.numerals import Commas
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import CAPTION, ROW, Column, locate, only_numeric
 from rocreport.sources.read import base
-from rocreport.sources.read.blocks import Block, OpenQuote, blocks
+from rocreport.sources.read.blocks import OpenQuote, RowBlock, blocks
+from rocreport.sources.read.dialect import Dialect, find_dialect
 from rocreport.sources.read.header import HEAD
-from rocreport.sources.read.layout import Layout, find_layout
 from rocreport.sources.read.slips import OPEN_QUOTE, RowCheck, ragged
 from rocreport.sources.shape.totals import captions_among
 from rocreport.stats.arrays import Ints, in_threads
@@ -52,12 +52,12 @@ class DelimitedReader:
             stream.seek(0)
         return stream
 
-    def _layout(self, wanted: Sequence[Column]) -> Layout:
+    def _dialect(self, wanted: Sequence[Column]) -> Dialect:
         with io.TextIOWrapper(self._open(), "utf-8") as stream:
-            return find_layout(list(islice(stream, HEAD)), wanted, self.names, self.delimiter, self.origin)
+            return find_dialect(list(islice(stream, HEAD)), wanted, self.names, self.delimiter, self.origin)
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
-        return self._layout(wanted).header
+        return self._dialect(wanted).header
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         frames: list[pl.DataFrame] = []
@@ -73,14 +73,14 @@ class DelimitedReader:
         yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas, notes=notes)
 
     def _parsed_blocks(self, wanted: Sequence[Column]) -> Iterator[_Parsed]:
-        layout = self._layout(wanted)
-        places = locate(layout.header, wanted, self.origin)
+        dialect = self._dialect(wanted)
+        places = locate(dialect.header, wanted, self.origin)
         numeric = [places[name] for name in only_numeric(wanted)]
-        check = RowCheck(layout, list(places.values()), numeric, self.origin)
+        check = RowCheck(dialect, list(places.values()), numeric, self.origin)
         # As categories, a column of few values takes a quarter of the memory.
-        coded = {at for at in places.values() if at not in numeric and layout.has_few_values(at)}
+        coded = {at for at in places.values() if at not in numeric and dialect.has_few_values(at)}
         with self._open() as stream:
-            pending = blocks(stream, layout.delimiter)
+            pending = blocks(stream, dialect.delimiter)
             try:
                 while some := list(islice(pending, _BLOCKS_AT_ONCE)):
                     yield from in_threads(partial(_parse, places, coded, check), some)
@@ -88,9 +88,9 @@ class DelimitedReader:
                 raise check.refusal(fault.row, OPEN_QUOTE) from None
 
 
-def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, block: Block) -> _Parsed:
-    """`places` has the position of each wanted column, by slot, and `coded` of those that are categories."""
-    rows = np.arange(max(0, check.layout.skipped - block.start), len(block))
+def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, block: RowBlock) -> _Parsed:
+    """`places` has each wanted column's position by frame name, and `coded` those that are categories."""
+    rows = np.arange(max(0, check.dialect.skipped - block.start), len(block))
     captions = []
     # A row that starts with a number is neither empty nor captioned, and most rows do.
     if len(worded := np.flatnonzero(~block.starts_with_number(rows))):
@@ -101,7 +101,7 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
             captions = [words.clear(len(rows)).scatter(worded, words).filter(is_filled).alias(CAPTION)]
         rows = rows[is_filled]
     check.check(block, rows)
-    numbers = (rows + (block.start + check.layout.first_number)).astype(np.uint32)
+    numbers = (rows + (block.start + check.dialect.first_number)).astype(np.uint32)
     columns = [
         block.cells(rows, at).cast(pl.Categorical if at in coded else pl.String).alias(name)
         for name, at in places.items()
@@ -114,7 +114,7 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
     return _Parsed(frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE)
 
 
-def _first_texts(block: Block, rows: Ints) -> pl.Series:
+def _first_texts(block: RowBlock, rows: Ints) -> pl.Series:
     """The first text in each of these rows, which is "" for an empty row."""
     first = block.cells(rows, 0).str.strip_chars()
     if not len(blank := (first == "").arg_true().to_numpy()):

@@ -15,8 +15,9 @@ from rocreport.base import limits
 from rocreport.base.encoding import decode
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read import files
 from rocreport.sources.read.base import Reader
@@ -87,7 +88,8 @@ class FileReader:
             yield
         except UnicodeError:
             problem = f"{self.origin} is not {self.options.encoding or 'UTF-8'} text"
-            remedy = "Name its encoding, such as `encoding: cp1252`, or give it the extension of its format."
+            example = spell_option("encoding", "cp1252")
+            remedy = f"Name its encoding, such as {example}, or give it the extension of its format."
             raise SpecError(f"{problem}. {remedy}", "encoding" if self.options.encoding else "file") from None
         except PermissionError as error:
             remedy = "Close it in Excel or any other program that has it open, and check its permissions."

@@ -9,8 +9,8 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.options import as_text
+from rocreport.sources.cells.column import Column, locate
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column, locate
 from rocreport.sources.cells.time_zones import allow_fixed_offsets
 from rocreport.sources.read.base import from_cells, numbered
 

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote
-from rocreport.sources.cells.slots import Column
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import Column
 
 # The rows that are searched.
 HEAD = 200
@@ -102,5 +103,6 @@ def refuse_data(header: Cells, body: Sequence[Cells], origin: str) -> None:
         names_classes |= not is_number and cell not in below and 2 * len(set(below)) <= len(below)
     if not names_classes and (recurs or not all(map(str.isdecimal, numbers))):
         found = listing((quote(cell) for cell, _ in cells), most=4)
-        remedy = "Name its columns in order, as in `names: [id, label, score]`, or add a header row."
+        example = spell_option("names", ["id", "label", "score"])
+        remedy = f"Name its columns in order, as in {example}, or add a header row."
         raise SpecError(f"{origin} seems to have no header: its first row holds {found}. {remedy}", "file")

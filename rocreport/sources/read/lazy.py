@@ -11,13 +11,13 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
+from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, is_mixed, locate
 from rocreport.sources.cells.rows import Rows, missing_codes
-from rocreport.sources.cells.slots import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, is_mixed, locate, slot
 from rocreport.sources.read.frames import in_order, to_polars
 from rocreport.sources.read.nested import split_path
 from rocreport.sources.shape.conditions import COMPARISONS, Condition, Verdict
-from rocreport.sources.shape.ledger import Ledger
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.read_log import ReadLog
 from rocreport.stats.arrays import Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.
@@ -51,8 +51,8 @@ class LazyCounter:
         except ImportError as error:
             raise SpecError(f"{self.origin} cannot hand over its counts: {error}. Install that.") from None
 
-    def _rows(self, counts: "nw.DataFrame[Any]", slots: Mapping[str, str]) -> Rows:
-        columns = [to_polars(counts.get_column(name), slots.get(name, name)) for name in counts.columns]
+    def _rows(self, counts: "nw.DataFrame[Any]", renamed: Mapping[str, str]) -> Rows:
+        columns = [to_polars(counts.get_column(name), renamed.get(name, name)) for name in counts.columns]
         return self.plan.styled(Rows(pl.DataFrame(columns), [self.origin]))
 
     def _column(self, column: Column) -> tuple[nw.Expr, Any]:
@@ -62,7 +62,7 @@ class LazyCounter:
         if len(places) > 1:
             problem = f"{self.origin} has the column {quote(root.name)} more than once"
             raise SpecError(f"{problem}. Rename or drop all but one.", *column.at)
-        name, own = list(self.frame.collect_schema().items())[places[slot(root)]]
+        name, own = list(self.frame.collect_schema().items())[places[root.frame_name]]
         found = nw.col(name)
         dtype: Any = own
         for step in steps:
@@ -82,17 +82,17 @@ class LazyCounter:
             _as_stored(code, dtype) for code in missing_codes([*(self.plan.options.missing or ()), *more])
         ]
 
-    def test(self, condition: Condition, ledger: Ledger) -> Test:
+    def test(self, condition: Condition, log: ReadLog) -> Test:
         column, dtype = self._column(condition.column)
         if condition.bounds and (dtype.is_temporal() if condition.of_days else dtype.is_numeric()):
             return self._range(condition, column, dtype)
         # Spellings are judged here, so that the engine only has to compare for equality.
         query = self.frame.select(column.alias("v")).drop_nulls().unique()
         distinct = self._collect(query)
-        rows = self._rows(distinct, {"v": slot(condition.column)})
+        rows = self._rows(distinct, {"v": condition.column.frame_name})
         condition.check(condition.names(rows), self.origin)
         verdict = condition.judge(rows)
-        ledger.see(rows, [condition.column] if condition.values else [])
+        log.see(rows, [condition.column] if condition.values else [])
         cells = distinct.get_column("v").to_list()
         if dtype.is_float():
             column = column.cast(nw.Float64)
@@ -122,11 +122,11 @@ class LazyCounter:
     def verdicts(self, tests: Sequence[Test]) -> tuple[Rows, list[Verdict]]:
         """The number of rows for each way of meeting the tests or not, with those ways."""
         keys = {f"t{at}_{part}": _flag(test[part]) for at, test in enumerate(tests) for part in (0, 1)}
-        slots = {}
+        renamed = {}
         if count := self.plan.count:
-            keys["n"], slots["n"] = self._column(count)[0], slot(count)
+            keys["n"], renamed["n"] = self._column(count)[0], count.frame_name
         query = self.frame.select(**keys).group_by(*keys).agg(nw.len().alias(TALLY))
-        rows = self._rows(self._collect(query), slots)
+        rows = self._rows(self._collect(query), renamed)
         flags = [[rows.frame[f"t{at}_{part}"].to_numpy() == 1 for part in (0, 1)] for at in range(len(tests))]
         return rows, [Verdict(meets, blank) for meets, blank in flags]
 
@@ -136,10 +136,10 @@ class LazyCounter:
     def count(self, groups: Sequence[Column], score: Column) -> tuple[Rows, Mask] | None:
         """The rows for each combination of these columns, and which were rounded. None past the limit."""
         plan = self.plan
-        columns = {slot(each): each for each in (*groups, score, plan.count) if each}
-        slots = {f"k{at}": name for at, name in enumerate(columns)}
+        columns = {each.frame_name: each for each in (*groups, score, plan.count) if each}
+        renamed = {f"k{at}": name for at, name in enumerate(columns)}
         keys, types = {}, {}
-        for alias, name in slots.items():
+        for alias, name in renamed.items():
             keys[alias], types[name] = self._column(columns[name])
             if (
                 columns[name] == score
@@ -159,7 +159,7 @@ class LazyCounter:
         query = self.frame.select(**keys, **sums).group_by(*keys).agg(*totals)
         if len(counts := self._collect(query.head(limits.DISTINCT_COUNTS + 1))) > limits.DISTINCT_COUNTS:
             return None
-        rows = self._rows(counts, slots)
+        rows = self._rows(counts, renamed)
         frame = rows.frame.cast({TALLY: pl.Int64})
         if plan.weight:
             weights = pl.when(pl.col("UNWEIGHED") == 0).then(pl.col(*sums)).otherwise(np.nan).name.keep()
@@ -170,8 +170,8 @@ class LazyCounter:
         frame = frame.with_columns(in_order(frame[name], dtype) for name, dtype in types.items())
         if "ROUNDED" not in frame:
             return replace(rows, frame=frame), np.zeros(len(frame), bool)
-        if types[slot(score)] == nw.Float32:
-            frame = frame.with_columns(_codes_as_written(frame[slot(score)], frame["ROUNDED"] == 1))
+        if types[score.frame_name] == nw.Float32:
+            frame = frame.with_columns(_codes_as_written(frame[score.frame_name], frame["ROUNDED"] == 1))
         return replace(rows, frame=frame.drop("ROUNDED")), frame["ROUNDED"].to_numpy() == 1
 
     def _weight(self, weight: Column) -> tuple[nw.Expr, nw.Expr]:
@@ -184,7 +184,7 @@ class LazyCounter:
         is_missing = _is_missing(value, self._codes(dtype))
         sound = (value == 0) | ((value >= 1e-100) & (value <= 1e100))
         wrong = self.frame.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
-        self._rows(self._collect(wrong), {"w": slot(weight)}).sampling(weight)
+        self._rows(self._collect(wrong), {"w": weight.frame_name}).sampling(weight)
         return value, is_missing
 
 

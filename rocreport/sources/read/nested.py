@@ -10,8 +10,8 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
+from rocreport.sources.cells.column import Column, is_mixed
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column, is_mixed, slot
 from rocreport.sources.options.shape import Numeral
 from rocreport.sources.read.base import Reader, from_cells
 
@@ -82,7 +82,7 @@ def _of_typed(series: pl.Series, steps: Steps) -> pl.Series | None:
 
 def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     """The values at a path. A row that lacks the path has none, but some row must have it."""
-    series = rows.frame[slot(root)]
+    series = rows.frame[root.frame_name]
     if series.dtype.is_nested() and not is_mixed(series):
         found = _of_typed(series, steps)
     else:
@@ -99,7 +99,7 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     if found is None or (len(found) and found.null_count() == len(found)):
         remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")
         raise SpecError(f"{rows.origins[0]} has nothing at {quote(column.name)}. {remedy}", *column.at)
-    return found.alias(slot(column))
+    return found.alias(column.frame_name)
 
 
 def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
@@ -114,7 +114,7 @@ def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
             return [path for at, item in enumerate(value) for path in below(f"{name}[{at}]", item, depth + 1)]
         return [path for field, item in value.items() for path in below(f"{name}.{field}", item, depth + 1)]
 
-    series = rows.frame[slot(column)].head(200)
+    series = rows.frame[column.frame_name].head(200)
     cells = (series.struct.field("TEXT") if is_mixed(series) else series).drop_nulls().to_list()
     first = next((cell for cell in cells if cell != ""), None)
     value = value_of(first) if isinstance(first, str) else first
@@ -139,10 +139,10 @@ class Nested:
         header = self.header(wanted) if may_nest else []
         found = {each: path for each in wanted if (path := split_path(header, each))}
         own = [found[each][0] if each in found else each for each in wanted]
-        roots = {slot(root) for root, _ in found.values()} - set(map(slot, wanted))
+        roots = {root.frame_name for root, _ in found.values()} - {column.frame_name for column in wanted}
         for rows in self.reader.read(own, in_pieces=in_pieces):
             rows = rows.without_twins(own)
-            columns = {slot(each): picked(rows, *path, each) for each, path in found.items()}
+            columns = {each.frame_name: picked(rows, *path, each) for each, path in found.items()}
             yield (
                 replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if found else rows
             )

@@ -11,8 +11,9 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import Column, locate
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column, locate, slot
 from rocreport.sources.read.base import FrameReader, Reader, as_file, numbered
 from rocreport.sources.read.header import check_names
 
@@ -54,7 +55,7 @@ class _Archive:
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         places, columns = locate(self.names, wanted, self.origin), {}
-        at = {slot(column): column.at for column in wanted}
+        at = {column.frame_name: column.at for column in wanted}
         with np.load(as_file(self.content), allow_pickle=False) as archive:
             for name, place in places.items():
                 with _plain_arrays(f"{quote(self.names[place])} in {self.origin}", *at.get(name, ())):
@@ -76,7 +77,9 @@ def _named_columns(array: Any, origin: str, names: Sequence[str] | None) -> dict
     columns = [array] if array.ndim == 1 else array.T
     if names is None:
         problem = f"{origin} has {plural(len(columns), 'column')} and no header"
-        raise SpecError(f"{problem}. Give each a name, as in `names: [label, score]`.", "file")
+        raise SpecError(
+            f"{problem}. Give each a name, as in {spell_option('names', ['label', 'score'])}.", "file"
+        )
     check_names(names, len(columns), origin)
     return dict(zip(names, columns, strict=True))
 

@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 
 from rocreport.base.names import key
+from rocreport.sources.cells.column import Column, locate, mixed_cells
 from rocreport.sources.cells.rows import MISSING_LABELS, Rows
-from rocreport.sources.cells.slots import Column, locate, mixed_cells
 from rocreport.sources.read.base import as_file, numbered
 
 # Stata counts periods from 1960. pyreadstat converts only some of the formats that say so.
@@ -58,9 +58,11 @@ class PackageReader:
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         header = self.header(wanted)
-        names = {slot: header[at] for slot, at in locate(header, wanted, self.origin).items()}
+        names = {target: header[at] for target, at in locate(header, wanted, self.origin).items()}
         cells, meta = self._load(usecols=list(names.values()) or header[:1])
-        columns = [self._column(name, list(cells[name]), meta).alias(slot) for slot, name in names.items()]
+        columns = [
+            self._column(name, list(cells[name]), meta).alias(target) for target, name in names.items()
+        ]
         yield Rows(numbered(columns, len(next(iter(cells.values())))), [self.origin])
 
     def _column(self, name: str, cells: list[Any], meta: Any) -> pl.Series:

@@ -8,6 +8,7 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
+from rocreport.base.terms import spell_option
 from rocreport.sources.options.shape import Numeral
 from rocreport.sources.read.base import FrameReader, from_cells
 from rocreport.sources.read.header import check_names
@@ -83,10 +84,8 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
             return list(lists)
         value = [value]
     if not _is_list_of(value, _Object):
-        raise SpecError(
-            f'{origin} is not a table. Give a list of records, such as [{{"y": 1, "s": 0.3}}], or `names:`.',
-            "file",
-        )
+        remedy = f'Give a list of records, such as [{{"y": 1, "s": 0.3}}], or {spell_option("names")}.'
+        raise SpecError(f"{origin} is not a table. {remedy}", "file")
     return _from_records(value)
 
 

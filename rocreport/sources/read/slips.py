@@ -10,9 +10,9 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural
 from rocreport.base.notes import Note
-from rocreport.sources.read.blocks import Block
+from rocreport.sources.read.blocks import RowBlock
+from rocreport.sources.read.dialect import Dialect
 from rocreport.sources.read.header import NUMBER
-from rocreport.sources.read.layout import Layout
 from rocreport.stats.arrays import Ints
 
 OPEN_QUOTE = 'has a quote that is not closed. Close the quote, and double any " inside it.'
@@ -41,7 +41,7 @@ def ragged(widths: pl.DataFrame, origin: str) -> list[Note]:
 class RowCheck:
     """`used` has the positions of the columns that are read, and `numeric` those that hold numbers."""
 
-    layout: Layout
+    dialect: Dialect
     used: Sequence[int]
     numeric: Sequence[int]
     origin: str
@@ -49,13 +49,13 @@ class RowCheck:
     @cached_property
     def _named(self) -> int:
         """The number of columns up to the last that has a name."""
-        return max((at for at, name in enumerate(self.layout.header) if name.strip()), default=0) + 1
+        return max((at for at, name in enumerate(self.dialect.header) if name.strip()), default=0) + 1
 
     def refusal(self, row: int, problem: str) -> SpecError:
         """`row` is an index among the file's rows."""
-        return SpecError(f"{self.origin}, row {row + self.layout.first_number} {problem}", "file")
+        return SpecError(f"{self.origin}, row {row + self.dialect.first_number} {problem}", "file")
 
-    def check(self, block: Block, rows: Ints) -> None:
+    def check(self, block: RowBlock, rows: Ints) -> None:
         """Refuse the first of these rows that does not fit the header."""
         faults = [(row, OPEN_QUOTE) for row in _among(block.misquoted(), rows)[:1]]
         for row in self._too_long(block, rows)[:1]:
@@ -67,9 +67,9 @@ class RowCheck:
             row, problem = min(faults, key=lambda fault: fault[0])
             raise self.refusal(block.start + int(row), problem)
 
-    def _too_long(self, block: Block, rows: Ints) -> Ints:
+    def _too_long(self, block: RowBlock, rows: Ints) -> Ints:
         """Those with a value beyond the header, or in which the halves of 0,2 pass for two cells."""
-        width, last = len(self.layout.header), max(self.used, default=0)
+        width, last = len(self.dialect.header), max(self.used, default=0)
         if not len(unnamed := rows[block.widths[rows] > self._named]):
             return unnamed
         longer = unnamed[block.widths[unnamed] > width]
@@ -80,7 +80,7 @@ class RowCheck:
             # the rows only end in a delimiter.
             starts = (
                 range(last + 1)
-                if not self.layout.trailing
+                if not self.dialect.trailing
                 else self.numeric
                 if last < self._named - 1
                 else ()
@@ -91,7 +91,7 @@ class RowCheck:
             ]
         return np.sort(np.concatenate(faulty))
 
-    def _joined(self, block: Block, rows: Ints) -> Ints:
+    def _joined(self, block: RowBlock, rows: Ints) -> Ints:
         """Those in which two lines would each pass for a row, with a number wherever one belongs."""
         if not self.numeric or not len(rows := _among(block.multiline(), rows)):
             return rows[:0]
@@ -101,7 +101,8 @@ class RowCheck:
             pl.DataFrame({"row": rows, "line": lines})
             .explode("line")
             .filter(
-                pl.col("line").str.count_matches(block.delimiter, literal=True) == len(self.layout.header) - 1
+                pl.col("line").str.count_matches(block.delimiter, literal=True)
+                == len(self.dialect.header) - 1
             )
             .filter(cells.list.get(at).str.contains(f"(?i)^{NUMBER.pattern}$") for at in self.numeric)
         )
@@ -112,7 +113,7 @@ def _among(suspects: Ints, rows: Ints) -> Ints:
     return suspects[np.isin(suspects, rows)] if len(suspects) else suspects
 
 
-def _split_numbers(block: Block, rows: Ints, starts: Sequence[int]) -> Ints:
+def _split_numbers(block: RowBlock, rows: Ints, starts: Sequence[int]) -> Ints:
     """The rows with whole numbers both in one of the columns `starts` and in the next."""
     rows, at = rows.repeat(len(starts)), np.tile(np.array(starts, np.int64), len(rows))
     whole, decimals = block.cells(rows, at), block.cells(rows, at + 1)

@@ -12,8 +12,9 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, plural, quote, quoted, suggest
 from rocreport.base.notes import Note
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, mixed_cells
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import CAPTION, ROW, Column, locate, mixed_cells, slot
 from rocreport.sources.read import xlsx
 from rocreport.sources.read.header import HEAD, Header, check_names, find_header, header_rank, refuse_data
 from rocreport.sources.shape.totals import captions_among
@@ -51,7 +52,7 @@ class WorkbookReader:
         # Empty columns on the left are put back, so that columns are numbered as in the sheet.
         skipped = min((each.absolute_index for each in sheet.selected_columns), default=0)
         columns = [columns[0].clear(len(columns[0])) for _ in range(skipped)] + columns
-        for at, spans in self._book.layout(name).merged.items():
+        for at, spans in self._book.details(name).merged.items():
             if at < len(columns):
                 index = np.arange(len(columns[at]))
                 for first, last in spans:
@@ -81,7 +82,9 @@ class WorkbookReader:
         fitting = [each for each, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
         if len(fitting) > 1 and max(merits)[0] == len({column.key for column in wanted}):
             problem = f"{self.origin} has several sheets that fit: {quoted(sheet.name for sheet in fitting)}"
-            raise SpecError(f"{problem}. Choose one with `sheet:` in the source.", "file")
+            raise SpecError(
+                f"{problem}. Choose one with {spell_option('sheet', where='in the source')}.", "file"
+            )
         return fitting[0]
 
     def _header(self, sheet: _Sheet) -> list[str]:
@@ -102,7 +105,7 @@ class WorkbookReader:
         origin = f"{self.origin}, sheet {quote(sheet.name)}"
         places = locate(self._header(sheet), wanted, origin)
         for column in wanted:
-            self._refuse_uncomputed(sheet, column, places[slot(column)], origin)
+            self._refuse_uncomputed(sheet, column, places[column.frame_name], origin)
         # As text, numbers are cut to nine decimals. As floats, text such as 1.10 is converted too. Only
         # cells that are stored as numbers or logicals have a value as booleans.
         floats, booleans = (self._load(sheet.name, each)[0] for each in ("float", "boolean"))
@@ -119,7 +122,9 @@ class WorkbookReader:
         yield Rows(frame, [origin], notes=self._hidden(sheet.name, frame[ROW], origin))
 
     def _refuse_uncomputed(self, sheet: _Sheet, column: Column, at: int, origin: str) -> None:
-        rows = [row for row in self._book.layout(sheet.name).uncomputed.get(at, ()) if row > sheet.header.end]
+        rows = [
+            row for row in self._book.details(sheet.name).uncomputed.get(at, ()) if row > sheet.header.end
+        ]
         # The formula of a total is not needed. Its row says what it is, or has nothing else in it.
         texts = (
             _first_texts(sheet.cells).extend_constant(None, rows[-1]) if rows else pl.Series(dtype=pl.String)
@@ -131,7 +136,7 @@ class WorkbookReader:
             raise SpecError(f"{problem}. {remedy}", *column.at)
 
     def _hidden(self, sheet: str, numbers: pl.Series, origin: str) -> list[Note]:
-        if not (count := int(numbers.is_in(self._book.layout(sheet).hidden).sum())):
+        if not (count := int(numbers.is_in(self._book.details(sheet).hidden).sum())):
             return []
         found = f"{origin} hides or filters out {plural(count, 'row')}, which count all the same"
         return [Note("hidden-rows", f"{found}. To leave rows out, use `where`.")]

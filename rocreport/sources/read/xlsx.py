@@ -25,7 +25,7 @@ _FORMULA = re.compile(
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetDetails:
     """`merged` has, by column, the first and last row of each merged range, from 0. `hidden` is from 1.
 
     `uncomputed` has, by column, the rows with a formula whose value was never saved, from 1.
@@ -37,11 +37,11 @@ class Layout:
 
 
 class Workbook:
-    """Any workbook's bytes. One in another format than .xlsx has no layout."""
+    """Any workbook's bytes. One in another format than .xlsx has no details."""
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self._layouts: dict[str, Layout] = {}
+        self._details: dict[str, SheetDetails] = {}
         self._mended: dict[str, bytes] = {}
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -51,16 +51,16 @@ class Workbook:
                     self._survey(name, part, archive.read(part), archive.read("xl/workbook.xml"))
 
     def _survey(self, name: str, part: str, xml: bytes, book: bytes) -> None:
-        layout = self._layouts[name] = Layout(uncomputed=_uncomputed(xml, b"fullCalcOnLoad" in book))
+        details = self._details[name] = SheetDetails(uncomputed=_uncomputed(xml, b"fullCalcOnLoad" in book))
         for letters, first, last in _MERGED.findall(xml) if b"mergeCell" in xml else ():
-            layout.merged.setdefault(_column(letters), []).append((max(0, int(first) - 1), int(last) - 1))
+            details.merged.setdefault(_column(letters), []).append((max(0, int(first) - 1), int(last) - 1))
         if b"hidden=" in xml:
-            layout.hidden.extend(map(int, _HIDDEN.findall(xml)))
+            details.hidden.extend(map(int, _HIDDEN.findall(xml)))
         if _NEW_ERRORS.search(xml):
             self._mended[part] = _NEW_ERRORS.sub(b"v>#VALUE!<", xml)
 
-    def layout(self, sheet: str) -> Layout:
-        return self._layouts.get(sheet, Layout())
+    def details(self, sheet: str) -> SheetDetails:
+        return self._details.get(sheet, SheetDetails())
 
     def readable(self) -> bytes:
         """The file, with errors that fastexcel knows in place of those that it does not."""

@@ -13,8 +13,8 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote, suggest
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.shape import Range
 from rocreport.sources.study import grouping
 from rocreport.stats.arrays import Mask

@@ -9,8 +9,8 @@ import polars as pl
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import key, plural, quote, suggest
 from rocreport.base.notes import Note
+from rocreport.sources.cells.column import PART, ROW, Column
 from rocreport.sources.cells.rows import Rows, differing
-from rocreport.sources.cells.slots import PART, ROW, Column, slot
 from rocreport.sources.options.shape import Join
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.nested import resolves
@@ -111,11 +111,11 @@ class Joiner:
             self._refuse_conflict(rows, theirs, column)
         added = []
         for column, source in self._taken.items():
-            added.append(theirs.frame[slot(source)].alias(slot(column)))
-            added.append(theirs.frame[ROW].alias(ROW + slot(column)))
+            added.append(theirs.frame[source.frame_name].alias(column.frame_name))
+            added.append(theirs.frame[ROW].alias(ROW + column.frame_name))
             part = theirs.frame[PART] if PART in theirs.frame else pl.zeros(len(rows), pl.Int32, eager=True)
-            added.append(part.alias(PART + slot(column)))
-        homes = {slot(column): theirs.origins for column in self._taken}
+            added.append(part.alias(PART + column.frame_name))
+        homes = {column.frame_name: theirs.origins for column in self._taken}
         frame = rows.frame.with_columns({each.name: each for each in added}.values())
         return replace(rows, frame=frame, homes=homes, commas=max(rows.commas, theirs.commas)), matched
 

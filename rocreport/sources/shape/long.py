@@ -8,8 +8,8 @@ import polars as pl
 
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import quote, suggest
+from rocreport.sources.cells.column import PART, ROW, Column
 from rocreport.sources.cells.rows import Rows, differing
-from rocreport.sources.cells.slots import PART, ROW, Column, slot
 from rocreport.sources.options.shape import Long
 from rocreport.sources.shape.joins import case_hint, keys_of, spell_key
 from rocreport.sources.shape.plan import Plan
@@ -51,7 +51,9 @@ class Pivot:
                 place = rows.place(int(blank.arg_true()[0]), column)
                 raise SpecError(f"{place} is missing. Give every row the id of its case.", *column.at)
         firsts, case = np.unique(self.cases(rows), return_inverse=True)
-        places = {slot(each): (slot(each), self._agreed(rows, each, firsts, case)) for each in plain}
+        places = {
+            each.frame_name: (each.frame_name, self._agreed(rows, each, firsts, case)) for each in plain
+        }
         found = rows.categories(self.name)
         raise_all(
             [self._unknown(rows, each, found.names) for each in models if found.index(each.name) is None]
@@ -61,7 +63,7 @@ class Pivot:
             self._refuse_repeats(rows, model, own, case)
             index = np.full(len(firsts), -1)
             index[case[own]] = own
-            places[slot(model)] = slot(self.value), pl.Series(index).replace(-1, None)
+            places[model.frame_name] = self.value.frame_name, pl.Series(index).replace(-1, None)
         frame = rows.frame
         columns = [frame[name].gather(firsts) for name in (ROW, PART) if name in frame]
         for target, (source, index_of_case) in places.items():

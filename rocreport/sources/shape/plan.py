@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from rocreport.base.errors import TOP, Keys
 from rocreport.base.names import PERSONS, key, words
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.shape.conditions import Condition
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from rocreport.sources.cells.column import CAPTION, PART, is_mixed
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import CAPTION, PART, is_mixed
 from rocreport.sources.cells.time_zones import local
 
 

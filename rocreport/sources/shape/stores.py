@@ -11,21 +11,20 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
-from rocreport.sources.cells.rows import Readings, Rows
-from rocreport.sources.cells.slots import (
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import (
     LIGHTEST,
     SQUARES,
     TALLY,
     WEIGHT,
     Column,
-    kinds_slot,
     only_numeric,
-    slot,
 )
+from rocreport.sources.cells.rows import Readings, Rows
 from rocreport.sources.read.nested import paths, split_path
-from rocreport.sources.shape.intake import Inputs, Intake, no_rows, sizer, weigh, weightless
-from rocreport.sources.shape.ledger import WEIGHTLESS, Ledger
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.read_log import WEIGHTLESS, ReadLog
+from rocreport.sources.shape.scan import Inputs, Scan, no_rows, sizer, weigh, weightless
 from rocreport.sources.shape.stacking import stack_frames, stacked
 from rocreport.stats.arrays import Floats
 
@@ -45,7 +44,7 @@ class NeedsRows(SpecError):
 
 
 class Store(Protocol):
-    ledger: Ledger
+    log: ReadLog
     """What became of the rows that were read last."""
 
     def rows(self, columns: Sequence[Column]) -> Rows:
@@ -73,7 +72,7 @@ class InMemory:
         self._plan, self._inputs, self._wanted = plan, inputs, list(expected)
         self._rows: Rows | None = None
         self._fault: Exception | None = None
-        self.ledger = Ledger()
+        self.log = ReadLog()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         if self._fault:  # A large file is not read again for each job, only to fail again.
@@ -88,10 +87,10 @@ class InMemory:
         return self._rows
 
     def has_read(self, score: Column) -> bool:
-        return self._rows is not None and slot(score) in self._rows.frame
+        return self._rows is not None and score.frame_name in self._rows.frame
 
     def header(self, stem: str) -> list[str]:
-        names = Intake(self._plan, self._inputs, self._wanted).header()
+        names = Scan(self._plan, self._inputs, self._wanted).header()
         if path := split_path(names, Column(f"{stem}0]" if stem.endswith("[") else f"{stem}x", ())):
             names += paths(self.rows([path[0]]), path[0], limits.LABELS)
         return names
@@ -99,17 +98,17 @@ class InMemory:
     def _load(self, columns: Sequence[Column]) -> Rows:
         known = {each.key for each in self._wanted}
         wanted = [*self._wanted, *(each for each in columns if each.key not in known)]
-        intake = Intake(self._plan, self._inputs, wanted)
-        parts = list(intake.pieces(stream=False))
+        scan = Scan(self._plan, self._inputs, wanted)
+        parts = list(scan.pieces(stream=False))
         for column in only_numeric([*wanted, *self._plan.columns]).values():
             if len(parts) > 1:  # Each part may have a decimal mark of its own.
                 parts = [part.settle(column, part.readings(column)) for part in parts]
-            elif parts[0].frame[slot(column)].dtype == pl.String:
+            elif parts[0].frame[column.frame_name].dtype == pl.String:
                 with suppress(
                     SpecError
                 ):  # This only frees the text. A column that no job uses may be unusable.
                     parts = [parts[0].settle(column, parts[0].readings(column))]
-        self._wanted, self.ledger = wanted, intake.ledger
+        self._wanted, self.log = wanted, scan.log
         return stacked(parts)
 
 
@@ -123,7 +122,7 @@ class _Counts:
         )
         self._keys = {each.key: each for each in others}
         self._known: dict[str, Rows] = {}
-        self.ledger = Ledger()
+        self.log = ReadLog()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
@@ -149,7 +148,8 @@ class _Counts:
 
     def _too_many(self) -> SpecError:
         problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
-        remedy = "Set `round:` to fewer decimals, and check that `label` and `by` are not id columns."
+        rounding = spell_option("round")
+        remedy = f"Set {rounding} to fewer decimals, and check that `label` and `by` are not id columns."
         return SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
 
 
@@ -167,17 +167,17 @@ class Streamed(_Counts):
     def _count(self, score: Column) -> dict[str, Rows]:
         if self._fault:  # The files are not read again for each job, only to fail again.
             raise self._fault
-        intake = Intake(self._plan, self._inputs, [*self._scores.values(), *self._keys.values()])
+        scan = Scan(self._plan, self._inputs, [*self._scores.values(), *self._keys.values()])
         pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
         try:
-            for rows in intake.pieces(stream=True):
+            for rows in scan.pieces(stream=True):
                 for name, column in self._scores.items():
                     pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
             totals = {name: self._merged(each) for name, each in pending.items()}
         except (SpecError, ExceptionGroup) as fault:
             self._fault = None if self._was_read else fault
             raise
-        self.ledger, self._was_read = intake.ledger, True
+        self.log, self._was_read = scan.log, True
         origins = [self._inputs.name]
         return {
             name: self._plan.styled(Rows(totals[name], origins, settled=frozenset(only_numeric([column]))))
@@ -212,9 +212,11 @@ class Streamed(_Counts):
         if self._plan.weight:
             weights = zip((WEIGHT, SQUARES, LIGHTEST), rows.sampling(self._plan.weight), strict=True)
             sums += [pl.lit(pl.Series(name, values)) for name, values in weights]
-        names = dict.fromkeys([*map(slot, [*self._keys.values(), score]), kinds_slot(score)])
+        names = dict.fromkeys(
+            [*(column.frame_name for column in (*self._keys.values(), score)), score.kinds_name]
+        )
         keys = [name for name in names if name in frame]
-        sample = frame[slot(score)].head(100_000)
+        sample = frame[score.frame_name].head(100_000)
         if len(sample) == 100_000 and sample.n_unique() > 99_000:
             return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
         return (
@@ -235,9 +237,9 @@ class EngineCounts(_Counts):
     def _sift(self) -> None:
         """Narrows the frame to the rows that meet `where`, and records the others."""
         plan, conditions = self._plan, self._plan.conditions
-        tests = [self._counter.test(each, self.ledger) for each in conditions]
+        tests = [self._counter.test(each, self.log) for each in conditions]
         rows, verdicts = self._counter.verdicts(tests)
-        self.ledger.sift(conditions, verdicts, sizer(plan, rows))
+        self.log.sift(conditions, verdicts, sizer(plan, rows))
         self._counter, self._is_sifted = self._counter.narrowed(tests), True
 
     def _count(self, score: Column) -> dict[str, Rows]:
@@ -250,13 +252,13 @@ class EngineCounts(_Counts):
         if is_rounded.any():
             # A value that was rounded to a code, such as 99, is no code.
             read = rows.readings(score)
-            values = np.where(is_rounded, rows.frame[slot(score)].to_numpy(), read.values)
+            values = np.where(is_rounded, rows.frame[score.frame_name].to_numpy(), read.values)
             kinds = None if read.kinds is None else np.where(is_rounded, 0, read.kinds).astype(np.int8)
             rows = rows.settle(score, Readings(values, kinds))
         rows = weigh(plan, rows)
         zero = weightless(plan, rows)
-        self.ledger.left_out[WEIGHTLESS] = rows.size(zero)
+        self.log.left_out[WEIGHTLESS] = rows.size(zero)
         if not len(rows := rows.keep(~zero)):
-            raise no_rows(plan, self._counter.origin, self.ledger)
-        self.ledger.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
+            raise no_rows(plan, self._counter.origin, self.log)
+        self.log.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
         return {score.key: rows}

@@ -14,8 +14,8 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key
+from rocreport.sources.cells.column import CAPTION, Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import CAPTION, Column, slot
 from rocreport.stats.arrays import Floats, Ints, Mask
 
 _TOTAL = r"(?i)^\W*((.* )?(sub)?total[es]?|total .*|sum(me|ma)?|somme|gesamt\w*|totaal|合计|合計|итого)\W*$"
@@ -59,21 +59,21 @@ class Totals:
                 yield rows, np.zeros(len(rows), bool)
             else:
                 rows = replace(rows, frame=pl.concat([*self._waiting, rows.frame], how="diagonal"))
-                yield rows, self._table(rows).totals()
+                yield rows, self._search(rows).totals()
 
-    def _table(self, rows: Rows) -> "_Table":
+    def _search(self, rows: Rows) -> "_TotalsSearch":
         none = np.zeros((len(self.numeric), 4, 0))
         sums = np.concatenate([none, *self._sums_before], axis=2)
         named = frozenset(map(key, self.named))
-        return _Table(rows, self.label, named, self.numeric, sums, self._passed_labels, self._passed)
+        return _TotalsSearch(rows, self.label, named, self.numeric, sums, self._passed_labels, self._passed)
 
     def _without_suspects(self, rows: Rows) -> Rows:
-        table = self._table(rows)
-        suspect = table.saying(f"{_TOTAL}|{_STATISTIC}")
+        search = self._search(rows)
+        suspect = search.saying(f"{_TOTAL}|{_STATISTIC}")
         suspect[: _HEAD + _FOOT] = suspect[-2 * _FOOT :] = True
         if len(places := np.flatnonzero(suspect)):
             sums = [
-                _sums(np.where(suspect, np.nan, values), np.r_[0, places[:-1]]) for values in table.numbers
+                _sums(np.where(suspect, np.nan, values), np.r_[0, places[:-1]]) for values in search.numbers
             ]
             self._sums_before.append(np.reshape(sums, (len(sums), 4, len(places))))
             self._waiting.append(rows.frame[places])
@@ -125,7 +125,7 @@ def _half_unit(value: float) -> float:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _TotalsSearch:
     """A file's rows, without the `passed` ones of earlier pieces, which had the `passed_labels`.
 
     `sums_before` has, for each numeric column, the `_sums` of the passed rows before each of the first rows.
@@ -175,7 +175,7 @@ class _Table:
         with suppress(SpecError):
             text = self.rows.text(column)
             digits = text.set(~text.str.contains(r"^[-+−0-9.,% eE]+$").fill_null(True), None)
-            return replace(self.rows, frame=digits.alias(slot(column)).to_frame()).numbers(column)
+            return replace(self.rows, frame=digits.alias(column.frame_name).to_frame()).numbers(column)
         return np.full(len(self.rows), np.nan)
 
     def parts(self, body: Mask, start: int = 0, last: int | None = None) -> Iterator[tuple[Floats, _Parts]]:

@@ -79,7 +79,7 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> list[str
         units = f"The cases that {options.count} counts"
     weights = f"rows were weighted by {options.weight}" if options.weight else "no sampling weights were used"
     told = [f"{units} were taken as independent{strata}, and {weights}."]
-    if any(map(len, columns.store.ledger.outside)):
+    if any(map(len, columns.store.log.outside)):
         told.append("The rows that were used were analysed as a domain of the whole design (Lumley, 2004).")
     if options.horizon is not None:
         sides = columns.sides(columns.store.rows([]))

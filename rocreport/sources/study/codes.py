@@ -4,6 +4,7 @@ import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural
+from rocreport.base.terms import spell_option
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Ints, Mask
@@ -20,11 +21,11 @@ def refuse_code(rows: Rows, score: Score, values: Floats) -> None:
     top = {"probability": 1, "percent": 100, "logit": None}[score.scale]
     if (code := stray_code(values, rows.weights, top)) is not None:
         place, count = rows.place(int(np.argmax(values == code)), score.column), rows.size(values == code)
-        spellings = ", ".join([*(rows.missing or ["NA"]), f"{code:.15g}"])
+        missing = spell_option("missing", [*(rows.missing or ["NA"]), f"{code:.15g}"], "in the source")
         raise SpecError(
             f"{place}: {code:.15g} lies far from the other values, in {plural(count, 'row')}. If it means "
-            f"that there is no value, write `missing: [{spellings}]` in the source. If it is a true score "
-            "beyond all others, add `limits: rank` to the score.",
+            f"that there is no value, write {missing}. If it is a true score "
+            f"beyond all others, add {spell_option('limits', 'rank', 'to the score')}.",
             *score.at,
         )
 

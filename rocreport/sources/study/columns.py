@@ -16,10 +16,10 @@ from rocreport.base.names import listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.categories import Categories
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Kind, Readings, Rows, Weights
-from rocreport.sources.cells.slots import Column, slot
-from rocreport.sources.shape.ledger import TOTALS, WEIGHTLESS
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.read_log import TOTALS, WEIGHTLESS
 from rocreport.sources.shape.stores import Store, round_scores
 from rocreport.sources.study import grouping
 from rocreport.sources.study.codes import refuse_code
@@ -33,7 +33,7 @@ _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9]")
 
 
 @dataclass(frozen=True)
-class Account:
+class ReadSummary:
     """What became of a table's rows on the way in.
 
     `kept` counts the rows that jobs get, and `left_out` the others by reason, in the order in which they
@@ -61,12 +61,12 @@ class Columns:
     origin: str
     declared: Sequence[Score]
 
-    def account(self) -> Account:
-        kept, ledger = self.store.rows([]).size(), self.store.ledger
-        left_out = [(reason, count) for reason, count in ledger.left_out.items() if count]
+    def account(self) -> ReadSummary:
+        kept, log = self.store.rows([]).size(), self.store.log
+        left_out = [(reason, count) for reason, count in log.left_out.items() if count]
         left_out.sort(key=lambda each: each[0] != TOTALS)  # Any part may have them.
-        notes = [*ledger.notes(), *filter(None, map(self._lost_digits, self.declared))]
-        return Account(kept, left_out, notes, self._methods(), ledger.n_dropped)
+        notes = [*log.notes(), *filter(None, map(self._lost_digits, self.declared))]
+        return ReadSummary(kept, left_out, notes, self._methods(), log.n_dropped)
 
     def _lost_digits(self, score: Score) -> Note | None:
         """Above 2**53, whole numbers that differ may be one and the same float."""
@@ -161,7 +161,7 @@ class Columns:
         try:
             return split(self.plan.options, labels.names, self.plan.at(), stray)
         except SpecError as mistake:
-            if count := self.store.ledger.left_out[WEIGHTLESS]:
+            if count := self.store.log.left_out[WEIGHTLESS]:
                 cause = f"That is after leaving out {plural(count, 'row')} {WEIGHTLESS}."
                 raise SpecError(f"{mistake.message} {cause}", *mistake.at) from None
             raise
@@ -184,9 +184,7 @@ class Columns:
             values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
             return grouping.of_numbers(values, bands.edges)
         if bands.every:
-            return grouping.of_days(
-                rows.days(column, self.store.ledger.day_orders.get(column.key)), bands.every
-            )
+            return grouping.of_days(rows.days(column, self.store.log.day_orders.get(column.key)), bands.every)
         if self.plan.label and self.plan.label.key == column.key:
             found = self.labels(rows)
         else:
@@ -219,7 +217,7 @@ class Columns:
             codes[places[first]] = np.arange(len(first))
             return ids.cast(pl.Enum(ids.unique().sort())).gather(codes[places])
 
-        return rows.remember(("identifiers", slot(column)), number)
+        return rows.remember(("identifiers", column.frame_name), number)
 
     def sampling(self, rows: Rows) -> Weights | None:
         """The rows' sampling weights, if the source has any."""

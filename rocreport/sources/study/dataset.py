@@ -11,6 +11,7 @@ from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.notes import Note
+from rocreport.base.terms import spell_option
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import sampling
@@ -304,7 +305,7 @@ class Dataset:
             used &= ~np.isnan(values[index])
             self.usage.columns[score.name] = score
             if finite:
-                remedy = "Correct it, or list it under `missing:`: a fit needs finite values."
+                remedy = f"Correct it, or list it under {spell_option('missing')}: a fit needs finite values."
                 self.columns.magnitudes(score, remedy)
         dropped = whole.count(~used)
         sample = sampling.sample_of(self.columns, rows, _narrowed(index, used))

@@ -17,7 +17,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, quote
 from rocreport.base.options import Name, Number, Options, one_or_more
 from rocreport.sources.cells.categories import Categories
-from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.column import Column
 from rocreport.stats.arrays import Floats
 
 Period = Literal["day", "week", "month", "quarter", "year"]

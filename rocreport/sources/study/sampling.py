@@ -10,8 +10,8 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.numbers import exact
+from rocreport.sources.cells.column import TALLY, Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import TALLY, Column, slot
 from rocreport.sources.study.columns import Columns
 from rocreport.stats.arrays import Ints, Mask
 from rocreport.stats.censoring import Censoring
@@ -47,7 +47,7 @@ def _design(columns: Columns, rows: Rows) -> Design:
             return None
         ids = columns.identifiers(rows, column)
         if len(outside):
-            ids = pl.concat([ids.cast(pl.String), outside[slot(column)]])
+            ids = pl.concat([ids.cast(pl.String), outside[column.frame_name]])
             ids = ids.cast(pl.Enum(ids.unique().sort()))
         return ids.to_physical().to_numpy().astype(np.int64)
 
@@ -70,12 +70,12 @@ def _design(columns: Columns, rows: Rows) -> Design:
 
 def _outside(columns: Columns, rows: Rows) -> pl.DataFrame:
     """The cases that were left out, by cluster and stratum. A stratum without rows adds to no variance."""
-    if not (left_out := columns.store.ledger.outside):
+    if not (left_out := columns.store.log.outside):
         return pl.DataFrame()
     outside = pl.concat(left_out).group_by(pl.exclude(TALLY)).sum().sort(pl.all())
     if strata := columns.plan.strata:
         present = columns.identifiers(rows, strata).unique().cast(pl.String)
-        outside = outside.filter(pl.col(slot(strata)).is_in(present.implode()))
+        outside = outside.filter(pl.col(strata.frame_name).is_in(present.implode()))
     return outside
 
 

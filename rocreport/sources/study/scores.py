@@ -9,7 +9,8 @@ import numpy as np
 
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
-from rocreport.sources.cells.slots import Column
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.column import Column
 from rocreport.sources.options.design import ScoreUse
 from rocreport.sources.options.source import Scale, ScoreOptions, SourceOptions
 from rocreport.stats.arrays import Floats
@@ -131,10 +132,12 @@ def _implied_positive(names: Sequence[str], at: Keys, stray: Callable[[list[str]
         if known.keys() <= {no, yes}:
             return known.get(yes, yes)
         if len(odd := known.keys() - {no, yes}) == 1 and len(known) == 3:
-            remedy = "Correct it, or add `positive:` and `negative:`."
+            remedy = f"Correct it, or add {spell_option('positive')} and {spell_option('negative')}."
             raise SpecError(f"{stray([known[odd.pop()]])} {remedy}", *at)
     problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
-    raise SpecError(f"{problem}. Add `positive:` with the one that the scores should detect.", *at)
+    raise SpecError(
+        f"{problem}. Add {spell_option('positive')} with the one that the scores should detect.", *at
+    )
 
 
 def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
@@ -165,11 +168,11 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
     if not rest and not competing:
         raise SpecError(
             f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes. "
-            "One spelt like a missing value, such as NA, must be named in `negative:`.",
+            f"One spelt like a missing value, such as NA, must be named in {spell_option('negative')}.",
             *at,
         )
     if len(rest) > 1 and not is_rest:
-        remedy = "Correct it, or add `negative:` with one label, a list, or `rest`."
+        remedy = f"Correct it, or add {spell_option('negative')} with one label, a list, or `rest`."
         raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
     if is_rest:
         _refuse_respelt(positive, rest, options, at)

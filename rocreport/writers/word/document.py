@@ -32,7 +32,7 @@ _STYLES = {"title": "Title", "subtitle": "Subtitle", "note": "Note", "small": "S
 
 def report(document: Document) -> bytes:
     outline = Outline(document)
-    writer = _Writer(word_styles.blank(printable(document.title)), outline.width, outline.height)
+    writer = _WordWriter(word_styles.blank(printable(document.title)), outline.width, outline.height)
     if document.logo:
         logo = images.printable(document.logo)
         width = min(outline.width, _LOGO_POINTS * logo.width / logo.height)
@@ -82,7 +82,7 @@ def _column_widths(table: Node, room: float) -> list[float]:
 
 
 @dataclass
-class _Writer:
+class _WordWriter:
     file: Any
     width: float
     height: float

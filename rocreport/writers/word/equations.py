@@ -172,10 +172,10 @@ def _one(element: Element) -> str:
             lower = _tag("limLow", _tag("e", _one(children[0])), _tag("lim", _row(children[1:2])))
             return _tag("limUpp", _tag("e", lower), _tag("lim", _row(children[2:])))
         case tag if tag in _SCRIPTS:
-            name, *slots = _SCRIPTS[tag]
+            name, *parts = _SCRIPTS[tag]
             bare = _settings("f", type="noBar") if element.get("linethickness") == "0" else ""
             return _tag(
-                name, bare, *(_tag(slot, _row(children[at : at + 1])) for at, slot in enumerate(slots))
+                name, bare, *(_tag(part, _row(children[at : at + 1])) for at, part in enumerate(parts))
             )
     return _row(children)
 

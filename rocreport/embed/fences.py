@@ -22,7 +22,7 @@ _TITLE = re.compile(r"""\btitle=(?:"([^"]*)"|'([^']*)'|([^\s}]+))""")
 
 
 @dataclass(frozen=True)
-class Block:
+class Fence:
     """`source` is the whole block as it was typed."""
 
     body: str
@@ -30,10 +30,10 @@ class Block:
     source: str
 
 
-Draw = Callable[[Block, Markdown], str]
+Draw = Callable[[Fence, Markdown], str]
 
 
-class Blocks(Extension):  # type: ignore[misc]
+class Fences(Extension):  # type: ignore[misc]
     """Replaces each block with the HTML that `draw` gives."""
 
     def __init__(self, draw: Draw) -> None:
@@ -64,7 +64,7 @@ class _Find:
         # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
         word = f"rocreportframe{len(self.drawn)}x"
         self.drawn[word] = self.draw(
-            Block(body, "".join(title.groups("")) if title else None, found[0]), self.md
+            Fence(body, "".join(title.groups("")) if title else None, found[0]), self.md
         )
         return f"{found['lead']}\n{found['lead']}{word}\n{found['lead']}"
 

@@ -13,14 +13,14 @@ from pydantic import ValidationError
 
 from rocreport.base.errors import SpecError, flatten, raise_all
 from rocreport.base.names import from_system, key, listing, quote, suggest
+from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import MISSING_LABELS, MISSING_NUMBERS, Rows
-from rocreport.sources.cells.slots import Column
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read.files import find_parts
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.nested import Nested, paths
-from rocreport.sources.shape.intake import Inputs
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.scan import Inputs
 from rocreport.sources.shape.stores import InMemory
 from rocreport.sources.study.columns import Columns
 from rocreport.starter import guess, survey
@@ -32,7 +32,7 @@ _SURVEYED = 1_200
 
 
 @dataclass(frozen=True)
-class Table:
+class UnknownTable:
     """`columns` hold plain values, and include the paths into nested ones. `told` names those left unread."""
 
     request: Request
@@ -41,7 +41,7 @@ class Table:
     told: list[str]
 
     @classmethod
-    def open(cls, request: Request) -> "Table":
+    def open(cls, request: Request) -> "UnknownTable":
         plan = Plan("data", _options(request))
         parts = find_parts(str(request.table), Path())
         readers = [Nested(FileReader(path, from_system(path.name), plan.options)) for path in parts]

@@ -16,7 +16,7 @@ ROW, PART, TALLY = "ROW", "PART", "TALLY"
 WEIGHT, SQUARES, LIGHTEST = "WEIGHT", "SQUARES", "LIGHTEST"
 # From a reader that sees all cells: each row's first text, if that is a word such as Total.
 CAPTION = "CAPTION"
-# Starts the slot of a column whose name an earlier one has too.
+# Starts the frame name of a column whose name an earlier one has too.
 TWIN = "TWIN"
 
 
@@ -35,14 +35,15 @@ class Column:
     def key(self) -> str:
         return key(self.name)
 
+    @property
+    def frame_name(self) -> str:
+        """The column's name in a frame: safe from Polars' reading of `*` and `^...$` as patterns."""
+        return f"_{self.key}"
 
-def slot(column: Column) -> str:
-    """The column's name in a frame: safe from Polars' reading of `*` and `^...$` as patterns."""
-    return f"_{column.key}"
-
-
-def kinds_slot(column: Column) -> str:
-    return f"KINDS{slot(column)}"
+    @property
+    def kinds_name(self) -> str:
+        """The name of the frame's column that says which cells are indeterminate or beyond a limit."""
+        return f"KINDS{self.frame_name}"
 
 
 def mixed_cells(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -56,14 +57,14 @@ def is_mixed(series: pl.Series) -> bool:
 
 
 def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
-    """By slot, the columns that nothing also reads as text."""
+    """By frame name, the columns that nothing also reads as text."""
     texts = {each.key for each in columns if not each.numeric}
     # The first to ask for a column wins, since a score, which comes first, says how to read it.
-    return {slot(each): each for each in reversed(columns) if each.key not in texts}
+    return {each.frame_name: each for each in reversed(columns) if each.key not in texts}
 
 
 def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:
-    """The position of each wanted column, by slot. Further columns of the same name get twins' slots."""
+    """The position of each wanted column, by frame name. A repeat of a name is prefixed with TWIN."""
     by_key: dict[str, list[int]] = {}
     for index, name in enumerate(header):
         by_key.setdefault(key(name), []).append(index)
@@ -72,7 +73,7 @@ def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict
     for column in wanted:
         if column.key in by_key:
             first, *others = by_key[column.key]
-            places |= {slot(column): first} | {f"{TWIN}{at + 1}{slot(column)}": at for at in others}
+            places |= {column.frame_name: first} | {f"{TWIN}{at + 1}{column.frame_name}": at for at in others}
         else:
             remedy = suggest(column.name, header, "columns")
             mistakes.append(SpecError(f"{origin} has no column {quote(column.name)}. {remedy}", *column.at))
@@ -80,7 +81,7 @@ def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict
     return places
 
 
-def twins_of(column: Column, slots: Iterable[str]) -> dict[str, int]:
-    """The slots of further columns of this name, with their numbers in the header."""
-    pattern = re.compile(f"{TWIN}([0-9]+){re.escape(slot(column))}")
-    return {name: int(match[1]) for name in slots if (match := pattern.fullmatch(name))}
+def twins_of(column: Column, names: Iterable[str]) -> dict[str, int]:
+    """The frame names of further columns of this name, with their numbers in the header."""
+    pattern = re.compile(f"{TWIN}([0-9]+){re.escape(column.frame_name)}")
+    return {name: int(match[1]) for name in names if (match := pattern.fullmatch(name))}

@@ -10,15 +10,15 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
+from rocreport.sources.cells.column import CAPTION, SQUARES, TALLY, WEIGHT, Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.slots import CAPTION, SQUARES, TALLY, WEIGHT, Column, slot
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.nested import resolves
 from rocreport.sources.shape.conditions import Condition
 from rocreport.sources.shape.joins import PREFIX, Joiner
-from rocreport.sources.shape.ledger import TOTALS, WEIGHTLESS, Ledger
 from rocreport.sources.shape.long import Pivot
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.shape.read_log import TOTALS, WEIGHTLESS, ReadLog
 from rocreport.sources.shape.stacking import stacked
 from rocreport.sources.shape.totals import Totals
 from rocreport.stats.arrays import Ints, Mask
@@ -68,8 +68,8 @@ def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
     return lambda mask: int(counts[mask].sum())
 
 
-def no_rows(plan: Plan, origin: str, ledger: Ledger, *, is_empty: bool = False) -> SpecError:
-    if ledger.left_out[WEIGHTLESS]:
+def no_rows(plan: Plan, origin: str, log: ReadLog, *, is_empty: bool = False) -> SpecError:
+    if log.left_out[WEIGHTLESS]:
         return SpecError(f"{origin} has only weights of 0. Give some rows a weight.", *plan.at("weight"))
     if plan.options.where and not is_empty:
         return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
@@ -81,8 +81,8 @@ def _uncaptioned(rows: Rows) -> Rows:
     return replace(rows, frame=rows.frame.drop(CAPTION, strict=False))
 
 
-class Intake:
-    """Reads the `wanted` columns and the plan's own. `ledger` is whole once all pieces have been taken."""
+class Scan:
+    """Reads the `wanted` columns and the plan's own. `log` is whole once all pieces have been taken."""
 
     def __init__(self, plan: Plan, inputs: Inputs, wanted: Sequence[Column]) -> None:
         self._plan, self._parts, self._wanted = plan, inputs.parts, [*wanted, *plan.columns]
@@ -94,8 +94,8 @@ class Intake:
         sifted = [each.column for each in plan.conditions]
         self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
         self._seen = self._matched = 0
-        self.ledger = Ledger(plan.ids)
-        self.ledger.note(inputs.notes)
+        self.log = ReadLog(plan.ids)
+        self.log.note(inputs.notes)
 
     def header(self) -> list[str]:
         """The table's columns, those of a joined one, and in long format the models."""
@@ -118,19 +118,19 @@ class Intake:
         try:
             for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
                 rows = self._weighed(rows)
-                self.ledger.see(rows, self._texts)
+                self.log.see(rows, self._texts)
                 kept += len(rows)
                 yield rows
         except SpecError as mistake:
             raise mistake.under(*self._plan.at()) from None
         self._finish(self._plan.conditions)
         if not kept:
-            raise no_rows(self._plan, self._origin, self.ledger)
+            raise no_rows(self._plan, self._origin, self.log)
 
     def _weighed(self, rows: Rows) -> Rows:
         rows = weigh(self._plan, rows)
         if (zero := weightless(self._plan, rows)).any():
-            self.ledger.left_out[WEIGHTLESS] += rows.size(zero)
+            self.log.left_out[WEIGHTLESS] += rows.size(zero)
             self._keep_in_design(rows, zero)
         return rows.keep(~zero)
 
@@ -139,17 +139,17 @@ class Intake:
         if columns := [column for column in (self._plan.cluster, self._plan.strata) if column]:
             gone = rows.keep(leaving)
             cases = _cases(self._plan, gone) if gone.weights is None else gone.weights
-            frame = pl.DataFrame({slot(column): gone.ids(column) for column in columns} | {TALLY: cases})
-            self.ledger.outside.append(frame.drop_nulls().filter(pl.col(TALLY) > 0))
+            frame = pl.DataFrame({column.frame_name: gone.ids(column) for column in columns} | {TALLY: cases})
+            self.log.outside.append(frame.drop_nulls().filter(pl.col(TALLY) > 0))
 
     def _finish(self, conditions: Sequence[Condition]) -> None:
         if not self._seen:
-            raise no_rows(self._plan, self._origin, self.ledger, is_empty=True)
+            raise no_rows(self._plan, self._origin, self.log, is_empty=True)
         if self._joiner:
             if not self._matched:
                 raise self._joiner.no_match(self._origin)
-            unmatched = self.ledger.left_out[self._unmatched(self._joiner)]
-            self.ledger.note([*self._joiner.notes, *self._joiner.note(unmatched, self._origin)])
+            unmatched = self.log.left_out[self._unmatched(self._joiner)]
+            self.log.note([*self._joiner.notes, *self._joiner.note(unmatched, self._origin)])
         for condition in conditions:
             condition.check(list(self._names.get(condition.column, ())), self._origin)
 
@@ -168,7 +168,7 @@ class Intake:
         if not len(rows):
             self._finish(early)
             return
-        self.ledger.see(rows, [*pivot.ids, pivot.name])
+        self.log.see(rows, [*pivot.ids, pivot.name])
         rows = pivot.widen(rows, plain, models)
         late = [each for each in self._plan.conditions if each not in early]
         yield self._sift(rows, late, sizer(self._plan, rows))
@@ -190,7 +190,7 @@ class Intake:
         for reader in self._parts:
             pieces = map(self._plan.styled, reader.read(own, in_pieces=stream))
             for rows in self._without_totals(pieces, own):
-                self.ledger.note(rows.notes)
+                self.log.note(rows.notes)
                 self._seen += len(rows)
                 yield self._joined(rows, self._joiner) if self._joiner else rows
 
@@ -209,8 +209,8 @@ class Intake:
                 message = f"Left out {count} of {rows.origins[0]}, as a summary of the other rows."
                 places = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
                 advice = f"See {places}. If a case was taken for a total, give it another name or place."
-                self.ledger.note([Note("total-row", message, advice)])
-                self.ledger.left_out[TOTALS] += len(numbers)
+                self.log.note([Note("total-row", message, advice)])
+                self.log.left_out[TOTALS] += len(numbers)
             yield _uncaptioned(rows.keep(~totals))
 
     @staticmethod
@@ -221,11 +221,9 @@ class Intake:
         rows, matched = joiner.match(rows)
         self._matched += int(matched.sum())
         if not matched.all():
-            has_counts = self._plan.count and slot(self._plan.count) not in rows.homes
+            has_counts = self._plan.count and self._plan.count.frame_name not in rows.homes
             size = self._sizer(rows) if has_counts or not self._plan.count else np.count_nonzero
-            self.ledger.left_out[self._unmatched(joiner)] += int(
-                size(np.ones(len(rows), bool)) - size(matched)
-            )
+            self.log.left_out[self._unmatched(joiner)] += int(size(np.ones(len(rows), bool)) - size(matched))
             if not self._pivot:
                 self._keep_in_design(rows, ~matched)
         return rows.keep(matched)
@@ -240,14 +238,14 @@ class Intake:
         """In long format, `cases` has the first row of each row's case."""
         if not conditions:
             return rows
-        self.ledger.see_days(rows, self._wanted)
+        self.log.see_days(rows, self._wanted)
         conditions = [
-            replace(each, day_order=self.ledger.day_orders.get(each.column.key)) for each in conditions
+            replace(each, day_order=self.log.day_orders.get(each.column.key)) for each in conditions
         ]
-        self.ledger.see(rows, [each.column for each in conditions if each.values])
+        self.log.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
-        kept = self.ledger.sift(conditions, [each.judge(rows) for each in conditions], size)
+        kept = self.log.sift(conditions, [each.judge(rows) for each in conditions], size)
         leaving = ~kept
         if cases is not None:
             leaving = (cases == np.arange(len(rows))) & ~np.isin(cases, cases[kept])

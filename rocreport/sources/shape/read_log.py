@@ -11,9 +11,9 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
 from rocreport.base.notes import Note
+from rocreport.sources.cells.column import Column, is_mixed
 from rocreport.sources.cells.dates import order_of
 from rocreport.sources.cells.rows import MISSING_LABELS, Rows
-from rocreport.sources.cells.slots import Column, is_mixed, slot
 from rocreport.sources.shape.conditions import Condition, Verdict
 from rocreport.stats.arrays import Mask
 
@@ -23,7 +23,7 @@ _MOST_QUOTED = 20
 
 
 @dataclass
-class Ledger:
+class ReadLog:
     """`left_out` counts rows by a reason that completes "left out 71 rows ...".
 
     `n_dropped` counts those of them that were blank in a column of `where`. Notes quote no cell of the
@@ -67,7 +67,7 @@ class Ledger:
     def see(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember how the text in these columns is spelt."""
         for column in columns:
-            if not rows.exact and _is_text(rows.frame[slot(column)]):
+            if not rows.exact and _is_text(rows.frame[column.frame_name]):
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
@@ -76,7 +76,7 @@ class Ledger:
     def see_days(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember the order of day and month, in those of these columns that show one."""
         for column in columns:
-            cells = rows.frame.get_column(slot(column), default=None)
+            cells = rows.frame.get_column(column.frame_name, default=None)
             is_open = cells is not None and _is_text(cells) and column.key not in self.day_orders
             if is_open and (order := order_of(rows.plain(column))):
                 self.day_orders[column.key] = order

@@ -7,7 +7,7 @@ from helpers import EXAMPLES, SPECS
 import rocreport
 from rocreport.base import limits
 from rocreport.base.output import write_files
-from rocreport.spec import document
+from rocreport.spec import parsing
 from rocreport.spec.schema import schema
 
 SPEC = """\
@@ -145,7 +145,7 @@ def test_the_schema_accepts_the_examples_and_refuses_a_wrong_key():
     made = schema()
     validator = jsonschema.Draft202012Validator(made)
     for name in EXAMPLES:
-        validator.validate(document.read(SPECS / f"{name}.yaml")[0].value)
+        validator.validate(parsing.read(SPECS / f"{name}.yaml")[0].value)
     assert not validator.is_valid({"jobs": [{"kind": "roc", "cutoff": 1}]})
     assert all(
         each.get("description") for model in made["$defs"].values() for each in model["properties"].values()
@@ -160,13 +160,13 @@ def test_a_colour_that_yaml_took_for_a_comment(tmp_path):
 
 def test_tabs_may_separate_but_not_indent():
     text = "title:\tA\t# a comment\n\t\njobs:\t\n-\t{kind:\troc,\tby: g}\ntext: |\n  a\tb\n"
-    assert document.parse(text, "s").value == {
+    assert parsing.parse(text, "s").value == {
         "title": "A",
         "jobs": [{"kind": "roc", "by": "g"}],
         "text": "a\tb\n",
     }
     with pytest.raises(rocreport.RocreportError, match=r"s:2:1: .* it has a tab"):
-        document.parse("jobs:\n\t- kind: roc\n", "s")
+        parsing.parse("jobs:\n\t- kind: roc\n", "s")
 
 
 def test_a_file_that_is_locked_is_not_told_to_free_space(tmp_path, monkeypatch):

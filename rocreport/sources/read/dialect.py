@@ -1,4 +1,4 @@
-"""The layout of a delimited file, from its first lines: its delimiter and its header."""
+"""The dialect of a delimited file, from its first lines: its delimiter and its header."""
 
 import io
 import re
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.sources.cells.slots import Column
+from rocreport.sources.cells.column import Column
 from rocreport.sources.read.blocks import OpenQuote, blocks
 from rocreport.sources.read.header import (
     NUMBER,
@@ -28,7 +28,7 @@ _CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """The table's rows come after `skipped` others, and `body` has the first of them.
 
     `trailing` says that the rows, unlike the header, all end in a delimiter. `first_number` is the number
@@ -54,13 +54,13 @@ class Layout:
         return 2 * len({row[at] for row in self.body if at < len(row)}) <= len(self.body)
 
 
-def find_layout(
+def find_dialect(
     lines: list[str],
     wanted: Sequence[Column],
     names: Sequence[str] | None,
     delimiter: str | None,
     origin: str,
-) -> Layout:
+) -> Dialect:
     """`names` and `delimiter` are those that the spec gives, if any."""
     if not "".join(lines).strip(",;| \t\n"):
         raise SpecError(f"{origin} is empty: it has no header and no rows. Save the table again.", "file")
@@ -69,12 +69,12 @@ def find_layout(
     text = "".join(["\n" if hint else lines[0], *lines[1 : max(10, _CELLS // widest)]])
     head = _Head(text, wanted, names, first_number=0 if hint else 1)
     given = delimiter or (hint and hint[1])
-    layout = head.under(given) if given else head.best()
+    dialect = head.under(given) if given else head.best()
     if names is None:
-        refuse_data(layout.header, layout.body, origin)
-    elif layout.body:
-        check_names(names, layout.width, origin)
-    return layout
+        refuse_data(dialect.header, dialect.body, origin)
+    elif dialect.body:
+        check_names(names, dialect.width, origin)
+    return dialect
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,15 @@ class _Head:
     names: Sequence[str] | None
     first_number: int
 
-    def best(self) -> Layout:
-        """The layout under the delimiter that finds the most of the wanted names, or fits `names`."""
+    def best(self) -> Dialect:
+        """The dialect under the delimiter that finds the most of the wanted names, or fits `names`."""
         tried = [self.under(delimiter) for delimiter in _DELIMITERS if delimiter in self.text]
         # With one column, a comma in a value can only be part of that value.
         single = self.under(_NO_DELIMITER)
         if self.names:
             tried = [single, *tried[::-1], self.under(" ")]
-            return max(tried, key=lambda layout: (layout.width == len(layout.header), layout.width))
-        best = max(tried or [single], key=lambda layout: (self._rank(layout), len(layout.header)))
+            return max(tried, key=lambda dialect: (dialect.width == len(dialect.header), dialect.width))
+        best = max(tried or [single], key=lambda dialect: (self._rank(dialect), len(dialect.header)))
         rank = self._rank(best)
         if len(best.header) > 1 and (rank or not self.wanted):
             return best
@@ -104,10 +104,10 @@ class _Head:
             return spaced
         return best if len(best.header) > 1 else single
 
-    def _rank(self, layout: Layout) -> int:
-        return header_rank(layout.header, self.wanted)
+    def _rank(self, dialect: Dialect) -> int:
+        return header_rank(dialect.header, self.wanted)
 
-    def under(self, delimiter: str) -> Layout:
+    def under(self, delimiter: str) -> Dialect:
         rows, written = [], []
         with suppress(OpenQuote):  # The cell may go on below these lines.
             for block in blocks(io.BytesIO(self.text.encode()), delimiter):
@@ -123,7 +123,7 @@ class _Head:
         is_indexed = named and longer and not self.names and _are_row_names([row[0] for row in body])
         if is_indexed and any(row[-1].strip() for row in body):
             header, longer = ["", *header], False
-        return Layout(delimiter, header, found.end, self.first_number, longer, body)
+        return Dialect(delimiter, header, found.end, self.first_number, longer, body)
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:

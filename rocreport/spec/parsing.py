@@ -16,6 +16,7 @@ from rocreport.base.encoding import decode
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError
 from rocreport.base.names import from_system, quote
 from rocreport.base.options import as_text
+from rocreport.base.terms import has_spec
 from rocreport.sources.read.files import TABLES, extension
 
 _Mark = tuple[int, int]
@@ -32,7 +33,7 @@ _USE_SINGLE = "Use single quotes, or a block that starts with |, so that backsla
 
 
 @dataclass
-class Document:
+class YamlDocument:
     """`name` is what messages call the spec; `offset` is the line at which it starts inside another file."""
 
     name: str
@@ -47,6 +48,8 @@ class Document:
 
     def explain(self, mistake: SpecError, *, on_key: bool = False, line: int = 0) -> str:
         """The message with the nearest place that the spec has. `line` counts into a block."""
+        if not has_spec():
+            return mistake.message
         path = mistake.at[1:] if mistake.at[:1] == (TOP,) else mistake.at
         if not self.values:
             return f"{self.name}{': ' if path else ''}{'.'.join(map(str, path))}: {mistake.message}"
@@ -60,7 +63,7 @@ class Document:
         return self.at((row, column), mistake.message)
 
 
-def read(path: Path, name: str | None = None) -> tuple[Document, bytes]:
+def read(path: Path, name: str | None = None) -> tuple[YamlDocument, bytes]:
     try:
         with path.open("rb") as stream:
             raw = stream.read(limits.SPEC_BYTES + 1)
@@ -83,9 +86,9 @@ def _check_size(size: int, name: str) -> None:
         raise RocreportError(f"{name}:1:1: {problem}. Keep long tables in a file, and name it with `file:`.")
 
 
-def parse(text: str, name: str, offset: int = 0) -> Document:
+def parse(text: str, name: str, offset: int = 0) -> YamlDocument:
     _check_size(len(text), name)
-    document = Document(name, offset=offset)
+    document = YamlDocument(name, offset=offset)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if indent := re.search(r"^ *[\xa0\u3000]+[ \xa0]*(- |\w+:)", text, re.MULTILINE):
         mark = text.count("\n", 0, indent.start()), 0
@@ -114,7 +117,7 @@ class _TabScanner(Scanner):
             super().scan_to_next_token()
 
 
-def _syntax(document: Document, text: str, error: Exception) -> str:
+def _syntax(document: YamlDocument, text: str, error: Exception) -> str:
     if not isinstance(error, MarkedYAMLError) or not (mark := error.problem_mark or error.context_mark):
         line = text.count("\n", 0, getattr(error, "position", 0))
         return document.at(
@@ -138,7 +141,7 @@ def _syntax(document: Document, text: str, error: Exception) -> str:
 
 @dataclass
 class _Builder:
-    document: Document
+    document: YamlDocument
     stream: Iterator[Any]
     anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
     count: int = 0
@@ -246,7 +249,7 @@ def _too_large(count: int, depth: int) -> str | None:
     return None
 
 
-def from_mapping(spec: Mapping[Any, Any]) -> Document:
+def from_mapping(spec: Mapping[Any, Any]) -> YamlDocument:
     """A spec given in Python, as the plain values that YAML would give."""
     count = 0
 
@@ -254,7 +257,7 @@ def from_mapping(spec: Mapping[Any, Any]) -> Document:
         nonlocal count
         count += 1
         if problem := _too_large(count, depth):
-            raise RocreportError(f"spec: {problem}")
+            raise RocreportError(YamlDocument("spec").explain(SpecError(problem)))
         value = value.tolist() if hasattr(value, "tolist") else value
         if isinstance(value, Mapping):
             return {as_text(plain(name, depth)): plain(each, depth + 1) for name, each in value.items()}
@@ -262,4 +265,4 @@ def from_mapping(spec: Mapping[Any, Any]) -> Document:
             return [plain(each, depth + 1) for each in value]
         return str(value) if isinstance(value, PurePath | date) else value
 
-    return Document("spec", plain(spec, 0))
+    return YamlDocument("spec", plain(spec, 0))
