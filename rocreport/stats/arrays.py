@@ -1,7 +1,7 @@
 """Array types and the small numerical helpers that the statistics share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from statistics import NormalDist
@@ -46,11 +46,6 @@ def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
         return list(map(function, parts))
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         return list(pool.map(function, parts))
-
-
-def joined(chunks: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """NumPy joins the chunks of a long column several times faster than Polars does."""
-    return np.concatenate(chunks) if len(chunks) > 1 else chunks[0]
 
 
 def thinned(last: int, count: int) -> Ints:
@@ -104,6 +99,12 @@ def clip_curve(x: Floats, y: Floats, low: float, high: float) -> tuple[Floats, F
     return np.r_[low, x[first:last], high], np.r_[start, y[first:last], end]
 
 
+def area_within(fpr: Floats, se: Floats, axis: str, low: float, high: float) -> float:
+    """The area under a ROC curve, over a range of "specificity" or of "sensitivity"."""
+    x, y = clip_curve(*((se, 1 - fpr) if axis == "sensitivity" else (1 - fpr[::-1], se[::-1])), low, high)
+    return float(np.trapezoid(y, x))
+
+
 def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
     """Indices that draw the same line: the first, last, lowest and highest point of each pixel column.
 
@@ -119,26 +120,27 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
     return np.unique(kept)
 
 
-def simplified(x: Floats, y: Floats, tolerance: float) -> Mask:
-    """The points of a line that draw it to within a height (Douglas and Peucker). `x` must not decrease."""
-    x = x + np.linspace(0, 1e-7 * np.ptp(x), len(x))  # Makes a jump a steep slope.
-    kept = np.zeros(len(x), bool)
+def douglas_peucker(distances: Callable[[Mask], Floats], length: int, tolerance: float) -> Mask:
+    """The points of a line to keep. `distances` says how far each lies from the line through those kept."""
+    kept = np.zeros(length, bool)
     kept[[0, -1]] = True
-    while (gaps := np.abs(y - np.interp(x, x[kept], y[kept])) * ~kept).max() > tolerance:
-        widest = np.maximum.reduceat(gaps, np.flatnonzero(kept))[kept.cumsum() - 1]
-        kept |= (gaps == widest) & (gaps > tolerance)
+    while (gaps := distances(kept) * ~kept).max() > tolerance:
+        span = kept.cumsum() - 1
+        widest = np.maximum.reduceat(gaps, np.flatnonzero(kept))[span]
+        farthest = np.flatnonzero((gaps == widest) & (gaps > tolerance))
+        kept[farthest[np.diff(span[farthest], prepend=-1) > 0]] = True
     return kept
+
+
+def simplified(x: Floats, y: Floats, tolerance: float) -> Mask:
+    """The points of a line that draw it to within a height. `x` must not decrease."""
+    x = x + np.linspace(0, 1e-7 * np.ptp(x), len(x))  # Makes a jump a steep slope.
+    return douglas_peucker(lambda kept: np.abs(y - np.interp(x, x[kept], y[kept])), len(x), tolerance)
 
 
 def upper_hull(x: Amounts, y: Amounts) -> Ints:
     """Indices of the upper convex hull of a chain of points whose x and y never decrease."""
     kept = np.arange(len(x))
-    if len(x) > 20_000:  # Nothing under the hull of some of the points is on that of all.
-        some = thinned(len(x) - 1, 4000)
-        some = some[upper_hull(x[some], y[some])]
-        is_candidate = y >= np.interp(x, x[some], y[some] * (1 - 1e-12))
-        is_candidate[some] = True
-        kept = kept[is_candidate]
     # Whole-array passes drop most points; the scan below is exact and bounds the worst case.
     while len(kept) > 256:
         dx, dy = np.diff(x[kept]).astype(float), np.diff(y[kept]).astype(float)

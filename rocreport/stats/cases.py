@@ -1,6 +1,6 @@
 """One score and a two-class outcome on some rows of a design."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,7 +30,6 @@ class ScoredRows:
     positive: Mask
     counts: Counts
     known_place: Ints | None
-    _latest: list[Ints] = field(default_factory=list, init=False)
 
     @cached_property
     def cell(self) -> Ints:
@@ -46,14 +45,12 @@ class ScoredRows:
         return place
 
     def cell_among(self, steps: Ints) -> Ints:
-        """As `cell`, among the stretches between these steps. Measures come in runs that share theirs."""
-        if not self._latest or not np.array_equal(self._latest[0], steps):
-            # The smallest type keeps the lookup in the processor's cache.
-            firsts = np.arange(0, 2 * len(steps) - 2, 2, dtype=np.min_scalar_type(2 * len(steps)))
-            coarse = firsts.repeat(2 * np.diff(steps))
-            coarse[1::2] += 1
-            self._latest[:] = steps, coarse.take(self.cell).astype(np.int64)
-        return self._latest[1]
+        """As `cell`, with the stretches between these steps in place of the keys."""
+        # The smallest type keeps the lookup in the processor's cache.
+        firsts = np.arange(0, 2 * len(steps) - 2, 2, dtype=np.min_scalar_type(2 * len(steps)))
+        coarse = firsts.repeat(2 * np.diff(steps))
+        coarse[1::2] += 1
+        return coarse.take(self.cell).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rocreport.stats import rules
 from rocreport.stats.arrays import (
     Amounts,
     Floats,
     Ints,
     Mask,
+    area_within,
     blocks,
-    clip_curve,
     in_threads,
     thinned,
     upper_hull,
 )
+from rocreport.stats.rules import Choice, Rule, best_steps
 
 # Errors of risk measures, and first guesses of fits, come from about so many pools of neighbouring scores.
 _POOLS = 8_000
@@ -244,13 +244,15 @@ class Counts:
         return min(1.0, float(pairs) / (2 * self.positives * self.negatives))
 
     def partial_area(self, axis: str, low: float, high: float) -> float:
-        fpr, se = self.trace()
-        curve = (se, 1 - fpr) if axis == "sensitivity" else (1 - fpr[::-1], se[::-1])
-        x, y = clip_curve(*curve, low, high)
-        return float(np.trapezoid(y, x))
+        return area_within(*self.trace(), axis, low, high)
 
-    def choose(self, rule: rules.Rule, prevalence: float | None = None) -> rules.Choice:
-        return rules.choose(self, rule, prevalence)
+    def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:
+        """Of equally good cut-offs, the most specific wins."""
+        table = self if rule.needs_every_step else self.corners
+        best = [table.threshold(step) for step in best_steps(table.tp, table.fp, rule, prevalence)]
+        # Calling nothing positive ties as the cut-off that no score reaches.
+        tied = sorted(self.sign * np.inf if cutoff is None else cutoff for cutoff in best)
+        return Choice(best[0], tuple(tied) if len(tied) > 1 else ())
 
     def shortened(self, cutoff: float) -> float:
         step, written = self.step(cutoff), float(f"{cutoff:.15g}") == cutoff

@@ -1,13 +1,14 @@
 """The logistic fit of the outcome on the logit of a risk. Risks of exactly 0 or 1 stay out of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from rocreport.stats.arrays import Floats, dot
 from rocreport.stats.counts import Counts
+from rocreport.stats.solvers import newton
 
 
 def uncertain_steps(counts: Counts) -> tuple[int, int]:
@@ -28,8 +29,7 @@ class LogisticFit:
         """Of a positive and of a negative at each logit, on the last free coefficient."""
         used = np.isfinite(logits)
         x = np.where(used, logits, 0)
-        with np.errstate(over="ignore"):
-            fitted = 1 / (1 + np.exp(-self.coefficients[0] - self.coefficients[1] * x))
+        fitted = expit(self.coefficients[0] + self.coefficients[1] * x)
         lever = np.where(used, np.polynomial.polynomial.polyval(x, self.covariance[-1]), 0)
         return lever * (1 - fitted), -lever * fitted
 
@@ -50,48 +50,30 @@ def _fit(counts: Counts, with_slope: bool) -> LogisticFit | None:
     if with_slope and not (ends[0] > starts[1] and ends[1] > starts[0]):
         return None
 
-    def sums(at: Floats) -> Floats:
-        return np.asarray(counts.sum_over(partial(_sums, at), first, last) / counts.total)
+    free, near = 1 + with_slope, 1e-4 if last - first > 100_000 else 1e-6
 
-    start = np.array([0.0, 0.0 if with_slope else 1.0])
+    def derivatives(at: Floats) -> tuple[Floats, Floats]:
+        # Dividing by the total weight keeps the sums in range.
+        sums = counts.sum_over(partial(_sums, np.r_[at, 1]), first, last) / counts.total
+        return sums[:free], np.array([sums[2:4], sums[3:5]])[:free, :free]
+
+    def is_small(at: Floats, step: Floats) -> bool:
+        return bool(np.abs(step).max() < near * max(1, np.abs(at).max()))
+
+    start = np.zeros(free)
     # Fitting pooled neighbours first leaves the pass over all scores only a last small step to take.
     if counts.pooled_steps is not None and (rough := fit(counts.pooled(), with_slope=with_slope)):
-        start = rough.coefficients
-    return _newton(sums, start, with_slope, counts.total, near=1e-4 if last - first > 100_000 else 1e-6)
+        start = rough.coefficients[:free]
+    if (best := newton(derivatives, start, is_small, rounds=300, longest=5)) is None:
+        return None
+    return LogisticFit(np.r_[best[0], 1][:2], best[1] / counts.total)
 
 
 def _sums(at: Floats, stretch: Counts) -> Floats:
     """The two terms of the likelihood's gradient at these coefficients, and the three of its information."""
     x, (hits, others) = stretch.logits(), stretch.amounts()
-    with np.errstate(over="ignore"):
-        fitted = 1 / (1 + np.exp(-at[0] - at[1] * x))
+    fitted = expit(at[0] + at[1] * x)
     expected = (hits + others) * fitted
     residual, weight = hits - expected, expected * (1 - fitted)
     moment = weight * x
     return np.array([residual.sum(), dot(residual, x), weight.sum(), moment.sum(), dot(moment, x)])
-
-
-def _newton(
-    sums_at: Callable[[Floats], Floats], at: Floats, with_slope: bool, unit: float, near: float
-) -> LogisticFit | None:
-    """The maximum of the likelihood. Sums are in rows of weight `unit`, which keeps them in range."""
-    free, reach, previous = 1 + with_slope, 4.0, np.zeros(2)
-    for _ in range(300):
-        sums = sums_at(at)
-        gradient = sums[:free]
-        information = np.array([sums[2:4], sums[3:5]])[:free, :free]
-        solvable = np.linalg.det(information) > 1e-14 * information.diagonal().prod() > 0
-        # A step that ends on a steep downhill slope went too far: go back half of it.
-        if (gradient @ previous[:free] < -0.5 * reach or not solvable) and previous.any():
-            previous = previous / 2
-            at, reach = at - previous, reach / 2
-            continue
-        if not solvable:
-            return None
-        covariance = np.linalg.inv(information)
-        step = np.r_[covariance @ gradient, [0.0] * (2 - free)]
-        if np.abs(step).max() < near * max(1, np.abs(at).max()):  # The next step would be about its square.
-            return LogisticFit(at + step, covariance / unit)
-        previous = step * min(1, max(5, np.abs(at).max()) / np.abs(step).max())
-        at, reach = at + previous, float(gradient @ previous[:free])
-    return None

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from rocreport.stats.counts import Counts
+from rocreport.stats.arrays import Amounts, Floats, Ints
 
 RuleName = Literal[
     "youden",
@@ -125,33 +122,29 @@ class Choice:
     tied: tuple[float, ...] = ()
 
 
-def choose(counts: "Counts", rule: Rule, prevalence: float | None = None) -> Choice:
-    """Floats narrow the field, and exact fractions settle it. Of equals, the most specific wins."""
-    if not rule.needs_every_step:
-        counts = counts.corners
-    positives, negatives = Fraction(counts.positives), Fraction(counts.negatives)
+def best_steps(tp: Amounts, fp: Amounts, rule: Rule, prevalence: float | None) -> list[int]:
+    """Of cumulative counts, the steps that tie as best. Exact fractions decide where floats are too close."""
+    positives, negatives, weighted = Fraction(tp[-1].item()), Fraction(fp[-1].item()), tp.dtype.kind == "f"
     share = positives / (positives + negatives) if prevalence is None else as_typed(prevalence)
-    se, fpr = counts.tp / counts.positives, counts.fp / counts.negatives
-    near = _NEAR_WEIGHTED if counts.weighted else _NEAR
+    se, fpr = tp / tp[-1], fp / fp[-1]
+    near = _NEAR_WEIGHTED if weighted else _NEAR
 
     def exactly(step: int) -> tuple[Fraction, Fraction, Fraction]:
-        return int(counts.tp[step]) / positives, int(counts.fp[step]) / negatives, share
+        return int(tp[step]) / positives, int(fp[step]) / negatives, share
 
     if rule.has_target:
         margin = rule.margin(se, fpr, float(share))
         allowed = margin >= -near
-        if not counts.weighted:
+        if not weighted:
             for step in np.flatnonzero(np.abs(margin) <= near).tolist():
                 allowed[step] = rule.margin(*exactly(step)) >= 0
         if not allowed.any():
             raise Unreachable(float(np.nanmax(rule.measure(se, fpr, float(share)))))
-        return Choice(counts.threshold(int(rule.pick(se, fpr, allowed))))
+        return [int(rule.pick(se, fpr, allowed))]
     merit = rule.merit(se, fpr, float(share))
-    best = np.flatnonzero(merit >= merit.max() - near).tolist()
-    if not counts.weighted:
+    best: list[int] = np.flatnonzero(merit >= merit.max() - near).tolist()
+    if not weighted:
         merits = {step: rule.merit(*exactly(step)) for step in best}
         most = max(merits.values())
         best = [step for step in best if merits[step] == most]
-    # Calling nothing positive ties as the cut-off that no score reaches.
-    tied = sorted(counts.sign * np.inf if at is None else at for at in map(counts.threshold, best))
-    return Choice(counts.threshold(best[0]), tuple(tied) if len(tied) > 1 else ())
+    return best

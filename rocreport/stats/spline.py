@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, logit
 
-from rocreport.stats.arrays import Floats, Interval, Ints, dot, quantiles, thinned
+from rocreport.stats.arrays import Floats, Interval, Ints, quantiles, thinned
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.logistic import uncertain_steps
+from rocreport.stats.solvers import newton
 
 _KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
 # With more distinct risks than this, neighbours are pooled.
@@ -56,7 +57,7 @@ class Spline:
         return np.asarray(self.terms * (self.observed * (1 - self.observed))[:, None])
 
     def influence_on(self, combination: Floats) -> Influence:
-        """On a weighted sum of the coefficients."""
+        """The influence of each case on a weighted sum of the coefficients."""
         lever = self.terms @ (self.covariance @ combination)
         return Influence(lever * (1 - self.observed), -lever * self.observed, self.steps)
 
@@ -86,36 +87,20 @@ def _fit(counts: Counts) -> Spline | None:
     knots = np.unique(quantiles(logits[::-1], amounts[::-1].cumsum(), _KNOTS, counts.unit))
     basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
     terms = basis(logits)
-    if (found := _newton(terms, hits / counts.total, amounts / counts.total)) is None:
+    if (best := _maximum(terms, hits / counts.total, amounts / counts.total)) is None:
         return None
-    coefficients, covariance = found
+    coefficients, covariance = best
     observed = expit(terms @ coefficients)
     return Spline(basis, coefficients, covariance / counts.total, steps, amounts, risks, observed, terms)
 
 
-def _newton(terms: Floats, hits: Floats, shares: Floats) -> tuple[Floats, Floats] | None:
+def _maximum(terms: Floats, hits: Floats, shares: Floats) -> tuple[Floats, Floats] | None:
     """The coefficients of greatest likelihood, and the inverse information, for shares that sum to 1."""
 
-    def likelihood(at: Floats) -> float:
-        x = terms @ at
-        return dot(hits, log_expit(x)) + dot(shares - hits, log_expit(-x))
-
-    at = np.zeros(terms.shape[1])
-    at[0] = logit(hits.sum())
-    best = likelihood(at)
-    for _ in range(40):
+    def derivatives(at: Floats) -> tuple[Floats, Floats]:
         fitted = expit(terms @ at)
         information = np.einsum("i,ij,ik->jk", shares * fitted * (1 - fitted), terms, terms)
-        scale = np.sqrt(information.diagonal())
-        if not scale.all() or np.linalg.eigvalsh(information / np.outer(scale, scale))[0] < 1e-12:
-            return None
-        covariance = np.linalg.inv(information)
-        step = covariance @ np.einsum("i,ij->j", hits - shares * fitted, terms)
-        if np.abs(terms @ step).max() < 1e-5:  # The next step would be about its square.
-            return at + step, covariance
-        for _ in range(30):
-            if (reached := likelihood(at + step)) >= best - 1e-14:
-                break
-            step /= 2
-        at, best = at + step, reached
-    return None
+        return np.einsum("i,ij->j", hits - shares * fitted, terms), information
+
+    start = np.r_[logit(hits.sum()), np.zeros(terms.shape[1] - 1)]
+    return newton(derivatives, start, lambda _, step: np.abs(terms @ step).max() < 1e-5, rounds=40)

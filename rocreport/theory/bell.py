@@ -30,14 +30,15 @@ def whiten(covariance: Floats, index: int | None = None) -> tuple[Floats, float]
 
 @dataclass(frozen=True, eq=False)
 class Bell:
-    """Points are the rows of an array."""
+    """Points are the rows of an array. `index` is the class to blame if the covariance is singular."""
 
     mean: Floats
     covariance: Floats
+    index: int | None = None
 
     @cached_property
     def whitening(self) -> tuple[Floats, float]:
-        return whiten(self.covariance)
+        return whiten(self.covariance, self.index)
 
     @property
     def sd(self) -> Floats:
@@ -65,4 +66,4 @@ class Bell:
 
 def log_densities(bells: list[Bell], points: Floats) -> Floats:
     """A row for each bell, and a column for each point."""
-    return np.array([each.log(points) for each in bells])
+    return np.array([bell.log(points) for bell in bells])

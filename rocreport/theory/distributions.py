@@ -119,10 +119,10 @@ class Density:
             return densities[0]
         shares = (
             own * weight / sum(weights)
-            for each, weight in zip(densities, weights, strict=True)
-            for own in each.weights
+            for density, weight in zip(densities, weights, strict=True)
+            for own in density.weights
         )
-        return cls(tuple(part for each in densities for part in each.parts), tuple(shares))
+        return cls(tuple(part for density in densities for part in density.parts), tuple(shares))
 
     @property
     def discrete(self) -> bool:
@@ -171,7 +171,9 @@ class Density:
         low, high = float(ends.min()), float(ends.max())
         if share in (0, 1):
             return high if (share == 0) == (sign > 0) else low
-        return low if low == high else bisect(lambda x: sign * (self.tail(x, sign) - share) > 0, low, high)
+        return (
+            low if low == high else first_change(lambda x: sign * (self.tail(x, sign) - share) > 0, low, high)
+        )
 
     def extent(self, share: float) -> tuple[float, float]:
         return float(self._each("ppf", share).min()), float(self._each("isf", share).max())
@@ -200,32 +202,32 @@ class Density:
         for method, shares in product(("ppf", "isf"), (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9])):
             with suppress(ArithmeticError, ValueError, RuntimeError):  # Not all can invert their far tails.
                 points.append(self._each(method, shares).ravel())
-        found = np.concatenate(points)
-        found = found[np.abs(found) < 1e150]
+        marks = np.concatenate(points)
+        marks = marks[np.abs(marks) < 1e150]
         if self.discrete:
-            found = np.r_[found, np.linspace(found.min(), found.max(), 3000)].round()
-            found = np.r_[found - 0.5, found + 0.5]
-        return np.unique(found)
+            marks = np.r_[marks, np.linspace(marks.min(), marks.max(), 3000)].round()
+            marks = np.r_[marks - 0.5, marks + 0.5]
+        return np.unique(marks)
 
 
 def landmarks(densities: Sequence[Density]) -> Floats:
-    return np.unique(np.concatenate([each.landmarks for each in densities]))
+    return np.unique(np.concatenate([density.landmarks for density in densities]))
 
 
 def shortened(x: float, densities: Sequence[Density]) -> float:
     """A point to about a thousandth of the narrowest spread, or finer where a class is crowded around it."""
     if not math.isfinite(x):
         return x
-    first = 3 - math.floor(math.log10(2 * max(min(each.spread for each in densities), 1e-300)))
+    first = 3 - math.floor(math.log10(2 * max(min(density.spread for density in densities), 1e-300)))
     for places in range(max(first, 1) if densities[0].discrete else first, 324):
         near = round(x, places) + 0.0
-        if all(each.mass(min(x, near), max(x, near)) < 4.5e-4 for each in densities):
+        if all(density.mass(min(x, near), max(x, near)) < 4.5e-4 for density in densities):
             return near if abs(near) > 1e-12 or not near else float(f"{near:.4g}")
     return x
 
 
-def bisect(is_left: Callable[[Floats], Any], low: float, high: float) -> float:
-    """Where a condition that holds at `low` and fails at `high` changes, to the last bit."""
+def first_change(is_left: Callable[[Floats], Any], low: float, high: float) -> float:
+    """The first point where a condition that holds at `low` and fails at `high` changes, to the last bit."""
     for _ in range(200):  # Many sections a round, since a call of scipy.stats costs the same for one or many.
         points = np.linspace(low, high, 65)
         change = int(np.argmin(np.r_[is_left(points[1:-1]), False]))

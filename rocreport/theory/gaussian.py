@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.design import Sample
-from rocreport.theory.bell import Bell, whiten
+from rocreport.theory.bell import Bell, log_densities
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Gaussians:
     @classmethod
     def of(cls, x: Floats, classes: Ints, sample: Sample, form: str) -> "Gaussians":
         weights = np.ones(len(x)) if sample.weights is None else sample.weights
-        sizes, cases = (np.bincount(classes, each).astype(float) for each in (weights, sample.frequency))
+        sizes, cases = (np.bincount(classes, by).astype(float) for by in (weights, sample.frequency))
         means, scatters = [], []
         for index, size in enumerate(sizes):
             rows, weight = x[classes == index], weights[classes == index]
@@ -49,20 +50,16 @@ class Gaussians:
         covariances = self.covariances[:, features][:, :, features]
         return replace(self, means=self.means[:, features], covariances=covariances)
 
-    @property
+    @cached_property
     def bells(self) -> list[Bell]:
-        return [Bell(*each) for each in zip(self.means, self.covariances, strict=True)]
-
-    def _factor(self, index: int) -> tuple[Floats, float]:
-        return whiten(self.covariances[index], None if self.form == "pooled" else index)
+        return [
+            Bell(mean, self.covariances[index], None if self.form == "pooled" else index)
+            for index, mean in enumerate(self.means)
+        ]
 
     def log_likelihood(self, x: Floats) -> Floats:
         """One row for each row of x, and one column for each class."""
-        columns = []
-        for index, mean in enumerate(self.means):
-            white, log_det = self._factor(index)
-            columns.append((((x - mean) @ white) ** 2).sum(axis=1) + log_det)
-        return np.asarray(-0.5 * (np.column_stack(columns) + x.shape[1] * math.log(2 * math.pi)))
+        return log_densities(self.bells, x).T
 
     def left_out(self, x: Floats, classes: Ints, sample: Sample) -> Floats:
         """Each row's log likelihoods from a fit without one case of that row, by rank-one updates.
@@ -86,7 +83,7 @@ class Gaussians:
         before = free.sum() if self.form == "pooled" else free[index]
         rest = self.sizes[index] - weights
         after = before - free[index] + rest - rest / (self.cases[index] - 1)
-        white, log_det = self._factor(index)
+        white, log_det = self.bells[index].whitening
         if self.form == "diagonal":
             white = np.diag(1 / np.sqrt(self.covariances[index].diagonal()))
         grow, offset = self.sizes[index] / rest, (x - self.means[index]) @ white
@@ -99,9 +96,9 @@ class Gaussians:
         kept = 1 - pull * dot(offset, offset)
         kept[kept < 1e-10] = np.nan
         base = log_det + np.log(kept).sum(axis=1) + x.shape[1] * np.log(2 * math.pi * before / after[:, 0])
-        found = {}
+        logs = {}
         for other in range(len(self.means)) if self.form == "pooled" else [index]:
             away = grow * offset if other == index else (x - self.means[other]) @ white
             distance = (dot(away, away) + pull * dot(away, offset) ** 2 / kept) * after / before
-            found[other] = -0.5 * (base + distance.sum(axis=1))
-        return found
+            logs[other] = -0.5 * (base + distance.sum(axis=1))
+        return logs

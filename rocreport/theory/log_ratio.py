@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.solvers import bisect
 from rocreport.theory.bell import Bell
 from rocreport.theory.distributions import Density, Normal
 from rocreport.theory.tabulated import Tabulated, tabulate
@@ -75,12 +76,8 @@ class LogRatio:
 
     def _start(self, t: Floats) -> tuple[Floats, Floats]:
         """Where each contour crosses the real axis, clear of the poles at 0 and 1, and its scale."""
-        low, high = (np.full(len(t), math.asinh(end)) for end in self._strip)
-        for _ in range(70):
-            middle = (low + high) / 2
-            left = self._slopes(np.sinh(middle))[0] < t
-            low, high = np.where(left, middle, low), np.where(left, high, middle)
-        s = np.sinh((low + high) / 2)
+        low, high = np.arcsinh(self._strip)[:, None]
+        s = np.sinh(bisect(lambda u: self._slopes(np.sinh(u))[0] < t, low, high, 70))
         width = np.min([self._slopes(s)[1] ** -0.5, s - self._strip[0], self._strip[1] - s], axis=0)
         clear = np.minimum(width, 1) / 4
         for pole in (0, 1):
@@ -110,13 +107,13 @@ class LogRatio:
             # The integrand dies out to the left or to the right, as t lies to either side of the vertex.
             (left, of_left), (right, of_right) = (self._walk(t, start, scale, side) for side in (-1, 1))
             density, *tails = np.where(of_left < of_right, left, right)
-            found = []
+            logs = []
             for pole, tail in zip((1, 0), tails, strict=True):
                 base = self.cumulant(start) - (start - pole) * t
                 near = base + np.log(np.where(start > pole, tail, -tail))
                 far = np.log1p(-np.exp(near))
-                found.append([base + np.log(density), *np.where(start > pole, [far, near], [near, far])])
-        return np.array(found)
+                logs.append([base + np.log(density), *np.where(start > pole, [far, near], [near, far])])
+        return np.array(logs)
 
     def _first_knots(self) -> Floats:
         means, variances = self._slopes(np.array([1.0, 0.0]))

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from rocreport.stats.arrays import Floats
 from rocreport.stats.rules import Choice, Rule, Unreachable
 from rocreport.theory import regions
-from rocreport.theory.distributions import Density, bisect, landmarks, shortened
+from rocreport.theory.distributions import Density, first_change, landmarks, shortened
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +147,10 @@ class Pair:
             return self.sign * (self.negative.tail(x, self.sign) - self.positive.tail(x, -self.sign))
 
         low, high = landmarks(self.sides)[[0, -1]].tolist()
-        return bisect(lambda x: gap(x) > 0, low, high) / 2 + bisect(lambda x: gap(x) >= 0, low, high) / 2
+        return (
+            first_change(lambda x: gap(x) > 0, low, high) / 2
+            + first_change(lambda x: gap(x) >= 0, low, high) / 2
+        )
 
     def _trade(self, gain: float, loss: float, *, flag_ties: bool = False) -> float:
         """The cut-off with the most gain x sensitivity - loss x false-positive rate."""
@@ -207,4 +210,4 @@ class Pair:
         last = int(np.flatnonzero(values >= target)[-1])
         if last >= len(edges) - 2:
             return float(edges[last])
-        return bisect(lambda x: value(x) >= target, float(edges[last]), float(edges[last + 1]))
+        return first_change(lambda x: value(x) >= target, float(edges[last]), float(edges[last + 1]))

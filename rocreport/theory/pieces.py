@@ -7,12 +7,14 @@ of rejecting or with the prior. For three or more multivariate classes it gives 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
-from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.arrays import Floats
+from rocreport.stats.solvers import bisect
 from rocreport.theory.bell import Bell, log_densities
 from rocreport.theory.distributions import Density, landmarks
 
@@ -32,9 +34,9 @@ class Pieces:
         edges = landmarks(densities)
         if not densities[0].discrete:
             places = np.linspace(0, len(edges) - 1, _ON_A_LINE // math.isqrt(len(densities)))
-            ends = [end for each in densities for end in each.ends]
+            ends = [end for density in densities for end in density.ends]
             edges = np.unique(np.r_[np.interp(places, np.arange(len(edges)), edges), ends])
-        return cls(np.array([each.masses(np.r_[-np.inf, edges, np.inf]) for each in densities]))
+        return cls(np.array([density.masses(np.r_[-np.inf, edges, np.inf]) for density in densities]))
 
     @classmethod
     def of_space(cls, bells: list[Bell], scramble: int) -> "Pieces":
@@ -45,7 +47,7 @@ class Pieces:
         power = max(7, int(math.log2(_IN_SPACE / len(homes) ** 2)))
         sequence = Sobol(len(bells[0].mean), seed=scramble)
         standard = ndtri(sequence.random_base2(power).clip(1e-10, 1 - 1e-10))
-        logs = log_densities(homes, np.concatenate([each.place(standard) for each in homes]))
+        logs = log_densities(homes, np.concatenate([home.place(standard) for home in homes]))
         masses = np.exp(logs[: len(bells)] - logsumexp(logs, axis=0))
         return cls(masses / masses.sum(axis=1, keepdims=True))
 
@@ -74,19 +76,16 @@ class Pieces:
 
     def minimax(self, loss: Floats) -> tuple[float, float]:
         """Of two classes, the prior of the first at which the least risk is greatest, and that risk."""
-        ends = [self._turn(loss, slack) for slack in (1e-12, -1e-12)]  # A flat top gives its middle.
-        prior = sum(ends) / 2
-        return round(prior, 4), float(self.risk_by_prior(loss, np.array([prior]))[0])
 
-    def _turn(self, loss: Floats, slack: float) -> float:
-        """The risk is concave in the prior. Its slope is the gap between the two classes' own risks."""
-        low, high = 0.0, 1.0
-        for _ in range(30):
-            prior = (low + high) / 2
-            decided: Ints = (loss.T @ self._joint([prior, 1 - prior])).argmin(axis=0)
+        def rises(prior: float, slack: float) -> bool:
+            """The risk is concave in the prior. Its slope is the gap between the two classes' own risks."""
+            decided = (loss.T @ self._joint([prior, 1 - prior])).argmin(axis=0)
             own = (loss[:, decided] * self.masses).sum(axis=1)
-            low, high = (prior, high) if own[0] - own[1] > slack * own.sum() else (low, prior)
-        return (low + high) / 2
+            return bool(own[0] - own[1] > slack * own.sum())
+
+        # A flat top gives its middle.
+        prior = sum(bisect(partial(rises, slack=slack), 0.0, 1.0, 30) for slack in (1e-12, -1e-12)) / 2
+        return round(prior, 4), float(self.risk_by_prior(loss, np.array([prior]))[0])
 
     def cumulant(self, s: float) -> float:
         """Of two classes, the log of the integral of p(x | first)^s p(x | second)^(1 - s)."""
@@ -100,5 +99,5 @@ def _overlaps(bells: list[Bell]) -> list[Bell]:
     for a, b in combinations(range(len(bells)), 2):
         joined = Bell(bells[a].mean, bells[a].covariance + bells[b].covariance)
         likeness[a, b] = likeness[b, a] = joined.log(bells[b].mean[None])[0]
-    pairs = sorted({(min(each), max(each)) for each in enumerate(likeness.argmax(axis=1).tolist())})
+    pairs = sorted({(min(pair), max(pair)) for pair in enumerate(likeness.argmax(axis=1).tolist())})
     return [bells[a].between(bells[b]) for a, b in pairs]

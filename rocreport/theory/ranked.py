@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats
+from rocreport.stats.arrays import Floats, area_within
 from rocreport.stats.rules import Choice, Rule, Unreachable
 from rocreport.theory import regions
 from rocreport.theory.pair import Pair
@@ -52,11 +52,7 @@ class Ranked:
         return float(np.trapezoid(self.se, self.fpr))
 
     def partial_area(self, axis: str, low: float, high: float) -> float:
-        along, height, ends = self.fpr, self.se, (1 - high, 1 - low)
-        if axis == "sensitivity":
-            along, height, ends = self.se, 1 - self.fpr, (low, high)
-        left, right = along[:-1].clip(*ends), along[1:].clip(*ends)
-        return float((right - left) @ np.interp((left + right) / 2, along, height))
+        return area_within(self.fpr, self.se, axis, low, high)
 
     def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:
         share = self.prevalence if prevalence is None else prevalence

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.theory.distributions import Density, Normal, bisect, landmarks
+from rocreport.theory.distributions import Density, Normal, first_change, landmarks
 
 # Where one class outweighs the others by more than floats can hold, rounding would settle ties in its losses.
 _REMOTE = 1e-30
@@ -24,7 +24,9 @@ class Region:
 
 
 def log_joint(densities: Sequence[Density], weights: Sequence[float], x: Floats) -> Floats:
-    return np.array([each.log(x) + math.log(weight) for each, weight in zip(densities, weights, strict=True)])
+    return np.array(
+        [density.log(x) + math.log(weight) for density, weight in zip(densities, weights, strict=True)]
+    )
 
 
 def posteriors(logs: Floats) -> Floats:
@@ -74,7 +76,7 @@ def decisions(logs: Floats, loss: Floats | None = None) -> Ints:
 
 def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats | None = None) -> list[Region]:
     """Where each weighted density is largest or, with `loss[true, decided]`, each decision risks least."""
-    normals = [each.normal for each in densities if each.normal]
+    normals = [density.normal for density in densities if density.normal]
     if loss is not None:
         gains = loss.max(axis=1, keepdims=True) - loss
         if np.array_equal(gains > 0, np.eye(len(gains), dtype=bool)):
@@ -150,7 +152,7 @@ def _solve_any(
     grid, logs = _search_grid(densities, weights, merit)
     if remote:
         reached = [
-            np.max([each.tail(grid, side) for each in densities], axis=0) >= remote for side in (1, -1)
+            np.max([density.tail(grid, side) for density in densities], axis=0) >= remote for side in (1, -1)
         ]
         grid, logs = grid[reached[0] & reached[1]], logs[:, reached[0] & reached[1]]
     best = _winners_to_the_ends(merit(logs))
@@ -164,7 +166,7 @@ def _solve_any(
         for _ in range(len(densities) + 1):  # Other decisions may win between the two points.
             if owners[-1] == best[at + 1]:
                 break
-            cut = bisect(lambda x: winner_at(x) == owners[-1], low, high)
+            cut = first_change(lambda x: winner_at(x) == owners[-1], low, high)
             low = min(high, cut + max(abs(cut) * 1e-13, (high - low) * 1e-9))
             beyond = int(winner_at(np.array([low]))[0])
             owners.append(beyond if beyond >= 0 else int(best[at + 1]))
@@ -177,7 +179,7 @@ def _search_grid(
     densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats]
 ) -> tuple[Floats, Floats]:
     """Points with at least one in each region, and the log joint densities there."""
-    ends = [end for each in densities for end in each.ends]
+    ends = [end for density in densities for end in density.ends]
     grid = landmarks(densities)
     grid = grid[:: 1 + len(grid) // 20_000]
     middles = grid[1:] / 2 + grid[:-1] / 2
@@ -192,7 +194,8 @@ def _search_grid(
         grid, logs = np.r_[grid, added][order], np.c_[logs, log_joint(densities, weights, added)][:, order]
     # A density that underflows inside its support could be the largest when all of them are that small.
     lost = np.any(
-        [np.isneginf(row) & each.is_possible(grid) for row, each in zip(logs, densities, strict=True)], 0
+        [np.isneginf(row) & density.is_possible(grid) for row, density in zip(logs, densities, strict=True)],
+        0,
     )
     known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
     return grid[known], logs[:, known]
@@ -202,10 +205,10 @@ def _snapped(cut: float, densities: Sequence[Density]) -> float:
     """A bar's edge, the end of a support or 0, if only rounding parts the cut from it."""
     if densities[0].discrete:
         return math.floor(cut) + 0.5
-    spread = min(each.spread for each in densities)
-    for end in (*(end for each in densities for end in each.ends), 0.0):
+    spread = min(density.spread for density in densities)
+    for end in (*(end for density in densities for end in density.ends), 0.0):
         low, high = sorted((end, cut))
-        if high - low < 1e-12 * spread and all(each.mass(low, high) < 1e-11 for each in densities):
+        if high - low < 1e-12 * spread and all(density.mass(low, high) < 1e-11 for density in densities):
             return end
     return cut
 
@@ -224,13 +227,13 @@ def _near_misses(grid: Floats, logs: Floats) -> Floats:
 
 def masses(densities: Sequence[Density], regions: Sequence[Region]) -> Floats:
     """The share of each class (rows) in each region (columns)."""
-    edges = np.array([-math.inf, *(each.high for each in regions)])
-    return np.array([each.masses(edges) for each in densities])
+    edges = np.array([-math.inf, *(region.high for region in regions)])
+    return np.array([density.masses(edges) for density in densities])
 
 
 def outcomes(densities: Sequence[Density], priors: Sequence[float], regions: Sequence[Region]) -> Floats:
     """The joint probability of each class (rows) and decision (columns, with rejection last)."""
-    decided = np.eye(len(densities) + 1)[[each.winner for each in regions]]
+    decided = np.eye(len(densities) + 1)[[region.winner for region in regions]]
     return np.asarray(masses(densities, regions) * np.array(priors)[:, None] @ decided)
 
 
@@ -247,11 +250,11 @@ def doubt(densities: Sequence[Density], priors: Sequence[float]) -> float:
     """
     weights = np.array(priors)[:, None]
     edges = np.r_[-np.inf, landmarks(densities), np.inf]
-    cells = np.array([each.masses(edges) for each in densities]) * weights
+    cells = np.array([density.masses(edges) for density in densities]) * weights
     gain = cells.max(axis=0).sum() - outcomes(densities, priors, solve(densities, priors)).trace()
     hidden = 0.0
-    for end in {end for each in densities for end in each.ends}:
+    for end in {end for density in densities for end in density.ends}:
         reach = max(abs(end) * 1e-15, 1e-300)
-        crowded = np.array([each.mass(end - reach, end + reach) for each in densities]) * priors
+        crowded = np.array([density.mass(end - reach, end + reach) for density in densities]) * priors
         hidden += crowded.sum() - crowded.max()
     return max(0.0, float(gain)) + float(hidden)

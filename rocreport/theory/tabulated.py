@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.solvers import bisect
 
 _TOLERANCE, _ROUNDS, _MOST_KNOTS = 2e-8, 20, 6000
 
@@ -26,13 +27,13 @@ def tabulate(exact: Callable[[Floats], Floats], knots: Floats) -> tuple[Floats, 
         if not rough.any() or len(knots) > _MOST_KNOTS:
             break
         middles = (knots[1:] / 2 + knots[:-1] / 2)[rough]
-        middles, found = _finite(middles, exact(middles))
-        logits = found[:, 1] - found[:, 2]
-        misses = np.abs(np.array([_spline(knots, each)(middles) for each in values]) - logits)
+        middles, added = _finite(middles, exact(middles))
+        logits = added[:, 1] - added[:, 2]
+        misses = np.abs(np.array([_spline(knots, logs)(middles) for logs in values]) - logits)
         off = ((misses > _TOLERANCE * (1 + np.abs(logits)) ** 1.5) & (np.abs(logits) < 750)).any(axis=0)
         order = np.argsort(np.r_[knots, middles])
         marked = np.r_[np.zeros(len(knots), bool), off][order]
-        knots, values = np.r_[knots, middles][order], np.concatenate([values, found], axis=2)[..., order]
+        knots, values = np.r_[knots, middles][order], np.concatenate([values, added], axis=2)[..., order]
         rough = marked[1:] | marked[:-1]
     return knots, values
 
@@ -51,7 +52,7 @@ def _spline(knots: Floats, values: Floats) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Tabulated:
-    """Answers as a frozen scipy.stats distribution does. Beyond its knots it has no mass to speak of."""
+    """Has the methods of a frozen scipy.stats distribution. The mass beyond its knots is taken as 0."""
 
     knots: Floats
     values: Floats
@@ -70,12 +71,8 @@ class Tabulated:
     def _point(self, wanted: Floats) -> Floats:
         logits = np.maximum.accumulate(self.values[1] - self.values[2])
         at = np.searchsorted(logits, wanted).clip(1, len(logits) - 1)
-        low, high = self.knots[at - 1], self.knots[at]
-        for _ in range(45):
-            middle = low / 2 + high / 2
-            left = self._curve(middle) < wanted
-            low, high = np.where(left, middle, low), np.where(left, high, middle)
-        return np.where(np.isinf(wanted), np.where(wanted < 0, *self.ends), high)
+        point = bisect(lambda x: self._curve(x) < wanted, self.knots[at - 1], self.knots[at], 45)
+        return np.where(np.isinf(wanted), np.where(wanted < 0, *self.ends), point)
 
     def cdf(self, x: Floats) -> Any:
         return expit(self._logit(x))

@@ -47,13 +47,13 @@ def test_each_rule_equals_an_exact_search(name, value, stated):
         counts, rule = Counts.of(x, y == 1), Rule(name, Fraction(value))
         if not best:
             with pytest.raises(rules.Unreachable):
-                rules.choose(counts, rule, stated)
+                counts.choose(rule, stated)
             continue
-        choice = rules.choose(counts, rule, stated)
+        choice = counts.choose(rule, stated)
         assert choice.cutoff == (None if best[0] == np.inf else best[0])
         assert list(choice.tied) == (sorted(best) if best[1:] else [])
         # Equal weights that no float holds exactly must not break a tie or miss a target.
-        assert rules.choose(Counts.of(x, y == 1, np.full(20, 0.1)), rule, stated) == choice
+        assert Counts.of(x, y == 1, np.full(20, 0.1)).choose(rule, stated) == choice
         # The bootstrap's quick twin must choose alike.
         step = rule.pick_each(counts.tp / counts.positives, counts.fp / counts.negatives, float(prevalence))
         assert counts.threshold(int(step)) == choice.cutoff

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base.names import by_name, key
-from rocreport.stats.arrays import Ints, joined
+from rocreport.stats.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> ND
     # Looking small numbers up by position is several times faster than hashing them.
     table = np.zeros(max(known) + 1, np.int32)
     table[known] = codes
-    return joined([table[each.to_numpy()] for each in cells.get_chunks()])
+    return np.concatenate([table[each.to_numpy()] for each in cells.get_chunks()])
 
 
 def same_number(distinct: pl.Series) -> tuple[str, str] | None:

@@ -32,7 +32,7 @@ from rocreport.sources.cells.column import (
 )
 from rocreport.sources.cells.dates import parse_days
 from rocreport.sources.cells.time_zones import local
-from rocreport.stats.arrays import Floats, Ints, Mask, joined
+from rocreport.stats.arrays import Floats, Ints, Mask
 
 MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
 MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "nil", "missing", "-nan")
@@ -211,7 +211,7 @@ class Rows:
             series = series.cast(pl.String).cast(pl.Float64)
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             series = self._parsed(column, kinds)
-        values: Floats = joined([each.to_numpy() for each in series.cast(pl.Float64).get_chunks()])
+        values: Floats = series.cast(pl.Float64).to_numpy()
 
         def among(spellings: Iterable[str]) -> Mask:
             codes = np.array(missing_codes(spellings), np.float32 if series.dtype == pl.Float32 else float)

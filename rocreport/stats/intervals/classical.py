@@ -1,6 +1,7 @@
 """The exact and established intervals, which hold for independent rows."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
 from rocreport.stats.curve import Cells
 from rocreport.stats.intervals.methods import Method
 from rocreport.stats.measures.base import CellMeasure, Proportion
+from rocreport.stats.solvers import bisect
 
 Classical = tuple[Interval, Method] | None
 
 
 def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's, for many shares at once."""
+    """Clopper and Pearson's limits, for many shares at once."""
     tail, misses = (1 - confidence) / 2, sizes - hits
     low = betaincinv(np.where(hits > 0, hits, 1.0), misses + 1.0, tail)
     high = betaincinv(hits + 1.0, np.where(misses > 0, misses, 1.0), 1 - tail)
@@ -116,15 +118,9 @@ class Discordance(NamedTuple):
         return min(1.0, 2 * float(betainc(float(many), float(few + 1), 0.5))) if many else 1.0
 
     def interval(self, confidence: float) -> Interval:
-        """Tango's: the differences that the score test does not reject."""
-        z, ends = critical_z(confidence), []
-        for outside in (-1.0, 1.0):
-            inside = self.difference
-            for _ in range(60):
-                middle = (inside + outside) / 2
-                inside, outside = (middle, outside) if self._accepts(middle, z) else (inside, middle)
-            ends.append(inside)
-        return ends[0], ends[1]
+        """Tango's score interval: the differences that the score test does not reject."""
+        accepts = partial(self._accepts, z=critical_z(confidence))
+        return bisect(accepts, self.difference, -1.0, 60), bisect(accepts, self.difference, 1.0, 60)
 
     def _accepts(self, difference: float, z: float) -> bool:
         b, c, n = self

@@ -2,7 +2,7 @@
 
 import math
 
-from scipy.special import stdtr, stdtrit
+from scipy.special import expit, stdtr, stdtrit
 
 from rocreport.stats.arrays import Interval, critical_z
 
@@ -22,7 +22,7 @@ def clipped(value: float, reach: float, bounds: Interval) -> Interval:
 
 
 def transformed(value: float, reach: float, bounds: Interval) -> Interval:
-    """On the logit scale between two bounds, and on the log scale from one. `reach` is on the value's own."""
+    """A logit interval between two bounds, or a log interval from one. `reach` is in the value's units."""
     low, high = bounds
     if not low < value < high or (math.isinf(low) and math.isinf(high)):
         return clipped(value, reach, bounds)
@@ -33,11 +33,5 @@ def transformed(value: float, reach: float, bounds: Interval) -> Interval:
         return first, last
     below, above = value - low, high - value
     centre, spread = math.log(below / above), reach * (1 / below + 1 / above)
-    first, last = (low + (high - low) * _expit(centre + by) for by in (-spread, spread))
+    first, last = (low + (high - low) * float(expit(centre + by)) for by in (-spread, spread))
     return first, last
-
-
-def _expit(x: float) -> float:
-    """Not SciPy's, so that an AUC and its interval need not load it."""
-    small = math.exp(-abs(x))
-    return (1 if x >= 0 else small) / (1 + small)
