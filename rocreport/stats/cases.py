@@ -141,7 +141,7 @@ class Cases:
         return self.rows.scores >= cutoff if self.rows.counts.sign > 0 else self.rows.scores <= cutoff
 
     def of_rows(self, positive: Amounts, negative: Amounts, steps: Ints | None) -> Amounts:
-        """Values by class and stretch of scores, given out to the rows."""
+        """Each row's value, looked up by its class and by the stretch that holds its score."""
         cell = self.rows.cell if steps is None else self.rows.cell_among(steps)
         return np.column_stack([negative, positive]).take(cell)
 

@@ -55,9 +55,9 @@ class Design:
     def unit_stratum(self) -> Ints | None:
         if self.stratum is None or self.cluster is None:
             return self.stratum
-        found = np.zeros(self.units, np.int64)
-        found[self.cluster] = self.stratum
-        return found
+        strata = np.zeros(self.units, np.int64)
+        strata[self.cluster] = self.stratum
+        return strata
 
     @cached_property
     def stratum_sizes(self) -> Floats:

@@ -112,7 +112,7 @@ class Pair:
         if rule.name in ("youden", "costs"):
             costs = float(rule.value) * share, float(1 - rule.value) * (1 - share)
             gain, loss = (1.0, 1.0) if rule.name == "youden" else costs
-            best = [self._trade(gain, loss, flag_ties=each) for each in (False, True)]
+            best = [self._trade(gain, loss, flag_ties=flag) for flag in (False, True)]
         elif rule.name == "f1":
             best = [self._best_f1(rule, share)]
         elif rule.name == "equal_error":
@@ -122,13 +122,13 @@ class Pair:
         if self.discrete:
             best = self._whole(best, rule, share)
         se = self.rates(np.array(best))[0]
-        tied = tuple(sorted(each + 0.0 for each in best)) if np.ptp(se) > 1e-9 else ()
+        tied = tuple(sorted(cutoff + 0.0 for cutoff in best)) if np.ptp(se) > 1e-9 else ()
         return Choice(None if best[0] == self.sign * math.inf else best[0] + 0.0, tied)
 
     def _whole(self, edges: list[float], rule: Rule, share: float) -> list[float]:
         """Whole cut-offs. A target that is met inside a bar takes the side of it that still meets it."""
         if rule.name in ("youden", "costs", "f1") or math.isinf(edges[0]):
-            return [each + self.sign / 2 for each in edges]
+            return [edge + self.sign / 2 for edge in edges]
         near = np.round(edges[0]) + self.sign * np.array([2.0, 1, 0, -1])
         se, fpr = self.rates(near)
         step = int(rule.pick_each(se, fpr, share))
@@ -155,12 +155,12 @@ class Pair:
     def _trade(self, gain: float, loss: float, *, flag_ties: bool = False) -> float:
         """The cut-off with the most gain x sensitivity - loss x false-positive rate."""
         order = 1 if flag_ties else -1  # Where the weighted densities are equal, the first listed wins.
-        found = regions.solve(self.sides[::order], [gain, loss][::order])
-        edges = [each.high if self.sign > 0 else each.low for each in found][:: -self.sign]
+        solved = regions.solve(self.sides[::order], [gain, loss][::order])
+        edges = [region.high if self.sign > 0 else region.low for region in solved][:: -self.sign]
         # Only where a positive region ends can the criterion peak; summing masses keeps far peaks apart.
         best, since_best = self.sign * math.inf, 0.0
-        for region, end in zip(found[:: -self.sign], [*edges[1:], -self.sign * math.inf], strict=True):
-            masses = (each.mass(region.low, region.high) for each in self.sides)
+        for region, end in zip(solved[:: -self.sign], [*edges[1:], -self.sign * math.inf], strict=True):
+            masses = (density.mass(region.low, region.high) for density in self.sides)
             since_best += gain * next(masses) - loss * next(masses)
             if region.winner == (0 if flag_ties else 1) and since_best > 0:
                 best, since_best = end, 0.0

@@ -86,8 +86,8 @@ def neyman_pearson(pair: Pair, rate: float) -> float:
     within = [_REACH]
 
     def excess(log: float) -> float:
-        found = regions.solve(pair.sides, [1, math.exp(log)])
-        reached = regions.outcomes(pair.sides, [1, 1], found)[1, 0]
+        solved = regions.solve(pair.sides, [1, math.exp(log)])
+        reached = regions.outcomes(pair.sides, [1, 1], solved)[1, 0]
         if reached <= rate * (1 + 1e-12):
             within.append(log)
         return float(reached - rate)

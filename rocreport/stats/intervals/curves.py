@@ -56,11 +56,11 @@ def band(cases: Cases, rates: Floats, resampler: Resampler, confidence: float) -
     def sensitivities(draws: Draws) -> Floats:
         _, tp, fp = _with_both(draws)
         # Just past a vertical stretch of the curve, so that its top is read.
-        found = [np.interp(rates * x[-1] * (1 + 1e-12), x, y) / y[-1] for x, y in zip(fp, tp, strict=True)]
-        return np.array(found).reshape(-1, len(rates))
+        drawn = [np.interp(rates * x[-1] * (1 + 1e-12), x, y) / y[-1] for x, y in zip(fp, tp, strict=True)]
+        return np.array(drawn).reshape(-1, len(rates))
 
-    found = resampler.map(cases, grid(cases.counts), sensitivities)
-    low, high = np.quantile(np.concatenate(found), _tails(cases, confidence), axis=0)
+    batches = resampler.map(cases, grid(cases.counts), sensitivities)
+    low, high = np.quantile(np.concatenate(batches), _tails(cases, confidence), axis=0)
     return Band(rates, low, high, f"are percentiles from {resampler.in_words(cases)}")
 
 

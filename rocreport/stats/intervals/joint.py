@@ -33,12 +33,12 @@ class Equality:
 
 
 def covariance_of(deviations: Sequence[Deviations], *, share_units: bool) -> Floats:
-    strata = np.array([each.strata for each in deviations])
+    strata = np.array([own.strata for own in deviations])
     if share_units:
-        units = np.array([each.units for each in deviations])
+        units = np.array([own.units for own in deviations])
         return np.asarray(units @ units.T - strata @ strata.T)
     covariance = -strata @ strata.T
-    np.fill_diagonal(covariance, [each.variance for each in deviations])
+    np.fill_diagonal(covariance, [own.variance for own in deviations])
     return np.asarray(covariance)
 
 

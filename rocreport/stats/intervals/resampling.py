@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rocreport.stats.arrays import Amounts, Floats, Ints, blocks, in_threads
+from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, scaled
@@ -76,11 +76,10 @@ class Resampler:
             is_few = cases.sample.design.units <= MOST_UNITS
             draw = _of_units(cases, steps) if is_few else _of_halves(cases, steps, self.seed)
 
-        def one(batch: slice) -> T:
-            # Each batch has a random stream of its own, so the result does not depend on the threads.
-            return statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
-
-        return in_threads(one, blocks(self.resamples, BATCH))
+        return [
+            statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
+            for batch in blocks(self.resamples, BATCH)
+        ]
 
     def shifts(self, measure: Measure, cases: Cases, *, jointly: bool = False) -> Floats:
         """How far each resample moves a measure. Both values are taken on the grid, so its error cancels."""
@@ -150,7 +149,7 @@ def _of_counts(tp: Ints, fp: Ints, within_classes: bool) -> Drawer:
     cells = np.r_[np.diff(tp), np.diff(fp)]
 
     def draw(random: np.random.Generator, size: int) -> Draws:
-        drawn = np.hstack([_multinomial(random, each, size) for each in np.split(cells, 1 + within_classes)])
+        drawn = np.hstack([_multinomial(random, side, size) for side in np.split(cells, 1 + within_classes)])
         return Draws(*_cumulative(drawn), lambda: _cumulative(cells * _missed_share(cells, drawn)))
 
     return draw
@@ -186,7 +185,7 @@ def _of_units(cases: Cases, steps: Ints) -> Drawer:
     )
     sizes = _cases_in_units(design)
     stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
-    members = [np.flatnonzero((stratum == each) & (sizes > 0)) for each in np.unique(stratum)]
+    members = [np.flatnonzero((stratum == code) & (sizes > 0)) for code in np.unique(stratum)]
 
     def draw(random: np.random.Generator, size: int) -> Draws:
         draws, factor = np.zeros((size, design.units)), np.zeros(design.units)
