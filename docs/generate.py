@@ -12,9 +12,8 @@ from pathlib import Path
 import typer.main
 from ruamel.yaml import YAML
 
-from rocreport import cli
 from rocreport.base import limits
-from rocreport.cli.arguments import TABLE_FLAGS
+from rocreport.cli.commands import TABLE_FLAGS, app
 from rocreport.job import Job
 from rocreport.sources.options.design import DesignOptions, ScoreUse
 from rocreport.spec.schema import schema
@@ -112,7 +111,7 @@ def example(spec, job):
 
 
 def flag_table(name, for_table):
-    command = typer.main.get_command(cli.app).commands[name]
+    command = typer.main.get_command(app).commands[name]
     given = [each for each in command.params if each.opts[0].startswith("-")]
     return table(
         ["Flag", "Meaning"],

@@ -318,4 +318,4 @@ def test_a_message_names_arguments_and_leaves_cells_as_they_are():
         'The source does not say which class is positive, and its labels are "`positive: x`" and "spec: b". '
         "Add `positive=` with the one that the scores should detect."
     )
-    assert refusal([0, 1, 0, 1], ["1", "2", "3", "low"]).startswith('The data, row 4, column "score": "low"')
+    assert refusal([0, 1, 0, 1], ["2", "3", "4", "low"]).startswith('The data, row 4, column "score": "low"')

@@ -15,14 +15,6 @@ from rocreport.base.errors import RocreportError
 AT_FAULT, CHECK_FAILED, INTERRUPTED = 2, 3, 130
 
 
-def __getattr__(name: str) -> Any:
-    if name == "app":
-        from rocreport.cli.commands import app
-
-        return app
-    raise AttributeError(f"module 'rocreport.cli' has no attribute {name!r}")
-
-
 def main() -> None:
     interrupted = False
 

@@ -1,19 +1,23 @@
-"""All the commands, and the small ones in full. Anything slow is imported inside its command."""
+"""Each command's arguments, flags and help. The module of the command's name carries it out."""
 
-import json
-from typing import Annotated
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
-from rocreport.base.names import plural
 from rocreport.base.version import VERSION
-from rocreport.cli import build, export, init
-from rocreport.cli.arguments import Baseline, SpecPath, examples
-from rocreport.cli.terminal import progress_line, say, tell
+from rocreport.cli.terminal import progress_line
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+
+def _flag(metavar: str | None, meaning: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=meaning)
+
+
+def _examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  rocreport {line}" for line in lines)
 
 
 def _version(wanted: bool) -> None:
@@ -22,12 +26,31 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _run(command: object, **_: object) -> None:
+    """Anything slow is imported only here, so that `--help` is quick."""
+    with progress_line():
+        module = import_module(f"rocreport.cli.{type(command).__name__.lower()}")
+    raise typer.Exit(module.run(command) or 0)
+
+
+SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+Baseline = Annotated[
+    Path | None, _flag("FILE", "Earlier results, which checks and prose can read as `baseline`.")
+]
+Format = StrEnum("Format", ["svg", "png", "pdf", "tiff", "json", "html", "js", "csv"])
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
 @app.callback(
-    epilog=examples(
+    result_callback=_run,
+    epilog=_examples(
         "build patients.csv --label outcome --positive Poor --open",
         "init patients.csv --label outcome --positive Poor",
         "init --example tumours",
-    )
+    ),
 )
 def _root(
     version: Annotated[
@@ -40,40 +63,168 @@ def _root(
     """
 
 
-app.command(epilog=build.EXAMPLES)(build.build)
-app.command(epilog=export.EXAMPLES)(export.export)
-app.command(epilog=init.EXAMPLES)(init.init)
+@dataclass(kw_only=True)
+class TableFlags:
+    """What `init` and `build` can be told about a table. Each is the field of that name in a Request."""
+
+    context: typer.Context
+    positive: Annotated[str | None, _flag("VALUE", "The class that the scores should detect.")] = None
+    negative: Annotated[
+        list[str] | None, _flag("VALUE", "A negative class; others are left out. Repeat it for several.")
+    ] = None
+    score: Annotated[
+        list[str] | None, _flag("COLUMN", "A score, in place of the guessed ones. Repeat it for several.")
+    ] = None
+    ignore: Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. Repeat it for several.")] = (
+        None
+    )
+    missing: Annotated[
+        list[str] | None, _flag("VALUE", "A code for no value, such as -999. Repeat it for several.")
+    ] = None
+    keep: Annotated[
+        list[str] | None, _flag("VALUE", "A far-off value that is a true score, and no such code.")
+    ] = None
+    count: Annotated[str | None, _flag("COLUMN", "How many cases each row stands for.")] = None
+    weight: Annotated[str | None, _flag("COLUMN", "The sampling weights.")] = None
+    cluster: Annotated[
+        str | None, _flag("COLUMN", "The patient or other unit that several rows come from.")
+    ] = None
+    strata: Annotated[str | None, _flag("COLUMN", "The groups that were sampled separately.")] = None
+    fold: Annotated[str | None, _flag("COLUMN", "The folds of a cross-validation.")] = None
+    time: Annotated[str | None, _flag("COLUMN", "The time of the event, or of the end of follow-up.")] = None
+    horizon: Annotated[
+        float | None, _flag("TIME", "With --time: the time by which the scores predict the event.")
+    ] = None
+    competing: Annotated[
+        list[str] | None, _flag("VALUE", "With --time: a competing event. Repeat it for several.")
+    ] = None
+    sheet: Annotated[str | None, _flag("NAME", "The workbook's sheet.")] = None
+    encoding: Annotated[str | None, _flag("NAME", "The text encoding, if it is unusual.")] = None
+    names: Annotated[str | None, _flag("A,B,C", "The columns of a file without a header, in order.")] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, _flag(None, "The decimal mark, if the numbers leave it open.")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name in TABLE_FLAGS if (value := getattr(self, name)) not in (None, [])}
 
 
-@app.command(epilog=examples("validate spec.yaml"))
-def validate(spec: SpecPath, baseline: Baseline = None) -> None:
+TABLE_FLAGS = ("label", *(flag.name for flag in fields(TableFlags) if flag.name != "context"))
+
+
+@app.command(
+    epilog=_examples(
+        "build patients.csv --label outcome --positive Poor --open",
+        "build spec.yaml -o report.docx",
+        "build spec.yaml --results new.json --baseline old.json --summary pr.md",
+        "build spec.yaml --watch --open",
+    )
+)
+@dataclass
+class Build(TableFlags):
+    """Build the report, from a spec or straight from a table."""
+
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec or, with --label, a table.")]
+    output: Annotated[
+        Path | None,
+        _flag(
+            "FILE",
+            "The report: .html, .docx or .md. By default the spec's stem with .html, here.",
+            "--output",
+            "-o",
+        ),
+    ] = None
+    results: Annotated[Path | None, _flag("FILE", "Also write the numbers as JSON.")] = None
+    baseline: Baseline = None
+    summary: Annotated[
+        Path | None, _flag("FILE", "Also write checks, headline figures and changes as Markdown.")
+    ] = None
+    static: Annotated[bool, _flag(None, "Leave out all scripts.", "--static")] = False
+    templates: Annotated[
+        Path | None, _flag("DIR", "A folder of templates that override the built-in ones.")
+    ] = None
+    watch: Annotated[bool, _flag(None, "Build again whenever the spec or its data changes.", "--watch")] = (
+        False
+    )
+    show: Annotated[bool, _flag(None, "Open the report in a browser.", "--open")] = False
+    label: Annotated[str | None, _flag("COLUMN", "The column of true classes, which makes SPEC a table.")] = (
+        None
+    )
+
+
+@app.command(
+    epilog=_examples(
+        "export spec.yaml -o figures --format svg --format csv",
+        "export spec.yaml -o figures --format tiff --size 85mm --dpi 600 --no-titles",
+        "export spec.yaml -o figures --format pdf --size 170mm --whole",
+        "export spec.yaml -o figures --format html --format js",
+    )
+)
+@dataclass
+class Export:
+    """Write figures and tables as files of their own."""
+
+    spec: SpecPath
+    output: Annotated[Path, _flag("DIR", "The folder to write to.", "--output", "-o")]
+    format: Annotated[list[Format] | None, _flag(None, "Repeat it for several. By default svg.")] = None
+    job: Annotated[str | None, _flag("ID", "Only this job.")] = None
+    whole: Annotated[
+        bool, _flag(None, "A picture for each figure, with lettered panels, not each chart.", "--whole")
+    ] = False
+    size: Annotated[
+        str | None, _flag("WIDTH", "The printed width of each picture, such as 85mm or 3.5in.")
+    ] = None
+    dpi: Annotated[
+        int | None,
+        typer.Option(min=72, max=2400, help="The resolution of PNG and TIFF; with --size, by default 300."),
+    ] = None
+    no_titles: Annotated[bool, _flag(None, "Leave out the charts' titles.", "--no-titles")] = False
+    width: Annotated[
+        int | None, typer.Option(min=200, max=2000, help="The width of each plotting area, in pixels.")
+    ] = None
+    scale: Annotated[
+        float | None,
+        typer.Option(min=0.5, max=8, help="PNG pixels for each pixel of the chart; by default 2."),
+    ] = None
+    baseline: Baseline = None
+
+
+@app.command(
+    epilog=_examples(
+        "init patients.csv", "init patients.csv --label outcome --positive Poor", "init --example tumours"
+    )
+)
+@dataclass
+class Init(TableFlags):
+    """Write a first spec for a table. Never overwrites a file."""
+
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table.")] = None
+    output: Annotated[
+        Path | None,
+        _flag("SPEC", "The spec to write; by default the table's stem with .yaml, here.", "--output", "-o"),
+    ] = None
+    example: Annotated[str | None, _flag("NAME", "Copy an example, with its data, instead.")] = None
+    label: Annotated[
+        str | None, _flag("COLUMN", "The column of true classes. Without it, init lists the likely ones.")
+    ] = None
+
+
+@app.command(epilog=_examples("validate spec.yaml"))
+@dataclass
+class Validate:
     """Report every mistake in a spec and its data, and draw nothing."""
-    with progress_line() as progress:
-        from rocreport.draft import Draft
 
-        draft = Draft.of_file(spec, baseline=baseline).compute(progress)
-    tell(draft)
-    say(f"{spec} is valid: {plural(len(draft.jobs()), 'job')}.")
+    spec: SpecPath
+    baseline: Baseline = None
 
 
-@app.command(epilog=examples("schema > rocreport.schema.json"))
-def schema() -> None:
+@app.command(epilog=_examples("schema > rocreport.schema.json"))
+@dataclass
+class Schema:
     """Print the JSON Schema of a spec, with installed plugins, for an editor."""
-    from rocreport.spec import registry
-    from rocreport.spec.schema import schema as make
-
-    print(json.dumps(make(), indent=2))
-    for problem in registry.load_all()[1]:
-        say(problem, error=True)
 
 
-@app.command(epilog=examples("kinds"))
-def kinds() -> None:
+@app.command(epilog=_examples("kinds"))
+@dataclass
+class Kinds:
     """List the kinds of job."""
-    from rocreport.spec import registry
-
-    working, problems = registry.load_all()
-    for name, kind in working.items():
-        print(f"{name:<21} {(kind.__doc__ or '').strip().partition(chr(10))[0]}")
-    for problem in problems:
-        say(problem, error=True)

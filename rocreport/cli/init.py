@@ -1,72 +1,138 @@
-"""`rocreport init`."""
+"""`rocreport init`: a first spec, guessed for a table or copied from the examples."""
 
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from rocreport.base.errors import RocreportError
-from rocreport.cli import arguments
-from rocreport.cli.arguments import examples
+from rocreport.base.errors import RocreportError, SpecError, flatten
+from rocreport.base.names import from_system, quote, suggest
+from rocreport.base.output import write_files
+from rocreport.base.terms import using_terms
+from rocreport.cli.commands import Init, TableFlags
 from rocreport.cli.terminal import say
+from rocreport.sources.read.files import stem
+from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.request import Doubt, Question, Request
+from rocreport.starter.spec_text import spec_text
+from rocreport.starter.unknown_table import UnknownTable
 
-EXAMPLES = examples(
-    "init patients.csv", "init patients.csv --label outcome --positive Poor", "init --example tumours"
-)
 
-
-def init(
-    context: typer.Context,
-    data: Annotated[
-        Path | None, typer.Argument(metavar="[DATA]", help="A table.", show_default=False)
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="SPEC",
-            help="The spec to write; by default the table's stem with .yaml, here.",
-        ),
-    ] = None,
-    example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Copy an example, with its data, instead.")
-    ] = None,
-    label: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="The column of true classes. Without it, init lists the likely ones."
-        ),
-    ] = None,
-    positive: arguments.Positive = None,
-    negative: arguments.Negative = None,
-    score: arguments.Scores = None,
-    ignore: arguments.Ignore = None,
-    missing: arguments.Missing = None,
-    keep: arguments.Keep = None,
-    count: arguments.Count = None,
-    weight: arguments.Weight = None,
-    cluster: arguments.Cluster = None,
-    strata: arguments.Strata = None,
-    fold: arguments.Fold = None,
-    time: arguments.Time = None,
-    horizon: arguments.Horizon = None,
-    competing: arguments.Competing = None,
-    sheet: arguments.Sheet = None,
-    encoding: arguments.Encoding = None,
-    names: arguments.Names = None,
-    decimal: arguments.Decimal = None,
-) -> None:
-    """Write a first spec for a table. Never overwrites a file."""
-    from rocreport.cli import starter
-
-    if example is not None and data is None:
-        lines = starter.copy_example(example, output)
-    elif data is not None and example is None:
-        request = starter.request_from(data, arguments.table_flags(context))
-        lines = starter.write_spec(request, output, arguments.typed_command(context))
+def run(command: Init) -> None:
+    names = (file.name for file in resources.files("rocreport.specs").iterdir())
+    examples = sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
+    if command.example is not None and command.data is None:
+        lines = _copy_example(command.example.removesuffix(".yaml"), examples, command.output)
+    elif command.data is not None and command.example is None:
+        lines = write_spec(request_from(command.data, command), command.output, typed_words(command))
     else:
-        raise RocreportError(
-            f"Give either a table, or --example with one of: {', '.join(starter.examples())}."
-        )
+        raise RocreportError(f"Give either a table, or --example with one of: {', '.join(examples)}.")
     say("\n".join(lines))
+
+
+def _copy_example(name: str, examples: Sequence[str], output: Path | None) -> list[str]:
+    if name not in examples:
+        raise RocreportError(f"There is no example {quote(name)}. {suggest(name, examples, 'examples')}")
+    folder, target = resources.files("rocreport.specs"), output or Path(f"{name}.yaml")
+    files = {target: folder.joinpath(f"{name}.yaml").read_bytes()}
+    for data in re.findall(r"file: (data/[\w.]+)", files[target].decode()):
+        content, path = folder.joinpath(data).read_bytes(), target.parent / data
+        if not (path.is_file() and path.read_bytes() == content):
+            files[path] = content
+    return _create(files, target)
+
+
+def _create(files: Mapping[Path, bytes], spec: Path) -> list[str]:
+    for path in files:
+        if os.path.lexists(path):
+            raise RocreportError(
+                f"{path} exists already, and init never overwrites. Move it, or choose another place with -o."
+            )
+    write_files(files)
+    return [*(f"Wrote {path}" for path in files), f"Next: rocreport build {shlex.quote(str(spec))} --open"]
+
+
+def typed_words(command: TableFlags) -> list[str]:
+    """The words of a command line that does the same as this one."""
+    words = ["rocreport", str(command.context.info_name)]
+    for parameter in command.context.command.params:
+        given = command.context.params.get(parameter.name or "")
+        flag = [name for name in parameter.opts[:1] if name.startswith("-")]
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                words += flag if value is True else [*flag, from_system(str(value))]
+    return words
+
+
+def request_from(table: Path, command: TableFlags) -> Request:
+    flags: dict[str, Any] = {}
+    for name, value in command.given().items():
+        if isinstance(value, list | tuple):
+            flags[name] = list(map(from_system, value))
+        else:
+            flags[name] = from_system(value) if isinstance(value, str) else value
+    if "names" in flags:
+        flags["names"] = [name.strip() for name in flags["names"].split(",")]
+    if ("time" in flags) != ("horizon" in flags) or ("competing" in flags and "time" not in flags):
+        remedy = (
+            "--time with the column of follow-up times, and --horizon with the time that the scores predict"
+        )
+        raise RocreportError(f"Follow-up needs two flags: {remedy}.")
+    return Request(table, **flags)
+
+
+def write_spec(request: Request, output: Path | None, command: Sequence[str]) -> list[str]:
+    """What `init` does, and the lines that it prints. Without a label, these only list the likely ones."""
+    target = output or Path(f"{stem(request.table)}.yaml")
+    with _in_flags(command):
+        if request.label is None:
+            return UnknownTable.open(request).likely_labels()
+        spec = _with_guesses(request, target)
+    *lines, onward = spec.told + _create({target: spec_text(spec, from_system(target.stem)).encode()}, target)
+    needs_horizon = "time" in spec.source and "horizon" not in spec.source
+    return [
+        *lines,
+        onward.replace("Next:", "Next, once you have set `horizon:` in it:") if needs_horizon else onward,
+    ]
+
+
+def _with_guesses(request: Request, target: Path) -> FirstSpec:
+    """A spec is there to be edited, so a doubt gets its likeliest answer, marked as a guess."""
+    doubts: list[Doubt] = []
+    while True:
+        try:
+            spec = UnknownTable.open(request).first_spec(target)
+        except Question as question:
+            if not all(doubt.guess and doubt not in doubts for doubt in question.doubts):
+                raise
+            doubts += question.doubts
+            request = request.answered([flag for doubt in question.doubts for flag in doubt.answers[0].flags])
+        else:
+            spec.mark_guesses(doubts)
+            return spec
+
+
+def draft_text(request: Request, command: Sequence[str]) -> tuple[str, list[str]]:
+    """For `build TABLE`: the text of a spec in the current folder, and the lines to print."""
+    with _in_flags(command):
+        spec = UnknownTable.open(request).first_spec(Path("unwritten.yaml"))
+    return spec_text(spec, from_system(stem(request.table))), spec.told
+
+
+@contextmanager
+def _in_flags(command: Sequence[str]) -> Iterator[None]:
+    """Puts mistakes and questions in terms of the command line, since there is no spec yet."""
+    try:
+        with using_terms("flags", [flag.name for flag in fields(Request)]):
+            yield
+    except Question as question:
+        raise RocreportError(*question.lines(command)) from None
+    except (SpecError, ExceptionGroup) as error:
+        if not (mistakes := flatten(error)):
+            raise
+        raise RocreportError(*(mistake.message for mistake in mistakes)) from None

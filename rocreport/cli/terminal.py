@@ -5,16 +5,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable
-from rocreport.cli import CHECK_FAILED
-
-if TYPE_CHECKING:
-    from rocreport.draft import Draft
-
-_CHANGES = 5
 
 
 class _Outlet(io.FileIO):
@@ -82,26 +75,3 @@ def progress_line() -> Iterator[Callable[[str], None]]:
         yield show
     finally:
         show("")
-
-
-def tell(draft: "Draft") -> int:
-    """Print notes and checks, and return the exit code that they give."""
-    from rocreport.base.numbers import using_digits
-    from rocreport.pipeline.compose import comparison
-    from rocreport.results.result import as_text
-
-    for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
-        say(line)
-    for name, result in draft.run.results.items():
-        for note in result.notes:
-            say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
-    for check in draft.run.checks:
-        why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))
-        say(f"Check {'passed' if check.passed else 'FAILED'}: {check.label}" + (f" ({why})" if why else ""))
-    if moved := comparison(draft.run):
-        say(moved.sentence)
-        with using_digits(draft.run.spec.settings.digits):
-            for row in moved.table(_CHANGES).rows:
-                label, before, after, _ = map(as_text, row)
-                say(f"  {label}: {before} to {after}")
-    return 0 if all(check.passed for check in draft.run.checks) else CHECK_FAILED

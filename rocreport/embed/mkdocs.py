@@ -19,10 +19,10 @@ from mkdocs.structure.nav import Navigation
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
-from rocreport.embed import inputs
 from rocreport.embed.fences import Fence, Fences
 from rocreport.embed.site import HOST_SCRIPT, Host, Site
 from rocreport.spec import parsing
+from rocreport.spec.stamps import Stamps, stamp
 
 _FOLDER = "assets/rocreport"
 _POLL_SECONDS = 0.5
@@ -32,7 +32,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def __init__(self) -> None:
         self._site = Site(Path())
         self._dirty = False
-        self._stamps: inputs.Stamps = {}
+        self._stamps: Stamps = {}
         self._stop = threading.Event()
         self._watcher: threading.Thread | None = None
 
@@ -102,7 +102,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self._remember()
 
     def _remember(self) -> None:
-        self._stamps = {each: stamp for spec in self._site.stamps.values() for each, stamp in spec.items()}
+        self._stamps = {file: state for spec in self._site.stamps.values() for file, state in spec.items()}
 
     def on_serve(
         self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Callable[..., Any]
@@ -119,7 +119,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         with folder:
             while not self._stop.wait(_POLL_SECONDS):
                 built = self._stamps
-                if (now := inputs.stamps(built)) not in (built, told):
+                if (now := stamp(built)) not in (built, told):
                     told = now
                     Path(folder.name, "changed").write_text(str(time.time()))
 

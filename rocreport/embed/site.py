@@ -14,8 +14,8 @@ from rocreport.base.names import printable, quoted
 from rocreport.base.output import write_files
 from rocreport.document.model import Document
 from rocreport.draft import Draft
-from rocreport.embed import inputs
 from rocreport.spec import parsing
+from rocreport.spec.stamps import Stamps, stamp, tables
 from rocreport.writers.html import page, runtime
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
@@ -75,7 +75,7 @@ class Site:
     files: dict[str, bytes] = field(
         default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
     )
-    stamps: dict[object, dict[inputs.Input, object]] = field(default_factory=dict)
+    stamps: dict[object, Stamps] = field(default_factory=dict)
     _drafts: dict[object, Draft] = field(default_factory=dict)
     _problems: dict[object, list[str]] = field(default_factory=dict)
     _pages: dict[object, str] = field(default_factory=dict)
@@ -101,13 +101,13 @@ class Site:
 
     def _compute(self, name: object, load: Callable[[], Draft]) -> Draft:
         """Files are stamped before they are read, and also if the spec fails."""
-        stamps = self.stamps[name] = inputs.stamps([name] if isinstance(name, Path) else [])
+        stamps = self.stamps[name] = stamp([name] if isinstance(name, Path) else [])
         run = (draft := load()).run
-        stamps |= inputs.stamps(inputs.tables(run.spec))
+        stamps |= stamp(tables(run.spec))
         try:
             draft.compute()
         finally:
-            stamps |= inputs.stamps(run.assets.used.values())
+            stamps |= stamp(run.assets.used.values())
         for line in draft.outside_inputs():
             self.log(printable(line))
         failed = [f"{each.label} ({each.reason or each.seen})" for each in run.checks if not each.passed]

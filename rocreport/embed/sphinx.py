@@ -21,9 +21,9 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quote
 from rocreport.base.output import write_files
 from rocreport.base.version import VERSION
-from rocreport.embed import inputs
 from rocreport.embed.site import FRAME_NAME, HOST_SCRIPT, Host, Site, excerpt
 from rocreport.embed.stills import Stills
+from rocreport.spec.stamps import Stamps, stamp
 
 _FOLDER = "_static/rocreport"
 _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
@@ -49,9 +49,9 @@ def _embeddings(env: BuildEnvironment) -> dict[str, list[Embedding]]:
     return embeddings
 
 
-def _stamps(env: BuildEnvironment) -> dict[str, inputs.Stamps]:
+def _stamps(env: BuildEnvironment) -> dict[str, Stamps]:
     """By page, the state of its specs' files when they were last computed."""
-    stamps: dict[str, inputs.Stamps] = env.__dict__.setdefault("rocreport_stamps", {})
+    stamps: dict[str, Stamps] = env.__dict__.setdefault("rocreport_stamps", {})
     return stamps
 
 
@@ -77,7 +77,7 @@ class Directive(SphinxDirective):
 
 def _outdated(app: Sphinx, env: BuildEnvironment, added: Any, changed: Any, removed: set[str]) -> list[str]:
     known = _stamps(env).items()
-    return [page for page, stamps in known if page not in removed and inputs.stamps(stamps) != stamps]
+    return [page for page, stamps in known if page not in removed and stamp(stamps) != stamps]
 
 
 def _start(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
@@ -99,7 +99,7 @@ def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
     """Computes for the pages that were just read, and returns those whose HTML is older than their data."""
     site = _sites[app]
     for page in sorted(_embeddings(env).keys() - _stamps(env).keys()):
-        stamps: dict[inputs.Input, object] = {}
+        stamps: Stamps = {}
         for embedding in _embeddings(env)[page]:
             try:
                 excerpt(site.from_file(app.srcdir / embedding.spec), embedding.job, embedding.show)

@@ -42,6 +42,7 @@ def check_results(target: Path) -> None:
 def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None) -> dict[Path, bytes]:
     """The report comes last, so that it is replaced only once its pictures are in place."""
     check(target, templates)
+    # Word's and Markdown's libraries are slow to import, and a page does without them.
     if is_page(target):
         return {target: draft.page(static=static, templates=templates)}
     if target.suffix.lower() in _WORD:
@@ -53,3 +54,10 @@ def files(draft: "Draft", target: Path, *, static: bool, templates: Path | None)
     folder = target.with_name(f"{target.stem}-figures")
     text, pictures = markdown.report(draft.document(), from_system(folder.name))
     return signed({folder / to_system(name): content for name, content in pictures.items()}) | {target: text}
+
+
+def summary(draft: "Draft") -> bytes:
+    """Short Markdown for a pull request."""
+    from rocreport.writers import markdown
+
+    return markdown.pull_request(draft.document())

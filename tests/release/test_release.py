@@ -15,7 +15,7 @@ import typer
 from helpers import command, typed, write_spec
 
 import rocreport
-from rocreport import cli
+from rocreport.cli.commands import app
 
 HERE = Path(__file__).parent
 FILES = json.loads((HERE / "files.json").read_bytes())
@@ -65,7 +65,7 @@ def test_results_and_file_names(name, tmp_path):
 
 
 def test_commands_and_flags():
-    commands = typer.main.get_command(cli.app).commands
+    commands = typer.main.get_command(app).commands
     for name, flags in FLAGS.items():
         assert set(flags.split()) <= {flag for each in commands[name].params for flag in each.opts}
 

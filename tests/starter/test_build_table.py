@@ -9,7 +9,7 @@ from helpers import SPECS, command
 from sklearn.metrics import roc_auc_score
 
 import rocreport
-from rocreport.cli import starter
+from rocreport.cli.init import draft_text
 from rocreport.spec import parsing
 from rocreport.starter.request import Request
 
@@ -31,7 +31,7 @@ def guess(tmp_path, monkeypatch):
     def run(table, label="y", **flags):
         path = tmp_path / "t.csv"
         path.write_text(table if isinstance(table, str) else pl.DataFrame(table).write_csv(), "utf-8")
-        text, told = starter.draft_text(Request(path, label, **flags), ["rocreport"])
+        text, told = draft_text(Request(path, label, **flags), ["rocreport"])
         spec = parsing.parse(text, "t").value
         return (
             spec["sources"]["data"],

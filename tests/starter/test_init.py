@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 import rocreport
-from rocreport.cli import starter
+from rocreport.cli.init import draft_text, write_spec
 from rocreport.spec import parsing
 from rocreport.starter.request import Request
 
@@ -30,7 +30,7 @@ def init(tmp_path):
         text = table if frame is None else frame.write_csv() if name == "t.csv" else frame.write_ndjson()
         (tmp_path / name).write_text(text, "utf-8")
         told = "\n".join(
-            starter.write_spec(Request(tmp_path / name, label, positive, **given), tmp_path / "s.yaml", [])
+            write_spec(Request(tmp_path / name, label, positive, **given), tmp_path / "s.yaml", [])
         )
         if label is None:
             return told
@@ -119,7 +119,7 @@ def test_a_table_on_another_drive(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text("y,p\n0,0.1\n1,0.7\n")
     with monkeypatch.context() as patch:
         patch.setattr(os.path, "relpath", refuse)
-        text, _ = starter.draft_text(Request(tmp_path / "t.csv", "y"), [])
+        text, _ = draft_text(Request(tmp_path / "t.csv", "y"), [])
     assert parsing.parse(text, "s").value["sources"]["data"]["file"] == (tmp_path / "t.csv").as_posix()
 
 

@@ -27,6 +27,11 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def stem(path: Path) -> str:
+    """A table's name without its extension, whether it is gzipped or not."""
+    return Path(path.absolute().name.removesuffix(".gz")).stem
+
+
 def beside(folder: Path, name: str) -> Path:
     """A path that a spec names."""
     return folder / os.path.expanduser(to_system(name.replace("\0", "")))
@@ -136,6 +141,5 @@ def refuse_repeats(parts: Sequence[Path]) -> None:
 def _refuse_copies(parts: Sequence[Path]) -> None:
     seen: dict[Path, Path] = {}
     for path in parts:
-        stem = path.parent / Path(path.name.removesuffix(".gz")).stem
-        if extension(path) in TABLES and (first := seen.setdefault(stem, path)) != path:
+        if extension(path) in TABLES and (first := seen.setdefault(path.parent / stem(path), path)) != path:
             raise SpecError(f"{_name(path)} looks like a copy of {_name(first)}. {_MOVE}", "file")

@@ -1,29 +1,29 @@
 """Noticing that a spec's files have changed, which includes a new part and a missing file that arrives."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from rocreport.base.errors import SpecError
 from rocreport.sources.read.files import find_parts
 from rocreport.spec.model import Spec
 
-# A file, or a source's path or pattern with the folder that it starts from.
+# A file or folder, or a source's path or pattern with the folder that it starts from.
 Input = Path | tuple[str, Path]
-Stamps = Mapping[Input, object]
+Stamps = dict[Input, object]
 
 
 def tables(spec: Spec) -> list[Input]:
     return [(name, spec.folder) for source in spec.sources.values() for name in source.paths]
 
 
-def stamps(inputs: Iterable[Input]) -> dict[Input, object]:
+def stamp(inputs: Iterable[Input]) -> Stamps:
     """For each input, a value that changes when it does."""
-    return {each: _stamp(each) for each in inputs}
+    return {wanted: _state(wanted) for wanted in inputs}
 
 
-def _stamp(wanted: Input) -> object:
+def _state(wanted: Input) -> object:
     try:
-        paths = [wanted] if isinstance(wanted, Path) else find_parts(*wanted)
-        return [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in paths]
+        paths = [wanted, *sorted(wanted.rglob("*"))] if isinstance(wanted, Path) else find_parts(*wanted)
+        return [(path, (status := path.stat()).st_mtime_ns, status.st_size, status.st_ino) for path in paths]
     except (SpecError, OSError) as error:
         return str(error)

@@ -1,0 +1,29 @@
+"""What a computed spec has to say in the terminal."""
+
+from rocreport.base.numbers import using_digits
+from rocreport.cli import CHECK_FAILED
+from rocreport.cli.terminal import say
+from rocreport.draft import Draft
+from rocreport.pipeline.compose import comparison
+from rocreport.results.result import as_text
+
+_CHANGES = 5
+
+
+def print_outcome(draft: Draft) -> int:
+    """Print notes, checks and changes from the baseline, and return the exit code."""
+    for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
+        say(line)
+    for name, result in draft.run.results.items():
+        for note in result.notes:
+            say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
+    for check in draft.run.checks:
+        why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))
+        say(f"Check {'passed' if check.passed else 'FAILED'}: {check.label}" + (f" ({why})" if why else ""))
+    if moved := comparison(draft.run):
+        say(moved.sentence)
+        with using_digits(draft.run.spec.settings.digits):
+            for row in moved.table(_CHANGES).rows:
+                label, before, after, _ = map(as_text, row)
+                say(f"  {label}: {before} to {after}")
+    return 0 if all(check.passed for check in draft.run.checks) else CHECK_FAILED
