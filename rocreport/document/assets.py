@@ -4,6 +4,7 @@ import base64
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.request import urlopen
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
@@ -72,8 +73,6 @@ class Assets:
 
 
 def _from_data_url(url: str) -> Image:
-    from urllib.request import urlopen
-
     try:
         with urlopen(url) as stream:
             return Image(stream.read(), stream.headers.get_content_type())

@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, nodes
@@ -89,6 +90,13 @@ def _format(template: Any, *values: Any) -> str:
     return str(template) % values
 
 
+def _format_method(template: str, *values: Any) -> str:
+    _check_widths(template)
+    if template.count("{") * _size(values) > limits.EXPRESSION_RESULT:
+        _too_costly()
+    return template.format(*values)
+
+
 def _join(items: Any, separator: str = "") -> str:
     texts = [show(each) for each in items]
     if len(texts) * len(str(separator)) + _size(texts) > limits.EXPRESSION_RESULT:
@@ -140,19 +148,12 @@ class _Sandbox(SandboxedEnvironment):
             if found is not None:
                 return Absent(quote(found)) if obj[found] is None else obj[found]
             if name in ("keys", "values", "items"):
-                return _Method(lambda: list(getattr(obj, name)()))
+                return partial(lambda: list(getattr(obj, name)()))
             if isinstance(obj, Earlier):
                 return Absent(name, f"the baseline has no {quote(name)}")
             raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
         if isinstance(obj, str) and argument == "format":
-            _check_widths(obj)
-            return _Method(
-                lambda *values: (
-                    obj.format(*values)
-                    if obj.count("{") * _size(values) <= limits.EXPRESSION_RESULT
-                    else _too_costly()
-                )
-            )
+            return partial(_format_method, obj)
         if not isinstance(obj, list | tuple | str) or not isinstance(argument, int | slice):
             raise LookupError(f"{show(obj)[:40]} has no part {quote(argument)}")
         if isinstance(argument, int) and not -len(obj) <= argument < len(obj):
@@ -160,7 +161,7 @@ class _Sandbox(SandboxedEnvironment):
         return Absent(f"item {argument}") if obj[argument] is None else obj[argument]
 
     def is_safe_callable(self, obj: Any) -> bool:
-        return isinstance(obj, _Method)
+        return isinstance(obj, partial)  # Only `getitem` makes these.
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):
@@ -173,14 +174,6 @@ class _Sandbox(SandboxedEnvironment):
             if repeats and _size(items) * times > limits.EXPRESSION_RESULT:
                 _too_costly()
         return _OPERATORS[operator](left, right)
-
-
-class _Method:
-    def __init__(self, call: Callable[..., Any]) -> None:
-        self._call = call
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._call(*arguments)
 
 
 _SANDBOX = _Sandbox()
@@ -243,7 +236,7 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
                 )
         value = compiled(results)
         value = list(value) if isinstance(value, Iterator) else value
-        if isinstance(value, StrictUndefined | _Method | complex):
+        if isinstance(value, StrictUndefined | partial | complex):
             raise ValueError("it has no value. Check for an empty list, or an `if` without `else`")
         if _size(value) > limits.EXPRESSION_RESULT or (isinstance(value, int) and value.bit_length() > 2000):
             _too_costly()

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from xml.etree.ElementTree import Element
 
+from latex2mathml.converter import convert_to_element
+
 from rocreport.base.errors import SpecError
 from rocreport.base.limits import MATH_DEPTH
 from rocreport.base.names import quote
@@ -44,8 +46,6 @@ def as_tex(text: str) -> str:
 
 
 def convert(tex: str, *, display: bool) -> str:
-    from latex2mathml.converter import convert_to_element
-
     too_deep = f"The math {quote(tex)} is nested deeper than the limit of {MATH_DEPTH} levels. Split it."
     prepared = _prepare(tex)
     try:
@@ -56,9 +56,8 @@ def convert(tex: str, *, display: bool) -> str:
         raise SpecError(f"The math {quote(tex)} is not valid TeX. Check its braces and arguments.") from None
     if _depth(tree) > MATH_DEPTH:
         raise SpecError(too_deep)
-    if any(
-        element.get("linebreak") for row in tree for element in row
-    ):  # MathML Core breaks lines only in a table.
+    # MathML Core breaks lines only in a table.
+    if any(element.get("linebreak") for row in tree for element in row):
         lines = "aligned" if "&" in tex else "gathered"
         return convert(rf"\begin{{{lines}}}{tex}\end{{{lines}}}", display=display)
     for element in tree.iter():

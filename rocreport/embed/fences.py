@@ -6,7 +6,8 @@ Doing it there, not in the page's source, also serves text that snippets include
 import re
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from types import SimpleNamespace
 
 from markdown import Extension, Markdown  # type: ignore[import-untyped]
 
@@ -18,6 +19,7 @@ _FENCE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _LANGUAGE = re.compile(r"\s*(\{\s*)?\.?rocreport(?![^\s{}])")
+_WORD = re.compile(r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?")
 _TITLE = re.compile(r"""\btitle=(?:"([^"]*)"|'([^']*)'|([^\s}]+))""")
 
 
@@ -41,38 +43,24 @@ class Fences(Extension):  # type: ignore[misc]
         self._draw = draw
 
     def extendMarkdown(self, md: Markdown) -> None:
-        find = _Find(md, self._draw)
+        drawn: dict[str, str] = {}
+
+        def mark(match: re.Match[str]) -> str:
+            if not match["fence"] or not _LANGUAGE.match(match["info"]):
+                return match[0]
+            lead, title = match["lead"], _TITLE.search(match["info"])
+            body = textwrap.dedent(re.sub(f"(?m)^{re.escape(lead.rstrip())}", "", match["body"]))
+            # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
+            word = f"rocreportframe{len(drawn)}x"
+            drawn[word] = self._draw(Fence(body, "".join(title.groups("")) if title else None, match[0]), md)
+            return f"{lead}\n{lead}{word}\n{lead}"
+
+        def mark_all(lines: list[str]) -> list[str]:
+            return _FENCE.sub(mark, "\n".join(lines)).split("\n")
+
+        def fill_in(text: str) -> str:
+            return _WORD.sub(lambda match: drawn.get(match[1], match[0]), text)
+
         # After pymdownx.snippets (32), and before any extension takes fences for code.
-        md.preprocessors.register(find, "rocreport", 31.5)
-        md.postprocessors.register(_Fill(find.drawn), "rocreport", 1)
-
-
-@dataclass
-class _Find:
-    md: Markdown
-    draw: Draw
-    drawn: dict[str, str] = field(default_factory=dict)
-
-    def run(self, lines: list[str]) -> list[str]:
-        return _FENCE.sub(self._replace, "\n".join(lines)).split("\n")
-
-    def _replace(self, found: re.Match[str]) -> str:
-        if not found["fence"] or not _LANGUAGE.match(found["info"]):
-            return found[0]
-        body = textwrap.dedent(re.sub(f"(?m)^{re.escape(found['lead'].rstrip())}", "", found["body"]))
-        title = _TITLE.search(found["info"])
-        # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
-        word = f"rocreportframe{len(self.drawn)}x"
-        self.drawn[word] = self.draw(
-            Fence(body, "".join(title.groups("")) if title else None, found[0]), self.md
-        )
-        return f"{found['lead']}\n{found['lead']}{word}\n{found['lead']}"
-
-
-@dataclass
-class _Fill:
-    drawn: dict[str, str]
-
-    def run(self, text: str) -> str:
-        word = r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?"
-        return re.sub(word, lambda found: self.drawn.get(found[1], found[0]), text)
+        md.preprocessors.register(SimpleNamespace(run=mark_all), "rocreport", 31.5)
+        md.postprocessors.register(SimpleNamespace(run=fill_in), "rocreport", 1)

@@ -76,8 +76,7 @@ class Site:
         default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
     )
     stamps: dict[object, Stamps] = field(default_factory=dict)
-    _drafts: dict[object, Draft] = field(default_factory=dict)
-    _problems: dict[object, list[str]] = field(default_factory=dict)
+    _drafts: dict[object, Draft | RocreportError] = field(default_factory=dict)
     _pages: dict[object, str] = field(default_factory=dict)
 
     def from_file(self, path: Path) -> Draft:
@@ -89,15 +88,14 @@ class Site:
         return self._once((text, folder), lambda: Draft(parsed, folder))
 
     def _once(self, name: object, load: Callable[[], Draft]) -> Draft:
-        if name not in self._problems:
+        if name not in self._drafts:
             try:
                 self._drafts[name] = self._compute(name, load)
-                self._problems[name] = []
             except RocreportError as error:
-                self._problems[name] = error.problems
-        if self._problems[name]:
-            raise RocreportError(*self._problems[name])
-        return self._drafts[name]
+                self._drafts[name] = error
+        if isinstance(draft := self._drafts[name], RocreportError):
+            raise draft
+        return draft
 
     def _compute(self, name: object, load: Callable[[], Draft]) -> Draft:
         """Files are stamped before they are read, and also if the spec fails."""
@@ -146,10 +144,10 @@ class Site:
 def _with_links(frame: str, host: Host, spec_folder: Path) -> str:
     """Links in prose lead where they would from the host page, and open in its place."""
 
-    def moved(found: re.Match[str]) -> str:
-        link = html.unescape(found[1])
+    def moved(anchor: re.Match[str]) -> str:
+        link = html.unescape(anchor[1])
         if link.startswith("#") and f' id="{unquote(link[1:])}"' in frame:
-            return found[0]
+            return anchor[0]
         address = link if _ABSOLUTE.match(link) else host.from_frame(link, spec_folder)
         return f'<a target="_parent" href="{html.escape(address)}"'
 

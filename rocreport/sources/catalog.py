@@ -17,15 +17,16 @@ from rocreport.sources.models.model import Model
 from rocreport.sources.models.sample import drawn, theory
 from rocreport.sources.options.model import SampleOptions
 from rocreport.sources.options.source import TYPES, SourceOptions
+from rocreport.sources.read import frames
 from rocreport.sources.read.base import FrameReader, OfClass, Reader
 from rocreport.sources.read.files import beside, find_parts, refuse_repeats, skipped
 from rocreport.sources.read.formats import FileReader
-from rocreport.sources.read.nested import Nested
 from rocreport.sources.read.records import from_columns
 from rocreport.sources.read.vega import vega_reader
+from rocreport.sources.shape.lazy_counts import LazyCounts
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.scan import Inputs
-from rocreport.sources.shape.stores import EngineCounts, InMemory, Store, Streamed
+from rocreport.sources.shape.stores import InMemory, Store, Streamed
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import declared_scores
@@ -122,11 +123,11 @@ class Catalog:
             origin = f"the source {quote(plan.name)}"
             typed = from_columns(list(options.columns.items()), origin, "value", "columns")
             reader: Reader = replace(typed, origin=f"The source {quote(plan.name)}")
-            return self._dataset(plan, Inputs("the spec's own columns", [Nested(reader)]))
+            return self._dataset(plan, Inputs("the spec's own columns", [reader]))
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
             self.files |= {BUNDLED + path.name: path for path in paths}
-            return self._dataset(plan, Inputs(f"{options.vega} (vega-datasets)", [Nested(reader)]))
+            return self._dataset(plan, Inputs(f"{options.vega} (vega-datasets)", [reader]))
         if options.file is None and options.files is None:
             raise SpecError(f"This source has no data. Add one of {listing(TYPES, 'or')}.")
         return self._from_files(plan)
@@ -134,15 +135,15 @@ class Catalog:
     def _from_files(self, plan: Plan) -> Dataset:
         options = plan.options
         patterns = options.files or {"": options.file or ""}
-        found = {label: self._find(plan, each, label) for label, each in patterns.items()}
-        paths = [path for parts in found.values() for path in parts]
+        by_label = {label: self._find(plan, each, label) for label, each in patterns.items()}
+        paths = [path for parts in by_label.values() for path in parts]
         refuse_repeats(paths)
         names = self._named(plan, paths)
         readers: list[Reader] = []
-        for label, parts in found.items():
-            own = [Nested(FileReader(path, names[path], options)) for path in parts]
-            readers += [OfClass(each, label) for each in own] if options.files else own
-        several = any(found[label] != [beside(self.folder, each)] for label, each in patterns.items())
+        for label, parts in by_label.items():
+            own = [FileReader(path, names[path], options) for path in parts]
+            readers += [OfClass(reader, label) for reader in own] if options.files else own
+        several = any(by_label[label] != [beside(self.folder, each)] for label, each in patterns.items())
         is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
         stream = is_large and options.round is not None and not (plan.needs_rows or options.long)
         notes = [note for each in patterns.values() for note in skipped(each, self.folder)]
@@ -177,7 +178,7 @@ class Catalog:
             raise mistake.under("join") from None
         own = join.model_dump(include={"names", "sheet", "encoding", "delimiter"})
         options = plan.options.model_copy(update=own)
-        readers = [Nested(FileReader(path, name, options)) for path, name in names.items()]
+        readers = [FileReader(path, name, options) for path, name in names.items()]
         return replace(inputs, joined=readers, notes=[*inputs.notes, *skipped(join.file, self.folder)])
 
     def _dataset(self, plan: Plan, inputs: Inputs, *, stream: bool = False) -> Dataset:
@@ -194,25 +195,20 @@ class Catalog:
         return Dataset(Columns(plan, store, inputs.name, scores))
 
     def _supplied(self, plan: Plan) -> Dataset:
-        from rocreport.sources.read import frames, lazy
-
         options = plan.options
         if options.type in ("classes", "fit", "sample"):
             raise SpecError(
                 f"`data` gives a frame for this source, which is a `{options.type}`. Use a table's name."
             )
         name, origin = f"The frame {quote(plan.name)}" if has_spec() else "The data", "a data frame"
-        frame, header = frames.wrap(self.frames[plan.name], name)
-        if not lazy.is_lazy(frame):
-            return self._dataset(plan, Inputs(origin, [Nested(frames.EagerReader(frame, header, name))]))
+        table = frames.wrap(self.frames[plan.name], name)
+        if not table.is_lazy:
+            return self._dataset(plan, Inputs(origin, [table]))
         if option := plan.needs_rows or (options.join and "join") or (options.long and "long"):
             problem = f"`{option}` needs the rows themselves, but a lazy frame is only read as counts"
             raise SpecError(f"{problem}. Collect the columns that the spec uses, and pass those.", option)
         scores = declared_scores(options, plan.at())
-        counter = lazy.LazyCounter(frame.lazy(), header, name, plan)
-        store = EngineCounts(
-            plan, counter, [each.column for each in scores], self.expected.get(plan.name, ())
-        )
+        store = LazyCounts(plan, table, [score.column for score in scores], self.expected.get(plan.name, ()))
         return Dataset(Columns(plan, store, origin, scores))
 
     def _sample(self, plan: Plan, sample: SampleOptions) -> Dataset:

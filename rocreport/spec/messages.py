@@ -126,4 +126,4 @@ def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
             models = [inner for each in fields for inner in _models(each.annotation)]
         # After a mapping of named things comes a user's own name, which may equal a field's.
         skip = bool(fields) and not skip and "dict[" in str(fields[0].annotation)
-    return [name for each in models for name in each.model_fields]
+    return [field.alias or name for inner in models for name, field in inner.model_fields.items()]

@@ -18,7 +18,7 @@ from rocreport.sources.cells.rows import MISSING_LABELS, MISSING_NUMBERS, Rows
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read.files import find_parts
 from rocreport.sources.read.formats import FileReader
-from rocreport.sources.read.nested import Nested, paths
+from rocreport.sources.read.nested import paths
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.scan import Inputs
 from rocreport.sources.shape.stores import InMemory
@@ -44,7 +44,7 @@ class UnknownTable:
     def open(cls, request: Request) -> "UnknownTable":
         plan = Plan("data", _options(request))
         parts = find_parts(str(request.table), Path())
-        readers = [Nested(FileReader(path, from_system(path.name), plan.options)) for path in parts]
+        readers = [FileReader(path, from_system(path.name), plan.options) for path in parts]
         named = set(map(key, _named(request)))
         header: dict[str, str] = {}
         for name in filter(None, map(str.strip, readers[0].header(plan.columns))):

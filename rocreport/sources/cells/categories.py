@@ -1,4 +1,4 @@
-"""A column of labels or groups, as a code for each row."""
+"""A column of labels or groups, as a code for form row."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -14,11 +14,15 @@ from rocreport.stats.arrays import Ints
 
 @dataclass(frozen=True)
 class Categories:
-    """Each row's index into `names`, or -1 where the value is missing. Names are in alphabetical order."""
+    """Each row's index into `names`, or -1 where the value is missing. Every name has rows.
+
+    Names are in alphabetical order, unless they are `ordered` as a sequence, as bands and dates are.
+    """
 
     codes: NDArray[np.int32]
     names: list[str]
     match: Callable[[str], str] = key
+    ordered: bool = False
 
     @classmethod
     def of(
@@ -37,19 +41,22 @@ class Categories:
             keys = list(map(match, distinct.cast(pl.String)))
         given, spellings = {match(name): name for name in spelt}, distinct.cast(pl.String).to_list()
         names: dict[str, str] = {}
-        for each, spelling in zip(keys, spellings, strict=True):
-            if each.casefold() not in missing:
-                whole = spelling.endswith(".0") and each == spelling[:-2]
-                names.setdefault(each, given.get(each, each if whole else spelling.strip()))
+        for form, spelling in zip(keys, spellings, strict=True):
+            if form.casefold() not in missing:
+                whole = spelling.endswith(".0") and form == spelling[:-2]
+                names.setdefault(form, given.get(form, form if whole else spelling.strip()))
         if not names:
             return cls(np.full(len(cells), -1, np.int32), [])
-        ordered = sorted(names, key=lambda each: (by_name(each), each))
-        index = {each: at for at, each in enumerate(ordered)}
-        codes = _replaced(cells.to_physical(), distinct.to_physical(), [index.get(each, -1) for each in keys])
-        return cls(codes, [names[each] for each in ordered], match)
+        ordered = sorted(names, key=lambda form: (by_name(form), form))
+        index = {form: at for at, form in enumerate(ordered)}
+        places = [index.get(form, -1) for form in keys]
+        codes = cells.to_physical().replace_strict(
+            distinct.to_physical(), places, default=-1, return_dtype=pl.Int32
+        )
+        return cls(codes.to_numpy(), [names[form] for form in ordered], match)
 
     def index(self, name: str) -> int | None:
-        return next((at for at, each in enumerate(self.names) if self.match(each) == self.match(name)), None)
+        return next((at for at, own in enumerate(self.names) if self.match(own) == self.match(name)), None)
 
     def sizes(self, weights: Ints | None) -> Ints:
         # Float sums are exact here, since the total count is limited to far below 2**53.
@@ -60,17 +67,6 @@ def _commonest_first(cells: pl.Series, weights: Ints | None) -> pl.Series:
     """The distinct cells, in an order that does not depend on that of the rows."""
     frame = cells.to_frame("cell").with_columns(n=1 if weights is None else pl.Series(weights)).drop_nulls()
     return frame.group_by("cell").sum().sort(-pl.col("n"), pl.col("cell").cast(pl.String))["cell"]
-
-
-def _replaced(cells: pl.Series, distinct: pl.Series, codes: Sequence[int]) -> NDArray[np.int32]:
-    """The code of each cell, from those of its distinct values, and -1 for an empty one."""
-    known = distinct.to_list()
-    if cells.has_nulls() or not distinct.dtype.is_integer() or min(known) < 0 or max(known) > 100_000:
-        return cells.replace_strict(distinct, codes, default=-1, return_dtype=pl.Int32).to_numpy()
-    # Looking small numbers up by position is several times faster than hashing them.
-    table = np.zeros(max(known) + 1, np.int32)
-    table[known] = codes
-    return np.concatenate([table[each.to_numpy()] for each in cells.get_chunks()])
 
 
 def same_number(distinct: pl.Series) -> tuple[str, str] | None:

@@ -1,6 +1,5 @@
 """The columns that a spec asks for: where they stand in a file, and under what names a frame holds them."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -79,9 +78,3 @@ def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict
             mistakes.append(SpecError(f"{origin} has no column {quote(column.name)}. {remedy}", *column.at))
     raise_all(mistakes)
     return places
-
-
-def twins_of(column: Column, names: Iterable[str]) -> dict[str, int]:
-    """The frame names of further columns of this name, with their numbers in the header."""
-    pattern = re.compile(f"{TWIN}([0-9]+){re.escape(column.frame_name)}")
-    return {name: int(match[1]) for name in names if (match := pattern.fullmatch(name))}

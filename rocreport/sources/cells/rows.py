@@ -1,5 +1,6 @@
 """The columns that a report uses, as they were read, and their strict conversion."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,18 +19,7 @@ from rocreport.base.numbers import exact
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells import numerals
 from rocreport.sources.cells.categories import Categories, same_number
-from rocreport.sources.cells.column import (
-    LIGHTEST,
-    PART,
-    ROW,
-    SQUARES,
-    TALLY,
-    TWIN,
-    WEIGHT,
-    Column,
-    is_mixed,
-    twins_of,
-)
+from rocreport.sources.cells.column import LIGHTEST, PART, ROW, SQUARES, TALLY, TWIN, WEIGHT, Column, is_mixed
 from rocreport.sources.cells.dates import parse_days
 from rocreport.sources.cells.time_zones import local
 from rocreport.stats.arrays import Floats, Ints, Mask
@@ -46,7 +36,7 @@ _AMOUNTS = {
 T = TypeVar("T")
 
 
-class Kind(IntEnum):
+class CellKind(IntEnum):
     """What a score's cell holds."""
 
     MEASURED = 0
@@ -59,7 +49,7 @@ class Kind(IntEnum):
 class Readings:
     """A column's numbers: NaN where there is none, and the limit itself for a cell beyond one.
 
-    `kinds` has each cell's Kind, and is None for a column with neither limits nor indeterminate values.
+    `kinds` has each cell's CellKind, and is None for a column with neither limits nor indeterminate values.
     """
 
     values: Floats
@@ -126,7 +116,8 @@ class Rows:
         """A column that the header names twice is one column, if both have the same values."""
         names = [name for name in self.frame.columns if name.startswith(TWIN)]
         for column in columns if names else ():
-            for name, number in twins_of(column, names).items():
+            twins = re.compile(f"{TWIN}([0-9]+){re.escape(column.frame_name)}")
+            for name, number in (match.group(0, 1) for match in map(twins.fullmatch, names) if match):
                 twin = replace(self, frame=self.frame[name].alias(column.frame_name).to_frame())
                 first, second = self.ids(column), twin.ids(column)
                 if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
@@ -138,8 +129,8 @@ class Rows:
 
     def place(self, index: int, column: Column) -> str:
         def own(name: str) -> Any:
-            found = (each for each in (name + column.frame_name, name) if each in self.frame)
-            return next((self.frame[each][index] for each in found), None)
+            present = (label for label in (name + column.frame_name, name) if label in self.frame)
+            return next((self.frame[label][index] for label in present), None)
 
         origin = self.homes.get(column.frame_name, self.origins)[own(PART) or 0]
         row = "" if own(ROW) is None else f", {self.unit} {own(ROW)}"
@@ -218,8 +209,8 @@ class Rows:
             return np.isin(values, codes) if kinds is None else np.isin(values, codes) & (kinds == 0)
 
         if kinds is not None and column.indeterminate:
-            kinds[among(column.indeterminate)] = Kind.INDETERMINATE
-            values = np.where(kinds == Kind.INDETERMINATE, np.nan, values)
+            kinds[among(column.indeterminate)] = CellKind.INDETERMINATE
+            values = np.where(kinds == CellKind.INDETERMINATE, np.nan, values)
         if missing_codes(self.missing or ()):
             values = np.where(among(self.missing or ()), np.nan, values)
         return Readings(values, kinds)
@@ -230,13 +221,16 @@ class Rows:
         if kinds is not None and column.indeterminate:
             spellings = [each.strip().lower() for each in column.indeterminate]
             unclear = text.str.strip_chars().str.to_lowercase().is_in(spellings).fill_null(False)
-            kinds[unclear.to_numpy()] = Kind.INDETERMINATE
+            kinds[unclear.to_numpy()] = CellKind.INDETERMINATE
             text = text.set(unclear, None)
         stored = series.struct.field("NUMBER") if is_mixed(series) else None
         if stored is not None:
             text = text.set(stored.is_not_null(), None)
         if kinds is not None and column.limits:
-            for kind, sign in ((Kind.BELOW_LIMIT, numerals.BELOW), (Kind.ABOVE_LIMIT, numerals.ABOVE)):
+            for kind, sign in (
+                (CellKind.BELOW_LIMIT, numerals.BELOW),
+                (CellKind.ABOVE_LIMIT, numerals.ABOVE),
+            ):
                 beyond = text.str.contains(f"{sign}[-+−.,0-9]").fill_null(False)
                 kinds[beyond.to_numpy()] = kind
                 text = text.str.replace(sign, "").zip_with(beyond, text)
@@ -300,20 +294,20 @@ class Rows:
 
     def ranks(self, column: Column, levels: Sequence[str]) -> Readings:
         """A rating as its position in `levels`, counted from 0."""
-        found = self.categories(column, [*column.indeterminate, *levels])
-        unclear = {found.index(name) for name in column.indeterminate}
-        places = np.full(len(found.names) + 1, np.nan)
+        rated = self.categories(column, [*column.indeterminate, *levels])
+        unclear = {rated.index(name) for name in column.indeterminate}
+        places = np.full(len(rated.names) + 1, np.nan)
         kinds = np.zeros(len(places), np.int8)
-        for code, name in enumerate(found.names):
+        for code, name in enumerate(rated.names):
             if code in unclear:
-                kinds[code] = Kind.INDETERMINATE
+                kinds[code] = CellKind.INDETERMINATE
             elif name in levels:
                 places[code] = levels.index(name)
             else:
-                place = self.place(int(np.argmax(found.codes == code)), column)
+                place = self.place(int(np.argmax(rated.codes == code)), column)
                 remedy = f"Correct it, or add it to `indeterminate` or `levels`, which has {quoted(levels)}."
                 raise SpecError(f"{place}: {quote(name)} is not a level. {remedy}", *column.at)
-        return Readings(places[found.codes], kinds[found.codes] if column.indeterminate else None)
+        return Readings(places[rated.codes], kinds[rated.codes] if column.indeterminate else None)
 
     def amounts(self, column: Column, what: str) -> Floats:
         """A column that must have a finite number, 0 or more, in every row."""
@@ -325,8 +319,8 @@ class Rows:
         if wrong.any():
             index = int(wrong.argmax())
             value = self.numbers(column)[index]
-            found = "missing" if np.isnan(value) else exact(value).replace("−", "-")
-            raise SpecError(f"{self.place(index, column)}: the {what} is {found}. {remedy}", *column.at)
+            shown = "missing" if np.isnan(value) else exact(value).replace("−", "-")
+            raise SpecError(f"{self.place(index, column)}: the {what} is {shown}. {remedy}", *column.at)
 
     def whole_counts(self, column: Column) -> Ints:
         values = self.amounts(column, "count")

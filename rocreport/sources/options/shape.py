@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, WrapValidator, model_validator
 
-from rocreport.base.names import key, quote, suggest
+from rocreport.base.names import key, quote
 from rocreport.base.options import Name, Names, Number, Options
 from rocreport.sources.cells.dates import DAY_FIRST, EXCEL, MONTH_FIRST
 
@@ -114,15 +114,6 @@ class Range(Options):
     """The greatest number or last day to keep."""
     below: Bound | None = None
     """Keeps what is less or earlier."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_are_bounds(cls, data: Any) -> Any:
-        known = ("from", "above", "to", "below")
-        for name in data if isinstance(data, dict) else ():
-            if name not in known:
-                raise ValueError(f"A range has no key {quote(name)}. {suggest(name, known, 'keys')}")
-        return data
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import polars as pl
 
@@ -33,19 +33,8 @@ def as_file(content: Path | bytes) -> Path | io.BytesIO:
     return io.BytesIO(content) if isinstance(content, bytes) else content
 
 
-def collect(frame: pl.LazyFrame, in_pieces: bool) -> Iterator[pl.DataFrame]:
-    if in_pieces:
-        yield from frame.collect_batches(chunk_size=BATCH)
-    else:
-        yield frame.collect(engine="streaming")
-
-
-def select(frame: pl.LazyFrame, header: Sequence[str], wanted: Sequence[Column], origin: str) -> pl.LazyFrame:
-    """The wanted columns of a typed table under their frame names, with rows numbered from 1."""
-    columns = [pl.nth(at).alias(name) for name, at in locate(header, wanted, origin).items()]
-    if not columns and header:
-        return frame.select(pl.nth(0).alias("any")).with_row_index(ROW, 1).drop("any")
-    return frame.select(columns).with_row_index(ROW, 1)
+def open_binary(content: Path | bytes) -> BinaryIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 def numbered(columns: Iterable[pl.Series], height: int) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Parquet and Arrow files."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +9,11 @@ from urllib.parse import unquote
 import polars as pl
 
 from rocreport.base.names import from_system, key
-from rocreport.sources.cells.column import Column
+from rocreport.sources.cells.column import ROW, Column, locate
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.cells.time_zones import allow_fixed_offsets
-from rocreport.sources.read.base import as_file, collect, select
+from rocreport.sources.read import base
+from rocreport.sources.read.base import as_file, open_binary
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,7 @@ class ColumnarReader:
 
     def _open(self) -> pl.LazyFrame:
         allow_fixed_offsets()
-        with (
-            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as stream
-        ):
+        with open_binary(self.content) as stream:
             # Arrow's stream format, in which Hugging Face keeps data sets, has no footer to scan by.
             if not self.is_parquet and stream.read(6) != b"ARROW1":
                 return pl.read_ipc_stream(as_file(self.content)).lazy()
@@ -53,5 +51,12 @@ class ColumnarReader:
         return self._frame.collect_schema().names()
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        for frame in collect(select(self._frame, self.header(wanted), wanted, self.origin), in_pieces):
+        places = locate(self.header(wanted), wanted, self.origin)
+        columns = [pl.nth(at).alias(name) for name, at in places.items()]
+        query = self._frame.select(columns or pl.nth(0).alias("ANY")).with_row_index(ROW, 1)
+        query = query.drop("ANY", strict=False)  # It only gave a frame without columns its rows.
+        frames = (
+            query.collect_batches(chunk_size=base.BATCH) if in_pieces else [query.collect(engine="streaming")]
+        )
+        for frame in frames:
             yield Rows(frame, [self.origin])

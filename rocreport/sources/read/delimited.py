@@ -47,7 +47,7 @@ class DelimitedReader:
     names: Sequence[str] | None = None
 
     def _open(self) -> BinaryIO:
-        stream = self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        stream = base.open_binary(self.content)
         if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
             stream.seek(0)
         return stream

@@ -1,6 +1,7 @@
 """From a file to the reader that suits it."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import polars as pl
+from fastexcel import FastExcelError
 
 from rocreport.base import limits
 from rocreport.base.encoding import decode
@@ -26,43 +28,28 @@ from rocreport.sources.read.delimited import DelimitedReader
 from rocreport.sources.read.numpy_files import from_numpy
 from rocreport.sources.read.packages import PackageReader
 from rocreport.sources.read.records import from_json
+from rocreport.sources.read.workbook import WorkbookReader
 
 # A text file above this size is read in place as UTF-8, unless the source names its encoding.
 DECODED_UP_TO = 64_000_000
 
 _FROM_PYTHON = "Load it in Python, and save the table with pandas' `to_csv`, or pass it as `data=`."
+# What a file is that cannot be read, by its extensions, and by how it starts.
 _UNREAD = {
-    (".arff",): "an ARFF file. Save it as CSV from Weka, or load it with `scipy.io.arff.loadarff`.",
-    (".rds", ".rda", ".rdata"): "R data. Load it in R, and save the table as CSV with `write.csv`.",
-    (
-        ".pkl",
-        ".pickle",
-        ".joblib",
-        ".pt",
-        ".pth",
-    ): f"a pickle, which can run code when opened. {_FROM_PYTHON}",
-    (".mat",): "a MATLAB file. Save the table as CSV with `writetable`.",
-    (".h5", ".hdf5", ".orc", ".avro"): f"in a format that is not read. {_FROM_PYTHON}",
-    (".db", ".sqlite", ".sqlite3", ".duckdb"): "a database. Export the rows of a query as CSV.",
-    (
-        ".zip",
-        ".7z",
-        ".rar",
-        ".tar",
-        ".tgz",
-        ".bz2",
-        ".xz",
-        ".zst",
-    ): "an archive. Unpack it, and name the table.",
-    (".numbers", ".pzfx", ".jmp", ".omv"): "a program's own document. Export the table from there as CSV.",
+    ".arff": "an ARFF file. Save it as CSV from Weka, or load it with `scipy.io.arff.loadarff`.",
+    ".rds .rda .rdata": "R data. Load it in R, and save the table as CSV with `write.csv`.",
+    ".pkl .pickle .joblib .pt .pth": f"a pickle, which can run code when opened. {_FROM_PYTHON}",
+    ".mat": "a MATLAB file. Save the table as CSV with `writetable`.",
+    ".h5 .hdf5 .orc .avro": f"in a format that is not read. {_FROM_PYTHON}",
+    ".db .sqlite .sqlite3 .duckdb": "a database. Export the rows of a query as CSV.",
+    ".zip .7z .rar .tar .tgz .bz2 .xz .zst": "an archive. Unpack it, and name the table.",
+    ".numbers .pzfx .jmp .omv": "a program's own document. Export the table from there as CSV.",
 }
 _STARTS = {
-    (b"version https://git-lfs",): "a Git LFS pointer, not the table. Fetch the table with `git lfs pull`.",
-    (
-        b"<!doctype html",
-        b"<html",
-    ): "a web page, not a table. Download the raw file, or save the table as CSV.",
+    b"version https://git-lfs": "a Git LFS pointer, not the table. Fetch the table with `git lfs pull`.",
+    b"<!doctype html|<html": "a web page, not a table. Download the raw file, or save the table as CSV.",
 }
+_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
 
 
 @dataclass(frozen=True)
@@ -95,11 +82,8 @@ class FileReader:
             remedy = "Close it in Excel or any other program that has it open, and check its permissions."
             raise SpecError(f"Cannot read {self.origin}: {error.strerror}. {remedy}", "file") from None
         except BaseException as error:
-            from fastexcel import FastExcelError
-
-            damage = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
             # Each library that is written in Rust has a class of this name, which is no Exception.
-            if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
                 raise
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             remedy = "Check that it is whole, readable, and of the kind that its extension says."
@@ -122,8 +106,6 @@ class FileReader:
         if kind in files.NUMPY:
             return from_numpy(content, self.origin, options.names)
         if kind in files.WORKBOOKS:
-            from rocreport.sources.read.workbook import WorkbookReader
-
             return WorkbookReader(content, self.origin, options.sheet, options.names)
         if kind in files.JSON:
             return from_json(self._decode(content), self.origin, options.names)
@@ -134,10 +116,10 @@ class FileReader:
     def _refuse_unread(self, kind: str) -> None:
         with self.path.open("rb") as stream:
             start = stream.read(200).lstrip().lower()
-        found = [what for begins, what in _STARTS.items() if start.startswith(begins)]
-        found += [what for kinds, what in _UNREAD.items() if kind in kinds]
-        if found:
-            raise SpecError(f"{self.origin} is {found[0]}", "file")
+        problems = [what for begins, what in _STARTS.items() if re.match(begins, start)]
+        problems += [what for kinds, what in _UNREAD.items() if kind in kinds.split()]
+        if problems:
+            raise SpecError(f"{self.origin} is {problems[0]}", "file")
 
     def _unpack(self, stream: gzip.GzipFile) -> Iterator[bytes]:
         while chunk := stream.read(1 << 24):

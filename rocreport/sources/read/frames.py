@@ -15,8 +15,28 @@ from rocreport.sources.cells.time_zones import allow_fixed_offsets
 from rocreport.sources.read.base import from_cells, numbered
 
 
-def wrap(native: Any, origin: str) -> tuple[Any, list[str]]:
-    """A frame of narwhals, eager or lazy, and the names that its user knows its columns by."""
+@dataclass(frozen=True)
+class UserFrame:
+    """A frame of narwhals, and the `names` that its user knows its columns by. An eager one is a Reader."""
+
+    frame: Any
+    names: list[str]
+    origin: str
+
+    @property
+    def is_lazy(self) -> bool:
+        return isinstance(self.frame, nw.LazyFrame)
+
+    def header(self, wanted: Sequence[Column]) -> list[str]:
+        return list(self.names)
+
+    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        places, own = locate(self.names, wanted, self.origin), self.frame.columns
+        columns = [to_polars(self.frame.get_column(own[at]), name) for name, at in places.items()]
+        yield Rows(numbered(columns, len(self.frame)), [self.origin])
+
+
+def wrap(native: Any, origin: str) -> UserFrame:
     try:
         frame = nw.from_native(native)
     except nw.exceptions.DuplicateError:
@@ -28,22 +48,19 @@ def wrap(native: Any, origin: str) -> tuple[Any, list[str]]:
         raise SpecError(f"{origin} is a {type(native).__name__}, not a data frame. {remedy}")
     if frame.implementation.is_spark_like():
         return _renamed(frame.to_native(), origin)  # Spark takes a dot in a name for a path.
-    return frame, [str(name) for name in frame.collect_schema().names()]
+    return UserFrame(frame, [str(name) for name in frame.collect_schema().names()], origin)
 
 
-def _renamed(native: Any, origin: str) -> tuple[Any, list[str]]:
+def _renamed(native: Any, origin: str) -> UserFrame:
     """The frame with plain and distinct names. A repeated one is refused only if the spec uses it."""
-    header = [
-        str(name)
-        for name in (native.column_names if hasattr(type(native), "column_names") else native.columns)
-    ]
+    header = list(map(str, native.column_names if hasattr(type(native), "column_names") else native.columns))
     names = [f"c{at}" for at in range(len(header))]
     if hasattr(type(native), "set_axis"):
-        return nw.from_native(native.set_axis(names, axis=1)), header
+        return UserFrame(nw.from_native(native.set_axis(names, axis=1)), header, origin)
     if hasattr(type(native), "rename_columns"):
-        return nw.from_native(native.rename_columns(names)), header
+        return UserFrame(nw.from_native(native.rename_columns(names)), header, origin)
     if hasattr(type(native), "toDF"):
-        return nw.from_native(native.toDF(*names)), header
+        return UserFrame(nw.from_native(native.toDF(*names)), header, origin)
     raise SpecError(f"{origin} repeats the name of a column. Rename or drop one.")
 
 
@@ -51,8 +68,8 @@ def to_polars(series: "nw.Series[Any]", name: str) -> pl.Series:
     """Without going through Arrow, which a user of pandas need not have."""
     if series.implementation.is_polars() or series.implementation.is_pyarrow():
         allow_fixed_offsets()
-        found = series.to_polars().alias(name)
-        return from_cells(name, found.to_list()) if found.dtype == pl.Object else found
+        converted = series.to_polars().alias(name)
+        return from_cells(name, converted.to_list()) if converted.dtype == pl.Object else converted
     if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":
         return pl.Series(name, values, nan_to_null=True)
     cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
@@ -64,18 +81,3 @@ def in_order(cells: pl.Series, dtype: Any) -> pl.Series:
     if not isinstance(dtype, nw.Enum) or cells.dtype != pl.String:
         return cells
     return cells.cast(pl.Enum([*dict.fromkeys(str(as_text(each)) for each in dtype.categories)]))
-
-
-@dataclass(frozen=True)
-class EagerReader:
-    frame: "nw.DataFrame[Any]"
-    names: list[str]
-    origin: str
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        return list(self.names)
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        places, own = locate(self.names, wanted, self.origin), self.frame.columns
-        columns = [to_polars(self.frame.get_column(own[at]), name) for name, at in places.items()]
-        yield Rows(numbered(columns, len(self.frame)), [self.origin])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -21,7 +21,7 @@ Steps = list[str | int]
 
 def split_path(header: Sequence[str], column: Column) -> tuple[Column, Steps] | None:
     """The header's column that a path starts at, and the steps on. A column of that very name wins."""
-    cuts = [found.start() for found in re.finditer(r"[.\[]", column.name)]
+    cuts = [mark.start() for mark in re.finditer(r"[.\[]", column.name)]
     keys = set(map(key, header)) if cuts else set()
     if column.key in keys:
         return None
@@ -84,7 +84,7 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     """The values at a path. A row that lacks the path has none, but some row must have it."""
     series = rows.frame[root.frame_name]
     if series.dtype.is_nested() and not is_mixed(series):
-        found = _of_typed(series, steps)
+        picks = _of_typed(series, steps)
     else:
         cells = rows.text(root)
         values = [None if cell is None else value_of(cell) for cell in cells]
@@ -95,11 +95,11 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
                 f"{rows.place(index, root)}: {quote(cells[index])} is no list or object, unlike other cells"
             )
             raise SpecError(f"{problem}. Correct it, or leave it empty.", *column.at)
-        found = from_cells("", [_follow(each, steps) for each in values])
-    if found is None or (len(found) and found.null_count() == len(found)):
+        picks = from_cells("", [_follow(each, steps) for each in values])
+    if picks is None or (len(picks) and picks.null_count() == len(picks)):
         remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")
         raise SpecError(f"{rows.origins[0]} has nothing at {quote(column.name)}. {remedy}", *column.at)
-    return found.alias(column.frame_name)
+    return picks.alias(column.frame_name)
 
 
 def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
@@ -121,28 +121,13 @@ def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
     return below(column.name, value, 0) if isinstance(value, list | dict) else []
 
 
-@dataclass(frozen=True)
-class Nested:
-    """Lets any reader's columns be named by paths, or by a name that the header repeats."""
-
-    reader: Reader
-
-    @property
-    def origin(self) -> str:
-        return self.reader.origin
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        return self.reader.header(wanted)
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        may_nest = any(_STEP.search(each.name) for each in wanted)
-        header = self.header(wanted) if may_nest else []
-        found = {each: path for each in wanted if (path := split_path(header, each))}
-        own = [found[each][0] if each in found else each for each in wanted]
-        roots = {root.frame_name for root, _ in found.values()} - {column.frame_name for column in wanted}
-        for rows in self.reader.read(own, in_pieces=in_pieces):
-            rows = rows.without_twins(own)
-            columns = {each.frame_name: picked(rows, *path, each) for each, path in found.items()}
-            yield (
-                replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if found else rows
-            )
+def read_paths(reader: Reader, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+    """As `reader.read`, but a column may also be named by a path, or by a name that the header repeats."""
+    header = reader.header(wanted) if any(_STEP.search(column.name) for column in wanted) else []
+    nested = {column: path for column in wanted if (path := split_path(header, column))}
+    own = [nested[column][0] if column in nested else column for column in wanted]
+    roots = {root.frame_name for root, _ in nested.values()} - {column.frame_name for column in wanted}
+    for rows in reader.read(own, in_pieces=in_pieces):
+        rows = rows.without_twins(own)
+        columns = {column.frame_name: picked(rows, *path, column) for column, path in nested.items()}
+        yield replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if nested else rows

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyreadstat
 
 from rocreport.base.names import key
 from rocreport.sources.cells.column import Column, locate, mixed_cells
@@ -30,8 +31,6 @@ class PackageReader:
     missing: Sequence[str] | None = None
 
     def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
-        import pyreadstat
-
         kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
         if self.encoding and kind != "por":
             options["encoding"] = _for_iconv(self.encoding)

@@ -78,13 +78,8 @@ class RowCheck:
         if block.delimiter == ",":
             # A split in every row would leave the last column empty, so a used last column shows that
             # the rows only end in a delimiter.
-            starts = (
-                range(last + 1)
-                if not self.dialect.trailing
-                else self.numeric
-                if last < self._named - 1
-                else ()
-            )
+            suspects = self.numeric if last < self._named - 1 else ()
+            starts = suspects if self.dialect.trailing else range(last + 1)
             faulty += [
                 _split_numbers(block, unnamed, [self._named - 1]),
                 _split_numbers(block, longer, starts),

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import urllib.request
 from pathlib import Path
 
 from rocreport.base.errors import SpecError
@@ -15,9 +16,9 @@ from rocreport.sources.read.records import from_json
 
 def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     """Bundled sets are read from the package's folder, which spares importing pandas."""
-    found = importlib.util.find_spec("vega_datasets")
-    assert found and found.origin
-    folder = Path(found.origin).parent
+    package = importlib.util.find_spec("vega_datasets")
+    assert package and package.origin
+    folder = Path(package.origin).parent
     bundled, known = (
         json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets")
     )
@@ -28,12 +29,10 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     if spelt in bundled:
         path = folder / bundled[spelt]
         return FileReader(path, f"The vega dataset {spelt}", options), [path]
-    from urllib.request import urlopen
-
-    from vega_datasets.core import Dataset
+    from vega_datasets.core import Dataset  # Slow, since it imports pandas.
 
     try:
-        with urlopen(Dataset.base_url + known[spelt]["filename"], timeout=10) as reply:
+        with urllib.request.urlopen(Dataset.base_url + known[spelt]["filename"], timeout=10) as reply:
             content = reply.read()
     except OSError:
         raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None

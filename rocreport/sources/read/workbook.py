@@ -144,9 +144,4 @@ class WorkbookReader:
 
 def _first_texts(cells: pl.DataFrame) -> pl.Series:
     """Each row's first cell that is not empty, or null for an empty row."""
-    first = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
-    for column in cells:
-        first = first.fill_null(column.str.strip_chars().replace("", None))
-        if not first.has_nulls():
-            break
-    return first
+    return cells.select(pl.coalesce(pl.all().str.strip_chars().replace("", None))).to_series()

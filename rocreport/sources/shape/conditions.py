@@ -76,9 +76,9 @@ class Condition:
 
     def judge(self, rows: Rows) -> Verdict:
         if self.values:
-            found = self._categories(rows)
-            codes = [at for at, name in enumerate(found.names) if self._values_for(name)]
-            return Verdict(np.isin(found.codes, codes), found.codes < 0)
+            categories = self._categories(rows)
+            codes = [at for at, name in enumerate(categories.names) if self._values_for(name)]
+            return Verdict(np.isin(categories.codes, codes), categories.codes < 0)
         cells = (
             rows.days(self.column, self.day_order).to_numpy() if self.of_days else rows.numbers(self.column)
         )
@@ -92,13 +92,12 @@ class Condition:
 
         def of_days() -> Categories:
             try:
-                days = grouping.of_days(rows.days(self.column, self.day_order), "day")
+                return grouping.of_days(rows.days(self.column, self.day_order), "day")
             except SpecError:
                 # Codes can look like months, as the season 2011-12 does.
                 if any(rows.text(self.column).str.starts_with(value).any() for value in self.values):
                     return rows.categories(self.column, self.values)
                 raise
-            return Categories(days.codes, days.names)
 
         if all(map(_PERIOD.fullmatch, self.values)):
             return rows.remember(("days", self.column), of_days)

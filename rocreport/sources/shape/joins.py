@@ -13,7 +13,7 @@ from rocreport.sources.cells.column import PART, ROW, Column
 from rocreport.sources.cells.rows import Rows, differing
 from rocreport.sources.options.shape import Join
 from rocreport.sources.read.base import Reader
-from rocreport.sources.read.nested import resolves
+from rocreport.sources.read.nested import read_paths, resolves
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.stacking import stacked
 from rocreport.stats.arrays import Mask
@@ -50,6 +50,7 @@ class Joiner:
         self._taken: dict[Column, Column] = {}
         self._shared: list[Column] = []
         self.unmatched: list[str] = []
+        self.reason = f"without a match in {self.origin}"
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         names = self._readers[0].header([*self._their_keys, *wanted])
@@ -76,12 +77,12 @@ class Joiner:
                 remedy = suggest(column.name, [*here, *there[: len(there) // 2]], "columns")
                 unknown.append(SpecError(f"{problem}. {remedy}", *column.at))
         raise_all(unknown)
-        self._read([*self._taken.values(), *self._shared])
+        self._read([*self._their_keys, *self._taken.values(), *self._shared])
         return [*kept, *self.keys]
 
     def _read(self, wanted: Sequence[Column]) -> None:
         try:
-            parts = [rows for each in self._readers for rows in each.read([*self._their_keys, *wanted])]
+            parts = [rows for reader in self._readers for rows in read_paths(reader, wanted)]
         except SpecError as mistake:
             raise mistake.under(*self._plan.at("join")) from None
         self.notes = [note for part in parts for note in part.notes]
@@ -140,9 +141,7 @@ class Joiner:
         """`left_out` counts the source's rows without a match."""
         sentences, examples = [], []
         if left_out:
-            sentences.append(
-                f"Left out {plural(left_out, 'row')} of {origin} without a match in {self.origin}."
-            )
+            sentences.append(f"Left out {plural(left_out, 'row')} of {origin} {self.reason}.")
             examples.append(f"{self.unmatched[0]} is only in {origin}.")
         if len(unused := np.flatnonzero(~self._used)):
             sentences.append(f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}.")

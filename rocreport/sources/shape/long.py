@@ -1,7 +1,7 @@
 """Turns a row for each case and model into a row for each case, with a column for each model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -16,23 +16,12 @@ from rocreport.sources.shape.plan import Plan
 from rocreport.stats.arrays import Ints
 
 
-@dataclass(frozen=True)
 class Pivot:
-    ids: list[Column]
-    name: Column
-    value: Column
-
-    @classmethod
-    def of(cls, plan: Plan, long: Long) -> "Pivot":
-        return cls(
-            [Column(name, plan.at("long", "id")) for name in long.id],
-            Column(long.name, plan.at("long", "name")),
-            Column(long.value, plan.at("long", "value")),
-        )
-
-    @property
-    def columns(self) -> list[Column]:
-        return [*self.ids, self.name, self.value]
+    def __init__(self, plan: Plan, long: Long) -> None:
+        self.ids = [Column(name, plan.at("long", "id")) for name in long.id]
+        self.name = Column(long.name, plan.at("long", "name"))
+        self.value = Column(long.value, plan.at("long", "value"))
+        self.columns = [*self.ids, self.name, self.value]
 
     def cases(self, rows: Rows) -> Ints:
         """For each row, the index of the first row of its case. A row without an id is a case of its own."""
@@ -54,12 +43,12 @@ class Pivot:
         places = {
             each.frame_name: (each.frame_name, self._agreed(rows, each, firsts, case)) for each in plain
         }
-        found = rows.categories(self.name)
+        listed = rows.categories(self.name)
         raise_all(
-            [self._unknown(rows, each, found.names) for each in models if found.index(each.name) is None]
+            [self._unknown(rows, each, listed.names) for each in models if listed.index(each.name) is None]
         )
         for model in models:
-            own = np.flatnonzero(found.codes == found.index(model.name))
+            own = np.flatnonzero(listed.codes == listed.index(model.name))
             self._refuse_repeats(rows, model, own, case)
             index = np.full(len(firsts), -1)
             index[case[own]] = own

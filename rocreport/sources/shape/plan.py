@@ -1,7 +1,7 @@
 """The columns and conditions that a source's options name."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rocreport.base.errors import TOP, Keys
 from rocreport.base.names import PERSONS, key, words
@@ -10,63 +10,38 @@ from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.shape.conditions import Condition
 
+_NUMERIC = ("count", "weight", "time")
 _PERSON = re.compile(rf"({PERSONS}) ?(id|no|number|name)?|p?id|mrn|name")
 
 
-@dataclass(frozen=True)
 class Plan:
-    """What a source's options ask of its rows."""
+    """What a source's options ask of its rows.
 
-    name: str
-    options: SourceOptions
+    `columns` are those that every job needs, and `labels` the labels that the spec names. `needs_rows` is an
+    option of the design that counts cannot serve, if there is one.
+    """
+
+    def __init__(self, name: str, options: SourceOptions) -> None:
+        self.name, self.options = name, options
+        self.label, self.cluster, self.strata, self.fold = map(
+            self._column, ("label", "cluster", "strata", "fold")
+        )
+        self.count, self.weight, self.time = map(self._column, _NUMERIC)
+        self.conditions = [
+            Condition(Column(column, self.at("where", column)), wanted, key(column) in self.ids)
+            for column, wanted in options.where.items()
+        ]
+        named = self.label, self.count, self.weight, self.cluster, self.strata, self.fold, self.time
+        self.columns = [*filter(None, named), *(condition.column for condition in self.conditions)]
+        self.labels = (*(options.positive or ()), *(options.negative or ()), *(options.competing or ()))
+        self.needs_rows = next(filter(self._column, ("cluster", "strata", "fold", "time")), None)
 
     def at(self, *keys: str | int) -> Keys:
         return (TOP, "sources", self.name, *keys)
 
-    def _column(self, option: str, *, numeric: bool = False) -> Column | None:
+    def _column(self, option: str) -> Column | None:
         name = getattr(self.options, option)
-        return None if name is None else Column(name, self.at(option), numeric)
-
-    @property
-    def label(self) -> Column | None:
-        return self._column("label")
-
-    @property
-    def count(self) -> Column | None:
-        return self._column("count", numeric=True)
-
-    @property
-    def weight(self) -> Column | None:
-        return self._column("weight", numeric=True)
-
-    @property
-    def cluster(self) -> Column | None:
-        return self._column("cluster")
-
-    @property
-    def strata(self) -> Column | None:
-        return self._column("strata")
-
-    @property
-    def fold(self) -> Column | None:
-        return self._column("fold")
-
-    @property
-    def time(self) -> Column | None:
-        return self._column("time", numeric=True)
-
-    @property
-    def needs_rows(self) -> str | None:
-        """An option of the design that counts cannot serve, if there is one."""
-        return next((name for name in ("cluster", "strata", "fold", "time") if self._column(name)), None)
-
-    @property
-    def conditions(self) -> list[Condition]:
-        """The entries of `where`."""
-        return [
-            Condition(Column(name, self.at("where", name)), wanted, key(name) in self.ids)
-            for name, wanted in self.options.where.items()
-        ]
+        return None if name is None else Column(name, self.at(option), numeric=option in _NUMERIC)
 
     @property
     def ids(self) -> set[str]:
@@ -76,19 +51,6 @@ class Plan:
         # Leaving out one person at a time makes a fold of each.
         fold = self.options.fold if _PERSON.fullmatch(words(self.options.fold or "")) else None
         return {key(name) for name in (*names, fold) if name}
-
-    @property
-    def columns(self) -> list[Column]:
-        """What every job needs."""
-        design = self.weight, self.cluster, self.strata, self.fold, self.time
-        named = [each for each in (self.label, self.count, *design) if each]
-        return [*named, *(each.column for each in self.conditions)]
-
-    @property
-    def labels(self) -> list[str]:
-        """The labels that the spec names."""
-        options = self.options
-        return [*(options.positive or ()), *(options.negative or ()), *(options.competing or ())]
 
     def styled(self, rows: Rows) -> Rows:
         """The rows, to be converted as the options say."""

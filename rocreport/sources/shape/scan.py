@@ -1,4 +1,4 @@
-"""One pass over a table: totals go, a join adds columns, `where` sifts, long turns wide, and counts weigh."""
+"""One pass over a table: it drops totals, then applies `join`, `where`, `long` and `count`, in that order."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from rocreport.base.notes import Note
 from rocreport.sources.cells.column import CAPTION, SQUARES, TALLY, WEIGHT, Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read.base import Reader
-from rocreport.sources.read.nested import resolves
+from rocreport.sources.read.nested import read_paths, resolves
 from rocreport.sources.shape.conditions import Condition
 from rocreport.sources.shape.joins import PREFIX, Joiner
 from rocreport.sources.shape.long import Pivot
@@ -62,10 +62,10 @@ def _cases(plan: Plan, rows: Rows) -> Ints:
     return counts.astype(np.int64)
 
 
-def sizer(plan: Plan, rows: Rows) -> Callable[[Mask], int]:
-    """Counts the cases that some of the rows stand for."""
+def sizer(plan: Plan, rows: Rows, cases: Ints | None = None) -> Callable[[Mask], int]:
+    """Counts the cases that some rows stand for. In long format, `cases` has each row's case's first row."""
     counts = _cases(plan, rows)
-    return lambda mask: int(counts[mask].sum())
+    return lambda mask: int(counts[mask if cases is None else np.unique(cases[mask])].sum())
 
 
 def no_rows(plan: Plan, origin: str, log: ReadLog, *, is_empty: bool = False) -> SpecError:
@@ -89,7 +89,7 @@ class Scan:
         self._origin = inputs.parts[0].origin if len(inputs.parts) == 1 else inputs.name
         join, long = plan.options.join, plan.options.long
         self._joiner = Joiner(plan, join, inputs.joined) if join else None
-        self._pivot = Pivot.of(plan, long) if long else None
+        self._pivot = Pivot(plan, long) if long else None
         self._names: dict[Column, dict[str, None]] = {}
         sifted = [each.column for each in plan.conditions]
         self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
@@ -148,14 +148,14 @@ class Scan:
         if self._joiner:
             if not self._matched:
                 raise self._joiner.no_match(self._origin)
-            unmatched = self.log.left_out[self._unmatched(self._joiner)]
+            unmatched = self.log.left_out[self._joiner.reason]
             self.log.note([*self._joiner.notes, *self._joiner.note(unmatched, self._origin)])
         for condition in conditions:
             condition.check(list(self._names.get(condition.column, ())), self._origin)
 
     def _sifted(self, stream: bool) -> Iterator[Rows]:
         for rows in self._read(self._wanted, stream):
-            yield self._sift(rows, self._plan.conditions, self._sizer(rows))
+            yield self._sift(rows, self._plan.conditions)
 
     def _wide(self, pivot: Pivot) -> Iterator[Rows]:
         """Conditions on the table's own columns come first, since they may pick among a case's rows."""
@@ -164,31 +164,19 @@ class Scan:
         models = [each for each in self._wanted if each not in plain]
         early = [each for each in self._plan.conditions if each.column in plain]
         rows = stacked(list(self._read([*pivot.columns, *plain], stream=False)))
-        rows = self._sift(rows, early, self._sizer(rows), pivot.cases(rows))
+        rows = self._sift(rows, early, pivot.cases(rows))
         if not len(rows):
             self._finish(early)
             return
         self.log.see(rows, [*pivot.ids, pivot.name])
         rows = pivot.widen(rows, plain, models)
         late = [each for each in self._plan.conditions if each not in early]
-        yield self._sift(rows, late, sizer(self._plan, rows))
-
-    def _sizer(self, rows: Rows) -> Callable[[Mask], int]:
-        """In long format, a case counts once while any of its rows is left."""
-        pivot, plan = self._pivot, self._plan
-
-        def size(mask: Mask) -> int:
-            if pivot:
-                cases, mask = pivot.cases(rows)[mask], np.zeros(len(rows), bool)
-                mask[cases] = True
-            return rows.remember(("sizer",), lambda: sizer(plan, rows))(mask)
-
-        return size
+        yield self._sift(rows, late)
 
     def _read(self, wanted: Sequence[Column], stream: bool) -> Iterator[Rows]:
         own = self._joiner.share_out(self._parts[0], wanted) if self._joiner else wanted
         for reader in self._parts:
-            pieces = map(self._plan.styled, reader.read(own, in_pieces=stream))
+            pieces = map(self._plan.styled, read_paths(reader, own, in_pieces=stream))
             for rows in self._without_totals(pieces, own):
                 self.log.note(rows.notes)
                 self._seen += len(rows)
@@ -213,29 +201,20 @@ class Scan:
                 self.log.left_out[TOTALS] += len(numbers)
             yield _uncaptioned(rows.keep(~totals))
 
-    @staticmethod
-    def _unmatched(joiner: Joiner) -> str:
-        return f"without a match in {joiner.origin}"
-
     def _joined(self, rows: Rows, joiner: Joiner) -> Rows:
         rows, matched = joiner.match(rows)
         self._matched += int(matched.sum())
         if not matched.all():
             has_counts = self._plan.count and self._plan.count.frame_name not in rows.homes
-            size = self._sizer(rows) if has_counts or not self._plan.count else np.count_nonzero
-            self.log.left_out[self._unmatched(joiner)] += int(size(np.ones(len(rows), bool)) - size(matched))
+            cases = self._pivot.cases(rows) if self._pivot else None
+            size = sizer(self._plan, rows, cases) if has_counts or not self._plan.count else np.count_nonzero
+            self.log.left_out[joiner.reason] += int(size(np.ones(len(rows), bool)) - size(matched))
             if not self._pivot:
                 self._keep_in_design(rows, ~matched)
         return rows.keep(matched)
 
-    def _sift(
-        self,
-        rows: Rows,
-        conditions: Sequence[Condition],
-        size: Callable[[Mask], int],
-        cases: Ints | None = None,
-    ) -> Rows:
-        """In long format, `cases` has the first row of each row's case."""
+    def _sift(self, rows: Rows, conditions: Sequence[Condition], cases: Ints | None = None) -> Rows:
+        """The rows that meet the conditions. `cases` is as for `sizer`."""
         if not conditions:
             return rows
         self.log.see_days(rows, self._wanted)
@@ -245,7 +224,8 @@ class Scan:
         self.log.see(rows, [each.column for each in conditions if each.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
-        kept = self.log.sift(conditions, [each.judge(rows) for each in conditions], size)
+        verdicts = [condition.judge(rows) for condition in conditions]
+        kept = self.log.sift(conditions, verdicts, sizer(self._plan, rows, cases))
         leaving = ~kept
         if cases is not None:
             leaving = (cases == np.arange(len(rows))) & ~np.isin(cases, cases[kept])

@@ -1,9 +1,9 @@
 """How a table is held: as its rows, or, when it is too large for that, as counts for each score."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import polars as pl
@@ -12,25 +12,14 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.terms import spell_option
-from rocreport.sources.cells.column import (
-    LIGHTEST,
-    SQUARES,
-    TALLY,
-    WEIGHT,
-    Column,
-    only_numeric,
-)
-from rocreport.sources.cells.rows import Readings, Rows
+from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, only_numeric
+from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read.nested import paths, split_path
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.shape.read_log import WEIGHTLESS, ReadLog
-from rocreport.sources.shape.scan import Inputs, Scan, no_rows, sizer, weigh, weightless
+from rocreport.sources.shape.read_log import ReadLog
+from rocreport.sources.shape.scan import Inputs, Scan
 from rocreport.sources.shape.stacking import stack_frames, stacked
 from rocreport.stats.arrays import Floats
-
-if TYPE_CHECKING:
-    from rocreport.sources.read.lazy import LazyCounter
-
 
 # How rows of counts merge. Only a source with `weight` has more than the tally.
 _AGGREGATES = [
@@ -43,18 +32,37 @@ class NeedsRows(SpecError):
     """The table is held as counts, and these cannot answer."""
 
 
-class Store(Protocol):
-    log: ReadLog
-    """What became of the rows that were read last."""
+class Store(ABC):
+    """`log` says what became of the rows that were read last."""
 
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self.log = plan, ReadLog()
+        self._was_read = False
+        self._fault: Exception | None = None
+
+    @abstractmethod
     def rows(self, columns: Sequence[Column]) -> Rows:
         """Rows that have these columns and the label, after `where`, with `count` as their weights."""
 
+    @abstractmethod
     def has_read(self, score: Column) -> bool:
         """Whether the rows of a score are at hand, without another pass."""
 
+    @abstractmethod
     def header(self, stem: str) -> list[str]:
         """The names that a spec may give columns by, with the paths into the column that `stem` starts at."""
+
+    @contextmanager
+    def _scanning(self, inputs: Inputs, wanted: Sequence[Column]) -> Iterator[Scan]:
+        """If the first pass fails, a large file is not read again for each job, only to fail again."""
+        if self._fault:
+            raise self._fault
+        try:
+            yield (scan := Scan(self._plan, inputs, wanted))
+        except (SpecError, ExceptionGroup) as fault:
+            self._fault = None if self._was_read else fault
+            raise
+        self.log, self._was_read = scan.log, True
 
 
 def round_scores(values: Floats, decimals: int) -> Floats:
@@ -65,25 +73,21 @@ def round_scores(values: Floats, decimals: int) -> Floats:
     return np.where(np.abs(scaled) < 2.0**52, np.floor(scaled + 0.5) / scale, values)
 
 
-class InMemory:
+class InMemory(Store):
     """All the columns that the jobs declared are read in one pass; another one costs another pass."""
 
     def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
-        self._plan, self._inputs, self._wanted = plan, inputs, list(expected)
+        super().__init__(plan)
+        self._inputs, self._wanted = inputs, list(expected)
         self._rows: Rows | None = None
-        self._fault: Exception | None = None
-        self.log = ReadLog()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
-        if self._fault:  # A large file is not read again for each job, only to fail again.
-            raise self._fault
-        if self._rows is not None and all(map(self.has_read, columns)):
-            return self._rows
-        try:
-            self._rows = self._load(columns)
-        except (SpecError, ExceptionGroup) as fault:
-            self._fault = fault if self._rows is None else None
-            raise
+        if self._rows is None or not all(map(self.has_read, columns)):
+            known = {column.key for column in self._wanted}
+            wanted = [*self._wanted, *(column for column in columns if column.key not in known)]
+            with self._scanning(self._inputs, wanted) as scan:
+                self._rows = stacked(self._converted(list(scan.pieces(stream=False)), wanted))
+            self._wanted = wanted
         return self._rows
 
     def has_read(self, score: Column) -> bool:
@@ -95,34 +99,26 @@ class InMemory:
             names += paths(self.rows([path[0]]), path[0], limits.LABELS)
         return names
 
-    def _load(self, columns: Sequence[Column]) -> Rows:
-        known = {each.key for each in self._wanted}
-        wanted = [*self._wanted, *(each for each in columns if each.key not in known)]
-        scan = Scan(self._plan, self._inputs, wanted)
-        parts = list(scan.pieces(stream=False))
+    def _converted(self, parts: list[Rows], wanted: Sequence[Column]) -> list[Rows]:
         for column in only_numeric([*wanted, *self._plan.columns]).values():
             if len(parts) > 1:  # Each part may have a decimal mark of its own.
                 parts = [part.settle(column, part.readings(column)) for part in parts]
             elif parts[0].frame[column.frame_name].dtype == pl.String:
-                with suppress(
-                    SpecError
-                ):  # This only frees the text. A column that no job uses may be unusable.
+                # This only frees the text. A column that no job uses may be unusable.
+                with suppress(SpecError):
                     parts = [parts[0].settle(column, parts[0].readings(column))]
-        self._wanted, self.log = wanted, scan.log
-        return stacked(parts)
+        return parts
 
 
-class _Counts:
+class CountStore(Store):
     """Counts by label, group and one score at a time. They cannot say which scores share a row."""
 
     def __init__(self, plan: Plan, scores: Sequence[Column], expected: Sequence[Column]) -> None:
-        self._plan, self._scores = plan, {each.key: each for each in scores}
-        others = (
-            each for each in (plan.label, *expected) if each and each not in scores and not each.numeric
-        )
-        self._keys = {each.key: each for each in others}
+        super().__init__(plan)
+        self._scores = {score.key: score for score in scores}
+        others = [column for column in (plan.label, *expected) if column and column not in scores]
+        self._keys = {column.key: column for column in others if not column.numeric}
         self._known: dict[str, Rows] = {}
-        self.log = ReadLog()
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
@@ -143,8 +139,9 @@ class _Counts:
     def header(self, stem: str) -> list[str]:
         return [each.name for each in self._scores.values()]
 
+    @abstractmethod
     def _count(self, score: Column) -> dict[str, Rows]:
-        raise NotImplementedError
+        """The counts of this score, and of any others that the same pass gives, by key."""
 
     def _too_many(self) -> SpecError:
         problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
@@ -153,7 +150,7 @@ class _Counts:
         return SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
 
 
-class Streamed(_Counts):
+class Streamed(CountStore):
     """Files, read once and a piece at a time, through the same checks as a table in memory."""
 
     def __init__(
@@ -161,23 +158,14 @@ class Streamed(_Counts):
     ) -> None:
         super().__init__(plan, scores, expected)
         self._inputs = inputs
-        self._was_read = False
-        self._fault: Exception | None = None
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        if self._fault:  # The files are not read again for each job, only to fail again.
-            raise self._fault
-        scan = Scan(self._plan, self._inputs, [*self._scores.values(), *self._keys.values()])
         pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
-        try:
+        with self._scanning(self._inputs, [*self._scores.values(), *self._keys.values()]) as scan:
             for rows in scan.pieces(stream=True):
                 for name, column in self._scores.items():
                     pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
-            totals = {name: self._merged(each) for name, each in pending.items()}
-        except (SpecError, ExceptionGroup) as fault:
-            self._fault = None if self._was_read else fault
-            raise
-        self.log, self._was_read = scan.log, True
+            totals = {name: self._merged(counts) for name, counts in pending.items()}
         origins = [self._inputs.name]
         return {
             name: self._plan.styled(Rows(totals[name], origins, settled=frozenset(only_numeric([column]))))
@@ -191,13 +179,8 @@ class Streamed(_Counts):
         return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
 
     def _merged(self, counts: list[pl.DataFrame]) -> pl.DataFrame:
-        frame, keys = stack_frames(counts), pl.exclude(TALLY, WEIGHT, SQUARES, LIGHTEST)
-        # The estimate is within a percent or two, and takes a fraction of the time that grouping does.
-        if frame.height > limits.DISTINCT_COUNTS:
-            estimate = frame.select(keys).hash_rows().to_frame().select(pl.all().approx_n_unique()).item()
-            if estimate > 1.05 * limits.DISTINCT_COUNTS:
-                raise self._too_many()
-        frame = frame.group_by(keys, maintain_order=True).agg(_AGGREGATES)
+        keys = pl.exclude(TALLY, WEIGHT, SQUARES, LIGHTEST)
+        frame = stack_frames(counts).group_by(keys, maintain_order=True).agg(_AGGREGATES)
         if frame.height > limits.DISTINCT_COUNTS:
             raise self._too_many()
         return frame
@@ -212,53 +195,11 @@ class Streamed(_Counts):
         if self._plan.weight:
             weights = zip((WEIGHT, SQUARES, LIGHTEST), rows.sampling(self._plan.weight), strict=True)
             sums += [pl.lit(pl.Series(name, values)) for name, values in weights]
-        names = dict.fromkeys(
-            [*(column.frame_name for column in (*self._keys.values(), score)), score.kinds_name]
-        )
-        keys = [name for name in names if name in frame]
+        names = [*(column.frame_name for column in self._keys.values()), score.frame_name, score.kinds_name]
+        keys = [name for name in dict.fromkeys(names) if name in frame]
         sample = frame[score.frame_name].head(100_000)
         if len(sample) == 100_000 and sample.n_unique() > 99_000:
             return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
         return (
             frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()
         )
-
-
-class EngineCounts(_Counts):
-    """A lazy frame, counted by its own engine."""
-
-    def __init__(
-        self, plan: Plan, counter: "LazyCounter", scores: Sequence[Column], expected: Sequence[Column]
-    ) -> None:
-        super().__init__(plan, scores, expected)
-        self._counter = counter
-        self._is_sifted = False
-
-    def _sift(self) -> None:
-        """Narrows the frame to the rows that meet `where`, and records the others."""
-        plan, conditions = self._plan, self._plan.conditions
-        tests = [self._counter.test(each, self.log) for each in conditions]
-        rows, verdicts = self._counter.verdicts(tests)
-        self.log.sift(conditions, verdicts, sizer(plan, rows))
-        self._counter, self._is_sifted = self._counter.narrowed(tests), True
-
-    def _count(self, score: Column) -> dict[str, Rows]:
-        plan = self._plan
-        if plan.conditions and not self._is_sifted:
-            self._sift()
-        if (counted := self._counter.count(list(self._keys.values()), score)) is None:
-            raise self._too_many()
-        rows, is_rounded = counted
-        if is_rounded.any():
-            # A value that was rounded to a code, such as 99, is no code.
-            read = rows.readings(score)
-            values = np.where(is_rounded, rows.frame[score.frame_name].to_numpy(), read.values)
-            kinds = None if read.kinds is None else np.where(is_rounded, 0, read.kinds).astype(np.int8)
-            rows = rows.settle(score, Readings(values, kinds))
-        rows = weigh(plan, rows)
-        zero = weightless(plan, rows)
-        self.log.left_out[WEIGHTLESS] = rows.size(zero)
-        if not len(rows := rows.keep(~zero)):
-            raise no_rows(plan, self._counter.origin, self.log)
-        self.log.see(rows, [each for each in (*self._keys.values(), score) if not each.numeric])
-        return {score.key: rows}

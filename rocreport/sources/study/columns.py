@@ -17,13 +17,13 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
-from rocreport.sources.cells.rows import Kind, Readings, Rows, Weights
+from rocreport.sources.cells.rows import CellKind, Readings, Rows, Weights
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import TOTALS, WEIGHTLESS
 from rocreport.sources.shape.stores import Store, round_scores
 from rocreport.sources.study import grouping
 from rocreport.sources.study.codes import refuse_code
-from rocreport.sources.study.grouping import Bands, By, Groups
+from rocreport.sources.study.grouping import Bands, By
 from rocreport.sources.study.scores import Score, Sides, split
 from rocreport.stats.arrays import Floats, Ints, Mask
 
@@ -116,7 +116,7 @@ class Columns:
 
     def categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
         size = rows.size()
-        spelt = self.plan.labels if what == "classes" else []
+        spelt = [*self.plan.labels] if what == "classes" else []
         spelt += [
             value for each in self.plan.conditions if each.column.key == column.key for value in each.values
         ]
@@ -166,19 +166,19 @@ class Columns:
                 raise SpecError(f"{mistake.message} {cause}", *mistake.at) from None
             raise
 
-    def groups(self, rows: Rows, by: By) -> Groups:
+    def groups(self, rows: Rows, by: By) -> Categories:
         """The groups of `by`. `rows` must have `by_columns(by)`."""
 
-        def cross(first: Groups, second: Groups) -> Groups:
+        def cross(first: Categories, second: Categories) -> Categories:
             return _few(grouping.crossed(first, second), by)
 
-        def divide() -> Groups:
+        def divide() -> Categories:
             parts = [_few(self._groups(rows, *part), by) for part in grouping.by_parts(by)]
             return reduce(cross, parts)
 
         return rows.remember(("groups", repr(by)), divide)
 
-    def _groups(self, rows: Rows, column: Column, bands: Bands) -> Groups:
+    def _groups(self, rows: Rows, column: Column, bands: Bands) -> Categories:
         score = next((each for each in self.declared if each.column.key == column.key), None)
         if bands.edges:
             values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
@@ -261,7 +261,7 @@ class Columns:
     def indeterminate(self, rows: Rows, score: Score) -> Mask | None:
         """The rows whose value is neither result, or None for a score without `indeterminate`."""
         kinds = self._readings(rows, score).kinds
-        return None if kinds is None or not score.use.indeterminate else kinds == Kind.INDETERMINATE
+        return None if kinds is None or not score.use.indeterminate else kinds == CellKind.INDETERMINATE
 
     def require(self, score: Score, low: float, high: float, remedy: str) -> None:
         """Refuse the first value outside a range, by its row."""
@@ -279,7 +279,7 @@ class Columns:
             return
         rows = self.store.rows([score.column])
         kinds = self._readings(rows, score).kinds
-        if kinds is not None and (beyond := kinds >= Kind.BELOW_LIMIT).any():
+        if kinds is not None and (beyond := kinds >= CellKind.BELOW_LIMIT).any():
             problem = f"{rows.place(int(beyond.argmax()), score.column)} lies beyond a detection limit"
             remedy = "Use the score in jobs that only rank it, such as `roc` and `threshold`."
             raise SpecError(
@@ -304,7 +304,7 @@ class Columns:
         return rows.remember(("risks", score.name), lambda: score.to_risk(values))
 
 
-def _few(groups: Groups, by: By) -> Groups:
+def _few(groups: Categories, by: By) -> Categories:
     title = grouping.by_title(by)
     if not groups.names:
         raise SpecError(f"No row has a value for {title}. Give another column.", "by")
@@ -335,7 +335,7 @@ def _ranked(rows: Rows, score: Score, found: Readings) -> Readings:
     """The cells beyond a detection limit tie just past it, so that a cut-off at the limit is right."""
     assert found.kinds is not None
     values = found.values.copy()
-    for kind, sign, side in ((Kind.BELOW_LIMIT, -1, "below"), (Kind.ABOVE_LIMIT, 1, "above")):
+    for kind, sign, side in ((CellKind.BELOW_LIMIT, -1, "below"), (CellKind.ABOVE_LIMIT, 1, "above")):
         if not (beyond := found.kinds == kind).any():
             continue
         outward = sign * found.values

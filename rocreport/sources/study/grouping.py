@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Literal, Self
@@ -57,18 +56,6 @@ class Bands(Options):
 By = Name | Bands | Annotated[list[Name | Bands], Field(min_length=1, max_length=8)]
 
 
-@dataclass(frozen=True)
-class Groups:
-    """Each row's index into `names`, or -1 if it is in no group. Every group has rows.
-
-    `ordered` says that the names form a sequence, as bands, dates and ordered categories do.
-    """
-
-    codes: NDArray[np.int32]
-    names: list[str]
-    ordered: bool = False
-
-
 def by_parts(by: By) -> list[tuple[Column, Bands]]:
     """Each column of `by`, with how it is cut."""
     given = list(enumerate(by)) if isinstance(by, list) else [(None, by)]
@@ -95,25 +82,25 @@ def by_title(by: By) -> str:
     )
 
 
-def _present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool) -> Groups:
+def _present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool) -> Categories:
     """Without the groups that no row is in."""
     used = np.flatnonzero(np.bincount(codes + 1, minlength=len(names) + 1)[1:])
     renumbered = np.full(len(names) + 1, -1, np.int32)
     renumbered[used] = np.arange(len(used))
-    return Groups(renumbered[codes], [names[at] for at in used.tolist()], ordered)
+    return Categories(renumbered[codes], [names[at] for at in used.tolist()], ordered=ordered)
 
 
-def of_categories(found: Categories, order: Sequence[str]) -> Groups:
+def of_categories(values: Categories, order: Sequence[str]) -> Categories:
     """`order` has the values of an ordered column, and is empty for any other."""
     if not order:
-        return Groups(found.codes, found.names, all(map(_DATE.fullmatch, found.names)))
+        return Categories(values.codes, values.names, ordered=all(map(_DATE.fullmatch, values.names)))
     places = {key(name): at for at, name in enumerate(order)}
-    ranked = sorted(found.names, key=lambda name: places.get(key(name), len(places)))
-    renumbered = np.array([*map(ranked.index, found.names), -1], np.int32)
-    return Groups(renumbered[found.codes], ranked, ordered=True)
+    ranked = sorted(values.names, key=lambda name: places.get(key(name), len(places)))
+    renumbered = np.array([*map(ranked.index, values.names), -1], np.int32)
+    return Categories(renumbered[values.codes], ranked, ordered=True)
 
 
-def of_numbers(values: Floats, edges: Sequence[float]) -> Groups:
+def of_numbers(values: Floats, edges: Sequence[float]) -> Categories:
     """A band holds its lower edge."""
     spelt = [np.format_float_positional(edge + 0.0, trim="-") for edge in edges]
     dash = " to " if edges[0] < 0 else "-"
@@ -122,7 +109,7 @@ def of_numbers(values: Floats, edges: Sequence[float]) -> Groups:
     return _present(codes, names, ordered=True)
 
 
-def of_days(days: pl.Series, every: Period) -> Groups:
+def of_days(days: pl.Series, every: Period) -> Categories:
     length, pattern = _PERIODS[every]
     starts = days.dt.truncate(length)
 
@@ -130,10 +117,10 @@ def of_days(days: pl.Series, every: Period) -> Groups:
         return start.strftime(pattern.format(quarter=(start.month + 2) // 3))
 
     codes = (starts.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-    return Groups(codes, [name(start) for start in starts.drop_nulls().unique().sort()], ordered=True)
+    return Categories(codes, [name(start) for start in starts.drop_nulls().unique().sort()], ordered=True)
 
 
-def crossed(first: Groups, second: Groups) -> Groups:
+def crossed(first: Categories, second: Categories) -> Categories:
     """A group for each pair that occurs, such as "female, <45"."""
     both = (first.codes >= 0) & (second.codes >= 0)
     codes = np.where(both, first.codes * len(second.names) + second.codes, -1)

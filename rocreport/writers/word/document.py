@@ -163,9 +163,8 @@ class _WordWriter:
                 made._tr.get_or_add_trPr().append(parse_xml(f"<w:{setting} {W}/>"))
             for cell, content, align in zip(made.cells, row.children, node.aligns, strict=True):
                 paragraph = cell.paragraphs[0]
-                paragraph._p.style = (
-                    "TableText"  # By its id, since looking the name up for each cell is slow.
-                )
+                # By its id, since looking the name up for each cell is slow.
+                paragraph._p.style = "TableText"
                 paragraph.alignment = getattr(WD_ALIGN_PARAGRAPH, align.upper())
                 if at < (last if last <= _KEPT_TOGETHER else 2):
                     paragraph.paragraph_format.keep_with_next = True

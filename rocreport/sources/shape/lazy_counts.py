@@ -1,7 +1,8 @@
 """Lazy frames. Filter, rounding and group-by run in the frame's own engine, so only counts come back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -12,20 +13,18 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, is_mixed, locate
-from rocreport.sources.cells.rows import Rows, missing_codes
-from rocreport.sources.read.frames import in_order, to_polars
+from rocreport.sources.cells.rows import Readings, Rows, missing_codes
+from rocreport.sources.read.frames import UserFrame, in_order, to_polars
 from rocreport.sources.read.nested import split_path
 from rocreport.sources.shape.conditions import COMPARISONS, Condition, Verdict
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.shape.read_log import ReadLog
+from rocreport.sources.shape.read_log import WEIGHTLESS
+from rocreport.sources.shape.scan import no_rows, sizer, weigh, weightless
+from rocreport.sources.shape.stores import CountStore
 from rocreport.stats.arrays import Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.
 Test = tuple[nw.Expr, nw.Expr]
-
-
-def is_lazy(frame: Any) -> bool:
-    return isinstance(frame, nw.LazyFrame)
 
 
 def _flag(test: nw.Expr) -> nw.Expr:
@@ -33,14 +32,15 @@ def _flag(test: nw.Expr) -> nw.Expr:
     return nw.when(test).then(nw.lit(1)).otherwise(nw.lit(0))
 
 
-@dataclass(frozen=True)
-class LazyCounter:
-    """`header` has the names that the user knows the frame's columns by."""
+class LazyCounts(CountStore):
+    """A lazy frame, counted by its own engine."""
 
-    frame: "nw.LazyFrame[Any]"
-    header: list[str]
-    origin: str
-    plan: Plan
+    def __init__(
+        self, plan: Plan, table: UserFrame, scores: Sequence[Column], expected: Sequence[Column]
+    ) -> None:
+        super().__init__(plan, scores, expected)
+        self._frame: nw.LazyFrame[Any] = table.frame.lazy()
+        self._names, self._origin = table.names, table.origin
 
     def _collect(self, query: "nw.LazyFrame[Any]") -> "nw.DataFrame[Any]":
         if query.implementation.is_duckdb():
@@ -49,50 +49,50 @@ class LazyCounter:
         try:
             return query.collect(**streaming)
         except ImportError as error:
-            raise SpecError(f"{self.origin} cannot hand over its counts: {error}. Install that.") from None
+            raise SpecError(f"{self._origin} cannot hand over its counts: {error}. Install that.") from None
 
     def _rows(self, counts: "nw.DataFrame[Any]", renamed: Mapping[str, str]) -> Rows:
         columns = [to_polars(counts.get_column(name), renamed.get(name, name)) for name in counts.columns]
-        return self.plan.styled(Rows(pl.DataFrame(columns), [self.origin]))
+        return self._plan.styled(Rows(pl.DataFrame(columns), [self._origin]))
 
     def _column(self, column: Column) -> tuple[nw.Expr, Any]:
         """A column, or a path into one, and its type."""
-        root, steps = split_path(self.header, column) or (column, [])
-        places = locate(self.header, [root], self.origin)
+        root, steps = split_path(self._names, column) or (column, [])
+        places = locate(self._names, [root], self._origin)
         if len(places) > 1:
-            problem = f"{self.origin} has the column {quote(root.name)} more than once"
+            problem = f"{self._origin} has the column {quote(root.name)} more than once"
             raise SpecError(f"{problem}. Rename or drop all but one.", *column.at)
-        name, own = list(self.frame.collect_schema().items())[places[root.frame_name]]
-        found = nw.col(name)
+        name, own = list(self._frame.collect_schema().items())[places[root.frame_name]]
+        expression = nw.col(name)
         dtype: Any = own
         for step in steps:
             fields = {key(each.name): each for each in dtype.fields} if isinstance(dtype, nw.Struct) else {}
             if isinstance(step, int) and step >= 0 and isinstance(dtype, nw.List):
-                found, dtype = found.list.get(step), dtype.inner
+                expression, dtype = expression.list.get(step), dtype.inner
             elif field := fields.get(key(str(step))):
-                found, dtype = found.struct.field(field.name), field.dtype
+                expression, dtype = expression.struct.field(field.name), field.dtype
             else:
-                problem = f"{self.origin} has nothing at {quote(column.name)}"
+                problem = f"{self._origin} has nothing at {quote(column.name)}"
                 raise SpecError(f"{problem}. Select that value as a column of its own first.", *column.at)
-        return (found.cast(nw.String) if dtype in (nw.Categorical, nw.Enum) else found), dtype
+        return (expression.cast(nw.String) if dtype in (nw.Categorical, nw.Enum) else expression), dtype
 
     def _codes(self, dtype: Any, more: Sequence[str] = ()) -> list[float]:
         """The numbers that stand for no value, as a column of this type holds them."""
         return [
-            _as_stored(code, dtype) for code in missing_codes([*(self.plan.options.missing or ()), *more])
+            _as_stored(code, dtype) for code in missing_codes([*(self._plan.options.missing or ()), *more])
         ]
 
-    def test(self, condition: Condition, log: ReadLog) -> Test:
+    def _test(self, condition: Condition) -> Test:
         column, dtype = self._column(condition.column)
         if condition.bounds and (dtype.is_temporal() if condition.of_days else dtype.is_numeric()):
             return self._range(condition, column, dtype)
         # Spellings are judged here, so that the engine only has to compare for equality.
-        query = self.frame.select(column.alias("v")).drop_nulls().unique()
+        query = self._frame.select(column.alias("v")).drop_nulls().unique()
         distinct = self._collect(query)
         rows = self._rows(distinct, {"v": condition.column.frame_name})
-        condition.check(condition.names(rows), self.origin)
+        condition.check(condition.names(rows), self._origin)
         verdict = condition.judge(rows)
-        log.see(rows, [condition.column] if condition.values else [])
+        self.log.see(rows, [condition.column] if condition.values else [])
         cells = distinct.get_column("v").to_list()
         if dtype.is_float():
             column = column.cast(nw.Float64)
@@ -119,36 +119,43 @@ class LazyCounter:
             meets = meets & COMPARISONS[name](value, bound)
         return meets, blank
 
-    def verdicts(self, tests: Sequence[Test]) -> tuple[Rows, list[Verdict]]:
-        """The number of rows for each way of meeting the tests or not, with those ways."""
+    @cached_property
+    def _kept(self) -> "nw.LazyFrame[Any]":
+        """The rows that meet `where`. The others are counted in the log, by the tests that they fail."""
+        if not (tests := [self._test(condition) for condition in self._plan.conditions]):
+            return self._frame
         keys = {f"t{at}_{part}": _flag(test[part]) for at, test in enumerate(tests) for part in (0, 1)}
         renamed = {}
-        if count := self.plan.count:
+        if count := self._plan.count:
             keys["n"], renamed["n"] = self._column(count)[0], count.frame_name
-        query = self.frame.select(**keys).group_by(*keys).agg(nw.len().alias(TALLY))
+        query = self._frame.select(**keys).group_by(*keys).agg(nw.len().alias(TALLY))
         rows = self._rows(self._collect(query), renamed)
         flags = [[rows.frame[f"t{at}_{part}"].to_numpy() == 1 for part in (0, 1)] for at in range(len(tests))]
-        return rows, [Verdict(meets, blank) for meets, blank in flags]
+        self.log.sift(self._plan.conditions, [Verdict(*pair) for pair in flags], sizer(self._plan, rows))
+        return self._frame.filter(*(meets for meets, _ in tests))
 
-    def narrowed(self, tests: Sequence[Test]) -> "LazyCounter":
-        return replace(self, frame=self.frame.filter(*(meets for meets, _ in tests)))
+    def _count(self, score: Column) -> dict[str, Rows]:
+        rows = weigh(self._plan, self._grouped(self._kept, score))
+        zero = weightless(self._plan, rows)
+        self.log.left_out[WEIGHTLESS] = rows.size(zero)
+        if not len(rows := rows.keep(~zero)):
+            raise no_rows(self._plan, self._origin, self.log)
+        self.log.see(rows, [column for column in (*self._keys.values(), score) if not column.numeric])
+        return {score.key: rows}
 
-    def count(self, groups: Sequence[Column], score: Column) -> tuple[Rows, Mask] | None:
-        """The rows for each combination of these columns, and which were rounded. None past the limit."""
-        plan = self.plan
-        columns = {each.frame_name: each for each in (*groups, score, plan.count) if each}
+    def _grouped(self, kept: "nw.LazyFrame[Any]", score: Column) -> Rows:
+        """The number of rows for each combination of the label, the groups and the score."""
+        plan = self._plan
+        columns = {
+            column.frame_name: column for column in (*self._keys.values(), score, plan.count) if column
+        }
         renamed = {f"k{at}": name for at, name in enumerate(columns)}
-        keys, types = {}, {}
+        keys, types, decimals = {}, {}, plan.options.round if score.numeric else None
         for alias, name in renamed.items():
             keys[alias], types[name] = self._column(columns[name])
-            if (
-                columns[name] == score
-                and score.numeric
-                and plan.options.round is not None
-                and types[name].is_numeric()
-            ):
+            if columns[name] == score and decimals is not None and types[name].is_numeric():
                 codes = self._codes(types[name], score.indeterminate)
-                keys[alias], keys["ROUNDED"] = _rounded(keys[alias], plan.options.round, codes)
+                keys[alias], keys["ROUNDED"] = _rounded(keys[alias], decimals, codes)
         sums, totals = {}, [nw.len().alias(TALLY)]
         if plan.weight:
             weight, is_missing = self._weight(plan.weight)
@@ -156,9 +163,9 @@ class LazyCounter:
             keys |= {"UNWEIGHED": _flag(is_missing), "WEIGHTLESS": _flag(weight == 0)}
             sums = {WEIGHT: weight, SQUARES: weight * weight, LIGHTEST: weight}
             totals += [nw.col(WEIGHT).sum(), nw.col(SQUARES).sum(), nw.col(LIGHTEST).min()]
-        query = self.frame.select(**keys, **sums).group_by(*keys).agg(*totals)
+        query = kept.select(**keys, **sums).group_by(*keys).agg(*totals)
         if len(counts := self._collect(query.head(limits.DISTINCT_COUNTS + 1))) > limits.DISTINCT_COUNTS:
-            return None
+            raise self._too_many()
         rows = self._rows(counts, renamed)
         frame = rows.frame.cast({TALLY: pl.Int64})
         if plan.weight:
@@ -168,22 +175,19 @@ class LazyCounter:
             [name for name in columns if is_mixed(frame[name]) or not frame[name].dtype.is_nested()]
         )
         frame = frame.with_columns(in_order(frame[name], dtype) for name, dtype in types.items())
-        if "ROUNDED" not in frame:
-            return replace(rows, frame=frame), np.zeros(len(frame), bool)
-        if types[score.frame_name] == nw.Float32:
-            frame = frame.with_columns(_codes_as_written(frame[score.frame_name], frame["ROUNDED"] == 1))
-        return replace(rows, frame=frame.drop("ROUNDED")), frame["ROUNDED"].to_numpy() == 1
+        rows = replace(rows, frame=frame)
+        return _with_rounded(rows, score, types[score.frame_name]) if "ROUNDED" in frame else rows
 
     def _weight(self, weight: Column) -> tuple[nw.Expr, nw.Expr]:
-        """The sampling weights and whether each is missing, once none of them has been found wrong."""
+        """The sampling weights and whether each is missing, once none of them has been expression wrong."""
         column, dtype = self._column(weight)
         if not dtype.is_numeric():
-            problem = f"{self.origin}, column {quote(weight.name)} holds no numbers"
+            problem = f"{self._origin}, column {quote(weight.name)} holds no numbers"
             raise SpecError(f"{problem}. Cast it to a numeric type.", *weight.at)
         value = column.cast(nw.Float64)
         is_missing = _is_missing(value, self._codes(dtype))
         sound = (value == 0) | ((value >= 1e-100) & (value <= 1e100))
-        wrong = self.frame.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
+        wrong = self._kept.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
         self._rows(self._collect(wrong), {"w": weight.frame_name}).sampling(weight)
         return value, is_missing
 
@@ -200,9 +204,15 @@ def _as_stored(number: float, dtype: Any) -> float:
     return float(np.float32(number)) if dtype == nw.Float32 and abs(number) < 1e38 else number
 
 
-def _codes_as_written(values: pl.Series, is_rounded: pl.Series) -> pl.Series:
-    """A code such as 99.9 came back with the digits of its 32-bit form."""
-    return values.zip_with(is_rounded, values.cast(pl.Float32).cast(pl.String).cast(pl.Float64))
+def _with_rounded(rows: Rows, score: Column, dtype: Any) -> Rows:
+    """A value that was rounded to a code for no value, such as 99, is no code."""
+    values, is_rounded = rows.frame[score.frame_name], rows.frame["ROUNDED"] == 1
+    if dtype == nw.Float32:  # A code such as 99.9 came back with the digits of its 32-bit form.
+        values = values.zip_with(is_rounded, values.cast(pl.Float32).cast(pl.String).cast(pl.Float64))
+    rows = replace(rows, frame=rows.frame.with_columns(values).drop("ROUNDED"))
+    read, mask = rows.readings(score), is_rounded.to_numpy()
+    kinds = None if read.kinds is None else np.where(mask, 0, read.kinds).astype(np.int8)
+    return rows.settle(score, Readings(np.where(mask, values.to_numpy(), read.values), kinds))
 
 
 def _rounded(column: nw.Expr, decimals: int, codes: Sequence[float]) -> tuple[nw.Expr, nw.Expr]:
