@@ -45,7 +45,7 @@ def by_name(name: str) -> tuple[int, float, str]:
 
 def printable(text: str) -> str:
     """Control characters spelt out, so that users' text cannot steer a terminal or break an SVG."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def from_system(text: str) -> str:
@@ -76,7 +76,7 @@ def quoted(names: Iterable[str], last: str = "and", most: int = 12) -> str:
 
 def suggest(name: str, known: Iterable[str], what: str = "choices") -> str:
     """The remedy for an unknown name: the nearest known one, or else the list."""
-    spelt = {key(each): each for each in known if each}
+    spelt = {key(choice): choice for choice in known if choice}
     if close := difflib.get_close_matches(key(name)[:200], list(spelt)[:2000], n=1):
         return f"Did you mean {quote(spelt[close[0]])}?"
     return f"The {what} are {quoted(spelt.values(), most=25)}." if spelt else f"There are no {what}."

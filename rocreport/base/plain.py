@@ -11,9 +11,9 @@ def plain(value: Any, infinities: tuple[Any, Any] = (-math.inf, math.inf)) -> An
         return value
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
-        return {str(name): plain(each, infinities) for name, each in value.items()}
+        return {str(name): plain(item, infinities) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(each, infinities) for each in value]
+        return [plain(item, infinities) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else infinities[value > 0]
     if value is not None and not isinstance(value, str | int | float):

@@ -30,7 +30,7 @@ class Image:
 
     @property
     def suffix(self) -> str:
-        return next((suffix for suffix, each in _MEDIA_TYPES.items() if each == self.media_type), "")
+        return next((suffix for suffix, media in _MEDIA_TYPES.items() if media == self.media_type), "")
 
     @property
     def url(self) -> str:

@@ -60,7 +60,7 @@ class Earlier(dict[str, Any]):
     @classmethod
     def of(cls, value: Any) -> Any:
         if isinstance(value, Mapping):
-            return cls({name: cls.of(each) for name, each in value.items()})
+            return cls({name: cls.of(item) for name, item in value.items()})
         return list(map(cls.of, value)) if isinstance(value, list) else value
 
 
@@ -98,7 +98,7 @@ def _format_method(template: str, *values: Any) -> str:
 
 
 def _join(items: Any, separator: str = "") -> str:
-    texts = [show(each) for each in items]
+    texts = [show(item) for item in items]
     if len(texts) * len(str(separator)) + _size(texts) > limits.EXPRESSION_RESULT:
         _too_costly()
     return str(separator).join(texts)
@@ -144,9 +144,9 @@ class _Sandbox(SandboxedEnvironment):
             return obj
         if isinstance(obj, Mapping):
             name = str(argument).lower() if isinstance(argument, bool) else str(argument)
-            found = name if name in obj else next((each for each in obj if key(each) == key(name)), None)
-            if found is not None:
-                return Absent(quote(found)) if obj[found] is None else obj[found]
+            spelt = name if name in obj else next((own for own in obj if key(own) == key(name)), None)
+            if spelt is not None:
+                return Absent(quote(spelt)) if obj[spelt] is None else obj[spelt]
             if name in ("keys", "values", "items"):
                 return partial(lambda: list(getattr(obj, name)()))
             if isinstance(obj, Earlier):
@@ -207,7 +207,7 @@ def _paths(node: nodes.Node) -> Iterator[str]:
 
 def values_read(expression: str, results: Mapping[str, Any]) -> dict[str, Any]:
     """The single results and intervals that a valid expression names, by path. An undefined one is None."""
-    found = {}
+    values = {}
     for path in _paths(_parse(expression)):
         try:
             value = evaluate(path, results)
@@ -216,8 +216,8 @@ def values_read(expression: str, results: Mapping[str, Any]) -> dict[str, Any]:
         except SpecError:  # A method, or a branch that the expression does not take.
             continue
         if not isinstance(value, Mapping) and (not isinstance(value, list) or _size(value) <= 3):
-            found[path] = value
-    return found
+            values[path] = value
+    return values
 
 
 def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
@@ -270,5 +270,5 @@ def show(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(show, value))}]"
     if isinstance(value, Mapping):
-        return ", ".join(f"{name}: {show(each)}" for name, each in value.items())
+        return ", ".join(f"{name}: {show(item)}" for name, item in value.items())
     return str(value)

@@ -28,7 +28,7 @@ _ENVIRONMENTS = {
     "gathered": "matrix", "gather": "matrix", "gather*": "matrix", "multline": "matrix",
     "multline*": "matrix", "cases": "cases", "dcases": "cases", "array": "array",
     "smallmatrix": "smallmatrix", "equation": "equation", "equation*": "equation", "displaymath": "equation",
-    **{f"{each}matrix{star}": f"{each}matrix{star}" for each in ["", *"pbBvV"] for star in ("", "*")},
+    **{f"{fence}matrix{star}": f"{fence}matrix{star}" for fence in ["", *"pbBvV"] for star in ("", "*")},
 }  # fmt: skip
 _OPERATORS = {"log", "ln", "lg", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arg", "det", "dim"}
 # MathML Core has no `mathvariant`, so a letter in such a font is the character that Unicode names so.
@@ -37,12 +37,12 @@ _FONTS = {
     "script": "SCRIPT", "bold-script": "BOLD SCRIPT", "fraktur": "FRAKTUR", "bold-fraktur": "BOLD FRAKTUR",
     "sans-serif": "SANS-SERIF", "bold-sans-serif": "SANS-SERIF BOLD", "monospace": "MONOSPACE",
 }  # fmt: skip
-_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"} | {each: f"\\{each}" for each in "{}$&#%_"}
+_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"} | {sign: f"\\{sign}" for sign in "{}$&#%_"}
 
 
 def as_tex(text: str) -> str:
     """Text in which no character can act as TeX."""
-    return r"\text{" + "".join(_ESCAPES.get(each, each) for each in text) + "}"
+    return r"\text{" + "".join(_ESCAPES.get(letter, letter) for letter in text) + "}"
 
 
 def convert(tex: str, *, display: bool) -> str:
@@ -69,16 +69,16 @@ def convert(tex: str, *, display: bool) -> str:
 def _prepare(tex: str) -> str:
     """The same math in the terms that the converter reads rightly."""
 
-    def environment(found: re.Match[str]) -> str:
+    def environment(match: re.Match[str]) -> str:
         lines = "align*" if "&" in tex else "matrix"
-        return f"\\{found[1]}{{{_ENVIRONMENTS.get(found[2], lines)}}}"
+        return f"\\{match[1]}{{{_ENVIRONMENTS.get(match[2], lines)}}}"
 
-    def text(found: re.Match[str]) -> str:
+    def text(match: re.Match[str]) -> str:
         # The converter ends a text at the first brace and keeps backslashes, but lets entities through.
-        content = found[1].replace("&", "&#x26;")
+        content = match[1].replace("&", "&#x26;")
         escapes = {escape.replace("&", "&#x26;"): plain for plain, escape in _ESCAPES.items()}
         pattern = "|".join(map(re.escape, escapes))
-        return r"\text{" + re.sub(pattern, lambda each: f"&#x{ord(escapes[each[0]]):X};", content) + "}"
+        return r"\text{" + re.sub(pattern, lambda escape: f"&#x{ord(escapes[escape[0]]):X};", content) + "}"
 
     prepared = re.sub(r"\\text\{((?:\\.|\{\}|[^\\{}])*)\}", text, tex)
     prepared = re.sub(r"\\(begin|end)\s*\{([^{}]*)\}", environment, prepared)
@@ -108,7 +108,7 @@ def _in_font(character: str, font: str) -> str:
 
 def _like_tex(element: Element, text: str, before: Element | None, after: Element | None) -> dict[str, str]:
     """Attributes for the places where MathML's defaults differ from TeX's."""
-    beside_table = any(each is not None and each.tag == "mtable" for each in (before, after))
+    beside_table = any(other is not None and other.tag == "mtable" for other in (before, after))
     if element.tag == "mi" and re.fullmatch("[Α-Ω]", text):
         return {"mathvariant": "normal"}
     if (
@@ -120,14 +120,14 @@ def _like_tex(element: Element, text: str, before: Element | None, after: Elemen
         return {"displaystyle": "true"}  # Gathered lines, as opposed to a vector in brackets.
     if element.tag != "mo":
         return {}
-    found = {}
+    attributes = {}
     if text in tuple("()[]|") and not element.attrib and not beside_table:
-        found["stretchy"] = "false"
+        attributes["stretchy"] = "false"
     if text in ("/", "|"):
-        found |= {"lspace": "0", "rspace": "0"}
+        attributes |= {"lspace": "0", "rspace": "0"}
     if len(text) > 1 and text[0].isalpha():
-        found |= {"lspace": "0.1em", "rspace": "0.1em"}
-    return found
+        attributes |= {"lspace": "0.1em", "rspace": "0.1em"}
+    return attributes
 
 
 def _serialise(element: Element, before: Element | None = None, after: Element | None = None) -> str:
@@ -139,7 +139,7 @@ def _serialise(element: Element, before: Element | None = None, after: Element |
     own = {name: value for name, value in element.attrib.items() if name in _ATTRIBUTES}
     attributes = _like_tex(element, text, before, after) | own
     if font := _FONTS.get(attributes.get("mathvariant", "")):
-        text = "".join(_in_font(each, font) for each in text)
+        text = "".join(_in_font(letter, font) for letter in text)
         del attributes["mathvariant"]
     row = [None, *element, None]
     inner = "".join(_serialise(child, row[at], row[at + 2]) for at, child in enumerate(element))

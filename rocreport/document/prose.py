@@ -54,7 +54,7 @@ class Prose:
 
     def parse(self, text: str) -> list[Token]:
         """Values become text, and the largest headings h1. `meta` gains an `image`, or math's `mathml`."""
-        guarded = re.sub(r"\{\{.{0,1000}?\}\}", lambda found: found[0].replace("|", _BAR), text)
+        guarded = re.sub(r"\{\{.{0,1000}?\}\}", lambda match: match[0].replace("|", _BAR), text)
         tokens = _parser().parse(guarded)
         headings = [token for token in tokens if token.type.startswith("heading_")]
         largest = min((int(token.tag[1]) for token in headings), default=1)
@@ -86,7 +86,7 @@ class Prose:
             token.meta["image"] = self.assets.image(unquote(str(token.attrs["src"])))
         elif token.type.startswith("math_"):
             token.content = re.sub(
-                r"\{\{(\s.*?)\}\}", lambda found: self._tex(found[1]), token.content, flags=re.DOTALL
+                r"\{\{(\s.*?)\}\}", lambda match: self._tex(match[1]), token.content, flags=re.DOTALL
             ).strip()
             token.meta["mathml"] = mathml.convert(token.content, display=token.type != "math_inline")
 

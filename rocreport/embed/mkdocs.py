@@ -43,7 +43,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
     def on_config(self, config: MkDocsConfig) -> None:
         self._site = Site(Path(config.docs_dir).resolve(), get_plugin_logger("rocreport").info)
         extensions: list[Any] = config.markdown_extensions
-        if not any(isinstance(each, Fences) for each in extensions):
+        if not any(isinstance(other, Fences) for other in extensions):
             # A function, since other plugins copy the extensions, and a bound method would be copied with us.
             extensions.append(Fences(lambda block, md: self._draw(block, md)))
         # On every page, because instant navigation loads no further scripts.
@@ -64,15 +64,15 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         # This knows the page even in a blog's excerpt, where its source and its address belong to two pages.
         links: Any = md.treeprocessors["relpath"]
         file = links.file
-        before, found, _ = file.content_string.partition(block.source)
-        line = before.count("\n") + 1 if found else 0
-        name = file.src_uri if found else f"A block included in {file.src_uri}"
+        before, located, _ = file.content_string.partition(block.source)
+        line = before.count("\n") + 1 if located else 0
+        name = file.src_uri if located else f"A block included in {file.src_uri}"
         url = "" if file.url == "./" else file.url
         host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
         try:
             frame = self._frame(parsing.parse(block.body, name, line), host, block.title)
         except RocreportError as error:
-            place = f"{file.src_uri}:{line}" if found else file.src_uri
+            place = f"{file.src_uri}:{line}" if located else file.src_uri
             raise PluginError(printable(f"{place}: This rocreport block failed.\n{error}")) from None
         return f"<p><strong>{html.escape(block.title)}</strong></p>\n{frame}" if block.title else frame
 
@@ -88,7 +88,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         else:
             draft = self._site.from_file(host.folder / str(options["spec"]))
         if show is not None:
-            show = [str(each).strip() for each in (show if isinstance(show, list) else str(show).split(","))]
+            show = [str(name).strip() for name in (show if isinstance(show, list) else str(show).split(","))]
         return self._site.frame(draft, None if job is None else str(job), show, host, title)
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:

@@ -108,10 +108,12 @@ class Site:
             stamps |= stamp(run.assets.used.values())
         for line in draft.outside_inputs():
             self.log(printable(line))
-        failed = [f"{each.label} ({each.reason or each.seen})" for each in run.checks if not each.passed]
+        failed = [f"{check.label} ({check.reason or check.seen})" for check in run.checks if not check.passed]
         if failed:
             name = run.spec.document.name
-            raise RocreportError(*(f"{name}: A check failed: {each.removesuffix(' ()')}" for each in failed))
+            raise RocreportError(
+                *(f"{name}: A check failed: {check.removesuffix(' ()')}" for check in failed)
+            )
         return draft
 
     def frame(

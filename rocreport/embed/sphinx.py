@@ -136,9 +136,9 @@ def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
                 node.replace_self(nodes.raw("", frame, format="html"))
             else:
                 made = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
-                for each in made:
-                    if isinstance(each, nodes.figure | nodes.table):
-                        doctree.set_id(each)  # The EPUB writer warns of one without an id.
+                for part in made:
+                    if isinstance(part, nodes.figure | nodes.table):
+                        doctree.set_id(part)  # The EPUB writer warns of one without an id.
                 node.replace_self(made)
         except RocreportError as error:
             if embedding.page not in app.env.reread_always:  # Or else it was reported when the page was read.

@@ -135,7 +135,7 @@ class Catalog:
     def _from_files(self, plan: Plan) -> Dataset:
         options = plan.options
         patterns = options.files or {"": options.file or ""}
-        by_label = {label: self._find(plan, each, label) for label, each in patterns.items()}
+        by_label = {label: self._find(plan, pattern, label) for label, pattern in patterns.items()}
         paths = [path for parts in by_label.values() for path in parts]
         refuse_repeats(paths)
         names = self._named(plan, paths)
@@ -143,11 +143,13 @@ class Catalog:
         for label, parts in by_label.items():
             own = [FileReader(path, names[path], options) for path in parts]
             readers += [OfClass(reader, label) for reader in own] if options.files else own
-        several = any(by_label[label] != [beside(self.folder, each)] for label, each in patterns.items())
+        several = any(
+            by_label[label] != [beside(self.folder, pattern)] for label, pattern in patterns.items()
+        )
         is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
         stream = is_large and options.round is not None and not (plan.needs_rows or options.long)
-        notes = [note for each in patterns.values() for note in skipped(each, self.folder)]
-        origin = listing([Path(each).name for each in patterns.values()], most=4)
+        notes = [note for pattern in patterns.values() for note in skipped(pattern, self.folder)]
+        origin = listing([Path(pattern).name for pattern in patterns.values()], most=4)
         return self._dataset(plan, Inputs(origin, readers, notes=notes), stream=stream)
 
     def _find(self, plan: Plan, pattern: str, label: str) -> list[Path]:
@@ -184,10 +186,12 @@ class Catalog:
     def _dataset(self, plan: Plan, inputs: Inputs, *, stream: bool = False) -> Dataset:
         inputs = self._joined(plan, inputs)
         scores = declared_scores(plan.options, plan.at())
-        columns = [each.column for each in scores]
-        rated = {each.column.key for each in scores if each.levels}
+        columns = [score.column for score in scores]
+        rated = {score.column.key for score in scores if score.levels}
         expected = [
-            each for each in self.expected.get(plan.name, ()) if not (each.numeric and each.key in rated)
+            column
+            for column in self.expected.get(plan.name, ())
+            if not (column.numeric and column.key in rated)
         ]
         store: Store = InMemory(plan, inputs, [*columns, *expected])
         if stream and columns:

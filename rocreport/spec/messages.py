@@ -29,11 +29,11 @@ def mistakes(
 ) -> Iterator[tuple[SpecError, bool]]:
     """One mistake for each place, and whether it lies in the key rather than in the value."""
     places: dict[Keys, list[ErrorDetails]] = {}
-    for each in error.errors():
-        places.setdefault(_path(each, data), []).append(each)
+    for detail in error.errors():
+        places.setdefault(_path(detail, data), []).append(detail)
     for path, errors in places.items():
         # A union fails once for each of its members. The one that got furthest says the most.
-        specific = [each for each in errors if each["type"] not in (*_TYPES, "literal_error")]
+        specific = [detail for detail in errors if detail["type"] not in (*_TYPES, "literal_error")]
         if specific and specific[0]["type"] == "extra_forbidden":
             known = [*_keys_at(model, path[:-1]), *(() if path[1:] else more_keys)]
             remedy = suggest(str(path[-1]), known, "keys")
@@ -72,11 +72,11 @@ def _found(value: Any) -> str:
 
 def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
     value, words, kinds = errors[0]["input"], [], []
-    for each in errors:
-        if each["type"] == "literal_error":
-            words += each["ctx"]["expected"].replace(" or ", ", ").strip("'").split("', '")
+    for detail in errors:
+        if detail["type"] == "literal_error":
+            words += detail["ctx"]["expected"].replace(" or ", ", ").strip("'").split("', '")
         else:
-            kinds.append(_TYPES[each["type"]])
+            kinds.append(_TYPES[detail["type"]])
     expected = listing(dict.fromkeys([*map(quote, words), *kinds]), "or")
     hint = suggest(value, words) if isinstance(value, str) else ""
     return (
@@ -120,10 +120,12 @@ def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
     models, skip = [model], False
     for part in path:
         fields = [
-            each.model_fields[part] for each in models if isinstance(part, str) and part in each.model_fields
+            inner.model_fields[part]
+            for inner in models
+            if isinstance(part, str) and part in inner.model_fields
         ]
         if fields and not skip:
-            models = [inner for each in fields for inner in _models(each.annotation)]
+            models = [inner for field in fields for inner in _models(field.annotation)]
         # After a mapping of named things comes a user's own name, which may equal a field's.
         skip = bool(fields) and not skip and "dict[" in str(fields[0].annotation)
     return [field.alias or name for inner in models for name, field in inner.model_fields.items()]

@@ -104,9 +104,9 @@ def validate(document: YamlDocument, folder: Path, supplied: Iterable[str] = ())
     """`supplied` names the sources whose tables come from Python."""
     spec, data = Spec(document, folder), document.value
     if not isinstance(data, dict):
-        found = "is empty" if data is None else "is not a mapping of keys to values"
+        problem = "is empty" if data is None else "is not a mapping of keys to values"
         spec.report(
-            SpecError(f"The spec {found}. It needs `sources:` and `jobs:`; `rocreport init` writes one.")
+            SpecError(f"The spec {problem}. It needs `sources:` and `jobs:`; `rocreport init` writes one.")
         )
         return spec
     spec.settings = spec.check(Settings, data, ()) or spec.settings
@@ -137,7 +137,7 @@ def validate(document: YamlDocument, folder: Path, supplied: Iterable[str] = ())
 
 
 def _add_jobs(spec: Spec, jobs: list[Any]) -> None:
-    taken = {each["id"] for each in jobs if isinstance(each, dict) and isinstance(each.get("id"), str)}
+    taken = {job["id"] for job in jobs if isinstance(job, dict) and isinstance(job.get("id"), str)}
     seen: Counter[str] = Counter()
     for index, data in enumerate(jobs):
         at = ("jobs", index)

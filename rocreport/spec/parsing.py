@@ -213,9 +213,9 @@ class _Builder:
             self.document.keys[*path, event.value] = event.start_mark.line, event.start_mark.column
             own[event.value] = self.node(next(self.stream), (*path, event.value))
         merged = own["<<"] if isinstance(own.get("<<"), list) else [own.get("<<")]
-        if all(isinstance(each, dict) for each in merged):
+        if all(isinstance(part, dict) for part in merged):
             del own["<<"]
-            return {name: value for each in [*reversed(merged), own] for name, value in each.items()}
+            return {name: value for part in [*reversed(merged), own] for name, value in part.items()}
         return own
 
     def scalar(self, event: Any, path: Keys) -> Any:
@@ -260,9 +260,9 @@ def from_mapping(spec: Mapping[Any, Any]) -> YamlDocument:
             raise RocreportError(YamlDocument("spec").explain(SpecError(problem)))
         value = value.tolist() if hasattr(value, "tolist") else value
         if isinstance(value, Mapping):
-            return {as_text(plain(name, depth)): plain(each, depth + 1) for name, each in value.items()}
+            return {as_text(plain(name, depth)): plain(item, depth + 1) for name, item in value.items()}
         if isinstance(value, list | tuple | range):
-            return [plain(each, depth + 1) for each in value]
+            return [plain(item, depth + 1) for item in value]
         return str(value) if isinstance(value, PurePath | date) else value
 
     return YamlDocument("spec", plain(spec, 0))

@@ -21,10 +21,10 @@ from rocreport.spec.model import Settings
 def _field_docs(model: type) -> dict[str, str]:
     """The string under each field. Pydantic could read these itself, but only by slowing every start."""
     docs = {}
-    for each in reversed(model.__mro__):
-        if issubclass(each, Options):
+    for base in reversed(model.__mro__):
+        if issubclass(base, Options):
             with suppress(OSError, TypeError):  # A class may have no source.
-                (definition,) = ast.parse(textwrap.dedent(inspect.getsource(each))).body
+                (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
                 for pair in pairwise(getattr(definition, "body", ())):
                     match pair:
                         case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):

@@ -59,7 +59,7 @@ def suspects(
     rows: Rows, label: Column, columns: Sequence[Column], numbers: Sequence[Numbers]
 ) -> dict[Column, str]:
     """For each column that looks like a part of the design, its flag. Of several ids, the finest is first."""
-    numeric = {each.column: each for each in numbers}
+    numeric = {series.column: series for series in numbers}
     flags = {}
     for column in columns:
         with suppress(SpecError):  # Nested values are no part of a design.
@@ -68,9 +68,9 @@ def suspects(
             elif _is_repeated_id(rows, label, column, numeric.get(column)):
                 flags[column] = "cluster"
     whole = [
-        each.column
-        for each in numbers
-        if each.is_whole and each.column in columns and (each.known >= 0).all()
+        series.column
+        for series in numbers
+        if series.is_whole and series.column in columns and (series.known >= 0).all()
     ]
     if "count" not in flags.values() and (count := _count_of_cells(rows, label, columns, whole)):
         flags[count] = "count"
@@ -140,7 +140,7 @@ def _count_of_cells(
     """Whatever its name, the column beside a cross table, which has one row for most combinations."""
     with suppress(SpecError):
         factors = [column for column in columns[:6] if 1 < rows.distinct(column) <= _MOST_LEVELS]
-        for chosen in (each for size in (1, 2, 3) for each in combinations(factors, size)):
+        for chosen in (subset for size in (1, 2, 3) for subset in combinations(factors, size)):
             cells = math.prod(rows.distinct(column) for column in (label, *chosen))
             counts = [column for column in whole if column not in chosen and rows.distinct(column) > 1]
             if counts and 0.6 * cells <= len(rows) <= cells:
@@ -174,7 +174,7 @@ def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str
         return Doubt(f"{problem}, but cannot be read. {fault.message}", [*answers, *others], guess=False)
     if scores is not None:
         others.insert(
-            0, Answer("it is a score", [*(("score", each) for each in (*scores, first.name)), *ignored[1:]])
+            0, Answer("it is a score", [*(("score", score) for score in (*scores, first.name)), *ignored[1:]])
         )
     least, low, high, most = np.nanquantile(values, [0, 0.05, 0.95, 1])
     problem += f", with values from {number(least)} to {number(most)}."

@@ -45,7 +45,7 @@ def scores_among(
             raise RocreportError(f"{problem}, and otherwise drop it. {_TO_CHOOSE}")
         reasons[column.name] = f"is for `{option}=`"
     classes = labels.cast(pl.String).rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
-    reasons |= {each.name: reason for each in numbers if (reason := roles.why_no_score(each, classes))}
+    reasons |= {column.name: reason for column in numbers if (reason := roles.why_no_score(column, classes))}
     reasons |= {
         column.name: "holds dates" for column, series in columns.items() if series.dtype.is_temporal()
     }

@@ -38,7 +38,7 @@ class _TableBuilder:
         if self.data is None:
             problem = f"`{argument}` is the text {quote(name)}"
             raise RocreportError(f"{problem}. Give an array, or add `data=` with a column of that name.")
-        alike = [name] if name in self.data else [each for each in self.data if key(each) == key(name)]
+        alike = [name] if name in self.data else [own for own in self.data if key(own) == key(name)]
         if len(alike) != 1:
             raise RocreportError(f"`data` has no column {quote(name)}. {suggest(name, self.data, 'columns')}")
         return self.data[alike[0]]
@@ -101,9 +101,9 @@ def _add_option(table: _TableBuilder, argument: str, value: Any) -> Any:
     if argument == "by" and hasattr(type(value), "levels"):  # A MultiIndex of pandas.
         value = value.to_frame(index=False)
     if argument == "by" and arrays.is_frame(value):
-        return [table.add(each, argument, name) for name, each in arrays.columns_of(value).items()]
+        return [table.add(cells, argument, name) for name, cells in arrays.columns_of(value).items()]
     if argument == "by" and isinstance(value, list | tuple) and value and all(map(table.holds, value)):
-        return [_add_option(table, argument, each) for each in value]
+        return [_add_option(table, argument, part) for part in value]
     return value if isinstance(value, str) and value in table.columns else table.add(value, argument)
 
 
@@ -113,7 +113,7 @@ def _with_columns(job: dict[str, Any], table: _TableBuilder) -> dict[str, Any]:
     def texts(value: Any) -> list[str]:
         if isinstance(value, Mapping | list | tuple):
             inner = value.values() if isinstance(value, Mapping) else value
-            return [text for each in inner for text in texts(each)]
+            return [text for item in inner for text in texts(item)]
         return [value] if isinstance(value, str) else []
 
     if job.get("by") is not None:
@@ -189,7 +189,7 @@ class _Scores:
         elif "positive" in self.source:
             wanted = set(map(key, matrices.positives(self.source)))
             texts = series.cast(pl.String)
-            said_yes = [each for each in texts.drop_nulls().unique() if key(each) in wanted]
+            said_yes = [call for call in texts.drop_nulls().unique() if key(call) in wanted]
             self.table.columns[own] = texts.is_in(said_yes)
             self.names.append(own)
             if self.labels.drop_nulls().n_unique() > 2:
@@ -215,7 +215,7 @@ class _Scores:
         order = matrices.column_classes(matrix, self.labels, self.classes)
         if len(order) > 2 and "positive" not in self.source:
             pairs = zip(order, matrix.T, strict=True)
-            columns = {of: self.table.add(each, "scores", f"{name or 'p'}_{of}") for of, each in pairs}
+            columns = {of: self.table.add(cells, "scores", f"{name or 'p'}_{of}") for of, cells in pairs}
             job = {"kind": "multiclass", "probabilities": columns} | (
                 {"scale": "logit"} if self.as_log_odds else {}
             )
@@ -268,14 +268,14 @@ def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:
     chosen = []
     for job in jobs if isinstance(jobs, list | tuple) else [jobs]:
         given = dict(job) if isinstance(job, Mapping) else {"kind": job}
-        alike = [each for each in suited if each["kind"] == given.get("kind")]
-        chosen += [each | given for each in alike or [{}]]
+        alike = [other for other in suited if other["kind"] == given.get("kind")]
+        chosen += [default | given for default in alike or [{}]]
     return chosen
 
 
 def _with_options(jobs: list[dict[str, Any]], options: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Hands `by` and the like to each job whose kind takes it."""
-    for name in (each for each in _FOR_JOBS if each in options):
+    for name in (name for name in _FOR_JOBS if name in options):
         try:
             takers = [job for job in jobs if name in registry.load(str(job.get("kind"))).model_fields]
         except SpecError as mistake:

@@ -22,7 +22,7 @@ def fill_in(spec: FirstSpec) -> None:
     taken = {long.id, long.name} if long else set()
     unnamed = [column for column in spec.columns if column not in taken and not spec.is_named(column)]
     suspects = design.suspects(spec.rows, spec.label, unnamed, numbers)
-    numbers = [each for each in numbers if each.column not in {*suspects, *taken}]
+    numbers = [series for series in numbers if series.column not in {*suspects, *taken}]
     if long:
         _choose_models(spec, long, numbers)
     else:
@@ -39,8 +39,8 @@ def fill_in(spec: FirstSpec) -> None:
 
 
 def _long_format(spec: FirstSpec, numbers: Sequence[Numbers]) -> LongFormat | None:
-    named = [each for each in numbers if spec.is_named(each.column)]
-    values = named or [each for each in numbers if not roles.why_no_score(each, spec.labels.codes)]
+    named = [series for series in numbers if spec.is_named(series.column)]
+    values = named or [series for series in numbers if not roles.why_no_score(series, spec.labels.codes)]
     long = survey.long_format(spec.rows, spec.columns, spec.label, values)
     # Readers who each rate several tests repeat those tests, and are no rivals.
     is_reader_study = long and long.values[1:] and re.match("reader|rater", long.name.key)
@@ -49,15 +49,17 @@ def _long_format(spec: FirstSpec, numbers: Sequence[Numbers]) -> LongFormat | No
 
 def _choose_models(spec: FirstSpec, long: LongFormat, numbers: Sequence[Numbers]) -> None:
     sides.choose(spec)
-    value = max(long.values, key=lambda each: (each.is_share, len(np.unique(each.known))))
+    value = max(long.values, key=lambda series: (series.is_share, len(np.unique(series.known))))
     spec.source["long"] = {"id": long.id.name, "name": long.name.name, "value": value.name}
     spec.comments["long"] = "a row for each case and model"
     spec.told.append(f"The table is in long format: a row for each {long.id.name} and {long.name.name}.")
-    spec.left_out |= {each.name: f"is not the score, {value.name}" for each in numbers if each is not value}
+    spec.left_out |= {
+        series.name: f"is not the score, {value.name}" for series in numbers if series is not value
+    }
     codes = spec.rows.categories(long.name).codes
     models = {model: replace(value, values=value.values[codes == at]) for at, model in enumerate(long.models)}
     scores.doubt_codes(spec, [value])
-    scores.write(spec, {model: each for model, each in models.items() if len(each.known)}, {})
+    scores.write(spec, {model: series for model, series in models.items() if len(series.known)}, {})
 
 
 def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
@@ -66,18 +68,18 @@ def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
         numbers = scores.only_the_named(spec, numbers)
         calls = calls if calls and spec.is_named(calls) else None
     by_class = _by_class(spec, numbers)
-    others = [each for each in numbers if each not in by_class.values()]
+    others = [series for series in numbers if series not in by_class.values()]
     if _choose_multiclass(spec, by_class, calls) and spec.request.positive is None:
         spec.left_out |= {
-            each.name: "is no probability of a class" for each in others if each.column != calls
+            series.name: "is no probability of a class" for series in others if series.column != calls
         }
         return
     positive = sides.choose(spec)
     if by_class and not spec.request.score:
         numbers = others
-        if all(each.is_share for each in by_class.values()):
+        if all(series.is_share for series in by_class.values()):
             numbers = [by_class.pop(positive), *others]
-            spec.left_out |= {each.name: "is for another class" for each in by_class.values()}
+            spec.left_out |= {series.name: "is for another class" for series in by_class.values()}
     elif calls and not spec.request.score:
         numbers = scores.without_confidence(spec, numbers, calls)
     scores.choose(spec, numbers, calls if len(spec.labels.names) == 2 else None)
@@ -98,9 +100,9 @@ def _by_class(spec: FirstSpec, numbers: Sequence[Numbers]) -> dict[str, Numbers]
 def _choose_multiclass(spec: FirstSpec, by_class: Mapping[str, Numbers], calls: Column | None) -> bool:
     """Logits need it even for two classes, since one of them alone is not the log odds."""
     count = len(spec.labels.names)
-    are_logits = not all(each.is_share for each in by_class.values())
+    are_logits = not all(series.is_share for series in by_class.values())
     if by_class and (count > 2 or are_logits):
-        columns = {name: each.name for name, each in by_class.items()}
+        columns = {name: series.name for name, series in by_class.items()}
         scale = {"scale": "logit"} if are_logits else {}
         spec.jobs.append({"kind": "multiclass", "probabilities": columns, **scale})
         what = "logits" if are_logits else "probabilities"

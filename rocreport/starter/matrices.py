@@ -41,11 +41,13 @@ def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
 
 def classes_in(labels: pl.Series, most: int) -> list[str]:
     """In scikit-learn's order, or none if there are more than `most`."""
-    found = labels.drop_nulls().unique()
-    if len(found) > most:
+    distinct = labels.drop_nulls().unique()
+    if len(distinct) > most:
         return []
-    found = found if found.dtype.is_numeric() or found.dtype == pl.Boolean else found.cast(pl.String)
-    return [str(as_text(each)) for each in found.sort()]
+    distinct = (
+        distinct if distinct.dtype.is_numeric() or distinct.dtype == pl.Boolean else distinct.cast(pl.String)
+    )
+    return [str(as_text(label)) for label in distinct.sort()]
 
 
 def column_classes(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any) -> list[str]:
@@ -53,18 +55,18 @@ def column_classes(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any
     width = matrix.shape[1]
     if classes is None:
         order = classes_in(labels, width)
-        found = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
+        but = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
     else:
-        order = [str(as_text(each)) for each in arrays.to_numpy(classes, "`classes`").tolist()]
-        found = f"`classes` names {len(order):,}"
+        order = [str(as_text(label)) for label in arrays.to_numpy(classes, "`classes`").tolist()]
+        but = f"`classes` names {len(order):,}"
     if len(order) != width:
         remedy = "Name each column's class, in order, as in `classes=model.classes_`."
-        raise RocreportError(f"`scores` has {width:,} columns, but {found}. {remedy}")
+        raise RocreportError(f"`scores` has {width:,} columns, but {but}. {remedy}")
     return order
 
 
 def positives(source: Mapping[str, Any]) -> list[str]:
-    return [str(as_text(each)) for each in np.atleast_1d(source["positive"]).tolist()]
+    return [str(as_text(label)) for label in np.atleast_1d(source["positive"]).tolist()]
 
 
 def positive_columns(order: Sequence[str], source: dict[str, Any]) -> list[int]:
@@ -74,12 +76,12 @@ def positive_columns(order: Sequence[str], source: dict[str, Any]) -> list[int]:
             raise RocreportError(f"Say which class to detect: give `positive=` with {quoted(order, 'or')}.")
         return [keys.index("1" if "1" in keys else "true")]
     wanted = positives(source)
-    if unknown := [each for each in wanted if key(each) not in keys]:
+    if unknown := [label for label in wanted if key(label) not in keys]:
         problem = f"`scores` has no column for the class {quote(unknown[0])}"
         raise RocreportError(f"{problem}. {suggest(unknown[0], order, 'classes')}")
     if len(order) > 2:
         source.setdefault("negative", "rest")
-    return [keys.index(key(each)) for each in wanted]
+    return [keys.index(key(label)) for label in wanted]
 
 
 def risk(probabilities: np.ndarray[Any, Any], positive: list[int]) -> Any:

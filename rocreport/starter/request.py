@@ -82,7 +82,7 @@ class Question(Exception):
             for answer in doubt.answers:
                 chosen = (answer if other is doubt else other.answers[0] for other in self.doubts)
                 words = [
-                    word for each in chosen for name, value in each.flags for word in (f"--{name}", value)
+                    word for reply in chosen for name, value in reply.flags for word in (f"--{name}", value)
                 ]
                 lines += [f"  If {answer.condition}:", f"    {shlex.join([*command, *words])}"]
         return lines

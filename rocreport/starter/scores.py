@@ -25,23 +25,23 @@ def only_the_named(spec: FirstSpec, numbers: Sequence[Numbers]) -> list[Numbers]
     """Those that --score names, in its order."""
     order = list(map(key, spec.request.score))
     spec.left_out |= {
-        each.name: "is not named by --score" for each in numbers if each.column.key not in order
+        series.name: "is not named by --score" for series in numbers if series.column.key not in order
     }
-    named = [each for each in numbers if each.column.key in order]
-    return sorted(named, key=lambda each: order.index(each.column.key))
+    named = [series for series in numbers if series.column.key in order]
+    return sorted(named, key=lambda series: order.index(series.column.key))
 
 
 def without_confidence(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column) -> list[Numbers]:
     """`calls` is the column of predicted classes."""
     codes, count = spec.rows.categories(calls).codes, len(spec.labels.names)
-    doubtful = [each.name for each in numbers if survey.is_confidence(each, codes, count)]
+    doubtful = [series.name for series in numbers if survey.is_confidence(series, codes, count)]
     reason = (
         f"is never under {1 / count:.2g}, so it looks like the confidence in the class that "
         f"{quote(calls.name)} predicts. A score must be the probability of the positive class: for two "
         "classes, that is 1 minus the confidence wherever the prediction is negative"
     )
     spec.left_out |= dict.fromkeys(doubtful, reason)
-    return [each for each in numbers if each.name not in doubtful]
+    return [series for series in numbers if series.name not in doubtful]
 
 
 def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> None:
@@ -51,18 +51,20 @@ def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) ->
     outcomes = np.where(labels.codes < 0, -1, labels.codes == positive)
     tests = {calls.name: labels.names[:: 1 if positive else -1]} if calls else {}
     scores: dict[str, Numbers] = {}
-    for each in (each for each in numbers if each.column != calls):
+    for series in (series for series in numbers if series.column != calls):
         if len(scores) + len(tests) == limits.SCORES:
-            spec.left_out[each.name] = f"comes after the limit of {limits.SCORES} scores"
-        elif not spec.is_named(each.column) and (reason := _objection(each, outcomes, scores)):
-            spec.left_out[each.name] = reason
+            spec.left_out[series.name] = f"comes after the limit of {limits.SCORES} scores"
+        elif not spec.is_named(series.column) and (reason := _objection(series, outcomes, scores)):
+            spec.left_out[series.name] = reason
         else:
-            scores[each.name] = each
+            scores[series.name] = series
     if spec.request.score or not (scores or tests):
         tests |= _tests_in_words(spec, outcomes, {*scores, *tests, *spec.left_out})
     doubt_codes(spec, list(scores.values()))
     if scores or tests:
-        write(spec, scores, tests, [name for name, each in scores.items() if _is_survival(each, outcomes)])
+        write(
+            spec, scores, tests, [name for name, series in scores.items() if _is_survival(series, outcomes)]
+        )
 
 
 def _objection(numbers: Numbers, outcomes: Codes, scores: Mapping[str, Numbers]) -> str | None:
@@ -104,12 +106,14 @@ def _is_survival(numbers: Numbers, outcomes: Codes) -> bool:
 def doubt_codes(spec: FirstSpec, scores: Sequence[Numbers]) -> None:
     """Adds a doubt for each value that looks like a code for "not measured"."""
     columns: dict[str, list[str]] = {}
-    for each in scores:
-        if (code := _code_in(spec, each)) and code not in map(key, spec.request.keep):
-            columns.setdefault(code, []).append(each.name)
+    for series in scores:
+        if (code := _code_in(spec, series)) and code not in map(key, spec.request.keep):
+            columns.setdefault(code, []).append(series.name)
     for code, names in columns.items():
         problem = f"{code} lies far from the other values of {quoted(names)}."
-        others = [each.name for each in scores if each.name not in names and float(code) in each.values]
+        others = [
+            series.name for series in scores if series.name not in names and float(code) in series.values
+        ]
         if others:
             problem += f" --missing would drop it from {quoted(others)} too."
             problem += " If it is a true value there, clear the coded cells in the table instead."
@@ -137,26 +141,26 @@ def write(
     """Puts the scores into the source, and the jobs that suit them first. `tests` have their two levels."""
     options: dict[str, dict[str, Any]] = {name: {} for name in scores}
     risks = []
-    for name, each in scores.items():
-        if each.has_limits:
+    for name, series in scores.items():
+        if series.has_limits:
             options[name]["limits"] = "rank"
             spec.told.append(f"{name} has values beyond a detection limit, which are ranked.")
-        elif spec.request.keep and _code_in(spec, each):
+        elif spec.request.keep and _code_in(spec, series):
             options[name]["limits"] = "rank"
-        elif each.is_logit:
+        elif series.is_logit:
             options[name]["scale"] = "logit"
             risks.append(name)
         elif name in survival:
             options[name]["direction"] = "lower"
             risks.append(name)
             spec.told.append(f"Took {name} for the chance of the negative class, by its name and values.")
-        elif len(each.known) and is_risk(name, each.known):
+        elif len(series.known) and is_risk(name, series.known):
             risks.append(name)
-        elif (each.known < 0).any() and re.search("score|pred|output|margin|^z$", each.column.key):
+        elif (series.known < 0).any() and re.search("score|pred|output|margin|^z$", series.column.key):
             spec.hints.append(("scores", {name: {"scale": "logit"}}, "if these are log odds"))
     options |= {name: {"levels": levels} for name, levels in tests.items()}
     spec.source["scores"] = options if any(options.values()) else list(options)
     spec.hints.append(("direction", "lower", "if low values point to the positive class"))
-    yes_no = [*tests, *(name for name, each in scores.items() if len(np.unique(each.known)) == 2)]
+    yes_no = [*tests, *(name for name, series in scores.items() if len(np.unique(series.known)) == 2)]
     spec.jobs[:0] = suited_jobs(list(options), [name for name in risks if name not in yes_no], yes_no)
     spec.told.append(f"Found {plural(len(options), 'score')}: {listing(options)}.")

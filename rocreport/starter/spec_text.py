@@ -36,22 +36,22 @@ def _entry(name: str, value: Any, comment: str | None) -> list[str]:
     """The lines of one key of a source or a job."""
     remark = f"  # {' '.join(comment.split())}" if comment else ""
     if name in ("scores", "probabilities") and isinstance(value, dict):
-        return [f"    {name}:{remark}", *(f"      {_yaml(at)}: {_yaml(each)}" for at, each in value.items())]
+        return [f"    {name}:{remark}", *(f"      {_yaml(at)}: {_yaml(item)}" for at, item in value.items())]
     return [f"    {name}: {_yaml(value)}{remark}"]
 
 
 def _yaml(value: Any) -> str:
     """A value on one line."""
 
-    def plain(each: Any) -> Any:
-        if isinstance(each, dict):
-            return {plain(name): plain(item) for name, item in each.items()}
-        if isinstance(each, list):
-            return list(map(plain, each))
-        if not isinstance(each, str):
-            return int(each) if each == int(each) else each
+    def plain(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {plain(name): plain(item) for name, item in part.items()}
+        if isinstance(part, list):
+            return list(map(plain, part))
+        if not isinstance(part, str):
+            return int(part) if part == int(part) else part
         # Names match whatever their spacing, and a spec has no way to spell a control character.
-        text = each if each.isprintable() else " ".join(each.split())
+        text = part if part.isprintable() else " ".join(part.split())
         return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,9}", text) else text
 
     emitter, stream = YAML(), io.StringIO()

@@ -57,10 +57,10 @@ class Numbers:
 
 def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[SpecError]]:
     """The columns of numbers, and the faults of those that hold mostly numbers."""
-    found, faults = [], []
+    readable, faults = [], []
     for column in columns:
         with suppress(SpecError):
-            found.append(Numbers(column, rows.numbers(column)))
+            readable.append(Numbers(column, rows.numbers(column)))
             continue
         try:
             read = rows.readings(replace(column, limits=True))
@@ -70,8 +70,8 @@ def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[
                 if 2 * cells.str.contains(r"^ *[<>]?[-+]?[0-9.,]+ *%? *$").sum() > len(cells):
                     faults.append(fault)
         else:
-            found.append(Numbers(column, read.values, has_limits=True))
-    return found, faults
+            readable.append(Numbers(column, read.values, has_limits=True))
+    return readable, faults
 
 
 def few_values(rows: Rows, column: Column, most: int) -> list[str]:
@@ -100,7 +100,7 @@ def long_format(
     rows: Rows, columns: Sequence[Column], label: Column, numbers: Sequence[Numbers]
 ) -> LongFormat | None:
     """A column that names models, beside one of ids that each have one label and a row for most models."""
-    for name in (each for each in columns if _MODEL.fullmatch(each.key)):
+    for name in (column for column in columns if _MODEL.fullmatch(column.key)):
         models = few_values(rows, name, limits.SCORES)
         for case in columns if len(models) > 1 else ():
             if (
@@ -113,10 +113,10 @@ def long_format(
             cases = frame["id"].n_unique()
             if frame.n_unique(["id", "name"]) == len(rows) and frame.n_unique(["id", "label"]) == cases:
                 varying = [
-                    each
-                    for each in numbers
-                    if each.column not in (case, name)
-                    and frame.with_columns(value=each.values).n_unique(["id", "value"]) > cases
+                    series
+                    for series in numbers
+                    if series.column not in (case, name)
+                    and frame.with_columns(value=series.values).n_unique(["id", "value"]) > cases
                 ]
                 if varying:
                     return LongFormat(case, name, varying, models)
@@ -125,33 +125,33 @@ def long_format(
 
 def class_columns(classes: Sequence[str], numbers: Sequence[Numbers]) -> dict[str, Numbers]:
     """A column for each class, if their names differ only by the class's: p_cat and p_dog, or probs[0]."""
-    by_key = {each.column.key: each for each in numbers}
+    by_key = {series.column.key: series for series in numbers}
     first = key(classes[0])
-    found = []
+    candidates = []
     for name in by_key:
-        for at in (each.start() for each in re.finditer(re.escape(first), name)):
-            keys = [name[:at] + key(each) + name[at + len(first) :] for each in classes]
-            if all(each in by_key for each in keys):
-                found.append({label: by_key[each] for label, each in zip(classes, keys, strict=True)})
-    return next((each for each in found if _scale(list(each.values()))), {})
+        for at in (match.start() for match in re.finditer(re.escape(first), name)):
+            keys = [name[:at] + key(label) + name[at + len(first) :] for label in classes]
+            if all(own in by_key for own in keys):
+                candidates.append({label: by_key[own] for label, own in zip(classes, keys, strict=True)})
+    return next((group for group in candidates if _scale(list(group.values()))), {})
 
 
 def class_items(classes: Sequence[str], numbers: Sequence[Numbers]) -> list[Numbers]:
     """The items of a list that has as many as there are classes, in an order that nothing tells."""
     lists: dict[str, list[Numbers]] = {}
-    for each in numbers:
-        if found := re.fullmatch(r"(.+)\[[0-9]+\]", each.name):
-            lists.setdefault(found[1], []).append(each)
+    for series in numbers:
+        if item := re.fullmatch(r"(.+)\[[0-9]+\]", series.name):
+            lists.setdefault(item[1], []).append(series)
     return next((items for items in lists.values() if len(items) == len(classes) and _scale(items)), [])
 
 
 def _scale(columns: Sequence[Numbers]) -> str | None:
-    sums = np.sum([each.values for each in columns], axis=0)
-    if all(each.is_share for each in columns):
+    sums = np.sum([column.values for column in columns], axis=0)
+    if all(column.is_share for column in columns):
         is_named = re.search("prob|^p[^a-z]|score|pred", columns[0].column.key)
         return "probability" if is_named or (np.abs(sums[~np.isnan(sums)] - 1) < 0.05).all() else None
     is_named = re.search(r"logit|log[ _.-]?p|score|output|pred", columns[0].column.key)
-    return "logit" if is_named and any((each.known < 0).any() for each in columns) else None
+    return "logit" if is_named and any((column.known < 0).any() for column in columns) else None
 
 
 def predicted(rows: Rows, columns: Sequence[Column], classes: Sequence[str]) -> Column | None:

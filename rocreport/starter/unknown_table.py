@@ -59,7 +59,7 @@ class UnknownTable:
             columns = {name: column for name, column in columns.items() if name not in faults}
             told += [f"Left a column out. {message}" for message in faults.values()]
         rows = store.rows([])
-        plain = [Column(path, ()) for each in columns.values() for path in paths(rows, each) or [each.name]]
+        plain = [Column(path, ()) for root in columns.values() for path in paths(rows, root) or [root.name]]
         return cls(request, Columns(plan, store, request.table.name, ()), plain, told)
 
     @property
@@ -117,7 +117,7 @@ class UnknownTable:
             problem = f"No column of {table.name} has between 2 and 10 values"
             names_of = listing(column.name for column in self.columns)
             raise SpecError(f"{problem}. Name the true classes with --label; the columns are {names_of}.")
-        likely.sort(key=lambda each: each[0])
+        likely.sort(key=lambda entry: entry[0])
         command = ["rocreport", "init", str(table), "--label", likely[0][1], "--positive", "VALUE"]
         return [
             "These columns could hold the true class:",
@@ -150,7 +150,7 @@ def _unreadable(store: InMemory, named: set[str]) -> dict[str, str]:
         store.rows([])
     except* SpecError as group:
         mistakes = flatten(group)
-    faults = {str(each.at[-1]): each.message for each in mistakes if each.at[-2:-1] == ("columns",)}
+    faults = {str(fault.at[-1]): fault.message for fault in mistakes if fault.at[-2:-1] == ("columns",)}
     if len(faults) < len(mistakes) or named.intersection(map(key, faults)):
         raise_all(mistakes)
     return faults

@@ -28,7 +28,7 @@ def pull_request(document: Document) -> bytes:
 
 
 def _escape(text: str) -> str:
-    return _ACTIVE.sub(lambda found: {"<": "&lt;", "&": "&amp;"}.get(found[0], f"\\{found[0]}"), text)
+    return _ACTIVE.sub(lambda sign: {"<": "&lt;", "&": "&amp;"}.get(sign[0], f"\\{sign[0]}"), text)
 
 
 def _ticks(text: str, least: int) -> str:
@@ -87,7 +87,7 @@ class _MarkdownWriter:
         rows = [
             [re.sub(r"(?<!\\)\|", r"\\|", self._line(cell)) for cell in row.children] for row in node.children
         ]
-        rows.insert(1, [_RULERS[each] for each in node.aligns])
+        rows.insert(1, [_RULERS[align] for align in node.aligns])
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
         return f"{_caption(node.caption)}\n\n{table}" if node.caption else table
 

@@ -123,7 +123,7 @@ def _grid(
 
 def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
     """`level` is that of the largest headings."""
-    children = [each for child in node.children for each in _from_markdown(child, level)]
+    children = [made for child in node.children for made in _from_markdown(child, level)]
     match node.type:
         case "root" | "inline" | "thead" | "tbody":
             return children
@@ -139,7 +139,7 @@ def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
             return [Node(node.type, children, number=int(node.attrs.get("start", 1)))]
         case "table":
             styles = [str(cell.attrs.get("style", "")) for cell in node.children[0].children[0].children]
-            return [Node("table", children, aligns=[each.partition(":")[2] or "left" for each in styles])]
+            return [Node("table", children, aligns=[style.partition(":")[2] or "left" for style in styles])]
         case "tr" | "th" | "td":
             return [Node("row" if node.type == "tr" else "cell", children)]
     kind = _RENAMED.get(node.type, "math_block" if node.type.startswith("math") else node.type)
@@ -219,9 +219,9 @@ class Outline:
     def _headlines(self) -> Iterator[Node]:
         headlined = self.document.summary.headlines
         rows = [
-            [section.title, each.measure, each.of, self.document.text(each.estimate)]
+            [section.title, headline.measure, headline.of, self.document.text(headline.estimate)]
             for section, headlines in headlined
-            for each in headlines
+            for headline in headlines
         ]
         if rows:
             interval = f" ({numbers.level(self.document.confidence)} CI)"
@@ -230,7 +230,11 @@ class Outline:
                 "Measure",
                 "Of",
                 "Value"
-                + (interval if any(each.estimate.interval for _, own in headlined for each in own) else ""),
+                + (
+                    interval
+                    if any(headline.estimate.interval for _, own in headlined for headline in own)
+                    else ""
+                ),
             ]
             kept = [at for at in range(4) if any(row[at] for row in rows)]
             aligns = ["right" if at == 3 else "left" for at in kept]
@@ -299,12 +303,12 @@ class Outline:
     def _methods(self) -> Iterator[Node]:
         document = self.document
         yield _heading("Methods")
-        for each in document.methods:
-            lead = [_strong(stopped(each.title)), _text(" ")] if each.title else []
-            yield _line("paragraph", *lead, each.text)
+        for paragraph in document.methods:
+            lead = [_strong(stopped(paragraph.title)), _text(" ")] if paragraph.title else []
+            yield _line("paragraph", *lead, paragraph.text)
         yield _line("paragraph", f"The analysis was made with {', '.join(document.software)}.")
         for name, digest in document.hashes.items():
             yield _line("small", f"{name}: SHA-256 {digest}")
         if document.references:
             yield _heading("References")
-            yield from _list((_line("paragraph", each) for each in document.references), "ordered_list")
+            yield from _list((_line("paragraph", work) for work in document.references), "ordered_list")

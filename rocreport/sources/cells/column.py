@@ -57,9 +57,9 @@ def is_mixed(series: pl.Series) -> bool:
 
 def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
     """By frame name, the columns that nothing also reads as text."""
-    texts = {each.key for each in columns if not each.numeric}
+    texts = {column.key for column in columns if not column.numeric}
     # The first to ask for a column wins, since a score, which comes first, says how to read it.
-    return {each.frame_name: each for each in reversed(columns) if each.key not in texts}
+    return {column.frame_name: column for column in reversed(columns) if column.key not in texts}
 
 
 def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict[str, int]:

@@ -73,10 +73,10 @@ def parse_days(cells: pl.Series, missing: Collection[str], style: str | None) ->
     spellings = text.drop_nulls().unique(maintain_order=True).to_list()
     try:
         days = (
-            [_formatted(each, style or "") for each in spellings] if is_formatted else _days(spellings, style)
+            [_formatted(cell, style or "") for cell in spellings] if is_formatted else _days(spellings, style)
         )
     except _Unclear as fault:
-        index, other = ((text == each).arg_max() or 0 for each in (fault.spelling, fault.other))
+        index, other = ((text == spelt).arg_max() or 0 for spelt in (fault.spelling, fault.other))
         problem = fault.problem.replace("{other}", quote(cells[other])) if fault.other else fault.problem
         raise Unreadable(index, f"{quote(cells[index])} {problem}") from None
     return text.replace_strict(spellings, days, default=None, return_dtype=pl.Date).cast(pl.Date)
@@ -162,7 +162,7 @@ def _two_forms(spelling: str, other: str) -> _Unclear:
 
 def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
     if re.fullmatch(r"\d{5}", spelling):
-        if other := next((each for each in spellings if any(form.fullmatch(each) for form in _FORMS)), None):
+        if other := next((cell for cell in spellings if any(form.fullmatch(cell) for form in _FORMS)), None):
             return _two_forms(spelling, other)
         remedy = f"If these are Excel's serial numbers, add {spell_option('dates', EXCEL)}."
         return _Unclear(spelling, f"is a number. {remedy}")

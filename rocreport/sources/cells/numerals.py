@@ -121,7 +121,7 @@ def _decimal_mark(
     """The mark under which every cell is a number. `failed` has, for each mark, the cells that are none."""
     mark, other = (",", ".") if failed["."].any() else (".", ",")
     if failed[mark].any():
-        (index, cell), (_, first) = sorted((_first(cells, each) for each in failed.values()), reverse=True)
+        (index, cell), (_, first) = sorted((_first(cells, mask) for mask in failed.values()), reverse=True)
         raise Unreadable(
             index, f"{cell} and {first} use different decimal marks. Use one throughout the column."
         )

@@ -72,7 +72,7 @@ def missing_codes(spellings: Iterable[str]) -> list[float]:
 
 def differing(first: pl.Series, second: pl.Series) -> pl.Series:
     """Where two columns of ids both have a value, and not the same text or number."""
-    one, other = (each.cast(pl.Float64, strict=False) for each in (first, second))
+    one, other = (ids.cast(pl.Float64, strict=False) for ids in (first, second))
     is_same_number = ((one == other) & (one.abs() < 2.0**53)).fill_null(False)
     return (first != second).fill_null(False) & ~is_same_number
 
@@ -219,7 +219,7 @@ class Rows:
         """The numbers in a column of text. The cells that are not plain numbers are marked in `kinds`."""
         series, text = self.frame[column.frame_name], self.text(column)
         if kinds is not None and column.indeterminate:
-            spellings = [each.strip().lower() for each in column.indeterminate]
+            spellings = [word.strip().lower() for word in column.indeterminate]
             unclear = text.str.strip_chars().str.to_lowercase().is_in(spellings).fill_null(False)
             kinds[unclear.to_numpy()] = CellKind.INDETERMINATE
             text = text.set(unclear, None)

@@ -36,12 +36,12 @@ def read_classes(classes: dict[str, ClassOptions]) -> tuple[list[Density | Bell]
         except SpecError as mistake:
             mistakes.append(mistake.under("classes", name))
     raise_all(mistakes)
-    (first, shape), *others = ((name, _shape(each)) for name, (each, _) in made.items())
+    (first, shape), *others = ((name, _shape(shaped)) for name, (shaped, _) in made.items())
     for name, own in others:
         if own != shape:
             problem = f"The class {quote(name)} {own}, but {quote(first)} {shape}"
             raise SpecError(f"{problem}. All classes must describe the same measurement.", "classes", name)
-    return [each for each, _ in made.values()], [family for _, family in made.values()]
+    return [shaped for shaped, _ in made.values()], [family for _, family in made.values()]
 
 
 def _shape(made: Density | Bell) -> str:
@@ -89,16 +89,16 @@ def _normal(mean: float, sd: float, *at: str | int) -> Normal:
 
 
 def _mixture(parts: list[PartOptions], whose: str) -> tuple[Density, str]:
-    normals = [_normal(each.mean, each.sd, "mixture", at, "sd") for at, each in enumerate(parts)]
-    given = [each.weight for each in parts if each.weight is not None]
+    normals = [_normal(part.mean, part.sd, "mixture", at, "sd") for at, part in enumerate(parts)]
+    given = [part.weight for part in parts if part.weight is not None]
     if 0 < len(given) < len(parts):
-        at = [each.weight for each in parts].index(None)
+        at = [part.weight for part in parts].index(None)
         problem = f"A part of {whose} has no weight"
         raise SpecError(f"{problem}. Give one to every part, or to none.", "mixture", at)
     weights = normalised(given or [1 / len(parts)] * len(parts), "mixture", "weight", f" of {whose}")
     spelt = (
-        f"{number(weight)} × N({exact(each.mean)}, {exact(each.sd)}²)"
-        for each, weight in zip(normals, weights, strict=True)
+        f"{number(weight)} × N({exact(normal.mean)}, {exact(normal.sd)}²)"
+        for normal, weight in zip(normals, weights, strict=True)
     )
     return Density(tuple(normals), tuple(weights)), f"the mixture {' + '.join(spelt)}"
 
@@ -110,11 +110,11 @@ def _bell(mean: list[float], rows: list[list[float]], whose: str) -> Bell:
         raise SpecError(f"{subject} does not fit its mean of {size} numbers. {remedy}", "covariance")
     matrix = np.array(rows, float)
     for row, column in np.argwhere(~np.isclose(matrix, matrix.T, rtol=1e-9, atol=0)).tolist():
-        found = (
+        pair = (
             f"row {row + 1}, column {column + 1} is {exact(rows[row][column])}, but "
             f"row {column + 1}, column {row + 1} is {exact(rows[column][row])}"
         )
-        raise SpecError(f"{subject} is not symmetric: {found}. Make the two equal.", "covariance", row)
+        raise SpecError(f"{subject} is not symmetric: {pair}. Make the two equal.", "covariance", row)
     try:
         whiten(matrix)
     except Singular:
@@ -179,10 +179,10 @@ def _discrete(maker: Any, params: dict[str, float]) -> Bars | None:
 
 
 def class_priors(classes: dict[str, ClassOptions]) -> list[float]:
-    priors = [each.prior for each in classes.values() if each.prior is not None]
+    priors = [given.prior for given in classes.values() if given.prior is not None]
     if not priors:
         return [1 / len(classes)] * len(classes)
-    if absent := [name for name, each in classes.items() if each.prior is None]:
+    if absent := [name for name, given in classes.items() if given.prior is None]:
         raise SpecError(
             f"{quoted(absent)} has no prior. Give one to every class, or to none.", "classes", absent[0]
         )
@@ -195,7 +195,7 @@ def describe_normal(normal: Normal, digits: int) -> str:
 
 def describe_bell(bell: Bell, digits: int) -> str:
     def spelt(values: Floats) -> str:
-        return f"({', '.join(number(each, digits) for each in values.tolist())})"
+        return f"({', '.join(number(value, digits) for value in values.tolist())})"
 
     if len(bell.mean) > 3:
         return f"normal in {len(bell.mean)} dimensions"

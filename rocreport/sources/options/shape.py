@@ -23,12 +23,12 @@ def _typed(value: Any, as_name: Any) -> Any:
 
 
 def _delimiter(given: str) -> str:
-    found = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
-    if len(found) != 1 or found == '"' or not (found == "\t" or " " <= found <= "~"):
+    mark = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
+    if len(mark) != 1 or mark == '"' or not (mark == "\t" or " " <= mark <= "~"):
         raise ValueError(
             f'{quote(given)} is not a delimiter. Give one ASCII character, such as ";", or `tab`.'
         )
-    return found
+    return mark
 
 
 def _date_style(given: str) -> str:
@@ -120,7 +120,7 @@ class Range(Options):
         bounds = self.bounds
         if not bounds or {"from", "above"} <= bounds.keys() or {"to", "below"} <= bounds.keys():
             raise ValueError("Give a range `from` or `above`, `below` or `to`, or one of each pair.")
-        if len({type(each) for each in bounds.values()}) > 1:
+        if len({type(bound) for bound in bounds.values()}) > 1:
             raise ValueError("This range has a number and a date. Give two of a kind.")
         return self
 

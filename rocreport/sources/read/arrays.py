@@ -114,7 +114,7 @@ def _from_cells(cells: Sequence[Any]) -> pl.Series:
 
 def check_order(given: Iterable[Any]) -> None:
     """Rows pair by position, which is wrong for pandas objects that hold the same rows in another order."""
-    indexes = [each.index for each in given if hasattr(each, "iloc")]
+    indexes = [array.index for array in given if hasattr(array, "iloc")]
     for other in indexes[1:]:
         if not other.equals(indexes[0]) and len(other) == len(indexes[0]) and other.isin(indexes[0]).all():
             problem = "Two of the pandas objects have the same index in a different order"
@@ -127,8 +127,8 @@ def check_order(given: Iterable[Any]) -> None:
 def to_frame(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
     lengths = {len(series): name for name, series in reversed(list(columns.items()))}
     if len(lengths) > 1:
-        found = listing(f"{quote(name)} has {length:,}" for length, name in reversed(lengths.items()))
-        raise RocreportError(f"The arrays differ in length: {found}. Give each a value for every row.")
+        sizes = listing(f"{quote(name)} has {length:,}" for length, name in reversed(lengths.items()))
+        raise RocreportError(f"The arrays differ in length: {sizes}. Give each a value for every row.")
     return pl.DataFrame([series.alias(name) for name, series in columns.items()])
 
 

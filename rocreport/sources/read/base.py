@@ -94,9 +94,11 @@ class OfClass:
         return self.reader.origin
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
-        return [CLASS, *self.reader.header([each for each in wanted if each.key != CLASS])]
+        return [CLASS, *self.reader.header([column for column in wanted if column.key != CLASS])]
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)
-        for rows in self.reader.read([each for each in wanted if each.key != CLASS], in_pieces=in_pieces):
+        for rows in self.reader.read(
+            [column for column in wanted if column.key != CLASS], in_pieces=in_pieces
+        ):
             yield replace(rows, frame=rows.frame.with_columns(label))

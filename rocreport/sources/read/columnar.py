@@ -40,7 +40,7 @@ class ColumnarReader:
         if isinstance(self.content, bytes):
             return frame
         own = set(map(key, frame.collect_schema().names()))
-        folders = [from_system(each).split("=", 1) for each in self.content.parent.parts if "=" in each]
+        folders = [from_system(part).split("=", 1) for part in self.content.parent.parts if "=" in part]
         return frame.with_columns(
             pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(name)
             for name, value in dict(folders).items()

@@ -65,7 +65,7 @@ def find_dialect(
     if not "".join(lines).strip(",;| \t\n"):
         raise SpecError(f"{origin} is empty: it has no header and no rows. Save the table again.", "file")
     hint = re.fullmatch(r'"?sep=([ !#-~\t])"?\W*', lines[0], re.IGNORECASE)
-    widest = max(line.count(each) for line in lines for each in _DELIMITERS) + 1
+    widest = max(line.count(mark) for line in lines for mark in _DELIMITERS) + 1
     text = "".join(["\n" if hint else lines[0], *lines[1 : max(10, _CELLS // widest)]])
     head = _Head(text, wanted, names, first_number=0 if hint else 1)
     given = delimiter or (hint and hint[1])
@@ -113,17 +113,19 @@ class _Head:
             for block in blocks(io.BytesIO(self.text.encode()), delimiter):
                 rows += block.rows()
                 written += block.raw(np.arange(len(block))).to_list()
-        found = find_header(rows or [[]], self.wanted, self.names)
-        header, body = found.names, [row for row in rows[found.end :] if filled(row)]
+        named_row = find_header(rows or [[]], self.wanted, self.names)
+        header, body = named_row.names, [row for row in rows[named_row.end :] if filled(row)]
         if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
             header = header[1:]  # NumPy writes its header as a comment.
         # R's write.table leaves the row names' column out of the header, and quotes the names.
-        named = all(row.startswith('"') for row in written[found.end :] if row.strip()) or delimiter == "\t"
+        named = (
+            all(row.startswith('"') for row in written[named_row.end :] if row.strip()) or delimiter == "\t"
+        )
         longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
         is_indexed = named and longer and not self.names and _are_row_names([row[0] for row in body])
         if is_indexed and any(row[-1].strip() for row in body):
             header, longer = ["", *header], False
-        return Dialect(delimiter, header, found.end, self.first_number, longer, body)
+        return Dialect(delimiter, header, named_row.end, self.first_number, longer, body)
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:

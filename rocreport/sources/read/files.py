@@ -47,20 +47,20 @@ def find_parts(name: str, folder: Path) -> list[Path]:
             f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file"
         )
     if os.path.isdir(path):
-        found = _tables(_walk(path))
+        files = _tables(_walk(path))
     else:
         # A real folder's name is no pattern, even if it has brackets.
         root, pattern = (path.parent, path.name) if os.path.isdir(path.parent) else (folder, name)
         pattern = os.path.expanduser(to_system(pattern.replace("\0", "")))
-        found = [root / each for each in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
-        found = [each for each in found if not os.path.isdir(each) and not each.name.startswith("~$")]
-        _refuse_broken_links(found)
-    if parts := sorted(filter(os.path.isfile, found), key=_natural):
+        files = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+        files = [file for file in files if not os.path.isdir(file) and not file.name.startswith("~$")]
+        _refuse_broken_links(files)
+    if parts := sorted(filter(os.path.isfile, files), key=_natural):
         refuse_repeats(parts)
         _refuse_copies(parts)
         return parts
-    near = [each.name for each in path.parent.iterdir()] if os.path.isdir(path.parent) else []
-    tables = [each for each in near if extension(Path(each)) in TABLES]
+    near = [file.name for file in path.parent.iterdir()] if os.path.isdir(path.parent) else []
+    tables = [entry for entry in near if extension(Path(entry)) in TABLES]
     remedy = suggest(path.name, tables, "tables in that folder")
     raise SpecError(f"There is no table at {quote(name)}: paths are relative to the spec. {remedy}", "file")
 
@@ -68,8 +68,8 @@ def find_parts(name: str, folder: Path) -> list[Path]:
 def skipped(name: str, folder: Path) -> list[Note]:
     """A note on the files in a folder that are not read, though they might hold rows."""
     path = beside(folder, name)
-    found = _walk(path) if os.path.isdir(path) else []
-    others = sorted(from_system(each.name) for each in found if extension(each) not in (*TABLES, *_DOCUMENTS))
+    files = _walk(path) if os.path.isdir(path) else []
+    others = sorted(from_system(file.name) for file in files if extension(file) not in (*TABLES, *_DOCUMENTS))
     if not others:
         return []
     problem = f"Skipped {plural(len(others), 'file')} in {from_system(path.name)}: {quoted(others, most=4)}"
@@ -88,16 +88,16 @@ def _walk(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise SpecError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.", "file")
 
-    found, seen = [], set()
+    paths, seen = [], set()
     for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         if (real := os.path.realpath(root)) in seen:
             folders.clear()  # A second way to the same folder, or a loop.
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if name[0] not in "._~")
-        found += [Path(root, name) for name in files if name[0] not in "._~"]
-    _refuse_broken_links(found)
-    return found
+        paths += [Path(root, name) for name in files if name[0] not in "._~"]
+    _refuse_broken_links(paths)
+    return paths
 
 
 def _tables(files: Sequence[Path]) -> list[Path]:
@@ -106,7 +106,7 @@ def _tables(files: Sequence[Path]) -> list[Path]:
     def pattern(path: Path) -> str:
         return re.sub("[0-9]+", "0", path.name.lower().partition(".")[0])
 
-    tables = [each for each in files if extension(each) in TABLES]
+    tables = [file for file in files if extension(file) in TABLES]
     patterns = set(map(pattern, tables))
     for path in files:
         is_alike = pattern(path) in patterns and "0" in pattern(path)

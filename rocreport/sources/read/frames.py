@@ -80,4 +80,4 @@ def in_order(cells: pl.Series, dtype: Any) -> pl.Series:
     """Text that keeps the order of its categories, if they have one."""
     if not isinstance(dtype, nw.Enum) or cells.dtype != pl.String:
         return cells
-    return cells.cast(pl.Enum([*dict.fromkeys(str(as_text(each)) for each in dtype.categories)]))
+    return cells.cast(pl.Enum([*dict.fromkeys(str(as_text(level)) for level in dtype.categories)]))

@@ -30,7 +30,7 @@ class Header:
 def header_rank(cells: Cells, wanted: Sequence[Column]) -> int:
     """How many of the wanted columns a row names."""
     keys = {column.key for column in wanted}
-    if not any(each[-1:].isdigit() and NUMBER.fullmatch(each) for each in keys):
+    if not any(name[-1:].isdigit() and NUMBER.fullmatch(name) for name in keys):
         # Most cells of a wide table are numbers, and finding their keys is slow.
         cells = [cell for cell in set(cells) if cell.strip("0123456789.-")]
     return len(keys.intersection(_key(cell) for cell in cells if len(cell) < 1000))
@@ -102,7 +102,7 @@ def refuse_data(header: Cells, body: Sequence[Cells], origin: str) -> None:
         recurs |= cell in below and cells != [("0", at)]
         names_classes |= not is_number and cell not in below and 2 * len(set(below)) <= len(below)
     if not names_classes and (recurs or not all(map(str.isdecimal, numbers))):
-        found = listing((quote(cell) for cell, _ in cells), most=4)
+        shown = listing((quote(cell) for cell, _ in cells), most=4)
         example = spell_option("names", ["id", "label", "score"])
         remedy = f"Name its columns in order, as in {example}, or add a header row."
-        raise SpecError(f"{origin} seems to have no header: its first row holds {found}. {remedy}", "file")
+        raise SpecError(f"{origin} seems to have no header: its first row holds {shown}. {remedy}", "file")

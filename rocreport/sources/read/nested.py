@@ -46,9 +46,9 @@ def value_of(text: str) -> Any:
     printed = re.sub(r"\bnan\b", "NaN", text.replace("'", '"'))
     if '"' not in printed and "," not in printed:
         printed = re.sub(r"(?<=[^\s\[])\s+(?=[^\s\]])", ",", re.sub(r"\.(?![0-9])", ".0", printed))
-    for each in (text, printed):
+    for attempt in (text, printed):
         try:
-            return json.loads(each, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral)
+            return json.loads(attempt, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral)
         except (ValueError, RecursionError):
             continue
     return None
@@ -61,7 +61,7 @@ def _follow(value: Any, steps: Steps) -> Any:
         elif isinstance(value, dict):
             name = str(step)
             value = (
-                value[name] if name in value else {key(each): value[each] for each in value}.get(key(name))
+                value[name] if name in value else {key(field): value[field] for field in value}.get(key(name))
             )
         else:
             return None
@@ -88,14 +88,16 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     else:
         cells = rows.text(root)
         values = [None if cell is None else value_of(cell) for cell in cells]
-        unread = pl.Series([each is None for each in values], dtype=pl.Boolean) & rows.ids(root).is_not_null()
+        unread = (
+            pl.Series([value is None for value in values], dtype=pl.Boolean) & rows.ids(root).is_not_null()
+        )
         if unread.any() and not unread.all():
             index = int(unread.arg_true()[0])
             problem = (
                 f"{rows.place(index, root)}: {quote(cells[index])} is no list or object, unlike other cells"
             )
             raise SpecError(f"{problem}. Correct it, or leave it empty.", *column.at)
-        picks = from_cells("", [_follow(each, steps) for each in values])
+        picks = from_cells("", [_follow(value, steps) for value in values])
     if picks is None or (len(picks) and picks.null_count() == len(picks)):
         remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")
         raise SpecError(f"{rows.origins[0]} has nothing at {quote(column.name)}. {remedy}", *column.at)

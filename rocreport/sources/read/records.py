@@ -63,9 +63,9 @@ def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> Fra
 
 def _named(value: Any, origin: str, names: Sequence[str]) -> list[tuple[str, Sequence[Any]]]:
     """A list of rows or of single values, which have no names of their own."""
-    if type(value) is not list or any(isinstance(each, dict) for each in value):
+    if type(value) is not list or any(isinstance(item, dict) for item in value):
         raise SpecError(f"{origin} names its own columns. Remove `names`.", "names")
-    rows = [each if isinstance(each, list) else [each] for each in value]
+    rows = [item if isinstance(item, list) else [item] for item in value]
     for row in rows:
         check_names(names, len(row), origin)
     return [(name, [row[at] for row in rows]) for at, name in enumerate(names)]
@@ -75,12 +75,12 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
     if isinstance(value, _Object):
         if _is_list_of(value.get("columns"), str, Numeral) and _is_list_of(value.get("data"), list):
             return _from_records([_Object(zip(value["columns"], row, strict=False)) for row in value["data"]])
-        if len(nested := [each for each in value.values() if each and _is_list_of(each, _Object)]) == 1:
+        if len(nested := [item for item in value.values() if item and _is_list_of(item, _Object)]) == 1:
             return _from_records(nested[0])
-        if all(isinstance(each, _Object) for each in value.values()):
+        if all(isinstance(item, _Object) for item in value.values()):
             index = dict.fromkeys(at for cells in value.values() for at in cells)
             return [(name, list(map(cells.get, index))) for name, cells in value.pairs]
-        if lists := [(name, each) for name, each in value.pairs if type(each) is list]:
+        if lists := [(name, item) for name, item in value.pairs if type(item) is list]:
             return list(lists)
         value = [value]
     if not _is_list_of(value, _Object):
@@ -90,7 +90,7 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
 
 
 def _is_list_of(value: Any, *kinds: type) -> bool:
-    return type(value) is list and all(type(each) in kinds for each in value)
+    return type(value) is list and all(type(item) in kinds for item in value)
 
 
 def _from_records(records: Sequence[_Object]) -> list[tuple[str, Sequence[Any]]]:

@@ -20,10 +20,10 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     assert package and package.origin
     folder = Path(package.origin).parent
     bundled, known = (
-        json.loads((folder / f"{each}.json").read_bytes()) for each in ("local_datasets", "datasets")
+        json.loads((folder / f"{index}.json").read_bytes()) for index in ("local_datasets", "datasets")
     )
     listed = f"The bundled ones, which work offline, are {listing(sorted(bundled), most=99)}."
-    spelt = {each.lower().replace("_", "-"): each for each in known}.get(name.lower().replace("_", "-"))
+    spelt = {title.lower().replace("_", "-"): title for title in known}.get(name.lower().replace("_", "-"))
     if spelt is None:
         raise SpecError(f"vega-datasets has no {quote(name)}. {listed}", "vega")
     if spelt in bundled:

@@ -50,7 +50,7 @@ class WorkbookReader:
         sheet = self._cells.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         columns = sheet.to_polars().get_columns()
         # Empty columns on the left are put back, so that columns are numbered as in the sheet.
-        skipped = min((each.absolute_index for each in sheet.selected_columns), default=0)
+        skipped = min((column.absolute_index for column in sheet.selected_columns), default=0)
         columns = [columns[0].clear(len(columns[0])) for _ in range(skipped)] + columns
         for at, spans in self._book.details(name).merged.items():
             if at < len(columns):
@@ -59,7 +59,7 @@ class WorkbookReader:
                     index[first : last + 1] = first
                 columns[at] = columns[at].gather(index)
         return pl.DataFrame(
-            [each.alias(str(at)) for at, each in enumerate(columns)]
+            [column.alias(str(at)) for at, column in enumerate(columns)]
         ), sheet.visible == "visible"
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
@@ -78,8 +78,8 @@ class WorkbookReader:
             raise SpecError(
                 f"{self.origin} is empty: it has no header and no rows. Save the table again.", "file"
             )
-        merits = [(header_rank(each.header.names, wanted), each.is_visible) for each in sheets]
-        fitting = [each for each, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
+        merits = [(header_rank(sheet.header.names, wanted), sheet.is_visible) for sheet in sheets]
+        fitting = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
         if len(fitting) > 1 and max(merits)[0] == len({column.key for column in wanted}):
             problem = f"{self.origin} has several sheets that fit: {quoted(sheet.name for sheet in fitting)}"
             raise SpecError(
@@ -93,7 +93,7 @@ class WorkbookReader:
         if self.names is None:
             refuse_data(names, sheet.cells.slice(sheet.header.end, HEAD).fill_null("").rows(), origin)
             return names
-        start = next((at for at, each in enumerate(sheet.cells) if each.count()), 0)
+        start = next((at for at, column in enumerate(sheet.cells) if column.count()), 0)
         check_names(names, sheet.cells.width - start, origin)
         return [""] * start + names
 
@@ -108,7 +108,7 @@ class WorkbookReader:
             self._refuse_uncomputed(sheet, column, places[column.frame_name], origin)
         # As text, numbers are cut to nine decimals. As floats, text such as 1.10 is converted too. Only
         # cells that are stored as numbers or logicals have a value as booleans.
-        floats, booleans = (self._load(sheet.name, each)[0] for each in ("float", "boolean"))
+        floats, booleans = (self._load(sheet.name, dtype)[0] for dtype in ("float", "boolean"))
         columns = []
         for name, at in places.items():
             text, numbers = sheet.cells.to_series(at), floats.to_series(at)
@@ -138,8 +138,8 @@ class WorkbookReader:
     def _hidden(self, sheet: str, numbers: pl.Series, origin: str) -> list[Note]:
         if not (count := int(numbers.is_in(self._book.details(sheet).hidden).sum())):
             return []
-        found = f"{origin} hides or filters out {plural(count, 'row')}, which count all the same"
-        return [Note("hidden-rows", f"{found}. To leave rows out, use `where`.")]
+        problem = f"{origin} hides or filters out {plural(count, 'row')}, which count all the same"
+        return [Note("hidden-rows", f"{problem}. To leave rows out, use `where`.")]
 
 
 def _first_texts(cells: pl.DataFrame) -> pl.Series:

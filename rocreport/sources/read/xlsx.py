@@ -45,7 +45,7 @@ class Workbook:
         self._mended: dict[str, bytes] = {}
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(each.file_size for each in archive.infolist()) > limits.UNPACKED_BYTES:
+                if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
                     raise OSError(f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes")
                 for name, part in _sheets(archive).items():
                     self._survey(name, part, archive.read(part), archive.read("xl/workbook.xml"))
@@ -99,7 +99,7 @@ def _sheets(archive: zipfile.ZipFile) -> dict[str, str]:
         )
     except (KeyError, ElementTree.ParseError):
         return {}
-    targets = {each.get("Id"): posixpath.join("/xl", each.get("Target", ""))[1:] for each in links}
+    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", ""))[1:] for link in links}
     parts = {
         sheet.get("name", ""): targets.get(value, "")
         for sheet in book.iterfind("{*}sheets/{*}sheet")

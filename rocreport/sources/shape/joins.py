@@ -59,8 +59,8 @@ class Joiner:
     def share_out(self, own: Reader, wanted: Sequence[Column]) -> list[Column]:
         """What to read from the source's own table, once the rest is read from the joined one."""
         here, there = own.header([*self.keys, *wanted]), self.header(wanted)
-        settled = {each.key for each in self.keys}
-        settled |= {each.key.removeprefix(PREFIX) for each in wanted if each.key.startswith(PREFIX)}
+        settled = {column.key for column in self.keys}
+        settled |= {column.key.removeprefix(PREFIX) for column in wanted if column.key.startswith(PREFIX)}
         kept, unknown = [], []
         for column in wanted:
             if resolves(here, column):
@@ -117,7 +117,7 @@ class Joiner:
             part = theirs.frame[PART] if PART in theirs.frame else pl.zeros(len(rows), pl.Int32, eager=True)
             added.append(part.alias(PART + column.frame_name))
         homes = {column.frame_name: theirs.origins for column in self._taken}
-        frame = rows.frame.with_columns({each.name: each for each in added}.values())
+        frame = rows.frame.with_columns({series.name: series for series in added}.values())
         return replace(rows, frame=frame, homes=homes, commas=max(rows.commas, theirs.commas)), matched
 
     def _refuse_conflict(self, rows: Rows, theirs: Rows, column: Column) -> None:

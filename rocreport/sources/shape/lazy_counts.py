@@ -66,7 +66,9 @@ class LazyCounts(CountStore):
         expression = nw.col(name)
         dtype: Any = own
         for step in steps:
-            fields = {key(each.name): each for each in dtype.fields} if isinstance(dtype, nw.Struct) else {}
+            fields = (
+                {key(field.name): field for field in dtype.fields} if isinstance(dtype, nw.Struct) else {}
+            )
             if isinstance(step, int) and step >= 0 and isinstance(dtype, nw.List):
                 expression, dtype = expression.list.get(step), dtype.inner
             elif field := fields.get(key(str(step))):
@@ -107,7 +109,7 @@ class LazyCounts(CountStore):
 
     def _range(self, condition: Condition, column: nw.Expr, dtype: Any) -> Test:
         if condition.of_days:
-            parts = (each.cast(nw.Float64) for each in (column.dt.year(), column.dt.month(), column.dt.day()))
+            parts = (part.cast(nw.Float64) for part in (column.dt.year(), column.dt.month(), column.dt.day()))
             value = next(parts) * 10_000 + next(parts) * 100 + next(parts)
             bounds = {name: float(f"{day:%Y%m%d}") for name, day in condition.bounds.items()}
         else:

@@ -41,11 +41,12 @@ class Pivot:
                 raise SpecError(f"{place} is missing. Give every row the id of its case.", *column.at)
         firsts, case = np.unique(self.cases(rows), return_inverse=True)
         places = {
-            each.frame_name: (each.frame_name, self._agreed(rows, each, firsts, case)) for each in plain
+            column.frame_name: (column.frame_name, self._agreed(rows, column, firsts, case))
+            for column in plain
         }
         listed = rows.categories(self.name)
         raise_all(
-            [self._unknown(rows, each, listed.names) for each in models if listed.index(each.name) is None]
+            [self._unknown(rows, model, listed.names) for model in models if listed.index(model.name) is None]
         )
         for model in models:
             own = np.flatnonzero(listed.codes == listed.index(model.name))

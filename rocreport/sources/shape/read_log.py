@@ -58,7 +58,7 @@ class ReadLog:
         for verdict in verdicts:
             kept = kept & verdict.meets
         blank = before - size(kept)
-        self.left_out[f"without a value of {listing([each.column.name for each in conditions], 'or')}"] += (
+        self.left_out[f"without a value of {listing([test.column.name for test in conditions], 'or')}"] += (
             blank
         )
         self.n_dropped += blank

@@ -91,8 +91,8 @@ class Scan:
         self._joiner = Joiner(plan, join, inputs.joined) if join else None
         self._pivot = Pivot(plan, long) if long else None
         self._names: dict[Column, dict[str, None]] = {}
-        sifted = [each.column for each in plan.conditions]
-        self._texts = [each for each in self._wanted if not each.numeric and each not in sifted]
+        sifted = [condition.column for condition in plan.conditions]
+        self._texts = [column for column in self._wanted if not column.numeric and column not in sifted]
         self._seen = self._matched = 0
         self.log = ReadLog(plan.ids)
         self.log.note(inputs.notes)
@@ -160,9 +160,9 @@ class Scan:
     def _wide(self, pivot: Pivot) -> Iterator[Rows]:
         """Conditions on the table's own columns come first, since they may pick among a case's rows."""
         header = self._own_header()
-        plain = [each for each in self._wanted if resolves(header, each)]
-        models = [each for each in self._wanted if each not in plain]
-        early = [each for each in self._plan.conditions if each.column in plain]
+        plain = [column for column in self._wanted if resolves(header, column)]
+        models = [column for column in self._wanted if column not in plain]
+        early = [condition for condition in self._plan.conditions if condition.column in plain]
         rows = stacked(list(self._read([*pivot.columns, *plain], stream=False)))
         rows = self._sift(rows, early, pivot.cases(rows))
         if not len(rows):
@@ -170,7 +170,7 @@ class Scan:
             return
         self.log.see(rows, [*pivot.ids, pivot.name])
         rows = pivot.widen(rows, plain, models)
-        late = [each for each in self._plan.conditions if each not in early]
+        late = [condition for condition in self._plan.conditions if condition not in early]
         yield self._sift(rows, late)
 
     def _read(self, wanted: Sequence[Column], stream: bool) -> Iterator[Rows]:
@@ -187,7 +187,9 @@ class Scan:
         if label and label not in columns:  # The join that brings the labels drops a total, which has no key.
             yield from map(_uncaptioned, pieces)
             return
-        numeric = [each for each in columns if each.numeric or (self._pivot and each == self._pivot.value)]
+        numeric = [
+            column for column in columns if column.numeric or (self._pivot and column == self._pivot.value)
+        ]
         # Before a spec exists, any column may be the one that a total sums up.
         numeric = numeric or [column for column in columns if column != label]
         for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
@@ -219,9 +221,10 @@ class Scan:
             return rows
         self.log.see_days(rows, self._wanted)
         conditions = [
-            replace(each, day_order=self.log.day_orders.get(each.column.key)) for each in conditions
+            replace(condition, day_order=self.log.day_orders.get(condition.column.key))
+            for condition in conditions
         ]
-        self.log.see(rows, [each.column for each in conditions if each.values])
+        self.log.see(rows, [condition.column for condition in conditions if condition.values])
         for each in conditions:
             self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
         verdicts = [condition.judge(rows) for condition in conditions]

@@ -36,6 +36,6 @@ def stacked(parts: Sequence[Rows]) -> Rows:
         part.frame.drop(CAPTION, strict=False).with_columns(pl.lit(at, pl.Int32).alias(PART))
         for at, part in enumerate(parts)
     ]
-    origins = [each.origins[0] for each in parts]
-    commas = max(each.commas for each in parts)
+    origins = [part.origins[0] for part in parts]
+    commas = max(part.commas for part in parts)
     return replace(parts[0], frame=stack_frames(frames), origins=origins, commas=commas)

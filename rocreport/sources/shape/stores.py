@@ -121,12 +121,12 @@ class CountStore(Store):
         self._known: dict[str, Rows] = {}
 
     def rows(self, columns: Sequence[Column]) -> Rows:
-        scores = {each.key for each in columns if each.numeric or each in self._scores.values()}
+        scores = {column.key for column in columns if column.numeric or column in self._scores.values()}
         if len(scores) > 1 or not scores <= self._scores.keys() or not self._scores:
             problem = f"This needs the rows themselves, but the source {quote(self._plan.name)} is reduced to"
             remedy = "Collect the frame or drop `round`; or use only the `scores`, one at a time."
             raise NeedsRows(f"{problem} counts for each score. {remedy}", "kind")
-        if new := {each.key: each for each in columns if each.key not in {*scores, *self._keys}}:
+        if new := {column.key: column for column in columns if column.key not in {*scores, *self._keys}}:
             self._keys, self._known = self._keys | new, {}
         score = scores.pop() if scores else next(iter(self._scores))
         if score not in self._known:
@@ -137,7 +137,7 @@ class CountStore(Store):
         return score.key in self._known
 
     def header(self, stem: str) -> list[str]:
-        return [each.name for each in self._scores.values()]
+        return [score.name for score in self._scores.values()]
 
     @abstractmethod
     def _count(self, score: Column) -> dict[str, Rows]:
@@ -174,7 +174,7 @@ class Streamed(CountStore):
 
     def _gathered(self, counts: list[pl.DataFrame]) -> list[pl.DataFrame]:
         """Merges the counts of pieces while that is quick, and after that only when they fill the limit."""
-        heights = [each.height for each in counts]
+        heights = [piece.height for piece in counts]
         is_full = sum(heights) > limits.DISTINCT_COUNTS and sum(heights[1:]) > limits.DISTINCT_COUNTS / 5
         return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
 

@@ -144,13 +144,15 @@ class _TotalsSearch:
         return len(self.rows) + self.passed
 
     def totals(self) -> Mask:
-        found = np.zeros(len(self.rows), bool)
+        marked = np.zeros(len(self.rows), bool)
         if self.size > 2:
-            found = self.subtotals()
-            start = max(0, len(found) - 2 * _FOOT)
-            found[self.summary((start + np.flatnonzero(~found[start:]))[::-1][:_FOOT].tolist(), found)] = True
-            found[self.summary(np.flatnonzero(~found[: _HEAD + _FOOT])[:_HEAD].tolist(), found)] = True
-        return found
+            marked = self.subtotals()
+            start = max(0, len(marked) - 2 * _FOOT)
+            marked[self.summary((start + np.flatnonzero(~marked[start:]))[::-1][:_FOOT].tolist(), marked)] = (
+                True
+            )
+            marked[self.summary(np.flatnonzero(~marked[: _HEAD + _FOOT])[:_HEAD].tolist(), marked)] = True
+        return marked
 
     @cached_property
     def texts(self) -> list[pl.Series]:
@@ -283,7 +285,7 @@ class _TotalsSearch:
     def is_summary(self, at: int, body: Mask, *, beside_total: bool) -> bool:
         if self.says(at, _TOTAL) or self.says(at, _STATISTIC) or self.is_sum(at, body):
             return True
-        return beside_total and (self.is_mean(at, body) or all(np.isnan(each[at]) for each in self.numbers))
+        return beside_total and (self.is_mean(at, body) or all(np.isnan(cells[at]) for cells in self.numbers))
 
     def is_certain(self, at: int, body: Mask) -> bool:
         is_classless = self.is_classless(at)

@@ -64,7 +64,7 @@ class Columns:
     def account(self) -> ReadSummary:
         kept, log = self.store.rows([]).size(), self.store.log
         left_out = [(reason, count) for reason, count in log.left_out.items() if count]
-        left_out.sort(key=lambda each: each[0] != TOTALS)  # Any part may have them.
+        left_out.sort(key=lambda loss: loss[0] != TOTALS)  # Any part may have them.
         notes = [*log.notes(), *filter(None, map(self._lost_digits, self.declared))]
         return ReadSummary(kept, left_out, notes, self._methods(), log.n_dropped)
 
@@ -99,10 +99,10 @@ class Columns:
                 f"The values of each {options.long.name} were paired by {listing(options.long.id)}."
             )
         if conditions := self.plan.conditions:
-            sentences.append(f"Only rows in which {listing(each.phrase for each in conditions)} were used.")
+            sentences.append(f"Only rows in which {listing(test.phrase for test in conditions)} were used.")
         if options.round is not None:
             sentences.append(f"Scores were rounded to the nearest {exact(10.0**-options.round)}.")
-        if ranked := [each.title for each in self.declared if each.limits]:
+        if ranked := [own.title for own in self.declared if own.limits]:
             tied = "were tied below or above all measured values"
             sentences.append(f"Values of {listing(ranked)} beyond a detection limit {tied}.")
         return sentences
@@ -118,25 +118,25 @@ class Columns:
         size = rows.size()
         spelt = [*self.plan.labels] if what == "classes" else []
         spelt += [
-            value for each in self.plan.conditions if each.column.key == column.key for value in each.values
+            value for test in self.plan.conditions if test.column.key == column.key for value in test.values
         ]
         # Normalising millions of ids one by one would be slow, so count the spellings first.
-        found = rows.categories(column, spelt) if rows.distinct(column) <= 50 * most else None
-        count = rows.distinct(column) if found is None else len(found.names)
+        values = rows.categories(column, spelt) if rows.distinct(column) <= 50 * most else None
+        count = rows.distinct(column) if values is None else len(values.names)
         is_sparse = count > max(20, size / 2) or 10 < count == size
-        if what == "classes" and found and not any(map(_FRACTION.fullmatch, found.names)):
+        if what == "classes" and values and not any(map(_FRACTION.fullmatch, values.names)):
             is_sparse = 10 < count > 0.9 * size  # A test set may well have few rows in each of many classes.
-        if found is None or count > most or is_sparse:
+        if values is None or count > most or is_sparse:
             problem = (
                 f"The column {quote(column.name)} has {count:,} different values in {plural(size, 'row')}"
             )
             remedy = f"Give a column with a few {what}, at most {most}."
             raise SpecError(f"{problem}, so it looks like an id or a measurement. {remedy}", *column.at)
-        if not found.names:
+        if not values.names:
             raise SpecError(
                 f"The column {quote(column.name)} has only missing values. Give another.", *column.at
             )
-        return found
+        return values
 
     def labels(self, rows: Rows) -> Categories:
         if self.plan.label is None:
@@ -179,19 +179,19 @@ class Columns:
         return rows.remember(("groups", repr(by)), divide)
 
     def _groups(self, rows: Rows, column: Column, bands: Bands) -> Categories:
-        score = next((each for each in self.declared if each.column.key == column.key), None)
+        score = next((own for own in self.declared if own.column.key == column.key), None)
         if bands.edges:
             values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
             return grouping.of_numbers(values, bands.edges)
         if bands.every:
             return grouping.of_days(rows.days(column, self.store.log.day_orders.get(column.key)), bands.every)
         if self.plan.label and self.plan.label.key == column.key:
-            found = self.labels(rows)
+            named = self.labels(rows)
         else:
-            found = self.categories(rows, column, "groups", limits.GROUPS)
+            named = self.categories(rows, column, "groups", limits.GROUPS)
         dtype = rows.spellings(column).dtype
         order = dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []
-        return grouping.of_categories(found, score.levels if score and score.levels else order)
+        return grouping.of_categories(named, score.levels if score and score.levels else order)
 
     def identifiers(self, rows: Rows, column: Column) -> pl.Series:
         """A column that must have a value in every row, as categories in alphabetical order."""
@@ -243,14 +243,14 @@ class Columns:
         def read() -> Readings:
             if score.levels:
                 return rows.ranks(score.column, score.levels)
-            found = rows.readings(score.column, as_written=decimals is None)
+            cells = rows.readings(score.column, as_written=decimals is None)
             if decimals is not None:
-                found = replace(found, values=round_scores(found.values, decimals))
+                cells = replace(cells, values=round_scores(cells.values, decimals))
             if score.limits:
-                return _ranked(rows, score, found)
+                return _ranked(rows, score, cells)
             if score in self.declared:
-                refuse_code(rows, score, found.values)
-            return found
+                refuse_code(rows, score, cells.values)
+            return cells
 
         return rows.remember(("score", score.name, decimals), read)
 
@@ -331,23 +331,23 @@ def _no_risk(score: Score, low: float, high: float) -> str:
     return f"{need}. Correct it, or {otherwise}."
 
 
-def _ranked(rows: Rows, score: Score, found: Readings) -> Readings:
+def _ranked(rows: Rows, score: Score, cells: Readings) -> Readings:
     """The cells beyond a detection limit tie just past it, so that a cut-off at the limit is right."""
-    assert found.kinds is not None
-    values = found.values.copy()
+    assert cells.kinds is not None
+    values = cells.values.copy()
     for kind, sign, side in ((CellKind.BELOW_LIMIT, -1, "below"), (CellKind.ABOVE_LIMIT, 1, "above")):
-        if not (beyond := found.kinds == kind).any():
+        if not (beyond := cells.kinds == kind).any():
             continue
-        outward = sign * found.values
+        outward = sign * cells.values
         nearest, farthest = outward[beyond].min(), outward[beyond].max()
         if (wrong := ~beyond & (outward > nearest)).any():
             index = int(wrong.argmax())
             problem = (
-                f"{rows.place(index, score.column)} holds {exact(found.values[index])}, which is {side} the "
+                f"{rows.place(index, score.column)} holds {exact(cells.values[index])}, which is {side} the "
                 f"limit {exact(sign * nearest)} of other rows, so their order is unknown"
             )
             remedy = f"Write every value {side} that limit as {'<' if sign < 0 else '>'}{sign * nearest:g}."
             raise SpecError(f"{problem}. {remedy}", *score.at)
         step = 10.0 ** (np.floor(np.log10(abs(farthest) or 1)) - 5)
         values[beyond] = sign * float(f"{farthest + step:.15g}")
-    return replace(found, values=values)
+    return replace(cells, values=values)

@@ -60,12 +60,12 @@ def by_parts(by: By) -> list[tuple[Column, Bands]]:
     """Each column of `by`, with how it is cut."""
     given = list(enumerate(by)) if isinstance(by, list) else [(None, by)]
     parts = []
-    for index, each in given:
+    for index, part in given:
         at: tuple[str | int, ...] = ("by",) if index is None else ("by", index)
-        if isinstance(each, Bands):
-            parts.append((Column(each.column, (*at, "column")), each))
+        if isinstance(part, Bands):
+            parts.append((Column(part.column, (*at, "column")), part))
         else:
-            parts.append((Column(each, at), Bands(column=each)))
+            parts.append((Column(part, at), Bands(column=part)))
     return parts
 
 

@@ -28,8 +28,8 @@ def roles(columns: Columns, rows: Rows) -> Roles:
         labels, sides = columns.labels(rows), columns.sides(rows)
         named = {POSITIVE: sides.positive, NEGATIVE: sides.negative, COMPETING: sides.competing}
         of_label = {label: role for role, own in named.items() for label in own}
-        found = [of_label.get(label, EXCLUDED) for label in labels.names]
-        return np.array([*found, UNLABELLED], np.int8)[labels.codes]
+        label_roles = [of_label.get(label, EXCLUDED) for label in labels.names]
+        return np.array([*label_roles, UNLABELLED], np.int8)[labels.codes]
 
     return rows.remember(("roles",), assign)
 

@@ -68,17 +68,17 @@ def _column_widths(table: Node, room: float) -> list[float]:
         lines = [cell.plain for cell in cells]
         unbroken = lines if align == "right" else [word[:24] for line in lines for word in line.split()]
         bold = [1.08 * text.width(word, TABLE_POINTS) for word in head.plain.split()]
-        least.append(8 + max([*bold, *(text.width(each, TABLE_POINTS) for each in unbroken)], default=0))
+        least.append(8 + max([*bold, *(text.width(word, TABLE_POINTS) for word in unbroken)], default=0))
         whole = [
             1.08 * text.width(head.plain, TABLE_POINTS),
-            *(text.width(each, TABLE_POINTS) for each in lines),
+            *(text.width(line, TABLE_POINTS) for line in lines),
         ]
         most.append(max(least[-1], 8 + min(room, max(whole))))
     if sum(least) < room < sum(most):
         share = (room - sum(least)) / (sum(most) - sum(least))
         return [low + share * (high - low) for low, high in zip(least, most, strict=True)]
     widths = most if sum(most) <= room else least
-    return [each * min(_STRETCH, room / sum(widths)) for each in widths]
+    return [width * min(_STRETCH, room / sum(widths)) for width in widths]
 
 
 @dataclass
@@ -197,7 +197,7 @@ class _WordWriter:
                 case _:
                     style = "Code" if node.kind == "code" else "Hyperlink" if "link" in marks else None
                     run = paragraph.add_run(node.text, style)
-                    for mark in (each for each in marks if each != "link"):
+                    for mark in (mark for mark in marks if mark != "link"):
                         setattr(run.font, {"strong": "bold", "em": "italic", "struck": "strike"}[mark], True)
 
     def _link(self, paragraph: Any, node: Node, marks: tuple[str, ...]) -> None:

@@ -39,7 +39,7 @@ def as_text(mathml: str) -> list[Piece] | None:
     """Math that needs no equation, such as x₁ = 2, as journals want it: in the line's own font."""
     tree = fromstring(mathml)
     for element in tree.iter():
-        scripts = [each for each in element.iter() if each.tag in ("msub", "msup")]
+        scripts = [node for node in element.iter() if node.tag in ("msub", "msup")]
         if element.tag not in _FLAT or _sign(element) in _LARGE or (element in scripts and scripts[1:]):
             return None
     return _pieces(tree, "")
@@ -87,13 +87,13 @@ def _sign(element: Element) -> str:
 
 
 def _row(elements: Sequence[Element]) -> str:
-    elements = [each for each in elements if each.text or len(each) or each.tag == "mspace"]
+    elements = [node for node in elements if node.text or len(node) or node.tag == "mspace"]
     parts, at = [], 0
     while at < len(elements):
         element, rest = elements[at], elements[at + 1 :]
         base = element[0] if element.tag in (*_SCRIPTS, "munderover") and element.tag != "mfrac" else element
         if _sign(base) in _LARGE:
-            end = next((n for n, each in enumerate(rest) if _sign(each) in _RELATIONS), len(rest))
+            end = next((n for n, node in enumerate(rest) if _sign(node) in _RELATIONS), len(rest))
             parts.append(_large(element, _sign(base), rest[:end]))
             at += end + 1
         elif _sign(element) in _OPENING and (closed := _closing(rest, _sign(element))) is not None:
@@ -128,7 +128,7 @@ def _fenced(opening: str, inside: Sequence[Element], closing: str) -> str:
 
 
 def _large(element: Element, sign: str, operand: Sequence[Element]) -> str:
-    limits = [_one(each) for each in element[1:]] if element.tag not in ("mrow", "mstyle") else []
+    limits = [_one(limit) for limit in element[1:]] if element.tag not in ("mrow", "mstyle") else []
     low, high = ["", *limits] if element.tag in ("msup", "mover") else [*limits, "", ""][:2]
     settings = _settings("nary", chr=sign, subHide=str(int(not low)), supHide=str(int(not high)))
     return _tag("nary", settings, _tag("sub", low), _tag("sup", high), _tag("e", _row(operand)))
@@ -183,7 +183,7 @@ def _one(element: Element) -> str:
 def _matrix(rows: Sequence[Element]) -> str:
     width = max(map(len, rows), default=1)
     aligns = [cell.get("columnalign", "center") for cell in max(rows, key=len, default=())]
-    columns = _tag("mcs", *(_tag("mc", _settings("mc", count="1", mcJc=each)) for each in aligns))
+    columns = _tag("mcs", *(_tag("mc", _settings("mc", count="1", mcJc=align)) for align in aligns))
     cells = ([_row(list(cell)) for cell in row] + [""] * (width - len(row)) for row in rows)
     # An empty cell would show Word's placeholder.
     lines = (_tag("mr", *(_tag("e", cell or _run(" ", as_text=True)) for cell in row)) for row in cells)
