@@ -15,13 +15,10 @@ from ruamel.yaml import YAML
 from rocreport.base import limits
 from rocreport.cli.commands import TABLE_FLAGS, app
 from rocreport.job import Job
-from rocreport.sources.options.design import DesignOptions, ScoreUse
 from rocreport.spec.schema import schema
 
 DOCS = Path(__file__).parent
 SHARED = [*Job.model_fields, "show", "figures"]
-# Inherited options come first in a model, but a newcomer needs these last.
-LAST = {"SourceOptions": DesignOptions.model_fields, "ScoreOptions": ScoreUse.model_fields}
 
 LIMITS = {
     "SPEC_BYTES": "Bytes in a spec",
@@ -81,7 +78,7 @@ def options(name):
     model = models()[name]
     shared = SHARED if "kind" in model["properties"] else ()
     names = [each for each in model["properties"] if each not in shared]
-    return option_table(model, sorted(names, key=lambda each: each in LAST.get(name, ())))
+    return option_table(model, names)
 
 
 def shared_options():

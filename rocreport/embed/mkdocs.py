@@ -64,15 +64,15 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         # This knows the page even in a blog's excerpt, where its source and its address belong to two pages.
         links: Any = md.treeprocessors["relpath"]
         file = links.file
-        before, located, _ = file.content_string.partition(block.source)
-        line = before.count("\n") + 1 if located else 0
-        name = file.src_uri if located else f"A block included in {file.src_uri}"
+        before, is_on_page, _ = file.content_string.partition(block.source)
+        line = before.count("\n") + 1 if is_on_page else 0
+        name = file.src_uri if is_on_page else f"A block included in {file.src_uri}"
         url = "" if file.url == "./" else file.url
         host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
         try:
             frame = self._frame(parsing.parse(block.body, name, line), host, block.title)
         except RocreportError as error:
-            place = f"{file.src_uri}:{line}" if located else file.src_uri
+            place = f"{file.src_uri}:{line}" if is_on_page else file.src_uri
             raise PluginError(printable(f"{place}: This rocreport block failed.\n{error}")) from None
         return f"<p><strong>{html.escape(block.title)}</strong></p>\n{frame}" if block.title else frame
 

@@ -18,7 +18,7 @@ from rocreport.sources.models.sample import drawn, theory
 from rocreport.sources.options.model import SampleOptions
 from rocreport.sources.options.source import TYPES, SourceOptions
 from rocreport.sources.read import frames
-from rocreport.sources.read.base import FrameReader, OfClass, Reader
+from rocreport.sources.read.base import FrameReader, Reader
 from rocreport.sources.read.files import beside, find_parts, refuse_repeats, skipped
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.records import from_columns
@@ -139,10 +139,11 @@ class Catalog:
         paths = [path for parts in by_label.values() for path in parts]
         refuse_repeats(paths)
         names = self._named(plan, paths)
-        readers: list[Reader] = []
-        for label, parts in by_label.items():
-            own = [FileReader(path, names[path], options) for path in parts]
-            readers += [OfClass(reader, label) for reader in own] if options.files else own
+        readers = [
+            FileReader(path, names[path], options, label if options.files else None)
+            for label, parts in by_label.items()
+            for path in parts
+        ]
         several = any(
             by_label[label] != [beside(self.folder, pattern)] for label, pattern in patterns.items()
         )
@@ -156,9 +157,7 @@ class Catalog:
         try:
             return find_parts(pattern, self.folder)
         except SpecError as mistake:
-            raise SpecError(
-                mistake.message, *(("files", label) if plan.options.files else ("file",))
-            ) from None
+            raise SpecError(mistake.message, "files", label) if plan.options.files else mistake from None
 
     def _named(self, plan: Plan, paths: Sequence[Path]) -> dict[Path, str]:
         """Each file's name in the report, which is also kept in `files`. Folders may name people."""

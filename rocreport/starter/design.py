@@ -15,9 +15,9 @@ from rocreport.base.numbers import number
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.dates import DAY_FIRST
 from rocreport.sources.cells.rows import Rows
-from rocreport.starter import roles
+from rocreport.starter import non_scores
+from rocreport.starter.profile import Numbers
 from rocreport.starter.request import Answer, Doubt
-from rocreport.starter.survey import Numbers
 from rocreport.stats.arrays import Codes
 
 _COUNT = re.compile(
@@ -78,7 +78,7 @@ def suspects(
 
 
 def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
-    """A count, weight or time needs amounts in most rows. The others may be at fault, which is told later."""
+    """The flag that a column's name suggests. A count, weight or time also needs numbers in most rows."""
     name = words(column.name)
     if _FOLD.fullmatch(name) or _STRATA.fullmatch(name):
         return "fold" if _FOLD.fullmatch(name) else "strata"
@@ -93,7 +93,7 @@ def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
     if 2 * np.count_nonzero(known >= 0) <= len(known) or np.mean(known < 0) > 0.2:
         return None
     if flag == "time":  # A column `survival` may hold chances.
-        return None if roles.holds_dates(numbers) or (numbers.is_share and "surv" in name) else flag
+        return None if non_scores.holds_dates(numbers) or (numbers.is_share and "surv" in name) else flag
     if flag == "count" and len(known) > 10 and (np.diff(known) == 1).all():
         return None
     return flag if numbers.is_whole else "weight"
@@ -101,7 +101,7 @@ def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
 
 def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers | None) -> bool:
     name = words(column.name)
-    is_named = roles.ID_NAME.fullmatch(name) or _UNIT_NAME.fullmatch(name)
+    is_named = non_scores.ID_NAME.fullmatch(name) or _UNIT_NAME.fullmatch(name)
     if _NO_UNIT.fullmatch(name) or (numbers and not (numbers.is_whole or (is_named and name != "pt"))):
         return False
     ids = rows.ids(column)
@@ -110,7 +110,7 @@ def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers 
         return (2 if name in ("case", "patient") else 1) < distinct < count
     if not 10 <= distinct < count or _holds_dates(rows, column, numbers):
         return False
-    if numbers and roles.holds_ids(numbers):
+    if numbers and non_scores.holds_ids(numbers):
         return bool(
             count - distinct > 3 * count**2 / 2 / np.ptp(numbers.known)
         )  # More than chance would tie.
@@ -120,7 +120,7 @@ def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers 
 
 def _holds_dates(rows: Rows, column: Column, numbers: Numbers | None) -> bool:
     if numbers:
-        return roles.holds_dates(numbers)
+        return non_scores.holds_dates(numbers)
     with suppress(SpecError):
         return bool(len(rows.days(column, DAY_FIRST)))
     return False
@@ -137,7 +137,7 @@ def _keeps_its_label(ids: pl.Series, classes: Codes) -> bool:
 def _count_of_cells(
     rows: Rows, label: Column, columns: Sequence[Column], whole: Sequence[Column]
 ) -> Column | None:
-    """Whatever its name, the column beside a cross table, which has one row for most combinations."""
+    """The column of counts, if the table is a cross table: one row for most combinations of factors."""
     with suppress(SpecError):
         factors = [column for column in columns[:6] if 1 < rows.distinct(column) <= _MOST_LEVELS]
         for chosen in (subset for size in (1, 2, 3) for subset in combinations(factors, size)):

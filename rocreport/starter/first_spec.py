@@ -1,4 +1,4 @@
-"""A spec while it is guessed from a table, with what to tell its user."""
+"""The spec that is being guessed for a table, and the lines that tell the user what was guessed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -11,7 +11,7 @@ from rocreport.base.names import key, quote
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read import arrays
-from rocreport.starter import design, roles, survey
+from rocreport.starter import design, non_scores, profile
 
 _TO_CHOOSE = "To choose the scores yourself, give a mapping of names to arrays."
 
@@ -36,7 +36,7 @@ def scores_among(
         ["`scores`"],
     )
     measured = [column for column, series in columns.items() if series.dtype != pl.Enum]
-    numbers = survey.numeric(rows, measured)[0]
+    numbers = profile.numeric(rows, measured)[0]
     reasons = {}
     for column, option in design.suspects(rows, label, list(columns), numbers).items():
         if option not in (*source, "strata", "fold"):
@@ -45,7 +45,9 @@ def scores_among(
             raise RocreportError(f"{problem}, and otherwise drop it. {_TO_CHOOSE}")
         reasons[column.name] = f"is for `{option}=`"
     classes = labels.cast(pl.String).rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
-    reasons |= {column.name: reason for column in numbers if (reason := roles.why_no_score(column, classes))}
+    reasons |= {
+        column.name: reason for column in numbers if (reason := non_scores.why_no_score(column, classes))
+    }
     reasons |= {
         column.name: "holds dates" for column, series in columns.items() if series.dtype.is_temporal()
     }

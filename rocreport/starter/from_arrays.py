@@ -15,7 +15,8 @@ from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read import arrays
 from rocreport.spec import registry
 from rocreport.spec.model import Settings
-from rocreport.starter import choice, frames, matrices
+from rocreport.starter import frames, matrices
+from rocreport.starter.suited_jobs import is_risk, suited_jobs
 
 SOURCE = "data"
 # Options whose value is an array, or the name of a column of `data`.
@@ -249,11 +250,11 @@ class _Scores:
                 risks.append(name)
             elif not series.dtype.is_numeric() or series.null_count() == len(series):
                 continue
-            elif choice.is_risk(name, series.drop_nulls().to_numpy()):
+            elif is_risk(name, series.drop_nulls().to_numpy()):
                 risks.append(name)
             elif (series.min(), series.max()) == (0, 1):
                 tests.append(name)
-        return choice.suited_jobs(self.names, risks, tests)
+        return suited_jobs(self.names, risks, tests)
 
 
 def _own_name(values: Any) -> str:

@@ -9,15 +9,15 @@ import numpy as np
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
 from rocreport.sources.cells.column import Column
-from rocreport.starter import design, roles, scores, sides, survey
+from rocreport.starter import design, labels, non_scores, profile, scores
 from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.profile import LongFormat, Numbers
 from rocreport.starter.request import Question
-from rocreport.starter.survey import LongFormat, Numbers
 
 
 def fill_in(spec: FirstSpec) -> None:
     """Completes the source and adds the jobs, or raises a Question."""
-    numbers, faults = survey.numeric(spec.rows, spec.columns)
+    numbers, faults = profile.numeric(spec.rows, spec.columns)
     long = _long_format(spec, numbers)
     taken = {long.id, long.name} if long else set()
     unnamed = [column for column in spec.columns if column not in taken and not spec.is_named(column)]
@@ -40,15 +40,15 @@ def fill_in(spec: FirstSpec) -> None:
 
 def _long_format(spec: FirstSpec, numbers: Sequence[Numbers]) -> LongFormat | None:
     named = [series for series in numbers if spec.is_named(series.column)]
-    values = named or [series for series in numbers if not roles.why_no_score(series, spec.labels.codes)]
-    long = survey.long_format(spec.rows, spec.columns, spec.label, values)
+    values = named or [series for series in numbers if not non_scores.why_no_score(series, spec.labels.codes)]
+    long = profile.long_format(spec.rows, spec.columns, spec.label, values)
     # Readers who each rate several tests repeat those tests, and are no rivals.
     is_reader_study = long and long.values[1:] and re.match("reader|rater", long.name.key)
     return None if is_reader_study else long
 
 
 def _choose_models(spec: FirstSpec, long: LongFormat, numbers: Sequence[Numbers]) -> None:
-    sides.choose(spec)
+    labels.choose(spec)
     value = max(long.values, key=lambda series: (series.is_share, len(np.unique(series.known))))
     spec.source["long"] = {"id": long.id.name, "name": long.name.name, "value": value.name}
     spec.comments["long"] = "a row for each case and model"
@@ -63,7 +63,7 @@ def _choose_models(spec: FirstSpec, long: LongFormat, numbers: Sequence[Numbers]
 
 
 def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
-    calls = survey.predicted(spec.rows, spec.columns, spec.labels.names)
+    calls = profile.predicted(spec.rows, spec.columns, spec.labels.names)
     if spec.request.score:
         numbers = scores.only_the_named(spec, numbers)
         calls = calls if calls and spec.is_named(calls) else None
@@ -74,7 +74,7 @@ def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
             series.name: "is no probability of a class" for series in others if series.column != calls
         }
         return
-    positive = sides.choose(spec)
+    positive = labels.choose(spec)
     if by_class and not spec.request.score:
         numbers = others
         if all(series.is_share for series in by_class.values()):
@@ -88,9 +88,9 @@ def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
 def _by_class(spec: FirstSpec, numbers: Sequence[Numbers]) -> dict[str, Numbers]:
     """A column of probabilities or logits for each class, if the table has those."""
     classes = spec.labels.names
-    if by_class := survey.class_columns(classes, numbers):
+    if by_class := profile.class_columns(classes, numbers):
         return by_class
-    if items := survey.class_items(classes, numbers):
+    if items := profile.class_items(classes, numbers):
         by_class = dict(zip(classes, items, strict=True))
         pairs = listing(f"{item.name} for {quote(name)}" for name, item in by_class.items())
         spec.told.append(f"Took {pairs}, by the order of the names. Check that, in the spec.")
@@ -98,7 +98,7 @@ def _by_class(spec: FirstSpec, numbers: Sequence[Numbers]) -> dict[str, Numbers]
 
 
 def _choose_multiclass(spec: FirstSpec, by_class: Mapping[str, Numbers], calls: Column | None) -> bool:
-    """Logits need it even for two classes, since one of them alone is not the log odds."""
+    """Adds a `multiclass` job if one fits. Two logits need it too, as one alone is not the log odds."""
     count = len(spec.labels.names)
     are_logits = not all(series.is_share for series in by_class.values())
     if by_class and (count > 2 or are_logits):
@@ -130,7 +130,7 @@ def _ask(spec: FirstSpec, suspects: Mapping[Column, str], *, can_score: bool) ->
 
 
 def _suggest(spec: FirstSpec, flag: str, columns: Sequence[Column]) -> None:
-    """Results hold without strata and folds, but a survey numbers its clusters afresh in each stratum."""
+    """Writes strata or folds as a hint. A survey's strata are set, since its cluster ids depend on them."""
     name, meaning = columns[0].name, design.MEANINGS[flag]
     if flag == "strata" and spec.source.keys() & {"cluster", "weight"}:
         spec.source[flag], spec.comments[flag] = name, f"a guess: right if {meaning}"

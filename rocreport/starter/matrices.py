@@ -35,12 +35,12 @@ def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
 
 
 def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
-    """With room for rounded probabilities. A row with a missing value is left out later."""
+    """Whether each row does, within rounding. A row with a missing value is left out later."""
     return not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
 
 
 def classes_in(labels: pl.Series, most: int) -> list[str]:
-    """In scikit-learn's order, or none if there are more than `most`."""
+    """The distinct labels in scikit-learn's order, or none if there are more than `most`."""
     distinct = labels.drop_nulls().unique()
     if len(distinct) > most:
         return []
@@ -55,13 +55,13 @@ def column_classes(matrix: np.ndarray[Any, Any], labels: pl.Series, classes: Any
     width = matrix.shape[1]
     if classes is None:
         order = classes_in(labels, width)
-        but = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
+        stated = f"`y` has {plural(labels.drop_nulls().n_unique(), 'class', 'classes')}"
     else:
         order = [str(as_text(label)) for label in arrays.to_numpy(classes, "`classes`").tolist()]
-        but = f"`classes` names {len(order):,}"
+        stated = f"`classes` names {len(order):,}"
     if len(order) != width:
         remedy = "Name each column's class, in order, as in `classes=model.classes_`."
-        raise RocreportError(f"`scores` has {width:,} columns, but {but}. {remedy}")
+        raise RocreportError(f"`scores` has {width:,} columns, but {stated}. {remedy}")
     return order
 
 

@@ -43,7 +43,7 @@ class Request:
         return {option: name for option in DESIGN if (name := getattr(self, option)) is not None}
 
     def answered(self, flags: Flags) -> "Request":
-        """With these further flags, but for the horizon, which no answer can know."""
+        """The request with these further flags, except --horizon, whose value cannot be guessed."""
         changes: dict[str, Any] = {}
         for name, value in flags:
             earlier = changes.get(name, getattr(self, name))

@@ -9,12 +9,12 @@ import numpy as np
 from rocreport.base import limits
 from rocreport.base.names import key, listing, plural, quote, quoted, words
 from rocreport.sources.cells.column import Column
-from rocreport.sources.study.codes import stray_code
-from rocreport.starter import roles, survey
-from rocreport.starter.choice import is_risk, suited_jobs
+from rocreport.sources.study.missing_codes import stray_code
+from rocreport.starter import non_scores, profile
 from rocreport.starter.first_spec import FirstSpec
+from rocreport.starter.profile import Numbers
 from rocreport.starter.request import Answer, Doubt
-from rocreport.starter.survey import Numbers
+from rocreport.starter.suited_jobs import is_risk, suited_jobs
 from rocreport.stats.arrays import Codes
 from rocreport.stats.counts import Counts
 
@@ -22,7 +22,7 @@ _SURVIVAL = re.compile(r"surv|alive|event free")
 
 
 def only_the_named(spec: FirstSpec, numbers: Sequence[Numbers]) -> list[Numbers]:
-    """Those that --score names, in its order."""
+    """The columns that --score names, in its order."""
     order = list(map(key, spec.request.score))
     spec.left_out |= {
         series.name: "is not named by --score" for series in numbers if series.column.key not in order
@@ -32,9 +32,9 @@ def only_the_named(spec: FirstSpec, numbers: Sequence[Numbers]) -> list[Numbers]
 
 
 def without_confidence(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column) -> list[Numbers]:
-    """`calls` is the column of predicted classes."""
+    """Leaves out the columns that hold the confidence in `calls`, the predicted class."""
     codes, count = spec.rows.categories(calls).codes, len(spec.labels.names)
-    doubtful = [series.name for series in numbers if survey.is_confidence(series, codes, count)]
+    doubtful = [series.name for series in numbers if profile.is_confidence(series, codes, count)]
     reason = (
         f"is never under {1 / count:.2g}, so it looks like the confidence in the class that "
         f"{quote(calls.name)} predicts. A score must be the probability of the positive class: for two "
@@ -45,7 +45,7 @@ def without_confidence(spec: FirstSpec, numbers: Sequence[Numbers], calls: Colum
 
 
 def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> None:
-    """`calls` is a column of two predicted classes, which is a test of its own."""
+    """Picks the scores. `calls`, a column of two predicted classes, becomes a yes/no test."""
     labels = spec.labels
     positive = labels.index(spec.source["positive"])
     outcomes = np.where(labels.codes < 0, -1, labels.codes == positive)
@@ -69,7 +69,7 @@ def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) ->
 
 def _objection(numbers: Numbers, outcomes: Codes, scores: Mapping[str, Numbers]) -> str | None:
     """Why a column is no further score. `outcomes` are 1, 0, or -1 where the label is missing."""
-    if reason := roles.why_no_score(numbers, outcomes):
+    if reason := non_scores.why_no_score(numbers, outcomes):
         return reason
     if not {0, 1} <= set(np.unique(outcomes[~np.isnan(numbers.values)])):
         return "has values in one class only"
@@ -84,12 +84,12 @@ def _tests_in_words(spec: FirstSpec, outcomes: Codes, settled: set[str]) -> dict
     """The levels of columns that say yes or no, as the test in a two-by-two table does."""
     tests = {}
     for column in (column for column in spec.columns if column.name not in settled):
-        levels = survey.yes_or_no(spec.rows, column)
+        levels = profile.yes_or_no(spec.rows, column)
         if spec.is_named(column) and not levels:
             spec.rows.numbers(column)  # Refuses the column, by its first cell that is no number.
         elif levels and (spec.is_named(column) or not spec.request.score):
             results = Numbers(column, spec.rows.ranks(column, levels).values)
-            if spec.is_named(column) or not roles.why_no_score(results, outcomes):
+            if spec.is_named(column) or not non_scores.why_no_score(results, outcomes):
                 tests[column.name] = levels
     return tests
 

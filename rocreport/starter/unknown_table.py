@@ -23,12 +23,12 @@ from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.scan import Inputs
 from rocreport.sources.shape.stores import InMemory
 from rocreport.sources.study.columns import Columns
-from rocreport.starter import guess, survey
+from rocreport.starter import guess, profile
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Request
 
 # Of a wider table, only the first columns and those that flags name are looked at.
-_SURVEYED = 1_200
+_MOST_COLUMNS = 1_200
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class UnknownTable:
         header: dict[str, str] = {}
         for name in filter(None, map(str.strip, readers[0].header(plan.columns))):
             header.setdefault(key(name), name)
-        names = [name for at, name in enumerate(header.values()) if at < _SURVEYED or key(name) in named]
-        told = [f"Looked at only the first {_SURVEYED:,} columns."] if len(names) < len(header) else []
+        names = [name for at, name in enumerate(header.values()) if at < _MOST_COLUMNS or key(name) in named]
+        told = [f"Looked at only the first {_MOST_COLUMNS:,} columns."] if len(names) < len(header) else []
         columns = {name: Column(name, ("columns", name)) for name in names}
         while True:
             store = InMemory(plan, Inputs(request.table.name, readers), list(columns.values()))
@@ -108,7 +108,7 @@ class UnknownTable:
         """The lines that list the columns which could hold the true class."""
         rows, table, likely = self.rows, self.request.table, []
         for column in self.columns:
-            names = survey.few_values(rows, column, min(10, max(2, len(rows) // 2)))
+            names = profile.few_values(rows, column, min(10, max(2, len(rows) // 2)))
             if len(names) > 1:
                 counts = rows.categories(column).sizes(None)
                 sizes = ", ".join(f"{name} ({count:,})" for name, count in zip(names, counts, strict=True))

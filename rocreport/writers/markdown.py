@@ -24,7 +24,7 @@ def report(document: Document, folder: str) -> tuple[bytes, dict[str, bytes]]:
 
 
 def pull_request(document: Document) -> bytes:
-    return f"{_MarkdownWriter('').blocks(Outline(document).gate(_CHANGES))}\n".encode()
+    return f"{_MarkdownWriter('').blocks(Outline(document).review_summary(_CHANGES))}\n".encode()
 
 
 def _escape(text: str) -> str:

@@ -16,7 +16,7 @@ from rocreport.results.result import Figure, Table
 from rocreport.writers import tables
 from rocreport.writers.pictures import sheets
 
-# A longer table is no reading matter, and slows a word processor down.
+# A longer table is cut, since nobody reads it and it slows a word processor down.
 TABLE_ROWS = 1_000
 # A longer table would break the thread of its section, and goes to the supplement.
 _ROWS_IN_TEXT = 30
@@ -46,7 +46,7 @@ class Caption:
 
     @property
     def rest(self) -> str:
-        """What follows the number."""
+        """The part of `lead` that follows the number."""
         if self.continued:
             return ", continued."
         return f". {stopped(self.title)}" if self.title else "."
@@ -176,7 +176,7 @@ class Outline:
         yield from _headed("Supplementary tables", self._supplement)
 
     def section(self, section: Section, level: int) -> Iterator[Node]:
-        """Without its title. `level` is that of the largest headings in its prose."""
+        """A section without its title. `level` is that of the largest headings in its prose."""
         yield from _from_markdown(SyntaxTreeNode(section.prose), level)
         if section.findings:
             yield _line("paragraph", " ".join(map(self.document.text, section.findings)))
@@ -184,8 +184,8 @@ class Outline:
         for part in section.parts:
             yield from self._figure(section, part) if isinstance(part, Figure) else self._table(section, part)
 
-    def gate(self, most: int) -> Iterator[Node]:
-        """What a reviewer of a change needs: the checks, the headline figures, and the `most` that moved."""
+    def review_summary(self, most: int) -> Iterator[Node]:
+        """What a reviewer of a change needs: the checks, the headline figures, and at most `most` changes."""
         checks = self.document.checks
         failed = sum(not check.passed for check in checks)
         verdict = f": {failed} of {len(checks)} checks failed" if failed else ": all checks passed"
@@ -278,13 +278,13 @@ class Outline:
 
     def _table(self, section: Section, table: Table) -> Iterator[Node]:
         if not self.numbered or section.picked or not (table.folded or table.rows[_ROWS_IN_TEXT:]):
-            yield from self._blocks(table, self._caption("Table", table.title))
+            yield from self._split_table(table, self._caption("Table", table.title))
             return
         caption = self._caption("Table", table.title, f"From “{section.title or section.id}”.", "S")
-        self._supplement += self._blocks(table, caption)
+        self._supplement += self._split_table(table, caption)
         yield _line("paragraph", f"{stopped(table.title)} See Table S{caption.number}.")
 
-    def _blocks(self, table: Table, caption: Caption) -> Iterator[Node]:
+    def _split_table(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:
             cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
             table, caption = (

@@ -56,7 +56,7 @@ def is_mixed(series: pl.Series) -> bool:
 
 
 def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
-    """By frame name, the columns that nothing also reads as text."""
+    """The columns that are wanted only as numbers, and not as text too, by frame name."""
     texts = {column.key for column in columns if not column.numeric}
     # The first to ask for a column wins, since a score, which comes first, says how to read it.
     return {column.frame_name: column for column in reversed(columns) if column.key not in texts}

@@ -135,7 +135,7 @@ def _days(spellings: Sequence[str], style: str | None) -> list[date]:
 
 
 def _matches(spellings: Sequence[str]) -> list[re.Match[str]]:
-    """Each spelling under the one form that they all have."""
+    """Matches each spelling to a date format. Refuses a column that mixes formats."""
     matches: list[re.Match[str]] = []
     for spelling in spellings:
         match = next(filter(None, (form.fullmatch(spelling) for form in _FORMS)), None)
@@ -203,7 +203,7 @@ def _order(matches: Sequence[re.Match[str]]) -> str | None:
 
 
 def _refuse_year_first(matches: Sequence[re.Match[str]], place: str, pattern: str) -> None:
-    """26-08-03 may start with its year. That is in question if all such years would be more recent."""
+    """Refuses dates such as 26-08-03 if reading the year first would make them more recent."""
     firsts, lasts = ([int(match[name]) for match in matches] for name in (place, "year"))
     if max(lasts) <= 31 and min(map(_full_year, firsts)) > min(map(_full_year, lasts)):
         day_first, year_first = spell_option("dates", DAY_FIRST), spell_option("dates", pattern)
@@ -212,7 +212,7 @@ def _refuse_year_first(matches: Sequence[re.Match[str]], place: str, pattern: st
 
 
 def _day(match: re.Match[str], order: str | None) -> date:
-    """A month with a year is its first day."""
+    """The matched date. A month with a year, such as 2026-03, gives its first day."""
     parts = match.groupdict()
     month, day = parts.get("month", ""), parts.get("day", "1")
     if "first" in parts:

@@ -33,7 +33,7 @@ def _grouped(thousands: str, decimal: str) -> str:
 
 
 def _read(text: pl.Series, decimal: str, hundredths: pl.Series) -> pl.Series:
-    """Null where the text is no number under this decimal mark."""
+    """The numbers under this decimal mark, null where the text is not a number."""
     thousands = "," if decimal == "." else "."
     value = pl.col("text")
     grouped = value.str.contains(_grouped(f"[{thousands}]", f"[{decimal}]"))
@@ -53,7 +53,7 @@ def _read(text: pl.Series, decimal: str, hundredths: pl.Series) -> pl.Series:
 
 
 def _mixes_whole_and_grouped(cells: pl.Series) -> bool:
-    """As 980 and 1.200 do, where dots group thousands."""
+    """Whether the column looks like 980 and 1.200, in which dots may group thousands."""
     for some in (cells.head(100), cells):  # The first cells mostly show a plain decimal.
         text = some.str.strip_chars()
         grouped = text.str.contains(_grouped("[.]", ","))

@@ -113,7 +113,7 @@ class Rows:
         return self if mask.all() else replace(self, frame=self.frame.filter(pl.Series(mask)))
 
     def without_twins(self, columns: Iterable[Column]) -> "Rows":
-        """A column that the header names twice is one column, if both have the same values."""
+        """Drops the repeats of a column that the header names twice. Refuses if their values differ."""
         names = [name for name in self.frame.columns if name.startswith(TWIN)]
         for column in columns if names else ():
             twins = re.compile(f"{TWIN}([0-9]+){re.escape(column.frame_name)}")
@@ -185,7 +185,7 @@ class Rows:
         return self.plain(column).cast(pl.String)
 
     def numbers(self, column: Column, *, as_written: bool = True) -> Floats:
-        """NaN where missing. `as_written` reads a 32-bit 0.7 as 0.7, not as 0.699999988."""
+        """A column's numbers, NaN where missing. `as_written` keeps a 32-bit 0.7 from being 0.699999988."""
         return self.readings(column, as_written=as_written).values
 
     def readings(self, column: Column, *, as_written: bool = True) -> Readings:
@@ -268,7 +268,7 @@ class Rows:
         return (text if self.exact else lower).set(absent, None).str.replace(r"^(-?[0-9]+)\.0$", "$1")
 
     def categories(self, column: Column, spelt: Sequence[str] = ()) -> Categories:
-        """`spelt` gives the spec's spellings, which win over the data's and are never missing."""
+        """A column as categories. `spelt` has the spec's spellings, which are shown and never missing."""
 
         def sort_out() -> Categories:
             match, spellings = cased_key if self.exact else key, self.spellings(column)
@@ -334,7 +334,7 @@ class Rows:
         return values.astype(np.int64)
 
     def sampling(self, column: Column) -> Weights:
-        """NaN where the weight is missing, which is a fault only in a row that an estimate uses."""
+        """The sampling weights. A missing one is NaN, and is refused only if an estimate uses its row."""
         if WEIGHT in self.frame:
             return Weights(*(self.frame[name].to_numpy() for name in (WEIGHT, SQUARES, LIGHTEST)))
         own = self.numbers(column)

@@ -36,12 +36,12 @@ def read_classes(classes: dict[str, ClassOptions]) -> tuple[list[Density | Bell]
         except SpecError as mistake:
             mistakes.append(mistake.under("classes", name))
     raise_all(mistakes)
-    (first, shape), *others = ((name, _shape(shaped)) for name, (shaped, _) in made.items())
+    (first, shape), *others = ((name, _shape(density)) for name, (density, _) in made.items())
     for name, own in others:
         if own != shape:
             problem = f"The class {quote(name)} {own}, but {quote(first)} {shape}"
             raise SpecError(f"{problem}. All classes must describe the same measurement.", "classes", name)
-    return [shaped for shaped, _ in made.values()], [family for _, family in made.values()]
+    return [density for density, _ in made.values()], [family for _, family in made.values()]
 
 
 def _shape(made: Density | Bell) -> str:
@@ -110,11 +110,11 @@ def _bell(mean: list[float], rows: list[list[float]], whose: str) -> Bell:
         raise SpecError(f"{subject} does not fit its mean of {size} numbers. {remedy}", "covariance")
     matrix = np.array(rows, float)
     for row, column in np.argwhere(~np.isclose(matrix, matrix.T, rtol=1e-9, atol=0)).tolist():
-        pair = (
+        entries = (
             f"row {row + 1}, column {column + 1} is {exact(rows[row][column])}, but "
             f"row {column + 1}, column {row + 1} is {exact(rows[column][row])}"
         )
-        raise SpecError(f"{subject} is not symmetric: {pair}. Make the two equal.", "covariance", row)
+        raise SpecError(f"{subject} is not symmetric: {entries}. Make the two equal.", "covariance", row)
     try:
         whiten(matrix)
     except Singular:

@@ -8,8 +8,8 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rocreport.base.limits import CLASSES, SCORES
 from rocreport.base.names import cased_key, key, listing, quote
-from rocreport.base.options import Name, Names, one_or_more
-from rocreport.sources.options.design import DesignOptions, ScoreUse
+from rocreport.base.options import Name, Names, Options, Positive, one_or_more
+from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.options.model import ClassOptions, FitOptions, SampleOptions
 from rocreport.sources.options.shape import Cell, DateStyle, Delimiter, Join, Long, Range
 
@@ -34,7 +34,7 @@ def no_repeats(names: Any, match: Callable[[str], str] = key) -> Any:
     return names
 
 
-class ScoreOptions(ScoreUse):
+class ScoreOptions(Options):
     title: Name | None = None
     """The name shown in the report, with its unit."""
     direction: Direction | None = None
@@ -45,6 +45,10 @@ class ScoreOptions(ScoreUse):
     """How jobs that need a risk read the values. Cut-offs stay in the column's units."""
     limits: Literal["rank"] | None = None
     """`rank` ties cells such as `<0.5` below, and `>20` above, all measured values."""
+    cutoff: Cutoff | None = None
+    """This score's own cut-off, used when a job gives none."""
+    indeterminate: Names | None = None
+    """Values that are neither result. Their rows stay out of the rates, and are counted."""
 
     @model_validator(mode="after")
     def _a_rating_has_no_units(self) -> Self:
@@ -59,7 +63,7 @@ ScoreList = Annotated[list[Name], Field(min_length=1, max_length=SCORES), one_or
 ScoreMap = Annotated[dict[str, ScoreOptions | None], Field(min_length=1, max_length=SCORES)]
 
 
-class SourceOptions(DesignOptions):
+class SourceOptions(Options):
     file: str | None = None
     """A table: CSV, xlsx, Parquet, Arrow, JSON, SPSS, Stata, SAS or NumPy, or a glob or folder of parts."""
     files: Annotated[dict[str, str], Field(min_length=2, max_length=CLASSES)] | None = None
@@ -110,6 +114,20 @@ class SourceOptions(DesignOptions):
     """The spellings of a missing value, in place of the usual ones. An empty cell is always missing."""
     dates: DateStyle | None = None
     """How dates are written: `day_first`, `month_first`, `excel` or a format such as `'%d%m%Y'`."""
+    weight: Name | None = None
+    """A column of sampling weights, on any scale. Unlike `count`, they add no information."""
+    cluster: Name | None = None
+    """The column that names the independent unit: a patient, site or user."""
+    strata: Name | None = None
+    """The column that names groups which were sampled separately."""
+    fold: Name | None = None
+    """The column that names each row's cross-validation fold."""
+    time: Name | None = None
+    """The column with the time of the event, or the last time that none had happened."""
+    horizon: Positive | None = None
+    """With `time`: the outcome is the positive event at or before this time."""
+    competing: Names | None = None
+    """With `time`: labels of events that end follow-up, and count as negative."""
 
     _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
 
@@ -117,6 +135,15 @@ class SourceOptions(DesignOptions):
     @classmethod
     def _labels_differ(cls, names: Any, info: ValidationInfo) -> Any:
         return no_repeats(names, cased_key if info.data.get("match") == "exact" else key)
+
+    @model_validator(mode="after")
+    def _follow_up_is_whole(self) -> Self:
+        if self.time is not None and self.horizon is None:
+            raise ValueError("`time` needs a `horizon`. Add the time by which the event is predicted.")
+        if self.time is None and (self.horizon is not None or self.competing):
+            given = "competing" if self.horizon is None else "horizon"
+            raise ValueError(f"`{given}` needs `time`. Add it, with the column of follow-up times.")
+        return self
 
     @model_validator(mode="after")
     def _levels_differ(self) -> Self:

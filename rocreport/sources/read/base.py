@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
@@ -13,7 +13,6 @@ from rocreport.base.options import as_text
 from rocreport.sources.cells.column import ROW, Column, locate, mixed_cells
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.shape import Numeral
-from rocreport.sources.options.source import CLASS
 
 # The rows in one piece of a table that is read in pieces.
 BATCH = 2_000_000
@@ -80,25 +79,3 @@ class FrameReader:
         places = locate(self.names, wanted, self.origin)
         columns = (self.frame.to_series(at).alias(name) for name, at in places.items())
         yield Rows(numbered(columns, self.frame.height), [self.origin], self.unit)
-
-
-@dataclass(frozen=True)
-class OfClass:
-    """A table whose rows are all of one class, which it gains as a column."""
-
-    reader: Reader
-    label: str
-
-    @property
-    def origin(self) -> str:
-        return self.reader.origin
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        return [CLASS, *self.reader.header([column for column in wanted if column.key != CLASS])]
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)
-        for rows in self.reader.read(
-            [column for column in wanted if column.key != CLASS], in_pieces=in_pieces
-        ):
-            yield replace(rows, frame=rows.frame.with_columns(label))

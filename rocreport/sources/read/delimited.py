@@ -20,7 +20,7 @@ from rocreport.sources.read import base
 from rocreport.sources.read.blocks import OpenQuote, RowBlock, blocks
 from rocreport.sources.read.dialect import Dialect, find_dialect
 from rocreport.sources.read.header import HEAD
-from rocreport.sources.read.slips import OPEN_QUOTE, RowCheck, ragged
+from rocreport.sources.read.row_check import OPEN_QUOTE, RowCheck, ragged
 from rocreport.sources.shape.totals import captions_among
 from rocreport.stats.arrays import Ints, in_threads
 

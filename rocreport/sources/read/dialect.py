@@ -1,4 +1,4 @@
-"""The dialect of a delimited file, from its first lines: its delimiter and its header."""
+"""Finds a delimited file's dialect from its first lines: its delimiter and its header."""
 
 import io
 import re
@@ -113,22 +113,20 @@ class _Head:
             for block in blocks(io.BytesIO(self.text.encode()), delimiter):
                 rows += block.rows()
                 written += block.raw(np.arange(len(block))).to_list()
-        named_row = find_header(rows or [[]], self.wanted, self.names)
-        header, body = named_row.names, [row for row in rows[named_row.end :] if filled(row)]
+        top = find_header(rows or [[]], self.wanted, self.names)
+        header, body = top.names, [row for row in rows[top.end :] if filled(row)]
         if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
             header = header[1:]  # NumPy writes its header as a comment.
         # R's write.table leaves the row names' column out of the header, and quotes the names.
-        named = (
-            all(row.startswith('"') for row in written[named_row.end :] if row.strip()) or delimiter == "\t"
-        )
+        named = all(row.startswith('"') for row in written[top.end :] if row.strip()) or delimiter == "\t"
         longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
         is_indexed = named and longer and not self.names and _are_row_names([row[0] for row in body])
         if is_indexed and any(row[-1].strip() for row in body):
             header, longer = ["", *header], False
-        return Dialect(delimiter, header, named_row.end, self.first_number, longer, body)
+        return Dialect(delimiter, header, top.end, self.first_number, longer, body)
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:
-    """All different, and no measurements: text, or whole numbers."""
+    """Whether the cells could be R's row names: all different, and text or whole numbers."""
     numbers = filter(NUMBER.fullmatch, cells)
     return len(set(cells)) == len(cells) > 1 and all(map(str.isdecimal, numbers))

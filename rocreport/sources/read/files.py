@@ -33,7 +33,7 @@ def stem(path: Path) -> str:
 
 
 def beside(folder: Path, name: str) -> Path:
-    """A path that a spec names."""
+    """Resolves a path in a spec against the spec's folder."""
     return folder / os.path.expanduser(to_system(name.replace("\0", "")))
 
 
@@ -101,7 +101,7 @@ def _walk(folder: Path) -> list[Path]:
 
 
 def _tables(files: Sequence[Path]) -> list[Path]:
-    """Those that can be read. One that is named like them, but cannot be, is refused."""
+    """The files in a readable format. Another file that is named like one of these parts is refused."""
 
     def pattern(path: Path) -> str:
         return re.sub("[0-9]+", "0", path.name.lower().partition(".")[0])
@@ -129,7 +129,7 @@ def _refuse_broken_links(paths: Sequence[Path]) -> None:
 
 
 def refuse_repeats(parts: Sequence[Path]) -> None:
-    """No file may count twice."""
+    """Refuses two paths to the same file."""
     seen: dict[str, Path] = {}
     for path in parts:
         if (real := os.path.realpath(path)) in seen:

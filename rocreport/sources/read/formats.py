@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile
@@ -20,14 +20,14 @@ from rocreport.base.names import quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.options.source import CLASS, SourceOptions
 from rocreport.sources.read import files
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.columnar import ColumnarReader
 from rocreport.sources.read.delimited import DelimitedReader
 from rocreport.sources.read.numpy_files import from_numpy
-from rocreport.sources.read.packages import PackageReader
 from rocreport.sources.read.records import from_json
+from rocreport.sources.read.stat_packages import PackageReader
 from rocreport.sources.read.workbook import WorkbookReader
 
 # A text file above this size is read in place as UTF-8, unless the source names its encoding.
@@ -54,19 +54,29 @@ _DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError,
 
 @dataclass(frozen=True)
 class FileReader:
-    """Picks the reader by the file's extension, and puts the faults of all of them into words."""
+    """Picks the reader by the file's extension, and puts the faults of all of them into words.
+
+    A file with a `label` holds one class, and gains that as the column `class`.
+    """
 
     path: Path
     origin: str
     options: SourceOptions
+    label: str | None = None
+
+    def _in_file(self, wanted: Sequence[Column]) -> list[Column]:
+        return [column for column in wanted if self.label is None or column.key != CLASS]
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         with self._faults():
-            return self._reader.header(wanted)
+            names = self._reader.header(self._in_file(wanted))
+        return names if self.label is None else [CLASS, *names]
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)
         with self._faults():
-            yield from self._reader.read(wanted, in_pieces=in_pieces)
+            for rows in self._reader.read(self._in_file(wanted), in_pieces=in_pieces):
+                yield rows if self.label is None else replace(rows, frame=rows.frame.with_columns(label))
         del self.__dict__["_reader"]  # It may hold the whole text.
 
     @contextmanager

@@ -65,7 +65,7 @@ def _renamed(native: Any, origin: str) -> UserFrame:
 
 
 def to_polars(series: "nw.Series[Any]", name: str) -> pl.Series:
-    """Without going through Arrow, which a user of pandas need not have."""
+    """Converts a column without pyarrow, which a user of pandas need not have."""
     if series.implementation.is_polars() or series.implementation.is_pyarrow():
         allow_fixed_offsets()
         converted = series.to_polars().alias(name)

@@ -30,7 +30,7 @@ class Header:
 def header_rank(cells: Cells, wanted: Sequence[Column]) -> int:
     """How many of the wanted columns a row names."""
     keys = {column.key for column in wanted}
-    if not any(name[-1:].isdigit() and NUMBER.fullmatch(name) for name in keys):
+    if not any(map(NUMBER.fullmatch, keys)):
         # Most cells of a wide table are numbers, and finding their keys is slow.
         cells = [cell for cell in set(cells) if cell.strip("0123456789.-")]
     return len(keys.intersection(_key(cell) for cell in cells if len(cell) < 1000))

@@ -58,9 +58,8 @@ class WorkbookReader:
                 for first, last in spans:
                     index[first : last + 1] = first
                 columns[at] = columns[at].gather(index)
-        return pl.DataFrame(
-            [column.alias(str(at)) for at, column in enumerate(columns)]
-        ), sheet.visible == "visible"
+        cells = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
+        return cells, sheet.visible == "visible"
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
         names = self._cells.sheet_names

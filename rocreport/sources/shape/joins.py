@@ -56,8 +56,8 @@ class Joiner:
         names = self._readers[0].header([*self._their_keys, *wanted])
         return [*names, *(PREFIX + name for name in names)]
 
-    def share_out(self, own: Reader, wanted: Sequence[Column]) -> list[Column]:
-        """What to read from the source's own table, once the rest is read from the joined one."""
+    def split_columns(self, own: Reader, wanted: Sequence[Column]) -> list[Column]:
+        """Reads the wanted columns of the joined table, and returns those to read from the source's own."""
         here, there = own.header([*self.keys, *wanted]), self.header(wanted)
         settled = {column.key for column in self.keys}
         settled |= {column.key.removeprefix(PREFIX) for column in wanted if column.key.startswith(PREFIX)}

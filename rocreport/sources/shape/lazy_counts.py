@@ -94,7 +94,7 @@ class LazyCounts(CountStore):
         rows = self._rows(distinct, {"v": condition.column.frame_name})
         condition.check(condition.names(rows), self._origin)
         verdict = condition.judge(rows)
-        self.log.see(rows, [condition.column] if condition.values else [])
+        self.log.record_spellings(rows, [condition.column] if condition.values else [])
         cells = distinct.get_column("v").to_list()
         if dtype.is_float():
             column = column.cast(nw.Float64)
@@ -142,7 +142,9 @@ class LazyCounts(CountStore):
         self.log.left_out[WEIGHTLESS] = rows.size(zero)
         if not len(rows := rows.keep(~zero)):
             raise no_rows(self._plan, self._origin, self.log)
-        self.log.see(rows, [column for column in (*self._keys.values(), score) if not column.numeric])
+        self.log.record_spellings(
+            rows, [column for column in (*self._keys.values(), score) if not column.numeric]
+        )
         return {score.key: rows}
 
     def _grouped(self, kept: "nw.LazyFrame[Any]", score: Column) -> Rows:

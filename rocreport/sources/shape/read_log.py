@@ -1,4 +1,4 @@
-"""The record of what became of a table's rows on the way in."""
+"""The rows that reading a table left out, and the notes that it raised."""
 
 import unicodedata
 from collections import Counter
@@ -58,13 +58,12 @@ class ReadLog:
         for verdict in verdicts:
             kept = kept & verdict.meets
         blank = before - size(kept)
-        self.left_out[f"without a value of {listing([test.column.name for test in conditions], 'or')}"] += (
-            blank
-        )
+        names = listing((condition.column.name for condition in conditions), "or")
+        self.left_out[f"without a value of {names}"] += blank
         self.n_dropped += blank
         return kept
 
-    def see(self, rows: Rows, columns: Iterable[Column]) -> None:
+    def record_spellings(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember how the text in these columns is spelt."""
         for column in columns:
             if not rows.exact and _is_text(rows.frame[column.frame_name]):
@@ -73,7 +72,7 @@ class ReadLog:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
                 self._spellings[column.key], self._on_spelling = (column, spellings), None
 
-    def see_days(self, rows: Rows, columns: Iterable[Column]) -> None:
+    def record_day_orders(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember the order of day and month, in those of these columns that show one."""
         for column in columns:
             cells = rows.frame.get_column(column.frame_name, default=None)
@@ -82,7 +81,7 @@ class ReadLog:
                 self.day_orders[column.key] = order
 
     def notes(self) -> list[Note]:
-        """One for each code. Parts may each have raised the same."""
+        """One note for each code, even if several parts of the table raised it."""
         notes = []
         for raised in self._raised.values():
             first, *others = dict.fromkeys(raised)

@@ -52,7 +52,7 @@ def weightless(plan: Plan, rows: Rows) -> Mask:
 
 
 def _cases(plan: Plan, rows: Rows) -> Ints:
-    """How many cases each row stands for. A count that is no number is taken as 0 here."""
+    """How many cases test row stands for. A count that is no number is taken as 0 here."""
     counts = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(float)
     if plan.count:
         given = rows.text(plan.count).cast(pl.Float64, strict=False).to_numpy()
@@ -63,7 +63,7 @@ def _cases(plan: Plan, rows: Rows) -> Ints:
 
 
 def sizer(plan: Plan, rows: Rows, cases: Ints | None = None) -> Callable[[Mask], int]:
-    """Counts the cases that some rows stand for. In long format, `cases` has each row's case's first row."""
+    """Counts the cases that some rows stand for. In long format, `cases` has test row's case's first row."""
     counts = _cases(plan, rows)
     return lambda mask: int(counts[mask if cases is None else np.unique(cases[mask])].sum())
 
@@ -82,7 +82,7 @@ def _uncaptioned(rows: Rows) -> Rows:
 
 
 class Scan:
-    """Reads the `wanted` columns and the plan's own. `log` is whole once all pieces have been taken."""
+    """Reads the `wanted` columns and the plan's own. `log` is complete after the last piece."""
 
     def __init__(self, plan: Plan, inputs: Inputs, wanted: Sequence[Column]) -> None:
         self._plan, self._parts, self._wanted = plan, inputs.parts, [*wanted, *plan.columns]
@@ -118,7 +118,7 @@ class Scan:
         try:
             for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
                 rows = self._weighed(rows)
-                self.log.see(rows, self._texts)
+                self.log.record_spellings(rows, self._texts)
                 kept += len(rows)
                 yield rows
         except SpecError as mistake:
@@ -168,13 +168,13 @@ class Scan:
         if not len(rows):
             self._finish(early)
             return
-        self.log.see(rows, [*pivot.ids, pivot.name])
+        self.log.record_spellings(rows, [*pivot.ids, pivot.name])
         rows = pivot.widen(rows, plain, models)
         late = [condition for condition in self._plan.conditions if condition not in early]
         yield self._sift(rows, late)
 
     def _read(self, wanted: Sequence[Column], stream: bool) -> Iterator[Rows]:
-        own = self._joiner.share_out(self._parts[0], wanted) if self._joiner else wanted
+        own = self._joiner.split_columns(self._parts[0], wanted) if self._joiner else wanted
         for reader in self._parts:
             pieces = map(self._plan.styled, read_paths(reader, own, in_pieces=stream))
             for rows in self._without_totals(pieces, own):
@@ -219,14 +219,14 @@ class Scan:
         """The rows that meet the conditions. `cases` is as for `sizer`."""
         if not conditions:
             return rows
-        self.log.see_days(rows, self._wanted)
+        self.log.record_day_orders(rows, self._wanted)
         conditions = [
             replace(condition, day_order=self.log.day_orders.get(condition.column.key))
             for condition in conditions
         ]
-        self.log.see(rows, [condition.column for condition in conditions if condition.values])
-        for each in conditions:
-            self._names.setdefault(each.column, {}).update(dict.fromkeys(each.names(rows)))
+        self.log.record_spellings(rows, [condition.column for condition in conditions if condition.values])
+        for test in conditions:
+            self._names.setdefault(test.column, {}).update(dict.fromkeys(test.names(rows)))
         verdicts = [condition.judge(rows) for condition in conditions]
         kept = self.log.sift(conditions, verdicts, sizer(self._plan, rows, cases))
         leaving = ~kept

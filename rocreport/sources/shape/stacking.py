@@ -17,11 +17,8 @@ def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     unlike = [name for name in names if len({schema[name] for schema in schemas}) > 1]
 
     def as_text(series: pl.Series) -> pl.Series:
-        return (
-            (series.struct.field("TEXT") if is_mixed(series) else local(series))
-            .cast(pl.String)
-            .alias(series.name)
-        )
+        plain = series.struct.field("TEXT") if is_mixed(series) else local(series)
+        return plain.cast(pl.String).alias(series.name)
 
     return pl.concat(
         [frame.select(names).with_columns(as_text(frame[n]) for n in unlike) for frame in frames]

@@ -102,7 +102,7 @@ class _Parts(NamedTuple):
     unit: float
 
     def add_up_to(self, value: float, *, hinted: bool) -> bool:
-        """But for rounding. Without a hint in the row's text, chance must be no explanation."""
+        """Whether `value` is their sum, within rounding. Stricter unless a caption `hinted` at it."""
         gap, total = abs(value - self.total), abs(self.total)
         is_precise = gap < 1e-9 * total and not float(value).is_integer()
         if self.nonzero < (2 if hinted else 4 if is_precise else 5) or not 0 <= gap < total * 0.1:
@@ -191,7 +191,7 @@ class _TotalsSearch:
             yield values, _Parts(total, nonzero, size, sums[3].max(), unit)
 
     def is_rare(self, cells: pl.Series, at: int) -> bool:
-        """Whether a cell's text is its own, as a caption is and a class is not."""
+        """Whether a cell's text occurs only once, as a caption does and a class does not."""
         text = str(cells[at])
         return (
             key(text) not in self.named and text not in self.passed_labels and (cells == cells[at]).sum() == 1
@@ -250,7 +250,7 @@ class _TotalsSearch:
         )
 
     def summary(self, inward: list[int], gone: Mask) -> list[int]:
-        """The longest run of rows at one end that holds only summaries, and surely one."""
+        """The longest run of summary rows at one end of the table, if at least one of them is certain."""
         suspects = []
         for at in inward:
             if not (self.is_classless(at) or self.says(at, _TOTAL) or self.says(at, _STATISTIC)):
@@ -259,7 +259,7 @@ class _TotalsSearch:
         for length in range(min(len(suspects), self.size - 2), 0, -1):
             run, body = suspects[:length], ~gone
             body[run] = False
-            # The innermost row must speak for itself, or a case would go with the total beside it.
+            # The innermost row needs evidence of its own, or a case beside a total would be dropped.
             if self.is_summary(run[-1], body, beside_total=False):
                 others = all(self.is_summary(at, body, beside_total=True) for at in run[:-1])
                 if others and any(self.is_certain(at, body) for at in run):

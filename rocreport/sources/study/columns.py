@@ -22,8 +22,8 @@ from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import TOTALS, WEIGHTLESS
 from rocreport.sources.shape.stores import Store, round_scores
 from rocreport.sources.study import grouping
-from rocreport.sources.study.codes import refuse_code
 from rocreport.sources.study.grouping import Bands, By
+from rocreport.sources.study.missing_codes import refuse_code
 from rocreport.sources.study.scores import Score, Sides, split
 from rocreport.stats.arrays import Floats, Ints, Mask
 
@@ -34,7 +34,7 @@ _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9]")
 
 @dataclass(frozen=True)
 class ReadSummary:
-    """What became of a table's rows on the way in.
+    """How many of a table's rows were kept, and why the others were not.
 
     `kept` counts the rows that jobs get, and `left_out` the others by reason, in the order in which they
     went. A reason completes "left out 71 rows ...". `notes` and `methods` go to every job that reads it.

@@ -11,7 +11,6 @@ from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
-from rocreport.sources.options.design import ScoreUse
 from rocreport.sources.options.source import Scale, ScoreOptions, SourceOptions
 from rocreport.stats.arrays import Floats
 
@@ -37,7 +36,7 @@ class Score:
     sign: int = 1
     levels: tuple[str, ...] = ()
     at: Keys = ()
-    use: ScoreUse = field(default_factory=ScoreUse, compare=False)
+    use: ScoreOptions = field(default_factory=ScoreOptions, compare=False)
     scale: Scale = "probability"
     limits: bool = False
 

@@ -42,7 +42,7 @@ def report(document: Document) -> bytes:
 
 
 def _packed(file: Any) -> bytes:
-    """Without the time of writing, so that the same report gives the same bytes."""
+    """The file's bytes without timestamps, so that the same report gives the same bytes."""
     dated, undated = io.BytesIO(), io.BytesIO()
     file.save(dated)
     with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
@@ -60,7 +60,7 @@ def _add_picture(paragraph: Any, content: bytes, points: float, description: str
 
 
 def _column_widths(table: Node, room: float) -> list[float]:
-    """In points. Numbers keep to one line; text and headings wrap when room is short."""
+    """Widths in points. Numbers keep to one line; text and headings wrap when room is short."""
     least, most = [], []
     for align, (head, *cells) in zip(
         table.aligns, zip(*(row.children for row in table.children), strict=True), strict=True

@@ -64,7 +64,7 @@ def _pieces(element: Element, script: str) -> list[Piece]:
 
 
 def office_math(mathml: str, *, display: bool) -> str:
-    """XML for a paragraph."""
+    """The equation as XML that a paragraph can hold."""
     content = _row(list(fromstring(mathml)))
     if display:
         return f'<m:oMathPara xmlns:m="{_NAMESPACE}">{_tag("oMath", content)}</m:oMathPara>'
@@ -114,7 +114,7 @@ def _row(elements: Sequence[Element]) -> str:
 
 
 def _closing(elements: Sequence[Element], opening: str) -> int | None:
-    """Where the bracket closes."""
+    """The index of the bracket that closes `opening`, if there is one."""
     closing, depth = _CLOSING[_OPENING.index(opening)], 0
     for at, sign in enumerate(map(_sign, elements)):
         if sign == closing and not depth:

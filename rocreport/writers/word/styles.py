@@ -42,7 +42,7 @@ _TABLE = f"""<w:style {W} w:type="table" w:customStyle="1" w:styleId="ReportTabl
 
 
 def blank(title: str) -> Any:
-    """A4, with 170 mm for the text."""
+    """An empty A4 document, with 170 mm for the text."""
     file: Any = docx.Document()
     page = file.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
@@ -87,7 +87,7 @@ def _add_styles(styles: Any) -> None:
 
 
 def add_field(paragraph: Any, instruction: str, value: str, *, bold: bool = False) -> None:
-    """Something that Word computes, with its present value."""
+    """Adds a field that Word updates, such as a page number, with its present value."""
     field = parse_xml(f'<w:fldSimple {W} w:instr=" {instruction} "/>')
     run = paragraph.add_run(value)
     run.bold = bold or None
@@ -96,7 +96,7 @@ def add_field(paragraph: Any, instruction: str, value: str, *, bold: bool = Fals
 
 
 def new_list(file: Any, *, ordered: bool, start: int, depth: int) -> int:
-    """The id of a list that counts on its own."""
+    """Adds a list with its own numbering, and returns its id."""
     numbering = file.part.numbering_part.element
     own = 1 + max(map(int, numbering.xpath("w:abstractNum/@w:abstractNumId")))
     form, text = ("decimal", "%1.") if ordered else ("bullet", "•")

@@ -1,4 +1,4 @@
-"""The rows of a delimited file whose cells have slipped out of their columns."""
+"""Checks that the rows of a delimited file fit its header: their widths, and their quotes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ class RowCheck:
             raise self.refusal(block.start + int(row), problem)
 
     def _too_long(self, block: RowBlock, rows: Ints) -> Ints:
-        """Those with a value beyond the header, or in which the halves of 0,2 pass for two cells."""
+        """The rows with a value beyond the header, or with a number such as 0,2 split at its comma."""
         width, last = len(self.dialect.header), max(self.used, default=0)
         if not len(unnamed := rows[block.widths[rows] > self._named]):
             return unnamed
@@ -87,7 +87,7 @@ class RowCheck:
         return np.sort(np.concatenate(faulty))
 
     def _joined(self, block: RowBlock, rows: Ints) -> Ints:
-        """Those in which two lines would each pass for a row, with a number wherever one belongs."""
+        """The rows in which a quoted cell spans two lines that each look like a whole row."""
         if not self.numeric or not len(rows := _among(block.multiline(), rows)):
             return rows[:0]
         lines = block.raw(rows).str.replace_all('"', "", literal=True).str.split("\n")

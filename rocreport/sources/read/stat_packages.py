@@ -78,7 +78,7 @@ class PackageReader:
         return series
 
     def _labelled(self, codes: pl.Series, labels: Mapping[Any, str], *, is_ordinal: bool) -> pl.Series:
-        """`missing` matches a code by its number or by its label."""
+        """Codes with their value labels. `missing` matches a code by its number or by its label."""
         present = codes.drop_nulls().unique().sort()
         spelt = present.cast(pl.String).str.strip_suffix(".0")
         names = [labels.get(code) or plain for code, plain in zip(present, spelt, strict=True)]

@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from rocreport.base.names import PERSONS, words
-from rocreport.starter.survey import Numbers
+from rocreport.starter.profile import Numbers
 from rocreport.stats.arrays import Codes, Floats
 
 _REGISTERED = (

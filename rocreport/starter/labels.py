@@ -27,7 +27,7 @@ _MOST_ANSWERS = 6
 
 
 def choose(spec: FirstSpec) -> str:
-    """Puts the sides into the source, and returns the positive label as the table spells it."""
+    """Sets `positive`, `negative` and `competing`, and returns the table's spelling of the positive label."""
     labels, request = spec.labels, spec.request
     sizes = dict(zip(labels.names, labels.sizes(spec.rows.weights).tolist(), strict=True))
     if (positive := request.positive) is None:
