@@ -1,4 +1,4 @@
-"""What a table says of itself: sentences for the methods, and facts for the summary."""
+"""Describes a table: sentences for the methods, and facts for the summary."""
 
 from collections.abc import Sequence
 
@@ -41,13 +41,13 @@ def data_sentences(
         if labelled is None:
             return []
         lost = [
-            each for each in (*columns.account().left_out, ("with a missing value", labelled[1])) if each[1]
+            loss for loss in (*columns.account().left_out, ("with a missing value", labelled[1])) if loss[1]
         ]
         return [sentence("The", plural(labelled[0], "row"), lost)]
-    found = titles_by(((_classes(each), tuple(losses(columns, each))), each) for each in binaries)
+    titled = titles_by(((_classes(binary), tuple(losses(columns, binary))), binary) for binary in binaries)
     return [
-        sentence(f"For {titles}, the" if len(found) > 1 else "The", rows, lost)
-        for (rows, lost), titles in found.items()
+        sentence(f"For {titles}, the" if len(titled) > 1 else "The", rows, lost)
+        for (rows, lost), titles in titled.items()
     ]
 
 
@@ -61,17 +61,17 @@ def _classes(binary: Binary[Counts]) -> str:
 
 
 def conversions(scores: Sequence[Score]) -> list[str]:
-    """How scores became risks."""
+    """Sentences on how scores were converted to risks."""
     ways = {
-        "in percent": [each.title for each in scores if each.scale == "percent"],
-        "as log odds": [each.title for each in scores if each.scale == "logit"],
-        "as the risk of the negative class": [each.title for each in scores if each.sign < 0],
+        "in percent": [score.title for score in scores if score.scale == "percent"],
+        "as log odds": [score.title for score in scores if score.scale == "logit"],
+        "as the risk of the negative class": [score.title for score in scores if score.sign < 0],
     }
     return [f"The values of {listing(own, most=4)} were read {way}." for way, own in ways.items() if own]
 
 
 def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> list[str]:
-    """What is assumed of the rows."""
+    """Sentences on the design: independence, weights, follow-up and folds."""
     options, design = columns.plan.options, sampling.design(columns, columns.store.rows([]))
     strata = f" within {len(design.stratum_sizes):,} strata of {options.strata}" if options.strata else ""
     units = f"The {design.units:,} clusters of {options.cluster}" if options.cluster else "Rows"
@@ -118,25 +118,28 @@ def class_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         labels = columns.labels(rows)
         sizes = zip(labels.names, labels.sizes(rows.weights).tolist(), strict=True)
         return [("Classes", listing((f"{name} ({size:,})" for name, size in sizes), most=8))]
-    fullest = max(binaries, key=lambda each: cases_of(each).size)
+    fullest = max(binaries, key=lambda binary: cases_of(binary).size)
     cases, share = cases_of(fullest), fullest.curve.prevalence
     weighted = " when weighted" if fullest.curve.weighted else ""
     facts = [
         ("Positive", f"{cases.n_positive:,} ({in_prose(fullest.positive)}, {percent(share)}{weighted})"),
         ("Negative", f"{cases.n_negative:,} ({in_prose(fullest.negative)}, {percent(1 - share)}{weighted})"),
     ]
-    lost = [columns.account().kept - cases_of(each).size for each in binaries]
+    lost = [columns.account().kept - cases_of(binary).size for binary in binaries]
     if min(lost) < max(lost):
         facts.append(("Left out", f"{min(lost):,} to {max(lost):,} rows, by score"))
     elif max(lost):
         facts.append(("Left out", _spelt(losses(columns, fullest)[len(columns.account().left_out) :])))
-    return [*facts, ("Direction", direction([each.score for each in binaries], in_prose(fullest.positive)))]
+    return [
+        *facts,
+        ("Direction", direction([binary.score for binary in binaries], in_prose(fullest.positive))),
+    ]
 
 
 def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
     options, rows = columns.plan.options, columns.store.rows([])
     design, facts = sampling.design(columns, rows), []
-    fullest = max(map(cases_of, binaries), key=lambda each: each.size, default=None)
+    fullest = max(map(cases_of, binaries), key=lambda cases: cases.size, default=None)
     if options.horizon is not None and fullest:
         free = followed_to_horizon(columns, fullest)
         sides = columns.sides(rows)

@@ -22,10 +22,10 @@ T = TypeVar("T")
 
 def titles_by(items: Iterable[tuple[T, Binary[Curve]]]) -> dict[T, str]:
     """For each distinct value, the titles of the scores that have it."""
-    found: dict[T, list[str]] = {}
+    grouped: dict[T, list[str]] = {}
     for value, binary in items:
-        found.setdefault(value, []).append(binary.score.title)
-    return {value: listing(titles, most=4) for value, titles in found.items()}
+        grouped.setdefault(value, []).append(binary.score.title)
+    return {value: listing(titles, most=4) for value, titles in grouped.items()}
 
 
 def cases_of(binary: Binary[Counts]) -> Cases:
@@ -36,15 +36,15 @@ def cases_of(binary: Binary[Counts]) -> Cases:
 def left_out(binaries: Sequence[Binary[Counts]], labelled: tuple[int, int] | None) -> list[Note]:
     notes = [
         Note("rows-dropped", f"{titles}: left out {plural(count, 'row')} with a missing value.")
-        for count, titles in titles_by((each.n_dropped, each) for each in binaries).items()
+        for count, titles in titles_by((binary.n_dropped, binary) for binary in binaries).items()
         if count
     ]
     if labelled and labelled[1]:
         notes.append(Note("rows-dropped", f"Left out {plural(labelled[1], 'row')} with a missing value."))
-    if excluded := max((each.n_excluded for each in binaries), default=0):
+    if excluded := max((binary.n_excluded for binary in binaries), default=0):
         text = f"Left out {plural(excluded, 'row')} whose label is neither positive nor negative."
         notes.append(Note("rows-excluded", text))
-    for count, titles in titles_by((each.n_indeterminate, each) for each in binaries).items():
+    for count, titles in titles_by((binary.n_indeterminate, binary) for binary in binaries).items():
         if count:
             problem = f"{titles}: left out {plural(count, 'indeterminate result')}"
             notes.append(Note("indeterminate", f"{problem}, so the rates hold only where there is a result."))
@@ -79,7 +79,7 @@ def rounding(decimals: int | None, binaries: Sequence[Binary[Counts]]) -> list[N
         return []
     effect = "which moves every result that rests on them"
     if binaries:
-        bound = max(each.curve.tied_share() / 2 for each in binaries)
+        bound = max(binary.curve.tied_share() / 2 for binary in binaries)
         effect = f"which can have moved an AUC by at most {_rounded_up(bound)}"
     return [Note("scores-rounded", f"Scores were rounded to {plural(decimals, 'decimal')}, {effect}.")]
 
@@ -99,7 +99,7 @@ def of_parts(noun: str, parts: Mapping[str, Sequence[Binary[Counts]]]) -> list[N
         return Note("fold-undefined", text) if noun == "fold" else Note("group-undefined", text)
 
     short = [name for name, own in parts.items() if not all(map(_reaches_horizon, own))]
-    whole = {name: own for name, own in parts.items() if all(each.curve.has_both for each in own)}
+    whole = {name: own for name, own in parts.items() if all(binary.curve.has_both for binary in own)}
     lacking = [name for name in parts if name not in whole and name not in short]
     small = [name for name, own in whole.items() if min(map(_smaller_class, own)) < FEW_EVENTS]
     narrow = [name for name, own in whole.items() if _has_few_clusters(own[0])]
@@ -146,7 +146,7 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> list[Note
         effect = "which shows no spread of its own. It was measured from the overall mean, which errs wide"
         notes.append(Note("lone-cluster", f"{problem}, {effect}. Merging similar strata avoids that."))
     if binaries:
-        fullest = max(map(cases_of, binaries), key=lambda each: each.size)
+        fullest = max(map(cases_of, binaries), key=lambda cases: cases.size)
         notes += _heavy_weights(fullest) + _few_at_horizon(columns, fullest)
     elif design.weight is not None:
         notes += _uneven("rows", columns.account().kept, design.effective_size)
@@ -154,7 +154,7 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> list[Note
 
 
 def _heavy_weights(cases: Cases) -> list[Note]:
-    """Within each class, since down-sampling one class makes the weights of all rows uneven by design."""
+    """Notes on uneven weights within a class. Between classes, down-sampling makes them so by design."""
     if cases.sample.design.weight is None:
         return []
     sides = ("positives", cases.n_positive, True), ("negatives", cases.n_negative, False)
