@@ -5,7 +5,9 @@ import os
 from collections.abc import Mapping, MutableMapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import polars as pl
 
 from rocreport.base.errors import RocreportError, SpecError
 from rocreport.base.output import check_targets, write_files
@@ -16,10 +18,6 @@ from rocreport.sources import catalog
 from rocreport.sources.read import arrays
 from rocreport.spec import parsing
 from rocreport.starter import from_arrays
-from rocreport.writers import values
-
-if TYPE_CHECKING:
-    import polars as pl
 
 AnyPath = str | os.PathLike[str]
 Baseline = AnyPath | Mapping[str, Any] | None
@@ -38,22 +36,34 @@ class Report:
         return self._draft.run.stored()
 
     @cached_property
-    def tables(self) -> dict[str, dict[str, "pl.DataFrame"]]:
+    def estimates(self) -> pl.DataFrame:
+        """Every job's estimates, a row for each. `group` is null for all rows."""
+        results = self._draft.run.results.items()
+        frames = [result.tidy.estimates.select(pl.lit(job).alias("job"), pl.all()) for job, result in results]
+        return pl.concat(frames, how="diagonal_relaxed")
+
+    @cached_property
+    def curves(self) -> dict[str, dict[str, pl.DataFrame]]:
+        """The frames behind the charts, by job id and name."""
+        return {job: result.frames for job, result in self._draft.run.results.items()}
+
+    @cached_property
+    def tables(self) -> dict[str, dict[str, pl.DataFrame]]:
         """Polars frames by job id and name, with numbers in full and intervals in columns of their own."""
         return {
-            job: {name: values.to_frame(table) for name, table in named_tables(result.tables).items()}
+            job: {name: table.frame() for name, table in named_tables(result.tables).items()}
             for job, result in self._draft.run.results.items()
         }
 
     @cached_property
     def charts(self) -> dict[str, MutableMapping[str, Any]]:
-        """Altair charts by job id and name. One that is put back, restyled, is the one that `save` draws."""
+        """Altair charts by job id and name. `save` draws those that are put back or added."""
         return {name: section.charts for name, section in self._draft.sections.all().items()}
 
     @cached_property
     def spec(self) -> str:
         """The YAML that builds this report again, from the same tables."""
-        return values.to_yaml(self._draft.run.spec.document.value)
+        return parsing.to_yaml(self._draft.run.spec.document.value)
 
     def save(self, path: AnyPath, *, static: bool = False, templates: AnyPath | None = None) -> Path:
         """Write HTML, Word or Markdown, by the suffix. The options are as on the command line."""

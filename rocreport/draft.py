@@ -11,7 +11,6 @@ from typing import Any
 
 from rocreport.base.errors import RocreportError, SpecError, flatten
 from rocreport.base.names import from_system, quote, suggest
-from rocreport.charts import theme
 from rocreport.charts.palette import Palette
 from rocreport.document.model import Document
 from rocreport.pipeline.baseline import Baseline
@@ -60,11 +59,8 @@ class Draft:
         """Takes over the results and pictures of a draft of the same data, if only words have changed."""
         if earlier.run.spec.problems or _analysis(earlier.run) != _analysis(self.run):
             return
-        self.run.catalog, self.run.results, self.run.values = (
-            earlier.run.catalog,
-            earlier.run.results,
-            earlier.run.values,
-        )
+        for name in ("catalog", "results", "values", "score_titles"):
+            setattr(self.run, name, getattr(earlier.run, name))
         self.sections = replace(earlier.sections, run=self.run)
         self._early = earlier._early
         self._hashes |= {
@@ -102,7 +98,7 @@ class Draft:
         """Some mistakes in the spec's own Vega-Lite, such as those in expressions, show only in drawing."""
         for chart, at in self.sections.authored(name):
             try:
-                drawn = render.convert(theme.serialise(chart), "svg").result()
+                drawn = render.convert(chart, "svg").result()
             except RocreportError as error:
                 reason = str(error).partition("    at ")[0].rpartition("Error:")[2]
                 problem = f"Vega-Lite cannot draw this: {' '.join(reason.split()).removesuffix('.')}"

@@ -7,9 +7,11 @@ Measure with one in `rocreport.measures`.
 from rocreport.base.errors import SpecError
 from rocreport.base.notes import Note
 from rocreport.charts.palette import Palette
-from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob
-from rocreport.jobs.shared.contract import Context, Job, ScoredJob
-from rocreport.results.result import Estimate, Figure, Headline, Result, Sentence, Table
+from rocreport.jobs.shared.breakdown import Breakdown
+from rocreport.jobs.shared.contract import Context, GroupedJob, Job, ScoredJob
+from rocreport.results.result import Figure, Result
+from rocreport.results.table import Table
+from rocreport.results.text import Estimate, Headline, Sentence
 from rocreport.stats.cases import Influence
 from rocreport.stats.measures.base import CellMeasure, MeanLoss, Measure
 

@@ -65,7 +65,8 @@ function cutoffModel(data) {
     const x = normals ? normalPoints(normals, domain) : data.outline.x;
     const heights = normals ? normals.map((each) => x.map((at) => Math.exp(normalLog(each, at)))) : data.outline.heights;
     return {
-      outline: () => outlineRows(x, heights, scales),
+      outline: (rows) => outlineRows(rows, x, heights, scales, data.x[state.stop]),
+      cutoff: () => [{ cutoff: data.x[state.stop] }],
       quadrants: (rows) => rows.map((row, at) => ({ ...row, value: label(at) })),
       scaling: () => [{ text: data.scalings[Number(state.weighted)] }],
       roc: (rows) => (normals ? normalCurve(normals, sign) : rows),
@@ -75,10 +76,11 @@ function cutoffModel(data) {
   // A table's counts stay as observed. A model's probabilities follow the prevalence.
   function matrixRows(state, [tp, fp, fn, tn]) {
     const priors = [state.prevalence, 1 - state.prevalence];
-    const cell = (row) => {
-      const own = row.k ? [fp, tn] : [tp, fn];
-      const share = own[row.column] / total(own);
-      return { ...row, share, t0: amount(data.isModel ? priors[row.k] * share : own[row.column]), t1: percent(share) };
+    const cell = (row, at) => {
+      const own = at < 2 ? [tp, fn] : [fp, tn];
+      const share = own[at % 2] / total(own);
+      const size = data.isModel ? priors[at >> 1] * share : own[at % 2];
+      return { ...row, share, amount: size, text: amount(size), percent: percent(share) };
     };
     return { cells: (rows) => rows.map(cell) };
   }
@@ -88,15 +90,15 @@ function cutoffModel(data) {
     const rates = data.basis?.map(([se, fpr]) => ratesOf([se, fpr, 1 - se, 1 - fpr])) ?? cells.map(ratesOf);
     const share = state.prevalence === authors.prevalence || rule.name === "top" ? rule.prevalence : state.prevalence;
     const values = rates.map((each) => CRITERIA[rule.name](each, share, costsOf(state)));
-    const points = values.map((y, at) => ({ k: 0, x: clamp(data.cutoffs[at], ...domain), y, t0: labels[at], t1: number(y) }));
-    const drawn = points.filter((each, at) => Number.isFinite(each.y) && each.x === data.cutoffs[at]);
+    const points = values.map((criterion, at) => ({ cutoff: clamp(data.cutoffs[at], ...domain), criterion, rule: labels[at] }));
+    const drawn = points.filter((point, at) => Number.isFinite(point.criterion) && point.cutoff === data.cutoffs[at]);
     const best = chooseStop(rule, values, rates, sign);
-    return { criterion: () => drawn, criterion_tips: () => drawn.filter((_, at) => at % 8 === 0), best: () => (best < 0 ? [] : [points[best]]) };
+    return { criterion: () => drawn, best: () => (best < 0 ? [] : [points[best]]) };
   }
 
   function groupRow(row, stop) {
-    const x = ratesOf(data.groups[row.group][stop])[row.k ? "sp" : "se"];
-    return { ...row, x, text: fixed(x) };
+    const rate = ratesOf(data.groups[row.place][stop])[row.measure === "sensitivity" ? "se" : "sp"];
+    return { ...row, rate, text: fixed(rate) };
   }
 
   function update(state, authors) {
@@ -114,14 +116,13 @@ function cutoffModel(data) {
         cost: number(CRITERIA.costs(rates, state.prevalence, costsOf(state)), 3),
         advice: advice(state, all),
       },
-      cut: data.x[state.stop],
       datasets: {
         ...distributionRows(state, cells),
         ...matrixRows(state, cells),
         ...criterionRows(state, authors, all),
         groups: (rows) => rows.map((row) => groupRow(row, state.stop)),
-        polygon: (rows) => rows.map((row, at) => (at === 1 ? { ...row, x: fpr, y: se } : row)),
-        point: ([row]) => [{ ...row, x: fpr, y: se, t0: fixed(se), t1: fixed(sp), text: `One-point AUC ${fixed((se + sp) / 2)}` }],
+        polygon: (rows) => rows.map((row, at) => (at === 1 ? rocPoint(se, fpr) : row)),
+        point: () => [{ ...rocPoint(se, fpr), text: `One-point AUC ${fixed((se + sp) / 2)}` }],
       },
     };
   }

@@ -47,9 +47,11 @@ function spellPoint(x, normals) {
 const normalRates = (normals, sign, cutoff) => normals.map(({ mean, sd }) => upperTail((sign * (cutoff - mean)) / sd));
 const dPrimeOf = ([a, b], sign) => (sign * (a.mean - b.mean) * Math.SQRT2) / Math.hypot(a.sd, b.sd);
 
+const rocPoint = (se, fpr) => ({ false_positive_rate: fpr, sensitivity: se, specificity: 1 - fpr });
+
 function normalCurve(normals, sign) {
   const cutoffs = ascending(normals.flatMap(({ mean, sd }) => evenly(mean - 5 * sd, mean + 5 * sd, 101)));
-  return cutoffs.map((each) => normalRates(normals, sign, each)).map(([y, x]) => ({ k: 0, x, y }));
+  return cutoffs.map((each) => normalRates(normals, sign, each)).map(([se, fpr]) => rocPoint(se, fpr));
 }
 
 function posteriorsOf(logs) {

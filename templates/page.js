@@ -44,7 +44,6 @@ function startFigure(figure) {
         const rows = structuredClone(chart.rows[name]);
         chart.view.data(name, changed[name]?.(rows) ?? rows);
       }
-      if (chart.cut) chart.view.signal("cut", answer?.cut ?? chart.cut.value);
       return chart.view.resize().runAsync();
     });
   }
@@ -79,13 +78,12 @@ function startFigure(figure) {
     // The log level hides Vega's warning about a layer that has no rows for now, such as no boundary.
     const options = { renderer: "svg", actions: false, ast: true, defaultStyle: false, logLevel: 1, tooltip: showTooltip };
     const { view } = await window.vegaEmbed(holder, spec, options);
-    const cut = spec.params?.find((each) => each.name === "cut");
-    const chart = { view, rows, cut, touched: new Set(), done: Promise.resolve() };
+    const chart = { view, rows, touched: new Set(), done: Promise.resolve() };
     charts.set(art, chart);
     if (answer) refresh(chart);
     await chart.done;
     holder.setAttribute("aria-hidden", "true"); // The chart's description stands on the element around it.
-    if (drag && cut) allowDragging(holder, view);
+    if (drag && "cutoff" in rows) allowDragging(holder, view);
     art.append(holder);
     art.classList.add("is-live");
   }

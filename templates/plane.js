@@ -1,4 +1,4 @@
-// The explorer of normal classes in the plane. It gives the rows `bells` and `rings` of charts/plane.py.
+// The explorer of normal classes in the plane. It gives the frames of jobs/shared/plane.py.
 
 function bellLog({ x, y, sx, sy, rho }, weight) {
   const rest = 1 - rho * rho;
@@ -10,7 +10,7 @@ function bellLog({ x, y, sx, sy, rho }, weight) {
   };
 }
 
-// As in stats/models/borders.py: walks along the edges between unlike nodes, and bisects each for its point.
+// Walks along the edges between unlike nodes, and bisects each for its point.
 function traceRings(decideAt, [low, high], nodes) {
   const steps = [[1, 0], [0, 1], [-1, 0], [0, -1]];
   const along = (axis, at) => low[axis] + ((high[axis] - low[axis]) * clamp(at, 0, nodes - 1)) / (nodes - 1);
@@ -44,10 +44,10 @@ function traceRings(decideAt, [low, high], nodes) {
   return rings;
 }
 
-function ringRows(rings) {
+function ringRows(rings, decisions) {
   return rings.flatMap(({ k, points }, ring) => {
     const [x, y] = rings.find((each) => each.k === k).points[0];
-    return [...points.map((point) => ({ k, ring, x: point[0], y: point[1] })), { k, ring: -1, x, y }];
+    return [...points.map((point) => ({ decision: decisions[k], ring, x: point[0], y: point[1] })), { decision: decisions[k], ring: -1, x, y }];
   });
 }
 
@@ -88,11 +88,16 @@ function planeModel(data) {
       for (let k = 0; k < logs.length; k++) logs[k] = densities[k](x, y);
       return logs;
     };
+    const placed = (rows) =>
+      rows.map((row) => {
+        const { x, y, sx, sy, rho } = bells[data.decisions.indexOf(row.class)];
+        return { ...row, x: x + sx * row.u, y: y + sy * (rho * row.u + Math.sqrt(1 - rho * rho) * row.v) };
+      });
     return {
       readouts: outcomeReadouts(integratePlane(bells, priors, logsAt, loss), loss, data.places),
       datasets: {
-        bells: (rows) => rows.map((row) => ({ ...row, ...bells[row.k] })),
-        rings: () => ringRows(traceRings((x, y) => decide(logsAt(x, y), loss), data.box, data.nodes)),
+        ...{ means: placed, contours: placed, points: placed },
+        borders: () => ringRows(traceRings((x, y) => decide(logsAt(x, y), loss), data.box, data.nodes), data.decisions),
       },
     };
   }

@@ -23,49 +23,51 @@ function normalScene(data, state, loss) {
   };
 }
 
-// The rows of charts/scene.py.
+// The frames of jobs/shared/scene.py, as charts/theory/line.py draws them.
 function sceneRows(data, { priors, winners, boundaries, texts, masses, x, heights, points, logs }, loss) {
   const scale = (k) => (data.weighted ? priors[k] : 1);
-  const edges = [-Infinity, ...boundaries, Infinity].map((each) => clamp(each, x[0], x.at(-1)));
+  const edges = [-Infinity, ...boundaries, Infinity].map((edge) => clamp(edge, x[0], x.at(-1)));
   const regions = winners
-    .map((k, r) => ({ r, k, x: edges[r], x2: edges[r + 1], text: edges[r] === boundaries[r - 1] ? texts[r - 1] : "" }))
-    .filter((each) => each.x < each.x2);
-  const curve = (ys, k, region) => {
-    const inside = x.flatMap((at, i) => (at > region.x && at < region.x2 ? [[at, ys[i]]] : []));
-    const [first, last] = [region.x, region.x2].map((at) => [at, interpolate(x, ys, at)]);
-    return [first, ...inside, last].map(([at, y]) => ({ k, r: region.r, x: at, y: y * scale(k) }));
+    .map((k, r) => ({ r, decision: data.decisions[k], start: edges[r], end: edges[r + 1], text: edges[r] === boundaries[r - 1] ? texts[r - 1] : "" }))
+    .filter(({ start, end }) => start < end);
+  const piece = (ys, k, { r, start, end }) => {
+    const inside = x.flatMap((at, i) => (at > start && at < end ? [[at, ys[i]]] : []));
+    const [first, last] = [start, end].map((at) => [at, interpolate(x, ys, at)]);
+    const row = { class: data.decisions[k], region: r, is_right: winners[r] === k };
+    return [first, ...inside, last].map(([at, y]) => ({ ...row, x: at, density: y * scale(k) }));
   };
-  const posteriors = (own) => posteriorsOf(own.map((log, k) => log + Math.log(priors[k])));
+  const errorOf = (rows, size) => {
+    let rest = total(rows.map((row) => row.density)) / 2;
+    return rows[0].is_right || !(rest > 0 && size > 1e-9) ? [] : [{ ...rows.find((row) => (rest -= row.density) <= 0), size, text: fixed(size, data.places) }];
+  };
+  const posterior = (own) => posteriorsOf(own.map((log, k) => log + Math.log(priors[k])));
   const quantities = {
-    densities: (own) => own.map((log, k) => Math.exp(log) * scale(k)),
-    posteriors,
-    risks: (own) => risksOf(posteriors(own), loss),
+    density: (own) => own.map((log, k) => Math.exp(log) * scale(k)),
+    posterior,
+    risk: (own) => risksOf(posterior(own), loss),
     ratio: ([a, b]) => [Math.exp(clamp(a - b, -300, 300))],
   };
-  const values = (quantity, places) =>
+  const values = (name, places) =>
     places.flatMap((at) => {
       const own = logs.map((row) => row[points.indexOf(at)] ?? interpolate(points, row, at));
-      return Math.max(...own) > -1e30 ? quantity(own).map((y, k) => ({ k, x: at, y })) : [];
+      return Math.max(...own) > -1e30 ? quantities[name](own).map((y, k) => ({ class: data.decisions[k], x: at, [name]: y })) : [];
     });
   const marked = data.at.filter((at) => at > x[0] && at < x.at(-1));
   const datasets = {
     regions: () => regions,
-    curves: () => heights.flatMap((ys, k) => regions.flatMap((region) => curve(ys, k, region))),
-    areas: () =>
-      masses
-        .flatMap((row, k) => row.map((mass, r) => ({ piece: `${k}.${r}`, mass: mass * scale(k), text: fixed(mass * scale(k), data.places) })))
-        .filter((each) => each.mass > 1e-9),
+    densities: () => heights.flatMap((ys, k) => regions.flatMap((region) => piece(ys, k, region))),
+    errors: () => heights.flatMap((ys, k) => regions.flatMap((region) => errorOf(piece(ys, k, region), masses[k][region.r] * scale(k)))),
   };
-  for (const [name, quantity] of Object.entries(quantities)) {
-    datasets[name] = () => values(quantity, points);
-    datasets[`${name}_marks`] = (rows) => (rows.length ? values(quantity, marked) : rows);
+  for (const name of Object.keys(quantities)) {
+    datasets[name] = () => values(name, points);
+    datasets[`${name}_at`] = () => values(name, marked);
   }
   return datasets;
 }
 
-// The rows of charts/mirror.py.
-const outlineRows = (x, heights, scales) =>
-  heights.flatMap((ys, k) => x.map((at, i) => ({ k, x: at, y: (k ? -1 : 1) * scales[k] * ys[i] })));
+// The rows of charts/mirror.py. The author's first row is of the positive class, and the last of the other.
+const outlineRows = (rows, x, heights, scales, cutoff) =>
+  heights.flatMap((ys, k) => x.map((value, i) => ({ ...rows.at(-k), value, height: scales[k] * ys[i], cutoff })));
 
 function nearBoundaries({ masses, texts }, far) {
   const most = (from, to) => Math.max(...masses.map((row) => total(row.slice(from, to))));
@@ -76,7 +78,7 @@ function nearBoundaries({ masses, texts }, far) {
 function rocAnswer(normals, sign, cutoff) {
   const [[se, fpr], dPrime] = [normalRates(normals, sign, cutoff), dPrimeOf(normals, sign)];
   const auc = fixed(upperTail(-dPrime / Math.SQRT2));
-  const point = { k: 0, x: fpr, y: se, t0: fixed(se), t1: fixed(1 - fpr), text: `AUC ${auc}` };
+  const point = { ...rocPoint(se, fpr), text: `AUC ${auc}` };
   return { readouts: { auc, dPrime: fixed(dPrime) }, datasets: { roc: () => normalCurve(normals, sign), point: () => [point] } };
 }
 
@@ -90,9 +92,11 @@ function regionsModel(data, controls) {
     const joint = masses.map((row, k) => upTo(data.classes + 1).map((to) => priors[k] * total(row.filter((_, r) => winners[r] === to))));
     const [[tp, fn], [fp, tn]] = joint;
     const datasets = sceneRows(data, scene, loss);
-    datasets.tau = () => [{ y: clamp(state.tau, ...data.tauRange), text: `τ = ${number(state.tau)}` }];
+    datasets.tau = () => [{ tau: clamp(state.tau, ...data.tauRange), text: `τ = ${number(state.tau)}` }];
     datasets.quadrants = (rows) => rows.map((row) => ({ ...row, value: fixed({ tp, fp, fn, tn }[row.cell], data.places) }));
-    if (!data.stops) datasets.outline = () => outlineRows(scene.x, scene.heights, priors);
+    const cutoff = clamp(boundaries[0] ?? state.cut ?? 0, scene.x[0], scene.x.at(-1));
+    datasets.cutoff = () => [{ cutoff }];
+    datasets.outline = (rows) => (data.stops ? rows.map((row) => ({ ...row, cutoff })) : outlineRows(rows, scene.x, scene.heights, priors, cutoff));
     const curve = "cut" in state && !data.stops ? rocAnswer(normalsOf(state, 2), data.sign, state.cut) : {};
     return {
       readouts: {
@@ -103,7 +107,6 @@ function regionsModel(data, controls) {
         fpr: fixed(fp / priors[1], data.places),
         joint: fixed(fp, data.places),
       },
-      cut: clamp(boundaries[0] ?? state.cut ?? 0, scene.x[0], scene.x.at(-1)),
       datasets: { ...datasets, ...curve.datasets },
     };
   }

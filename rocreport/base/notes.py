@@ -1,5 +1,6 @@
-"""Warnings for a report's reader."""
+"""Warnings for a report's reader, and what a source says of the part that a job read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -13,3 +14,13 @@ class Note:
     code: str
     message: str
     advice: str = ""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """A source's notes and methods for one job. `scores` are those that the job took on two classes."""
+
+    source: str
+    notes: Sequence[Note]
+    methods: Sequence[str]
+    scores: Sequence[str] = ()

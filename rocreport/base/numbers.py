@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 UNDEFINED = "undefined"
-PLACES = 3
+# The usual decimals of an estimate, and of a model's exact probability.
+PLACES, MODEL_PLACES = 3, 4
 
 # The spec's `digits`. Labels inside charts and plugins' sentences are made far from the spec, yet follow it.
 _digits: ContextVar[int | None] = ContextVar("digits", default=None)
@@ -73,6 +74,27 @@ def percent(value: float | None, places: int | None = None) -> str:
     return f"{100 * value + 0.0:.{places}f}%".replace("-", "−")
 
 
+def chance(value: float | None) -> str:
+    """A model's probability."""
+    return fixed(value, decimals(MODEL_PLACES))
+
+
+def as_percent(share: float) -> str:
+    """A share that the user typed."""
+    return f"{number(100 * share, 6)}%"
+
+
+def amount(value: float) -> str:
+    """A count in full, a model's probability, or a sum of weights to four digits: 148.1M."""
+    if isinstance(value, int) or value <= 1:
+        return number(value) if isinstance(value, int) else fixed(value, 4)
+    if not 1e6 <= value < 1e14:
+        return number(value)
+    rounded = float(f"{value:.4g}")
+    size, letter = (1e12, "T") if rounded >= 1e12 else (1e9, "B") if rounded >= 1e9 else (1e6, "M")
+    return f"{rounded / size:g}{letter}"
+
+
 def span(interval: Sequence[float] | None, places: int | None = None) -> str:
     if interval is None:
         return UNDEFINED
@@ -103,3 +125,11 @@ def digits_apart(values: Iterable[float], spread: float, least: int = 5) -> int:
     if not (largest > 0 and 0 < spread < math.inf):
         return least
     return min(15, max(least, 4 + math.ceil(math.log10(largest) - math.log10(spread))))
+
+
+def round_up(risk: float) -> float:
+    """The next risk that makes a round end of an axis."""
+    decade = 10.0 ** math.floor(math.log10(risk := max(risk, 1e-9)))
+    return next(
+        float(f"{lead * decade:.2g}") for lead in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if lead * decade >= risk
+    )

@@ -1,91 +1,79 @@
-"""One axis of a plot: its range, its title and, for a rating, the names along it."""
+"""One axis of a chart: its range, its title and any names along it."""
 
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from rocreport.charts import text
 from rocreport.charts.theme import NAMES, PANEL
-from rocreport.stats.arrays import Floats
 
 # Degrees, for names that do not fit side by side.
 _SLANT = 40
 
 
+def labelled(values: Sequence[Any], labels: Sequence[Any]) -> str:
+    """A Vega expression that gives each of an axis's or a legend's values its label."""
+    return f"{json.dumps(list(labels))}[indexof({json.dumps(list(values))}, datum.value)]"
+
+
 @dataclass(frozen=True)
 class Axis:
-    """With no title there is no axis. `names` labels the positions 0, 1, 2, ... `extra` is Vega-Lite's."""
+    """With no title there is no axis. `extra` holds further properties of Vega-Lite's axis.
+
+    `names` label the positions 0, 1, 2 and so on or, if the axis is `nominal`, are its values.
+    """
 
     title: str | None
     domain: tuple[float, float] | None = None
     grid: bool = True
     log: bool = False
     names: Sequence[str] = ()
-    extra: Mapping[str, Any] | None = None
+    nominal: bool = False
+    extra: Mapping[str, Any] = field(default_factory=dict)
 
-    def shares(self, values: Sequence[float | None]) -> Floats:
-        """How far along the axis each value lies, from 0 to 1. NaN for one that is not on it."""
-        places = np.array(values, float)
-        known = places[np.isfinite(places)]
-        ends = np.array(self.domain or (known.min(initial=0), known.max(initial=1)), float)
-        with np.errstate(all="ignore"):
-            places, ends = (np.log(places), np.log(ends)) if self.log else (places, ends)
-            shares: Floats = (places - ends[0]) / (ends[1] - ends[0])
-        return np.where((shares >= 0) & (shares <= 1), shares, np.nan)
-
-    def wrapped_names(self, *, upright: bool) -> list[list[str]]:
-        """Broken only between words, unless one is very long."""
-        if not self.names:
-            return []
-        word = max((text.width(word) for name in self.names for word in name.split()), default=0)
-        room = max(80 if upright else max(62, PANEL / len(self.names)), min(word + 1, 130))
-        return [text.wrap(name, room) for name in self.names]
-
-    @property
-    def crowded_below(self) -> int:
-        """The width of plot under which level names do not fit side by side, and are slanted."""
-        lines = [line for name in self.wrapped_names(upright=False) for line in name]
-        return round(len(self.names) * (max(map(text.width, lines), default=0) * 0.93 + 2))
-
-    def slanted_names(self) -> list[str]:
-        return [text.wrap(name, 150, most=1)[0] for name in self.names]
-
-    def names_height(self, *, slanted: bool) -> int:
-        if slanted:
-            return round(max(map(text.width, self.slanted_names())) * math.sin(math.radians(_SLANT))) + 10
-        return text.LINE * max(map(len, self.wrapped_names(upright=False)), default=1)
+    def _scale(self) -> dict[str, Any]:
+        if self.nominal:
+            return {"type": "band", "domain": list(map(text.safe, self.names)), "padding": 0}
+        scale = {"type": "log", "clamp": True} if self.log else {"zero": False}
+        return scale | {"nice": False} | ({"domain": list(map(float, self.domain))} if self.domain else {})
 
     def _name_labels(self, *, upright: bool) -> dict[str, Any]:
-        lines = json.dumps(self.wrapped_names(upright=upright))
-        labels = {
-            "values": list(range(len(self.names))),
-            "style": NAMES,
-            "labelOverlap": len(self.names) > 12,
-        }
+        """Names break only between words, unless one is very long. Crowded ones are slanted."""
+        values = list(map(text.safe, self.names) if self.nominal else range(len(self.names)))
+        longest = max((text.width(word) for name in self.names for word in name.split()), default=0)
+        room = max(80 if upright else max(62, PANEL / len(values)), min(longest + 1, 130))
+        wrapped = [text.wrap(name, room) for name in self.names]
+        labels = {"values": values, "style": NAMES, "labelOverlap": len(values) > 12}
         if upright:
-            return labels | {"labelExpr": f"{lines}[datum.value]"}
-        crowded = f"width < {self.crowded_below}"
+            return labels | {"labelExpr": labelled(values, wrapped)}
+        widest = max(text.width(line) for lines in wrapped for line in lines)
+        crowded = f"width < {math.ceil(len(values) * (widest * 0.93 + 2))}"
+        slanted = [text.wrap(name, 150, most=1)[0] for name in self.names]
         return labels | {
-            "labelExpr": f"({crowded} ? {json.dumps(self.slanted_names())} : {lines})[datum.value]",
+            "labelExpr": f"{crowded} ? {labelled(values, slanted)} : {labelled(values, wrapped)}",
             "labelAngle": {"expr": f"{crowded} ? -{_SLANT} : 0"},
             "labelAlign": {"expr": f"{crowded} ? 'right' : 'center'"},
         }
 
-    def encoding(self, length: int, *, upright: bool, wide: bool = False) -> dict[str, Any]:
-        scale: dict[str, Any] = {"nice": False, "type": "log"} if self.log else {"nice": False, "zero": False}
-        if self.domain:
-            scale["domain"] = [float(end) for end in self.domain]
+    def channel(self, length: float, *, upright: bool, wide: bool = False) -> dict[str, Any]:
+        """The arguments of `alt.X` or `alt.Y` that all layers share."""
+        shared = {"scale": self._scale(), "stack": None}
         if self.title is None:
-            return {"scale": scale, "axis": None}
-        room = length + 30 if upright else min(length, PANEL) + 30
-        axis: dict[str, Any] = {"title": text.wrap(self.title, room), "grid": self.grid, "labelOverlap": True}
-        axis["tickCount"] = 5 if upright else {"expr": "width < 500 ? 5 : 10"}
+            return shared | {"axis": None}
+        axis: dict[str, Any] = {
+            "title": text.wrap(self.title, (length if upright else min(length, PANEL)) + 30)
+        }
+        axis |= {"labelOverlap": True} if self.grid else {"labelOverlap": True, "grid": False}
         if upright:
-            axis["minExtent"] = 38 if wide else 30  # So that stacked charts line up.
+            axis |= {"tickCount": 5, "minExtent": 38 if wide else 30}  # So that stacked charts line up.
+        else:
+            axis["tickCount"] = {"expr": "width < 500 ? 5 : 10"}
         if self.names:
             axis |= self._name_labels(upright=upright)
-        return {"scale": scale, "axis": axis | dict(self.extra or {})}
+        return shared | {"axis": axis | dict(self.extra)}
+
+
+def rate_axis(title: str) -> Axis:
+    return Axis(title, (0, 1), extra={"format": "~g"})

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+import altair as alt
+import polars as pl
 
 from rocreport.charts import text
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import chart, expr, panel
 from rocreport.charts.palette import FAINT, GRID, MUTED
-from rocreport.charts.plot import Axis, Plot, Row
-from rocreport.charts.theme import NARROW, PANEL, Spec
+from rocreport.charts.theme import NARROW, PANEL
 
 _PAD, _GAP, _SIZE = 6, 20, 12
 
@@ -29,34 +34,52 @@ class Box:
 class _Drawing:
     """Across, places are shares of the width; down, they are pixels."""
 
-    frames: list[Row] = field(default_factory=list)
-    headings: list[Row] = field(default_factory=list)
-    bodies: list[Row] = field(default_factory=list)
-    links: list[Row] = field(default_factory=list)
-    heads: list[Row] = field(default_factory=list)
+    boxes: list[tuple[float, float, float, float, str, str, int]] = field(default_factory=list)
+    links: list[tuple[float, float, float, float, bool]] = field(default_factory=list)
 
     def row(self, boxes: Sequence[Box], centres: Sequence[float], share: float, top: int) -> int:
         """Boxes of one height, side by side. It gives their bottom."""
-        bottom = top + max(each.height(share) for each in boxes)
+        bottom = top + max(box.height(share) for box in boxes)
         for box, x in zip(boxes, centres, strict=True):
             heading, body = box.wrapped(share)
-            self.frames.append({"x": x - share / 2, "x2": x + share / 2, "y": top, "y2": bottom})
-            self.headings.append({"x": x, "y": top + _PAD + 2, "text": "\n".join(heading)})
-            self.bodies.append(
-                {"x": x, "y": top + _PAD + 2 + len(heading) * text.LINE, "text": "\n".join(body)}
-            )
+            words = "\n".join(heading), "\n".join(body), len(heading)
+            self.boxes.append((x - share / 2, x + share / 2, top, bottom, *words))
         return bottom
 
     def across(self, left: float, right: float, y: float) -> None:
-        self.links.append({"x": left, "x2": right, "y": y, "y2": y})
+        self.links.append((left, right, y, y, False))
 
     def down(self, x: float, top: float, bottom: float, *, head: bool = True) -> None:
-        self.links.append({"x": x, "x2": x, "y": top, "y2": bottom})
-        if head:
-            self.heads.append({"x": x, "y": bottom - 4})
+        self.links.append((x, x, top, bottom, head))
+
+    def layers(self) -> list[alt.Chart]:
+        sides = ["left", "right", "top", "bottom"]
+        links = chart(pl.DataFrame(self.links, [*sides, "has_head"], orient="row"))
+        boxes = chart(pl.DataFrame(self.boxes, [*sides, "heading", "body", "heading_lines"], orient="row"))
+        corners: dict[str, Any] = {"x": "left:Q", "x2": "right", "y": "top:Q", "y2": "bottom"}
+        heads = links.transform_filter("datum.has_head").encode(x="left:Q", y="bottom:Q")
+        words = boxes.transform_calculate(middle="(datum.left + datum.right) / 2").encode(
+            x="middle:Q", y="top:Q"
+        )
+        font: dict[str, Any] = {
+            "baseline": "top",
+            "fontSize": _SIZE,
+            "lineBreak": "\n",
+            "lineHeight": text.LINE,
+        }
+        below = expr(f"{_PAD + 2} + {text.LINE} * datum.heading_lines")
+        return [
+            links.mark_rule(color=MUTED).encode(**corners),
+            heads.mark_point(shape="triangle-down", filled=True, color=MUTED, size=50, opacity=1, yOffset=-4),
+            boxes.mark_rect(fill=GRID, fillOpacity=0.45, stroke=FAINT, cornerRadius=4).encode(**corners),
+            words.mark_text(dy=_PAD + 2, fontWeight=600, **font).encode(text="heading:N"),
+            words.mark_text(dy=below, **font).encode(text="body:N"),
+        ]
 
 
-def flowchart(title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]) -> Spec:
+def flowchart(
+    title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]
+) -> alt.LayerChart:
     """`aside` leaves between the first two steps. Each branch is a column of as many boxes."""
     drawing, spine = _Drawing(), 0.25 if aside else 0.5
     y = drawing.row(steps[:1], [spine], 0.48, 1)
@@ -73,25 +96,12 @@ def flowchart(title: str, steps: Sequence[Box], aside: Box | None, branches: Seq
         for x in centres:
             drawing.down(x, y, y + _GAP)
         y = drawing.row(boxes, centres, 1 / len(branches) - 0.02, y + _GAP)
-    boxes_in_order = [
+    in_order = [
         *steps[:1],
-        *([aside] if aside else []),
+        *filter(None, [aside]),
         *steps[1:],
-        *(box for each in branches for box in each),
+        *(box for branch in branches for box in branch),
     ]
-    told = "; ".join(" ".join([each.heading, ", ".join(each.lines)]).strip() for each in boxes_in_order)
-    plot = Plot(title, f"{title}. {told}.", Axis(None, (0, 1)), Axis(None, (y + 1, 0)), PANEL, y + 1)
-    corners = {name: name for name in ("x", "x2", "y", "y2")}
-    plot.add("rule", drawing.links, corners, color=MUTED)
-    plot.add("point", drawing.heads, shape="triangle-down", filled=True, color=MUTED, size=50, opacity=1)
-    plot.add("rect", drawing.frames, corners, fill=GRID, fillOpacity=0.45, stroke=FAINT, cornerRadius=4)
-    for lines, weight in ((drawing.headings, 600), (drawing.bodies, 400)):
-        plot.add(
-            "text",
-            lines,
-            {"x": "x", "y": "y", "text": "text"},
-            baseline="top",
-            fontSize=_SIZE,
-            fontWeight=weight,
-        )
-    return plot.chart()
+    told = "; ".join(" ".join([box.heading, ", ".join(box.lines)]).strip() for box in in_order)
+    axes = Axis(None, (0, 1)), Axis(None, (y + 1, 0))
+    return panel(title, f"{title}. {told}.", drawing.layers(), *axes, PANEL, y + 1)

@@ -1,135 +1,133 @@
-"""Two classes back to back, the positive one above the axis, optionally split by a cut-off."""
+"""Two classes back to back, the positive one above the axis, optionally split by a cut-off.
+
+Their outline is a frame of `class`, `value` and `height`, with the positive class first. Its `scale` is
+linear, log, or discrete for a bar at each whole number.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
+import altair as alt
 import numpy as np
+import polars as pl
 
-from rocreport.charts.explorer import ratio_stops
+from rocreport.base.scores import ScoreLabel
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import baseline, chart, expr, panel
+from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import FAINT, MUTED, Palette
-from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.shapes import Outline
-from rocreport.charts.theme import WIDE, Spec
-from rocreport.sources.study.binary import Binary
-from rocreport.stats.curve import Curve
+from rocreport.charts.theme import WIDE
+from rocreport.results.explorer import ratio_stops
+from rocreport.results.tidy import frame
 
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
-# Stretches the axis, to leave room for the labels above and below the tallest bars.
-_ROOM: list[dict[str, Any]] = [
-    {"aggregate": [{"op": "max", "field": "y", "as": "up"}, {"op": "min", "field": "y", "as": "down"}]},
-    {"fold": ["up", "down"]},
-    {"calculate": "datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)", "as": "room"},
-]
-_ROOT: list[dict[str, Any]] = [{"calculate": "(datum.k ? -1 : 1) * sqrt(abs(datum.y))", "as": "y"}]
 
-
-def is_rooted(binary: Binary[Curve], outline: Outline) -> bool:
-    """Whether a table's tallest bar would flatten the others, so that heights go on a square-root scale."""
-    lower = outline.heights[(outline.heights > 0) & (outline.heights < outline.heights.max(axis=1)[:, None])]
-    return bool(binary.cases and len(lower) and outline.heights.max() > 12 * np.quantile(lower, 0.75))
-
-
-def _rows(outline: Outline) -> list[Row]:
-    return [*rows(k=0, x=outline.x, y=outline.heights[0]), *rows(k=1, x=outline.x, y=-outline.heights[1])]
-
-
-def score_axis(title: str, levels: Sequence[str], outline: Outline, *, fixed: bool = False) -> Axis:
-    domain = outline.domain if fixed else None
-    ticks = {"tickMinStep": 1} if outline.discrete else None
-    if not outline.log:
-        return Axis(title, domain, grid=False, names=levels, extra=ticks)
-    low, high = outline.domain
+def score_axis(title: str, score: ScoreLabel, outline: pl.DataFrame, *, fixed: bool = False) -> Axis:
+    low, high = outline["value"][0], outline["value"][-1]
+    domain, scale = (low, high) if fixed else None, outline["scale"][0]
+    if scale != "log":
+        ticks = {"tickMinStep": 1} if scale == "discrete" else {}
+        return Axis(title, domain, grid=False, names=score.levels, extra=ticks)
     leads = (1, 2, 5) if high / low < 300 else (1,)
-    values = [each for each in ratio_stops(low, high) if float(f"{each:e}".partition("e")[0]) in leads]
+    values = [stop for stop in ratio_stops(low, high) if float(f"{stop:e}".partition("e")[0]) in leads]
     return Axis(f"{title}, log scale", domain, False, True, extra={"values": values, "format": "~g"})
 
 
-def _height_axis(title: str, *, rooted: bool) -> Axis:
-    if not rooted:
-        return Axis(title, grid=False, extra={"labelExpr": "replace(datum.label, '−', '')"})
-    roots = np.sqrt([0.1, 0.5, 1])
-    ticks = {"values": [*(-roots[::-1]).tolist(), 0, *roots.tolist()], "tickCount": 10}
-    labels = {"labelExpr": "format(datum.value * datum.value, '.2~g')"}
-    return Axis(f"{title} (square-root scale)", grid=False, extra=ticks | labels)
+def cutoff_rule(position: float, **look: object) -> alt.Chart:
+    """The line that an explorer moves. A chart that has it can be dragged."""
+    return chart(frame(cutoff=position), "cutoff").mark_rule(**look).encode(x="cutoff:Q")  # type: ignore[arg-type]
 
 
-def mirror(
-    title: str,
-    description: str,
-    binary: Binary[Curve],
-    outline: Outline,
-    height_title: str,
-    palette: Palette,
-    size: tuple[int, int],
-) -> Plot:
-    rooted = is_rooted(binary, outline)
-    x = score_axis(binary.score.title, binary.score.levels, outline)
-    plot = Plot(title, description, x, _height_axis(height_title, rooted=rooted), *size)
-    for name in (binary.positive, binary.negative):
-        plot.series(palette.of_class(name), name, "area")
-    data, scale = plot.data("outline", _rows(outline)), _ROOT if rooted else []
-    plot.add("area", data, {"x": "x", "y": "y", "color": "k"}, transform=scale, order=False, opacity=0.25)
-    plot.lines(data, dashes=False, transform=scale, strokeWidth=1.5)
-    plot.add("rule", rows(y=0), {"y": "y"}, color=FAINT)
-    plot.add("rule", data, {"y": "room"}, transform=[*scale, *_ROOM], opacity=0)
-    return plot
+@dataclass(frozen=True)
+class Mirror:
+    """`height` titles the vertical axis. A table's tallest bar may put that on a square-root scale."""
 
+    outline: pl.DataFrame
+    score: ScoreLabel
+    height: str
+    palette: Palette
+    on_rows: bool = True
 
-def split(
-    title: str,
-    binary: Binary[Curve],
-    outline: Outline,
-    height_title: str,
-    cut: float,
-    values: Sequence[str],
-    palette: Palette,
-    scaling: str = "",
-) -> Spec:
-    """Errors are solid and right answers pale.
+    @cached_property
+    def _classes(self) -> list[str]:
+        return self.outline["class"].unique(maintain_order=True).to_list()
 
-    `values` are the four cells, in the order of CELLS. `scaling` is a line that says what they add up to.
-    """
-    told = ", ".join(f"{name.lower()} {value}" for name, value in zip(CELLS.values(), values, strict=True))
-    description = (
-        f"{binary.positive} above the axis and {binary.negative} below it, split by the cut-off: {told}."
-    )
-    plot = mirror(title, description, binary, outline, height_title, palette, (WIDE, 210))
-    higher, scale = binary.score.sign > 0, _ROOT if is_rooted(binary, outline) else []
-    plot.params["cut"] = cut
-    # Pressing one side of the outline flat against the cut-off leaves the other side's area.
-    wrong = {"edge": f"datum.k == {int(not higher)} ? min(datum.x, cut) : max(datum.x, cut)"}
-    plot.add(
-        "area", "outline", {"x": "edge", "y": "y", "color": "k"}, (), wrong, scale, order=False, opacity=0.8
-    )
-    plot.add(
-        "rule", rows(x=0), {"x": "x"}, calculate={"x": "cut"}, strokeWidth=2, y=21, y2={"expr": "height - 22"}
-    )
-    _label_quadrants(plot, values, higher=higher)
-    if scaling:
-        line = plot.data("scaling", rows(text=scaling))
-        plot.add("text", line, {"text": "text"}, x=0, y=-12, align="left", color=MUTED)
-    return plot.chart()
+    @cached_property
+    def _is_rooted(self) -> bool:
+        """Whether the tallest bar would flatten the others."""
+        heights = self.outline["height"].to_numpy().reshape(2, -1)
+        lower = heights[(heights > 0) & (heights < heights.max(axis=1)[:, None])]
+        return bool(self.on_rows and len(lower) and heights.max() > 12 * np.quantile(lower, 0.75))
 
+    def _height_axis(self) -> Axis:
+        if not self._is_rooted:
+            return Axis(self.height, grid=False, extra={"labelExpr": "replace(datum.label, '−', '')"})
+        roots = np.sqrt([0.1, 0.5, 1])
+        ticks = {"values": [*(-roots[::-1]).tolist(), 0, *roots.tolist()], "tickCount": 10}
+        labels = {"labelExpr": "format(datum.value * datum.value, '.2~g')"}
+        return Axis(f"{self.height} (square-root scale)", grid=False, extra=ticks | labels)
 
-def _label_quadrants(plot: Plot, values: Sequence[str], *, higher: bool) -> None:
-    quadrants = [
-        {
-            "cell": cell,
-            "name": name,
-            "value": value,
-            "right": (cell[1] == "p") == higher,
-            "top": cell in ("tp", "fn"),
-        }
-        for (cell, name), value in zip(CELLS.items(), values, strict=True)
-    ]
-    plot.add(
-        "text",
-        plot.data("quadrants", quadrants),
-        {"text": "text"},
-        calculate={"text": "(width > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"},
-        x={"expr": "datum.right ? width - 4 : 8"},
-        y={"expr": "datum.top ? 10 : height - 11"},
-        align={"expr": "datum.right ? 'right' : 'left'"},
-        fontWeight={"expr": "datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"},
-    )
+    def panel(
+        self,
+        title: str,
+        told: str,
+        size: tuple[int, int],
+        over: Sequence[alt.Chart] = (),
+        cut: float | None = None,
+    ) -> alt.LayerChart:
+        """With layers `over` the classes. With a `cut`, errors are solid and right answers pale."""
+        names = self._classes
+        key = Key(
+            "class", {name: self.palette.of_class(name) for name in names}, {name: name for name in names}
+        )
+        side = pl.when(pl.col("class") == names[0]).then(1).otherwise(-1)
+        data = self.outline.select("class", "value", "height", side=side, cutoff=pl.lit(cut, pl.Float64))
+        drawn = "sqrt(datum.height)" if self._is_rooted else "datum.height"
+        outline = chart(data, "outline").transform_calculate(mirrored=f"datum.side * {drawn}")
+        shapes = outline.encode(key.color(), x="value:Q", y="mirrored:Q")
+        # An unseen rule stretches the axis, to leave room for labels above and below the tallest bars.
+        room = (
+            outline.transform_aggregate(up="max(mirrored)", down="min(mirrored)")
+            .transform_fold(["up", "down"])
+            .transform_calculate(
+                room="datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)"
+            )
+        )
+        layers = [
+            shapes.mark_area(order=False, opacity=0.25).encode(key.color(AREA)),
+            shapes.mark_line(order=False, strokeWidth=1.5),
+            baseline("mirrored", color=FAINT),
+            room.mark_rule(opacity=0).encode(y="room:Q"),
+        ]
+        if cut is not None:
+            # Pressing one side of the outline flat against the cut-off leaves the other side's area.
+            pair = "(datum.value, datum.cutoff)"
+            pressed = f"datum.side == {self.score.sign} ? min{pair} : max{pair}"
+            errors = shapes.transform_calculate(wrong=pressed).mark_area(order=False, opacity=0.8)
+            layers += [
+                errors.encode(x="wrong:Q"),
+                cutoff_rule(cut, strokeWidth=2, y=21, y2=expr("height - 22")),
+            ]
+        x = score_axis(self.score.title, self.score, self.outline)
+        return panel(title, told, [*layers, *over], x, self._height_axis(), *size)
+
+    def split(self, title: str, cut: float, cells: Sequence[str], scaling: str = "") -> alt.LayerChart:
+        """`cells` label the four parts, in the order of CELLS. `scaling` says what they add up to."""
+        parts = ", ".join(f"{name.lower()} {text}" for name, text in zip(CELLS.values(), cells, strict=True))
+        told = "{} above the axis and {} below it, split by the cut-off: {}.".format(*self._classes, parts)
+        quadrants = frame(cell=list(CELLS), name=list(CELLS.values()), value=list(cells))
+        is_right = f"(datum.cell == 'tp' || datum.cell == 'fp') == {str(self.score.sign > 0).lower()}"
+        labels = chart(quadrants, "quadrants").mark_text(
+            x=expr(f"{is_right} ? width - 4 : 8"),
+            y=expr("datum.cell == 'tp' || datum.cell == 'fn' ? 10 : height - 11"),
+            align=expr(f"{is_right} ? 'right' : 'left'"),
+            fontWeight=expr("datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"),
+        )
+        text = "(width > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"
+        over = [labels.transform_calculate(text=text).encode(text="text:N")]
+        if scaling:
+            line = chart(frame(text=scaling), "scaling").mark_text(x=0, y=-12, align="left", color=MUTED)
+            over.append(line.encode(text="text:N"))
+        return self.panel(title, told, (WIDE, 210), over, cut)

@@ -1,6 +1,7 @@
 """One colour for each class, score and group, the same throughout a report."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rocreport.base.names import key
@@ -8,6 +9,7 @@ from rocreport.base.names import key
 # Charts hold these literal colours, so that exports need nothing else. A dark page swaps them by CSS.
 INK, MUTED, FAINT, GRID, PAPER = "#1c2430", "#566173", "#98a2b1", "#e7eaef", "#ffffff"
 ACCENT = "#175fae"
+NEUTRALS = (INK, MUTED, FAINT)
 _DARK_NEUTRALS = {
     INK: "#e6eaf0", MUTED: "#a6b0bf", FAINT: "#6b7686", GRID: "#2c333f", PAPER: "#161b22", ACCENT: "#7db8f5",
     "black": "#e6eaf0",  # Vega-Lite's own, as in a box plot's whiskers.
@@ -29,7 +31,6 @@ _GROUPS = {
 }  # fmt: skip
 SOLID = (1, 0)
 _DASHES = (SOLID, (8, 3), (3, 2), (10, 3, 2, 3), (5, 5))
-_SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down")
 
 # These three have the same metrics, so that text measured with one fits when drawn with another.
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
@@ -37,11 +38,10 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 @dataclass(frozen=True)
 class Style:
-    """A colour, and the cues that stand in for it: dashes, or on a jagged line a Vega `shape`."""
+    """A colour, and the dashes that stand in for it."""
 
     color: str
     dash: tuple[int, ...] = SOLID
-    shape: str = "circle"
 
 
 @dataclass
@@ -57,6 +57,15 @@ class Palette:
 
     def of_class(self, name: str) -> Style:
         return self._style("class", name, list(_CLASSES))
+
+    def of_classes(self, names: Iterable[str]) -> dict[str, Style]:
+        """Colours ignore letter case, which in one list may tell two classes apart."""
+        seen: Counter[str] = Counter()
+        styles = {}
+        for name in names:
+            styles[name] = self.of_class(f"{name} {seen[key(name)]}'" if seen[key(name)] else name)
+            seen[key(name)] += 1
+        return styles
 
     def of_score(self, name: str) -> Style:
         return self._style("score", name, list(_SCORES))
@@ -80,7 +89,7 @@ class Palette:
             )
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
             colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(_DASHES)
-            taken[key(name)] = Style(colour, _DASHES[cue], _SHAPES[cue])
+            taken[key(name)] = Style(colour, _DASHES[cue])
         return taken[key(name)]
 
     def dark(self) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Fitting text into a chart without measuring it in a browser."""
 
 import unicodedata
-from collections.abc import Sequence
 
 from rocreport.base.names import printable
 
@@ -47,22 +46,9 @@ def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]
         lines.append(rest)
     elif rest:
         lines[-1] = lines[-1][:-1] + "…"
-    return list(map(literal, lines))
+    return list(map(safe, lines))
 
 
-def literal(text: str) -> str:
-    """Vega takes a setting that is named like a member of JavaScript's Object for that member."""
-    return f"{text} " if text in _INHERITED else text
-
-
-def dodge(places: Sequence[float], gap: float, low: float, high: float) -> list[float]:
-    """Ascending places, moved apart to at least `gap` and kept within the bounds."""
-    moved = [min(max(place, low), high) for place in places]
-    for _ in range(50):
-        for at in range(1, len(moved)):
-            if (short := gap - (moved[at] - moved[at - 1])) > 0:
-                moved[at - 1], moved[at] = (
-                    max(low, moved[at - 1] - short / 2),
-                    min(high, moved[at] + short / 2),
-                )
-    return moved
+def safe(text: str) -> str:
+    """Vega takes a value that is named like a member of JavaScript's Object for that member."""
+    return f"{text} " if text in _INHERITED else printable(text)

@@ -1,20 +1,22 @@
-"""The look of every chart, and the one place where charts become Vega-Lite."""
+"""The look and the sizes that the writers give every chart."""
 
 from typing import Any
 
 from rocreport.charts import text
-from rocreport.charts.palette import FAINT, FONT, GRID, INK, MUTED, PAPER
+from rocreport.charts.palette import ACCENT, FAINT, FONT, GRID, INK, MUTED, PAPER
 
 Spec = dict[str, Any]
 
-_SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 
 # Widths of the plotting area. A chart wider than PANEL_LIMIT has a row to itself, and one wider than
 # PHONE_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
 PHONE_LIMIT = 360
-# Styles that only mark a layer or an axis: points for tooltips, parts of the key, and an axis of names.
-HOVER, KEY, NAMES = "hover", "key", "names"
+# Styles that only mark a layer of points for tooltips, and an axis of names.
+HOVER, NAMES = "hover", "names"
+# Starts the name of a data set that no explorer replaces.
+FIXED_DATA = "rows-"
 
 
 def config(font: str | None) -> dict[str, Any]:
@@ -24,7 +26,9 @@ def config(font: str | None) -> dict[str, Any]:
         "padding": 6,
         # Descriptions of single marks would put users' names into expressions. Each chart has one as a whole.
         "aria": False,
-        "view": {"stroke": None},
+        "view": {"stroke": None, "continuousWidth": SMALL, "continuousHeight": SMALL, "step": 28},
+        "mark": {"color": ACCENT},
+        "countTitle": "Rows",
         "title": {
             "anchor": "start", "frame": "group", "fontSize": 14, "fontWeight": 600, "color": INK,
             "offset": 10, "subtitleColor": MUTED, "subtitleFontSize": text.SIZE, "subtitlePadding": 5,
@@ -35,7 +39,10 @@ def config(font: str | None) -> dict[str, Any]:
             "titleFontSize": text.SIZE, "titleFontWeight": 400, "titleColor": INK, "titlePadding": 8,
             "gridColor": GRID, "domainColor": FAINT, "tickColor": FAINT, "tickSize": 4, "labelFlush": False,
         },
-        "legend": {"labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "orient": "bottom"},
+        "legend": {
+            "labelColor": INK, "labelFontSize": text.SIZE, "columnPadding": 12, "rowPadding": 0,
+            "titleColor": INK, "titleFontSize": text.SIZE, "titleFontWeight": 400,
+        },
         "header": {
             "labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "titleFontSize": text.SIZE,
         },
@@ -43,64 +50,6 @@ def config(font: str | None) -> dict[str, Any]:
         "rule": {"color": INK},
         "line": {"strokeWidth": 2, "strokeJoin": "round"},
     }  # fmt: skip
-
-
-def themed(chart: Any, font: str | None) -> Any:
-    """Puts the theme under whatever the chart configures itself. It is plain Vega-Lite, or Altair's."""
-    base = config(font)
-
-    def under(own: Spec) -> Spec:
-        return base | {
-            name: base[name] | each if isinstance(base.get(name), dict) else each
-            for name, each in own.items()
-        }
-
-    if isinstance(chart, dict):
-        return chart | {"config": under(chart.get("config", {}))}
-    from altair import Undefined
-
-    own = {} if chart.config is Undefined else chart.config
-    # As a plain dict, since Altair would validate an instance of its own class, and slowly.
-    chart.config = under({name: _plain(each) for name, each in _plain(own).items()})
-    return chart
-
-
-def _plain(value: Any) -> Any:
-    return value.to_dict(validate=False) if hasattr(value, "to_dict") else value
-
-
-def serialise(chart: Any) -> Spec:
-    """An Altair chart's named data is attached afterwards, which spares Altair a walk over every row."""
-    if isinstance(chart, dict):
-        return {"$schema": _SCHEMA, **chart}
-    from altair import Undefined
-
-    bare = chart.copy(deep=False)
-    datasets = {} if chart.datasets is Undefined else dict(chart.datasets)
-    bare.datasets = Undefined
-    # Below the top level, Altair leaves out whatever theme the caller has switched on.
-    context = {"top_level": False, "pre_transform": False, "datasets": datasets}
-    return {"$schema": _SCHEMA, **bare.to_dict(validate=False, context=context), "datasets": datasets}
-
-
-def as_altair(spec: Spec) -> Any:
-    """A plot's layers as an Altair chart, for a user to restyle."""
-    import altair as alt
-
-    layers = [
-        alt.Chart(**layer | {"encoding": alt.FacetedEncoding(**layer["encoding"])}) for layer in spec["layer"]
-    ]
-    chart = alt.LayerChart(
-        layer=layers, **{name: each for name, each in spec.items() if name not in ("layer", "params")}
-    )
-    if "params" in spec:
-        chart.params = [alt.VariableParameter(**each) for each in spec["params"]]
-    return chart
-
-
-def is_fixed_data(name: str) -> bool:
-    """Whether a plot named these rows itself, in which case no explorer replaces them."""
-    return name[:1] == "d" and name[1:].isdigit()
 
 
 def title_lines(title: str, width: float) -> list[str]:

@@ -5,7 +5,7 @@ from rocreport.cli import CHECK_FAILED
 from rocreport.cli.terminal import say
 from rocreport.draft import Draft
 from rocreport.pipeline.compose import comparison
-from rocreport.results.result import as_text
+from rocreport.results.text import as_text
 
 _CHANGES = 5
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from rocreport.base import numbers
 from rocreport.base.names import plural
-from rocreport.results.result import Cell, Estimate, Formatted, Table
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Estimate, Formatted
 
 
 @dataclass(frozen=True)

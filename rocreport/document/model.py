@@ -8,13 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
-from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.errors import RocreportError, SpecError, raise_all
 from rocreport.base.names import quote, stopped, suggest
 from rocreport.base.notes import Note
-from rocreport.charts import theme
+from rocreport.charts.theme import Spec
+from rocreport.charts.vega_lite import serialise
 from rocreport.document.assets import Image
 from rocreport.document.checks import Check, Comparison
-from rocreport.results.result import Cell, Figure, Headline, Result, Sentence, Table, as_text
+from rocreport.results.result import Figure, Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Headline, Sentence, as_text
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -34,11 +37,9 @@ def file_names(names: Iterable[str]) -> list[str]:
 
 
 def named_tables(tables: Sequence[Table]) -> dict[str, Table]:
-    """By file name. Aliases come last, and lead to the table under its own name."""
-    aliases = [(alias, at) for at, table in enumerate(tables) for alias in table.aliases]
-    names = file_names([*(table.name for table in tables), *(alias for alias, _ in aliases)])
-    own = [replace(table, name=name) for table, name in zip(tables, names, strict=False)]
-    return dict(zip(names, [*own, *(own[at] for _, at in aliases)], strict=True))
+    """By file name."""
+    names = file_names(table.name for table in tables)
+    return {name: replace(table, name=name) for table, name in zip(tables, names, strict=True)}
 
 
 def matching(wanted: str, names: Iterable[str]) -> list[str]:
@@ -49,24 +50,20 @@ def matching(wanted: str, names: Iterable[str]) -> list[str]:
 
 
 class Charts(UserDict[str, Any]):
-    """Altair charts by name. A `partial` in place of one makes it, when it is first asked for.
+    """Altair charts by name. A `partial` in place of one makes it, when it is first asked for."""
 
-    Built-in charts stay plain Vega-Lite until a user asks for them.
-    """
+    def __init__(self, charts: Mapping[str, Any] | None = None, font: str | None = None) -> None:
+        super().__init__(charts)
+        self._font = font
 
-    def made(self, name: str) -> Any:
-        """In whichever of the two forms it is."""
+    def __getitem__(self, name: str) -> Any:
         if isinstance(make := self.data[name], partial):
             self.data[name] = make()
         return self.data[name]
 
-    def spec(self, name: str) -> theme.Spec:
-        return theme.serialise(self.made(name))
-
-    def __getitem__(self, name: str) -> Any:
-        if isinstance(chart := self.made(name), dict):
-            self.data[name] = theme.as_altair(chart)
-        return self.data[name]
+    def spec(self, name: str) -> Spec:
+        """Its Vega-Lite, in the report's theme."""
+        return serialise(self[name], self._font)
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,35 @@ class Section:
 
     def make_shown_charts(self) -> list[Any]:
         """Making a chart settles its colours, so this comes before anything that lists those."""
-        return [self.charts.made(name) for figure in self.shown_figures for name in figure.charts]
+        return [self.charts[name] for figure in self.shown_figures for name in figure.charts]
+
+    def with_current_charts(self) -> "Section":
+        """A chart that a caller has added is a figure after the others, and one that it removed is gone."""
+        known = {name for figure in self.figures for name in figure.charts}
+        if known == self.charts.keys():
+            return self
+        added = [name for name in self.charts if name not in known]
+        if unsafe := [name for name in added if not (isinstance(name, str) and file_names([name]) == [name])]:
+            remedy = "Use up to 60 letters, digits, _ and -."
+            raise RocreportError(
+                f"The name {quote(str(unsafe[0]))} of a chart is not safe for a file. {remedy}"
+            )
+        new = [Figure(_title_of(self.charts.spec(name)) or name, "", {name: None}) for name in added]
+
+        def kept(parts: Iterable[Any]) -> list[Any]:
+            current = (
+                replace(part, charts=dict.fromkeys(name for name in part.charts if name in self.charts))
+                if isinstance(part, Figure)
+                else part
+                for part in parts
+            )
+            return [part for part in current if not isinstance(part, Figure) or part.charts]
+
+        parts = kept(self.parts)
+        after = max((at + 1 for at, part in enumerate(parts) if isinstance(part, Figure)), default=len(parts))
+        return replace(
+            self, figures=[*kept(self.figures), *new], parts=[*parts[:after], *new, *parts[after:]]
+        )
 
     def showing(self, names: Sequence[str]) -> "Section":
         """With only these parts, in this order. A name that a chart and a table share gives both."""
@@ -140,6 +165,12 @@ class Section:
         own = [self.charts.spec(name).get("description") for name in names]
         texts = [stopped(each) for each in own if isinstance(each, str)]
         return " ".join(texts) if len(texts) == len(own) else figure.caption
+
+
+def _title_of(spec: Spec) -> str:
+    title = spec.get("title") or ""
+    title = title.get("text", "") if isinstance(title, dict) else title
+    return " ".join(title) if isinstance(title, list) else str(title)
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,20 @@ import numpy as np
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import by_name, key, listing, printable, quote, suggest
+from rocreport.base.notes import Note
 from rocreport.base.options import Name
 from rocreport.charts import theme
-from rocreport.charts.authored import fields, vega_lite
+from rocreport.charts.authored import checks, fields
 from rocreport.charts.authored.fields import Use
-from rocreport.charts.palette import ACCENT, FAINT
+from rocreport.charts.palette import FAINT, Palette
+from rocreport.charts.vega_lite import as_altair, views
 from rocreport.document.model import matching, named_tables
-from rocreport.job import Context, Figure, Job, Note, Palette, Result
-from rocreport.results.result import Table
+from rocreport.jobs.shared.contract import Context, Job
+from rocreport.results.result import Figure, Result
+from rocreport.results.table import Table
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 
 Columns = dict[str, list[Any]]
@@ -45,6 +49,7 @@ class Chart(Job):
     """Any Vega-Lite view of a source's columns, or of a job's table."""
 
     heading = "Chart"
+    authored_in = "vega_lite"
 
     vega_lite: dict[str, Any]
     """A Vega-Lite view without `data`. Its fields are the columns."""
@@ -80,8 +85,12 @@ class Chart(Job):
             view = _of_table(_find_table(self.table, context.earlier()), used)
             return Result({"rows": view.size}, details=view)
         source = context.table()
-        view = _of_source(source, used)
-        return Result({"rows": view.size}, notes=_unweighted(source, used), details=view)
+        view, read = (
+            _of_source(source, used),
+            [score for score in source.declared if key(score.name) in {key(use.name) for use in used}],
+        )
+        sources = [provenance.of_columns(source, read, weighted=False)]
+        return Result({"rows": view.size}, notes=_unweighted(source, used), details=view, sources=sources)
 
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
         view: View = result.details
@@ -94,41 +103,30 @@ class Chart(Job):
             fields.escape(spec, use)
             columns[use.field] = view.columns[use.name]
         rows = [{name: values[at] for name, values in columns.items()} for at in range(view.size)]
-        data = {"data": {"name": "rows"}, "datasets": {**spec.get("datasets", {}), "rows": rows}}
-        chart = vega_lite.as_chart(vega_lite.merged(_defaults(spec), spec) | data)
+        chart = as_altair(_sized(spec) | {"data": {"values": rows}}, {})
         return [Figure(self.title or view.title, self.caption or "", {"chart": chart})]
 
 
 def _check(spec: theme.Spec) -> None:
-    vega_lite.refuse_loading(spec)
+    checks.refuse_loading(spec)
     if "data" in spec:
         raise SpecError("A chart's data comes from its `source` or its `table`. Remove `data`.", "data")
     if not spec.keys() & {"mark", "layer", "facet", "repeat", "concat", "hconcat", "vconcat"}:
         raise SpecError("This view draws nothing. Add a `mark`, such as `mark: point`, and an `encoding`.")
-    vega_lite.check(spec | {"data": {"name": "rows"}})
+    checks.check(spec | {"data": {"name": "rows"}})
 
 
-def _defaults(spec: theme.Spec) -> theme.Spec:
-    """The report's sizes and colour, for whatever the view leaves open."""
-    single = spec.keys() & {"mark", "layer"} and not spec.get("encoding", {}).keys() & {
-        "row",
-        "column",
-        "facet",
-    }
-    sizes = {"continuousWidth": theme.SMALL, "continuousHeight": theme.NARROW if single else 200, "step": 28}
-    config = {
-        "view": sizes,
-        "mark": {"color": ACCENT},
-        "countTitle": "Rows",
-        "legend": {"titleFontSize": 13, "titleFontWeight": 400},
-    }
-    return {"config": config} | ({"width": theme.PANEL} if single else {})
+def _sized(spec: theme.Spec) -> theme.Spec:
+    """A single view gets the size of the report's own, where it states none."""
+    if not spec.keys() & {"mark", "layer"} or spec.get("encoding", {}).keys() & {"row", "column", "facet"}:
+        return spec
+    return {"width": theme.PANEL} | spec
 
 
 def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
     """Classes, scores and groups keep the colours that they have in the rest of the report."""
-    for each in vega_lite.views(spec):
-        for channel in filter(None, map(each.get("encoding", {}).get, ("color", "fill", "stroke"))):
+    for part in views(spec):
+        for channel in filter(None, map(part.get("encoding", {}).get, ("color", "fill", "stroke"))):
             name = channel.get("field")
             is_open = not channel.keys() & {"scale", "aggregate", "bin", "timeUnit", "sort"}
             if (
@@ -152,11 +150,11 @@ def _find_table(wanted: str, earlier: Mapping[str, Result]) -> Table:
         for name, table in named_tables(result.tables).items()
     }
     job, _, name = wanted.partition(".")
-    found = matching(name, named_tables(earlier[job].tables)) if job in earlier and name else []
-    if len(found) != 1:
+    matches = matching(name, named_tables(earlier[job].tables)) if job in earlier and name else []
+    if len(matches) != 1:
         remedy = suggest(wanted, tables, "tables above")
         raise SpecError(f"No job above this one has the table {quote(wanted)}. {remedy}", "table")
-    return tables[f"{job}.{found[0]}"]
+    return tables[f"{job}.{matches[0]}"]
 
 
 def _within_limit(size: int, remedy: str, at: Keys) -> int:
@@ -211,7 +209,7 @@ def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
     use = (quantities or uses)[0]
     at = (*_AT, *use.at)
     score = source.score(use.name, at)
-    is_measured = score in source.declared or all(each.type is None for each in uses)
+    is_measured = score in source.declared or all(own.type is None for own in uses)
     if quantities or (is_measured and not score.levels):
         try:
             return list(source.columns.values(rows, score).tolist())
@@ -219,12 +217,12 @@ def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
             if quantities:
                 remedy = "To draw it as names, write `type: nominal`."
                 raise SpecError(f"{mistake.message} {remedy}", *mistake.at) from None
-    found = rows.categories(Column(use.name, at), score.levels or ())
+    kinds = rows.categories(Column(use.name, at), score.levels or ())
     # As numbers, ordered codes sort by size, and a filter can compare them.
-    are_numbers = all(_NUMERAL.fullmatch(name) for name in found.names)
-    is_dated = any(each.type == "temporal" for each in uses)  # As a number, a year would be milliseconds.
-    names = [*(map(float, found.names) if are_numbers and not is_dated else found.names), None]
-    return [names[code] for code in found.codes]
+    are_numbers = all(_NUMERAL.fullmatch(name) for name in kinds.names)
+    is_dated = any(own.type == "temporal" for own in uses)  # As a number, a year would be milliseconds.
+    names = [*(map(float, kinds.names) if are_numbers and not is_dated else kinds.names), None]
+    return [names[code] for code in kinds.codes]
 
 
 def _drawable(value: Any) -> Any:

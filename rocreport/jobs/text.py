@@ -1,7 +1,8 @@
 """Prose."""
 
 from rocreport.base.options import Name
-from rocreport.job import Context, Job, Result
+from rocreport.jobs.shared.contract import Context, Job
+from rocreport.results.result import Result
 
 
 class Text(Job):

@@ -11,7 +11,7 @@ from typing import Any
 from rocreport.base.errors import RocreportError
 from rocreport.base.version import VERSION
 from rocreport.document.checks import Change, Comparison
-from rocreport.results.result import Headline
+from rocreport.results.text import Headline
 
 RESULTS_VERSION = 1
 

@@ -7,10 +7,10 @@ from rocreport.base.notes import Note
 from rocreport.base.version import VERSION
 from rocreport.document import references
 from rocreport.document.checks import Comparison
-from rocreport.document.model import Document, Look, Paragraph, Section, Source, Summary
+from rocreport.document.model import Document, Look, Paragraph, Section, Summary
 from rocreport.pipeline import baseline
 from rocreport.pipeline.run import Run
-from rocreport.results.result import Headline, Sentence
+from rocreport.results.text import Headline, Sentence
 from rocreport.spec import registry
 
 # The headlines that fit the first screen.
@@ -22,7 +22,6 @@ def compose(
     run: Run, sections: Sequence[Section], dark: Mapping[str, str], hashes: Mapping[str, str]
 ) -> Document:
     settings = run.spec.settings
-    opened = [run.catalog.opened[name] for name in run.spec.sources]
     methods = _methods(sections)
     return Document(
         title=run.spec.title,
@@ -31,7 +30,7 @@ def compose(
         look=Look(settings.theme.accent, settings.theme.font, run.css, dark),
         confidence=settings.confidence,
         digits=settings.digits,
-        sources=[Source(each.name, each.origin, each.facts()) for each in opened],
+        sources=list(run.sources.values()),
         summary=_summary(sections, comparison(run)),
         checks=run.checks,
         sections=sections,

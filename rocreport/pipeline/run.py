@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
@@ -11,12 +11,15 @@ from rocreport.base.names import quote
 from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
+from rocreport.document.model import Source
 from rocreport.job import Context, Job
+from rocreport.jobs.shared.tables import incidence
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.cells.column import Column
 from rocreport.sources.shape.stores import NeedsRows
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.spec import registry
 from rocreport.spec.model import CheckOptions, Spec
@@ -29,7 +32,10 @@ Progress = Callable[[str], object]
 
 @dataclass
 class Run:
-    """A spec, and what has come of it so far. `baseline` has earlier values by job, as `values` does."""
+    """A spec, and what has come of it so far. `baseline` has earlier values by job, as `values` does.
+
+    `score_titles` leads from each score's title to its name.
+    """
 
     spec: Spec
     catalog: Catalog
@@ -37,6 +43,8 @@ class Run:
     baseline: Mapping[str, Any] | None = None
     results: dict[str, Result] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, Source] = field(default_factory=dict)
+    score_titles: dict[str, str] = field(default_factory=dict)
     prose: dict[str, list["Token"]] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     logo: Image | None = None
@@ -80,15 +88,34 @@ def _compute(run: Run, name: str, job: Job) -> None:
     result = Context(run.spec.settings, run.catalog, job.source, _earlier=run.results).run(job)
     notes = [{"code": note.code, "message": note.message} for note in result.notes]
     run.values[name] = {"kind": job.kind, "notes": notes} | plain(result.values)
-    run.results[name] = result
+    run.results[name] = describe(job, result)
+    for source in run.catalog.opened.values():
+        if isinstance(source, Dataset):
+            run.score_titles |= {score.title: score.name for score in source.declared}
+
+
+def describe(job: Job, result: Result) -> Result:
+    """With its tables and sentences, which need no source. Any incidence is the last table."""
+    result = job.describe(result)
+    return (
+        replace(result, tables=[*result.tables, incidence(result.follow_up)]) if result.follow_up else result
+    )
 
 
 def _open_sources(run: Run) -> None:
-    """A mistake in a source that no job reads is still a mistake."""
+    """Gathers what the summary says of them. A mistake in a source that no job reads is still a mistake."""
+    read = [source for result in run.results.values() for source in result.sources]
     for name in run.spec.sources:
-        with collecting(run.spec, ()), suppress(NeedsRows):
+        with collecting(run.spec, ()):
             if isinstance(source := run.catalog.get(name), Dataset):
-                source.size()
+                with suppress(NeedsRows):
+                    source.size()
+                facts = provenance.facts(
+                    source, [score for own in read if own.source == name for score in own.scores]
+                )
+            else:
+                facts = source.facts()
+            run.sources[name] = Source(name, source.origin, facts)
 
 
 @contextmanager

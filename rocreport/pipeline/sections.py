@@ -1,19 +1,23 @@
-"""Each job's result to a section: its charts, themed and laid out as the spec asks."""
+"""Each job's result to a section: its charts, laid out as the spec asks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from altair.utils.schemapi import debug_mode
+
 from rocreport.base import numbers
 from rocreport.base.errors import Keys, RocreportError, SpecError, flatten, raise_all
 from rocreport.base.names import quote, suggest
-from rocreport.charts import theme
+from rocreport.charts.authored.adjust import adjusted
 from rocreport.charts.palette import Palette
+from rocreport.charts.theme import Spec
 from rocreport.document.model import Charts, Section, file_names, matching, named_tables
+from rocreport.jobs.shared.figures import incidence
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
-from rocreport.results.result import Figure, Table
-from rocreport.sources.study.dataset import Dataset
+from rocreport.results.result import Figure
+from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions
 
 
@@ -29,30 +33,30 @@ class Sections:
         self._make_up_to(name)
         if self.run.spec.problems:
             raise RocreportError(*self.run.spec.problems)
-        return replace(self._made[name], prose=self.run.prose.get(name, ()))
+        return replace(self._made[name], prose=self.run.prose.get(name, ())).with_current_charts()
 
     def all(self) -> Mapping[str, Section]:
         return {name: self[name] for name in self.run.spec.jobs}
 
-    def authored(self, name: str) -> Iterator[tuple[Any, Keys]]:
+    def authored(self, name: str) -> Iterator[tuple[Spec, Keys]]:
         """The job's charts that hold Vega-Lite from the spec, each with the place of that.
 
         Any mistake in the job's `show` or `figures` is reported on the way.
         """
         spec = self.run.spec
         layout, at = spec.layouts[name], spec.places[name]
-        is_view = type(spec.jobs[name]).__module__ == "rocreport.jobs.chart"
-        if layout.show is None and not layout.figures and not is_view:
+        option = spec.jobs[name].authored_in
+        if layout.show is None and not layout.figures and not option:
             return
         self._make_up_to(name)
         if name not in self._made:
             return
         charts = self._made[name].charts
         for wanted, options in layout.figures.items():
-            for each in matching(wanted, charts) if options.vega_lite else ():
-                yield charts[each], (*at, "figures", wanted, "vega_lite")
-        if is_view:
-            yield from ((chart, (*at, "vega_lite")) for chart in charts.values())
+            for chart in matching(wanted, charts) if options.vega_lite else ():
+                yield charts.spec(chart), (*at, "figures", wanted, "vega_lite")
+        if option:
+            yield from ((charts.spec(chart), (*at, option)) for chart in charts)
 
     def _make_up_to(self, name: str) -> None:
         spec = self.run.spec
@@ -65,7 +69,10 @@ class Sections:
 
     def _make(self, name: str) -> None:
         result, layout = self.run.results[name], self.run.spec.layouts[name]
-        figures, charts = self._figures(name)
+        # Every job on a source with follow-up has its incidence, and the page shows it once.
+        followed = [made.result.follow_up.source for made in self._made.values() if made.result.follow_up]
+        is_first = result.follow_up is not None and result.follow_up.source not in followed
+        figures, charts = self._figures(name, first_follow_up=is_first)
         tables = named_tables(result.tables)
         mistakes = []
         for wanted, options in layout.figures.items():
@@ -73,7 +80,9 @@ class Sections:
                 figures = _adjust(figures, charts, wanted, options)
             except SpecError as mistake:
                 mistakes.append(mistake.under("figures", wanted))
-        shown = [table for file, table in tables.items() if file == table.name and table.shown]
+        shown = [table for table in tables.values() if table.shown]
+        if result.follow_up and not is_first:
+            shown.pop()
         parts: list[Figure | Table] = [
             *(each for each in shown if each.leads),
             *(each for each in figures if each.shown),
@@ -96,28 +105,27 @@ class Sections:
         section.make_shown_charts()
         self._made[name] = section
 
-    def _figures(self, name: str) -> tuple[list[Figure], Charts]:
-        """The job's own, in the report's theme and under names that are safe for files."""
-        job, settings = self.run.spec.jobs[name], self.run.spec.settings
-        for source in self.run.catalog.opened.values():
-            if isinstance(source, Dataset):
-                self.palette.score_titles |= {score.title: score.name for score in source.declared}
+    def _figures(self, name: str, *, first_follow_up: bool) -> tuple[list[Figure], Charts]:
+        """The job's own, under names that are safe for files."""
+        job, settings, result = self.run.spec.jobs[name], self.run.spec.settings, self.run.results[name]
+        self.palette.score_titles |= self.run.score_titles
 
-        def make(figure: Figure, chart: str) -> Any:
-            with blaming_plugin(job), numbers.using_digits(settings.digits):
-                return theme.themed(figure.charts[chart], settings.theme.font)
+        def drawing(make: Callable[[], Any]) -> Any:
+            # Altair would check every part against Vega-Lite's schema as it is made, which takes seconds.
+            with blaming_plugin(job), numbers.using_digits(settings.digits), debug_mode(False):
+                return make()
 
-        with blaming_plugin(job):
-            result = self.run.results[name]
-            given = [
-                *job.charts(result, self.palette),
-                *(each(self.palette) for each in result.source_figures),
-            ]
-        given = [each for each in given if each.charts]
-        slugs = iter(file_names(each for figure in given for each in figure.charts))
-        makers = [{next(slugs): partial(make, figure, each) for each in figure.charts} for figure in given]
-        figures = [replace(each, charts=dict.fromkeys(own)) for each, own in zip(given, makers, strict=True)]
-        return figures, Charts({slug: maker for own in makers for slug, maker in own.items()})
+        given = list(drawing(lambda: job.charts(result, self.palette)))
+        if result.follow_up:
+            given.append(incidence(result.follow_up, self.palette, shown=first_follow_up))
+        given = [figure for figure in given if figure.charts]
+        slugs = iter(file_names(chart for figure in given for chart in figure.charts))
+        figures, charts = [], Charts(font=settings.theme.font)
+        for figure in given:
+            own = {next(slugs): partial(drawing, c) if callable(c) else c for c in figure.charts.values()}
+            figures.append(replace(figure, charts=dict.fromkeys(own)))
+            charts.update(own)
+        return figures, charts
 
     def _title(self, name: str) -> str:
         """A default title is numbered when it repeats."""
@@ -131,12 +139,11 @@ class Sections:
 
 def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureOptions) -> list[Figure]:
     """Changes the charts of that name, and gives the figures with their new words."""
-    from rocreport.charts.authored.adjust import adjusted
-
     if not (names := matching(wanted, charts)):
         raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, charts, 'charts')}")
     for name in names:
-        charts[name] = adjusted(charts.made(name), options.model_dump(exclude_unset=True))
+        with debug_mode(False):
+            charts[name] = adjusted(charts[name], options.model_dump(exclude_unset=True))
     return [_reworded(each, options) if each.charts.keys() & names else each for each in figures]
 
 

@@ -1,5 +1,6 @@
 """YAML 1.2 to plain values, with the line and column of each, within limits counted as it is read."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scalarstring import walk_tree
 from ruamel.yaml.scanner import Scanner
 
 from rocreport.base import limits
@@ -266,3 +268,13 @@ def from_mapping(spec: Mapping[Any, Any]) -> YamlDocument:
         return str(value) if isinstance(value, PurePath | date) else value
 
     return YamlDocument("spec", plain(spec, 0))
+
+
+def to_yaml(spec: Any) -> str:
+    value = from_mapping(spec).value  # A copy, since the next line changes it.
+    walk_tree(value)  # Text of several lines becomes a block, in which backslashes stay as they are.
+    yaml, stream = YAML(), io.StringIO()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(value, stream)
+    return stream.getvalue()

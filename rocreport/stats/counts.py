@@ -1,9 +1,9 @@
 """The table of counts at each distinct threshold, which every two-class statistic reads."""
 
-import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +23,7 @@ from rocreport.stats.rules import Choice, Rule, best_steps
 
 # Errors of risk measures, and first guesses of fits, come from about so many pools of neighbouring scores.
 _POOLS = 8_000
+_FEW_STEPS = 600
 
 T = TypeVar("T")
 
@@ -229,8 +230,10 @@ class Counts:
     def trace(self) -> tuple[Floats, Floats]:
         return self.corners.fp / self.negatives, self.corners.tp / self.positives
 
-    def landmarks(self, count: int) -> Floats:
-        return np.asarray(self.keys[self.spread(count)[1:] - 1] * -self.sign + 0.0)
+    def operating_points(self) -> tuple[Floats, Floats, Floats]:
+        """Every step of a small table, and the corners of a large one."""
+        table = self if len(self.keys) <= _FEW_STEPS else self.corners
+        return np.r_[self.sign * np.inf, table.scores], table.fp / self.negatives, table.tp / self.positives
 
     def area(self) -> float:
         """Ties earn half credit."""
@@ -254,20 +257,26 @@ class Counts:
         tied = sorted(self.sign * np.inf if cutoff is None else cutoff for cutoff in best)
         return Choice(best[0], tuple(tied) if len(tied) > 1 else ())
 
-    def shortened(self, cutoff: float) -> float:
-        step, written = self.step(cutoff), float(f"{cutoff:.15g}") == cutoff
+    def shortened(self, cutoffs: Floats) -> Floats:
+        short, steps = cutoffs.copy(), self.steps(cutoffs)
         # One that is no observed score was typed, and stays as typed.
-        if written and len(f"{cutoff:.15g}") <= (6 if self.threshold(step) == cutoff else 10):
-            return cutoff
-        for digits in range(4, 17):
-            near = float(f"{cutoff:.{digits}g}")
-            unit = 10.0 ** (math.floor(math.log10(abs(cutoff))) - digits + 1)
-            for short in (near, float(f"{near - self.sign * unit:.{digits}g}")):
-                if self.step(short) == step:
-                    return short
-        return cutoff
+        most = np.where(steps > np.searchsorted(self.keys, cutoffs * -self.sign), 6, 10)
+        lengths = np.array([len(f"{cutoff:.15g}") for cutoff in cutoffs.tolist()])
+        pending = np.flatnonzero((lengths > most) | (_to_digits(cutoffs, 15) != cutoffs))
+        for digits, back in product(range(4, 17), (0, self.sign)):
+            if not len(pending):
+                break
+            unit = 10.0 ** (np.floor(np.log10(np.abs(cutoffs[pending]))) - digits + 1)
+            near = _to_digits(_to_digits(cutoffs[pending], digits) - back * unit, digits)
+            fits = self.steps(near) == steps[pending]
+            short[pending[fits]], pending = near[fits], pending[~fits]
+        return short
 
     def tied_share(self) -> float:
         """The share of positive-negative pairs whose scores are equal."""
         pairs = np.sum(np.diff(self.corners.tp).astype(float) * np.diff(self.corners.fp))
         return float(pairs / self.positives / self.negatives)
+
+
+def _to_digits(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])

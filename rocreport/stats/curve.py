@@ -39,8 +39,8 @@ class Curve(Protocol):
     def trace(self) -> tuple[Floats, Floats]:
         """False-positive rates and sensitivities along the whole curve, neither ever decreasing."""
 
-    def landmarks(self, count: int) -> Floats:
-        """About so many cut-offs, spread along the curve."""
+    def operating_points(self) -> tuple[Floats, Floats, Floats]:
+        """The same rates, after their cut-offs. The first cut-off is infinite, and calls nothing positive."""
 
-    def shortened(self, cutoff: float) -> float:
-        """A finite cut-off in few digits, yet enough that a reader who applies it gets the same results."""
+    def shortened(self, cutoffs: Floats) -> Floats:
+        """Cut-offs in few digits, yet enough that a reader who applies them gets the same results."""

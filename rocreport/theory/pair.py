@@ -67,15 +67,11 @@ class Pair:
         se, fpr = np.round(self.rates(self.cutoffs), 15)
         return np.maximum.accumulate(fpr), np.maximum.accumulate(se)
 
-    def landmarks(self, count: int) -> Floats:
-        shares = np.linspace(0.02, 0.98, count // 2)
-        points = np.concatenate(
-            [np.interp(shares, side.tail(side.landmarks, -1), side.landmarks) for side in self.sides]
-        )
-        return np.unique(points.round() + 0.0) if self.discrete else points
+    def operating_points(self) -> tuple[Floats, Floats, Floats]:
+        return self.cutoffs, *self.trace()
 
-    def shortened(self, cutoff: float) -> float:
-        return cutoff if self.discrete else shortened(cutoff, self.sides)
+    def shortened(self, cutoffs: Floats) -> Floats:
+        return cutoffs if self.discrete else np.array([shortened(x, self.sides) for x in cutoffs.tolist()])
 
     @property
     def d_prime(self) -> float | None:

@@ -63,14 +63,12 @@ class Ranked:
     def trace(self) -> tuple[Floats, Floats]:
         return self.fpr.round(15), self.se.round(15)
 
-    def landmarks(self, count: int) -> Floats:
-        steps = np.searchsorted((self.se + self.fpr)[1:], np.linspace(0.02, 1.98, count))
-        found = np.unique(self.ratios[steps])
-        return found[np.isfinite(found)]
+    def operating_points(self) -> tuple[Floats, Floats, Floats]:
+        return np.r_[np.inf, self.ratios], *self.trace()
 
-    def shortened(self, cutoff: float) -> float:
+    def shortened(self, cutoffs: Floats) -> Floats:
         """Rounded down, so that values with just this ratio stay positive."""
-        return math.floor(cutoff * 1000) / 1000 + 0.0 if math.isfinite(cutoff) else cutoff
+        return np.floor(cutoffs * 1000) / 1000 + 0.0
 
 
 def neyman_pearson(pair: Pair, rate: float) -> float:

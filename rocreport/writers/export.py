@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rocreport.charts import theme
+from rocreport.charts.legends import placed
 from rocreport.document.model import Section
 from rocreport.draft import Draft
 from rocreport.writers import tables
@@ -53,7 +54,9 @@ def files(draft: Draft, jobs: Iterable[str], formats: Sequence[str], look: Look)
 def _charts(section: Section, formats: Sequence[str], look: Look) -> Iterator[tuple[str, bytes]]:
     specs = {name: _styled(section.charts.spec(name), look) for name in section.charts}
     if "json" in formats:
-        yield from ((f"{section.id}-{name}.json", json.dumps(spec).encode()) for name, spec in specs.items())
+        yield from (
+            (f"{section.id}-{name}.json", json.dumps(placed(spec)).encode()) for name, spec in specs.items()
+        )
     if look.whole:
         groups = {
             f"figure-{number}": [specs[name] for name in figure.charts]

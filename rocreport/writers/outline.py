@@ -12,7 +12,8 @@ from rocreport.base import numbers
 from rocreport.base.names import printable, stopped
 from rocreport.document.assets import Image
 from rocreport.document.model import Document, Section
-from rocreport.results.result import Figure, Table
+from rocreport.results.result import Figure
+from rocreport.results.table import Table
 from rocreport.writers import tables
 from rocreport.writers.pictures import sheets
 

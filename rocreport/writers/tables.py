@@ -8,7 +8,8 @@ from dataclasses import replace
 from numbers import Integral, Real
 
 from rocreport.charts.text import width as text_width
-from rocreport.results.result import Cell, Table
+from rocreport.results.table import Table
+from rocreport.results.text import Cell
 
 # In ems: the width of a page, the gap between columns, and the width beyond which a text is wrapped.
 ROOM, _GAP, _WRAPPED = 62, 1.4, 13

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from helpers import spec_of
+from rocreport.charts.theory.scene import Scene
 
 import rocreport
-from rocreport.charts.theory.scene import Scene
 from rocreport.stats.arrays import simplified
 from rocreport.theory import regions
 from rocreport.theory.distributions import Density, Normal

@@ -12,7 +12,8 @@ from rocreport import RocreportError
 from rocreport.document import references
 from rocreport.document.checks import Check
 from rocreport.draft import Draft
-from rocreport.results.result import Estimate, Table, as_text
+from rocreport.results.table import Table
+from rocreport.results.text import Estimate, as_text
 from rocreport.spec import parsing as yaml
 from rocreport.writers import tables
 from rocreport.writers.pictures import svg

@@ -9,7 +9,7 @@ from helpers import TUMOURS, command, refusal, spec_of, write_spec
 
 import rocreport
 from rocreport.base import numbers
-from rocreport.results.result import Estimate
+from rocreport.results.text import Estimate
 from rocreport.spec.schema import schema
 
 TWO = TUMOURS | {"scores": ["mean_radius", "risk_full"]}

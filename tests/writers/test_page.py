@@ -10,7 +10,8 @@ import pytest
 from helpers import TUMOURS, python, spec_of
 
 import rocreport
-from rocreport.results.result import Estimate, Table
+from rocreport.results.table import Table
+from rocreport.results.text import Estimate
 from rocreport.writers.tables import to_csv
 
 RADIUS = TUMOURS | {"scores": "mean_radius"}

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.charts import keys, text, theme
-from rocreport.charts.authored import vega_lite
+from rocreport.charts import text, theme
+from rocreport.charts.authored import checks
 from rocreport.charts.theme import Spec
+from rocreport.charts.vega_lite import as_altair, detach, merged, records, views
 
-Row = dict[str, Any]
+Data = Mapping[str, Any]
+_WITH_LEGENDS = ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity")
 
 
 def adjusted(chart: Any, options: Mapping[str, Any]) -> Any:
     """`options` has the keys that the spec gave."""
-    spec = _sized(copy.deepcopy(theme.serialise(chart)), options.get("width"), options.get("height"))
+    spec, data = detach(chart)
+    spec = _sized(copy.deepcopy(spec), options.get("width"), options.get("height"))
     if "title" in options:
         _set_title(spec, options["title"])
     for channel in "xy":
         if options.get(channel):
-            _set_axis(spec, channel, options[channel])
-    axes = [options.get(channel) or {} for channel in "xy"]
-    if options.get("height") or any(each.get("scale") or each.get("domain") for each in axes):
-        _set_legend(spec, keys.BOTTOM)  # The corner that was empty may no longer be.
+            _set_axis(spec, data, channel, options[channel])
     if "legend" in options and options["legend"] is not True:
         _set_legend(spec, options["legend"] or "none")
     if options.get("vega_lite"):
@@ -34,13 +34,13 @@ def adjusted(chart: Any, options: Mapping[str, Any]) -> Any:
             spec = _with_vega_lite(spec, options["vega_lite"])
         except SpecError as mistake:
             raise mistake.under("vega_lite") from None
-    return vega_lite.as_chart(spec)
+    return as_altair(spec, data)
 
 
 def _sized(spec: Spec, width: int | None, height: int | None) -> Spec:
     given = {name: size for name, size in (("width", width), ("height", height)) if size}
     if not ("mark" in spec or "layer" in spec):
-        for view in vega_lite.views(spec):
+        for view in views(spec):
             view.update(given if "mark" in view or "layer" in view else {})
         return spec
     return (theme.resized(spec, width) if width else spec) | given
@@ -58,73 +58,74 @@ def _set_title(spec: Spec, title: str | None) -> None:
 
 
 def _set_legend(spec: Spec, place: str) -> None:
-    """Both the key of a built-in chart and Vega-Lite's own legend."""
-    legend = {"disable": True} if place == "none" else {"orient": place}
-    spec["config"] = vega_lite.merged(spec.get("config", {}), {"legend": legend})
-    if "layer" in spec:
-        spec["layer"] = [each for each in spec["layer"] if place != "none" or not keys.is_key(each)]
-        for layer in filter(keys.is_key, spec["layer"]):
-            keys.move(layer, place)
+    for view in views(spec):
+        for channel, encoding in view.get("encoding", {}).items():
+            if channel in _WITH_LEGENDS and "field" in encoding and encoding.get("legend", {}) is not None:
+                encoding["legend"] = (
+                    None if place == "none" else encoding.get("legend", {}) | {"orient": place}
+                )
 
 
 def _along(spec: Spec, channel: str) -> list[Spec]:
     """The views that put data on an axis."""
-    encodings = ((view, view.get("encoding", {}).get(channel) or {}) for view in vega_lite.views(spec))
+    encodings = ((view, view.get("encoding", {}).get(channel) or {}) for view in views(spec))
     return [view for view, encoding in encodings if encoding.keys() & {"field", "aggregate", "datum"}]
 
 
-def _set_axis(spec: Spec, channel: str, options: Mapping[str, Any]) -> None:
-    views = _along(spec, channel)
-    if all(view["encoding"][channel].get("axis", {}) is None for view in views):
+def _definitions(spec: Spec, channel: str) -> list[Spec]:
+    """The encodings that describe an axis: the one that all layers share, or else each view's own."""
+    if shared := spec.get("encoding", {}).get(channel):
+        return [shared]
+    return [view["encoding"][channel] for view in _along(spec, channel)]
+
+
+def _set_axis(spec: Spec, data: Data, channel: str, options: Mapping[str, Any]) -> None:
+    if not (drawn := [own for own in _definitions(spec, channel) if own.get("axis", {}) is not None]):
         raise SpecError(f"This chart has no {channel} axis. Remove `{channel}`.", channel)
     if "title" in options:
         room = _plot_size(spec, "width" if channel == "x" else "height") + 30
-        for encoding in (view["encoding"][channel] for view in views):
-            if encoding.get("axis", {}) is not None:
-                title = text.wrap(options["title"], room) if options["title"] else None
-                encoding["axis"] = encoding.get("axis", {}) | {"title": title}
+        title = text.wrap(options["title"], room) if options["title"] else None
+        for encoding in drawn:
+            encoding["axis"] = encoding.get("axis", {}) | {"title": title}
     if options.get("scale") or options.get("domain"):
-        _set_scale(spec, views, channel, options.get("scale"), options.get("domain"))
+        _set_scale(spec, data, channel, options.get("scale"), options.get("domain"))
 
 
-def _set_scale(
-    spec: Spec, views: list[Spec], channel: str, kind: str | None, domain: list[float] | None
-) -> None:
-    first = views[0]["encoding"][channel]
+def _set_scale(spec: Spec, data: Data, channel: str, kind: str | None, domain: list[float] | None) -> None:
+    first = _definitions(spec, channel)[0]
     axis, scale = first.get("axis") or {}, first.get("scale") or {}
-    if first.get("type") in ("nominal", "ordinal") or axis.get("style") == theme.NAMES:
+    is_nominal = first.get("type") in ("nominal", "ordinal") or scale.get("type") == "band"
+    if is_nominal or axis.get("style") == theme.NAMES:
         raise SpecError(f"The {channel} axis of this chart shows names, so it takes only a `title`.", channel)
     was, kind = scale.get("type", "linear"), kind or scale.get("type", "linear")
     if kind == "log" and domain and min(domain) <= 0:
-        raise SpecError(
-            "This axis has a log scale, which cannot reach zero. Start `domain` above it.", channel
-        )
+        problem = "This axis has a log scale, which cannot reach zero"
+        raise SpecError(f"{problem}. Start `domain` above it.", channel)
     if kind == "log" and not domain:
-        domain = _log_domain(list(_values(spec, views, channel)), scale.get("domain"), channel)
-    for view in views:
-        encoding = view["encoding"][channel]
-        changes = {"type": kind} | ({"domain": domain, "nice": False} if domain else {})
-        encoding["scale"] = {**(encoding.get("scale") or {}), **changes}
+        domain = _log_domain(list(_values(spec, data, channel)), scale.get("domain"), channel)
+    for encoding in _definitions(spec, channel):
+        kept = {key: value for key, value in (encoding.get("scale") or {}).items() if key != "clamp"}
+        encoding["scale"] = kept | {"type": kind} | ({"domain": domain, "nice": False} if domain else {})
         if kind == "log":
             encoding["scale"].pop("zero", None)
         (encoding.get("axis") or {}).pop("values", None)
+    for view in _along(spec, channel):
         _clip(view)
         if kind != was:
-            _bend_lines(spec, view, channel)
+            _bend_lines(view, data, channel)
         if kind == "log" and domain:
             _lift_zeros(view, channel, min(domain) / 1000)
 
 
-def _rows(spec: Spec, view: Spec) -> list[Row]:
-    data = view.get("data") or spec.get("data") or {}
-    rows = data.get("values") or spec["datasets"].get(data.get("name"))
-    return rows if isinstance(rows, list) else []
-
-
-def _values(spec: Spec, views: list[Spec], channel: str) -> Iterator[float]:
-    for view in views:
-        field = view["encoding"][channel].get("field")
-        yield from (row[field] for row in _rows(spec, view) if isinstance(row.get(field), int | float))
+def _values(spec: Spec, data: Data, channel: str) -> Iterator[float]:
+    for view in _along(spec, channel):
+        field, source = view["encoding"][channel].get("field"), view.get("data") or spec.get("data") or {}
+        name = source.get("name", "")
+        rows = (
+            records(data[name]) if name in data else spec.get("datasets", {}).get(name, source.get("values"))
+        )
+        if isinstance(rows, list):
+            yield from (row[field] for row in rows if isinstance(row.get(field), int | float))
 
 
 def _log_domain(values: list[float], old: Any, channel: str) -> list[float] | None:
@@ -139,11 +140,10 @@ def _log_domain(values: list[float], old: Any, channel: str) -> list[float] | No
     return [min(low, high / 10), high]
 
 
-def _clip(view: Spec) -> None:
-    for each in vega_lite.views(view):
-        if "mark" in each and not keys.is_key(each):
-            mark = each["mark"] if isinstance(each["mark"], dict) else {"type": each["mark"]}
-            each["mark"] = mark | {"clip": True}
+def _clip(outer: Spec) -> None:
+    for view in views(outer):
+        if mark := view.get("mark"):
+            view["mark"] = (mark if isinstance(mark, dict) else {"type": mark}) | {"clip": True}
 
 
 def _lift_zeros(view: Spec, channel: str, floor: float) -> None:
@@ -155,25 +155,25 @@ def _lift_zeros(view: Spec, channel: str, floor: float) -> None:
             view["transform"] = [*view.get("transform", ()), {"calculate": lifted, "as": field}]
 
 
-def _bend_lines(spec: Spec, view: Spec, channel: str) -> None:
+def _bend_lines(view: Spec, data: Data, channel: str) -> None:
     """A straight stretch, such as the diagonal of chance, is a curve on another scale, and needs points."""
-    name = (view.get("data") or {}).get("name", "")
-    is_line = isinstance(view.get("mark"), dict) and view["mark"].get("type") == "line"
-    # Rows that an explorer replaces have names of their own, and must keep their number.
-    if not (is_line and theme.is_fixed_data(name)) or "interpolate" in view["mark"]:
+    name, mark = (view.get("data") or {}).get("name", ""), view.get("mark", {})
+    # Rows that an explorer replaces must keep their number.
+    if mark.get("type") != "line" or "interpolate" in mark or not name.startswith(theme.FIXED_DATA):
         return
-    rows = spec["datasets"][name]
-    bent = rows[:1]
+    x, y, along, *series = (
+        view["encoding"].get(key, {}).get("field") for key in ("x", "y", channel, "color", "detail")
+    )
+    bent = (rows := records(data[name]))[:1]
     for a, b in pairwise(rows):
-        ends = [row.get(each) for row in (a, b) for each in "xy"]
-        same_series = all(a[each] == b.get(each) for each in a.keys() - {"x", "y"})
-        if same_series and None not in ends and a["x"] != b["x"] and a["y"] != b["y"]:
+        are_numbers = all(isinstance(row.get(field), int | float) for row in (a, b) for field in (x, y))
+        if are_numbers and a[x] != b[x] and a[y] != b[y] and all(a.get(key) == b.get(key) for key in series):
             bent += [
-                a | {each: float(f"{a[each] + share * (b[each] - a[each]):.6g}") for each in "xy"}
-                for share in _shares(a[channel], b[channel])
+                a | {field: float(f"{a[field] + share * (b[field] - a[field]):.6g}") for field in (x, y)}
+                for share in _shares(a[along], b[along])
             ]
         bent.append(b)
-    spec["datasets"][name] = bent
+    view["data"] = {"values": bent}
 
 
 def _shares(start: float, end: float) -> list[float]:
@@ -191,28 +191,32 @@ def _give_way(spec: Spec, config: Any) -> None:
     for channel in "xy" if isinstance(config, dict) else "":
         parts = (config.get(name) for name in ("axis", f"axis{channel.upper()}"))
         configured = [key for part in parts if isinstance(part, dict) for key in part]
-        for view in _along(spec, channel):
+        for encoding in _definitions(spec, channel):
             for key in configured:
-                (view["encoding"][channel].get("axis") or {}).pop(key, None)
+                (encoding.get("axis") or {}).pop(key, None)
 
 
 def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
     """In a layered chart, `encoding` reaches each layer that uses the channel, and `layer` adds layers."""
-    vega_lite.refuse_loading(given)
+    checks.refuse_loading(given)
     _give_way(spec, given.get("config"))
     if "layer" not in spec:
-        whole: Spec = vega_lite.merged(spec, given)
-        vega_lite.check(whole | {"datasets": given.get("datasets", {})})  # The rows would take long.
+        whole: Spec = merged(spec, given)
+        checks.check(whole | {"datasets": given.get("datasets", {})})  # The rows would take long.
         return whole
-    vega_lite.check({"layer": [], **given})
+    checks.check({"layer": [], **given})
+    shared = spec.get("encoding", {})
     for channel, changes in given.get("encoding", {}).items():
-        if not (using := [each["encoding"] for each in spec["layer"] if channel in each.get("encoding", {})]):
+        if not (
+            using := [layer["encoding"] for layer in spec["layer"] if channel in layer.get("encoding", {})]
+        ):
             remedy = "Remove it, or draw with it in a `layer` of your own."
             raise SpecError(f"No layer of this chart uses `{channel}`. {remedy}", "encoding", channel)
+        if channel in shared and changes:
+            common = {key: value for key, value in changes.items() if key in ("axis", "scale")}
+            shared[channel] = merged(shared[channel], common)
+            changes = {key: value for key, value in changes.items() if key not in common}
         for encoding in using:
-            encoding[channel] = vega_lite.merged(encoding[channel], changes)
-    rest = {name: each for name, each in given.items() if name not in ("encoding", "layer")}
-    # A layer without data, such as a rule at a constant, is drawn once for each row, so it needs one.
-    data: Spec = {} if "data" in spec else {"data": {"values": [{}]}}
-    added = [data | layer for layer in given.get("layer", ())]
-    return {**vega_lite.merged(spec, rest), "layer": [*spec["layer"], *added]}
+            encoding[channel] = merged(encoding[channel], changes)
+    rest = {name: value for name, value in given.items() if name not in ("encoding", "layer")}
+    return {**merged(spec, rest), "layer": [*spec["layer"], *given.get("layer", ())]}

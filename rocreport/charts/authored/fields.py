@@ -7,7 +7,7 @@ from typing import Any
 
 from rocreport.base.errors import Keys
 from rocreport.charts import text
-from rocreport.charts.authored import vega_lite
+from rocreport.charts.authored.checks import entries
 from rocreport.charts.theme import Spec
 
 # The keys under which Vega-Lite takes a field's name or a list of them, and those that take an expression.
@@ -33,7 +33,7 @@ class Use:
     @property
     def field(self) -> str:
         """The column's name in the chart's rows."""
-        return self.name if self.in_expression else text.literal(self.name)
+        return self.name if self.in_expression else text.safe(self.name)
 
 
 def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Iterator[Use]:
@@ -51,7 +51,7 @@ def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Itera
         made |= _made_by(transform)
     own = {key: view[key] for key in ("encoding", "facet", "mark") if key in view}
     yield from (each for each in _mentions(own, at, {"field"}) if each.name not in made)
-    for place, name in vega_lite.entries(view.get("repeat"), (*at, "repeat")):
+    for place, name in entries(view.get("repeat"), (*at, "repeat")):
         if isinstance(name, str) and _plain(name) not in made:
             yield Use(_plain(name), place)
     for key in ("layer", "hconcat", "vconcat", "concat"):
@@ -62,7 +62,7 @@ def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Itera
 
 
 def _mentions(part: Spec, at: Keys, naming: set[str]) -> Iterator[Use]:
-    found = dict(vega_lite.entries(part))
+    found = dict(entries(part))
     for place, value in found.items():
         key = next((each for each in reversed(place) if isinstance(each, str)), None)
         if isinstance(value, str) and key in naming:
@@ -81,7 +81,7 @@ def _type(definition: Any) -> str | None:
 def _made_by(transform: Spec) -> set[str]:
     names = {
         value
-        for place, value in vega_lite.entries(transform)
+        for place, value in entries(transform)
         if isinstance(value, str) and ("as" in place[-2:] or place[:2] == ("from", "fields"))
     }
     if "bin" in transform or "stack" in transform:

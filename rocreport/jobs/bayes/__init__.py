@@ -6,12 +6,15 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
+from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.options import Number
-from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
+from rocreport.charts.palette import Palette
 from rocreport.jobs.bayes import figures, wording
 from rocreport.jobs.bayes.analysis import analyse
-from rocreport.jobs.shared import decisions
+from rocreport.jobs.shared.contract import Context, Job
+from rocreport.jobs.shared.points import Points, checked_points
+from rocreport.results.result import Figure, Result
 from rocreport.sources.options.source import no_repeats
 from rocreport.stats.arrays import Floats
 
@@ -21,7 +24,7 @@ class Bayes(Job):
 
     heading: ClassVar[str] = "The Bayes decision"
 
-    at: decisions.Points = Field(default_factory=list)
+    at: Points = Field(default_factory=list)
     """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
     loss: Annotated[dict[str, dict[str, Number]], Field(min_length=1)] | None = None
     """The cost of each decision, as `{true class: {decided class: cost}}`. Missing entries are 0."""
@@ -32,18 +35,7 @@ class Bayes(Job):
 
     def compute(self, context: Context) -> Result:
         model = context.model()
-        found = analyse(
-            model, self._loss(model.names), decisions.checked_points(model, self.at), context.seed
-        )
-        return Result(
-            found.values,
-            wording.tables(found),
-            wording.notes(found),
-            wording.findings(found),
-            wording.methods(found),
-            found,
-            wording.headlines(found),
-        )
+        return analyse(model, self._loss(model.names), checked_points(model, self.at)).result(context.seed)
 
     def _loss(self, names: Sequence[str]) -> Floats | None:
         """A row for each true class and a column for each decision. None if every error costs 1."""
@@ -60,8 +52,11 @@ class Bayes(Job):
             )
         return matrix if self.reject is None else np.column_stack([matrix, np.full(len(names), self.reject)])
 
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
+
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.details, palette)
+        return figures.draw(result.tidy, result.details, palette)
 
 
 def _index(name: str, names: Sequence[str], *at: str) -> int:

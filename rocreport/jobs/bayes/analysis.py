@@ -1,13 +1,23 @@
-"""What the Bayes job works out, for its words and its figures to read."""
+"""The Bayes rule of a model: its regions, its errors, and the methods that gave them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from rocreport.charts.theory.scene import Scene
-from rocreport.jobs.shared import decisions
+from rocreport.base.names import listing
+from rocreport.base.notes import Note
+from rocreport.base.numbers import exact, number
+from rocreport.jobs.bayes.wording import Problem
+from rocreport.jobs.shared import sliders
+from rocreport.jobs.shared.plane import Plane
+from rocreport.jobs.shared.points import log_likelihoods
+from rocreport.jobs.shared.scene import Scene
+from rocreport.results.result import Result
+from rocreport.results.theory import REJECT
+from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, from_records
 from rocreport.sources.models.model import Model
 from rocreport.stats.arrays import Floats
 from rocreport.theory import regions
@@ -31,7 +41,6 @@ class Analysis:
     model: Model
     loss: Floats | None
     at: list[Any]
-    seed: int
     scene: Scene | None
     pieces: Pieces | None
     outcomes: Floats
@@ -45,39 +54,138 @@ class Analysis:
     def rejects(self) -> bool:
         return len(self.costs.T) > len(self.costs)
 
+    def result(self, seed: int) -> Result:
+        model, scene, missed = self.model, self.scene, regions.missed(self.outcomes)
+        totals = {
+            "error": float(missed.sum()),
+            "risk": float(self._risks.sum()),
+            "rejected": float(self.outcomes[:, -1].sum()),
+        }
+        values: dict[str, Any] = scene.values if scene else {"boundaries": None, "regions": None}
+        values |= {"missed": dict(zip(model.names, missed.tolist(), strict=True)), "points": self._points()}
+        frames, minimax = {"outcomes": self._outcomes(), "decisions": _decisions(values["points"])}, {}
+        if self.pieces and len(model.names) == 2:
+            prior, risk = self.pieces.minimax(self.costs)
+            priors = dict(zip(model.names, (prior, round(1 - prior, 4)), strict=True))
+            values["minimax"] = {"priors": priors, "risk": risk}
+            totals["bhattacharyya_bound"], totals["chernoff_bound"] = self._bounds(self.pieces)
+            minimax = {"minimax_prior": priors[model.names[model.leading[0]]], "minimax_risk": risk}
+            frames["by_prior"] = self._by_prior(self.pieces, minimax["minimax_prior"])
+        if self.pieces and self.rejects:
+            rejected = np.union1d(np.linspace(0, 1, 101), np.geomspace(1e-4, 0.1, 30))
+            left = np.interp(rejected, *self.pieces.error_reject(model.priors, self.costs))
+            frames["error_reject"] = frame(rejected=rejected, error=left)
+        frames |= scene.frames("posterior", *(() if self.loss is None else ("risk",))) if scene else {}
+        frames |= self._plane.frames(seed) if self._plane else {}
+        tidy = Tidy(estimates_frame(exact_records(totals | minimax)), frames, on_rows=False)
+        return Result(
+            totals | values,
+            notes=self._notes(totals["error"]),
+            methods=self._methods(),
+            details=self._problem(),
+            tidy=tidy,
+            sources=[model.provenance(two_sides=False)],
+        )
+
+    def _problem(self) -> Problem:
+        model, scene, plane = self.model, self.scene, self._plane
+        dimensions = len(model.space.features) if model.space else None
+        return Problem(
+            model.names,
+            [model.names[at] for at in model.leading],
+            model.priors[model.leading[0]],
+            has_losses=self.loss is not None,
+            reject_cost=float(self.costs[0, -1]) if self.rejects else None,
+            dimensions=dimensions,
+            line=scene.line(sliders.of_priors(scene, adjustable=model.space is None)) if scene else None,
+            plane=plane.view(sliders.of_plane(plane, self.outcomes) if dimensions == 2 else None)
+            if plane
+            else None,
+        )
+
     @property
-    def weighs_errors(self) -> bool:
-        """Whether the errors differ in cost, or cost other than 1."""
-        return not np.array_equal(self.costs[:, : len(self.costs)], 1 - np.eye(len(self.costs)))
+    def _risks(self) -> Floats:
+        """Each true class's part of the expected loss."""
+        return np.asarray((self.outcomes[:, : self.costs.shape[1]] * self.costs).sum(axis=1))
 
     @cached_property
-    def values(self) -> dict[str, Any]:
-        missed = regions.missed(self.outcomes)
-        values = decisions.region_values(self.scene) if self.scene else {"boundaries": None, "regions": None}
-        values |= {
-            "error": float(missed.sum()),
-            "missed": dict(zip(self.model.names, missed.tolist(), strict=True)),
-            "risk": float((self.outcomes[:, : self.costs.shape[1]] * self.costs).sum()),
-            "rejected": float(self.outcomes[:, -1].sum()),
-            "points": self._points(),
-        }
-        if len(self.model.names) == 2 and self.pieces:
-            prior, risk = self.pieces.minimax(self.costs)
-            priors = dict(zip(self.model.names, (prior, round(1 - prior, 4)), strict=True))
-            values["minimax"] = {"priors": priors, "risk": risk}
-            values["bhattacharyya_bound"], values["chernoff_bound"] = self._bounds(self.pieces)
-        return values
+    def _plane(self) -> Plane | None:
+        """Of more than two dimensions the first two, unless the classes can be shown along a line."""
+        model = self.model
+        if not model.space or (self.scene and len(model.space.features) != 2):
+            return None
+        plane = replace(
+            Plane.of(model.space, range(len(model.names)), model.names, model.priors), loss=self.loss
+        )
+        return replace(plane, at=self.at) if len(plane.titles) == 2 else plane.over([0, 1])
+
+    def _outcomes(self) -> pl.DataFrame:
+        names, decisions = self.model.names, [*self.model.names, REJECT][: self.costs.shape[1]]
+        true = [name for name in names for _ in decisions]
+        return frame(
+            true_class=true,
+            decision=decisions * len(names),
+            probability=self.outcomes[:, : len(decisions)].ravel(),
+        )
+
+    def _by_prior(self, pieces: Pieces, worst: float) -> pl.DataFrame:
+        """At each prior of the leading class: the least risk, and that of the model's own rule."""
+        lead = self.model.leading[0]
+        priors = np.union1d(np.sin(np.linspace(0, np.pi / 2, 61)) ** 2, [worst, self.model.priors[lead]])
+        own = np.interp(priors, [0, 1], (self._risks / self.model.priors)[[1 - lead, lead]])
+        return frame(
+            prior=priors,
+            risk=pieces.risk_by_prior(self.costs, 1 - priors if lead else priors),
+            fixed_rule_risk=own,
+        )
+
+    def _notes(self, error: float) -> list[Note]:
+        if self.doubt <= PRECISION * error:
+            return []
+        problem = "With this many classes and dimensions, the integral of the error is rough"
+        return [Note("solver-unsure", f"{problem}. It may be off by about {number(self.doubt, 1)}.")]
+
+    def _methods(self) -> list[str]:
+        model, costs, sentences = self.model, self.costs, []
+        if model.space and self.scene:
+            sentences.append(model.ratio_sentence(*(model.names[at] for at in model.leading)))
+        if np.array_equal(costs[:, : len(costs)], 1 - np.eye(len(costs))):
+            sentences.append("Each case was assigned to the class with the largest prior-weighted density.")
+        else:
+            given = [
+                f"calling {true} {decided} costs {exact(cost)}"
+                for true, row in zip(model.names, costs.tolist(), strict=True)
+                for decided, cost in zip(model.names, row, strict=False)
+                if cost
+            ]
+            sentences.append(
+                f"Each case got the decision of least expected loss, where {listing(given, most=12)}."
+            )
+        if self.rejects:
+            sentences.append(
+                f"It was rejected where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
+            )
+        if self.scene:
+            how = "Boundaries were solved in log space, and errors taken from the distribution functions"
+        else:
+            how = "Errors were integrated over Sobol' points in each class and in their overlaps"
+        sentences.append(f"{how} (Duda, Hart and Stork, 2001).")
+        if len(model.names) == 2:
+            sentences.append(
+                "The bounds on the least error are those of Bhattacharyya (1943) and Chernoff (1952)."
+            )
+        return sentences
 
     def _bounds(self, pieces: Pieces) -> tuple[float, float]:
-        normals = [each.normal for each in self.model.densities if each.normal]
-        bells = [Bell(np.array([each.mean]), np.array([[each.sd**2]])) for each in normals]
+        normals = [density.normal for density in self.model.densities if density.normal]
+        bells = [Bell(np.array([normal.mean]), np.array([[normal.sd**2]])) for normal in normals]
         bells = self.model.space.bells if self.model.space else bells
         cumulant = LogRatio.of(*bells).cumulant if len(bells) == 2 else pieces.cumulant
         return error_bounds(cumulant, self.model.priors)
 
     def _points(self) -> list[dict[str, Any]]:
         names = self.model.names
-        logs = decisions.log_likelihoods(self.model, self.at) + np.log(self.model.priors)[:, None]
+        logs = log_likelihoods(self.model, self.at) + np.log(self.model.priors)[:, None]
         with np.errstate(over="ignore"):
             quantities = {"joint": np.exp(logs), "posterior": regions.posteriors(logs)}
         if self.loss is not None:
@@ -87,22 +195,40 @@ class Analysis:
             {
                 "x": x,
                 **{
-                    name: dict(zip(names, each[:, at].tolist(), strict=True))
-                    for name, each in quantities.items()
+                    name: dict(zip(names, values[:, at].tolist(), strict=True))
+                    for name, values in quantities.items()
                 },
-                "decision": decisions.decided(names, best[at]) if logs[:, at].max() > -np.inf else None,
+                "decision": [*names, None][best[at]] if logs[:, at].max() > -np.inf else None,
             }
             for at, x in enumerate(self.at)
         ]
 
 
-def analyse(model: Model, loss: Floats | None, at: list[Any], seed: int) -> Analysis:
+def _decisions(points: list[dict[str, Any]]) -> pl.DataFrame:
+    """A row for each point and class. Where no class is possible, there is no decision."""
+    return from_records(
+        {"x": point["x"], "class": name}
+        | {
+            quantity: point[quantity][name]
+            for quantity in ("joint", "posterior", "risk")
+            if quantity in point
+        }
+        | {
+            "decision": point["decision"]
+            or (REJECT if any(share > 0 for share in point["posterior"].values()) else None)
+        }
+        for point in points
+        for name in point["joint"]
+    )
+
+
+def analyse(model: Model, loss: Floats | None, at: list[Any]) -> Analysis:
     if model.space and len(model.names) > 2:
-        return Analysis(model, loss, at, seed, None, *_integrated(model.space.bells, model.priors, loss))
+        return Analysis(model, loss, at, None, *_integrated(model.space.bells, model.priors, loss))
     scene = _scene(model, loss, at)
-    needs_pieces = len(model.names) == 2 or len(scene.decisions) > len(scene.names)
+    needs_pieces = len(model.names) == 2 or scene.rejects
     pieces = Pieces.of_line(scene.densities) if needs_pieces else None
-    return Analysis(model, loss, at, seed, scene, pieces, scene.outcomes)
+    return Analysis(model, loss, at, scene, pieces, scene.outcomes)
 
 
 def _integrated(bells: list[Bell], priors: list[float], loss: Floats | None) -> tuple[Pieces, Floats, float]:
@@ -111,7 +237,7 @@ def _integrated(bells: list[Bell], priors: list[float], loss: Floats | None) -> 
     for scramble in range(16 if len(bells) <= 12 else 4):
         pieces = Pieces.of_space(bells, scramble)
         tables.append(pieces.outcomes(priors, costs))
-        errors = np.array([regions.missed(each).sum() for each in tables])
+        errors = np.array([regions.missed(table).sum() for table in tables])
         doubt = 3 * float(errors.std(ddof=1)) / len(errors) ** 0.5 if len(errors) >= 4 else np.inf
         if doubt <= PRECISION * errors.mean():
             break
@@ -124,7 +250,7 @@ def _scene(model: Model, loss: Floats | None, at: list[Any]) -> Scene:
     if model.space:
         top, bottom = model.leading
         densities = model.along_score([top, bottom])[:: bottom - top]
-        logs = decisions.log_likelihoods(model, at)
+        logs = log_likelihoods(model, at)
         at = (logs[top] - logs[bottom]).tolist()
-    found = regions.solve(densities, model.priors, loss)
-    return Scene(model.score.title, model.names, densities, model.priors, found, at, loss=loss)
+    stretches = regions.solve(densities, model.priors, loss)
+    return Scene(model.score.title, model.names, densities, model.priors, stretches, at, loss=loss)

@@ -1,173 +1,221 @@
 """The figures of a calibration: curves for scores and groups, and overviews of many."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+import altair as alt
 import numpy as np
+import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import level
-from rocreport.charts import mirror, shapes
-from rocreport.charts.palette import INK, MUTED, Palette, Style
-from rocreport.charts.plot import Plot, Row, rows
-from rocreport.charts.reliability import RiskAxes
-from rocreport.charts.theme import PANEL, SMALL, Spec
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import DASHED, DOT, chart, panel, rate_tip, tip
+from rocreport.charts.legends import AREA, POINT, Key
+from rocreport.charts.mirror import Mirror
+from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
+from rocreport.charts.theme import PANEL, SMALL
+from rocreport.jobs.calibration.scale import RiskScale
 from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.breakdown import Breakdown, Part
-from rocreport.results.result import Estimate, Figure
-from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.cautions import cases_of
-from rocreport.stats.arrays import Floats, thin
-from rocreport.stats.calibration import isotonic
-from rocreport.stats.counts import Counts
-from rocreport.stats.intervals.calibration import band
-from rocreport.stats.spline import Spline
+from rocreport.results.result import Figure
+from rocreport.results.tidy import Series, Tidy, estimate_in, frame
 
+# The room for the risks under the axes, as a share of their height.
+_STRIP = 0.24
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 
 
-def _risks(part: Part) -> Binary[Counts]:
-    return part.table.risks(part.score)
+def draw(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
+    def each_score(name: str, make: Callable[["_Reliability"], alt.LayerChart]) -> dict[str, Any]:
+        return {
+            name + series.suffix: partial(make, _Reliability(series, scale, palette)) for series in tidy.whole
+        }
 
-
-def _bins(part: Part) -> list[Row]:
+    caption = (
+        "Well-calibrated risks follow the dashed diagonal: above it they are too low, and below it too "
+        f"high. The band and the bins' bars are {tidy.level} intervals. "
+        "Underneath are the risks that each class was given."
+    )
+    caption += " A hollow dot lies off the axis, as a bin without positives does." if scale.low else ""
+    overview = {
+        name: partial(figures.by_score, tidy, name, palette, tidy.measures[name].ideal)
+        for name in ("observed_expected", "slope", "ici")
+    }
+    few = len(tidy.whole) <= figures.MOST_SCORES
     return [
-        {"x": each["predicted"], "y": each["observed"], "low": ends[0], "high": ends[1]}
-        | {"t0": str(Estimate(each["predicted"])), "t2": f"{each['n']:,}"}
-        | {"t1": str(Estimate(each["observed"], each["observed_ci"]))}
-        for each in part.values["bins"]
-        if each["n"]
-        for ends in [each["observed_ci"] or [each["observed"]] * 2]
+        Figure(
+            "Observed against predicted risk", caption, each_score("curve", _Reliability.curve), shown=few
+        ),
+        Figure(
+            "The calibration of each score",
+            f"{figures.DOTS_AND_BARS} Grey marks the ideal.",
+            overview,
+            shown=not few,
+        ),
+        Figure(
+            "Predicted risks",
+            "The risks of each class.",
+            each_score("risks", _Reliability.risks),
+            shown=False,
+        ),
+        Figure("Isotonic calibration", _ISOTONIC, each_score("isotonic", _Reliability.isotonic), shown=False),
+        *(_of_groups(tidy, scale, palette) if tidy.groups else ()),
     ]
 
 
-@dataclass(frozen=True)
-class Reliability:
-    """Draws a breakdown whose parts have `bins`, an `intercept`, a `slope` and an `ici`."""
+def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
+    overview = {
+        f"{name}-by-group": partial(figures.by_group, tidy.whole, name, palette)
+        for name in ("intercept", "slope")
+    }
+    caption = (
+        "An intercept above 0 means that a group's risks are too low, and a slope under 1 that they are "
+        "too extreme. Bars are intervals."
+    )
+    caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
+    made, few = (
+        [Figure(f"Calibration by {tidy.by}", caption, overview)],
+        len(tidy.in_groups) <= figures.MOST_GROUPS,
+    )
+    for whole in tidy.whole:
+        panels = {
+            f"group{whole.suffix}-{series.group}": _Reliability(series, scale, palette).curve
+            for series in whole.groups
+            if series.rows("bins").height
+        }
+        caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
+        made.append(Figure(f"The curves of {whole.label} by {tidy.by}", caption, panels, shown=few))
+    return made
 
-    breakdown: Breakdown
-    scale: str
+
+def _ticks(scale: RiskScale) -> dict[str, Any]:
+    if scale.low:
+        powers = range(round(math.log10(scale.low)), math.floor(math.log10(scale.high)) + 1)
+        return {
+            "values": [10.0**power for power in powers],
+            "labelExpr": "format(datum.value * 100, '~f') + '%'",
+        }
+    lead = f"{scale.high:e}"
+    steps = 3 if lead[:3] in ("1.5", "3.0", "6.0") else 4 if lead[0] in "248" else 5
+    values = [float(f"{tick:.3g}") for tick in np.linspace(0, scale.high, steps + 1)]
+    return {"values": values, "labelExpr": "format(datum.value, '~f')"}
+
+
+@dataclass(frozen=True)
+class _Reliability:
+    """The charts of one score, on all rows or in a group. Only those of all rows have legends."""
+
+    series: Series
+    scale: RiskScale
     palette: Palette
 
-    def figures(self) -> list[Figure]:
-        whole = self.breakdown.whole
-        few = len(whole) <= figures.MOST_SCORES
-        axes = self._axes(whole)
-
-        def each_score(name: str, make: "partial[Spec]") -> dict[str, "partial[Spec]"]:
-            return {name + figures.suffix(self.breakdown, each): partial(make, each) for each in whole}
-
-        curves = each_score("curve", partial(self._curve, axes, PANEL))
-        steps = each_score("isotonic", partial(self._isotonic, axes))
-        caption = (
-            "Well-calibrated risks follow the dashed diagonal: above it they are too low, and below it too "
-            f"high. The band and the bins' bars are {level(self.breakdown.confidence)} intervals. "
-            "Underneath are the risks that each class was given."
+    def curve(self) -> alt.LayerChart:
+        series, is_whole, smooth = self.series, self.series.group is None, self.series.rows("smooth")
+        layers = [self._line("isotonic", "Isotonic curve")]
+        if smooth.height:
+            band = self._held(smooth.drop_nulls("low")).mark_area(opacity=0.17, color=self._color)
+            layers = [
+                band.encode(y="low:Q", y2="high"),
+                self._line("smooth", "Smooth curve" if is_whole else None),
+            ]
+        title = series.label if is_whole else f"{series.tidy.by}: {series.group}"
+        return self._panel(
+            title, [*layers, *self._bins(), self._strip(named=is_whole)], PANEL if is_whole else SMALL
         )
-        if axes.low:
-            caption += " A hollow dot lies off the axis, as a bin without positives does."
-        overview = {
-            name: partial(figures.by_score, self.breakdown, name, self.palette, whole[0].measures[name].ideal)
-            for name in ("observed_expected", "slope", "ici")
-        }
-        spread = each_score("risks", partial(self._spread, axes))
-        made = [
-            Figure("Observed against predicted risk", caption, figures.Deferred(curves), shown=few),
-            Figure(
-                "The calibration of each score",
-                "Dots are estimates and bars their intervals. Grey marks the ideal.",
-                figures.Deferred(overview),
-                shown=not few,
-            ),
-            Figure("Predicted risks", "The risks of each class.", figures.Deferred(spread), shown=False),
-            Figure("Isotonic calibration", _ISOTONIC, figures.Deferred(steps), shown=False),
+
+    def isotonic(self) -> alt.LayerChart:
+        title = f"{self.series.label}, isotonic" if self.series.suffix else "The isotonic curve"
+        return self._panel(title, [self._line("isotonic", None), self._strip(named=False)], PANEL)
+
+    def risks(self) -> alt.LayerChart:
+        above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
+        told = f"The predicted risks of {above}, above the axis, and of {below}, below it."
+        mirror = Mirror(
+            self.series.rows("distributions"), self.series.score, "Share of the class", self.palette
+        )
+        return mirror.panel("Predicted risks by outcome", told, (PANEL, PANEL))
+
+    @property
+    def _color(self) -> str:
+        return figures.style(self.series, self.palette).color
+
+    def _held(self, rows: pl.DataFrame) -> alt.Chart:
+        """What lies off the axes is drawn on their edge."""
+        risks = pl.selectors.by_name("predicted", "observed", "low", "high", require_all=False)
+        return chart(rows.with_columns(risks.clip(self.scale.low, self.scale.high))).encode(x="predicted:Q")
+
+    def _line(self, name: str, label: str | None) -> alt.Chart:
+        """The smooth curve stops where it leaves the axes."""
+        rows = self.series.rows(name).select("predicted", "observed", curve=pl.lit(name))
+        if name == "smooth":
+            rows = rows.with_columns(
+                pl.when(pl.col("observed").is_between(self.scale.low, self.scale.high)).then("observed")
+            )
+        key = Key("curve", {name: Style(self._color)}, {name: label} if label else None)
+        return self._held(rows).mark_line(order=False, strokeWidth=2.5).encode(*key.strokes(), y="observed:Q")
+
+    def _bins(self) -> list[alt.Chart]:
+        """A share that lies off the axis gets a hollow dot."""
+        few, bins = self.series.rows("bins").height <= 20, self.series.rows("bins").filter(pl.col("n") > 0)
+        bins = bins.select(
+            "n", "predicted", "observed",
+            low="observed_low", high="observed_high", mean_risk="predicted", mark=pl.lit("bins"),
+            text=pl.Series([str(estimate_in(own, "observed")) for own in bins.to_dicts()]),
+        )  # fmt: skip
+        color, size = INK if few else MUTED, 38 if few else 14
+        key = Key("mark", {"bins": Style(color)}, None if self.series.group else {"bins": "Bins"})
+        tips = [rate_tip("mean_risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
+        is_inside = pl.col("observed").is_between(self.scale.low, self.scale.high)
+        inside, outside = (
+            self._held(bins.filter(kept)).encode(y="observed:Q", tooltip=tips)
+            for kept in (is_inside, ~is_inside)
+        )
+        return [
+            self._held(bins.drop_nulls("low")["predicted", "low", "high"])
+            .mark_rule(color=color, opacity=0.55)
+            .encode(y="low:Q", y2="high"),
+            inside.mark_circle(size=size, **DOT).encode(key.color(POINT)),
+            outside.mark_point(size=0.6 * size, color=color, fill=PAPER),
         ]
-        return made + (self._of_groups(axes) if self.breakdown.groups else [])
 
-    def _of_groups(self, axes: RiskAxes) -> list[Figure]:
-        breakdown, made = self.breakdown, []
-        overview = {
-            f"{name}-by-group": partial(figures.by_group, breakdown, breakdown.whole, name, self.palette)
-            for name in ("intercept", "slope")
-        }
-        caption = (
-            "An intercept above 0 means that a group's risks are too low, and a slope under 1 that they are "
-            "too extreme. Bars are intervals."
+    def _strip(self, *, named: bool) -> alt.Chart:
+        """Each class's histogram, the positives' upwards and the negatives' downwards."""
+        tidy, bars, middle = self.series.tidy, self.series.rows("distributions"), -0.56 * _STRIP
+        heights = bars["height"].to_numpy().reshape(2, -1)
+        # A bar with any case in it stays visible.
+        heights = np.where(
+            heights > 0, 0.06 + 0.94 * heights / heights.max(axis=1, keepdims=True).clip(1e-300), 0
         )
-        if not breakdown.whole[1:]:
-            caption += " Grey marks the value for all rows together."
-        made.append(Figure(f"Calibration by {breakdown.by}", caption, figures.Deferred(overview)))
-        few = len(breakdown.groups) * len(breakdown.whole) <= figures.MOST_GROUPS
-        for whole in breakdown.whole:
-            panels = {
-                f"group{figures.suffix(breakdown, whole)}-{each.group}": partial(
-                    self._curve, axes, SMALL, each
-                )
-                for each in breakdown.groups_of(whole)
-                if each.values["bins"]
-            }
-            caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
-            title = f"The curves of {whole.label} by {breakdown.by}"
-            made.append(Figure(title, caption, figures.Deferred(panels), shown=few))
-        return made
+        tops = self.scale.at((middle + 0.4 * _STRIP * heights * [[1], [-1]]).ravel())
+        names = (tidy.positive, tidy.negative)
+        key = Key(
+            "class",
+            self.palette.of_classes(names),
+            {name: in_prose(name) for name in names} if named else None,
+        )
+        starts = bars.select("class", predicted="value", top=pl.Series(tops)).unique(
+            ["class", "predicted"], keep="last", maintain_order=True
+        )
+        areas = chart(starts).transform_calculate(base=repr(float(self.scale.at([middle])[0])))
+        return areas.mark_area(interpolate="step-after", opacity=0.55).encode(
+            key.color(AREA), x="predicted:Q", y="top:Q", y2="base"
+        )
 
-    def _axes(self, parts: Sequence[Part]) -> RiskAxes:
-        observed = [each["y"] for part in parts for each in _bins(part)]
-        return RiskAxes.of([_risks(each).curve for each in parts], self.scale, observed)
-
-    def _plot(self, title: str, axes: RiskAxes, width: int, part: Part, *, strip: bool) -> Plot:
+    def _panel(self, title: str, layers: Sequence[alt.Chart], width: int) -> alt.LayerChart:
+        series, low, high = self.series, self.scale.low, self.scale.high
+        ticks, log = _ticks(self.scale) | {"tickCount": 10}, bool(low)
+        x = Axis(f"Predicted risk{' (log scale)' * log}", (low, high), grid=False, log=log, extra=ticks)
+        up = float(self.scale.at([-_STRIP])[0]), high
+        y = Axis(f"Observed share of {in_prose(series.tidy.positive)}", up, log=log, extra=ticks)
+        ideal = (
+            self._held(frame(predicted=[low, high], observed=[low, high]))
+            .mark_line(**DASHED)
+            .encode(y="observed:Q")
+        )
         told = (
-            f"{part.label}: observed share against predicted risk, with a slope of {part.cell('slope')} "
-            f"and an intercept of {part.cell('intercept')}."
+            f"{series.label}: observed share against predicted risk, with a slope of "
+            f"{series.estimate('slope')} and an intercept of {series.estimate('intercept')}."
         )
-        return axes.plot(title, told, part.binary.positive, width, strip=strip)
-
-    def _curve(self, axes: RiskAxes, width: int, part: Part) -> Spec:
-        binary, keyed = _risks(part), part.group is None
-        title = part.label if keyed else f"{self.breakdown.by}: {part.group}"
-        plot = self._plot(title, axes, width, part, strip=True)
-        style = Style(figures.style(part, self.palette).color)
-        if spline := Spline.of(binary.curve):
-            risks = _along(axes, binary.curve)
-            curve = band(spline, cases_of(binary), risks, self.breakdown.confidence)
-            axes.add_curve(plot, plot.series(style, "Smooth curve" if keyed else None), risks, curve)
-        else:
-            _add_isotonic(plot, plot.series(style, "Isotonic curve"), axes, binary.curve)
-        k = plot.series(
-            Style(INK if len(part.values["bins"]) <= 20 else MUTED), "Bins" if keyed else None, "circle"
-        )
-        axes.add_bins(plot, k, _bins(part), ["Mean risk", "Observed", "Rows"])
-        axes.add_strip(plot, binary, self.palette, keyed=keyed)
-        return plot.chart()
-
-    def _isotonic(self, axes: RiskAxes, part: Part) -> Spec:
-        binary = _risks(part)
-        title = f"{part.label}, isotonic" if self.breakdown.whole[1:] else "The isotonic curve"
-        plot = self._plot(title, axes, PANEL, part, strip=True)
-        _add_isotonic(plot, plot.series(Style(figures.style(part, self.palette).color)), axes, binary.curve)
-        axes.add_strip(plot, binary, self.palette, keyed=False)
-        return plot.chart()
-
-    def _spread(self, axes: RiskAxes, part: Part) -> Spec:
-        binary = _risks(part)
-        bars = shapes.bars(binary.curve, axes.at(np.arange(26) / 25))
-        outline = shapes.Outline(bars.x, bars.heights, log=bool(axes.low))
-        told = (
-            f"The predicted risks of {in_prose(binary.positive)}, above the axis, and of "
-            f"{in_prose(binary.negative)}, below it."
-        )
-        title, size = "Predicted risks by outcome", (PANEL, PANEL)
-        return mirror.mirror(title, told, binary, outline, "Share of the class", self.palette, size).chart()
-
-
-def _along(axes: RiskAxes, counts: Counts) -> Floats:
-    """Risks within those that were given, ever closer towards the ends, where the logit bends the curve."""
-    low, high = axes.held(counts.extent)
-    return np.unique(axes.at((1 - np.cos(np.linspace(0, np.pi, 70))) / 2).clip(low, high))
-
-
-def _add_isotonic(plot: Plot, k: int, axes: RiskAxes, counts: Counts) -> None:
-    x, y = map(axes.held, isotonic(counts))
-    kept = thin(np.log(x) if axes.low else x, y, 160)
-    plot.lines(rows(k=k, x=x[kept], y=y[kept]), dashes=False)
+        return panel(title, told, [ideal, *layers], x, y, width, round(width * (1 + _STRIP)))

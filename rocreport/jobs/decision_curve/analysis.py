@@ -1,17 +1,21 @@
 """Each score's and group's decision curve, and its results at some thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from rocreport.base.numbers import number
-from rocreport.jobs.shared.breakdown import Breakdown, Part
-from rocreport.sources.study.cautions import cases_of
+from rocreport.base.notes import Note
+from rocreport.base.numbers import as_percent, exact
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.results.result import Result
+from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.stats.arrays import Floats, Interval
-from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.benefit import Benefit, Limits, treat_all
+from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.net_benefit import NetBenefit
 
 
@@ -28,14 +32,6 @@ class AtRisk(NetBenefit):
         return f"net benefit at {as_percent(self.risk)}" if self.named else "net benefit"
 
 
-def as_percent(risk: float) -> str:
-    return f"{number(100 * risk, 6)}%"
-
-
-def risks(part: Part) -> Cases:
-    return cases_of(part.table.risks(part.score))
-
-
 def stops(low: float, high: float, least: int) -> Floats:
     """Both ends, and round thresholds between them that make at least so many steps."""
     decade = 10.0 ** np.floor(np.log10((high - low) / least))
@@ -46,59 +42,121 @@ def stops(low: float, high: float, least: int) -> Floats:
 
 @dataclass(frozen=True)
 class Curves:
-    """For each part that has both classes, its net benefit and its gain at the `grid`'s thresholds.
-
-    `stated` is a prevalence that replaces the observed ones.
-    """
+    """The curves between two `ends` and the results `at` some thresholds, at any `stated` prevalence."""
 
     breakdown: Breakdown
     stated: float | None
-    grid: Floats
-    limits: dict[Part, tuple[Limits, Limits]]
+    ends: Interval
+    at: Sequence[float]
 
-    @classmethod
-    def of(cls, breakdown: Breakdown, stated: float | None, grid: Floats) -> "Curves":
-        found = {
-            part: Benefit(risks(part), grid, stated).limits(part.estimator.resampler, breakdown.confidence)
-            for part in breakdown
+    @cached_property
+    def _grid(self) -> Floats:
+        return np.union1d(stops(*self.ends, 80), self.at)
+
+    @cached_property
+    def _limits(self) -> dict[ScorePart, tuple[Limits, Limits]]:
+        """For each part that has both classes, of its net benefit and of its gain."""
+        return {
+            part: self._benefit(part).limits(part.estimator.resampler, self.breakdown.confidence)
+            for part in self.breakdown
             if part.binary.curve.has_both
         }
-        return cls(breakdown, stated, grid, found)
 
-    def within(self, ends: Interval) -> "Curves":
-        kept = (self.grid >= ends[0]) & (self.grid <= ends[1])
-        found = {part: (own.only(kept), gain.only(kept)) for part, (own, gain) in self.limits.items()}
-        return replace(self, grid=self.grid[kept], limits=found)
+    def _benefit(self, part: ScorePart) -> Benefit:
+        return Benefit(part.cases(as_risks=True), self._grid, self.stated)
 
-    def prevalence(self, parts: Sequence[Part]) -> float | None:
+    def result(self) -> Result:
+        breakdown, whole = self.breakdown, self.breakdown.whole
+        prevalence, curves = self._prevalence(whole) or 0, {part: self._curve(part) for part in self._limits}
+        main = min(self.at, key=lambda threshold: abs(threshold - prevalence))
+        points = {group: self._points(parts) for group, parts in [(None, whole), *breakdown.groups.items()]}
+        for part in breakdown:
+            part.values.update(threshold=main, beats_both=_beats_both(curves[part]) if part in curves else [])
+            part.estimate("net_benefit", AtRisk(main, self.stated, main, named=True))
+        comparisons = Comparisons.of(breakdown, ["net_benefit"])
+        values: Record = breakdown.values | {"points": points[None]}
+        for group in breakdown.groups:
+            values["groups"][group]["points"] = points[group]
+        tidy = breakdown.tidy(
+            {"threshold": main},
+            net_benefit=breakdown.frame(curves.get),
+            beats_both=from_records(
+                part.keys | {"from": low, "to": high}
+                for part in breakdown
+                for low, high in part.values["beats_both"]
+            ),
+            treat_all=stacked(map(self._treat_all, (whole, *breakdown.groups.values()))),
+        )
+        best = max(whole, key=lambda part: part.values["net_benefit"])
+        basis = f"a prevalence of {exact(self.stated)}" if self.stated else "the observed prevalence"
+        methods = [
+            f"The net benefit of treating at a risk of t or more is TP/n − FP/n × t/(1 − t), at {basis} "
+            "(Vickers and Elkin, 2006).",
+            "Its gain is over the better of treating all and treating none.",
+            self._benefit(best).in_words(best.estimator.resampler),
+        ]
+        return comparisons.added_to(breakdown.result(tidy, methods, self._notes(), values, details=self.at))
+
+    def _prevalence(self, parts: Sequence[ScorePart]) -> float | None:
         """For treating all: that of the score with the most cases."""
-        counts = max((risks(each).counts for each in parts), key=lambda each: each.total)
+        counts = _fullest(parts).cases(as_risks=True).counts
         return self.stated or (counts.prevalence if counts.total else None)
 
-    def supported(self, part: Part) -> list[list[float]]:
-        """The stretches of the grid where the gain's interval lies above zero."""
-        above = self.limits[part][1].low > 0 if part in self.limits else False
-        edges = np.flatnonzero(np.diff(np.r_[False, above, False])).reshape(-1, 2)
-        return [[float(self.grid[first]), float(self.grid[last - 1])] for first, last in edges]
+    def _curve(self, part: ScorePart) -> pl.DataFrame:
+        columns = {"threshold": self._grid}
+        for name, limits in zip(("net_benefit", "gain"), self._limits[part], strict=True):
+            columns |= {name: limits.value, f"{name}_low": limits.low, f"{name}_high": limits.high}
+        return frame(**columns).filter(pl.col("threshold").is_between(*self.ends))
 
-    def points(self, parts: Sequence[Part], thresholds: Sequence[float]) -> list[dict[str, Any]]:
-        """The results at some of the grid's thresholds, each by measure and then by score."""
-        points, prevalence = [], self.prevalence(parts)
-        for threshold in thresholds:
+    def _treat_all(self, parts: Sequence[ScorePart]) -> pl.DataFrame:
+        if (prevalence := self._prevalence(parts)) is None:
+            return frame()
+        return frame(
+            score=None,
+            group=parts[0].group,
+            threshold=self._grid,
+            net_benefit=treat_all(self._grid, prevalence),
+        )
+
+    def _points(self, parts: Sequence[ScorePart]) -> list[Record]:
+        """The results at each threshold, by measure and then by score."""
+        points, prevalence = [], self._prevalence(parts)
+        for threshold in self.at:
             everyone = None if prevalence is None else float(treat_all(np.array(threshold), prevalence))
-            point: dict[str, Any] = {"threshold": threshold, "treat_all": everyone}
+            point: Record = {"threshold": threshold, "treat_all": everyone}
             for part in parts:
-                for name, value in self._at(part, threshold).items():
+                for name, value in self._estimate(part, threshold).items():
                     point.setdefault(name, {})[part.score.name] = value
             points.append(point)
         return points
 
-    def _at(self, part: Part, threshold: float) -> dict[str, Any]:
-        measure, place = AtRisk(threshold, self.stated, threshold), int(np.searchsorted(self.grid, threshold))
-        own = part.measure(measure)
-        gain = self.limits[part][1].at(place) if part in self.limits else (None, None, None)
-        found: dict[str, Any] = {"net_benefit": own.value, "net_benefit_se": own.se}
-        found |= {"net_benefit_ci": own.interval, "gain": gain[0], "gain_se": gain[1], "gain_ci": gain[2]}
-        if folds := part.over_folds(measure):
-            found["folds"] = folds
-        return found
+    def _estimate(self, part: ScorePart, threshold: float) -> Record:
+        measure, place = (
+            AtRisk(threshold, self.stated, threshold),
+            int(np.searchsorted(self._grid, threshold)),
+        )
+        gain = Measured(*self._limits[part][1].at(place)) if part in self._limits else Measured(None)
+        values = part.record("net_benefit", part.measure(measure), threshold=threshold)
+        values |= part.record("gain", gain, threshold=threshold)
+        folds = part.over_folds("net_benefit", measure, threshold=threshold)
+        return values | ({"folds": folds} if folds else {})
+
+    def _notes(self) -> list[Note]:
+        whole = self.breakdown.whole
+        if np.ptp([self._prevalence([part]) or 0 for part in whole]) < 1e-12:
+            return []
+        problem = "The scores are missing in different rows, so their prevalences differ"
+        effect = (
+            f"treating all uses that of {_fullest(whole).label}. Set `prevalence` to put them on one footing"
+        )
+        return [Note("prevalence-differs", f"{problem}; {effect}.")]
+
+
+def _fullest(parts: Sequence[ScorePart]) -> ScorePart:
+    return max(parts, key=lambda part: part.cases(as_risks=True).counts.total)
+
+
+def _beats_both(curve: pl.DataFrame) -> list[list[float]]:
+    """The stretches of thresholds where the gain's interval lies above zero."""
+    edges = np.flatnonzero(np.diff(np.r_[False, curve["gain_low"].to_numpy() > 0, False])).reshape(-1, 2)
+    return list(curve["threshold"].to_numpy()[edges - np.array([0, 1])].tolist())

@@ -1,68 +1,117 @@
 """The decision curves of scores and of groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from rocreport.base.numbers import level
-from rocreport.charts.benefit import MOST_BANDS, Strategy, benefit_chart
-from rocreport.charts.palette import Palette
-from rocreport.charts.theme import Spec
-from rocreport.jobs.decision_curve.analysis import Curves
-from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.breakdown import Part
-from rocreport.results.result import Figure
+import altair as alt
+import polars as pl
 
-_BEST = 4
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import UNSEEN, chart, panel, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.palette import INK, MUTED, Palette, Style
+from rocreport.jobs.shared import figures
+from rocreport.results.result import Figure
+from rocreport.results.tidy import Series, Tidy, stacked
+
+# More bands than this would hide each other.
+_MOST_BANDS = 3
 _CAPTION = (
     "Pick the risk at which treating becomes worthwhile, and read upwards: the highest line is the best "
     "strategy there. A net benefit of 0.01 is worth finding one more positive in 100 cases with no more "
     "false alarms. A score clearly beats both other strategies where its gain's whole interval is above zero."
 )
-_APART = "Net benefit depends on prevalence, so judge each group against its own treat-all"
+_APART = "Net benefit depends on prevalence, so judge each group against its own treat-all line."
 
 
-def draw(curves: Curves, told: str, palette: Palette) -> list[Figure]:
-    breakdown, caption = curves.breakdown, _CAPTION
-    drawn, noun = breakdown.whole, breakdown.whole[0].measures["net_benefit"].noun
-    if len(drawn) > figures.MOST_GROUPS:
-        drawn = sorted(drawn, key=lambda each: -each.values["net_benefit"])[:_BEST]
-        caption += f" The {_BEST} best in {noun} are drawn."
-    if len(drawn) <= MOST_BANDS:
-        caption += f" Bands are pointwise {level(breakdown.confidence)} intervals."
-    scores = {each.score for each in drawn}
-
-    def chart(title: str, parts: Sequence[Part], *, gain: bool = False) -> Spec:
-        strategies = [
-            Strategy(each.score.title, palette.of_score(each.score.name), curves.limits[each][gain])
-            for each in parts
-            if each in curves.limits and each.score in scores
-        ]
-        words = told if parts[0].group is None else f"Net benefit by risk threshold, for {title}."
-        return benefit_chart(
-            title, words, curves.grid, strategies, None if gain else curves.prevalence(parts)
-        )
-
+def draw(tidy: Tidy, told: str, palette: Palette) -> list[Figure]:
+    drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
+    caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
+    caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
+    drawn = [series for series in tidy.whole if series in drawn]
     charts = {
-        "curves": partial(chart, "Net benefit by risk threshold", breakdown.whole),
-        "gain": partial(chart, "Gain over treating all or none", breakdown.whole, gain=True),
+        "curves": partial(_chart, "Net benefit by risk threshold", told, drawn, "net_benefit", palette),
+        "gain": partial(_chart, "Gain over treating all or none", told, drawn, "gain", palette),
     }
-    made = [Figure("Is it worth acting on these risks?", caption, figures.Deferred(charts))]
-    if not breakdown.groups:
+    made = [Figure("Is it worth acting on these risks?", caption, charts)]
+    if not tidy.groups:
         return made
-    panels = {
-        f"group-{name}": partial(chart, f"{breakdown.by}: {name}", parts)
-        for name, parts in breakdown.groups.items()
-        if any(each in curves.limits for each in parts)
-    }
-    overview = {"groups": partial(figures.by_group, breakdown, drawn, "net_benefit", palette)}
-    few = 0 < len(panels) <= figures.MOST_GROUPS
+    panels = {}
+    for group in tidy.groups:
+        title, own = f"{tidy.by}: {group}", [replace(series, group=group) for series in drawn]
+        if own := [series for series in own if series.rows("net_benefit").height]:
+            told = f"Net benefit by risk threshold, for {title}."
+            panels[f"group-{group}"] = partial(_chart, title, told, own, "net_benefit", palette)
+    overview, few = (
+        {"groups": partial(figures.by_group, drawn, "net_benefit", palette)},
+        0 < len(panels) <= figures.MOST_GROUPS,
+    )
+    is_trend = tidy.ordered and len(panels) > 2
     return [
         *made,
-        Figure(f"Decision curves by {breakdown.by}", f"{_APART} line.", figures.Deferred(panels), shown=few),
+        Figure(f"Decision curves by {tidy.by}", _APART, panels, shown=few),
         Figure(
-            f"The {noun}, by {breakdown.by}",
-            f"Dots are estimates and bars their intervals. {_APART} line.",
-            figures.Deferred(overview),
-            shown=not few or (breakdown.ordered and len(panels) > 2),
+            f"The {noun}, by {tidy.by}",
+            f"{figures.DOTS_AND_BARS} {_APART}",
+            overview,
+            shown=not few or is_trend,
         ),
     ]
+
+
+def _chart(title: str, told: str, parts: Sequence[Series], measure: str, palette: Palette) -> alt.LayerChart:
+    """Of the `net_benefit` beside treating all and none, or of the `gain` over the better of those."""
+    curves = stacked(
+        series.rows("net_benefit").select(
+            "threshold", measure, strategy=pl.lit(series.title), low=f"{measure}_low", high=f"{measure}_high"
+        )
+        for series in parts
+    )
+    first, last = curves["threshold"][[0, -1]]
+    styles = {series.title: palette.of_score(series.score.name) for series in parts}
+    level = pl.DataFrame({"threshold": [first, last], measure: 0.0})
+    name, below, defaults = "Gain in net benefit", 0.35, {"Better of all and none": (Style(INK), level)}
+    if measure == "net_benefit":
+        everyone = (
+            replace(parts[0], name=None).rows("treat_all").filter(pl.col("threshold").is_between(first, last))
+        )
+        name, below = "Net benefit", 0.15
+        defaults = {
+            "Treat all": (Style(MUTED, (4, 4)), everyone["threshold", measure]),
+            "Treat none": (Style(INK), level),
+        }
+    styles |= {label: style for label, (style, _) in defaults.items()}
+    key = Key("strategy", styles, {label: label for label in styles})
+    lines = stacked(
+        [
+            *(rows.with_columns(strategy=pl.lit(label)) for label, (_, rows) in defaults.items()),
+            curves.drop("low", "high"),
+        ]
+    )
+    bands = curves.drop(measure) if len(parts) <= _MOST_BANDS else curves.clear()
+    low, high = _heights(lines.rename({measure: "height"}), bands["high"], below)
+    points = chart(lines.with_columns(pl.col(measure).clip(10 * low))).encode(
+        x="threshold:Q", y=f"{measure}:Q"
+    )
+    tips = [tip("strategy", "Strategy"), tip("threshold", "Threshold", "~g"), tip(measure, name, ".3~g")]
+    layers = [
+        chart(bands.with_columns(pl.col("low", "high").clip(low, high)))
+        .mark_area(opacity=0.15)
+        .encode(key.color(), x="threshold:Q", y="low:Q", y2="high"),
+        points.mark_line(clip=True).encode(*key.strokes()),
+        points.transform_filter(f"datum.{measure} > {low}").mark_circle(**UNSEEN).encode(tooltip=tips),
+    ]
+    x = Axis("Risk at which one would treat", (first, last), extra={"format": "~%"})
+    return panel(title, told, layers, x, Axis(name, (low, high)), height=300)
+
+
+def _heights(lines: pl.DataFrame, upper_limits: pl.Series, below: float) -> tuple[float, float]:
+    """Strategies that do harm fall without bound, so the axis reaches only a share `below` under zero."""
+    highest: float = max(lines["height"])
+    # A band runs wild where few cases are left, and must not flatten the curves.
+    limit = max([highest, *upper_limits.drop_nulls()])
+    acting = lines.filter((pl.col("height") != 0).any().over("strategy"))
+    least_harm = -max(acting.group_by("strategy").agg(pl.col("height").median())["height"], default=0)
+    top = max(min(limit, 1.5 * highest) or limit, least_harm) or 0.01
+    return min(-below * top, -1.5 * least_harm), 1.06 * top

@@ -1,5 +1,6 @@
 """A multivariate normal for each class."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Annotated, ClassVar, Literal
 
@@ -7,14 +8,18 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from rocreport.base import limits
+from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.base.options import Name, Probability, one_or_more
-from rocreport.job import Context, Figure, Job, Palette, Result, SpecError
+from rocreport.charts.palette import Palette
 from rocreport.jobs.gaussian_classifier import figures, wording
 from rocreport.jobs.gaussian_classifier.analysis import Fit
+from rocreport.jobs.shared.contract import Context, Job
+from rocreport.results.result import Figure, Result
 from rocreport.sources.models.classes import normalised
 from rocreport.sources.models.fit import check_classes
 from rocreport.sources.options.source import no_repeats
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Labelled
 from rocreport.stats.arrays import Floats
 from rocreport.theory.bell import Singular
@@ -48,16 +53,11 @@ class GaussianClassifier(Job):
         table = context.table()
         named = enumerate(self.features or ())
         features = [table.score(name, ("features", at)) for at, name in named] or table.scores()
-        fit = self._fit(table.labelled(features, finite=True), [each.title for each in features], context)
-        return Result(
-            fit.values,
-            wording.tables(fit),
-            wording.notes(fit),
-            wording.findings(fit),
-            wording.methods(fit, self.priors if isinstance(self.priors, str) else "given"),
-            (fit, self._pair(fit, [each.name for each in features])),
-            wording.headlines(fit),
-        )
+        data = table.labelled(features, finite=True)
+        fit = self._fit(data, [feature.title for feature in features], context)
+        pair = self._pair(fit, [feature.name for feature in features])
+        result = fit.result(pair, self.priors if isinstance(self.priors, str) else "given")
+        return replace(result, sources=[provenance.of_columns(table, features, labelled=data)])
 
     def _fit(self, data: Labelled, titles: list[str], context: Context) -> Fit:
         check_classes(data, "features")
@@ -100,10 +100,12 @@ class GaussianClassifier(Job):
                 )
         if self.pair:
             return [keys.index(key(name)) for name in self.pair]
-        pairs = [list(each) for each in combinations(range(min(len(names), 10)), 2)]
+        pairs = list(map(list, combinations(range(min(len(names), 10)), 2)))
         x, classes = fit.x[fit.shown], fit.data.classes[fit.shown]
         return min(pairs, key=lambda pair: int((fit.decide(pair, x[:, pair]) != classes).sum()), default=[0])
 
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
+
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        fit, pair = result.details
-        return figures.draw(fit, pair, self.likelihood_axis, palette)
+        return figures.draw(result.tidy, result.details, self.likelihood_axis, palette)

@@ -1,19 +1,33 @@
-"""What the Gaussian classifier has worked out, for its words and its figures to read."""
+"""The fitted Gaussian classifier: its errors, its regions and each row's likelihoods."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from rocreport.jobs.shared.confusion import by_class
+from rocreport.base.names import listing
+from rocreport.base.notes import Note
+from rocreport.jobs.gaussian_classifier.wording import Fitted
+from rocreport.jobs.shared.breakdown import estimate_record, keyed
+from rocreport.jobs.shared.curves import confusion_frame, confusion_values
+from rocreport.jobs.shared.plane import Plane, border_frame
+from rocreport.results.result import Result
+from rocreport.results.theory import PlaneView
+from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
 from rocreport.sources.study.dataset import Labelled
-from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.share import Share
 from rocreport.theory.gaussian import Gaussians
 
 MOST_ROWS = 1000
+_FORMS = {
+    "full": "its own covariance matrix",
+    "pooled": "a pooled covariance matrix",
+    "diagonal": "its own diagonal covariance matrix",
+}
 
 
 @dataclass(frozen=True)
@@ -45,36 +59,98 @@ class Fit:
         """The rows that are listed and drawn."""
         return np.unique(np.linspace(0, len(self.x) - 1, min(len(self.x), MOST_ROWS)).round().astype(int))
 
-    @property
-    def is_weighted(self) -> bool:
-        return self.data.sample.design.weight is not None
-
-    @cached_property
-    def values(self) -> dict[str, Any]:
-        names, classes, model = self.data.names, self.data.classes, self.model
+    def result(self, pair: list[int], priors: str) -> Result:
+        """`pair` has the one or two features to draw, and `priors` says where those came from."""
+        names, classes, model, sample = self.data.names, self.data.classes, self.model, self.data.sample
         weights = np.ones(len(classes), np.int64) if self.data.weights is None else self.data.weights
         confusion: Any = np.zeros((len(names), len(names)), weights.dtype)
         np.add.at(confusion, (classes, self.called), weights)
+        fitted = {
+            name: {"prior": self.priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
+            for at, name in enumerate(names)
+        }
+        counts: dict[str, Any] = {"n": sample.count(np.ones(len(classes), bool))}
+        values, records = {"classes": fitted, "confusion": confusion_values(names, confusion)}, []
         unseen = None if self.left_out is None else self._best(self.left_out) != classes
-        return {
-            "classes": {
-                name: {"prior": self.priors[at], "mean": model.means[at], "covariance": model.covariances[at]}
-                for at, name in enumerate(names)
-            },
-            "confusion": by_class(names, confusion),
-            "n": self.data.sample.count(np.ones(len(classes), bool)),
-            **self._errors("", self.called != classes),
-            **self._errors("leave_one_out_", unseen),
+        for prefix, wrong in (("", self.called != classes), ("leave_one_out_", unseen)):
+            rate = (
+                Measured(None) if wrong is None else self.estimator.of(Share("Error rate").of(wrong, sample))
+            )
+            counts[f"{prefix}errors"] = None if wrong is None else sample.count(wrong)
+            values |= keyed(f"{prefix}error_rate", rate)
+            records.append(estimate_record(f"{prefix}error_rate", rate))
+        view, frames = self._regions(pair)
+        frames |= self._rows(pair) | {
+            "confusion": confusion_frame(names, confusion),
+            "classes": self._classes(),
+        }
+        estimates = estimates_frame([*records, *exact_records(counts)])
+        tidy = Tidy(
+            estimates, frames, confidence=self.estimator.confidence, weighted=confusion.dtype.kind == "f"
+        )
+        details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x))
+        return Result(
+            values | counts, notes=self._notes(), methods=self._methods(priors), details=details, tidy=tidy
+        )
+
+    def _classes(self) -> pl.DataFrame:
+        """A row for each feature and class."""
+        names, sds = self.data.names, np.sqrt(self.model.covariances.diagonal(axis1=1, axis2=2))
+        keys = {"feature": np.repeat(self.titles, len(names)), "class": names * len(self.titles)}
+        return frame(
+            **keys, prior=self.priors * len(self.titles), mean=self.model.means.T.ravel(), sd=sds.T.ravel()
+        )
+
+    def _regions(self, pair: list[int]) -> tuple[PlaneView, dict[str, pl.DataFrame]]:
+        """With one feature, the classes are set apart vertically."""
+        names, titles, values = self.data.names, [self.titles[at] for at in pair], self.x[:, pair]
+        margin = 0.06 * np.ptp(values, axis=0)
+        box = np.array([values.min(axis=0) - margin, values.max(axis=0) + margin])
+        if pair[1:]:
+            plane = Plane(titles, names, self.model.over(pair).bells, self.priors, box=box)
+            return plane.view(), plane.frames()
+        corners = np.c_[box, [-0.5, len(names) - 0.5]]
+        view = PlaneView([*titles, "True class"], list(map(tuple, corners.T.tolist())), names)
+        return view, {
+            "borders": border_frame(names, lambda points: self.decide(pair, points[:, :1]), corners)
         }
 
-    def _errors(self, prefix: str, wrong: Mask | None) -> dict[str, Any]:
-        count, rate, sample = None, Measured(None), self.data.sample
-        if wrong is not None:
-            count, rate = sample.count(wrong), self.estimator.of(Share("Error rate").of(wrong, sample))
-        found = {
-            "errors": count,
-            "error_rate": rate.value,
-            "error_rate_se": rate.se,
-            "error_rate_ci": rate.interval,
+    def _rows(self, pair: list[int]) -> dict[str, pl.DataFrame]:
+        """The frames that this kind exists to show, which hold single rows."""
+        names, shown = pl.Series(self.data.names), self.shown
+        numbers, classes = self.data.row_numbers[shown], self.data.classes[shown]
+        place = {"x": self.x[shown, pair[0]], "y": self.x[shown, pair[1]] if pair[1:] else classes}
+        under = {
+            "class": names[np.tile(np.arange(len(names)), len(shown))],
+            "log_likelihood": self.logs[shown].ravel(),
         }
-        return {prefix + name: value for name, value in found.items()}
+        return {
+            "points": frame(
+                row=numbers, **{"class": names[classes]}, called=names[self.called[shown]], **place
+            ),
+            "likelihoods": frame(row=numbers.repeat(len(names)), **under),
+        }
+
+    def _notes(self) -> list[Note]:
+        if self.left_out is not None:
+            return []
+        cause = "Leaving a row out makes a covariance singular"
+        if self.data.sample.cluster is not None:
+            cause = "A row that is left out would leave the rest of its cluster in the fit"
+        return [Note("leave-one-out-undefined", f"{cause}, so there is no leave-one-out error.")]
+
+    def _methods(self, priors: str) -> list[str]:
+        told = [
+            f"A multivariate normal with {_FORMS[self.model.form]} (unbiased) was fitted to each of "
+            f"{len(self.data.names)} classes on {listing(self.titles)}.",
+            f"Each row was assigned to the class with the largest posterior, under {priors} priors.",
+        ]
+        if self.left_out is not None:
+            told.append(
+                "Leave-one-out refitted the means and covariances and held the priors fixed "
+                "(Lachenbruch and Mickey, 1968)."
+            )
+        return [
+            *told,
+            "The intervals allow for the sampling of the rows that were judged, but not of the fit.",
+        ]

@@ -1,23 +1,30 @@
-"""The Gaussian classifier's findings, notes, tables and methods."""
+"""The Gaussian classifier's findings, headline and tables."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from rocreport.base.names import listing
 from rocreport.base.numbers import number
-from rocreport.job import Estimate, Headline, Note, Sentence, Table
-from rocreport.jobs.gaussian_classifier.analysis import Fit
-from rocreport.jobs.shared.confusion import confusion_table
-from rocreport.results.result import Cell, Formatted
+from rocreport.jobs.shared import tables
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Formatted, Headline
+from rocreport.results.theory import PlaneView
+from rocreport.results.tidy import Tidy
 
-_FORMS = {
-    "full": "its own covariance matrix",
-    "pooled": "a pooled covariance matrix",
-    "diagonal": "its own diagonal covariance matrix",
-}
 # A table of more cells than this stays off the page.
 _MOST_CELLS = 16_000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The titles of all `features` and of those `drawn`, the covariance's `form`, and the rows fitted."""
+
+    features: Sequence[str]
+    drawn: Sequence[str]
+    form: str
+    view: PlaneView
+    rows: int
 
 
 def from_log(log: float) -> Formatted:
@@ -28,70 +35,47 @@ def from_log(log: float) -> Formatted:
     return Formatted(math.exp(min(log, 700)), f"{10**lead:.2f}e{power:.0f}".replace("-", "−"))
 
 
-def _rate(fit: Fit, prefix: str = "") -> Estimate:
-    return Estimate(fit.values[f"{prefix}error_rate"], fit.values[f"{prefix}error_rate_ci"])
+def describe(result: Result) -> Result:
+    tidy, (whole,) = result.tidy, result.tidy.whole
+    leads = {
+        "leave_one_out_": "With each row left out of its own fit, the classifier",
+        "": "Of its own rows, the fit",
+    }
+    rate, findings, headlines = "a weighted rate" if tidy.weighted else "a rate", [], []
+    for prefix, lead in leads.items():
+        if (errors := whole.value(f"{prefix}errors")) is not None:
+            error, title = (
+                whole.estimate(f"{prefix}error_rate"),
+                "Leave-one-out error" if prefix else "Error on the fitted rows",
+            )
+            findings.append(
+                tidy.sentence(
+                    f"{lead} gets {errors:,.0f} of {whole.value('n'):,.0f} wrong, {rate} of ", error, "."
+                )
+            )
+            headlines.append(Headline(title, error, f"{result.details.form} covariance"))
+    return replace(result, tables=_tables(tidy, result.details), findings=findings, headlines=headlines[:1])
 
 
-def headlines(fit: Fit) -> list[Headline]:
-    of = f"{fit.model.form} covariance"
-    if fit.left_out is None:
-        return [Headline("Error on the fitted rows", _rate(fit), of)]
-    return [Headline("Leave-one-out error", _rate(fit, "leave_one_out_"), of)]
-
-
-def findings(fit: Fit) -> list[Sentence]:
-    values, rate = fit.values, "a weighted rate" if fit.is_weighted else "a rate"
-    confidence = fit.estimator.confidence
-    seen = f"Of its own rows, the fit gets {values['errors']:,} of {values['n']:,} wrong, {rate} of "
-    told = [Sentence(seen, _rate(fit), ".", confidence=confidence)]
-    if fit.left_out is not None:
-        wrong = f"{values['leave_one_out_errors']:,} of {values['n']:,}"
-        unseen = f"With each row left out of its own fit, the classifier gets {wrong} wrong, {rate} of "
-        told.insert(0, Sentence(unseen, _rate(fit, "leave_one_out_"), ".", confidence=confidence))
-    return told
-
-
-def notes(fit: Fit) -> list[Note]:
-    if fit.left_out is not None:
-        return []
-    cause = "Leaving a row out makes a covariance singular"
-    if fit.data.sample.cluster is not None:
-        cause = "A row that is left out would leave the rest of its cluster in the fit"
-    return [Note("leave-one-out-undefined", f"{cause}, so there is no leave-one-out error.")]
-
-
-def methods(fit: Fit, priors: str) -> list[str]:
-    told = [
-        f"A multivariate normal with {_FORMS[fit.model.form]} (unbiased) was fitted to each of "
-        f"{len(fit.data.names)} classes on {listing(fit.titles)}.",
-        f"Each row was assigned to the class with the largest posterior, under {priors} priors.",
+def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
+    names, features = fitted.view.names, list(tidy.frames["classes"].iter_slices(len(fitted.view.names)))
+    classes: list[list[Cell]] = [["Prior", *features[0]["prior"]]]
+    classes += [
+        [f"{title} of {own['feature'][0]}", *own[title.lower()]]
+        for title in ("Mean", "SD")
+        for own in features
     ]
-    if fit.left_out is not None:
-        told.append(
-            "Leave-one-out refitted the means and covariances and held the priors fixed "
-            "(Lachenbruch and Mickey, 1968)."
-        )
-    return [*told, "The intervals allow for the sampling of the rows that were judged, but not of the fit."]
-
-
-def tables(fit: Fit) -> list[Table]:
-    names, data, model = fit.data.names, fit.data, fit.model
-    classes: list[list[Cell]] = [["Prior", *fit.priors]]
-    sds = np.sqrt(model.covariances.diagonal(axis1=1, axis2=2))
-    for quantity, values in (("Mean", model.means), ("SD", sds)):
-        classes += [
-            [f"{quantity} of {title}", *row] for title, row in zip(fit.titles, values.T.tolist(), strict=True)
-        ]
+    logs = tidy.frames["likelihoods"]["log_likelihood"].to_numpy().reshape(-1, len(names)).tolist()
+    points = tidy.frames["points"]["row", "class", "called"].rows()
     listed: list[list[Cell]] = [
-        [int(data.row_numbers[at]), names[data.classes[at]], names[fit.called[at]], *map(from_log, logs)]
-        for at, logs in zip(fit.shown.tolist(), fit.logs[fit.shown].tolist(), strict=True)
+        [*point, *map(from_log, own)] for point, own in zip(points, logs, strict=True)
     ]
-    scope = "each row" if len(listed) == len(fit.x) else f"{len(listed):,} evenly spaced rows"
-    title, columns = f"The likelihood of {scope} under each class", ["Row", "True class", "Called", *names]
+    scope = "each row" if len(listed) == fitted.rows else f"{len(listed):,} evenly spaced rows"
+    title, headings = f"The likelihood of {scope} under each class", ["Row", "True class", "Called", *names]
     return [
         Table("classes", "The fitted classes", ["Quantity", *names], classes, shown=_fits(classes)),
-        confusion_table(fit.values["confusion"]),
-        Table("likelihoods", title, columns, listed, folded=True, shown=_fits(listed)),
+        tables.confusion(tidy, names),
+        Table("likelihoods", title, headings, listed, folded=True, shown=_fits(listed)),
     ]
 
 

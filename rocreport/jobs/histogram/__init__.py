@@ -1,19 +1,23 @@
 """Histograms under several rules for the bins."""
 
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from rocreport.base import limits
+from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.numbers import exact, number
 from rocreport.base.options import Name, Options, Positive, one_or_more
-from rocreport.job import Context, Figure, Palette, Result, SpecError
+from rocreport.charts.palette import Palette
 from rocreport.jobs.histogram import figures, wording
 from rocreport.jobs.histogram.analysis import Analysis
 from rocreport.jobs.histogram.bins import Binning, binning, of_width
-from rocreport.jobs.shared.breakdown import WithGroups
+from rocreport.jobs.shared.contract import Context, WithGroups
+from rocreport.results.result import Figure, Result
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import by_title
 from rocreport.sources.study.scores import Score
@@ -70,7 +74,7 @@ class Histogram(WithGroups):
         self._check(score, whole)
         rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
         if (
-            cells := len(views) * sum(len(each.edges) - 1 for each in rules.values())
+            cells := len(views) * sum(len(rule.edges) - 1 for rule in rules.values())
         ) > limits.HISTOGRAM_COUNTS:
             problem = (
                 f"These bins and groups come to {cells:,} counts, "
@@ -78,19 +82,10 @@ class Histogram(WithGroups):
             )
             raise SpecError(f"{problem}. Give fewer rules, bins or groups.", "bins")
         by = by_title(self.by) if self.by else ""
-        found = Analysis(
-            score,
-            whole,
-            n_dropped,
-            rules,
-            {name: view.values(score)[0] for name, view in views.items()},
-            by,
-            bool(table.plan.label and table.plan.label.key == key(by)),
-            self.overlay,
-            self.bandwidth,
-        )
-        words = wording.notes(found), wording.findings(found), wording.methods(found)
-        return Result(found.values, wording.tables(found), *words, found, wording.headlines(found))
+        groups = {name: view.values(score)[0] for name, view in views.items()}
+        result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
+        by_class = bool(table.plan.label and table.plan.label.key == key(by))
+        return replace(result, details=by_class, sources=[provenance.of_columns(table, [score], self.by)])
 
     def _score(self, table: Dataset) -> Score:
         if self.column is None and len(table.declared) != 1:
@@ -120,5 +115,8 @@ class Histogram(WithGroups):
                 raise SpecError(f"{problem}: the limit is {limits.BINS:,} bins. Widen it.", "bins", at)
         return rules
 
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
+
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.details, palette)
+        return figures.draw(result.tidy, self.overlay, result.details, palette)

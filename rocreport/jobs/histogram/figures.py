@@ -1,151 +1,174 @@
 """The histogram job's figures."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import altair as alt
 import numpy as np
+import polars as pl
 
 from rocreport.base.names import plural
 from rocreport.base.numbers import number
-from rocreport.charts.palette import INK, PAPER, Palette, Style
-from rocreport.charts.plot import Axis, Plot, Row, rows
-from rocreport.charts.theme import PANEL, SMALL, WIDE, Spec
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import DOT, chart, panel, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.palette import INK, PAPER, Palette
+from rocreport.charts.theme import PANEL, SMALL, WIDE
 from rocreport.jobs.histogram import wording
-from rocreport.jobs.histogram.analysis import Analysis
-from rocreport.jobs.shared.figures import Deferred
+from rocreport.jobs.shared.figures import MOST_GROUPS
 from rocreport.results.result import Figure
-from rocreport.stats.arrays import Floats
-from rocreport.theory.values import Values
+from rocreport.results.tidy import Record, Series, Tidy, frame, from_records, stacked
 
-# More groups than this would hide each other, so the page shows their quartiles instead.
-MOST_GROUPS = 8
 _MOST_BARS, _MOST_NAMED = 3000, 40
 
-Series = dict[str, tuple[Values, dict[str, Any]]]
 
+def draw(tidy: Tidy, overlay: str | None, by_class: bool, palette: Palette) -> list[Figure]:
+    """Of many groups the page shows the quartiles. `by_class` says that the groups are the classes."""
+    (whole,), title = tidy.whole, f"The distribution of {tidy.whole[0].title}"
 
-def draw(found: Analysis, palette: Palette) -> list[Figure]:
-    whole: Series = {found.score.name: (found.whole, found.values)}
-    groups: Series = {name: (each, found.values["groups"][name]) for name, each in found.groups.items()}
-    title = f"The distribution of {found.score.title}"
+    def charts(parts: Sequence[Series], prefix: str = "") -> dict[str, Any]:
+        return {
+            prefix + rule["rule"]: partial(_chart, rule, parts, by_class, palette)
+            for rule in tidy.records("rules")
+        }
 
-    def charts(series: Series, prefix: str = "") -> Deferred:
-        return Deferred(
-            {prefix + rule: partial(_chart, found, rule, series, palette) for rule in found.rules}
-        )
-
-    if len(groups) <= MOST_GROUPS:
-        return [Figure(title, _caption(found, grouped=bool(groups)), charts(groups or whole))]
+    if len(tidy.groups) <= MOST_GROUPS:
+        return [
+            Figure(title, _caption(tidy, overlay, grouped=bool(tidy.groups)), charts(whole.groups or [whole]))
+        ]
     ordered = (
         "A dot is a group's median, and its line holds the middle half. The groups are sorted by median."
     )
     return [
-        Figure(title, _caption(found, grouped=False), charts(whole, "all-")),
-        Figure(f"{found.score.title} by {found.by}", ordered, {"quartiles": _quartiles(found, palette)}),
-        Figure(f"{title} by {found.by}", _caption(found, grouped=True), charts(groups), shown=False),
+        Figure(title, _caption(tidy, overlay, grouped=False), charts([whole], "all-")),
+        Figure(f"{whole.title} by {tidy.by}", ordered, {"quartiles": partial(_quartiles, whole, palette)}),
+        Figure(
+            f"{title} by {tidy.by}", _caption(tidy, overlay, grouped=True), charts(whole.groups), shown=False
+        ),
     ]
 
 
-def _caption(found: Analysis, *, grouped: bool) -> str:
-    amount = "weight" if found.is_weighted else "rows"
+def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
     told = [
-        f"A bar's area, not its height, is the share of the {amount} in it.",
+        f"A bar's area, not its height, is the share of the {'weight' if tidy.weighted else 'rows'} in it.",
         "k is the number of bins, and h their width.",
     ]
-    if any(each.rule_width and each.rule_width > each.width for each in found.rules.values()):
+    if any(rule["rule_width"] > rule["width"] for rule in tidy.records("rules")):
         told.append("Bins must divide the range evenly, so they can be a little narrower than a rule's h.")
     if grouped:
         told.append("Each group has an area of 1.")
-    if found.overlay:
+    if overlay:
         told.append(
-            f"The curve is {'a kernel density estimate' if found.overlay == 'kde' else 'the fitted normal'}."
+            f"The curve is {'a kernel density estimate' if overlay == 'kde' else 'the fitted normal'}."
         )
     return " ".join(told)
 
 
-def _chart(found: Analysis, rule: str, series: Series, palette: Palette) -> Spec:
+def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palette) -> alt.LayerChart:
     """Every rule's chart has the same height, so that they can be compared."""
-    binning, score = found.rules[rule], found.score
-    edges, grouped = binning.edges, series.keys() == found.groups.keys()
-    filled = {name: each for name, each in series.items() if each[0].size}
-    x = np.linspace(edges[0], edges[-1], 240)
-    fits = {
-        name: found.fitted(column, x)
-        for name, (column, _) in filled.items()
-        if found.overlay and column.has_spread
-    }
-    densities = (each["density"] for _, values in filled.values() for each in values["rules"].values())
-    top = max(map(max, [*densities, *fits.values(), [1e-300]]))
-    count, subject = len(edges) - 1, f"{score.title} by {found.by}" if grouped else score.title
-    plot = Plot(
-        wording.title(found, rule) if len(found.rules) > 1 else subject,
-        f"{score.title} in {plural(count, 'bin')} from {number(edges[0])} to {number(edges[-1])}.",
-        Axis(score.title, (edges[0], edges[-1]), grid=False, names=score.levels),
-        Axis("Weighted density" if found.is_weighted else "Density", (0, top * 1.05)),
-        *((WIDE, 260) if len(found.rules) == 1 else (SMALL + 8, 210)),
+    tidy, score, grouped = parts[0].tidy, parts[0].score, parts[0].group is not None
+    (low, high), is_alone = (
+        (wording.bins_of(parts[0], rule)[end][at] for end, at in (("start", 0), ("end", -1))),
+        tidy.frames["rules"].height == 1,
     )
-    plot.subtitle = f"h = {number(binning.rule_width or binning.width)}, k = {count}"
-    style = (palette.of_class if found.by_class else palette.of_group) if grouped else palette.of_score
-    named = grouped and len(series) <= _MOST_NAMED
-    ks = {name: plot.series(style(name), name if named else None) for name in filled}
-    counted = {ks[name]: values["rules"][rule] for name, (_, values) in filled.items()}
-    _draw_bars(plot, found, edges, counted, grouped=grouped)
-    ink = plot.series(Style(INK))
-    curves = [row for name, y in fits.items() for row in rows(k=ks[name] if grouped else ink, x=x, y=y)]
-    plot.add("line", curves, {"x": "x", "y": "y", "color": "k"}, strokeWidth=2.2)
-    return plot.chart()
-
-
-def _draw_bars(plot: Plot, found: Analysis, edges: Floats, counted: dict[int, Any], *, grouped: bool) -> None:
-    """Groups are pale, inside their outlines. Of very many, only the outlines are drawn."""
-    spans, bars = np.array(wording.spans(found, edges)), []
-    for k, own in counted.items() if len(counted) <= MOST_GROUPS else ():
-        at = np.flatnonzero(own["counts"])
-        y, counts = np.array(own["density"])[at], np.array(own["counts"])[at].tolist()
-        tips = {"t0": spans[at], "t1": list(map(number, counts)), "t2": list(map(number, y.tolist()))}
-        bars += rows(k=k, x=edges[at], x2=edges[at + 1], y=y, y2=0, **tips)
-    solid = {"opacity": 0.55 if found.overlay else 0.85, "stroke": PAPER, "strokeWidth": int(len(edges) < 70)}
-    look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
-    fields = {"x": "x", "x2": "x2", "y": "y", "y2": "y2", "color": "k"}
-    names = ["Bin", "Weight" if found.is_weighted else "Rows", "Density"]
-    plot.add("rect", bars if len(bars) <= _MOST_BARS else [], fields, names, **look)
+    filled = [series for series in parts if series.value("median") is not None]
+    fits = stacked(series.rows("overlay") for series in filled)
+    top = max(
+        [
+            1e-300,
+            *(max(rows["density"]) for rows in (fits, *(own.rows("bins") for own in filled)) if rows.height),
+        ]
+    )
+    key = Key("score", {score.name: palette.of_score(score.name)})
     if grouped:
-        outlines = [row for k, own in counted.items() for row in _outline(k, edges, own["density"])]
-        plot.lines(
-            plot.data("outlines", outlines), interpolate="step-after", strokeWidth=1 if found.overlay else 1.5
+        style, names = (
+            palette.of_class if by_class else palette.of_group,
+            [series.group or "" for series in filled],
         )
+        key = Key(
+            "group",
+            {name: style(name) for name in names},
+            {name: name for name in names} if len(parts) <= _MOST_NAMED else None,
+        )
+    layers = _bars(
+        [wording.bins_of(series, rule) for series in filled], key, tidy, has_curve=bool(fits.height)
+    )
+    if fits.height:
+        curves = chart(fits.filter(pl.col("value").is_between(low, high))).mark_line(
+            strokeWidth=2.2, color=INK
+        )
+        layers.append(curves.encode(*[key.color()] * grouped, x="value:Q", y="density:Q"))
+    subject = f"{score.title} by {tidy.by}" if grouped else score.title
+    return panel(
+        subject if is_alone else wording.title(rule),
+        f"{score.title} in {plural(rule['bins'], 'bin')} from {number(low)} to {number(high)}.",
+        layers,
+        Axis(score.title, (low, high), grid=False, names=score.levels),
+        Axis("Weighted density" if tidy.weighted else "Density", (0, top * 1.05)),
+        *((WIDE, 260) if is_alone else (SMALL + 8, 210)),
+        subtitle=f"h = {number(rule['rule_width'])}, k = {rule['bins']}",
+    )
 
 
-def _outline(k: int, edges: Floats, density: list[float]) -> list[Row]:
+def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool) -> list[alt.Chart]:
+    """Groups are pale, inside their outlines. Of very many, only the outlines are drawn."""
+    layers, grouped = [], key.field == "group"
+    if 0 < len(bins) <= MOST_GROUPS:
+        spans = pl.Series(wording.spans(bins[0]))
+        bars = stacked(own.drop("rule").with_columns(bin=spans).filter(pl.col("count") > 0) for own in bins)
+        solid = {"opacity": 0.55 if has_curve else 0.85, "stroke": PAPER, "strokeWidth": int(len(spans) < 69)}
+        look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
+        tips = [
+            tip("bin", "Bin"),
+            tip("count", "Weight" if tidy.weighted else "Rows", ",.6~r"),
+            tip("density", "Density", ".4~g"),
+        ]
+        rects = chart(bars if bars.height <= _MOST_BARS else frame()).mark_rect(**look)
+        layers.append(
+            rects.encode(key.color(), x="start:Q", x2="end", y="density:Q", y2=alt.Y2Datum(0), tooltip=tips)
+        )
+    if grouped:
+        outlines = chart(stacked(map(_outline, bins))).mark_line(
+            order=False, interpolate="step-after", strokeWidth=1 if has_curve else 1.5
+        )
+        layers.append(outlines.encode(*key.strokes(), x="value:Q", y="density:Q"))
+    return layers
+
+
+def _outline(bins: pl.DataFrame) -> pl.DataFrame:
     """The points at which the height changes."""
-    x, y = np.r_[edges[0], edges], np.r_[0, density, 0]
+    x, y = np.r_[bins["start"][0], bins["start"], bins["end"][-1]], np.r_[0, bins["density"], 0]
     changes = np.r_[True, np.diff(y[:-1]) != 0, True]
-    return rows(k=k, x=x[changes], y=y[changes])
+    return frame(group=bins["group"][0], value=x[changes], density=y[changes])
 
 
-def _quartiles(found: Analysis, palette: Palette) -> Spec:
+def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
+    tidy, color = whole.tidy, palette.of_score(whole.score.name).color
     groups = sorted(
-        ((name, each) for name, each in found.groups.items() if each.size), key=lambda g: g[1].quartiles[1]
+        (own for own in whole.groups if own.value("median") is not None), key=lambda own: own.value("median")
     )
-    names, quartiles = (
-        [name for name, _ in groups],
-        np.array([each.quartiles for _, each in groups]).reshape(-1, 3).T,
+    rows = from_records(
+        {"group": own.group, "text": wording.spell(tidy, own.value("median"))}
+        | {name: own.value(name) for name in wording.QUARTILES}
+        for own in groups
     )
-    is_named = 0 < len(names) <= _MOST_NAMED
+    is_named, points = 0 < len(groups) <= _MOST_NAMED, chart(rows).encode(y="group:N")
+    layers = [
+        points.mark_rule(strokeWidth=2, opacity=0.5, color=color).encode(
+            x="lower_quartile:Q", x2="upper_quartile"
+        ),
+        points.mark_circle(size=60 if is_named else 24, color=color, **DOT).encode(
+            x="median:Q", tooltip=[tip("group", "Group"), tip("text", "Median")]
+        ),
+    ]
     y = Axis(
-        found.by if is_named else None, (len(names) - 0.5, -0.5), grid=False, names=names if is_named else ()
+        tidy.by if is_named else None, grid=False, names=[own.group or "" for own in groups], nominal=True
     )
-    told = f"The median and quartiles of {found.score.title} in {len(names)} groups."
-    height = 30 + min(800, 22 * len(names) if is_named else 4 * len(names))
-    plot = Plot(
-        "Median and middle half", told, Axis(found.score.title, names=found.score.levels), y, PANEL, height
+    told, height = (
+        f"The median and quartiles of {whole.title} in {len(groups)} groups.",
+        30 + min(800, (22 if is_named else 4) * len(groups)),
     )
-    k = plot.series(Style(palette.of_score(found.score.name).color))
-    low, median, high = quartiles
-    tips = {"t0": names, "t1": [wording.spell(found, each) for each in median]}
-    data = plot.data(
-        "groups", rows(k=k, x=median, low=low, high=high, y=np.arange(len(names)), **tips) if names else []
+    return panel(
+        "Median and middle half", told, layers, Axis(whole.title, names=whole.score.levels), y, PANEL, height
     )
-    plot.add("rule", data, {"x": "low", "x2": "high", "y": "y", "color": "k"}, strokeWidth=2, opacity=0.5)
-    plot.dots(data, ["Group", "Median"], size=60 if is_named else 24)
-    return plot.chart()

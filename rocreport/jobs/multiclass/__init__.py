@@ -5,13 +5,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from rocreport.base import limits
+from rocreport.base.errors import SpecError
 from rocreport.base.names import cased_key, quote
 from rocreport.base.options import Name, one_or_more
-from rocreport.job import Context, Figure, Palette, Result, SpecError
-from rocreport.jobs.multiclass import figures, notes, tables, wording
+from rocreport.charts.palette import Palette
+from rocreport.jobs.multiclass import figures, notes, wording
 from rocreport.jobs.multiclass.analysis import Analysis
 from rocreport.jobs.multiclass.reading import FromLabels, FromOutputs, Reading
-from rocreport.jobs.shared.breakdown import WithGroups
+from rocreport.jobs.shared.contract import Context, WithGroups
+from rocreport.results.result import Figure, Result
 from rocreport.sources.options.source import no_repeats
 from rocreport.sources.study.dataset import Dataset
 
@@ -77,15 +79,10 @@ class Multiclass(WithGroups):
             problem = f"There is no top {top_k[-1]:,} among {len(reading.names):,} classes"
             raise SpecError(f"{problem}. Give a smaller number.", "top_k")
         analysis = Analysis.of(context, reading, top_k, self.by)
-        return Result(
-            analysis.values,
-            tables.of(analysis),
-            notes.of(analysis),
-            wording.findings(analysis),
-            wording.methods(analysis),
-            analysis,
-            wording.headlines(analysis),
-        )
+        return analysis.result(notes.of(analysis))
+
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.of(result.details, palette)
+        return figures.draw(result.tidy, palette)

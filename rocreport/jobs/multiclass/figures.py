@@ -1,173 +1,139 @@
 """The figures: every class where there are few, and otherwise the weakest ones and the commonest mistakes."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
+import altair as alt
 
-from rocreport.base.names import key
-from rocreport.base.numbers import fixed, level
-from rocreport.charts import curves, matrix
-from rocreport.charts.forest import Entry, forest
+from rocreport.base.numbers import fixed
+from rocreport.base.scores import ScoreLabel
+from rocreport.charts import matrix
+from rocreport.charts.axis import Axis, rate_axis
+from rocreport.charts.estimates import forest
+from rocreport.charts.layers import UNSEEN, chart, panel, tip
+from rocreport.charts.legends import Key
 from rocreport.charts.palette import ACCENT, FAINT, Palette, Style
-from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.theme import WIDE, Spec
-from rocreport.jobs.multiclass.analysis import MOST_ACROSS, Analysis
+from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.theme import WIDE
+from rocreport.jobs.multiclass import classes
+from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_ROWS
 from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.figures import Deferred
 from rocreport.results.result import Figure
-from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.scores import Score
-from rocreport.stats.counts import Counts
-
-_MOST_ROWS = 8
+from rocreport.results.tidy import Tidy, frame, from_records
 
 
-def of(analysis: Analysis, palette: Palette) -> list[Figure]:
-    if not analysis.has_many:  # Colours follow the classes' order, whichever chart is made first.
-        _styles(analysis.names, palette)
-    made = [*_overview(analysis), *_each_class(analysis, palette)]
-    return [*made, _of_groups(analysis, palette)] if analysis.groups else made
+def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
+    made = [*(_overview(tidy) if classes.are_many(tidy) else ()), *_each_class(tidy, palette)]
+    return [*made, _of_groups(tidy, palette)] if tidy.groups else made
 
 
-def _styles(names: Sequence[str], palette: Palette) -> list[Style]:
-    """The palette ignores letter case, which here may tell two classes apart."""
-    seen: Counter[str] = Counter()
-    found = []
-    for name in names:
-        found.append(palette.of_class(f"{name} {seen[key(name)]}'" if seen[key(name)] else name))
-        seen[key(name)] += 1
-    return found
-
-
-def _each_class(analysis: Analysis, palette: Palette) -> list[Figure]:
+def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
     """The matrix, with the curves or else the recalls: side by side if there is room."""
-
-    def confusion() -> Spec:
-        return matrix.confusion(analysis.names, analysis.predictions.confusion.tolist(), palette)
-
-    title, shown = "How well is each class told from the others?", not analysis.has_many
+    names, shown = list(classes.of(tidy.whole[0])), not classes.are_many(tidy)
+    styles = palette.of_classes(names if shown else ())  # In the classes' order, whichever chart comes first.
+    confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
+    title = "How well is each class told from the others?"
     of_matrix = (
         "The matrix has the true classes in rows, and its colour is stronger where more of a class falls."
     )
-    other: dict[str, Callable[[], Spec]] = {}
-    if "macro_auc" in analysis.whole.measures:
+    caption = "Recall is the share of a class that is called rightly; grey marks its mean."
+    other = {"recall": partial(_recalls, tidy, "Recall of each class", styles)} if shown else {}
+    if "roc" in tidy.frames:
         caption = "Each curve treats one class as positive and all others as negative."
-        other["curves"] = partial(_curves, analysis, palette)
-    else:
-        caption = "Recall is the share of a class that is called rightly; grey marks its mean."
-        other |= {"recall": partial(_recalls, analysis, palette)} if shown else {}
-    if len(analysis.names) <= MOST_ACROSS:
-        return [Figure(title, f"{caption} {of_matrix}", Deferred(other | {"confusion": confusion}))]
+        other = {"curves": partial(_curves, tidy, palette)}
+    if len(names) <= MOST_ACROSS:
+        return [Figure(title, f"{caption} {of_matrix}", other | confusion)]
     return [
-        Figure("What is each class called?", of_matrix, Deferred({"confusion": confusion}), shown=shown),
-        Figure(title, caption, Deferred(other), shown=shown),
+        Figure("What is each class called?", of_matrix, confusion, shown=shown),
+        Figure(title, caption, other, shown=shown),
     ]
 
 
-def _overview(analysis: Analysis) -> list[Figure]:
-    if not analysis.has_many:
-        return []
-    charts: dict[str, Callable[[], Spec]] = {"weakest": partial(_weakest, analysis)}
+def _overview(tidy: Tidy) -> list[Figure]:
+    styles = dict.fromkeys(classes.weakest(tidy)[:MOST_ROWS], Style(ACCENT))
+    charts = {"weakest": partial(_recalls, tidy, "The weakest classes", styles)}
     caption = (
         "The weakest classes are those whose recall has the lowest upper limit; grey marks the mean. "
         "The worst of many owe some of their place to chance."
     )
-    if pairs := analysis.confused[:_MOST_ROWS]:
-        charts["confused"] = partial(matrix.mistakes, pairs)
+    if (mistakes := classes.confused(tidy).head(MOST_ROWS)).height:
+        charts["confused"] = partial(matrix.mistakes, mistakes)
         caption += " Each mistake leads from the true class to the one called, with its share of the first."
     spread = (
         "Recall is the share of a class that is called rightly. The band has each class's interval, "
         "and the dashed line is the mean recall, the balanced accuracy."
     )
-    return [
-        Figure(
-            "How evenly are the classes recognised?", spread, Deferred({"recall": partial(_ranked, analysis)})
-        ),
-        Figure("Where does it go wrong?", caption, Deferred(charts)),
-    ]
+    ranked = Figure("How evenly are the classes recognised?", spread, {"recall": partial(_ranked, tidy)})
+    return [ranked, Figure("Where does it go wrong?", caption, charts)]
 
 
-def _curves(analysis: Analysis, palette: Palette) -> Spec:
-    predictions, classes = analysis.predictions, analysis.whole.classes
-    assert predictions.outputs
-    areas = {name: own["auc"].value for name, own in classes.items() if own["auc"].value is not None}
-    title, names = "Each class against the rest", list(areas)
-    if analysis.has_many and len(names) > _MOST_ROWS:
-        title = f"The {_MOST_ROWS} classes with the lowest AUC"
-        names = sorted(areas, key=lambda name: areas[name] or 0)[:_MOST_ROWS]
-    among = names if analysis.has_many else analysis.names
-    styles = dict(zip(among, _styles(among, palette), strict=True))
-    labels = [f"{name}, AUC {fixed(areas[name])}" for name in names]
-    plot = curves.roc_plot(title, f"One-against-rest ROC curves: {'; '.join(labels)}.")
-    lines, tips = [], []
-    for name, label in zip(names, labels, strict=True):
-        k, at = plot.series(styles[name], label), analysis.names.index(name)
-        counts = Counts.of(
-            predictions.outputs.probability(at), predictions.true == at, predictions.sample.weights
-        )
-        binary = Binary(Score(name, f"Probability of {name}"), counts, name, "the rest")
-        lines += curves.roc_line(k, counts, 160 if len(names) <= 4 else 60)
-        tips += curves.roc_tips(k, binary, max(10, 120 // len(names)))
-    plot.lines(lines)
-    plot.hover(tips, curves.ROC_TIPS)
-    return plot.chart()
+def _curves(tidy: Tidy, palette: Palette) -> alt.LayerChart:
+    curves, own, many = tidy.frames["roc"], classes.of(tidy.whole[0]), classes.are_many(tidy)
+    labels = {
+        name: f"{name}, AUC {fixed(own[name].value('auc'))}"
+        for name in curves["class"].unique(maintain_order=True)
+    }
+    key = Key("class", palette.of_classes(labels if many else own), labels)
+    title = f"The {len(labels)} classes with the lowest AUC" if many else "Each class against the rest"
+    layers = RocAxes().curves(with_rules(curves, ScoreLabel("probability", "Probability")), key)
+    return RocAxes().panel(title, f"One-against-rest ROC curves: {'; '.join(labels.values())}.", layers)
 
 
-def _forest(analysis: Analysis, title: str, styles: dict[str, Style]) -> Spec:
-    recalls = {name: analysis.whole.classes[name]["recall"] for name in styles}
-    entries = [Entry(name, each.value, each.interval, styles[name]) for name, each in recalls.items()]
-    axis = f"Recall with {level(analysis.breakdown.confidence)} interval"
-    return forest(title, axis, entries, analysis.whole.values["balanced_accuracy"], (0, 1))
-
-
-def _recalls(analysis: Analysis, palette: Palette) -> Spec:
-    styles = dict(zip(analysis.names, _styles(analysis.names, palette), strict=True))
-    return _forest(analysis, "Recall of each class", styles)
-
-
-def _weakest(analysis: Analysis) -> Spec:
-    return _forest(
-        analysis, "The weakest classes", dict.fromkeys(analysis.weakest[:_MOST_ROWS], Style(ACCENT))
+def _recalls(tidy: Tidy, title: str, styles: Mapping[str, Style]) -> alt.LayerChart:
+    own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
+    return forest(
+        title,
+        f"Recall with {tidy.level} interval",
+        {name: own[name].estimate("recall") for name in styles},
+        styles,
+        mean,
     )
 
 
-def _ranked(analysis: Analysis) -> Spec:
+def _ranked(tidy: Tidy) -> alt.LayerChart:
     """Every class's recall, from the lowest to the highest."""
-    whole, mean = analysis.whole, analysis.whole.values["balanced_accuracy"]
-    names = sorted(analysis.weakest, key=lambda name: whole.classes[name]["recall"].value or 0)
-    cells = [whole.class_cell(name, "recall") for name in names]
-    values = np.array([each.value for each in cells], float)
-    low, high = np.array([each.interval or (each.value, each.value) for each in cells], float).T
-    title = f"Recall of all {len(names):,} classes"
-    told = f"{title}: from {fixed(values[0])} to {fixed(values[-1])}, with a mean of {fixed(mean)}."
+    own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
+    names = sorted(classes.weakest(tidy), key=lambda name: own[name].value("recall"))
+    recalls = from_records(
+        {
+            "rank": rank,
+            "class": name,
+            "recall": cell.value,
+            "recall_ci": cell.interval or (cell.value,) * 2,
+            "text": str(cell),
+        }
+        for rank, name in enumerate(names, 1)
+        for cell in [own[name].estimate("recall")]
+    )
+    points = chart(recalls).encode(x="rank:Q", y="recall:Q")
+    layers = [
+        points.mark_area(opacity=0.16, interpolate="step", color=ACCENT).encode(
+            y="recall_low:Q", y2="recall_high"
+        ),
+        chart(frame(mean=mean)).mark_rule(color=FAINT, strokeWidth=1.5, strokeDash=[4, 4]).encode(y="mean:Q"),
+        points.mark_line(interpolate="step", color=ACCENT),
+        points.mark_circle(**UNSEEN).encode(tooltip=[tip("class", "Class"), tip("text", "Recall")]),
+    ]
+    title, (least, most) = f"Recall of all {len(names):,} classes", map(fixed, recalls["recall"][[0, -1]])
     ranks = Axis(
         "Classes, from the lowest recall", (0.5, len(names) + 0.5), grid=False, extra={"tickMinStep": 1}
     )
-    plot = Plot(title, told, ranks, rate_axis("Recall"), WIDE, 220)
-    k, x = plot.series(Style(ACCENT)), np.arange(1, len(names) + 1)
-    data = plot.data(
-        "classes", rows(k=k, x=x, y=values, low=low, high=high, t0=names, t1=list(map(str, cells)))
+    return panel(
+        title,
+        f"{title}: from {least} to {most}, with a mean of {fixed(mean)}.",
+        layers,
+        ranks,
+        rate_axis("Recall"),
+        WIDE,
+        220,
     )
-    plot.add(
-        "area", data, {"x": "x", "y": "low", "y2": "high", "color": "k"}, opacity=0.16, interpolate="step"
-    )
-    plot.add("rule", [{"y": mean}], {"y": "y"}, color=FAINT, strokeWidth=1.5, strokeDash=[4, 4])
-    plot.lines(data, dashes=False, interpolate="step")
-    plot.hover(data, ["Class", "Recall"])
-    return plot.chart()
 
 
-def _of_groups(analysis: Analysis, palette: Palette) -> Figure:
-    breakdown = analysis.breakdown
-    names = dict.fromkeys(["accuracy", *(each["measure"] for each in analysis.comparisons.heterogeneity)])
-    charts = {
-        f"groups-{name}": partial(figures.by_group, breakdown, breakdown.whole, name, palette)
-        for name in names
-    }
+def _of_groups(tidy: Tidy, palette: Palette) -> Figure:
+    names = dict.fromkeys(["accuracy", *(test["measure"] for test in tidy.records("heterogeneity"))])
+    charts = {f"groups-{name}": partial(figures.by_group, tidy.whole, name, palette) for name in names}
     caption = (
         "Dots are estimates and bars their intervals; grey marks the value for all rows together. "
         "Accuracy also moves with a group's mix of classes."
     )
-    return Figure(f"The classifier by {breakdown.by}", caption, Deferred(charts))
+    return Figure(f"The classifier by {tidy.by}", caption, charts)

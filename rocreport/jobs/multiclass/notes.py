@@ -21,7 +21,7 @@ def of(analysis: Analysis) -> list[Note]:
     notes = _of_sizes(analysis)
     if outputs := analysis.predictions.outputs:
         notes += _of_outputs(analysis, outputs) + _of_ties(analysis, outputs) + _of_areas(analysis)
-    return [*notes, *_without_intervals(analysis), *_of_parts(analysis), *analysis.comparisons.notes]
+    return [*notes, *_without_intervals(analysis), *_of_parts(analysis)]
 
 
 def _named(noun: str, names: Sequence[str]) -> str:
@@ -50,7 +50,7 @@ def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
     predictions, notes = analysis.predictions, []
     count, columns = predictions.sample.count, outputs.columns
     if outputs.are_logits:
-        is_probability = all(each.min() >= 0 and each.max() <= 1 for each in columns)
+        is_probability = all(column.min() >= 0 and column.max() <= 1 for column in columns)
         if is_probability and not _off_one(outputs).any():
             problem = "These logits lie from 0 to 1 and sum to 1, so they look like probabilities"
             notes.append(Note("probabilities-sum", f"{problem}. If they are, remove `scale: logit`."))
@@ -73,9 +73,9 @@ def _off_one(outputs: Outputs) -> Mask:
 def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
     predictions, told = analysis.predictions, []
     count = predictions.sample.count
-    if tied := count(np.asarray(sum(each == outputs.highest for each in outputs.columns)) > 1):
+    if tied := count(np.asarray(sum(column == outputs.highest for column in outputs.columns)) > 1):
         told.append(f"Several classes are most probable in {plural(tied, 'row')}.")
-    for k in (each for each in analysis.top_k if each > 1):
+    for k in (k for k in analysis.top_k if k > 1):
         above, _, level = predictions.rivals
         if tied := count((above < k) & (above + level >= k)):
             told.append(f"In {plural(tied, 'row')}, a tie decides whether the true class is in the top {k}.")
@@ -84,14 +84,14 @@ def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
 
 def _of_areas(analysis: Analysis) -> list[Note]:
     areas, notes = {name: own["auc"] for name, own in analysis.whole.classes.items()}, []
-    if under := [name for name, each in areas.items() if each.value is not None and each.value < 0.5 - 1e-12]:
+    if under := [name for name, area in areas.items() if area.value is not None and area.value < 0.5 - 1e-12]:
         value = "" if under[1:] else f"{fixed(areas[under[0]].value)}, "
         problem = f"The AUC of {_named('class', under)} is {value}under 0.5"
         notes.append(Note("auc-below-half", f"{problem}. Check that each class has the right column."))
     capped = [
         name
-        for name, each in areas.items()
-        if each.method is Method.DELONG and each.interval and each.interval[1] >= 1
+        for name, area in areas.items()
+        if area.method is Method.DELONG and area.interval and area.interval[1] >= 1
     ]
     if capped:
         problem = f"DeLong's interval for {_named('class', capped)} reaches 1"
@@ -102,11 +102,13 @@ def _of_areas(analysis: Analysis) -> list[Note]:
 
 def _without_intervals(analysis: Analysis) -> list[Note]:
     whole = analysis.whole
-    bare = [name for name, each in whole.found.items() if _is_bare(each)]
+    bare = [name for name, own in whole.estimates.items() if _is_bare(own)]
     told = [f"the {listing((whole.measures[name].noun for name in bare), 'or')}"] if bare else []
     if classes := [name for name, own in whole.classes.items() if "auc" in own and _is_bare(own["auc"])]:
         told.append(f"the AUC of {_named('class', classes)}")
-    if groups := [each.label for each in analysis.groups if any(map(_is_bare, each.found.values()))]:
+    if groups := [
+        part.group or "" for part in analysis.groups if any(map(_is_bare, part.estimates.values()))
+    ]:
         told.append(f"some measures in {_named('group', groups)}")
     cause = "These rows show no spread there, as when all are right or a class has a single member."
     return (
@@ -116,13 +118,13 @@ def _without_intervals(analysis: Analysis) -> list[Note]:
     )
 
 
-def _is_bare(found: Measured) -> bool:
-    return found.value is not None and math.isfinite(found.value) and not found.interval
+def _is_bare(measured: Measured) -> bool:
+    return measured.value is not None and math.isfinite(measured.value) and not measured.interval
 
 
 def _of_parts(analysis: Analysis) -> list[Note]:
     present, notes = analysis.predictions.present, []
-    least = {each.label: each.sizes[present].min() for each in analysis.groups}
+    least = {part.group or "": part.sizes[present].min() for part in analysis.groups}
     effect = "so the means there are over fewer classes"
     if lacking := [name for name, size in least.items() if not size]:
         notes.append(Note("group-undefined", f"A class is absent from {_named('group', lacking)}, {effect}."))

@@ -30,8 +30,15 @@ class Reading(Protocol):
     def names(self) -> list[str]:
         """The classes, which are the same for every group and fold."""
 
+    @property
+    def scores(self) -> Sequence[Score]:
+        """The numeric columns that it reads."""
+
+    def rows(self, view: Dataset) -> Labelled:
+        """The complete rows, in the table or in a part of it."""
+
     def predictions(self, view: Dataset) -> Predictions:
-        """Those of the complete rows, in the table or in a part of it."""
+        """Those of the complete rows."""
 
 
 def _places(table: Dataset, found: Sequence[str], names: Sequence[str]) -> Ints:
@@ -122,8 +129,11 @@ class FromOutputs:
             problem = f"Every logit in row {data.row_numbers[empty][0]} of {table.origin} is minus infinity"
             raise SpecError(f"{problem}. Correct them, or leave the row out with `where`.", "probabilities")
 
+    def rows(self, view: Dataset) -> Labelled:
+        return view.labelled(self.scores)
+
     def predictions(self, view: Dataset) -> Predictions:
-        data = view.labelled(self.scores)
+        data = self.rows(view)
         columns = [
             column if _top(score) == 1 else column / _top(score)
             for score, column in zip(self.scores, data.columns, strict=True)
@@ -159,6 +169,7 @@ class FromLabels:
 
     names: list[str]
     column: Column
+    scores: Sequence[Score] = ()
 
     @classmethod
     def of(cls, table: Dataset, name: str) -> Self:
@@ -181,9 +192,11 @@ class FromLabels:
             raise SpecError(f"{problem}, but the limit is {limits.LABELS:,}. {remedy}", "predicted")
         return cls(sorted(names, key=by_name), column)
 
+    def rows(self, view: Dataset) -> Labelled:
+        return view.labelled([], having=_calls(view, self.column).codes >= 0)
+
     def predictions(self, view: Dataset) -> Predictions:
-        calls = _calls(view, self.column)
-        data = view.labelled([], having=calls.codes >= 0)
+        calls, data = _calls(view, self.column), self.rows(view)
         true = _places(view, data.names, self.names)[data.classes]
         called = _places(view, calls.names, self.names)[calls.codes[data.sample.index]]
         return Predictions(len(self.names), true, called, data.sample)

@@ -1,90 +1,83 @@
 """The tables: the measures over all classes, each class's own, the mistakes, and the groups."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from rocreport.base.numbers import level, percent
-from rocreport.jobs.multiclass.analysis import MOST_ACROSS, MOST_SHOWN, Analysis, Classifier
+from rocreport.base.numbers import percent
+from rocreport.jobs.multiclass import classes
+from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_SHOWN
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.breakdown import Breakdown
-from rocreport.jobs.shared.confusion import confusion_table, heading
-from rocreport.results.result import Cell, Formatted, Table
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Formatted
+from rocreport.results.tidy import Series, Tidy
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 # The measures that a table of groups has room for.
 _OF_GROUPS = ("accuracy", "balanced_accuracy", "macro_f1", "macro_auc")
 
 
-def of(analysis: Analysis) -> list[Table]:
-    whole, ci = analysis.whole, f"({level(analysis.breakdown.confidence)} CI)"
-    overall: list[list[Cell]] = [[each.title, whole.cell(name)] for name, each in whole.measures.items()]
-    made = [Table("measures", "Over all classes", ["Measure", f"Estimate {ci}"], overall)]
-    if analysis.has_many:
-        weakest = _class_rows(whole, analysis.weakest[:MOST_SHOWN])
-        title = f"The {len(weakest)} weakest classes {ci}"
-        made.append(Table("weakest", title, _class_heads(whole), weakest))
-    rows = _class_rows(whole, analysis.names)
-    made.append(Table("classes", f"Each class {ci}", _class_heads(whole), rows, folded=analysis.has_many))
-    if "macro_auc" in whole.measures:
-        made.append(_areas(whole, ci))
-    confusion = confusion_table(whole.values["confusion"])
-    is_wide = len(analysis.names) > MOST_ACROSS
-    made += [_confused(analysis), replace(confusion, folded=is_wide, shown=not analysis.has_many)]
-    made += tables.of_folds(Breakdown([whole]))
-    made += tables.of_groups(analysis.comparisons, *_of_groups(analysis, ci))
-    return [_without_score(each) for each in made]
-
-
-def _class_heads(part: Classifier) -> list[str]:
-    return ["Class", "Rows", *(_TITLES[each] for each in next(iter(part.classes.values())))]
-
-
-def _class_rows(part: Classifier, names: Sequence[str]) -> list[list[Cell]]:
-    sizes = dict(zip(part.classes, part.sizes.tolist(), strict=True))
+def of(tidy: Tidy) -> list[Table]:
+    (whole,), ci, many = tidy.whole, f"({tidy.level} CI)", classes.are_many(tidy)
+    overall: list[list[Cell]] = [
+        [measure.title, whole.estimate(name)] for name, measure in tidy.measures.items()
+    ]
+    made, names = (
+        [Table("measures", "Over all classes", ["Measure", f"Estimate {ci}"], overall)],
+        list(classes.of(whole)),
+    )
+    if many:
+        weakest = _class_rows(whole, classes.weakest(tidy)[:MOST_SHOWN])
+        made.append(
+            Table("weakest", f"The {len(weakest)} weakest classes {ci}", _class_headings(tidy), weakest)
+        )
+    mistakes = [[*cell, Formatted(share, percent(share))] for *cell, share in classes.confused(tidy).rows()]
+    headings = ["True class", "Called", "Sum of weights" if tidy.weighted else "Rows", "Of the true class"]
     return [
-        [name, sizes[name], *(part.class_cell(name, each) for each in part.classes[name])] for name in names
+        *made,
+        Table("classes", f"Each class {ci}", _class_headings(tidy), _class_rows(whole, names), folded=many),
+        Table(
+            "confused",
+            "The commonest mistakes",
+            headings,
+            mistakes,
+            folded=True,
+            shown=many and bool(mistakes),
+        ),
+        tables.confusion(tidy, names, folded=len(names) > MOST_ACROSS, shown=not many),
+        *tables.compared(tidy, *(_of_groups(tidy, names, ci) if tidy.groups else ()), folds_of=[whole]),
     ]
 
 
-def _areas(whole: Classifier, ci: str) -> Table:
-    """For export. The page has these numbers in the other tables."""
+def _measures(tidy: Tidy) -> list[str]:
+    return [name for name in _TITLES if name != "auc" or "macro_auc" in tidy.measures]
+
+
+def _class_headings(tidy: Tidy) -> list[str]:
+    return ["Class", "Rows", *map(_TITLES.__getitem__, _measures(tidy))]
+
+
+def _class_rows(series: Series, names: Sequence[str]) -> list[list[Cell]]:
+    sizes, own = dict(series.rows("classes")["class", "n"].rows()), classes.of(series)
+    return [[name, sizes[name], *map(own[name].estimate, _measures(series.tidy))] for name in names]
+
+
+def _of_groups(tidy: Tidy, names: Sequence[str], ci: str) -> list[Table]:
+    groups, titles = (
+        tidy.in_groups,
+        {name: tidy.measures[name].title for name in _OF_GROUPS if name in tidy.measures},
+    )
     rows: list[list[Cell]] = [
-        [f"{name} against the rest", whole.class_cell(name, "auc"), size]
-        for name, size in zip(whole.classes, whole.sizes.tolist(), strict=True)
+        [own.label, int(own.rows("classes")["n"].sum()), *map(own.estimate, titles)] for own in groups
     ]
-    rows.append(["Macro average", whole.cell("macro_auc"), whole.values["n"]])
-    rows.append(["Hand–Till", whole.cell("hand_till_auc"), whole.values["n"]])
-    return Table("auc", "Area under the curve", ["Comparison", f"AUC {ci}", "Rows"], rows, shown=False)
-
-
-def _confused(analysis: Analysis) -> Table:
-    rows: list[list[Cell]] = [
-        [each.true, each.called, each.amount, Formatted(each.share, percent(each.share))]
-        for each in analysis.confused
-    ]
-    heads = ["True class", "Called", heading(analysis.predictions.totals[0].item()), "Of the true class"]
-    shown = analysis.has_many and bool(rows)
-    return Table("confused", "The commonest mistakes", heads, rows, folded=True, shown=shown)
-
-
-def _of_groups(analysis: Analysis, ci: str) -> list[Table]:
-    groups, by, measures = analysis.groups, analysis.breakdown.by, analysis.whole.measures
-    if not groups:
-        return []
-    names = [name for name in _OF_GROUPS if name in measures]
-    rows: list[list[Cell]] = [[each.label, each.values["n"], *map(each.cell, names)] for each in groups]
-    made = [
-        Table("groups", f"By {by} {ci}", ["Group", "Rows", *(measures[name].title for name in names)], rows)
-    ]
-    if groups[0].classes:
-        rows = [[each.label, *row] for each in groups for row in _class_rows(each, analysis.names)]
-        heads = ["Group", *_class_heads(groups[0])]
-        made.append(Table("group-classes", f"Each class by {by} {ci}", heads, rows, folded=True))
+    made = [Table("groups", f"By {tidy.by} {ci}", ["Group", "Rows", *titles.values()], rows)]
+    if classes.of(groups[0])[names[0]].record("recall"):
+        rows = [[series.label, *row] for series in groups for row in _class_rows(series, names)]
+        made.append(
+            Table(
+                "group-classes",
+                f"Each class by {tidy.by} {ci}",
+                ["Group", *_class_headings(tidy)],
+                rows,
+                folded=True,
+            )
+        )
     return made
-
-
-def _without_score(table: Table) -> Table:
-    """There is one classifier, so the kit's column of scores says nothing."""
-    if table.columns[0] != "Score":
-        return table
-    return replace(table, columns=table.columns[1:], rows=[row[1:] for row in table.rows])

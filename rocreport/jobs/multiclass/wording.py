@@ -1,63 +1,45 @@
-"""The headlines, the findings and the methods."""
+"""The headlines and the findings."""
 
-from rocreport.base.names import in_prose, listing
+import polars as pl
+
+from rocreport.base.names import in_prose
 from rocreport.base.numbers import percent
-from rocreport.jobs.multiclass.analysis import Analysis
-from rocreport.results.result import Estimate, Headline, Sentence
+from rocreport.jobs.multiclass import classes, tables
+from rocreport.jobs.shared.wording import described
+from rocreport.results.result import Result
+from rocreport.results.text import Estimate, Sentence
+from rocreport.results.tidy import Tidy
 
 
-def headlines(analysis: Analysis) -> list[Headline]:
-    whole = analysis.whole
-    top = [name for name in whole.measures if name.startswith("top_") and name != "top_1"][:1]
-    names = ["accuracy", *top, "macro_f1", "macro_auc" if "macro_auc" in whole.measures else "kappa"]
-    of = f"{analysis.predictions.present.sum():,} classes"
-    return [whole.headline(name, of=of) for name in names[:3] if whole.values[name] is not None]
+def describe(result: Result) -> Result:
+    tidy, (whole,) = result.tidy, result.tidy.whole
+    top = [name for name in tidy.measures if name.startswith("top_") and name != "top_1"][:1]
+    names = ["accuracy", *top, "macro_f1", "macro_auc" if "macro_auc" in tidy.measures else "kappa"]
+    of = f"{len(classes.weakest(tidy)):,} classes"
+    headlines = [whole.headline(name, of=of) for name in names[:3] if whole.value(name) is not None]
+    return described(result, tables.of(tidy), _findings(tidy), headlines)
 
 
-def findings(analysis: Analysis) -> list[str | Sentence]:
-    whole, confidence = analysis.whole, analysis.breakdown.confidence
-    totals = analysis.predictions.totals
-    own: list[str | Sentence] = [
-        Sentence(
-            f"Across {len(analysis.names):,} classes, the accuracy is ",
-            whole.cell("accuracy"),
-            ", where always calling the commonest class gives ",
-            Estimate(float(totals.max() / totals.sum())),
-            ".",
-            confidence=confidence,
-        )
-    ]
-    if analysis.confused and analysis.weakest[1:]:
-        name, pair = analysis.weakest[0], analysis.confused[0]
-        recall = whole.classes[name]["recall"]
-        # Some class must come last, so it is called weak only where its interval says so.
-        if recall.interval and recall.interval[1] < whole.values["balanced_accuracy"]:
-            cell = whole.class_cell(name, "recall")
-            lead = f"In these rows the weakest class is {name}, with a recall of "
-            own.append(Sentence(lead, cell, ".", confidence=confidence))
-        own.append(
-            f"The commonest mistake: {percent(pair.share)} of {in_prose(pair.true)} "
-            f"is called {in_prose(pair.called)}."
-        )
-    return analysis.comparisons.findings(*own)
-
-
-def methods(analysis: Analysis) -> list[str]:
-    outputs, told = analysis.predictions.outputs, []
-    if outputs and outputs.are_logits:
-        told.append("The softmax turned each row's logits into probabilities.")
-    if outputs:
-        told.append("Each row was called its most probable class, and of several the first listed.")
-    told.append(
-        "Balanced accuracy is the mean recall, and macro F1 the mean F1 score, over the classes that have "
-        "rows; kappa follows Cohen (1960)."
+def _findings(tidy: Tidy) -> list[str | Sentence]:
+    (whole,), weakest, mistakes = tidy.whole, classes.weakest(tidy), classes.confused(tidy)
+    totals = (
+        tidy.frames["confusion"]
+        .group_by("true_class", maintain_order=True)
+        .agg(pl.col("amount").sum())["amount"]
     )
-    told.append("The interval of macro F1 was widened on one side by its second-order bias.")
-    if outputs:
-        told.append(
-            "Each class was set against the rest by its own probability. The macro AUC is the plain mean of "
-            "those AUCs, and the pairwise AUC follows Hand and Till (2001)."
+    lead = f"Across {whole.rows('classes').height:,} classes, the accuracy is "
+    guess = ", where always calling the commonest class gives ", Estimate(max(totals) / sum(totals)), "."
+    findings: list[str | Sentence] = [tidy.sentence(lead, whole.estimate("accuracy"), *guess)]
+    if mistakes.height and weakest[1:]:
+        recall, (true, called, _, share) = classes.of(whole)[weakest[0]].estimate("recall"), mistakes.row(0)
+        # Some class must come last, so it is called weak only where its interval says so.
+        if recall.interval and recall.interval[1] < whole.value("balanced_accuracy"):
+            findings.append(
+                tidy.sentence(
+                    f"In these rows the weakest class is {weakest[0]}, with a recall of ", recall, "."
+                )
+            )
+        findings.append(
+            f"The commonest mistake: {percent(share)} of {in_prose(true)} is called {in_prose(called)}."
         )
-    if tests := analysis.comparisons.heterogeneity:
-        told.append(f"Groups were compared on {listing(map(analysis.comparisons.noun, tests))}.")
-    return [*told, *analysis.comparisons.methods()]
+    return findings

@@ -1,20 +1,16 @@
 """ROC curves, their areas, and comparisons between scores and between groups."""
 
-from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from rocreport.base import limits
 from rocreport.base.options import Names, OneOf, Share
-from rocreport.charts.curves import RocAxes, Scale
-from rocreport.job import Context, Figure, Palette, Result
+from rocreport.charts.palette import Palette
+from rocreport.charts.roc import Scale
 from rocreport.jobs.roc import analysis, figures, models, wording
-from rocreport.jobs.roc.analysis import Analysis
-from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
-from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.stats.measures.auc import Auc
-from rocreport.stats.measures.equal_error_rate import EqualErrorRate
+from rocreport.jobs.shared.breakdown import Breakdown
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.results.result import Figure, Result
 from rocreport.stats.measures.partial_auc import PartialAuc
 
 
@@ -54,44 +50,16 @@ class Roc(GroupedJob):
 
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)
-        breakdown = replace(
-            breakdown, whole=[models.detecting(each, self.detector) for each in breakdown.whole]
-        )
+        whole = [models.detecting(part, self.detector) for part in breakdown.whole]
+        breakdown = Breakdown(whole, breakdown.groups, breakdown.by)
         others = models.beside(self.models or (), breakdown.whole[0], context)
-        others = [models.detecting(each, self.detector) for each in others]
+        others = [models.detecting(part, self.detector) for part in others]
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
-        for part in (*breakdown, *others):
-            self._measure(part, partial)
-        axes = RocAxes.of(self.axes, [each.binary.curve for each in breakdown.whole])
-        comparisons = Comparisons.of(breakdown, ["auc"], most_groups=limits.GROUPS)
-        found = Analysis(breakdown, comparisons, partial, axes, others, self.detector)
-        found.add_theory()
-        if self.fit:
-            found.add_fits()
-        found.add_bands(self.band)
-        values = (
-            breakdown.values | found.comparisons.values | {"overall": analysis.overall(found.comparisons)}
-        )
-        if others:
-            values["models"] = {each.source.name: each.values for each in others}
-        theories = [*breakdown.whole, *others]
-        notes = [*wording.warnings(breakdown), *models.warnings(theories, self.detector)]
-        return Result(
-            values,
-            wording.tables(found, values["overall"]),
-            [*breakdown.notes(), *found.comparisons.notes, *notes],
-            found.comparisons.findings(*wording.findings(found)),
-            [*wording.methods(found, values["overall"]), *models.methods(theories, self.detector)],
-            found,
-            wording.headlines(breakdown),
-        )
+        study = analysis.RocAnalysis(breakdown, others, self.axes, partial)
+        return study.result(self.detector, fit=bool(self.fit), bands=self.band)
 
-    def _measure(self, part: Part, partial: PartialAuc | None) -> None:
-        part.estimate("auc", Auc())
-        if self.axes != "linear":
-            part.estimate("equal_error_rate", EqualErrorRate())
-        if partial:
-            part.values.update(analysis.standardized(partial, part.estimate("partial_auc", partial)))
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.details, palette)
+        return figures.draw(result, palette)

@@ -1,114 +1,234 @@
-"""What the ROC job has worked out, for its words and its figures to read."""
+"""The ROC job's estimates and curves."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import quote
-from rocreport.charts.curves import RocAxes
-from rocreport.jobs.shared.breakdown import Breakdown, Part
+from rocreport.base.names import listing, quote, quoted
+from rocreport.base.notes import Note
+from rocreport.base.numbers import level
+from rocreport.charts.roc import RocAxes, Scale
+from rocreport.jobs.roc import models
+from rocreport.jobs.roc.wording import PartialRange, Settings
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.curves import LEAST_RATE, points_for, roc_frame
 from rocreport.jobs.shared.figures import MOST_SCORES
-from rocreport.sources.catalog import as_table
-from rocreport.stats.arrays import mean_and_sd
+from rocreport.results.result import Result
+from rocreport.results.tidy import estimates_frame, frame, from_records, stacked
+from rocreport.sources.catalog import as_model, as_table
+from rocreport.stats.arrays import Floats, clip_curve, mean_and_sd
 from rocreport.stats.counts import Counts
+from rocreport.stats.curve import Curve
 from rocreport.stats.intervals.curves import Band, band
 from rocreport.stats.intervals.estimator import Measured
+from rocreport.stats.intervals.methods import Method
 from rocreport.stats.measures.auc import Auc
+from rocreport.stats.measures.equal_error_rate import EqualErrorRate
 from rocreport.stats.measures.partial_auc import PartialAuc
 from rocreport.theory.distributions import Density, Normal
 from rocreport.theory.pair import Pair
 
-MOST_BANDS = 3
+_MOST_BANDS = 3
 
 
 @dataclass(frozen=True)
-class Analysis:
-    """Besides the parts' own curves: the `theory` that a sample came from, `fits`, `bands` and `folds`.
-
-    `others` are the models that share the plot.
-    """
+class RocAnalysis:
+    """`others` are the models that share the plot. `frames` gathers the curves beside the parts' own."""
 
     breakdown: Breakdown
-    comparisons: Comparisons
+    others: list[ScorePart]
+    scale: Scale
     partial: PartialAuc | None
-    axes: RocAxes
-    others: list[Part]
-    detector: str
-    theory: dict[Part, Pair] = field(default_factory=dict)
-    fits: dict[Part, Pair] = field(default_factory=dict)
-    bands: dict[Part, Band] = field(default_factory=dict)
-    folds: dict[Part, list[Counts]] = field(default_factory=dict)
+    frames: dict[str, pl.DataFrame] = field(default_factory=dict)
 
-    def add_theory(self) -> None:
-        for part in self.breakdown:
-            if part.binary.cases is None:
-                part.values["theoretical_auc"] = part.values["auc"]
-                continue
-            if part.table.theory and part.group is None:
-                self.theory[part] = part.table.theory()
-            part.values["theoretical_auc"] = self.theory[part].area() if part in self.theory else None
+    def result(self, detector: models.Detector, *, fit: bool, bands: bool | None) -> Result:
+        breakdown, first, line = self.breakdown, self.breakdown.whole[0], None
+        for part in (*breakdown, *self.others):
+            self._measure(part)
+        comparisons = Comparisons.of(breakdown, ["auc"], most_groups=limits.GROUPS)
+        values: dict[str, Any] = {"overall": _overall(breakdown.whole) if comparisons.scores else None}
+        self._add_curves(fit=fit)
+        band_method = self._add_bands(bands)
+        is_plain = self.scale == "linear" and detector == "cutoff" and not self.partial and not self.others
+        if is_plain and models.is_adjustable(first):
+            line, frames = models.at_youden(first)
+            self.frames.update(frames)
+        tidy = breakdown.tidy({}, overall=from_records(filter(None, [values["overall"]])), **self.frames)
+        if self.others:
+            values["models"] = {part.source.name: part.values for part in self.others}
+            records = [row | {"model": part.source.name} for part in self.others for row in part.records]
+            records = [row | first.keys for row in records]  # They stand beside the first score.
+            tidy = replace(tidy, estimates=stacked([tidy.estimates, estimates_frame(records)]))
+        theories = [*breakdown.whole, *self.others]
+        notes = [*_notes(breakdown), *models.warnings(theories, detector)]
+        partial = PartialRange(own.axis, own.low, own.high) if (own := self.partial) else None
+        methods = self._methods(band_method, partial, has_overall=bool(values["overall"]))
+        settings = Settings(
+            self._axes, partial, first.source.name, [part.source.name for part in self.others], line
+        )
+        made = breakdown.result(
+            tidy, [*methods, *models.methods(theories, detector)], notes, values, settings
+        )
+        others = [as_model(part.source).provenance(two_sides=True) for part in self.others]
+        return comparisons.added_to(replace(made, sources=[*made.sources, *others]))
 
-    def add_fits(self) -> None:
-        for part in self.breakdown:
-            part.values["fitted"] = None
-            if fitted := _binormal(part):
-                self.fits[part] = fitted
-                part.values["fitted"] = {"auc": fitted.area(), "points": _fitted_points(part, fitted)}
+    def _measure(self, part: ScorePart) -> None:
+        part.estimate("auc", Auc())
+        if self.scale != "linear":
+            part.estimate("equal_error_rate", EqualErrorRate())
+        if partial := self.partial:
+            raw, stretch = (
+                part.estimate("partial_auc", partial),
+                partial.standardized(1) - partial.standardized(0),
+            )
+            low, high = map(partial.standardized, raw.interval or (0, 0))
+            value = None if raw.value is None else partial.standardized(raw.value)
+            standardized = Measured(
+                value, raw.se and raw.se * stretch, raw.interval and (low, high), raw.method
+            )
+            part.values.update(part.record("partial_auc_standardized", standardized))
 
-    def add_bands(self, wanted: bool | None) -> None:
-        """Folds show the spread by themselves, so by default they take the band's place."""
-        whole = self.breakdown.whole
-        for part in whole if self.breakdown.on_rows and len(whole) <= MOST_BANDS else ():
-            curves = [each.binary(part.score).curve for each in part.table.folds().values()]
-            if curves := [each for each in curves if each.has_both]:
-                self.folds[part] = curves
-        plots = [] if self.folds and not wanted else [whole]
+    @cached_property
+    def _axes(self) -> RocAxes:
+        if self.scale == "linear":
+            return RocAxes()
+        traces = [part.binary.curve.trace() for part in self.breakdown.whole]
+        least = min(_least_rate(fpr) for fpr, _ in traces), min(_least_rate(1 - se[::-1]) for _, se in traces)
+        return RocAxes(self.scale, *least)
+
+    @property
+    def _rates(self) -> Floats:
+        """False-positive rates that lie evenly on the axis."""
+        return np.linspace(0, 1, 101) if self.scale == "linear" else np.geomspace(self._axes.least, 1, 101)
+
+    def _add_curves(self, *, fit: bool) -> None:
+        breakdown, frames = self.breakdown, self.frames
+        counts = {False: points_for(len(breakdown.whole)), True: points_for(len(breakdown.groups))}
+        frames["roc"] = breakdown.frame(
+            lambda part: roc_frame(part.binary.curve, counts[part.group is not None])
+        )
+        frames["theory"] = breakdown.frame(_theory)
+        frames["models"] = stacked(
+            _roc(part.binary.curve).with_columns(model=pl.lit(part.source.name)) for part in self.others
+        )
+        if partial := self.partial:
+            frames["partial_area"] = breakdown.frame(lambda part: _outline(part.binary.curve, partial))
+        if fit:
+            fits = {part: pair for part in breakdown if (pair := _binormal(part))}
+            frames["binormal"] = breakdown.frame(lambda part: _roc(fits[part]), fits)
+            frames["fitted"] = breakdown.frame(lambda part: _fitted(part, fits[part]), fits)
+
+    def _add_bands(self, wanted: bool | None) -> str | None:
+        """Folds show the spread by themselves, so by default they take the band's place. Gives the method."""
+        breakdown, whole = self.breakdown, self.breakdown.whole
+        folds: dict[ScorePart, dict[str, Counts]] = {}
+        for part in whole if breakdown.on_rows and len(whole) <= _MOST_BANDS else ():
+            curves = {name: part.cases(view).counts for name, view in part.table.folds().items()}
+            folds |= {part: own} if (own := {name: c for name, c in curves.items() if c.has_both}) else {}
+        self.frames["fold_roc"] = breakdown.frame(lambda part: _of_folds(folds[part]), folds)
+        self.frames["mean_roc"] = breakdown.frame(lambda part: _mean(folds[part], self._rates), folds)
+        plots = [] if folds and not wanted else [whole]
         if wanted or len(whole) <= MOST_SCORES:
-            plots += [self.breakdown.groups_of(each) for each in whole]
-        for parts in plots:
-            for part in parts if (len(parts) <= MOST_BANDS if wanted is None else wanted) else ():
-                if part.binary.cases and part.found["auc"].se:
-                    estimator = part.estimator
-                    self.bands[part] = band(
-                        part.binary.cases, self.axes.rates(), estimator.resampler, estimator.confidence
-                    )
+            plots += map(breakdown.groups_of, whole)
+        bands: dict[ScorePart, Band] = {
+            part: band(part.cases(), self._rates, part.estimator.resampler, breakdown.confidence)
+            for parts in plots
+            for part in (parts if (len(parts) <= _MOST_BANDS if wanted is None else wanted) else ())
+            if part.estimates["auc"].se
+        }
+        self.frames["band"] = breakdown.frame(
+            lambda part: frame(false_positive_rate=self._rates, low=bands[part].low, high=bands[part].high),
+            bands,
+        )
+        return next((own.method for own in bands.values()), None)
+
+    def _methods(self, bands: str | None, partial: PartialRange | None, *, has_overall: bool) -> list[str]:
+        told = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
+        if not self.breakdown.on_rows:
+            told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
+        if bands:
+            told.append(f"The pointwise {level(self.breakdown.confidence)} bands of sensitivity {bands}.")
+        if has_overall:
+            told.append("Equality of all AUCs had one Wald test, on the rows that had every score.")
+        if partial:
+            told.append(f"The partial AUC over {partial} is given raw and standardised (McClish, 1989).")
+        if "binormal" in self.frames:
+            told.append("The binormal curve comes from each class's mean and standard deviation (n − 1).")
+        return told
 
 
-def overall(comparisons: Comparisons) -> dict[str, Any] | None:
+def _roc(curve: Curve, count: int = 160) -> pl.DataFrame:
+    points = roc_frame(curve, count)
+    assert points is not None
+    return points
+
+
+def _least_rate(rates: Floats) -> float:
+    """The power of ten nearest to the first rate above 0, of rates that ascend."""
+    first = float(rates[min(len(rates) - 1, int(np.searchsorted(rates, 0, side="right")))])
+    return min(0.01, max(LEAST_RATE, 10.0 ** round(np.log10(first or 1))))
+
+
+def _overall(parts: Sequence[ScorePart]) -> dict[str, Any] | None:
     """The test that three or more AUCs are equal, on the rows that have every score."""
-    parts = comparisons.breakdown.whole
-    if len(parts) < 3 or not comparisons.scores:
+    if len(parts) < 3:
         return None
-    view = parts[0].table.sharing([each.score for each in parts])
-    subjects = [each.subject(Auc(), view) for each in parts]
+    view = parts[0].table.sharing([part.score for part in parts])
+    subjects = [part.subject(Auc(), view) for part in parts]
     return (
         asdict(parts[0].estimator.paired(subjects).equality()) if subjects[0].cases.counts.has_both else None
     )
 
 
-def standardized(partial: PartialAuc, found: Measured) -> dict[str, Any]:
-    stretch = partial.standardized(1) - partial.standardized(0)
-    return {
-        "partial_auc_standardized": None if found.value is None else partial.standardized(found.value),
-        "partial_auc_standardized_se": found.se and found.se * stretch,
-        "partial_auc_standardized_ci": found.interval
-        and [partial.standardized(end) for end in found.interval],
-    }
+def _theory(part: ScorePart) -> pl.DataFrame | None:
+    """The curve of the model that a sample came from. Its area goes into the results."""
+    part.values["theoretical_auc"] = None if part.binary.cases else part.values["auc"]
+    if not (part.binary.cases and part.table.theory and part.group is None):
+        return None
+    part.values["theoretical_auc"] = (theory := part.table.theory()).area()
+    part.record("theoretical_auc", Measured(part.values["theoretical_auc"]))
+    return _roc(theory)
 
 
-def _binormal(part: Part) -> Pair | None:
+def _outline(curve: Curve, area: PartialAuc) -> pl.DataFrame | None:
+    """Down to the x axis for a range of specificity, and across to the right edge for one of sensitivity."""
+    if not curve.has_both:
+        return None
+    fpr, se = _roc(curve)["false_positive_rate", "sensitivity"].to_numpy().T
+    if area.axis == "sensitivity":
+        y, x = clip_curve(se, fpr, area.low, area.high)
+        return frame(false_positive_rate=np.r_[x, 1, 1], sensitivity=np.r_[y, area.high, area.low])
+    x, y = clip_curve(fpr, se, 1 - area.high, 1 - area.low)
+    return frame(false_positive_rate=np.r_[x, 1 - area.low, 1 - area.high], sensitivity=np.r_[y, 0, 0])
+
+
+def _of_folds(folds: dict[str, Counts]) -> pl.DataFrame:
+    count = max(15, min(60, 1000 // len(folds)))
+    return stacked(_roc(counts, count).with_columns(fold=pl.lit(name)) for name, counts in folds.items())
+
+
+def _mean(folds: dict[str, Counts], rates: Floats) -> pl.DataFrame:
+    mean = np.mean([np.interp(rates * (1 + 1e-12), *counts.trace()) for counts in folds.values()], axis=0)
+    return frame(false_positive_rate=np.r_[0, rates], sensitivity=np.r_[0, mean])
+
+
+def _binormal(part: ScorePart) -> Pair | None:
     """A normal for each class. Where none fits, a group goes without, and the whole table is refused."""
-    table, score = as_table(part.source, "fit"), part.score
+    table, score, part.values["fitted"] = as_table(part.source, "fit"), part.score, None
     if score.levels:
         raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Remove `fit`.", "fit")
     table.columns.magnitudes(score, "Correct it, or remove `fit`, which needs finite values.")
     counts = table.binary(score).curve
     sides = (counts.tp, part.values["n_positive"]), (counts.fp, part.values["n_negative"])
     normals = [Normal(*mean_and_sd(counts.scores, np.diff(side), rows)) for side, rows in sides if side[-1]]
-    if len(normals) == 2 and all(each.sd > 1e-12 * abs(each.mean) for each in normals):
+    if len(normals) == 2 and all(normal.sd > 1e-12 * abs(normal.mean) for normal in normals):
         return Pair(Density((normals[0],)), Density((normals[1],)), counts.prevalence, counts.sign)
     if part.group is not None:
         return None
@@ -116,12 +236,39 @@ def _binormal(part: Part) -> Pair | None:
     raise SpecError(f"{problem}. Remove `fit`.", "fit")
 
 
-def _fitted_points(part: Part, fitted: Pair) -> list[dict[str, float]]:
-    """What the cut-off for each nominal false-positive rate achieves on the rows."""
-    alphas = (np.arange(1, 100) / 100).tolist()
-    cutoffs = [fitted.negative.tail_point(alpha, fitted.sign) for alpha in alphas]
-    sensitivities, rates = (each.tolist() for each in part.binary.curve.rates(np.array(cutoffs)))
-    return [
-        {"alpha": alpha, "threshold": cutoff, "sensitivity": se, "specificity": 1 - fpr}
-        for alpha, cutoff, se, fpr in zip(alphas, cutoffs, sensitivities, rates, strict=True)
-    ]
+def _fitted(part: ScorePart, fit: Pair) -> pl.DataFrame:
+    """What the fit's cut-off for each nominal false-positive rate achieves on the rows."""
+    alphas = np.arange(1, 100) / 100
+    cutoffs = np.array([fit.negative.tail_point(alpha, fit.sign) for alpha in alphas.tolist()])
+    se, fpr = part.binary.curve.rates(cutoffs)
+    points = frame(alpha=alphas, threshold=cutoffs, sensitivity=se, specificity=1 - fpr)
+    part.values["fitted"] = {"auc": fit.area(), "points": points.to_dicts()}
+    part.record("binormal_auc", Measured(fit.area()))
+    return points.with_columns(false_positive_rate=fpr, rounded=part.binary.curve.shortened(cutoffs))
+
+
+def _notes(breakdown: Breakdown) -> list[Note]:
+    def is_under_half(part: ScorePart) -> bool:
+        return part.values["auc"] is not None and bool(part.values["auc"] < 0.5 - 1e-12)
+
+    notes, aucs = [], {part: part.estimates["auc"] for part in breakdown}
+    if flat := [
+        part.in_prose for part in aucs if part.binary.cases and len(part.binary.cases.counts.keys) == 1
+    ]:
+        notes.append(
+            Note("constant-score", f"{listing(flat, most=4)} takes only one value, so it ranks nothing.")
+        )
+    delong = {part.in_prose: auc.interval for part, auc in aucs.items() if auc.method is Method.DELONG}
+    if capped := [name for name, ends in delong.items() if ends and ends[1] == 1]:
+        problem = (
+            f"DeLong's interval for {listing(capped, most=4)} reaches 1, where it holds the truth too seldom"
+        )
+        notes.append(Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`."))
+    for whole in breakdown.whole:
+        under = [part.group or "" for part in breakdown.groups_of(whole) if is_under_half(part)]
+        if under and not is_under_half(whole):
+            problem = f"The AUC of {whole.score.title} is under 0.5 in {quoted(under, most=6)}"
+            notes.append(
+                Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")
+            )
+    return notes

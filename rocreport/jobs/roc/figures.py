@@ -1,229 +1,214 @@
 """The ROC job's figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import numpy as np
+import altair as alt
+import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import fixed, level
-from rocreport.charts import curves
+from rocreport.base.numbers import fixed
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import chart, rate_tip, tip
+from rocreport.charts.legends import POINT, Key
+from rocreport.charts.mirror import cutoff_rule
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
-from rocreport.charts.plot import Plot, Row, rows
-from rocreport.charts.theme import Spec
-from rocreport.jobs.roc import models
-from rocreport.jobs.roc.analysis import Analysis
-from rocreport.jobs.shared import figures as shared
-from rocreport.jobs.shared.breakdown import Part
-from rocreport.results.result import Figure
-from rocreport.stats.arrays import clip_curve
-from rocreport.stats.measures.partial_auc import PartialAuc
+from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.theme import PANEL
+from rocreport.charts.theory.line import LineChart
+from rocreport.jobs.roc.wording import PartialRange, Settings
+from rocreport.jobs.shared import figures
+from rocreport.results.result import Figure, Result
+from rocreport.results.theory import NumberLine
+from rocreport.results.tidy import Series, Tidy, frame, stacked
 
 _HOW_TO_READ = {
     "linear": "The nearer a curve comes to the top left corner, the better; the diagonal is chance.",
     "log": "The higher a curve, the better; the grey dashes are chance.",
-    "det": (
-        "Both axes are on the normal scale. The nearer a curve comes to the lower left corner, the better."
-    ),
+    "det": "Both axes are on the normal scale. "
+    "The nearer a curve comes to the lower left corner, the better.",
 }
-# With more curves than this, a key is longer than the plot: only the best and the worst are named.
+# With more curves than this, a legend is longer than the plot: only the best and the worst are named.
 _MOST_NAMED = 12
 
 
-def draw(found: Analysis, palette: Palette) -> list[Figure]:
-    breakdown, first = found.breakdown, found.breakdown.whole[0]
-    title = f"Telling {in_prose(first.binary.positive)} from {in_prose(first.binary.negative)}"
-    is_plain = found.axes.scale == "linear" and found.detector == "cutoff" and not found.partial
-    if is_plain and not found.others and models.is_adjustable(first):
-        return [models.explorable(first, title, palette)]
-    drawn = [*breakdown.whole, *found.others]
-    name = ("DET" if found.axes.scale == "det" else "ROC") + (" curves" if drawn[1:] else " curve")
-    figures = [Figure(name, _caption(found), {"curves": _chart(title, drawn, found, palette)})]
-    if breakdown.whole[1:]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, settings = result.tidy, result.details
+    title = f"Telling {in_prose(tidy.positive)} from {in_prose(tidy.negative)}"
+    if settings.line:
+        return [_explorable(tidy, settings.line, title, palette)]
+    name = "DET curve" if settings.axes.scale == "det" else "ROC curve"
+    name += "s" if tidy.whole[1:] or settings.models else ""
+    made = [
+        Figure(
+            name, _caption(tidy, settings), {"curves": partial(_chart, title, tidy.whole, settings, palette)}
+        )
+    ]
+    if tidy.whole[1:]:
         # Far from chance, an axis that reaches down to it would shrink the intervals to nothing.
-        chance = 0.5 if min(each.values["auc"] for each in breakdown.whole) < 0.8 else None
-        charts = {"auc": shared.by_score(breakdown, "auc", palette, chance)}
+        chance = 0.5 if min(series.value("auc") for series in tidy.whole) < 0.8 else None
+        charts = {"auc": partial(figures.by_score, tidy, "auc", palette, chance)}
         caption = (
             f"Dots are estimates and bars their intervals{'; grey ticks mark chance' if chance else ''}."
         )
-        if tests := found.comparisons.scores:
-            charts["differences"] = shared.differences(found.comparisons, tests)
-            caption = f"{caption} {shared.DIFFERENCES}"
-        figures.append(Figure("Which score ranks best?", caption, charts))
-    return figures + (_of_groups(found, palette) if breakdown.groups else [])
+        if tests := tidy.records("comparisons"):
+            charts["differences"] = partial(figures.differences, tidy, tests)
+            caption = f"{caption} {figures.DIFFERENCES}"
+        made.append(Figure("Which score ranks best?", caption, charts))
+    return made + (_of_groups(tidy, settings, palette) if tidy.groups else [])
 
 
-def _caption(found: Analysis) -> str:
-    whole = found.breakdown.whole
-    told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[found.axes.scale]]
-    if found.axes.scale != "linear":
+def _caption(tidy: Tidy, settings: Settings) -> str:
+    told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[settings.axes.scale]]
+    if settings.axes.scale != "linear":
         told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
-    if found.folds:
+    if "fold_roc" in tidy.frames:
         told.append("Faint lines are the folds, and the bold one their mean at each false-positive rate.")
-    if any(each in found.bands for each in whole):
-        told.append(f"Shading is a pointwise {level(found.breakdown.confidence)} confidence band.")
-    if found.partial:
+    if any(series.rows("band").height for series in tidy.whole):
+        told.append(f"Shading is a pointwise {tidy.level} confidence band.")
+    if settings.partial:
         told.append("The dotted lines bound the partial area.")
-    if found.fits:
+    if "fitted" in tidy.frames:
         told.append("Dots show what the cut-offs taken from the fitted normal achieve on the rows.")
     return " ".join(told)
 
 
-def _of_groups(found: Analysis, palette: Palette) -> list[Figure]:
-    breakdown, tests = found.breakdown, found.comparisons.groups
-    few = len(breakdown.groups) <= shared.MOST_GROUPS and len(breakdown.whole) <= shared.MOST_SCORES
+def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> list[Figure]:
     panels = {
-        f"groups-{each.score.name}": partial(
-            _chart, f"{each.label} by {breakdown.by}", breakdown.groups_of(each), found, palette
+        f"groups-{whole.name}": partial(
+            _chart, f"{whole.label} by {tidy.by}", whole.groups, settings, palette
         )
-        for each in breakdown.whole
+        for whole in tidy.whole
     }
     caption = "One curve for each group. A group without both classes has none."
-    figures = [Figure(f"ROC curves by {breakdown.by}", caption, shared.Deferred(panels), shown=few)]
-    charts = {"group-auc": shared.by_group(breakdown, breakdown.whole, "auc", palette)}
-    caption = "Dots are estimates and bars their intervals."
-    if len(breakdown.whole) == 1:
-        caption += " Grey marks the AUC of all rows together."
-    title = f"Does the AUC differ by {breakdown.by}?"
-    if len(tests) > shared.MOST_PAIRS:
-        pairs = shared.Deferred({"group-differences": partial(shared.differences, found.comparisons, tests)})
-        hidden = Figure(f"Differences in AUC by {breakdown.by}", shared.DIFFERENCES, pairs, shown=False)
-        return [*figures, Figure(title, caption, charts), hidden]
-    if tests:
-        charts["group-differences"] = shared.differences(found.comparisons, tests)
-        caption = f"{caption} {shared.DIFFERENCES}"
-    return [*figures, Figure(title, caption, charts)]
+    curves = Figure(f"ROC curves by {tidy.by}", caption, panels, shown=figures.has_few_curves(tidy))
+    title, tests = f"Does the AUC differ by {tidy.by}?", tidy.records("group_comparisons")
+    caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else " Grey marks the AUC of all rows together.")
+    areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
+    pairs = {"group-differences": partial(figures.differences, tidy, tests)} if tests else {}
+    if len(tests) > figures.MOST_PAIRS:
+        hidden = Figure(f"Differences in AUC by {tidy.by}", figures.DIFFERENCES, pairs, shown=False)
+        return [curves, Figure(title, caption, areas), hidden]
+    return [curves, Figure(title, f"{caption} {figures.DIFFERENCES}" if tests else caption, areas | pairs)]
 
 
-def _label(part: Part, found: Analysis) -> str:
-    name = part.score.title if part.group is None else part.group
-    if found.others and part.binary.cases is None:
-        name = part.source.name
-    if part in found.folds:
-        folds = part.values["folds"]["auc"]
-        return f"{name}, mean AUC {fixed(folds['mean'])} (SD {fixed(folds['sd'])})"
-    return f"{name}, AUC {fixed(part.values['auc'])}"
+def _label(series: Series, settings: Settings) -> str:
+    name = settings.source if settings.models and not series.tidy.on_rows else series.group or series.title
+    if series.rows("mean_roc").height:
+        mean, sd = (fixed(series.at(over_folds=way).value("auc")) for way in ("mean", "sd"))
+        return f"{name}, mean AUC {mean} (SD {sd})"
+    return f"{name}, AUC {fixed(series.value('auc'))}"
 
 
-def _style(part: Part, found: Analysis, palette: Palette) -> Style:
-    """Every model's score is x, so models that share a plot take their colours by source."""
-    return palette.of_score(part.source.name) if part in found.others else shared.style(part, palette)
-
-
-def _series(plot: Plot, parts: Sequence[Part], found: Analysis, palette: Palette) -> dict[Part, int]:
-    """The series of each part that has a curve."""
-    drawn = [each for each in parts if each.binary.curve.has_both]
+def _key(drawn: Sequence[Series], settings: Settings, palette: Palette) -> Key:
     if len(drawn) <= _MOST_NAMED:
-        return {each: plot.series(_style(each, found, palette), _label(each, found)) for each in drawn}
-    ranked = sorted(drawn, key=lambda each: -each.values["auc"])
-    named = {
-        each: plot.series(_style(each, found, palette), _label(each, found))
-        for each in [*ranked[:3], ranked[-1]]
-    }
-    others = ranked[3:-1]
-    labels = [f"{len(others)} others", *[None] * len(others)]
-    return {
-        each: plot.series(Style(FAINT), label) for each, label in zip(others, labels, strict=False)
-    } | named
+        return figures.key({series: _label(series, settings) for series in drawn}, palette)
+    ranked = sorted(drawn, key=lambda series: -series.value("auc"))
+    named = figures.key({series: _label(series, settings) for series in [*ranked[:3], ranked[-1]]}, palette)
+    others = [series.group or series.name or "" for series in ranked[3:-1]]
+    labels = {**(named.labels or {}), others[0]: f"{len(others)} others"}
+    return Key(named.field, {**dict.fromkeys(others, Style(FAINT)), **named.styles}, labels)
 
 
-def _chart(title: str, parts: Sequence[Part], found: Analysis, palette: Palette) -> Spec:
-    axes = found.axes
-    plot = axes.plot(title, f"{title}. ROC curves: {'; '.join(_label(each, found) for each in parts[:12])}.")
-    series = _series(plot, parts, found, palette)
-    lines, bands, tips, points = [], [], [], max(40, round(160 / max(1, len(series) / 3) ** 0.5))
-    for part, k in series.items():
-        lines += (
-            _draw_folds(plot, k, part, found)
-            if part in found.folds
-            else axes.line(k, part.binary.curve, points)
+def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Palette) -> alt.LayerChart:
+    def rows(name: str) -> pl.DataFrame:
+        return stacked(series.rows(name) for series in drawn)
+
+    def curve(series: Series) -> pl.DataFrame:
+        if (mean := series.rows("mean_roc")).height or len(drawn) > _MOST_NAMED:
+            return mean if mean.height else series.rows("roc")
+        return with_rules(series.rows("roc"), series.score, exact=series.tidy.on_rows)
+
+    axes, drawn = settings.axes, [series for series in parts if series.rows("roc").height]
+    key = _key(drawn, settings, palette)
+    band = chart(rows("band")).mark_area(opacity=0.16).encode(key.color())
+    folds = chart(rows("fold_roc")).mark_line(order=False, strokeWidth=1, opacity=0.25)
+    layers = [axes.encode(band, y="low", y2="high"), axes.encode(folds.encode(key.color(), detail="fold:N"))]
+    if settings.partial:
+        area = chart(rows("partial_area") if len(drawn) <= 3 else frame())
+        look = {"fillOpacity": 0.24 / max(1, len(drawn)), "strokeWidth": 0}
+        area = area.mark_line(order=False, interpolate="linear-closed", **look)  # type: ignore[arg-type]
+        layers += [axes.encode(area.encode(key.fill())), _bounds(settings.partial, axes)]
+    by_name = {series.group or series.name: series for series in drawn}
+    layers += axes.curves(stacked(curve(by_name[name]) for name in key.styles), key)
+    layers += _beside(drawn, settings, palette)
+    if axes.scale != "linear":
+        cells = [series.estimate("equal_error_rate") for series in drawn]
+        rates = frame(false_positive_rate=[cell.value for cell in cells], text=list(map(str, cells)))
+        rings = chart(rates.with_columns(sensitivity=1 - pl.col("false_positive_rate")))
+        rings = rings.mark_point(color=INK, size=130, strokeWidth=1.5, opacity=1)
+        layers.append(axes.encode(rings.encode(tooltip=tip("text", "Equal error rate"))))
+    told = f"{title}. ROC curves: {'; '.join(_label(series, settings) for series in parts[:12])}."
+    return axes.panel(title, told, layers)
+
+
+def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:
+    rules = chart(frame(sensitivity=[area.low, area.high], false_positive_rate=[1 - area.low, 1 - area.high]))
+    unused = {"x" if area.axis == "sensitivity" else "y": None}
+    return axes.encode(rules.mark_rule(color=MUTED, strokeDash=[2, 3]), **unused)
+
+
+def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> list[alt.Chart]:
+    """The other models, the theory that a sample came from, and binormal fits with their cut-offs."""
+    axes, alone, layers = settings.axes, len(drawn) == 1, []
+    if drawn and settings.models and drawn[0].group is None:
+        labels = {
+            name: f"{name}, AUC {fixed(drawn[0].at(model=name).value('auc'))}" for name in settings.models
+        }
+        key = Key("model", {name: palette.of_score(name) for name in labels}, labels)
+        layers += axes.curves(drawn[0].tidy.frames["models"], key, is_lone=False)
+    if theories := {
+        one: f"Theory, AUC {fixed(one.value('theoretical_auc'))}"
+        for one in drawn
+        if one.record("theoretical_auc")
+    }:
+        key = figures.key(theories, palette)
+        key = replace(key, styles=dict.fromkeys(key.styles, Style(INK)))
+        layers += axes.curves(stacked(one.rows("theory") for one in theories), key, strokeWidth=1.3)
+    if fits := [series for series in drawn if series.record("binormal_auc")]:
+        names = {one: "Binormal fit" if alone else f"{one.group or one.title}, binormal fit" for one in fits}
+        own = figures.key(
+            {one: f"{name}, AUC {fixed(one.value('binormal_auc'))}" for one, name in names.items()}, palette
         )
-        if part not in found.folds and len(series) <= _MOST_NAMED:
-            tips += axes.tips(k, part.binary, max(10, 80 // len(series)))
-        if band := found.bands.get(part):
-            bands += rows(k=k, x=axes.x(band.rates), y=axes.y(band.low), y2=axes.y(band.high))
-    plot.add("area", bands, {"x": "x", "y": "y", "y2": "y2", "color": "k"}, opacity=0.16)
-    if found.partial:
-        _draw_partial(plot, series, found.partial, axes)
-    _draw_models(plot, series, found, palette)
-    plot.lines(lines)
-    if axes.scale != "linear" and series:
-        rates = np.array([each.values["equal_error_rate"] for each in series])
-        texts = [str(each.cell("equal_error_rate")) for each in series]
-        rings = rows(x=axes.x(rates), y=axes.y(1 - rates), t0=texts)
-        plot.add("point", rings, None, ["Equal error rate"], color=INK, size=130, strokeWidth=1.5, opacity=1)
-    plot.hover(tips, curves.ROC_TIPS)
-    return plot.chart()
+        dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in own.styles.items()}
+        curves = stacked(series.rows("binormal") for series in fits)
+        layers += axes.curves(curves, replace(own, styles=dotted), is_lone=False, strokeWidth=1.3)
+        own = replace(own, labels=dict.fromkeys(own.styles, "Cut-offs from the fit") if alone else None)
+        tips = [tip("alpha", "Nominal false-positive rate", ".2f"), rate_tip("false_positive_rate", "Actual")]
+        dots = chart(stacked(series.rows("fitted") for series in fits)).mark_circle(size=18, opacity=0.7)
+        layers.append(
+            axes.encode(
+                dots.encode(own.color(POINT), tooltip=[*tips, rate_tip("sensitivity", "Sensitivity")])
+            )
+        )
+    return layers
 
 
-def _draw_folds(plot: Plot, k: int, part: Part, found: Analysis) -> list[Row]:
-    """Draws the folds' curves, and gives the line of their mean."""
-    axes, folds = found.axes, found.folds[part]
-    points = max(15, min(60, 1000 // len(folds)))
-    lines = [row | {"fold": at} for at, each in enumerate(folds) for row in axes.line(k, each, points)]
-    fields = {"x": "x", "y": "y", "color": "k", "detail": "fold"}
-    plot.add("line", lines, fields, order=False, strokeWidth=1, opacity=0.25)
-    rates = axes.rates()
-    mean = np.mean([np.interp(rates * (1 + 1e-12), *each.trace()) for each in folds], axis=0)
-    return rows(k=k, x=axes.x(np.r_[0, rates]), y=axes.y(np.r_[0, mean]))
+def _explorable(tidy: Tidy, line: NumberLine, title: str, palette: Palette) -> Figure:
+    """The curve beside its two normals, with a cut-off that a reader can move."""
+    series, point, axes = tidy.whole[0], tidy.records("point")[0], RocAxes()
+    area, color = f"AUC {fixed(series.value('auc'))}", figures.style(series, palette).color
 
+    def curve() -> alt.LayerChart:
+        drawn = axes.encode(chart(series.rows("roc"), "roc").mark_line(order=False, color=color))
+        return axes.panel(
+            title,
+            f"{title}. The ROC curve, with an {area}.",
+            [drawn, *axes.operating_point(point, area, color)],
+        )
 
-def _draw_partial(plot: Plot, series: dict[Part, int], area: PartialAuc, axes: curves.RocAxes) -> None:
-    outlines = []
-    for part, k in series.items() if len(series) <= 3 else ():
-        # Down to the x axis for specificity, and across to the right edge for sensitivity.
-        fpr, se = curves.roc_points(part.binary.curve)
-        if area.axis == "sensitivity":
-            y, x = clip_curve(se, fpr, area.low, area.high)
-            x, y = np.r_[x, 1, 1], np.r_[y, area.high, area.low]
-        else:
-            x, y = clip_curve(fpr, se, 1 - area.high, 1 - area.low)
-            x, y = np.r_[x, 1 - area.low, 1 - area.high], np.r_[y, 0, 0]
-        outlines += rows(k=k, x=axes.x(x), y=axes.y(y))
-    fill: dict[str, Any] = {
-        "fill": {"expr": "scale('color', datum.k)"},
-        "fillOpacity": 0.24 / max(1, len(series)),
-        "strokeWidth": 0,
-    }
-    plot.add(
-        "line",
-        outlines,
-        {"x": "x", "y": "y", "detail": "k"},
-        order=False,
-        interpolate="linear-closed",
-        **fill,
+    def bells() -> alt.LayerChart:
+        told = f"The two densities, with the errors of {series.score.rule(point['cutoff'])} shaded."
+        classes = LineChart(line, tidy.frames, palette)
+        layers = [*classes.densities(), cutoff_rule(point["cutoff"], opacity=0)]
+        return classes.panel(
+            "The two classes", told, layers, Axis("Density", grid=False), PANEL - 45, PANEL + 60
+        )
+
+    caption = (
+        "Each point of the curve is one cut-off, and the dot is the one drawn beside it. "
+        f"The shaded share of {in_prose(tidy.negative)} is the dot's false-positive rate; "
+        f"that of {in_prose(tidy.positive)} is what its sensitivity lacks. The diagonal is chance."
     )
-    ends = np.array([area.low, area.high])
-    channel, places = ("y", axes.y(ends)) if area.axis == "sensitivity" else ("x", axes.x(1 - ends))
-    plot.add("rule", rows(**{channel: places}), {channel: channel}, color=MUTED, strokeDash=[2, 3])
-
-
-def _draw_models(plot: Plot, series: dict[Part, int], found: Analysis, palette: Palette) -> None:
-    lines, dots, alone, axes = [], [], len(series) == 1, found.axes
-    for part in series:
-        if theory := found.theory.get(part):
-            lines += axes.line(
-                plot.series(Style(INK), f"Theory, AUC {fixed(part.values['theoretical_auc'])}"), theory
-            )
-        if fit := found.fits.get(part):
-            style, fitted = shared.style(part, palette), part.values["fitted"]
-            name = "Binormal fit" if alone else f"{part.group or part.score.title}, binormal fit"
-            k = plot.series(
-                Style(MUTED if alone else style.color, (3, 3)), f"{name}, AUC {fixed(fitted['auc'])}"
-            )
-            lines += axes.line(k, fit)
-            alpha, se, sp = (
-                np.array([at[key] for at in fitted["points"]])
-                for key in ("alpha", "sensitivity", "specificity")
-            )
-            k = plot.series(style, "Cut-offs from the fit", "circle") if alone else k
-            tips = {
-                "t0": [fixed(each, 2) for each in alpha],
-                "t1": list(map(fixed, 1 - sp)),
-                "t2": list(map(fixed, se)),
-            }
-            dots += rows(k=k, x=axes.x(1 - sp), y=axes.y(se), **tips)
-    plot.lines(lines, strokeWidth=1.3)
-    names = ["Nominal false-positive rate", "Actual", "Sensitivity"]
-    plot.add("circle", dots, {"x": "x", "y": "y", "color": "k"}, names, size=18, opacity=0.7)
+    return Figure("ROC curve", caption, {"curves": curve, "densities": bells}, line.explorer)

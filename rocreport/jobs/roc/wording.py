@@ -1,222 +1,173 @@
-"""The ROC job's tables, findings, warnings and methods."""
+"""The ROC job's tables, findings and headlines."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rocreport.base.names import in_prose, listing, quoted
-from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, fixed, level, number
-from rocreport.jobs.roc.analysis import Analysis
-from rocreport.jobs.shared import tables as shared
-from rocreport.jobs.shared.breakdown import Breakdown, Part
-from rocreport.results.result import Cell, Estimate, Formatted, Headline, Sentence, Table
-from rocreport.stats.intervals.methods import Method
-from rocreport.stats.measures.partial_auc import PartialAuc
+from rocreport.base.names import in_prose, listing
+from rocreport.base.numbers import exact, fixed, number
+from rocreport.charts.roc import RocAxes
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.wording import described
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Estimate, Formatted, Headline, Sentence, p_cell
+from rocreport.results.theory import NumberLine
+from rocreport.results.tidy import Series, Tidy
 
-Overall = Mapping[str, Any] | None
-
-
-def warnings(breakdown: Breakdown) -> list[Note]:
-    notes = []
-    if flat := [
-        each.in_prose for each in breakdown if each.binary.cases and len(each.binary.cases.counts.keys) == 1
-    ]:
-        text = f"{listing(flat, most=4)} takes only one value, so it ranks nothing."
-        notes.append(Note("constant-score", text))
-    if capped := [each.in_prose for each in breakdown if _reaches_one(each)]:
-        problem = (
-            f"DeLong's interval for {listing(capped, most=4)} reaches 1, where it holds the truth too seldom"
-        )
-        notes.append(Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`."))
-    for whole in breakdown.whole:
-        under = [each.group or "" for each in breakdown.groups_of(whole) if _is_under_half(each)]
-        if under and not _is_under_half(whole):
-            problem = f"The AUC of {whole.score.title} is under 0.5 in {quoted(under, most=6)}"
-            notes.append(
-                Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")
-            )
-    return notes
+# The further estimates that the table of areas has a column for, with their decimals.
+_FURTHER = {
+    "theoretical_auc": ("Theoretical AUC", 3),
+    "binormal_auc": ("Binormal AUC", 3),
+    "equal_error_rate": ("Equal error rate", 3),
+    "partial_auc": ("Partial AUC", 4),
+    "partial_auc_standardized": ("Standardised", 3),
+}
 
 
-def _reaches_one(part: Part) -> bool:
-    found = part.found["auc"]
-    return found.method is Method.DELONG and found.interval is not None and found.interval[1] == 1
+@dataclass(frozen=True)
+class PartialRange:
+    """Of "specificity" or of "sensitivity"."""
+
+    axis: str
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"a {self.axis} of {exact(self.low)} to {exact(self.high)}"
 
 
-def _is_under_half(part: Part) -> bool:
-    return part.values["auc"] is not None and bool(part.values["auc"] < 0.5 - 1e-12)
+@dataclass(frozen=True)
+class Settings:
+    """`models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`."""
+
+    axes: RocAxes
+    partial: PartialRange | None
+    source: str
+    models: Sequence[str]
+    line: NumberLine | None
 
 
-def _range(partial: PartialAuc) -> str:
-    return f"a {partial.axis} of {exact(partial.low)} to {exact(partial.high)}"
+def describe(result: Result) -> Result:
+    tidy, settings = result.tidy, result.details
+    best = tidy.ranked("auc")
+    further = [best[0].headline("equal_error_rate")] if "equal_error_rate" in tidy.measures else []
+    if best[0].value("d_prime") is not None:
+        further.append(Headline("d′", best[0].estimate("d_prime"), best[0].label))
+    headlines = [series.headline("auc") for series in best[: 3 - len(further)]] + further
+    return described(result, _tables(tidy, settings), _findings(tidy, settings), headlines)
 
 
-def _area_table(name: str, title: str, found: Analysis, parts: Sequence[Part]) -> Table:
-    def estimate(key: str, places: int | None = None) -> Callable[[Part], Cell]:
-        digits = {} if places is None else {"places": places}
-        return lambda part: Estimate(part.values[key], part.values.get(f"{key}_ci"), **digits)
-
-    first = parts[0]
-    columns: dict[str, Callable[[Part], Cell]] = {}
-    if first.binary.cases:
-        columns[f"AUC ({level(found.breakdown.confidence)} CI)"] = estimate("auc")
-        columns["SE"] = estimate("auc_se", 4)
-        columns["Positives"] = lambda part: part.values["n_positive"]
-        columns["Negatives"] = lambda part: part.values["n_negative"]
+def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series]) -> Table:
+    tidy = rows[0].tidy
+    on_rows = tidy.on_rows and not rows[0].of
+    columns: tables.Columns = {"Score": [series.title for series in rows]}
+    if settings.models and not on_rows:
+        columns = {"Model": [series.of.get("model", settings.source) for series in rows]}
+    if on_rows:
+        counts = [series.row("counts") for series in rows]
+        columns[f"AUC ({tidy.level} CI)"] = [series.estimate("auc") for series in rows]
+        columns["SE"] = [Estimate((series.record("auc") or {})["se"], places=4) for series in rows]
+        columns |= {
+            "Positives": [n["n_positive"] for n in counts],
+            "Negatives": [n["n_negative"] for n in counts],
+        }
+        columns |= {"Censored": censored} if any(censored := [n["n_censored"] for n in counts]) else {}
     else:
-        columns["AUC"] = estimate("auc", 4)
-    if any(each.values.get("d_prime") is not None for each in parts):
-        columns["d′"] = estimate("d_prime")
-    if any(each.values.get("n_censored") for each in parts):
-        columns["Censored"] = lambda part: part.values["n_censored"]
-    if first in found.theory:
-        columns["Theoretical AUC"] = estimate("theoretical_auc")
-    if "fitted" in first.values:
-        columns["Binormal AUC"] = lambda part: Estimate(
-            part.values["fitted"] and part.values["fitted"]["auc"]
-        )
-    if "equal_error_rate" in first.values:
-        columns["Equal error rate"] = estimate("equal_error_rate")
-    if found.partial:
-        title += f", and the partial area over {_range(found.partial)}"
-        columns["Partial AUC"] = estimate("partial_auc", 4)
-        columns["Standardised"] = estimate("partial_auc_standardized")
-    heads = ["Score"] if first.group is None else ["Score", found.breakdown.by]
-    by_source = bool(found.others) and first.binary.cases is None
-    rows = [
-        [
-            *(each.source.name if by_source else each.score.title, each.group)[: len(heads)],
-            *(cell(each) for cell in columns.values()),
-        ]
-        for each in parts
+        columns["AUC"] = [series.estimate("auc", 4) for series in rows]
+    if any(series.value("d_prime") is not None for series in rows):
+        columns["d′"] = [series.estimate("d_prime") for series in rows]
+    for measure, (heading, places) in _FURTHER.items():
+        if any(series.record(measure) for series in rows):
+            columns[heading] = [series.estimate(measure, places) for series in rows]
+    title += f", and the partial area over {settings.partial}" if settings.partial else ""
+    table = Table.of(name, title, columns)
+    if rows[0].group is None:
+        return table
+    cells = [[row[0], series.group, *row[1:]] for series, row in zip(rows, table.rows, strict=True)]
+    return Table(name, title, ["Score", tidy.by, *table.columns[1:]], cells)
+
+
+def _tables(tidy: Tidy, settings: Settings) -> list[Table]:
+    others = [tidy.whole[0].at(model=name) for name in settings.models]
+    made = [
+        _area_table("auc", "Area under the curve", settings, tidy.whole + ([] if tidy.on_rows else others))
     ]
-    return Table(name, title, [*(["Model"] if by_source else heads), *columns], rows)
-
-
-def _fitted_table(found: Analysis) -> list[Table]:
+    if others and tidy.on_rows:
+        made.append(_area_table("models", "The models' areas", settings, others))
+    title = f"Area under the curve by {tidy.by}"
+    compared = tables.compared(
+        tidy, *([_area_table("groups", title, settings, tidy.in_groups)] if tidy.groups else [])
+    )
+    for test in tidy.records("overall"):
+        row: list[Cell] = [
+            "All the AUCs are equal",
+            Estimate(test["chi2"], places=2),
+            test["df"],
+            p_cell(test["p"]),
+        ]
+        overall = Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row])
+        compared.insert([table.name for table in compared].index("comparisons"), overall)
     points: list[list[Cell]] = [
         [
-            each.score.title,
-            Estimate(at["alpha"], places=2),
-            Formatted(at["threshold"], each.binary.spell(at["threshold"])),
-            Estimate(1 - at["specificity"]),
-            Estimate(at["sensitivity"]),
+            series.title,
+            Estimate(point["alpha"], places=2),
+            Formatted(point["threshold"], series.score.spell(point["rounded"])),
+            Estimate(point["false_positive_rate"]),
+            Estimate(point["sensitivity"]),
         ]
-        for each in found.breakdown.whole
-        if each in found.fits
-        for at in each.values["fitted"]["points"]
+        for series in tidy.whole
+        for point in series.rows("fitted").to_dicts()
     ]
-    heads = ["Score", "Nominal false-positive rate", "Cut-off", "Actual false-positive rate", "Sensitivity"]
-    title = "Cut-offs from the fitted normal, and what they achieve"
-    return [Table("fitted", title, heads, points, folded=True)] if points else []
+    headings = [
+        "Score",
+        "Nominal false-positive rate",
+        "Cut-off",
+        "Actual false-positive rate",
+        "Sensitivity",
+    ]
+    fitted = Table(
+        "fitted", "Cut-offs from the fitted normal, and what they achieve", headings, points, folded=True
+    )
+    return [*made, *compared, *([fitted] if points else [])]
 
 
-def tables(found: Analysis, overall: Overall) -> list[Table]:
-    breakdown = found.breakdown
-    together = [] if breakdown.on_rows else found.others
-    made = [_area_table("auc", "Area under the curve", found, [*breakdown.whole, *together])]
-    if found.others and breakdown.on_rows:
-        made.append(_area_table("models", "The models' areas", found, found.others))
-    made += shared.of_folds(breakdown)
-    if overall:
-        row: list[Cell] = ["All the AUCs are equal", Estimate(overall["chi2"], places=2), overall["df"]]
-        made.append(
-            Table(
-                "overall",
-                "Overall test",
-                ["Hypothesis", "χ²", "df", "p"],
-                [[*row, shared.p_cell(overall["p"])]],
-            )
+def _areas(tidy: Tidy) -> Sentence:
+    best, *rest = tidy.ranked("auc")
+    classes, auc = f"{in_prose(tidy.positive)} from {in_prose(tidy.negative)}", best.estimate("auc")
+    if len(rest) == 1:
+        second = rest[0].estimate("auc"), f" for {rest[0].label}."
+        return tidy.sentence(f"For telling {classes}, the AUC is ", auc, f" for {best.label} and ", *second)
+    if rest:
+        lowest = Estimate(rest[-1].value("auc")), f", for {rest[-1].label}, to "
+        return tidy.sentence(
+            f"The AUCs of {len(rest) + 1} scores run from ", *lowest, auc, f", for {best.label}."
         )
-    made += shared.of_scores(found.comparisons)
-    if groups := [each for each in breakdown if each.group is not None]:
-        own = _area_table("groups", f"Area under the curve by {breakdown.by}", found, groups)
-        made += shared.of_groups(found.comparisons, own)
-    return [*made, *_fitted_table(found)]
+    theory = (
+        f"; theory gives {fixed(best.value('theoretical_auc'))}" if best.record("theoretical_auc") else ""
+    )
+    lead = "" if tidy.on_rows else "In theory, "
+    return tidy.sentence(f"{lead}{best.label} tells {classes} with an AUC of ", auc, f"{theory}.")
 
 
-def _ranked(breakdown: Breakdown) -> list[Part]:
-    return sorted(breakdown.whole, key=lambda each: -each.values["auc"])
-
-
-def headlines(breakdown: Breakdown) -> list[Headline]:
-    best = _ranked(breakdown)
-    rate = [best[0].headline("equal_error_rate")] if "equal_error_rate" in best[0].found else []
-    if (d_prime := best[0].values.get("d_prime")) is not None:
-        rate.append(Headline("d′", Estimate(d_prime), best[0].label))
-    return [each.headline("auc") for each in best[: 3 - len(rate)]] + rate
-
-
-def findings(found: Analysis) -> list[Sentence]:
-    ranked = _ranked(found.breakdown)
-    best = ranked[0]
-
-    def sentence(*parts: str | Estimate) -> Sentence:
-        return Sentence(*parts, confidence=found.breakdown.confidence)
-
-    classes = f"{in_prose(best.binary.positive)} from {in_prose(best.binary.negative)}"
-    if len(ranked) == 2:
-        both = (
-            best.cell("auc"),
-            f" for {best.label} and ",
-            ranked[1].cell("auc"),
-            f" for {ranked[1].label}.",
+def _findings(tidy: Tidy, settings: Settings) -> list[Sentence]:
+    best, told = tidy.ranked("auc")[0], [_areas(tidy)]
+    if settings.models:
+        areas = (f"{fixed(tidy.whole[0].at(model=name).value('auc'))} for {name}" for name in settings.models)
+        told.append(Sentence(f"Beside it, the AUC is {listing(areas, most=5)}."))
+    if (sd := best.at(over_folds="sd").estimate("auc")).value is not None:
+        lead = (
+            f"Over {tidy.estimates['fold'].drop_nulls().n_unique()} folds, the mean AUC of {best.label} is "
         )
-        told = [sentence(f"For telling {classes}, the AUC is ", *both)]
-    elif len(ranked) > 2:
-        lowest = (f", for {ranked[-1].label}, to ", best.cell("auc"), f", for {best.label}.")
-        told = [
-            sentence(
-                f"The AUCs of {len(ranked)} scores run from ", Estimate(ranked[-1].values["auc"]), *lowest
-            )
-        ]
-    else:
-        theory = f"; theory gives {fixed(best.values['theoretical_auc'])}" if best in found.theory else ""
-        lead = "" if found.breakdown.on_rows else "In theory, "
-        told = [
-            sentence(f"{lead}{best.label} tells {classes} with an AUC of ", best.cell("auc"), f"{theory}.")
-        ]
-    if found.others:
-        areas = listing(
-            (f"{fixed(each.values['auc'])} for {each.source.name}" for each in found.others), most=5
-        )
-        told.append(sentence(f"Beside it, the AUC is {areas}."))
-    if (folds := best.values.get("folds", {}).get("auc")) and folds["sd"] is not None:
-        lead = f"Over {len(folds['each'])} folds, the mean AUC of {best.label} is "
         told.append(
-            sentence(
-                lead,
-                Estimate(folds["mean"], folds["mean_ci"]),
-                ", with an SD of ",
-                Estimate(folds["sd"]),
-                ".",
-            )
+            tidy.sentence(lead, best.at(over_folds="mean").estimate("auc"), ", with an SD of ", sd, ".")
         )
-    if "equal_error_rate" in best.found:
-        told.append(
-            sentence(f"The two error rates of {best.label} are equal at ", best.cell("equal_error_rate"), ".")
+    if "equal_error_rate" in tidy.measures:
+        lead = f"The two error rates of {best.label} are equal at "
+        told.append(tidy.sentence(lead, best.estimate("equal_error_rate"), "."))
+    if partial := settings.partial:
+        lead, most = (
+            f"Over {partial}, the partial AUC of {best.label} is ",
+            number(partial.high - partial.low),
         )
-    if found.partial:
-        lead = f"Over {_range(found.partial)}, the partial AUC of {best.label} is "
-        told.append(
-            sentence(lead, best.cell("partial_auc"), f", of a possible {number(found.partial.bounds[1])}.")
-        )
+        told.append(tidy.sentence(lead, best.estimate("partial_auc"), f", of a possible {most}."))
     return told
-
-
-def methods(found: Analysis, overall: Overall) -> list[str]:
-    if found.breakdown.on_rows:
-        told = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
-    else:
-        told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
-    if band := next(iter(found.bands.values()), None):
-        told.append(f"The pointwise {level(found.breakdown.confidence)} bands of sensitivity {band.method}.")
-    if overall:
-        told.append("Equality of all AUCs had one Wald test, on the rows that had every score.")
-    if found.partial:
-        told.append(
-            f"The partial AUC over {_range(found.partial)} is given raw and standardised (McClish, 1989)."
-        )
-    if found.fits:
-        told.append("The binormal curve comes from each class's mean and standard deviation (n − 1).")
-    return [*told, *found.comparisons.methods()]

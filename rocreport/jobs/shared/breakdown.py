@@ -1,55 +1,124 @@
-"""The breakdown of a job by score and group, and the estimates of each part."""
+"""A job's breakdown by score and group, each part's estimates, and the tidy result that they make."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
+import polars as pl
 
 from rocreport.base.names import listing, quote
-from rocreport.base.notes import Note
-from rocreport.jobs.shared.contract import Context, Job, ScoredJob
-from rocreport.results.result import Estimate, Headline
+from rocreport.base.notes import Note, Provenance
+from rocreport.jobs.shared.contract import Context, ScoredJob, WithGroups
+from rocreport.results.result import Result
+from rocreport.results.text import Estimate, Headline
+from rocreport.results.tidy import MeasureLabel, Record, Tidy, estimates_frame, from_records, stacked
 from rocreport.sources.catalog import as_table
 from rocreport.sources.models.model import Model
+from rocreport.sources.study import provenance
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grouping import By, by_columns, by_title
+from rocreport.sources.study.grouping import By, by_title
 from rocreport.sources.study.scores import Score
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
-from rocreport.stats.intervals.estimator import Estimator, Measured, Subject
-from rocreport.stats.measures.base import Measure
+from rocreport.stats.intervals.estimator import Estimator, Measured
+from rocreport.stats.measures.base import BaseMeasure, Measure
+from rocreport.stats.subjects import Estimable, Subject
 
 
-class WithGroups(Job):
-    by: By | None = None
-    """Groups to analyse apart: a column, `{column, edges}`, `{column, every}`, or a list to cross."""
-
-    def group_columns(self) -> dict[tuple[str | int, ...], str]:
-        return {each.at: each.name for each in by_columns(self.by)} if self.by else {}
+def keyed(name: str, measured: Measured) -> dict[str, Any]:
+    """An estimate as the results file holds it."""
+    return {name: measured.value, f"{name}_se": measured.se, f"{name}_ci": measured.interval}
 
 
-class GroupedJob(WithGroups, ScoredJob):
-    """A job on some scores, and on some groups."""
+def estimate_record(name: str, measured: Measured, **of: Any) -> Record:
+    """The same as a row of the frame of estimates. `of` has the columns that say what it is of."""
+    low, high = measured.interval or (None, None)
+    method = measured.method and measured.method.name.lower()
+    return of | {
+        "measure": name,
+        "value": measured.value,
+        "se": measured.se,
+        "low": low,
+        "high": high,
+        "method": method,
+    }
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One score, on all of a source or on one `group`. `values` are its results, to which a job may add."""
+    """All of a source, or one `group` of it. `values` are its results, to which a job may add."""
 
     source: Dataset | Model
-    binary: Binary[Curve]
     estimator: Estimator
-    group: str | None = None
-    values: dict[str, Any] = field(default_factory=dict)
-    measures: dict[str, Measure] = field(default_factory=dict)
-    found: dict[str, Measured] = field(default_factory=dict)
+    group: str | None
+    values: dict[str, Any] = field(default_factory=dict, kw_only=True)
+    measures: dict[str, BaseMeasure] = field(default_factory=dict, kw_only=True)
+    estimates: dict[str, Measured] = field(default_factory=dict, kw_only=True)
+    records: list[Record] = field(default_factory=list, kw_only=True)
+
+    @property
+    def keys(self) -> Record:
+        """The columns that its rows of any frame start with."""
+        return {"score": None, "group": self.group}
+
+    @property
+    def table(self) -> Dataset:
+        """Refuses a model."""
+        return as_table(self.source, "source")
+
+    def subject(self, measure: Any, table: Dataset | None = None) -> Estimable:
+        """The measure with its data, in this table or in another view of it."""
+        raise NotImplementedError
+
+    def measure(self, measure: Any) -> Measured:
+        """An estimate that stays out of the results."""
+        return self.estimator.of(self.subject(measure))
+
+    def record(self, name: str, measured: Measured, **of: Any) -> dict[str, Any]:
+        """Adds a row to the frame of estimates, and gives the keys that the results file would have."""
+        self.records.append(estimate_record(name, measured, **self.keys, **of))
+        return keyed(name, measured)
+
+    def estimate(self, name: str, measure: BaseMeasure) -> Measured:
+        """Puts `name`, `name_se` and `name_ci` into the results, and `folds.name` if there are folds."""
+        self.measures[name], self.estimates[name] = measure, self.measure(measure)
+        self.values.update(self.record(name, self.estimates[name]))
+        if folds := self.over_folds(name, measure):
+            self.values.setdefault("folds", {})[name] = folds
+        return self.estimates[name]
+
+    def over_folds(self, name: str, measure: BaseMeasure, **of: Any) -> dict[str, Any] | None:
+        """Records the value in each fold and their mean, and gives them as results."""
+        if not isinstance(self.source, Dataset) or not (folds := self.source.folds()):
+            return None
+        subjects = {fold: self.subject(measure, view) for fold, view in folds.items()}
+        joint = self.estimator.joint(list(subjects.values()), same_rows=False)
+        known = joint.values[np.isfinite(joint.values)]
+        sd = float(known.std(ddof=1)) if len(known) > 1 else None
+        values = {fold: subject.value for fold, subject in subjects.items()}
+        for fold, value in values.items():
+            self.record(name, Measured(value), fold=fold, **of)
+        self.record(name, mean := Measured(*joint.mean()), over_folds="mean", **of)
+        self.record(name, Measured(sd), over_folds="sd", **of)
+        return {"each": values, "sd": sd, **keyed("mean", mean)}
+
+
+@dataclass(frozen=True, eq=False)
+class ScorePart(Part):
+    """One score on two classes."""
+
+    binary: Binary[Curve]
 
     @property
     def score(self) -> Score:
         return self.binary.score
+
+    @property
+    def keys(self) -> Record:
+        return {"score": self.score.name, "group": self.group}
 
     @property
     def label(self) -> str:
@@ -60,87 +129,46 @@ class Part:
         return self.score.title if self.group is None else f"{self.score.title} in {quote(self.group)}"
 
     @property
-    def table(self) -> Dataset:
-        """Refuses a model."""
-        return as_table(self.source, "source")
+    def prevalence(self) -> float | None:
+        cases = self.binary.cases
+        return self.binary.curve.prevalence if cases is None or cases.counts.total else None
+
+    def cases(self, table: Dataset | None = None, *, as_risks: bool = False) -> Cases:
+        table = table or self.table
+        return cast(Cases, (table.risks if as_risks else table.binary)(self.score).cases)
 
     def subject(self, measure: Measure, table: Dataset | None = None) -> Subject:
-        """The measure with this score's cases, in this table or in another view of it."""
-        table = table or self.table
-        binary = table.risks(self.score) if measure.needs == "risk" else table.binary(self.score)
-        return Subject(measure, cast(Cases, binary.cases))
+        return Subject(measure, self.cases(table, as_risks=measure.needs == "risk"))
 
     def measure(self, measure: Measure) -> Measured:
-        """An estimate that stays out of the results. A model's is exact, and has no interval."""
+        """A model's is exact, and has no interval."""
         if self.binary.cases is None and measure.needs != "risk":
             return Measured(measure.value(cast(Counts, self.binary.curve)))
-        return self.estimator.estimate(*self.subject(measure))
-
-    def estimate(self, name: str, measure: Measure) -> Measured:
-        """Puts `name`, `name_se` and `name_ci` into the results, and `folds.name` if there are folds."""
-        self.measures[name] = measure
-        self.found[name] = found = self.measure(measure)
-        self.values.update({name: found.value, f"{name}_se": found.se, f"{name}_ci": found.interval})
-        if over_folds := self.over_folds(measure):
-            self.values.setdefault("folds", {})[name] = over_folds
-        return found
-
-    def over_folds(self, measure: Measure) -> dict[str, Any] | None:
-        folds = self.table.folds() if self.binary.cases else {}
-        if not folds:
-            return None
-        subjects = {name: self.subject(measure, each) for name, each in folds.items()}
-        joint = self.estimator.joint(list(subjects.values()), same_rows=False)
-        mean, se, interval = joint.mean()
-        known = joint.values[np.isfinite(joint.values)]
-        return {
-            "each": {name: each.value for name, each in subjects.items()},
-            "mean": mean,
-            "sd": float(known.std(ddof=1)) if len(known) > 1 else None,
-            "mean_se": se,
-            "mean_ci": interval,
-        }
+        return super().measure(measure)
 
     def cell(self, name: str) -> Estimate:
-        return Estimate(self.found[name].value, self.found[name].interval)
+        return Estimate(self.estimates[name].value, self.estimates[name].interval)
 
     def headline(self, name: str, title: str | None = None, of: str | None = None) -> Headline:
         return Headline(title or self.measures[name].title, self.cell(name), of or self.label)
 
 
+P = TypeVar("P", bound=Part)
+
+
 @dataclass(frozen=True)
-class Breakdown:
-    """Each score on the `whole` source, and in each of the `groups`, which `by` names in prose."""
+class Split(Generic[P]):
+    """Some parts on the `whole` source, and the same in each of the `groups` that `by` makes."""
 
-    whole: list[Part]
-    groups: dict[str, list[Part]] = field(default_factory=dict)
-    by: str = ""
-    ordered: bool = False
+    whole: list[P]
+    groups: dict[str, list[P]]
+    by: By | None
 
-    @classmethod
-    def of(cls, job: ScoredJob, context: Context) -> "Breakdown":
-        """By the job's `scores` and, for a GroupedJob, its `by`."""
-        source = context.source()
-        scores, by = source.scores(job.scores), job.by if isinstance(job, WithGroups) else None
+    def __iter__(self) -> Iterator[P]:
+        """Each part on the whole source, followed by its groups."""
+        return (part for whole in self.whole for part in (whole, *self.groups_of(whole)))
 
-        def parts(view: Dataset | Model, group: str | None = None) -> list[Part]:
-            binaries: list[Binary[Curve]] = [view.binary(each) for each in scores]
-            return [Part(view, each, context.estimator, group, dict(each.tally)) for each in binaries]
-
-        whole = parts(source)
-        if not by:
-            return cls(whole)
-        table = as_table(source, "by")
-        groups = {name: parts(view, name) for name, view in table.groups(by).items()}
-        return cls(whole, groups, by_title(by), table.is_ordered(by))
-
-    def __iter__(self) -> Iterator[Part]:
-        """Each score, followed by its groups."""
-        for each in self.whole:
-            yield each
-            yield from self.groups_of(each)
-
-    def groups_of(self, whole: Part) -> list[Part]:
+    def groups_of(self, whole: P) -> list[P]:
         at = self.whole.index(whole)
         return [parts[at] for parts in self.groups.values()]
 
@@ -148,38 +176,130 @@ class Breakdown:
     def confidence(self) -> float:
         return self.whole[0].estimator.confidence
 
+    def frame(
+        self, rows_of: Callable[[P], pl.DataFrame | None], parts: Iterable[P] | None = None
+    ) -> pl.DataFrame:
+        """The rows of all parts, or of some, under their `score` and `group`."""
+        pieces = [
+            (part, rows) for part in (self if parts is None else parts) if (rows := rows_of(part)) is not None
+        ]
+        keys = from_records(part.keys for part, _ in pieces)
+        repeats = np.repeat(np.arange(len(pieces)), [rows.height for _, rows in pieces])
+        return keys[repeats].hstack(stacked(rows for _, rows in pieces)) if len(repeats) else pl.DataFrame()
+
+    def tidy(self, at: Mapping[str, Any] | None = None, **frames: pl.DataFrame) -> Tidy:
+        """All that the parts have estimated. `at` fills further columns where an estimate left them open."""
+        first = self.whole[0]
+        estimates = estimates_frame([record for part in self for record in part.records])
+        if at:
+            estimates = estimates.with_columns(pl.col(name).fill_null(value) for name, value in at.items())
+            estimates = estimates.unique(
+                pl.exclude("value", "se", "low", "high", "method"), maintain_order=True
+            )
+        return Tidy(
+            estimates,
+            {name: rows for name, rows in frames.items() if rows.height},
+            measures={
+                name: MeasureLabel(measure.title, measure.noun, measure.bounds, measure.ideal, measure.better)
+                for name, measure in first.measures.items()
+            },
+            groups=list(self.groups),
+            by=by_title(self.by) if self.by else "",
+            ordered=bool(self.by and first.table.is_ordered(self.by)),
+            confidence=self.confidence,
+            at=at or {},
+        )
+
+
+class Breakdown(Split[ScorePart]):
+    """Each score on the whole source, and in each group."""
+
+    @classmethod
+    def of(cls, job: ScoredJob, context: Context) -> "Breakdown":
+        """By the job's `scores` and, for a GroupedJob, its `by`."""
+        source = context.source()
+        scores, by = source.scores(job.scores), job.by if isinstance(job, WithGroups) else None
+
+        def parts(view: Dataset | Model, group: str | None = None) -> list[ScorePart]:
+            binaries: list[Binary[Curve]] = [view.binary(score) for score in scores]
+            return [
+                ScorePart(view, context.estimator, group, binary, values=binary.tally) for binary in binaries
+            ]
+
+        whole, views = parts(source), as_table(source, "by").groups(by) if by else {}
+        return cls(whole, {name: parts(view, name) for name, view in views.items()}, by)
+
     @property
     def on_rows(self) -> bool:
         return self.whole[0].binary.cases is not None
-
-    def title(self, score: str) -> str:
-        return next(each.score.title for each in self.whole if each.score.name == score)
 
     @property
     def values(self) -> dict[str, Any]:
         """`scores.<score>`, and the same under `groups.<group>`."""
 
-        def scores(parts: list[Part]) -> dict[str, Any]:
-            return {"scores": {each.score.name: each.values for each in parts}}
+        def scores(parts: list[ScorePart]) -> dict[str, Any]:
+            return {"scores": {part.score.name: part.values for part in parts}}
 
         groups = {name: scores(parts) for name, parts in self.groups.items()}
         return scores(self.whole) | ({"groups": groups} if groups else {})
 
+    def tidy(self, at: Mapping[str, Any] | None = None, **frames: pl.DataFrame) -> Tidy:
+        """With the frame `counts`, of each part's rows and prevalence."""
+        binary = self.whole[0].binary
+        counts = from_records(
+            part.keys | part.binary.tally | {"prevalence": part.prevalence} for part in self
+        )
+        return replace(
+            super().tidy(at, counts=counts, **frames),
+            scores={part.score.name: part.score.label for part in self.whole},
+            positive=binary.positive,
+            negative=binary.negative,
+            on_rows=self.on_rows,
+            weighted=bool(binary.cases and binary.cases.counts.weighted),
+        )
+
     def notes(self) -> list[Note]:
         """On scores that rank the wrong way, and on estimates that have no interval."""
-        notes = [note for each in self.whole for note in each.binary.direction_notes()]
+        notes = [note for part in self.whole for note in part.binary.direction_notes()]
         lacking: dict[str, list[str]] = {}
         for part in self if self.on_rows else ():
-            bare = [name for name, each in part.found.items() if each.value is not None and not each.interval]
-            if bare:
-                lacking.setdefault(listing((part.measures[name].noun for name in bare), "or"), []).append(
-                    part.in_prose
-                )
+            bare = [
+                name for name, own in part.estimates.items() if own.value is not None and not own.interval
+            ]
+            if nouns := listing((part.measures[name].noun for name in bare), "or"):
+                lacking.setdefault(nouns, []).append(part.in_prose)
+        cause = (
+            "these rows show no spread in it, as when the classes do not overlap or one has a single member"
+        )
         for nouns, labels in lacking.items():
             problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
-            cause = (
-                "these rows show no spread in it, as when the classes do "
-                "not overlap or one has a single member"
-            )
             notes.append(Note("interval-undefined", f"{problem}: {cause}."))
         return notes
+
+    def provenance(self) -> Provenance:
+        source, measures = self.whole[0].source, self.whole[0].measures.values()
+        if isinstance(source, Model):
+            return source.provenance(two_sides=True)
+        as_risks = any(
+            measure.needs == "risk" or getattr(measure, "needs_risk", False) for measure in measures
+        )
+        scores = [part.score for part in self.whole]
+        return provenance.of_scores(source, scores, self.by, folds=True, as_risks=as_risks)
+
+    def result(
+        self,
+        tidy: Tidy,
+        methods: Sequence[str],
+        notes: Sequence[Note] = (),
+        values: Mapping[str, Any] | None = None,
+        details: Any = None,
+    ) -> Result:
+        """With the breakdown's own values, notes and provenance before the job's."""
+        return Result(
+            self.values | dict(values or {}),
+            notes=[*self.notes(), *notes],
+            methods=methods,
+            details=details,
+            tidy=tidy,
+            sources=[self.provenance()],
+        )

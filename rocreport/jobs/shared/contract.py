@@ -1,6 +1,7 @@
 """A job, and what it may read."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
@@ -10,13 +11,16 @@ from pydantic import Field
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quoted
+from rocreport.base.notes import Provenance
 from rocreport.base.options import Name, Names, Options
 from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import incidence
 from rocreport.results.result import Figure, Result
 from rocreport.sources.catalog import Catalog, as_model, as_table
 from rocreport.sources.models.model import Model
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grouping import By, by_columns
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.resampling import Resampler
 
@@ -41,7 +45,7 @@ class Context:
     settings: Inference
     _catalog: Catalog
     _source: str | None
-    _views: dict[str, Dataset | Model] = field(default_factory=dict)
+    _opened: dict[str, Dataset | Model] = field(default_factory=dict)
     _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
 
     @property
@@ -67,9 +71,8 @@ class Context:
     def source(self, name: str | None = None, option: str = "source") -> Dataset | Model:
         """The job's own source, or another that the job's `option` names."""
         name = self._name if name is None else name
-        if name not in self._views:
-            self._views[name] = self._catalog.get(name, option).for_job()
-        return self._views[name]
+        self._opened[name] = self._catalog.get(name, option)
+        return self._opened[name]
 
     def table(self) -> Dataset:
         return as_table(self.source(), "source")
@@ -89,19 +92,39 @@ class Context:
     def run(self, job: "Job") -> Result:
         """The job's result, with what its sources say of the part that it read, and how it was estimated."""
         result = job.compute(self)
-        sources = self._views.values()
-        if self._views and isinstance(table := next(iter(sources)), Dataset) and table.owes_incidence():
-            result = incidence.added(result, table, self.estimator)
-        notes = [note for source in sources for note in source.notes()]
-        methods = [sentence for source in sources for sentence in source.methods()]
-        methods += [*result.sentences, *self.estimator.methods()]
-        return replace(result, notes=list(dict.fromkeys([*notes, *result.notes])), methods=methods)
+        sources = result.sources or [self._provenance(job, source) for source in self._opened.values()]
+        own = sources and self._opened.get(sources[0].source)
+        follow_up, sentences = None, result.sentences
+        if isinstance(own, Dataset) and own.plan.time and sources[0].scores:
+            follow_up = incidence.of(own, own.scores(sources[0].scores), self.estimator)
+            sentences.append(incidence.METHOD)
+        notes = [*(note for source in sources for note in source.notes), *result.notes]
+        methods = [
+            *(line for source in sources for line in source.methods),
+            *sentences,
+            *self.estimator.methods(),
+        ]
+        return replace(
+            result, notes=list(dict.fromkeys(notes)), methods=methods, sources=sources, follow_up=follow_up
+        )
+
+    def _provenance(self, job: "Job", source: Dataset | Model) -> Provenance:
+        """For a job that does not say what it read: its scores and groups, if it has two classes."""
+        if isinstance(source, Model):
+            return source.provenance(two_sides=source.has_sides)
+        with suppress(SpecError):
+            scores = source.scores(job.scores if isinstance(job, ScoredJob) else None)
+            by = job.by if isinstance(job, WithGroups) else None
+            return provenance.of_scores(source, scores, by, folds=bool(self.estimator.used))
+        return provenance.of_columns(source)
 
 
 class Job(Options):
     """Its fields are its YAML options, and their docstrings the reference."""
 
     heading: ClassVar[str] = ""
+    # The option, if any, that holds the spec's own Vega-Lite, and is blamed if a chart cannot be drawn.
+    authored_in: ClassVar[str | None] = None
 
     kind: str
     """What the job does."""
@@ -125,6 +148,10 @@ class Job(Options):
     def compute(self, context: Context) -> Result:
         raise NotImplementedError
 
+    def describe(self, result: Result) -> Result:
+        """The result with its tables, findings and headlines, made from its frames."""
+        return result
+
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
         return ()
 
@@ -132,3 +159,15 @@ class Job(Options):
 class ScoredJob(Job):
     scores: Names | None = None
     """Some of the source's scores; by default all."""
+
+
+class WithGroups(Job):
+    by: By | None = None
+    """Groups to analyse apart: a column, `{column, edges}`, `{column, every}`, or a list to cross."""
+
+    def group_columns(self) -> dict[tuple[str | int, ...], str]:
+        return {column.at: column.name for column in by_columns(self.by)} if self.by else {}
+
+
+class GroupedJob(WithGroups, ScoredJob):
+    """A job on some scores, and on some groups."""

@@ -7,7 +7,6 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, listing, quote, suggest
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, fixed, number
-from rocreport.results.result import Cell, Formatted
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.cautions import titles_by
@@ -31,7 +30,7 @@ _NAMED: dict[str, RuleName] = {"youden": "youden", "f1": "f1", "equal_error": "e
 
 
 @dataclass(frozen=True)
-class Setting:
+class ChosenCutoff:
     """A score's cut-off: the `rule` or number that the spec gave, and what came of it on `basis`.
 
     `prevalence` is the one that the rule used, if not the observed. A `yes_no` test needed no rule.
@@ -53,6 +52,10 @@ class Setting:
         """Whether a rule chose it from rows, so that other rows would have given another."""
         return isinstance(self.rule, Rule) and self.basis.cases is not None
 
+    def record(self) -> dict[str, float | None]:
+        """Its row of a frame of cut-offs."""
+        return {"cutoff": self.cutoff, "rounded": self.basis.rounded(self.cutoff)}
+
     def in_words(self, source: str | None = None) -> str:
         """Completes "The cut-off of S100B ...". `source` is where it was chosen, if not here."""
         where = f" of the source {source}" if source else ""
@@ -70,7 +73,7 @@ class Setting:
 
 def settle(
     basis: Binary[Curve], given: Cutoff | None, prevalence: float | None = None, own: Score | None = None
-) -> Setting:
+) -> ChosenCutoff:
     """The job's cut-off, or else the score's own, or else a yes/no test's yes, or else Youden's.
 
     `own` is the score that it is for, where `basis` is its counterpart in another source.
@@ -80,13 +83,13 @@ def settle(
     if given is None and score.use.cutoff is not None:
         given, at = score.use.cutoff, (*score.at, "cutoff")
     if given is None and (yes := _yes(basis)) is not None:
-        return Setting(basis, None, yes, Choice(yes), yes_no=True)
+        return ChosenCutoff(basis, None, yes, Choice(yes), yes_no=True)
     try:
         total = basis.cases.counts.total if basis.cases else None
         rule = interpret("youden" if given is None else given, score, total)
         if isinstance(rule, Rule) and rule.name == "top":
             prevalence = None  # A budget counts the cases that are there.
-        return Setting(basis, given, rule, choose(basis, rule, prevalence), prevalence)
+        return ChosenCutoff(basis, given, rule, choose(basis, rule, prevalence), prevalence)
     except SpecError as mistake:
         raise SpecError(mistake.message, *at) from None
 
@@ -106,7 +109,7 @@ def interpret(cutoff: Cutoff, score: Score, total: float | None = None) -> Rule 
             problem = "`top` counts cases, but this source is a model"
             raise SpecError(f"{problem}. Give a rate, such as {{specificity: 0.99}}.", "cutoff")
         return cutoff.rule(total or 1)
-    levels = [key(each) for each in score.levels]
+    levels = [key(level) for level in score.levels]
     if key(str(cutoff)) in levels:
         return float(levels.index(key(str(cutoff))))
     if isinstance(cutoff, str) and key(cutoff) in _NAMED:
@@ -152,22 +155,15 @@ def in_words(rule: Rule) -> str:
     }[rule.name]
 
 
-def sentences(settings: Sequence[Setting], source: str | None = None) -> list[str]:
+def sentences(chosen: Sequence[ChosenCutoff], source: str | None = None) -> list[str]:
     """For the methods: one sentence for the scores that got their cut-offs alike."""
-    alike = titles_by((each.in_words(source), each.basis) for each in settings)
+    alike = titles_by((cutoff.in_words(source), cutoff.basis) for cutoff in chosen)
     return [f"The cut-off of {titles} {words}." for words, titles in alike.items()]
 
 
-def cell(setting: Setting) -> Cell:
-    """The cut-off in a table."""
-    score = setting.basis.score
-    text = "nothing" if setting.cutoff is None else f"{score.relation} {setting.basis.spell(setting.cutoff)}"
-    return text if score.levels else Formatted(setting.cutoff, text)
-
-
-def flattery(settings: Sequence[Setting]) -> list[Note]:
+def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
     """For jobs that do not measure how much a cut-off gains from being chosen on the same rows."""
-    if not (titles := [each.basis.score.title for each in settings if each.from_rows]):
+    if not (titles := [cutoff.basis.score.title for cutoff in chosen if cutoff.from_rows]):
         return []
     problem = f"The cut-off of {listing(titles, most=4)} was chosen from these data"
     effect = "so results at it tend to look better than they will on new cases"

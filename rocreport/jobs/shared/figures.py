@@ -1,133 +1,189 @@
-"""The figures that kinds share: estimates by score and by group, and their differences."""
+"""The figures that kinds share: estimates by score and group, differences, the flow and follow-up."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from rocreport.base.numbers import level
-from rocreport.charts.forest import Entry, forest
-from rocreport.charts.palette import INK, Palette, Style
-from rocreport.charts.theme import Spec
-from rocreport.charts.trend import Series, trend
-from rocreport.jobs.shared.breakdown import Breakdown, Part
-from rocreport.jobs.shared.comparisons import Comparisons, Test
+import altair as alt
+import polars as pl
+
+from rocreport.base.names import in_prose, plural
+from rocreport.base.numbers import exact, level, number
+from rocreport.charts import text
+from rocreport.charts.axis import Axis, labelled
+from rocreport.charts.estimates import forest, trend
+from rocreport.charts.flowchart import Box, flowchart
+from rocreport.charts.layers import DOT, chart, panel, rate_tip, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.palette import INK, MUTED, Palette, Style
+from rocreport.results.result import Figure, FollowUp
+from rocreport.results.text import Estimate
+from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 # With more scores or groups than these, an overview takes the place of a panel for each.
 MOST_SCORES, MOST_GROUPS = 3, 8
 MOST_ROWS, MOST_PAIRS = 30, 10
-
-
-class Deferred(Mapping[str, Any]):
-    """Charts that are made only when asked for, as those of a figure that is not shown seldom are."""
-
-    def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
-        self._makers = makers
-        self._made: dict[str, Any] = {}
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self._made:
-            self._made[name] = self._makers[name]()
-        return self._made[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._makers)
-
-    def __len__(self) -> int:
-        return len(self._makers)
-
-
-def suffix(breakdown: Breakdown, part: Part) -> str:
-    """What tells one score's charts from another's."""
-    return f"-{part.score.name}" if len(breakdown.whole) > 1 else ""
-
-
-def style(part: Part, palette: Palette) -> Style:
-    return palette.of_score(part.score.name) if part.group is None else palette.of_group(part.group)
-
-
-def _entry(label: str, part: Part, name: str, look: Style) -> Entry:
-    return Entry(label, part.found[name].value, part.found[name].interval, look)
-
-
-def _axis(breakdown: Breakdown, noun: str) -> str:
-    return f"{noun} with {level(breakdown.confidence)} interval" if breakdown.on_rows else noun
-
-
-def _ends(entries: Sequence[Entry]) -> tuple[Sequence[Entry], str]:
-    """Of too many rows, the lowest and the highest; and what the title must then say."""
-    if len(entries) <= MOST_ROWS:
-        return entries, ""
-    ranked = sorted((each for each in entries if each.value is not None), key=lambda each: each.value or 0)
-    half = MOST_ROWS // 3
-    return ranked[:half] + ranked[half:][-half:], f": the {half} lowest and highest of {len(entries):,}"
-
-
-def by_score(breakdown: Breakdown, name: str, palette: Palette, reference: float | None = None) -> Spec:
-    measure = breakdown.whole[0].measures[name]
-    entries, rest = _ends(
-        [_entry(each.score.title, each, name, style(each, palette)) for each in breakdown.whole]
-    )
-    return forest(measure.title + rest, _axis(breakdown, measure.title), entries, reference, measure.bounds)
-
-
-def by_group(breakdown: Breakdown, wholes: Sequence[Part], name: str, palette: Palette) -> Spec:
-    """A trend across ordered groups, and otherwise a forest. Grey marks the value for all rows."""
-    measure, alone = wholes[0].measures[name], len(wholes) == 1
-    axis, overall = _axis(breakdown, measure.title), wholes[0].found[name].value if alone else None
-    if breakdown.ordered and len(breakdown.groups) > 2:
-        series = [
-            Series(
-                None if alone else whole.score.title,
-                style(whole, palette),
-                [_entry(each.group or "", each, name, Style(INK)) for each in breakdown.groups_of(whole)],
-            )
-            for whole in wholes
-        ]
-        return trend(
-            f"{measure.title} by {breakdown.by}", breakdown.by, axis, series, overall, measure.bounds
-        )
-    plain = len(breakdown.groups) > MOST_GROUPS or not alone
-    entries, rest = _ends(
-        [
-            _entry(
-                (each.group or "") if alone else each.label,
-                each,
-                name,
-                style(whole if plain else each, palette),
-            )
-            for whole in wholes
-            for each in breakdown.groups_of(whole)
-        ]
-    )
-    return forest(measure.title + rest, axis, entries, overall, measure.bounds)
-
-
-def differences(comparisons: Comparisons, tests: Sequence[Test], margin: float | None = None) -> Spec:
-    """Of one measure, between scores or between groups. Of many pairs, those with the first are drawn."""
-    breakdown = comparisons.breakdown
-    measure = breakdown.whole[0].measures[tests[0]["measure"]]
-
-    def side(test: Test, which: str) -> str:
-        return str(test[which] if "score" in test else breakdown.title(test[which]))
-
-    def lead(test: Test) -> str:
-        return f"{breakdown.title(test['score'])}, " if "score" in test and breakdown.whole[1:] else ""
-
-    title = f"Differences in {measure.noun}"
-    labelled = [(f"{lead(each)}{side(each, 'a')} − {side(each, 'b')}", each) for each in tests]
-    if len(tests) > 1 and len({each["b"] for each in tests}) == 1 and "score" not in tests[0]:
-        title = f"{measure.title}, minus that of {side(tests[0], 'b')}"
-        labelled = [(side(each, "a"), each) for each in tests]
-    elif len(tests) > MOST_PAIRS:
-        title = f"{measure.title} of {side(tests[0], 'a')}, minus each other's"
-        labelled = [(lead(each) + side(each, "b"), each) for each in tests if each["a"] == tests[0]["a"]]
-    entries, rest = _ends(
-        [Entry(label, each["difference"], each["difference_ci"], Style(INK)) for label, each in labelled]
-    )
-    width = measure.bounds[1] - measure.bounds[0]
-    limit = None if margin is None else -measure.better * margin
-    return forest(title + rest, _axis(breakdown, "Difference"), entries, 0, (-width, width), limit)
-
-
+DOTS_AND_BARS = "Dots are estimates and bars their intervals."
 DIFFERENCES = (
     "A difference whose bar crosses zero may be chance; the bars are not adjusted for multiple comparisons."
 )
+
+
+def style(series: Series, palette: Palette) -> Style:
+    return (
+        palette.of_score(series.name or "classifier")
+        if series.group is None
+        else palette.of_group(series.group)
+    )
+
+
+def key(labels: Mapping[Series, str], palette: Palette) -> Key:
+    """The colours and the legend of some scores, or of one score's groups."""
+    names = {series: series.group or series.name or "" for series in labels}
+    field = "group" if any(series.group for series in labels) else "score"
+    styles = {name: style(series, palette) for series, name in names.items()}
+    return Key(field, styles, {names[series]: label for series, label in labels.items()})
+
+
+def has_few_curves(tidy: Tidy) -> bool:
+    """Whether a panel for each score, with a curve for each group, can be read."""
+    return len(tidy.groups) <= MOST_GROUPS and len(tidy.whole) <= MOST_SCORES
+
+
+def leading(tidy: Tidy, measure: str) -> list[Series]:
+    """The scores to draw together: of too many, the four highest."""
+    return tidy.whole if len(tidy.whole) <= MOST_GROUPS else tidy.ranked(measure)[:4]
+
+
+def _axis(tidy: Tidy, noun: str) -> str:
+    return f"{noun} with {tidy.level} interval" if tidy.on_rows else noun
+
+
+def _ends(estimates: Mapping[str, Estimate]) -> tuple[Mapping[str, Estimate], str]:
+    """Of too many rows, the lowest and the highest; and what the title must then say."""
+    if len(estimates) <= MOST_ROWS:
+        return estimates, ""
+    known = {label: cell.value for label, cell in estimates.items() if cell.value is not None}
+    ranked, half = sorted(known, key=known.__getitem__), MOST_ROWS // 3
+    kept = {label: estimates[label] for label in ranked[:half] + ranked[half:][-half:]}
+    return kept, f": the {half} lowest and highest of {len(estimates):,}"
+
+
+def by_score(tidy: Tidy, name: str, palette: Palette, reference: float | None = None) -> alt.LayerChart:
+    measure, styles = tidy.measures[name], {series.title: style(series, palette) for series in tidy.whole}
+    estimates, rest = _ends({series.title: series.estimate(name) for series in tidy.whole})
+    return forest(
+        measure.title + rest, _axis(tidy, measure.title), estimates, styles, reference, measure.bounds
+    )
+
+
+def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.LayerChart:
+    """A trend across ordered groups, and otherwise a forest. Grey marks the value for all rows."""
+    tidy, alone = wholes[0].tidy, len(wholes) == 1
+    measure = tidy.measures[name]
+    axis, overall = _axis(tidy, measure.title), wholes[0].value(name) if alone else None
+    if tidy.ordered and len(tidy.groups) > 2:
+        lines = {
+            whole.name or "": {one.group or "": one.estimate(name) for one in whole.groups}
+            for whole in wholes
+        }
+        colors = key({whole: whole.title for whole in wholes}, palette)
+        colors = Key(colors.field, colors.styles) if alone else colors
+        return trend(f"{measure.title} by {tidy.by}", tidy.by, axis, lines, colors, overall, measure.bounds)
+    rows = {
+        (one.group or "") if alone else one.label: (one, whole) for whole in wholes for one in whole.groups
+    }
+    is_plain = len(tidy.groups) > MOST_GROUPS or not alone
+    styles = {label: style(whole if is_plain else one, palette) for label, (one, whole) in rows.items()}
+    estimates, rest = _ends({label: one.estimate(name) for label, (one, _) in rows.items()})
+    return forest(measure.title + rest, axis, estimates, styles, overall, measure.bounds)
+
+
+def differences(tidy: Tidy, tests: Sequence[Record], margin: float | None = None) -> alt.LayerChart:
+    """Of one measure, between scores or between groups. Of many pairs, those with the first are drawn."""
+    measure, of_groups = tidy.measures[tests[0]["measure"]], "score" in tests[0]
+
+    def side(test: Record, which: str) -> str:
+        return str(test[which] if of_groups else tidy.scores[test[which]].title)
+
+    def lead(test: Record) -> str:
+        return f"{tidy.scores[test['score']].title}, " if of_groups and tidy.whole[1:] else ""
+
+    title = f"Differences in {measure.noun}"
+    rows = {f"{lead(test)}{side(test, 'a')} − {side(test, 'b')}": test for test in tests}
+    if len(tests) > 1 and len({test["b"] for test in tests}) == 1 and not of_groups:
+        title = f"{measure.title}, minus that of {side(tests[0], 'b')}"
+        rows = {side(test, "a"): test for test in tests}
+    elif len(tests) > MOST_PAIRS:
+        title = f"{measure.title} of {side(tests[0], 'a')}, minus each other's"
+        rows = {lead(test) + side(test, "b"): test for test in tests if test["a"] == tests[0]["a"]}
+    estimates, rest = _ends({label: estimate_in(test, "difference") for label, test in rows.items()})
+    width, limit = measure.bounds[1] - measure.bounds[0], None if margin is None else -measure.better * margin
+    styles = dict.fromkeys(estimates, Style(INK))
+    return forest(title + rest, _axis(tidy, "Difference"), estimates, styles, 0.0, (-width, width), limit)
+
+
+def flow(series: Series, *, shown: bool) -> Figure:
+    """STARD's diagram of participants. It is shown only where it says more than the table of results does."""
+    tidy, rows = series.tidy, series.rows("flow")
+    lost, tested = rows.drop_nulls("left_out"), rows.drop_nulls("result")
+    classes = {"positives": in_prose(tidy.positive), "negatives": in_prose(tidy.negative)}
+    classes |= {"censored": "censored"} if tested["censored"].sum() else {}
+    branches = [
+        (
+            Box(row["result"], [plural(row["rows"], "row")]),
+            Box("", [f"{row[n]:,} {name}" for n, name in classes.items()]),
+        )
+        for row in tested.to_dicts()
+    ]
+    steps, aside = [Box("In the table", [plural(int(rows["rows"].sum()), "row")])], None
+    if lost.height:
+        aside = Box("Left out", [f"{count:,} {reason}" for reason, count in lost["left_out", "rows"].rows()])
+        steps.append(Box("Tested", [plural(int(tested["rows"].sum()), "row")]))
+    make = partial(flowchart, f"Rows by the result of {series.label}", steps, aside, branches)
+    caption = (
+        "Every row of the table, by the test's result and then by its true class. Rows are not weighted."
+    )
+    is_news = bool(aside) or "Indeterminate" in tested["result"]
+    return Figure("Flow of participants", caption, {f"flow{series.suffix}": make}, shown=shown and is_news)
+
+
+def incidence(follow_up: FollowUp, palette: Palette, *, shown: bool) -> Figure:
+    caption = (
+        "The curve ends at the horizon, and allows for censoring. "
+        f"Bars are {level(follow_up.confidence)} intervals. "
+        "In brackets are the rows that are still followed, and free of any event."
+    )
+    charts = {"incidence": partial(_incidence, follow_up, palette)}
+    return Figure("Events over the follow-up", caption, charts, shown=shown)
+
+
+def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
+    curves, marks, color = follow_up.curves, follow_up.marks, palette.of_class("events").color
+    events, horizon = curves["event"].unique(maintain_order=True), marks["time"][-1]
+    colors = Key("event", dict(zip(events, (Style(color), Style(MUTED)), strict=False)))
+    competing = curves.tail(len(events) - 1).with_columns(
+        text=pl.lit(text.wrap(f"Competing: {events[-1]}", 200, most=1)[0])
+    )
+    points = chart(marks.drop_nulls("incidence_low")).encode(x="time:Q")
+    tips = [tip("time", "Time", "~g"), rate_tip("incidence", "Cumulative incidence")]
+    place = {"x": alt.X("time:Q"), "y": alt.Y("incidence:Q")}
+    layers = [
+        chart(curves)
+        .mark_line(interpolate="step-after", order=False)
+        .encode(colors.color(), *place.values()),
+        chart(competing)
+        .mark_text(align="right", dx=-8, dy=-10, color=MUTED)
+        .encode(*place.values(), text="text:N"),
+        points.mark_rule(strokeWidth=1.5, color=color).encode(y="incidence_low:Q", y2="incidence_high"),
+        points.mark_circle(size=45, color=color, **DOT).encode(y="incidence:Q", tooltip=tips),
+    ]
+    times = marks["time"].to_list()
+    labels = [[number(at), f"({at_risk:,})"] for at, at_risk in marks["time", "at_risk"].rows()]
+    x = Axis(
+        f"{follow_up.time} (and rows at risk)",
+        (0, horizon),
+        extra={"values": times, "labelExpr": labelled(times, labels)},
+    )
+    top = max(*curves["incidence"], *marks["incidence_high"].drop_nulls(), 1e-9)
+    told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {exact(horizon)}."
+    return panel(follow_up.title, told, layers, x, Axis("Share with the event", (0, 1.15 * top)), height=250)

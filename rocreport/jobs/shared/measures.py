@@ -7,7 +7,7 @@ import numpy as np
 from rocreport.base.errors import SpecError, flatten
 from rocreport.base.names import key, quote
 from rocreport.base.plugins import Registry
-from rocreport.jobs.shared.breakdown import Part
+from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.sources.study.dataset import risk_of
 from rocreport.stats.measures.base import CellMeasure, Measure
 
@@ -19,7 +19,7 @@ def load(names: Sequence[str], option: str) -> dict[str, type[Measure]]:
     return {key(name): MEASURES.load(key(name), option, at) for at, name in enumerate(names)}
 
 
-def estimate(part: Part, name: str, kind: type[Measure], cutoff: float | None) -> None:
+def estimate(part: ScorePart, name: str, kind: type[Measure], cutoff: float | None) -> None:
     """At the score's cut-off, if the measure needs one. A fault in a plugin's measure names the plugin."""
     try:
         part.estimate(name, _made(kind, part, cutoff))
@@ -30,7 +30,7 @@ def estimate(part: Part, name: str, kind: type[Measure], cutoff: float | None) -
         raise SpecError(f"{problem}. Upgrade it, or tell its authors.", "measures") from error
 
 
-def _made(kind: type[Measure], part: Part, cutoff: float | None) -> Measure:
+def _made(kind: type[Measure], part: ScorePart, cutoff: float | None) -> Measure:
     if not issubclass(kind, CellMeasure):
         return kind()
     if not kind.needs_risk:

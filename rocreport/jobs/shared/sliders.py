@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from rocreport.base.numbers import decimals, fixed, number
-from rocreport.charts.explorer import Control, Explorer, ratio_stops, round_stops, share_control
-from rocreport.charts.theory import plane as planes
-from rocreport.charts.theory.plane import Plane
-from rocreport.charts.theory.scene import FAR, Scene, places
-from rocreport.jobs.shared.decisions import cut_regions
+from rocreport.base.numbers import MODEL_PLACES, chance, decimals, fixed, number
+from rocreport.charts.text import safe
+from rocreport.jobs.shared.plane import Plane, correlation, overhung
+from rocreport.jobs.shared.scene import FAR, Scene, cut_regions
+from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, round_stops, share_control
+from rocreport.results.theory import REJECT
 from rocreport.stats.arrays import Floats
 from rocreport.theory import borders, regions
 from rocreport.theory.distributions import Density
@@ -24,8 +24,6 @@ from rocreport.theory.pair import Pair
 # The ratio's axis, and the slider for tau, reach this many powers of ten to each side.
 DECADES = 3
 MOST_CLASSES = 6
-# Stands for an infinite cut-off, which JSON cannot hold.
-ENDLESS = 1e300
 
 
 def tau_range(tau: float) -> tuple[float, float]:
@@ -34,7 +32,7 @@ def tau_range(tau: float) -> tuple[float, float]:
 
 
 def are_normal(densities: Sequence[Density]) -> bool:
-    return all(each.normal for each in densities)
+    return all(density.normal for density in densities)
 
 
 def _mean_control(name: str, label: str, value: float, domain: Sequence[float], group: str = "") -> Control:
@@ -75,12 +73,12 @@ def _reject_controls(loss: Floats | None) -> list[Control]:
 
 def readouts(joint: Floats, loss: Floats | None, digits: int) -> dict[str, tuple[str, str]]:
     """From the joint probability of each class and decision."""
-    found = {"error": ("Error", fixed(float(regions.missed(joint).sum()), digits))}
+    shown = {"error": ("Error", fixed(float(regions.missed(joint).sum()), digits))}
     if loss is not None:
-        found["risk"] = ("Risk", number(float((joint[:, : loss.shape[1]] * loss).sum()), digits))
+        shown["risk"] = ("Risk", number(float((joint[:, : loss.shape[1]] * loss).sum()), digits))
         if loss.shape[1] > len(loss):
-            found["rejected"] = ("Rejected", fixed(float(joint[:, -1].sum()), digits))
-    return found
+            shown["rejected"] = ("Rejected", fixed(float(joint[:, -1].sum()), digits))
+    return shown
 
 
 def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
@@ -90,11 +88,10 @@ def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
     if adjustable and are_normal(scene.densities):
         return _live(scene, _reject_controls(scene.loss), sided=False)
     first, *others = scene.priors
-    stops = sorted({*(each / 20 for each in range(1, 20)), first})
-    priors = [[each, *(other * (1 - each) / (1 - first) for other in others)] for each in stops]
+    stops = sorted({*(step / 20 for step in range(1, 20)), first})
+    priors = [[stop, *(other * (1 - stop) / (1 - first) for other in others)] for stop in stops]
     scenes = [
-        replace(scene, priors=each, regions=regions.solve(scene.densities, each, scene.loss))
-        for each in priors
+        replace(scene, priors=own, regions=regions.solve(scene.densities, own, scene.loss)) for own in priors
     ]
     control = Control("prior0", f"Prior of {scene.names[0]}", stops, first, shown=number(first))
     return _stored(scene, control, scenes, sided=False)
@@ -109,13 +106,13 @@ def of_tau(
     extra = {"tauRange": (low, high), "tauIsFixed": is_fixed}
     if adjustable and are_normal(scene.densities):
         return _live(scene, [replace(control, bounds=(low, high))], extra, sided=sided)
-    scenes = [replace(scene, regions=regions.solve(scene.densities, [1, each])) for each in control.stops]
+    scenes = [replace(scene, regions=regions.solve(scene.densities, [1, stop])) for stop in control.stops]
     return _stored(scene, control, scenes, extra, sided=sided)
 
 
 def cutoff_stops(pair: Pair, domain: Sequence[float], about: int, *include: float) -> list[float]:
     stops = round_stops(domain[0], domain[1], about)
-    return sorted({*(each for each in stops if not (pair.discrete and each % 1)), *include})
+    return sorted({*(stop for stop in stops if not (pair.discrete and stop % 1)), *include})
 
 
 def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> Explorer:
@@ -127,7 +124,7 @@ def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> E
         return _live(scene, [replace(control, bounds=(-ENDLESS, ENDLESS))], {"sign": pair.sign}, sided=True)
     edges = pair.edge(np.array(control.stops)).tolist()
     return _stored(
-        scene, control, [replace(scene, regions=cut_regions(each, pair.sign)) for each in edges], sided=True
+        scene, control, [replace(scene, regions=cut_regions(edge, pair.sign)) for edge in edges], sided=True
     )
 
 
@@ -137,7 +134,7 @@ def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
     shown = {"auc": ("AUC", fixed(pair.area())), "dPrime": ("d′", fixed(pair.d_prime))}
     return replace(
         whole,
-        controls=[each for each in whole.controls if each.name != "prior0"],
+        controls=[control for control in whole.controls if control.name != "prior0"],
         readouts=shown | {name: whole.readouts[name] for name in ("sensitivity", "fpr")},
     )
 
@@ -159,28 +156,28 @@ def _stored(
     *,
     sided: bool,
 ) -> Explorer:
-    logs = np.array([each.log(scene.points) for each in scene.densities])
+    logs = np.array([density.log(scene.points) for density in scene.densities])
     data = {
         "x": scene.outlines[0],
         "heights": _rounded(scene.outlines[1]),
         "points": scene.points,
         "logs": _rounded(logs.clip(-1e30, 1e30)),
         "hasBars": scene.has_bars,
-        "stops": [_stop(each) for each in scenes],
+        "stops": [_stop(stop) for stop in scenes],
     }
     return _explorer(scene, [control], {**data, **(extra or {})}, sided)
 
 
 def _rounded(values: Floats, digits: int = 6) -> list[list[float]]:
-    return [[float(f"{each:.{digits}g}") for each in row] for row in values.tolist()]
+    return [[float(f"{value:.{digits}g}") for value in row] for row in values.tolist()]
 
 
 def _stop(scene: Scene) -> dict[str, Any]:
     return {
         "priors": list(scene.priors),
-        "winners": [each.winner for each in scene.regions],
+        "winners": [region.winner for region in scene.regions],
         "boundaries": scene.boundaries,
-        "texts": [scene.spell(each) for each in scene.boundaries],
+        "texts": list(map(scene.spell, scene.boundaries)),
         "masses": _rounded(scene.masses, 10),
     }
 
@@ -188,19 +185,20 @@ def _stop(scene: Scene) -> dict[str, Any]:
 def _explorer(scene: Scene, controls: list[Control], extra: Mapping[str, Any], sided: bool) -> Explorer:
     near = ", ".join(map(scene.spell, scene.near))
     shown = {"boundaries": ("Boundaries", near or ("far outside the data" if scene.boundaries else "none"))}
-    shown |= readouts(scene.outcomes, scene.loss, places())
+    shown |= readouts(scene.outcomes, scene.loss, decimals(MODEL_PLACES))
     if sided:
         tp, fp = scene.outcomes[:, 0].tolist()
-        shown["sensitivity"] = ("Sensitivity", fixed(tp / scene.priors[0], places()))
-        shown["fpr"] = ("False-positive rate", fixed(fp / scene.priors[1], places()))
-        shown["joint"] = ("Joint P(FA)", fixed(fp, places()))
+        shown["sensitivity"] = ("Sensitivity", chance(tp / scene.priors[0]))
+        shown["fpr"] = ("False-positive rate", chance(fp / scene.priors[1]))
+        shown["joint"] = ("Joint P(FA)", chance(fp))
     data = {
         "classes": len(scene.names),
+        "decisions": [*map(safe, scene.names), REJECT],
         "domain": scene.domain,
-        "at": [each for each in scene.at if math.isfinite(each)],
+        "at": list(filter(math.isfinite, scene.at)),
         "weighted": scene.weighted,
         "loss": scene.loss,
-        "places": places(),
+        "places": decimals(MODEL_PLACES),
         "far": FAR,
     }
     return Explorer("regions", controls, shown, {**data, **extra})
@@ -212,8 +210,8 @@ def of_plane(plane: Plane, joint: Floats) -> Explorer | None:
         return None
     controls = _reject_controls(plane.loss)
     for k, (name, bell) in enumerate(zip(plane.names, plane.bells, strict=True)):
-        rho = planes.correlation(bell)
-        correlations = sorted({*(each / 20 for each in range(-19, 20)), rho})
+        rho = correlation(bell)
+        correlations = sorted({*(step / 20 for step in range(-19, 20)), rho})
         limit = max(0.999, abs(rho))
         for axis, title in enumerate(plane.titles):
             mean, ends = float(bell.mean[axis]), plane.corners[:, axis].tolist()
@@ -225,7 +223,8 @@ def of_plane(plane: Plane, joint: Floats) -> Explorer | None:
     digits = min(3, decimals())  # The page's integral is coarser than the report's.
     data = {
         "classes": len(plane.names),
-        "box": planes.overhung(plane.corners),
+        "decisions": [*map(safe, plane.names), REJECT],
+        "box": overhung(plane.corners),
         "nodes": borders.NODES,
         "loss": plane.loss,
         "places": digits,

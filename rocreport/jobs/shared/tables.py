@@ -1,121 +1,138 @@
-"""The tables that kinds share: of comparisons, and of folds."""
+"""The tables that kinds share: of comparisons, groups, folds, confusion and follow-up."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
-from rocreport.base.numbers import level, p_value
-from rocreport.jobs.shared.breakdown import Breakdown
-from rocreport.jobs.shared.comparisons import Comparisons, Test
-from rocreport.results.result import Cell, Estimate, Formatted, Table
+import polars as pl
+
+from rocreport.base.numbers import exact, level
+from rocreport.results.result import FollowUp
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Estimate, Formatted, p_cell
+from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 # With more rows than these, a table of pairs is folded, or left to the results and the export.
 _MOST_OPEN, _MOST_SHOWN = 10, 400
+Columns = dict[str, Sequence[Cell]]
 
 
-def p_cell(p: float | None) -> Formatted:
-    return Formatted(p, p_value(p))
+def cutoff_cell(series: Series) -> Cell:
+    row, score = series.row("cutoffs"), series.score
+    text = "nothing" if row["cutoff"] is None else f"{score.relation} {score.spell(row['rounded'])}"
+    return text if score.levels else Formatted(row["cutoff"], text)
 
 
-def _columns(comparisons: Comparisons, tests: Sequence[Test], *names: str) -> dict[str, list[Cell]]:
-    """The columns that say what each test is about. One measure needs no column."""
-    breakdown = comparisons.breakdown
-    columns: dict[str, list[Cell]] = {}
+def compared(tidy: Tidy, *by_group: Table, folds_of: Sequence[Series] = ()) -> list[Table]:
+    """The folds, the tests between scores, and those across and between groups around their estimates."""
+    return [
+        *of_folds(tidy, folds_of or list(tidy)),
+        *_pairs(tidy, "comparisons", "Paired comparisons"),
+        *_heterogeneity(tidy),
+        *by_group,
+        *_pairs(tidy, "group_comparisons", "Comparisons of groups"),
+    ]
+
+
+def _subject(tidy: Tidy, tests: Sequence[Record]) -> tuple[str, Columns]:
+    """The end of the title, and the columns that say what each test is about. One measure needs no column."""
+    columns: Columns = {}
     if "score" in tests[0]:
-        columns["Score"] = [breakdown.title(each["score"]) for each in tests]
-    if len({each["measure"] for each in tests}) > 1:
-        columns["Measure"] = [breakdown.whole[0].measures[each["measure"]].title for each in tests]
-    for name in names:
-        columns[name.upper()] = [
-            each[name] if "score" in each else breakdown.title(each[name]) for each in tests
-        ]
-    return columns
+        columns["Score"] = [tidy.scores[test["score"]].title for test in tests]
+    if len({test["measure"] for test in tests}) == 1:
+        return f" on {tidy.measures[tests[0]['measure']].noun}", columns
+    return "", columns | {"Measure": [tidy.measures[test["measure"]].title for test in tests]}
 
 
-def _table(name: str, title: str, columns: dict[str, list[Cell]], *, folded: bool = False) -> Table:
-    return Table(name, title, list(columns), list(zip(*columns.values(), strict=True)), folded)
-
-
-def _subject(comparisons: Comparisons, tests: Sequence[Test]) -> str:
-    return f" on {comparisons.noun(tests[0])}" if len({each["measure"] for each in tests}) == 1 else ""
-
-
-def _pairs(name: str, title: str, comparisons: Comparisons, tests: Sequence[Test]) -> list[Table]:
-    if not tests:
+def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
+    if not (tests := tidy.records(name)):
         return []
-    columns = _columns(comparisons, tests, "a", "b")
-    heading = f"Difference ({level(comparisons.breakdown.confidence)} CI)"
-    columns[heading] = [Estimate(each["difference"], each["difference_ci"]) for each in tests]
-    if "Measure" not in columns:
-        columns["z"] = [Estimate(each["z"], places=2) for each in tests]
-    columns["p"] = [p_cell(each["p"]) for each in tests]
-    if "Measure" not in columns or any(each["p"] != each["p_holm"] for each in tests):
-        columns["p (Holm)"] = [p_cell(each["p_holm"]) for each in tests]
-    if any(each.get("non_inferior") is not None for each in tests):
+    subject, columns = _subject(tidy, tests)
+    for side in "ab":
+        names = [test[side] for test in tests]
+        columns[side.upper()] = (
+            [tidy.scores[score].title for score in names] if name == "comparisons" else names
+        )
+    columns[f"Difference ({tidy.level} CI)"] = [estimate_in(test, "difference") for test in tests]
+    if subject:
+        columns["z"] = [Estimate(test["z"], places=2) for test in tests]
+    columns["p"] = [p_cell(test["p"]) for test in tests]
+    if subject or any(test["p"] != test["p_holm"] for test in tests):
+        columns["p (Holm)"] = [p_cell(test["p_holm"]) for test in tests]
+    if any(test.get("non_inferior") is not None for test in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
-        columns["Non-inferior"] = [verdicts[each["non_inferior"]] for each in tests]
-    table = _table(
-        name, f"{title}{_subject(comparisons, tests)}, A − B", columns, folded=len(tests) > _MOST_OPEN
-    )
-    return [replace(table, shown=len(tests) <= _MOST_SHOWN)]
+        columns["Non-inferior"] = [verdicts[test["non_inferior"]] for test in tests]
+    folded, shown = len(tests) > _MOST_OPEN, len(tests) <= _MOST_SHOWN
+    return [Table.of(name.replace("_", "-"), f"{title}{subject}, A − B", columns, folded=folded, shown=shown)]
 
 
-def of_scores(comparisons: Comparisons) -> list[Table]:
-    return _pairs("comparisons", "Paired comparisons", comparisons, comparisons.scores)
-
-
-def by_group(breakdown: Breakdown, title: str, headings: Mapping[str, str]) -> Table:
-    """A row for each group, with the measures that `headings` names."""
-    groups = [each for each in breakdown if each.group is not None]
-    columns: dict[str, list[Cell]] = (
-        {"Score": [each.score.title for each in groups]} if breakdown.whole[1:] else {}
-    )
-    columns["Group"] = [each.group for each in groups]
-    columns["Positives"] = [each.values["n_positive"] for each in groups]
-    columns["Negatives"] = [each.values["n_negative"] for each in groups]
-    columns |= {heading: [each.cell(name) for each in groups] for name, heading in headings.items()}
-    return _table(
-        "groups", f"{title} by {breakdown.by}, with {level(breakdown.confidence)} intervals", columns
-    )
-
-
-def of_groups(comparisons: Comparisons, *estimates: Table) -> list[Table]:
-    """The tests across all groups lead, then come the groups' own estimates, and last the pairs."""
-    if not (tests := comparisons.heterogeneity):
-        return list(estimates)
-    columns = _columns(comparisons, tests)
-    columns["χ²"] = [Estimate(each["chi2"], places=2) for each in tests]
-    columns["df"] = [each["df"] for each in tests]
-    columns["p (Wald)"] = [p_cell(each["p"]) for each in tests]
-    columns["p (adjusted)"] = [p_cell(each["p_adjusted"]) for each in tests]
-    title = f"One test across all groups by {comparisons.breakdown.by}{_subject(comparisons, tests)}"
-    return [
-        _table("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN),
-        *estimates,
-        *_pairs("group-comparisons", "Comparisons of groups", comparisons, comparisons.groups),
-    ]
-
-
-def of_folds(breakdown: Breakdown) -> list[Table]:
-    """Each measure's mean over the folds, and its value in each."""
-    found = [
-        (part.label, part.measures[name].title, folds)
-        for part in breakdown
-        for name, folds in part.values.get("folds", {}).items()
-        if name in part.measures
-    ]
-    if not found:
+def _heterogeneity(tidy: Tidy) -> list[Table]:
+    if not (tests := tidy.records("heterogeneity")):
         return []
-    means: list[list[Cell]] = [
-        [label, title, Estimate(folds["mean"], folds["mean_ci"]), Estimate(folds["sd"])]
-        for label, title, folds in found
-    ]
-    each: list[list[Cell]] = [
-        [label, title, fold, Estimate(value)]
-        for label, title, folds in found
-        for fold, value in folds["each"].items()
-    ]
-    heads = ["Score", "Measure", f"Mean ({level(breakdown.confidence)} CI)", "SD"]
+    subject, columns = _subject(tidy, tests)
+    columns["χ²"] = [Estimate(test["chi2"], places=2) for test in tests]
+    columns["df"] = [test["df"] for test in tests]
+    columns["p (Wald)"] = [p_cell(test["p"]) for test in tests]
+    columns["p (adjusted)"] = [p_cell(test["p_adjusted"]) for test in tests]
+    title = f"One test across all groups by {tidy.by}{subject}"
+    return [Table.of("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN)]
+
+
+def by_group(tidy: Tidy, title: str, headings: Mapping[str, str]) -> list[Table]:
+    """A row for each group, if there are any, with the measures that `headings` names."""
+    groups = tidy.in_groups
+    columns: Columns = {"Score": [series.title for series in groups]} if tidy.whole[1:] else {}
+    columns["Group"] = [series.group for series in groups]
+    counts = [series.row("counts") for series in groups]
+    columns |= {
+        "Positives": [n["n_positive"] for n in counts],
+        "Negatives": [n["n_negative"] for n in counts],
+    }
+    columns |= {heading: [series.estimate(name) for series in groups] for name, heading in headings.items()}
+    return (
+        [Table.of("groups", f"{title} by {tidy.by}, with {tidy.level} intervals", columns)] if groups else []
+    )
+
+
+def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
+    """Each measure's mean over the folds, and its value in each."""
+    if "fold" not in tidy.estimates:
+        return []
+    folds, lead = (
+        tidy.estimates["fold"].drop_nulls().unique(maintain_order=True),
+        ["Score"] * bool(tidy.scores),
+    )
+    means: list[list[Cell]] = []
+    values: list[list[Cell]] = []
+    for series in parts:
+        for name, measure in tidy.measures.items():
+            names = [*[series.label] * len(lead), measure.title]
+            means.append([*names, *(series.at(over_folds=way).estimate(name) for way in ("mean", "sd"))])
+            values += [[*names, fold, series.at(fold=fold).estimate(name)] for fold in folds]
     return [
-        Table("folds", f"Over the {len(found[0][2]['each'])} folds", heads, means),
-        Table("each-fold", "In each fold", ["Score", "Measure", "Fold", "Value"], each, folded=True),
+        Table(
+            "folds",
+            f"Over the {len(folds)} folds",
+            [*lead, "Measure", f"Mean ({tidy.level} CI)", "SD"],
+            means,
+        ),
+        Table("each-fold", "In each fold", [*lead, "Measure", "Fold", "Value"], values, folded=True),
     ]
+
+
+def confusion(tidy: Tidy, names: Sequence[str], **options: bool) -> Table:
+    rows = {name: dict.fromkeys(names, 0.0 if tidy.weighted else 0) for name in names}
+    for true, called, amount in tidy.frames["confusion"].select(pl.exclude("share")).iter_rows():
+        rows[true][called] = amount
+    title = "Confusion matrix, in sums of weights" if tidy.weighted else "Confusion matrix"
+    headings = ["True class", *(f"Called {name}" for name in names)]
+    return Table(
+        "confusion", title, headings, [[name, *row.values()] for name, row in rows.items()], **options
+    )
+
+
+def incidence(follow_up: FollowUp) -> Table:
+    rows: list[list[Cell]] = [
+        [Formatted(mark["time"], exact(mark["time"])), mark["at_risk"], estimate_in(mark, "incidence")]
+        for mark in follow_up.marks.to_dicts()
+    ]
+    headings = [follow_up.time, "At risk", f"Cumulative incidence ({level(follow_up.confidence)} CI)"]
+    return Table("incidence", follow_up.title, headings, rows, folded=True)

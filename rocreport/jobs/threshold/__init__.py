@@ -2,14 +2,15 @@
 
 from typing import ClassVar, Literal
 
+from rocreport.base.errors import SpecError
 from rocreport.base.options import Name, Probability
-from rocreport.job import Context, Figure, Palette, Result, SpecError
+from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import cutoffs
-from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
-from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.jobs.shared.flow import Flow
-from rocreport.jobs.threshold import figures, overview, tables, wording
-from rocreport.jobs.threshold.analysis import Analysis, Decision, counterpart
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.jobs.threshold import analysis, figures, wording
+from rocreport.jobs.threshold.decision import Decision, counterpart
+from rocreport.results.result import Figure, Result
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.rules import Rule
 
@@ -32,33 +33,21 @@ class Threshold(GroupedJob):
 
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)
-        decisions = [self._decide(each, context) for each in breakdown.whole]
-        for each in decisions:
-            for part in (each.part, *breakdown.groups_of(each.part)):
-                each.measure(part, self.prevalence)
-        comparisons = Comparisons.of(breakdown, ["sensitivity", "specificity"])
-        results = ("Test positive", "Test negative")
-        flows = [Flow.of(each.part, [each.choice.cutoff], results) for each in decisions if each.on_rows]
-        found = Analysis(breakdown, comparisons, self.prevalence, decisions, flows, self.scaling)
-        return Result(
-            breakdown.values | comparisons.values,
-            tables.tables(found),
-            [*breakdown.notes(), *comparisons.notes, *wording.warnings(found)],
-            comparisons.findings(*wording.findings(found)),
-            wording.methods(found),
-            found,
-            wording.headlines(found),
-        )
+        decisions = [self._decide(part, context) for part in breakdown.whole]
+        return analysis.result(breakdown, decisions, self.prevalence, self.scaling)
 
-    def _decide(self, part: Part, context: Context) -> Decision:
+    def _decide(self, part: ScorePart, context: Context) -> Decision:
         other = part.source if self.choose_on is None else context.source(self.choose_on, "choose_on")
         if other is part.source:
             return Decision.of(part, cutoffs.settle(part.binary, self.cutoff, self.prevalence), None)
-        setting = cutoffs.settle(counterpart(other, part), self.cutoff, self.prevalence, own=part.score)
-        if self.cutoff is not None and not isinstance(setting.rule, Rule):
+        chosen = cutoffs.settle(counterpart(other, part), self.cutoff, self.prevalence, own=part.score)
+        if self.cutoff is not None and not isinstance(chosen.rule, Rule):
             problem = "A fixed cut-off is not chosen on anything"
             raise SpecError(f"{problem}. Remove `choose_on`, or give a rule.", "choose_on")
-        return Decision.of(part, setting, other.name if isinstance(setting.rule, Rule) else None)
+        return Decision.of(part, chosen, other if isinstance(chosen.rule, Rule) else None)
+
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
 
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return overview.around(figures.draw(result.details, palette), result.details, palette)
+        return figures.draw(result, palette)

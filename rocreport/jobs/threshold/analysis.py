@@ -1,22 +1,30 @@
-"""What the threshold job has worked out, for its words and its figures to read."""
+"""What follows from each score's cut-off, on all rows and in each group."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, quoted, suggest
-from rocreport.jobs.shared.breakdown import Breakdown, Part
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit
+
+from rocreport.base.names import listing
+from rocreport.base.notes import Note, Provenance
+from rocreport.base.numbers import exact, level, percent
+from rocreport.jobs.shared import cutoffs, sliders
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.jobs.shared.cutoffs import Setting
-from rocreport.jobs.shared.flow import Flow
+from rocreport.jobs.shared.curves import flow_frame, roc_frame
+from rocreport.jobs.shared.figures import MOST_GROUPS, MOST_SCORES
+from rocreport.jobs.threshold.decision import Decision
+from rocreport.jobs.threshold.wording import Settings
+from rocreport.results.result import Result
+from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
-from rocreport.sources.options.cutoff import Costs, Target
-from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.scores import Score
-from rocreport.stats.curve import Curve
-from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
+from rocreport.sources.study import provenance
+from rocreport.sources.study.grouping import by_title
+from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.measures.discrete_auc import DiscreteAuc
@@ -29,7 +37,6 @@ from rocreport.stats.measures.npv import Npv
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
-from rocreport.stats.rules import Choice, Rule
 
 MEASURES: dict[str, type[CellMeasure]] = {
     "sensitivity": Sensitivity,
@@ -44,142 +51,140 @@ MEASURES: dict[str, type[CellMeasure]] = {
     "mcc": Mcc,
     "discrete_auc": DiscreteAuc,
 }
+_CELLS = ("tp", "fp", "fn", "tn")
 
 
-@dataclass(frozen=True)
-class Decision:
-    """One score's cut-off. `chosen_on` names the source that it was chosen on, if that is another."""
+def result(
+    breakdown: Breakdown, decisions: Sequence[Decision], prevalence: float | None, scaling: str | None
+) -> Result:
+    by_score, first = {decision.part.score: decision for decision in decisions}, decisions[0]
+    cells = [_measure(part, by_score[part.score], prevalence) for part in breakdown]
+    comparisons, whole = Comparisons.of(breakdown, ["sensitivity", "specificity"]), breakdown.whole
+    explored = whole if len(whole) <= MOST_SCORES else whole[:1]
+    if len(breakdown.groups) <= MOST_GROUPS:
+        explored = [part for own in explored for part in (own, *breakdown.groups_of(own))]
+    results, classes = (
+        ("Test positive", "Test negative"),
+        (first.part.binary.positive, first.part.binary.negative),
+    )
+    tidy = breakdown.tidy(
+        cells=from_records(cells),
+        cutoffs=from_records(decision.record() for decision in decisions),
+        distributions=breakdown.frame(lambda part: by_score[part.score].outline.frame(*classes), whole),
+        roc=breakdown.frame(lambda part: roc_frame(part.binary.curve, 120), whole),
+        criterion=breakdown.frame(lambda part: by_score[part.score].criterion_curve(), whole),
+        stops=breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored),
+        predictive_values=breakdown.frame(
+            lambda part: _predictive(part, prevalence or 0), whole if prevalence else ()
+        ),
+        flow=breakdown.frame(
+            lambda part: flow_frame(part, [by_score[part.score].chosen.cutoff], results),
+            () if first.pair else whole,
+        ),
+    )
+    source, normals = first.part.source, []
+    if first.pair and isinstance(source, Model) and sliders.are_normal(first.pair.sides) and not source.space:
+        normals = sliders.normal_controls(classes, first.pair.sides, first.outline.domain)
+    moved = [name for name, kind in MEASURES.items() if prevalence and not kind.within_classes]
+    settings = Settings(prevalence, moved, scaling == "prior" if scaling else bool(first.pair), normals)
+    notes = [note for decision in decisions for note in _notes(decision)]
+    made = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
+    return comparisons.added_to(replace(made, sources=[*made.sources, *_other_source(decisions)]))
 
-    part: Part
-    setting: Setting
-    chosen_on: str | None
-    spread: CutoffSpread | None
 
-    @classmethod
-    def of(cls, part: Part, setting: Setting, chosen_on: str | None) -> "Decision":
-        spread, cases, estimator = None, setting.basis.cases, part.estimator
-        if cases and isinstance(setting.rule, Rule):
-            spread = cutoff_spread(
-                cases,
-                setting.rule,
-                setting.prevalence,
-                setting.cutoff,
-                estimator.resampler,
-                estimator.confidence,
-            )
-        part.values.update(
-            chosen_from_data=bool(spread and not chosen_on), threshold_ci=None, out_of_bag=None
-        )
-        if spread and spread.interval:
-            part.values["threshold_ci"] = [part.score.stored(end) for end in spread.interval]
-        if spread and not chosen_on:
+def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> Record:
+    """Applies the cut-off to all rows, or to a group, and gives its row of the frame `cells`."""
+    cutoff, stored, spread = decision.chosen.cutoff, part.score.stored, decision.spread
+    cells = dict(zip(_CELLS, part.binary.curve.cells(cutoff), strict=True))
+    part.values.update(cells, threshold=stored(cutoff), nothing_positive=cutoff is None)
+    part.values["tied"] = list(map(stored, decision.chosen.choice.tied))
+    for name, kind in MEASURES.items():
+        part.estimate(name, kind(cutoff, prevalence))
+    rates = part.values["sensitivity"], part.values["specificity"]
+    if part.group is None:
+        share = prevalence or part.binary.curve.prevalence
+        cells["cost"] = decision.cost(rates[0], 1 - rates[1], share)
+        is_own = bool(spread and not decision.chosen_on)
+        ends = list(map(stored, spread.interval)) if spread and spread.interval else None
+        part.values.update(chosen_from_data=is_own, threshold_ci=ends, out_of_bag=None)
+        if spread and is_own:
             part.values["out_of_bag"] = {"sensitivity": spread.sensitivity, "specificity": spread.specificity}
-        return cls(part, setting, chosen_on, spread)
-
-    def measure(self, part: Part, prevalence: float | None) -> None:
-        """Applies the cut-off to all rows, or to a group."""
-        cutoff = self.choice.cutoff
-        part.values["threshold"] = self.score.stored(cutoff)
-        part.values["nothing_positive"] = cutoff is None
-        part.values["tied"] = [self.score.stored(each) for each in self.choice.tied]
-        part.values.update(zip(("tp", "fp", "fn", "tn"), part.binary.curve.cells(cutoff), strict=True))
-        for name, kind in MEASURES.items():
-            part.estimate(name, kind(cutoff, prevalence))
-        if self.score.use.indeterminate and part.binary.cases:
-            part.values.update(
-                n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff)
-            )
-
-    @property
-    def binary(self) -> Binary[Curve]:
-        return self.part.binary
-
-    @property
-    def basis(self) -> Binary[Curve]:
-        return self.setting.basis
-
-    @property
-    def rule(self) -> Rule | float:
-        return self.setting.rule
-
-    @property
-    def choice(self) -> Choice:
-        return self.setting.choice
-
-    @property
-    def costs(self) -> Costs | None:
-        return self.setting.given.costs if isinstance(self.setting.given, Target) else None
-
-    @property
-    def values(self) -> dict[str, Any]:
-        return self.part.values
-
-    @property
-    def score(self) -> Score:
-        return self.part.score
-
-    @property
-    def on_rows(self) -> bool:
-        return self.binary.cases is not None
-
-    @property
-    def cutoff(self) -> float:
-        """Calling nothing positive is the cut-off at infinity."""
-        return self.score.sign * math.inf if self.choice.cutoff is None else self.choice.cutoff
-
-    @property
-    def in_words(self) -> str:
-        return self.binary.rule(self.choice.cutoff)
+            for name, value in part.values["out_of_bag"].items():
+                part.record(name, Measured(value), variant="out_of_bag")
+    if part.score.use.indeterminate and part.binary.cases:
+        part.values.update(n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff))
+        cells |= {"n_indeterminate": part.binary.n_indeterminate}
+        cells |= {f"worst_{name}": part.values["worst_case"][name] for name in _CELLS}
+    return part.keys | cells
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """`prevalence` is the stated one."""
-
-    breakdown: Breakdown
-    comparisons: Comparisons
-    prevalence: float | None
-    decisions: list[Decision]
-    flows: list[Flow]
-    scaling: str | None
-
-
-def _worst_case(part: Part, cutoff: float | None) -> dict[str, Any]:
+def _worst_case(part: ScorePart, cutoff: float | None) -> dict[str, Any]:
     """With every indeterminate result counted as an error."""
     cases = part.table.worst_case(part.score, cutoff)
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = dict(zip(_CELLS, cases.counts.cells(1.0), strict=True))
     for name in ("sensitivity", "specificity"):
-        found = part.estimator.estimate(MEASURES[name](1.0), cases)
-        values |= {name: found.value, f"{name}_se": found.se, f"{name}_ci": found.interval}
-    return values | dict(zip(("tp", "fp", "fn", "tn"), cases.counts.cells(1.0), strict=True))
+        values |= part.record(name, part.estimator.estimate(MEASURES[name](1.0), cases), variant="worst_case")
+    return values
 
 
-def counterpart(other: Dataset | Model, part: Part) -> Binary[Curve]:
-    """The same score in the source that the cut-off is chosen on. A model's one score matches any."""
-    score, scores = part.score, other.scores()
-    found = [each for each in scores if key(each.name) == key(score.name)]
-    if (
-        not found
-        and len(scores) == 1
-        and (part.binary.cases is None or other.binary(scores[0]).cases is None)
-    ):
-        found = scores
-    if not found:
-        remedy = suggest(score.name, (each.name for each in scores), "scores there")
-        raise SpecError(
-            f"The source {quote(other.name)} has no score {quote(score.name)}. {remedy}", "choose_on"
+def _predictive(part: ScorePart, stated: float) -> pl.DataFrame:
+    """The predictive values at every prevalence, from the likelihood ratios and their limits."""
+    prevalence, curves = np.unique(np.r_[expit(np.linspace(-9, 9, 90)), stated]), []
+    for name, ratio, side in (("ppv", "lr_positive", 1), ("npv", "lr_negative", -1)):
+        if (measured := part.estimates[ratio]).value is not None:
+            with np.errstate(divide="ignore"):
+                logs = np.log([measured.value, *(measured.interval or (np.nan, np.nan))[::side]])
+            value, low, high = expit(side * np.add.outer(logs, logit(prevalence)))
+            curves.append(
+                frame(measure=name, prevalence=prevalence, predictive_value=value, low=low, high=high)
+            )
+    return stacked(curves)
+
+
+def _other_source(decisions: Sequence[Decision]) -> list[Provenance]:
+    if (other := next((decision.chosen_on for decision in decisions if decision.chosen_on), None)) is None:
+        return []
+    if isinstance(other, Model):
+        return [other.provenance(two_sides=True)]
+    return [provenance.of_scores(other, [decision.chosen.basis.score for decision in decisions])]
+
+
+def _notes(decision: Decision) -> list[Note]:
+    notes, title, spread, choice = [], decision.part.score.title, decision.spread, decision.chosen.choice
+    if choice.tied:
+        spelt = (
+            decision.chosen.basis.spell(at) if math.isfinite(at) else "none positive" for at in choice.tied
         )
-    if (found[0].sign, found[0].levels, found[0].scale) != (score.sign, score.levels, score.scale):
-        problem = (
-            f"{quote(score.name)} has another direction, scale or levels in the source {quote(other.name)}"
+        text = f"Several cut-offs of {title} are equally good: {listing(spelt, most=6)}"
+        notes.append(Note("tied-optimum", f"{text}. The most specific is used."))
+    if choice.cutoff is None:
+        text = f"Under this rule, no cut-off of {title} does better than calling nothing positive."
+        notes.append(Note("nothing-positive", text))
+    if spread and spread.unreachable:
+        problem = f"In {percent(spread.unreachable)} of resamples no cut-off of {title} reached the target"
+        notes.append(
+            Note("target-unsteady", f"{problem}; what is said of its steadiness rests on the others.")
         )
-        raise SpecError(f"{problem}. Make the two agree.", "choose_on")
-    here, there = part.source.sides(), other.sides()
-    # Two sources may spell their classes differently, but no label may change sides.
-    swapped = [(here.positive, there.negative), (here.negative, there.positive)]
-    if any(set(map(key, own)) & set(map(key, others)) for own, others in swapped):
-        problem = (
-            f"The positive class is {quoted(here.positive, 'or')} here, but {quoted(there.positive, 'or')}"
-        )
-        raise SpecError(f"{problem} in the source {quote(other.name)}. Make the two agree.", "choose_on")
-    return other.binary(found[0])
+    if spread and spread.interval is None:
+        text = f"The cut-off of {title} has no interval, because a class has too few rows to resample."
+        notes.append(Note("interval-undefined", text))
+    return notes
+
+
+def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: float | None) -> list[str]:
+    other = next((decision.chosen_on.name for decision in decisions if decision.chosen_on), None)
+    told = cutoffs.sentences([decision.chosen for decision in decisions], other)
+    if cases := next((decision.chosen.basis.cases for decision in decisions if decision.spread), None):
+        resampling = breakdown.whole[0].estimator.resampler.in_words(cases, within_classes=True)
+        interval = f"The cut-off's {level(breakdown.confidence)} percentile interval"
+        told.append(f"{interval} comes from choosing it again in {resampling}.")
+        if not other:
+            told.append(
+                "Each choice was tried on the rows that its resample left out (Thiele and Hirschfeld, 2021)."
+            )
+        told.append("All other intervals hold the cut-off fixed.")
+    if prevalence:
+        told.append(f"Whatever depends on prevalence was computed for {exact(prevalence)} by Bayes' rule.")
+    if breakdown.by:
+        told.append(f"The same cut-off was applied to every group of {by_title(breakdown.by)}.")
+    return told

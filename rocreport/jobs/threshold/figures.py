@@ -1,259 +1,230 @@
 """The threshold job's figures."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-from scipy.special import expit, logit
+import altair as alt
+import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import exact, fixed, level, number, percent
-from rocreport.charts import curves, matrix, mirror
-from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
-from rocreport.charts.plot import Axis, Plot, rate_axis, rows
-from rocreport.charts.theme import SMALL, WIDE, Spec
-from rocreport.charts.theory.scene import places
-from rocreport.jobs.shared import cutoffs
-from rocreport.jobs.shared.figures import MOST_SCORES, Deferred, suffix
-from rocreport.jobs.threshold import stops
-from rocreport.jobs.threshold.analysis import MEASURES, Analysis, Decision
-from rocreport.jobs.threshold.stops import View
-from rocreport.results.result import Figure
-from rocreport.stats.arrays import Floats, thin
-from rocreport.stats.rules import Rule
+from rocreport.base.numbers import chance, exact, fixed, number, percent
+from rocreport.charts import matrix
+from rocreport.charts.axis import Axis, rate_axis
+from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, rate_tip, tip
+from rocreport.charts.legends import AREA, Key
+from rocreport.charts.mirror import CELLS, Mirror, cutoff_rule, score_axis
+from rocreport.charts.palette import FAINT, INK, MUTED, Palette
+from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.theme import SMALL, WIDE
+from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.figures import MOST_SCORES
+from rocreport.jobs.threshold.explorer import SCALINGS, explorer, prevalence_of
+from rocreport.jobs.threshold.tables import is_chosen_here, rule
+from rocreport.jobs.threshold.wording import Settings
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Series, frame, from_records
+
+_RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity"}
 
 
-def draw(found: Analysis, palette: Palette) -> list[Figure]:
-    """Each score's own figures. Of many scores, only the first one's are shown."""
-    figures = []
-    for at, each in enumerate(found.decisions):
-        own, shown = suffix(found.breakdown, each.part), at == 0 or len(found.decisions) <= MOST_SCORES
-        figures.append(_main(View(each, found), own, palette, shown))
-        if found.prevalence:
-            caption = (
-                f"The rarer {in_prose(each.binary.positive)} is, the less a positive result means. "
-                "Dots mark the stated prevalence."
-            )
-            if each.on_rows:
-                caption += f" Shading is a {level(found.breakdown.confidence)} interval."
-            charts = Deferred({f"prevalence{own}": partial(_predictive, each, found.prevalence, palette)})
-            title = f"Predictive values of {each.score.title} against prevalence"
-            figures.append(Figure(title, caption, charts, shown=shown))
-    return figures
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    """Each score's own figures, led by an overview where they are many, and followed by the groups."""
+    tidy, made = result.tidy, []
+    for series in tidy.whole:
+        made += _of_score(series, result.details, palette)
+    if tidy.whole[1:]:
+        charts = {name: partial(figures.by_score, tidy, name, palette) for name in _RATES}
+        overview = Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts)
+        made.insert(0 if len(tidy.whole) > MOST_SCORES else len(made), overview)
+    for at, series in enumerate(tidy.whole if tidy.on_rows else ()):
+        # Rows that all scores lose alike are shown once.
+        has_own = at < MOST_SCORES and bool(series.row("cells").get("n_indeterminate"))
+        made.append(figures.flow(series, shown=at == 0 or has_own))
+    for at, series in enumerate(tidy.whole if tidy.groups else ()):
+        charts = {name + series.suffix: partial(figures.by_group, [series], name, palette) for name in _RATES}
+        caption = "The same cut-off in every group. Grey marks the value for all rows together."
+        made.append(Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES))
+    return made
 
 
-def _main(view: View, suffix: str, palette: Palette, shown: bool) -> Figure:
-    each = view.decision
-    charts = {
-        "distributions": partial(_distributions, view, palette),
-        "matrix": partial(_matrix, view, palette),
-        "point": partial(_point, each, palette),
-        "criterion": partial(_criterion, view, palette),
-    }
-    if view.groups:
-        charts["by-group"] = partial(_by_group, view, palette)
-    deferred = Deferred({name + suffix: maker for name, maker in charts.items()})
-    return Figure(each.in_words, _caption(view), deferred, stops.explorer(view) if shown else None, shown)
+def _of_score(series: Series, settings: Settings, palette: Palette) -> list[Figure]:
+    """Of many scores, only the first has an explorer's stops, and is shown."""
+    tidy, shown = series.tidy, bool(series.rows("stops").height)
+    makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
+    makers |= {"by-group": _by_group} if 0 < len(tidy.groups) <= figures.MOST_GROUPS else {}
+    charts = {name + series.suffix: partial(make, series, settings, palette) for name, make in makers.items()}
+    made = [
+        Figure(rule(series), _caption(series), charts, explorer(series, settings) if shown else None, shown)
+    ]
+    if settings.prevalence:
+        caption = f"The rarer {in_prose(tidy.positive)} is, the less a positive result means. "
+        caption += "Dots mark the stated prevalence." + (
+            f" Shading is a {tidy.level} interval." * tidy.on_rows
+        )
+        charts = {f"prevalence{series.suffix}": partial(_predictive, series, settings.prevalence, palette)}
+        made.append(
+            Figure(f"Predictive values of {series.title} against prevalence", caption, charts, shown=shown)
+        )
+    return made
 
 
-def _caption(view: View) -> str:
-    each = view.decision
-    observed = "counts" if isinstance(each.values["tp"], int) else "sums of weights"
-    amounts = observed if each.on_rows else "joint probabilities"
+def _caption(series: Series) -> str:
+    tidy = series.tidy
+    amounts = "joint probabilities" if not tidy.on_rows else "sums of weights" if tidy.weighted else "counts"
+    dot = "chosen" if series.row("cutoffs")["by_rule"] else "best"
     told = [
         "Solid colour marks the errors.",
         f"The matrix gives {amounts}, and their share of each true class.",
         "The shaded ROC polygon has the area (sensitivity + specificity) / 2.",
-        f"The dot on the criterion is the {'chosen' if isinstance(each.rule, Rule) else 'best'} cut-off.",
+        f"The dot on the criterion is the {dot} cut-off.",
     ]
-    if view.outline.piled:
+    if series.rows("distributions")["piled"][0]:
         told.append("The end bars also hold the values beyond them.")
-    if each.values["chosen_from_data"]:
-        told.append("The cut-off was chosen from these data.")
-    return " ".join(told)
+    return " ".join([*told, "The cut-off was chosen from these data."] if is_chosen_here(series) else told)
 
 
-def _shares(view: View, *, weighted: bool) -> list[float]:
-    """The four cells, as shares of their class or else of all cases."""
-    tp, fp, fn, tn = (view.decision.values[cell] for cell in mirror.CELLS)
-    positives, negatives = (view.prevalence, 1 - view.prevalence) if weighted else (1, 1)
-    return [
-        positives * tp / (tp + fn),
-        negatives * fp / (fp + tn),
-        positives * fn / (tp + fn),
-        negatives * tn / (fp + tn),
-    ]
+def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]:
+    """The four cells, as shares of their class or, with a prevalence, of all cases."""
+    se, sp = series.value("sensitivity"), series.value("specificity")
+    positives, negatives = (prevalence, 1 - prevalence) if prevalence else (1, 1)
+    return {
+        "tp": positives * se,
+        "fp": negatives * (1 - sp),
+        "fn": positives * (1 - se),
+        "tn": negatives * sp,
+    }
 
 
-def _cut(view: View) -> float:
-    return float(view.outline.position(np.array(view.decision.cutoff), view.sign))
-
-
-def _distributions(view: View, palette: Palette) -> Spec:
+def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
     """Each label is the size of the part that it marks."""
-    each, outline, shares = view.decision, view.outline, _shares(view, weighted=view.is_weighted)
-    labels = [fixed(share, places()) for share in shares]
-    if view.is_weighted:
-        outline = replace(outline, heights=outline.heights * [[view.prevalence], [1 - view.prevalence]])
-    elif isinstance(each.values["tp"], int):
-        labels = [
-            f"{each.values[cell]:,} ({percent(share)})"
-            for cell, share in zip(mirror.CELLS, shares, strict=True)
-        ]
-    height = "Density" if view.pair and not view.pair.discrete else "Share"
-    title, scaling = "The two classes and the cut-off", stops.SCALINGS[view.is_weighted]
-    return mirror.split(title, each.binary, outline, height, _cut(view), labels, palette, scaling)
-
-
-def _matrix(view: View, palette: Palette) -> Spec:
-    binary, values = view.decision.binary, view.decision.values
-    tp, fp, fn, tn = _shares(view, weighted=True) if view.pair else (values[cell] for cell in mirror.CELLS)
-    return matrix.confusion([binary.positive, binary.negative], [[tp, fn], [fp, tn]], palette, small=True)
-
-
-def _point(each: Decision, palette: Palette) -> Spec:
-    se = each.values["sensitivity"]
-    fpr = 1 - each.values["specificity"]
-    area = fixed(each.values["discrete_auc"])
-    plot = curves.roc_plot(
-        "The point on the ROC curve",
-        f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}.",
-        SMALL,
+    tidy, outline = series.tidy, series.rows("distributions")
+    prevalence = prevalence_of(series, settings) if settings.by_prevalence else None
+    labels = list(map(chance, (shares := _shares(series, prevalence)).values()))
+    if prevalence:
+        prior = pl.when(pl.col("class") == tidy.positive).then(prevalence).otherwise(1 - prevalence)
+        outline = outline.with_columns(pl.col("height") * prior)
+    elif tidy.on_rows and not tidy.weighted:
+        labels = [f"{series.row('cells')[cell]:,} ({percent(shares[cell])})" for cell in CELLS]
+    height = "Share" if tidy.on_rows or outline["scale"][0] == "discrete" else "Density"
+    mirror, cut = (
+        Mirror(outline, series.score, height, palette, tidy.on_rows),
+        series.row("cutoffs")["position"],
     )
-    k = plot.series(Style(palette.of_score(each.score.name).color))
-    polygon = plot.data("polygon", rows(k=k, x=[0, fpr, 1], y=[0, se, 1]))
-    plot.add("area", polygon, {"x": "x", "y": "y", "color": "k"}, order=False, opacity=0.16)
-    plot.add(
-        "line",
-        plot.data("roc", curves.roc_line(k, each.binary.curve)),
-        {"x": "x", "y": "y"},
-        order=False,
-        color=FAINT,
-        strokeWidth=1.5,
+    return mirror.split("The two classes and the cut-off", cut, labels, SCALINGS[settings.by_prevalence])
+
+
+def _matrix(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
+    tidy, shares, order = series.tidy, _shares(series), ("tp", "fn", "fp", "tn")
+    amounts = series.row("cells") if tidy.on_rows else _shares(series, prevalence_of(series, settings))
+    names = [tidy.positive, tidy.negative]
+    cells = frame(
+        true_class=[name for name in names for _ in names],
+        called=names * 2,
+        amount=[amounts[cell] for cell in order],
+        share=[shares[cell] for cell in order],
     )
-    plot.lines(polygon, dashes=False, strokeWidth=1.5)
-    # The ring stays at the author's point when a reader moves the dot.
-    plot.add("point", rows(x=fpr, y=se), color=INK, size=150, strokeWidth=1, opacity=1)
-    point = plot.data(
-        "point", rows(k=k, x=fpr, y=se, t0=fixed(se), t1=fixed(1 - fpr), text=f"One-point AUC {area}")
-    )
-    plot.dots(point, ["Sensitivity", "Specificity"], size=90)
-    plot.add(
-        "text", point, {"text": "text"}, x={"expr": "width - 6"}, y={"expr": "height - 12"}, align="right"
-    )
-    return plot.chart()
+    return matrix.confusion(names, cells, palette, small=True)
 
 
-def _merit(view: View, se: Any, fpr: Any) -> Any:
-    """What the rule looks at."""
-    rule, share = view.rule, view.rule_prevalence
-    if rule.name == "costs":
-        return view.cost(se, fpr, share)
-    if rule.has_target:
-        return rule.measure(se, fpr, share)
-    return np.abs(rule.merit(se, fpr, share)) if rule.name == "equal_error" else rule.merit(se, fpr, share)
-
-
-def _merits(view: View, also: float) -> tuple[Floats, Floats]:
-    """Ascending cut-offs on the chart, with the criterion at each."""
-    outline, curve = view.outline, view.decision.basis.curve
-    observed = curve.landmarks(2000) if view.decision.basis.cases else outline.evenly(160)
-    x = np.unique(np.r_[observed, also, outline.domain].clip(*outline.domain))
-    if outline.discrete:
-        x = np.unique(x.clip(x[0] + 0.5, x[-1] - 0.5).round())
-    y = _merit(view, *curve.rates(x))
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    kept = thin(np.log(x) if outline.log else x, y, 120)
-    return x[kept], y[kept]
-
-
-def _criterion(view: View, palette: Palette) -> Spec:
-    each, rule, outline = view.decision, view.rule, view.outline
-    best = each.choice.cutoff if rule == each.rule else cutoffs.choose(each.basis, rule, None).cutoff
-    place = view.sign * np.inf if best is None else best
-    peak, name = (
-        float(_merit(view, *each.basis.curve.rates(np.array([place])))[0]),
-        cutoffs.MEASURES[rule.name],
-    )
-    plot = Plot(
-        f"Criterion on {each.chosen_on}" if each.chosen_on else "Criterion by cut-off",
-        f"{name} against the cut-off. It is {number(peak)} at {each.basis.spell(best)}.",
-        mirror.score_axis(f"Cut-off of {each.score.title}", each.score.levels, outline, fixed=True),
-        Axis(f"{name} (target {number(float(rule.value))})" if rule.has_target else name),
-        SMALL,
-    )
-    k, (x, y) = plot.series(Style(palette.of_score(each.score.name).color)), _merits(view, place)
-    # Between observed scores, a cut-off acts as the next one in the positive direction.
-    join = "linear" if each.basis.cases is None else "step-before" if view.sign > 0 else "step-after"
-    curve = plot.data("criterion", rows(k=k, x=x, y=y))
-    plot.lines(curve, dashes=False, interpolate="step" if outline.discrete else join)
-    plot.add("rule", rows(y=0), {"y": "y"}, opacity=0)
-    room = [{"aggregate": [{"op": "max", "field": "y", "as": "top"}]}]
-    plot.add("rule", curve, {"y": "y"}, (), {"y": "1.12 * max(datum.top, 1e-9)"}, room, opacity=0)
-    if rule.has_target:
-        plot.add("rule", rows(y=float(rule.value)), {"y": "y"}, color=MUTED, strokeDash=[4, 3])
-    plot.params["cut"] = _cut(view)
-    plot.add("rule", rows(x=0), {"x": "x"}, calculate={"x": "cut"}, strokeWidth=1.2)
-    dot = rows(
-        k=k, x=float(np.clip(place, *outline.domain)), y=peak, t0=each.basis.spell(best), t1=number(peak)
-    )
-    x, y = x[:: 1 + len(x) // 40], y[:: 1 + len(x) // 40]
-    tips = rows(k=k, x=x, y=y, t0=list(map(each.basis.spell, x.tolist())), t1=list(map(number, y.tolist())))
-    plot.hover(plot.data("criterion_tips", tips), ["Cut-off", "Criterion"])
-    plot.dots(plot.data("best", dot), ["Cut-off", "Criterion"], size=90)
-    return plot.chart()
-
-
-def _by_group(view: View, palette: Palette) -> Spec:
-    """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
-    names, binary = [each.group or "" for each in view.groups], view.decision.binary
-    rates = [
-        {"k": k, "group": at, "y": at + 0.4 * k - 0.2, "x": value, "text": fixed(value)}
-        for at, part in enumerate(view.groups)
-        for k, value in enumerate((part.values["sensitivity"], part.values["specificity"]))
-        if value is not None
+def _point(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+    axes, color, area = RocAxes(), figures.style(series, palette).color, fixed(series.value("discrete_auc"))
+    se, fpr = series.value("sensitivity"), 1 - series.value("specificity")
+    point = {"false_positive_rate": fpr, "sensitivity": se}
+    polygon = chart(frame(false_positive_rate=[0.0, fpr, 1.0], sensitivity=[0.0, se, 1.0]), "polygon")
+    layers = [
+        polygon.mark_area(order=False, color=color, opacity=0.16),
+        chart(series.rows("roc").drop("cutoff"), "roc").mark_line(order=False, color=FAINT, strokeWidth=1.5),
+        polygon.mark_line(order=False, color=color, strokeWidth=1.5),
+        # The ring stays at the author's point when a reader moves the dot.
+        chart(frame(**point)).mark_point(color=INK, size=150, strokeWidth=1, opacity=1),
     ]
-    title = f"The same cut-off by {view.found.breakdown.by}"
-    groups = Axis(" ", (len(names) - 0.5, -0.5), grid=False, names=names)
-    told = f"{title}: the sensitivity and specificity in each group."
-    plot = Plot(title, told, rate_axis("Share called rightly"), groups, WIDE, 40 * len(names))
-    for name, label in ((binary.positive, "Sensitivity"), (binary.negative, "Specificity")):
-        plot.series(palette.of_class(name), label, "area")
-    bars, ends = {"x": "x", "x2": "zero", "y": "y", "color": "k"}, {"zero": "0"}
-    plot.add("rule", plot.data("groups", rates), bars, (), ends, strokeWidth=14, opacity=0.5)
-    inside = {"align": {"expr": "datum.x > 0.2 ? 'right' : 'left'"}, "dx": {"expr": "datum.x > 0.2 ? -4 : 4"}}
-    plot.add(
-        "text", "groups", {"x": "x", "y": "y", "text": "text"}, (), None, (), fontSize=12, dy=1, **inside
+    told = f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}."
+    dot = axes.operating_point(point, f"One-point AUC {area}", color)
+    return axes.panel("The point on the ROC curve", told, [*map(axes.encode, layers), *dot], SMALL)
+
+
+def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+    score, cutoff, outline = series.score, series.row("cutoffs"), series.rows("distributions")
+    name, target, color = cutoff["rule_title"], cutoff["target"], figures.style(series, palette).color
+    x = score_axis(f"Cut-off of {score.title}", score, outline, fixed=True)
+    # Between observed scores, a cut-off acts as the next one in the positive direction.
+    join: Any = "step-before" if score.sign > 0 else "step-after"
+    join = "step" if outline["scale"][0] == "discrete" else join if cutoff["chosen_on_rows"] else "linear"
+    rows = with_rules(
+        series.rows("criterion").select("cutoff", "criterion"), score, exact=cutoff["chosen_on_rows"]
     )
-    return plot.chart()
+    curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
+    best = with_rules(frame(cutoff=cutoff["best"], criterion=cutoff["best_criterion"]), score)
+    dot = chart(best.with_columns(pl.col("cutoff").clip(*(x.domain or ()))), "best").encode(
+        x="cutoff:Q", y="criterion:Q"
+    )
+    room = curve.transform_aggregate(top="max(criterion)").transform_calculate(
+        room="1.12 * max(datum.top, 1e-9)"
+    )
+    tips = [tip("rule", "Cut-off"), tip("criterion", "Criterion", ".4~r")]
+    aim = chart(frame(target=[] if target is None else [target])).mark_rule(color=MUTED, strokeDash=[4, 3])
+    layers = [
+        curve.mark_line(color=color, order=False, interpolate=join),
+        baseline("criterion", opacity=0),
+        room.mark_rule(opacity=0).encode(x=alt.value(0), y="room:Q"),
+        aim.encode(y="target:Q"),
+        cutoff_rule(cutoff["position"], strokeWidth=1.2),
+        curve.mark_circle(**UNSEEN).encode(tooltip=tips),
+        dot.mark_circle(size=90, color=color, **DOT).encode(tooltip=tips),
+    ]
+    title = f"Criterion on {cutoff['chosen_on']}" if cutoff["chosen_on"] else "Criterion by cut-off"
+    told = f"{name} against the cut-off. It is {number(cutoff['best_criterion'])} "
+    told += f"at {score.spell(cutoff['best'])}."
+    return panel(
+        title, told, layers, x, Axis(name if target is None else f"{name} (target {number(target)})"), SMALL
+    )
 
 
-def _predictive(each: Decision, prevalence: float, palette: Palette) -> Spec:
-    v, binary = each.values, each.binary
+def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+    """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
+    tidy = series.tidy
+    rates = from_records(
+        {"group": group.group, "place": at, "measure": name, "rate": value, "text": fixed(value)}
+        for at, group in enumerate(series.groups)
+        for name in _RATES
+        if (value := group.value(name)) is not None
+    )
+    styles = dict(zip(_RATES, map(palette.of_class, (tidy.positive, tidy.negative)), strict=True))
+    offset = expr("datum.measure == 'sensitivity' ? -8 : 8")
+    bars = chart(rates, "groups").encode(x="rate:Q", y="group:N")
+    inside = {"align": expr("datum.rate > 0.2 ? 'right' : 'left'"), "dx": expr("datum.rate > 0.2 ? -4 : 4")}
+    layers = [
+        bars.mark_bar(height=14, opacity=0.5, yOffset=offset).encode(
+            Key("measure", styles, _RATES).color(AREA)
+        ),
+        bars.mark_text(fontSize=12, dy=1, yOffset=offset, **inside).encode(text="text:N"),
+    ]
+    title, groups = f"The same cut-off by {tidy.by}", Axis(" ", grid=False, names=tidy.groups, nominal=True)
+    told = f"{title}: the sensitivity and specificity in each group."
+    return panel(title, told, layers, rate_axis("Share called rightly"), groups, WIDE, 40 * len(tidy.groups))
+
+
+def _predictive(series: Series, prevalence: float, palette: Palette) -> alt.LayerChart:
+    tidy, values = series.tidy, {name: series.value(name) for name in ("ppv", "npv")}
+    styles = dict(zip(values, map(palette.of_class, (tidy.positive, tidy.negative)), strict=True))
+    key = Key(
+        "measure", styles, {name: f"{tidy.measures[name].title}, {fixed(at)}" for name, at in values.items()}
+    )
+    curves = chart(series.rows("predictive_values")).encode(x="prevalence:Q")
+    stated = chart(frame(measure=list(values), prevalence=prevalence, predictive_value=list(values.values())))
+    tips = [tip("prevalence", "Prevalence", "~g"), rate_tip("predictive_value", "Predictive value")]
+    layers = [
+        curves.mark_area(opacity=0.16).encode(key.color(), y="low:Q", y2="high"),
+        chart(frame(prevalence=prevalence))
+        .mark_rule(color=MUTED, strokeDash=[4, 3])
+        .encode(x="prevalence:Q"),
+        curves.mark_line().encode(*key.strokes(), y="predictive_value:Q"),
+        stated.mark_circle(size=70, **DOT).encode(
+            key.color(), x="prevalence:Q", y="predictive_value:Q", tooltip=tips
+        ),
+    ]
     told = (
         f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "
-        f"{fixed(v['ppv'])} and the negative one {fixed(v['npv'])}."
+        f"{fixed(values['ppv'])} and the negative one {fixed(values['npv'])}."
     )
-    plot = Plot(binary.rule(each.choice.cutoff), told, rate_axis("Prevalence"), rate_axis("Predictive value"))
-    x = np.unique(np.r_[expit(np.linspace(-9, 9, 90)), prevalence])
-    lines, bands, dots = [], [], []
-    for field, ratio, name, side in (
-        ("ppv", "lr_positive", binary.positive, 1),
-        ("npv", "lr_negative", binary.negative, -1),
-    ):
-        k = plot.series(palette.of_class(name), f"{MEASURES[field].title}, {fixed(v[field])}")
-        if v[ratio] is None:
-            continue
-        with np.errstate(divide="ignore"):
-            y, *ends = (
-                expit(side * (logit(x) + np.log(value))) for value in (v[ratio], *(v[f"{ratio}_ci"] or ()))
-            )
-        lines += rows(k=k, x=x, y=y)
-        bands += rows(k=k, x=x, y=ends[0], y2=ends[1]) if ends else []
-        dots += rows(k=k, x=prevalence, y=v[field], t0=exact(prevalence), t1=fixed(v[field]))
-    plot.add("area", bands, {"x": "x", "y": "y", "y2": "y2", "color": "k"}, opacity=0.16)
-    plot.add("rule", rows(x=prevalence), {"x": "x"}, color=MUTED, strokeDash=[4, 3])
-    plot.lines(lines)
-    plot.dots(dots, ["Prevalence", "Predictive value"])
-    return plot.chart()
+    return panel(rule(series), told, layers, rate_axis("Prevalence"), rate_axis("Predictive value"))

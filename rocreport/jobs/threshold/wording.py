@@ -1,146 +1,91 @@
-"""The threshold job's findings, warnings and methods."""
+"""The threshold job's findings and headlines."""
 
-import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rocreport.base.names import in_prose, listing, plural
-from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, level, percent
-from rocreport.jobs.shared import cutoffs
+from rocreport.base.names import in_prose, plural
+from rocreport.base.numbers import as_percent, percent
 from rocreport.jobs.shared.figures import MOST_SCORES
-from rocreport.jobs.threshold.analysis import Analysis, Decision
-from rocreport.results.result import Estimate, Headline, Sentence
+from rocreport.jobs.shared.wording import described
+from rocreport.jobs.threshold import tables
+from rocreport.results.explorer import Control
+from rocreport.results.result import Result
+from rocreport.results.text import Estimate
+from rocreport.results.tidy import Series
+
+Words = list[str | Estimate]
 
 
-def warnings(found: Analysis) -> list[Note]:
-    return [note for each in found.decisions for note in _warnings(each)]
+@dataclass(frozen=True)
+class Settings:
+    """A stated `prevalence`, and the measures that are `moved` by it.
+
+    `by_prevalence` says that each class is drawn times its prevalence. `normals` are a model's own sliders.
+    """
+
+    prevalence: float | None
+    moved: Sequence[str]
+    by_prevalence: bool
+    normals: Sequence[Control]
 
 
-def _warnings(each: Decision) -> list[Note]:
-    notes, title = [], each.score.title
-    if each.choice.tied:
-        tied = listing(
-            (each.basis.spell(at) if math.isfinite(at) else "none positive" for at in each.choice.tied),
-            most=6,
-        )
-        text = f"Several cut-offs of {title} are equally good: {tied}. The most specific is used."
-        notes.append(Note("tied-optimum", text))
-    if each.choice.cutoff is None:
-        text = f"Under this rule, no cut-off of {title} does better than calling nothing positive."
-        notes.append(Note("nothing-positive", text))
-    if each.spread and each.spread.unreachable:
-        problem = (
-            f"In {percent(each.spread.unreachable)} of resamples no cut-off of {title} reached the target"
-        )
-        notes.append(
-            Note("target-unsteady", f"{problem}; what is said of its steadiness rests on the others.")
-        )
-    if each.spread and each.spread.interval is None:
-        text = f"The cut-off of {title} has no interval, because a class has too few rows to resample."
-        notes.append(Note("interval-undefined", text))
-    return notes
+def describe(result: Result) -> Result:
+    tidy, stated = result.tidy, result.details.prevalence
+    told, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
+    findings = list(map(_rates, told))
+    if rest := len(tidy.whole) - len(told):
+        findings.append([f"The tables give the cut-offs of {plural(rest, 'more score')}."])
+    for series in told:
+        findings += [_predictive(series, stated), _worst_case(series), _choice(series)]
+    rule = tables.rule(first)
+    headlines = [first.headline(name, of=rule) for name in ("sensitivity", "specificity")]
+    headlines.append(first.headline("ppv", "PPV", f"at prevalence {as_percent(stated)}" if stated else rule))
+    made = tables.of(tidy, stated, result.details.moved)
+    return described(result, made, [tidy.sentence(*words) for words in findings if words], headlines)
 
 
-def headlines(found: Analysis) -> list[Headline]:
-    first = found.decisions[0]
-    made = [first.part.headline(name, of=first.in_words) for name in ("sensitivity", "specificity")]
-    where = f"at prevalence {exact(100 * found.prevalence)}%" if found.prevalence else first.in_words
-    return [*made, first.part.headline("ppv", "PPV", where)]
+def _both_rates(lead: str, series: Series, joint: str = " and a specificity of ") -> Words:
+    return [lead, series.estimate("sensitivity"), joint, series.estimate("specificity"), "."]
 
 
-def findings(found: Analysis) -> list[Sentence]:
-    told = found.decisions[:MOST_SCORES]
-    pieces = [_rates(each) for each in told]
-    if rest := len(found.decisions) - len(told):
-        pieces.append([f"The tables give the cut-offs of {plural(rest, 'more score')}."])
-    for each in told:
-        pieces += [_predictive(each, found), _worst_case(each), _choice(each)]
-    return [Sentence(*each, confidence=found.breakdown.confidence) for each in pieces if each]
-
-
-def _rates(each: Decision) -> list[str | Estimate]:
-    v, binary = each.values, each.binary
-    if not each.on_rows:
-        flagged = f"falsely flags {percent(1 - v['specificity'])} of {in_prose(binary.negative)}"
+def _rates(series: Series) -> Words:
+    tidy, rule, n = series.tidy, tables.rule(series), series.row("cells")
+    if not tidy.on_rows:
+        found = f"finds {percent(series.value('sensitivity'))} of {in_prose(tidy.positive)}"
         return [
-            f"{each.in_words} finds {percent(v['sensitivity'])} of {in_prose(binary.positive)} and {flagged}."
+            f"{rule} {found} and falsely flags {percent(1 - series.value('specificity'))} "
+            f"of {in_prose(tidy.negative)}."
         ]
-    lead = f"{each.in_words} has a"
-    if isinstance(v["tp"], int):
-        flagged = f"falsely flags {v['fp']:,} of {v['fp'] + v['tn']:,}"
-        lead = f"{each.in_words} finds {v['tp']:,} of {v['tp'] + v['fn']:,} and {flagged}: a"
-    return [
-        f"{lead} sensitivity of ",
-        each.part.cell("sensitivity"),
-        " and a specificity of ",
-        each.part.cell("specificity"),
-        ".",
-    ]
-
-
-def _predictive(each: Decision, found: Analysis) -> list[str | Estimate]:
-    if each.values["ppv"] is None or (found.decisions[1:] and not found.prevalence):
-        return []
-    prevalence = (
-        f"{exact(100 * found.prevalence)}%" if found.prevalence else percent(each.binary.curve.prevalence)
+    if tidy.weighted:
+        return _both_rates(f"{rule} has a sensitivity of ", series)
+    counts = (
+        f"finds {n['tp']:,} of {n['tp'] + n['fn']:,} and falsely flags {n['fp']:,} of {n['fp'] + n['tn']:,}"
     )
-    lead = (
-        f"At a prevalence of {prevalence}, the chance that a case flagged "
-        f"by {each.score.title} is truly positive is "
-    )
-    return [lead, each.part.cell("ppv"), "."]
+    return _both_rates(f"{rule} {counts}: a sensitivity of ", series)
 
 
-def _worst_case(each: Decision) -> list[str | Estimate]:
-    if not each.values.get("n_indeterminate"):
+def _predictive(series: Series, stated: float | None) -> Words:
+    if series.value("ppv") is None or (series.tidy.whole[1:] and not stated):
         return []
-    worst, count = each.values["worst_case"], plural(each.values["n_indeterminate"], "indeterminate result")
-    se, sp = (Estimate(worst[name], worst[f"{name}_ci"]) for name in ("sensitivity", "specificity"))
-    return [
-        f"Counting {count} of {each.score.title} as errors leaves a sensitivity of ",
-        se,
-        " and a specificity of ",
-        sp,
-        ".",
-    ]
+    prevalence = as_percent(stated) if stated else percent(series.row("counts")["prevalence"])
+    lead = f"At a prevalence of {prevalence}, the chance that a case flagged by {series.title} "
+    lead += "is truly positive is "
+    return [lead, series.estimate("ppv"), "."]
 
 
-def _choice(each: Decision) -> list[str | Estimate]:
-    subject = f"The cut-off of {each.score.title} was chosen"
-    if each.chosen_on:
-        return [f"{subject} on {each.chosen_on}."]
-    if each.spread is None:
+def _worst_case(series: Series) -> Words:
+    if not (count := series.row("cells").get("n_indeterminate")):
         return []
-    if each.spread.sensitivity is None:
+    lead = f"Counting {plural(count, 'indeterminate result')} of {series.title} as errors "
+    lead += "leaves a sensitivity of "
+    return _both_rates(lead, series.at(variant="worst_case"))
+
+
+def _choice(series: Series) -> Words:
+    subject, cutoff = f"The cut-off of {series.title} was chosen", series.row("cutoffs")
+    if cutoff["chosen_on"] or not cutoff["resampled"]:
+        return [f"{subject} on {cutoff['chosen_on']}."] if cutoff["chosen_on"] else []
+    if (unseen := series.at(variant="out_of_bag")).value("sensitivity") is None:
         return [f"{subject} on these same rows, so it may do worse on new cases."]
-    se, sp = Estimate(each.spread.sensitivity), Estimate(each.spread.specificity)
-    return [
-        f"{subject} on these same rows; on rows kept out of the choice, sensitivity averages ",
-        se,
-        " and specificity ",
-        sp,
-        ".",
-    ]
-
-
-def methods(found: Analysis) -> list[str]:
-    breakdown = found.breakdown
-    other = next((each.chosen_on for each in found.decisions if each.chosen_on), None)
-    told = cutoffs.sentences([each.setting for each in found.decisions], other)
-    if (chosen := next((each for each in found.decisions if each.spread), None)) and chosen.basis.cases:
-        resampling = chosen.part.estimator.resampler.in_words(chosen.basis.cases, within_classes=True)
-        told.append(
-            f"The cut-off's {level(breakdown.confidence)} percentile interval "
-            f"comes from choosing it again in {resampling}."
-        )
-        if not other:
-            told.append(
-                "Each choice was tried on the rows that its resample left out (Thiele and Hirschfeld, 2021)."
-            )
-        told.append("All other intervals hold the cut-off fixed.")
-    if found.prevalence:
-        told.append(
-            f"Whatever depends on prevalence was computed for {exact(found.prevalence)} by Bayes' rule."
-        )
-    if breakdown.groups:
-        told.append(f"The same cut-off was applied to every group of {breakdown.by}.")
-    return [*told, *found.comparisons.methods()]
+    lead = f"{subject} on these same rows; on rows kept out of the choice, sensitivity averages "
+    return _both_rates(lead, unseen, " and specificity ")

@@ -1,32 +1,35 @@
 """A cut-off that rules out, one that rules in, and the grey zone between them."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError
 from rocreport.base.names import listing
-from rocreport.base.numbers import exact, percent
+from rocreport.base.notes import Note
+from rocreport.base.numbers import exact
 from rocreport.base.options import Probability
-from rocreport.job import (
-    Context,
-    Figure,
-    Headline,
-    Note,
-    Palette,
-    Result,
-    Sentence,
-    SpecError,
-)
-from rocreport.jobs.shared import cutoffs
-from rocreport.jobs.shared.breakdown import Breakdown, GroupedJob, Part
+from rocreport.charts.palette import Palette
+from rocreport.jobs.shared import cutoffs, distributions
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.jobs.shared.flow import Flow
-from rocreport.jobs.zones.figures import draw
-from rocreport.jobs.zones.rule import RATES, ZONES, Rule, zone_cell
-from rocreport.jobs.zones.tables import tables
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.jobs.shared.curves import flow_frame
+from rocreport.jobs.zones import figures, wording
+from rocreport.jobs.zones.wording import RATES, ZONES
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
-from rocreport.sources.study.cautions import cases_of, titles_by
+from rocreport.sources.study.cautions import titles_by
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
-from rocreport.stats.zones import ZoneRatio, ZoneRisk, ZoneShare
+from rocreport.stats.zones import Borders, ZoneRatio, ZoneRisk, ZoneShare
+
+_OPTIONS = ("rule_out", "rule_in")
+_MEASURES = {"share": ZoneShare, "risk": ZoneRisk, "likelihood_ratio": ZoneRatio}
+# A score's two cut-offs, by their options.
+_Chosen = dict[str, cutoffs.ChosenCutoff]
 
 
 class Zones(GroupedJob):
@@ -44,60 +47,69 @@ class Zones(GroupedJob):
     def compute(self, context: Context) -> Result:
         context.table()
         breakdown = Breakdown.of(self, context)
-        rules = [
-            Rule(each, {name: self._settle(each, name) for name in ("rule_out", "rule_in")})
-            for each in breakdown.whole
-        ]
-        for rule in rules:
-            for part in (rule.part, *breakdown.groups_of(rule.part)):
-                self._estimate(part, rule)
-        comparisons = Comparisons.of(breakdown, list(RATES), between_scores=False)
-        settings = [each for rule in rules for each in rule.settings.values()]
-        chosen = {each.basis.score: each for each in settings if each.from_rows}
-        ranked = sorted(rules, key=lambda each: each.part.values["zones"]["grey"]["share"])
-        results = list(reversed(ZONES.values()))
-        flows = [Flow.of(each.part, [each.borders.strict, each.borders.loose], results) for each in rules]
-        return Result(
-            breakdown.values | (comparisons.values if breakdown.groups else {}),
-            tables(rules, comparisons, self.prevalence),
-            [
-                *breakdown.notes(),
-                *_crossed(rules),
-                *comparisons.notes,
-                *cutoffs.flattery(list(chosen.values())),
-            ],
-            comparisons.findings(*_findings(ranked, self.prevalence)),
-            [*self._methods(rules), *comparisons.methods()],
-            (breakdown, rules, flows),
-            _headlines(ranked[0].part),
+        chosen = {
+            part: {option: self._settle(part, option) for option in _OPTIONS} for part in breakdown.whole
+        }
+        borders = {
+            part: Borders(own["rule_out"].cutoff, own["rule_in"].cutoff, part.score.sign)
+            for part, own in chosen.items()
+        }
+        for whole in breakdown.whole:
+            for part in (whole, *breakdown.groups_of(whole)):
+                part.values.update(
+                    {option: part.score.stored(own.cutoff) for option, own in chosen[whole].items()}
+                )
+                self._estimate(part, borders[whole])
+        comparisons, results = (
+            Comparisons.of(breakdown, list(RATES), between_scores=False),
+            list(ZONES.values())[::-1],
         )
+        outlines = {
+            part: distributions.histogram(part.cases().counts, own.strict, len(part.score.levels))
+            for part, own in borders.items()
+        }
+        tidy = breakdown.tidy(
+            cells=breakdown.frame(_cells),
+            cutoffs=from_records(_ends(part, own, outlines[part]) for part, own in borders.items()),
+            distributions=breakdown.frame(
+                lambda part: outlines[part].frame(part.binary.positive, part.binary.negative), borders
+            ),
+            flow=breakdown.frame(
+                lambda part: flow_frame(part, [borders[part].strict, borders[part].loose], results), borders
+            ),
+        )
+        from_rows = {
+            part: cutoff for part, own in chosen.items() for cutoff in own.values() if cutoff.from_rows
+        }
+        notes = [
+            *_crossed([part.label for part, own in borders.items() if own.crossed]),
+            *cutoffs.flattery(list(from_rows.values())),
+        ]
+        return comparisons.added_to(breakdown.result(tidy, self._methods(chosen), notes))
 
-    def _settle(self, part: Part, option: str) -> cutoffs.Setting:
+    def _settle(self, part: ScorePart, option: str) -> cutoffs.ChosenCutoff:
         try:
             return cutoffs.settle(part.binary, getattr(self, option), self.prevalence)
         except SpecError as mistake:
             raise SpecError(mistake.message, option) from None
 
-    def _estimate(self, part: Part, rule: Rule) -> None:
-        borders, zones = rule.borders, {}
-        part.values.update({name: part.score.stored(each.cutoff) for name, each in rule.settings.items()})
+    def _estimate(self, part: ScorePart, borders: Borders) -> None:
         part.estimate("sensitivity", Sensitivity(borders.loose))
         part.estimate("specificity", Specificity(borders.strict))
-        for zone, cases in borders.zones(cases_of(part.table.binary(part.score))).items():
-            positives, negatives, _, _ = cases.counts.cells(1)
-            values: dict[str, Any] = {"positives": positives, "negatives": negatives}
-            for name, kind in (("share", ZoneShare), ("risk", ZoneRisk), ("likelihood_ratio", ZoneRatio)):
-                found = part.estimator.estimate(kind(1, self.prevalence), cases)
-                values |= {name: found.value, f"{name}_se": found.se, f"{name}_ci": found.interval}
-            zones[zone] = values
-        part.values["zones"] = zones
+        zones = part.values["zones"] = {}
+        for zone, cases in borders.zones(part.cases()).items():
+            zones[zone] = dict(zip(("positives", "negatives"), cases.counts.cells(1), strict=False))
+            for name, kind in _MEASURES.items():
+                zones[zone] |= part.record(
+                    name, part.estimator.estimate(kind(1, self.prevalence), cases), zone=zone
+                )
 
-    def _methods(self, rules: list[Rule]) -> list[str]:
+    def _methods(self, chosen: dict[ScorePart, _Chosen]) -> list[str]:
         told = [
             f"The {option.replace('_', '-')} cut-off of {titles} {words}."
-            for option in ("rule_out", "rule_in")
+            for option in _OPTIONS
             for words, titles in titles_by(
-                (each.settings[option].in_words(), each.part.binary) for each in rules
+                (own[option].in_words(), part.binary) for part, own in chosen.items()
             ).items()
         ]
         told.append(
@@ -107,41 +119,34 @@ class Zones(GroupedJob):
             told.append(f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}.")
         return told
 
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result, self.prevalence)
+
     def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        breakdown, rules, flows = result.details
-        return draw(breakdown, rules, flows, self.prevalence, palette)
+        return figures.draw(result.tidy, self.prevalence, palette)
 
 
-def _headlines(part: Part) -> list[Headline]:
-    cells = {
-        "Risk if ruled out": zone_cell(part, "rule_out", "risk"),
-        "Risk if ruled in": zone_cell(part, "rule_in", "risk"),
-        "Share in the grey zone": zone_cell(part, "grey", "share"),
-    }
-    return [Headline(title, cell, part.label) for title, cell in cells.items() if cell.value is not None]
+def _cells(part: ScorePart) -> pl.DataFrame:
+    return from_records(
+        {"zone": zone, "positives": own["positives"], "negatives": own["negatives"]}
+        for zone, own in part.values["zones"].items()
+    )
 
 
-def _findings(ranked: list[Rule], prevalence: float | None) -> list[Sentence]:
-    """The scores come with the narrowest grey zone first."""
-    part, ranges, found = ranked[0].part, ranked[0].ranges(), []
-    zones, confidence = part.values["zones"], part.estimator.confidence
-    there = f"At a prevalence of {exact(prevalence)}, " if prevalence else ""
-    for zone, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
-        if zones[zone]["risk"] is None:
-            found.append(Sentence(f"{part.label} {verb} no case."))
-            continue
-        subject = part.label if ranges[zone] == "any" else f"{part.label} {ranges[zone]}"
-        lead = f"{there}{subject} {verb} {percent(zones[zone]['share'], 0)} of cases, whose risk is "
-        found.append(Sentence(lead, zone_cell(part, zone, "risk"), ".", confidence=confidence))
-    least = f", the least of {len(ranked)} scores" if ranked[1:] else ""
-    lead = f"The share that {part.label} leaves in the grey zone is "
-    return [*found, Sentence(lead, zone_cell(part, "grey", "share"), f"{least}.", confidence=confidence)]
+def _ends(part: ScorePart, borders: Borders, outline: distributions.Distributions) -> Record:
+    """The `loose` cut-off and the `strict` one, in few digits, and where they are drawn."""
+    ends = {"loose": borders.loose, "strict": borders.strict}
+    numbers = np.array([borders.sign * np.inf if end is None else end for end in ends.values()])
+    left, right = np.sort(outline.position(numbers, borders.sign)).tolist()
+    return (
+        part.keys
+        | {name: part.binary.rounded(end) for name, end in ends.items()}
+        | {"left": left, "right": right, "has_grey": borders.loose != borders.strict}
+    )
 
 
-def _crossed(rules: list[Rule]) -> list[Note]:
-    if not (titles := [each.part.label for each in rules if each.borders.crossed]):
-        return []
+def _crossed(titles: list[str]) -> list[Note]:
     problem = f"The cut-offs of {listing(titles, most=4)} cross"
     effect = "so the values between them would be both ruled out and ruled in"
     remedy = "They form the grey zone. Ask more of both rules, or use one cut-off in a `threshold` job."
-    return [Note("cutoffs-crossed", f"{problem}, {effect}. {remedy}")]
+    return [Note("cutoffs-crossed", f"{problem}, {effect}. {remedy}")] if titles else []

@@ -12,6 +12,7 @@ from rocreport.sources.models.classes import describe_bell, describe_normal
 from rocreport.sources.models.model import Model, Space, inherit, own_features, own_score, ratio_score
 from rocreport.sources.options.model import FitOptions
 from rocreport.sources.shape.plan import Plan
+from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset, Labelled
 from rocreport.sources.study.scores import Score
 from rocreport.theory.bell import Singular, whiten
@@ -22,13 +23,13 @@ from rocreport.theory.values import Values
 
 def fitted(plan: Plan, table: Dataset, fit: FitOptions) -> Model:
     scores = _columns(plan, table, fit)
-    table = table.for_job()  # So that its notes and sentences are those of the fit alone.
     rows = table.labelled(scores, finite=True)
     check_classes(rows, "fit")
     titles = listing((each.title for each in scores), most=6)
     lower = scores[0].sign < 0 if scores[0] in table.declared else table.plan.options.direction == "lower"
     plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower and not scores[1:] else 1))
     sizes = np.bincount(rows.classes, rows.weights)
+    read = provenance.of_columns(table, scores, labelled=rows)
     model = Model(
         plan,
         f"{'normals' if fit.family == 'normal' else 'kernel densities'} fitted to {titles} in {table.origin}",
@@ -36,8 +37,8 @@ def fitted(plan: Plan, table: Dataset, fit: FitOptions) -> Model:
         rows.names,
         (sizes / sizes.sum()).tolist(),
         [],
-        own_notes=table.notes(),
-        own_methods=[*table.methods(), _method(fit, titles, len(scores), table)],
+        own_notes=read.notes,
+        own_methods=[*read.methods, _method(fit, titles, len(scores), table)],
     )
     if scores[1:]:
         return _in_space(model, rows, scores)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import in_prose, key, listing, quoted
-from rocreport.base.notes import Note
+from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import number
 from rocreport.sources.models.classes import class_priors, read_classes
 from rocreport.sources.options.model import ClassOptions
@@ -51,8 +51,7 @@ class Model:
     """A distribution and a prior for each class.
 
     Classes of one variable have `densities`, and multivariate ones a `space`. `families` describe them.
-    `own_notes` and `own_methods` go into every job. `split` holds the positive class set against the
-    negative one, once a job has asked for that.
+    `own_notes` and `own_methods` go into every job.
     """
 
     plan: Plan
@@ -65,7 +64,6 @@ class Model:
     space: Space | None = None
     own_notes: Sequence[Note] = ()
     own_methods: Sequence[str] = ()
-    split: list[Binary[Pair]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -130,24 +128,20 @@ class Model:
             for side in (sides.positive, sides.negative)
         )
         pair = Pair(positive, negative, sum(members[name][1] for name in sides.positive), self.score.sign)
-        self.split[:] = [Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))]
-        return self.split[0]
+        return Binary(self.score, pair, side_name(sides.positive), side_name(sides.negative))
 
-    def for_job(self) -> "Model":
-        return replace(self, split=[])
-
-    def notes(self) -> list[Note]:
-        return [*self.own_notes, *(Note("classes-excluded", each) for each in self._excluded())]
-
-    def methods(self) -> list[str]:
+    def provenance(self, *, two_sides: bool) -> Provenance:
+        """`two_sides` says that the job set the positive classes against the negative ones."""
         classes = list(zip(self.names, self.families, self.priors, strict=True))
         described = [f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes[:12]]
         if classes[12:]:
             described.append(f"and {len(classes) - 12} more")
-        sentences = [*self.own_methods, f"The class distributions were: {'; '.join(described)}."]
-        if self.space and self.split:
-            sentences.append(self.ratio_sentence(self.split[0].positive, self.split[0].negative))
-        return [*sentences, *self._excluded()]
+        methods = [*self.own_methods, f"The class distributions were: {'; '.join(described)}."]
+        if self.space and two_sides:
+            methods.append(self.ratio_sentence(*self.members()))
+        excluded = self._excluded() if two_sides else []
+        notes = [*self.own_notes, *(Note("classes-excluded", sentence) for sentence in excluded)]
+        return Provenance(self.name, notes, [*methods, *excluded])
 
     def ratio_sentence(self, top: str, bottom: str) -> str:
         """How the score of two multivariate classes is distributed."""
@@ -168,9 +162,7 @@ class Model:
 
     def _excluded(self) -> list[str]:
         """A sentence on the classes that a two-class job left out, if there are any."""
-        if not self.split:
-            return []
-        sides, binary = self.sides(), self.split[0]
+        sides, binary = self.sides(), self.binary()
         if not (others := [name for name in self.names if name not in sides.positive + sides.negative]):
             return []
         share = binary.curve.prevalence

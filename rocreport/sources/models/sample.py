@@ -52,5 +52,5 @@ def theory(plan: Plan, parent: Model, score: Score) -> Callable[[], Pair] | None
     """The distributions behind a sample of x, under the sample's own positive class and direction."""
     if list(map(key, plan.options.scores or ())) != ["x"]:
         return None
-    model = replace(parent.for_job(), plan=plan, score=replace(parent.score, sign=score.sign))
+    model = replace(parent, plan=plan, score=replace(parent.score, sign=score.sign))
     return lambda: model.binary().curve

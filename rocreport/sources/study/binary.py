@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from rocreport.base.names import in_prose
 from rocreport.base.notes import Note
-from rocreport.base.numbers import fixed, number
+from rocreport.base.numbers import fixed
 from rocreport.sources.study.scores import Score
 from rocreport.stats.cases import Cases
 from rocreport.stats.curve import Curve
@@ -44,24 +46,14 @@ class Binary(Generic[C]):
             "n_excluded": self.n_excluded,
         }
 
-    def spell(self, cutoff: float | None) -> str:
+    def rounded(self, cutoff: float | None) -> float | None:
         """A cut-off in few digits, yet enough that a reader who applies it gets the same counts."""
         if cutoff is None or math.isinf(cutoff):
-            return number(self.score.sign * math.inf if cutoff is None else cutoff)
-        if self.score.levels:
-            return self.score.levels[int(cutoff)]
-        short = self.curve.shortened(cutoff)
-        return number(short, next(digits for digits in (15, 16, 17) if float(f"{short:.{digits}g}") == short))
+            return cutoff
+        return float(self.curve.shortened(np.array([cutoff], float))[0])
 
-    def rule(self, cutoff: float | None) -> str:
-        """The rule in words: S100B ≥ 0.08."""
-        if cutoff is None:
-            return "Calling nothing positive"
-        if cutoff == -self.score.sign * math.inf:
-            return "Calling everything positive"
-        if self.score.levels and cutoff == (len(self.score.levels) - 1 if self.score.sign > 0 else 0):
-            return f"{self.score.title} = {self.spell(cutoff)}"
-        return f"{self.score.title} {self.score.relation} {self.spell(cutoff)}"
+    def spell(self, cutoff: float | None) -> str:
+        return self.score.spell(self.rounded(cutoff))
 
     def direction_notes(self) -> list[Note]:
         """A note where the score ranks the classes the wrong way round."""

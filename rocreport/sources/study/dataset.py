@@ -10,16 +10,15 @@ import numpy as np
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, quote
-from rocreport.base.notes import Note
 from rocreport.base.terms import spell_option
+from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import sampling
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
-from rocreport.sources.study.grouping import By, by_columns, by_title
+from rocreport.sources.study.grouping import By, by_columns
 from rocreport.sources.study.scores import Score, Sides, side_name, subset
-from rocreport.sources.study.usage import Usage
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
@@ -47,11 +46,10 @@ class Labelled:
 
 
 class Group(NamedTuple):
-    """The rows that have one value of `by`. A fold also has the name that a report gives it."""
+    """The rows that have one value of `by`."""
 
     by: By
     name: str
-    fold_name: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,7 @@ class Dataset:
     """A view of a table: its rows that are `within` some groups, and that have every score in `having`.
 
     `theory` gives what a sample was drawn from. All views share `known`, so that nothing is worked out
-    twice. Those of one job share `usage`, from which the table says what it did on that job's behalf.
+    twice.
     """
 
     columns: Columns
@@ -67,7 +65,6 @@ class Dataset:
     within: tuple[Group, ...] = ()
     having: tuple[Score, ...] = ()
     known: dict[Hashable, Any] = field(default_factory=dict)
-    usage: Usage = field(default_factory=Usage)
 
     @property
     def plan(self) -> Plan:
@@ -84,22 +81,6 @@ class Dataset:
     @property
     def declared(self) -> Sequence[Score]:
         return self.columns.declared
-
-    def for_job(self) -> "Dataset":
-        return replace(self, usage=self.usage.branch())
-
-    def notes(self) -> list[Note]:
-        return self.usage.notes(self.columns)
-
-    def methods(self) -> list[str]:
-        return self.usage.methods(self.columns)
-
-    def facts(self) -> list[tuple[str, str]]:
-        return self.usage.facts(self.columns)
-
-    def owes_incidence(self) -> bool:
-        """Whether the table has follow-up, and this job is the first to read its classes."""
-        return self.plan.time is not None and self.usage.is_first and bool(self.usage.whole)
 
     def scores(self, names: Sequence[str] | None = None) -> list[Score]:
         """The source's scores, or those of them that are named."""
@@ -155,14 +136,19 @@ class Dataset:
 
     def groups(self, by: By) -> dict[str, "Dataset"]:
         """One table for each group, in order. Rows without a value are in none."""
-        rows = self.columns.store.rows(by_columns(by))
-        groups = self.columns.groups(rows, by)
-        self.usage.ungrouped[by_title(by)] = rows.size(groups.codes < 0)
-        return {name: replace(self, within=(*self.within, Group(by, name))) for name in groups.names}
+        names = self._categories(by).names
+        return {name: replace(self, within=(*self.within, Group(by, name))) for name in names}
+
+    def _categories(self, by: By) -> Categories:
+        return self.columns.groups(self.columns.store.rows(by_columns(by)), by)
+
+    def ungrouped(self, by: By) -> int:
+        """The cases that are in no group."""
+        return self.columns.store.rows(by_columns(by)).size(self._categories(by).codes < 0)
 
     def is_ordered(self, by: By) -> bool:
         """Whether the groups form a sequence, as bands and dates do."""
-        return self.columns.groups(self.columns.store.rows(by_columns(by)), by).ordered
+        return self._categories(by).ordered
 
     def folds(self) -> dict[str, "Dataset"]:
         """One table for each fold; none unless the source has `fold`."""
@@ -172,11 +158,10 @@ class Dataset:
         self.columns.identifiers(rows, column)  # Refuses a row without a fold.
         self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
         names = self.columns.groups(rows, column.name).names
-        self.usage.by_fold = True
         # A report names no patient.
         shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
-        folds = [Group(column.name, *pair) for pair in zip(names, shown, strict=True)]
-        return {str(fold.fold_name): replace(self, within=(*self.within, fold)) for fold in folds}
+        views = (replace(self, within=(*self.within, Group(column.name, name))) for name in names)
+        return dict(zip(shown, views, strict=True))
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
@@ -192,11 +177,7 @@ class Dataset:
 
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
-        binary = self._remember(("binary", score), lambda: self._binary(score))
-        if not self.having:
-            places = [(by_title(by), fold or name, bool(fold)) for by, name, fold in self.within]
-            self.usage.record(binary, places)
-        return binary
+        return self._remember(("binary", score), lambda: self._binary(score))
 
     def _binary(self, score: Score) -> Binary[Counts]:
         rows, index = self.rows(score)
@@ -253,8 +234,6 @@ class Dataset:
             lambda: self.columns.risks(rows, score) is self.columns.values(rows, score),
         )
         binary = self.binary(score)
-        if score.sign < 0 or score.scale != "probability":
-            self.usage.converted[score.name] = score
         if as_given and score.sign > 0:
             return binary
 
@@ -286,7 +265,6 @@ class Dataset:
         column = self.columns.values(rows, score)[index]
         sample, finite = sampling.sample_of(self.columns, rows, index), np.isfinite(column)
         self.columns.require_weights(rows, _narrowed(index, finite))
-        self.usage.columns[score.name] = score
         return Values.of(column, finite, sample), sample.count(~finite)
 
     def labelled(
@@ -303,15 +281,12 @@ class Dataset:
         used = (labels.codes >= 0 if having is None else (labels.codes >= 0) & having)[index]
         for score, values in zip(scores, columns, strict=True):
             used &= ~np.isnan(values[index])
-            self.usage.columns[score.name] = score
             if finite:
                 remedy = f"Correct it, or list it under {spell_option('missing')}: a fit needs finite values."
                 self.columns.magnitudes(score, remedy)
         dropped = whole.count(~used)
         sample = sampling.sample_of(self.columns, rows, _narrowed(index, used))
         self.columns.require_weights(rows, sample.index)
-        if not self.within:
-            self.usage.labelled = (whole.count(used), dropped)
         present, classes = np.unique(labels.codes[sample.index], return_inverse=True)
         names = [labels.names[code] for code in present]
         kept = [values[sample.index] for values in columns]

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 
 import numpy as np
+from scipy.special import expit
 
 from rocreport.base.errors import Keys, SpecError, raise_all
 from rocreport.base.names import key, listing, quote, quoted, suggest
+from rocreport.base.scores import ScoreLabel
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
 from rocreport.sources.options.source import Scale, ScoreOptions, SourceOptions
@@ -28,13 +30,9 @@ def _as_typed(values: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Score:
-    """`sign` is 1 if higher values point to the positive class, and -1 if lower ones do."""
+class Score(ScoreLabel):
+    """A score's column, with the place in the spec that names it and the options that it has there."""
 
-    name: str
-    title: str
-    sign: int = 1
-    levels: tuple[str, ...] = ()
     at: Keys = ()
     use: ScoreOptions = field(default_factory=ScoreOptions, compare=False)
     scale: Scale = "probability"
@@ -48,20 +46,12 @@ class Score:
     def to_risk(self, values: Floats) -> Floats:
         """Values in the column's units as probabilities, whatever the direction. It never decreases."""
         if self.scale == "logit":
-            small = np.exp(-np.abs(values))
-            return np.asarray(np.where(values >= 0, 1, small) / (1 + small))
+            return np.asarray(expit(values))
         return np.clip(_as_typed(values / 100) if self.scale == "percent" else values, 0.0, 1.0)
 
-    def from_risk(self, risks: Floats) -> Floats:
-        """The inverse of `to_risk`."""
-        if self.scale == "logit":
-            with np.errstate(divide="ignore"):
-                return np.asarray(np.log(risks) - np.log(1 - risks))
-        return _as_typed(risks * 100) if self.scale == "percent" else risks
-
     @property
-    def relation(self) -> str:
-        return "≥" if self.sign > 0 else "≤"
+    def label(self) -> ScoreLabel:
+        return ScoreLabel(self.name, self.title, self.sign, self.levels)
 
     def stored(self, value: float | None) -> float | str | None:
         """A cut-off as the results hold it: a rating's by its name."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocreport.stats.arrays import Amounts, Floats, Interval, Mask
+from rocreport.stats.arrays import Amounts, Floats, Interval
 from rocreport.stats.cases import Cases
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.classical import exact_limits
@@ -19,9 +19,6 @@ class Limits(NamedTuple):
     se: Floats
     low: Floats
     high: Floats
-
-    def only(self, kept: Mask) -> "Limits":
-        return Limits(*(each[kept] for each in self))
 
     def at(self, place: int) -> tuple[float, float | None, Interval | None]:
         """One value, with its standard error and interval."""

@@ -19,7 +19,8 @@ from rocreport.base.names import plural, printable, stopped
 from rocreport.base.plain import plain
 from rocreport.charts.palette import lighten
 from rocreport.document.model import Document
-from rocreport.results.result import Estimate, Figure, Sentence, as_text
+from rocreport.results.result import Figure
+from rocreport.results.text import Estimate, Sentence, as_text
 from rocreport.writers import tables
 from rocreport.writers.html import prose as prose_html
 from rocreport.writers.html import runtime

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from rocreport.base.names import stopped
 from rocreport.charts import theme
+from rocreport.charts.legends import placed
 from rocreport.document.model import Section
 from rocreport.writers.pictures import render, svg
 
@@ -47,11 +47,10 @@ class Panel:
         return _plot_width(self.spec) > theme.PANEL_LIMIT
 
     @classmethod
-    def of(cls, name: str, chart: Any, fallback: str) -> "Panel":
-        spec = theme.serialise(chart)
-        versions = [spec]
+    def of(cls, name: str, chart: theme.Spec, fallback: str) -> "Panel":
+        versions = [spec := placed(chart)]
         if _plot_width(spec) > theme.PHONE_LIMIT:
-            versions.append(theme.resized(spec, theme.NARROW))
+            versions.append(placed(theme.resized(chart, theme.NARROW)))
         drawn = [
             Picture(
                 f"{name}-{at}",
@@ -71,7 +70,7 @@ def start_drawing(section: Section) -> dict[str, Panel]:
     """Sends the charts that are shown, as they are now, to be drawn."""
     return {
         name: Panel.of(
-            f"{section.id}-{name}", section.charts.made(name), f"{stopped(figure.title)} {figure.caption}"
+            f"{section.id}-{name}", section.charts.spec(name), f"{stopped(figure.title)} {figure.caption}"
         )
         for figure in section.shown_figures
         for name in figure.charts

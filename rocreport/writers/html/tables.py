@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from rocreport.results.result import Cell, Estimate, Table, as_text
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Estimate, as_text
 from rocreport.writers import tables
 
 _SHORT_TEXT = 14

@@ -1,0 +1,132 @@
+"""Estimates with their intervals: one to a row in a forest, or as a trend across ordered groups."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import altair as alt
+import polars as pl
+
+from rocreport.charts import text
+from rocreport.charts.axis import Axis
+from rocreport.charts.layers import DOT, chart, expr, panel, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.palette import FAINT, MUTED, Style
+from rocreport.charts.theme import PANEL
+from rocreport.results.text import Estimate
+from rocreport.results.tidy import frame, stacked
+
+Bounds = tuple[float, float]
+# Text is laid out for the narrowest that a chart is drawn, so that it never overprints.
+_NARROWEST = 200
+
+
+def _domain(estimates: Sequence[Estimate], marks: Sequence[float | None], bounds: Bounds) -> Bounds:
+    """An axis that holds every finite estimate, limit and mark."""
+    ends = [*marks, *(end for cell in estimates for end in (*(cell.interval or ()), cell.value))]
+    finite = [end for end in ends if end is not None and math.isfinite(end)] or [0.0]
+    margin = 0.08 * (max(finite) - min(finite)) or 0.1
+    return max(bounds[0], min(finite) - margin), min(bounds[1], max(finite) + margin)
+
+
+def _frame(field: str, estimates: Mapping[str, Estimate], domain: Bounds) -> pl.DataFrame:
+    """What is infinite lies at the axis's end."""
+    ends = [(cell.value, *(cell.interval or (cell.value,) * 2)) for cell in estimates.values()]
+    numbers = pl.DataFrame(ends, dict.fromkeys(("estimate", "low", "high"), pl.Float64), orient="row")
+    words = frame(**{field: list(estimates)}, text=list(map(str, estimates.values())))
+    return words.hstack(numbers.select(pl.all().clip(*domain)))
+
+
+def _told(title: str, estimates: Mapping[str, Estimate]) -> str:
+    return f"{title}. {'; '.join(f'{label}: {cell}' for label, cell in list(estimates.items())[:12])}."
+
+
+def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int, float]:
+    """Rows with their `label` and `text` above them rather than beside them, so that they fit on a phone.
+
+    It gives the chart of the rows, the layers of text, the height, and how far down its band a mark goes.
+    """
+    lines = [text.wrap(label, _NARROWEST) for label in data["label"]]
+    # The text shares the label's last line if there is room.
+    above = [
+        len(own) - (text.width(own[-1] + words) + 10 < _NARROWEST)
+        for own, words in zip(lines, data["text"], strict=True)
+    ]
+    step = (max(above, default=0) + 1) * text.LINE + 28
+    data = data.with_columns(lines=pl.Series(list(map("\n".join, lines))), above=pl.Series(above))
+    rows, down = chart(data).encode(y="label:N"), step / 2 - 18
+    lift = expr(f"{down - 18} - {text.LINE} * datum.above")
+    captions = [
+        rows.mark_text(x=0, dy=lift, align="left", lineBreak="\n").encode(text="lines:N"),
+        rows.mark_text(x=expr("width"), dy=down - 18, align="right").encode(text="text:N"),
+    ]
+    return rows, captions, step * data.height, down
+
+
+def forest(
+    title: str,
+    axis: str,
+    estimates: Mapping[str, Estimate],
+    styles: Mapping[str, Style],
+    reference: float | None = None,
+    bounds: Bounds = (0, 1),
+    margin: float | None = None,
+) -> alt.LayerChart:
+    """A row for each label. Grey ticks mark the `reference`, and triangles a `margin`."""
+    domain = _domain(list(estimates.values()), [reference, margin], bounds)
+    marks = {"reference": reference, "margin": margin}
+    marks = {name: at for name, at in marks.items() if at is not None and math.isfinite(at)}
+    rows, captions, height, down = captioned_rows(_frame("label", estimates, domain).with_columns(**marks))
+    color = Key("label", styles).color()
+    tips = [tip("label", "Of"), tip("text", "Estimate")]
+    layers = [rows.mark_rule(color=FAINT, opacity=0.35, yOffset=down)]
+    # These are drawn row by row, so that they never run through a label.
+    if "reference" in marks:
+        tick = rows.mark_tick(orient="vertical", size=14, thickness=1.5, color=FAINT, opacity=1, yOffset=down)
+        layers.append(tick.encode(x="reference:Q"))
+    if "margin" in marks:
+        triangle = rows.mark_point(shape="triangle-up", filled=True, size=60, opacity=1, yOffset=down + 6)
+        layers.append(triangle.encode(x="margin:Q", color=alt.value(MUTED)))
+    layers += [
+        rows.mark_rule(strokeWidth=2.5, yOffset=down).encode(color, x="low:Q", x2="high"),
+        rows.mark_circle(size=100, yOffset=down, **DOT).encode(color, x="estimate:Q", tooltip=tips),
+    ]
+    axes = Axis(axis, domain, grid=False), Axis(None, names=list(estimates), nominal=True)
+    return panel(title, _told(title, estimates), [*layers, *captions], *axes, PANEL, height)
+
+
+def trend(
+    title: str,
+    across: str,
+    up: str,
+    lines: Mapping[str, Mapping[str, Estimate]],
+    key: Key,
+    reference: float | None,
+    bounds: Bounds,
+) -> alt.LayerChart:
+    """For each of the key's values, a line through its estimate in each group."""
+    first = next(iter(lines.values()))
+    domain = _domain([cell for line in lines.values() for cell in line.values()], [reference], bounds)
+    data = stacked(
+        _frame("group", line, domain).with_columns(pl.lit(name).alias(key.field))
+        for name, line in lines.items()
+    ).drop_nulls("estimate")
+    dense, points = data.height > 40, chart(data).encode(x="group:N")
+    if len(lines) > 1:
+        apart = alt.Scale(domain=list(map(text.safe, lines)), paddingOuter=len(lines) / 2)
+        points = points.encode(xOffset=alt.XOffset(field=key.field, type="nominal", scale=apart))
+    tips = [tip("group", "Group"), tip("text", "Estimate")]
+    levels = frame(overall=[reference] if reference is not None and math.isfinite(reference) else [])
+    layers = [
+        points.mark_rule(strokeWidth=1 if dense else 2, opacity=0.55).encode(
+            key.color(), y="low:Q", y2="high"
+        ),
+        chart(levels).mark_rule(color=FAINT, strokeWidth=1.5).encode(y="overall:Q"),
+        points.mark_line(strokeWidth=1.3, order=False).encode(*key.strokes(), y="estimate:Q"),
+        points.mark_circle(size=16 if dense else 60, **DOT).encode(key.color(), y="estimate:Q", tooltip=tips),
+    ]
+    # Every so many groups are named, so that the names fit side by side on a phone.
+    names = list(map(text.safe, first))
+    every = math.ceil(len(names) * (max(map(text.width, names)) + 8) / 260)
+    named = {"values": names[::every], "labelExpr": "datum.label", "labelAngle": 0, "labelAlign": "center"}
+    x = Axis(across[:1].upper() + across[1:], grid=False, names=list(first), nominal=True, extra=named)
+    return panel(title, _told(title, first), layers, x, Axis(up, domain), PANEL, 240)

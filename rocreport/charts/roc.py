@@ -1,0 +1,106 @@
+"""ROC curves on linear, log or DET axes."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import altair as alt
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from rocreport.base.numbers import number
+from rocreport.base.scores import ScoreLabel
+from rocreport.charts.axis import Axis, labelled, rate_axis
+from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, expr, panel, rate_tip, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.theme import PANEL
+from rocreport.results.tidy import frame
+
+Scale = Literal["linear", "log", "det"]
+_FALSE_POSITIVES = "False-positive rate"
+_DET_TOP = 0.95
+_RATES = ("sensitivity", "Sensitivity"), ("specificity", "Specificity")
+
+
+@dataclass(frozen=True)
+class RocAxes:
+    """Where rates go on a chart. Log and DET axes start at the rates `least` and `least_missed`."""
+
+    scale: Scale = "linear"
+    least: float = 0.001
+    least_missed: float = 0.001
+
+    def encode(self, layer: alt.Chart, **fields: str | None) -> alt.Chart:
+        """With the rates on their channels. `y` and `y2` may name other fields, and None leaves one out."""
+        for channel, field in ({"x": "false_positive_rate", "y": "sensitivity"} | fields).items():
+            if field and self.scale == "det":
+                rate = f"datum.{field}" if channel == "x" else f"1 - datum.{field}"
+                least = self.least if channel == "x" else self.least_missed
+                deviate = f"quantileNormal(clamp({rate}, {least}, {_DET_TOP}))"
+                layer = layer.transform_calculate(as_=(field := f"{field}_deviate"), calculate=deviate)
+            channels: dict[str, Any] = {channel: field if channel == "y2" else f"{field}:Q"}
+            layer = layer.encode(**channels) if field else layer
+        return layer
+
+    def curves(
+        self, data: pl.DataFrame, key: Key, *, is_lone: bool | None = None, **look: Any
+    ) -> list[alt.Chart]:
+        """A line for each of the key's values, and tooltips if the frame has each point's `rule`."""
+        points = self.encode(chart(data))
+        layers = [points.mark_line(order=False, **look).encode(*key.strokes(is_lone=is_lone))]
+        if "rule" in data:
+            tips = [
+                tip(key.field, key.field.capitalize()),
+                tip("rule", "Cut-off"),
+                *(rate_tip(*r) for r in _RATES),
+            ]
+            unseen = points.transform_calculate(specificity="1 - datum.false_positive_rate")
+            layers.append(unseen.mark_circle(**UNSEEN).encode(tooltip=tips))
+        return layers
+
+    def panel(self, title: str, told: str, layers: Iterable[alt.Chart], width: int = PANEL) -> alt.LayerChart:
+        """With the line of chance."""
+        across, up = rate_axis(f"{_FALSE_POSITIVES} (1 − specificity)"), rate_axis("Sensitivity")
+        chance = np.array([0.0, 1.0])
+        if self.scale == "log":
+            ticks = {"values": _powers(self.least), "labelExpr": "format(datum.value, '~f')"}
+            across = Axis(f"{_FALSE_POSITIVES} (log scale)", (self.least, 1), log=True, extra=ticks)
+            chance = np.geomspace(self.least, 1, 101)
+        elif self.scale == "det":
+            across = _det_axis(_FALSE_POSITIVES, self.least)
+            up, chance = (
+                _det_axis("False-negative rate", self.least_missed),
+                np.array([1 - _DET_TOP, _DET_TOP]),
+            )
+        diagonal = self.encode(chart(frame(false_positive_rate=chance, sensitivity=chance)))
+        return panel(title, told, [diagonal.mark_line(**DASHED), *layers], across, up, width)
+
+    def operating_point(self, point: Mapping[str, float], words: str, color: str) -> list[alt.Chart]:
+        """The dot that an explorer moves, and the words in the corner that follow it."""
+        dot = chart(frame(**point, specificity=1 - point["false_positive_rate"], text=words), "point")
+        return [
+            self.encode(dot.mark_circle(size=90, color=color, **DOT)).encode(
+                tooltip=[rate_tip(*r) for r in _RATES]
+            ),
+            dot.mark_text(x=expr("width - 6"), y=expr("height - 12"), align="right").encode(text="text:N"),
+        ]
+
+
+def with_rules(data: pl.DataFrame, score: ScoreLabel, *, exact: bool = True) -> pl.DataFrame:
+    """With each `cutoff` in words as `rule`. A model's cut-offs have more digits than are worth reading."""
+    spell = score.spell if exact else number
+    rules = ["none" if at is None else f"{score.relation} {spell(at)}" for at in data["cutoff"]]
+    return data.with_columns(rule=pl.Series(rules, dtype=pl.String))
+
+
+def _powers(least: float) -> list[float]:
+    return [10.0**power for power in range(round(math.log10(least)), 1)]
+
+
+def _det_axis(title: str, least: float) -> Axis:
+    rates = [*_powers(least)[:-1], 0.5, 0.9]
+    places = ndtri(rates).round(3).tolist()
+    ticks = {"values": places, "labelExpr": labelled(places, [f"{100 * rate:g}%" for rate in rates])}
+    return Axis(title, (places[0] - 0.001, float(ndtri(_DET_TOP))), extra=ticks)

@@ -1,0 +1,24 @@
+"""The range of risks that a calibration's curves cover."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocreport.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class RiskScale:
+    """It is logarithmic if it starts above 0."""
+
+    low: float
+    high: float
+
+    def at(self, shares: Floats | Sequence[float]) -> Floats:
+        """The risks at these shares of the way along it."""
+        along = np.asarray(shares, float)
+        return np.asarray(self.low * (self.high / self.low) ** along if self.low else self.high * along)
+
+    def held(self, risks: Floats | Sequence[float]) -> Floats:
+        return np.asarray(np.clip(risks, self.low, self.high), float)

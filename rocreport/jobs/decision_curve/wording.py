@@ -1,0 +1,73 @@
+"""The findings, headline and tables of a decision curve."""
+
+from collections.abc import Sequence
+
+from rocreport.base.names import listing
+from rocreport.base.numbers import as_percent, exact
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES
+from rocreport.jobs.shared.wording import described
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Estimate, Formatted
+from rocreport.results.tidy import Series, Tidy
+
+
+def describe(result: Result) -> Result:
+    tidy, ranked = result.tidy, result.tidy.ranked("net_benefit")
+    headline = ranked[0].headline("net_benefit", f"Net benefit at {as_percent(tidy.at['threshold'])}")
+    made = [*_tables(tidy, result.details), *tables.compared(tidy)]
+    return described(result, made, list(map(_finding, ranked[:MOST_SCORES])), [headline])
+
+
+def _finding(series: Series) -> str:
+    lead = f"Acting on {series.label} clearly beats both treating all and treating none at"
+    spans = [(span["from"], span["to"]) for span in series.rows("beats_both").to_dicts()]
+    if not (spans := sorted(spans, key=lambda ends: ends[0] - ends[1])):
+        low, high = map(as_percent, series.rows("net_benefit")["threshold"][[0, -1]])
+        return f"{lead} no threshold from {low} to {high}."
+    # Where the lower limit hovers about zero it leaves many short stretches, which tell a reader nothing.
+    widest = spans[0][1] - spans[0][0]
+    named = listing(
+        " to ".join(dict.fromkeys(map(as_percent, ends)))
+        for ends in sorted(spans[:3])
+        if ends[1] - ends[0] >= widest / 4
+    )
+    return f"{lead} {'thresholds of' if widest or spans[1:] else 'a threshold of'} {named}."
+
+
+def _tables(tidy: Tidy, thresholds: Sequence[float]) -> list[Table]:
+    titles, intervals = [series.label for series in tidy.whole], f"with {tidy.level} intervals"
+    treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
+
+    def rows(measure: str, group: str | None = None) -> list[list[Cell]]:
+        return [
+            [
+                Formatted(at, exact(at)),
+                *[Estimate(treat_all.get((group, at)), places=4)] * (measure == "net_benefit"),
+                *(Series(tidy, name, group, {"threshold": at}).estimate(measure, 4) for name in tidy.scores),
+            ]
+            for at in thresholds
+        ]
+
+    headings = ["Threshold", "Treat all", *titles]
+    made = [
+        Table(
+            "net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows("net_benefit")
+        ),
+        Table(
+            "gain",
+            f"Gain over treating all or none, {intervals}",
+            ["Threshold", *titles],
+            rows("gain"),
+            folded=True,
+        ),
+    ]
+    if cells := [[group, *row] for group in tidy.groups for row in rows("net_benefit", group)]:
+        folded, shown = len(cells) > MOST_ROWS, len(tidy.groups) <= MOST_ROWS
+        made.append(
+            Table(
+                "groups", f"Net benefit by {tidy.by}, {intervals}", [tidy.by, *headings], cells, folded, shown
+            )
+        )
+    return made

@@ -1,0 +1,47 @@
+"""The areas of error, and for a cut-off all four outcomes."""
+
+import altair as alt
+
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import chance
+from rocreport.base.scores import ScoreLabel
+from rocreport.charts.axis import Axis
+from rocreport.charts.mirror import CELLS, Mirror, cutoff_rule
+from rocreport.charts.palette import Palette
+from rocreport.charts.theory.line import LineChart
+from rocreport.jobs.shared.regions import left_out
+from rocreport.results.result import Figure
+from rocreport.results.theory import NumberLine
+from rocreport.results.tidy import Tidy
+
+
+def draw(tidy: Tidy, line: NumberLine, score: ScoreLabel, finding: str, palette: Palette) -> Figure:
+    cuts = [cutoff["position"] for cutoff in tidy.records("cutoffs")]
+
+    def errors() -> alt.LayerChart:
+        classes, told = (
+            LineChart(line, tidy.frames, palette),
+            f"Prior-weighted densities with the errors shaded. {finding}",
+        )
+        layers = [*classes.densities(), *(cutoff_rule(cut, opacity=0) for cut in cuts)]
+        return classes.panel("Error areas", told, layers, Axis(line.height_title, grid=False), 250)
+
+    def outcomes() -> alt.LayerChart:
+        mirror = Mirror(tidy.frames["distributions"], score, line.height_title, palette, on_rows=False)
+        return mirror.split(
+            "All four outcomes", cuts[0], [chance(tidy.whole[0].value(cell)) for cell in CELLS]
+        )
+
+    shaded = "The height of the solid bars" if line.has_bars else "A shaded area"
+    caption = [
+        f"{shaded} is the probability that a case is of that colour's class and yet is called another.",
+        "Together they are the error.",
+    ]
+    if cuts:
+        caption += [
+            f"Below, {in_prose(line.names[1])} is flipped to show all four outcomes, which sum to 1.",
+            "The false positives are the joint P(FA). Over their prior, they give their rate.",
+        ]
+    charts = {"errors": errors} | ({"outcomes": outcomes} if cuts else {})
+    title = f"The errors of {'a cut-off' if cuts else 'the Bayes rule'}"
+    return Figure(title, " ".join(caption + left_out(line)), charts, line.explorer)

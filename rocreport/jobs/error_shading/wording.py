@@ -1,0 +1,42 @@
+"""The table, findings and headline of the areas of error."""
+
+from dataclasses import replace
+
+from rocreport.base.names import in_prose, listing
+from rocreport.base.numbers import chance, percent
+from rocreport.base.scores import ScoreLabel
+from rocreport.charts.mirror import CELLS
+from rocreport.jobs.shared.regions import far_boundaries
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Headline, probability
+
+RATES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "false_positive_rate": "False-positive rate: P(FA) without the prior",
+    "joint_false_alarm": "Joint P(FA): with the prior",
+}
+
+
+def describe(result: Result, score: ScoreLabel) -> Result:
+    tidy, (model,) = result.tidy, result.tidy.whole
+    missed, error = dict(tidy.estimates.drop_nulls("class")["class", "value"].rows()), model.value("error")
+    rule, sizes = "The Bayes rule", {f"{name} called wrongly": mass for name, mass in missed.items()}
+    for cutoff in tidy.records("cutoffs"):
+        rule, sizes = (
+            score.rule(cutoff["rounded"]),
+            {title: model.value(cell) for cell, title in CELLS.items()},
+        )
+    sizes |= {"Total error": error} | {
+        title: model.value(name) for name, title in RATES.items() if model.record(name)
+    }
+    columns = {"Quantity": list(sizes), "Probability": list(map(probability, sizes.values()))}
+    names = sorted(missed, key=missed.__getitem__, reverse=True) if len(missed) > 5 else missed
+    parts = listing((f"{chance(missed[name])} from {in_prose(name)}" for name in names), most=5)
+    return replace(
+        result,
+        tables=[Table.of("errors", "Sizes of the areas", columns)],  # type: ignore[arg-type]
+        findings=[f"{rule} is wrong {percent(error)} of the time: {parts}.", *far_boundaries(tidy)],
+        headlines=[Headline("Error", probability(error), rule)],
+    )

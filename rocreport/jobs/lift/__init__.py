@@ -1,0 +1,110 @@
+"""How many of the positives the top of a ranking holds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, ClassVar
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from rocreport.base import limits
+from rocreport.base.options import one_or_more
+from rocreport.charts.palette import Palette
+from rocreport.jobs.lift import figures, wording
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Record, frame
+from rocreport.stats.arrays import Floats
+from rocreport.stats.measures.gain import Gain, gains, step_at
+
+_Share = Annotated[float, Field(ge=1e-9, le=1)]
+# Under this prevalence, all that matters would lie against the left edge of a linear axis.
+_RARE = 0.03
+_METHOD = (
+    "The gain is the share of the positives among a top share of all cases, interpolated linearly "
+    "across tied scores, and the lift is the gain over that share."
+)
+
+
+class Lift(GroupedJob):
+    """The share of the positives in each top share of the cases, and how many times chance that is."""
+
+    heading: ClassVar[str] = "Gains and lift"
+
+    at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
+        0.01, 0.05, 0.1, 0.2, 0.5,
+    ]  # fmt: skip
+    """Shares of the cases, from the most suspicious down."""
+
+    def compute(self, context: Context) -> Result:
+        context.table()
+        breakdown = Breakdown.of(self, context)
+        prevalence = breakdown.whole[0].binary.curve.prevalence
+        main = min(self.at, key=lambda share: abs(math.log(share / prevalence)))
+        for part in breakdown:
+            part.values.update(points=[_point(part, share) for share in self.at], share=main)
+            part.estimate("gain", Gain(main, named=True))
+        comparisons = Comparisons.of(breakdown, ["gain"])
+        drawn: dict[ScorePart, Floats] = {}
+        for parts in (breakdown.whole, *map(breakdown.groups_of, breakdown.whole)):
+            drawn |= dict.fromkeys(parts, self._shares(parts))
+        tidy = breakdown.tidy(
+            {"share": main},
+            gains=breakdown.frame(lambda part: _curve(part, drawn[part])),
+            cutoffs=breakdown.frame(self._cutoffs),
+        )
+        return comparisons.added_to(breakdown.result(tidy, [_METHOD]))
+
+    def _shares(self, parts: Sequence[ScorePart]) -> Floats:
+        """Those to draw for curves on one chart. Unless they start at 0, they are spaced for a log axis."""
+        prevalence = min(
+            (part.binary.curve.prevalence for part in parts if part.binary.curve.has_both), default=1
+        )
+        if prevalence >= _RARE and min(self.at) >= 0.01:
+            return np.union1d(np.linspace(0, 1, 201 if len(parts) <= 3 else 101), self.at)
+        return np.union1d(
+            np.logspace(max(-9, math.floor(math.log10(min(prevalence / 2, *self.at)))), 0, 121), self.at
+        )
+
+    def _cutoffs(self, part: ScorePart) -> pl.DataFrame:
+        cutoffs = [_last_score(part, share) for share in self.at]
+        return frame(share=self.at, cutoff=cutoffs, rounded=list(map(part.binary.rounded, cutoffs)))
+
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
+
+    def charts(self, result: Result, palette: Palette) -> list[Figure]:
+        return figures.draw(result.tidy, palette)
+
+
+def _last_score(part: ScorePart, share: float) -> float | None:
+    counts = part.cases().counts
+    return counts.threshold(step_at(counts, share))
+
+
+def _point(part: ScorePart, share: float) -> Record:
+    gain, point = (
+        part.measure(Gain(share)),
+        {"share": share, "threshold": part.score.stored(_last_score(part, share))},
+    )
+    lift = replace(
+        gain,
+        value=gain.value and gain.value / share,
+        se=gain.se and gain.se / share,
+        interval=gain.interval and (gain.interval[0] / share, gain.interval[1] / share),
+    )
+    point |= part.record("gain", gain, share=share) | part.record("lift", lift, share=share)
+    folds = part.over_folds("gain", Gain(share), share=share)
+    return point | ({"folds": {"gain": folds}} if folds else {})
+
+
+def _curve(part: ScorePart, shares: Floats) -> pl.DataFrame | None:
+    if not part.binary.curve.has_both:
+        return None
+    return frame(share=shares, gain=gains(part.cases().counts, shares)).with_columns(
+        lift=(pl.col("gain") / pl.col("share")).fill_nan(None)
+    )

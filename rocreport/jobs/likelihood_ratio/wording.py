@@ -1,0 +1,35 @@
+"""The tables, findings and headlines of the likelihood-ratio test."""
+
+import math
+from dataclasses import replace
+
+from rocreport.base.numbers import number, percent
+from rocreport.jobs.shared import regions
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Formatted, Headline, probability
+from rocreport.results.theory import NumberLine
+
+
+def describe(result: Result, line: NumberLine) -> Result:
+    tidy = result.tidy
+    tau, se, sp = map(tidy.whole[0].value, ("tau", "sensitivity", "specificity"))
+    rows = [
+        [regions.point_cell(at["x"]), at["log_ratio"], math.log(tau), at["decision"]]
+        for at in tidy.records("decisions")
+    ]
+    worked = Table("points", "The decision, worked out", ["At", "ln ratio", "ln τ", "Decision"], rows)
+    return replace(
+        result,
+        tables=[regions.table(tidy, line), *([worked] if rows else [])],
+        findings=[
+            f"At τ = {number(tau)}, the likelihood-ratio test says to {regions.rule_in_words(tidy, line)}.",
+            f"Its sensitivity is {percent(se)}, at a false-positive rate of {percent(1 - sp)}.",
+            *regions.far_boundaries(tidy),
+        ],
+        headlines=[
+            Headline("Threshold τ", Formatted(tau, number(tau))),
+            Headline("Sensitivity", probability(se)),
+            Headline("Specificity", probability(sp)),
+        ],
+    )

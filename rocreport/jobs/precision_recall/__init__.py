@@ -1,0 +1,58 @@
+"""Precision against recall."""
+
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from rocreport.charts.palette import Palette
+from rocreport.jobs.precision_recall import figures, wording
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.jobs.shared.curves import points_for
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import frame
+from rocreport.stats.arrays import thin
+from rocreport.stats.measures.average_precision import AveragePrecision
+
+_METHOD = "Average precision is the sum of precision over the steps in recall, without interpolation."
+
+
+class PrecisionRecall(GroupedJob):
+    """Precision-recall curves as steps, with average precision and its interval."""
+
+    heading: ClassVar[str] = "Precision and recall"
+
+    def compute(self, context: Context) -> Result:
+        context.table()
+        breakdown = Breakdown.of(self, context)
+        for part in breakdown:
+            part.estimate("average_precision", AveragePrecision())
+            part.values["prevalence"] = part.prevalence
+        count = points_for(max(len(breakdown.whole), len(breakdown.groups))) // 2
+        curves = breakdown.frame(lambda part: _curve(part, count))
+        return breakdown.result(breakdown.tidy(precision_recall=curves), [_METHOD])
+
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result)
+
+    def charts(self, result: Result, palette: Palette) -> list[Figure]:
+        return figures.draw(result.tidy, palette)
+
+
+def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:
+    """At each cut-off where recall rises."""
+    if not (counts := part.cases().counts).has_both:
+        return None
+    corners = counts.corners
+    rises = np.flatnonzero(np.diff(corners.tp)) + 1
+    recall, precision = (
+        corners.tp[rises] / counts.positives,
+        corners.tp[rises] / (corners.tp + corners.fp)[rises],
+    )
+    kept = thin(recall, precision, count)
+    return frame(
+        cutoff=counts.shortened(corners.scores[rises[kept] - 1]),
+        recall=recall[kept],
+        precision=precision[kept],
+    )

@@ -1,0 +1,78 @@
+"""The precision-recall curves of scores and of groups."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import altair as alt
+import polars as pl
+
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import fixed
+from rocreport.charts.axis import rate_axis
+from rocreport.charts.layers import UNSEEN, chart, panel, rate_tip, tip
+from rocreport.charts.legends import Key
+from rocreport.charts.palette import MUTED, Palette, Style
+from rocreport.charts.roc import with_rules
+from rocreport.jobs.precision_recall.wording import AP
+from rocreport.jobs.shared import figures
+from rocreport.results.result import Figure
+from rocreport.results.tidy import Series, Tidy, frame, stacked
+
+_CAPTION = (
+    "Moving right, the cut-off loosens: more positives are found, and a smaller share of those flagged is "
+    "truly positive. A guess would stay on the grey line at the prevalence. AP is average precision."
+)
+_APART = "Precision depends on prevalence, so compare each group with its own"
+
+
+def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
+    drawn = figures.leading(tidy, AP)
+    caption = _CAPTION + (" The first panel has the four best curves." if drawn != tidy.whole else "")
+    charts = {"curves": partial(_chart, f"Finding {in_prose(tidy.positive)}", drawn, palette)}
+    if len(tidy.whole) > figures.MOST_SCORES:
+        charts["precision"] = partial(figures.by_score, tidy, AP, palette)
+    made = [Figure("Precision against recall", caption, charts)]
+    if tidy.groups:
+        few = figures.has_few_curves(tidy)
+        charts = {
+            f"groups-{whole.name}": partial(_chart, f"{whole.label} by {tidy.by}", whole.groups, palette)
+            for whole in tidy.whole
+        }
+        made.append(
+            Figure(f"Precision against recall by {tidy.by}", f"{_APART} level line.", charts, shown=few)
+        )
+        charts = {"group-precision": partial(figures.by_group, tidy.whole, AP, palette)}
+        caption = f"{figures.DOTS_AND_BARS} {_APART}, which the table gives."
+        made.append(Figure(f"Average precision by {tidy.by}", caption, charts, shown=not few or tidy.ordered))
+    return made
+
+
+def _steps(series: Series) -> pl.DataFrame:
+    """From a recall of 0, with the first precision."""
+    rows = with_rules(series.rows("precision_recall"), series.score)
+    return pl.concat([rows.head(1).with_columns(recall=0.0), rows])
+
+
+def _chart(title: str, parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
+    labels = {series: f"{series.group or series.title}, AP {fixed(series.value(AP))}" for series in parts}
+    key, drawn = (
+        figures.key(labels, palette),
+        [series for series in parts if series.rows("precision_recall").height],
+    )
+    levels = stacked(series.rows("counts").select("score", "group", "prevalence") for series in drawn)
+    guess = chart(levels).mark_rule(strokeDash=[4, 4]).encode(key.color())
+    if drawn and levels["prevalence"].n_unique() == 1:
+        name = f"Prevalence, {fixed(levels['prevalence'][0])}"
+        grey = Key("line", {name: Style(MUTED, (4, 4))}, {name: name})
+        guess = (
+            chart(frame(line=name, prevalence=levels["prevalence"][0])).mark_rule().encode(*grey.strokes())
+        )
+    points = chart(stacked(map(_steps, drawn))).encode(x="recall:Q", y="precision:Q")
+    tips = [tip("rule", "Cut-off"), rate_tip("recall", "Recall"), rate_tip("precision", "Precision")]
+    layers = [
+        points.mark_line(order=False, interpolate="step-before").encode(*key.strokes()),
+        guess.encode(y="prevalence:Q"),
+        points.transform_filter("datum.recall > 0").mark_circle(**UNSEEN).encode(tooltip=tips),
+    ]
+    axes = rate_axis("Recall (sensitivity)"), rate_axis("Precision (positive predictive value)")
+    return panel(title, f"Precision-recall curves: {'; '.join(list(labels.values())[:12])}.", layers, *axes)

@@ -1,0 +1,90 @@
+"""Any measures, for every score and group, with their comparisons."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from rocreport.base.errors import SpecError, raise_all
+from rocreport.base.names import key, quote, suggest
+from rocreport.base.options import Name, Names, Positive
+from rocreport.charts.palette import Palette
+from rocreport.jobs.scorecard import figures, wording
+from rocreport.jobs.shared import cutoffs, measures
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import from_records
+from rocreport.sources.options.cutoff import Cutoff
+from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
+
+
+class Scorecard(GroupedJob):
+    """One table of any measures with intervals, their differences between scores, and tests across groups."""
+
+    heading: ClassVar[str] = "Scorecard"
+
+    measures: Annotated[Names, Field(max_length=40)] | None = None
+    """The measures, by name. By default `auc` and `average_precision`, and with `cutoff` the four rates."""
+    cutoff: Cutoff | None = None
+    """For the measures that need one, as in `threshold`. By default each score's own, or else `youden`."""
+    reference: Name | None = None
+    """The score that every other is compared with. By default all pairs are compared."""
+    margin: dict[str, Positive] = {}
+    """For a measure, how much worse a score may be and still count as non-inferior."""
+
+    def compute(self, context: Context) -> Result:
+        context.table()
+        rates = [] if self.cutoff is None else ["sensitivity", "specificity", "ppv", "npv"]
+        kinds = measures.load(self.measures or ["auc", "average_precision", *rates], "measures")
+        breakdown = Breakdown.of(self, context)
+        reference, chosen = self._reference(breakdown), {}
+        if any(issubclass(kind, CellMeasure) for kind in kinds.values()):
+            chosen = {part: cutoffs.settle(part.binary, self.cutoff) for part in breakdown.whole}
+        for whole in breakdown.whole:
+            for part in (whole, *breakdown.groups_of(whole)):
+                _estimate(part, kinds, chosen.get(whole))
+        comparisons = Comparisons.of(
+            breakdown, list(kinds), reference, self._margins(breakdown.whole[0].measures)
+        )
+        tidy = breakdown.tidy(
+            cutoffs=from_records(part.keys | cutoff.record() for part, cutoff in chosen.items())
+        )
+        methods, notes = cutoffs.sentences(list(chosen.values())), cutoffs.flattery(list(chosen.values()))
+        return comparisons.added_to(
+            breakdown.result(tidy, methods, notes, details=reference and reference.score.name)
+        )
+
+    def _reference(self, breakdown: Breakdown) -> ScorePart | None:
+        parts = {key(part.score.name): part for part in breakdown.whole}
+        if self.reference is not None and key(self.reference) not in parts:
+            remedy = suggest(self.reference, (part.score.name for part in breakdown.whole), "scores")
+            raise SpecError(f"{quote(self.reference)} is not among this job's scores. {remedy}", "reference")
+        return None if self.reference is None else parts[key(self.reference)]
+
+    def _margins(self, known: dict[str, BaseMeasure]) -> dict[str, float]:
+        mistakes = []
+        for name in self.margin:
+            if key(name) not in known:
+                problem = (
+                    f"{quote(name)} is not among this job's `measures`. {suggest(name, known, 'measures')}"
+                )
+                mistakes.append(SpecError(problem, "margin", name))
+            elif not known[key(name)].better:
+                problem = f"Neither a higher nor a lower {known[key(name)].noun} is always better"
+                mistakes.append(SpecError(f"{problem}, so it has no margin. Remove it.", "margin", name))
+        raise_all(mistakes)
+        return {key(name): size for name, size in self.margin.items()}
+
+    def describe(self, result: Result) -> Result:
+        return wording.describe(result, result.details)
+
+    def charts(self, result: Result, palette: Palette) -> list[Figure]:
+        return figures.draw(result.tidy, {key(name): size for name, size in self.margin.items()}, palette)
+
+
+def _estimate(part: ScorePart, kinds: dict[str, type[Measure]], chosen: cutoffs.ChosenCutoff | None) -> None:
+    for name, kind in kinds.items():
+        measures.estimate(part, name, kind, chosen.cutoff if chosen else None)
+    if chosen:
+        part.values.update(threshold=part.score.stored(chosen.cutoff), chosen_from_data=chosen.from_rows)

@@ -1,0 +1,46 @@
+"""The scorecard's tables, finding and headlines."""
+
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.wording import between_scores, described
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell
+from rocreport.results.tidy import Series, Tidy
+
+
+def describe(result: Result, reference: str | None) -> Result:
+    tidy = result.tidy
+    leading, (first, measure) = _leading(tidy, reference), next(iter(tidy.measures.items()))
+    own = tidy.sentence(f"The {measure.noun} of {leading[0].label} is ", leading[0].estimate(first), ".")
+    titles = {name: measure.title for name, measure in tidy.measures.items()}
+    made = [_card(tidy), *tables.compared(tidy, *tables.by_group(tidy, "The measures", titles))]
+    headlines = [series.headline(name) for name in tidy.measures for series in leading]
+    return described(result, made, [] if between_scores(tidy) else [own], headlines)
+
+
+def _leading(tidy: Tidy, reference: str | None) -> list[Series]:
+    """The best score on the first measure, beside the reference or else the second best."""
+    name, measure = next(iter(tidy.measures.items()))
+    others = [series for series in tidy.whole if series.name != reference]
+    others.sort(key=lambda series: -measure.better * (series.value(name) or 0) if measure.better else 0)
+    return [*others[:1], Series(tidy, reference)] if reference else others[:2]
+
+
+def _card(tidy: Tidy) -> Table:
+    """Whichever are fewer, the measures or the scores, run across."""
+    rows: list[list[Cell]] = (
+        [["Cut-off", *map(tables.cutoff_cell, tidy.whole)]] if "cutoffs" in tidy.frames else []
+    )
+    rows += [
+        [own.title, *(series.estimate(name) for series in tidy.whole)] for name, own in tidy.measures.items()
+    ]
+    grid: list[list[Cell]] = [["Measure", *(series.label for series in tidy.whole)], *rows]
+    if len(tidy.whole) > max(3, len(rows)):
+        grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]
+    return Table(
+        "measures",
+        f"The measures, with {tidy.level} intervals",
+        list(map(str, grid[0])),
+        grid[1:],
+        leads=True,
+    )

@@ -1,0 +1,95 @@
+"""Frames that several kinds give: a ROC curve, a confusion matrix, and the flow of rows to each result."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from rocreport.base import limits
+from rocreport.jobs.shared.breakdown import ScorePart
+from rocreport.results.tidy import frame
+from rocreport.sources.study.account import losses
+from rocreport.stats.arrays import Amounts, Floats
+from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
+from rocreport.stats.curve import Curve
+
+# The lowest rate that a log axis shows.
+LEAST_RATE = 1e-6
+# A larger confusion matrix goes without its empty cells.
+_MOST_IN_FULL = 20
+
+
+def points_for(curves: int) -> int:
+    """How many points each of so many curves is thinned to."""
+    return max(40, round(300 / max(1, curves / 3) ** 0.5))
+
+
+def readable(curve: Curve, cutoffs: Floats) -> Floats:
+    """A table's cut-offs in the fewest digits that split its rows the same way. A model's stay exact."""
+    return curve.shortened(cutoffs) if isinstance(curve, Counts) else cutoffs
+
+
+def roc_frame(curve: Curve, count: int = 300) -> pl.DataFrame | None:
+    """More than twice `count` points are thinned, with detail at the low rates of a log axis."""
+    if not curve.has_both:
+        return None
+    cutoffs, fpr, se = curve.operating_points()
+    length, kept = fpr + se + np.log10(np.maximum(fpr, LEAST_RATE)) / 8, np.arange(len(se))
+    if len(se) > 2 * count + 1:
+        marks = np.searchsorted(length, np.linspace(length[0], length[-1], count)).clip(1, len(se) - 1)
+        # Both ends of a long stretch are kept, so that a jump stays a jump.
+        is_long = length[marks] - length[marks - 1] > (length[-1] - length[0]) / count
+        kept = np.unique(np.r_[0, marks, marks[is_long] - 1, len(se) - 1])
+    return frame(cutoff=readable(curve, cutoffs[kept]), false_positive_rate=fpr[kept], sensitivity=se[kept])
+
+
+def confusion_frame(names: Sequence[str], confusion: Amounts) -> pl.DataFrame:
+    true, called = np.nonzero((confusion > 0) | (len(names) <= _MOST_IN_FULL))
+    amounts, totals, classes = confusion[true, called], confusion.sum(axis=1), pl.Series(names)
+    share = amounts / np.where(totals, totals, 1)[true]
+    return frame(true_class=classes[true], called=classes[called], amount=amounts, share=share)
+
+
+def confusion_values(names: Sequence[str], confusion: Amounts) -> dict[str, dict[str, float]]:
+    """Of very many classes, the empty cells off the diagonal are left out, since nearly all are."""
+    is_whole = len(names) <= limits.CLASSES
+    return {
+        true: {called: n for called, n in zip(names, row, strict=True) if is_whole or n or called == true}
+        for true, row in zip(names, confusion.tolist(), strict=True)
+    }
+
+
+def flow_frame(part: ScorePart, cutoffs: Sequence[float | None], results: Sequence[str]) -> pl.DataFrame:
+    """The rows, unweighted: by the reason that they were `left_out`, or else by `result` and class.
+
+    The cut-offs, from the strictest, divide the rows into the results.
+    """
+    table, cases = part.table, part.cases()
+    flagged = np.maximum.accumulate([(0, 0, 0), *(_flagged(cases, at) for at in cutoffs), _tally(cases)])
+    tallies = {name: after - before for name, (before, after) in zip(results, pairwise(flagged), strict=True)}
+    lost = losses(table.columns, table.binary(part.score))
+    if part.binary.n_indeterminate:
+        tallies["Indeterminate"] = np.subtract(_tally(table.worst_case(part.score, None)), _tally(cases))
+        lost = lost[:-1]
+    schema = {"left_out": pl.String, "result": pl.String} | dict.fromkeys(
+        ("rows", "positives", "negatives", "censored"), pl.Int64
+    )
+    rows = [(reason, None, count, None, None, None) for reason, count in lost]
+    tested = [(None, name, int(tally.sum()), *tally.tolist()) for name, tally in tallies.items()]
+    return pl.DataFrame([*rows, *tested], schema, orient="row")
+
+
+def _tally(cases: Cases) -> tuple[int, int, int]:
+    return cases.n_positive, cases.n_negative, cases.n_censored
+
+
+def _flagged(cases: Cases, cutoff: float | None) -> tuple[int, int, int]:
+    if not cases.counts.weighted:
+        tp, fp, _, _ = cases.counts.cells(cutoff)
+        return int(tp), int(fp), 0
+    sample, rows = cases.sample, cases.flagged(cutoff)
+    positives = sample.count(rows & cases.rows.positive)
+    censored = sample.count(rows & sample.censoring.lost) if sample.censoring else 0
+    return positives, sample.count(rows) - positives - censored, censored

@@ -1,0 +1,94 @@
+"""The distributions of two classes over a score, as outlines to draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rocreport.results.explorer import round_stops
+from rocreport.results.tidy import frame
+from rocreport.stats.arrays import Floats
+from rocreport.stats.counts import Counts
+
+
+@dataclass(frozen=True)
+class Distributions:
+    """The positive and the negative class over `x`. `discrete` has one bar for each whole number.
+
+    `piled` says that the end bars also hold the values beyond them.
+    """
+
+    x: Floats
+    heights: Floats
+    discrete: bool = False
+    piled: bool = False
+    log: bool = False
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        return float(self.x[0]), float(self.x[-1])
+
+    def frame(self, positive: str, negative: str) -> pl.DataFrame:
+        scale = "log" if self.log else "discrete" if self.discrete else "linear"
+        classes = {"class": [positive] * len(self.x) + [negative] * len(self.x)}
+        return frame(
+            **classes, value=np.tile(self.x, 2), height=self.heights.ravel(), scale=scale, piled=self.piled
+        )
+
+    def evenly(self, count: int) -> Floats:
+        low, high = self.domain
+        return np.geomspace(low, high, count) if self.log else np.linspace(low, high, count)
+
+    def position(self, cutoffs: Floats, sign: int) -> Floats:
+        """Where to draw cut-offs: between bars rather than through one, and never off the chart."""
+        return (sign * (np.ceil(sign * cutoffs) - 0.5) if self.discrete else cutoffs).clip(*self.domain)
+
+
+def bars(counts: Counts, edges: Floats, *, discrete: bool = False, log: bool = False) -> Distributions:
+    """Each class's share in each bin. A value on an edge goes with the side that this cut-off would flag."""
+    steps = counts.steps(edges)
+    low, high = counts.extent
+    steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
+    shares = [np.abs(np.diff(side[steps])) / (side[-1] or 1) for side in (counts.tp, counts.fp)]
+    piled = bool(low < edges[0] or high > edges[-1])
+    return Distributions(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, piled, log)
+
+
+def histogram(counts: Counts, include: float | None, levels: int = 0) -> Distributions:
+    """Bins with round edges over the bulk of the scores. Far outliers pile up in the end bins."""
+    if levels:
+        return bars(counts, np.arange(-0.5, levels), discrete=True)
+    first, last = np.searchsorted(counts.keys, -1e150), np.searchsorted(counts.keys, 1e150)
+    keys = counts.keys[first:last] if last > first else np.zeros(1)
+    least, most = sorted(keys[[0, -1]] * -counts.sign + 0.0)
+    if len(keys) <= 60 and most - least < 60 and abs(most) < 1e14 and np.array_equal(keys, keys.round()):
+        return bars(counts, np.arange(least - 0.5, most + 1), discrete=True)
+    shares = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
+    steps = [np.searchsorted(side, counts.like(side[-1] * shares)) for side in (counts.tp, counts.fp)]
+    marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
+    # Many markers crowd against zero with a long tail, and would fill only the first bar or two.
+    # A few zeros, such as values below the limit of detection, go into the first bar.
+    at = np.searchsorted(keys, -1e-100 * counts.sign) - (counts.sign > 0)
+    smallest = abs(float(keys[at.clip(0, len(keys) - 1)]))
+    log = bool(least >= 0 and marks[:, 1].min() > 1e-100 and most > 30 * smallest and _is_skewed(marks))
+    if log:
+        marks, least, most = np.log10(marks.clip(smallest)), np.log10(smallest), np.log10(most)
+        include = np.log10(include) if include and include > 0 else None
+    fence = 3 * (marks[:, 3] - marks[:, 1])
+    low = np.minimum(marks[:, 0], marks[:, 1] - fence).min()
+    high = np.maximum(marks[:, 4], marks[:, 3] + fence).max()
+    low, high = (max(low, least), min(high, most)) if low < high else (least, most)
+    if include is not None and abs(include) < 1e150:
+        low, high = min(low, include), max(high, include)
+    size = len(counts.keys) if counts.weighted else counts.total
+    number = int(np.clip(2.5 * size**0.4, 10, 60))
+    reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
+    edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
+    edges = edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1]
+    return bars(counts, 10**edges if log else edges, log=log)
+
+
+def _is_skewed(marks: Floats) -> bool:
+    """Whether both classes reach much further above their median than below it."""
+    above, below = marks[:, 4] - marks[:, 2], marks[:, 2] - marks[:, 0]
+    return bool((above > 2.5 * below).all() and (above > 5 * below).any())

@@ -1,0 +1,211 @@
+"""One score's cut-off: where it was chosen, how steady that choice is, and the criterion behind it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import key, quote, quoted, suggest
+from rocreport.jobs.shared import cutoffs, densities, distributions, sliders
+from rocreport.jobs.shared.breakdown import ScorePart
+from rocreport.jobs.shared.curves import readable
+from rocreport.jobs.shared.distributions import Distributions
+from rocreport.results.tidy import Record, frame
+from rocreport.sources.models.model import Model
+from rocreport.sources.options.cutoff import Costs, Target
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.dataset import Dataset
+from rocreport.stats.arrays import Floats, thin
+from rocreport.stats.curve import Curve
+from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
+from rocreport.stats.rules import Rule
+from rocreport.theory.pair import Pair
+
+# The explorer stops at about so many cut-offs along the curve, and at up to so many on its convex hull.
+_SPREAD, _MOST_ON_HULL = 400, 2000
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`chosen_on` is the source that the cut-off was chosen on, if that is another."""
+
+    part: ScorePart
+    chosen: cutoffs.ChosenCutoff
+    chosen_on: Dataset | Model | None
+    spread: CutoffSpread | None
+
+    @classmethod
+    def of(
+        cls, part: ScorePart, chosen: cutoffs.ChosenCutoff, chosen_on: Dataset | Model | None
+    ) -> "Decision":
+        cases, resampler, confidence = chosen.basis.cases, part.estimator.resampler, part.estimator.confidence
+        if not (cases and isinstance(chosen.rule, Rule)):
+            return cls(part, chosen, chosen_on, None)
+        spread = cutoff_spread(cases, chosen.rule, chosen.prevalence, chosen.cutoff, resampler, confidence)
+        return cls(part, chosen, chosen_on, spread)
+
+    @cached_property
+    def pair(self) -> Pair | None:
+        """The distributions, if the source is a model."""
+        return self.part.source.binary().curve if isinstance(self.part.source, Model) else None
+
+    def _as_number(self, cutoff: float | None) -> float:
+        """Calling nothing positive is the cut-off at infinity."""
+        return self.part.score.sign * math.inf if cutoff is None else cutoff
+
+    @cached_property
+    def outline(self) -> Distributions:
+        """With each class adding up to 1."""
+        if self.pair:
+            edge = float(self.pair.edge(np.array(self._as_number(self.chosen.cutoff))))
+            return densities.outline(self.pair.sides, densities.visible_range(self.pair.sides, [edge]))
+        return distributions.histogram(
+            self.part.cases().counts, self.chosen.cutoff, len(self.part.score.levels)
+        )
+
+    @cached_property
+    def stops(self) -> Floats:
+        return np.array(list(map(self._as_number, self._stop_cutoffs)))
+
+    @cached_property
+    def _stop_cutoffs(self) -> Sequence[float | None]:
+        """The explorer's cut-offs, ascending. They include the best for any costs, if those are few."""
+        own = self.chosen.cutoff
+        if self.pair:
+            ends = -math.inf, math.inf, self._as_number(own)
+            return sliders.cutoff_stops(self.pair, self.outline.domain, _SPREAD, *ends)
+        counts = self.part.cases().counts
+        hull, author = counts.steps(counts.hull.scores), counts.step(self.chosen.cutoff)
+        even = counts.steps(self.outline.evenly(100))  # So that dragging through a thin tail moves too.
+        steps = np.unique(
+            np.r_[counts.spread(_SPREAD), even, author, hull[:: len(hull) // _MOST_ON_HULL + 1]]
+        )
+        return [own if step == author else counts.threshold(step) for step in steps.tolist()[:: -counts.sign]]
+
+    def cells_at_stops(self, part: ScorePart) -> pl.DataFrame:
+        """Of a group or of all rows. Those also get each stop's position, and its rates where chosen."""
+        cells = (
+            self.pair.cells_at(self.stops)
+            if self.pair
+            else list(map(part.binary.curve.cells, self._stop_cutoffs))
+        )
+        table = pl.DataFrame(cells, ["tp", "fp", "fn", "tn"], orient="row")
+        if part.group is not None:
+            return table
+        se, fpr = self.chosen.basis.curve.rates(self.stops)
+        return frame(
+            cutoff=self.stops,
+            rounded=self.part.binary.curve.shortened(self.stops),
+            position=self.outline.position(self.stops, part.score.sign),
+            basis_sensitivity=se,
+            basis_false_positive_rate=fpr,
+        ).hstack(table)
+
+    @property
+    def _rule(self) -> Rule:
+        """The criterion to follow. A given cut-off is held against Youden's."""
+        return self.chosen.rule if isinstance(self.chosen.rule, Rule) else Rule("youden")
+
+    @property
+    def _costs(self) -> Costs:
+        return (self.chosen.given.costs if isinstance(self.chosen.given, Target) else None) or Costs()
+
+    @property
+    def _rule_prevalence(self) -> float:
+        return self.chosen.prevalence or self.chosen.basis.curve.prevalence
+
+    def cost(self, se: Any, fpr: Any, prevalence: float) -> Any:
+        """For each case, in the units of the spec's costs."""
+        costs = self._costs
+        return costs.false_negative * prevalence * (1 - se) + costs.false_positive * (1 - prevalence) * fpr
+
+    def _criterion(self, at: Floats) -> Floats:
+        """What the rule looks at."""
+        rule, rates = self._rule, (*self.chosen.basis.curve.rates(at), self._rule_prevalence)
+        if rule.name == "costs":
+            return np.asarray(self.cost(*rates))
+        values = rule.measure(*rates) if rule.has_target else rule.merit(*rates)
+        return np.asarray(np.abs(values) if rule.name == "equal_error" else values)
+
+    @cached_property
+    def _best(self) -> float:
+        is_own = self._rule == self.chosen.rule
+        return self._as_number(
+            (self.chosen if is_own else cutoffs.choose(self.chosen.basis, self._rule, None)).cutoff
+        )
+
+    def criterion_curve(self) -> pl.DataFrame:
+        """At ascending cut-offs within the chart."""
+        outline, cases = self.outline, self.chosen.basis.cases
+        observed = cases.counts.only(cases.counts.spread(2000)).scores if cases else outline.evenly(160)
+        x = np.unique(np.r_[observed, self._best, outline.domain].clip(*outline.domain))
+        if outline.discrete:
+            x = np.unique(x.clip(x[0] + 0.5, x[-1] - 0.5).round())
+        y = self._criterion(x)
+        x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+        kept = thin(np.log(x) if outline.log else x, y, 120)
+        return frame(cutoff=readable(self.chosen.basis.curve, x[kept]), criterion=y[kept])
+
+    def record(self) -> Record:
+        """Its row of the frame `cutoffs`."""
+        basis, rule, cutoff = self.chosen.basis, self._rule, self.chosen.cutoff
+        ends = self.spread and self.spread.interval
+        is_complete = (
+            self.outline.discrete if self.pair else len(self.part.cases().counts.hull.keys) < _MOST_ON_HULL
+        )
+        return self.part.keys | {
+            "cutoff": cutoff,
+            "cutoff_ci": ends,
+            "rounded": self.part.binary.rounded(cutoff),
+            "rounded_ci": ends and list(map(basis.rounded, ends)),
+            "position": float(self.outline.position(np.array(self._as_number(cutoff)), self.part.score.sign)),
+            "by_rule": rule == self.chosen.rule,
+            "resampled": self.spread is not None,
+            "chosen_on": self.chosen_on and self.chosen_on.name,
+            "chosen_on_rows": basis.cases is not None,
+            "rule": rule.name,
+            "rule_title": cutoffs.MEASURES[rule.name],
+            "target": float(rule.value) if rule.has_target else None,
+            "rule_prevalence": self._rule_prevalence,
+            "false_positive_cost": self._costs.false_positive,
+            "false_negative_cost": self._costs.false_negative,
+            "best": basis.rounded(self._best),
+            "best_criterion": float(self._criterion(np.array([self._best]))[0]),
+            "stops_hold_every_best": is_complete,
+        }
+
+
+def counterpart(other: Dataset | Model, part: ScorePart) -> Binary[Curve]:
+    """The same score in the source that the cut-off is chosen on. A model's one score matches any."""
+    score, scores = part.score, other.scores()
+    alike = [own for own in scores if key(own.name) == key(score.name)]
+    if (
+        not alike
+        and len(scores) == 1
+        and (part.binary.cases is None or other.binary(scores[0]).cases is None)
+    ):
+        alike = scores
+    if not alike:
+        remedy = suggest(score.name, (own.name for own in scores), "scores there")
+        raise SpecError(
+            f"The source {quote(other.name)} has no score {quote(score.name)}. {remedy}", "choose_on"
+        )
+    if (alike[0].sign, alike[0].levels, alike[0].scale) != (score.sign, score.levels, score.scale):
+        problem = (
+            f"{quote(score.name)} has another direction, scale or levels in the source {quote(other.name)}"
+        )
+        raise SpecError(f"{problem}. Make the two agree.", "choose_on")
+    here, there = part.source.sides(), other.sides()
+    # Two sources may spell their classes differently, but no label may change sides.
+    swapped = [(here.positive, there.negative), (here.negative, there.positive)]
+    if any(set(map(key, own)) & set(map(key, others)) for own, others in swapped):
+        problem = (
+            f"The positive class is {quoted(here.positive, 'or')} here, but {quoted(there.positive, 'or')}"
+        )
+        raise SpecError(f"{problem} in the source {quote(other.name)}. Make the two agree.", "choose_on")
+    return other.binary(alike[0])

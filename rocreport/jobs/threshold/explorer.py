@@ -1,0 +1,78 @@
+"""The threshold job's explorer. Each cut-off at which it stops carries its exact cells."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocreport.base.numbers import MODEL_PLACES, decimals, fixed, number
+from rocreport.charts.mirror import CELLS
+from rocreport.jobs.threshold.tables import MAIN
+from rocreport.jobs.threshold.wording import Settings
+from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, share_control
+from rocreport.results.tidy import Series
+
+SCALINGS = ("Each class adds up to 1.", "The two classes together add up to 1.")
+
+
+def prevalence_of(series: Series, settings: Settings) -> float:
+    return settings.prevalence or float(series.row("counts")["prevalence"])
+
+
+def explorer(series: Series, settings: Settings) -> Explorer:
+    score, cutoff, stops = series.score, series.row("cutoffs"), series.rows("stops")
+    labels = [f"{score.relation} {score.spell(at)}" for at in stops["rounded"]]
+    labels[nothing := len(labels) - 1 if score.sign > 0 else 0] = "none positive"
+    author = nothing if cutoff["cutoff"] is None else stops["cutoff"].to_list().index(cutoff["cutoff"])
+    ratio = cutoff["false_negative_cost"] / cutoff["false_positive_cost"]
+    ratios, bounds = ratio_stops(0.01, 1000, ratio), (min(ratio, 1e-6), max(ratio, 1e9))
+    controls = [
+        Control("stop", "Cut-off", list(range(len(labels))), author, shown=labels[author]),
+        share_control("prevalence", "Prevalence", prevalence_of(series, settings)),
+        Control("ratio", "Cost of a miss ÷ false alarm", ratios, ratio, bounds),
+        *settings.normals,
+    ]
+    readouts = {
+        "cutoff": ("Cut-off", labels[author]),
+        **{name: (title, fixed(series.value(name))) for name, title in MAIN.items()},
+        "cost": ("Cost per case", number(series.row("cells")["cost"], 3)),
+    }
+    switches = {"weighted": ("Weigh by prevalence", settings.by_prevalence)}
+    return Explorer("cutoff", controls, readouts, {"labels": labels, **_data(series)}, switches)
+
+
+def _short(columns: pl.DataFrame | pl.Series) -> Any:
+    """Counts as they are, and other numbers to 12 digits."""
+    array = columns.to_numpy()
+    if array.dtype.kind != "f":
+        return array.tolist()
+    return np.reshape([float(f"{value:.12g}") for value in array.ravel().tolist()], array.shape).tolist()
+
+
+def _data(series: Series) -> dict[str, Any]:
+    tidy, cutoff, stops, outline = (
+        series.tidy,
+        series.row("cutoffs"),
+        series.rows("stops"),
+        series.rows("distributions"),
+    )
+    heights, half = _short(outline["height"]), outline.height // 2
+    groups = [group.rows("stops") for group in series.groups]
+    return {
+        "cutoffs": stops["cutoff"].clip(-ENDLESS, ENDLESS).to_list(),
+        "x": _short(stops["position"]),
+        "cells": _short(stops.select(*CELLS)),
+        "groups": [_short(own.select(*CELLS)) for own in groups if own.height],
+        "basis": _short(stops["basis_sensitivity", "basis_false_positive_rate"])
+        if cutoff["chosen_on"]
+        else None,
+        "outline": {"x": _short(outline["value"][:half]), "heights": [heights[:half], heights[half:]]},
+        "rule": {"name": cutoff["rule"], "target": cutoff["target"], "prevalence": cutoff["rule_prevalence"]},
+        "falseAlarmCost": cutoff["false_positive_cost"],
+        "isModel": not tidy.on_rows,
+        "isWhole": tidy.on_rows and not tidy.weighted,
+        "isComplete": cutoff["stops_hold_every_best"],
+        "scalings": SCALINGS,
+        "places": decimals(MODEL_PLACES),
+        "sign": series.score.sign,
+    }

@@ -1,0 +1,115 @@
+"""What each zone says of a case: the findings, the headlines and the 3 x 2 tables."""
+
+import polars as pl
+
+from rocreport.base.names import in_prose
+from rocreport.base.numbers import amount, exact, percent
+from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES
+from rocreport.jobs.shared.wording import described
+from rocreport.results.result import Result
+from rocreport.results.table import Table
+from rocreport.results.text import Cell, Formatted, Headline, Sentence
+from rocreport.results.tidy import Series, Tidy
+
+ZONES = {"rule_out": "Ruled out", "grey": "Grey zone", "rule_in": "Ruled in"}
+RATES = {"sensitivity": "Sensitivity of ruling out", "specificity": "Specificity of ruling in"}
+
+
+def describe(result: Result, prevalence: float | None) -> Result:
+    tidy = result.tidy
+    best = min(tidy.whole, key=lambda series: series.at(zone="grey").value("share"))
+    cells = {
+        "Risk if ruled out": best.at(zone="rule_out").estimate("risk"),
+        "Risk if ruled in": best.at(zone="rule_in").estimate("risk"),
+        "Share in the grey zone": best.at(zone="grey").estimate("share"),
+    }
+    headlines = [Headline(title, cell, best.label) for title, cell in cells.items() if cell.value is not None]
+    return described(result, _tables(tidy, prevalence), _findings(best, prevalence), headlines)
+
+
+def ranges(series: Series) -> dict[str, str]:
+    """The values in each zone, in words."""
+    score, ends = series.score, series.row("cutoffs")
+    if ends["loose"] is None:
+        return {"rule_out": "any", "grey": "none", "rule_in": "none"}
+    flags, clears, loose = score.relation, "<" if score.sign > 0 else ">", score.spell(ends["loose"])
+    if ends["strict"] is None:
+        return {"rule_out": f"{clears} {loose}", "grey": f"{flags} {loose}", "rule_in": "none"}
+    strict = score.spell(ends["strict"])
+    grey = f"{flags} {loose}, {clears} {strict}" if ends["has_grey"] else "none"
+    return {"rule_out": f"{clears} {loose}", "grey": grey, "rule_in": f"{flags} {strict}"}
+
+
+def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
+    """Of the score with the narrowest grey zone."""
+    tidy, values, findings = best.tidy, ranges(best), []
+    there = f"At a prevalence of {exact(prevalence)}, " if prevalence else ""
+    for name, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
+        zone, subject = (
+            best.at(zone=name),
+            best.label if values[name] == "any" else f"{best.label} {values[name]}",
+        )
+        if zone.value("risk") is None:
+            findings.append(Sentence(f"{best.label} {verb} no case."))
+        else:
+            lead = f"{there}{subject} {verb} {percent(zone.value('share'), 0)} of cases, whose risk is "
+            findings.append(tidy.sentence(lead, zone.estimate("risk"), "."))
+    least = f", the least of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
+    lead = f"The share that {best.label} leaves in the grey zone is "
+    return [*findings, tidy.sentence(lead, best.at(zone="grey").estimate("share"), f"{least}.")]
+
+
+def _tables(tidy: Tidy, prevalence: float | None) -> list[Table]:
+    there, intervals = (
+        f" at prevalence {exact(prevalence)}" if prevalence else "",
+        f", with {tidy.level} intervals",
+    )
+    classes = [in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
+    measures = [f"Share{there}", f"Risk{there}", "Likelihood ratio"]
+    summed, few = ", in sums of weights" if tidy.weighted else "", len(tidy.whole) <= MOST_SCORES
+    made = []
+    for series in tidy.whole:
+        rows: list[list[Cell]] = [
+            [ZONES[zone], values, *_amounts(series, zone)] for zone, values in ranges(series).items()
+        ]
+        rows.append(["Total", "", *_amounts(series, *ZONES)])
+        title = f"The zones of {series.label}, against the true class{summed}"
+        made.append(Table(f"cells{series.suffix}", title, ["Zone", "Values", *classes], rows, shown=few))
+        rows = [[name, *_measures(series.at(zone=zone))] for zone, name in ZONES.items()]
+        title = f"What each zone of {series.label} means{intervals}"
+        made.append(Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few))
+    grey = {series.name: ranges(series)["grey"] for series in tidy.whole}
+    rows = [
+        [
+            series.label,
+            grey[series.name],
+            series.at(zone="grey").estimate("share"),
+            *map(series.estimate, RATES),
+        ]
+        for series in tidy
+    ]
+    headings = ["Score", "Grey zone", f"Its share{there}", *RATES.values()]
+    made.append(
+        Table("rates", f"How safe the two rules are{intervals}", headings, rows, len(rows) > MOST_ROWS)
+    )
+    rows = [
+        [series.label, name, *_amounts(series, zone), *_measures(series.at(zone=zone))]
+        for series in tidy.in_groups
+        for zone, name in ZONES.items()
+    ]
+    title, headings = f"The zones by {tidy.by}{summed}{intervals}", ["Score", "Zone", *classes, *measures]
+    of_groups = Table("groups", title, headings, rows, folded=True, shown=len(tidy.groups) <= MOST_ROWS)
+    return made + tables.compared(tidy, *([of_groups] if rows else []))
+
+
+def _amounts(series: Series, *zones: str) -> list[Cell]:
+    """The positives, the negatives and all cases of some zones."""
+    positives, negatives = (
+        series.rows("cells").filter(pl.col("zone").is_in(zones))["positives", "negatives"].sum().row(0)
+    )
+    return [Formatted(size, amount(size)) for size in (positives, negatives, positives + negatives)]
+
+
+def _measures(zone: Series) -> list[Cell]:
+    return [zone.estimate("share"), zone.estimate("risk"), zone.estimate("likelihood_ratio", 2)]

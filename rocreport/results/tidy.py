@@ -1,0 +1,198 @@
+"""A job's numbers as Polars frames: all that its charts, tables and sentences may read."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from rocreport.base.numbers import level
+from rocreport.base.scores import ScoreLabel
+from rocreport.results.text import Estimate, Headline, Sentence
+
+Record = dict[str, Any]
+_KEYS = {"score": pl.String, "group": pl.String}
+_NUMBERS = dict.fromkeys(("value", "se", "low", "high"), pl.Float64)
+# The columns that every frame of estimates starts with. Further ones say what else an estimate is of.
+ESTIMATES = pl.Schema({**_KEYS, "measure": pl.String, **_NUMBERS, "method": pl.String})
+
+
+def frame(**columns: Any) -> pl.DataFrame:
+    """From arrays or lists, where one value stands for a whole column."""
+    return pl.DataFrame(columns, strict=False, nan_to_null=True)
+
+
+def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """One under the other, with nulls where a frame lacks a column."""
+    filled = [piece for piece in frames if piece.height]
+    return _with_text_keys(pl.concat(filled, how="diagonal_relaxed", rechunk=True) if filled else frame())
+
+
+def from_records(records: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """From entries of the results, where an interval `auc_ci` becomes `auc_low` and `auc_high`."""
+    rows = []
+    for record in records:
+        rows.append(row := dict(record))
+        for name in (key.removesuffix("_ci") for key in record if key.endswith("_ci")):
+            row[f"{name}_low"], row[f"{name}_high"] = row.pop(f"{name}_ci") or (None, None)
+    return _with_text_keys(pl.DataFrame(rows, infer_schema_length=None))
+
+
+def _with_text_keys(data: pl.DataFrame) -> pl.DataFrame:
+    return data.cast({name: pl.String for name in _KEYS if name in data})
+
+
+def estimates_frame(records: Sequence[Record]) -> pl.DataFrame:
+    return pl.concat([ESTIMATES.to_frame(), from_records(records)], how="diagonal_relaxed")
+
+
+def exact_records(values: Mapping[str, float | None], **of: Any) -> list[Record]:
+    """Rows of estimates that have no interval, as a model's have not."""
+    return [of | {"measure": name, "value": value} for name, value in values.items()]
+
+
+def estimate_in(record: Mapping[str, Any], name: str, places: int = 3) -> Estimate:
+    """The column `name` of a frame's row, with the interval in `name_low` and `name_high`."""
+    ends = record.get(f"{name}_low"), record.get(f"{name}_high")
+    return Estimate(record[name], None if None in ends else ends, places)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class MeasureLabel:
+    """A measure's `title`, its `noun` inside a sentence, and 1, -1 or 0 for whether higher is `better`."""
+
+    title: str
+    noun: str
+    bounds: tuple[float, float]
+    ideal: float | None
+    better: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tidy:
+    """One frame of `estimates`, named `frames` of curves and counts, and what their keys stand for.
+
+    `by` names the `groups` in prose. `at` has the values of further columns that an estimate is at unless
+    others are asked for, such as the main threshold. Counts are sums of weights if `weighted`, and a model's
+    probabilities unless `on_rows`.
+    """
+
+    estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
+    frames: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    scores: Mapping[str, ScoreLabel] = field(default_factory=dict)
+    measures: Mapping[str, MeasureLabel] = field(default_factory=dict)
+    groups: Sequence[str] = ()
+    by: str = ""
+    ordered: bool = False
+    positive: str = ""
+    negative: str = ""
+    confidence: float = 0.95
+    on_rows: bool = True
+    weighted: bool = False
+    at: Mapping[str, Any] = field(default_factory=dict)
+    _split: dict[str, dict[Any, pl.DataFrame]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def whole(self) -> list["Series"]:
+        """Each score on all rows. A job without scores has one series."""
+        return [Series(self, name) for name in self.scores] or [Series(self, None)]
+
+    def __iter__(self) -> Iterator["Series"]:
+        """Each score, followed by its groups."""
+        return (series for whole in self.whole for series in (whole, *whole.groups))
+
+    @property
+    def in_groups(self) -> list["Series"]:
+        return [series for whole in self.whole for series in whole.groups]
+
+    @property
+    def level(self) -> str:
+        return level(self.confidence)
+
+    def records(self, name: str) -> list[Record]:
+        """The rows of a frame; none if the job has no such frame."""
+        return self.frames[name].to_dicts() if name in self.frames else []
+
+    def sentence(self, *parts: str | Estimate) -> Sentence:
+        return Sentence(*parts, confidence=self.confidence)
+
+    def ranked(self, measure: str) -> list["Series"]:
+        """The scores, from the highest on a measure down."""
+        return sorted(self.whole, key=lambda series: -series.value(measure))
+
+    @cached_property
+    def _by_key(self) -> dict[Any, Record]:
+        further = [name for name in self.estimates.columns if name not in ESTIMATES]
+        return {
+            _key(row["score"], row["group"], row["measure"], {name: row[name] for name in further}): row
+            for row in self.estimates.iter_rows(named=True)
+        }
+
+
+def _key(score: str | None, group: str | None, measure: str, of: Mapping[str, Any]) -> object:
+    return score, group, measure, frozenset(item for item in of.items() if item[1] is not None)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One score's part of the frames, on all rows or in one group. `of` narrows it by further columns."""
+
+    tidy: Tidy
+    name: str | None
+    group: str | None = None
+    of: Mapping[str, Any] = field(default_factory=dict)
+
+    def at(self, **of: Any) -> "Series":
+        return replace(self, of={**self.of, **of})
+
+    @property
+    def groups(self) -> list["Series"]:
+        return [replace(self, group=group) for group in self.tidy.groups]
+
+    @property
+    def score(self) -> ScoreLabel:
+        return self.tidy.scores[self.name or ""]
+
+    @property
+    def title(self) -> str:
+        return "the classifier" if self.name is None else self.score.title
+
+    @property
+    def label(self) -> str:
+        if self.name is None:
+            return self.group or "All rows"
+        return self.title if self.group is None else f"{self.title}, {self.group}"
+
+    @property
+    def suffix(self) -> str:
+        """What tells the names of one score's charts and tables from another's."""
+        return f"-{self.name}" if len(self.tidy.scores) > 1 else ""
+
+    def record(self, measure: str) -> Record | None:
+        """The measure's row of the estimates, if it has one."""
+        return self.tidy._by_key.get(_key(self.name, self.group, measure, {**self.tidy.at, **self.of}))
+
+    def value(self, measure: str) -> Any:
+        """None where it is undefined."""
+        return (self.record(measure) or {}).get("value")
+
+    def estimate(self, measure: str, places: int = 3) -> Estimate:
+        row = self.record(measure) or {"value": None, "low": None}
+        return Estimate(row["value"], None if row["low"] is None else (row["low"], row["high"]), places)
+
+    def headline(self, measure: str, title: str | None = None, of: str | None = None) -> Headline:
+        return Headline(title or self.tidy.measures[measure].title, self.estimate(measure), of or self.label)
+
+    def rows(self, name: str) -> pl.DataFrame:
+        """This score's and group's rows of a frame."""
+        if (data := self.tidy.frames.get(name)) is None:
+            return frame()
+        if name not in self.tidy._split:
+            self.tidy._split[name] = data.partition_by(*_KEYS, as_dict=True)
+        rows = self.tidy._split[name].get((self.name, self.group))
+        return data.clear() if rows is None else rows
+
+    def row(self, name: str) -> Record:
+        """The same, of a frame that has one row for each."""
+        return self.rows(name).row(0, named=True)
