@@ -1,15 +1,20 @@
-"""What commit a65eab6 gave: its specs, results, file names, flags, plugin, templates and Python interface.
+"""What each released commit gave: its specs, results, file names, flags, plugins, templates and Python names.
 
-The files beside this one are copies from that commit, or its output. They never change.
+The files beside this one are copies from a65eab6, or its output, and those in 4c892e8/ likewise. They never
+change: a break that CHANGELOG.md lists is listed here too. The templates' contract is the same in both.
 """
 
 import json
 import math
+import os
+import re
+import runpy
 import shutil
 from pathlib import Path
 
 import altair as alt
 import pandas as pd
+import polars as pl
 import pytest
 import typer
 from helpers import command, typed, write_spec
@@ -18,7 +23,11 @@ import rocreport
 from rocreport.cli.commands import app
 
 HERE = Path(__file__).parent
-FILES = json.loads((HERE / "files.json").read_bytes())
+SECOND = HERE / "4c892e8"
+RELEASES = {"a65eab6": HERE, "4c892e8": SECOND}
+FILES = {release: json.loads((folder / "files.json").read_bytes()) for release, folder in RELEASES.items()}
+# The files that CHANGELOG.md says are gone: the parts of a wide table, and multiclass's table `auc`.
+GONE = re.compile(r"\w+-(measures|groups(-\w+)?)-\d\.csv|multiclass-auc\.csv")
 FLAGS = {
     "build": "--output -o --results --static --templates --watch --open",
     "validate": "",
@@ -54,14 +63,23 @@ def assert_kept(old, new, at):
         assert (type(old), old) == (type(new), new), at
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_results_and_file_names(name, tmp_path):
-    spec = HERE / f"specs/{name}.yaml"
-    old = json.loads((HERE / f"results/{name}.json").read_bytes())
+@pytest.mark.parametrize(
+    ("release", "name"), [(release, name) for release in FILES for name in FILES[release]]
+)
+def test_results_and_file_names(release, name, tmp_path):
+    spec = RELEASES[release] / f"specs/{name}.yaml"
+    old = json.loads((RELEASES[release] / f"results/{name}.json").read_bytes())
     assert_kept(old, rocreport.build(spec).results, name)
     done = command("export", spec, "-o", tmp_path, "--format", "json", "--format", "csv")
     assert done.returncode == 0, done.stderr
-    assert set(FILES[name]) - {each.name for each in tmp_path.iterdir()} == set()
+    lost = set(FILES[release][name]) - {path.name for path in tmp_path.iterdir()}
+    assert sorted(file for file in lost if not GONE.fullmatch(file)) == []
+
+
+def test_spec_keys_defaults_measures_flags_and_python_names():
+    current = runpy.run_path(HERE / "pin.py")["public_names"]()
+    pinned = json.loads((SECOND / "names.json").read_bytes())
+    assert [name for surface, names in pinned.items() for name in names if name not in current[surface]] == []
 
 
 def test_commands_and_flags():
@@ -78,6 +96,31 @@ def test_the_plugin(install, tmp_path):
     assert found["scores"] == {"x": {"gain": 0.5, "lift": 2.5}}
     page = (tmp_path / "spec.html").read_text("utf-8")
     for text in (">Share of the positives<", "hold 0.500 of the positives", "interpolated linearly"):
+        assert text in page
+
+
+def test_the_plugins_with_intervals(install, tmp_path):
+    """A kind and a measure of 4c892e8, which estimate through `Breakdown` and `scorecard`."""
+    packages = [
+        shutil.copytree(SECOND / name, tmp_path / name) for name in ("rocreport-gains", "rocreport-f2")
+    ]
+    folders = os.pathsep.join(install(package)["PYTHONPATH"] for package in packages)
+    table = typed([0, 0, 1, 0, 1] * 4, x=[1, 2, 3, 4, 5] * 4, site=["a"] * 10 + ["b"] * 10) | {"scores": "x"}
+    jobs = {"kind": "gains", "top": 0.2, "by": "site"}, {"kind": "scorecard", "measures": "f2", "cutoff": 3}
+    write_spec(tmp_path, table, *jobs)
+    done = command("build", "spec.yaml", "--results", "r.json", env={"PYTHONPATH": folders}, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    results = json.loads((tmp_path / "r.json").read_bytes())["jobs"]
+    gain, f2 = results["gains"]["groups"]["a"]["scores"]["x"], results["scorecard"]["scores"]["x"]
+    assert gain["gain_ci"][0] < gain["gain"] == 0.5 < gain["gain_ci"][1]
+    assert f2["f2_ci"][0] < f2["f2"] == pytest.approx(10 / 11)
+    page = (tmp_path / "spec.html").read_text("utf-8")
+    for text in (
+        ">Share of the positives<",
+        "the top 20% hold a share of",
+        "interpolated linearly",
+        "F2 score",
+    ):
         assert text in page
 
 
@@ -104,3 +147,16 @@ def test_a_python_program(tmp_path):
     with pytest.raises(rocreport.RocreportError) as caught:
         rocreport.build(spec | {"jobs": [{"kind": "rock"}]}, {"patients": frame})
     assert len(caught.value.problems) == 1
+
+
+def test_a_python_program_on_arrays(tmp_path):
+    """With the members that 4c892e8 added."""
+    report = rocreport.evaluate([0, 0, 1, 0, 1, 1], {"risk": [0.1, 0.3, 0.35, 0.4, 0.7, 0.9]}, cutoff=0.35)
+    jobs = report.results["jobs"]
+    assert list(jobs) == ["roc", "threshold", "precision_recall", "calibration", "decision_curve"]
+    assert jobs["threshold"]["scores"]["risk"]["sensitivity"] == 1
+    assert isinstance(report.tables["roc"]["auc"], pl.DataFrame)
+    (tmp_path / "spec.yaml").write_text(report.spec, "utf-8")
+    report.data["data"].write_csv(tmp_path / "data.csv")
+    again = rocreport.build(tmp_path / "spec.yaml", baseline=report.results)
+    assert again.results["jobs"]["roc"]["scores"] == jobs["roc"]["scores"]
