@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from rocreport.charts import text
 from rocreport.charts.theme import NAMES, PANEL
@@ -18,11 +18,17 @@ def labelled(values: Sequence[Any], labels: Sequence[Any]) -> str:
     return f"{json.dumps(list(labels))}[indexof({json.dumps(list(values))}, datum.value)]"
 
 
+def actual(side: Literal["width", "height"], stated: float) -> str:
+    """A Vega expression for a chart's size, which a page may change. Beside another chart, Vega gives 0."""
+    return f"({side} || {stated})"
+
+
 @dataclass(frozen=True)
 class Axis:
     """With no title there is no axis. `extra` holds further properties of Vega-Lite's axis.
 
-    `names` label the positions 0, 1, 2 and so on or, if the axis is `nominal`, are its values.
+    `names` label the positions 0, 1, 2 and so on or, if the axis is `nominal`, are its values. A log axis
+    draws what lies beyond it on its edge, unless `clamp` is off.
     """
 
     title: str | None
@@ -31,15 +37,16 @@ class Axis:
     log: bool = False
     names: Sequence[str] = ()
     nominal: bool = False
+    clamp: bool = True
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def _scale(self) -> dict[str, Any]:
         if self.nominal:
             return {"type": "band", "domain": list(map(text.safe, self.names)), "padding": 0}
-        scale = {"type": "log", "clamp": True} if self.log else {"zero": False}
+        scale = {"type": "log", "clamp": self.clamp} if self.log else {"zero": False}
         return scale | {"nice": False} | ({"domain": list(map(float, self.domain))} if self.domain else {})
 
-    def _name_labels(self, *, upright: bool) -> dict[str, Any]:
+    def _name_labels(self, width: str, *, upright: bool) -> dict[str, Any]:
         """Names break only between words, unless one is very long. Crowded ones are slanted."""
         values = list(map(text.safe, self.names) if self.nominal else range(len(self.names)))
         longest = max((text.width(word) for name in self.names for word in name.split()), default=0)
@@ -49,7 +56,7 @@ class Axis:
         if upright:
             return labels | {"labelExpr": labelled(values, wrapped)}
         widest = max(text.width(line) for lines in wrapped for line in lines)
-        crowded = f"width < {math.ceil(len(values) * (widest * 0.93 + 2))}"
+        crowded = f"{width} < {math.ceil(len(values) * (widest * 0.93 + 2))}"
         slanted = [text.wrap(name, 150, most=1)[0] for name in self.names]
         return labels | {
             "labelExpr": f"{crowded} ? {labelled(values, slanted)} : {labelled(values, wrapped)}",
@@ -59,7 +66,7 @@ class Axis:
 
     def channel(self, length: float, *, upright: bool, wide: bool = False) -> dict[str, Any]:
         """The arguments of `alt.X` or `alt.Y` that all layers share."""
-        shared = {"scale": self._scale(), "stack": None}
+        shared, width = {"scale": self._scale(), "stack": None}, actual("width", length)
         if self.title is None:
             return shared | {"axis": None}
         axis: dict[str, Any] = {
@@ -69,9 +76,9 @@ class Axis:
         if upright:
             axis |= {"tickCount": 5, "minExtent": 38 if wide else 30}  # So that stacked charts line up.
         else:
-            axis["tickCount"] = {"expr": "width < 500 ? 5 : 10"}
+            axis["tickCount"] = {"expr": f"{width} < 500 ? 5 : 10"}
         if self.names:
-            axis |= self._name_labels(upright=upright)
+            axis |= self._name_labels(width, upright=upright)
         return shared | {"axis": axis | dict(self.extra)}
 
 

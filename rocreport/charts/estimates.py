@@ -43,7 +43,7 @@ def _told(title: str, estimates: Mapping[str, Estimate]) -> str:
 def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int, float]:
     """Rows with their `label` and `text` above them rather than beside them, so that they fit on a phone.
 
-    It gives the chart of the rows, the layers of text, the height, and how far down its band a mark goes.
+    It gives the chart of the rows, the layers of text, a row's height, and how far down its band a mark goes.
     """
     lines = [text.wrap(label, _NARROWEST) for label in data["label"]]
     # The text shares the label's last line if there is room.
@@ -57,9 +57,9 @@ def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int,
     lift = expr(f"{down - 18} - {text.LINE} * datum.above")
     captions = [
         rows.mark_text(x=0, dy=lift, align="left", lineBreak="\n").encode(text="lines:N"),
-        rows.mark_text(x=expr("width"), dy=down - 18, align="right").encode(text="text:N"),
+        rows.mark_text(x="width", dy=down - 18, align="right").encode(text="text:N"),
     ]
-    return rows, captions, step * data.height, down
+    return rows, captions, step, down
 
 
 def forest(
@@ -75,7 +75,7 @@ def forest(
     domain = _domain(list(estimates.values()), [reference, margin], bounds)
     marks = {"reference": reference, "margin": margin}
     marks = {name: at for name, at in marks.items() if at is not None and math.isfinite(at)}
-    rows, captions, height, down = captioned_rows(_frame("label", estimates, domain).with_columns(**marks))
+    rows, captions, step, down = captioned_rows(_frame("label", estimates, domain).with_columns(**marks))
     color = Key("label", styles).color()
     tips = [tip("label", "Of"), tip("text", "Estimate")]
     layers = [rows.mark_rule(color=FAINT, opacity=0.35, yOffset=down)]
@@ -91,7 +91,7 @@ def forest(
         rows.mark_circle(size=100, yOffset=down, **DOT).encode(color, x="estimate:Q", tooltip=tips),
     ]
     axes = Axis(axis, domain, grid=False), Axis(None, names=list(estimates), nominal=True)
-    return panel(title, _told(title, estimates), [*layers, *captions], *axes, PANEL, height)
+    return panel(title, _told(title, estimates), [*layers, *captions], *axes, PANEL, alt.Step(step))
 
 
 def trend(

@@ -23,7 +23,7 @@ from rocreport.results.tidy import frame
 _MOST_FRAME_ROWS = 5000
 DOT: dict[str, Any] = {"opacity": 1, "stroke": PAPER, "strokeWidth": 1}
 # Points that show only as tooltips. Static pictures leave them out.
-UNSEEN: dict[str, Any] = {"style": HOVER, "size": 150, "opacity": 0}
+UNSEEN: dict[str, Any] = {"style": HOVER, "size": 150, "opacity": 0, "fillOpacity": 0}
 DASHED: dict[str, Any] = {"color": FAINT, "strokeWidth": 1, "strokeDash": [4, 4]}
 
 
@@ -86,7 +86,7 @@ def panel(
     x: Axis,
     y: Axis,
     width: int = PANEL,
-    height: int | None = None,
+    height: int | alt.Step | None = None,
     subtitle: str | None = None,
 ) -> alt.LayerChart:
     """Each layer keeps its own colours and legend, so that no added layer or chart can upset them."""
@@ -102,7 +102,9 @@ def panel(
     )
     axes = (
         alt.X(**x.channel(width, upright=False)),
-        alt.Y(**y.channel(height, upright=True, wide=width > PANEL_LIMIT)),
+        alt.Y(
+            **y.channel(height if isinstance(height, int) else PANEL, upright=True, wide=width > PANEL_LIMIT)
+        ),
     )
     own: Any = dict.fromkeys(("color", "fill", "strokeDash", "shape"), "independent")
     return made.encode(*axes).resolve_scale(**own)

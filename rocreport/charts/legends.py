@@ -46,9 +46,9 @@ class Key:
         """With a `symbol`, such as AREA or POINT, this layer has the legend."""
         return alt.Color(**self._channel([style.color for style in self.styles.values()], symbol))
 
-    def fill(self) -> alt.Fill:
+    def fill(self, symbol: Mapping[str, Any] | None = None) -> alt.Fill:
         """For the inside of a closed line."""
-        return alt.Fill(**self._channel([style.color for style in self.styles.values()], None))
+        return alt.Fill(**self._channel([style.color for style in self.styles.values()], symbol))
 
     def strokes(self, *, is_lone: bool | None = None) -> list[Any]:
         """The channels of lines, with their legend. A lone coloured line needs no dashes as a second cue."""
@@ -74,20 +74,23 @@ def placed(spec: Spec) -> Spec:
     width = width if isinstance(width, int | float) else PANEL
     entries = [lines for legend in _labels(spec) for lines in legend]
     sizes = [max(map(text.width, lines)) + _SYMBOL for lines in entries]
-    place: Spec = {"orient": own.get("orient", "bottom")}
+    place: Spec = {"orient": own.get("orient", "bottom"), "offset": 10}
+    is_long = sum(sizes) + _GAP * (len(sizes) - 1) > width + 14
     if entries and "orient" not in own and (corner := _empty_corner(spec, entries, max(sizes))):
-        place = {"orient": corner, "offset": 6}
-    elif place["orient"] in ("top", "bottom") and sum(sizes) + _GAP * (len(sizes) - 1) > width + 14:
-        stacking = json.dumps({place["orient"]: {"direction": "vertical", "margin": 3}})
-        columns = max(1, int((width + 14 + _GAP) // (max(sizes) + _GAP)))
-        place |= {"columns": columns, "layout": {"expr": stacking}}
+        place, is_long = {"orient": corner, "offset": 6}, True
+    elif place["orient"] in ("top", "bottom") and is_long:
+        place["columns"] = max(1, int((width + 14 + _GAP) // (max(sizes) + _GAP)))
+    if is_long:  # Several legends then stand one under the other.
+        stacking = {"direction": "vertical", "margin": 3, "offset": place["offset"]}
+        place["layout"] = {"expr": json.dumps({place["orient"]: stacking})}
     return spec | {"config": spec["config"] | {"legend": place | own}}
 
 
 def _labels(spec: Spec) -> Iterator[list[list[str]]]:
     """For each legend that a Key made, the lines of its entries."""
     for view in views(spec):
-        legend = (view.get("encoding", {}).get("color") or {}).get("legend") or {}
+        encoding = view.get("encoding", {})
+        legend = (encoding.get("color") or encoding.get("fill") or {}).get("legend") or {}
         with suppress(ValueError, TypeError):
             labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
             if "orient" not in legend and all(isinstance(line, str) for lines in labels for line in lines):

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocreport.base.numbers import amount, number, percent
 from rocreport.charts import text
-from rocreport.charts.axis import Axis, labelled
+from rocreport.charts.axis import Axis, actual, labelled
 from rocreport.charts.estimates import captioned_rows
 from rocreport.charts.layers import chart, expr, panel, tip
 from rocreport.charts.legends import Key
@@ -63,7 +63,8 @@ def _amounts(grid: alt.Chart, cells: pl.DataFrame, size: int, width: int) -> lis
     # An explorer may move a whole class into one cell.
     totals = cells.group_by("true_class").agg(pl.col("amount").sum())["amount"]
     characters = max(3, *map(len, cells["text"]), *(len(amount(total)) for total in totals))
-    font = expr(f"min({20 if size <= _WITH_SHARES else 14}, width / {size} / {characters * 0.62:.2f})")
+    cell = f"{actual('width', width)} / {size}"
+    font = expr(f"min({20 if size <= _WITH_SHARES else 14}, {cell} / {characters * 0.62:.2f})")
     if size > _WITH_SHARES:
         filled = grid.transform_filter("datum.amount > 0")
         return [filled.mark_text(fontSize=font, fontWeight=700).encode(text="text:N")]
@@ -77,8 +78,14 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     values, size = list(map(text.safe, names)), len(names)
     cell, is_turned = min(width, PANEL) / size, size > 4
     most, font = max(1, int(cell // text.LINE)), min(text.SIZE, width / size)
-    look = {"ticks": False, "domain": False, "labels": size <= _WITH_NAMES, "labelOverlap": False}
-    look_of_names = look | {"labelFontSize": {"expr": f"min({text.SIZE}, width / {size})"}, "labelPadding": 6}
+    look = {
+        "ticks": False,
+        "labelPadding": 6,
+        "domain": False,
+        "labels": size <= _WITH_NAMES,
+        "labelOverlap": False,
+    }
+    look_of_names = look | {"labelFontSize": {"expr": f"min({text.SIZE}, {actual('width', width)} / {size})"}}
 
     def axis(title: str, room: float, lines: int, **turn: Any) -> Axis:
         labels = labelled(values, [text.wrap(name, room, font, lines) for name in names])
@@ -105,7 +112,7 @@ def mistakes(cells: pl.DataFrame) -> alt.LayerChart:
         label=pl.format("{} → {}", "true_class", "called"),
         text=pl.format("{} ({})", "text", "percent"),
     )
-    rows, captions, height, down = captioned_rows(data)
+    rows, captions, step, down = captioned_rows(data)
     bars = rows.mark_bar(height=12, color=ACCENT, fillOpacity=0.7, yOffset=down)
     bars = bars.encode(x="amount:Q", tooltip=[tip("label", "Mistake"), tip("text", "Amount")])
     name, ticks = (
@@ -117,4 +124,4 @@ def mistakes(cells: pl.DataFrame) -> alt.LayerChart:
         Axis(name, (0, max(cells["amount"])), grid=False, extra=ticks),
         Axis(None, names=data["label"].to_list(), nominal=True),
     )
-    return panel(title, f"{title}. {told}.", [bars, *captions], *axes, PANEL, height)
+    return panel(title, f"{title}. {told}.", [bars, *captions], *axes, PANEL, alt.Step(step))

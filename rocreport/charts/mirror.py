@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts.axis import Axis
+from rocreport.charts.axis import Axis, actual
 from rocreport.charts.layers import baseline, chart, expr, panel
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import FAINT, MUTED, Palette
@@ -108,7 +108,7 @@ class Mirror:
             errors = shapes.transform_calculate(wrong=pressed).mark_area(order=False, opacity=0.8)
             layers += [
                 errors.encode(x="wrong:Q"),
-                cutoff_rule(cut, strokeWidth=2, y=21, y2=expr("height - 22")),
+                cutoff_rule(cut, strokeWidth=2, y=21, y2="height", y2Offset=-22),
             ]
         x = score_axis(self.score.title, self.score, self.outline)
         return panel(title, told, [*layers, *over], x, self._height_axis(), *size)
@@ -120,12 +120,12 @@ class Mirror:
         quadrants = frame(cell=list(CELLS), name=list(CELLS.values()), value=list(cells))
         is_right = f"(datum.cell == 'tp' || datum.cell == 'fp') == {str(self.score.sign > 0).lower()}"
         labels = chart(quadrants, "quadrants").mark_text(
-            x=expr(f"{is_right} ? width - 4 : 8"),
-            y=expr("datum.cell == 'tp' || datum.cell == 'fn' ? 10 : height - 11"),
+            x=expr(f"{is_right} ? {actual('width', WIDE)} - 4 : 8"),
+            y=expr(f"datum.cell == 'tp' || datum.cell == 'fn' ? 10 : {actual('height', 210)} - 11"),
             align=expr(f"{is_right} ? 'right' : 'left'"),
             fontWeight=expr("datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"),
         )
-        text = "(width > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"
+        text = f"({actual('width', WIDE)} > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"
         over = [labels.transform_calculate(text=text).encode(text="text:N")]
         if scaling:
             line = chart(frame(text=scaling), "scaling").mark_text(x=0, y=-12, align="left", color=MUTED)

@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from rocreport.base.numbers import number
 from rocreport.base.scores import ScoreLabel
 from rocreport.charts.axis import Axis, labelled, rate_axis
-from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, expr, panel, rate_tip, tip
+from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.theme import PANEL
 from rocreport.results.tidy import frame
@@ -70,10 +70,8 @@ class RocAxes:
             chance = np.geomspace(self.least, 1, 101)
         elif self.scale == "det":
             across = _det_axis(_FALSE_POSITIVES, self.least)
-            up, chance = (
-                _det_axis("False-negative rate", self.least_missed),
-                np.array([1 - _DET_TOP, _DET_TOP]),
-            )
+            up = _det_axis("False-negative rate", self.least_missed)
+            chance = np.array([1 - _DET_TOP, _DET_TOP])
         diagonal = self.encode(chart(frame(false_positive_rate=chance, sensitivity=chance)))
         return panel(title, told, [diagonal.mark_line(**DASHED), *layers], across, up, width)
 
@@ -84,7 +82,7 @@ class RocAxes:
             self.encode(dot.mark_circle(size=90, color=color, **DOT)).encode(
                 tooltip=[rate_tip(*r) for r in _RATES]
             ),
-            dot.mark_text(x=expr("width - 6"), y=expr("height - 12"), align="right").encode(text="text:N"),
+            dot.mark_text(x="width", y="height", dx=-6, dy=-12, align="right").encode(text="text:N"),
         ]
 
 

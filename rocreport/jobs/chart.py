@@ -85,10 +85,8 @@ class Chart(Job):
             view = _of_table(_find_table(self.table, context.earlier()), used)
             return Result({"rows": view.size}, details=view)
         source = context.table()
-        view, read = (
-            _of_source(source, used),
-            [score for score in source.declared if key(score.name) in {key(use.name) for use in used}],
-        )
+        view = _of_source(source, used)
+        read = [score for score in source.declared if key(score.name) in {key(use.name) for use in used}]
         sources = [provenance.of_columns(source, read, weighted=False)]
         return Result({"rows": view.size}, notes=_unweighted(source, used), details=view, sources=sources)
 

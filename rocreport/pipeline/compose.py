@@ -69,10 +69,8 @@ def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
     later: list[tuple[Section, Note]] = []
     for section in sections:
         for note in section.notes:
-            words, earlier = (
-                {each.strip(",:;.") for each in note.message.split()},
-                said.setdefault(note.code, []),
-            )
+            words = {each.strip(",:;.") for each in note.message.split()}
+            earlier = said.setdefault(note.code, [])
             if not any(words <= each for each in earlier):
                 (later if earlier else first).append((section, note))
                 earlier.append(words)

@@ -13,7 +13,7 @@ import polars as pl
 
 from rocreport.base.numbers import chance
 from rocreport.charts import text
-from rocreport.charts.axis import Axis
+from rocreport.charts.axis import Axis, actual
 from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, tip
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
@@ -40,6 +40,11 @@ class LineChart:
     line: NumberLine
     frames: Mapping[str, pl.DataFrame]
     palette: Palette
+    width: int = WIDE
+
+    @property
+    def _pixels(self) -> str:
+        return actual("width", self.width)
 
     @cached_property
     def _key(self) -> Key:
@@ -63,7 +68,6 @@ class LineChart:
         layers: Sequence[alt.Chart],
         y: Axis,
         height: int = 220,
-        width: int = WIDE,
     ) -> alt.LayerChart:
         """Over the boundaries, with rejected stretches in grey."""
         rejected = self._regions.transform_filter(f"datum.decision == '{REJECT}'").mark_rect(
@@ -79,7 +83,7 @@ class LineChart:
             grid=False,
             extra={"tickMinStep": 1} if self.line.has_bars else {},
         )
-        return panel(title, told, [*under, *layers], x, y, width, height)
+        return panel(title, told, [*under, *layers], x, y, self.width, height)
 
     def _lines(self, curves: alt.Chart, labels: Mapping[str, str] | None, *, is_thin: bool) -> alt.Chart:
         key = Key("class", self._key.styles, None if self.line.is_crowded else labels)
@@ -167,7 +171,7 @@ class LineChart:
             labels.transform_window(i="row_number()", sort=_by(field))
             .transform_joinaggregate(n="count()")
             .transform_calculate(
-                gap=f"{pixels} / width * {high - low}", base=f"datum.{field} - datum.i * datum.gap"
+                gap=f"{pixels} / {self._pixels} * {high - low}", base=f"datum.{field} - datum.i * datum.gap"
             )
             .transform_window(pushed="max(base)", sort=_by("i"), frame=[None, 0])
             .transform_window(pulled="min(base)", sort=_by("i"), frame=[0, None])
@@ -179,7 +183,7 @@ class LineChart:
         regions, (low, high) = self._regions, self.line.domain
         named = regions.transform_calculate(
             middle="datum.start / 2 + datum.end / 2",
-            letters=f"((datum.end - datum.start) / {high - low} * width - 8) / {_LETTER}",
+            letters=f"((datum.end - datum.start) / {high - low} * {self._pixels} - 8) / {_LETTER}",
             name=f"datum.decision == '{REJECT}' ? 'reject' : datum.decision",
             long=f"datum.decision == '{REJECT}' ? 'reject' : 'decide ' + datum.name",
             label="datum.letters > length(datum.long) ? datum.long : "
@@ -189,7 +193,7 @@ class LineChart:
         spelt = (
             boundaries.transform_calculate(size="length(datum.text) * 7.5 + 8")
             .transform_joinaggregate(widest="max(size)", count="count()")
-            .transform_filter("datum.count * datum.widest <= width")
+            .transform_filter(f"datum.count * datum.widest <= {self._pixels}")
         )
         color = Key("decision", self._key.styles).color()
         return [
@@ -210,16 +214,14 @@ class LineChart:
         largest = (
             chart(errors.with_columns(text=texts), "errors")
             .transform_window(rank="row_number()", sort=_by("-size"))
-            .transform_filter(f"datum.rank <= min({_MOST_LABELS}, width / {_LABEL})")
+            .transform_filter(f"datum.rank <= min({_MOST_LABELS}, {self._pixels} / {_LABEL})")
             .transform_calculate(half="datum.density / 2")
         )
-        labels, top = self._dodged(largest, "x", str(_LABEL)), "0.12 * height"
+        labels, top = self._dodged(largest, "x", str(_LABEL)), 30
         return [
-            labels.mark_rule(strokeWidth=0.8, y2=expr(top)).encode(x="x:Q", y="half:Q", x2="place"),
+            labels.mark_rule(strokeWidth=0.8).encode(x="x:Q", y="half:Q", x2="place", y2=alt.value(top)),
             labels.mark_circle(size=16, color=INK, opacity=1).encode(x="x:Q", y="half:Q"),
             # A patch of paper, so that no boundary's line runs through a label.
-            labels.mark_rect(width=50, y=expr(f"{top} - 17"), y2=expr(f"{top} - 3"), color=PAPER).encode(
-                x="place:Q"
-            ),
-            labels.mark_text(y=expr(f"{top} - 9"), fontWeight=700).encode(x="place:Q", text="text:N"),
+            labels.mark_rect(width=50, y=top - 17, y2=top - 3, color=PAPER).encode(x="place:Q"),
+            labels.mark_text(y=top - 9, fontWeight=700).encode(x="place:Q", text="text:N"),
         ]

@@ -42,9 +42,7 @@ def regions(view: PlaneView, frames: Frames, palette: Palette) -> list[alt.Chart
     key = Key("decision", decision_styles(view.names, palette), {REJECT: "reject"} if view.rejects else None)
     borders = _drawn(frames, "borders")
     layers = [
-        borders.mark_line(order=False, clip=True, fillOpacity=0.15, strokeWidth=0).encode(
-            key.fill(), key.color(AREA)
-        ),
+        borders.mark_line(order=False, clip=True, fillOpacity=0.15, strokeWidth=0).encode(key.fill(AREA)),
         borders.transform_filter("datum.ring >= 0")
         .mark_line(order=False, clip=True, color=INK, strokeWidth=1.4)
         .encode(detail="ring:N"),

@@ -71,10 +71,8 @@ def _line(tidy: Tidy, problem: Problem, line: NumberLine, palette: Palette) -> F
         return classes.panel(title, told, classes.densities(), Axis(line.height_title))
 
     def posteriors() -> alt.LayerChart:
-        layers, told = (
-            classes.curves("posterior", {name: name for name in line.names}),
-            "The probability of each class, given the value.",
-        )
+        layers = classes.curves("posterior", {name: name for name in line.names})
+        told = "The probability of each class, given the value."
         return classes.panel("Posterior probabilities", told, layers, rate_axis("P(class | value)"), 150)
 
     def risks() -> alt.LayerChart:
@@ -155,10 +153,8 @@ def _by_prior(tidy: Tidy, problem: Problem, quantity: str) -> alt.LayerChart:
         .mark_point(filled=True, size=110, opacity=1)
         .encode(*minimax.shapes(["diamond"])),
     ]
-    low, told = (
-        min(0.0, *curves["risk"]),
-        f"The least {quantity} peaks at {number(peak)}, at a prior of {fixed(worst)}.",
-    )
+    low = min(0.0, *curves["risk"])
+    told = f"The least {quantity} peaks at {number(peak)}, at a prior of {fixed(worst)}."
     axes = (
         rate_axis(f"Prior of {problem.leading[0]}"),
         Axis(quantity.capitalize(), (low, low + 1.6 * (max(curves["risk"]) - low) or 1)),

@@ -101,10 +101,8 @@ def _outcomes(tidy: Tidy, problem: Problem) -> Table:
 
 
 def _decisions(tidy: Tidy, problem: Problem) -> Table:
-    points, height = (
-        tidy.frames["decisions"],
-        "Probability" if problem.line and problem.line.discrete else "Density",
-    )
+    points = tidy.frames["decisions"]
+    height = "Probability" if problem.line and problem.line.discrete else "Density"
     columns: dict[str, Sequence[Cell]] = {
         "At": list(map(regions.point_cell, points["x"].to_list())),
         "Class": points["class"].to_list(),

@@ -75,10 +75,8 @@ def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
         "too extreme. Bars are intervals."
     )
     caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
-    made, few = (
-        [Figure(f"Calibration by {tidy.by}", caption, overview)],
-        len(tidy.in_groups) <= figures.MOST_GROUPS,
-    )
+    made = [Figure(f"Calibration by {tidy.by}", caption, overview)]
+    few = len(tidy.in_groups) <= figures.MOST_GROUPS
     for whole in tidy.whole:
         panels = {
             f"group{whole.suffix}-{series.group}": _Reliability(series, scale, palette).curve

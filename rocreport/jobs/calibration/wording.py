@@ -94,10 +94,8 @@ def _tables(tidy: Tidy) -> list[Table]:
         for series in parts
         for own in series.rows("bins").to_dicts()
     ]
-    title, headings = (
-        f"Calibration, with {tidy.level} intervals",
-        ["Score", "From", "To", "Rows", "Mean risk"],
-    )
+    title = f"Calibration, with {tidy.level} intervals"
+    headings = ["Score", "From", "To", "Rows", "Mean risk"]
     return [
         Table("measures", title, ["Measure", *(series.label for series in parts)], across, shown=few),
         down("calibration", title, _FITS, folded=many, shown=not few),

@@ -131,10 +131,8 @@ class Curves:
         return points
 
     def _estimate(self, part: ScorePart, threshold: float) -> Record:
-        measure, place = (
-            AtRisk(threshold, self.stated, threshold),
-            int(np.searchsorted(self._grid, threshold)),
-        )
+        measure = AtRisk(threshold, self.stated, threshold)
+        place = int(np.searchsorted(self._grid, threshold))
         gain = Measured(*self._limits[part][1].at(place)) if part in self._limits else Measured(None)
         values = part.record("net_benefit", part.measure(measure), threshold=threshold)
         values |= part.record("gain", gain, threshold=threshold)

@@ -43,10 +43,8 @@ def draw(tidy: Tidy, told: str, palette: Palette) -> list[Figure]:
         if own := [series for series in own if series.rows("net_benefit").height]:
             told = f"Net benefit by risk threshold, for {title}."
             panels[f"group-{group}"] = partial(_chart, title, told, own, "net_benefit", palette)
-    overview, few = (
-        {"groups": partial(figures.by_group, drawn, "net_benefit", palette)},
-        0 < len(panels) <= figures.MOST_GROUPS,
-    )
+    overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
+    few = 0 < len(panels) <= figures.MOST_GROUPS
     is_trend = tidy.ordered and len(panels) > 2
     return [
         *made,

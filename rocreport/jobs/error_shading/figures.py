@@ -19,10 +19,8 @@ def draw(tidy: Tidy, line: NumberLine, score: ScoreLabel, finding: str, palette:
     cuts = [cutoff["position"] for cutoff in tidy.records("cutoffs")]
 
     def errors() -> alt.LayerChart:
-        classes, told = (
-            LineChart(line, tidy.frames, palette),
-            f"Prior-weighted densities with the errors shaded. {finding}",
-        )
+        classes = LineChart(line, tidy.frames, palette)
+        told = f"Prior-weighted densities with the errors shaded. {finding}"
         layers = [*classes.densities(), *(cutoff_rule(cut, opacity=0) for cut in cuts)]
         return classes.panel("Error areas", told, layers, Axis(line.height_title, grid=False), 250)
 

@@ -24,10 +24,8 @@ def describe(result: Result, score: ScoreLabel) -> Result:
     missed, error = dict(tidy.estimates.drop_nulls("class")["class", "value"].rows()), model.value("error")
     rule, sizes = "The Bayes rule", {f"{name} called wrongly": mass for name, mass in missed.items()}
     for cutoff in tidy.records("cutoffs"):
-        rule, sizes = (
-            score.rule(cutoff["rounded"]),
-            {title: model.value(cell) for cell, title in CELLS.items()},
-        )
+        rule = score.rule(cutoff["rounded"])
+        sizes = {title: model.value(cell) for cell, title in CELLS.items()}
     sizes |= {"Total error": error} | {
         title: model.value(name) for name, title in RATES.items() if model.record(name)
     }

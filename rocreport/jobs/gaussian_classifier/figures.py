@@ -27,10 +27,8 @@ def draw(tidy: Tidy, fitted: Fitted, scale: str, palette: Palette) -> list[Figur
     names, shown = fitted.view.names, tidy.frames["points"].height
     some = [f"{shown:,} evenly spaced rows are drawn."] if shown < fitted.rows else []
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
-    regions, caption = (
-        {"regions": partial(_regions, tidy, fitted, palette)},
-        " ".join(_regions_caption(fitted) + some),
-    )
+    regions = {"regions": partial(_regions, tidy, fitted, palette)}
+    caption = " ".join(_regions_caption(fitted) + some)
     figures = [Figure("Decision regions and errors", caption, regions | confusion)]
     if len(names) > _MOST_IN_A_MATRIX:
         told = "Rows are the true classes, and errors lie off the diagonal."
@@ -74,10 +72,8 @@ def _regions(tidy: Tidy, fitted: Fitted, palette: Palette) -> alt.LayerChart:
         return plane.plane_panel(
             view, layers, PANEL + 70 if len(view.names) <= _MOST_IN_A_MATRIX else plane.SIDE
         )
-    x, y = (
-        Axis(view.titles[0], view.domains[0], grid=False),
-        Axis(view.titles[1], view.domains[1], grid=False, names=view.names),
-    )
+    x = Axis(view.titles[0], view.domains[0], grid=False)
+    y = Axis(view.titles[1], view.domains[1], grid=False, names=view.names)
     return panel(plane.TITLE, f"Rows by {x.title}, over the regions of {listing(view.names)}.", layers, x, y)
 
 
@@ -87,10 +83,8 @@ def _likelihoods(rows: pl.DataFrame, names: Sequence[str], scale: str, palette: 
         rows = rows.with_columns(height=logs / math.log(10))
         best = rows.group_by("row").agg(pl.col("height").max())["height"]
         floor, ticks = math.floor(min(best)) - 8, {"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
-        y, rows = (
-            Axis("Likelihood (log scale)", (floor, math.ceil(max(best))), extra=ticks),
-            rows.filter(pl.col("height") >= floor),
-        )
+        y = Axis("Likelihood (log scale)", (floor, math.ceil(max(best))), extra=ticks)
+        rows = rows.filter(pl.col("height") >= floor)
     else:
         rows = rows.with_columns(height=logs.clip(upper_bound=700).exp())
         y = Axis("Likelihood", (0, 1.05 * max(rows["height"]) or 1), extra={"format": ".3~g"})

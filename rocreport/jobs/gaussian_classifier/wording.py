@@ -44,10 +44,8 @@ def describe(result: Result) -> Result:
     rate, findings, headlines = "a weighted rate" if tidy.weighted else "a rate", [], []
     for prefix, lead in leads.items():
         if (errors := whole.value(f"{prefix}errors")) is not None:
-            error, title = (
-                whole.estimate(f"{prefix}error_rate"),
-                "Leave-one-out error" if prefix else "Error on the fitted rows",
-            )
+            error = whole.estimate(f"{prefix}error_rate")
+            title = "Leave-one-out error" if prefix else "Error on the fitted rows"
             findings.append(
                 tidy.sentence(
                     f"{lead} gets {errors:,.0f} of {whole.value('n'):,.0f} wrong, {rate} of ", error, "."

@@ -83,10 +83,8 @@ class Analysis:
             ),
             "extent": frame(n=self.whole.size, least=self.whole.values[0], most=self.whole.values[-1]),
         }
-        scores, frames = (
-            {self.score.name: self.score.label},
-            {name: rows for name, rows in frames.items() if rows.height},
-        )
+        scores = {self.score.name: self.score.label}
+        frames = {name: rows for name, rows in frames.items() if rows.height}
         tidy = Tidy(
             estimates_frame(records),
             frames,

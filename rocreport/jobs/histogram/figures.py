@@ -68,10 +68,8 @@ def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
 def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palette) -> alt.LayerChart:
     """Every rule's chart has the same height, so that they can be compared."""
     tidy, score, grouped = parts[0].tidy, parts[0].score, parts[0].group is not None
-    (low, high), is_alone = (
-        (wording.bins_of(parts[0], rule)[end][at] for end, at in (("start", 0), ("end", -1))),
-        tidy.frames["rules"].height == 1,
-    )
+    (low, high) = (wording.bins_of(parts[0], rule)[end][at] for end, at in (("start", 0), ("end", -1)))
+    is_alone = tidy.frames["rules"].height == 1
     filled = [series for series in parts if series.value("median") is not None]
     fits = stacked(series.rows("overlay") for series in filled)
     top = max(
@@ -82,10 +80,8 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     )
     key = Key("score", {score.name: palette.of_score(score.name)})
     if grouped:
-        style, names = (
-            palette.of_class if by_class else palette.of_group,
-            [series.group or "" for series in filled],
-        )
+        style = palette.of_class if by_class else palette.of_group
+        names = [series.group or "" for series in filled]
         key = Key(
             "group",
             {name: style(name) for name in names},
@@ -165,10 +161,8 @@ def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
     y = Axis(
         tidy.by if is_named else None, grid=False, names=[own.group or "" for own in groups], nominal=True
     )
-    told, height = (
-        f"The median and quartiles of {whole.title} in {len(groups)} groups.",
-        30 + min(800, (22 if is_named else 4) * len(groups)),
-    )
+    told = f"The median and quartiles of {whole.title} in {len(groups)} groups."
+    height = 30 + min(800, (22 if is_named else 4) * len(groups))
     return panel(
         "Median and middle half", told, layers, Axis(whole.title, names=whole.score.levels), y, PANEL, height
     )

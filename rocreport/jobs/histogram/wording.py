@@ -56,10 +56,8 @@ def _findings(whole: Series) -> list[str]:
         return whole.score.levels[round(value)] if whole.score.levels else spell(tidy, value)
 
     tidy = whole.tidy
-    (size, least, most), middle = (
-        tidy.frames["extent"].row(0),
-        "weighted median" if tidy.weighted else "median",
-    )
+    (size, least, most) = tidy.frames["extent"].row(0)
+    middle = "weighted median" if tidy.weighted else "median"
     lower, median, upper = (said(whole.value(name)) for name in QUARTILES)
     told = [
         f"{whole.title} has a {middle} of {median}, with the middle half from {lower} to {upper}.",

@@ -87,10 +87,8 @@ def _last_score(part: ScorePart, share: float) -> float | None:
 
 
 def _point(part: ScorePart, share: float) -> Record:
-    gain, point = (
-        part.measure(Gain(share)),
-        {"share": share, "threshold": part.score.stored(_last_score(part, share))},
-    )
+    gain = part.measure(Gain(share))
+    point = {"share": share, "threshold": part.score.stored(_last_score(part, share))}
     lift = replace(
         gain,
         value=gain.value and gain.value / share,

@@ -45,10 +45,8 @@ def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
                 shown=few,
             )
         )
-    overview, shown = (
-        {"groups": partial(figures.by_group, drawn, "gain", palette)},
-        not few or (tidy.ordered and len(tidy.groups) > 2),
-    )
+    overview = {"groups": partial(figures.by_group, drawn, "gain", palette)}
+    shown = not few or (tidy.ordered and len(tidy.groups) > 2)
     return [
         *made,
         Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview, shown=shown),
@@ -95,10 +93,8 @@ def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.Layer
         for low, high in [cell.interval or (cell.value, cell.value)]
     )
     shares, title = parts[0].rows("gains")["share"], measure.capitalize()
-    key, grey = (
-        figures.key({series: series.group or series.label for series in parts}, palette),
-        Style(MUTED, (4, 4)),
-    )
+    key = figures.key({series: series.group or series.label for series in parts}, palette)
+    grey = Style(MUTED, (4, 4))
     along = shares if shares[0] and measure == "gain" else shares[[0, -1]]
     chance = frame(share=along, **{measure: along if measure == "gain" else 1.0}, line="chance")
     bars = chart(points if len(parts) <= figures.MOST_SCORES else pl.DataFrame()).mark_rule(

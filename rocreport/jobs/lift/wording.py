@@ -18,10 +18,8 @@ PLACES = {"gain": 3, "lift": 2}
 
 def describe(result: Result) -> Result:
     tidy, best = result.tidy, result.tidy.ranked("gain")[0]
-    top, among = (
-        f"top {as_percent(tidy.at['share'])}",
-        f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else "",
-    )
+    top = f"top {as_percent(tidy.at['share'])}"
+    among = f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
     finding = tidy.sentence(
         f"By {best.label}{among}, the {top} of cases holds ",
         best.estimate("gain"),
@@ -58,8 +56,6 @@ def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
         for series in parts
         for point in series.rows("cutoffs").to_dicts()
     ]
-    title, headings = (
-        f"{title}, with {parts[0].tidy.level} intervals",
-        ["Score", "Top share", "Last score", "Gain", "Lift"],
-    )
+    title = f"{title}, with {parts[0].tidy.level} intervals"
+    headings = ["Score", "Top share", "Last score", "Gain", "Lift"]
     return Table(name, title, headings, rows, folded=len(rows) > MOST_ROWS, shown=len(parts) <= limits.SCORES)

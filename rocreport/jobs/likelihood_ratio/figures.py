@@ -10,7 +10,7 @@ import numpy as np
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import number
 from rocreport.charts.axis import Axis
-from rocreport.charts.layers import UNSEEN, chart, expr, tip
+from rocreport.charts.layers import UNSEEN, chart, tip
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.theory import plane
 from rocreport.charts.theory.line import LineChart
@@ -70,10 +70,10 @@ def _ratio(classes: LineChart, tau: float, ends: tuple[float, float], rule: str)
         ),
         *[inside.mark_circle(color=INK, size=26, opacity=1)] * classes.line.has_bars,
         level.mark_rule(color=classes.palette.of_class(names[0]).color, strokeWidth=1.5),
-        level.mark_text(x=expr("width - 4"), align="right", dy=-9, fontWeight=700).encode(text="text:N"),
+        level.mark_text(x="width", align="right", dx=-4, dy=-9, fontWeight=700).encode(text="text:N"),
         inside.mark_circle(**UNSEEN).encode(tooltip=[tip("x", "At", ".4~g"), tip("ratio", "Ratio", ".4~g")]),
     ]
     ticks = {"values": np.geomspace(low, high, round(math.log10(high / low)) + 1).tolist(), "format": "~g"}
     told = f"The likelihood ratio against τ = {number(tau)}. The test says to {rule}."
-    y = Axis("Ratio (log scale)", ends, log=True, extra=ticks)
+    y = Axis("Ratio (log scale)", ends, log=True, clamp=False, extra=ticks)
     return classes.panel(f"Likelihood ratio, {names[0]} to {names[1]}", told, layers, y, 190)

@@ -20,10 +20,8 @@ def of(tidy: Tidy) -> list[Table]:
     overall: list[list[Cell]] = [
         [measure.title, whole.estimate(name)] for name, measure in tidy.measures.items()
     ]
-    made, names = (
-        [Table("measures", "Over all classes", ["Measure", f"Estimate {ci}"], overall)],
-        list(classes.of(whole)),
-    )
+    made = [Table("measures", "Over all classes", ["Measure", f"Estimate {ci}"], overall)]
+    names = list(classes.of(whole))
     if many:
         weakest = _class_rows(whole, classes.weakest(tidy)[:MOST_SHOWN])
         made.append(
@@ -61,10 +59,8 @@ def _class_rows(series: Series, names: Sequence[str]) -> list[list[Cell]]:
 
 
 def _of_groups(tidy: Tidy, names: Sequence[str], ci: str) -> list[Table]:
-    groups, titles = (
-        tidy.in_groups,
-        {name: tidy.measures[name].title for name in _OF_GROUPS if name in tidy.measures},
-    )
+    groups = tidy.in_groups
+    titles = {name: tidy.measures[name].title for name in _OF_GROUPS if name in tidy.measures}
     rows: list[list[Cell]] = [
         [own.label, int(own.rows("classes")["n"].sum()), *map(own.estimate, titles)] for own in groups
     ]

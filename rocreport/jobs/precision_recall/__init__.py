@@ -46,10 +46,8 @@ def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:
         return None
     corners = counts.corners
     rises = np.flatnonzero(np.diff(corners.tp)) + 1
-    recall, precision = (
-        corners.tp[rises] / counts.positives,
-        corners.tp[rises] / (corners.tp + corners.fp)[rises],
-    )
+    recall = corners.tp[rises] / counts.positives
+    precision = corners.tp[rises] / (corners.tp + corners.fp)[rises]
     kept = thin(recall, precision, count)
     return frame(
         cutoff=counts.shortened(corners.scores[rises[kept] - 1]),

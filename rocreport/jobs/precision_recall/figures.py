@@ -55,10 +55,8 @@ def _steps(series: Series) -> pl.DataFrame:
 
 def _chart(title: str, parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
     labels = {series: f"{series.group or series.title}, AP {fixed(series.value(AP))}" for series in parts}
-    key, drawn = (
-        figures.key(labels, palette),
-        [series for series in parts if series.rows("precision_recall").height],
-    )
+    key = figures.key(labels, palette)
+    drawn = [series for series in parts if series.rows("precision_recall").height]
     levels = stacked(series.rows("counts").select("score", "group", "prevalence") for series in drawn)
     guess = chart(levels).mark_rule(strokeDash=[4, 4]).encode(key.color())
     if drawn and levels["prevalence"].n_unique() == 1:

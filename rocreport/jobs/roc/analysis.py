@@ -84,10 +84,8 @@ class RocAnalysis:
         if self.scale != "linear":
             part.estimate("equal_error_rate", EqualErrorRate())
         if partial := self.partial:
-            raw, stretch = (
-                part.estimate("partial_auc", partial),
-                partial.standardized(1) - partial.standardized(0),
-            )
+            raw = part.estimate("partial_auc", partial)
+            stretch = partial.standardized(1) - partial.standardized(0)
             low, high = map(partial.standardized, raw.interval or (0, 0))
             value = None if raw.value is None else partial.standardized(raw.value)
             standardized = Measured(

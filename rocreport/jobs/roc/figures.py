@@ -200,11 +200,9 @@ def _explorable(tidy: Tidy, line: NumberLine, title: str, palette: Palette) -> F
 
     def bells() -> alt.LayerChart:
         told = f"The two densities, with the errors of {series.score.rule(point['cutoff'])} shaded."
-        classes = LineChart(line, tidy.frames, palette)
+        classes = LineChart(line, tidy.frames, palette, PANEL + 60)
         layers = [*classes.densities(), cutoff_rule(point["cutoff"], opacity=0)]
-        return classes.panel(
-            "The two classes", told, layers, Axis("Density", grid=False), PANEL - 45, PANEL + 60
-        )
+        return classes.panel("The two classes", told, layers, Axis("Density", grid=False), PANEL - 45)
 
     caption = (
         "Each point of the curve is one cut-off, and the dot is the one drawn beside it. "

@@ -165,9 +165,7 @@ def _findings(tidy: Tidy, settings: Settings) -> list[Sentence]:
         lead = f"The two error rates of {best.label} are equal at "
         told.append(tidy.sentence(lead, best.estimate("equal_error_rate"), "."))
     if partial := settings.partial:
-        lead, most = (
-            f"Over {partial}, the partial AUC of {best.label} is ",
-            number(partial.high - partial.low),
-        )
+        lead = f"Over {partial}, the partial AUC of {best.label} is "
+        most = number(partial.high - partial.low)
         told.append(tidy.sentence(lead, best.estimate("partial_auc"), f", of a possible {most}."))
     return told

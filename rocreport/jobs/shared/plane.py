@@ -96,10 +96,8 @@ class Plane:
             np.linspace(0, 2 * math.pi, _ON_A_CONTOUR, endpoint=False), len(classes) * len(_CONTOURS)
         )
         share = np.repeat(_CONTOURS, len(classes) * _ON_A_CONTOUR)
-        radius, on_contours = (
-            np.sqrt(-2 * np.log(1 - share)),
-            np.tile(classes.repeat(_ON_A_CONTOUR), len(_CONTOURS)),
-        )
+        radius = np.sqrt(-2 * np.log(1 - share))
+        on_contours = np.tile(classes.repeat(_ON_A_CONTOUR), len(_CONTOURS))
         contours = self._placed(on_contours, radius * np.cos(turn), radius * np.sin(turn)).with_columns(
             share=share
         )

@@ -183,10 +183,8 @@ class Scene:
         kept = np.ones(curves.shape, bool)
         if len(self.names) > MOST_NAMED:
             # Only the points that shape a curve, and the ends of each region in which it has an area to fill.
-            unseen, is_end = (
-                _UNSEEN * curves.max(),
-                (np.diff(within, prepend=-1) != 0) | (np.diff(within, append=-1) != 0),
-            )
+            unseen = _UNSEEN * curves.max()
+            is_end = (np.diff(within, prepend=-1) != 0) | (np.diff(within, append=-1) != 0)
             kept = np.array(
                 [simplified(x, y, unseen) | (is_end & np.isin(within, within[y > unseen])) for y in curves]
             )

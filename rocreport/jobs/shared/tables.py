@@ -96,10 +96,8 @@ def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
     """Each measure's mean over the folds, and its value in each."""
     if "fold" not in tidy.estimates:
         return []
-    folds, lead = (
-        tidy.estimates["fold"].drop_nulls().unique(maintain_order=True),
-        ["Score"] * bool(tidy.scores),
-    )
+    folds = tidy.estimates["fold"].drop_nulls().unique(maintain_order=True)
+    lead = ["Score"] * bool(tidy.scores)
     means: list[list[Cell]] = []
     values: list[list[Cell]] = []
     for series in parts:

@@ -63,10 +63,8 @@ def result(
     explored = whole if len(whole) <= MOST_SCORES else whole[:1]
     if len(breakdown.groups) <= MOST_GROUPS:
         explored = [part for own in explored for part in (own, *breakdown.groups_of(own))]
-    results, classes = (
-        ("Test positive", "Test negative"),
-        (first.part.binary.positive, first.part.binary.negative),
-    )
+    results = ("Test positive", "Test negative")
+    classes = (first.part.binary.positive, first.part.binary.negative)
     tidy = breakdown.tidy(
         cells=from_records(cells),
         cutoffs=from_records(decision.record() for decision in decisions),

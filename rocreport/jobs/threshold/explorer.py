@@ -50,12 +50,10 @@ def _short(columns: pl.DataFrame | pl.Series) -> Any:
 
 
 def _data(series: Series) -> dict[str, Any]:
-    tidy, cutoff, stops, outline = (
-        series.tidy,
-        series.row("cutoffs"),
-        series.rows("stops"),
-        series.rows("distributions"),
-    )
+    tidy = series.tidy
+    cutoff = series.row("cutoffs")
+    stops = series.rows("stops")
+    outline = series.rows("distributions")
     heights, half = _short(outline["height"]), outline.height // 2
     groups = [group.rows("stops") for group in series.groups]
     return {

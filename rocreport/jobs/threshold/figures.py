@@ -106,10 +106,8 @@ def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.
     elif tidy.on_rows and not tidy.weighted:
         labels = [f"{series.row('cells')[cell]:,} ({percent(shares[cell])})" for cell in CELLS]
     height = "Share" if tidy.on_rows or outline["scale"][0] == "discrete" else "Density"
-    mirror, cut = (
-        Mirror(outline, series.score, height, palette, tidy.on_rows),
-        series.row("cutoffs")["position"],
-    )
+    mirror = Mirror(outline, series.score, height, palette, tidy.on_rows)
+    cut = series.row("cutoffs")["position"]
     return mirror.split("The two classes and the cut-off", cut, labels, SCALINGS[settings.by_prevalence])
 
 

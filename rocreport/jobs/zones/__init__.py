@@ -60,10 +60,8 @@ class Zones(GroupedJob):
                     {option: part.score.stored(own.cutoff) for option, own in chosen[whole].items()}
                 )
                 self._estimate(part, borders[whole])
-        comparisons, results = (
-            Comparisons.of(breakdown, list(RATES), between_scores=False),
-            list(ZONES.values())[::-1],
-        )
+        comparisons = Comparisons.of(breakdown, list(RATES), between_scores=False)
+        results = list(ZONES.values())[::-1]
         outlines = {
             part: distributions.histogram(part.cases().counts, own.strict, len(part.score.levels))
             for part, own in borders.items()

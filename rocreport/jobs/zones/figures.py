@@ -5,9 +5,11 @@ from functools import partial
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import percent
+from rocreport.charts.axis import actual
 from rocreport.charts.estimates import forest
 from rocreport.charts.layers import chart, expr, label
 from rocreport.charts.mirror import Mirror
@@ -18,12 +20,12 @@ from rocreport.jobs.zones.wording import RATES, ZONES, ranges
 from rocreport.results.result import Figure
 from rocreport.results.tidy import Series, Tidy, frame
 
+_WIDTH = actual("width", PANEL)
+
 
 def draw(tidy: Tidy, prevalence: float | None, palette: Palette) -> list[Figure]:
-    few, overview = (
-        len(tidy.whole) <= figures.MOST_SCORES,
-        {"grey": partial(_grey_shares, tidy.whole, palette)},
-    )
+    few = len(tidy.whole) <= figures.MOST_SCORES
+    overview = {"grey": partial(_grey_shares, tidy.whole, palette)}
     made = [Figure("What each score leaves undecided", figures.DOTS_AND_BARS, overview, shown=not few)]
     for series in tidy.whole:
         charts = {
@@ -58,20 +60,28 @@ def _distributions(series: Series, palette: Palette) -> alt.LayerChart:
         zone: f"{title} {percent(series.at(zone=zone).value('share'), 0)}" for zone, title in ZONES.items()
     }
     told = f"{tidy.positive} above the axis and {tidy.negative} below it: {', '.join(labels.values())}."
-    reach: dict[str, Any] = {"y": 20, "y2": expr("height - 20")}
+    reach: dict[str, Any] = {"y": 20, "y2": "height", "y2Offset": -20}
     first, last = [labels["rule_out"], labels["rule_in"]][:: series.score.sign]
-    middle = expr(f"clamp((scale('x', {left}) + scale('x', {right})) / 2, 54, width - 50)")
+    middle = expr(f"clamp({_along(series, left, right)} * {_WIDTH}, 54, {_WIDTH} - 50)")
     layers = [
         chart(frame(start=left, end=right))
         .mark_rect(color=FAINT, opacity=0.25, **reach)
         .encode(x="start:Q", x2="end"),
         chart(frame(cutoff=[left, right])).mark_rule(strokeWidth=1.5, **reach).encode(x="cutoff:Q"),
         label(first, x=6, y=9, align="left"),
-        label(last, x=expr("width"), y=9, align="right"),
-        label(labels["grey"], x=middle, y=expr("height - 9")),
+        label(last, x="width", y=9, align="right"),
+        label(labels["grey"], x=middle, y="height", dy=-9),
     ]
     mirror = Mirror(series.rows("distributions"), series.score, "Share of the class", palette)
     return mirror.panel("The two classes in each zone", told, (PANEL, 250), layers)
+
+
+def _along(series: Series, left: float, right: float) -> float:
+    """How far along the axis the middle of the grey zone lies."""
+    outline = series.rows("distributions")
+    places = np.array([outline["value"][0], left, right, outline["value"][-1]])
+    low, left, right, high = np.log(places) if outline["scale"][0] == "log" else places
+    return float(((left + right) / 2 - low) / (high - low))
 
 
 def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.LayerChart:
@@ -79,10 +89,8 @@ def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.La
         f"{ZONES[zone]}: {values}": series.at(zone=zone).estimate("risk")
         for zone, values in ranges(series).items()
     }
-    styles, before = (
-        dict.fromkeys(risks, figures.style(series, palette)),
-        prevalence or series.row("counts")["prevalence"],
-    )
+    styles = dict.fromkeys(risks, figures.style(series, palette))
+    before = prevalence or series.row("counts")["prevalence"]
     return forest("The risk in each zone", f"Risk of {in_prose(series.tidy.positive)}", risks, styles, before)
 
 

@@ -46,10 +46,8 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
     tidy, values, findings = best.tidy, ranges(best), []
     there = f"At a prevalence of {exact(prevalence)}, " if prevalence else ""
     for name, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
-        zone, subject = (
-            best.at(zone=name),
-            best.label if values[name] == "any" else f"{best.label} {values[name]}",
-        )
+        zone = best.at(zone=name)
+        subject = best.label if values[name] == "any" else f"{best.label} {values[name]}"
         if zone.value("risk") is None:
             findings.append(Sentence(f"{best.label} {verb} no case."))
         else:
@@ -61,10 +59,8 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
 
 
 def _tables(tidy: Tidy, prevalence: float | None) -> list[Table]:
-    there, intervals = (
-        f" at prevalence {exact(prevalence)}" if prevalence else "",
-        f", with {tidy.level} intervals",
-    )
+    there = f" at prevalence {exact(prevalence)}" if prevalence else ""
+    intervals = f", with {tidy.level} intervals"
     classes = [in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
     measures = [f"Share{there}", f"Risk{there}", "Likelihood ratio"]
     summed, few = ", in sums of weights" if tidy.weighted else "", len(tidy.whole) <= MOST_SCORES
