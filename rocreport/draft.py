@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocreport.base.errors import RocreportError, SpecError, flatten
 from rocreport.base.names import from_system, quote, suggest
@@ -16,12 +17,17 @@ from rocreport.document.model import Document
 from rocreport.pipeline.baseline import Baseline
 from rocreport.pipeline.compose import compose
 from rocreport.pipeline.run import Progress, Run, execute, prepare
-from rocreport.pipeline.sections import Sections
 from rocreport.sources.catalog import BUNDLED
 from rocreport.spec import parsing as yaml
 from rocreport.spec.model import validate
-from rocreport.writers.html.panels import Panel, start_drawing
 from rocreport.writers.pictures import render
+
+# What draws is imported when it is needed, since Altair and Jinja2 take 0.4 s.
+if TYPE_CHECKING:
+    from rocreport.pipeline.sections import Sections
+    from rocreport.writers.html.panels import Panel
+
+_ADDRESS = re.compile(r'<[^<>]*? ((xlink:)?href=|(fill|stroke|style|cursor)="[^"]*url\((?!#))', re.I)
 
 
 class Draft:
@@ -35,7 +41,6 @@ class Draft:
         baseline: Baseline | None = None,
     ) -> None:
         self.run: Run = prepare(validate(parsed, folder, data or ()), data or {}, baseline)
-        self.sections = Sections(self.run, Palette(self.run.spec.settings.theme.colors))
         self.path: Path | None = None
         self.baseline_path = baseline if isinstance(baseline, Path) else None
         self._hashes: dict[str, str] = {}
@@ -55,6 +60,12 @@ class Draft:
         draft._hashes[from_system(path.name)] = hashlib.sha256(raw).hexdigest()
         return draft
 
+    @cached_property
+    def sections(self) -> "Sections":
+        from rocreport.pipeline.sections import Sections
+
+        return Sections(self.run, Palette(self.run.spec.settings.theme.colors))
+
     def resume(self, earlier: "Draft") -> None:
         """Takes over the results and pictures of a draft of the same data, if only words have changed."""
         if earlier.run.spec.problems or _analysis(earlier.run) != _analysis(self.run):
@@ -64,7 +75,7 @@ class Draft:
         self.sections = replace(earlier.sections, run=self.run)
         self._early = earlier._early
         self._hashes |= {
-            name: each for name, each in earlier._hashes.items() if name in self.run.catalog.files
+            name: earlier._hashes[name] for name in earlier._hashes.keys() & self.run.catalog.files
         }
 
     def compute(self, progress: Progress = str) -> "Draft":
@@ -85,17 +96,22 @@ class Draft:
             if not self.run.spec.problems:
                 hash_new_files()
                 if draw and name not in self._early:
+                    from rocreport.writers.html.panels import start_drawing
+
                     self._early[name] = start_drawing(self.sections[name])
 
         with ThreadPoolExecutor(1) as hasher:
             execute(self.run, progress, finished)
             hash_new_files()
-            for name, each in hashing.items():
-                self._hashes[Path(name).name if name in self.run.assets.used else name] = each.result()
+            for name, digest in hashing.items():
+                self._hashes[Path(name).name if name in self.run.assets.used else name] = digest.result()
         return self
 
     def _try_charts(self, name: str) -> None:
         """Some mistakes in the spec's own Vega-Lite, such as those in expressions, show only in drawing."""
+        layout, job = self.run.spec.layouts[name], self.run.spec.jobs[name]
+        if layout.show is None and not layout.figures and not job.authored_in:
+            return
         for chart, at in self.sections.authored(name):
             try:
                 drawn = render.convert(chart, "svg").result()
@@ -105,15 +121,10 @@ class Draft:
                 self.run.spec.report(SpecError(f"{problem}. Correct it.", *at))
             else:
                 # An expression or a cell can make an address that the spec does not spell out.
-                if re.search(
-                    r'<[^<>]*? (href|xlink:href)=|<[^<>]*? (fill|stroke|style|cursor)="[^"]*url\((?!#)',
-                    drawn,
-                    re.I,
-                ):
+                if _ADDRESS.search(drawn):
                     problem = "A report loads nothing from a URL, but this chart draws one"
-                    self.run.spec.report(
-                        SpecError(f"{problem}. Remove the link, or give the colour a scale.", *at)
-                    )
+                    remedy = "Remove the link, or give the colour a scale."
+                    self.run.spec.report(SpecError(f"{problem}. {remedy}", *at))
 
     @property
     def inputs(self) -> list[Path]:
@@ -146,7 +157,7 @@ class Draft:
                 sections = [sections[0].showing(show)]
             except ExceptionGroup as group:
                 where = f"{self.run.spec.document.name}, job {quote(sections[0].id)}"
-                raise RocreportError(*(f"{where}: {each.message}" for each in flatten(group))) from None
+                raise RocreportError(*(f"{where}: {slip.message}" for slip in flatten(group))) from None
             sections[0].make_shown_charts()
         return compose(self.run, sections, self.sections.palette.dark(), self._hashes)
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import NORMALS, tied_sample, typed
 
 import rocreport
-from rocreport.charts import theme
+from rocreport.charts.vega_lite import serialise
 
 Y, X = tied_sample(1, 16)
 TABLE = typed(Y, x=X, z=1 - X[::-1], g=list("ab") * 8, n=[1, 2] * 8) | {
@@ -77,7 +77,7 @@ def places(value):
 def outcome(spec):
     try:
         report = rocreport.build(spec)
-        charts = [theme.serialise(chart) for job in report.charts.values() for chart in job.values()]
+        charts = [serialise(chart) for job in report.charts.values() for chart in job.values()]
     except rocreport.RocreportError as error:
         assert str(error)
         return "refused"

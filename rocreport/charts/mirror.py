@@ -19,9 +19,8 @@ from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import FAINT, MUTED, Palette
 from rocreport.charts.theme import WIDE
 from rocreport.results.explorer import ratio_stops
+from rocreport.results.text import CELLS
 from rocreport.results.tidy import frame
-
-CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}
 
 
 def score_axis(title: str, score: ScoreLabel, outline: pl.DataFrame, *, fixed: bool = False) -> Axis:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -18,7 +18,6 @@ from rocreport.charts.legends import Key
 from rocreport.charts.theme import PANEL
 from rocreport.results.tidy import frame
 
-Scale = Literal["linear", "log", "det"]
 _FALSE_POSITIVES = "False-positive rate"
 _DET_TOP = 0.95
 _RATES = ("sensitivity", "Sensitivity"), ("specificity", "Specificity")
@@ -26,9 +25,9 @@ _RATES = ("sensitivity", "Sensitivity"), ("specificity", "Specificity")
 
 @dataclass(frozen=True)
 class RocAxes:
-    """Where rates go on a chart. Log and DET axes start at the rates `least` and `least_missed`."""
+    """`scale` is linear, log or det. The last two start at the rates `least` and `least_missed`."""
 
-    scale: Scale = "linear"
+    scale: str = "linear"
     least: float = 0.001
     least_missed: float = 0.001
 

@@ -46,8 +46,6 @@ class Sections:
         spec = self.run.spec
         layout, at = spec.layouts[name], spec.places[name]
         option = spec.jobs[name].authored_in
-        if layout.show is None and not layout.figures and not option:
-            return
         self._make_up_to(name)
         if name not in self._made:
             return
@@ -60,11 +58,11 @@ class Sections:
 
     def _make_up_to(self, name: str) -> None:
         spec = self.run.spec
-        for each in self.run.results:
-            if each not in self._made:
-                with collecting(spec, spec.places[each]), numbers.using_digits(spec.settings.digits):
-                    self._make(each)
-            if each == name:
+        for job in self.run.results:
+            if job not in self._made:
+                with collecting(spec, spec.places[job]), numbers.using_digits(spec.settings.digits):
+                    self._make(job)
+            if job == name:
                 break
 
     def _make(self, name: str) -> None:
@@ -84,9 +82,9 @@ class Sections:
         if result.follow_up and not is_first:
             shown.pop()
         parts: list[Figure | Table] = [
-            *(each for each in shown if each.leads),
-            *(each for each in figures if each.shown),
-            *(each for each in shown if not each.leads),
+            *(table for table in shown if table.leads),
+            *(figure for figure in figures if figure.shown),
+            *(table for table in shown if not table.leads),
         ]
         captioned = [
             chart
@@ -100,7 +98,7 @@ class Sections:
         try:
             section = section if layout.show is None else section.showing(layout.show)
         except* SpecError as group:
-            mistakes += [each.under("show") for each in flatten(group)]
+            mistakes += [mistake.under("show") for mistake in flatten(group)]
         raise_all(mistakes)
         section.make_shown_charts()
         self._made[name] = section
@@ -132,7 +130,7 @@ class Sections:
         jobs = self.run.spec.jobs
         if (job := jobs[name]).title or job.kind == "text":
             return job.title or ""
-        alike = [each for each, other in jobs.items() if other.kind == job.kind and not other.title]
+        alike = [own for own, other in jobs.items() if other.kind == job.kind and not other.title]
         heading = job.heading or job.kind.replace("_", " ").capitalize()
         return f"{heading} ({alike.index(name) + 1})" if alike[1:] else heading
 
@@ -144,7 +142,7 @@ def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureO
     for name in names:
         with debug_mode(False):
             charts[name] = adjusted(charts[name], options.model_dump(exclude_unset=True))
-    return [_reworded(each, options) if each.charts.keys() & names else each for each in figures]
+    return [_reworded(own, options) if own.charts.keys() & names else own for own in figures]
 
 
 def _reworded(figure: Figure, options: FigureOptions) -> Figure:

@@ -82,3 +82,7 @@ def p_cell(p: float | None) -> Formatted:
 def probability(value: float | None) -> Estimate:
     """A model's probability, which is exact and so has more decimals than an estimate."""
     return Estimate(None if value is None else float(value), places=numbers.MODEL_PLACES)
+
+
+# The cells of a 2 x 2 table.
+CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}

@@ -17,14 +17,18 @@ def drawn(source, view, *before, **options):
     return report, report.charts["chart"]["chart"].to_dict(validate=True)
 
 
+def values(chart):
+    return chart["datasets"][chart["data"]["name"]]
+
+
 def rows(source, **view):
-    return drawn(source, {"mark": "point", **view})[1]["datasets"]["rows"]
+    return values(drawn(source, {"mark": "point", **view})[1])
 
 
 def test_only_the_fields_in_use_enter_the_file(tmp_path):
     source = typed([0, 1], x=[1.5, 2.5], name=["A. Secret", "B. Secret"]) | {"scores": "x"}
     report, chart = drawn(source, {"mark": {"type": "tick", "tooltip": {"content": "data"}}, "encoding": X})
-    assert chart["datasets"]["rows"] == [{"x": 1.5}, {"x": 2.5}]
+    assert values(chart) == [{"x": 1.5}, {"x": 2.5}]
     assert "Secret" not in report.save(tmp_path / "a.html").read_text("utf-8")
 
 
@@ -65,7 +69,7 @@ def test_a_jobs_table_in_the_colours_of_its_scores():
     view = {"mark": "rule", "encoding": ends | {"color": {"field": "Score"}}}
     report, chart = drawn(source, view, "roc", table="roc.auc")
     low, high = report.results["jobs"]["roc"]["scores"]["risk_full"]["auc_ci"]
-    assert chart["datasets"]["rows"][0] == {"AUC, low": low, "AUC (95% CI), high": high, "Score": "Z"}
+    assert values(chart)[0] == {"AUC, low": low, "AUC (95% CI), high": high, "Score": "Z"}
     assert chart["encoding"]["color"]["scale"] == {"domain": ["A", "Z"], "range": ["#1f9a8a", "#44309c"]}
 
 

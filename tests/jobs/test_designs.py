@@ -199,8 +199,9 @@ def test_the_report_says_what_was_done(tmp_path):
         assert words in methods
     assert "DeLong" not in methods
     report = rocreport.build(spec_of(table, "roc", "threshold"))
-    assert ("incidence" in report.charts["roc"], "incidence" in report.charts["threshold"]) == (True, False)
+    assert report.tables["roc"]["incidence"].equals(report.tables["threshold"]["incidence"])
     page = report.save(tmp_path / "a.html", static=True).read_text("utf-8")
+    assert page.count("Events over the follow-up.") == 1
     lost = np.sum((Y == 0) & (TIME < 6))
     for words in (f"{lost} censored", "Effective size", "40, by id", f"({np.sum(TIME >= 6)})"):
         assert words in page

@@ -56,7 +56,7 @@ def test_the_overlay_is_the_kernel_density():
     curve = max(
         json.loads(report.charts["histogram"]["freedman_diaconis"].to_json())["datasets"].values(), key=len
     )
-    x, y = (np.array([row[name] for row in curve]) for name in "xy")
+    x, y = (np.array([row[name] for row in curve]) for name in ("value", "density"))
     assert y == pytest.approx(stats.gaussian_kde(VALUES, width / VALUES.std(ddof=1))(x), abs=1e-3)
 
 

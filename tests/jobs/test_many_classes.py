@@ -11,6 +11,7 @@ from sklearn import metrics
 import rocreport
 from rocreport.charts import matrix
 from rocreport.charts.palette import Palette
+from rocreport.jobs.shared.curves import confusion_frame
 
 WINE = {"file": str(SPECS / "data/wine.csv"), "label": "cultivar"}
 JOB = {"kind": "multiclass", "probabilities": "p_*"}
@@ -159,11 +160,7 @@ def test_a_gap_between_bands_leads_the_findings_and_draws_as_a_trend():
     made = section(table(y, p, age=age), by={"column": "age", "edges": [25, 50]})
     assert "of the classifier differs by age (p < 0.001)" in str(made.findings[0])
     assert " in >=50, against " in str(made.findings[0])
-    assert [each["t0"] for each in made.charts["groups-accuracy"].datasets["points"]] == [
-        "<25",
-        "25-50",
-        ">=50",
-    ]
+    assert made.charts["groups-accuracy"].layer[0].data["group"].to_list() == ["<25", "25-50", ">=50"]
 
 
 def test_findings_headlines_and_methods():
@@ -273,7 +270,7 @@ def test_many_classes_show_the_weakest_and_export_the_rest():
     counts = metrics.confusion_matrix(y, p.argmax(axis=1))
     assert [row[1:] for row in made.tables["confusion"].rows] == counts.tolist()
     assert made.tables["confusion"] not in made.parts
-    assert len(made.charts["confusion"].datasets["cells"]) == np.count_nonzero(counts)
+    assert len(made.charts["confusion"].layer[0].data) == np.count_nonzero(counts)
     assert "lowest AUC" in str(made.charts["curves"].title)
 
 
@@ -319,5 +316,5 @@ def test_follow_up_and_a_class_spelt_as_missing_are_refused():
     ],
 )
 def test_the_matrix_spells_counts_probabilities_and_weights(counts, expected):
-    cells = matrix.confusion(["a", "b"], counts, Palette())["datasets"]["cells"]
-    assert [each["t0"] for each in cells] == expected
+    cells = matrix.confusion(["a", "b"], confusion_frame(["a", "b"], np.array(counts)), Palette()).data
+    assert cells["text"].to_list() == expected

@@ -144,7 +144,7 @@ def test_calibration_notes(risks, code):
 def test_the_axes_follow_the_risks(base, options, log):
     y, truth = cohort(20_000, base)
     chart = report(typed(y, p=expit(truth)), "calibration", **options).charts["calibration"]["curve"]
-    scale = chart.to_dict()["layer"][0]["encoding"]["x"]["scale"]
+    scale = chart.to_dict()["encoding"]["x"]["scale"]
     assert (scale.get("type") == "log", scale["domain"][1] < 0.2) == (log, base < -7)
 
 

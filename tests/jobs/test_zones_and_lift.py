@@ -129,4 +129,4 @@ def test_finding_every_positive_keeps_a_lower_limit(tmp_path):
 def test_rare_positives_get_a_log_axis(prevalence, scale):
     y = (np.arange(5000) < 5000 * prevalence).astype(int)
     made = rocreport.build(spec_of(typed(y, x=np.random.default_rng(0).normal(2 * y)), "lift"))
-    assert made.charts["lift"]["gains"].to_dict()["layer"][0]["encoding"]["x"]["scale"].get("type") == scale
+    assert made.charts["lift"]["gains"].to_dict()["encoding"]["x"]["scale"].get("type") == scale

@@ -24,7 +24,7 @@ def chart():
 
 class Kind(Job):
     def compute(self, context):
-        return Result(tables=[Table("t", "Own table", ["A"], [[1]], aliases=["t-2"])])
+        return Result(tables=[Table("t", "Own table", ["A"], [[1]])])
 
     def charts(self, result, palette):
         return [Figure("Seen", "", {"seen": chart()}), Figure("Spare", "", {"spare": chart()}, shown=False)]
@@ -84,7 +84,7 @@ def test_a_log_axis_bends_the_diagonal_and_breaks_no_line(page):
     chart = curves(options)
     diagonal = chart["datasets"][chart["layer"][0]["data"]["name"]]
     assert len(diagonal) > 30
-    assert all(row["x"] == row["y"] for row in diagonal)
+    assert all(row["false_positive_rate"] == row["sensitivity"] for row in diagonal)
     text = page({"kind": "roc", "show": "curves", "figures": {"curves": options}})
     assert ">0.001</text>" in text
     assert not re.search("NaN|Infinity", text)
@@ -141,7 +141,7 @@ def test_a_plugin_gets_both_options(tmp_path):
     assert parts((tmp_path / "spec.html").read_text("utf-8")) == ["mine-seen", "mine-t.csv", "mine_2-spare"]
     command("export", "spec.yaml", "-o", "out", "--format", "svg", "--format", "csv", **where)
     names = {each.name for each in (tmp_path / "out").iterdir()}
-    assert {"mine-spare.svg", "mine-t-2.csv", "mine_2-seen.svg", "mine_2-t.csv"} <= names
+    assert {"mine-spare.svg", "mine-t.csv", "mine_2-seen.svg", "mine_2-t.csv"} <= names
     assert ">Changed<" in (tmp_path / "out/mine_2-spare.svg").read_text("utf-8")
 
 

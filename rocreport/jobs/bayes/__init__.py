@@ -1,7 +1,7 @@
 """Bayes' decision rule on class distributions."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -9,12 +9,11 @@ from pydantic import Field, field_validator
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.options import Number
-from rocreport.charts.palette import Palette
-from rocreport.jobs.bayes import figures, wording
+from rocreport.jobs.bayes import wording
 from rocreport.jobs.bayes.analysis import analyse
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.jobs.shared.points import Points, checked_points
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.sources.options.source import no_repeats
 from rocreport.stats.arrays import Floats
 
@@ -22,7 +21,8 @@ from rocreport.stats.arrays import Floats
 class Bayes(Job):
     """The best decision under given priors and losses: its regions, its errors and bounds on them."""
 
-    heading: ClassVar[str] = "The Bayes decision"
+    heading = "The Bayes decision"
+    drawn_by = "rocreport.jobs.bayes.figures:draw"
 
     at: Points = Field(default_factory=list)
     """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
@@ -54,9 +54,6 @@ class Bayes(Job):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, result.details, palette)
 
 
 def _index(name: str, names: Sequence[str], *at: str) -> int:

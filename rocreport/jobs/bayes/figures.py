@@ -14,14 +14,15 @@ from rocreport.charts.theory import plane
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.bayes.wording import Problem
 from rocreport.jobs.shared.regions import left_out, rule_in_words
-from rocreport.results.result import Figure
+from rocreport.results.result import Figure, Result
 from rocreport.results.theory import REJECT, NumberLine, PlaneView
 from rocreport.results.tidy import Tidy, frame
 
 _TITLE = "Which class is the better guess?"
 
 
-def draw(tidy: Tidy, problem: Problem, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, problem = result.tidy, result.details
     palette.of_classes(
         problem.leading
     )  # The positive class takes the first colour, as in the two-class kinds.

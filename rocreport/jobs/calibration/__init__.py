@@ -1,22 +1,22 @@
 """Whether predicted risks mean what they say."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.charts.palette import Palette
-from rocreport.jobs.calibration import analysis, figures, wording
+from rocreport.jobs.calibration import analysis, wording
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 
 
 class Calibration(GroupedJob):
     """Observed against predicted risk, as a smooth curve, with the intercept, slope, ICI and Brier score."""
 
-    heading: ClassVar[str] = "Calibration"
+    heading = "Calibration"
+    drawn_by = "rocreport.jobs.calibration.figures:draw"
 
     bins: Annotated[int, Field(ge=1, le=limits.BINS)] = 10
     """The number of bins."""
@@ -39,6 +39,3 @@ class Calibration(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, result.details, palette)

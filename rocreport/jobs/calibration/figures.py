@@ -19,7 +19,8 @@ from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
 from rocreport.charts.theme import PANEL, SMALL
 from rocreport.jobs.calibration.scale import RiskScale
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
+from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
+from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Series, Tidy, estimate_in, frame
 
 # The room for the risks under the axes, as a share of their height.
@@ -27,7 +28,9 @@ _STRIP = 0.24
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 
 
-def draw(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, scale = result.tidy, result.details
+
     def each_score(name: str, make: Callable[["_Reliability"], alt.LayerChart]) -> dict[str, Any]:
         return {
             name + series.suffix: partial(make, _Reliability(series, scale, palette)) for series in tidy.whole
@@ -43,7 +46,7 @@ def draw(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
         name: partial(figures.by_score, tidy, name, palette, tidy.measures[name].ideal)
         for name in ("observed_expected", "slope", "ici")
     }
-    few = len(tidy.whole) <= figures.MOST_SCORES
+    few = len(tidy.whole) <= MOST_SCORES
     return [
         Figure(
             "Observed against predicted risk", caption, each_score("curve", _Reliability.curve), shown=few
@@ -76,7 +79,7 @@ def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
     )
     caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
     made = [Figure(f"Calibration by {tidy.by}", caption, overview)]
-    few = len(tidy.in_groups) <= figures.MOST_GROUPS
+    few = len(tidy.in_groups) <= MOST_GROUPS
     for whole in tidy.whole:
         panels = {
             f"group{whole.suffix}-{series.group}": _Reliability(series, scale, palette).curve

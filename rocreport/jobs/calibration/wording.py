@@ -2,7 +2,7 @@
 
 from rocreport.base.names import listing
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table

@@ -1,7 +1,7 @@
 """Whether acting on predicted risks does more good than harm."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -10,12 +10,11 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.numbers import round_up
 from rocreport.base.options import Probability, one_or_more
-from rocreport.charts.palette import Palette
-from rocreport.jobs.decision_curve import figures, wording
+from rocreport.jobs.decision_curve import wording
 from rocreport.jobs.decision_curve.analysis import Curves, stops
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
 
@@ -23,7 +22,8 @@ _Threshold = Annotated[float, Field(ge=0, lt=1)]
 class DecisionCurve(GroupedJob):
     """Net benefit across risk thresholds, with bands, against treating all and treating none."""
 
-    heading: ClassVar[str] = "Decision curve"
+    heading = "Decision curve"
+    drawn_by = "rocreport.jobs.decision_curve.figures:draw"
 
     at: Annotated[
         list[_Threshold], Field(min_length=1, max_length=limits.POINTS), one_or_more(_Threshold)
@@ -66,6 +66,3 @@ class DecisionCurve(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, " ".join(map(str, result.findings)), palette)

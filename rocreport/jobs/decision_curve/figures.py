@@ -12,8 +12,9 @@ from rocreport.charts.layers import UNSEEN, chart, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
-from rocreport.results.tidy import Series, Tidy, stacked
+from rocreport.jobs.shared.sizes import MOST_GROUPS
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Series, stacked
 
 # More bands than this would hide each other.
 _MOST_BANDS = 3
@@ -25,7 +26,8 @@ _CAPTION = (
 _APART = "Net benefit depends on prevalence, so judge each group against its own treat-all line."
 
 
-def draw(tidy: Tidy, told: str, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
     caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
     caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
@@ -44,7 +46,7 @@ def draw(tidy: Tidy, told: str, palette: Palette) -> list[Figure]:
             told = f"Net benefit by risk threshold, for {title}."
             panels[f"group-{group}"] = partial(_chart, title, told, own, "net_benefit", palette)
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
-    few = 0 < len(panels) <= figures.MOST_GROUPS
+    few = 0 < len(panels) <= MOST_GROUPS
     is_trend = tidy.ordered and len(panels) > 2
     return [
         *made,

@@ -2,19 +2,18 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from rocreport.base.notes import Note
-from rocreport.charts.mirror import CELLS
-from rocreport.charts.palette import Palette
-from rocreport.jobs.error_shading import figures, wording
+from rocreport.jobs.error_shading import wording
 from rocreport.jobs.shared import cutoffs, densities, sliders
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.jobs.shared.scene import Scene, cut_regions
 from rocreport.results.explorer import Explorer
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
+from rocreport.results.text import CELLS
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import Cutoff
@@ -59,7 +58,8 @@ class _Errors:
 class ErrorShading(Job):
     """The error areas, shaded and labelled with their exact sizes, for the Bayes regions or a cut-off."""
 
-    heading: ClassVar[str] = "Where the errors lie"
+    heading = "Where the errors lie"
+    drawn_by = "rocreport.jobs.error_shading.figures:draw"
 
     cutoff: Cutoff | None = None
     """A number or a rule, as for `threshold`. Without it, the Bayes regions."""
@@ -78,11 +78,7 @@ class ErrorShading(Job):
         )
 
     def describe(self, result: Result) -> Result:
-        return wording.describe(result, result.details[1])
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        line, score = result.details
-        return [figures.draw(result.tidy, line, score, str(result.findings[0]), palette)]
+        return wording.describe(result)
 
 
 def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:

@@ -4,18 +4,17 @@ import altair as alt
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import chance
-from rocreport.base.scores import ScoreLabel
 from rocreport.charts.axis import Axis
-from rocreport.charts.mirror import CELLS, Mirror, cutoff_rule
+from rocreport.charts.mirror import Mirror, cutoff_rule
 from rocreport.charts.palette import Palette
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.shared.regions import left_out
-from rocreport.results.result import Figure
-from rocreport.results.theory import NumberLine
-from rocreport.results.tidy import Tidy
+from rocreport.results.result import Figure, Result
+from rocreport.results.text import CELLS
 
 
-def draw(tidy: Tidy, line: NumberLine, score: ScoreLabel, finding: str, palette: Palette) -> Figure:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, (line, score), finding = result.tidy, result.details, result.findings[0]
     cuts = [cutoff["position"] for cutoff in tidy.records("cutoffs")]
 
     def errors() -> alt.LayerChart:
@@ -42,4 +41,4 @@ def draw(tidy: Tidy, line: NumberLine, score: ScoreLabel, finding: str, palette:
         ]
     charts = {"errors": errors} | ({"outcomes": outcomes} if cuts else {})
     title = f"The errors of {'a cut-off' if cuts else 'the Bayes rule'}"
-    return Figure(title, " ".join(caption + left_out(line)), charts, line.explorer)
+    return [Figure(title, " ".join(caption + left_out(line)), charts, line.explorer)]

@@ -4,12 +4,10 @@ from dataclasses import replace
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import chance, percent
-from rocreport.base.scores import ScoreLabel
-from rocreport.charts.mirror import CELLS
 from rocreport.jobs.shared.regions import far_boundaries
 from rocreport.results.result import Result
 from rocreport.results.table import Table
-from rocreport.results.text import Headline, probability
+from rocreport.results.text import CELLS, Headline, probability
 
 RATES = {
     "sensitivity": "Sensitivity",
@@ -19,8 +17,8 @@ RATES = {
 }
 
 
-def describe(result: Result, score: ScoreLabel) -> Result:
-    tidy, (model,) = result.tidy, result.tidy.whole
+def describe(result: Result) -> Result:
+    tidy, (model,), (_, score) = result.tidy, result.tidy.whole, result.details
     missed, error = dict(tidy.estimates.drop_nulls("class")["class", "value"].rows()), model.value("error")
     rule, sizes = "The Bayes rule", {f"{name} called wrongly": mass for name, mass in missed.items()}
     for cutoff in tidy.records("cutoffs"):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -11,11 +11,10 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.base.options import Name, Probability, one_or_more
-from rocreport.charts.palette import Palette
-from rocreport.jobs.gaussian_classifier import figures, wording
+from rocreport.jobs.gaussian_classifier import wording
 from rocreport.jobs.gaussian_classifier.analysis import Fit
 from rocreport.jobs.shared.contract import Context, Job
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.sources.models.classes import normalised
 from rocreport.sources.models.fit import check_classes
 from rocreport.sources.options.source import no_repeats
@@ -29,7 +28,8 @@ from rocreport.theory.gaussian import Gaussians
 class GaussianClassifier(Job):
     """A multivariate normal for each class: likelihoods, confusion, leave-one-out errors and regions."""
 
-    heading: ClassVar[str] = "A Gaussian classifier"
+    heading = "A Gaussian classifier"
+    drawn_by = "rocreport.jobs.gaussian_classifier.figures:draw"
 
     features: (
         Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES), one_or_more(Name)] | None
@@ -56,7 +56,9 @@ class GaussianClassifier(Job):
         data = table.labelled(features, finite=True)
         fit = self._fit(data, [feature.title for feature in features], context)
         pair = self._pair(fit, [feature.name for feature in features])
-        result = fit.result(pair, self.priors if isinstance(self.priors, str) else "given")
+        result = fit.result(
+            pair, self.priors if isinstance(self.priors, str) else "given", self.likelihood_axis
+        )
         return replace(result, sources=[provenance.of_columns(table, features, labelled=data)])
 
     def _fit(self, data: Labelled, titles: list[str], context: Context) -> Fit:
@@ -106,6 +108,3 @@ class GaussianClassifier(Job):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, result.details, self.likelihood_axis, palette)

@@ -59,7 +59,7 @@ class Fit:
         """The rows that are listed and drawn."""
         return np.unique(np.linspace(0, len(self.x) - 1, min(len(self.x), MOST_ROWS)).round().astype(int))
 
-    def result(self, pair: list[int], priors: str) -> Result:
+    def result(self, pair: list[int], priors: str, scale: str) -> Result:
         """`pair` has the one or two features to draw, and `priors` says where those came from."""
         names, classes, model, sample = self.data.names, self.data.classes, self.model, self.data.sample
         weights = np.ones(len(classes), np.int64) if self.data.weights is None else self.data.weights
@@ -88,7 +88,7 @@ class Fit:
         tidy = Tidy(
             estimates, frames, confidence=self.estimator.confidence, weighted=confusion.dtype.kind == "f"
         )
-        details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x))
+        details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
         return Result(
             values | counts, notes=self._notes(), methods=self._methods(priors), details=details, tidy=tidy
         )

@@ -15,7 +15,7 @@ from rocreport.charts.palette import INK, Palette
 from rocreport.charts.theme import PANEL, WIDE
 from rocreport.charts.theory import plane
 from rocreport.jobs.gaussian_classifier.wording import Fitted, from_log
-from rocreport.results.result import Figure
+from rocreport.results.result import Figure, Result
 from rocreport.results.theory import MOST_NAMED
 from rocreport.results.tidy import Tidy
 
@@ -23,7 +23,8 @@ from rocreport.results.tidy import Tidy
 _MOST_IN_A_MATRIX = 30
 
 
-def draw(tidy: Tidy, fitted: Fitted, scale: str, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, fitted = result.tidy, result.details
     names, shown = fitted.view.names, tidy.frames["points"].height
     some = [f"{shown:,} evenly spaced rows are drawn."] if shown < fitted.rows else []
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
@@ -39,8 +40,8 @@ def draw(tidy: Tidy, fitted: Fitted, scale: str, palette: Palette) -> list[Figur
     reading = [
         "Each row has one mark for each class; the higher the mark, the better that class explains the row."
     ]
-    reading += ["Far lower ones are left off."] if scale == "log" else []
-    charts = {"likelihoods": partial(_likelihoods, tidy.frames["likelihoods"], names, scale, palette)}
+    reading += ["Far lower ones are left off."] if fitted.scale == "log" else []
+    charts = {"likelihoods": partial(_likelihoods, tidy.frames["likelihoods"], names, fitted.scale, palette)}
     title = "Each row's likelihood under each class"
     return [*figures, Figure(title, " ".join(reading + some), charts, shown=len(names) <= MOST_NAMED)]
 

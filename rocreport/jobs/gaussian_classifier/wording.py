@@ -18,13 +18,17 @@ _MOST_CELLS = 16_000
 
 @dataclass(frozen=True)
 class Fitted:
-    """The titles of all `features` and of those `drawn`, the covariance's `form`, and the rows fitted."""
+    """The titles of all `features` and of those `drawn`, the covariance's `form`, and the rows fitted.
+
+    `scale` is that of the likelihoods' axis.
+    """
 
     features: Sequence[str]
     drawn: Sequence[str]
     form: str
     view: PlaneView
     rows: int
+    scale: str
 
 
 def from_log(log: float) -> Formatted:

@@ -1,7 +1,7 @@
 """Histograms under several rules for the bins."""
 
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -11,12 +11,11 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.numbers import exact, number
 from rocreport.base.options import Name, Options, Positive, one_or_more
-from rocreport.charts.palette import Palette
-from rocreport.jobs.histogram import figures, wording
+from rocreport.jobs.histogram import wording
 from rocreport.jobs.histogram.analysis import Analysis
 from rocreport.jobs.histogram.bins import Binning, binning, of_width
 from rocreport.jobs.shared.contract import Context, WithGroups
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import by_title
@@ -44,7 +43,8 @@ BinRule = Annotated[
 class Histogram(WithGroups):
     """Histograms as true densities, with one or several rules for the bins side by side."""
 
-    heading: ClassVar[str] = "Histogram"
+    heading = "Histogram"
+    drawn_by = "rocreport.jobs.histogram.figures:draw"
 
     column: Name | None = None
     """The column to draw; optional when the source has one score."""
@@ -85,7 +85,9 @@ class Histogram(WithGroups):
         groups = {name: view.values(score)[0] for name, view in views.items()}
         result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
         by_class = bool(table.plan.label and table.plan.label.key == key(by))
-        return replace(result, details=by_class, sources=[provenance.of_columns(table, [score], self.by)])
+        return replace(
+            result, details=(self.overlay, by_class), sources=[provenance.of_columns(table, [score], self.by)]
+        )
 
     def _score(self, table: Dataset) -> Score:
         if self.column is None and len(table.declared) != 1:
@@ -117,6 +119,3 @@ class Histogram(WithGroups):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, self.overlay, result.details, palette)

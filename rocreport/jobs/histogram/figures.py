@@ -16,15 +16,16 @@ from rocreport.charts.legends import Key
 from rocreport.charts.palette import INK, PAPER, Palette
 from rocreport.charts.theme import PANEL, SMALL, WIDE
 from rocreport.jobs.histogram import wording
-from rocreport.jobs.shared.figures import MOST_GROUPS
-from rocreport.results.result import Figure
+from rocreport.jobs.shared.sizes import MOST_GROUPS
+from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Record, Series, Tidy, frame, from_records, stacked
 
 _MOST_BARS, _MOST_NAMED = 3000, 40
 
 
-def draw(tidy: Tidy, overlay: str | None, by_class: bool, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
     """Of many groups the page shows the quartiles. `by_class` says that the groups are the classes."""
+    tidy, (overlay, by_class) = result.tidy, result.details
     (whole,), title = tidy.whole, f"The distribution of {tidy.whole[0].title}"
 
     def charts(parts: Sequence[Series], prefix: str = "") -> dict[str, Any]:

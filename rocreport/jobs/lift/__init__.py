@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -11,12 +11,11 @@ from pydantic import Field
 
 from rocreport.base import limits
 from rocreport.base.options import one_or_more
-from rocreport.charts.palette import Palette
-from rocreport.jobs.lift import figures, wording
+from rocreport.jobs.lift import wording
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame
 from rocreport.stats.arrays import Floats
 from rocreport.stats.measures.gain import Gain, gains, step_at
@@ -33,7 +32,8 @@ _METHOD = (
 class Lift(GroupedJob):
     """The share of the positives in each top share of the cases, and how many times chance that is."""
 
-    heading: ClassVar[str] = "Gains and lift"
+    heading = "Gains and lift"
+    drawn_by = "rocreport.jobs.lift.figures:draw"
 
     at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
         0.01, 0.05, 0.1, 0.2, 0.5,
@@ -76,9 +76,6 @@ class Lift(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, palette)
 
 
 def _last_score(part: ScorePart, share: float) -> float | None:

@@ -17,13 +17,15 @@ from rocreport.charts.legends import Key
 from rocreport.charts.palette import MUTED, Palette, Style
 from rocreport.jobs.lift.wording import PLACES
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
-from rocreport.results.tidy import Series, Tidy, frame, from_records, stacked
+from rocreport.jobs.shared.sizes import MOST_SCORES
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Series, frame, from_records, stacked
 
 _APART = "Each group is ranked on its own, and the rarer its positives, the higher its lift can go."
 
 
-def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy = result.tidy
     drawn, noun = figures.leading(tidy, "gain"), tidy.measures["gain"].noun
     caption = (
         "Work down the cases from the most suspicious: the gain is the share of the positives found so "
@@ -31,7 +33,7 @@ def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
     )
     caption += f" The curves are those of the four best in {noun}." if drawn != tidy.whole else ""
     charts = _pair(drawn, "", "", palette)
-    if len(tidy.whole) > figures.MOST_SCORES:
+    if len(tidy.whole) > MOST_SCORES:
         charts["scores"] = partial(figures.by_score, tidy, "gain", palette)
     made, few = [Figure("What the top of the ranking holds", caption, charts)], figures.has_few_curves(tidy)
     if not tidy.groups:
@@ -97,7 +99,7 @@ def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.Layer
     grey = Style(MUTED, (4, 4))
     along = shares if shares[0] and measure == "gain" else shares[[0, -1]]
     chance = frame(share=along, **{measure: along if measure == "gain" else 1.0}, line="chance")
-    bars = chart(points if len(parts) <= figures.MOST_SCORES else pl.DataFrame()).mark_rule(
+    bars = chart(points if len(parts) <= MOST_SCORES else pl.DataFrame()).mark_rule(
         strokeWidth=3, opacity=0.45
     )
     layers = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rocreport.base import limits
 from rocreport.base.numbers import as_percent
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.figures import MOST_ROWS
+from rocreport.jobs.shared.sizes import MOST_ROWS
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table

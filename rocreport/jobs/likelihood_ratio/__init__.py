@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,14 +11,13 @@ from rocreport.base.names import listing
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, fixed, number
 from rocreport.base.options import Probability
-from rocreport.charts.palette import Palette
-from rocreport.jobs.likelihood_ratio import figures, wording
+from rocreport.jobs.likelihood_ratio import wording
 from rocreport.jobs.shared import sliders
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.jobs.shared.plane import Plane
 from rocreport.jobs.shared.points import Points, checked_points, log_likelihoods
 from rocreport.jobs.shared.scene import Scene
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, from_records
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import Costs
@@ -30,7 +29,8 @@ from rocreport.theory.ranked import Ranked, neyman_pearson
 class LikelihoodRatio(Job):
     """The likelihood ratio against its threshold tau, and the decision regions that follow."""
 
-    heading: ClassVar[str] = "The likelihood-ratio test"
+    heading = "The likelihood-ratio test"
+    drawn_by = "rocreport.jobs.likelihood_ratio.figures:draw"
 
     at: Points = Field(default_factory=list)
     """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
@@ -83,7 +83,7 @@ class LikelihoodRatio(Job):
             notes=self._notes(binary.curve, se, 1 - sp),
             methods=methods,
             sources=[model.provenance(two_sides=True)],
-            details=figures.Views(line, plane.view() if plane else None, sliders.tau_range(tau)),
+            details=wording.Views(line, plane.view() if plane else None, sliders.tau_range(tau)),
             tidy=Tidy(estimates_frame(exact_records(values)), frames, on_rows=False),
         )
 
@@ -117,10 +117,7 @@ class LikelihoodRatio(Job):
         return [Note("rate-not-reached", f"{problem}. {rest}")]
 
     def describe(self, result: Result) -> Result:
-        return wording.describe(result, result.details.line)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, result.details, palette)
+        return wording.describe(result)
 
 
 def _log_ratios(model: Model, pair: Pair, at: list[Any]) -> list[float]:

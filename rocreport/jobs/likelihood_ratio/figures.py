@@ -1,7 +1,6 @@
 """The likelihood ratio against tau, the two classes under it, and the test in the plane."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import altair as alt
@@ -15,21 +14,12 @@ from rocreport.charts.palette import INK, Palette
 from rocreport.charts.theory import plane
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.shared.regions import left_out, rule_in_words
-from rocreport.results.result import Figure
-from rocreport.results.theory import NumberLine, PlaneView
-from rocreport.results.tidy import Tidy, frame
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import frame
 
 
-@dataclass(frozen=True)
-class Views:
-    """`ratios` are the ends of the ratio's axis."""
-
-    line: NumberLine
-    plane: PlaneView | None
-    ratios: tuple[float, float]
-
-
-def draw(tidy: Tidy, views: Views, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, views = result.tidy, result.details
     line, tau, made = views.line, tidy.whole[0].value("tau"), []
     classes, rule = LineChart(line, tidy.frames, palette), rule_in_words(tidy, line)
     if views.plane:

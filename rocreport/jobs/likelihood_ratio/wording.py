@@ -1,18 +1,27 @@
 """The tables, findings and headlines of the likelihood-ratio test."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rocreport.base.numbers import number, percent
 from rocreport.jobs.shared import regions
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Formatted, Headline, probability
-from rocreport.results.theory import NumberLine
+from rocreport.results.theory import NumberLine, PlaneView
 
 
-def describe(result: Result, line: NumberLine) -> Result:
-    tidy = result.tidy
+@dataclass(frozen=True)
+class Views:
+    """`ratios` are the ends of the ratio's axis."""
+
+    line: NumberLine
+    plane: PlaneView | None
+    ratios: tuple[float, float]
+
+
+def describe(result: Result) -> Result:
+    tidy, line = result.tidy, result.details.line
     tau, se, sp = map(tidy.whole[0].value, ("tau", "sensitivity", "specificity"))
     rows = [
         [regions.point_cell(at["x"]), at["log_ratio"], math.log(tau), at["decision"]]

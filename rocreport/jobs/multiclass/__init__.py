@@ -1,6 +1,6 @@
 """A classifier of several classes, from its probabilities, its logits or its predicted labels."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -8,12 +8,11 @@ from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import cased_key, quote
 from rocreport.base.options import Name, one_or_more
-from rocreport.charts.palette import Palette
-from rocreport.jobs.multiclass import figures, notes, wording
+from rocreport.jobs.multiclass import notes, wording
 from rocreport.jobs.multiclass.analysis import Analysis
 from rocreport.jobs.multiclass.reading import FromLabels, FromOutputs, Reading
 from rocreport.jobs.shared.contract import Context, WithGroups
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.sources.options.source import no_repeats
 from rocreport.sources.study.dataset import Dataset
 
@@ -23,7 +22,8 @@ Rank = Annotated[int, Field(ge=1, le=limits.LABELS)]
 class Multiclass(WithGroups):
     """Precision, recall, F1 and AUC for each class, their means, and the confusion matrix."""
 
-    heading: ClassVar[str] = "Several classes"
+    heading = "Several classes"
+    drawn_by = "rocreport.jobs.multiclass.figures:draw"
 
     probabilities: Annotated[dict[str, Name], Field(min_length=2, max_length=limits.LABELS)] | str | None = (
         None
@@ -83,6 +83,3 @@ class Multiclass(WithGroups):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, palette)

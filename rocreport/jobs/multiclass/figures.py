@@ -18,11 +18,12 @@ from rocreport.charts.theme import WIDE
 from rocreport.jobs.multiclass import classes
 from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_ROWS
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
+from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Tidy, frame, from_records
 
 
-def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy = result.tidy
     made = [*(_overview(tidy) if classes.are_many(tidy) else ()), *_each_class(tidy, palette)]
     return [*made, _of_groups(tidy, palette)] if tidy.groups else made
 

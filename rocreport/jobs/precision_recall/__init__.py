@@ -1,16 +1,13 @@
 """Precision against recall."""
 
-from typing import ClassVar
-
 import numpy as np
 import polars as pl
 
-from rocreport.charts.palette import Palette
-from rocreport.jobs.precision_recall import figures, wording
+from rocreport.jobs.precision_recall import wording
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.jobs.shared.curves import points_for
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.results.tidy import frame
 from rocreport.stats.arrays import thin
 from rocreport.stats.measures.average_precision import AveragePrecision
@@ -21,7 +18,8 @@ _METHOD = "Average precision is the sum of precision over the steps in recall, w
 class PrecisionRecall(GroupedJob):
     """Precision-recall curves as steps, with average precision and its interval."""
 
-    heading: ClassVar[str] = "Precision and recall"
+    heading = "Precision and recall"
+    drawn_by = "rocreport.jobs.precision_recall.figures:draw"
 
     def compute(self, context: Context) -> Result:
         context.table()
@@ -35,9 +33,6 @@ class PrecisionRecall(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, palette)
 
 
 def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:

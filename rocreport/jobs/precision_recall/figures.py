@@ -15,8 +15,9 @@ from rocreport.charts.palette import MUTED, Palette, Style
 from rocreport.charts.roc import with_rules
 from rocreport.jobs.precision_recall.wording import AP
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
-from rocreport.results.tidy import Series, Tidy, frame, stacked
+from rocreport.jobs.shared.sizes import MOST_SCORES
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Series, frame, stacked
 
 _CAPTION = (
     "Moving right, the cut-off loosens: more positives are found, and a smaller share of those flagged is "
@@ -25,11 +26,12 @@ _CAPTION = (
 _APART = "Precision depends on prevalence, so compare each group with its own"
 
 
-def draw(tidy: Tidy, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy = result.tidy
     drawn = figures.leading(tidy, AP)
     caption = _CAPTION + (" The first panel has the four best curves." if drawn != tidy.whole else "")
     charts = {"curves": partial(_chart, f"Finding {in_prose(tidy.positive)}", drawn, palette)}
-    if len(tidy.whole) > figures.MOST_SCORES:
+    if len(tidy.whole) > MOST_SCORES:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)
     made = [Figure("Precision against recall", caption, charts)]
     if tidy.groups:

@@ -1,16 +1,14 @@
 """ROC curves, their areas, and comparisons between scores and between groups."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from rocreport.base.options import Names, OneOf, Share
-from rocreport.charts.palette import Palette
-from rocreport.charts.roc import Scale
-from rocreport.jobs.roc import analysis, figures, models, wording
+from rocreport.jobs.roc import analysis, models, wording
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.stats.measures.partial_auc import PartialAuc
 
 
@@ -33,7 +31,8 @@ class Partial(OneOf):
 class Roc(GroupedJob):
     """ROC curves with AUCs, their intervals and tests, partial areas and subgroups."""
 
-    heading: ClassVar[str] = "ROC analysis"
+    heading = "ROC analysis"
+    drawn_by = "rocreport.jobs.roc.figures:draw"
 
     fit: Literal["normal"] | None = None
     """`normal` adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
@@ -41,7 +40,7 @@ class Roc(GroupedJob):
     """Adds the partial AUC over a range of specificity or of sensitivity."""
     band: bool | None = None
     """Whether to draw confidence bands; by default, for up to three curves."""
-    axes: Scale = "linear"
+    axes: Literal["linear", "log", "det"] = "linear"
     """`log` spreads out low false-positive rates, and `det` both error rates. Both add `equal_error_rate`."""
     detector: Literal["cutoff", "likelihood_ratio"] = "cutoff"
     """For a model: a `cutoff` on its score, or the best detector, which is one on the `likelihood_ratio`."""
@@ -60,6 +59,3 @@ class Roc(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result, palette)

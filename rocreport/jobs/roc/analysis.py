@@ -13,13 +13,12 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import level
-from rocreport.charts.roc import RocAxes, Scale
 from rocreport.jobs.roc import models
 from rocreport.jobs.roc.wording import PartialRange, Settings
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import LEAST_RATE, points_for, roc_frame
-from rocreport.jobs.shared.figures import MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Result
 from rocreport.results.tidy import estimates_frame, frame, from_records, stacked
 from rocreport.sources.catalog import as_model, as_table
@@ -44,7 +43,7 @@ class RocAnalysis:
 
     breakdown: Breakdown
     others: list[ScorePart]
-    scale: Scale
+    scale: str
     partial: PartialAuc | None
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
 
@@ -70,12 +69,9 @@ class RocAnalysis:
         notes = [*_notes(breakdown), *models.warnings(theories, detector)]
         partial = PartialRange(own.axis, own.low, own.high) if (own := self.partial) else None
         methods = self._methods(band_method, partial, has_overall=bool(values["overall"]))
-        settings = Settings(
-            self._axes, partial, first.source.name, [part.source.name for part in self.others], line
-        )
-        made = breakdown.result(
-            tidy, [*methods, *models.methods(theories, detector)], notes, values, settings
-        )
+        names = [part.source.name for part in self.others]
+        settings = Settings(self.scale, self._least_rates, partial, first.source.name, names, line)
+        made = breakdown.result(tidy, methods + models.methods(theories, detector), notes, values, settings)
         others = [as_model(part.source).provenance(two_sides=True) for part in self.others]
         return comparisons.added_to(replace(made, sources=[*made.sources, *others]))
 
@@ -94,17 +90,17 @@ class RocAnalysis:
             part.values.update(part.record("partial_auc_standardized", standardized))
 
     @cached_property
-    def _axes(self) -> RocAxes:
-        if self.scale == "linear":
-            return RocAxes()
-        traces = [part.binary.curve.trace() for part in self.breakdown.whole]
-        least = min(_least_rate(fpr) for fpr, _ in traces), min(_least_rate(1 - se[::-1]) for _, se in traces)
-        return RocAxes(self.scale, *least)
+    def _least_rates(self) -> tuple[float, float]:
+        traces = [part.binary.curve.trace() for part in self.breakdown.whole if self.scale != "linear"]
+        flagged = min((_least_rate(fpr) for fpr, _ in traces), default=0)
+        return flagged, min((_least_rate(1 - se[::-1]) for _, se in traces), default=0)
 
     @property
     def _rates(self) -> Floats:
         """False-positive rates that lie evenly on the axis."""
-        return np.linspace(0, 1, 101) if self.scale == "linear" else np.geomspace(self._axes.least, 1, 101)
+        return (
+            np.linspace(0, 1, 101) if self.scale == "linear" else np.geomspace(self._least_rates[0], 1, 101)
+        )
 
     def _add_curves(self, *, fit: bool) -> None:
         breakdown, frames = self.breakdown, self.frames

@@ -19,6 +19,7 @@ from rocreport.charts.theme import PANEL
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.roc.wording import PartialRange, Settings
 from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.sizes import MOST_PAIRS
 from rocreport.results.result import Figure, Result
 from rocreport.results.theory import NumberLine
 from rocreport.results.tidy import Series, Tidy, frame, stacked
@@ -38,7 +39,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     title = f"Telling {in_prose(tidy.positive)} from {in_prose(tidy.negative)}"
     if settings.line:
         return [_explorable(tidy, settings.line, title, palette)]
-    name = "DET curve" if settings.axes.scale == "det" else "ROC curve"
+    name = "DET curve" if settings.scale == "det" else "ROC curve"
     name += "s" if tidy.whole[1:] or settings.models else ""
     made = [
         Figure(
@@ -59,9 +60,13 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     return made + (_of_groups(tidy, settings, palette) if tidy.groups else [])
 
 
+def _axes(settings: Settings) -> RocAxes:
+    return RocAxes(settings.scale, *settings.least_rates)
+
+
 def _caption(tidy: Tidy, settings: Settings) -> str:
-    told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[settings.axes.scale]]
-    if settings.axes.scale != "linear":
+    told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[settings.scale]]
+    if settings.scale != "linear":
         told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
     if "fold_roc" in tidy.frames:
         told.append("Faint lines are the folds, and the bold one their mean at each false-positive rate.")
@@ -87,7 +92,7 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> list[Figure]
     caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else " Grey marks the AUC of all rows together.")
     areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
     pairs = {"group-differences": partial(figures.differences, tidy, tests)} if tests else {}
-    if len(tests) > figures.MOST_PAIRS:
+    if len(tests) > MOST_PAIRS:
         hidden = Figure(f"Differences in AUC by {tidy.by}", figures.DIFFERENCES, pairs, shown=False)
         return [curves, Figure(title, caption, areas), hidden]
     return [curves, Figure(title, f"{caption} {figures.DIFFERENCES}" if tests else caption, areas | pairs)]
@@ -120,7 +125,7 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
             return mean if mean.height else series.rows("roc")
         return with_rules(series.rows("roc"), series.score, exact=series.tidy.on_rows)
 
-    axes, drawn = settings.axes, [series for series in parts if series.rows("roc").height]
+    axes, drawn = _axes(settings), [series for series in parts if series.rows("roc").height]
     key = _key(drawn, settings, palette)
     band = chart(rows("band")).mark_area(opacity=0.16).encode(key.color())
     folds = chart(rows("fold_roc")).mark_line(order=False, strokeWidth=1, opacity=0.25)
@@ -151,7 +156,7 @@ def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:
 
 def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> list[alt.Chart]:
     """The other models, the theory that a sample came from, and binormal fits with their cut-offs."""
-    axes, alone, layers = settings.axes, len(drawn) == 1, []
+    axes, alone, layers = _axes(settings), len(drawn) == 1, []
     if drawn and settings.models and drawn[0].group is None:
         labels = {
             name: f"{name}, AUC {fixed(drawn[0].at(model=name).value('auc'))}" for name in settings.models

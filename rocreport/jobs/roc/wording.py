@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import exact, fixed, number
-from rocreport.charts.roc import RocAxes
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
@@ -38,9 +37,13 @@ class PartialRange:
 
 @dataclass(frozen=True)
 class Settings:
-    """`models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`."""
+    """`models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`.
 
-    axes: RocAxes
+    Log and DET axes start at the `least_rates` of false positives and of misses.
+    """
+
+    scale: str
+    least_rates: tuple[float, float]
     partial: PartialRange | None
     source: str
     models: Sequence[str]

@@ -1,19 +1,18 @@
 """Any measures, for every score and group, with their comparisons."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import key, quote, suggest
 from rocreport.base.options import Name, Names, Positive
-from rocreport.charts.palette import Palette
-from rocreport.jobs.scorecard import figures, wording
+from rocreport.jobs.scorecard import wording
 from rocreport.jobs.shared import cutoffs, measures
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.results.tidy import from_records
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
@@ -22,7 +21,8 @@ from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
 class Scorecard(GroupedJob):
     """One table of any measures with intervals, their differences between scores, and tests across groups."""
 
-    heading: ClassVar[str] = "Scorecard"
+    heading = "Scorecard"
+    drawn_by = "rocreport.jobs.scorecard.figures:draw"
 
     measures: Annotated[Names, Field(max_length=40)] | None = None
     """The measures, by name. By default `auc` and `average_precision`, and with `cutoff` the four rates."""
@@ -44,16 +44,14 @@ class Scorecard(GroupedJob):
         for whole in breakdown.whole:
             for part in (whole, *breakdown.groups_of(whole)):
                 _estimate(part, kinds, chosen.get(whole))
-        comparisons = Comparisons.of(
-            breakdown, list(kinds), reference, self._margins(breakdown.whole[0].measures)
-        )
+        margins = self._margins(breakdown.whole[0].measures)
+        comparisons = Comparisons.of(breakdown, list(kinds), reference, margins)
         tidy = breakdown.tidy(
             cutoffs=from_records(part.keys | cutoff.record() for part, cutoff in chosen.items())
         )
         methods, notes = cutoffs.sentences(list(chosen.values())), cutoffs.flattery(list(chosen.values()))
-        return comparisons.added_to(
-            breakdown.result(tidy, methods, notes, details=reference and reference.score.name)
-        )
+        details = reference and reference.score.name, margins
+        return comparisons.added_to(breakdown.result(tidy, methods, notes, details=details))
 
     def _reference(self, breakdown: Breakdown) -> ScorePart | None:
         parts = {key(part.score.name): part for part in breakdown.whole}
@@ -77,10 +75,7 @@ class Scorecard(GroupedJob):
         return {key(name): size for name, size in self.margin.items()}
 
     def describe(self, result: Result) -> Result:
-        return wording.describe(result, result.details)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, {key(name): size for name, size in self.margin.items()}, palette)
+        return wording.describe(result)
 
 
 def _estimate(part: ScorePart, kinds: dict[str, type[Measure]], chosen: cutoffs.ChosenCutoff | None) -> None:

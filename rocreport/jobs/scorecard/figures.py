@@ -1,15 +1,14 @@
 """The scorecard's figures: a panel for each measure."""
 
-from collections.abc import Mapping
 from functools import partial
 
 from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import figures
-from rocreport.results.result import Figure
-from rocreport.results.tidy import Tidy
+from rocreport.results.result import Figure, Result
 
 
-def draw(tidy: Tidy, margins: Mapping[str, float], palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, (_, margins) = result.tidy, result.details
     charts = {name: partial(figures.by_score, tidy, name, palette) for name in tidy.measures}
     made = [
         Figure("The estimates", figures.DOTS_AND_BARS, charts, shown=bool(tidy.whole[1:]) or not tidy.groups)

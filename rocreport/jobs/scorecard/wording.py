@@ -8,8 +8,8 @@ from rocreport.results.text import Cell
 from rocreport.results.tidy import Series, Tidy
 
 
-def describe(result: Result, reference: str | None) -> Result:
-    tidy = result.tidy
+def describe(result: Result) -> Result:
+    tidy, (reference, _) = result.tidy, result.details
     leading, (first, measure) = _leading(tidy, reference), next(iter(tidy.measures.items()))
     own = tidy.sentence(f"The {measure.noun} of {leading[0].label} is ", leading[0].estimate(first), ".")
     titles = {name: measure.title for name, measure in tidy.measures.items()}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -123,6 +124,8 @@ class Job(Options):
     """Its fields are its YAML options, and their docstrings the reference."""
 
     heading: ClassVar[str] = ""
+    # The function that makes its figures, as "module:name". Altair then loads only if they are wanted.
+    drawn_by: ClassVar[str | None] = None
     # The option, if any, that holds the spec's own Vega-Lite, and is blamed if a chart cannot be drawn.
     authored_in: ClassVar[str | None] = None
 
@@ -153,7 +156,7 @@ class Job(Options):
         return result
 
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
-        return ()
+        return resolve_name(self.drawn_by)(result, palette) if self.drawn_by else ()
 
 
 class ScoredJob(Job):

@@ -15,13 +15,11 @@ from rocreport.charts.flowchart import Box, flowchart
 from rocreport.charts.layers import DOT, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import INK, MUTED, Palette, Style
+from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_PAIRS, MOST_ROWS, MOST_SCORES
 from rocreport.results.result import Figure, FollowUp
 from rocreport.results.text import Estimate
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
-# With more scores or groups than these, an overview takes the place of a panel for each.
-MOST_SCORES, MOST_GROUPS = 3, 8
-MOST_ROWS, MOST_PAIRS = 30, 10
 DOTS_AND_BARS = "Dots are estimates and bars their intervals."
 DIFFERENCES = (
     "A difference whose bar crosses zero may be chance; the bars are not adjusted for multiple comparisons."

@@ -1,16 +1,15 @@
 """One cut-off for each score, and all that follows from it."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from rocreport.base.errors import SpecError
 from rocreport.base.options import Name, Probability
-from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import cutoffs
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
-from rocreport.jobs.threshold import analysis, figures, wording
+from rocreport.jobs.threshold import analysis, wording
 from rocreport.jobs.threshold.decision import Decision, counterpart
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.rules import Rule
 
@@ -18,7 +17,8 @@ from rocreport.stats.rules import Rule
 class Threshold(GroupedJob):
     """A cut-off, given or chosen by a rule, with its confusion matrix, rates, intervals and an explorer."""
 
-    heading: ClassVar[str] = "Choosing a cut-off"
+    heading = "Choosing a cut-off"
+    drawn_by = "rocreport.jobs.threshold.figures:draw"
 
     cutoff: Cutoff | None = None
     """A number, a rating's level, `youden`, `f1`, `equal_error`, or a mapping with one of the keys below.
@@ -48,6 +48,3 @@ class Threshold(GroupedJob):
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result, palette)

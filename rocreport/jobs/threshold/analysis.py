@@ -16,10 +16,11 @@ from rocreport.jobs.shared import cutoffs, sliders
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import flow_frame, roc_frame
-from rocreport.jobs.shared.figures import MOST_GROUPS, MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
 from rocreport.jobs.threshold.decision import Decision
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.result import Result
+from rocreport.results.text import CELLS
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
@@ -51,7 +52,6 @@ MEASURES: dict[str, type[CellMeasure]] = {
     "mcc": Mcc,
     "discrete_auc": DiscreteAuc,
 }
-_CELLS = ("tp", "fp", "fn", "tn")
 
 
 def result(
@@ -93,7 +93,7 @@ def result(
 def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> Record:
     """Applies the cut-off to all rows, or to a group, and gives its row of the frame `cells`."""
     cutoff, stored, spread = decision.chosen.cutoff, part.score.stored, decision.spread
-    cells = dict(zip(_CELLS, part.binary.curve.cells(cutoff), strict=True))
+    cells = dict(zip(CELLS, part.binary.curve.cells(cutoff), strict=True))
     part.values.update(cells, threshold=stored(cutoff), nothing_positive=cutoff is None)
     part.values["tied"] = list(map(stored, decision.chosen.choice.tied))
     for name, kind in MEASURES.items():
@@ -112,14 +112,14 @@ def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> R
     if part.score.use.indeterminate and part.binary.cases:
         part.values.update(n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff))
         cells |= {"n_indeterminate": part.binary.n_indeterminate}
-        cells |= {f"worst_{name}": part.values["worst_case"][name] for name in _CELLS}
+        cells |= {f"worst_{name}": part.values["worst_case"][name] for name in CELLS}
     return part.keys | cells
 
 
 def _worst_case(part: ScorePart, cutoff: float | None) -> dict[str, Any]:
     """With every indeterminate result counted as an error."""
     cases = part.table.worst_case(part.score, cutoff)
-    values: dict[str, Any] = dict(zip(_CELLS, cases.counts.cells(1.0), strict=True))
+    values: dict[str, Any] = dict(zip(CELLS, cases.counts.cells(1.0), strict=True))
     for name in ("sensitivity", "specificity"):
         values |= part.record(name, part.estimator.estimate(MEASURES[name](1.0), cases), variant="worst_case")
     return values

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.numbers import MODEL_PLACES, decimals, fixed, number
-from rocreport.charts.mirror import CELLS
 from rocreport.jobs.threshold.tables import MAIN
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, share_control
+from rocreport.results.text import CELLS
 from rocreport.results.tidy import Series
 
 SCALINGS = ("Each class adds up to 1.", "The two classes together add up to 1.")

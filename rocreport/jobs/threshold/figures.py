@@ -12,16 +12,17 @@ from rocreport.charts import matrix
 from rocreport.charts.axis import Axis, rate_axis
 from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, rate_tip, tip
 from rocreport.charts.legends import AREA, Key
-from rocreport.charts.mirror import CELLS, Mirror, cutoff_rule, score_axis
+from rocreport.charts.mirror import Mirror, cutoff_rule, score_axis
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette
 from rocreport.charts.roc import RocAxes, with_rules
 from rocreport.charts.theme import SMALL, WIDE
 from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.figures import MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
 from rocreport.jobs.threshold.explorer import SCALINGS, explorer, prevalence_of
 from rocreport.jobs.threshold.tables import is_chosen_here, rule
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.result import Figure, Result
+from rocreport.results.text import CELLS
 from rocreport.results.tidy import Series, frame, from_records
 
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity"}
@@ -51,7 +52,7 @@ def _of_score(series: Series, settings: Settings, palette: Palette) -> list[Figu
     """Of many scores, only the first has an explorer's stops, and is shown."""
     tidy, shown = series.tidy, bool(series.rows("stops").height)
     makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
-    makers |= {"by-group": _by_group} if 0 < len(tidy.groups) <= figures.MOST_GROUPS else {}
+    makers |= {"by-group": _by_group} if 0 < len(tidy.groups) <= MOST_GROUPS else {}
     charts = {name + series.suffix: partial(make, series, settings, palette) for name, make in makers.items()}
     made = [
         Figure(rule(series), _caption(series), charts, explorer(series, settings) if shown else None, shown)

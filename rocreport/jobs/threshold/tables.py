@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, amount, exact
-from rocreport.charts.mirror import CELLS
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.figures import MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.table import Table
-from rocreport.results.text import Cell, Formatted, probability
+from rocreport.results.text import CELLS, Cell, Formatted, probability
 from rocreport.results.tidy import Series, Tidy, estimate_in
 
 MAIN = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rocreport.base.names import in_prose, plural
 from rocreport.base.numbers import as_percent, percent
-from rocreport.jobs.shared.figures import MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.jobs.threshold import tables
 from rocreport.results.explorer import Control

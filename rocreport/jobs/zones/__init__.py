@@ -1,7 +1,5 @@
 """A cut-off that rules out, one that rules in, and the grey zone between them."""
 
-from typing import ClassVar
-
 import numpy as np
 import polars as pl
 
@@ -10,15 +8,14 @@ from rocreport.base.names import listing
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.base.options import Probability
-from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import cutoffs, distributions
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.jobs.shared.curves import flow_frame
-from rocreport.jobs.zones import figures, wording
+from rocreport.jobs.zones import wording
 from rocreport.jobs.zones.wording import RATES, ZONES
-from rocreport.results.result import Figure, Result
+from rocreport.results.result import Result
 from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.cautions import titles_by
@@ -35,7 +32,8 @@ _Chosen = dict[str, cutoffs.ChosenCutoff]
 class Zones(GroupedJob):
     """Rule-out and rule-in cut-offs, with the share, risk and likelihood ratio of each of three zones."""
 
-    heading: ClassVar[str] = "Ruling out and ruling in"
+    heading = "Ruling out and ruling in"
+    drawn_by = "rocreport.jobs.zones.figures:draw"
 
     rule_out: Cutoff = Target(sensitivity=0.95)
     """What is negative by this cut-off is ruled out. It takes the forms of `cutoff` in `threshold`."""
@@ -83,7 +81,9 @@ class Zones(GroupedJob):
             *_crossed([part.label for part, own in borders.items() if own.crossed]),
             *cutoffs.flattery(list(from_rows.values())),
         ]
-        return comparisons.added_to(breakdown.result(tidy, self._methods(chosen), notes))
+        return comparisons.added_to(
+            breakdown.result(tidy, self._methods(chosen), notes, details=self.prevalence)
+        )
 
     def _settle(self, part: ScorePart, option: str) -> cutoffs.ChosenCutoff:
         try:
@@ -118,10 +118,7 @@ class Zones(GroupedJob):
         return told
 
     def describe(self, result: Result) -> Result:
-        return wording.describe(result, self.prevalence)
-
-    def charts(self, result: Result, palette: Palette) -> list[Figure]:
-        return figures.draw(result.tidy, self.prevalence, palette)
+        return wording.describe(result)
 
 
 def _cells(part: ScorePart) -> pl.DataFrame:

@@ -16,15 +16,17 @@ from rocreport.charts.mirror import Mirror
 from rocreport.charts.palette import FAINT, Palette
 from rocreport.charts.theme import PANEL
 from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_ROWS, MOST_SCORES
 from rocreport.jobs.zones.wording import RATES, ZONES, ranges
-from rocreport.results.result import Figure
-from rocreport.results.tidy import Series, Tidy, frame
+from rocreport.results.result import Figure, Result
+from rocreport.results.tidy import Series, frame
 
 _WIDTH = actual("width", PANEL)
 
 
-def draw(tidy: Tidy, prevalence: float | None, palette: Palette) -> list[Figure]:
-    few = len(tidy.whole) <= figures.MOST_SCORES
+def draw(result: Result, palette: Palette) -> list[Figure]:
+    tidy, prevalence = result.tidy, result.details
+    few = len(tidy.whole) <= MOST_SCORES
     overview = {"grey": partial(_grey_shares, tidy.whole, palette)}
     made = [Figure("What each score leaves undecided", figures.DOTS_AND_BARS, overview, shown=not few)]
     for series in tidy.whole:
@@ -96,11 +98,11 @@ def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.La
 
 def _grey_shares(parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
     """Of many, the widest."""
-    title, is_plain = "Share in the grey zone", len(parts) > figures.MOST_GROUPS
-    if len(parts) > figures.MOST_ROWS:
-        title += f": the {figures.MOST_ROWS // 2} highest of {len(parts):,}"
+    title, is_plain = "Share in the grey zone", len(parts) > MOST_GROUPS
+    if len(parts) > MOST_ROWS:
+        title += f": the {MOST_ROWS // 2} highest of {len(parts):,}"
         parts = sorted(parts, key=lambda series: -(series.at(zone="grey").value("share") or 0))[
-            : figures.MOST_ROWS // 2
+            : MOST_ROWS // 2
         ]
     rows = {series.group or series.label: series for series in parts}
     shares = {name: series.at(zone="grey").estimate("share") for name, series in rows.items()}

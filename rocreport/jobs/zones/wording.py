@@ -5,7 +5,7 @@ import polars as pl
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import amount, exact, percent
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.figures import MOST_ROWS, MOST_SCORES
+from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
@@ -16,8 +16,8 @@ ZONES = {"rule_out": "Ruled out", "grey": "Grey zone", "rule_in": "Ruled in"}
 RATES = {"sensitivity": "Sensitivity of ruling out", "specificity": "Specificity of ruling in"}
 
 
-def describe(result: Result, prevalence: float | None) -> Result:
-    tidy = result.tidy
+def describe(result: Result) -> Result:
+    tidy, prevalence = result.tidy, result.details
     best = min(tidy.whole, key=lambda series: series.at(zone="grey").value("share"))
     cells = {
         "Risk if ruled out": best.at(zone="rule_out").estimate("risk"),

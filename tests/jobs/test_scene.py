@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from helpers import spec_of
-from rocreport.charts.theory.scene import Scene
+from scipy import stats
 
 import rocreport
+from rocreport.jobs.shared.scene import Scene
 from rocreport.stats.arrays import simplified
 from rocreport.theory import regions
 from rocreport.theory.distributions import Density, Normal
@@ -27,11 +28,15 @@ def test_many_classes_are_drawn_true_from_few_rows():
     densities, priors = [Density((Normal(k, 0.5 + k % 3 / 2),)) for k in range(40)], [1 / 40] * 40
     scene = Scene("x", list(map(str, range(40))), densities, priors, regions.solve(densities, priors))
     x = np.linspace(*scene.domain, 5001)
-    for quantity, rows in (("densities", scene.curve_rows()), ("posteriors", scene.line_rows("posteriors"))):
-        assert len(rows) < 40 * 60
-        true = scene.values(quantity, x)
+    weighted = np.array([stats.norm(k, 0.5 + k % 3 / 2).pdf(x) / 40 for k in range(40)])
+    frames = scene.frames("posterior")
+    for name, field, true in (
+        ("densities", "density", weighted),
+        ("posterior", "posterior", weighted / weighted.sum(0)),
+    ):
+        assert frames[name].height < 40 * 60
         for k in range(40):
-            drawn = np.interp(x, *np.transpose([(row["x"], row["y"]) for row in rows if row["k"] == k]))
+            drawn = np.interp(x, *frames[name].filter(**{"class": str(k)})["x", field].to_numpy().T)
             assert np.abs(drawn - true[k]).max() < true.max() / 100
 
 
