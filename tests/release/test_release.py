@@ -38,6 +38,8 @@ FLAGS = {
 }
 # The random numbers behind a seed are not part of the promise.
 RESAMPLED = ("threshold_ci", "out_of_bag", "average_precision_ci")
+# Under follow-up, a decision curve's errors come from resamples too, so they may move by chance.
+NEARLY = re.compile(r"liver\.jobs\.decision_curve\.points\[\d+\]\.\w+_(se|ci)\b")
 
 
 def assert_kept(old, new, at):
@@ -57,6 +59,8 @@ def assert_kept(old, new, at):
         assert len(old) == len(new), at
         for index, pair in enumerate(zip(old, new, strict=True)):
             assert_kept(*pair, f"{at}[{index}]")
+    elif NEARLY.match(at):
+        assert new == (pytest.approx(old, rel=0.1) if "_se." in at else pytest.approx(old, abs=0.005)), at
     elif isinstance(old, float):
         assert math.isclose(old, new, rel_tol=1e-7, abs_tol=1e-9), f"{at}: {old} became {new}"
     else:
