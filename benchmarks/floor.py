@@ -19,7 +19,7 @@ gc.disable()
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 data, charts = map(Path, sys.argv[1:])
 pictures = [engine.shared().submit(name, **options) for name, options in pickle.loads(charts.read_bytes())]
-for library in ("jinja2", "pydantic.main", "ruamel.yaml", "scipy.special", "typer"):
+for library in ("altair", "jinja2", "pydantic.main", "ruamel.yaml", "scipy.special", "typer"):
     import_module(library)
 import_module("rocreport.base.encoding").decode(b"jobs: []")
 with data.open("rb") as stream, ThreadPoolExecutor(1) as hasher:

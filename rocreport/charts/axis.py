@@ -51,10 +51,10 @@ class Axis:
         values = list(map(text.safe, self.names) if self.nominal else range(len(self.names)))
         longest = max((text.width(word) for name in self.names for word in name.split()), default=0)
         room = max(80 if upright else max(62, PANEL / len(values)), min(longest + 1, 130))
-        wrapped = [text.wrap(name, room) for name in self.names]
+        wrapped = [text.wrap(name, room, most=2 if upright else 5) for name in self.names]
         labels = {"values": values, "style": NAMES, "labelOverlap": len(values) > 12}
         if upright:
-            return labels | {"labelExpr": labelled(values, wrapped)}
+            return labels | {"labelExpr": labelled(values, wrapped), "labelOverlap": not self.nominal}
         widest = max(text.width(line) for lines in wrapped for line in lines)
         crowded = f"{width} < {math.ceil(len(values) * (widest * 0.93 + 2))}"
         slanted = [text.wrap(name, 150, most=1)[0] for name in self.names]

@@ -5,7 +5,7 @@ Users' names are only ever values, never the names of fields.
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import altair as alt
 import polars as pl
@@ -27,6 +27,17 @@ UNSEEN: dict[str, Any] = {"style": HOVER, "size": 150, "opacity": 0, "fillOpacit
 DASHED: dict[str, Any] = {"color": FAINT, "strokeWidth": 1, "strokeDash": [4, 4]}
 
 
+class _Chart(alt.Chart):
+    """It wraps channels that are given as text, which spares Altair's `encode` 7 ms for each."""
+
+    def encode(self, *channels: Any, **named: Any) -> Self:
+        wrapped = [
+            getattr(alt, name.capitalize())(own) for name, own in named.items() if isinstance(own, str)
+        ]
+        rest = {name: own for name, own in named.items() if not isinstance(own, str)}
+        return super().encode(*channels, *wrapped, **rest)
+
+
 def expr(formula: str) -> Any:
     """A mark's property that Vega works out for each row, or from the chart's size."""
     return alt.ExprRef(formula)
@@ -39,7 +50,7 @@ def chart(data: pl.DataFrame, live: str | None = None) -> alt.Chart:
     )
     if live:
         setattr(data, LIVE_NAME, live)
-    return alt.Chart(data if live or data.height <= _MOST_FRAME_ROWS else {"values": data.to_dicts()})
+    return _Chart(data if live or data.height <= _MOST_FRAME_ROWS else {"values": data.to_dicts()})
 
 
 def _drawable(column: pl.Series) -> pl.Series:
@@ -91,7 +102,11 @@ def panel(
 ) -> alt.LayerChart:
     """Each layer keeps its own colours and legend, so that no added layer or chart can upset them."""
     height = height or width
-    made = alt.LayerChart(
+    across = alt.X(**x.channel(width, upright=False))
+    up = alt.Y(
+        **y.channel(height if isinstance(height, int) else PANEL, upright=True, wide=width > PANEL_LIMIT)
+    )
+    return alt.LayerChart(
         layer=[layer for layer in layers if _has_rows(layer.data)],
         title=alt.Title(
             title_lines(title, width), subtitle=text.safe(subtitle) if subtitle else alt.Undefined
@@ -99,15 +114,9 @@ def panel(
         description=printable(description),
         width=width,
         height=height,
+        encoding=alt.FacetedEncoding(x=across, y=up),
+        resolve=alt.Resolve(scale=dict.fromkeys(("color", "fill", "strokeDash", "shape"), "independent")),
     )
-    axes = (
-        alt.X(**x.channel(width, upright=False)),
-        alt.Y(
-            **y.channel(height if isinstance(height, int) else PANEL, upright=True, wide=width > PANEL_LIMIT)
-        ),
-    )
-    own: Any = dict.fromkeys(("color", "fill", "strokeDash", "shape"), "independent")
-    return made.encode(*axes).resolve_scale(**own)
 
 
 def _has_rows(data: Any) -> bool:

@@ -107,7 +107,7 @@ class Mirror:
             errors = shapes.transform_calculate(wrong=pressed).mark_area(order=False, opacity=0.8)
             layers += [
                 errors.encode(x="wrong:Q"),
-                cutoff_rule(cut, strokeWidth=2, y=21, y2="height", y2Offset=-22),
+                cutoff_rule(cut, strokeWidth=2, y=21, y2=expr(f"{actual('height', size[1])} - 22")),
             ]
         x = score_axis(self.score.title, self.score, self.outline)
         return panel(title, told, [*layers, *over], x, self._height_axis(), *size)

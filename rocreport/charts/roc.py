@@ -88,7 +88,10 @@ class RocAxes:
 def with_rules(data: pl.DataFrame, score: ScoreLabel, *, exact: bool = True) -> pl.DataFrame:
     """With each `cutoff` in words as `rule`. A model's cut-offs have more digits than are worth reading."""
     spell = score.spell if exact else number
-    rules = ["none" if at is None else f"{score.relation} {spell(at)}" for at in data["cutoff"]]
+    rules = [
+        "none" if at in (None, score.sign * math.inf) else f"{score.relation} {spell(at)}"
+        for at in data["cutoff"]
+    ]
     return data.with_columns(rule=pl.Series(rules, dtype=pl.String))
 
 

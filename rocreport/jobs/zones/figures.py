@@ -62,7 +62,7 @@ def _distributions(series: Series, palette: Palette) -> alt.LayerChart:
         zone: f"{title} {percent(series.at(zone=zone).value('share'), 0)}" for zone, title in ZONES.items()
     }
     told = f"{tidy.positive} above the axis and {tidy.negative} below it: {', '.join(labels.values())}."
-    reach: dict[str, Any] = {"y": 20, "y2": "height", "y2Offset": -20}
+    reach: dict[str, Any] = {"y": 20, "y2": expr(f"{actual('height', 250)} - 20")}
     first, last = [labels["rule_out"], labels["rule_in"]][:: series.score.sign]
     middle = expr(f"clamp({_along(series, left, right)} * {_WIDTH}, 54, {_WIDTH} - 50)")
     layers = [
