@@ -53,22 +53,19 @@ class Assets:
             reason = getattr(error, "strerror", error)
             raise SpecError(f"Cannot read {quote(name)}: {reason}. Paths are relative to the spec.") from None
         if len(content) > limits.IMAGE_BYTES:
-            raise SpecError(
-                f"{quote(name)} is larger than the limit of {limits.IMAGE_BYTES:,} bytes. Shrink it."
-            )
+            limit = f"the limit of {limits.IMAGE_BYTES:,} bytes"
+            raise SpecError(f"{quote(name)} is larger than {limit}. Shrink it.")
         return content
 
     def image(self, name: str) -> Image:
         if name.startswith("data:image/"):
             return _from_data_url(name)
         if re.match(r"([a-z]+:)?//", name, re.IGNORECASE):
-            raise SpecError(
-                f"The image {quote(name)} is remote, and a report loads nothing. Save it beside the spec."
-            )
+            problem = f"The image {quote(name)} is remote, and a report loads nothing"
+            raise SpecError(f"{problem}. Save it beside the spec.")
         if (media_type := _MEDIA_TYPES.get(Path(name).suffix.lower())) is None:
-            raise SpecError(
-                f"{quote(name)} is not an image. Give a file that ends in {listing(_MEDIA_TYPES, 'or')}."
-            )
+            endings = listing(_MEDIA_TYPES, "or")
+            raise SpecError(f"{quote(name)} is not an image. Give a file that ends in {endings}.")
         return Image(self.read(name), media_type)
 
 

@@ -27,11 +27,11 @@ class Check:
     @property
     def readings(self) -> list[tuple[str, str]]:
         """Each path with its value, in enough digits to tell apart the values that differ."""
-        values = {each for each in self.saw.values() if isinstance(each, float)}
+        values = {value for value in self.saw.values() if isinstance(value, float)}
         digits = 4
         while digits < 15 and (
-            len({numbers.number(each, digits) for each in values}) < len(values)
-            or any(self._reads_as_a_limit(each, digits) for each in values)
+            len({numbers.number(value, digits) for value in values}) < len(values)
+            or any(self._reads_as_a_limit(value, digits) for value in values)
         ):
             digits += 1
         return [(path, _shown(value, digits)) for path, value in self.saw.items()]
@@ -48,7 +48,7 @@ class Check:
 
 def _shown(value: Any, digits: int) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(_shown(each, digits) for each in value)}]"
+        return f"[{', '.join(_shown(item, digits) for item in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
     return numbers.number(value, digits) if value is None or isinstance(value, int | float) else str(value)
@@ -90,5 +90,5 @@ class Comparison:
         return f"{len(self.changes):,} of {plural(self.compared, 'result')} moved from the baseline."
 
     def table(self, most: int | None = None) -> Table:
-        rows = [each.cells() for each in self.changes[:most]]
+        rows = [change.cells() for change in self.changes[:most]]
         return Table("changes", "Changes from the baseline", ["Result", "Baseline", "Now", "Change"], rows)

@@ -77,24 +77,16 @@ def _size(value: Any) -> int:
     return len(value) + 1 if isinstance(value, str) else 1
 
 
-def _check_widths(template: str) -> None:
+def _affordable(template: str, marker: str, values: tuple[Any, ...]) -> str:
     """A format such as %999999999d, or one that takes its width from a value, would fill the memory."""
-    if re.search(r"%[^a-zA-Z%]*([0-9]{3}|\*)|\{[^}]*([0-9]{3}|\{)|\{[^:}]*[.\[]", template):
+    is_wide = re.search(r"%[^a-zA-Z%]*([0-9]{3}|\*)|\{[^}]*([0-9]{3}|\{)|\{[^:}]*[.\[]", template)
+    if is_wide or template.count(marker) * _size(values) > limits.EXPRESSION_RESULT:
         _too_costly()
+    return template
 
 
 def _format(template: Any, *values: Any) -> str:
-    _check_widths(str(template))
-    if str(template).count("%") * _size(values) > limits.EXPRESSION_RESULT:
-        _too_costly()
-    return str(template) % values
-
-
-def _format_method(template: str, *values: Any) -> str:
-    _check_widths(template)
-    if template.count("{") * _size(values) > limits.EXPRESSION_RESULT:
-        _too_costly()
-    return template.format(*values)
+    return _affordable(str(template), "%", values) % values
 
 
 def _join(items: Any, separator: str = "") -> str:
@@ -153,7 +145,7 @@ class _Sandbox(SandboxedEnvironment):
                 return Absent(name, f"the baseline has no {quote(name)}")
             raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
         if isinstance(obj, str) and argument == "format":
-            return partial(_format_method, obj)
+            return partial(lambda *values: _affordable(obj, "{", values).format(*values))
         if not isinstance(obj, list | tuple | str) or not isinstance(argument, int | slice):
             raise LookupError(f"{show(obj)[:40]} has no part {quote(argument)}")
         if isinstance(argument, int) and not -len(obj) <= argument < len(obj):
@@ -223,17 +215,13 @@ def values_read(expression: str, results: Mapping[str, Any]) -> dict[str, Any]:
 def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     """Raises Undefined if the value is, and SpecError if the expression is at fault."""
     if len(expression) > limits.EXPRESSION_CHARACTERS:
-        raise SpecError(
-            f"This expression is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} "
-            "characters. Split it."
-        )
+        limit = f"the limit of {limits.EXPRESSION_CHARACTERS:,} characters"
+        raise SpecError(f"This expression is longer than {limit}. Split it.")
     try:
         compiled = _SANDBOX.compile_expression(expression, undefined_to_none=False)
-        for name in _parse(expression).find_all(nodes.Name):
-            if name.name not in results:
-                raise LookupError(
-                    f"there is no job {quote(name.name)}. {suggest(name.name, results, 'jobs')[:-1]}"
-                )
+        for name in (node.name for node in _parse(expression).find_all(nodes.Name)):
+            if name not in results:
+                raise LookupError(f"there is no job {quote(name)}. {suggest(name, results, 'jobs')[:-1]}")
         value = compiled(results)
         value = list(value) if isinstance(value, Iterator) else value
         if isinstance(value, StrictUndefined | partial | complex):
@@ -243,15 +231,11 @@ def evaluate(expression: str, results: Mapping[str, Any]) -> Any:
     except ZeroDivisionError:
         raise Undefined("it divides by zero") from None
     except TemplateSyntaxError as error:
-        raise SpecError(
-            f"{quote(expression.strip())} is not a valid expression: {error.message}. "
-            "Write numbers such as 0.5, and equality as ==."
-        ) from None
+        problem = f"{quote(expression.strip())} is not a valid expression: {error.message}"
+        raise SpecError(f"{problem}. Write numbers such as 0.5, and equality as ==.") from None
     except (*_FAULTS, SyntaxError, MemoryError) as error:
-        reason = str(error).removesuffix(".")
-        raise SpecError(
-            f"In {quote(expression.strip())}, {reason}{'?' if 'Did you mean' in reason else '.'}"
-        ) from None
+        reason = str(error).removesuffix(".") + ("?" if "Did you mean" in str(error) else ".")
+        raise SpecError(f"In {quote(expression.strip())}, {reason}") from None
     if isinstance(value, Absent):
         value.refuse()
     if isinstance(value, float) and math.isnan(value):

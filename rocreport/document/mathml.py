@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -99,10 +100,8 @@ def _in_font(character: str, font: str) -> str:
     name = re.sub("^(LATIN|GREEK) | LETTER|LUNATE ", "", unicodedata.name(character, ""))
     # A few letters had their place in Unicode before the others.
     for styled in (f"MATHEMATICAL {font} {name}", f"{font.replace('FRAKTUR', 'BLACK-LETTER')} {name}"):
-        try:
+        with suppress(KeyError):
             return unicodedata.lookup(styled)
-        except KeyError:
-            continue
     return character
 
 
@@ -111,12 +110,8 @@ def _like_tex(element: Element, text: str, before: Element | None, after: Elemen
     beside_table = any(other is not None and other.tag == "mtable" for other in (before, after))
     if element.tag == "mi" and re.fullmatch("[Α-Ω]", text):
         return {"mathvariant": "normal"}
-    if (
-        element.tag == "mtable"
-        and not element.attrib
-        and before is None
-        and all(len(row) == 1 for row in element)
-    ):
+    is_bare_table = element.tag == "mtable" and not element.attrib and before is None
+    if is_bare_table and all(len(row) == 1 for row in element):
         return {"displaystyle": "true"}  # Gathered lines, as opposed to a vector in brackets.
     if element.tag != "mo":
         return {}

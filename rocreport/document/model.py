@@ -2,7 +2,7 @@
 
 import re
 from collections import UserDict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -25,15 +25,15 @@ if TYPE_CHECKING:
 
 def file_names(names: Iterable[str]) -> list[str]:
     """Names that are safe for files, and stay apart even where letter case doesn't count."""
-    found: dict[str, str] = {}
+    taken: dict[str, str] = {}
     for name in names:
         slug = base = re.sub(r"\W+", "-", name).strip("-")[:60] or "item"
         number = 1
-        while slug.casefold() in found:
+        while slug.casefold() in taken:
             number += 1
             slug = f"{base}-{number}"
-        found[slug.casefold()] = slug
-    return list(found.values())
+        taken[slug.casefold()] = slug
+    return list(taken.values())
 
 
 def named_tables(tables: Sequence[Table]) -> dict[str, Table]:
@@ -45,8 +45,8 @@ def named_tables(tables: Sequence[Table]) -> dict[str, Table]:
 def matching(wanted: str, names: Iterable[str]) -> list[str]:
     """The name itself or, failing that, its family: `groups` stands for `groups-age` and `groups-sex`."""
     names, (slug,) = list(names), file_names([wanted])
-    same = [each for each in names if each.casefold() == slug.casefold()]
-    return same or [each for each in names if each.casefold().startswith(f"{slug.casefold()}-")]
+    same = [name for name in names if name.casefold() == slug.casefold()]
+    return same or [name for name in names if name.casefold().startswith(f"{slug.casefold()}-")]
 
 
 class Charts(UserDict[str, Any]):
@@ -109,26 +109,19 @@ class Section:
             return self
         added = [name for name in self.charts if name not in known]
         if unsafe := [name for name in added if not (isinstance(name, str) and file_names([name]) == [name])]:
-            remedy = "Use up to 60 letters, digits, _ and -."
-            raise RocreportError(
-                f"The name {quote(str(unsafe[0]))} of a chart is not safe for a file. {remedy}"
-            )
+            problem = f"The name {quote(str(unsafe[0]))} of a chart is not safe for a file"
+            raise RocreportError(f"{problem}. Use up to 60 letters, digits, _ and -.")
         new = [Figure(_title_of(self.charts.spec(name)) or name, "", {name: None}) for name in added]
-
-        def kept(parts: Iterable[Any]) -> list[Any]:
-            current = (
-                replace(part, charts=dict.fromkeys(name for name in part.charts if name in self.charts))
-                if isinstance(part, Figure)
-                else part
-                for part in parts
-            )
-            return [part for part in current if not isinstance(part, Figure) or part.charts]
-
-        parts = kept(self.parts)
+        figures, parts = [*self._remaining(self.figures), *new], list(self._remaining(self.parts))
         after = max((at + 1 for at, part in enumerate(parts) if isinstance(part, Figure)), default=len(parts))
-        return replace(
-            self, figures=[*kept(self.figures), *new], parts=[*parts[:after], *new, *parts[after:]]
-        )
+        return replace(self, figures=figures, parts=[*parts[:after], *new, *parts[after:]])
+
+    def _remaining(self, parts: Iterable[Figure | Table]) -> Iterator[Any]:
+        for part in parts:
+            if not isinstance(part, Figure):
+                yield part
+            elif names := [name for name in part.charts if name in self.charts]:
+                yield replace(part, charts=dict.fromkeys(names))
 
     def showing(self, names: Sequence[str]) -> "Section":
         """With only these parts, in this order. A name that a chart and a table share gives both."""
@@ -136,10 +129,10 @@ class Section:
         picked: list[str] = []
         mistakes = []
         for index, name in enumerate(names):
-            if not (found := matching(name, known)):
+            if not (family := matching(name, known)):
                 remedy = suggest(name, known, "charts and tables")
                 mistakes.append(SpecError(f"This job has no chart or table {quote(name)}. {remedy}", index))
-            picked += [each for each in found if each not in picked]
+            picked += [member for member in family if member not in picked]
         raise_all(mistakes)
         return replace(self, parts=self._arranged(picked), picked=True)
 
@@ -148,12 +141,11 @@ class Section:
         parts: list[Figure | Table] = []
         waiting = list(self.figures)
         for name in names:
-            if figure := next((each for each in waiting if name in each.charts), None):
-                waiting = [each for each in waiting if each is not figure]
-                charts = dict.fromkeys(each for each in names if each in figure.charts)
-                parts.append(
-                    replace(figure, charts=charts, caption=self._caption(figure, charts), shown=True)
-                )
+            if figure := next((figure for figure in waiting if name in figure.charts), None):
+                waiting = [other for other in waiting if other is not figure]
+                charts = dict.fromkeys(chart for chart in names if chart in figure.charts)
+                caption = self._caption(figure, charts)
+                parts.append(replace(figure, charts=charts, caption=caption, shown=True))
             if name in self.tables:
                 parts.append(replace(self.tables[name], folded=False, shown=True))
         return parts
@@ -163,7 +155,7 @@ class Section:
         if len(names) == len(figure.charts) or figure.charts.keys() & self.captioned:
             return figure.caption
         own = [self.charts.spec(name).get("description") for name in names]
-        texts = [stopped(each) for each in own if isinstance(each, str)]
+        texts = [stopped(text) for text in own if isinstance(text, str)]
         return " ".join(texts) if len(texts) == len(own) else figure.caption
 
 

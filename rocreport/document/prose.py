@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -22,10 +21,8 @@ _BAR = "\U000f007c"
 
 
 def _value_rule(state: StateInline, silent: bool) -> bool:
-    if (
-        not state.src.startswith("{{", state.pos)
-        or (end := state.src.find("}}", state.pos, state.posMax)) < 0
-    ):
+    end = state.src.find("}}", state.pos, state.posMax) if state.src.startswith("{{", state.pos) else -1
+    if end < 0:
         return False
     if not silent:
         state.push("value", "", 0).content = state.src[state.pos + 2 : end]
@@ -33,15 +30,10 @@ def _value_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
-@cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    # Without spaces or digits beside the dollars, "$5 and $10" stays prose.
-    parser.use(
-        dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
-    )
-    parser.inline.ruler.before("emphasis", "value", _value_rule)
-    return parser
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# Without spaces or digits beside the dollars, "$5 and $10" stays prose.
+_PARSER.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
+_PARSER.inline.ruler.before("emphasis", "value", _value_rule)
 
 
 @dataclass
@@ -55,7 +47,7 @@ class Prose:
     def parse(self, text: str) -> list[Token]:
         """Values become text, and the largest headings h1. `meta` gains an `image`, or math's `mathml`."""
         guarded = re.sub(r"\{\{.{0,1000}?\}\}", lambda match: match[0].replace("|", _BAR), text)
-        tokens = _parser().parse(guarded)
+        tokens = _PARSER.parse(guarded)
         headings = [token for token in tokens if token.type.startswith("heading_")]
         largest = min((int(token.tag[1]) for token in headings), default=1)
         for token in headings:
@@ -85,9 +77,7 @@ class Prose:
         elif token.type == "image":
             token.meta["image"] = self.assets.image(unquote(str(token.attrs["src"])))
         elif token.type.startswith("math_"):
-            token.content = re.sub(
-                r"\{\{(\s.*?)\}\}", lambda match: self._tex(match[1]), token.content, flags=re.DOTALL
-            ).strip()
+            token.content = re.sub(r"(?s)\{\{(\s.*?)\}\}", self._tex, token.content).strip()
             token.meta["mathml"] = mathml.convert(token.content, display=token.type != "math_inline")
 
     def _value(self, expression: str) -> str:
@@ -96,6 +86,6 @@ class Prose:
         except expressions.Undefined:
             return UNDEFINED
 
-    def _tex(self, expression: str) -> str:
-        value = self._value(expression).replace("−", "-")
+    def _tex(self, braces: re.Match[str]) -> str:
+        value = self._value(braces[1]).replace("−", "-")
         return value if re.fullmatch(r"-?[0-9.]+", value) else mathml.as_tex(value)

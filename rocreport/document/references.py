@@ -87,9 +87,9 @@ def citations(text: str) -> list[tuple[list[str], int]]:
 
 def cited(texts: Iterable[str]) -> list[str]:
     """The known works that these texts cite, in alphabetical order."""
-    found = set()
-    for surnames, year in (each for text in texts for each in citations(text)):
+    known = set()
+    for surnames, year in (citation for text in texts for citation in citations(text)):
         # The run may begin with some other capitalised word, as in "intervals by Wald, Tango 1998".
         works = [WORKS[name, year] for name in surnames if (name, year) in WORKS]
-        found.update(works[:1])
-    return sorted(found, key=str.casefold)
+        known.update(works[:1])
+    return sorted(known, key=str.casefold)

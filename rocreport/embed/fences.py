@@ -6,7 +6,6 @@ Doing it there, not in the page's source, also serves text that snippets include
 import re
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
 from types import SimpleNamespace
 
 from markdown import Extension, Markdown  # type: ignore[import-untyped]
@@ -23,22 +22,10 @@ _WORD = re.compile(r"(?:<p>)?(rocreportframe\d+x)(?:</p>)?")
 _TITLE = re.compile(r"""\btitle=(?:"([^"]*)"|'([^']*)'|([^\s}]+))""")
 
 
-@dataclass(frozen=True)
-class Fence:
-    """`source` is the whole block as it was typed."""
-
-    body: str
-    title: str | None
-    source: str
-
-
-Draw = Callable[[Fence, Markdown], str]
-
-
 class Fences(Extension):  # type: ignore[misc]
-    """Replaces each block with the HTML that `draw` gives."""
+    """Replaces each block with the HTML that `draw` makes of its body, its title and its whole source."""
 
-    def __init__(self, draw: Draw) -> None:
+    def __init__(self, draw: Callable[[str, str | None, str, Markdown], str]) -> None:
         super().__init__()
         self._draw = draw
 
@@ -52,7 +39,7 @@ class Fences(Extension):  # type: ignore[misc]
             body = textwrap.dedent(re.sub(f"(?m)^{re.escape(lead.rstrip())}", "", match["body"]))
             # A plain word passes through Markdown unharmed, even inside tabs and admonitions.
             word = f"rocreportframe{len(drawn)}x"
-            drawn[word] = self._draw(Fence(body, "".join(title.groups("")) if title else None, match[0]), md)
+            drawn[word] = self._draw(body, "".join(title.groups("")) if title else None, match[0], md)
             return f"{lead}\n{lead}{word}\n{lead}"
 
         def mark_all(lines: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ from mkdocs.structure.nav import Navigation
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
-from rocreport.embed.fences import Fence, Fences
+from rocreport.embed.fences import Fences
 from rocreport.embed.site import HOST_SCRIPT, Host, Site
 from rocreport.spec import parsing
 from rocreport.spec.stamps import Stamps, stamp
@@ -45,7 +45,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         extensions: list[Any] = config.markdown_extensions
         if not any(isinstance(other, Fences) for other in extensions):
             # A function, since other plugins copy the extensions, and a bound method would be copied with us.
-            extensions.append(Fences(lambda block, md: self._draw(block, md)))
+            extensions.append(Fences(lambda *block: self._draw(*block)))
         # On every page, because instant navigation loads no further scripts.
         if f"{_FOLDER}/{HOST_SCRIPT}" not in config.extra_javascript:
             config.extra_javascript.append(f"{_FOLDER}/{HOST_SCRIPT}")
@@ -58,23 +58,23 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
             if built.is_file() and re.search(rb"<iframe class=.?rocreport", built.read_bytes()):
                 os.utime(built, (0, 0))
 
-    def _draw(self, block: Fence, md: Any) -> str:
+    def _draw(self, body: str, title: str | None, source: str, md: Any) -> str:
         if "relpath" not in md.treeprocessors:
             raise PluginError("Another plugin converts a rocreport block outside any page. Move it into one.")
         # This knows the page even in a blog's excerpt, where its source and its address belong to two pages.
         links: Any = md.treeprocessors["relpath"]
         file = links.file
-        before, is_on_page, _ = file.content_string.partition(block.source)
+        before, is_on_page, _ = file.content_string.partition(source)
         line = before.count("\n") + 1 if is_on_page else 0
         name = file.src_uri if is_on_page else f"A block included in {file.src_uri}"
         url = "" if file.url == "./" else file.url
         host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
         try:
-            frame = self._frame(parsing.parse(block.body, name, line), host, block.title)
+            frame = self._frame(parsing.parse(body, name, line), host, title)
         except RocreportError as error:
             place = f"{file.src_uri}:{line}" if is_on_page else file.src_uri
             raise PluginError(printable(f"{place}: This rocreport block failed.\n{error}")) from None
-        return f"<p><strong>{html.escape(block.title)}</strong></p>\n{frame}" if block.title else frame
+        return f"<p><strong>{html.escape(title)}</strong></p>\n{frame}" if title else frame
 
     def _frame(self, parsed: parsing.YamlDocument, host: Host, title: str | None) -> str:
         options = parsed.value if isinstance(parsed.value, dict) else {}
@@ -82,9 +82,8 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         if "spec" not in options:
             draft = self._site.from_text(repr(parsed.value), parsed, host.folder)
         elif others := set(options) - {"spec"}:
-            raise RocreportError(
-                f"Beside `spec:` a block takes only `job:` and `show:`. Remove {quoted(sorted(others))}."
-            )
+            remedy = f"Remove {quoted(sorted(others))}."
+            raise RocreportError(f"Beside `spec:` a block takes only `job:` and `show:`. {remedy}")
         else:
             draft = self._site.from_file(host.folder / str(options["spec"]))
         if show is not None:

@@ -38,9 +38,6 @@ class Host:
     folder: Path
     link: Callable[[str], str]
 
-    def frame_url(self, name: str) -> str:
-        return f"{'../' * self.url.count('/')}{self.assets}/{name}"
-
     def from_frame(self, link: str, spec_folder: Path) -> str:
         """Where a link in a spec's prose leads, as seen from the frame."""
         path = unquote(re.split("[#?]", link)[0])
@@ -72,9 +69,7 @@ class Site:
 
     root: Path
     log: Callable[[str], object] = str
-    files: dict[str, bytes] = field(
-        default_factory=lambda: {HOST_SCRIPT: runtime.asset(HOST_SCRIPT).encode()}
-    )
+    files: dict[str, bytes] = field(default_factory=dict)
     stamps: dict[object, Stamps] = field(default_factory=dict)
     _drafts: dict[object, Draft | RocreportError] = field(default_factory=dict)
     _pages: dict[object, str] = field(default_factory=dict)
@@ -110,10 +105,8 @@ class Site:
             self.log(printable(line))
         failed = [f"{check.label} ({check.reason or check.seen})" for check in run.checks if not check.passed]
         if failed:
-            name = run.spec.document.name
-            raise RocreportError(
-                *(f"{name}: A check failed: {check.removesuffix(' ()')}" for check in failed)
-            )
+            lead = f"{run.spec.document.name}: A check failed:"
+            raise RocreportError(*(f"{lead} {check.removesuffix(' ()')}" for check in failed))
         return draft
 
     def frame(
@@ -129,14 +122,13 @@ class Site:
         name = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
         self.files[name] = content
         title = title or (job and draft.sections[job].title) or draft.run.spec.title
+        url = html.escape(f"{'../' * host.url.count('/')}{host.assets}/{name}")
         style = "display:block;width:100%;height:700px;border:0;margin:1em 0"
-        return (
-            f'<iframe class="rocreport" src="{html.escape(host.frame_url(name))}" '
-            f'title="{html.escape(title)}" style="{style}"></iframe>'
-        )
+        return f'<iframe class="rocreport" src="{url}" title="{html.escape(title)}" style="{style}"></iframe>'
 
     def write(self, folder: Path, kept: Collection[str] = ()) -> None:
         """Frames of superseded data are removed, unless they are `kept` for pages that this build skipped."""
+        self.files[HOST_SCRIPT] = runtime.asset(HOST_SCRIPT).encode()
         write_files({folder / name: content for name, content in self.files.items()})
         for path in folder.iterdir():
             if FRAME_NAME.fullmatch(path.name) and path.name not in self.files and path.name not in kept:

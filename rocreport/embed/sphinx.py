@@ -68,9 +68,8 @@ class Directive(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         path, (source, line) = self.env.relfn2path(self.arguments[0])[0], self.get_source_info()
-        embedding = Embedding(
-            path, self.options.get("job"), self.options.get("show"), self.env.docname, f"{source}:{line}"
-        )
+        job, show = self.options.get("job"), self.options.get("show")
+        embedding = Embedding(path, job, show, self.env.docname, f"{source}:{line}")
         _embeddings(self.env).setdefault(embedding.page, []).append(embedding)
         return [Placeholder(embedding=embedding)]
 
@@ -90,9 +89,7 @@ def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
-    _embeddings(env).update(
-        {name: embeddings for name, embeddings in _embeddings(other).items() if name in docnames}
-    )
+    _embeddings(env).update({page: own for page, own in _embeddings(other).items() if page in docnames})
 
 
 def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
@@ -157,9 +154,8 @@ def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
             url = app.builder.get_relative_uri(docname, target)
             return f"{url.partition('#')[0]}#{parts.fragment}" if parts.fragment else url
         if suffix in app.config.source_suffix:
-            _log.warning(
-                f"The spec's prose links to {quote(address)}, which is no page.", location=embedding.place
-            )
+            problem = f"The spec's prose links to {quote(address)}, which is no page."
+            _log.warning(problem, location=embedding.place)
         return address
 
     url = app.builder.get_target_uri(docname).partition("#")[0]

@@ -48,18 +48,17 @@ class Stills:
         return made
 
     def _all(self, outline: Iterable[Node]) -> list[nodes.Node]:
-        return [made for node in outline for made in self._one(node)]
+        made: list[nodes.Node] = []
+        for node in outline:
+            if node.kind == "text":
+                made += self._text(node.text)
+            elif node.kind == "link" and not re.match("[a-z]+:", node.text):  # To a page of the site.
+                made += self._all(node.children)
+            elif node.kind != "rule":
+                made.append(self._element(node, self._all(node.children)))
+        return made
 
-    def _one(self, node: Node) -> list[nodes.Node]:
-        if node.kind == "text":
-            return self._text(node.text)
-        children = self._all(node.children)
-        if node.kind == "link" and not re.match("[a-z]+:", node.text):
-            return children  # It leads to a page of the site.
-        element = self._element(node, children)
-        return [element] if element is not None else []
-
-    def _element(self, node: Node, children: list[nodes.Node]) -> nodes.Node | None:
+    def _element(self, node: Node, children: list[nodes.Node]) -> nodes.Node:
         match node.kind:
             case "bullet_list":
                 return nodes.bullet_list("", *children, bullet="*")
@@ -78,8 +77,6 @@ class Stills:
                 return nodes.reference("", "", *children, refuri=node.text)
             case "break":
                 return nodes.Text(" ")
-            case "rule":
-                return None
             case "image":
                 assert node.image
                 image = images.printable(node.image)
@@ -88,9 +85,8 @@ class Stills:
                 assert node.sheet and node.caption
                 drawn = (".pdf", node.sheet.pdf()) if self.latex else (".png", node.sheet.png(_DPI))
                 picture = self._image(*drawn, node.sheet.points, node.text)
-                return nodes.figure(
-                    "", picture, nodes.caption("", "", *self._words(node.caption)), align="center"
-                )
+                caption = nodes.caption("", "", *self._words(node.caption))
+                return nodes.figure("", picture, caption, align="center")
             case "cell":
                 return nodes.entry("", nodes.paragraph("", "", *children))
             case "table":
@@ -101,11 +97,7 @@ class Stills:
 
     def _text(self, text: str) -> list[nodes.Node]:
         pieces = enumerate(_NOT_TEXT.split(text) if self.latex else [text])
-        return [
-            nodes.math(piece, _as_math(piece)) if at % 2 else nodes.Text(piece)
-            for at, piece in pieces
-            if piece
-        ]
+        return [nodes.math(own, _as_math(own)) if at % 2 else nodes.Text(own) for at, own in pieces if own]
 
     def _words(self, caption: Caption) -> list[nodes.Node]:
         return self._text(f"{caption.lead} {'(Continued.)' if caption.continued else caption.text}".strip())
@@ -116,8 +108,7 @@ class Stills:
 
     def _table(self, node: Node, rows: list[nodes.Node]) -> nodes.table:
         columns = (nodes.colspec(colwidth=1) for _ in node.aligns)
-        group = nodes.tgroup(
-            "", *columns, nodes.thead("", rows[0]), nodes.tbody("", *rows[1:]), cols=len(node.aligns)
-        )
+        head, body = nodes.thead("", rows[0]), nodes.tbody("", *rows[1:])
+        group = nodes.tgroup("", *columns, head, body, cols=len(node.aligns))
         title = [nodes.title("", "", *self._words(node.caption))] if node.caption else []
         return nodes.table("", *title, group)

@@ -62,7 +62,7 @@ def _subject(path: Keys) -> str:
     return f"`{names[-1]}`" if isinstance(path[-1], str) else f"An item of `{names[-1]}`"
 
 
-def _found(value: Any) -> str:
+def _shown(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a mapping" if isinstance(value, dict) else "a list"
     if value is None:
@@ -78,11 +78,9 @@ def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
         else:
             kinds.append(_TYPES[detail["type"]])
     expected = listing(dict.fromkeys([*map(quote, words), *kinds]), "or")
+    problem = f"{_subject(path)} is {_shown(value)}, but must be {expected}."
     hint = suggest(value, words) if isinstance(value, str) else ""
-    return (
-        f"{_subject(path)} is {_found(value)}, but must be {expected}. "
-        f"{hint if hint.startswith('Did') else ''}"
-    ).strip()
+    return f"{problem} {hint}" if hint.startswith("Did") else problem
 
 
 def _specific(error: ErrorDetails, path: Keys) -> str:
@@ -92,22 +90,16 @@ def _specific(error: ErrorDetails, path: Keys) -> str:
     if kind == "value_error":
         return str(context["error"])
     if bound := next((name for name in _BOUNDS if name in context), None):
-        value = error["input"]
-        hint = (
-            f" For {value}%, write {exact(value / 100)}." if context[bound] == 1 and 1 < value < 100 else ""
-        )
-        return f"{subject} is {_found(value)}, but must be {_BOUNDS[bound]} {exact(context[bound])}.{hint}"
+        value, limit = error["input"], context[bound]
+        hint = f" For {value}%, write {exact(value / 100)}." if limit == 1 and 1 < value < 100 else ""
+        return f"{subject} is {_shown(value)}, but must be {_BOUNDS[bound]} {exact(limit)}.{hint}"
     if kind == "too_long":
-        return (
-            f"{subject} has {context['actual_length'] or 'too many'} entries, but the limit is "
-            f"{context['max_length']:,}. Remove some."
-        )
+        count, most = context["actual_length"] or "too many", context["max_length"]
+        return f"{subject} has {count} entries, but the limit is {most:,}. Remove some."
     if kind == "too_short":
-        return (
-            f"{subject} has {context['actual_length']} entries, but needs at least "
-            f"{context['min_length']}. Add some."
-        )
-    return f"{subject} is {_found(error['input'])}. {error['msg']}."
+        count, least = context["actual_length"], context["min_length"]
+        return f"{subject} has {count} entries, but needs at least {least}. Add some."
+    return f"{subject} is {_shown(error['input'])}. {error['msg']}."
 
 
 def _models(annotation: Any) -> list[type[BaseModel]]:
@@ -118,12 +110,8 @@ def _models(annotation: Any) -> list[type[BaseModel]]:
 
 def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
     models, skip = [model], False
-    for part in path:
-        fields = [
-            inner.model_fields[part]
-            for inner in models
-            if isinstance(part, str) and part in inner.model_fields
-        ]
+    for part in map(str, path):
+        fields = [inner.model_fields[part] for inner in models if part in inner.model_fields]
         if fields and not skip:
             models = [inner for field in fields for inner in _models(field.annotation)]
         # After a mapping of named things comes a user's own name, which may equal a field's.

@@ -61,10 +61,8 @@ class Settings(Inference):
     @classmethod
     def _known_version(cls, version: int) -> int:
         if version != FORMAT_VERSION:
-            problem = (
-                f"The spec has version {version}, but rocreport {VERSION} reads version {FORMAT_VERSION}"
-            )
-            raise ValueError(f"{problem}. Upgrade rocreport, or correct the number.")
+            problem = f"The spec has version {version}, but rocreport {VERSION} reads version"
+            raise ValueError(f"{problem} {FORMAT_VERSION}. Upgrade rocreport, or correct the number.")
         return version
 
 
@@ -105,17 +103,13 @@ def validate(document: YamlDocument, folder: Path, supplied: Iterable[str] = ())
     spec, data = Spec(document, folder), document.value
     if not isinstance(data, dict):
         problem = "is empty" if data is None else "is not a mapping of keys to values"
-        spec.report(
-            SpecError(f"The spec {problem}. It needs `sources:` and `jobs:`; `rocreport init` writes one.")
-        )
+        remedy = "It needs `sources:` and `jobs:`; `rocreport init` writes one."
+        spec.report(SpecError(f"The spec {problem}. {remedy}"))
         return spec
     spec.settings = spec.check(Settings, data, ()) or spec.settings
     sources, jobs = data.get("sources", {}), data.get("jobs")
-    if (
-        not isinstance(sources, dict)
-        or len(sources) > limits.SOURCES
-        or data.get("version", 1) != FORMAT_VERSION
-    ):
+    is_readable = data.get("version", 1) == FORMAT_VERSION and isinstance(sources, dict)
+    if not is_readable or len(sources) > limits.SOURCES:
         return spec
     for name, source in sources.items():
         if options := spec.check(SourceOptions, {} if source is None else source, ("sources", name)):
@@ -124,12 +118,8 @@ def validate(document: YamlDocument, folder: Path, supplied: Iterable[str] = ())
             spec.broken_sources.add(name)
     for name in supplied:
         if name not in sources and sources:
-            spec.report(
-                SpecError(
-                    f"`data` has a frame {quote(name)}, but the spec has no source of that name. Rename one.",
-                    "sources",
-                )
-            )
+            problem = f"`data` has a frame {quote(name)}, but the spec has no source of that name"
+            spec.report(SpecError(f"{problem}. Rename one.", "sources"))
         spec.sources.setdefault(name, SourceOptions())
     if isinstance(jobs, list) and len(jobs) <= limits.JOBS:
         _add_jobs(spec, jobs)
@@ -167,8 +157,7 @@ def _add_job(spec: Spec, name: str, kind: type[Job], data: dict[str, Any]) -> No
 def _check_id(name: str, spec: Spec) -> None:
     if not name.isidentifier() or name in _RESERVED or len(name) > 100:
         problem = f"The id {quote(name)} cannot be used in expressions and file names"
-        raise SpecError(
-            f"{problem}. Use letters, digits and _, start with a letter, and avoid words such as `not`.", "id"
-        )
+        remedy = "Use letters, digits and _, start with a letter, and avoid words such as `not`."
+        raise SpecError(f"{problem}. {remedy}", "id")
     if name.casefold() in map(str.casefold, spec.places):
         raise SpecError(f"Two jobs have the id {quote(name)}. Give each its own.", "id")

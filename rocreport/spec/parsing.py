@@ -1,6 +1,7 @@
 """YAML 1.2 to plain values, with the line and column of each, within limits counted as it is read."""
 
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,8 +24,8 @@ from rocreport.sources.read.files import TABLES, extension
 
 _Mark = tuple[int, int]
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
-_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_WORDS_OF_FLOATS = {".inf": "inf", "+.inf": "inf", "-.inf": "-inf", ".nan": "nan"}
+_WORDS: dict[str, object] = {"true": True, "false": False, "null": None, "~": None, "": None}
+_WORDS |= {".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
 # TeX commands and Windows paths whose backslash YAML would take for an escape.
 _ESCAPE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|\t[a-z]|\$[^$]*\n(u|eq?|eg|abla|ot|otin|i)\b[^$]*\$"
@@ -93,10 +94,8 @@ def parse(text: str, name: str, offset: int = 0) -> YamlDocument:
     document = YamlDocument(name, offset=offset)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if indent := re.search(r"^ *[\xa0\u3000]+[ \xa0]*(- |\w+:)", text, re.MULTILINE):
-        mark = text.count("\n", 0, indent.start()), 0
-        raise RocreportError(
-            document.at(mark, "This line is indented with non-breaking spaces. Retype them as spaces.")
-        )
+        problem = "This line is indented with non-breaking spaces. Retype them as spaces."
+        raise RocreportError(document.at((text.count("\n", 0, indent.start()), 0), problem))
     try:
         yaml = YAML(typ="safe", pure=True)
         yaml.Scanner = _TabScanner
@@ -122,9 +121,8 @@ class _TabScanner(Scanner):
 def _syntax(document: YamlDocument, text: str, error: Exception) -> str:
     if not isinstance(error, MarkedYAMLError) or not (mark := error.problem_mark or error.context_mark):
         line = text.count("\n", 0, getattr(error, "position", 0))
-        return document.at(
-            (line, 0), f"This is not valid YAML: {str(error).partition(chr(10))[0]}. Remove that."
-        )
+        problem = str(error).partition("\n")[0]
+        return document.at((line, 0), f"This is not valid YAML: {problem}. Remove that.")
     problem = " ".join(filter(None, (error.context, error.problem)))
     source = [*text.split("\n"), ""][mark.line]
     remedy = (
@@ -170,24 +168,21 @@ class _Builder:
         self.document.values[path] = event.start_mark.line, event.start_mark.column
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.fail(
-                    event, f"The alias *{event.anchor} has no finished anchor above it. Add one, or quote it."
-                )
+                problem = f"The alias *{event.anchor} has no finished anchor above it"
+                raise self.fail(event, f"{problem}. Add one, or quote it.")
             value, count, depth = self.anchors[event.anchor]
             self.grow(event, count, len(path) + depth)
             return value
         if event.tag and not (isinstance(event, events.ScalarEvent) and str(event.tag).endswith(":str")):
-            raise self.fail(
-                event, f"A spec has no use for the tag {quote(event.tag)}. Remove it, or quote the text."
-            )
+            problem = f"A spec has no use for the tag {quote(event.tag)}"
+            raise self.fail(event, f"{problem}. Remove it, or quote the text.")
         before, outer, self.deepest = self.count, self.deepest, 0
         self.grow(event, 1, len(path))
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, path)
         elif isinstance(event, events.SequenceStartEvent):
-            value = [
-                self.node(item, (*path, at)) for at, item in enumerate(self.until(events.SequenceEndEvent))
-            ]
+            items = self.until(events.SequenceEndEvent)
+            value = [self.node(item, (*path, at)) for at, item in enumerate(items)]
         else:
             value = self.mapping(path)
         if event.anchor:
@@ -203,15 +198,12 @@ class _Builder:
         own: dict[str, Any] = {}
         for event in self.until(events.MappingEndEvent):
             if not isinstance(event, events.ScalarEvent):
-                raise self.fail(
-                    event, "A key must be plain text. Put single quotes around text that starts with {{."
-                )
+                remedy = "Put single quotes around text that starts with {{."
+                raise self.fail(event, f"A key must be plain text. {remedy}")
             if event.value in own:
                 first = self.document.keys[*path, event.value][0] + 1 + self.document.offset
-                raise self.fail(
-                    event,
-                    f"The key {quote(event.value)} is a duplicate of the one on line {first}. Keep one.",
-                )
+                problem = f"The key {quote(event.value)} is a duplicate of the one on line {first}"
+                raise self.fail(event, f"{problem}. Keep one.")
             self.document.keys[*path, event.value] = event.start_mark.line, event.start_mark.column
             own[event.value] = self.node(next(self.stream), (*path, event.value))
         merged = own["<<"] if isinstance(own.get("<<"), list) else [own.get("<<")]
@@ -225,16 +217,12 @@ class _Builder:
         if event.style in ("|", ">"):
             self.document.blocks.add(path)
         if event.style == '"' and (_ESCAPE.search(text) or ("\n" in text and path[-1:] == ("file",))):
-            raise self.fail(
-                event,
-                f"In double quotes, a backslash as in \\beta becomes a control character. {_USE_SINGLE}",
-            )
+            problem = "In double quotes, a backslash as in \\beta becomes a control character"
+            raise self.fail(event, f"{problem}. {_USE_SINGLE}")
         if event.style or event.tag:
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if text.lower() in _WORDS:
             return _WORDS[text.lower()]
-        if text.lower() in _WORDS_OF_FLOATS:
-            return float(_WORDS_OF_FLOATS[text.lower()])
         if re.fullmatch(r"[-+]?([0-9]{1,30}|[0-9]{1,3}(_[0-9]{3}){1,9})", text):
             return int(text)
         return float(text) if _FLOAT.fullmatch(text) else text
@@ -242,10 +230,8 @@ class _Builder:
 
 def _too_large(count: int, depth: int) -> str | None:
     if count > limits.SPEC_VALUES:
-        problem = (
-            f"With its aliases expanded, the spec has more than the limit of {limits.SPEC_VALUES:,} values"
-        )
-        return f"{problem}. Keep long tables in a file, and name it with `file:`."
+        problem = f"With its aliases expanded, the spec has more than the limit of {limits.SPEC_VALUES:,}"
+        return f"{problem} values. Keep long tables in a file, and name it with `file:`."
     if depth > limits.SPEC_DEPTH:
         return f"The spec is nested deeper than the limit of {limits.SPEC_DEPTH} levels. Check its brackets."
     return None

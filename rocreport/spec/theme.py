@@ -42,7 +42,6 @@ class Theme(Options):
     def _not_a_comment(cls, given: Any) -> Any:
         values = given.values() if isinstance(given, dict) else given if isinstance(given, list) else [given]
         if None in values:
-            raise ValueError(
-                'A colour is empty, since # starts a comment. Put it in quotes, such as "#0072b2".'
-            )
+            problem = "A colour is empty, since # starts a comment"
+            raise ValueError(f'{problem}. Put it in quotes, such as "#0072b2".')
         return given

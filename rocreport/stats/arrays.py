@@ -48,14 +48,6 @@ def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
         return list(pool.map(function, parts))
 
 
-def thinned(last: int, count: int) -> Ints:
-    """About `count` of the indices from 0 to `last`: evenly, and ever closer towards both ends."""
-    if last <= count:
-        return np.arange(last + 1)
-    ends = np.geomspace(1, last, count // 8).astype(np.int64)
-    return np.unique(np.r_[np.arange(0, last, last // count + 1), ends, last - ends, last])
-
-
 def dot(a: Amounts, b: Amounts) -> float:
     # Not BLAS, whose sum depends on its number of threads.
     return float(np.einsum("i,i", a, b))

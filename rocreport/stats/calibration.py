@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 
@@ -12,34 +11,25 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.logistic import uncertain_steps
 
 
-class Fitted(Protocol):
+@dataclass(frozen=True, eq=False)
+class Fitted:
     """Observed and predicted risk in each stretch between two `steps`, the highest risks first."""
 
-    @property
-    def steps(self) -> Ints: ...
-
-    @property
-    def amounts(self) -> Floats: ...
-
-    @property
-    def predicted(self) -> Floats: ...
-
-    @property
-    def observed(self) -> Floats: ...
-
-    def influence(self, pull: Floats) -> Influence:
-        """On the sum of `pull` times `observed`."""
-
-
-@dataclass(frozen=True, eq=False)
-class Bins:
-    """Stretches of risk between `edges`, the highest first. An empty one has risks of 0."""
-
-    edges: Floats
     steps: Ints
     amounts: Floats
     predicted: Floats
     observed: Floats
+
+    def influence(self, pull: Floats) -> Influence:
+        """On the sum of `pull` times `observed`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(Fitted):
+    """Stretches of risk between `edges`, the highest first. An empty one has risks of 0."""
+
+    edges: Floats
 
     @classmethod
     def of(cls, counts: Counts, count: int, binning: str) -> "Bins":
@@ -55,7 +45,7 @@ class Bins:
             amounts = hits + others
             expected = [expected_positives(counts, *ends) for ends in pairwise(steps)]
             sizes = np.where(amounts > 0, amounts, 1)
-            return cls(edges[::-1], steps, amounts, np.array(expected) / sizes, hits / sizes)
+            return cls(steps, amounts, np.array(expected) / sizes, hits / sizes, edges[::-1])
 
         return counts.remember(("bins", count, binning), make)
 

@@ -114,14 +114,9 @@ class Cases:
         used, stratum = factor > 0, sample.own(sample.design.stratum)
         cells = self.rows.cell if stratum is None else self.rows.cell + stratum * width
         cells, row = np.unique(cells[used], return_inverse=True)
-        frequency, weight, squares = (
-            sum_by(row, amounts[used], len(cells))
-            for amounts in (
-                scaled(used.astype(float), sample.frequency),
-                scaled(factor, sample.sampling_weights),
-                scaled(factor, sample.spreads) ** 2,
-            )
-        )
+        frequency = sum_by(row, scaled(used.astype(float), sample.frequency)[used], len(cells))
+        weight = sum_by(row, scaled(factor, sample.sampling_weights)[used], len(cells))
+        squares = sum_by(row, scaled(factor, sample.spreads)[used] ** 2, len(cells))
         strata, place, positive = cells // width, cells % width // 2, cells % 2 == 1
         others = sizes - sum_by(strata, frequency, len(sizes))
         design = Design(

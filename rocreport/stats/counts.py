@@ -8,17 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rocreport.stats.arrays import (
-    Amounts,
-    Floats,
-    Ints,
-    Mask,
-    area_within,
-    blocks,
-    in_threads,
-    thinned,
-    upper_hull,
-)
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, area_within, blocks, in_threads, upper_hull
 from rocreport.stats.rules import Choice, Rule, best_steps
 
 # Errors of risk measures, and first guesses of fits, come from about so many pools of neighbouring scores.
@@ -49,24 +39,8 @@ class Counts:
 
     @classmethod
     def of(cls, scores: Floats, positive: Mask, weights: Amounts | None = None, sign: int = 1) -> "Counts":
-        if weights is None:
-            return cls._of_rows(scores, positive, sign)
-        return cls.indexed(scores, positive, weights, sign)[0]
-
-    @classmethod
-    def indexed(cls, scores: Floats, positive: Mask, weights: Amounts, sign: int) -> tuple["Counts", Ints]:
-        """With each row's place among the keys. A score whose rows weigh nothing gets no step."""
-        keys, place = np.unique(scores * -sign, return_inverse=True)
-        cells = np.bincount(2 * place + positive, weights, 2 * len(keys)).reshape(-1, 2)
-        if not (used := (cells[:, 0] > 0) | (cells[:, 1] > 0)).all():
-            keys, cells = keys.compress(used), cells.compress(used, axis=0)
-            place = (used.cumsum() - 1).clip(0).take(place)
-        fp, tp = (np.r_[0, side.cumsum()].astype(weights.dtype, copy=False) for side in cells.T)
-        unit = float(weights.min(where=weights > 0, initial=np.inf)) if weights.dtype.kind == "f" else 1
-        return cls(keys, tp, fp, sign, unit), place
-
-    @classmethod
-    def _of_rows(cls, scores: Floats, positive: Mask, sign: int) -> "Counts":
+        if weights is not None:
+            return cls.indexed(scores, positive, weights, sign)[0]
         # Sorting the values and looking up one class's is several times faster than an argsort of all rows.
         keys = np.multiply(scores, -sign, dtype=float)
         hits = keys.compress(positive)
@@ -80,6 +54,18 @@ class Counts:
         tp = np.bincount(np.searchsorted(keys, hits, side="right"), minlength=len(flagged))
         np.cumsum(tp, out=tp)
         return cls(keys, tp, np.subtract(flagged, tp, out=flagged), sign)
+
+    @classmethod
+    def indexed(cls, scores: Floats, positive: Mask, weights: Amounts, sign: int) -> tuple["Counts", Ints]:
+        """With each row's place among the keys. A score whose rows weigh nothing gets no step."""
+        keys, place = np.unique(scores * -sign, return_inverse=True)
+        cells = np.bincount(2 * place + positive, weights, 2 * len(keys)).reshape(-1, 2)
+        if not (used := (cells[:, 0] > 0) | (cells[:, 1] > 0)).all():
+            keys, cells = keys.compress(used), cells.compress(used, axis=0)
+            place = (used.cumsum() - 1).clip(0).take(place)
+        fp, tp = (np.r_[0, side.cumsum()].astype(weights.dtype, copy=False) for side in cells.T)
+        unit = float(weights.min(where=weights > 0, initial=np.inf)) if weights.dtype.kind == "f" else 1
+        return cls(keys, tp, fp, sign, unit), place
 
     def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
         """Work that several measures or jobs share, such as a fit."""
@@ -218,14 +204,8 @@ class Counts:
 
     def amounts(self, steps: Ints | None = None) -> tuple[Floats, Floats]:
         """The positives and the negatives at each score, or between each two of some steps."""
-        if steps is None:
-            sides = self.tp, self.fp
-        elif steps is self.corner_steps:  # They are many, and have been gathered already.
-            sides = self.corners.tp, self.corners.fp
-        else:
-            sides = self.tp[steps], self.fp[steps]
-        positives, negatives = ((side[1:] - side[:-1]).astype(float, copy=False) for side in sides)
-        return positives, negatives
+        tp, fp = (self.tp, self.fp) if steps is None else (self.tp[steps], self.fp[steps])
+        return np.diff(tp).astype(float, copy=False), np.diff(fp).astype(float, copy=False)
 
     def trace(self) -> tuple[Floats, Floats]:
         return self.corners.fp / self.negatives, self.corners.tp / self.positives
@@ -276,6 +256,14 @@ class Counts:
         """The share of positive-negative pairs whose scores are equal."""
         pairs = np.sum(np.diff(self.corners.tp).astype(float) * np.diff(self.corners.fp))
         return float(pairs / self.positives / self.negatives)
+
+
+def thinned(last: int, count: int) -> Ints:
+    """About `count` of the indices from 0 to `last`: evenly, and ever closer towards both ends."""
+    if last <= count:
+        return np.arange(last + 1)
+    ends = np.geomspace(1, last, count // 8).astype(np.int64)
+    return np.unique(np.r_[np.arange(0, last, last // count + 1), ends, last - ends, last])
 
 
 def _to_digits(values: Floats, digits: int) -> Floats:

@@ -2,24 +2,15 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints
 
-RuleName = Literal[
-    "youden",
-    "f1",
-    "costs",
-    "equal_error",
-    "sensitivity",
-    "specificity",
-    "ppv",
-    "npv",
-    "joint_false_alarm",
-    "top",
-]
+# These rules maximise a merit. The others meet a target.
+Criterion = Literal["youden", "f1", "costs", "equal_error"]
+RuleName = Literal[Criterion, "sensitivity", "specificity", "ppv", "npv", "joint_false_alarm", "top"]
 
 # Float results this close may be equal in exact arithmetic.
 _NEAR = 1e-14
@@ -53,7 +44,7 @@ class Rule:
 
     @property
     def has_target(self) -> bool:
-        return self.name not in ("youden", "f1", "costs", "equal_error")
+        return self.name not in get_args(Criterion)
 
     @property
     def needs_every_step(self) -> bool:

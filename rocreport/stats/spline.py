@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from rocreport.stats.arrays import Floats, Interval, Ints, quantiles, thinned
+from rocreport.stats.arrays import Floats, Interval, quantiles
+from rocreport.stats.calibration import Fitted
 from rocreport.stats.cases import Influence
-from rocreport.stats.counts import Counts
+from rocreport.stats.counts import Counts, thinned
 from rocreport.stats.logistic import uncertain_steps
 from rocreport.stats.solvers import newton
 
@@ -34,16 +35,12 @@ class Basis:
 
 
 @dataclass(frozen=True, eq=False)
-class Spline:
+class Spline(Fitted):
     """The fit, in each stretch between two `steps`. `covariance` is the inverse of its information."""
 
     basis: Basis
     coefficients: Floats
     covariance: Floats
-    steps: Ints
-    amounts: Floats
-    predicted: Floats
-    observed: Floats
     terms: Floats
 
     @classmethod
@@ -80,10 +77,8 @@ def _fit(counts: Counts) -> Spline | None:
     amounts = hits + others
     above, below = (steps[:-1] + steps[1:] - 1) // 2, (steps[:-1] + steps[1:]) // 2
     risks, limits = -(counts.keys[above] + counts.keys[below]) / 2, _limits(counts)
-    logits = (
-        logit(risks) if counts.given_logits is None else (counts.logits(above) + counts.logits(below)) / 2
-    )
-    logits = logits.clip(*limits)
+    given = counts.given_logits
+    logits = (logit(risks) if given is None else (given[above] + given[below]) / 2).clip(*limits)
     knots = np.unique(quantiles(logits[::-1], amounts[::-1].cumsum(), _KNOTS, counts.unit))
     basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
     terms = basis(logits)
@@ -91,7 +86,7 @@ def _fit(counts: Counts) -> Spline | None:
         return None
     coefficients, covariance = best
     observed = expit(terms @ coefficients)
-    return Spline(basis, coefficients, covariance / counts.total, steps, amounts, risks, observed, terms)
+    return Spline(steps, amounts, risks, observed, basis, coefficients, covariance / counts.total, terms)
 
 
 def _maximum(terms: Floats, hits: Floats, shares: Floats) -> tuple[Floats, Floats] | None:

@@ -1,32 +1,12 @@
 """A subject is a measure applied to some data: to two-class cases, or to rows with their influence values."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from rocreport.stats.arrays import Floats
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import Deviations, Sample
 from rocreport.stats.measures.base import BaseMeasure, Measure
-
-
-class Estimable(Protocol):
-    """Either sort of subject."""
-
-    @property
-    def measure(self) -> BaseMeasure: ...
-
-    @property
-    def value(self) -> float | None: ...
-
-    @property
-    def sample(self) -> Sample: ...
-
-    @property
-    def can_vary(self) -> bool:
-        """Whether there are enough independent units for a variance."""
-
-    def deviations(self) -> Deviations | None:
-        """None for a measure without influence values, which must be resampled."""
 
 
 class Subject(NamedTuple):
@@ -47,9 +27,11 @@ class Subject(NamedTuple):
 
     @property
     def can_vary(self) -> bool:
+        """Whether there are enough independent units for a variance."""
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 
     def deviations(self) -> Deviations | None:
+        """None for a measure without influence values, which must be resampled."""
         influence = self.measure.influence(self.cases.counts)
         return influence and self.cases.deviations(influence, within_classes=self.measure.within_classes)
 
@@ -73,3 +55,6 @@ class RowSubject:
 
     def deviations(self) -> Deviations:
         return self.sample.deviations(self.influence)
+
+
+Estimable = Subject | RowSubject

@@ -117,11 +117,8 @@ class Density:
     def mix(cls, densities: Sequence["Density"], weights: Sequence[float]) -> "Density":
         if len(densities) == 1:
             return densities[0]
-        shares = (
-            own * weight / sum(weights)
-            for density, weight in zip(densities, weights, strict=True)
-            for own in density.weights
-        )
+        pairs = zip(densities, weights, strict=True)
+        shares = (own * weight / sum(weights) for density, weight in pairs for own in density.weights)
         return cls(tuple(part for density in densities for part in density.parts), tuple(shares))
 
     @property
@@ -133,13 +130,13 @@ class Density:
         only = self.parts[0]
         return only if len(self.parts) == 1 and isinstance(only, Normal) else None
 
-    def _each(self, method: str, x: Any) -> Floats:
+    def _of_parts(self, method: str, x: Any) -> Floats:
         # Some families warn of lost digits in tails that are only probed for landmarks.
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return np.array([getattr(part, method)(np.asarray(x, float)) for part in self.parts])
 
     def log(self, x: Any) -> Floats:
-        logs = np.fmax(self._each("logpdf", x), -np.inf)  # NaN counts as impossible.
+        logs = np.fmax(self._of_parts("logpdf", x), -np.inf)  # NaN counts as impossible.
         if len(logs) == 1:
             return np.asarray(logs[0])
         with np.errstate(all="ignore"):
@@ -147,7 +144,7 @@ class Density:
 
     def tail(self, x: Any, sign: int) -> Floats:
         """The mass above x (sign 1) or below it (sign -1)."""
-        tails = self._each("sf" if sign > 0 else "cdf", x)
+        tails = self._of_parts("sf" if sign > 0 else "cdf", x)
         return np.asarray(np.tensordot(self.weights, tails, 1) if len(tails) > 1 else tails[0]).clip(0, 1)
 
     def masses(self, edges: Floats) -> Floats:
@@ -167,23 +164,21 @@ class Density:
 
     def tail_point(self, share: float, sign: int) -> float:
         """The x whose `tail` is `share`."""
-        ends = self._each("isf" if sign > 0 else "ppf", share)
+        ends = self._of_parts("isf" if sign > 0 else "ppf", share)
         low, high = float(ends.min()), float(ends.max())
-        if share in (0, 1):
+        if share in (0, 1) or low == high:
             return high if (share == 0) == (sign > 0) else low
-        return (
-            low if low == high else first_change(lambda x: sign * (self.tail(x, sign) - share) > 0, low, high)
-        )
+        return first_change(lambda x: sign * (self.tail(x, sign) - share) > 0, low, high)
 
     def extent(self, share: float) -> tuple[float, float]:
-        return float(self._each("ppf", share).min()), float(self._each("isf", share).max())
+        return float(self._of_parts("ppf", share).min()), float(self._of_parts("isf", share).max())
 
     @cached_property
     def spread(self) -> float:
         """The interquartile range of the narrowest part, in units that make it a normal's sd."""
         if self.normal:
             return self.normal.sd
-        return float((self._each("isf", 0.25) - self._each("ppf", 0.25)).min()) / 1.349
+        return float((self._of_parts("isf", 0.25) - self._of_parts("ppf", 0.25)).min()) / 1.349
 
     @cached_property
     def ends(self) -> list[float]:
@@ -191,17 +186,16 @@ class Density:
         return [float(end) for part in self.parts for end in part.support() if math.isfinite(end)]
 
     def is_possible(self, x: Floats) -> Any:
-        return np.any(
-            [(low < x) & (x < high) for low, high in (part.support() for part in self.parts)], axis=0
-        )
+        supports = (part.support() for part in self.parts)
+        return np.any([(low < x) & (x < high) for low, high in supports], axis=0)
 
     @cached_property
     def landmarks(self) -> Floats:
         """Ascending points that follow the mass, from the centre to the far tails."""
-        points = [self._each("ppf", np.linspace(0.0025, 0.9975, 399)).ravel(), np.array(self.ends)]
+        points = [self._of_parts("ppf", np.linspace(0.0025, 0.9975, 399)).ravel(), np.array(self.ends)]
         for method, shares in product(("ppf", "isf"), (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9])):
             with suppress(ArithmeticError, ValueError, RuntimeError):  # Not all can invert their far tails.
-                points.append(self._each(method, shares).ravel())
+                points.append(self._of_parts(method, shares).ravel())
         marks = np.concatenate(points)
         marks = marks[np.abs(marks) < 1e150]
         if self.discrete:

@@ -148,9 +148,8 @@ class LogRatio:
         def logpdf(side: int, t: Floats) -> Floats:
             return np.asarray(shared(t) + np.minimum(side * t, 0))
 
-        return [
-            Density(
-                (Tabulated(knots, own, partial(logpdf, side), partial(self._draw, side > 0), self._support),)
-            )
+        parts = (
+            Tabulated(knots, own, partial(logpdf, side), partial(self._draw, side > 0), self._support)
             for own, side in zip(values, (1, -1), strict=True)
-        ]
+        )
+        return [Density((part,)) for part in parts]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.curve import Cells
 from rocreport.stats.rules import Choice, Rule, Unreachable
 from rocreport.theory import regions
 from rocreport.theory.distributions import Density, first_change, landmarks, shortened
@@ -21,6 +22,7 @@ class Pair:
     negative: Density
     prevalence: float
     sign: int = 1
+    has_both = True
 
     @property
     def sides(self) -> list[Density]:
@@ -36,20 +38,16 @@ class Pair:
 
     def rates(self, cutoffs: Floats) -> tuple[Floats, Floats]:
         """Sensitivity and false-positive rate."""
-        edges = self.edge(cutoffs)
-        return self.positive.tail(edges, self.sign), self.negative.tail(edges, self.sign)
+        return self._tails(self.edge(cutoffs))
 
-    def cells(self, cutoff: float | None) -> tuple[float, float, float, float]:
+    def cells(self, cutoff: float | None) -> Cells:
         """The joint probabilities of a true positive, false positive, false negative and true negative."""
         return self.cells_at(np.array([self.sign * math.inf if cutoff is None else cutoff]))[0]
 
-    def cells_at(self, cutoffs: Floats) -> list[tuple[float, float, float, float]]:
-        tp, fp, fn, tn = (
-            (prior * density.tail(self.edge(cutoffs), side)).tolist()
-            for side in (self.sign, -self.sign)
-            for density, prior in ((self.positive, self.prevalence), (self.negative, 1 - self.prevalence))
-        )
-        return list(zip(tp, fp, fn, tn, strict=True))
+    def cells_at(self, cutoffs: Floats) -> list[Cells]:
+        (se, fpr), (fnr, sp) = self.rates(cutoffs), self._tails(self.edge(cutoffs), -1)
+        cells = np.column_stack([se, fpr, fnr, sp]) * np.tile([self.prevalence, 1 - self.prevalence], 2)
+        return list(map(tuple, cells.tolist()))
 
     @cached_property
     def cutoffs(self) -> Floats:
@@ -58,10 +56,6 @@ class Pair:
         if self.discrete:
             points = points + self.sign / 2
         return np.concatenate([[-np.inf], points, [np.inf]])[:: -self.sign]
-
-    @property
-    def has_both(self) -> bool:
-        return True
 
     def trace(self) -> tuple[Floats, Floats]:
         se, fpr = np.round(self.rates(self.cutoffs), 15)
@@ -98,9 +92,8 @@ class Pair:
                 edges = np.unique(part.cdf(marks))
                 half = np.diff(edges)[:, None] / 2
                 points = part.ppf((edges[:-1, None] + half * (1 + nodes)).clip(1e-16, 1 - 1e-16))
-            total += weight * float(
-                np.sum(other.tail(points.ravel(), -side).reshape(points.shape) * half * weights)
-            )
+            heights = other.tail(points.ravel(), -side).reshape(points.shape)
+            total += weight * float(np.sum(heights * half * weights))
         return min(total, high - low)
 
     def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:
@@ -143,10 +136,8 @@ class Pair:
             return self.sign * (self.negative.tail(x, self.sign) - self.positive.tail(x, -self.sign))
 
         low, high = landmarks(self.sides)[[0, -1]].tolist()
-        return (
-            first_change(lambda x: gap(x) > 0, low, high) / 2
-            + first_change(lambda x: gap(x) >= 0, low, high) / 2
-        )
+        start = first_change(lambda x: gap(x) > 0, low, high)
+        return start / 2 + first_change(lambda x: gap(x) >= 0, low, high) / 2
 
     def _trade(self, gain: float, loss: float, *, flag_ties: bool = False) -> float:
         """The cut-off with the most gain x sensitivity - loss x false-positive rate."""
@@ -156,8 +147,8 @@ class Pair:
         # Only where a positive region ends can the criterion peak; summing masses keeps far peaks apart.
         best, since_best = self.sign * math.inf, 0.0
         for region, end in zip(solved[:: -self.sign], [*edges[1:], -self.sign * math.inf], strict=True):
-            masses = (density.mass(region.low, region.high) for density in self.sides)
-            since_best += gain * next(masses) - loss * next(masses)
+            se, fpr = (density.mass(region.low, region.high) for density in self.sides)
+            since_best += gain * se - loss * fpr
             if region.winner == (0 if flag_ties else 1) and since_best > 0:
                 best, since_best = end, 0.0
         return best

@@ -24,9 +24,8 @@ class Region:
 
 
 def log_joint(densities: Sequence[Density], weights: Sequence[float], x: Floats) -> Floats:
-    return np.array(
-        [density.log(x) + math.log(weight) for density, weight in zip(densities, weights, strict=True)]
-    )
+    pairs = zip(densities, weights, strict=True)
+    return np.array([density.log(x) + math.log(weight) for density, weight in pairs])
 
 
 def posteriors(logs: Floats) -> Floats:
@@ -63,10 +62,8 @@ def log_gains(logs: Floats, loss: Floats) -> Floats:
     gains = loss.max(axis=1, keepdims=True) - loss
     top = logs.max(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        shares = np.nan_to_num(posteriors(logs))
-        return np.asarray(
-            np.log(gains.T @ shares / (gains.max() or 1) + 1e-300) + np.where(top > -np.inf, 0, top)
-        )
+        saved = gains.T @ np.nan_to_num(posteriors(logs)) / (gains.max() or 1)
+        return np.asarray(np.log(saved + 1e-300) + np.where(top > -np.inf, 0, top))
 
 
 def decisions(logs: Floats, loss: Floats | None = None) -> Ints:
@@ -151,10 +148,9 @@ def _solve_any(
 
     grid, logs = _search_grid(densities, weights, merit)
     if remote:
-        reached = [
-            np.max([density.tail(grid, side) for density in densities], axis=0) >= remote for side in (1, -1)
-        ]
-        grid, logs = grid[reached[0] & reached[1]], logs[:, reached[0] & reached[1]]
+        tails = np.array([[density.tail(grid, side) for density in densities] for side in (1, -1)])
+        reached = (tails.max(axis=1) >= remote).all(axis=0)
+        grid, logs = grid[reached], logs[:, reached]
     best = _winners_to_the_ends(merit(logs))
     cuts, owners = [], [int(best[0])]
     for at in np.flatnonzero(best[1:] != best[:-1]):
@@ -193,10 +189,7 @@ def _search_grid(
         order = np.argsort(np.r_[grid, added])
         grid, logs = np.r_[grid, added][order], np.c_[logs, log_joint(densities, weights, added)][:, order]
     # A density that underflows inside its support could be the largest when all of them are that small.
-    lost = np.any(
-        [np.isneginf(row) & density.is_possible(grid) for row, density in zip(logs, densities, strict=True)],
-        0,
-    )
+    lost = (np.isneginf(logs) & [density.is_possible(grid) for density in densities]).any(axis=0)
     known = (logs.max(axis=0) > -700) | (np.isfinite(logs.max(axis=0)) & ~lost)
     return grid[known], logs[:, known]
 
@@ -218,10 +211,9 @@ def _near_misses(grid: Floats, logs: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         behind = logs.max(axis=0) - logs
         left, centre, right = behind[:, :-2], behind[:, 1:-1], behind[:, 2:]
-        dips = (
-            (centre > 0) & (centre <= left) & (centre <= right) & (left + right - 2 * centre > 0.1 * centre)
-        )
-    at = np.flatnonzero((dips & (centre > 1e-12)).any(axis=0))[:200]
+        dips = (centre > 1e-12) & (centre <= left) & (centre <= right)
+        sharp = left + right - 2 * centre > 0.1 * centre
+    at = np.flatnonzero((dips & sharp).any(axis=0))[:200]
     return np.linspace(grid[at], grid[at + 2], 12).ravel()
 
 

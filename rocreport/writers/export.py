@@ -3,16 +3,18 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rocreport.charts import theme
 from rocreport.charts.legends import placed
 from rocreport.document.model import Section
-from rocreport.draft import Draft
 from rocreport.writers import tables
 from rocreport.writers.html import page, runtime
 from rocreport.writers.pictures import render, sheets, svg
 
-HOST_SCRIPT = "rocreport.js"
+if TYPE_CHECKING:
+    from rocreport.draft import Draft
+
 _PICTURES = ("svg", "png", "pdf", "tiff")
 
 
@@ -27,25 +29,15 @@ class Look:
     width: int | None = None
     scale: float = 2
 
-    @property
-    def for_print(self) -> bool:
-        return bool(self.whole or self.points or self.dpi)
 
-    @property
-    def resolution(self) -> float:
-        return self.dpi or (300 if self.points else self.scale * 72 / sheets.POINTS)
-
-
-def files(draft: Draft, jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
+def files(draft: "Draft", jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
     """By file name. All but the host page's script start with their job's id."""
-    made = {HOST_SCRIPT: runtime.asset("host.js").encode()} if "js" in formats else {}
+    made = {"rocreport.js": runtime.asset("host.js").encode()} if "js" in formats else {}
     for section in (draft.sections[name] for name in jobs):
         if {*formats} & {"json", *_PICTURES}:
-            made |= _charts(section, formats, look)
-        if "csv" in formats:
-            made |= {
-                f"{section.id}-{name}.csv": tables.to_csv(table) for name, table in section.tables.items()
-            }
+            made |= {f"{section.id}-{name}": content for name, content in _charts(section, formats, look)}
+        for name, table in section.tables.items() if "csv" in formats else ():
+            made[f"{section.id}-{name}.csv"] = tables.to_csv(table)
         if "html" in formats:
             made[f"{section.id}.html"] = page.frame(draft.document(section.id)).encode()
     return dict(sorted(made.items()))
@@ -54,24 +46,19 @@ def files(draft: Draft, jobs: Iterable[str], formats: Sequence[str], look: Look)
 def _charts(section: Section, formats: Sequence[str], look: Look) -> Iterator[tuple[str, bytes]]:
     specs = {name: _styled(section.charts.spec(name), look) for name in section.charts}
     if "json" in formats:
-        yield from (
-            (f"{section.id}-{name}.json", json.dumps(placed(spec)).encode()) for name, spec in specs.items()
-        )
+        yield from ((f"{name}.json", json.dumps(placed(spec)).encode()) for name, spec in specs.items())
+    groups = {name: [spec] for name, spec in specs.items()}
     if look.whole:
-        groups = {
-            f"figure-{number}": [specs[name] for name in figure.charts]
-            for number, figure in enumerate(section.figures, 1)
-        }
-    else:
-        groups = {name: [spec] for name, spec in specs.items()}
+        figures = enumerate(section.figures, 1)
+        groups = {f"figure-{at}": [specs[name] for name in figure.charts] for at, figure in figures}
     for name, charts in groups.items():
         sheet = None
-        for kind in (each for each in formats if each in _PICTURES):
-            if look.for_print or kind == "tiff":
+        for kind in (kind for kind in formats if kind in _PICTURES):
+            if look.whole or look.points or look.dpi or kind == "tiff":
                 sheet = sheet or sheets.lay_out(charts, look.points)
-                yield f"{section.id}-{name}.{kind}", _printed(sheet, kind, look.resolution)
+                yield f"{name}.{kind}", _printed(sheet, kind, look)
             else:
-                yield f"{section.id}-{name}.{kind}", _plain(charts[0], kind, look.scale)
+                yield f"{name}.{kind}", _plain(charts[0], kind, look.scale)
 
 
 def _styled(spec: theme.Spec, look: Look) -> theme.Spec:
@@ -80,9 +67,10 @@ def _styled(spec: theme.Spec, look: Look) -> theme.Spec:
     return theme.resized(spec, look.width) if look.width else spec
 
 
-def _printed(sheet: sheets.Sheet, kind: str, dpi: float) -> bytes:
+def _printed(sheet: sheets.Sheet, kind: str, look: Look) -> bytes:
     if kind in ("svg", "pdf"):
         return sheet.svg() if kind == "svg" else sheet.pdf()
+    dpi = look.dpi or (300 if look.points else look.scale * 72 / sheets.POINTS)
     return sheet.png(dpi) if kind == "png" else sheet.tiff(dpi)
 
 

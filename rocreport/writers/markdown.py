@@ -12,6 +12,7 @@ _DPI = 200
 _CHANGES = 10
 # An underscore inside a word, and < or & before a space, are plain text already.
 _ACTIVE = re.compile(r"[\\`*\[\]~$|#]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=\S)|!$")
+_BARE_BAR = re.compile(r"(?<!\\)\|")
 _MARKS = {"strong": "**", "em": "*", "struck": "~~"}
 _RULERS = {"left": "---", "center": ":-:", "right": "--:"}
 
@@ -84,9 +85,7 @@ class _MarkdownWriter:
         return "\n".join(items)
 
     def _table(self, node: Node) -> str:
-        rows = [
-            [re.sub(r"(?<!\\)\|", r"\\|", self._line(cell)) for cell in row.children] for row in node.children
-        ]
+        rows = [[_BARE_BAR.sub(r"\\|", self._line(cell)) for cell in row.children] for row in node.children]
         rows.insert(1, [_RULERS[align] for align in node.aligns])
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
         return f"{_caption(node.caption)}\n\n{table}" if node.caption else table

@@ -218,38 +218,21 @@ class Outline:
             yield from _list(_line("paragraph", f"{label}: {fact}") for label, fact in source.facts)
 
     def _headlines(self) -> Iterator[Node]:
-        headlined = self.document.summary.headlines
-        rows = [
-            [section.title, headline.measure, headline.of, self.document.text(headline.estimate)]
-            for section, headlines in headlined
-            for headline in headlines
-        ]
-        if rows:
-            interval = f" ({numbers.level(self.document.confidence)} CI)"
-            header = [
-                "Section",
-                "Measure",
-                "Of",
-                "Value"
-                + (
-                    interval
-                    if any(headline.estimate.interval for _, own in headlined for headline in own)
-                    else ""
-                ),
-            ]
-            kept = [at for at in range(4) if any(row[at] for row in rows)]
+        document = self.document
+        headlines = [(section.title, line) for section, lines in document.summary.headlines for line in lines]
+        rows = [[title, line.measure, line.of, document.text(line.estimate)] for title, line in headlines]
+        header = ["Section", "Measure", "Of", "Value"]
+        if any(line.estimate.interval for _, line in headlines):
+            header[-1] += f" ({numbers.level(document.confidence)} CI)"
+        if kept := [at for at in range(4) if any(row[at] for row in rows)]:
             aligns = ["right" if at == 3 else "left" for at in kept]
             yield _grid([[row[at] for at in kept] for row in [header, *rows]], aligns)
 
     def _checks(self) -> Iterator[Node]:
-        rows: list[list[str | Node]] = [
-            [
-                "passed" if check.passed else _strong("FAILED"),
-                check.label,
-                "; ".join(filter(None, [check.seen, check.reason])),
-            ]
-            for check in sorted(self.document.checks, key=lambda check: check.passed)
-        ]
+        rows: list[list[str | Node]] = []
+        for check in sorted(self.document.checks, key=lambda check: check.passed):
+            values = "; ".join(filter(None, [check.seen, check.reason]))
+            rows.append(["passed" if check.passed else _strong("FAILED"), check.label, values])
         if rows:
             yield _grid([["Outcome", "Check", "Values"], *rows], ["left"] * 3)
 
@@ -288,10 +271,8 @@ class Outline:
     def _split_table(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:
             cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
-            table, caption = (
-                replace(table, rows=table.rows[:TABLE_ROWS]),
-                replace(caption, text=f"{caption.text} {cut}".strip()),
-            )
+            table = replace(table, rows=table.rows[:TABLE_ROWS])
+            caption = replace(caption, text=f"{caption.text} {cut}".strip())
         blocks = tables.blocks(table, self.document.text, self.width / 8.5) if self.split_tables else [table]
         for at, block in enumerate(blocks):
             yield self._cells(block, replace(caption, text="", continued=True) if at else caption)
@@ -310,6 +291,5 @@ class Outline:
         yield _line("paragraph", f"The analysis was made with {', '.join(document.software)}.")
         for name, digest in document.hashes.items():
             yield _line("small", f"{name}: SHA-256 {digest}")
-        if document.references:
-            yield _heading("References")
-            yield from _list((_line("paragraph", work) for work in document.references), "ordered_list")
+        works = (_line("paragraph", work) for work in document.references)
+        yield from _headed("References", _list(works, "ordered_list"))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral, Real
+from operator import itemgetter
 
 from rocreport.charts.text import width as text_width
 from rocreport.results.table import Table
@@ -25,7 +26,7 @@ def widths(table: Table, text: Callable[[Cell], str]) -> list[float]:
     sample = table.rows[:: 1 + len(table.rows) // 100]
     for at, heading in enumerate(table.columns):
         cells = text_width(max((text(row[at]) for row in sample), key=len, default=""), 1)
-        word = max((text_width(each, 1.07) for each in heading.split()), default=0)
+        word = max((text_width(word, 1.07) for word in heading.split()), default=0)
         least = min(max(word, text_width(heading, 1) / 3), _WRAPPED)
         needs.append(max(least, min(cells, _WRAPPED) if is_text(table, at) else cells) + _GAP)
     return needs
@@ -43,23 +44,16 @@ def blocks(table: Table, text: Callable[[Cell], str], room: float = ROOM) -> lis
     while names < len(needs) - 2 and is_text(table, names) and sum(needs[: names + 1]) < room / 2:
         names += 1
     free = room - sum(needs[:names])
-    most = len(needs)
-    groups = _packed(needs, names, free, most)
-    even = _packed(needs, names, free, math.ceil((most - names) / len(groups)))
-    return [
-        replace(
-            table,
-            columns=[table.columns[at] for at in columns],
-            rows=[[row[at] for at in columns] for row in table.rows],
-        )
-        for columns in ([*range(names), *group] for group in (even if len(even) == len(groups) else groups))
-    ]
+    groups = _packed(needs, names, free, len(needs))
+    even = _packed(needs, names, free, math.ceil((len(needs) - names) / len(groups)))
+    picks = [itemgetter(*range(names), *group) for group in (even if len(even) == len(groups) else groups)]
+    return [replace(table, columns=pick(table.columns), rows=list(map(pick, table.rows))) for pick in picks]
 
 
 def _packed(needs: list[float], first: int, free: float, most: int) -> list[list[int]]:
     groups: list[list[int]] = [[]]
     for at in range(first, len(needs)):
-        if groups[-1] and (len(groups[-1]) == most or sum(needs[each] for each in [*groups[-1], at]) > free):
+        if groups[-1] and (len(groups[-1]) == most or sum(needs[own] for own in [*groups[-1], at]) > free):
             groups.append([])
         groups[-1].append(at)
     return groups
@@ -68,11 +62,8 @@ def _packed(needs: list[float], first: int, free: float, most: int) -> list[list
 def _field(value: object) -> str:
     if isinstance(value, str):
         # A leading apostrophe keeps a spreadsheet from running the text as a formula.
-        return (
-            "'" + value
-            if value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
-            else value
-        )
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
+        return f"'{value}" if is_formula else value
     if isinstance(value, Integral):
         return str(int(value))
     return repr(float(value)) if isinstance(value, Real) and not math.isnan(value) else ""

@@ -147,7 +147,7 @@ def test_discrete_classes_equal_their_sums(classes, sign):
 
 def test_a_class_far_narrower_than_the_other():
     pair = Pair(Density((Normal(1, 1e-9),)), Density((Normal(0, 1),)), 0.5)
-    cutoff = pair.shortened(pair.choose(Rule("youden")).cutoff)
+    cutoff = pair.shortened(np.array([pair.choose(Rule("youden")).cutoff]))[0]
     assert np.subtract(*pair.rates(np.array(cutoff))) == pytest.approx(0.8413447, abs=1e-6)
 
 

@@ -22,7 +22,7 @@ class Limits(NamedTuple):
 
     def at(self, place: int) -> tuple[float, float | None, Interval | None]:
         """One value, with its standard error and interval."""
-        value, se, low, high = (float(each[place]) for each in self)
+        value, se, low, high = (float(column[place]) for column in self)
         return (value, se, (low, high)) if low < high else (value, None, None)
 
 
@@ -45,28 +45,28 @@ class Benefit:
     def prevalence(self) -> float:
         return self.stated or self.cases.counts.prevalence
 
-    def _over_defaults(self, found: Amounts, flagged: Amounts, prevalence: float | Floats) -> Floats:
+    def _over_defaults(self, tpr: Amounts, fpr: Amounts, prevalence: float | Floats) -> Floats:
         """The gain over treating none, which is the net benefit, and that over treating all."""
         odds = self.thresholds / (1 - self.thresholds)
         up, down = prevalence, (1 - prevalence) * odds
-        return np.array([up * found - down * flagged, down * (1 - flagged) - up * (1 - found)])
+        return np.array([up * tpr - down * fpr, down * (1 - fpr) - up * (1 - tpr)])
 
     def gains(self) -> Floats:
         return self._over_defaults(*self.cases.counts.rates(self.thresholds), self.prevalence)
 
-    def _moves(self, found: Floats, flagged: Floats, prevalence: float) -> Floats:
+    def _moves(self, tpr: Floats, fpr: Floats, prevalence: float) -> Floats:
         """How far both gains move if each of the three in turn takes the value given."""
         own = (*self.cases.counts.rates(self.thresholds), self.prevalence)
-        moved = [(found, own[1], own[2]), (own[0], flagged, own[2]), (own[0], own[1], prevalence)]
-        return np.array([self._over_defaults(*each) for each in moved]) - self.gains()
+        moved = [(tpr, own[1], own[2]), (own[0], fpr, own[2]), (own[0], own[1], prevalence)]
+        return np.array([self._over_defaults(*rates) for rates in moved]) - self.gains()
 
     def _errors(self, resampler: Resampler) -> Floats:
         counts, share = self.cases.counts, self.prevalence
         if self.cases.sample.independent:
-            found, flagged = counts.rates(self.thresholds)
+            tpr, fpr = counts.rates(self.thresholds)
             moves = self._moves(
-                found + np.sqrt(found * (1 - found) / counts.positives),
-                flagged + np.sqrt(flagged * (1 - flagged) / counts.negatives),
+                tpr + np.sqrt(tpr * (1 - tpr) / counts.positives),
+                fpr + np.sqrt(fpr * (1 - fpr) / counts.negatives),
                 self.stated or share + (share * (1 - share) / counts.total) ** 0.5,
             )
             return np.asarray(np.linalg.norm(moves, axis=0))
@@ -74,8 +74,7 @@ class Benefit:
         steps, place = np.unique(ends, return_inverse=True)
 
         def gains(draws: Draws) -> Floats:
-            usable = (draws.tp[:, -1] > 0) & (draws.fp[:, -1] > 0)
-            tp, fp = draws.tp[usable], draws.fp[usable]
+            _, tp, fp = draws.with_both_classes()
             hits, others = tp[:, -1:], fp[:, -1:]
             rates = tp[:, place[2:]] / hits, fp[:, place[2:]] / others
             return self._over_defaults(*rates, self.stated or hits / (hits + others))
@@ -92,18 +91,16 @@ class Benefit:
             else:
                 size = cases.sample.effective_size(cases.rows.positive == members, by_cluster=False)
             limits.append(exact_limits(rates * size, np.array(size), confidence))
-        (found_low, found_high), (flagged_low, flagged_high) = limits
-        down, up = (
-            np.linalg.norm(self._moves(*ends, self.prevalence), axis=0)
-            for ends in ((found_low, flagged_high), (found_high, flagged_low))
-        )
+        (tpr_low, tpr_high), (fpr_low, fpr_high) = limits
+        down = np.linalg.norm(self._moves(tpr_low, fpr_high, self.prevalence), axis=0)
+        up = np.linalg.norm(self._moves(tpr_high, fpr_low, self.prevalence), axis=0)
         return down, up
 
     def limits(self, resampler: Resampler, confidence: float) -> tuple[Limits, Limits]:
         """Of the net benefit, and of its gain over the better of treating all and treating none."""
         gains, errors = self.gains(), self._errors(resampler)
         reach = scales.critical(confidence, self.cases.sample.degrees_of_freedom) * errors
-        down, up = (np.maximum(reach, each) for each in self._exact_reach(confidence))
+        down, up = (np.maximum(reach, exact) for exact in self._exact_reach(confidence))
         lesser = np.choose(gains.argmin(axis=0), errors)
         return (
             Limits(gains[0], errors[0], gains[0] - reach[0], gains[0] + reach[0]),

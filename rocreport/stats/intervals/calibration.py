@@ -20,16 +20,12 @@ from rocreport.stats.spline import Spline
 _DRAWS, _POINTS, _CANDIDATES = 400, 25, 11
 
 
-def _critical(cases: Cases, confidence: float) -> float:
-    return scales.critical(confidence, cases.sample.degrees_of_freedom)
-
-
 def _of_coefficients(spline: Spline, cases: Cases) -> Floats:
     """The covariance matrix of the spline's coefficients."""
 
     def sandwich() -> Floats:
         influences = map(spline.influence_on, np.eye(spline.basis.size))
-        return covariance_of([cases.deviations(influence) for influence in influences], share_units=True)
+        return covariance_of(list(map(cases.deviations, influences)), share_units=True)
 
     return spline.covariance if cases.sample.independent else cases.counts.remember("sandwich", sandwich)
 
@@ -39,7 +35,7 @@ def band(spline: Spline, cases: Cases, risks: Floats, confidence: float) -> tupl
     terms = spline.basis(logit(risks))
     centre = terms @ spline.coefficients
     variance = np.einsum("ij,jk,ik->i", terms, _of_coefficients(spline, cases), terms)
-    reach = _critical(cases, confidence) * np.sqrt(variance.clip(0))
+    reach = scales.critical(confidence, cases.sample.degrees_of_freedom) * np.sqrt(variance.clip(0))
     return expit(centre), expit(centre - reach), expit(centre + reach)
 
 
@@ -50,9 +46,7 @@ def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
         influences = map(bins.influence, np.eye(len(bins.amounts)))
         if cases.sample.cluster is None:
             return np.array([cases.variance(influence) for influence in influences]), None
-        covariance = covariance_of(
-            [cases.deviations(influence) for influence in influences], share_units=True
-        )
+        covariance = covariance_of(list(map(cases.deviations, influences)), share_units=True)
         return covariance.diagonal().clip(0), covariance
 
     if cases.sample.independent:
@@ -73,7 +67,7 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
         sizes = rows_between(cases, bins.steps) * min(1, sum(cases.effective_sizes) / cases.size)
         varies = variance > 1e-18 * share * (1 - share)
         sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
-        sizes *= (critical_z(confidence) / _critical(cases, confidence)) ** 2
+        sizes *= (critical_z(confidence) / scales.critical(confidence, cases.sample.degrees_of_freedom)) ** 2
         hits = share * sizes
     low, high = exact_limits(hits, sizes, confidence)
     ends = zip(low.tolist(), high.tolist(), strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from rocreport.stats.arrays import Amounts, Floats, Interval, Ints, critical_z, dot
+from rocreport.stats.arrays import Floats, Interval, Ints, critical_z, dot
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals import scales
@@ -44,17 +44,12 @@ def _tails(cases: Cases, confidence: float) -> list[float]:
     return [tail, 1 - tail]
 
 
-def _with_both(draws: Draws) -> tuple[Ints, Amounts, Amounts]:
-    kept = np.flatnonzero((draws.tp[:, -1] > 0) & (draws.fp[:, -1] > 0))
-    return kept, draws.tp[kept], draws.fp[kept]
-
-
 def band(cases: Cases, rates: Floats, resampler: Resampler, confidence: float) -> Band:
     if cases.sample.independent:
         return _combined_band(cases.counts, rates, confidence)
 
     def sensitivities(draws: Draws) -> Floats:
-        _, tp, fp = _with_both(draws)
+        _, tp, fp = draws.with_both_classes()
         # Just past a vertical stretch of the curve, so that its top is read.
         drawn = [np.interp(rates * x[-1] * (1 + 1e-12), x, y) / y[-1] for x, y in zip(fp, tp, strict=True)]
         return np.array(drawn).reshape(-1, len(rates))
@@ -97,15 +92,11 @@ def cutoff_spread(
     steps = grid(cases.counts, chosen, corners=not rule.needs_every_step)
 
     def choose(draws: Draws) -> tuple[Ints, Floats]:
-        kept, tp, fp = _with_both(draws)
-        positives, negatives = tp[:, -1:], fp[:, -1:]
-        step = rule.pick_each(
-            tp / positives, fp / negatives, prevalence or positives / (positives + negatives)
-        )
-        met = kept[step >= 0]
-        return step, np.array(
-            [(side[met, step[step >= 0]].sum(), side[met, -1].sum()) for side in draws.left_out()]
-        )
+        kept, tp, fp = draws.with_both_classes()
+        hits, others = tp[:, -1:], fp[:, -1:]
+        step = rule.pick_each(tp / hits, fp / others, prevalence or hits / (hits + others))
+        met, at = kept[step >= 0], step[step >= 0]
+        return step, np.array([(side[met, at].sum(), side[met, -1].sum()) for side in draws.left_out()])
 
     if cases.sample.independent and len(cases.counts.corners.keys) > GRID:
         ((trial, _),) = replace(resampler, resamples=BATCH).map(cases, steps, choose, within_classes=True)

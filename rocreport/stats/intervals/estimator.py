@@ -17,9 +17,9 @@ from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.intervals.rules import RULES
 from rocreport.stats.measures.base import CellMeasure, Measure
-from rocreport.stats.subjects import Estimable, RowSubject, Subject
+from rocreport.stats.subjects import Estimable, Subject
 
-__all__ = ["Estimable", "Estimator", "Measured", "RowSubject", "Subject"]
+__all__ = ["Estimator", "Measured"]
 
 
 @dataclass
@@ -145,9 +145,7 @@ class Estimator:
             if own.interval is None or own.method is None:
                 joint.covariance[at, at] = np.nan
             elif not own.se and measure.is_discrete:
-                width = own.interval[1] - own.interval[0]
+                se = (own.interval[1] - own.interval[0]) / critical_z(self.confidence)
                 joint.covariance[at, :] = joint.covariance[:, at] = 0
-                joint.covariance[at, at] = (
-                    (width / critical_z(self.confidence)) ** 2 if width < math.inf else np.nan
-                )
+                joint.covariance[at, at] = se**2 if se < math.inf else np.nan
         return joint

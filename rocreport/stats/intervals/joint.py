@@ -95,12 +95,8 @@ class Joint:
         gaps = axes.T @ (contrast @ self.values[among])
         if not real.any():
             return Equality(0.0, 0, 1.0) if np.abs(gaps).max() < 1e-14 else Equality()
-        chi2, df, freedom = (
-            float(np.sum(gaps[real] ** 2 / sizes[real])),
-            int(real.sum()),
-            self._freedom(among),
-        )
-        if math.isinf(freedom):
+        chi2, df = float(np.sum(gaps[real] ** 2 / sizes[real])), int(real.sum())
+        if math.isinf(freedom := self._freedom(among)):
             return Equality(chi2, df, float(chdtrc(df, chi2)))
         if (left := freedom - df + 1) < 1:
             return Equality(chi2, df)

@@ -23,10 +23,7 @@ class Method(Enum):
         "come from the design's linearised variance (Lumley, 2004), with Student's t, on a log or logit "
         "scale where a measure is bounded"
     )
-    INVERTED = (
-        "hold each true distance that would often give the one found, by simulating the fit's errors, "
-        "since chance alone lifts such a distance above zero"
-    )
+    INVERTED = "come from inverting a test, with 400 simulated fits"
     ISOTONIC = "come from influence values, and allow for the optimism of the isotonic fit"
     PREVALENCE = "follow from the logit interval of the prevalence"
     RESAMPLED = "are normal intervals corrected for bias, from {resampling}"

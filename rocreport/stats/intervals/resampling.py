@@ -9,7 +9,7 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.design import Design, scaled
+from rocreport.stats.design import Design, Sample, scaled
 from rocreport.stats.measures.base import Measure
 
 # With more steps than this, neighbouring ones are merged before resampling.
@@ -30,6 +30,11 @@ class Draws(NamedTuple):
     fp: Amounts
     left_out: Callable[[], tuple[Amounts, Amounts]]
 
+    def with_both_classes(self) -> tuple[Ints, Amounts, Amounts]:
+        """The indices of the resamples that drew both classes, and their `tp` and `fp`."""
+        kept = np.flatnonzero((self.tp[:, -1] > 0) & (self.fp[:, -1] > 0))
+        return kept, self.tp[kept], self.fp[kept]
+
 
 Drawer = Callable[[np.random.Generator, int], Draws]
 
@@ -39,14 +44,7 @@ def grid(counts: Counts, focus: float | None = None, *, corners: bool = True) ->
     table = counts.corners if corners else counts
     last, centre = len(table.keys), table.step(focus)
     near = np.geomspace(1, last, 60).astype(np.int64)
-    steps = np.unique(
-        np.r_[
-            table.spread(GRID),
-            centre - near,
-            centre,
-            centre + near,
-        ].clip(0, last)
-    )
+    steps = np.unique(np.r_[table.spread(GRID), centre - near, centre, centre + near].clip(0, last))
     return counts.corner_steps[steps] if corners else steps
 
 
@@ -87,10 +85,10 @@ class Resampler:
         table = cases.counts.only(steps)
 
         def of_draws(draws: Draws) -> Floats:
-            usable = (draws.tp[:, -1] > 0) & (draws.fp[:, -1] > 0)
-            values = np.full(len(usable), np.nan)
-            if usable.any():
-                values[usable] = measure.of_resamples(table, draws.tp[usable], draws.fp[usable])
+            kept, tp, fp = draws.with_both_classes()
+            values = np.full(len(draws.tp), np.nan)
+            if len(kept):
+                values[kept] = measure.of_resamples(table, tp, fp)
             return values
 
         batches = self.map(cases, steps, of_draws, within_classes=measure.within_classes, jointly=jointly)
@@ -163,8 +161,8 @@ def _by_unit(cases: Cases, steps: Ints, unit: Ints, units: int, amounts: Amounts
     return np.bincount(unit * width + cell, amounts, units * width).reshape(units, width).astype(float)
 
 
-def _unit_of_rows(design: Design) -> Ints:
-    return np.arange(design.rows) if design.cluster is None else design.cluster
+def _unit_of_rows(sample: Sample) -> Ints:
+    return np.arange(sample.design.rows)[sample.index] if sample.cluster is None else sample.cluster
 
 
 def _cases_in_units(design: Design) -> Floats:
@@ -179,10 +177,8 @@ def _cases_in_units(design: Design) -> Floats:
 
 def _of_units(cases: Cases, steps: Ints) -> Drawer:
     """Rao and Wu's bootstrap: one draw fewer than a stratum has units, scaled up to its size."""
-    design = cases.sample.design
-    table = _by_unit(
-        cases, steps, cases.sample.own(_unit_of_rows(design)), design.units, cases.sample.weights
-    )
+    sample, design = cases.sample, cases.sample.design
+    table = _by_unit(cases, steps, _unit_of_rows(sample), design.units, sample.weights)
     sizes = _cases_in_units(design)
     stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
     members = [np.flatnonzero((stratum == code) & (sizes > 0)) for code in np.unique(stratum)]
@@ -196,9 +192,8 @@ def _of_units(cases: Cases, steps: Ints) -> Drawer:
                 factor[units] = total / count / sizes[units]
             else:  # A stratum's only unit is doubled or left out.
                 draws[:, units], factor[units] = random.integers(2, size=(size, 1)), 2
-        return Draws(
-            *_cumulative(draws * factor @ table), lambda: _cumulative(_missed_share(sizes, draws) @ table)
-        )
+        tp, fp = _cumulative(draws * factor @ table)
+        return Draws(tp, fp, lambda: _cumulative(_missed_share(sizes, draws) @ table))
 
     return draw
 
@@ -210,7 +205,7 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     leaves the others out. A row of several cases moves by its standard deviation instead.
     """
     sample, design = cases.sample, cases.sample.design
-    place = design.shuffled(seed)[sample.own(_unit_of_rows(design))]
+    place = design.shuffled(seed)[_unit_of_rows(sample)]
     signs = (place & 1) * 2.0 - 1
     if sample.cluster is not None:
         moves = scaled(signs, sample.weights)

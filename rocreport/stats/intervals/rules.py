@@ -113,10 +113,8 @@ def _gain(estimator: Estimating, subject: Subject, value: float) -> Measured:
     share, cases = cast(Gain, subject.measure).share, subject.cases
     if share == 1:
         return Measured(1.0, 0.0, (1.0, 1.0))
-    general, cutoff = (
-        _general(estimator, subject, value),
-        cases.counts.threshold(step_at(cases.counts, share)),
-    )
+    general = _general(estimator, subject, value)
+    cutoff = cases.counts.threshold(step_at(cases.counts, share))
     if value in (0, 1):
         sensitivity = estimator.once(Subject(Sensitivity(cutoff), cases), "gain where it is 0 or 1")
         return replace(general, interval=sensitivity.interval)
@@ -167,9 +165,8 @@ def _of_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measur
         return _linearised(estimator, subject, value, subject.deviations().variance)
     amounts = scaled(np.ones(len(influence)), sample.frequency)
     variance = dot(amounts, influence * influence) * sample.size / (sample.size - 1)
-    return _linearised(
-        estimator, subject, value, variance, satterthwaite([(amounts, influence)], sample.size)
-    )
+    freedom = satterthwaite([(amounts, influence)], sample.size)
+    return _linearised(estimator, subject, value, variance, freedom)
 
 
 def _of_biased_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measured:

@@ -18,10 +18,8 @@ class Auc(Measure):
 
     def influence(self, counts: Counts) -> Influence:
         positive, negative = placements(counts.corners)
-        area = counts.area()
-        return Influence(
-            (positive - area) / counts.positives, (negative - area) / counts.negatives, counts.corner_steps
-        )
+        area, steps = counts.area(), counts.corner_steps
+        return Influence((positive - area) / counts.positives, (negative - area) / counts.negatives, steps)
 
 
 def placements(counts: Counts) -> tuple[Floats, Floats]:

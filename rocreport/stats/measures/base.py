@@ -11,7 +11,7 @@ from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
 
-Needs = Literal["ranking", "risk", "cutoff", "classes", "rows", "follow_up"]
+Needs = Literal["ranking", "risk", "cutoff", "rows"]
 # Each is a key of `stats.intervals.rules.RULES`.
 IntervalRule = Literal[
     "general", "delong", "wald", "distance", "isotonic", "prevalence", "gain",
@@ -31,7 +31,7 @@ class BaseMeasure:
     """
 
     title: ClassVar[str]
-    needs: ClassVar[Needs]
+    needs: ClassVar[Needs] = "rows"
     interval_rule: ClassVar[IntervalRule]
     paired_test: ClassVar[PairedTest] = "wald"
     ideal: ClassVar[float | None] = 1

@@ -40,12 +40,9 @@ class IsotonicGain(RiskMeasure):
         steps, amounts, levels = isotonic_pieces(counts)
         mean = dot(amounts, levels * (1 - levels)) / counts.total
         # The fit minimises this loss, so its own movement adds nothing.
-        own = Brier().losses(np.repeat(levels, np.diff(steps)))
-        positive, negative = (
-            other - (loss - mean) / counts.total
-            for other, loss in zip(self.other.slopes(counts), own, strict=True)
-        )
-        return positive, negative
+        of_positive, of_negative = Brier().losses(np.repeat(levels, np.diff(steps)))
+        positive, negative = self.other.slopes(counts)
+        return positive - (of_positive - mean) / counts.total, negative - (of_negative - mean) / counts.total
 
 
 class Miscalibration(IsotonicGain):

@@ -33,7 +33,3 @@ class E90(Ici):
         low, high = sizes[order[np.searchsorted(below, [_SHARE - _WINDOW, _SHARE + _WINDOW])]]
         held = sizes.clip(low, high)
         return by_gap / (2 * _WINDOW), (held - np.average(held, weights=fit.amounts)) / (2 * _WINDOW * total)
-
-    @property
-    def noun(self) -> str:
-        return self.title

@@ -12,10 +12,8 @@ from rocreport.stats.measures.base import Measure
 
 def gains(counts: Counts, shares: Floats) -> Floats:
     """The share of the positives among each top share of all cases, interpolated across ties."""
-    corners = counts.corners
-    return np.asarray(
-        np.interp(shares * counts.total, corners.tp + corners.fp, corners.tp) / counts.positives
-    )
+    tp, fp = counts.corners.tp, counts.corners.fp
+    return np.asarray(np.interp(shares * counts.total, tp + fp, tp) / counts.positives)
 
 
 def step_at(counts: Counts, share: float) -> int:

@@ -35,11 +35,8 @@ class PartialAuc(Measure):
         else:
             across, up = clip_curve(fpr, se, 1 - self.high, 1 - self.low)
         positive, negative = -_mean_clipped(fpr, *across[[0, -1]]), _mean_clipped(se, *up[[0, -1]])
-        return Influence(
-            (positive - dot(positive, np.diff(se))) / counts.positives,
-            (negative - dot(negative, np.diff(fpr))) / counts.negatives,
-            counts.corner_steps,
-        )
+        positive, negative = positive - dot(positive, np.diff(se)), negative - dot(negative, np.diff(fpr))
+        return Influence(positive / counts.positives, negative / counts.negatives, counts.corner_steps)
 
     def standardized(self, area: float) -> float:
         """McClish's (1989) rescaling, under which chance is 0.5 and perfection 1."""

@@ -22,7 +22,6 @@ def share_of(measure: BaseMeasure, rows: Mask, sample: Sample) -> RowSubject:
 class Share(BaseMeasure):
     """The share of the rows that have some property, such as being misclassified."""
 
-    needs = "rows"
     interval_rule = "share"
     ideal = None
     is_discrete = True
@@ -37,7 +36,6 @@ class CumulativeIncidence(BaseMeasure):
     """The share with the event by some time. The sample's weights allow for censoring."""
 
     title = "Cumulative incidence"
-    needs = "follow_up"
     interval_rule = "incidence"
     ideal = None
 

@@ -19,7 +19,6 @@ from rocreport.stats.subjects import RowSubject
 
 
 class MulticlassMeasure(BaseMeasure):
-    needs = "classes"
     interval_rule: ClassVar[IntervalRule] = "rows"
 
     def of(self, predictions: Predictions) -> RowSubject:

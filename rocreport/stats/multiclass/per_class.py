@@ -1,13 +1,14 @@
 """Each class against the rest. No class's cases are kept: for a thousand classes they would be gigabytes."""
 
 from rocreport.stats.cases import Cases
-from rocreport.stats.intervals.estimator import Estimator, Measured, Subject
+from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.multiclass.measures import rank_classes
 from rocreport.stats.multiclass.predictions import Predictions
+from rocreport.stats.subjects import Subject
 
 
 class Precision(Ppv):

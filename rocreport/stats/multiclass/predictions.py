@@ -56,17 +56,6 @@ class Outputs:
         with np.errstate(divide="ignore"):
             return np.asarray(0 - np.log(self.of_class(classes).clip(0, 1)))
 
-    def rivals(self, classes: Ints) -> tuple[Ints, Ints, Ints]:
-        """How many classes beat each row's own, how many tie and are listed before it, and how many tie."""
-        own = self.of_class(classes)
-        above, before, level = np.zeros((3, len(classes)), np.int64)
-        for at, column in enumerate(self.columns):
-            above += column > own
-            tied = np.flatnonzero(column == own)
-            before[tied] += classes[tied] > at
-            level[tied] += classes[tied] != at
-        return above, before, level
-
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -112,8 +101,16 @@ class Predictions:
 
     @cached_property
     def rivals(self) -> tuple[Ints, Ints, Ints]:
+        """How many classes beat each row's own, how many tie and are listed before it, and how many tie."""
         assert self.outputs
-        return self.outputs.rivals(self.true)
+        own = self.outputs.of_class(self.true)
+        above, before, level = np.zeros((3, len(own)), np.int64)
+        for at, column in enumerate(self.outputs.columns):
+            above += column > own
+            tied = np.flatnonzero(column == own)
+            before[tied] += self.true[tied] > at
+            level[tied] += self.true[tied] != at
+        return above, before, level
 
     def in_top(self, k: int) -> Mask:
         above, before, _ = self.rivals

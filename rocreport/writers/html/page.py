@@ -6,7 +6,6 @@ import json
 import re
 import traceback
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,10 @@ from rocreport.writers.html import runtime
 from rocreport.writers.html import tables as table_html
 from rocreport.writers.html.panels import Panel, row_width, start_drawing
 
-Panels = Mapping[str, Mapping[str, Panel]]
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; "
+    "form-action 'none'"
+)
 
 
 def _script_json(value: Any) -> Markup:
@@ -57,18 +59,11 @@ def _stressed(finding: str | Sentence) -> str:
     return Markup("").join(parts)
 
 
-@cache
-def _own_environment() -> jinja2.Environment:
-    """Kept, so that its templates are compiled once however many pages and frames follow."""
-    return _environment(None)
-
-
 def _environment(folder: Path | None) -> jinja2.Environment:
-    own = jinja2.FunctionLoader(_builtin)
+    own = jinja2.PackageLoader("rocreport.templates", "")
     if folder and not folder.is_dir():
-        raise RocreportError(
-            f"--templates: {folder} is not a folder. Give the one that holds your templates."
-        )
+        remedy = "Give the one that holds your templates."
+        raise RocreportError(f"--templates: {folder} is not a folder. {remedy}")
     # Under `base/`, an override can extend the template that it replaces.
     loaders: list[jinja2.BaseLoader] = [jinja2.PrefixLoader({"base": own}), own]
     environment = jinja2.Environment(
@@ -89,7 +84,6 @@ def _environment(folder: Path | None) -> jinja2.Environment:
         "plural": plural,
         "level": numbers.level,
         "csv_url": lambda table: f"data:text/csv;charset=utf-8;base64,{_base64(tables.to_csv(table))}",
-        "exact": numbers.exact,
         "number": numbers.number,
         "stopped": stopped,
         "lighten": lighten,
@@ -102,48 +96,34 @@ def _environment(folder: Path | None) -> jinja2.Environment:
     return environment
 
 
-def _builtin(name: str) -> str | None:
-    try:
-        return runtime.asset(name)
-    except OSError:
-        return None
+# Kept, so that its templates are compiled once however many pages and frames follow.
+_BUILT_IN = _environment(None)
 
 
 def _policy(scripts: list[str]) -> str:
-    hashes = " ".join(f"'sha256-{_base64(hashlib.sha256(each.encode()).digest())}'" for each in scripts)
-    allowed = (
-        "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'"
-    )
-    return f"default-src 'none'; {allowed}" + (f"; script-src {hashes}" if scripts else "")
+    hashes = " ".join(f"'sha256-{_base64(hashlib.sha256(script.encode()).digest())}'" for script in scripts)
+    return f"{_POLICY}; script-src {hashes}" if scripts else _POLICY
 
 
-def _render(
-    template: str,
+def report(
     document: Document,
-    drawn: Panels,
+    drawn: Mapping[str, Mapping[str, Panel]],
     *,
     static: bool = False,
-    runtime_url: str | None = None,
     templates: Path | None = None,
+    runtime_url: str | None = None,
+    template: str = "report.html",
 ) -> str:
     """`drawn` has the sections that are being drawn already. With `runtime_url`, the scripts are linked."""
-    panels = {each.id: drawn.get(each.id) or start_drawing(each) for each in document.sections}
+    panels = {section.id: drawn.get(section.id) or start_drawing(section) for section in document.sections}
     inline = not static and runtime_url is None
     vega = runtime.vega() if inline and any(panels.values()) else None
     scripts = [*([runtime.page_script()] if inline else []), *([vega.text] if vega else [])]
-    context = {
+    context = vars(document) | {
         "document": document,
-        "title": document.title,
-        "subtitle": document.subtitle,
         "logo": document.logo.url if document.logo else "",
         "theme": document.look,
         "dark": document.look.dark,
-        "sources": document.sources,
-        "software": document.software,
-        "hashes": document.hashes,
-        "results": document.results,
-        "checks": document.checks,
-        "sections": document.sections,
         "panels": panels,
         "extra_css": Markup(document.look.css.replace("</", "<\\/")),
         "live": not static,
@@ -152,13 +132,10 @@ def _render(
         "page_script": Markup(runtime.page_script()) if inline else None,
         "vega": _base64(vega.packed) if vega else None,
     }
+    environment = _environment(templates) if templates else _BUILT_IN
     try:
         with numbers.using_digits(document.digits):
-            return printable(
-                (_environment(templates) if templates else _own_environment())
-                .get_template(template)
-                .render(context)
-            )
+            return printable(environment.get_template(template).render(context))
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         if templates is None:
             raise
@@ -167,16 +144,12 @@ def _render(
 
 def _blame(error: Exception, templates: Path) -> RocreportError:
     stack = traceback.extract_tb(error.__traceback__)
-    frames = [each for each in stack if Path(each.filename).is_relative_to(templates)]
+    frames = [call for call in stack if Path(call.filename).is_relative_to(templates)]
     place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else str(templates)
     hint = 'To change one block, start with {% extends "base/NAME.html" %}.'
     return RocreportError(f"{place}: This template fails: {type(error).__name__}: {error}. {hint}")
 
 
-def report(document: Document, drawn: Panels, *, static: bool, templates: Path | None) -> str:
-    return _render("report.html", document, drawn, static=static, templates=templates)
-
-
 def frame(document: Document, runtime_url: str | None = None) -> str:
     """The sections alone, to stand inside another page."""
-    return _render("frame.html", document, {}, runtime_url=runtime_url)
+    return report(document, {}, runtime_url=runtime_url, template="frame.html")

@@ -41,40 +41,28 @@ class Panel:
     description: str
     spec: theme.Spec
     pictures: list[Picture]
-
-    @property
-    def is_wide(self) -> bool:
-        return _plot_width(self.spec) > theme.PANEL_LIMIT
-
-    @classmethod
-    def of(cls, name: str, chart: theme.Spec, fallback: str) -> "Panel":
-        versions = [spec := placed(chart)]
-        if _plot_width(spec) > theme.PHONE_LIMIT:
-            versions.append(placed(theme.resized(chart, theme.NARROW)))
-        drawn = [
-            Picture(
-                f"{name}-{at}",
-                {key: value for key, value in each.items() if value is not spec.get(key)},
-                render.convert(each, "svg"),
-            )
-            for at, each in enumerate(versions)
-        ]
-        return cls(name, spec.get("description") or fallback, spec, drawn)
+    is_wide: bool
 
 
-def _plot_width(spec: theme.Spec) -> float:
-    return width if isinstance(width := spec.get("width"), int | float) else 0
+def _panel(name: str, chart: theme.Spec, fallback: str) -> Panel:
+    spec = placed(chart)
+    width = spec["width"] if isinstance(spec.get("width"), int | float) else 0
+    pictures = [Picture(f"{name}-0", {}, render.convert(spec, "svg"))]
+    if width > theme.PHONE_LIMIT:
+        narrow = placed(theme.resized(chart, theme.NARROW))
+        changes = {key: value for key, value in narrow.items() if value is not spec.get(key)}
+        pictures.append(Picture(f"{name}-1", changes, render.convert(narrow, "svg")))
+    return Panel(name, spec.get("description") or fallback, spec, pictures, width > theme.PANEL_LIMIT)
 
 
 def start_drawing(section: Section) -> dict[str, Panel]:
     """Sends the charts that are shown, as they are now, to be drawn."""
-    return {
-        name: Panel.of(
-            f"{section.id}-{name}", section.charts.spec(name), f"{stopped(figure.title)} {figure.caption}"
-        )
-        for figure in section.shown_figures
-        for name in figure.charts
-    }
+    panels = {}
+    for figure in section.shown_figures:
+        for name in figure.charts:
+            caption = f"{stopped(figure.title)} {figure.caption}"
+            panels[name] = _panel(f"{section.id}-{name}", section.charts.spec(name), caption)
+    return panels
 
 
 def row_width(panels: Iterable[Panel]) -> int:
@@ -82,7 +70,7 @@ def row_width(panels: Iterable[Panel]) -> int:
 
     The rows are as few as fit, and as even as can be: four charts stand two by two.
     """
-    widths = [each.pictures[0].width for each in panels if not each.is_wide] or [1]
+    widths = [panel.pictures[0].width for panel in panels if not panel.is_wide] or [1]
     for rows in range(math.ceil(len(widths) / 3), len(widths) + 1):
         count = math.ceil(len(widths) / rows)
         longest = max(sum(widths[at : at + count]) for at in range(0, len(widths), count))

@@ -9,11 +9,10 @@ if TYPE_CHECKING:
 
 def render(tokens: Sequence["Token"], top_level: int) -> str:
     """`top_level` is the level of the text's largest headings."""
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # Slow to import, and only prose needs it.
 
     parser = MarkdownIt("commonmark")
-    html: str = parser.renderer.render([_ready(each, top_level) for each in tokens], parser.options, {})
-    return html
+    return str(parser.renderer.render([_ready(token, top_level) for token in tokens], parser.options, {}))
 
 
 def _ready(token: "Token", top_level: int) -> "Token":
@@ -27,5 +26,5 @@ def _ready(token: "Token", top_level: int) -> "Token":
     if token.type == "image":
         return token.copy(attrs=token.attrs | {"src": token.meta["image"].url})
     if token.children:
-        return token.copy(children=[_ready(each, top_level) for each in token.children])
+        return token.copy(children=[_ready(child, top_level) for child in token.children])
     return token

@@ -3,9 +3,9 @@
 import gzip
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from importlib import metadata, resources
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -23,8 +23,7 @@ def asset(name: str) -> str:
     return resources.files("rocreport.templates").joinpath(name).read_text("utf-8")
 
 
-@dataclass(frozen=True)
-class Bundle:
+class Bundle(NamedTuple):
     text: str
     packed: bytes
 

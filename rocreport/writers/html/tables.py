@@ -29,12 +29,12 @@ def blocks(table: Table) -> list[Block]:
     """A table that is too wide first puts its intervals on a second line, and only then breaks."""
     stacked = sum(tables.widths(table, as_text)) > tables.ROOM
     text = _longer_line if stacked else as_text
-    found = []
+    laid_out = []
     for part in tables.blocks(table, text):
         spare = round(100 - 100 * (1.35 * sum(tables.widths(part, text)) + 12) / tables.ROOM)
         classes = [_class(part, at, stacked=stacked) for at in range(len(part.columns))]
-        found.append(Block(part, classes, stacked, spare if spare > 15 else 0))
-    return found
+        laid_out.append(Block(part, classes, stacked, spare if spare > 15 else 0))
+    return laid_out
 
 
 def _longer_line(value: Cell) -> str:
@@ -47,8 +47,8 @@ def _class(table: Table, column: int, *, stacked: bool) -> str:
     """`text` wraps, and `left` is for names, or for values of which only some have an interval."""
     cells = [row[column] for row in table.rows]
     if tables.is_text(table, column):
-        return "text" if any(len(str(each)) > _SHORT_TEXT for each in cells) else "left"
-    is_mixed = len({bool(getattr(each, "interval", None)) for each in cells}) > 1
+        return "text" if any(len(str(value)) > _SHORT_TEXT for value in cells) else "left"
+    is_mixed = len({bool(getattr(value, "interval", None)) for value in cells}) > 1
     return "left" if is_mixed and not stacked else ""
 
 

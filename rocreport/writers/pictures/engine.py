@@ -45,11 +45,8 @@ class Engine:
             self._process.stdin.flush()
             worked, value = pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            remedy = (
-                "It reserves a large address space, so lift any `ulimit -v`; "
-                "otherwise reinstall vl-convert-python."
-            )
-            raise RocreportError(f"The chart renderer stopped. {remedy}") from None
+            remedy = "It reserves a large address space, so lift any `ulimit -v`; otherwise reinstall"
+            raise RocreportError(f"The chart renderer stopped. {remedy} vl-convert-python.") from None
         if not worked:
             raise RocreportError(f"A chart could not be drawn: {value[:300]}")
         return value

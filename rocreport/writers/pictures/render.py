@@ -11,6 +11,5 @@ from rocreport.writers.pictures import engine
 
 def convert(spec: theme.Spec, kind: str, **options: Any) -> Future[Any]:
     """To svg, png or pdf. No URL is allowed, so that a plugin's chart cannot reach the network."""
-    return engine.shared().submit(
-        f"vegalite_to_{kind}", vl_spec=json.dumps(placed(theme.still(spec))), allowed_base_urls=[], **options
-    )
+    text = json.dumps(placed(theme.still(spec)))
+    return engine.shared().submit(f"vegalite_to_{kind}", vl_spec=text, allowed_base_urls=[], **options)

@@ -6,6 +6,8 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from PIL.PngImagePlugin import PngImageFile
+
 from rocreport.base import limits
 from rocreport.base.errors import RocreportError
 from rocreport.charts import text, theme
@@ -29,10 +31,6 @@ class Drawing:
     content: str
     width: float
     height: float
-
-    @classmethod
-    def of(cls, drawn: str) -> "Drawing":
-        return cls(drawn[drawn.index(">") + 1 : drawn.rindex("</svg>")], *svg.size(drawn))
 
 
 @dataclass(frozen=True)
@@ -59,25 +57,20 @@ class Sheet:
         return self._svg(*(f"{side * 25.4 / 72:.2f}mm" for side in (self.points, self.tall))).encode()
 
     def pdf(self) -> bytes:
-        content: bytes = engine.shared().submit("svg_to_pdf", svg=self._svg(self.points, self.tall)).result()
-        return content
+        return bytes(engine.shared().submit("svg_to_pdf", svg=self._svg(self.points, self.tall)).result())
 
     def png(self, dpi: float) -> bytes:
         pixels = [round(side * dpi / 72) for side in (self.points, self.tall)]
         if math.prod(pixels) > limits.PICTURE_PIXELS:
             problem = f"A picture of {pixels[0]:,} by {pixels[1]:,} pixels is over the limit"
-            raise RocreportError(
-                f"{problem} of {limits.PICTURE_PIXELS:,}. Lower --dpi, or export PDF or SVG."
-            )
+            remedy = "Lower --dpi, or export PDF or SVG."
+            raise RocreportError(f"{problem} of {limits.PICTURE_PIXELS:,}. {remedy}")
         # The renderer cuts off fractions of a pixel, so aim a hair above the whole number.
         sized = self._svg(*((side + 0.01) * 72 / dpi for side in pixels))
-        content: bytes = engine.shared().submit("svg_to_png", svg=sized, ppi=dpi).result()
-        return content
+        return bytes(engine.shared().submit("svg_to_png", svg=sized, ppi=dpi).result())
 
     def tiff(self, dpi: float) -> bytes:
         """RGB without transparency, and compressed by LZW, as journals ask."""
-        from PIL.PngImagePlugin import PngImageFile
-
         stream = io.BytesIO()
         with PngImageFile(io.BytesIO(self.png(dpi))) as image:
             image.convert("RGB").save(stream, "TIFF", compression="tiff_lzw", dpi=(dpi, dpi))
@@ -89,14 +82,14 @@ def lay_out(charts: Sequence[theme.Spec], points: float | None = None) -> Sheet:
     margin = _LETTER if charts[1:] else 0
     if points is None:
         drawings = _draw(charts)
-        own = [each.width + margin for each in drawings]
+        own = [drawing.width + margin for drawing in drawings]
         small = [width for width, chart in zip(own, charts, strict=True) if not _wide(chart)]
         cells = [max(own) if _wide(chart) else max(small) for chart in charts]
         room = max(*own, min(len(small), 2 if len(small) == 4 else 3) * max(small, default=0))
     else:
         room = points / POINTS
         cells = _cells(charts, room)
-        drawings = _fit(charts, [each - margin for each in cells], grow=True)
+        drawings = _fit(charts, [cell - margin for cell in cells], grow=True)
     drawing = _stack(_rows(drawings, cells, room, margin), room)
     return Sheet(drawing, drawing.width * POINTS)
 
@@ -106,12 +99,12 @@ def paginate(charts: Sequence[theme.Spec], points: float, tallest: float) -> lis
     margin, room = _LETTER if charts[1:] else 0, points / POINTS
     cells = _cells(charts, room)
     pages: list[list[Drawing]] = [[]]
-    for row in _rows(_fit(charts, [each - margin for each in cells], grow=False), cells, room, margin):
-        if pages[-1] and sum(each.height + _GAP for each in [*pages[-1], row]) * POINTS * _SQUEEZE > tallest:
+    for row in _rows(_fit(charts, [cell - margin for cell in cells], grow=False), cells, room, margin):
+        if pages[-1] and sum(own.height + _GAP for own in [*pages[-1], row]) * POINTS * _SQUEEZE > tallest:
             pages.append([])
         pages[-1].append(row)
     stacks = (_stack(rows, max(row.width for row in rows)) for rows in pages)
-    return [Sheet(each, each.width * min(POINTS, tallest / each.height)) for each in stacks]
+    return [Sheet(stack, stack.width * min(POINTS, tallest / stack.height)) for stack in stacks]
 
 
 def letter(index: int) -> str:
@@ -129,8 +122,8 @@ def _wide(chart: theme.Spec) -> bool:
 
 
 def _draw(charts: Sequence[theme.Spec]) -> list[Drawing]:
-    started = [render.convert(chart, "svg") for chart in charts]
-    return [Drawing.of(each.result()) for each in started]
+    drawn = [render.convert(chart, "svg").result() for chart in charts]
+    return [Drawing(own[own.index(">") + 1 : own.rindex("</svg>")], *svg.size(own)) for own in drawn]
 
 
 def _cells(charts: Sequence[theme.Spec], room: float) -> list[float]:
@@ -161,9 +154,8 @@ def _fit(charts: Sequence[theme.Spec], widths: Sequence[float], *, grow: bool) -
 
 def _resized(chart: theme.Spec, width: int) -> theme.Spec:
     """A panel of curves or cells keeps its shape. Other heights make room for rows of text, and stay."""
-    marks = [
-        each.get("type") for layer in chart.get("layer", ()) if isinstance(each := layer.get("mark"), dict)
-    ]
+    layers = chart.get("layer", ())
+    marks = [layer["mark"].get("type") for layer in layers if isinstance(layer.get("mark"), dict)]
     resized, height = theme.resized(chart, width), chart.get("height")
     if _wide(chart) or not isinstance(height, int | float) or height == chart["width"]:
         return resized
@@ -181,8 +173,8 @@ def _rows(drawings: Sequence[Drawing], cells: Sequence[float], room: float, marg
             rows.append(Drawing("", 0, 0))
             x = 0
         shrink = min(1.0, (cell - margin) / drawing.width)
-        content = svg.with_own_ids(drawing.content, f"panel{at}")
-        content = f'<g transform="translate({x + margin:.2f}) scale({shrink:.5f})">{content}</g>'
+        moved = f'<g transform="translate({x + margin:.2f}) scale({shrink:.5f})">{drawing.content}</g>'
+        content = svg.with_own_ids(moved, f"panel{at}")
         if margin:
             style = f'font-family="{FONT}" font-size="16" font-weight="bold" fill="{INK}"'
             content += f'<text x="{x + 1:.2f}" y="18" {style}>{letter(at)}</text>'

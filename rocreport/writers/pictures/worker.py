@@ -14,9 +14,8 @@ def serve() -> None:
 
     # Start the engine now, while the parent is still importing and reading.
     axis = {"field": "x", "type": "quantitative"}
-    vl_convert.vegalite_to_svg(
-        {"data": {"values": [{"x": 1}]}, "layer": [{"mark": "line", "encoding": {"x": axis, "y": axis}}]}
-    )
+    line = {"mark": "line", "encoding": {"x": axis, "y": axis}}
+    vl_convert.vegalite_to_svg({"data": {"values": [{"x": 1}]}, "layer": [line]})
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         name, arguments = pickle.load(sys.stdin.buffer)
         try:

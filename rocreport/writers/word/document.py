@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -18,8 +19,7 @@ from rocreport.document.model import Document
 from rocreport.writers.outline import Caption, Node, Outline
 from rocreport.writers.pictures import images
 from rocreport.writers.word import equations
-from rocreport.writers.word import styles as word_styles
-from rocreport.writers.word.styles import TABLE_POINTS, W
+from rocreport.writers.word.styles import TABLE_POINTS, W, add_field, blank, new_list
 
 _DPI = 300
 _LOGO_POINTS = 40
@@ -32,7 +32,7 @@ _STYLES = {"title": "Title", "subtitle": "Subtitle", "note": "Note", "small": "S
 
 def report(document: Document) -> bytes:
     outline = Outline(document)
-    writer = _WordWriter(word_styles.blank(printable(document.title)), outline.width, outline.height)
+    writer = _WordWriter(blank(printable(document.title)), outline.width, outline.height)
     if document.logo:
         logo = images.printable(document.logo)
         width = min(outline.width, _LOGO_POINTS * logo.width / logo.height)
@@ -61,19 +61,13 @@ def _add_picture(paragraph: Any, content: bytes, points: float, description: str
 
 def _column_widths(table: Node, room: float) -> list[float]:
     """Widths in points. Numbers keep to one line; text and headings wrap when room is short."""
-    least, most = [], []
-    for align, (head, *cells) in zip(
-        table.aligns, zip(*(row.children for row in table.children), strict=True), strict=True
-    ):
-        lines = [cell.plain for cell in cells]
+    least, most, width_of = [], [], partial(text.width, size=TABLE_POINTS)
+    for at, align in enumerate(table.aligns):
+        head, *lines = (row.children[at].plain for row in table.children)
         unbroken = lines if align == "right" else [word[:24] for line in lines for word in line.split()]
-        bold = [1.08 * text.width(word, TABLE_POINTS) for word in head.plain.split()]
-        least.append(8 + max([*bold, *(text.width(word, TABLE_POINTS) for word in unbroken)], default=0))
-        whole = [
-            1.08 * text.width(head.plain, TABLE_POINTS),
-            *(text.width(line, TABLE_POINTS) for line in lines),
-        ]
-        most.append(max(least[-1], 8 + min(room, max(whole))))
+        bold = [1.08 * width_of(word) for word in head.split()]
+        least.append(8 + max([*bold, *map(width_of, unbroken)], default=0))
+        most.append(max(least[-1], 8 + min(room, max([1.08 * width_of(head), *map(width_of, lines)]))))
     if sum(least) < room < sum(most):
         share = (room - sum(least)) / (sum(most) - sum(least))
         return [low + share * (high - low) for low, high in zip(least, most, strict=True)]
@@ -126,7 +120,7 @@ class _WordWriter:
     def _list(self, node: Node) -> None:
         self.depth += 1
         ordered = node.kind == "ordered_list"
-        own = word_styles.new_list(self.file, ordered=ordered, start=node.number, depth=self.depth)
+        own = new_list(self.file, ordered=ordered, start=node.number, depth=self.depth)
         for item in node.children:
             paragraph, rest = self.paragraph("List Number" if ordered else "List Bullet"), list(item.children)
             marker = paragraph._p.get_or_add_pPr().get_or_add_numPr()
@@ -140,7 +134,7 @@ class _WordWriter:
         paragraph = self.paragraph(style)
         paragraph.add_run(f"{caption.label} {caption.series}").bold = True
         counting = r"\c" if caption.continued else r"\* ARABIC"  # \c repeats the last number.
-        word_styles.add_field(
+        add_field(
             paragraph, f"SEQ {caption.label}{caption.series} {counting}", str(caption.number), bold=True
         )
         paragraph.add_run(caption.rest).bold = True

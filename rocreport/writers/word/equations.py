@@ -146,17 +146,11 @@ def _one(element: Element) -> str:
             is_word = (len(text) > 1 and text.isalpha()) or element.get("mathvariant") == "normal"
             spaced = f"\u2009{text}\u2009" if is_word and element.tag == "mo" else text
             # A lone bracket or bar is text, since LibreOffice takes it for half of a pair.
-            return _run(
-                spaced, as_text=element.tag == "mtext" or is_word or text in (*_OPENING, *_CLOSING, "∣")
-            )
-        case "mspace":
-            width = element.get("width", "0")
-            return (
-                ""
-                if width.startswith(("-", "neg"))
-                else _run("\u2009" if width[0] == "0" else "\u2003", as_text=True)
-            )
-        case "mphantom":
+            is_bracket = text in (*_OPENING, *_CLOSING, "∣")
+            return _run(spaced, as_text=element.tag == "mtext" or is_word or is_bracket)
+        case "mspace" if not (width := element.get("width", "0")).startswith(("-", "neg")):
+            return _run("\u2009" if width[0] == "0" else "\u2003", as_text=True)
+        case "mphantom" | "mspace":
             return ""
         case "msqrt":
             return _tag("rad", _settings("rad", degHide="1"), _tag("deg"), _tag("e", _row(children)))
@@ -174,9 +168,8 @@ def _one(element: Element) -> str:
         case tag if tag in _SCRIPTS:
             name, *parts = _SCRIPTS[tag]
             bare = _settings("f", type="noBar") if element.get("linethickness") == "0" else ""
-            return _tag(
-                name, bare, *(_tag(part, _row(children[at : at + 1])) for at, part in enumerate(parts))
-            )
+            filled = (_tag(part, _row(children[at : at + 1])) for at, part in enumerate(parts))
+            return _tag(name, bare, *filled)
     return _row(children)
 
 

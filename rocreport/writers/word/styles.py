@@ -100,11 +100,10 @@ def new_list(file: Any, *, ordered: bool, start: int, depth: int) -> int:
     numbering = file.part.numbering_part.element
     own = 1 + max(map(int, numbering.xpath("w:abstractNum/@w:abstractNumId")))
     form, text = ("decimal", "%1.") if ordered else ("bullet", "•")
-    numbering.xpath("w:abstractNum")[-1].addnext(
-        parse_xml(
-            f'<w:abstractNum {W} w:abstractNumId="{own}"><w:lvl w:ilvl="0"><w:start w:val="{start}"/>'
-            f'<w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/>'
-            f'<w:pPr><w:ind w:left="{400 * depth}" w:hanging="400"/></w:pPr></w:lvl></w:abstractNum>'
-        )
+    level = (
+        f'<w:lvl w:ilvl="0"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/>'
+        f'<w:pPr><w:ind w:left="{400 * depth}" w:hanging="400"/></w:pPr></w:lvl>'
     )
+    definition = parse_xml(f'<w:abstractNum {W} w:abstractNumId="{own}">{level}</w:abstractNum>')
+    numbering.xpath("w:abstractNum")[-1].addnext(definition)
     return int(numbering.add_num(own).numId)
