@@ -12,7 +12,6 @@ from rocreport.base.errors import RocreportError, SpecError, raise_all
 from rocreport.base.names import quote, stopped, suggest
 from rocreport.base.notes import Note
 from rocreport.charts.theme import Spec
-from rocreport.charts.vega_lite import serialise
 from rocreport.document.assets import Image
 from rocreport.document.checks import Check, Comparison
 from rocreport.results.result import Figure, Result
@@ -63,7 +62,12 @@ class Charts(UserDict[str, Any]):
 
     def spec(self, name: str) -> Spec:
         """Its Vega-Lite, in the report's theme."""
-        return serialise(self[name], self._font)
+        from rocreport.charts.vega_lite import serialise  # Altair is slow to import, and results need none.
+
+        if not hasattr(chart := self[name], "configure"):
+            problem = f"The chart {quote(name)} is of the type {type(chart).__name__}"
+            raise RocreportError(f"{problem}. Give an Altair chart.")
+        return serialise(chart, self._font)
 
 
 @dataclass(frozen=True)

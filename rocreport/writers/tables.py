@@ -47,7 +47,7 @@ def blocks(table: Table, text: Callable[[Cell], str], room: float = ROOM) -> lis
     groups = _packed(needs, names, free, len(needs))
     even = _packed(needs, names, free, math.ceil((len(needs) - names) / len(groups)))
     picks = [itemgetter(*range(names), *group) for group in (even if len(even) == len(groups) else groups)]
-    return [replace(table, columns=pick(table.columns), rows=list(map(pick, table.rows))) for pick in picks]
+    return [replace(table, columns=[*pick(table.columns)], rows=[*map(pick, table.rows)]) for pick in picks]
 
 
 def _packed(needs: list[float], first: int, free: float, most: int) -> list[list[int]]:
