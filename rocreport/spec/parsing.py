@@ -143,9 +143,8 @@ def _syntax(document: YamlDocument, text: str, error: Exception) -> str:
 class _Builder:
     document: YamlDocument
     stream: Iterator[Any]
-    anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
+    anchors: dict[str, Any] = field(default_factory=dict)
     count: int = 0
-    deepest: int = 0
 
     def fail(self, event: Any, message: str) -> RocreportError:
         return RocreportError(self.document.at((event.start_mark.line, event.start_mark.column), message))
@@ -159,10 +158,13 @@ class _Builder:
                     raise self.fail(event, "A second YAML document starts here. Remove the `---`.")
         self.document.values.setdefault((), (0, 0))
 
-    def grow(self, event: Any, count: int, depth: int) -> None:
-        self.count, self.deepest = self.count + count, max(self.deepest, depth)
+    def grow(self, event: Any, depth: int, value: Any = None) -> None:
+        """Counts one more value and, for an alias, all those inside the `value` that it repeats."""
+        self.count += 1
         if problem := _too_large(self.count, depth):
             raise self.fail(event, problem)
+        for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            self.grow(event, depth + 1, inner)
 
     def node(self, event: Any, path: Keys) -> Any:
         self.document.values[path] = event.start_mark.line, event.start_mark.column
@@ -170,14 +172,12 @@ class _Builder:
             if event.anchor not in self.anchors:
                 problem = f"The alias *{event.anchor} has no finished anchor above it"
                 raise self.fail(event, f"{problem}. Add one, or quote it.")
-            value, count, depth = self.anchors[event.anchor]
-            self.grow(event, count, len(path) + depth)
-            return value
+            self.grow(event, len(path), self.anchors[event.anchor])
+            return self.anchors[event.anchor]
         if event.tag and not (isinstance(event, events.ScalarEvent) and str(event.tag).endswith(":str")):
             problem = f"A spec has no use for the tag {quote(event.tag)}"
             raise self.fail(event, f"{problem}. Remove it, or quote the text.")
-        before, outer, self.deepest = self.count, self.deepest, 0
-        self.grow(event, 1, len(path))
+        self.grow(event, len(path))
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, path)
         elif isinstance(event, events.SequenceStartEvent):
@@ -186,8 +186,7 @@ class _Builder:
         else:
             value = self.mapping(path)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.count - before, self.deepest - len(path)
-        self.deepest = max(self.deepest, outer)
+            self.anchors[event.anchor] = value
         return value
 
     def until(self, end: type) -> Iterator[Any]:

@@ -48,7 +48,5 @@ class Borders:
         """For each zone, the same cases with a score of 1 inside it and 0 outside."""
         loose, strict = cases.flagged(self.loose), cases.flagged(self.strict)
         members = {"rule_out": ~loose, "grey": loose & ~strict, "rule_in": strict}
-        return {
-            name: Cases.of(inside.astype(float), cases.rows.positive, cases.sample)
-            for name, inside in members.items()
-        }
+        positive, sample = cases.rows.positive, cases.sample
+        return {name: Cases.of(inside.astype(float), positive, sample) for name, inside in members.items()}

@@ -41,13 +41,10 @@ def accuracy(measure: Proportion, cells: Cells, confidence: float) -> Classical:
     if (share := measure.prevalence) is None:
         return proportion(measure, cells, confidence)
     tp, fp, fn, tn = cells
-    rates = [(share, tp, tp + fn), (1 - share, tn, tn + fp)]
-    centre = sum(weight * hits / size for weight, hits, size in rates)
-    gaps = [
-        [weight * (hits / size - end) for end in clopper_pearson(hits, size, confidence)]
-        for weight, hits, size in rates
-    ]
-    below, above = (math.hypot(*side) for side in zip(*gaps, strict=True))
+    hits, sizes, weights = np.array([[tp, tn], [tp + fn, tn + fp], [share, 1 - share]])
+    centre = float(np.sum(weights * hits / sizes))
+    limits = exact_limits(hits, sizes, confidence)
+    below, above = (math.hypot(*weights * (hits / sizes - end)) for end in limits)
     return (max(0.0, centre - below), min(1.0, centre + above)), Method.MOVER
 
 

@@ -144,11 +144,8 @@ def _at_cutoff(
     if known and cases.sample.independent and (own := known(measure, cells, estimator.confidence)):
         return replace(general, interval=own[0], method=own[1])
     nudge = 1e-3 * cases.counts.total
-    rests_on_empty = any(
-        not math.isclose(measure.of_cells(moved(cells, at, nudge)) or 0, value, rel_tol=1e-12)
-        for at in range(4)
-        if not cells[at]
-    )
+    nudged = (measure.of_cells(moved(cells, at, nudge)) for at in range(4) if not cells[at])
+    rests_on_empty = any(not math.isclose(other or 0, value, rel_tol=1e-12) for other in nudged)
     if general.interval and not rests_on_empty:
         return general
     limits = classical.across_rates(measure, cells, cases.effective_sizes, estimator.confidence)
