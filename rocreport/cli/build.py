@@ -50,9 +50,8 @@ def _load(command: Build) -> Draft:
     say("\n".join([*told, "To change any of this, `rocreport init` with the same flags writes the spec."]))
     # The user has no lines of a spec to be pointed to.
     name = from_system(command.spec.name)
-    return Draft(
-        parsing.YamlDocument(name, parsing.parse(text, name).value), Path.cwd(), baseline=command.baseline
-    )
+    document = parsing.YamlDocument(name, parsing.parse(text, name).value)
+    return Draft(document, Path.cwd(), baseline=command.baseline)
 
 
 def _write(command: Build, draft: Draft, target: Path) -> int:

@@ -1,4 +1,5 @@
 """Each command's arguments, flags and help. The module of the command's name carries it out."""
+# ruff: noqa: RUF009  Typer reads each field's default as its declaration, and passes the value itself.
 
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -13,7 +14,11 @@ from rocreport.cli.terminal import progress_line
 
 
 def _flag(metavar: str | None, meaning: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=meaning)
+    return typer.Option(None, *names, metavar=metavar, help=meaning)
+
+
+def _switch(name: str, meaning: str) -> Any:
+    return typer.Option(False, name, help=meaning)
 
 
 def _examples(*lines: str) -> str:
@@ -34,9 +39,7 @@ def _run(command: object, **_: object) -> None:
 
 
 SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
-Baseline = Annotated[
-    Path | None, _flag("FILE", "Earlier results, which checks and prose can read as `baseline`.")
-]
+_BASELINE = _flag("FILE", "Earlier results, which checks and prose can read as `baseline`.")
 Format = StrEnum("Format", ["svg", "png", "pdf", "tiff", "json", "html", "js", "csv"])
 
 app = typer.Typer(
@@ -53,9 +56,9 @@ app = typer.Typer(
     ),
 )
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
-    ] = False,
+    version: bool = typer.Option(
+        False, "--version", callback=_version, is_eager=True, help="Print the version."
+    ),
 ) -> None:
     """Turn a YAML spec into one offline HTML report on a classifier or a diagnostic test.
 
@@ -68,42 +71,26 @@ class TableFlags:
     """What `init` and `build` can be told about a table. Each is the field of that name in a Request."""
 
     context: typer.Context
-    positive: Annotated[str | None, _flag("VALUE", "The class that the scores should detect.")] = None
-    negative: Annotated[
-        list[str] | None, _flag("VALUE", "A negative class; others are left out. Repeat it for several.")
-    ] = None
-    score: Annotated[
-        list[str] | None, _flag("COLUMN", "A score, in place of the guessed ones. Repeat it for several.")
-    ] = None
-    ignore: Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. Repeat it for several.")] = (
-        None
+    positive: str | None = _flag("VALUE", "The class that the scores should detect.")
+    negative: list[str] | None = _flag(
+        "VALUE", "A negative class; others are left out. Repeat it for several."
     )
-    missing: Annotated[
-        list[str] | None, _flag("VALUE", "A code for no value, such as -999. Repeat it for several.")
-    ] = None
-    keep: Annotated[
-        list[str] | None, _flag("VALUE", "A far-off value that is a true score, and no such code.")
-    ] = None
-    count: Annotated[str | None, _flag("COLUMN", "How many cases each row stands for.")] = None
-    weight: Annotated[str | None, _flag("COLUMN", "The sampling weights.")] = None
-    cluster: Annotated[
-        str | None, _flag("COLUMN", "The patient or other unit that several rows come from.")
-    ] = None
-    strata: Annotated[str | None, _flag("COLUMN", "The groups that were sampled separately.")] = None
-    fold: Annotated[str | None, _flag("COLUMN", "The folds of a cross-validation.")] = None
-    time: Annotated[str | None, _flag("COLUMN", "The time of the event, or of the end of follow-up.")] = None
-    horizon: Annotated[
-        float | None, _flag("TIME", "With --time: the time by which the scores predict the event.")
-    ] = None
-    competing: Annotated[
-        list[str] | None, _flag("VALUE", "With --time: a competing event. Repeat it for several.")
-    ] = None
-    sheet: Annotated[str | None, _flag("NAME", "The workbook's sheet.")] = None
-    encoding: Annotated[str | None, _flag("NAME", "The text encoding, if it is unusual.")] = None
-    names: Annotated[str | None, _flag("A,B,C", "The columns of a file without a header, in order.")] = None
-    decimal: Annotated[
-        Literal[".", ","] | None, _flag(None, "The decimal mark, if the numbers leave it open.")
-    ] = None
+    score: list[str] | None = _flag("COLUMN", "A score, in place of the guessed ones. Repeat it for several.")
+    ignore: list[str] | None = _flag("COLUMN", "A column to leave out. Repeat it for several.")
+    missing: list[str] | None = _flag("VALUE", "A code for no value, such as -999. Repeat it for several.")
+    keep: list[str] | None = _flag("VALUE", "A far-off value that is a true score, and no such code.")
+    count: str | None = _flag("COLUMN", "How many cases each row stands for.")
+    weight: str | None = _flag("COLUMN", "The sampling weights.")
+    cluster: str | None = _flag("COLUMN", "The patient or other unit that several rows come from.")
+    strata: str | None = _flag("COLUMN", "The groups that were sampled separately.")
+    fold: str | None = _flag("COLUMN", "The folds of a cross-validation.")
+    time: str | None = _flag("COLUMN", "The time of the event, or of the end of follow-up.")
+    horizon: float | None = _flag("TIME", "With --time: the time by which the scores predict the event.")
+    competing: list[str] | None = _flag("VALUE", "With --time: a competing event. Repeat it for several.")
+    sheet: str | None = _flag("NAME", "The workbook's sheet.")
+    encoding: str | None = _flag("NAME", "The text encoding, if it is unusual.")
+    names: str | None = _flag("A,B,C", "The columns of a file without a header, in order.")
+    decimal: Literal[".", ","] | None = _flag(None, "The decimal mark, if the numbers leave it open.")
 
     def given(self) -> dict[str, Any]:
         return {name: value for name in TABLE_FLAGS if (value := getattr(self, name)) not in (None, [])}
@@ -125,31 +112,20 @@ class Build(TableFlags):
     """Build the report, from a spec or straight from a table."""
 
     spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec or, with --label, a table.")]
-    output: Annotated[
-        Path | None,
-        _flag(
-            "FILE",
-            "The report: .html, .docx or .md. By default the spec's stem with .html, here.",
-            "--output",
-            "-o",
-        ),
-    ] = None
-    results: Annotated[Path | None, _flag("FILE", "Also write the numbers as JSON.")] = None
-    baseline: Baseline = None
-    summary: Annotated[
-        Path | None, _flag("FILE", "Also write checks, headline figures and changes as Markdown.")
-    ] = None
-    static: Annotated[bool, _flag(None, "Leave out all scripts.", "--static")] = False
-    templates: Annotated[
-        Path | None, _flag("DIR", "A folder of templates that override the built-in ones.")
-    ] = None
-    watch: Annotated[bool, _flag(None, "Build again whenever the spec or its data changes.", "--watch")] = (
-        False
+    output: Path | None = _flag(
+        "FILE",
+        "The report: .html, .docx or .md. By default the spec's stem with .html, here.",
+        "--output",
+        "-o",
     )
-    show: Annotated[bool, _flag(None, "Open the report in a browser.", "--open")] = False
-    label: Annotated[str | None, _flag("COLUMN", "The column of true classes, which makes SPEC a table.")] = (
-        None
-    )
+    results: Path | None = _flag("FILE", "Also write the numbers as JSON.")
+    baseline: Path | None = _BASELINE
+    summary: Path | None = _flag("FILE", "Also write checks, headline figures and changes as Markdown.")
+    static: bool = _switch("--static", "Leave out all scripts.")
+    templates: Path | None = _flag("DIR", "A folder of templates that override the built-in ones.")
+    watch: bool = _switch("--watch", "Build again whenever the spec or its data changes.")
+    show: bool = _switch("--open", "Open the report in a browser.")
+    label: str | None = _flag("COLUMN", "The column of true classes, which makes SPEC a table.")
 
 
 @app.command(
@@ -165,28 +141,22 @@ class Export:
     """Write figures and tables as files of their own."""
 
     spec: SpecPath
-    output: Annotated[Path, _flag("DIR", "The folder to write to.", "--output", "-o")]
-    format: Annotated[list[Format] | None, _flag(None, "Repeat it for several. By default svg.")] = None
-    job: Annotated[str | None, _flag("ID", "Only this job.")] = None
-    whole: Annotated[
-        bool, _flag(None, "A picture for each figure, with lettered panels, not each chart.", "--whole")
-    ] = False
-    size: Annotated[
-        str | None, _flag("WIDTH", "The printed width of each picture, such as 85mm or 3.5in.")
-    ] = None
-    dpi: Annotated[
-        int | None,
-        typer.Option(min=72, max=2400, help="The resolution of PNG and TIFF; with --size, by default 300."),
-    ] = None
-    no_titles: Annotated[bool, _flag(None, "Leave out the charts' titles.", "--no-titles")] = False
-    width: Annotated[
-        int | None, typer.Option(min=200, max=2000, help="The width of each plotting area, in pixels.")
-    ] = None
-    scale: Annotated[
-        float | None,
-        typer.Option(min=0.5, max=8, help="PNG pixels for each pixel of the chart; by default 2."),
-    ] = None
-    baseline: Baseline = None
+    output: Path = typer.Option(..., "--output", "-o", metavar="DIR", help="The folder to write to.")
+    format: list[Format] | None = _flag(None, "Repeat it for several. By default svg.")
+    job: str | None = _flag("ID", "Only this job.")
+    whole: bool = _switch("--whole", "A picture for each figure, with lettered panels, not each chart.")
+    size: str | None = _flag("WIDTH", "The printed width of each picture, such as 85mm or 3.5in.")
+    dpi: int | None = typer.Option(
+        None, min=72, max=2400, help="The resolution of PNG and TIFF; with --size, by default 300."
+    )
+    no_titles: bool = _switch("--no-titles", "Leave out the charts' titles.")
+    width: int | None = typer.Option(
+        None, min=200, max=2000, help="The width of each plotting area, in pixels."
+    )
+    scale: float | None = typer.Option(
+        None, min=0.5, max=8, help="PNG pixels for each pixel of the chart; by default 2."
+    )
+    baseline: Path | None = _BASELINE
 
 
 @app.command(
@@ -198,15 +168,12 @@ class Export:
 class Init(TableFlags):
     """Write a first spec for a table. Never overwrites a file."""
 
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table.")] = None
-    output: Annotated[
-        Path | None,
-        _flag("SPEC", "The spec to write; by default the table's stem with .yaml, here.", "--output", "-o"),
-    ] = None
-    example: Annotated[str | None, _flag("NAME", "Copy an example, with its data, instead.")] = None
-    label: Annotated[
-        str | None, _flag("COLUMN", "The column of true classes. Without it, init lists the likely ones.")
-    ] = None
+    data: Path | None = typer.Argument(None, metavar="[DATA]", help="A table.")
+    output: Path | None = _flag(
+        "SPEC", "The spec to write; by default the table's stem with .yaml, here.", "--output", "-o"
+    )
+    example: str | None = _flag("NAME", "Copy an example, with its data, instead.")
+    label: str | None = _flag("COLUMN", "The column of true classes. Without it, init lists the likely ones.")
 
 
 @app.command(epilog=_examples("validate spec.yaml"))
@@ -215,7 +182,7 @@ class Validate:
     """Report every mistake in a spec and its data, and draw nothing."""
 
     spec: SpecPath
-    baseline: Baseline = None
+    baseline: Path | None = _BASELINE
 
 
 @app.command(epilog=_examples("schema > rocreport.schema.json"))

@@ -32,15 +32,13 @@ def run(command: Export) -> int:
     if command.scale and (command.size or command.dpi):
         raise RocreportError("--scale does not go with --size or --dpi. Set the resolution with --dpi alone.")
     points = None if command.size is None else _points(command.size)
-    look = export.Look(
-        command.whole, not command.no_titles, points, command.dpi, command.width, command.scale or 2
-    )
+    titles, scale = not command.no_titles, command.scale or 2
+    look = export.Look(command.whole, titles, points, command.dpi, command.width, scale)
     with progress_line() as progress:
         draft = Draft.of_file(command.spec, baseline=command.baseline).compute(progress)
         progress("Drawing")
-        made = export.files(
-            draft, draft.jobs(command.job), list(dict.fromkeys(command.format or [Format.svg])), look
-        )
+        formats = list(dict.fromkeys(command.format or [Format.svg]))
+        made = export.files(draft, draft.jobs(command.job), formats, look)
         files = {command.output / to_system(name): content for name, content in made.items()}
         check_targets(files, draft.inputs)
         write_files(signed(files))

@@ -47,14 +47,13 @@ def _copy_example(name: str, examples: Sequence[str], output: Path | None) -> li
     return _create(files, target)
 
 
-def _create(files: Mapping[Path, bytes], spec: Path) -> list[str]:
+def _create(files: Mapping[Path, bytes], spec: Path, then: str = "Next") -> list[str]:
     for path in files:
         if os.path.lexists(path):
-            raise RocreportError(
-                f"{path} exists already, and init never overwrites. Move it, or choose another place with -o."
-            )
+            remedy = "Move it, or choose another place with -o."
+            raise RocreportError(f"{path} exists already, and init never overwrites. {remedy}")
     write_files(files)
-    return [*(f"Wrote {path}" for path in files), f"Next: rocreport build {shlex.quote(str(spec))} --open"]
+    return [*(f"Wrote {path}" for path in files), f"{then}: rocreport build {shlex.quote(str(spec))} --open"]
 
 
 def typed_words(command: TableFlags) -> list[str]:
@@ -79,10 +78,8 @@ def request_from(table: Path, command: TableFlags) -> Request:
     if "names" in flags:
         flags["names"] = [name.strip() for name in flags["names"].split(",")]
     if ("time" in flags) != ("horizon" in flags) or ("competing" in flags and "time" not in flags):
-        remedy = (
-            "--time with the column of follow-up times, and --horizon with the time that the scores predict"
-        )
-        raise RocreportError(f"Follow-up needs two flags: {remedy}.")
+        problem = "Follow-up needs two flags: --time with the column of follow-up times"
+        raise RocreportError(f"{problem}, and --horizon with the time that the scores predict.")
     return Request(table, **flags)
 
 
@@ -91,14 +88,11 @@ def write_spec(request: Request, output: Path | None, command: Sequence[str]) ->
     target = output or Path(f"{stem(request.table)}.yaml")
     with _in_flags(command):
         if request.label is None:
-            return UnknownTable.open(request).likely_labels()
+            return UnknownTable(request).likely_labels()
         spec = _with_guesses(request, target)
-    *lines, onward = spec.told + _create({target: spec_text(spec, from_system(target.stem)).encode()}, target)
     needs_horizon = "time" in spec.source and "horizon" not in spec.source
-    return [
-        *lines,
-        onward.replace("Next:", "Next, once you have set `horizon:` in it:") if needs_horizon else onward,
-    ]
+    then = "Next, once you have set `horizon:` in it" if needs_horizon else "Next"
+    return spec.told + _create({target: spec_text(spec, from_system(target.stem)).encode()}, target, then)
 
 
 def _with_guesses(request: Request, target: Path) -> FirstSpec:
@@ -106,7 +100,7 @@ def _with_guesses(request: Request, target: Path) -> FirstSpec:
     doubts: list[Doubt] = []
     while True:
         try:
-            spec = UnknownTable.open(request).first_spec(target)
+            spec = UnknownTable(request).first_spec(target)
         except Question as question:
             if not all(doubt.guess and doubt not in doubts for doubt in question.doubts):
                 raise
@@ -120,7 +114,7 @@ def _with_guesses(request: Request, target: Path) -> FirstSpec:
 def draft_text(request: Request, command: Sequence[str]) -> tuple[str, list[str]]:
     """For `build TABLE`: the text of a spec in the current folder, and the lines to print."""
     with _in_flags(command):
-        spec = UnknownTable.open(request).first_spec(Path("unwritten.yaml"))
+        spec = UnknownTable(request).first_spec(Path("unwritten.yaml"))
     return spec_text(spec, from_system(stem(request.table))), spec.told
 
 

@@ -18,7 +18,7 @@ from rocreport.sources.models.sample import drawn, theory
 from rocreport.sources.options.model import SampleOptions
 from rocreport.sources.options.source import TYPES, SourceOptions
 from rocreport.sources.read import frames
-from rocreport.sources.read.base import FrameReader, Reader
+from rocreport.sources.read.base import Reader
 from rocreport.sources.read.files import beside, find_parts, refuse_repeats, skipped
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.records import from_columns
@@ -29,7 +29,6 @@ from rocreport.sources.shape.scan import Inputs
 from rocreport.sources.shape.stores import InMemory, Store, Streamed
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.scores import declared_scores
 
 # With `round`, a single file above this size is streamed, as parts always are.
 STREAMED_ABOVE = 500_000_000
@@ -47,9 +46,8 @@ def refuse_fork() -> None:
     """Polars' threads do not survive a fork, and it would wait for them for ever."""
     if _first_reader() != os.getpid():
         problem = "This process is a fork of one that had read a table, so reading another would hang"
-        raise SpecError(
-            f'{problem}. Start workers with `multiprocessing.get_context("spawn")`, or use threads.'
-        )
+        remedy = 'Start workers with `multiprocessing.get_context("spawn")`, or use threads.'
+        raise SpecError(f"{problem}. {remedy}")
 
 
 def as_table(source: Dataset | Model, *at: str) -> Dataset:
@@ -62,9 +60,8 @@ def as_table(source: Dataset | Model, *at: str) -> Dataset:
 def as_model(source: Dataset | Model, *at: str) -> Model:
     if not isinstance(source, Model):
         remedy = f"Add a source with `fit: {{of: {source.name}, score: ...}}`, and use that."
-        raise SpecError(
-            f"This needs distributions, but the source {quote(source.name)} is a table. {remedy}", *at
-        )
+        problem = f"This needs distributions, but the source {quote(source.name)} is a table"
+        raise SpecError(f"{problem}. {remedy}", *at)
     return source
 
 
@@ -83,13 +80,11 @@ class Catalog:
 
     def get(self, name: str, *at: str) -> Dataset | Model:
         if name not in self.options:
-            raise SpecError(
-                f"There is no source {quote(name)}. {suggest(name, self.options, 'sources')}", *at
-            )
+            remedy = suggest(name, self.options, "sources")
+            raise SpecError(f"There is no source {quote(name)}. {remedy}", *at)
         if name in self._opening:
-            raise SpecError(
-                f"The source {quote(name)} is made from itself. Base it on a file or on classes.", *at
-            )
+            remedy = "Base it on a file or on classes."
+            raise SpecError(f"The source {quote(name)} is made from itself. {remedy}", *at)
         if name not in self.opened:
             plan = Plan(name, self.options[name])
             self._opening.append(name)
@@ -103,9 +98,6 @@ class Catalog:
 
     def table(self, name: str, *at: str) -> Dataset:
         return as_table(self.get(name, *at), *at)
-
-    def model(self, name: str, *at: str) -> Model:
-        return as_model(self.get(name, *at), *at)
 
     def _open(self, plan: Plan) -> Dataset | Model:
         options = plan.options
@@ -144,14 +136,13 @@ class Catalog:
             for label, parts in by_label.items()
             for path in parts
         ]
-        several = any(
-            by_label[label] != [beside(self.folder, pattern)] for label, pattern in patterns.items()
-        )
+        several = paths != [beside(self.folder, pattern) for pattern in patterns.values()]
         is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
-        stream = is_large and options.round is not None and not (plan.needs_rows or options.long)
+        streams = is_large and options.round is not None and options.scores
+        store = Streamed if streams and not (plan.needs_rows or options.long) else InMemory
         notes = [note for pattern in patterns.values() for note in skipped(pattern, self.folder)]
         origin = listing([Path(pattern).name for pattern in patterns.values()], most=4)
-        return self._dataset(plan, Inputs(origin, readers, notes=notes), stream=stream)
+        return self._dataset(plan, Inputs(origin, readers, notes=notes), store)
 
     def _find(self, plan: Plan, pattern: str, label: str) -> list[Path]:
         try:
@@ -182,43 +173,26 @@ class Catalog:
         readers = [FileReader(path, name, options) for path, name in names.items()]
         return replace(inputs, joined=readers, notes=[*inputs.notes, *skipped(join.file, self.folder)])
 
-    def _dataset(self, plan: Plan, inputs: Inputs, *, stream: bool = False) -> Dataset:
-        inputs = self._joined(plan, inputs)
-        scores = declared_scores(plan.options, plan.at())
-        columns = [score.column for score in scores]
-        rated = {score.column.key for score in scores if score.levels}
-        expected = [
-            column
-            for column in self.expected.get(plan.name, ())
-            if not (column.numeric and column.key in rated)
-        ]
-        store: Store = InMemory(plan, inputs, [*columns, *expected])
-        if stream and columns:
-            store = Streamed(plan, inputs, columns, expected)
-        return Dataset(Columns(plan, store, inputs.name, scores))
+    def _dataset(self, plan: Plan, inputs: Inputs, store: type[Store] = InMemory) -> Dataset:
+        held = store(plan, self._joined(plan, inputs), self.expected.get(plan.name, ()))
+        return Dataset(Columns(plan, held, inputs.name))
 
     def _supplied(self, plan: Plan) -> Dataset:
         options = plan.options
         if options.type in ("classes", "fit", "sample"):
-            raise SpecError(
-                f"`data` gives a frame for this source, which is a `{options.type}`. Use a table's name."
-            )
-        name, origin = f"The frame {quote(plan.name)}" if has_spec() else "The data", "a data frame"
+            problem = f"`data` gives a frame for this source, which is a `{options.type}`"
+            raise SpecError(f"{problem}. Use a table's name.")
+        name = f"The frame {quote(plan.name)}" if has_spec() else "The data"
         table = frames.wrap(self.frames[plan.name], name)
-        if not table.is_lazy:
-            return self._dataset(plan, Inputs(origin, [table]))
-        if option := plan.needs_rows or (options.join and "join") or (options.long and "long"):
+        option = plan.needs_rows or (options.join and "join") or (options.long and "long")
+        if table.is_lazy and option:
             problem = f"`{option}` needs the rows themselves, but a lazy frame is only read as counts"
             raise SpecError(f"{problem}. Collect the columns that the spec uses, and pass those.", option)
-        scores = declared_scores(options, plan.at())
-        store = LazyCounts(plan, table, [score.column for score in scores], self.expected.get(plan.name, ()))
-        return Dataset(Columns(plan, store, origin, scores))
+        return self._dataset(plan, Inputs("a data frame", [table]), LazyCounts if table.is_lazy else InMemory)
 
     def _sample(self, plan: Plan, sample: SampleOptions) -> Dataset:
-        parent = self.model(sample.of, "sample", "of")
+        parent = as_model(self.get(sample.of, "sample", "of"), "sample", "of")
         plan, frame = drawn(plan, parent, sample.n, self.seed)
-        reader = FrameReader(frame, frame.columns, f"The sample {quote(plan.name)}")
-        dataset = self._dataset(
-            plan, Inputs(f"a random sample of {quote(parent.name)} (seed {self.seed})", [reader])
-        )
-        return replace(dataset, theory=theory(plan, parent, dataset.declared[0]))
+        origin = f"a random sample of {quote(parent.name)} (seed {self.seed})"
+        dataset = self._dataset(plan, Inputs(origin, [frames.wrap(frame, f"The sample {quote(plan.name)}")]))
+        return replace(dataset, theory=theory(plan, parent))

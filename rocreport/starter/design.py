@@ -67,11 +67,7 @@ def suspects(
                 flags[column] = flag
             elif _is_repeated_id(rows, label, column, numeric.get(column)):
                 flags[column] = "cluster"
-    whole = [
-        series.column
-        for series in numbers
-        if series.is_whole and series.column in columns and (series.known >= 0).all()
-    ]
+    whole = [own.column for own in numbers if own.is_whole and (own.known >= 0).all()]
     if "count" not in flags.values() and (count := _count_of_cells(rows, label, columns, whole)):
         flags[count] = "count"
     return dict(sorted(flags.items(), key=lambda item: -rows.distinct(item[0]) * (item[1] == "cluster")))
@@ -111,9 +107,8 @@ def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers 
     if not 10 <= distinct < count or _holds_dates(rows, column, numbers):
         return False
     if numbers and non_scores.holds_ids(numbers):
-        return bool(
-            count - distinct > 3 * count**2 / 2 / np.ptp(numbers.known)
-        )  # More than chance would tie.
+        tied_by_chance = count**2 / 2 / np.ptp(numbers.known)
+        return bool(count - distinct > 3 * tied_by_chance)
     is_coded = not numbers and ids.drop_nulls().head(100).str.contains(r"^\S*[a-z]\S* ?\S*[0-9]{2}\S*$").all()
     return (is_coded and distinct <= 0.9 * count) or _keeps_its_label(ids, rows.categories(label).codes)
 
@@ -142,7 +137,7 @@ def _count_of_cells(
         factors = [column for column in columns[:6] if 1 < rows.distinct(column) <= _MOST_LEVELS]
         for chosen in (subset for size in (1, 2, 3) for subset in combinations(factors, size)):
             cells = math.prod(rows.distinct(column) for column in (label, *chosen))
-            counts = [column for column in whole if column not in chosen and rows.distinct(column) > 1]
+            counts = [own for own in whole if own in columns and own not in chosen and rows.distinct(own) > 1]
             if counts and 0.6 * cells <= len(rows) <= cells:
                 keys = pl.DataFrame([rows.plain(column) for column in (label, *chosen)])
                 # Three factors of many levels tell the rows of any small table apart.
@@ -154,13 +149,10 @@ def _count_of_cells(
 def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str] | None) -> Doubt:
     """Whether one of these columns is what `flag` names. `scores` has those that it could be added to."""
     first, name = columns[0], quote(columns[0].name)
-    answers = [
-        Answer(
-            f"{MEANINGS[flag]}{f', in {quote(column.name)}' if columns[1:] else ''}",
-            [(flag, column.name), *([("horizon", "HORIZON")] if flag == "time" else [])],
-        )
-        for column in columns
-    ]
+    horizon, answers = [("horizon", "HORIZON")] if flag == "time" else [], []
+    for column in columns:
+        which = f", in {quote(column.name)}" if columns[1:] else ""
+        answers.append(Answer(MEANINGS[flag] + which, [(flag, column.name), *horizon]))
     ignored = [("ignore", column.name) for column in columns]
     if flag == "cluster":
         repeats = f"{rows.distinct(first):,} values in {len(rows):,} rows"
@@ -173,9 +165,8 @@ def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str
     except SpecError as fault:
         return Doubt(f"{problem}, but cannot be read. {fault.message}", [*answers, *others], guess=False)
     if scores is not None:
-        others.insert(
-            0, Answer("it is a score", [*(("score", score) for score in (*scores, first.name)), *ignored[1:]])
-        )
+        scored = [("score", score) for score in (*scores, first.name)]
+        others.insert(0, Answer("it is a score", [*scored, *ignored[1:]]))
     least, low, high, most = np.nanquantile(values, [0, 0.05, 0.95, 1])
     problem += f", with values from {number(least)} to {number(most)}."
     # In kilograms, pounds or grams, bodies differ less than sampling weights mostly do.

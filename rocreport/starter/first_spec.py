@@ -1,6 +1,6 @@
 """The spec that is being guessed for a table, and the lines that tell the user what was guessed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ from rocreport.base.names import key, quoted
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
+from rocreport.starter.profile import Numbers
 from rocreport.starter.request import Doubt, Request
 
 
@@ -36,6 +37,9 @@ class FirstSpec:
     def is_named(self, column: Column) -> bool:
         """Whether --score names it."""
         return column.key in map(key, self.request.score)
+
+    def leave_out(self, columns: Iterable[Column | Numbers], reason: str) -> None:
+        self.left_out |= {column.name: reason for column in columns}
 
     def reasons(self) -> list[str]:
         """A sentence for each reason to leave columns out."""

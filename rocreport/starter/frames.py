@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import polars as pl
@@ -25,16 +26,12 @@ def scores_among(
     if any(len(series) != len(labels) for series in columns.values()):
         return dict(frame)  # That is refused later, with all the lengths.
     # The frame may well hold the columns that other arguments give too.
-    columns = {
-        column: series
-        for column, series in columns.items()
-        if not any(key(name) == column.key and series.equals(other) for name, other in given.items())
-    }
+    for (column, series), (name, other) in product(columns.items(), given.items()):
+        if key(name) == column.key and series.equals(other):
+            columns.pop(column, None)
     label = Column(" ".join(["label", *frame]), ())
-    rows = Rows(
-        pl.DataFrame({column.frame_name: series for column, series in (columns | {label: labels}).items()}),
-        ["`scores`"],
-    )
+    cells = {column.frame_name: series for column, series in (columns | {label: labels}).items()}
+    rows = Rows(pl.DataFrame(cells), ["`scores`"])
     measured = [column for column, series in columns.items() if series.dtype != pl.Enum]
     numbers = profile.numeric(rows, measured)[0]
     reasons = {}
@@ -45,12 +42,8 @@ def scores_among(
             raise RocreportError(f"{problem}, and otherwise drop it. {_TO_CHOOSE}")
         reasons[column.name] = f"is for `{option}=`"
     classes = labels.cast(pl.String).rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
-    reasons |= {
-        column.name: reason for column in numbers if (reason := non_scores.why_no_score(column, classes))
-    }
-    reasons |= {
-        column.name: "holds dates" for column, series in columns.items() if series.dtype.is_temporal()
-    }
+    reasons |= {own.name: reason for own in numbers if (reason := non_scores.why_no_score(own, classes))}
+    reasons |= {own.name: "holds dates" for own, series in columns.items() if series.dtype.is_temporal()}
     told = " ".join(f"Left out {quote(name)}: it {reason}." for name, reason in reasons.items())
     if not (scores := {column.name: frame[column.name] for column in columns if column.name not in reasons}):
         raise RocreportError(f"`scores` has no column that looks like a score. {told} {_TO_CHOOSE}")

@@ -56,7 +56,7 @@ class _TableBuilder:
             name, values = name or values, self.look_up(values, argument)
         if isinstance(own := getattr(values, "name", None), str):
             name = name or own
-        name = stem = (name or "").strip() or argument
+        name = stem = (name or "").strip() or ("score" if argument == "scores" else argument)
         number = 1
         while key(name) in map(key, self.columns):
             number += 1
@@ -73,9 +73,8 @@ def compose(
     settings = set(Settings.model_fields) - {"sources", "jobs", "version"}
     known = [*ARGUMENTS, *settings, "scale"]
     if unknown := [name for name in options if name not in known]:
-        raise RocreportError(
-            f"`evaluate` has no argument {quote(unknown[0])}. {suggest(unknown[0], known, 'arguments')}"
-        )
+        remedy = suggest(unknown[0], known, "arguments")
+        raise RocreportError(f"`evaluate` has no argument {quote(unknown[0])}. {remedy}")
     table = _TableBuilder(None if data is None else arrays.columns_of(data))
     label = table.add(y, "y")
     options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
@@ -142,15 +141,14 @@ def _by_name(scores: Any, table: _TableBuilder, source: Mapping[str, Any]) -> di
 
 @dataclass
 class _Scores:
-    """Puts the models' scores into the table and the source, and gathers the jobs that suit them."""
+    """Puts the models' scores into the table and the source. Those in `scales` are known to be risks."""
 
     table: _TableBuilder
     source: dict[str, Any]
     classes: Any
     scale: str
     names: list[str] = field(default_factory=list)
-    scaled: list[str] = field(default_factory=list)
-    from_matrices: list[str] = field(default_factory=list)
+    scales: dict[str, str] = field(default_factory=dict)
     multiclass: list[dict[str, Any]] = field(default_factory=list)
     as_log_odds: bool = False
 
@@ -181,12 +179,12 @@ class _Scores:
         return self.multiclass or self._two_class_jobs()
 
     def _add_column(self, name: str | None, values: Any) -> None:
-        own = self.table.add(values, "scores", name or _own_name(values))
+        own = self.table.add(values, "scores", name)
         series = self.table.columns[own]
         if not self._is_predicted_class(series):
             self.names.append(own)
             if self.scale != "probability" and series.dtype.is_numeric():
-                self.scaled.append(own)
+                self.scales[own] = self.scale
         elif "positive" in self.source:
             wanted = set(map(key, matrices.positives(self.source)))
             texts = series.cast(pl.String)
@@ -196,9 +194,10 @@ class _Scores:
             if self.labels.drop_nulls().n_unique() > 2:
                 self.source.setdefault("negative", "rest")
         else:
-            self.multiclass.append(
-                {"kind": "multiclass", "predicted": own} | ({"title": name} if name else {})
-            )
+            self._add_multiclass(name, predicted=own)
+
+    def _add_multiclass(self, title: str | None, **options: Any) -> None:
+        self.multiclass.append({"kind": "multiclass", **options} | ({"title": title} if title else {}))
 
     def _is_predicted_class(self, series: pl.Series) -> bool:
         """Whether it holds labels, as from `predict`. Numbers against two classes are always scores."""
@@ -208,31 +207,26 @@ class _Scores:
         if series.dtype.is_integer() and (len(classes) <= 2 or "positive" in self.source):
             return False
         predicted = set(map(key, matrices.classes_in(series, limits.LABELS)))
-        return bool(predicted & classes) and (
-            predicted <= classes or not (series.dtype.is_integer() or series.dtype == pl.Enum)
-        )
+        may_be_rating = series.dtype.is_integer() or series.dtype == pl.Enum
+        return bool(predicted & classes) and (predicted <= classes or not may_be_rating)
 
     def _add_matrix(self, name: str | None, matrix: np.ndarray[Any, Any]) -> None:
         order = matrices.column_classes(matrix, self.labels, self.classes)
         if len(order) > 2 and "positive" not in self.source:
             pairs = zip(order, matrix.T, strict=True)
             columns = {of: self.table.add(cells, "scores", f"{name or 'p'}_{of}") for of, cells in pairs}
-            job = {"kind": "multiclass", "probabilities": columns} | (
-                {"scale": "logit"} if self.as_log_odds else {}
-            )
-            self.multiclass.append(job | ({"title": name} if name else {}))
+            scale = {"scale": "logit"} if self.as_log_odds else {}
+            self._add_multiclass(name, probabilities=columns, **scale)
         else:
-            positive = matrices.positive_columns(order, self.source)
-            score = (
-                matrices.log_odds(matrix, positive) if self.as_log_odds else matrices.risk(matrix, positive)
-            )
-            self.names.append(self.table.add(score, "scores", name or "score"))
-            (self.scaled if self.as_log_odds else self.from_matrices).append(self.names[-1])
+            combine = matrices.log_odds if self.as_log_odds else matrices.risk
+            score = combine(matrix, matrices.positive_columns(order, self.source))
+            self.names.append(self.table.add(score, "scores", name))
+            self.scales[self.names[-1]] = "logit" if self.as_log_odds else "probability"
 
     def _options(self, name: str) -> dict[str, Any] | None:
         if isinstance(kind := self.table.columns[name].dtype, pl.Enum):
             return {"levels": kind.categories.to_list()}
-        return {"scale": self.scale} if name in self.scaled else None
+        return None if self.scales.get(name, "probability") == "probability" else {"scale": self.scales[name]}
 
     def _two_class_jobs(self) -> list[dict[str, Any]]:
         source, labels = self.source, self.labels
@@ -246,7 +240,7 @@ class _Scores:
             if series.dtype == pl.Boolean:
                 self.table.columns[name] = series.cast(pl.Int8)
                 tests.append(name)
-            elif name in (*self.scaled, *self.from_matrices):
+            elif name in self.scales:
                 risks.append(name)
             elif not series.dtype.is_numeric() or series.null_count() == len(series):
                 continue
@@ -255,11 +249,6 @@ class _Scores:
             elif (series.min(), series.max()) == (0, 1):
                 tests.append(name)
         return suited_jobs(self.names, risks, tests)
-
-
-def _own_name(values: Any) -> str:
-    name = values if isinstance(values, str) else getattr(values, "name", None)
-    return name if isinstance(name, str) and name else "score"
 
 
 def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:

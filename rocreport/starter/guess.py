@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing, quote
+from rocreport.base.names import key, listing, quote
 from rocreport.sources.cells.column import Column
 from rocreport.starter import design, labels, non_scores, profile, scores
 from rocreport.starter.first_spec import FirstSpec
@@ -53,33 +53,30 @@ def _choose_models(spec: FirstSpec, long: LongFormat, numbers: Sequence[Numbers]
     spec.source["long"] = {"id": long.id.name, "name": long.name.name, "value": value.name}
     spec.comments["long"] = "a row for each case and model"
     spec.told.append(f"The table is in long format: a row for each {long.id.name} and {long.name.name}.")
-    spec.left_out |= {
-        series.name: f"is not the score, {value.name}" for series in numbers if series is not value
-    }
+    spec.leave_out((series for series in numbers if series is not value), f"is not the score, {value.name}")
     codes = spec.rows.categories(long.name).codes
     models = {model: replace(value, values=value.values[codes == at]) for at, model in enumerate(long.models)}
     scores.doubt_codes(spec, [value])
-    scores.write(spec, {model: series for model, series in models.items() if len(series.known)}, {})
+    scores.write(spec, {model: series for model, series in models.items() if len(series.known)}, {}, ())
 
 
 def _choose_jobs(spec: FirstSpec, numbers: Sequence[Numbers]) -> None:
     calls = profile.predicted(spec.rows, spec.columns, spec.labels.names)
     if spec.request.score:
-        numbers = scores.only_the_named(spec, numbers)
+        spec.leave_out((own for own in numbers if not spec.is_named(own.column)), "is not named by --score")
+        numbers = [own for name in spec.request.score for own in numbers if own.column.key == key(name)]
         calls = calls if calls and spec.is_named(calls) else None
     by_class = _by_class(spec, numbers)
     others = [series for series in numbers if series not in by_class.values()]
     if _choose_multiclass(spec, by_class, calls) and spec.request.positive is None:
-        spec.left_out |= {
-            series.name: "is no probability of a class" for series in others if series.column != calls
-        }
+        spec.leave_out((own for own in others if own.column != calls), "is no probability of a class")
         return
     positive = labels.choose(spec)
     if by_class and not spec.request.score:
         numbers = others
         if all(series.is_share for series in by_class.values()):
             numbers = [by_class.pop(positive), *others]
-            spec.left_out |= {series.name: "is for another class" for series in by_class.values()}
+            spec.leave_out(by_class.values(), "is for another class")
     elif calls and not spec.request.score:
         numbers = scores.without_confidence(spec, numbers, calls)
     scores.choose(spec, numbers, calls if len(spec.labels.names) == 2 else None)
@@ -120,7 +117,7 @@ def _ask(spec: FirstSpec, suspects: Mapping[Column, str], *, can_score: bool) ->
     for flag in dict.fromkeys(suspects.values()):
         columns = [column for column, own in suspects.items() if own == flag]
         if flag in spec.source:
-            spec.left_out |= {column.name: f"looks like a second --{flag}" for column in columns}
+            spec.leave_out(columns, f"looks like a second --{flag}")
         elif flag in ("strata", "fold"):
             _suggest(spec, flag, columns)
         else:
@@ -138,4 +135,4 @@ def _suggest(spec: FirstSpec, flag: str, columns: Sequence[Column]) -> None:
         columns = columns[1:]
     else:
         spec.hints.append((flag, name, f"if {meaning}"))
-    spec.left_out |= {column.name: f"is for --{flag}, if {meaning}" for column in columns}
+    spec.leave_out(columns, f"is for --{flag}, if {meaning}")

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote, quoted, suggest
 from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.study.columns import third_label
 from rocreport.sources.study.scores import split
 from rocreport.starter.first_spec import FirstSpec
 from rocreport.starter.request import Answer, Doubt, Question, Request
@@ -32,7 +32,7 @@ def choose(spec: FirstSpec) -> str:
     sizes = dict(zip(labels.names, labels.sizes(spec.rows.weights).tolist(), strict=True))
     if (positive := request.positive) is None:
         positive = _positive_guess(sizes, spec.label.name)
-        if not _are_logical(sizes):
+        if set(map(key, sizes.keys() - _typos(sizes))) not in ({"0", "1"}, {"false", "true"}):
             spec.comments["positive"] = "a guess: check that this is the class to detect"
             spec.told.append(f"Took {quote(positive)} as the positive class. If it is not, give --positive.")
     elif labels.index(positive) is None:
@@ -48,13 +48,8 @@ def choose(spec: FirstSpec) -> str:
         spec.told.append(f"Took {quoted(chosen['competing'])} as a competing event. {remedy}")
     spec.source |= chosen
 
-    def stray(names: list[str]) -> str:
-        name = min(reversed(names), key=lambda name: sizes[name])
-        place = spec.rows.place(int(np.argmax(labels.codes == labels.index(name))), spec.label)
-        return f"{place}: {quote(name)} is a third label."
-
     options = SourceOptions().model_copy(update=chosen | {"positive": [positive]})
-    return split(options, list(sizes), (), stray).positive[0]
+    return split(options, list(sizes), (), partial(third_label, spec.rows, spec.label, labels)).positive[0]
 
 
 def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
@@ -62,9 +57,8 @@ def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
     names = [name for name in sizes if name not in _typos(sizes)]
     if len(names) > 2:
         counted = listing(f"{quote(name)} ({sizes[name]:,})" for name in names)
-        problem = (
-            f"{quote(label)} has {plural(len(names), 'class', 'classes')}: {counted}. Say which is positive."
-        )
+        classes = plural(len(names), "class", "classes")
+        problem = f"{quote(label)} has {classes}: {counted}. Say which is positive."
         if len(names) > _MOST_ANSWERS:
             raise SpecError(f"{problem} Give it with --positive, or give another column with --label.")
         likely = sorted(names, key=lambda name: not _YES.fullmatch(key(name)))
@@ -74,11 +68,6 @@ def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
     if {*map(key, names)} == {"1", "2"}:  # Either may mean yes.
         named = []
     return named[0] if len(named) == 1 else min(reversed(names), key=lambda name: sizes[name])
-
-
-def _are_logical(sizes: Mapping[str, int]) -> bool:
-    """Whether the labels leave no doubt which is positive."""
-    return {key(name) for name in sizes if name not in _typos(sizes)} in ({"0", "1"}, {"false", "true"})
 
 
 def _other_sides(sizes: Mapping[str, int], positive: str, request: Request) -> dict[str, Any]:
@@ -100,12 +89,10 @@ def _censored(others: Sequence[str]) -> list[str]:
     """The labels that say that follow-up ended without any event."""
     if censored := [name for name in others if _NO_EVENT.fullmatch(key(name))]:
         return censored
-    answers = [
-        Answer(
-            f"only {quote(name)} means no event", [("competing", other) for other in others if other != name]
-        )
-        for name in others[:_MOST_ANSWERS]
-    ]
+    answers = []
+    for name in others[:_MOST_ANSWERS]:
+        competing = [("competing", other) for other in others if other != name]
+        answers.append(Answer(f"only {quote(name)} means no event", competing))
     answers.append(Answer("they all do", [("negative", name) for name in others]))
     problem = f"{quoted(others)} may each mean that no event had happened yet, or a competing event."
     raise Question(Doubt(problem, answers, guess=False))

@@ -27,16 +27,12 @@ def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
         matrix = raised / raised.sum(axis=1, keepdims=True)
     elif matrix.dtype.kind in "iuf" and scale == "percent":
         matrix = matrix / 100
-    if matrix.dtype.kind not in "iuf" or not _sums_to_one(matrix):
+    # A row with a missing value passes, and is left out later.
+    if matrix.dtype.kind not in "iuf" or (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any():
         problem = f"`scores` has {matrix.shape[1]:,} columns, whose rows are not probabilities that sum to 1"
         remedy = 'For logits, add `scale="logit"`. For several models, give a mapping of names to arrays.'
         raise RocreportError(f"{problem}. {remedy}")
     return matrix
-
-
-def _sums_to_one(matrix: np.ndarray[Any, Any]) -> bool:
-    """Whether each row does, within rounding. A row with a missing value is left out later."""
-    return not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
 
 
 def classes_in(labels: pl.Series, most: int) -> list[str]:
@@ -44,9 +40,8 @@ def classes_in(labels: pl.Series, most: int) -> list[str]:
     distinct = labels.drop_nulls().unique()
     if len(distinct) > most:
         return []
-    distinct = (
-        distinct if distinct.dtype.is_numeric() or distinct.dtype == pl.Boolean else distinct.cast(pl.String)
-    )
+    if not (distinct.dtype.is_numeric() or distinct.dtype == pl.Boolean):
+        distinct = distinct.cast(pl.String)
     return [str(as_text(label)) for label in distinct.sort()]
 
 

@@ -82,12 +82,6 @@ def few_values(rows: Rows, column: Column, most: int) -> list[str]:
     return []
 
 
-def _repeats(rows: Rows, column: Column) -> bool:
-    with suppress(SpecError):
-        return 1 < rows.distinct(column) < rows.ids(column).count()
-    return False
-
-
 @dataclass(frozen=True)
 class LongFormat:
     id: Column
@@ -103,24 +97,23 @@ def long_format(
     for name in (column for column in columns if _MODEL.fullmatch(column.key)):
         models = few_values(rows, name, limits.SCORES)
         for case in columns if len(models) > 1 else ():
-            if (
-                case == name
-                or not _repeats(rows, case)
-                or rows.distinct(case) * len(models) > 1.5 * len(rows)
-            ):
-                continue
-            frame = pl.DataFrame({"id": rows.ids(case), "name": rows.ids(name), "label": rows.ids(label)})
-            cases = frame["id"].n_unique()
-            if frame.n_unique(["id", "name"]) == len(rows) and frame.n_unique(["id", "label"]) == cases:
-                varying = [
-                    series
-                    for series in numbers
-                    if series.column not in (case, name)
-                    and frame.with_columns(value=series.values).n_unique(["id", "value"]) > cases
-                ]
-                if varying:
+            if case != name and _are_cases(rows, case, name, label, len(models)):
+                ids = rows.ids(case).to_frame("id")
+                others = (series for series in numbers if series.column not in (case, name))
+                cases = ids.n_unique()
+                if varying := [own for own in others if ids.with_columns(x=own.values).n_unique() > cases]:
                     return LongFormat(case, name, varying, models)
     return None
+
+
+def _are_cases(rows: Rows, case: Column, name: Column, label: Column, models: int) -> bool:
+    """Whether a column's ids each have one label, and one row for most of the `models` in `name`."""
+    with suppress(SpecError):  # Nested values are no ids.
+        if 1 < (cases := rows.distinct(case)) <= 1.5 * len(rows) / models and cases < rows.ids(case).count():
+            frame = pl.DataFrame({"id": rows.ids(case), "name": rows.ids(name), "label": rows.ids(label)})
+            has_one_label = frame.n_unique(["id", "label"]) == frame.n_unique(["id"])
+            return has_one_label and frame.n_unique(["id", "name"]) == len(rows)
+    return False
 
 
 def class_columns(classes: Sequence[str], numbers: Sequence[Numbers]) -> dict[str, Numbers]:
@@ -133,7 +126,7 @@ def class_columns(classes: Sequence[str], numbers: Sequence[Numbers]) -> dict[st
             keys = [name[:at] + key(label) + name[at + len(first) :] for label in classes]
             if all(own in by_key for own in keys):
                 candidates.append({label: by_key[own] for label, own in zip(classes, keys, strict=True)})
-    return next((group for group in candidates if _scale(list(group.values()))), {})
+    return next((group for group in candidates if _are_outputs(list(group.values()))), {})
 
 
 def class_items(classes: Sequence[str], numbers: Sequence[Numbers]) -> list[Numbers]:
@@ -142,16 +135,16 @@ def class_items(classes: Sequence[str], numbers: Sequence[Numbers]) -> list[Numb
     for series in numbers:
         if item := re.fullmatch(r"(.+)\[[0-9]+\]", series.name):
             lists.setdefault(item[1], []).append(series)
-    return next((items for items in lists.values() if len(items) == len(classes) and _scale(items)), [])
+    return next((own for own in lists.values() if len(own) == len(classes) and _are_outputs(own)), [])
 
 
-def _scale(columns: Sequence[Numbers]) -> str | None:
-    sums = np.sum([column.values for column in columns], axis=0)
+def _are_outputs(columns: Sequence[Numbers]) -> bool:
+    """Whether they look like a model's probabilities or logits."""
+    sums, name = np.sum([column.values for column in columns], axis=0), columns[0].column.key
     if all(column.is_share for column in columns):
-        is_named = re.search("prob|^p[^a-z]|score|pred", columns[0].column.key)
-        return "probability" if is_named or (np.abs(sums[~np.isnan(sums)] - 1) < 0.05).all() else None
-    is_named = re.search(r"logit|log[ _.-]?p|score|output|pred", columns[0].column.key)
-    return "logit" if is_named and any((column.known < 0).any() for column in columns) else None
+        return bool(re.search("prob|^p[^a-z]|score|pred", name)) or not (np.abs(sums - 1) >= 0.05).any()
+    is_named = re.search(r"logit|log[ _.-]?p|score|output|pred", name)
+    return bool(is_named) and any((column.known < 0).any() for column in columns)
 
 
 def predicted(rows: Rows, columns: Sequence[Column], classes: Sequence[str]) -> Column | None:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,8 +82,7 @@ class Question(Exception):
             lines.append(doubt.problem)
             for answer in doubt.answers:
                 chosen = (answer if other is doubt else other.answers[0] for other in self.doubts)
-                words = [
-                    word for reply in chosen for name, value in reply.flags for word in (f"--{name}", value)
-                ]
+                flags = chain.from_iterable(reply.flags for reply in chosen)
+                words = [word for name, value in flags for word in (f"--{name}", value)]
                 lines += [f"  If {answer.condition}:", f"    {shlex.join([*command, *words])}"]
         return lines

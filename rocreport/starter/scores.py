@@ -21,27 +21,17 @@ from rocreport.stats.counts import Counts
 _SURVIVAL = re.compile(r"surv|alive|event free")
 
 
-def only_the_named(spec: FirstSpec, numbers: Sequence[Numbers]) -> list[Numbers]:
-    """The columns that --score names, in its order."""
-    order = list(map(key, spec.request.score))
-    spec.left_out |= {
-        series.name: "is not named by --score" for series in numbers if series.column.key not in order
-    }
-    named = [series for series in numbers if series.column.key in order]
-    return sorted(named, key=lambda series: order.index(series.column.key))
-
-
 def without_confidence(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column) -> list[Numbers]:
     """Leaves out the columns that hold the confidence in `calls`, the predicted class."""
     codes, count = spec.rows.categories(calls).codes, len(spec.labels.names)
-    doubtful = [series.name for series in numbers if profile.is_confidence(series, codes, count)]
+    doubtful = [series for series in numbers if profile.is_confidence(series, codes, count)]
     reason = (
         f"is never under {1 / count:.2g}, so it looks like the confidence in the class that "
         f"{quote(calls.name)} predicts. A score must be the probability of the positive class: for two "
         "classes, that is 1 minus the confidence wherever the prediction is negative"
     )
-    spec.left_out |= dict.fromkeys(doubtful, reason)
-    return [series for series in numbers if series.name not in doubtful]
+    spec.leave_out(doubtful, reason)
+    return [series for series in numbers if series not in doubtful]
 
 
 def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> None:
@@ -62,9 +52,8 @@ def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) ->
         tests |= _tests_in_words(spec, outcomes, {*scores, *tests, *spec.left_out})
     doubt_codes(spec, list(scores.values()))
     if scores or tests:
-        write(
-            spec, scores, tests, [name for name, series in scores.items() if _is_survival(series, outcomes)]
-        )
+        survival = [name for name, series in scores.items() if _is_survival(series, outcomes)]
+        write(spec, scores, tests, survival)
 
 
 def _objection(numbers: Numbers, outcomes: Codes, scores: Mapping[str, Numbers]) -> str | None:
@@ -111,10 +100,7 @@ def doubt_codes(spec: FirstSpec, scores: Sequence[Numbers]) -> None:
             columns.setdefault(code, []).append(series.name)
     for code, names in columns.items():
         problem = f"{code} lies far from the other values of {quoted(names)}."
-        others = [
-            series.name for series in scores if series.name not in names and float(code) in series.values
-        ]
-        if others:
+        if others := [own.name for own in scores if own.name not in names and float(code) in own.values]:
             problem += f" --missing would drop it from {quoted(others)} too."
             problem += " If it is a true value there, clear the coded cells in the table instead."
         answers = [
@@ -133,10 +119,7 @@ def _code_in(spec: FirstSpec, numbers: Numbers) -> str | None:
 
 
 def write(
-    spec: FirstSpec,
-    scores: Mapping[str, Numbers],
-    tests: Mapping[str, list[str]],
-    survival: Sequence[str] = (),
+    spec: FirstSpec, scores: Mapping[str, Numbers], tests: Mapping[str, list[str]], survival: Sequence[str]
 ) -> None:
     """Puts the scores into the source, and the jobs that suit them first. `tests` have their two levels."""
     options: dict[str, dict[str, Any]] = {name: {} for name in scores}

@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +28,13 @@ from rocreport.starter.request import Request
 
 # Of a wider table, only the first columns and those that flags name are looked at.
 _MOST_COLUMNS = 1_200
+_READING = ("names", "sheet", "encoding", "decimal")
 
 
-@dataclass(frozen=True)
 class UnknownTable:
     """`columns` hold plain values, and include the paths into nested ones. `told` names those left unread."""
 
-    request: Request
-    reader: Columns
-    columns: list[Column]
-    told: list[str]
-
-    @classmethod
-    def open(cls, request: Request) -> "UnknownTable":
+    def __init__(self, request: Request) -> None:
         plan = Plan("data", _options(request))
         parts = find_parts(str(request.table), Path())
         readers = [FileReader(path, from_system(path.name), plan.options) for path in parts]
@@ -51,16 +44,14 @@ class UnknownTable:
             header.setdefault(key(name), name)
         names = [name for at, name in enumerate(header.values()) if at < _MOST_COLUMNS or key(name) in named]
         told = [f"Looked at only the first {_MOST_COLUMNS:,} columns."] if len(names) < len(header) else []
-        columns = {name: Column(name, ("columns", name)) for name in names}
-        while True:
-            store = InMemory(plan, Inputs(request.table.name, readers), list(columns.values()))
-            if not (faults := _unreadable(store, named)):
-                break
-            columns = {name: column for name, column in columns.items() if name not in faults}
+        roots = [Column(name, ("columns", name)) for name in names]
+        inputs = Inputs(request.table.name, readers)
+        while faults := _unreadable(store := InMemory(plan, inputs, roots), named):
+            roots = [root for root in roots if root.name not in faults]
             told += [f"Left a column out. {message}" for message in faults.values()]
+        self.request, self.reader, self.told = request, Columns(plan, store, inputs.name), told
         rows = store.rows([])
-        plain = [Column(path, ()) for root in columns.values() for path in paths(rows, root) or [root.name]]
-        return cls(request, Columns(plan, store, request.table.name, ()), plain, told)
+        self.columns = [Column(path, ()) for root in roots for path in paths(rows, root) or [root.name]]
 
     @property
     def rows(self) -> Rows:
@@ -80,14 +71,13 @@ class UnknownTable:
         named = [self.column(name) for name in _named(request)]
         if twice := [column.name for at, column in enumerate(named) if column in named[:at]]:
             raise SpecError(f"The flags name {quote(twice[0])} twice. Give each column one part.")
-        reading = {name: getattr(request, name) for name in ("names", "sheet", "encoding", "decimal")}
         labels = self.reader.labels(rows)
         if missing := self._missing(labels.names):
-            rows = replace(rows, missing=missing)
-        source = {"file": _path_from(target, request.table), **reading, "missing": missing}
-        source |= {"label": named[0].name} | {
-            flag: self.column(name).name for flag, name in request.design.items()
-        }
+            rows = self.reader.plan.changed(missing=missing).styled(rows)
+        source: dict[str, Any] = {"file": _path_from(target, request.table)}
+        source |= {name: getattr(request, name) for name in _READING} | {"missing": missing}
+        for flag, name in {"label": request.label, **request.design}.items():
+            source[flag] = self.column(name).name
         source = {name: value for name, value in (source | {"horizon": request.horizon}).items() if value}
         scores = set(map(self.column, request.score))
         free = [column for column in self.columns if column not in named or column in scores]
@@ -133,8 +123,7 @@ def _named(request: Request) -> Sequence[str]:
 
 def _options(request: Request) -> SourceOptions:
     """Only what bears on reading the cells."""
-    names = ("label", "positive", "count", "names", "sheet", "encoding", "decimal")
-    options: dict[str, Any] = {name: getattr(request, name) or None for name in names}
+    options = {name: getattr(request, name) or None for name in ("label", "positive", "count", *_READING)}
     if request.missing:
         options["missing"] = [*request.missing, *MISSING_LABELS]
     try:

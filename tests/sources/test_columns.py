@@ -50,8 +50,8 @@ def sums(keys, values):
 def test_weights_and_their_squares_are_summed(held):
     table = {"x": [0.11, 0.12, 0.5, 0.09, 0.5], "w": [0.5, 2, 3, 1.5, 0], "n": [1, 2, 3, 4, 5]}
     columns = held(table, weight="w", count="n")
-    rows = columns.store.rows([columns.declared[0].column])
-    values = columns.values(rows, columns.declared[0]).tolist()
+    rows = columns.store.rows([columns.plan.scores[0].column])
+    values = columns.values(rows, columns.plan.scores[0]).tolist()
     total, squares, lightest = columns.sampling(rows)
     assert (sums(values, total), sums(values, squares)) == ({0.1: 10.5, 0.5: 9}, {0.1: 17.25, 0.5: 27})
     assert (lightest.min(), rows.size()) == (0.5, 10)
@@ -68,7 +68,7 @@ def test_a_bad_weight(held, weight, words):
 
 def test_a_value_that_rounds_to_a_code_is_no_code(held):
     columns = held({"x": [98.96, 99.0, 7.01, 7.0]}, missing=99, scores={"x": {"indeterminate": 7}})
-    (score,) = columns.declared
+    (score,) = columns.plan.scores
     rows = columns.store.rows([score.column])
     values, unclear = columns.values(rows, score), columns.indeterminate(rows, score)
     assert sorted(values[~np.isnan(values)]) == [7, 99]
@@ -78,7 +78,7 @@ def test_a_value_that_rounds_to_a_code_is_no_code(held):
 def test_text_that_is_indeterminate_or_beyond_a_limit(held):
     cells = ["<0.5", "0.5", "Unclear ", "> 20", "20", "<0.3", "NA"]
     columns = held({"x": cells}, scores={"x": {"indeterminate": "unclear", "limits": "rank"}})
-    (score,) = columns.declared
+    (score,) = columns.plan.scores
     rows = columns.store.rows([score.column])
     values = columns.values(rows, score)
     assert sorted(values[~np.isnan(values)]) == [0.299999, 0.299999, 0.5, 20, 20.0001]
@@ -90,7 +90,7 @@ def test_text_that_is_indeterminate_or_beyond_a_limit(held):
 def test_an_indeterminate_rating():
     rating = {"levels": ["no", "yes"], "indeterminate": "?"}
     columns = opened(pl.DataFrame({"x": ["yes", "?", "no", None]}), scores={"x": rating})
-    rows, (score,) = columns.store.rows([]), columns.declared
+    rows, (score,) = columns.store.rows([]), columns.plan.scores
     np.testing.assert_equal(columns.values(rows, score), [1, np.nan, 0, np.nan])
     assert columns.indeterminate(rows, score).tolist() == [False, True, False, False]
 

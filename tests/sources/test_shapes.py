@@ -12,6 +12,7 @@ from helpers import codes, refusal, result, results
 
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.study import provenance
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.95]
@@ -119,14 +120,16 @@ def test_streamed_parts_are_joined_and_accounted_for(save, tmp_path):
     }
     for more in ({}, {"round": 2}):
         catalog = Catalog({"t": SourceOptions(**source, **more)}, tmp_path, 0, {}, {})
-        account = catalog.table("t").columns.account()
-        assert (account.read, account.kept, account.n_dropped) == (12, 9, 1)
-        assert account.left_out == [
+        table = catalog.table("t")
+        kept, log = table.size(), table.columns.store.log
+        assert (kept, log.n_dropped) == (9, 1)
+        assert provenance.facts(table, [])[0][1].startswith("9 of 12 read")
+        assert log.losses == [
             ("without a match in truth.csv", 1),
             ("outside the condition that site is a", 1),
             ("without a value of site", 1),
         ]
-        assert "Only rows in which site is a were used." in account.methods
+        assert "Only rows in which site is a were used." in provenance.of_columns(table).methods
 
 
 def test_keys_that_are_only_the_same_number_stay_apart(save):

@@ -1,4 +1,4 @@
-"""A column of labels or groups, as a code for form row."""
+"""A column of labels or groups, as a code for each row."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -50,9 +50,8 @@ class Categories:
         ordered = sorted(names, key=lambda form: (by_name(form), form))
         index = {form: at for at, form in enumerate(ordered)}
         places = [index.get(form, -1) for form in keys]
-        codes = cells.to_physical().replace_strict(
-            distinct.to_physical(), places, default=-1, return_dtype=pl.Int32
-        )
+        stored, known = cells.to_physical(), distinct.to_physical()
+        codes = stored.replace_strict(known, places, default=-1, return_dtype=pl.Int32)
         return cls(codes.to_numpy(), [names[form] for form in ordered], match)
 
     def index(self, name: str) -> int | None:

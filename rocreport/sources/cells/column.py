@@ -55,6 +55,11 @@ def is_mixed(series: pl.Series) -> bool:
     return series.dtype == pl.Struct and series.struct.fields == ["TEXT", "NUMBER"]
 
 
+def text_of(series: pl.Series) -> pl.Series:
+    """The texts of mixed cells. Any other column stays as it is."""
+    return series.struct.field("TEXT").alias(series.name) if is_mixed(series) else series
+
+
 def only_numeric(columns: Sequence[Column]) -> dict[str, Column]:
     """The columns that are wanted only as numbers, and not as text too, by frame name."""
     texts = {column.key for column in columns if not column.numeric}

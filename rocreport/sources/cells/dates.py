@@ -1,5 +1,6 @@
-"""Dates as people type them. A column that mixes two forms, or leaves the order open, is refused."""
+"""Dates as people type them, or as the clock showed them in their zone. Doubtful ones are refused."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -13,20 +14,7 @@ from rocreport.sources.cells.numerals import Unreadable
 
 DAY_FIRST, MONTH_FIRST, EXCEL = "day_first", "month_first", "excel"
 
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = "january february march april may june july august september october november december"
 _TIME = r"[ t,:_]+[0-9]{1,2}:[0-9]{2}.*$"
 _TIME_THEN_YEAR = r" [0-9]{1,2}:[0-9:]+( [a-z]+)?( [0-9]{4})$"
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
@@ -35,6 +23,10 @@ _MONTH, _NAME = r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})"
 _DAY, _GAP = r"(?P<day>\d\d?)(st|nd|rd|th)?", r"[-/., ]+"
 # `first` and `second` are the day and the month, in an order that the column or `dates` must tell.
 _PAIR = r"(?P<first>\d\d?)(?P<mark>[-/. ]) ?(?P<second>\d\d?)(?P=mark) ?"
+_TWO_FORMS = (
+    "is written in another form than {other}. A spreadsheet that converts only some of a column's dates "
+    "swaps their days and months. Import the original column as text, or write every date as 2026-01-31."
+)
 _SERIAL = re.compile(r"\d{1,5}")
 _FORMS = [
     re.compile(pattern, re.ASCII)
@@ -63,18 +55,32 @@ class _Unclear(Exception):
         self.spelling, self.problem, self.other = spelling, problem, other
 
 
+def allow_fixed_offsets() -> None:
+    """Without this, Polars refuses a whole table for one column in a zone such as +05:30."""
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+
+
+def local(series: pl.Series) -> pl.Series:
+    """Zoned times without their zone. Any other column stays as it is."""
+    if not isinstance(series.dtype, pl.Datetime) or not (zone := series.dtype.time_zone):
+        return series
+    if offset := re.fullmatch(r"([+-])([0-9]{2}):?([0-9]{2})", zone):
+        shift = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
+        universal = series.to_physical().cast(pl.Datetime(series.dtype.time_unit))
+        return universal + (shift if offset[1] == "+" else -shift)
+    return series.dt.replace_time_zone(None)
+
+
 def parse_days(cells: pl.Series, missing: Collection[str], style: str | None) -> pl.Series:
     """The day of each cell as it is written, whatever its time or zone. `style` is the source's `dates`."""
     text = cells.str.strip_chars()
     text = text.set(text.str.to_lowercase().str.strip_suffix(".0").is_in(sorted(missing)), None)
     # Another column of the same table may be the one that needs the format.
-    is_formatted = bool(style and "%" in style) and not _is_iso_instead(text, style or "")
-    text = text if is_formatted else _without_times(text)
+    pattern = style if style and "%" in style and not _is_iso_instead(text, style) else None
+    text = text if pattern else _without_times(text)
     spellings = text.drop_nulls().unique(maintain_order=True).to_list()
     try:
-        days = (
-            [_formatted(cell, style or "") for cell in spellings] if is_formatted else _days(spellings, style)
-        )
+        days = [_formatted(cell, pattern) for cell in spellings] if pattern else _days(spellings, style)
     except _Unclear as fault:
         index, other = ((text == spelt).arg_max() or 0 for spelt in (fault.spelling, fault.other))
         problem = fault.problem.replace("{other}", quote(cells[other])) if fault.other else fault.problem
@@ -94,13 +100,9 @@ def order_of(cells: pl.Series) -> str | None:
 
 
 def _without_times(text: pl.Series) -> pl.Series:
-    text = (
-        text.str.to_lowercase()
-        .str.replace(_TIME_THEN_YEAR, "$2")
-        .str.replace(_TIME, "")
-        .str.replace(_WEEKDAY, "")
-    )
-    return text.str.replace(r"^(\d{5}|\d{8})[.,]\d+$", "$1")  # A serial number's fraction is its time.
+    text = text.str.to_lowercase().str.replace(_TIME_THEN_YEAR, "$2").str.replace(_TIME, "")
+    # A serial number's fraction is its time.
+    return text.str.replace(_WEEKDAY, "").str.replace(r"^(\d{5}|\d{8})[.,]\d+$", "$1")
 
 
 def _is_iso_instead(text: pl.Series, pattern: str) -> bool:
@@ -115,9 +117,8 @@ def _formatted(spelling: str, pattern: str) -> date:
     try:
         day = datetime.strptime(spelling, pattern).date()
     except ValueError:
-        raise _Unclear(
-            spelling, f"does not fit {spell_option('dates', pattern)}. Correct one of the two."
-        ) from None
+        problem = f"does not fit {spell_option('dates', pattern)}"
+        raise _Unclear(spelling, f"{problem}. Correct one of the two.") from None
     return day.replace(year=_full_year(day.year % 100)) if "%y" in pattern else day
 
 
@@ -140,7 +141,7 @@ def _matches(spellings: Sequence[str]) -> list[re.Match[str]]:
     for spelling in spellings:
         match = next(filter(None, (form.fullmatch(spelling) for form in _FORMS)), None)
         if matches and (match or _SERIAL.fullmatch(spelling)) and _form(match) != _form(matches[0]):
-            raise _two_forms(spelling, spellings[0])
+            raise _Unclear(spelling, _TWO_FORMS, spellings[0])
         if match is None:
             raise _no_date(spelling, spellings)
         matches.append(match)
@@ -151,19 +152,10 @@ def _form(match: re.Match[str] | None) -> object:
     return match and (match.re, match.groupdict().get("mark"))
 
 
-def _two_forms(spelling: str, other: str) -> _Unclear:
-    return _Unclear(
-        spelling,
-        "is written in another form than {other}. A spreadsheet that converts only some of a column's dates "
-        "swaps their days and months. Import the original column as text, or write every date as 2026-01-31.",
-        other,
-    )
-
-
 def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
     if re.fullmatch(r"\d{5}", spelling):
         if other := next((cell for cell in spellings if any(form.fullmatch(cell) for form in _FORMS)), None):
-            return _two_forms(spelling, other)
+            return _Unclear(spelling, _TWO_FORMS, other)
         remedy = f"If these are Excel's serial numbers, add {spell_option('dates', EXCEL)}."
         return _Unclear(spelling, f"is a number. {remedy}")
     if month := re.fullmatch(r"[a-z]{3}([- ]?)\d\d", spelling):
@@ -178,14 +170,11 @@ def _order(matches: Sequence[re.Match[str]]) -> str | None:
     """Whether the day or the month comes first, which a number above 12 shows. None if the form tells."""
     if "first" not in matches[0].re.groupindex:
         if matches[0].groupdict().get("day") and matches[0].start("day") == 0:
-            _refuse_year_first(
-                matches, "day", re.sub(r"^\d+(\W*)\w+?(\W*)\d\d$", r"%y\1%b\2%d", matches[0][0])
-            )
+            pattern = re.sub(r"^\d+(\W*)\w+?(\W*)\d\d$", r"%y\1%b\2%d", matches[0][0])
+            _refuse_year_first(matches, "day", pattern)
         return None
-    day_first, month_first = (
-        next((match[0] for match in matches if 12 < int(match[place]) <= 31), None)
-        for place in ("first", "second")
-    )
+    day_first = next((match[0] for match in matches if 12 < int(match["first"]) <= 31), None)
+    month_first = next((match[0] for match in matches if 12 < int(match["second"]) <= 31), None)
     if day_first and month_first:
         problem = "has the month first, but {other} has the day first"
         raise _Unclear(month_first, f"{problem}. Write every date as 2026-01-31.", day_first)
@@ -194,10 +183,8 @@ def _order(matches: Sequence[re.Match[str]]) -> str | None:
     doubtful = next((match[0] for match in matches if int(match["first"]) != int(match["second"])), None)
     # No country puts the month first between dots.
     if doubtful and not day_first and matches[0]["mark"] != ".":
-        orders = (
-            f"{spell_option('dates', DAY_FIRST)} or {spell_option('dates', MONTH_FIRST, 'in the source')}"
-        )
-        raise _Unclear(doubtful, f"may have the day or the month first. Say which with {orders}.")
+        day, month = spell_option("dates", DAY_FIRST), spell_option("dates", MONTH_FIRST, "in the source")
+        raise _Unclear(doubtful, f"may have the day or the month first. Say which with {day} or {month}.")
     _refuse_year_first(matches, "first", matches[0]["mark"].join(["%y", "%m", "%d"]))
     return DAY_FIRST
 
@@ -216,11 +203,9 @@ def _day(match: re.Match[str], order: str | None) -> date:
     parts = match.groupdict()
     month, day = parts.get("month", ""), parts.get("day", "1")
     if "first" in parts:
-        month, day = (
-            match.group("first", "second") if order == MONTH_FIRST else match.group("second", "first")
-        )
+        month, day = match.group(*(("first", "second") if order == MONTH_FIRST else ("second", "first")))
     year = int(parts["year"]) if len(parts["year"]) == 4 else _full_year(int(parts["year"]))
-    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    named = (number for number, name in enumerate(_MONTHS.split(), 1) if name.startswith(month))
     try:
         return date(year, int(month) if month.isdigit() else next(named, 0), int(day))
     except ValueError:

@@ -9,7 +9,6 @@ from rocreport.base.terms import spell_option
 
 _SPACES = r"[ \u{a0}\u{202f}\u{2009}'’]"
 _PERCENT = r"\s*%$"
-BELOW, ABOVE = r"^\s*(<=?|≤)\s*", r"^\s*(>=?|≥)\s*"
 
 
 class Commas(IntEnum):
@@ -122,9 +121,8 @@ def _decimal_mark(
     mark, other = (",", ".") if failed["."].any() else (".", ",")
     if failed[mark].any():
         (index, cell), (_, first) = sorted((_first(cells, mask) for mask in failed.values()), reverse=True)
-        raise Unreadable(
-            index, f"{cell} and {first} use different decimal marks. Use one throughout the column."
-        )
+        problem = f"{cell} and {first} use different decimal marks"
+        raise Unreadable(index, f"{problem}. Use one throughout the column.")
     # 1.234 is in doubt unless a cell such as 1.234,5 shows that its mark groups thousands.
     doubtful = text.str.contains(other, literal=True).fill_null(False)
     if (doubtful & failed[other]).any():

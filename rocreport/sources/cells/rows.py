@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeVar
+from functools import wraps
+from itertools import dropwhile
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,26 +15,35 @@ from numpy.typing import NDArray
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import cased_key, key, quote, quoted
+from rocreport.base.names import key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
+from rocreport.base.options import Options
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells import numerals
 from rocreport.sources.cells.categories import Categories, same_number
-from rocreport.sources.cells.column import LIGHTEST, PART, ROW, SQUARES, TALLY, TWIN, WEIGHT, Column, is_mixed
-from rocreport.sources.cells.dates import parse_days
-from rocreport.sources.cells.time_zones import local
+from rocreport.sources.cells.column import (
+    CAPTION,
+    LIGHTEST,
+    PART,
+    ROW,
+    SQUARES,
+    TALLY,
+    TWIN,
+    WEIGHT,
+    Column,
+    is_mixed,
+    text_of,
+)
+from rocreport.sources.cells.dates import local, parse_days
+from rocreport.sources.options.source import SourceOptions
 from rocreport.stats.arrays import Floats, Ints, Mask
 
 MISSING_LABELS = ("na", "n/a", "#n/a", "#na", "nan", "null", "<na>", ".", "\\n", "?")
 MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "nil", "missing", "-nan")
 
-_AMOUNTS = {
-    "count": "Each count must be a whole number, 0 or more: neither negative nor missing.",
-    "weight": "No weight may be negative or infinite. Correct it, or give 0 to leave the row out.",
-    "time": "No time may be negative, infinite or missing. Correct it, or leave the row out with `where`.",
-}
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -43,6 +54,9 @@ class CellKind(IntEnum):
     INDETERMINATE = 1
     BELOW_LIMIT = 2
     ABOVE_LIMIT = 3
+
+
+_LIMITS = {CellKind.BELOW_LIMIT: r"^\s*(<=?|≤)\s*", CellKind.ABOVE_LIMIT: r"^\s*(>=?|≥)\s*"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,23 @@ class Weights(NamedTuple):
     total: Floats
     squares: Floats
     lightest: Floats
+
+
+def remembered(function: Callable[P, T]) -> Callable[P, T]:
+    """Works out a function of some Rows once, for those rows and the arguments that follow them."""
+
+    def identity(argument: object) -> object:
+        if isinstance(argument, Column):
+            return argument.key
+        return repr(argument) if isinstance(argument, list | Options) else argument
+
+    @wraps(function)
+    def once(*arguments: P.args, **named: P.kwargs) -> T:
+        rows, *others = dropwhile(lambda argument: not isinstance(argument, Rows), arguments)
+        assert isinstance(rows, Rows) and not named
+        return rows.remember((function, *map(identity, others)), lambda: function(*arguments, **named))
+
+    return once
 
 
 def missing_codes(spellings: Iterable[str]) -> list[float]:
@@ -84,17 +115,14 @@ class Rows:
     `frame` holds each column under its `frame_name`, with ROW if rows have numbers and PART if files are
     several. `settled` names the columns that hold final numbers, which `missing` no longer applies to.
     A joined or pivoted column has a ROW and PART of its own, such as ROW_risk, and a joined one has the
-    names of its files in `homes`. `notes` are the reader's.
+    names of its files in `homes`. `notes` are the reader's, and `options` say how to convert cells.
     """
 
     frame: pl.DataFrame
     origins: Sequence[str]
     unit: str = "row"
-    decimal: str | None = None
-    missing: Sequence[str] | None = None
-    dates: str | None = None
+    options: SourceOptions = field(default_factory=SourceOptions)
     commas: numerals.Commas = numerals.Commas.UNLIKELY
-    exact: bool = False
     settled: frozenset[str] = frozenset()
     homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[Note] = ()
@@ -121,20 +149,23 @@ class Rows:
                 twin = replace(self, frame=self.frame[name].alias(column.frame_name).to_frame())
                 first, second = self.ids(column), twin.ids(column)
                 if (wrong := differing(first, second) | (first.is_null() != second.is_null())).any():
-                    place = self.place(int(wrong.arg_true()[0]), column)
-                    problem = f"has the column {quote(column.name)} more than once"
+                    problem = f"the header has the column {quote(column.name)} more than once"
                     remedy = f"Rename all but one: column {number} has another value here."
-                    raise SpecError(f"{place}: the header {problem}. {remedy}", *column.at)
+                    raise SpecError(f"{self.place(wrong, column)}: {problem}. {remedy}", *column.at)
         return replace(self, frame=self.frame.drop(names)) if names else self
 
-    def place(self, index: int, column: Column) -> str:
-        def own(name: str) -> Any:
-            present = (label for label in (name + column.frame_name, name) if label in self.frame)
-            return next((self.frame[label][index] for label in present), None)
-
-        origin = self.homes.get(column.frame_name, self.origins)[own(PART) or 0]
-        row = "" if own(ROW) is None else f", {self.unit} {own(ROW)}"
+    def place(self, where: int | Mask | pl.Series, column: Column) -> str:
+        """A cell's file, row and column. The row is given by its index, or is the first that a mask marks."""
+        index = where if isinstance(where, int) else int(np.argmax(np.asarray(where)))
+        parts, numbers = self.coordinates(PART, column), self.coordinates(ROW, column)
+        origin = self.homes.get(column.frame_name, self.origins)[0 if parts is None else parts[index] or 0]
+        row = "" if numbers is None or numbers[index] is None else f", {self.unit} {numbers[index]}"
         return f"{origin}{row}, column {quote(column.name)}"
+
+    def coordinates(self, name: str, column: Column) -> pl.Series | None:
+        """The ROW or the PART of a column's cells, if they have one."""
+        present = (own for own in (name + column.frame_name, name) if own in self.frame)
+        return next(map(self.frame.get_column, present), None)
 
     def numbering(self) -> Ints:
         """Each row's number in its file."""
@@ -152,7 +183,7 @@ class Rows:
         return int(self.weights.sum() if mask is None else self.weights[mask].sum())
 
     def _missing(self, usual: Sequence[str]) -> set[str]:
-        return {"", *(usual if self.missing is None else map(key, self.missing))}
+        return {"", *(usual if self.options.missing is None else map(key, self.options.missing))}
 
     def is_missing(self, cell: object) -> bool:
         """Whether a label's cell is empty, or spelt as a missing value."""
@@ -167,9 +198,7 @@ class Rows:
 
     def plain(self, column: Column) -> pl.Series:
         """A column as text, or as whole numbers or categories where it is stored so."""
-        series = self.frame[column.frame_name]
-        if is_mixed(series):
-            return series.struct.field("TEXT").alias(series.name)
+        series = text_of(self.frame[column.frame_name])
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
             problem = f"holds values of type {series.dtype}"
             remedy = "Give a column of plain numbers or text."
@@ -211,8 +240,8 @@ class Rows:
         if kinds is not None and column.indeterminate:
             kinds[among(column.indeterminate)] = CellKind.INDETERMINATE
             values = np.where(kinds == CellKind.INDETERMINATE, np.nan, values)
-        if missing_codes(self.missing or ()):
-            values = np.where(among(self.missing or ()), np.nan, values)
+        if missing_codes(self.options.missing or ()):
+            values = np.where(among(self.options.missing or ()), np.nan, values)
         return Readings(values, kinds)
 
     def _parsed(self, column: Column, kinds: NDArray[np.int8] | None) -> pl.Series:
@@ -227,16 +256,13 @@ class Rows:
         if stored is not None:
             text = text.set(stored.is_not_null(), None)
         if kinds is not None and column.limits:
-            for kind, sign in (
-                (CellKind.BELOW_LIMIT, numerals.BELOW),
-                (CellKind.ABOVE_LIMIT, numerals.ABOVE),
-            ):
+            for kind, sign in _LIMITS.items():
                 beyond = text.str.contains(f"{sign}[-+−.,0-9]").fill_null(False)
                 kinds[beyond.to_numpy()] = kind
                 text = text.str.replace(sign, "").zip_with(beyond, text)
-        missing = self._missing(MISSING_NUMBERS)
+        missing, decimal = self._missing(MISSING_NUMBERS), self.options.decimal
         with self._naming_the_cell(column):
-            parsed = numerals.parse(text, missing, self.decimal, self.commas, in_percent=column.in_percent)
+            parsed = numerals.parse(text, missing, decimal, self.commas, in_percent=column.in_percent)
         return parsed if stored is None else stored.fill_null(parsed)
 
     def settle(self, column: Column, readings: Readings) -> "Rows":
@@ -244,9 +270,8 @@ class Rows:
         columns = [pl.Series(column.frame_name, readings.values)]
         if readings.kinds is not None:
             columns.append(pl.Series(column.kinds_name, readings.kinds))
-        return replace(
-            self, frame=self.frame.with_columns(columns), settled=self.settled | {column.frame_name}
-        )
+        frame = self.frame.with_columns(columns)
+        return replace(self, frame=frame, settled=self.settled | {column.frame_name})
 
     def days(self, column: Column, order: str | None = None) -> pl.Series:
         """A column's dates without their times, null where missing.
@@ -257,7 +282,7 @@ class Rows:
         if series.dtype in (pl.Date, pl.Datetime):
             return local(series).dt.date()
         with self._naming_the_cell(column):
-            return parse_days(self.text(column), self._missing(MISSING_LABELS), self.dates or order)
+            return parse_days(self.text(column), self._missing(MISSING_LABELS), self.options.dates or order)
 
     def ids(self, column: Column) -> pl.Series:
         """Text that tells a column's values apart, null where missing. Unlike labels, 01 is not 1."""
@@ -265,36 +290,34 @@ class Rows:
         lower = text.str.to_lowercase()
         absent = lower.is_in(sorted(self._missing(MISSING_LABELS))).fill_null(False)
         # pandas writes 7.0 for 7 in a column that has a gap.
-        return (text if self.exact else lower).set(absent, None).str.replace(r"^(-?[0-9]+)\.0$", "$1")
+        return (
+            (text if self.options.match == "exact" else lower)
+            .set(absent, None)
+            .str.replace(r"^(-?[0-9]+)\.0$", "$1")
+        )
 
+    @remembered
     def categories(self, column: Column, spelt: Sequence[str] = ()) -> Categories:
         """A column as categories. `spelt` has the spec's spellings, which are shown and never missing."""
+        cells, spellings = self.plain(column), self.spellings(column)
+        if pair := same_number(spellings):
+            problem = f"has both {quote(pair[0])} and {quote(pair[1])}, which are the same number"
+            remedy = "Spell them alike, or if they are different codes, put a letter before each."
+            raise SpecError(f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at)
+        missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
+        return Categories.of(cells, spellings, spelt, missing, self.options.spelling, self.weights)
 
-        def sort_out() -> Categories:
-            match, spellings = cased_key if self.exact else key, self.spellings(column)
-            if pair := same_number(spellings):
-                problem = f"has both {quote(pair[0])} and {quote(pair[1])}, which are the same number"
-                remedy = "Spell them alike, or if they are different codes, put a letter before each."
-                raise SpecError(
-                    f"{self.origins[0]}, column {quote(column.name)} {problem}. {remedy}", *column.at
-                )
-            missing = self._missing(MISSING_LABELS) - set(map(key, spelt))
-            return Categories.of(self.plain(column), spellings, spelt, missing, match, self.weights)
-
-        return self.remember(("categories", column.key, *spelt), sort_out)
-
+    @remembered
     def spellings(self, column: Column) -> pl.Series:
         """A column's distinct cells, in the order in which they first occur."""
-        return self.remember(
-            ("spellings", column.key), lambda: self.plain(column).drop_nulls().unique(maintain_order=True)
-        )
+        return self.plain(column).drop_nulls().unique(maintain_order=True)
 
     def distinct(self, column: Column) -> int:
         return len(self.spellings(column))
 
     def ranks(self, column: Column, levels: Sequence[str]) -> Readings:
         """A rating as its position in `levels`, counted from 0."""
-        rated = self.categories(column, [*column.indeterminate, *levels])
+        rated = self.categories(column, (*column.indeterminate, *levels))
         unclear = {rated.index(name) for name in column.indeterminate}
         places = np.full(len(rated.names) + 1, np.nan)
         kinds = np.zeros(len(places), np.int8)
@@ -304,30 +327,28 @@ class Rows:
             elif name in levels:
                 places[code] = levels.index(name)
             else:
-                place = self.place(int(np.argmax(rated.codes == code)), column)
+                place = self.place(rated.codes == code, column)
                 remedy = f"Correct it, or add it to `indeterminate` or `levels`, which has {quoted(levels)}."
                 raise SpecError(f"{place}: {quote(name)} is not a level. {remedy}", *column.at)
         return Readings(places[rated.codes], kinds[rated.codes] if column.indeterminate else None)
 
-    def amounts(self, column: Column, what: str) -> Floats:
+    def amounts(self, column: Column, what: str, remedy: str) -> Floats:
         """A column that must have a finite number, 0 or more, in every row."""
         values = self.numbers(column)
-        self._refuse(~((values >= 0) & np.isfinite(values)), column, what, _AMOUNTS[what])
+        self._refuse(~((values >= 0) & np.isfinite(values)), column, what, remedy)
         return values
 
     def _refuse(self, wrong: Mask, column: Column, what: str, remedy: str) -> None:
         if wrong.any():
-            index = int(wrong.argmax())
-            value = self.numbers(column)[index]
+            value = self.numbers(column)[wrong][0]
             shown = "missing" if np.isnan(value) else exact(value).replace("−", "-")
-            raise SpecError(f"{self.place(index, column)}: the {what} is {shown}. {remedy}", *column.at)
+            raise SpecError(f"{self.place(wrong, column)}: the {what} is {shown}. {remedy}", *column.at)
 
     def whole_counts(self, column: Column) -> Ints:
-        values = self.amounts(column, "count")
+        need = "Each count must be a whole number"
+        values = self.amounts(column, "count", f"{need}, 0 or more: neither negative nor missing.")
         remedy = f"For sampling weights, use {spell_option('weight')} in place of {spell_option('count')}."
-        self._refuse(
-            values != np.floor(values), column, "count", f"Each count must be a whole number. {remedy}"
-        )
+        self._refuse(values != np.floor(values), column, "count", f"{need}. {remedy}")
         if values.sum() > limits.TOTAL_COUNT:
             problem = f"The counts add up to more than the limit of {limits.TOTAL_COUNT:,}"
             raise SpecError(f"{problem}. Check that {quote(column.name)} is the right column.", *column.at)
@@ -338,8 +359,32 @@ class Rows:
         if WEIGHT in self.frame:
             return Weights(*(self.frame[name].to_numpy() for name in (WEIGHT, SQUARES, LIGHTEST)))
         own = self.numbers(column)
-        self._refuse((own < 0) | np.isinf(own), column, "weight", _AMOUNTS["weight"])
+        remedy = "No weight may be negative or infinite. Correct it, or give 0 to leave the row out."
+        self._refuse((own < 0) | np.isinf(own), column, "weight", remedy)
         remedy = "Rescale the weights to lie between 1e-100 and 1e100."
         self._refuse((own > 1e100) | ((own > 0) & (own < 1e-100)), column, "weight", remedy)
         total = own if self.weights is None else own * self.weights
         return Weights(total, total * own, own)
+
+
+def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Parts may disagree on a column's type; as text, every value still reads as it would alone."""
+    names, schemas = frames[0].columns, [frame.schema for frame in frames]
+    unlike = [name for name in names if len({schema[name] for schema in schemas}) > 1]
+
+    def alike(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(names).with_columns(local(text_of(frame[own])).cast(pl.String) for own in unlike)
+
+    return pl.concat(map(alike, frames))
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """The rows of several files as one table, in which each still knows its place."""
+    if len(parts) == 1:
+        return parts[0]
+    frames = [
+        part.frame.drop(CAPTION, strict=False).with_columns(pl.lit(at, pl.Int32).alias(PART))
+        for at, part in enumerate(parts)
+    ]
+    origins, commas = [part.origins[0] for part in parts], max(part.commas for part in parts)
+    return replace(parts[0], frame=stack_frames(frames), origins=origins, commas=commas)

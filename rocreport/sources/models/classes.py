@@ -18,13 +18,7 @@ from rocreport.theory.distributions import Bars, Density, Normal
 
 _NORMAL = ("normal", "norm", "gaussian")
 # Textbooks' names for what scipy.stats abbreviates.
-_FAMILIES = {
-    "normal": "norm",
-    "gaussian": "norm",
-    "binomial": "binom",
-    "geometric": "geom",
-    "exponential": "expon",
-}
+_FAMILIES = {"binomial": "binom", "geometric": "geom", "exponential": "expon"}
 
 
 def read_classes(classes: dict[str, ClassOptions]) -> tuple[list[Density | Bell], list[str]]:
@@ -70,10 +64,9 @@ def _read(given: ClassOptions, whose: str) -> tuple[Density | Bell, str]:
         normal = _normal(given.mean, given.sd, "sd")
         return Density((normal,)), describe_normal(normal, 15)
     if given.mean is not None or given.sd is not None:
-        raise SpecError(
-            "`mean` and `sd` are for a normal class without `params`. Use `params: {loc, scale}`."
-        )
-    return _of_scipy(_FAMILIES.get(family, family), given.params)
+        problem = "`mean` and `sd` are for a normal class without `params`"
+        raise SpecError(f"{problem}. Use `params: {{loc, scale}}`.")
+    return _of_scipy("norm" if family in _NORMAL else _FAMILIES.get(family, family), given.params)
 
 
 def _only(given: ClassOptions, allowed: Sequence[str], what: str, whose: str) -> None:
@@ -110,11 +103,10 @@ def _bell(mean: list[float], rows: list[list[float]], whose: str) -> Bell:
         raise SpecError(f"{subject} does not fit its mean of {size} numbers. {remedy}", "covariance")
     matrix = np.array(rows, float)
     for row, column in np.argwhere(~np.isclose(matrix, matrix.T, rtol=1e-9, atol=0)).tolist():
-        entries = (
-            f"row {row + 1}, column {column + 1} is {exact(rows[row][column])}, but "
-            f"row {column + 1}, column {row + 1} is {exact(rows[column][row])}"
-        )
-        raise SpecError(f"{subject} is not symmetric: {entries}. Make the two equal.", "covariance", row)
+        one = f"row {row + 1}, column {column + 1} is {exact(rows[row][column])}"
+        other = f"row {column + 1}, column {row + 1} is {exact(rows[column][row])}"
+        problem = f"{subject} is not symmetric: {one}, but {other}"
+        raise SpecError(f"{problem}. Make the two equal.", "covariance", row)
     try:
         whiten(matrix)
     except Singular:
@@ -169,11 +161,9 @@ def _continuous(frozen: Any) -> Any:
 
 
 def _discrete(maker: Any, params: dict[str, float]) -> Bars | None:
-    whole = {
-        name: int(value) if value % 1 == 0 and abs(value) < 1e15 else value for name, value in params.items()
-    }
+    whole = {name: int(value) for name, value in params.items() if value % 1 == 0 and abs(value) < 1e15}
     try:
-        return Bars.of(maker(**whole))
+        return Bars.of(maker(**params | whole))
     except (TypeError, ValueError, ArithmeticError, MemoryError):  # How SciPy refuses varies by family.
         return None
 
@@ -183,9 +173,8 @@ def class_priors(classes: dict[str, ClassOptions]) -> list[float]:
     if not priors:
         return [1 / len(classes)] * len(classes)
     if absent := [name for name, given in classes.items() if given.prior is None]:
-        raise SpecError(
-            f"{quoted(absent)} has no prior. Give one to every class, or to none.", "classes", absent[0]
-        )
+        problem = f"{quoted(absent)} has no prior"
+        raise SpecError(f"{problem}. Give one to every class, or to none.", "classes", absent[0])
     return normalised(priors, "classes")
 
 

@@ -25,9 +25,9 @@ def fitted(plan: Plan, table: Dataset, fit: FitOptions) -> Model:
     scores = _columns(plan, table, fit)
     rows = table.labelled(scores, finite=True)
     check_classes(rows, "fit")
-    titles = listing((each.title for each in scores), most=6)
+    titles = listing((score.title for score in scores), most=6)
     lower = scores[0].sign < 0 if scores[0] in table.declared else table.plan.options.direction == "lower"
-    plan = Plan(plan.name, inherit(plan.options, table.plan.options, -1 if lower and not scores[1:] else 1))
+    plan = inherit(plan, table.plan.options, -1 if lower and not scores[1:] else 1)
     sizes = np.bincount(rows.classes, rows.weights)
     read = provenance.of_columns(table, scores, labelled=rows)
     model = Model(
@@ -54,27 +54,18 @@ def check_classes(rows: Labelled, at: str) -> None:
 
 
 def _columns(plan: Plan, table: Dataset, fit: FitOptions) -> list[Score]:
+    named = [table.score(name, plan.at("fit", "scores", at)) for at, name in enumerate(fit.scores or ())]
     if fit.score is not None:
-        scores = [table.score(fit.score, plan.at("fit", "score"))]
-    else:
-        named = enumerate(fit.scores or ())
-        scores = [table.score(name, plan.at("fit", "scores", at)) for at, name in named] or list(
-            table.declared
-        )
-    if not scores:
+        named = [table.score(fit.score, plan.at("fit", "score"))]
+    if not (scores := named or list(table.declared)):
         raise SpecError("The table has no score to fit. Name the column with `score:`.", "fit")
-    if len({key(each.name) for each in scores}) < len(scores):
+    if len({key(score.name) for score in scores}) < len(scores):
         raise SpecError("A column is given twice. Remove one.", "fit", "scores")
-    for score in scores:
-        if score.levels:
-            raise SpecError(
-                f"{quote(score.name)} is a rating, and a fit needs numbers. Fit another column.", "fit"
-            )
+    if rated := [quote(score.name) for score in scores if score.levels]:
+        raise SpecError(f"{rated[0]} is a rating, and a fit needs numbers. Fit another column.", "fit")
     if fit.family == "kde" and scores[1:]:
-        remedy = "Name one with `score:`, or use `family: normal`."
-        raise SpecError(
-            f"A kernel density fit takes one column, not {len(scores)}. {remedy}", "fit", "family"
-        )
+        problem = f"A kernel density fit takes one column, not {len(scores)}"
+        raise SpecError(f"{problem}. Name one with `score:`, or use `family: normal`.", "fit", "family")
     return scores
 
 
@@ -92,10 +83,9 @@ def _on_a_line(model: Model, rows: Labelled, score: Score, family: str) -> Model
     for at, name in enumerate(rows.names):
         values = Values.of(rows.columns[0], rows.classes == at, rows.sample)
         if not values.has_spread:
-            problem = (
-                f"{quote(score.name)} takes only one value in the class {quote(name)}, so no density fits"
-            )
-            raise SpecError(f"{problem}. Correct the label, or leave it out with `where`.", "fit")
+            problem = f"{quote(score.name)} takes only one value in the class {quote(name)}"
+            remedy = "Correct the label, or leave it out with `where`."
+            raise SpecError(f"{problem}, so no density fits. {remedy}", "fit")
         if family == "kde":
             densities.append(Density((values.kernels().distribution(),)))
             families.append(f"a kernel density estimate with bandwidth {number(values.bandwidth)}")
@@ -114,5 +104,5 @@ def _in_space(model: Model, rows: Labelled, scores: list[Score]) -> Model:
             cause = "a column is constant or follows from the others, or the rows are too few"
             problem = f"The covariance of the class {quote(name)} is singular: {cause}"
             raise SpecError(f"{problem}. Fit fewer columns.", "fit") from None
-    space = Space(own_features(model.plan, [each.title for each in scores]), bells)
-    return replace(model, space=space, families=[describe_bell(each, 4) for each in bells])
+    space = Space(own_features(model.plan, [score.title for score in scores]), bells)
+    return replace(model, space=space, families=[describe_bell(bell, 4) for bell in bells])

@@ -12,15 +12,7 @@ from rocreport.sources.options.model import ClassOptions
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.scores import (
-    Score,
-    Sides,
-    declared_scores,
-    direction,
-    side_name,
-    split,
-    subset,
-)
+from rocreport.sources.study.scores import Score, Sides, direction, side_name, split, subset
 from rocreport.theory import regions
 from rocreport.theory.bell import Bell
 from rocreport.theory.distributions import Density
@@ -80,8 +72,8 @@ class Model:
         options = self.plan.options
         if not options.positive and set(map(key, self.names)) not in ({"0", "1"}, {"false", "true"}):
             return None
-        rest = options.model_copy(update={"negative": options.negative or ["rest"]})
-        return split(rest, self.names, self.plan.at(), str)
+        rest = self.plan.changed(negative=options.negative or ["rest"])
+        return split(rest.options, self.names, self.plan.at(), str)
 
     @property
     def has_sides(self) -> bool:
@@ -100,11 +92,9 @@ class Model:
         if self.space is None:
             return [self.densities[at] for at in classes]
         if len(classes) != 2:
-            problem = (
-                f"This needs one likelihood ratio, but has {len(classes)} multivariate classes to set apart"
-            )
+            problem = f"has {len(classes)} multivariate classes to set apart"
             remedy = "Give the source one `positive` and one `negative` class, or use the kind `bayes`."
-            raise SpecError(f"{problem}. {remedy}")
+            raise SpecError(f"This needs one likelihood ratio, but {problem}. {remedy}")
         if (ratio := self.space.ratio(*classes)).is_constant:
             problem = f"The classes {quoted(self.names[at] for at in classes)} have the same distribution"
             raise SpecError(f"{problem}, so their likelihood ratio is always 1. Make them differ.")
@@ -132,10 +122,9 @@ class Model:
 
     def provenance(self, *, two_sides: bool) -> Provenance:
         """`two_sides` says that the job set the positive classes against the negative ones."""
-        classes = list(zip(self.names, self.families, self.priors, strict=True))
-        described = [f"{name}, {family}, prior {number(prior)}" for name, family, prior in classes[:12]]
-        if classes[12:]:
-            described.append(f"and {len(classes) - 12} more")
+        described = [f"{name}, {family}" for name, family in self._described()[:12]]
+        if self.names[12:]:
+            described.append(f"and {len(self.names) - 12} more")
         methods = [*self.own_methods, f"The class distributions were: {'; '.join(described)}."]
         if self.space and two_sides:
             methods.append(self.ratio_sentence(*self.members()))
@@ -150,11 +139,12 @@ class Model:
             return f"{score}, which is normal, since the classes share a covariance."
         return f"{score}, distributed as found by inverting its moment generating function (Rice, 1980)."
 
+    def _described(self) -> list[tuple[str, str]]:
+        classes = zip(self.names, self.families, self.priors, strict=True)
+        return [(name, f"{family}, prior {number(prior)}") for name, family, prior in classes]
+
     def facts(self) -> list[tuple[str, str]]:
-        facts = [
-            (name, f"{family}, prior {number(prior)}")
-            for name, family, prior in zip(self.names, self.families, self.priors, strict=True)
-        ]
+        facts = self._described()
         if (sides := self.known_sides()) and self.space is None:
             positive = f"{in_prose(side_name(sides.positive))}, the positive class"
             facts.append(("Direction", direction([self.score], positive)))
@@ -174,67 +164,60 @@ class Model:
 
 def doubts(densities: list[Density], priors: list[float]) -> list[Note]:
     """A note, if the solver cannot vouch for what it finds of these classes."""
-    if all(each.normal for each in densities) or (doubt := regions.doubt(densities, priors)) < DOUBTFUL:
+    if all(own.normal for own in densities) or (doubt := regions.doubt(densities, priors)) < DOUBTFUL:
         return []
     problem = "These classes crowd too closely around a point, or alternate too finely, to be solved exactly"
     return [Note("solver-unsure", f"{problem}. Probabilities may be off by about {number(doubt, 1)}.")]
 
 
 def own_score(plan: Plan, title: str) -> Score:
-    options = plan.options
-    scores = declared_scores(options.model_copy(update={"scores": options.scores or ["x"]}), plan.at())
-    if [key(each.name) for each in scores] != ["x"] or scores[0].levels:
+    scores = plan.scores or plan.changed(scores=["x"]).scores
+    if [key(score.name) for score in scores] != ["x"] or scores[0].levels:
         problem = "A model has one numeric score, called x"
         raise SpecError(f"{problem}. To name it, write `scores: {{x: {{title: ...}}}}`.", "scores")
-    return replace(scores[0], name="x", title=_title(scores[0], title))
+    return replace(scores[0], name="x", title=_title(plan, "x", title))
 
 
 def own_features(plan: Plan, titles: Sequence[str]) -> list[Score]:
     """The axes of a multivariate model, x1, x2 and so on, with the titles that its `scores` give them."""
-    given = {key(each.name): each for each in declared_scores(plan.options, plan.at())}
     names = [f"x{at + 1}" for at in range(len(titles))]
-    if given.keys() - {"x", *names}:
+    if any(key(score.name) not in ("x", *names) for score in plan.scores):
         problem = f"This model's axes are {listing(names, most=3)}, and its score is x"
         raise SpecError(f"{problem}. To name them, write `scores: {{x1: {{title: ...}}}}`.", "scores")
-    return [Score(name, _title(given.get(name), title)) for name, title in zip(names, titles, strict=True)]
+    return [Score(name, _title(plan, name, title)) for name, title in zip(names, titles, strict=True)]
 
 
 def ratio_score(plan: Plan) -> Score:
     """The score of a multivariate model."""
-    given = next((each for each in declared_scores(plan.options, plan.at()) if key(each.name) == "x"), None)
-    if plan.options.direction == "lower" or (given and given.sign < 0):
-        problem = (
-            "The score of multivariate classes is the log likelihood ratio, which is higher for positives"
-        )
-        raise SpecError(f"{problem}. Remove `direction`.", "direction")
-    return Score("x", _title(given, "Log likelihood ratio"))
+    if plan.options.direction == "lower" or any(key(own.name) == "x" and own.sign < 0 for own in plan.scores):
+        problem = "The score of multivariate classes is the log likelihood ratio"
+        raise SpecError(f"{problem}, which is higher for positives. Remove `direction`.", "direction")
+    return Score("x", _title(plan, "x", "Log likelihood ratio"))
 
 
-def _title(given: Score | None, default: str) -> str:
-    return given.title if given and given.title != given.name else default
+def _title(plan: Plan, name: str, default: str) -> str:
+    """The title that the spec gives a score, or else the default."""
+    titles = {key(score.name): score.title for score in plan.scores if score.title != score.name}
+    return titles.get(name, default)
 
 
 def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
     made, families = read_classes(classes)
     names, priors, origin = list(classes), class_priors(classes), "stated distributions"
-    if bells := [each for each in made if isinstance(each, Bell)]:
+    if bells := [own for own in made if isinstance(own, Bell)]:
         titles = [f"x{at + 1}".translate(_SUBSCRIPTS) for at in range(len(bells[0].mean))]
         space = Space(own_features(plan, titles), bells)
         model = Model(plan, origin, ratio_score(plan), names, priors, families, space=space)
     else:
-        densities = [each for each in made if isinstance(each, Density)]
+        densities = [own for own in made if isinstance(own, Density)]
         notes = doubts(densities, priors)
         model = Model(plan, origin, own_score(plan, "x"), names, priors, families, densities, own_notes=notes)
     model.known_sides()
     return model
 
 
-def inherit(options: SourceOptions, parent: SourceOptions, sign: int) -> SourceOptions:
-    sides = (
-        {}
-        if options.positive
-        else {"positive": parent.positive, "negative": options.negative or parent.negative}
-    )
-    return options.model_copy(
-        update={**sides, "direction": options.direction or ("higher" if sign > 0 else "lower")}
-    )
+def inherit(plan: Plan, parent: SourceOptions, sign: int) -> Plan:
+    """The plan, with its parent's classes and direction where it gives none of its own."""
+    if not plan.options.positive:
+        plan = plan.changed(positive=parent.positive, negative=plan.options.negative or parent.negative)
+    return plan.changed(direction=plan.options.direction or ("higher" if sign > 0 else "lower"))

@@ -25,9 +25,8 @@ def _typed(value: Any, as_name: Any) -> Any:
 def _delimiter(given: str) -> str:
     mark = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
     if len(mark) != 1 or mark == '"' or not (mark == "\t" or " " <= mark <= "~"):
-        raise ValueError(
-            f'{quote(given)} is not a delimiter. Give one ASCII character, such as ";", or `tab`.'
-        )
+        remedy = 'Give one ASCII character, such as ";", or `tab`.'
+        raise ValueError(f"{quote(given)} is not a delimiter. {remedy}")
     return mark
 
 
@@ -38,23 +37,17 @@ def _date_style(given: str) -> str:
         sample = datetime(2026, 8, 3, tzinfo=UTC)
         if datetime.strptime(sample.strftime(given), given).year == sample.year and "%" in given:
             return given
-    problem = f"{quote(given)} is no way of writing dates"
-    raise ValueError(
-        f"{problem}. Give {DAY_FIRST}, {MONTH_FIRST}, {EXCEL}, or a format with a year: '%d%m%Y'."
-    )
+    remedy = f"Give {DAY_FIRST}, {MONTH_FIRST}, {EXCEL}, or a format with a year: '%d%m%Y'."
+    raise ValueError(f"{quote(given)} is no way of writing dates. {remedy}")
 
 
 def _period(given: str) -> str:
     """A day, or a month."""
-    try:
-        return (
-            date.fromisoformat(f"{given}-01").isoformat()[:7]
-            if len(given) == 7
-            else str(date.fromisoformat(given))
-        )
-    except ValueError:
-        problem = f"{quote(given)} is neither a number nor a date"
-        raise ValueError(f"{problem}. Write a day as 2026-01-31, or a month as 2026-01.") from None
+    with suppress(ValueError):
+        is_month = len(given) == 7
+        return str(date.fromisoformat(f"{given}-01"))[:7] if is_month else str(date.fromisoformat(given))
+    problem = f"{quote(given)} is neither a number nor a date"
+    raise ValueError(f"{problem}. Write a day as 2026-01-31, or a month as 2026-01.")
 
 
 def _day_of(period: str, *, is_last: bool) -> date:

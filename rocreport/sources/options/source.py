@@ -53,9 +53,8 @@ class ScoreOptions(Options):
     @model_validator(mode="after")
     def _a_rating_has_no_units(self) -> Self:
         if self.levels and (self.limits or self.scale != "probability"):
-            raise ValueError(
-                f"A rating has no use for `{'limits' if self.limits else 'scale'}`. Remove that."
-            )
+            needless = "limits" if self.limits else "scale"
+            raise ValueError(f"A rating has no use for `{needless}`. Remove that.")
         return self
 
 

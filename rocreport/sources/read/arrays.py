@@ -12,7 +12,7 @@ import polars as pl
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import listing, quote
 from rocreport.base.options import as_text
-from rocreport.sources.cells.time_zones import allow_fixed_offsets, local
+from rocreport.sources.cells.dates import allow_fixed_offsets, local
 
 
 def is_frame(value: Any) -> bool:

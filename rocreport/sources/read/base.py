@@ -3,14 +3,13 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 import polars as pl
 
 from rocreport.base.options import as_text
-from rocreport.sources.cells.column import ROW, Column, locate, mixed_cells
+from rocreport.sources.cells.column import ROW, Column, mixed_cells
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.shape import Numeral
 
@@ -61,21 +60,3 @@ def from_cells(name: str, cells: Sequence[Any]) -> pl.Series:
         return text
     numbers = text.replace({"true": "1", "false": "0"}).cast(pl.Float64, strict=False)
     return mixed_cells(text, numbers.set(~is_number, None))
-
-
-@dataclass(frozen=True)
-class FrameReader:
-    """A table that is in memory already."""
-
-    frame: pl.DataFrame
-    names: Sequence[str]
-    origin: str
-    unit: str = "row"
-
-    def header(self, wanted: Sequence[Column]) -> list[str]:
-        return list(self.names)
-
-    def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        places = locate(self.names, wanted, self.origin)
-        columns = (self.frame.to_series(at).alias(name) for name, at in places.items())
-        yield Rows(numbered(columns, self.frame.height), [self.origin], self.unit)

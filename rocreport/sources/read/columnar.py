@@ -10,8 +10,8 @@ import polars as pl
 
 from rocreport.base.names import from_system, key
 from rocreport.sources.cells.column import ROW, Column, locate
+from rocreport.sources.cells.dates import allow_fixed_offsets
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.time_zones import allow_fixed_offsets
 from rocreport.sources.read import base
 from rocreport.sources.read.base import as_file, open_binary
 
@@ -55,8 +55,7 @@ class ColumnarReader:
         columns = [pl.nth(at).alias(name) for name, at in places.items()]
         query = self._frame.select(columns or pl.nth(0).alias("ANY")).with_row_index(ROW, 1)
         query = query.drop("ANY", strict=False)  # It only gave a frame without columns its rows.
-        frames = (
-            query.collect_batches(chunk_size=base.BATCH) if in_pieces else [query.collect(engine="streaming")]
-        )
-        for frame in frames:
-            yield Rows(frame, [self.origin])
+        if in_pieces:
+            yield from (Rows(piece, [self.origin]) for piece in query.collect_batches(chunk_size=base.BATCH))
+        else:
+            yield Rows(query.collect(engine="streaming"), [self.origin])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -27,14 +27,8 @@ from rocreport.stats.arrays import Ints, in_threads
 _BLOCKS_AT_ONCE = 8
 # The comma comes first, since a search for one fixed character is many times faster.
 _DECIMAL_COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
-
-
-class _Parsed(NamedTuple):
-    """A block's wanted columns, the widths of its rows, and whether it suggests decimal commas."""
-
-    frame: pl.DataFrame
-    widths: pl.DataFrame
-    commas: Commas
+# A block's wanted columns, the widths of its rows as `ragged` takes them, and its hint of decimal commas.
+_Parsed = tuple[pl.DataFrame, list[tuple[int, int, int]], Commas]
 
 
 @dataclass(frozen=True)
@@ -62,14 +56,14 @@ class DelimitedReader:
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         frames: list[pl.DataFrame] = []
         widths, commas = [], Commas.UNLIKELY
-        for parsed in self._parsed_blocks(wanted):
+        for frame, own_widths, own_commas in self._parsed_blocks(wanted):
             if in_pieces and sum(map(len, frames)) >= base.BATCH:
                 yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas)
                 frames = []
-            frames.append(parsed.frame)
-            widths.append(parsed.widths)
-            commas = max(commas, parsed.commas)
-        notes = ragged(pl.concat(widths), self.origin)
+            frames.append(frame)
+            widths += own_widths
+            commas = max(commas, own_commas)
+        notes = ragged(widths, self.origin)
         yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas, notes=notes)
 
     def _parsed_blocks(self, wanted: Sequence[Column]) -> Iterator[_Parsed]:
@@ -108,10 +102,10 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
     ]
     frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
     fields, firsts, counts = np.unique(block.widths[rows], return_index=True, return_counts=True)
-    widths = pl.DataFrame({"fields": fields, "count": counts, "first": numbers[firsts]})
+    widths = list(zip(numbers[firsts].tolist(), fields.tolist(), counts.tolist(), strict=True))
     if block.delimiter == ",":
-        return _Parsed(frame, widths, Commas.UNLIKELY)
-    return _Parsed(frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE)
+        return frame, widths, Commas.UNLIKELY
+    return frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE
 
 
 def _first_texts(block: RowBlock, rows: Ints) -> pl.Series:

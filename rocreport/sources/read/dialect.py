@@ -3,23 +3,16 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from rocreport.base.errors import SpecError
 from rocreport.sources.cells.column import Column
 from rocreport.sources.read.blocks import OpenQuote, blocks
-from rocreport.sources.read.header import (
-    NUMBER,
-    check_names,
-    filled,
-    find_header,
-    header_rank,
-    refuse_data,
-)
+from rocreport.sources.read.header import NUMBER, check_names, empty_file, filled, find_header, refuse_data
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
@@ -31,12 +24,13 @@ _CELLS = 100_000
 class Dialect:
     """The table's rows come after `skipped` others, and `body` has the first of them.
 
-    `trailing` says that the rows, unlike the header, all end in a delimiter. `first_number` is the number
-    of the file's first line in a spreadsheet, which hides a `sep=` line.
+    `rank` counts the wanted columns that the header names. `trailing` says that the rows, unlike the header,
+    all end in a delimiter. `first_number` is that of the first line in a spreadsheet, which hides `sep=`.
     """
 
     delimiter: str
     header: list[str]
+    rank: int
     skipped: int
     first_number: int
     trailing: bool
@@ -55,21 +49,23 @@ class Dialect:
 
 
 def find_dialect(
-    lines: list[str],
-    wanted: Sequence[Column],
-    names: Sequence[str] | None,
-    delimiter: str | None,
-    origin: str,
+    lines: list[str], wanted: Sequence[Column], names: Sequence[str] | None, given: str | None, origin: str
 ) -> Dialect:
-    """`names` and `delimiter` are those that the spec gives, if any."""
+    """`names` and the `given` delimiter are the spec's, if it has any."""
     if not "".join(lines).strip(",;| \t\n"):
-        raise SpecError(f"{origin} is empty: it has no header and no rows. Save the table again.", "file")
+        raise empty_file(origin)
     hint = re.fullmatch(r'"?sep=([ !#-~\t])"?\W*', lines[0], re.IGNORECASE)
     widest = max(line.count(mark) for line in lines for mark in _DELIMITERS) + 1
     text = "".join(["\n" if hint else lines[0], *lines[1 : max(10, _CELLS // widest)]])
-    head = _Head(text, wanted, names, first_number=0 if hint else 1)
-    given = delimiter or (hint and hint[1])
-    dialect = head.under(given) if given else head.best()
+    under = partial(_under, text, wanted, names, 0 if hint else 1)
+    candidates = [delimiter for delimiter in _DELIMITERS if delimiter in text]
+    if given := given or (hint and hint[1]):
+        dialect = under(given)
+    elif names:
+        tried = map(under, [_NO_DELIMITER, *reversed(candidates), " "])
+        dialect = max(tried, key=lambda dialect: (dialect.width == len(dialect.header), dialect.width))
+    else:
+        dialect = _best(under, candidates, is_searching=bool(wanted))
     if names is None:
         refuse_data(dialect.header, dialect.body, origin)
     elif dialect.body:
@@ -77,53 +73,39 @@ def find_dialect(
     return dialect
 
 
-@dataclass(frozen=True)
-class _Head:
-    """A file's first lines, and the columns to look for in them."""
+def _best(under: Callable[[str], Dialect], candidates: Sequence[str], *, is_searching: bool) -> Dialect:
+    """The dialect under the delimiter that finds the most of the wanted names, if it `is_searching` any."""
+    tried = map(under, candidates or [_NO_DELIMITER])
+    best = max(tried, key=lambda dialect: (dialect.rank, len(dialect.header)))
+    if len(best.header) > 1 and (best.rank or not is_searching):
+        return best
+    spaced = under(" ")
+    is_regular = len(best.header) == 1 and {len(row) for row in spaced.body} == {len(spaced.header)}
+    if spaced.rank > best.rank or (is_regular and not best.rank):
+        return spaced
+    # With one column, a comma in a value can only be part of that value.
+    return best if len(best.header) > 1 else under(_NO_DELIMITER)
 
-    text: str
-    wanted: Sequence[Column]
-    names: Sequence[str] | None
-    first_number: int
 
-    def best(self) -> Dialect:
-        """The dialect under the delimiter that finds the most of the wanted names, or fits `names`."""
-        tried = [self.under(delimiter) for delimiter in _DELIMITERS if delimiter in self.text]
-        # With one column, a comma in a value can only be part of that value.
-        single = self.under(_NO_DELIMITER)
-        if self.names:
-            tried = [single, *tried[::-1], self.under(" ")]
-            return max(tried, key=lambda dialect: (dialect.width == len(dialect.header), dialect.width))
-        best = max(tried or [single], key=lambda dialect: (self._rank(dialect), len(dialect.header)))
-        rank = self._rank(best)
-        if len(best.header) > 1 and (rank or not self.wanted):
-            return best
-        spaced = self.under(" ")
-        is_regular = len(best.header) == 1 and {len(row) for row in spaced.body} == {len(spaced.header)}
-        if self._rank(spaced) > rank or (is_regular and not rank):
-            return spaced
-        return best if len(best.header) > 1 else single
-
-    def _rank(self, dialect: Dialect) -> int:
-        return header_rank(dialect.header, self.wanted)
-
-    def under(self, delimiter: str) -> Dialect:
-        rows, written = [], []
-        with suppress(OpenQuote):  # The cell may go on below these lines.
-            for block in blocks(io.BytesIO(self.text.encode()), delimiter):
-                rows += block.rows()
-                written += block.raw(np.arange(len(block))).to_list()
-        top = find_header(rows or [[]], self.wanted, self.names)
-        header, body = top.names, [row for row in rows[top.end :] if filled(row)]
-        if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
-            header = header[1:]  # NumPy writes its header as a comment.
-        # R's write.table leaves the row names' column out of the header, and quotes the names.
-        named = all(row.startswith('"') for row in written[top.end :] if row.strip()) or delimiter == "\t"
-        longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
-        is_indexed = named and longer and not self.names and _are_row_names([row[0] for row in body])
-        if is_indexed and any(row[-1].strip() for row in body):
-            header, longer = ["", *header], False
-        return Dialect(delimiter, header, top.end, self.first_number, longer, body)
+def _under(
+    text: str, wanted: Sequence[Column], names: Sequence[str] | None, first_number: int, delimiter: str
+) -> Dialect:
+    rows, written = [], []
+    with suppress(OpenQuote):  # The cell may go on below these lines.
+        for block in blocks(io.BytesIO(text.encode()), delimiter):
+            rows += block.rows()
+            written += block.raw(np.arange(len(block))).to_list()
+    header, end, rank = find_header(rows or [[]], wanted, names)
+    body = [row for row in rows[end:] if filled(row)]
+    if header[:1] == ["#"] and delimiter == " " and all(len(row) < len(header) for row in body):
+        header = header[1:]  # NumPy writes its header as a comment.
+    # R's write.table leaves the row names' column out of the header, and quotes the names.
+    named = all(row.startswith('"') for row in written[end:] if row.strip()) or delimiter == "\t"
+    longer = bool(body) and all(len(row) == len(header) + 1 for row in body)
+    is_indexed = named and longer and not names and _are_row_names([row[0] for row in body])
+    if is_indexed and any(row[-1].strip() for row in body):
+        header, longer = ["", *header], False
+    return Dialect(delimiter, header, rank, end, first_number, longer, body)
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:

@@ -43,9 +43,8 @@ def find_parts(name: str, folder: Path) -> list[Path]:
     if os.path.isfile(path):
         return [path]
     if "://" in name:
-        raise SpecError(
-            f"{quote(name)} is an address, and rocreport reads local files. Download it first.", "file"
-        )
+        problem = f"{quote(name)} is an address, and rocreport reads local files"
+        raise SpecError(f"{problem}. Download it first.", "file")
     if os.path.isdir(path):
         files = _tables(_walk(path))
     else:

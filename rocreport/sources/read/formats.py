@@ -116,7 +116,7 @@ class FileReader:
         if kind in files.NUMPY:
             return from_numpy(content, self.origin, options.names)
         if kind in files.WORKBOOKS:
-            return WorkbookReader(content, self.origin, options.sheet, options.names)
+            return WorkbookReader(_as_bytes(content), self.origin, options.sheet, options.names)
         if kind in files.JSON:
             return from_json(self._decode(content), self.origin, options.names)
         if options.encoding or isinstance(content, bytes) or content.stat().st_size <= DECODED_UP_TO:
@@ -140,11 +140,12 @@ class FileReader:
 
     def _decode(self, content: Path | bytes) -> str:
         try:
-            return decode(
-                content.read_bytes() if isinstance(content, Path) else content, self.options.encoding
-            )
+            return decode(_as_bytes(content), self.options.encoding)
         except LookupError:
             problem = f"{quote(self.options.encoding)} is not a known encoding"
-            raise SpecError(
-                f"{problem}. Use a name such as utf-8, cp1250 or shift_jis.", "encoding"
-            ) from None
+            remedy = "Use a name such as utf-8, cp1250 or shift_jis."
+            raise SpecError(f"{problem}. {remedy}", "encoding") from None
+
+
+def _as_bytes(content: Path | bytes) -> bytes:
+    return content.read_bytes() if isinstance(content, Path) else content

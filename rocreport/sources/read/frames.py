@@ -1,4 +1,4 @@
-"""Frames handed over in Python, through narwhals."""
+"""Frames, through narwhals: those that are handed over in Python, and those that other readers make."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,25 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.options import as_text
 from rocreport.sources.cells.column import Column, locate
+from rocreport.sources.cells.dates import allow_fixed_offsets
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.cells.time_zones import allow_fixed_offsets
 from rocreport.sources.read.base import from_cells, numbered
 
 
 @dataclass(frozen=True)
-class UserFrame:
-    """A frame of narwhals, and the `names` that its user knows its columns by. An eager one is a Reader."""
+class FrameReader:
+    """A frame of narwhals, and the `names` that its user knows its columns by. It reads only an eager one."""
 
     frame: Any
     names: list[str]
     origin: str
+    unit: str = "row"
+
+    @classmethod
+    def of(cls, columns: Sequence[tuple[str, pl.Series]], origin: str, unit: str = "row") -> "FrameReader":
+        """From named columns, whose names may repeat."""
+        frame = pl.DataFrame([cells.alias(f"c{at}") for at, (_, cells) in enumerate(columns)])
+        return cls(nw.from_native(frame), [name for name, _ in columns], origin, unit)
 
     @property
     def is_lazy(self) -> bool:
@@ -33,10 +40,10 @@ class UserFrame:
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         places, own = locate(self.names, wanted, self.origin), self.frame.columns
         columns = [to_polars(self.frame.get_column(own[at]), name) for name, at in places.items()]
-        yield Rows(numbered(columns, len(self.frame)), [self.origin])
+        yield Rows(numbered(columns, len(self.frame)), [self.origin], self.unit)
 
 
-def wrap(native: Any, origin: str) -> UserFrame:
+def wrap(native: Any, origin: str) -> FrameReader:
     try:
         frame = nw.from_native(native)
     except nw.exceptions.DuplicateError:
@@ -48,19 +55,19 @@ def wrap(native: Any, origin: str) -> UserFrame:
         raise SpecError(f"{origin} is a {type(native).__name__}, not a data frame. {remedy}")
     if frame.implementation.is_spark_like():
         return _renamed(frame.to_native(), origin)  # Spark takes a dot in a name for a path.
-    return UserFrame(frame, [str(name) for name in frame.collect_schema().names()], origin)
+    return FrameReader(frame, [str(name) for name in frame.collect_schema().names()], origin)
 
 
-def _renamed(native: Any, origin: str) -> UserFrame:
+def _renamed(native: Any, origin: str) -> FrameReader:
     """The frame with plain and distinct names. A repeated one is refused only if the spec uses it."""
     header = list(map(str, native.column_names if hasattr(type(native), "column_names") else native.columns))
     names = [f"c{at}" for at in range(len(header))]
     if hasattr(type(native), "set_axis"):
-        return UserFrame(nw.from_native(native.set_axis(names, axis=1)), header, origin)
+        return FrameReader(nw.from_native(native.set_axis(names, axis=1)), header, origin)
     if hasattr(type(native), "rename_columns"):
-        return UserFrame(nw.from_native(native.rename_columns(names)), header, origin)
+        return FrameReader(nw.from_native(native.rename_columns(names)), header, origin)
     if hasattr(type(native), "toDF"):
-        return UserFrame(nw.from_native(native.toDF(*names)), header, origin)
+        return FrameReader(nw.from_native(native.toDF(*names)), header, origin)
     raise SpecError(f"{origin} repeats the name of a column. Rename or drop one.")
 
 

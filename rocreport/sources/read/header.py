@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, repeat
+from typing import NamedTuple
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote
@@ -19,15 +20,15 @@ Cells = Sequence[str]
 _key = lru_cache(maxsize=20_000)(key)
 
 
-@dataclass(frozen=True)
-class Header:
-    """The columns' names, and the index of the first row after them."""
+class Header(NamedTuple):
+    """The columns' names, the index of the first row after them, and how many wanted columns they name."""
 
     names: list[str]
     end: int
+    rank: int
 
 
-def header_rank(cells: Cells, wanted: Sequence[Column]) -> int:
+def _rank(cells: Cells, wanted: Sequence[Column]) -> int:
     """How many of the wanted columns a row names."""
     keys = {column.key for column in wanted}
     if not any(map(NUMBER.fullmatch, keys)):
@@ -45,38 +46,40 @@ def find_header(rows: Sequence[Cells], wanted: Sequence[Column], names: Cells | 
     if names:
         start = next((at for at, row in enumerate(rows) if filled(row) and row[0][:1] != "#"), 0)
         is_repeated = [_key(cell) for cell in rows[start] if cell.strip()] == list(map(key, names))
-        return Header(list(names), start + is_repeated)
+        return Header(list(names), start + is_repeated, _rank(names, wanted))
     most = len({column.key for column in wanted})
     widths = [filled(row) for row in rows]
     usual = max(Counter(filter(None, widths)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
     best, at = (-1, False), 0
     for index, row in enumerate(rows):
         # One short of the data is enough, since an index column has no name.
-        merit = header_rank(row, wanted), widths[index] >= max(min(2, usual), usual - 1)
+        merit = _rank(row, wanted), widths[index] >= max(min(2, usual), usual - 1)
         if merit > best:
             best, at = merit, index
         if best == (most, True):
             break
-    return _of_two_rows(rows, at, wanted) or Header(list(rows[at]), at + 1)
+    return _of_two_rows(rows, at, best[0], wanted) or Header(list(rows[at]), at + 1, best[0])
 
 
-def _of_two_rows(rows: Sequence[Cells], at: int, wanted: Sequence[Column]) -> Header | None:
-    """A header whose upper row spans columns of the lower, if the wanted names show that there is one."""
-    keys, rank = {column.key for column in wanted}, header_rank(rows[at], wanted)
+def _of_two_rows(rows: Sequence[Cells], at: int, rank: int, wanted: Sequence[Column]) -> Header | None:
+    """A header whose upper row spans columns of the lower, if it outranks the row `at` alone."""
+    keys = {column.key for column in wanted}
     for lower in (at + 1, at):
         if 0 < lower < len(rows) and not any(NUMBER.fullmatch(cell) for cell in rows[lower]):
             names, span = [], ""
-            for index, below in enumerate(rows[lower]):
-                above = rows[lower - 1][index].strip() if index < len(rows[lower - 1]) else ""
-                span = above or span
-                names.append(
-                    f"{span} {below}" if _key(f"{span} {below}") in keys and below else below or above
-                )
+            for below, above in zip(rows[lower], chain(rows[lower - 1], repeat("")), strict=False):
+                span = above.strip() or span
+                is_spanned = below and _key(f"{span} {below}") in keys
+                names.append(f"{span} {below}" if is_spanned else below or above.strip())
             # Cells that are merged downwards repeat their names in the lower row.
-            is_repeat = lower > at and 0 < rank == header_rank(rows[lower], wanted)
-            if header_rank(names, wanted) > rank or is_repeat:
-                return Header(names, lower + 1)
+            is_repeat = lower > at and 0 < rank == _rank(rows[lower], wanted)
+            if _rank(names, wanted) > rank or is_repeat:
+                return Header(names, lower + 1, _rank(names, wanted))
     return None
+
+
+def empty_file(origin: str) -> SpecError:
+    return SpecError(f"{origin} is empty: it has no header and no rows. Save the table again.", "file")
 
 
 def check_names(names: Cells, width: int, origin: str) -> None:

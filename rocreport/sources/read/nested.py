@@ -10,7 +10,7 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, suggest
-from rocreport.sources.cells.column import Column, is_mixed
+from rocreport.sources.cells.column import Column, is_mixed, text_of
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.shape import Numeral
 from rocreport.sources.read.base import Reader, from_cells
@@ -28,9 +28,8 @@ def split_path(header: Sequence[str], column: Column) -> tuple[Column, Steps] | 
     for cut in reversed(cuts):
         root, rest = column.name[:cut], column.name[cut:]
         if root and key(root) in keys and not _STEP.sub("", rest):
-            return Column(root, column.at), [
-                int(item) if item else name for item, name in _STEP.findall(rest)
-            ]
+            steps = [int(item) if item else name for item, name in _STEP.findall(rest)]
+            return Column(root, column.at), steps
     return None
 
 
@@ -59,10 +58,8 @@ def _follow(value: Any, steps: Steps) -> Any:
         if isinstance(step, int) and isinstance(value, list):
             value = value[step] if -len(value) <= step < len(value) else None
         elif isinstance(value, dict):
-            name = str(step)
-            value = (
-                value[name] if name in value else {key(field): value[field] for field in value}.get(key(name))
-            )
+            name = str(step) if str(step) in value else {key(own): own for own in value}.get(key(str(step)))
+            value = value.get(name)
         else:
             return None
     return value
@@ -88,15 +85,14 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     else:
         cells = rows.text(root)
         values = [None if cell is None else value_of(cell) for cell in cells]
-        unread = (
-            pl.Series([value is None for value in values], dtype=pl.Boolean) & rows.ids(root).is_not_null()
+        unread = rows.ids(root).is_not_null() & pl.Series(
+            [value is None for value in values], dtype=pl.Boolean
         )
         if unread.any() and not unread.all():
-            index = int(unread.arg_true()[0])
-            problem = (
-                f"{rows.place(index, root)}: {quote(cells[index])} is no list or object, unlike other cells"
+            problem = f"{quote(cells.filter(unread)[0])} is no list or object, unlike other cells"
+            raise SpecError(
+                f"{rows.place(unread, root)}: {problem}. Correct it, or leave it empty.", *column.at
             )
-            raise SpecError(f"{problem}. Correct it, or leave it empty.", *column.at)
         picks = from_cells("", [_follow(value, steps) for value in values])
     if picks is None or (len(picks) and picks.null_count() == len(picks)):
         remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")
@@ -116,8 +112,7 @@ def paths(rows: Rows, column: Column, most: int = 100) -> list[str]:
             return [path for at, item in enumerate(value) for path in below(f"{name}[{at}]", item, depth + 1)]
         return [path for field, item in value.items() for path in below(f"{name}.{field}", item, depth + 1)]
 
-    series = rows.frame[column.frame_name].head(200)
-    cells = (series.struct.field("TEXT") if is_mixed(series) else series).drop_nulls().to_list()
+    cells = text_of(rows.frame[column.frame_name].head(200)).drop_nulls().to_list()
     first = next((cell for cell in cells if cell != ""), None)
     value = value_of(first) if isinstance(first, str) else first
     return below(column.name, value, 0) if isinstance(value, list | dict) else []

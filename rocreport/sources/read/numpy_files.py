@@ -14,7 +14,8 @@ from rocreport.base.names import plural, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column, locate
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.read.base import FrameReader, Reader, as_file, numbered
+from rocreport.sources.read.base import Reader, as_file, numbered
+from rocreport.sources.read.frames import FrameReader
 from rocreport.sources.read.header import check_names
 
 
@@ -38,8 +39,7 @@ def from_numpy(content: Path | bytes, origin: str, names: Sequence[str] | None) 
             arrays = {name: loaded[name] for name in loaded.dtype.names}
         else:
             arrays = _named_columns(loaded, origin, names)
-        columns = [_of_array(array).alias(f"c{at}") for at, array in enumerate(arrays.values())]
-    return FrameReader(pl.DataFrame(columns), list(arrays), origin)
+        return FrameReader.of([(name, _of_array(array)) for name, array in arrays.items()], origin)
 
 
 @dataclass(frozen=True)
@@ -54,21 +54,19 @@ class _Archive:
         return list(self.names)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        places, columns = locate(self.names, wanted, self.origin), {}
-        at = {column.frame_name: column.at for column in wanted}
+        at, loaded = {column.frame_name: column.at for column in wanted}, []
         with np.load(as_file(self.content), allow_pickle=False) as archive:
-            for name, place in places.items():
-                with _plain_arrays(f"{quote(self.names[place])} in {self.origin}", *at.get(name, ())):
-                    columns[name] = _of_array(np.atleast_1d(archive[self.names[place]])).alias(name)
-        height = max(map(len, columns.values()), default=0)
-        for name, series in columns.items():
-            if len(series) < height:
-                problem = (
-                    f"In {self.origin}, {quote(self.names[places[name]])} has {plural(len(series), 'value')}"
-                )
+            for target, place in locate(self.names, wanted, self.origin).items():
+                name = self.names[place]
+                with _plain_arrays(f"{quote(name)} in {self.origin}", *at.get(target, ())):
+                    loaded.append((name, _of_array(np.atleast_1d(archive[name])).alias(target)))
+        height = max((len(cells) for _, cells in loaded), default=0)
+        for name, cells in loaded:
+            if len(cells) < height:
+                sizes = f"{quote(name)} has {plural(len(cells), 'value')}, but another array has {height:,}"
                 remedy = "Save arrays with a row for each case."
-                raise SpecError(f"{problem}, but another array has {height:,}. {remedy}", *at.get(name, ()))
-        yield Rows(numbered(columns.values(), height), [self.origin])
+                raise SpecError(f"In {self.origin}, {sizes}. {remedy}", *at.get(cells.name, ()))
+        yield Rows(numbered((cells for _, cells in loaded), height), [self.origin])
 
 
 def _named_columns(array: Any, origin: str, names: Sequence[str] | None) -> dict[str, Any]:
@@ -77,9 +75,8 @@ def _named_columns(array: Any, origin: str, names: Sequence[str] | None) -> dict
     columns = [array] if array.ndim == 1 else array.T
     if names is None:
         problem = f"{origin} has {plural(len(columns), 'column')} and no header"
-        raise SpecError(
-            f"{problem}. Give each a name, as in {spell_option('names', ['label', 'score'])}.", "file"
-        )
+        remedy = f"Give each a name, as in {spell_option('names', ['label', 'score'])}."
+        raise SpecError(f"{problem}. {remedy}", "file")
     check_names(names, len(columns), origin)
     return dict(zip(names, columns, strict=True))
 

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import polars as pl
-
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.options.shape import Numeral
-from rocreport.sources.read.base import FrameReader, from_cells
+from rocreport.sources.read.base import from_cells
+from rocreport.sources.read.frames import FrameReader
 from rocreport.sources.read.header import check_names
+
+NamedColumns = Sequence[tuple[str, Sequence[Any]]]
 
 
 class _Object(dict[str, Any]):
@@ -22,16 +23,13 @@ class _Object(dict[str, Any]):
         super().__init__(self.pairs)
 
 
-def from_columns(
-    columns: Sequence[tuple[str, Sequence[Any]]], origin: str, unit: str, at: str
-) -> FrameReader:
+def from_columns(columns: NamedColumns, origin: str, unit: str, at: str) -> FrameReader:
     for name, values in columns[1:]:
         if len(values) != len(columns[0][1]):
             first = f"{quote(columns[0][0])} has {len(columns[0][1]):,}"
             problem = f"In {origin}, {quote(name)} has {plural(len(values), 'value')}, but {first}"
             raise SpecError(f"{problem}. Make them equally long, with null for a missing value.", at, name)
-    frame = pl.DataFrame([from_cells(f"c{at}", values) for at, (_, values) in enumerate(columns)])
-    return FrameReader(frame, [name for name, _ in columns], origin, unit)
+    return FrameReader.of([(name, from_cells(name, values)) for name, values in columns], origin, unit)
 
 
 def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> FrameReader:
@@ -46,14 +44,11 @@ def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> Fra
             value, at = decoder.raw_decode(text, at)
             values.append(value)
     except json.JSONDecodeError as error:
-        place = f"{origin}, line {error.lineno}, column {error.colno}"
-        raise SpecError(
-            f"{place} is not valid JSON: {error.msg}. Correct it, or export it again.", "file"
-        ) from None
+        problem = f"{origin}, line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}"
+        raise SpecError(f"{problem}. Correct it, or export it again.", "file") from None
     except RecursionError:
-        raise SpecError(
-            f"{origin} is nested too deeply to be a table. Give a list of records.", "file"
-        ) from None
+        problem = f"{origin} is nested too deeply to be a table"
+        raise SpecError(f"{problem}. Give a list of records.", "file") from None
     if not values:
         raise SpecError(f"{origin} is empty: it has no rows. Save the table again.", "file")
     value = values[0] if len(values) == 1 else values
@@ -61,7 +56,7 @@ def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> Fra
     return from_columns(columns, origin, "record", "file")
 
 
-def _named(value: Any, origin: str, names: Sequence[str]) -> list[tuple[str, Sequence[Any]]]:
+def _named(value: Any, origin: str, names: Sequence[str]) -> NamedColumns:
     """A list of rows or of single values, which have no names of their own."""
     if type(value) is not list or any(isinstance(item, dict) for item in value):
         raise SpecError(f"{origin} names its own columns. Remove `names`.", "names")
@@ -71,7 +66,7 @@ def _named(value: Any, origin: str, names: Sequence[str]) -> list[tuple[str, Seq
     return [(name, [row[at] for row in rows]) for at, name in enumerate(names)]
 
 
-def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
+def _columns(value: Any, origin: str) -> NamedColumns:
     if isinstance(value, _Object):
         if _is_list_of(value.get("columns"), str, Numeral) and _is_list_of(value.get("data"), list):
             return _from_records([_Object(zip(value["columns"], row, strict=False)) for row in value["data"]])
@@ -81,7 +76,7 @@ def _columns(value: Any, origin: str) -> list[tuple[str, Sequence[Any]]]:
             index = dict.fromkeys(at for cells in value.values() for at in cells)
             return [(name, list(map(cells.get, index))) for name, cells in value.pairs]
         if lists := [(name, item) for name, item in value.pairs if type(item) is list]:
-            return list(lists)
+            return lists
         value = [value]
     if not _is_list_of(value, _Object):
         remedy = f'Give a list of records, such as [{{"y": 1, "s": 0.3}}], or {spell_option("names")}.'
@@ -93,7 +88,7 @@ def _is_list_of(value: Any, *kinds: type) -> bool:
     return type(value) is list and all(type(item) in kinds for item in value)
 
 
-def _from_records(records: Sequence[_Object]) -> list[tuple[str, Sequence[Any]]]:
+def _from_records(records: Sequence[_Object]) -> NamedColumns:
     columns: dict[tuple[str, int], list[Any]] = {}
     for at, record in enumerate(records):
         seen: dict[str, int] = {}

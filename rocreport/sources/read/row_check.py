@@ -1,5 +1,6 @@
 """Checks that the rows of a delimited file fit its header: their widths, and their quotes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,17 +23,17 @@ _STRAY_QUOTE = (
 )
 
 
-def ragged(widths: pl.DataFrame, origin: str) -> list[Note]:
-    """`widths` has, for numbers of `fields`, the `count` of such rows and the number of the `first`."""
-    widths = widths.group_by("fields").agg(pl.sum("count"), pl.min("first"))
-    if len(widths) < 2:
+def ragged(widths: Sequence[tuple[int, int, int]], origin: str) -> list[Note]:
+    """`widths` has the number of a row, its number of fields, and how many rows of its block have so many."""
+    counts: Counter[int] = Counter()
+    for _, fields, count in widths:
+        counts[fields] += count
+    if len(counts) < 2:
         return []
-    widths = widths.sort("count", "fields", descending=True)
-    (fields, _, first), count = widths[1:].sort("first").row(0), int(widths["count"][1:].sum())
-    problem = (
-        f"Most rows of {origin} have {plural(widths['fields'][0], 'field')}, but row {first} has {fields}"
-    )
-    more = f", and {count - 1:,} more differ" if count > 1 else ""
+    usual = max(counts, key=lambda fields: (counts[fields], fields))
+    first, fields, _ = min(width for width in widths if width[1] != usual)
+    problem = f"Most rows of {origin} have {plural(usual, 'field')}, but row {first} has {fields}"
+    more = f", and {others:,} more differ" if (others := counts.total() - counts[usual] - 1) else ""
     advice = "Cells were taken from the left, so check that none is left out or split by a delimiter."
     return [Note("ragged-rows", f"{problem}{more}. {advice}")]
 
@@ -80,10 +81,8 @@ class RowCheck:
             # the rows only end in a delimiter.
             suspects = self.numeric if last < self._named - 1 else ()
             starts = suspects if self.dialect.trailing else range(last + 1)
-            faulty += [
-                _split_numbers(block, unnamed, [self._named - 1]),
-                _split_numbers(block, longer, starts),
-            ]
+            faulty.append(_split_numbers(block, unnamed, [self._named - 1]))
+            faulty.append(_split_numbers(block, longer, starts))
         return np.sort(np.concatenate(faulty))
 
     def _joined(self, block: RowBlock, rows: Ints) -> Ints:
@@ -92,15 +91,9 @@ class RowCheck:
             return rows[:0]
         lines = block.raw(rows).str.replace_all('"', "", literal=True).str.split("\n")
         cells = pl.col("line").str.split(block.delimiter)
-        whole = (
-            pl.DataFrame({"row": rows, "line": lines})
-            .explode("line")
-            .filter(
-                pl.col("line").str.count_matches(block.delimiter, literal=True)
-                == len(self.dialect.header) - 1
-            )
-            .filter(cells.list.get(at).str.contains(f"(?i)^{NUMBER.pattern}$") for at in self.numeric)
-        )
+        is_number = (cells.list.get(at).str.contains(f"(?i)^{NUMBER.pattern}$") for at in self.numeric)
+        every = pl.DataFrame({"row": rows, "line": lines}).explode("line")
+        whole = every.filter(cells.list.len() == len(self.dialect.header)).filter(is_number)
         return whole.filter(pl.col("row").is_duplicated())["row"].to_numpy()
 
 

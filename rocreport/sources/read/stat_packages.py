@@ -33,7 +33,10 @@ class PackageReader:
     def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
         kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
         if self.encoding and kind != "por":
-            options["encoding"] = _for_iconv(self.encoding)
+            name = self.encoding
+            with suppress(LookupError):  # pyreadstat knows iconv's names, which Python's latin-1 is not.
+                name = codecs.lookup(name).name.replace("_", "-").replace("mac-roman", "macintosh")
+            options["encoding"] = name
         try:
             load = getattr(pyreadstat, f"read_{kind}")
             columns, meta = load(as_file(self.content), output_format="dict", **options)
@@ -59,13 +62,11 @@ class PackageReader:
         header = self.header(wanted)
         names = {target: header[at] for target, at in locate(header, wanted, self.origin).items()}
         cells, meta = self._load(usecols=list(names.values()) or header[:1])
-        columns = [
-            self._column(name, list(cells[name]), meta).alias(target) for target, name in names.items()
-        ]
+        columns = [self._column(name, cells[name], meta).alias(target) for target, name in names.items()]
         yield Rows(numbered(columns, len(next(iter(cells.values())))), [self.origin])
 
-    def _column(self, name: str, cells: list[Any], meta: Any) -> pl.Series:
-        series = pl.Series(cells, strict=False)
+    def _column(self, name: str, cells: Sequence[Any], meta: Any) -> pl.Series:
+        series = pl.Series(list(cells), strict=False)
         if series.dtype.is_numeric():
             shown_as = (meta.original_variable_types.get(name) or "").replace("%-", "%").lower()
             if periods := [unit for start, unit in _STATA_PERIODS.items() if shown_as.startswith(start)]:
@@ -83,10 +84,7 @@ class PackageReader:
         spelt = present.cast(pl.String).str.strip_suffix(".0")
         names = [labels.get(code) or plain for code, plain in zip(present, spelt, strict=True)]
         missing = set(map(key, self.missing or ()))
-        known = [
-            None if missing & {key(name), key(code)} else name
-            for name, code in zip(names, spelt, strict=True)
-        ]
+        known = [None if missing & {*map(key, pair)} else pair[0] for pair in zip(names, spelt, strict=True)]
         dtype = pl.Enum(list(dict.fromkeys(names))) if is_ordinal else pl.String()
         text = codes.replace_strict(present, known, default=None, return_dtype=pl.String).cast(dtype)
         if not codes.dtype.is_numeric():
@@ -96,10 +94,3 @@ class PackageReader:
             is_blank = text.cast(pl.String).str.to_lowercase().is_in([*MISSING_LABELS, "missing"])
             numbers = numbers.set(is_blank.fill_null(False), None)
         return mixed_cells(text, numbers)
-
-
-def _for_iconv(encoding: str) -> str:
-    """An encoding under a name that pyreadstat knows, which Python's latin-1 is not."""
-    with suppress(LookupError):
-        return codecs.lookup(encoding).name.replace("_", "-").replace("mac-roman", "macintosh")
-    return encoding

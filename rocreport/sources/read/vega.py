@@ -19,16 +19,15 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
     package = importlib.util.find_spec("vega_datasets")
     assert package and package.origin
     folder = Path(package.origin).parent
-    bundled, known = (
-        json.loads((folder / f"{index}.json").read_bytes()) for index in ("local_datasets", "datasets")
-    )
+    bundled = json.loads((folder / "local_datasets.json").read_bytes())
+    known = json.loads((folder / "datasets.json").read_bytes())
     listed = f"The bundled ones, which work offline, are {listing(sorted(bundled), most=99)}."
     spelt = {title.lower().replace("_", "-"): title for title in known}.get(name.lower().replace("_", "-"))
     if spelt is None:
         raise SpecError(f"vega-datasets has no {quote(name)}. {listed}", "vega")
+    origin = f"The vega dataset {spelt}"
     if spelt in bundled:
-        path = folder / bundled[spelt]
-        return FileReader(path, f"The vega dataset {spelt}", options), [path]
+        return FileReader(folder / bundled[spelt], origin, options), [folder / bundled[spelt]]
     from vega_datasets.core import Dataset  # Slow, since it imports pandas.
 
     try:
@@ -36,7 +35,6 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
             content = reply.read()
     except OSError:
         raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
-    origin = f"The vega dataset {spelt}"
     if known[spelt]["format"] == "json":
         return from_json(content.decode(errors="replace"), origin), []
     return DelimitedReader(content, origin), []

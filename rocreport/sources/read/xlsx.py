@@ -26,51 +26,40 @@ _FORMULA = re.compile(
 
 @dataclass(frozen=True)
 class SheetDetails:
-    """`merged` has, by column, the first and last row of each merged range, from 0. `hidden` is from 1.
+    """`merged` has the column and the first and last row of each merged range, from 0. `hidden` is from 1.
 
     `uncomputed` has, by column, the rows with a formula whose value was never saved, from 1.
     """
 
-    merged: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    merged: list[tuple[int, int, int]] = field(default_factory=list)
     hidden: list[int] = field(default_factory=list)
     uncomputed: dict[int, list[int]] = field(default_factory=dict)
 
 
-class Workbook:
-    """Any workbook's bytes. One in another format than .xlsx has no details."""
+def survey(content: bytes) -> tuple[bytes, dict[str, SheetDetails]]:
+    """A workbook with only errors that fastexcel knows, and the details of its sheets if it is an .xlsx."""
+    details: dict[str, SheetDetails] = defaultdict(SheetDetails)
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content, details
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+            raise OSError(f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes")
+        has_new_errors = False
+        for name, part in _sheets(archive).items():
+            xml, sheet = archive.read(part), details[name]
+            sheet.uncomputed.update(_uncomputed(xml, b"fullCalcOnLoad" in archive.read("xl/workbook.xml")))
+            sheet.hidden.extend(map(int, _HIDDEN.findall(xml) if b"hidden=" in xml else ()))
+            for letters, first, last in _MERGED.findall(xml) if b"mergeCell" in xml else ():
+                sheet.merged.append((_column(letters), max(0, int(first) - 1), int(last) - 1))
+            has_new_errors |= bool(_NEW_ERRORS.search(xml))
+        return _with_old_errors(archive) if has_new_errors else content, details
 
-    def __init__(self, content: bytes) -> None:
-        self._content = content
-        self._details: dict[str, SheetDetails] = {}
-        self._mended: dict[str, bytes] = {}
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
-                    raise OSError(f"it unpacks to more than the limit of {limits.UNPACKED_BYTES:,} bytes")
-                for name, part in _sheets(archive).items():
-                    self._survey(name, part, archive.read(part), archive.read("xl/workbook.xml"))
 
-    def _survey(self, name: str, part: str, xml: bytes, book: bytes) -> None:
-        details = self._details[name] = SheetDetails(uncomputed=_uncomputed(xml, b"fullCalcOnLoad" in book))
-        for letters, first, last in _MERGED.findall(xml) if b"mergeCell" in xml else ():
-            details.merged.setdefault(_column(letters), []).append((max(0, int(first) - 1), int(last) - 1))
-        if b"hidden=" in xml:
-            details.hidden.extend(map(int, _HIDDEN.findall(xml)))
-        if _NEW_ERRORS.search(xml):
-            self._mended[part] = _NEW_ERRORS.sub(b"v>#VALUE!<", xml)
-
-    def details(self, sheet: str) -> SheetDetails:
-        return self._details.get(sheet, SheetDetails())
-
-    def readable(self) -> bytes:
-        """The file, with errors that fastexcel knows in place of those that it does not."""
-        if not self._mended:
-            return self._content
-        copy = io.BytesIO()
-        with zipfile.ZipFile(io.BytesIO(self._content)) as archive, zipfile.ZipFile(copy, "w") as mended:
-            for name in archive.namelist():
-                mended.writestr(name, self._mended.get(name) or archive.read(name))
-        return copy.getvalue()
+def _with_old_errors(archive: zipfile.ZipFile) -> bytes:
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as mended:
+        for name in archive.namelist():
+            mended.writestr(name, _NEW_ERRORS.sub(b"v>#VALUE!<", archive.read(name)))
+    return copy.getvalue()
 
 
 def _column(letters: bytes) -> int:
@@ -93,10 +82,8 @@ def _uncomputed(xml: bytes, awaits_calculation: bool) -> dict[int, list[int]]:
 def _sheets(archive: zipfile.ZipFile) -> dict[str, str]:
     """Each sheet's part of the archive, by its name."""
     try:
-        book, links = (
-            ElementTree.fromstring(archive.read(name))
-            for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-        )
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     except (KeyError, ElementTree.ParseError):
         return {}
     targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", ""))[1:] for link in links}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,25 +31,21 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T]|$)")
 _PERIOD = re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])(-[0-9]{2})?")
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """The rows that meet a condition, and those that have no value to be judged by."""
+class Verdict(NamedTuple):
+    """The rows that meet a condition, those that have no value to be judged by, and the values there are."""
 
     meets: Mask
     blank: Mask
+    names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A column, and the values or the range that it must have. No phrase quotes an id.
-
-    `day_order` is the order of day and month that the column has shown so far.
-    """
+    """A column, and the values or the range that it must have. No phrase quotes an id."""
 
     column: Column
     wanted: Sequence[str] | Range
     is_id: bool = False
-    day_order: str | None = None
 
     @property
     def values(self) -> Sequence[str]:
@@ -74,42 +70,32 @@ class Condition:
         limits = (f"{words[name]} {spell(bound)}" for name, bound in self.bounds.items())
         return f"{self.column.name} is {' and '.join(limits)}"
 
-    def judge(self, rows: Rows) -> Verdict:
+    def judge(self, rows: Rows, day_order: str | None = None) -> Verdict:
+        """`day_order` is the order of day and month that the column has shown so far."""
         if self.values:
-            categories = self._categories(rows)
+            categories = self._categories(rows, day_order)
             codes = [at for at, name in enumerate(categories.names) if self._values_for(name)]
-            return Verdict(np.isin(categories.codes, codes), categories.codes < 0)
-        cells = (
-            rows.days(self.column, self.day_order).to_numpy() if self.of_days else rows.numbers(self.column)
-        )
+            return Verdict(np.isin(categories.codes, codes), categories.codes < 0, categories.names)
+        cells = rows.days(self.column, day_order).to_numpy() if self.of_days else rows.numbers(self.column)
         meets = np.ones(len(rows), bool)
         for name, bound in self.bounds.items():
             meets &= COMPARISONS[name](cells, np.datetime64(bound) if self.of_days else bound)
         return Verdict(meets, np.isnan(cells))
 
-    def _categories(self, rows: Rows) -> Categories:
+    def _categories(self, rows: Rows, day_order: str | None) -> Categories:
         """The column's values. Where days or months are wanted, they are its dates, as `by` reads them."""
-
-        def of_days() -> Categories:
+        if all(map(_PERIOD.fullmatch, self.values)):
             try:
-                return grouping.of_days(rows.days(self.column, self.day_order), "day")
+                return grouping.of_days(rows.days(self.column, day_order), "day")
             except SpecError:
                 # Codes can look like months, as the season 2011-12 does.
-                if any(rows.text(self.column).str.starts_with(value).any() for value in self.values):
-                    return rows.categories(self.column, self.values)
-                raise
-
-        if all(map(_PERIOD.fullmatch, self.values)):
-            return rows.remember(("days", self.column), of_days)
+                if not any(rows.text(self.column).str.starts_with(value).any() for value in self.values):
+                    raise
         return rows.categories(self.column, self.values)
 
     def _values_for(self, name: str) -> set[str]:
         """The wanted values that a cell meets. A day includes its times, and a month its days."""
         return {name, *((name[:10], name[:7]) if _DAY.match(name) else ())}.intersection(self.values)
-
-    def names(self, rows: Rows) -> list[str]:
-        """The values that the rows have, for `check`."""
-        return self._categories(rows).names if self.values else []
 
     def check(self, names: Sequence[str], origin: str) -> None:
         """A value that no row has is a typo, which would otherwise leave rows out in silence."""

@@ -10,12 +10,11 @@ from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import key, plural, quote, suggest
 from rocreport.base.notes import Note
 from rocreport.sources.cells.column import PART, ROW, Column
-from rocreport.sources.cells.rows import Rows, differing
+from rocreport.sources.cells.rows import Rows, differing, stacked
 from rocreport.sources.options.shape import Join
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.nested import read_paths, resolves
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.shape.stacking import stacked
 from rocreport.stats.arrays import Mask
 
 # Before a column's name, this picks the joined table's.
@@ -49,7 +48,7 @@ class Joiner:
         self._their_keys = [Column(name, at) for name in join.pairs.values()]
         self._taken: dict[Column, Column] = {}
         self._shared: list[Column] = []
-        self.unmatched: list[str] = []
+        self._unmatched: list[str] = []
         self.reason = f"without a match in {self.origin}"
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
@@ -69,9 +68,7 @@ class Joiner:
                     self._shared.append(column)
             elif resolves(there, column):
                 is_prefixed = column.key.startswith(PREFIX) and PREFIX + column.key not in map(key, there)
-                self._taken[column] = (
-                    replace(column, name=column.name[len(PREFIX) :]) if is_prefixed else column
-                )
+                self._taken[column] = replace(column, name=column.name[len(PREFIX) if is_prefixed else 0 :])
             else:
                 problem = f"Neither {own.origin} nor {self.origin} has a column {quote(column.name)}"
                 remedy = suggest(column.name, [*here, *there[: len(there) // 2]], "columns")
@@ -85,7 +82,7 @@ class Joiner:
             parts = [rows for reader in self._readers for rows in read_paths(reader, wanted)]
         except SpecError as mistake:
             raise mistake.under(*self._plan.at("join")) from None
-        self.notes = [note for part in parts for note in part.notes]
+        self._notes = [note for part in parts for note in part.notes]
         rows = self._plan.styled(stacked(parts))
         self._rows = rows = rows.keep(keys_of(rows, self._their_keys).is_not_null().to_numpy())
         self._ids = keys_of(rows, self._their_keys)
@@ -95,9 +92,9 @@ class Joiner:
             first = int((self._ids == self._ids[second]).arg_true()[0])
             place, name = rows.place(second, self._their_keys[0]), spell_key(rows, self._their_keys, second)
             problem = f"{place}: the key {name} occurs twice, first in {rows.unit} {rows.numbering()[first]}"
-            remedy = "Keep one row for each key, or add a column to `on`."
             hint = case_hint(rows, self._their_keys, first, second)
-            raise SpecError(f"{problem}. {remedy}{hint}", *self._plan.at("join"))
+            remedy = f"Keep one row for each key, or add a column to `on`.{hint}"
+            raise SpecError(f"{problem}. {remedy}", *self._plan.at("join"))
 
     def match(self, rows: Rows) -> tuple[Rows, Mask]:
         """The rows with the added columns, and which of them found a match."""
@@ -106,46 +103,41 @@ class Joiner:
         )
         matched = places.is_not_null().to_numpy()
         self._used[places.drop_nulls().to_numpy()] = True
-        self.unmatched += [spell_key(rows, self.keys, int(at)) for at in np.flatnonzero(~matched)[:1]]
+        self._unmatched += [spell_key(rows, self.keys, int(at)) for at in np.flatnonzero(~matched)[:1]]
         theirs = replace(self._rows, frame=self._rows.frame.select(pl.all().gather(places)))
         for column in self._shared:
             self._refuse_conflict(rows, theirs, column)
-        added = []
+        added: dict[str, pl.Series] = {}
+        part = theirs.frame.get_column(PART, default=pl.zeros(len(rows), pl.Int32, eager=True))
         for column, source in self._taken.items():
-            added.append(theirs.frame[source.frame_name].alias(column.frame_name))
-            added.append(theirs.frame[ROW].alias(ROW + column.frame_name))
-            part = theirs.frame[PART] if PART in theirs.frame else pl.zeros(len(rows), pl.Int32, eager=True)
-            added.append(part.alias(PART + column.frame_name))
+            name = column.frame_name
+            added |= {name: theirs.frame[source.frame_name], ROW + name: theirs.frame[ROW], PART + name: part}
         homes = {column.frame_name: theirs.origins for column in self._taken}
-        frame = rows.frame.with_columns({series.name: series for series in added}.values())
+        frame = rows.frame.with_columns(**added)
         return replace(rows, frame=frame, homes=homes, commas=max(rows.commas, theirs.commas)), matched
 
     def _refuse_conflict(self, rows: Rows, theirs: Rows, column: Column) -> None:
         here, there = rows.ids(column), theirs.ids(column)
         if (wrong := differing(here, there) | (here.is_null() & there.is_not_null())).any():
-            index = int(wrong.arg_true()[0])
-            problem = (
-                f"{rows.place(index, column)} differs from the column of that name in {self.origin}, for the "
-                f"key {spell_key(rows, self.keys, index)}"
-            )
+            problem = f"{rows.place(wrong, column)} differs from the column of that name in {self.origin}"
+            name = spell_key(rows, self.keys, int(wrong.arg_true()[0]))
             remedy = f"Write `{PREFIX}{column.name}` where you mean that table's column, or rename one."
-            raise SpecError(f"{problem}. {remedy}", *column.at)
+            raise SpecError(f"{problem}, for the key {name}. {remedy}", *column.at)
 
-    def no_match(self, origin: str) -> SpecError:
-        example = spell_key(self._rows, self._their_keys, 0) if len(self._rows) else "none"
-        problem = f"No row of {origin} has a match in {self.origin}"
-        remedy = f"One has keys such as {self.unmatched[0]}, and the other {example}. Check `on`."
-        return SpecError(f"{problem}. {remedy}", *self._plan.at("join", "on"))
-
-    def note(self, left_out: int, origin: str) -> list[Note]:
-        """`left_out` counts the source's rows without a match."""
+    def finish(self, left_out: int, origin: str) -> list[Note]:
+        """The notes on the join, which `left_out` rows of `origin`. Refuses one that matched nothing."""
+        unused = np.flatnonzero(~self._used)
+        example = spell_key(self._rows, self._their_keys, int(unused[0])) if len(unused) else "none"
+        if not self._used.any():
+            problem = f"No row of {origin} has a match in {self.origin}"
+            remedy = f"One has keys such as {self._unmatched[0]}, and the other {example}. Check `on`."
+            raise SpecError(f"{problem}. {remedy}", *self._plan.at("join", "on"))
         sentences, examples = [], []
         if left_out:
             sentences.append(f"Left out {plural(left_out, 'row')} of {origin} {self.reason}.")
-            examples.append(f"{self.unmatched[0]} is only in {origin}.")
-        if len(unused := np.flatnonzero(~self._used)):
+            examples.append(f"{self._unmatched[0]} is only in {origin}.")
+        if len(unused):
             sentences.append(f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}.")
-            examples.append(
-                f"{spell_key(self._rows, self._their_keys, int(unused[0]))} is only in {self.origin}."
-            )
-        return [Note("rows-unmatched", " ".join(sentences), " ".join(examples))] if sentences else []
+            examples.append(f"{example} is only in {self.origin}.")
+        note = Note("rows-unmatched", " ".join(sentences), " ".join(examples))
+        return [*self._notes, note] if sentences else self._notes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -12,14 +12,14 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
-from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, is_mixed, locate
+from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate, text_of
 from rocreport.sources.cells.rows import Readings, Rows, missing_codes
-from rocreport.sources.read.frames import UserFrame, in_order, to_polars
+from rocreport.sources.read.frames import FrameReader, in_order, to_polars
 from rocreport.sources.read.nested import split_path
 from rocreport.sources.shape.conditions import COMPARISONS, Condition, Verdict
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import WEIGHTLESS
-from rocreport.sources.shape.scan import no_rows, sizer, weigh, weightless
+from rocreport.sources.shape.scan import Inputs, no_rows, sizer, weigh
 from rocreport.sources.shape.stores import CountStore
 from rocreport.stats.arrays import Mask
 
@@ -35,11 +35,10 @@ def _flag(test: nw.Expr) -> nw.Expr:
 class LazyCounts(CountStore):
     """A lazy frame, counted by its own engine."""
 
-    def __init__(
-        self, plan: Plan, table: UserFrame, scores: Sequence[Column], expected: Sequence[Column]
-    ) -> None:
-        super().__init__(plan, scores, expected)
-        self._frame: nw.LazyFrame[Any] = table.frame.lazy()
+    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
+        super().__init__(plan, inputs, expected)
+        table = cast(FrameReader, inputs.parts[0])
+        self._frame: nw.LazyFrame[Any] = table.frame
         self._names, self._origin = table.names, table.origin
 
     def _collect(self, query: "nw.LazyFrame[Any]") -> "nw.DataFrame[Any]":
@@ -53,7 +52,7 @@ class LazyCounts(CountStore):
 
     def _rows(self, counts: "nw.DataFrame[Any]", renamed: Mapping[str, str]) -> Rows:
         columns = [to_polars(counts.get_column(name), renamed.get(name, name)) for name in counts.columns]
-        return self._plan.styled(Rows(pl.DataFrame(columns), [self._origin]))
+        return Rows(pl.DataFrame(columns), [self._origin], options=self._plan.options)
 
     def _column(self, column: Column) -> tuple[nw.Expr, Any]:
         """A column, or a path into one, and its type."""
@@ -62,16 +61,14 @@ class LazyCounts(CountStore):
         if len(places) > 1:
             problem = f"{self._origin} has the column {quote(root.name)} more than once"
             raise SpecError(f"{problem}. Rename or drop all but one.", *column.at)
-        name, own = list(self._frame.collect_schema().items())[places[root.frame_name]]
+        schema: list[tuple[str, Any]] = list(self._frame.collect_schema().items())
+        name, dtype = schema[places[root.frame_name]]
         expression = nw.col(name)
-        dtype: Any = own
         for step in steps:
-            fields = (
-                {key(field.name): field for field in dtype.fields} if isinstance(dtype, nw.Struct) else {}
-            )
+            fields = dtype.fields if isinstance(dtype, nw.Struct) else []
             if isinstance(step, int) and step >= 0 and isinstance(dtype, nw.List):
                 expression, dtype = expression.list.get(step), dtype.inner
-            elif field := fields.get(key(str(step))):
+            elif field := {key(field.name): field for field in fields}.get(key(str(step))):
                 expression, dtype = expression.struct.field(field.name), field.dtype
             else:
                 problem = f"{self._origin} has nothing at {quote(column.name)}"
@@ -80,20 +77,18 @@ class LazyCounts(CountStore):
 
     def _codes(self, dtype: Any, more: Sequence[str] = ()) -> list[float]:
         """The numbers that stand for no value, as a column of this type holds them."""
-        return [
-            _as_stored(code, dtype) for code in missing_codes([*(self._plan.options.missing or ()), *more])
-        ]
+        codes = missing_codes([*(self._plan.options.missing or ()), *more])
+        return [_as_stored(code, dtype) for code in codes]
 
     def _test(self, condition: Condition) -> Test:
         column, dtype = self._column(condition.column)
         if condition.bounds and (dtype.is_temporal() if condition.of_days else dtype.is_numeric()):
             return self._range(condition, column, dtype)
         # Spellings are judged here, so that the engine only has to compare for equality.
-        query = self._frame.select(column.alias("v")).drop_nulls().unique()
-        distinct = self._collect(query)
+        distinct = self._collect(self._frame.select(column.alias("v")).drop_nulls().unique())
         rows = self._rows(distinct, {"v": condition.column.frame_name})
-        condition.check(condition.names(rows), self._origin)
         verdict = condition.judge(rows)
+        condition.check(verdict.names, self._origin)
         self.log.record_spellings(rows, [condition.column] if condition.values else [])
         cells = distinct.get_column("v").to_list()
         if dtype.is_float():
@@ -101,9 +96,7 @@ class LazyCounts(CountStore):
 
         def among(mask: Mask) -> nw.Expr:
             chosen = [cells[at] for at in np.flatnonzero(mask)]
-            return (
-                ~column.is_null() & column.is_in(chosen) if chosen else column.is_null() & ~column.is_null()
-            )
+            return ~column.is_null() & (column.is_in(chosen) if chosen else column.is_null())
 
         return among(verdict.meets), column.is_null() | among(verdict.blank)
 
@@ -137,22 +130,18 @@ class LazyCounts(CountStore):
         return self._frame.filter(*(meets for meets, _ in tests))
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        rows = weigh(self._plan, self._grouped(self._kept, score))
-        zero = weightless(self._plan, rows)
+        rows, zero = weigh(self._plan, self._grouped(score))
         self.log.left_out[WEIGHTLESS] = rows.size(zero)
         if not len(rows := rows.keep(~zero)):
             raise no_rows(self._plan, self._origin, self.log)
-        self.log.record_spellings(
-            rows, [column for column in (*self._keys.values(), score) if not column.numeric]
-        )
+        texts = [column for column in (*self._keys.values(), score) if not column.numeric]
+        self.log.record_spellings(rows, texts)
         return {score.key: rows}
 
-    def _grouped(self, kept: "nw.LazyFrame[Any]", score: Column) -> Rows:
+    def _grouped(self, score: Column) -> Rows:
         """The number of rows for each combination of the label, the groups and the score."""
-        plan = self._plan
-        columns = {
-            column.frame_name: column for column in (*self._keys.values(), score, plan.count) if column
-        }
+        plan, kept = self._plan, self._kept
+        columns = {own.frame_name: own for own in (*self._keys.values(), score, plan.count) if own}
         renamed = {f"k{at}": name for at, name in enumerate(columns)}
         keys, types, decimals = {}, {}, plan.options.round if score.numeric else None
         for alias, name in renamed.items():
@@ -175,15 +164,13 @@ class LazyCounts(CountStore):
         if plan.weight:
             weights = pl.when(pl.col("UNWEIGHED") == 0).then(pl.col(*sums)).otherwise(np.nan).name.keep()
             frame = frame.with_columns(weights).drop("UNWEIGHED", "WEIGHTLESS")
-        frame = frame.sort(
-            [name for name in columns if is_mixed(frame[name]) or not frame[name].dtype.is_nested()]
-        )
+        frame = frame.sort([name for name in columns if not text_of(frame[name]).dtype.is_nested()])
         frame = frame.with_columns(in_order(frame[name], dtype) for name, dtype in types.items())
         rows = replace(rows, frame=frame)
         return _with_rounded(rows, score, types[score.frame_name]) if "ROUNDED" in frame else rows
 
     def _weight(self, weight: Column) -> tuple[nw.Expr, nw.Expr]:
-        """The sampling weights and whether each is missing, once none of them has been expression wrong."""
+        """The sampling weights and whether each is missing, once none of them has been found wrong."""
         column, dtype = self._column(weight)
         if not dtype.is_numeric():
             problem = f"{self._origin}, column {quote(weight.name)} holds no numbers"

@@ -9,7 +9,7 @@ import polars as pl
 from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import quote, suggest
 from rocreport.sources.cells.column import PART, ROW, Column
-from rocreport.sources.cells.rows import Rows, differing
+from rocreport.sources.cells.rows import Rows, differing, remembered
 from rocreport.sources.options.shape import Long
 from rocreport.sources.shape.joins import case_hint, keys_of, spell_key
 from rocreport.sources.shape.plan import Plan
@@ -23,46 +23,40 @@ class Pivot:
         self.value = Column(long.value, plan.at("long", "value"))
         self.columns = [*self.ids, self.name, self.value]
 
+    @remembered
     def cases(self, rows: Rows) -> Ints:
         """For each row, the index of the first row of its case. A row without an id is a case of its own."""
-
-        def find() -> Ints:
-            frame = keys_of(rows, self.ids).to_frame("id").with_row_index("at")
-            first = pl.when(pl.col("id").is_null()).then("at").otherwise(pl.col("at").min().over("id"))
-            return frame.select(first.cast(pl.Int64)).to_series().to_numpy()
-
-        return rows.remember(("cases",), find)
+        frame = keys_of(rows, self.ids).to_frame("id").with_row_index("at")
+        first = pl.when(pl.col("id").is_null()).then("at").otherwise(pl.col("at").min().over("id"))
+        return frame.select(first.cast(pl.Int64)).to_series().to_numpy()
 
     def widen(self, rows: Rows, plain: Sequence[Column], models: Sequence[Column]) -> Rows:
         """`plain` are the table's own columns, and `models` those that `name` has as values."""
         for column in self.ids:
             if (blank := rows.ids(column).is_null()).any():
-                place = rows.place(int(blank.arg_true()[0]), column)
+                place = rows.place(blank, column)
                 raise SpecError(f"{place} is missing. Give every row the id of its case.", *column.at)
         firsts, case = np.unique(self.cases(rows), return_inverse=True)
-        places = {
-            column.frame_name: (column.frame_name, self._agreed(rows, column, firsts, case))
-            for column in plain
-        }
+        # For each column of the result: the column that it is taken from, and the row for each case.
+        picks = {column.frame_name: (column, self._agreed(rows, column, firsts, case)) for column in plain}
         listed = rows.categories(self.name)
-        raise_all(
-            [self._unknown(rows, model, listed.names) for model in models if listed.index(model.name) is None]
-        )
+        unknown = [model for model in models if listed.index(model.name) is None]
+        raise_all([self._unknown(rows, model, listed.names) for model in unknown])
         for model in models:
             own = np.flatnonzero(listed.codes == listed.index(model.name))
             self._refuse_repeats(rows, model, own, case)
             index = np.full(len(firsts), -1)
             index[case[own]] = own
-            places[model.frame_name] = self.value.frame_name, pl.Series(index).replace(-1, None)
-        frame = rows.frame
-        columns = [frame[name].gather(firsts) for name in (ROW, PART) if name in frame]
-        for target, (source, index_of_case) in places.items():
-            columns.append(frame[source].gather(index_of_case).alias(target))
+            picks[model.frame_name] = self.value, pl.Series(index).replace(-1, None)
+        columns = {name: rows.frame[name].gather(firsts) for name in (ROW, PART) if name in rows.frame}
+        homes = {}
+        for target, (source, picked) in picks.items():
+            columns[target] = rows.frame[source.frame_name].gather(picked)
             for name in (ROW, PART):
-                if name in frame or name + source in frame:
-                    numbers = frame[name + source if name + source in frame else name]
-                    columns.append(numbers.gather(index_of_case).alias(name + target))
-        homes = {target: rows.homes[source] for target, (source, _) in places.items() if source in rows.homes}
+                if (numbers := rows.coordinates(name, source)) is not None:
+                    columns[name + target] = numbers.gather(picked)
+            if source.frame_name in rows.homes:
+                homes[target] = rows.homes[source.frame_name]
         return replace(rows, frame=pl.DataFrame(columns), homes=homes)
 
     def _agreed(self, rows: Rows, column: Column, firsts: Ints, case: Ints) -> pl.Series:
@@ -79,12 +73,10 @@ class Pivot:
             whose = f"{rows.place(second, column)}: the id {spell_key(rows, self.ids, second)}"
             there = f"{quote(cells[first])} in {rows.unit} {rows.numbering()[first]}"
             problem = f"{whose} has {quote(cells[second])} here, but {there}"
-            remedy = "Correct one, or add a column to `id` if these are different cases."
+            remedy = "Correct one, or add a column to `id` if these are different cases"
             if column.key in (self.name.key, self.value.key):
-                remedy = (
-                    f"With `long`, each value of {quote(self.name.name)} is a column: name those instead."
-                )
-            raise SpecError(f"{problem}. {remedy}{case_hint(rows, self.ids, first, second)}", *column.at)
+                remedy = f"With `long`, each value of {quote(self.name.name)} is a column: name those instead"
+            raise SpecError(f"{problem}. {remedy}.{case_hint(rows, self.ids, first, second)}", *column.at)
         return pl.Series(index)
 
     def _unknown(self, rows: Rows, model: Column, names: Sequence[str]) -> SpecError:

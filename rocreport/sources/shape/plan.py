@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from rocreport.base.errors import TOP, Keys
 from rocreport.base.names import PERSONS, key, words
@@ -9,8 +11,9 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.shape.conditions import Condition
+from rocreport.sources.study.scores import Score, declared_scores
 
-_NUMERIC = ("count", "weight", "time")
+_NUMERIC, _OF_ROWS = ("count", "weight", "time"), ("cluster", "strata", "fold", "time")
 _PERSON = re.compile(rf"({PERSONS}) ?(id|no|number|name)?|p?id|mrn|name")
 
 
@@ -23,18 +26,15 @@ class Plan:
 
     def __init__(self, name: str, options: SourceOptions) -> None:
         self.name, self.options = name, options
-        self.label, self.cluster, self.strata, self.fold = map(
-            self._column, ("label", "cluster", "strata", "fold")
-        )
-        self.count, self.weight, self.time = map(self._column, _NUMERIC)
+        named = [self._column(option) for option in ("label", "count", "weight", *_OF_ROWS)]
+        self.label, self.count, self.weight, self.cluster, self.strata, self.fold, self.time = named
         self.conditions = [
             Condition(Column(column, self.at("where", column)), wanted, key(column) in self.ids)
             for column, wanted in options.where.items()
         ]
-        named = self.label, self.count, self.weight, self.cluster, self.strata, self.fold, self.time
         self.columns = [*filter(None, named), *(condition.column for condition in self.conditions)]
         self.labels = (*(options.positive or ()), *(options.negative or ()), *(options.competing or ()))
-        self.needs_rows = next(filter(self._column, ("cluster", "strata", "fold", "time")), None)
+        self.needs_rows = next(filter(self._column, _OF_ROWS), None)
 
     def at(self, *keys: str | int) -> Keys:
         return (TOP, "sources", self.name, *keys)
@@ -52,10 +52,13 @@ class Plan:
         fold = self.options.fold if _PERSON.fullmatch(words(self.options.fold or "")) else None
         return {key(name) for name in (*names, fold) if name}
 
+    @cached_property
+    def scores(self) -> list[Score]:
+        return declared_scores(self.options, self.at())
+
+    def changed(self, **options: Any) -> "Plan":
+        return Plan(self.name, self.options.model_copy(update=options))
+
     def styled(self, rows: Rows) -> Rows:
         """The rows, to be converted as the options say."""
-        options = self.options
-        is_exact = options.match == "exact"
-        return replace(
-            rows, decimal=options.decimal, missing=options.missing, dates=options.dates, exact=is_exact
-        )
+        return replace(rows, options=self.options)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,29 +36,28 @@ class ReadLog:
     n_dropped: int = 0
     day_orders: dict[str, str] = field(default_factory=dict)
     outside: list[pl.DataFrame] = field(default_factory=list)
-    _raised: dict[str, list[Note]] = field(default_factory=dict)
+    raised: list[Note] = field(default_factory=list)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
     _on_spelling: list[Note] | None = None
 
-    def note(self, notes: Iterable[Note]) -> None:
-        for note in notes:
-            self._raised.setdefault(note.code, []).append(note)
+    @property
+    def losses(self) -> list[tuple[str, int]]:
+        """The reasons for which rows were left out, with their counts, from the first that went."""
+        losses = [(reason, count) for reason, count in self.left_out.items() if count]
+        return sorted(losses, key=lambda loss: loss[0] != TOTALS)  # Any part may have them.
 
     def sift(
         self, conditions: Sequence[Condition], verdicts: Sequence[Verdict], size: Callable[[Mask], int]
     ) -> Mask:
         """The rows that meet every condition. `size` says how many cases some rows stand for."""
         kept = np.ones(len(verdicts[0].meets), bool)
-        before = size(kept)
+        left = size(kept)
         for condition, verdict in zip(conditions, verdicts, strict=True):
-            kept = kept & (verdict.meets | verdict.blank)
-            after = size(kept)
-            self.left_out[f"outside the condition that {condition.phrase}"] += before - after
-            before = after
-        for verdict in verdicts:
-            kept = kept & verdict.meets
-        blank = before - size(kept)
-        names = listing((condition.column.name for condition in conditions), "or")
+            kept &= verdict.meets | verdict.blank
+            before, left = left, size(kept)
+            self.left_out[f"outside the condition that {condition.phrase}"] += before - left
+        kept &= np.logical_and.reduce([verdict.meets for verdict in verdicts])
+        blank, names = left - size(kept), listing((condition.column.name for condition in conditions), "or")
         self.left_out[f"without a value of {names}"] += blank
         self.n_dropped += blank
         return kept
@@ -66,7 +65,7 @@ class ReadLog:
     def record_spellings(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember how the text in these columns is spelt."""
         for column in columns:
-            if not rows.exact and _is_text(rows.frame[column.frame_name]):
+            if rows.options.match != "exact" and _is_text(rows.frame[column.frame_name]):
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
@@ -83,8 +82,8 @@ class ReadLog:
     def notes(self) -> list[Note]:
         """One note for each code, even if several parts of the table raised it."""
         notes = []
-        for raised in self._raised.values():
-            first, *others = dict.fromkeys(raised)
+        for code in dict.fromkeys(note.code for note in self.raised):
+            first, *others = dict.fromkeys(note for note in self.raised if note.code == code)
             more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
             notes.append(replace(first, message=first.message + more))
         if self._on_spelling is None:
@@ -92,24 +91,18 @@ class ReadLog:
             self._on_spelling = [note for column in columns for note in self._of_spellings(*column)]
         return [*notes, *self._on_spelling]
 
-    def _of_spellings(self, column: Column, spellings: pl.Series) -> list[Note]:
+    def _of_spellings(self, column: Column, spellings: pl.Series) -> Iterator[Note]:
         is_private = column.key in self.ids or len(spellings) > _MOST_QUOTED
-
-        def words(alike: list[Collection[str]], outcome: str, remedy: str) -> tuple[str, str]:
-            example = quoted(alike[0], most=4)
-            more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
-            subject = "similar spellings" if is_private else example
-            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}. {remedy}"
-            return message, f"See {example}." if is_private else ""
-
-        notes = []
-        if merged := _merged(spellings):
-            remedy = "If letter case tells them apart, add `match: exact`."
-            notes.append(Note("spellings-merged", *words(merged, "one value", remedy)))
-        if apart := _apart(spellings):
-            remedy = "If they are one, spell them alike."
-            notes.append(Note("spellings-apart", *words(apart, "different values", remedy)))
-        return notes
+        for code, find, outcome, remedy in (
+            ("spellings-merged", _merged, "one value", "If letter case tells them apart, add `match: exact`"),
+            ("spellings-apart", _apart, "different values", "If they are one, spell them alike"),
+        ):
+            if alike := find(spellings):
+                example = quoted(alike[0], most=4)
+                more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
+                subject = "similar spellings" if is_private else example
+                problem = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}"
+                yield Note(code, f"{problem}. {remedy}.", f"See {example}." if is_private else "")
 
 
 def _is_text(cells: pl.Series) -> bool:

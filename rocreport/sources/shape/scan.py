@@ -11,7 +11,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.sources.cells.column import CAPTION, SQUARES, TALLY, WEIGHT, Column
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import Rows, stacked
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.nested import read_paths, resolves
 from rocreport.sources.shape.conditions import Condition
@@ -19,7 +19,6 @@ from rocreport.sources.shape.joins import PREFIX, Joiner
 from rocreport.sources.shape.long import Pivot
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import TOTALS, WEIGHTLESS, ReadLog
-from rocreport.sources.shape.stacking import stacked
 from rocreport.sources.shape.totals import Totals
 from rocreport.stats.arrays import Ints, Mask
 
@@ -37,22 +36,17 @@ class Inputs:
     notes: Sequence[Note] = ()
 
 
-def weigh(plan: Plan, rows: Rows) -> Rows:
-    """The rows with `count` as their weights, and without those that stand for none."""
-    if plan.count is None:
-        return rows
-    counts = rows.whole_counts(plan.count)
-    sums = [(rows.frame[name] * counts) for name in (TALLY, WEIGHT, SQUARES) if name in rows.frame]
-    return replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
-
-
-def weightless(plan: Plan, rows: Rows) -> Mask:
-    """The rows whose sampling weight is 0, which are no cases."""
-    return np.zeros(len(rows), bool) if plan.weight is None else rows.sampling(plan.weight).total == 0
+def weigh(plan: Plan, rows: Rows) -> tuple[Rows, Mask]:
+    """The rows with `count` as their weights, but for counts of 0, and those whose sampling weight is 0."""
+    if plan.count:
+        counts = rows.whole_counts(plan.count)
+        sums = [(rows.frame[name] * counts) for name in (TALLY, WEIGHT, SQUARES) if name in rows.frame]
+        rows = replace(rows, frame=rows.frame.with_columns(sums or pl.Series(TALLY, counts))).keep(counts > 0)
+    return rows, np.zeros(len(rows), bool) if plan.weight is None else rows.sampling(plan.weight).total == 0
 
 
 def _cases(plan: Plan, rows: Rows) -> Ints:
-    """How many cases test row stands for. A count that is no number is taken as 0 here."""
+    """How many cases each row stands for. A count that is no number is taken as 0 here."""
     counts = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(float)
     if plan.count:
         given = rows.text(plan.count).cast(pl.Float64, strict=False).to_numpy()
@@ -63,7 +57,7 @@ def _cases(plan: Plan, rows: Rows) -> Ints:
 
 
 def sizer(plan: Plan, rows: Rows, cases: Ints | None = None) -> Callable[[Mask], int]:
-    """Counts the cases that some rows stand for. In long format, `cases` has test row's case's first row."""
+    """Counts the cases that some rows stand for. In long format, `cases` has each row's case's first row."""
     counts = _cases(plan, rows)
     return lambda mask: int(counts[mask if cases is None else np.unique(cases[mask])].sum())
 
@@ -75,10 +69,6 @@ def no_rows(plan: Plan, origin: str, log: ReadLog, *, is_empty: bool = False) ->
         return SpecError(f"No rows of {origin} match all of `where`. Loosen it.", *plan.at("where"))
     problem = "has only counts of 0" if plan.count and not is_empty else "has a header but no rows"
     return SpecError(f"{origin} {problem}. Give a table with rows.", *plan.at(plan.options.type or "label"))
-
-
-def _uncaptioned(rows: Rows) -> Rows:
-    return replace(rows, frame=rows.frame.drop(CAPTION, strict=False))
 
 
 class Scan:
@@ -93,15 +83,13 @@ class Scan:
         self._names: dict[Column, dict[str, None]] = {}
         sifted = [condition.column for condition in plan.conditions]
         self._texts = [column for column in self._wanted if not column.numeric and column not in sifted]
-        self._seen = self._matched = 0
-        self.log = ReadLog(plan.ids)
-        self.log.note(inputs.notes)
+        self._seen = 0
+        self.log = ReadLog(plan.ids, raised=list(inputs.notes))
 
     def header(self) -> list[str]:
         """The table's columns, those of a joined one, and in long format the models."""
-        pivot = self._pivot
         names = self._own_header()
-        if pivot:
+        if pivot := self._pivot:
             rows = stacked(list(self._read(pivot.columns, stream=False)))
             names += rows.categories(pivot.name).names
         return [name for name in dict.fromkeys(names) if name.strip() and not name.startswith(PREFIX)]
@@ -116,8 +104,12 @@ class Scan:
         """The kept rows, a piece at a time. It fails at the end if there were none."""
         kept = 0
         try:
-            for rows in self._wide(self._pivot) if self._pivot else self._sifted(stream):
-                rows = self._weighed(rows)
+            for sifted in self._sifted(stream):
+                rows, zero = weigh(self._plan, sifted)
+                if zero.any():
+                    self.log.left_out[WEIGHTLESS] += rows.size(zero)
+                    self._keep_in_design(rows, zero)
+                    rows = rows.keep(~zero)
                 self.log.record_spellings(rows, self._texts)
                 kept += len(rows)
                 yield rows
@@ -126,13 +118,6 @@ class Scan:
         self._finish(self._plan.conditions)
         if not kept:
             raise no_rows(self._plan, self._origin, self.log)
-
-    def _weighed(self, rows: Rows) -> Rows:
-        rows = weigh(self._plan, rows)
-        if (zero := weightless(self._plan, rows)).any():
-            self.log.left_out[WEIGHTLESS] += rows.size(zero)
-            self._keep_in_design(rows, zero)
-        return rows.keep(~zero)
 
     def _keep_in_design(self, rows: Rows, leaving: Mask) -> None:
         """The rows that stay are a domain of the design, so the clusters and strata of these still count."""
@@ -146,19 +131,16 @@ class Scan:
         if not self._seen:
             raise no_rows(self._plan, self._origin, self.log, is_empty=True)
         if self._joiner:
-            if not self._matched:
-                raise self._joiner.no_match(self._origin)
-            unmatched = self.log.left_out[self._joiner.reason]
-            self.log.note([*self._joiner.notes, *self._joiner.note(unmatched, self._origin)])
+            self.log.raised += self._joiner.finish(self.log.left_out[self._joiner.reason], self._origin)
         for condition in conditions:
             condition.check(list(self._names.get(condition.column, ())), self._origin)
 
     def _sifted(self, stream: bool) -> Iterator[Rows]:
-        for rows in self._read(self._wanted, stream):
-            yield self._sift(rows, self._plan.conditions)
-
-    def _wide(self, pivot: Pivot) -> Iterator[Rows]:
-        """Conditions on the table's own columns come first, since they may pick among a case's rows."""
+        """The pieces after `where` and `long`."""
+        if (pivot := self._pivot) is None:
+            yield from (self._sift(rows, self._plan.conditions) for rows in self._read(self._wanted, stream))
+            return
+        # Conditions on the table's own columns come first, since they may pick among a case's rows.
         header = self._own_header()
         plain = [column for column in self._wanted if resolves(header, column)]
         models = [column for column in self._wanted if column not in plain]
@@ -178,18 +160,18 @@ class Scan:
         for reader in self._parts:
             pieces = map(self._plan.styled, read_paths(reader, own, in_pieces=stream))
             for rows in self._without_totals(pieces, own):
-                self.log.note(rows.notes)
+                self.log.raised += rows.notes
+                rows = replace(rows, frame=rows.frame.drop(CAPTION, strict=False))
                 self._seen += len(rows)
                 yield self._joined(rows, self._joiner) if self._joiner else rows
 
     def _without_totals(self, pieces: Iterable[Rows], columns: Sequence[Column]) -> Iterator[Rows]:
         label = self._plan.label
         if label and label not in columns:  # The join that brings the labels drops a total, which has no key.
-            yield from map(_uncaptioned, pieces)
+            yield from pieces
             return
-        numeric = [
-            column for column in columns if column.numeric or (self._pivot and column == self._pivot.value)
-        ]
+        value = self._pivot.value if self._pivot else None
+        numeric = [column for column in columns if column.numeric or column == value]
         # Before a spec exists, any column may be the one that a total sums up.
         numeric = numeric or [column for column in columns if column != label]
         for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
@@ -199,13 +181,12 @@ class Scan:
                 message = f"Left out {count} of {rows.origins[0]}, as a summary of the other rows."
                 places = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
                 advice = f"See {places}. If a case was taken for a total, give it another name or place."
-                self.log.note([Note("total-row", message, advice)])
+                self.log.raised.append(Note("total-row", message, advice))
                 self.log.left_out[TOTALS] += len(numbers)
-            yield _uncaptioned(rows.keep(~totals))
+            yield rows.keep(~totals)
 
     def _joined(self, rows: Rows, joiner: Joiner) -> Rows:
         rows, matched = joiner.match(rows)
-        self._matched += int(matched.sum())
         if not matched.all():
             has_counts = self._plan.count and self._plan.count.frame_name not in rows.homes
             cases = self._pivot.cases(rows) if self._pivot else None
@@ -220,14 +201,11 @@ class Scan:
         if not conditions:
             return rows
         self.log.record_day_orders(rows, self._wanted)
-        conditions = [
-            replace(condition, day_order=self.log.day_orders.get(condition.column.key))
-            for condition in conditions
-        ]
         self.log.record_spellings(rows, [condition.column for condition in conditions if condition.values])
-        for test in conditions:
-            self._names.setdefault(test.column, {}).update(dict.fromkeys(test.names(rows)))
-        verdicts = [condition.judge(rows) for condition in conditions]
+        verdicts = []
+        for condition in conditions:
+            verdicts.append(condition.judge(rows, self.log.day_orders.get(condition.column.key)))
+            self._names.setdefault(condition.column, {}).update(dict.fromkeys(verdicts[-1].names))
         kept = self.log.sift(conditions, verdicts, sizer(self._plan, rows, cases))
         leaving = ~kept
         if cases is not None:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,12 +14,11 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, only_numeric
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import Rows, stack_frames, stacked
 from rocreport.sources.read.nested import paths, split_path
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import ReadLog
 from rocreport.sources.shape.scan import Inputs, Scan
-from rocreport.sources.shape.stacking import stack_frames, stacked
 from rocreport.stats.arrays import Floats
 
 # How rows of counts merge. Only a source with `weight` has more than the tally.
@@ -33,11 +33,14 @@ class NeedsRows(SpecError):
 
 
 class Store(ABC):
-    """`log` says what became of the rows that were read last."""
+    """`expected` has the columns that jobs declared. `log` says what became of the rows read last."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self.log = plan, ReadLog()
+    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
+        self._plan, self._inputs, self.log = plan, inputs, ReadLog()
         self._was_read = False
+        rated = {score.column.key for score in plan.scores if score.levels}
+        others = [column for column in expected if not (column.numeric and column.key in rated)]
+        self._wanted = [*(score.column for score in plan.scores), *others]
         self._fault: Exception | None = None
 
     @abstractmethod
@@ -53,12 +56,12 @@ class Store(ABC):
         """The names that a spec may give columns by, with the paths into the column that `stem` starts at."""
 
     @contextmanager
-    def _scanning(self, inputs: Inputs, wanted: Sequence[Column]) -> Iterator[Scan]:
+    def _scanning(self, wanted: Sequence[Column]) -> Iterator[Scan]:
         """If the first pass fails, a large file is not read again for each job, only to fail again."""
         if self._fault:
             raise self._fault
         try:
-            yield (scan := Scan(self._plan, inputs, wanted))
+            yield (scan := Scan(self._plan, self._inputs, wanted))
         except (SpecError, ExceptionGroup) as fault:
             self._fault = None if self._was_read else fault
             raise
@@ -76,16 +79,13 @@ def round_scores(values: Floats, decimals: int) -> Floats:
 class InMemory(Store):
     """All the columns that the jobs declared are read in one pass; another one costs another pass."""
 
-    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
-        super().__init__(plan)
-        self._inputs, self._wanted = inputs, list(expected)
-        self._rows: Rows | None = None
+    _rows: Rows | None = None
 
     def rows(self, columns: Sequence[Column]) -> Rows:
         if self._rows is None or not all(map(self.has_read, columns)):
             known = {column.key for column in self._wanted}
             wanted = [*self._wanted, *(column for column in columns if column.key not in known)]
-            with self._scanning(self._inputs, wanted) as scan:
+            with self._scanning(wanted) as scan:
                 self._rows = stacked(self._converted(list(scan.pieces(stream=False)), wanted))
             self._wanted = wanted
         return self._rows
@@ -113,10 +113,10 @@ class InMemory(Store):
 class CountStore(Store):
     """Counts by label, group and one score at a time. They cannot say which scores share a row."""
 
-    def __init__(self, plan: Plan, scores: Sequence[Column], expected: Sequence[Column]) -> None:
-        super().__init__(plan)
-        self._scores = {score.key: score for score in scores}
-        others = [column for column in (plan.label, *expected) if column and column not in scores]
+    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
+        super().__init__(plan, inputs, expected)
+        self._scores = {score.column.key: score.column for score in plan.scores}
+        others = [column for column in (plan.label, *expected) if column]
         self._keys = {column.key: column for column in others if not column.numeric}
         self._known: dict[str, Rows] = {}
 
@@ -153,22 +153,16 @@ class CountStore(Store):
 class Streamed(CountStore):
     """Files, read once and a piece at a time, through the same checks as a table in memory."""
 
-    def __init__(
-        self, plan: Plan, inputs: Inputs, scores: Sequence[Column], expected: Sequence[Column]
-    ) -> None:
-        super().__init__(plan, scores, expected)
-        self._inputs = inputs
-
     def _count(self, score: Column) -> dict[str, Rows]:
         pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
-        with self._scanning(self._inputs, [*self._scores.values(), *self._keys.values()]) as scan:
+        with self._scanning([*self._scores.values(), *self._keys.values()]) as scan:
             for rows in scan.pieces(stream=True):
                 for name, column in self._scores.items():
                     pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
             totals = {name: self._merged(counts) for name, counts in pending.items()}
-        origins = [self._inputs.name]
+        counted = partial(Rows, origins=[self._inputs.name], options=self._plan.options)
         return {
-            name: self._plan.styled(Rows(totals[name], origins, settled=frozenset(only_numeric([column]))))
+            name: counted(totals[name], settled=frozenset(only_numeric([column])))
             for name, column in self._scores.items()
         }
 
@@ -200,6 +194,5 @@ class Streamed(CountStore):
         sample = frame[score.frame_name].head(100_000)
         if len(sample) == 100_000 and sample.n_unique() > 99_000:
             return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
-        return (
-            frame.lazy().select(*keys, *sums).group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()
-        )
+        query = frame.lazy().select(*keys, *sums)
+        return query.group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()

@@ -1,11 +1,11 @@
 """Finds the rows that sum up a table, as spreadsheets have them, among the rows of cases."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +24,14 @@ _STATISTIC = (
     r"|mittelwert|moyenne|media|promedio)\W*$"
 )
 _OVERALL = r"(?i)^\W*(all|overall)\W*$"
+_CAPTION = f"{_TOTAL}|{_STATISTIC.removeprefix('(?i)')}"
 # The most rows of summary at a table's foot, and at its head.
 _FOOT, _HEAD = 6, 2
 
 
 def captions_among(texts: pl.Series) -> pl.Series:
     """Of rows' first texts, those that name a total or a statistic, with null for the others."""
-    is_caption = texts.str.contains(f"{_TOTAL}|{_STATISTIC}").fill_null(False)
+    is_caption = texts.str.contains(_CAPTION).fill_null(False)
     return texts.set(~is_caption, None).cast(pl.Categorical)
 
 
@@ -39,16 +40,17 @@ class Totals:
     """The totals of one file. `named` has the labels that the spec names, which are classes however rare.
 
     Of a file that is read in pieces, the rows that may be totals wait for the last piece. Only sums are kept
-    of the others, so that the same rows are found as in the whole file.
+    of the `passed` others, so that the same rows are found as in the whole file. `sums_before` has, for each
+    numeric column, the `_sums` of the passed rows before each waiting one.
     """
 
     label: Column | None
     named: Sequence[str]
     numeric: Sequence[Column]
+    passed: int = 0
+    passed_labels: set[str] = field(default_factory=set)
+    sums_before: list[Floats] = field(default_factory=list)
     _waiting: list[pl.DataFrame] = field(default_factory=list)
-    _sums_before: list[Floats] = field(default_factory=list)
-    _passed_labels: set[str] = field(default_factory=set)
-    _passed: int = 0
 
     def sorted_out(self, pieces: Iterable[Rows]) -> Iterator[tuple[Rows, Mask]]:
         """Each piece, and which of its rows are totals."""
@@ -59,28 +61,21 @@ class Totals:
                 yield rows, np.zeros(len(rows), bool)
             else:
                 rows = replace(rows, frame=pl.concat([*self._waiting, rows.frame], how="diagonal"))
-                yield rows, self._search(rows).totals()
-
-    def _search(self, rows: Rows) -> "_TotalsSearch":
-        none = np.zeros((len(self.numeric), 4, 0))
-        sums = np.concatenate([none, *self._sums_before], axis=2)
-        named = frozenset(map(key, self.named))
-        return _TotalsSearch(rows, self.label, named, self.numeric, sums, self._passed_labels, self._passed)
+                yield rows, _Search(rows, self).totals()
 
     def _without_suspects(self, rows: Rows) -> Rows:
-        search = self._search(rows)
-        suspect = search.saying(f"{_TOTAL}|{_STATISTIC}")
+        search = _Search(rows, self)
+        suspect = search.saying(_CAPTION)
         suspect[: _HEAD + _FOOT] = suspect[-2 * _FOOT :] = True
         if len(places := np.flatnonzero(suspect)):
-            sums = [
-                _sums(np.where(suspect, np.nan, values), np.r_[0, places[:-1]]) for values in search.numbers
-            ]
-            self._sums_before.append(np.reshape(sums, (len(sums), 4, len(places))))
+            starts = np.r_[0, places[:-1]]
+            sums = [_sums(np.where(suspect, np.nan, values), starts) for values in search.numbers]
+            self.sums_before.append(np.reshape(sums, (len(sums), 4, len(places))))
             self._waiting.append(rows.frame[places])
         rows = rows.keep(~suspect)
-        self._passed += len(rows)
+        self.passed += len(rows)
         if self.label:
-            self._passed_labels.update(rows.spellings(self.label).head(limits.LABELS).cast(pl.String))
+            self.passed_labels.update(rows.spellings(self.label).head(limits.LABELS).cast(pl.String))
         return rows
 
 
@@ -124,34 +119,22 @@ def _half_unit(value: float) -> float:
     return 0.5 * 10.0 ** -len(np.format_float_positional(value, trim="-").partition(".")[2])
 
 
-@dataclass(frozen=True)
-class _TotalsSearch:
-    """A file's rows, without the `passed` ones of earlier pieces, which had the `passed_labels`.
+class _Search:
+    """Looks among a file's rows, which lack those that its earlier pieces passed."""
 
-    `sums_before` has, for each numeric column, the `_sums` of the passed rows before each of the first rows.
-    """
-
-    rows: Rows
-    label: Column | None
-    named: frozenset[str]
-    numeric: Sequence[Column]
-    sums_before: Floats
-    passed_labels: Collection[str]
-    passed: int
-
-    @property
-    def size(self) -> int:
-        return len(self.rows) + self.passed
+    def __init__(self, rows: Rows, file: Totals) -> None:
+        self.rows, self.file, self.label = rows, file, file.label
+        self.size, self.named = len(rows) + file.passed, set(map(key, file.named))
+        self.sums_before = np.concatenate([np.zeros((len(file.numeric), 4, 0)), *file.sums_before], axis=2)
 
     def totals(self) -> Mask:
-        marked = np.zeros(len(self.rows), bool)
-        if self.size > 2:
-            marked = self.subtotals()
-            start = max(0, len(marked) - 2 * _FOOT)
-            marked[self.summary((start + np.flatnonzero(~marked[start:]))[::-1][:_FOOT].tolist(), marked)] = (
-                True
-            )
-            marked[self.summary(np.flatnonzero(~marked[: _HEAD + _FOOT])[:_HEAD].tolist(), marked)] = True
+        if self.size <= 2:
+            return np.zeros(len(self.rows), bool)
+        marked = self.subtotals()
+        start = max(0, len(marked) - 2 * _FOOT)
+        foot = start + np.flatnonzero(~marked[start:])[::-1][:_FOOT]
+        marked[self.summary(foot.tolist(), marked)] = True
+        marked[self.summary(np.flatnonzero(~marked[: _HEAD + _FOOT])[:_HEAD].tolist(), marked)] = True
         return marked
 
     @cached_property
@@ -168,21 +151,10 @@ class _TotalsSearch:
 
     @cached_property
     def numbers(self) -> list[Floats]:
-        return [self._numbers(column) for column in self.numeric]
+        return [_numbers(self.rows, column) for column in self.file.numeric]
 
-    def _numbers(self, column: Column) -> Floats:
-        """NaN for text, which is refused later, once `where` has had its say."""
-        with suppress(SpecError):
-            return self.rows.numbers(column, as_written=False)
-        with suppress(SpecError):
-            text = self.rows.text(column)
-            digits = text.set(~text.str.contains(r"^[-+−0-9.,% eE]+$").fill_null(True), None)
-            return replace(self.rows, frame=digits.alias(column.frame_name).to_frame()).numbers(column)
-        return np.full(len(self.rows), np.nan)
-
-    def parts(self, body: Mask, start: int = 0, last: int | None = None) -> Iterator[tuple[Floats, _Parts]]:
-        """Each numeric column, with its numbers in the `body` from one row to another."""
-        stretch = slice(start, None if last is None else last + 1)
+    def parts(self, body: Mask, stretch: slice = slice(None)) -> Iterator[tuple[Floats, _Parts]]:
+        """Each numeric column, with its numbers in a stretch of the `body`."""
         for values, before in zip(self.numbers, self.sums_before, strict=True):
             own = np.where(body[stretch], values[stretch], np.nan)
             sums = np.hstack([_sums(own, np.zeros(1, np.int64)), before[:, stretch]])
@@ -192,15 +164,11 @@ class _TotalsSearch:
 
     def is_rare(self, cells: pl.Series, at: int) -> bool:
         """Whether a cell's text occurs only once, as a caption does and a class does not."""
-        text = str(cells[at])
-        return (
-            key(text) not in self.named and text not in self.passed_labels and (cells == cells[at]).sum() == 1
-        )
+        is_known = key(str(cells[at])) in self.named or str(cells[at]) in self.file.passed_labels
+        return not is_known and (cells == cells[at]).sum() == 1
 
-    def says(self, at: int, pattern: str) -> bool:
-        return any(
-            re.search(pattern, str(cells[at])[:80]) and self.is_rare(cells, at) for cells in self.texts
-        )
+    def says(self, at: int, word: str) -> bool:
+        return any(re.search(word, str(cells[at])[:80]) and self.is_rare(cells, at) for cells in self.texts)
 
     def saying(self, pattern: str) -> Mask:
         """The rows whose label or caption is such a word, and no class that the spec names."""
@@ -211,66 +179,60 @@ class _TotalsSearch:
                 marked |= cells.cast(pl.String).is_in(captions).fill_null(False).to_numpy()
         return marked
 
-    def is_unlabelled(self, at: int) -> bool:
-        return self.label is None or self.rows.is_missing(self.texts[0][at])
-
     def subtotals(self) -> Mask:
         """The rows that say Total, wherever they are, if their numbers bear that out."""
         marked = self.saying(_TOTAL)
-        places = np.flatnonzero(marked).tolist()
-        if places and (self._each_adds_up(places, ~marked) or self._all_add_up(places, ~marked)):
+        if self._each_adds_up(marked) or self._all_add_up(marked):
             return marked
         # A table of counts repeats its cells for all sites together.
         marked = self.saying(_OVERALL)
-        return marked & (marked.any() and self._all_add_up(np.flatnonzero(marked).tolist(), ~marked))
+        return marked & self._all_add_up(marked)
 
-    def _each_adds_up(self, places: list[int], body: Mask) -> bool:
+    def _each_adds_up(self, marked: Mask) -> bool:
         """Whether most of these rows add up those since the last one."""
         # One class in many rows may be called Total, and a few of those may add up by chance.
-        if not 1 < len(places) <= self.size / 2:
+        if not 1 < len(places := np.flatnonzero(marked).tolist()) <= self.size / 2:
             return False
-        sums = sum(
-            any(
-                parts.add_up_to(values[at], hinted=True) for values, parts in self.parts(body, before + 1, at)
-            )
-            for before, at in pairwise([-1, *places[:200]])
-        )
-        return 2 * sums >= min(len(places), 200)
+        body, sums = ~marked, []
+        for before, at in pairwise([-1, *places[:200]]):
+            columns = self.parts(body, slice(before + 1, at + 1))
+            sums.append(any(parts.add_up_to(values[at], hinted=True) for values, parts in columns))
+        return 2 * sum(sums) >= len(sums)
 
-    def _all_add_up(self, places: list[int], body: Mask) -> bool:
+    def _all_add_up(self, marked: Mask) -> bool:
         """Whether together, in any order, they add up the others, or twice that with a grand total."""
+        if not (places := np.flatnonzero(marked).tolist()):
+            return False
         # A class that is called Total may add up the others by chance, if it is large.
-        is_class = self.label and any(
-            re.search(word, str(self.texts[0][places[0]])) for word in (_TOTAL, _OVERALL)
-        )
+        label = str(self.texts[0][places[0]]) if self.label else ""
+        is_class = re.search(_TOTAL, label) or re.search(_OVERALL, label)
         return len(places) <= self.size / (4 if is_class else 2) and any(
             parts.add_up_to(values[places].sum() / times, hinted=True)
-            for values, parts in self.parts(body)
+            for values, parts in self.parts(~marked)
             for times in (1, 2)[: len(places)]
         )
 
     def summary(self, inward: list[int], gone: Mask) -> list[int]:
         """The longest run of summary rows at one end of the table, if at least one of them is certain."""
-        suspects = []
-        for at in inward:
-            if not (self.is_classless(at) or self.says(at, _TOTAL) or self.says(at, _STATISTIC)):
-                break
-            suspects.append(at)
+        suspects = list(takewhile(lambda at: self.is_classless(at) or self.says(at, _CAPTION), inward))
         for length in range(min(len(suspects), self.size - 2), 0, -1):
             run, body = suspects[:length], ~gone
             body[run] = False
             # The innermost row needs evidence of its own, or a case beside a total would be dropped.
-            if self.is_summary(run[-1], body, beside_total=False):
-                others = all(self.is_summary(at, body, beside_total=True) for at in run[:-1])
+            if self.is_summary(run[-1], body):
+                others = all(self.is_summary(at, body) or self.is_filler(at, body) for at in run[:-1])
                 if others and any(self.is_certain(at, body) for at in run):
                     return run
         return []
 
+    def is_unlabelled(self, at: int) -> bool:
+        return self.label is None or self.rows.is_missing(self.texts[0][at])
+
     def has_own_label(self, at: int) -> bool:
         """Whether a row's label is no class: it occurs once, beside two others at least."""
-        if self.label is None or self.is_unlabelled(at) or not self.is_rare(self.texts[0], at):
+        if self.is_unlabelled(at) or not self.is_rare(labels := self.texts[0], at):
             return False
-        return len({*self.texts[0].drop_nulls().unique().head(3).cast(pl.String), *self.passed_labels}) > 2
+        return len({*labels.drop_nulls().unique().head(3).cast(pl.String), *self.file.passed_labels}) > 2
 
     def is_classless(self, at: int) -> bool:
         return self.is_unlabelled(at) or self.has_own_label(at)
@@ -282,15 +244,24 @@ class _TotalsSearch:
     def is_mean(self, at: int, body: Mask) -> bool:
         return any(parts.have_mean(values[at]) for values, parts in self.parts(body))
 
-    def is_summary(self, at: int, body: Mask, *, beside_total: bool) -> bool:
-        if self.says(at, _TOTAL) or self.says(at, _STATISTIC) or self.is_sum(at, body):
-            return True
-        return beside_total and (self.is_mean(at, body) or all(np.isnan(cells[at]) for cells in self.numbers))
+    def is_summary(self, at: int, body: Mask) -> bool:
+        return self.says(at, _CAPTION) or self.is_sum(at, body)
+
+    def is_filler(self, at: int, body: Mask) -> bool:
+        """Whether a row is one that goes with a total beside it: a mean, or one without numbers."""
+        return self.is_mean(at, body) or all(np.isnan(values[at]) for values in self.numbers)
 
     def is_certain(self, at: int, body: Mask) -> bool:
-        is_classless = self.is_classless(at)
-        if self.says(at, _TOTAL) and is_classless:
-            return True
-        return self.is_sum(at, body) or (
-            is_classless and self.says(at, _STATISTIC) and self.is_mean(at, body)
-        )
+        is_named = self.says(at, _TOTAL) or (self.says(at, _STATISTIC) and self.is_mean(at, body))
+        return (is_named and self.is_classless(at)) or self.is_sum(at, body)
+
+
+def _numbers(rows: Rows, column: Column) -> Floats:
+    """NaN for text, which is refused later, once `where` has had its say."""
+    with suppress(SpecError):
+        return rows.numbers(column, as_written=False)
+    with suppress(SpecError):
+        text = rows.text(column)
+        digits = text.set(~text.str.contains(r"^[-+−0-9.,% eE]+$").fill_null(True), None)
+        return replace(rows, frame=digits.alias(column.frame_name).to_frame()).numbers(column)
+    return np.full(len(rows), np.nan)

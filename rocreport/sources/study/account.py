@@ -1,9 +1,11 @@
 """Describes a table: sentences for the methods, and facts for the summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import exact, number, percent
+from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import sampling
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.cautions import cases_of, followed_to_horizon, titles_by
@@ -12,52 +14,54 @@ from rocreport.sources.study.scores import Score, direction, side_name
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals.curves import equivalent_size
 
-Facts = list[tuple[str, str]]
+Facts = Iterator[tuple[str, str]]
 
 
 def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
     """The rows that a score's analysis left out, by reason, from the first that went."""
-    read = columns.account()
+    log = columns.store.log
     own = [
-        ("with a missing value", binary.n_dropped - read.n_dropped),
+        ("with a missing value", binary.n_dropped - log.n_dropped),
         ("of neither class", binary.n_excluded),
         ("with an indeterminate result", binary.n_indeterminate),
     ]
-    return [(reason, count) for reason, count in (*read.left_out, *own) if count]
+    return [(reason, count) for reason, count in (*log.losses, *own) if count]
 
 
 def _spelt(lost: Sequence[tuple[str, int]]) -> str:
     return listing(f"{plural(count, 'row')} {reason}" for reason, count in lost)
 
 
-def data_sentences(
-    columns: Columns, binaries: Sequence[Binary[Counts]], labelled: tuple[int, int] | None
-) -> list[str]:
-    def sentence(whose: str, rows: str, lost: Sequence[tuple[str, int]]) -> str:
-        rest = f"after leaving out {_spelt(lost)}" if lost else "with none left out"
-        return f"{whose} data were {rows} of {columns.origin}, {rest}."
+def data_sentence(columns: Columns, rows: str, lost: Sequence[tuple[str, int]], whose: str = "The") -> str:
+    rest = f"after leaving out {_spelt(lost)}" if lost else "with none left out"
+    return f"{whose} data were {rows} of {columns.origin}, {rest}."
 
-    if not binaries:
-        if labelled is None:
-            return []
-        lost = [
-            loss for loss in (*columns.account().left_out, ("with a missing value", labelled[1])) if loss[1]
-        ]
-        return [sentence("The", plural(labelled[0], "row"), lost)]
+
+def class_sentences(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[str]:
     titled = titles_by(((_classes(binary), tuple(losses(columns, binary))), binary) for binary in binaries)
-    return [
-        sentence(f"For {titles}, the" if len(titled) > 1 else "The", rows, lost)
-        for (rows, lost), titles in titled.items()
-    ]
+    for (rows, lost), titles in titled.items():
+        yield data_sentence(columns, rows, lost, f"For {titles}, the" if len(titled) > 1 else "The")
 
 
 def _classes(binary: Binary[Counts]) -> str:
     cases = cases_of(binary)
-    kinds = [
-        f"{cases.n_positive:,} positive ({binary.positive})",
-        f"{cases.n_negative:,} negative ({binary.negative})",
-    ]
-    return listing([*kinds, f"{cases.n_censored:,} censored"] if cases.n_censored else kinds) + " rows"
+    positive = f"{cases.n_positive:,} positive ({binary.positive})"
+    negative = f"{cases.n_negative:,} negative ({binary.negative})"
+    censored = [f"{cases.n_censored:,} censored"] if cases.n_censored else []
+    return f"{listing([positive, negative, *censored])} rows"
+
+
+def reading_sentences(plan: Plan) -> Iterator[str]:
+    if join := plan.options.join:
+        yield f"Rows were matched to those of {PurePath(join.file).name} by {listing(join.pairs)}."
+    if long := plan.options.long:
+        yield f"The values of each {long.name} were paired by {listing(long.id)}."
+    if plan.conditions:
+        yield f"Only rows in which {listing(test.phrase for test in plan.conditions)} were used."
+    if plan.options.round is not None:
+        yield f"Scores were rounded to the nearest {exact(10.0**-plan.options.round)}."
+    if ranked := listing(score.title for score in plan.scores if score.limits):
+        yield f"Values of {ranked} beyond a detection limit were tied below or above all measured values."
 
 
 def conversions(scores: Sequence[Score]) -> list[str]:
@@ -70,99 +74,77 @@ def conversions(scores: Sequence[Score]) -> list[str]:
     return [f"The values of {listing(own, most=4)} were read {way}." for way, own in ways.items() if own]
 
 
-def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> list[str]:
+def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator[str]:
     """Sentences on the design: independence, weights, follow-up and folds."""
-    options, design = columns.plan.options, sampling.design(columns, columns.store.rows([]))
+    options, design = columns.plan.options, sampling.design(columns, columns.rows)
     strata = f" within {len(design.stratum_sizes):,} strata of {options.strata}" if options.strata else ""
     units = f"The {design.units:,} clusters of {options.cluster}" if options.cluster else "Rows"
     if options.count and not options.cluster:
         units = f"The cases that {options.count} counts"
     weights = f"rows were weighted by {options.weight}" if options.weight else "no sampling weights were used"
-    told = [f"{units} were taken as independent{strata}, and {weights}."]
+    yield f"{units} were taken as independent{strata}, and {weights}."
     if any(map(len, columns.store.log.outside)):
-        told.append("The rows that were used were analysed as a domain of the whole design (Lumley, 2004).")
+        yield "The rows that were used were analysed as a domain of the whole design (Lumley, 2004)."
     if options.horizon is not None:
-        sides = columns.sides(columns.store.rows([]))
-        competing = (
-            f", and a competing one ({side_name(sides.competing)}) counted as negative"
-            if sides.competing
-            else ""
-        )
-        told += [
-            f"The outcome was an event ({side_name(sides.positive)}) at or before {exact(options.horizon)} "
-            f"({options.time}){competing}.",
+        sides = columns.sides(columns.rows)
+        event = f"an event ({side_name(sides.positive)}) at or before {exact(options.horizon)}"
+        competing = f", and a competing one ({side_name(sides.competing)}) counted as negative"
+        yield f"The outcome was {event} ({options.time}){competing if sides.competing else ''}."
+        yield (
             "Rows were weighted by the inverse of the Kaplan–Meier chance of being uncensored"
             f"{', fitted within each group' if groups else ''}, which assumes that censoring is unrelated to "
-            "outcome and score (Gerds and Schumacher, 2006; Blanche, Dartigues and Jacqmin-Gadda, 2013).",
-            "Linearised errors allow for that chance being estimated.",
-        ]
-    if folds:
-        told.append(
+            "outcome and score (Gerds and Schumacher, 2006; Blanche, Dartigues and Jacqmin-Gadda, 2013)."
+        )
+        yield "Linearised errors allow for that chance being estimated."
+    if folds and options.fold:
+        yield (
             f"Means over the folds of {options.fold} have intervals from the averaged influence values "
             "(LeDell, Petersen and van der Laan, 2015), which hold the fitted models fixed; "
             "all other results pool the folds."
         )
-    return told
 
 
-def flow_facts(columns: Columns) -> Facts:
-    read = columns.account()
-    if not read.left_out:
-        return [("Rows", f"{read.kept:,}")]
-    return [("Rows", f"{read.kept:,} of {read.read:,} read, without {_spelt(read.left_out)}")]
-
-
-def class_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
-    rows = columns.store.rows([])
+def row_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
+    kept, unread = columns.rows.size(), columns.store.log.losses
+    read = kept + sum(count for _, count in unread)
+    yield "Rows", f"{kept:,} of {read:,} read, without {_spelt(unread)}" if unread else f"{kept:,}"
     if not binaries:
-        labels = columns.labels(rows)
-        sizes = zip(labels.names, labels.sizes(rows.weights).tolist(), strict=True)
-        return [("Classes", listing((f"{name} ({size:,})" for name, size in sizes), most=8))]
+        labels = columns.labels(columns.rows)
+        sizes = zip(labels.names, labels.sizes(columns.rows.weights).tolist(), strict=True)
+        yield "Classes", listing((f"{name} ({size:,})" for name, size in sizes), most=8)
+        return
     fullest = max(binaries, key=lambda binary: cases_of(binary).size)
     cases, share = cases_of(fullest), fullest.curve.prevalence
     weighted = " when weighted" if fullest.curve.weighted else ""
-    facts = [
-        ("Positive", f"{cases.n_positive:,} ({in_prose(fullest.positive)}, {percent(share)}{weighted})"),
-        ("Negative", f"{cases.n_negative:,} ({in_prose(fullest.negative)}, {percent(1 - share)}{weighted})"),
-    ]
-    lost = [columns.account().kept - cases_of(binary).size for binary in binaries]
+    yield "Positive", f"{cases.n_positive:,} ({in_prose(fullest.positive)}, {percent(share)}{weighted})"
+    yield "Negative", f"{cases.n_negative:,} ({in_prose(fullest.negative)}, {percent(1 - share)}{weighted})"
+    lost = [kept - cases_of(binary).size for binary in binaries]
     if min(lost) < max(lost):
-        facts.append(("Left out", f"{min(lost):,} to {max(lost):,} rows, by score"))
+        yield "Left out", f"{min(lost):,} to {max(lost):,} rows, by score"
     elif max(lost):
-        facts.append(("Left out", _spelt(losses(columns, fullest)[len(columns.account().left_out) :])))
-    return [
-        *facts,
-        ("Direction", direction([binary.score for binary in binaries], in_prose(fullest.positive))),
-    ]
+        yield "Left out", _spelt(losses(columns, fullest)[len(unread) :])
+    yield "Direction", direction([binary.score for binary in binaries], in_prose(fullest.positive))
 
 
 def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
-    options, rows = columns.plan.options, columns.store.rows([])
-    design, facts = sampling.design(columns, rows), []
+    options, design = columns.plan.options, sampling.design(columns, columns.rows)
     fullest = max(map(cases_of, binaries), key=lambda cases: cases.size, default=None)
     if options.horizon is not None and fullest:
-        free = followed_to_horizon(columns, fullest)
-        sides = columns.sides(rows)
+        free, sides = followed_to_horizon(columns, fullest), columns.sides(columns.rows)
         fates = [f"{plural(fullest.n_positive, 'event')} ({side_name(sides.positive)})"]
         if sides.competing:
             fates.append(f"{fullest.n_negative - free:,} competing ({side_name(sides.competing)})")
         fates += [f"{fullest.n_censored:,} censored", f"{free:,} still followed"]
-        facts.append(("Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"))
+        yield "Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"
     if options.cluster:
         occupied = sampling.occupied_clusters(columns)
         some = f"{occupied:,} of " if occupied < design.units else ""
-        facts.append(("Clusters", f"{some}{design.units:,}, by {options.cluster}"))
+        yield "Clusters", f"{some}{design.units:,}, by {options.cluster}"
     if options.strata:
-        facts.append(("Strata", f"{len(design.stratum_sizes):,}, by {options.strata}"))
-    if options.weight:
-        facts.append(
-            (
-                "Weights",
-                f"{options.weight}; as uneven as they are, worth {number(design.effective_size, 3)} rows",
-            )
-        )
+        yield "Strata", f"{len(design.stratum_sizes):,}, by {options.strata}"
+    if weight := options.weight:
+        yield "Weights", f"{weight}; as uneven as they are, worth {number(design.effective_size, 3)} rows"
     if fullest and (size := equivalent_size(fullest)):
-        facts.append(("Effective size", f"{number(size, 3)} independent rows would give as precise an AUC"))
+        yield "Effective size", f"{number(size, 3)} independent rows would give as precise an AUC"
     if fold := columns.plan.fold:
-        facts.append(("Folds", f"{columns.identifiers(rows, fold).n_unique():,}, by {options.fold}"))
-    return facts
+        yield "Folds", f"{columns.identifiers(columns.rows, fold).n_unique():,}, by {options.fold}"

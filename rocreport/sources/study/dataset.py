@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.categories import Categories
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import sampling
 from rocreport.sources.study.binary import Binary
@@ -56,8 +56,7 @@ class Group(NamedTuple):
 class Dataset:
     """A view of a table: its rows that are `within` some groups, and that have every score in `having`.
 
-    `theory` gives what a sample was drawn from. All views share `known`, so that nothing is worked out
-    twice.
+    `theory` gives what a sample was drawn from. All views share `known`, so nothing is worked out twice.
     """
 
     columns: Columns
@@ -80,7 +79,7 @@ class Dataset:
 
     @property
     def declared(self) -> Sequence[Score]:
-        return self.columns.declared
+        return self.plan.scores
 
     def scores(self, names: Sequence[str] | None = None) -> list[Score]:
         """The source's scores, or those of them that are named."""
@@ -90,17 +89,13 @@ class Dataset:
 
     def score(self, name: str, at: Keys) -> Score:
         """The score of that name, or else any other numeric column."""
-        return next((each for each in self.declared if key(each.name) == key(name)), Score(name, name, at=at))
+        return next((own for own in self.declared if key(own.name) == key(name)), Score(name, name, at=at))
 
     def sides(self, *scores: Score) -> Sides:
         return self.columns.sides(self.rows(*scores)[0])
 
-    @property
-    def _place(self) -> list[str]:
-        return [f"{each.by!r}: {each.name}" for each in self.within]
-
     def _remember(self, name: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
-        place = (*name, *self._place, *self.having)
+        place = (*name, repr(self.within), *self.having)
         if place not in self.known:
             self.known[place] = compute()
         value: T = self.known[place]
@@ -108,24 +103,17 @@ class Dataset:
 
     def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
         """The table's rows with these scores, and which of them are in this view's groups."""
-        wanted = [each.column for each in (*scores, *self.having)]
-        rows = self.columns.store.rows([*wanted, *(c for each in self.within for c in by_columns(each.by))])
-        index: Ints | slice = slice(None)
-        for group in self.within:
-            members = self._members(rows, group.by).get(group.name, np.arange(0))
-            index = (
-                members if isinstance(index, slice) else np.intersect1d(index, members, assume_unique=True)
-            )
-        return rows, index
+        wanted = [score.column for score in (*scores, *self.having)]
+        rows = self.columns.store.rows([*wanted, *(own for by, _ in self.within for own in by_columns(by))])
+        members = [self._members(rows, by).get(name, np.arange(0)) for by, name in self.within]
+        return rows, reduce(partial(np.intersect1d, assume_unique=True), members) if members else slice(None)
 
+    @remembered
     def _members(self, rows: Rows, by: By) -> dict[str, Ints]:
-        def divide() -> dict[str, Ints]:
-            groups = self.columns.groups(rows, by)
-            order = np.argsort(groups.codes.astype(np.int16), kind="stable")
-            pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])[1:]
-            return dict(zip(groups.names, pieces, strict=False))
-
-        return rows.remember(("members", repr(by)), divide)
+        groups = self.columns.groups(rows, by)
+        order = np.argsort(groups.codes.astype(np.int16), kind="stable")
+        pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])[1:]
+        return dict(zip(groups.names, pieces, strict=False))
 
     def size(self) -> int:
         """The cases, whatever their weights."""
@@ -166,14 +154,13 @@ class Dataset:
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
         rows, _ = self.rows(*scores)
-        gapped = [each for each in scores if self._has_gaps(rows, each)]
+        gapped = [score for score in scores if self._has_gaps(rows, score)]
         # There can be thousands of such views, so what they work out goes when they do.
         return replace(self, having=tuple(gapped), known={}) if gapped else self
 
+    @remembered
     def _has_gaps(self, rows: Rows, score: Score) -> bool:
-        return rows.remember(
-            ("gaps", score.name), lambda: bool(np.isnan(self.columns.values(rows, score)).any())
-        )
+        return bool(np.isnan(self.columns.values(rows, score)).any())
 
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
@@ -182,13 +169,13 @@ class Dataset:
     def _binary(self, score: Score) -> Binary[Counts]:
         rows, index = self.rows(score)
         role, values = sampling.roles(self.columns, rows)[index], self.columns.values(rows, score)[index]
-        gapped = [each for each in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, each)]
+        gapped = [own for own in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, own)]
         used = role >= 0
-        for each in gapped:
-            used &= ~np.isnan(self.columns.values(rows, each)[index])
+        for own in gapped:
+            used &= ~np.isnan(self.columns.values(rows, own)[index])
         kept = _narrowed(index, used)
         # Scores without gaps share one sample, and with it the censoring weights.
-        name = ("sample", *self._place, *(each.name for each in gapped))
+        name = ("sample", repr(self.within), *(own.name for own in gapped))
         observe = partial(sampling.observed, self.columns, rows, kept)
         positive, sample = self._remember(name, observe) if self.having else rows.remember(name, observe)
         cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
@@ -200,26 +187,21 @@ class Dataset:
         n_unclear = 0 if unclear is None else count(unclear[index] & (role >= 0))
         n_excluded = count(role == sampling.EXCLUDED)
         n_dropped = count(~used) - n_excluded - n_unclear
-        n_dropped += 0 if self.within else self.columns.account().n_dropped
-        return Binary(score, cases.counts, *self._class_names(score), n_dropped, n_excluded, n_unclear, cases)
-
-    def _class_names(self, score: Score) -> tuple[str, str]:
-        sides = self.sides(score)
-        if self.plan.time:
-            return "events", "non-events"
-        return side_name(sides.positive), side_name(sides.negative)
+        n_dropped += 0 if self.within else self.columns.store.log.n_dropped
+        sides = self.columns.sides(rows)
+        names = side_name(sides.positive), side_name(sides.negative)
+        names = ("events", "non-events") if self.plan.time else names
+        return Binary(score, cases.counts, *names, n_dropped, n_excluded, n_unclear, cases)
 
     def _require_both(self, counts: Counts, score: Score) -> None:
         if counts.has_both:
             return
-        absent, options = "negative" if counts.positives else "positive", self.plan.options
-        if options.horizon is not None:
-            problem = (
-                f"No row of {self.origin} with a value of {quote(score.name)} is {absent} at the horizon"
-            )
+        absent, name = "negative" if counts.positives else "positive", quote(score.name)
+        if self.plan.time:
+            problem = f"No row of {self.origin} with a value of {name} is {absent} at the horizon"
             remedy = f"Give {'an earlier' if counts.positives else 'a later'} one, in the unit of `time`."
             raise SpecError(f"{problem}. {remedy}", *self.plan.at("horizon"))
-        problem = f"No row of the {absent} class in {self.origin} has a value of {quote(score.name)}"
+        problem = f"No row of the {absent} class in {self.origin} has a value of {name}"
         raise SpecError(f"{problem}. Give a score that both classes have.", *score.at)
 
     def risks(self, score: Score) -> Binary[Counts]:
@@ -228,33 +210,17 @@ class Dataset:
             need = "This job needs the probability of the positive class, from 0 to 1"
             remedy = "Leave it out with the job's `scores:`."
             raise SpecError(f"{need}, but {quote(score.name)} is a rating. {remedy}", "scores")
-        rows = self.rows(score)[0]
-        as_given = rows.remember(
-            ("is risk", score.name),
-            lambda: self.columns.risks(rows, score) is self.columns.values(rows, score),
-        )
-        binary = self.binary(score)
-        if as_given and score.sign > 0:
-            return binary
-
-        def convert() -> Binary[Counts]:
-            assert binary.cases
-            values = binary.curve.scores
-            logits = values * score.sign if score.scale == "logit" else None
-            cases = binary.cases.as_risks(risk_of(score, values), logits)
-            risk = replace(score, sign=1, scale="probability")
-            return replace(binary, score=risk, curve=cases.counts, cases=cases)
-
-        return self._remember(("risks", score), convert)
+        if self.columns.holds_risks(self.rows(score)[0], score) and score.sign > 0:
+            return self.binary(score)
+        return self._remember(("risks", score), lambda: _as_risks(self.binary(score)))
 
     def worst_case(self, score: Score, cutoff: float | None) -> Cases:
         """The calls at a cut-off as a score of 0 or 1, with every indeterminate result called wrongly."""
         rows, index = self.rows(score)
         values, unclear = self.columns.values(rows, score), self.columns.indeterminate(rows, score)
         assert unclear is not None
-        kept = _narrowed(
-            index, ((sampling.roles(self.columns, rows) >= 0) & (unclear | ~np.isnan(values)))[index]
-        )
+        used = (sampling.roles(self.columns, rows) >= 0) & (unclear | ~np.isnan(values))
+        kept = _narrowed(index, used[index])
         positive, sample = sampling.observed(self.columns, rows, kept)
         flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
         return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
@@ -276,7 +242,7 @@ class Dataset:
             remedy = "Use a kind for two classes, or a source without `time`."
             raise SpecError(f"{problem} before the class is known. {remedy}", "source")
         rows, index = self.rows(*scores)
-        labels, columns = self.columns.labels(rows), [self.columns.values(rows, each) for each in scores]
+        labels, columns = self.columns.labels(rows), [self.columns.values(rows, score) for score in scores]
         whole = sampling.sample_of(self.columns, rows, index)
         used = (labels.codes >= 0 if having is None else (labels.codes >= 0) & having)[index]
         for score, values in zip(scores, columns, strict=True):
@@ -291,6 +257,14 @@ class Dataset:
         names = [labels.names[code] for code in present]
         kept = [values[sample.index] for values in columns]
         return Labelled(kept, classes, names, sample, rows.numbering()[sample.index], dropped)
+
+
+def _as_risks(binary: Binary[Counts]) -> Binary[Counts]:
+    assert binary.cases
+    score, values = binary.score, binary.curve.scores
+    logits = values * score.sign if score.scale == "logit" else None
+    cases = binary.cases.as_risks(risk_of(score, values), logits)
+    return replace(binary, score=replace(score, sign=1, scale="probability"), curve=cases.counts, cases=cases)
 
 
 def _narrowed(index: Ints | slice, used: Mask) -> Ints | slice:

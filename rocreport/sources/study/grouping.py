@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from rocreport.base import limits
-from rocreport.base.errors import SpecError
+from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, listing, quote
 from rocreport.base.options import Name, Number, Options, one_or_more
 from rocreport.sources.cells.categories import Categories
@@ -20,13 +19,14 @@ from rocreport.sources.cells.column import Column
 from rocreport.stats.arrays import Floats
 
 Period = Literal["day", "week", "month", "quarter", "year"]
+_Edges = Annotated[list[Number], Field(min_length=1, max_length=limits.GROUPS - 1)]
 
 # For each period: its length as Polars spells it, and the pattern of its name.
 _PERIODS = {
     "day": ("1d", "%Y-%m-%d"),
     "week": ("1w", "%G-W%V"),
     "month": ("1mo", "%Y-%m"),
-    "quarter": ("1q", "%Y-Q{quarter}"),
+    "quarter": ("1q", "%Y-Q%q"),
     "year": ("1y", "%Y"),
 }
 _DATE = re.compile(r"[0-9]{4}-([0-9]{2}(-[0-9]{2}.*)?|Q[1-4]|W[0-9]{2})")
@@ -37,9 +37,7 @@ class Bands(Options):
 
     column: Name
     """The column to cut."""
-    edges: (
-        Annotated[list[Number], Field(min_length=1, max_length=limits.GROUPS - 1), one_or_more(Number)] | None
-    ) = None
+    edges: Annotated[_Edges, one_or_more(Number)] | None = None
     """Where each band of numbers starts: `[45, 60]` gives `<45`, `45-60` and `>=60`."""
     every: Period | None = None
     """The period that groups dates. Weeks start on Monday, and have their ISO numbers."""
@@ -56,17 +54,13 @@ class Bands(Options):
 By = Name | Bands | Annotated[list[Name | Bands], Field(min_length=1, max_length=8)]
 
 
-def by_parts(by: By) -> list[tuple[Column, Bands]]:
+def by_parts(by: By, at: Keys = ("by",)) -> list[tuple[Column, Bands]]:
     """Each column of `by`, with how it is cut."""
-    given = list(enumerate(by)) if isinstance(by, list) else [(None, by)]
-    parts = []
-    for index, part in given:
-        at: tuple[str | int, ...] = ("by",) if index is None else ("by", index)
-        if isinstance(part, Bands):
-            parts.append((Column(part.column, (*at, "column")), part))
-        else:
-            parts.append((Column(part, at), Bands(column=part)))
-    return parts
+    if isinstance(by, list):
+        return [part for index, item in enumerate(by) for part in by_parts(item, (*at, index))]
+    if isinstance(by, Bands):
+        return [(Column(by.column, (*at, "column")), by)]
+    return [(Column(by, at), Bands(column=by))]
 
 
 def by_columns(by: By) -> list[Column]:
@@ -113,11 +107,8 @@ def of_days(days: pl.Series, every: Period) -> Categories:
     length, pattern = _PERIODS[every]
     starts = days.dt.truncate(length)
 
-    def name(start: date) -> str:
-        return start.strftime(pattern.format(quarter=(start.month + 2) // 3))
-
     codes = (starts.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-    return Categories(codes, [name(start) for start in starts.drop_nulls().unique().sort()], ordered=True)
+    return Categories(codes, starts.drop_nulls().unique().sort().dt.strftime(pattern).to_list(), ordered=True)
 
 
 def crossed(first: Categories, second: Categories) -> Categories:
@@ -126,7 +117,6 @@ def crossed(first: Categories, second: Categories) -> Categories:
     codes = np.where(both, first.codes * len(second.names) + second.codes, -1)
     groups = _present(codes, [f"{a}, {b}" for a in first.names for b in second.names], ordered=False)
     if twice := [name for at, name in enumerate(groups.names[: limits.GROUPS]) if name in groups.names[:at]]:
-        raise SpecError(
-            f"Two groups would be named {quote(twice[0])}. Remove the commas from a column.", "by"
-        )
+        problem = f"Two groups would be named {quote(twice[0])}"
+        raise SpecError(f"{problem}. Remove the commas from a column.", "by")
     return groups

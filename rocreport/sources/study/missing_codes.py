@@ -10,24 +10,20 @@ from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Ints, Mask
 
 # 99 and -9999, and their neighbours for other reasons, such as 998 and -997. Surveys also use 77 and 88.
-_CODES = [
-    int(code)
-    for n in range(1, 9)
-    for code in ("9" * n + "9", "9" * n + "8", "9" * n + "7", "7" * n + "7", "8" * n + "8")
-]
+_ENDINGS = ("99", "98", "97", "77", "88")
+_CODES = [int(ending[0] * more + ending) for more in range(8) for ending in _ENDINGS]
 
 
 def refuse_code(rows: Rows, score: Score, values: Floats) -> None:
     top = {"probability": 1, "percent": 100, "logit": None}[score.scale]
     if (code := stray_code(values, rows.weights, top)) is not None:
-        place, count = rows.place(int(np.argmax(values == code)), score.column), rows.size(values == code)
-        missing = spell_option("missing", [*(rows.missing or ["NA"]), f"{code:.15g}"], "in the source")
-        raise SpecError(
-            f"{place}: {code:.15g} lies far from the other values, in {plural(count, 'row')}. If it means "
-            f"that there is no value, write {missing}. If it is a true score "
-            f"beyond all others, add {spell_option('limits', 'rank', 'to the score')}.",
-            *score.at,
-        )
+        spelt, count = f"{code:.15g}", plural(rows.size(values == code), "row")
+        problem = f"{rows.place(values == code, score.column)}: {spelt} lies far from the other values"
+        missing = spell_option("missing", [*(rows.options.missing or ["NA"]), spelt], "in the source")
+        drop = f"If it means that there is no value, write {missing}"
+        rank = spell_option("limits", "rank", "to the score")
+        keep = f"If it is a true score beyond all others, add {rank}"
+        raise SpecError(f"{problem}, in {count}. {drop}. {keep}.", *score.at)
 
 
 def stray_code(values: Floats, counts: Ints | None, top: float | None) -> float | None:
@@ -68,7 +64,5 @@ def _among_others(end: float, others: Floats) -> bool:
     low, high, is_whole = others.min(), others.max(), np.array_equal(others, others.round())
     if end < 0 <= low:
         return low < high and (end < -1 or not is_whole)  # A scale of points may start at -1.
-    is_rating = is_whole and high - low <= 10
-    return bool(
-        low < high and max(low - end, end - high) >= (1 if is_rating else 3) * (high - low) and end != -1
-    )
+    is_rating, distance = is_whole and high - low <= 10, max(low - end, end - high)
+    return bool(low < high and distance >= (1 if is_rating else 3) * (high - low) and end != -1)

@@ -11,7 +11,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.column import TALLY, Column
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study.columns import Columns
 from rocreport.stats.arrays import Ints, Mask
 from rocreport.stats.censoring import Censoring
@@ -23,22 +23,17 @@ COMPETING, POSITIVE, NEGATIVE, UNLABELLED, EXCLUDED = 2, 1, 0, -1, -2
 Roles = NDArray[np.int8]
 
 
+@remembered
 def roles(columns: Columns, rows: Rows) -> Roles:
-    def assign() -> Roles:
-        labels, sides = columns.labels(rows), columns.sides(rows)
-        named = {POSITIVE: sides.positive, NEGATIVE: sides.negative, COMPETING: sides.competing}
-        of_label = {label: role for role, own in named.items() for label in own}
-        label_roles = [of_label.get(label, EXCLUDED) for label in labels.names]
-        return np.array([*label_roles, UNLABELLED], np.int8)[labels.codes]
-
-    return rows.remember(("roles",), assign)
+    labels, sides = columns.labels(rows), columns.sides(rows)
+    named = {POSITIVE: sides.positive, NEGATIVE: sides.negative, COMPETING: sides.competing}
+    of_label = {label: role for role, own in named.items() for label in own}
+    label_roles = [of_label.get(label, EXCLUDED) for label in labels.names]
+    return np.array([*label_roles, UNLABELLED], np.int8)[labels.codes]
 
 
+@remembered
 def design(columns: Columns, rows: Rows) -> Design:
-    return rows.remember(("design",), lambda: _design(columns, rows))
-
-
-def _design(columns: Columns, rows: Rows) -> Design:
     """The rows, followed by some that only stand for the clusters and cases that were left out."""
     plan, outside = columns.plan, _outside(columns, rows)
 
@@ -86,7 +81,7 @@ def sample_of(columns: Columns, rows: Rows, index: Ints | slice = slice(None)) -
 
 def occupied_clusters(columns: Columns) -> int:
     """How many of the design's clusters have rows that were kept."""
-    cluster = sample_of(columns, columns.store.rows([])).cluster
+    cluster = sample_of(columns, columns.rows).cluster
     return 0 if cluster is None else int(np.count_nonzero(np.bincount(cluster)))
 
 
@@ -112,13 +107,8 @@ def observed(columns: Columns, rows: Rows, index: Ints | slice) -> tuple[Mask, S
 
 
 def check_horizon(columns: Columns, rows: Rows, sample: Sample) -> None:
-    plan = columns.plan
-    if plan.options.horizon is None:
-        return
-    times = columns.times(rows)[sample.index]
-    if len(times) and (longest := float(times.max())) < plan.options.horizon:
-        problem = (
-            f"The horizon, {exact(plan.options.horizon)}, lies past all follow-up: the longest time in "
-            f"{quote(plan.options.time)} is {exact(longest)}"
-        )
+    plan, horizon = columns.plan, columns.plan.options.horizon
+    if horizon and len(times := columns.times(rows)[sample.index]) and times.max() < horizon:
+        longest = f"the longest time in {quote(plan.options.time)} is {exact(float(times.max()))}"
+        problem = f"The horizon, {exact(horizon)}, lies past all follow-up: {longest}"
         raise SpecError(f"{problem}. Give an earlier one, in that column's unit.", *plan.at("horizon"))

@@ -62,32 +62,26 @@ class Score(ScoreLabel):
 
 def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
     given = options.scores or []
-    scores: list[Score] = []
+    scores: dict[str, Score] = {}
     for index, name in enumerate(given):
         own = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
         place = (*at, "scores", name if isinstance(given, dict) else index)
-        if (title := own.title or name) in (each.title for each in scores):
+        if (title := own.title or name) in scores:
             raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
-        sign = -1 if (own.direction or options.direction) == "lower" else 1
-        scores.append(
-            Score(name, title, sign, tuple(own.levels or ()), place, own, own.scale, bool(own.limits))
-        )
-    return scores
+        sign, levels = -1 if (own.direction or options.direction) == "lower" else 1, tuple(own.levels or ())
+        scores[title] = Score(name, title, sign, levels, place, own, own.scale, bool(own.limits))
+    return list(scores.values())
 
 
 def subset(scores: Sequence[Score], names: Sequence[str] | None, source: str) -> list[Score]:
-    known = {key(each.name): each for each in scores}
-    problem = f"is not among the scores of the source {quote(source)}"
-    raise_all(
-        [
-            SpecError(
-                f"{quote(name)} {problem}. {suggest(name, (s.name for s in scores), 'scores')}", "scores", at
-            )
-            for at, name in enumerate(names or ())
-            if key(name) not in known
-        ]
-    )
-    return list(scores) if names is None else [known[each] for each in dict.fromkeys(map(key, names))]
+    known, mistakes = {key(score.name): score for score in scores}, []
+    for at, name in enumerate(names or ()):
+        if key(name) not in known:
+            problem = f"{quote(name)} is not among the scores of the source {quote(source)}"
+            remedy = suggest(name, (score.name for score in scores), "scores")
+            mistakes.append(SpecError(f"{problem}. {remedy}", "scores", at))
+    raise_all(mistakes)
+    return list(scores) if names is None else [known[name] for name in dict.fromkeys(map(key, names))]
 
 
 @dataclass(frozen=True)
@@ -104,7 +98,7 @@ def side_name(classes: Sequence[str]) -> str:
 
 
 def direction(scores: list[Score], positive: str) -> str:
-    lower = [each.title for each in scores if each.sign < 0]
+    lower = [score.title for score in scores if score.sign < 0]
     if len(lower) in (0, len(scores)):
         return f"{'Lower' if lower else 'Higher'} values point to {positive}"
     return f"Higher values point to {positive}, but lower ones for {listing(lower, most=4)}"
@@ -115,18 +109,16 @@ def _implied_positive(names: Sequence[str], at: Keys, stray: Callable[[list[str]
     known = {key(name): name for name in names}
     for no, yes in (("0", "1"), ("false", "true")):
         if known.keys() == {no}:
-            raise SpecError(
-                f"There is no positive class: every label is {quoted(names)}. Give rows of both.", *at
-            )
+            problem = f"There is no positive class: every label is {quoted(names)}"
+            raise SpecError(f"{problem}. Give rows of both.", *at)
         if known.keys() <= {no, yes}:
             return known.get(yes, yes)
         if len(odd := known.keys() - {no, yes}) == 1 and len(known) == 3:
             remedy = f"Correct it, or add {spell_option('positive')} and {spell_option('negative')}."
             raise SpecError(f"{stray([known[odd.pop()]])} {remedy}", *at)
     problem = f"The source does not say which class is positive, and its labels are {quoted(names)}"
-    raise SpecError(
-        f"{problem}. Add {spell_option('positive')} with the one that the scores should detect.", *at
-    )
+    remedy = f"Add {spell_option('positive')} with the one that the scores should detect."
+    raise SpecError(f"{problem}. {remedy}", *at)
 
 
 def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
@@ -138,8 +130,7 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
         for index, name in enumerate(wanted):
             if match(name) not in known:
                 problem = f"The {role} class {quote(name)} is not among the labels"
-                remedy = suggest(name, names, "labels")
-                raise SpecError(f"{problem}. {remedy}", *at, role, index)
+                raise SpecError(f"{problem}. {suggest(name, names, 'labels')}", *at, role, index)
         return tuple(known[match(name)] for name in wanted)
 
     competing = find("competing", options.competing or ())
@@ -155,11 +146,9 @@ def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callabl
         return Sides(positive, negative, competing)
     rest = [name for name in others if name not in positive]
     if not rest and not competing:
-        raise SpecError(
-            f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes. "
-            f"One spelt like a missing value, such as NA, must be named in {spell_option('negative')}.",
-            *at,
-        )
+        problem = f"There is no negative class: every label is {quoted(names, 'or')}. Give both classes"
+        remedy = f"One spelt like a missing value, such as NA, must be named in {spell_option('negative')}."
+        raise SpecError(f"{problem}. {remedy}", *at)
     if len(rest) > 1 and not is_rest:
         remedy = f"Correct it, or add {spell_option('negative')} with one label, a list, or `rest`."
         raise SpecError(f"{stray(rest)} Besides the positive class there are {quoted(rest)}. {remedy}", *at)
