@@ -287,14 +287,10 @@ class Rows:
     def ids(self, column: Column) -> pl.Series:
         """Text that tells a column's values apart, null where missing. Unlike labels, 01 is not 1."""
         text = self.text(column).str.strip_chars()
-        lower = text.str.to_lowercase()
+        lower, is_exact = text.str.to_lowercase(), self.options.match == "exact"
         absent = lower.is_in(sorted(self._missing(MISSING_LABELS))).fill_null(False)
         # pandas writes 7.0 for 7 in a column that has a gap.
-        return (
-            (text if self.options.match == "exact" else lower)
-            .set(absent, None)
-            .str.replace(r"^(-?[0-9]+)\.0$", "$1")
-        )
+        return (text if is_exact else lower).set(absent, None).str.replace(r"^(-?[0-9]+)\.0$", "$1")
 
     @remembered
     def categories(self, column: Column, spelt: Sequence[str] = ()) -> Categories:

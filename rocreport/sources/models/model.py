@@ -105,10 +105,8 @@ class Model:
         sides = self.sides()
         used = [self.names.index(name) for name in (*sides.positive, *sides.negative)]
         whole = sum(self.priors[at] for at in used)
-        return {
-            self.names[at]: (density, self.priors[at] / whole)
-            for at, density in zip(used, self.along_score(used), strict=True)
-        }
+        pairs = zip(used, self.along_score(used), strict=True)
+        return {self.names[at]: (density, self.priors[at] / whole) for at, density in pairs}
 
     def binary(self, score: Score | None = None) -> Binary[Pair]:
         """Classes that are neither positive nor negative are left out, and the priors scaled up to match."""

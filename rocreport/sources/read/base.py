@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
@@ -12,6 +13,7 @@ from rocreport.base.options import as_text
 from rocreport.sources.cells.column import ROW, Column, mixed_cells
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.shape import Numeral
+from rocreport.sources.options.source import SourceOptions
 
 # The rows in one piece of a table that is read in pieces.
 BATCH = 2_000_000
@@ -27,12 +29,20 @@ class Reader(Protocol):
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]: ...
 
 
-def as_file(content: Path | bytes) -> Path | io.BytesIO:
-    return io.BytesIO(content) if isinstance(content, bytes) else content
+@dataclass
+class Stored:
+    """What every reader of a file has. `content` is its path, or its bytes once it is unpacked or decoded."""
 
+    content: Path | bytes
+    origin: str
+    extension: str
+    options: SourceOptions
 
-def open_binary(content: Path | bytes) -> BinaryIO:
-    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+    def as_file(self) -> Path | io.BytesIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
+
+    def as_stream(self) -> BinaryIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
 
 
 def numbered(columns: Iterable[pl.Series], height: int) -> pl.DataFrame:

@@ -5,8 +5,6 @@ Polars' own parser lets the quote in `5" disk` open one too, and cannot tell a s
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -21,42 +19,26 @@ BLOCK_BYTES = 1 << 20
 _QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 
-@dataclass(frozen=True, eq=False)
 class RowBlock:
     """Rows of UTF-8 that each end in a newline. `start` is the index of the first among the file's rows.
 
-    `quotes` has the positions at which quoted cells open and close, in turn.
+    `quotes` has the positions at which quoted cells open and close, in turn, and `widths` each row's cells.
     """
 
-    text: bytes
-    delimiter: str
-    quotes: Ints
-    start: int = 0
-
-    @cached_property
-    def _codes(self) -> NDArray[np.uint8]:
-        return np.frombuffer(self.text, np.uint8)
-
-    @cached_property
-    def _borders(self) -> Ints:
-        """The position before the first cell, and that after each."""
-        borders = np.flatnonzero((self._codes == _NEWLINE) | (self._codes == ord(self.delimiter)))
-        if len(self.quotes):
-            borders = borders[np.searchsorted(self.quotes, borders) % 2 == 0]
-        return np.concatenate([[-1], borders])
-
-    @cached_property
-    def _firsts(self) -> Ints:
-        """The index of each row's first cell, and then the number of cells."""
-        return np.flatnonzero(self._codes[self._borders] == _NEWLINE)
+    def __init__(self, text: bytes, delimiter: str, quotes: Ints, start: int) -> None:
+        self.text, self.delimiter, self.quotes, self.start = text, delimiter, quotes, start
+        self._codes = np.frombuffer(text, np.uint8)
+        borders = np.flatnonzero(_is_border(self._codes, delimiter))
+        if len(quotes):
+            borders = borders[np.searchsorted(quotes, borders) % 2 == 0]
+        # The position before the first cell, and that after each.
+        self._borders: Ints = np.concatenate([[-1], borders])
+        # The index of each row's first cell, and then the number of cells.
+        self._firsts = np.flatnonzero(self._codes[self._borders] == _NEWLINE)
+        self.widths = np.diff(self._firsts)
 
     def __len__(self) -> int:
-        return len(self._firsts) - 1
-
-    @cached_property
-    def widths(self) -> Ints:
-        """The number of cells in each row."""
-        return np.diff(self._firsts)
+        return len(self.widths)
 
     def _slices(self, starts: Ints, ends: Ints) -> pl.Series:
         bounds = pl.DataFrame({"start": starts, "length": ends - starts})

@@ -1,9 +1,7 @@
 """Parquet and Arrow files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
@@ -13,25 +11,19 @@ from rocreport.sources.cells.column import ROW, Column, locate
 from rocreport.sources.cells.dates import allow_fixed_offsets
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read import base
-from rocreport.sources.read.base import as_file, open_binary
+from rocreport.sources.read.files import PARQUET
 
 
-@dataclass(frozen=True)
-class ColumnarReader:
-    """Parquet, or Arrow's own format."""
-
-    content: Path | bytes
-    origin: str
-    is_parquet: bool = True
-
+class ColumnarReader(base.Stored):
     def _open(self) -> pl.LazyFrame:
         allow_fixed_offsets()
-        with open_binary(self.content) as stream:
+        if self.extension in PARQUET:
+            return pl.scan_parquet(self.as_file(), glob=False, hive_partitioning=False)
+        with self.as_stream() as stream:
             # Arrow's stream format, in which Hugging Face keeps data sets, has no footer to scan by.
-            if not self.is_parquet and stream.read(6) != b"ARROW1":
-                return pl.read_ipc_stream(as_file(self.content)).lazy()
-        scan = pl.scan_parquet if self.is_parquet else pl.scan_ipc
-        return scan(as_file(self.content), glob=False, hive_partitioning=False)
+            if stream.read(6) != b"ARROW1":
+                return pl.read_ipc_stream(self.as_file()).lazy()
+        return pl.scan_ipc(self.as_file(), glob=False, hive_partitioning=False)
 
     @cached_property
     def _frame(self) -> pl.LazyFrame:

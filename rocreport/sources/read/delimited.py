@@ -4,10 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -31,24 +29,18 @@ _DECIMAL_COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
 _Parsed = tuple[pl.DataFrame, list[tuple[int, int, int]], Commas]
 
 
-@dataclass(frozen=True)
-class DelimitedReader:
-    """`content` is UTF-8: the file itself, or its text where that had to be unpacked or decoded."""
-
-    content: Path | bytes
-    origin: str
-    delimiter: str | None = None
-    names: Sequence[str] | None = None
+class DelimitedReader(base.Stored):
+    """Its content is UTF-8."""
 
     def _open(self) -> BinaryIO:
-        stream = base.open_binary(self.content)
+        stream = self.as_stream()
         if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
             stream.seek(0)
         return stream
 
     def _dialect(self, wanted: Sequence[Column]) -> Dialect:
         with io.TextIOWrapper(self._open(), "utf-8") as stream:
-            return find_dialect(list(islice(stream, HEAD)), wanted, self.names, self.delimiter, self.origin)
+            return find_dialect(list(islice(stream, HEAD)), wanted, self.options, self.origin)
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         return self._dialect(wanted).header

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from rocreport.sources.cells.column import Column
+from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read.blocks import OpenQuote, blocks
 from rocreport.sources.read.header import NUMBER, check_names, empty_file, filled, find_header, refuse_data
 
@@ -48,18 +49,16 @@ class Dialect:
         return 2 * len({row[at] for row in self.body if at < len(row)}) <= len(self.body)
 
 
-def find_dialect(
-    lines: list[str], wanted: Sequence[Column], names: Sequence[str] | None, given: str | None, origin: str
-) -> Dialect:
-    """`names` and the `given` delimiter are the spec's, if it has any."""
+def find_dialect(lines: list[str], wanted: Sequence[Column], options: SourceOptions, origin: str) -> Dialect:
     if not "".join(lines).strip(",;| \t\n"):
         raise empty_file(origin)
     hint = re.fullmatch(r'"?sep=([ !#-~\t])"?\W*', lines[0], re.IGNORECASE)
     widest = max(line.count(mark) for line in lines for mark in _DELIMITERS) + 1
     text = "".join(["\n" if hint else lines[0], *lines[1 : max(10, _CELLS // widest)]])
+    names = options.names
     under = partial(_under, text, wanted, names, 0 if hint else 1)
     candidates = [delimiter for delimiter in _DELIMITERS if delimiter in text]
-    if given := given or (hint and hint[1]):
+    if given := options.delimiter or (hint and hint[1]):
         dialect = under(given)
     elif names:
         tried = map(under, [_NO_DELIMITER, *reversed(candidates), " "])

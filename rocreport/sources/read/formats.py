@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,7 +25,7 @@ from rocreport.sources.read import files
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.columnar import ColumnarReader
 from rocreport.sources.read.delimited import DelimitedReader
-from rocreport.sources.read.numpy_files import from_numpy
+from rocreport.sources.read.numpy_files import NumpyReader
 from rocreport.sources.read.records import from_json
 from rocreport.sources.read.stat_packages import PackageReader
 from rocreport.sources.read.workbook import WorkbookReader
@@ -48,6 +48,12 @@ _UNREAD = {
 _STARTS = {
     b"version https://git-lfs": "a Git LFS pointer, not the table. Fetch the table with `git lfs pull`.",
     b"<!doctype html|<html": "a web page, not a table. Download the raw file, or save the table as CSV.",
+}
+_READERS: dict[tuple[str, ...], Callable[[Path | bytes, str, str, SourceOptions], Reader]] = {
+    (*files.PARQUET, *files.ARROW): ColumnarReader,
+    files.PACKAGES: PackageReader,
+    files.NUMPY: NumpyReader,
+    files.WORKBOOKS: WorkbookReader,
 }
 _DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
 
@@ -109,19 +115,14 @@ class FileReader:
                 content = b"".join(self._unpack(stream))
         if options.names and kind in (*files.PARQUET, *files.ARROW, *files.PACKAGES):
             raise SpecError(f"{self.origin} names its own columns. Remove `names`.", "names")
-        if kind in (*files.PARQUET, *files.ARROW):
-            return ColumnarReader(content, self.origin, is_parquet=kind in files.PARQUET)
-        if kind in files.PACKAGES:
-            return PackageReader(content, self.origin, kind, options.encoding, options.missing)
-        if kind in files.NUMPY:
-            return from_numpy(content, self.origin, options.names)
-        if kind in files.WORKBOOKS:
-            return WorkbookReader(_as_bytes(content), self.origin, options.sheet, options.names)
+        for kinds, reader in _READERS.items():
+            if kind in kinds:
+                return reader(content, self.origin, kind, options)
         if kind in files.JSON:
             return from_json(self._decode(content), self.origin, options.names)
         if options.encoding or isinstance(content, bytes) or content.stat().st_size <= DECODED_UP_TO:
             content = self._decode(content).encode()
-        return DelimitedReader(content, self.origin, options.delimiter, options.names)
+        return DelimitedReader(content, self.origin, kind, options)
 
     def _refuse_unread(self, kind: str) -> None:
         with self.path.open("rb") as stream:
@@ -139,13 +140,9 @@ class FileReader:
             yield chunk
 
     def _decode(self, content: Path | bytes) -> str:
+        encoding = self.options.encoding
         try:
-            return decode(_as_bytes(content), self.options.encoding)
+            return decode(content.read_bytes() if isinstance(content, Path) else content, encoding)
         except LookupError:
-            problem = f"{quote(self.options.encoding)} is not a known encoding"
             remedy = "Use a name such as utf-8, cp1250 or shift_jis."
-            raise SpecError(f"{problem}. {remedy}", "encoding") from None
-
-
-def _as_bytes(content: Path | bytes) -> bytes:
-    return content.read_bytes() if isinstance(content, Path) else content
+            raise SpecError(f"{quote(encoding)} is not a known encoding. {remedy}", "encoding") from None

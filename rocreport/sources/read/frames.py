@@ -24,12 +24,6 @@ class FrameReader:
     origin: str
     unit: str = "row"
 
-    @classmethod
-    def of(cls, columns: Sequence[tuple[str, pl.Series]], origin: str, unit: str = "row") -> "FrameReader":
-        """From named columns, whose names may repeat."""
-        frame = pl.DataFrame([cells.alias(f"c{at}") for at, (_, cells) in enumerate(columns)])
-        return cls(nw.from_native(frame), [name for name, _ in columns], origin, unit)
-
     @property
     def is_lazy(self) -> bool:
         return isinstance(self.frame, nw.LazyFrame)

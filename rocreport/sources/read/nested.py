@@ -85,14 +85,10 @@ def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
     else:
         cells = rows.text(root)
         values = [None if cell is None else value_of(cell) for cell in cells]
-        unread = rows.ids(root).is_not_null() & pl.Series(
-            [value is None for value in values], dtype=pl.Boolean
-        )
+        unread = pl.Series([value is None for value in values], dtype=pl.Boolean) & ~rows.ids(root).is_null()
         if unread.any() and not unread.all():
-            problem = f"{quote(cells.filter(unread)[0])} is no list or object, unlike other cells"
-            raise SpecError(
-                f"{rows.place(unread, root)}: {problem}. Correct it, or leave it empty.", *column.at
-            )
+            problem = f"{rows.place(unread, root)}: {quote(cells.filter(unread)[0])} is no list or object"
+            raise SpecError(f"{problem}, unlike other cells. Correct it, or leave it empty.", *column.at)
         picks = from_cells("", [_follow(value, steps) for value in values])
     if picks is None or (len(picks) and picks.null_count() == len(picks)):
         remedy = suggest(column.name, paths(rows, root) or [root.name], "choices")

@@ -1,9 +1,7 @@
 """Arrays that NumPy saved: .npy and .npz."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +12,7 @@ from rocreport.base.names import plural, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column, locate
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.read.base import Reader, as_file, numbered
-from rocreport.sources.read.frames import FrameReader
+from rocreport.sources.read.base import Stored, numbered
 from rocreport.sources.read.header import check_names
 
 
@@ -28,38 +25,34 @@ def _plain_arrays(what: str, *at: str | int) -> Iterator[None]:
         raise SpecError(f"Cannot read {what}: {str(error).partition('.')[0]}. {remedy}", *at) from None
 
 
-def from_numpy(content: Path | bytes, origin: str, names: Sequence[str] | None) -> Reader:
-    """An array whose columns have `names`, a structured one, or an archive with an array for each column."""
-    with _plain_arrays(origin, "file"):
-        loaded = np.load(as_file(content), allow_pickle=False)
-        if not isinstance(loaded, np.ndarray):
-            with loaded:
-                return _Archive(content, origin, list(loaded))
-        if loaded.dtype.names:
-            arrays = {name: loaded[name] for name in loaded.dtype.names}
-        else:
-            arrays = _named_columns(loaded, origin, names)
-        return FrameReader.of([(name, _of_array(array)) for name, array in arrays.items()], origin)
+class NumpyReader(Stored):
+    """An array whose columns have `names`, a structured one, or an archive with an array for each column.
 
+    Only the wanted arrays are converted, since others, such as the names of the classes, are no columns.
+    """
 
-@dataclass(frozen=True)
-class _Archive:
-    """Only the wanted arrays are loaded, since others, such as the names of the classes, are no columns."""
-
-    content: Path | bytes
-    origin: str
-    names: list[str]
+    @contextmanager
+    def _arrays(self) -> Iterator[Mapping[str, Any]]:
+        with self.as_stream() as stream, _plain_arrays(self.origin, "file"):
+            loaded = np.load(stream, allow_pickle=False)
+            if not isinstance(loaded, np.ndarray):
+                yield loaded
+            elif loaded.dtype.names:
+                yield {name: loaded[name] for name in loaded.dtype.names}
+            else:
+                yield _named_columns(loaded, self.origin, self.options.names)
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
-        return list(self.names)
+        with self._arrays() as arrays:
+            return list(arrays)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         at, loaded = {column.frame_name: column.at for column in wanted}, []
-        with np.load(as_file(self.content), allow_pickle=False) as archive:
-            for target, place in locate(self.names, wanted, self.origin).items():
-                name = self.names[place]
+        with self._arrays() as arrays:
+            for target, place in locate(names := list(arrays), wanted, self.origin).items():
+                name = names[place]
                 with _plain_arrays(f"{quote(name)} in {self.origin}", *at.get(target, ())):
-                    loaded.append((name, _of_array(np.atleast_1d(archive[name])).alias(target)))
+                    loaded.append((name, _of_array(np.atleast_1d(arrays[name])).alias(target)))
         height = max((len(cells) for _, cells in loaded), default=0)
         for name, cells in loaded:
             if len(cells) < height:

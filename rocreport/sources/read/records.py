@@ -4,6 +4,9 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import narwhals as nw
+import polars as pl
+
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote
 from rocreport.base.terms import spell_option
@@ -29,7 +32,8 @@ def from_columns(columns: NamedColumns, origin: str, unit: str, at: str) -> Fram
             first = f"{quote(columns[0][0])} has {len(columns[0][1]):,}"
             problem = f"In {origin}, {quote(name)} has {plural(len(values), 'value')}, but {first}"
             raise SpecError(f"{problem}. Make them equally long, with null for a missing value.", at, name)
-    return FrameReader.of([(name, from_cells(name, values)) for name, values in columns], origin, unit)
+    frame = pl.DataFrame([from_cells(f"c{at}", values) for at, (_, values) in enumerate(columns)])
+    return FrameReader(nw.from_native(frame), [name for name, _ in columns], origin, unit)
 
 
 def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> FrameReader:

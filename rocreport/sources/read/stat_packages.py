@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,32 +13,24 @@ import pyreadstat
 from rocreport.base.names import key
 from rocreport.sources.cells.column import Column, locate, mixed_cells
 from rocreport.sources.cells.rows import MISSING_LABELS, Rows
-from rocreport.sources.read.base import as_file, numbered
+from rocreport.sources.read.base import Stored, numbered
 
 # Stata counts periods from 1960. pyreadstat converts only some of the formats that say so.
 _STATA_PERIODS = {"%td": "d", "%d": "d", "%tc": "ms", "%tm": "mo", "%tq": "q"}
 
 
-@dataclass(frozen=True)
-class PackageReader:
+class PackageReader(Stored):
     """A file of SPSS, Stata or SAS. A labelled code is its label as text, and itself as a number."""
-
-    content: Path | bytes
-    origin: str
-    extension: str
-    encoding: str | None = None
-    missing: Sequence[str] | None = None
 
     def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
         kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
-        if self.encoding and kind != "por":
-            name = self.encoding
+        if (name := self.options.encoding) and kind != "por":
             with suppress(LookupError):  # pyreadstat knows iconv's names, which Python's latin-1 is not.
                 name = codecs.lookup(name).name.replace("_", "-").replace("mac-roman", "macintosh")
             options["encoding"] = name
         try:
             load = getattr(pyreadstat, f"read_{kind}")
-            columns, meta = load(as_file(self.content), output_format="dict", **options)
+            columns, meta = load(self.as_file(), output_format="dict", **options)
             for catalog in self._catalogs():
                 meta.value_labels |= pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
@@ -83,14 +74,14 @@ class PackageReader:
         present = codes.drop_nulls().unique().sort()
         spelt = present.cast(pl.String).str.strip_suffix(".0")
         names = [labels.get(code) or plain for code, plain in zip(present, spelt, strict=True)]
-        missing = set(map(key, self.missing or ()))
+        missing = set(map(key, self.options.missing or ()))
         known = [None if missing & {*map(key, pair)} else pair[0] for pair in zip(names, spelt, strict=True)]
         dtype = pl.Enum(list(dict.fromkeys(names))) if is_ordinal else pl.String()
         text = codes.replace_strict(present, known, default=None, return_dtype=pl.String).cast(dtype)
         if not codes.dtype.is_numeric():
             return text
         numbers = codes.cast(pl.String).cast(pl.Float64)
-        if self.missing is None:  # Without its number, a label such as N/A is missing as any such text is.
+        if self.options.missing is None:  # Without its number, a label such as N/A is missing like any other.
             is_blank = text.cast(pl.String).str.to_lowercase().is_in([*MISSING_LABELS, "missing"])
             numbers = numbers.set(is_blank.fill_null(False), None)
         return mixed_cells(text, numbers)

@@ -37,4 +37,4 @@ def vega_reader(name: str, options: SourceOptions) -> tuple[Reader, list[Path]]:
         raise SpecError(f"The vega dataset {quote(name)} could not be downloaded. {listed}", "vega") from None
     if known[spelt]["format"] == "json":
         return from_json(content.decode(errors="replace"), origin), []
-    return DelimitedReader(content, origin), []
+    return DelimitedReader(content, origin, ".csv", options), []

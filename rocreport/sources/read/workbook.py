@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import fastexcel
@@ -15,6 +16,7 @@ from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, mixed_cells
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read import xlsx
+from rocreport.sources.read.base import Stored
 from rocreport.sources.read.header import HEAD, Header, check_names, empty_file, find_header, refuse_data
 from rocreport.sources.shape.totals import captions_among
 from rocreport.stats.arrays import Ints
@@ -29,12 +31,11 @@ class _Sheet(NamedTuple):
     header: Header
 
 
-class WorkbookReader:
-    """`sheet` and `names` are the spec's, if it has any."""
-
-    def __init__(self, content: bytes, origin: str, sheet: str | None, names: Sequence[str] | None) -> None:
-        self.origin, self._sheet, self._names = origin, sheet, names
-        readable, self._details = xlsx.survey(content)
+@dataclass
+class WorkbookReader(Stored):
+    def __post_init__(self) -> None:
+        with self.as_stream() as stream:
+            readable, self._details = xlsx.survey(stream.read())
         self._book = fastexcel.read_excel(readable)
 
     def _load(self, name: str, dtype: fastexcel.DType) -> tuple[pl.DataFrame, bool]:
@@ -51,15 +52,16 @@ class WorkbookReader:
         return pl.DataFrame(cells), sheet.visible == "visible"
 
     def _choose(self, wanted: Sequence[Column]) -> _Sheet:
-        names = [name for name in self._book.sheet_names if key(self._sheet or name) == key(name)]
-        if self._sheet and not names:
-            remedy = suggest(self._sheet, self._book.sheet_names, "sheets")
-            raise SpecError(f"{self.origin} has no sheet {quote(self._sheet)}. {remedy}", "sheet")
-        by_merit = defaultdict(list)
+        given, by_merit = self.options.sheet, defaultdict(list)
+        names = [name for name in self._book.sheet_names if key(given or name) == key(name)]
+        if given and not names:
+            remedy = suggest(given, self._book.sheet_names, "sheets")
+            raise SpecError(f"{self.origin} has no sheet {quote(given)}. {remedy}", "sheet")
         for name in names:
             cells, is_visible = self._load(name, "string")
             if head := cells.head(HEAD).fill_null("").rows():
-                header, origin = find_header(head, wanted, self._names), f"{self.origin}, sheet {quote(name)}"
+                header = find_header(head, wanted, self.options.names)
+                origin = f"{self.origin}, sheet {quote(name)}"
                 by_merit[header.rank, is_visible].append(_Sheet(name, origin, cells, header))
         if not by_merit:
             raise empty_file(self.origin)
@@ -73,7 +75,7 @@ class WorkbookReader:
     def _header(self, sheet: _Sheet) -> list[str]:
         """A name for each of the sheet's columns."""
         names = sheet.header.names
-        if self._names is None:
+        if self.options.names is None:
             refuse_data(names, sheet.cells.slice(sheet.header.end, HEAD).fill_null("").rows(), sheet.origin)
             return names
         start = next((at for at, column in enumerate(sheet.cells) if column.count()), 0)

@@ -98,9 +98,8 @@ class Joiner:
 
     def match(self, rows: Rows) -> tuple[Rows, Mask]:
         """The rows with the added columns, and which of them found a match."""
-        places = keys_of(rows, self.keys).replace_strict(
-            self._ids, pl.int_range(len(self._ids), eager=True), default=None, return_dtype=pl.Int64
-        )
+        keys, indices = keys_of(rows, self.keys), pl.int_range(len(self._ids), eager=True)
+        places = keys.replace_strict(self._ids, indices, default=None, return_dtype=pl.Int64)
         matched = places.is_not_null().to_numpy()
         self._used[places.drop_nulls().to_numpy()] = True
         self._unmatched += [spell_key(rows, self.keys, int(at)) for at in np.flatnonzero(~matched)[:1]]

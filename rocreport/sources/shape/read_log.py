@@ -93,16 +93,20 @@ class ReadLog:
 
     def _of_spellings(self, column: Column, spellings: pl.Series) -> Iterator[Note]:
         is_private = column.key in self.ids or len(spellings) > _MOST_QUOTED
-        for code, find, outcome, remedy in (
-            ("spellings-merged", _merged, "one value", "If letter case tells them apart, add `match: exact`"),
-            ("spellings-apart", _apart, "different values", "If they are one, spell them alike"),
-        ):
-            if alike := find(spellings):
-                example = quoted(alike[0], most=4)
-                more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
-                subject = "similar spellings" if is_private else example
-                problem = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}"
-                yield Note(code, f"{problem}. {remedy}.", f"See {example}." if is_private else "")
+
+        def words(alike: list[Collection[str]], outcome: str, remedy: str) -> tuple[str, str]:
+            example = quoted(alike[0], most=4)
+            more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
+            subject = "similar spellings" if is_private else example
+            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}. {remedy}"
+            return message, f"See {example}." if is_private else ""
+
+        if merged := _merged(spellings):
+            remedy = "If letter case tells them apart, add `match: exact`."
+            yield Note("spellings-merged", *words(merged, "one value", remedy))
+        if apart := _apart(spellings):
+            remedy = "If they are one, spell them alike."
+            yield Note("spellings-apart", *words(apart, "different values", remedy))
 
 
 def _is_text(cells: pl.Series) -> bool:
