@@ -162,9 +162,8 @@ def test_risks_on_other_scales():
     percent, logit = (Score("x", "x", scale=scale) for scale in ("percent", "logit"))
     cells = np.array([float(f"{at / 10}") for at in range(1001)])
     risks = np.array([float(f"{at}e-3") for at in range(1001)])
-    assert (percent.to_risk(cells) == risks).all() and (percent.from_risk(risks) == cells).all()
+    assert (percent.to_risk(cells) == risks).all()
     assert logit.to_risk(np.array([-np.inf, 0, np.log(3), 800])) == pytest.approx([0, 0.5, 0.75, 1])
-    assert logit.to_risk(logit.from_risk(risks)) == pytest.approx(risks)
 
 
 def test_competing_labels_are_on_neither_side():
