@@ -69,9 +69,8 @@ class Axis:
         shared, width = {"scale": self._scale(), "stack": None}, actual("width", length)
         if self.title is None:
             return shared | {"axis": None}
-        axis: dict[str, Any] = {
-            "title": text.wrap(self.title, (length if upright else min(length, PANEL)) + 30)
-        }
+        room = (length if upright else min(length, PANEL)) + 30
+        axis: dict[str, Any] = {"title": text.wrap(self.title, room)}
         axis |= {"labelOverlap": True} if self.grid else {"labelOverlap": True, "grid": False}
         if upright:
             axis |= {"tickCount": 5, "minExtent": 38 if wide else 30}  # So that stacked charts line up.

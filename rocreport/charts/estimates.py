@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import altair as alt
 import polars as pl
@@ -28,8 +29,10 @@ def _domain(estimates: Sequence[Estimate], marks: Sequence[float | None], bounds
     return max(bounds[0], min(finite) - margin), min(bounds[1], max(finite) + margin)
 
 
-def _frame(field: str, estimates: Mapping[str, Estimate], domain: Bounds) -> pl.DataFrame:
-    """What is infinite lies at the axis's end."""
+def estimate_rows(
+    field: str, estimates: Mapping[Any, Estimate], domain: Bounds = (0, math.inf)
+) -> pl.DataFrame:
+    """A frame of `estimate`, `low`, `high` and `text`. What is infinite lies at the axis's end."""
     ends = [(cell.value, *(cell.interval or (cell.value,) * 2)) for cell in estimates.values()]
     numbers = pl.DataFrame(ends, dict.fromkeys(("estimate", "low", "high"), pl.Float64), orient="row")
     words = frame(**{field: list(estimates)}, text=list(map(str, estimates.values())))
@@ -75,7 +78,9 @@ def forest(
     domain = _domain(list(estimates.values()), [reference, margin], bounds)
     marks = {"reference": reference, "margin": margin}
     marks = {name: at for name, at in marks.items() if at is not None and math.isfinite(at)}
-    rows, captions, step, down = captioned_rows(_frame("label", estimates, domain).with_columns(**marks))
+    rows, captions, step, down = captioned_rows(
+        estimate_rows("label", estimates, domain).with_columns(**marks)
+    )
     color = Key("label", styles).color()
     tips = [tip("label", "Of"), tip("text", "Estimate")]
     layers = [rows.mark_rule(color=FAINT, opacity=0.35, yOffset=down)]
@@ -107,7 +112,7 @@ def trend(
     first = next(iter(lines.values()))
     domain = _domain([cell for line in lines.values() for cell in line.values()], [reference], bounds)
     data = stacked(
-        _frame("group", line, domain).with_columns(pl.lit(name).alias(key.field))
+        estimate_rows("group", line, domain).with_columns(pl.lit(name).alias(key.field))
         for name, line in lines.items()
     ).drop_nulls("estimate")
     dense, points = data.height > 40, chart(data).encode(x="group:N")
@@ -116,10 +121,9 @@ def trend(
         points = points.encode(xOffset=alt.XOffset(field=key.field, type="nominal", scale=apart))
     tips = [tip("group", "Group"), tip("text", "Estimate")]
     levels = frame(overall=[reference] if reference is not None and math.isfinite(reference) else [])
+    bars = points.mark_rule(strokeWidth=1 if dense else 2, opacity=0.55)
     layers = [
-        points.mark_rule(strokeWidth=1 if dense else 2, opacity=0.55).encode(
-            key.color(), y="low:Q", y2="high"
-        ),
+        bars.encode(key.color(), y="low:Q", y2="high"),
         chart(levels).mark_rule(color=FAINT, strokeWidth=1.5).encode(y="overall:Q"),
         points.mark_line(strokeWidth=1.3, order=False).encode(*key.strokes(), y="estimate:Q"),
         points.mark_circle(size=16 if dense else 60, **DOT).encode(key.color(), y="estimate:Q", tooltip=tips),

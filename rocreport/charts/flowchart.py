@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import altair as alt
@@ -58,15 +59,10 @@ class _Drawing:
         boxes = chart(pl.DataFrame(self.boxes, [*sides, "heading", "body", "heading_lines"], orient="row"))
         corners: dict[str, Any] = {"x": "left:Q", "x2": "right", "y": "top:Q", "y2": "bottom"}
         heads = links.transform_filter("datum.has_head").encode(x="left:Q", y="bottom:Q")
-        words = boxes.transform_calculate(middle="(datum.left + datum.right) / 2").encode(
-            x="middle:Q", y="top:Q"
-        )
-        font: dict[str, Any] = {
-            "baseline": "top",
-            "fontSize": _SIZE,
-            "lineBreak": "\n",
-            "lineHeight": text.LINE,
-        }
+        middles = boxes.transform_calculate(middle="(datum.left + datum.right) / 2")
+        words = middles.encode(x="middle:Q", y="top:Q")
+        font: dict[str, Any] = {"baseline": "top", "fontSize": _SIZE, "lineHeight": text.LINE}
+        font["lineBreak"] = "\n"
         below = expr(f"{_PAD + 2} + {text.LINE} * datum.heading_lines")
         return [
             links.mark_rule(color=MUTED).encode(**corners),
@@ -96,12 +92,7 @@ def flowchart(
         for x in centres:
             drawing.down(x, y, y + _GAP)
         y = drawing.row(boxes, centres, 1 / len(branches) - 0.02, y + _GAP)
-    in_order = [
-        *steps[:1],
-        *filter(None, [aside]),
-        *steps[1:],
-        *(box for branch in branches for box in branch),
-    ]
+    in_order = [*steps[:1], *filter(None, [aside]), *steps[1:], *chain(*branches)]
     told = "; ".join(" ".join([box.heading, ", ".join(box.lines)]).strip() for box in in_order)
     axes = Axis(None, (0, 1)), Axis(None, (y + 1, 0))
     return panel(title, f"{title}. {told}.", drawing.layers(), *axes, PANEL, y + 1)

@@ -31,11 +31,9 @@ class _Chart(alt.Chart):
     """It wraps channels that are given as text, which spares Altair's `encode` 7 ms for each."""
 
     def encode(self, *channels: Any, **named: Any) -> Self:
-        wrapped = [
-            getattr(alt, name.capitalize())(own) for name, own in named.items() if isinstance(own, str)
-        ]
-        rest = {name: own for name, own in named.items() if not isinstance(own, str)}
-        return super().encode(*channels, *wrapped, **rest)
+        texts = {name: named.pop(name) for name, own in list(named.items()) if isinstance(own, str)}
+        wrapped = [getattr(alt, name.capitalize())(own) for name, own in texts.items()]
+        return super().encode(*channels, *wrapped, **named)
 
 
 def expr(formula: str) -> Any:
@@ -45,9 +43,8 @@ def expr(formula: str) -> Any:
 
 def chart(data: pl.DataFrame, live: str | None = None) -> alt.Chart:
     """A chart of the frame, ready for a mark. An explorer finds the rows to replace by the name `live`."""
-    data = pl.DataFrame(
-        [_drawable(column) for column in data if column.name != "group" or column.count()] or None
-    )
+    used = [column for column in data if column.name != "group" or column.count()]
+    data = pl.DataFrame(list(map(_drawable, used)) or None)
     if live:
         setattr(data, LIVE_NAME, live)
     return _Chart(data if live or data.height <= _MOST_FRAME_ROWS else {"values": data.to_dicts()})
@@ -98,19 +95,16 @@ def panel(
     y: Axis,
     width: int = PANEL,
     height: int | alt.Step | None = None,
-    subtitle: str | None = None,
+    subtitle: str = "",
 ) -> alt.LayerChart:
     """Each layer keeps its own colours and legend, so that no added layer or chart can upset them."""
     height = height or width
     across = alt.X(**x.channel(width, upright=False))
-    up = alt.Y(
-        **y.channel(height if isinstance(height, int) else PANEL, upright=True, wide=width > PANEL_LIMIT)
-    )
+    length = height if isinstance(height, int) else PANEL
+    up = alt.Y(**y.channel(length, upright=True, wide=width > PANEL_LIMIT))
     return alt.LayerChart(
         layer=[layer for layer in layers if _has_rows(layer.data)],
-        title=alt.Title(
-            title_lines(title, width), subtitle=text.safe(subtitle) if subtitle else alt.Undefined
-        ),
+        title=alt.Title(title_lines(title, width), subtitle=text.safe(subtitle) or alt.Undefined),
         description=printable(description),
         width=width,
         height=height,

@@ -31,14 +31,18 @@ class Key:
     styles: Mapping[str, Style]
     labels: Mapping[str, str] | None = None
 
+    @classmethod
+    def named(cls, field: str, styles: Mapping[str, Style]) -> "Key":
+        """Whose legend lists every value as it is."""
+        return cls(field, styles, {name: name for name in styles})
+
     def _channel(self, cues: Sequence[Any], symbol: Mapping[str, Any] | None) -> dict[str, Any]:
         legend = None
         if symbol is not None and self.labels:
             values = list(map(text.safe, self.labels))
             lines = [text.wrap(label, NARROW - 20) for label in self.labels.values()]
-            legend = alt.Legend(
-                title=None, values=values, labelExpr=labelled(values, lines), labelLimit=0, **symbol
-            )
+            named = labelled(values, lines)
+            legend = alt.Legend(title=None, values=values, labelExpr=named, labelLimit=0, **symbol)
         scale = alt.Scale(domain=list(map(text.safe, self.styles)), range=cues)
         return {"field": self.field, "type": "nominal", "scale": scale, "legend": legend}
 
@@ -117,9 +121,8 @@ def _empty_corner(spec: Spec, entries: Sequence[Sequence[str]], across: float) -
 def _traces(spec: Spec) -> Iterator[Any]:
     """The points of each series that is drawn. A level rule runs from edge to edge."""
     for view in views(spec):
-        x, y, color = (
-            (view.get("encoding", {}).get(name) or {}).get("field") for name in ("x", "y", "color")
-        )
+        encoding = view.get("encoding", {})
+        x, y, color = ((encoding.get(name) or {}).get("field") for name in ("x", "y", "color"))
         rows = spec["datasets"].get((view.get("data") or spec.get("data") or {}).get("name"), ())
         for _, run in groupby(rows if y else (), methodcaller("get", color)):
             with suppress(ValueError, TypeError):  # A user's layer may draw text or dates.

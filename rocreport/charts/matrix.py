@@ -78,20 +78,14 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     values, size = list(map(text.safe, names)), len(names)
     cell, is_turned = min(width, PANEL) / size, size > 4
     most, font = max(1, int(cell // text.LINE)), min(text.SIZE, width / size)
-    look = {
-        "ticks": False,
-        "labelPadding": 6,
-        "domain": False,
-        "labels": size <= _WITH_NAMES,
-        "labelOverlap": False,
-    }
+    look = {"ticks": False, "domain": False, "labelPadding": 6, "labelOverlap": False}
+    look["labels"] = size <= _WITH_NAMES
     look_of_names = look | {"labelFontSize": {"expr": f"min({text.SIZE}, {actual('width', width)} / {size})"}}
 
     def axis(title: str, room: float, lines: int, **turn: Any) -> Axis:
         labels = labelled(values, [text.wrap(name, room, font, lines) for name in names])
-        return Axis(
-            title, grid=False, names=names, nominal=True, extra=look_of_names | {"labelExpr": labels, **turn}
-        )
+        extra = look_of_names | {"labelExpr": labels, **turn}
+        return Axis(title, grid=False, names=names, nominal=True, extra=extra)
 
     if is_turned:
         across = axis("Called", 110, min(2, most), labelAngle=-90, labelAlign="right", labelBaseline="middle")
@@ -107,19 +101,13 @@ def mistakes(cells: pl.DataFrame) -> alt.LayerChart:
         f"{true} called {called}: {size}"
         for true, called, size in cells["true_class", "called", "text"].rows()
     )
-    data = cells.select(
-        "amount",
-        label=pl.format("{} → {}", "true_class", "called"),
-        text=pl.format("{} ({})", "text", "percent"),
-    )
+    label, size = pl.format("{} → {}", "true_class", "called"), pl.format("{} ({})", "text", "percent")
+    data = cells.select("amount", label=label, text=size)
     rows, captions, step, down = captioned_rows(data)
     bars = rows.mark_bar(height=12, color=ACCENT, fillOpacity=0.7, yOffset=down)
     bars = bars.encode(x="amount:Q", tooltip=[tip("label", "Mistake"), tip("text", "Amount")])
-    name, ticks = (
-        ("Rows", {"tickMinStep": 1})
-        if cells["amount"].dtype.is_integer()
-        else ("Sum of weights", {"format": "~g"})
-    )
+    are_rows = cells["amount"].dtype.is_integer()
+    name, ticks = ("Rows", {"tickMinStep": 1}) if are_rows else ("Sum of weights", {"format": "~g"})
     axes = (
         Axis(name, (0, max(cells["amount"])), grid=False, extra=ticks),
         Axis(None, names=data["label"].to_list(), nominal=True),

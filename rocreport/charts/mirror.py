@@ -78,22 +78,16 @@ class Mirror:
     ) -> alt.LayerChart:
         """With layers `over` the classes. With a `cut`, errors are solid and right answers pale."""
         names = self._classes
-        key = Key(
-            "class", {name: self.palette.of_class(name) for name in names}, {name: name for name in names}
-        )
+        key = Key.named("class", {name: self.palette.of_class(name) for name in names})
         side = pl.when(pl.col("class") == names[0]).then(1).otherwise(-1)
         data = self.outline.select("class", "value", "height", side=side, cutoff=pl.lit(cut, pl.Float64))
         drawn = "sqrt(datum.height)" if self._is_rooted else "datum.height"
         outline = chart(data, "outline").transform_calculate(mirrored=f"datum.side * {drawn}")
         shapes = outline.encode(key.color(), x="value:Q", y="mirrored:Q")
         # An unseen rule stretches the axis, to leave room for labels above and below the tallest bars.
-        room = (
-            outline.transform_aggregate(up="max(mirrored)", down="min(mirrored)")
-            .transform_fold(["up", "down"])
-            .transform_calculate(
-                room="datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)"
-            )
-        )
+        ends = outline.transform_aggregate(up="max(mirrored)", down="min(mirrored)")
+        beyond = "datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)"
+        room = ends.transform_fold(["up", "down"]).transform_calculate(room=beyond)
         layers = [
             shapes.mark_area(order=False, opacity=0.25).encode(key.color(AREA)),
             shapes.mark_line(order=False, strokeWidth=1.5),

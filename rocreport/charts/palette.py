@@ -82,11 +82,8 @@ class Palette:
     def _style(self, role: str, name: str, cycle: Sequence[str]) -> Style:
         taken = self._taken.setdefault(role, {})
         if key(name) not in taken:
-            named = (
-                {key(each): colour for each, colour in self.colors.items()}
-                if isinstance(self.colors, Mapping)
-                else {}
-            )
+            given = self.colors if isinstance(self.colors, Mapping) else {}
+            named = {key(own): colour for own, colour in given.items()}
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
             colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(_DASHES)
             taken[key(name)] = Style(colour, _DASHES[cue])
@@ -104,4 +101,4 @@ def lighten(colour: str) -> str:
     channels = bytes.fromhex(colour[1:])
     brightness = (0.3 * channels[0] + 0.59 * channels[1] + 0.11 * channels[2]) / 255
     share = (0.66 - brightness) / (1 - brightness) if brightness < 0.66 else 0
-    return "#" + bytes(round(each + (255 - each) * share) for each in channels).hex()
+    return "#" + bytes(round(part + (255 - part) * share) for part in channels).hex()

@@ -20,7 +20,6 @@ from rocreport.results.tidy import frame
 
 _FALSE_POSITIVES = "False-positive rate"
 _DET_TOP = 0.95
-_RATES = ("sensitivity", "Sensitivity"), ("specificity", "Specificity")
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,7 @@ class RocAxes:
         points = self.encode(chart(data))
         layers = [points.mark_line(order=False, **look).encode(*key.strokes(is_lone=is_lone))]
         if "rule" in data:
-            tips = [
-                tip(key.field, key.field.capitalize()),
-                tip("rule", "Cut-off"),
-                *(rate_tip(*r) for r in _RATES),
-            ]
+            tips = [tip(key.field, key.field.capitalize()), tip("rule", "Cut-off"), *_rate_tips()]
             unseen = points.transform_calculate(specificity="1 - datum.false_positive_rate")
             layers.append(unseen.mark_circle(**UNSEEN).encode(tooltip=tips))
         return layers
@@ -77,10 +72,9 @@ class RocAxes:
     def operating_point(self, point: Mapping[str, float], words: str, color: str) -> list[alt.Chart]:
         """The dot that an explorer moves, and the words in the corner that follow it."""
         dot = chart(frame(**point, specificity=1 - point["false_positive_rate"], text=words), "point")
+        mark = self.encode(dot.mark_circle(size=90, color=color, **DOT)).encode(tooltip=_rate_tips())
         return [
-            self.encode(dot.mark_circle(size=90, color=color, **DOT)).encode(
-                tooltip=[rate_tip(*r) for r in _RATES]
-            ),
+            mark,
             dot.mark_text(x="width", y="height", dx=-6, dy=-12, align="right").encode(text="text:N"),
         ]
 
@@ -93,6 +87,10 @@ def with_rules(data: pl.DataFrame, score: ScoreLabel, *, exact: bool = True) -> 
         for at in data["cutoff"]
     ]
     return data.with_columns(rule=pl.Series(rules, dtype=pl.String))
+
+
+def _rate_tips() -> list[alt.Tooltip]:
+    return [rate_tip(name, name.capitalize()) for name in ("sensitivity", "specificity")]
 
 
 def _powers(least: float) -> list[float]:

@@ -35,11 +35,8 @@ def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]
         while (used := used + size * _em(rest[fits])) <= room and fits < len(rest) - 1:
             fits += 1
         space = rest.rfind(" ", 0, fits + 1)
-        cut = (
-            space
-            if space > fits // 3
-            else max(rest.rfind(mark, 0, fits) + 1 for mark in " _-./") or max(fits, 1)
-        )
+        marked = max(rest.rfind(mark, 0, fits) + 1 for mark in " _-./")
+        cut = space if space > fits // 3 else marked or max(fits, 1)
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
     if len(lines) < most:

@@ -60,9 +60,7 @@ def resized(spec: Spec, width: int) -> Spec:
     """At another width. A square stays square."""
     if not isinstance(spec.get("width"), int | float):
         return spec
-    changed: Spec = (
-        {"width": width, "height": width} if spec.get("height") == spec["width"] else {"width": width}
-    )
+    changed: Spec = {"width": width} | ({"height": width} if spec.get("height") == spec["width"] else {})
     if isinstance(title := spec.get("title"), dict) and isinstance(title.get("text"), list):
         changed["title"] = title | {"text": title_lines(" ".join(title["text"]), width)}
     return spec | changed
@@ -70,12 +68,8 @@ def resized(spec: Spec, width: int) -> Spec:
 
 def still(spec: Spec) -> Spec:
     """Without the invisible layers that only serve tooltips."""
-    if "layer" not in spec:
-        return spec
-    marks = (each.get("mark") for each in spec["layer"])
-    layers = [
-        each
-        for each, mark in zip(spec["layer"], marks, strict=True)
-        if not (isinstance(mark, dict) and mark.get("style") == HOVER)
-    ]
-    return spec | {"layer": layers}
+
+    def is_seen(layer: Spec) -> bool:
+        return not (isinstance(mark := layer.get("mark"), dict) and mark.get("style") == HOVER)
+
+    return spec | {"layer": list(filter(is_seen, spec["layer"]))} if "layer" in spec else spec

@@ -11,7 +11,7 @@ from rocreport.charts.theme import Spec
 
 # The attribute of a frame that names its data set, so that an explorer can replace it.
 LIVE_NAME = "rocreport_name"
-_COMPOUND: dict[str, Any] = {
+COMPOUND: dict[str, Any] = {
     "repeat": alt.RepeatChart,
     "facet": alt.FacetChart,
     "layer": alt.LayerChart,
@@ -90,7 +90,7 @@ def serialise(chart: Any, font: str | None = None) -> Spec:
 
 def as_altair(spec: Spec, data: Mapping[str, Any]) -> Any:
     """The reverse of `detach`. Altair's own `from_dict` would take seconds."""
-    kind = next((kind for key, kind in _COMPOUND.items() if key in spec), alt.Chart)
+    kind = next((kind for key, kind in COMPOUND.items() if key in spec), alt.Chart)
     chart = kind(spec=alt.Chart()) if "spec" in spec else kind()
     for key, value in spec.items():
         if key in _CHILDREN:

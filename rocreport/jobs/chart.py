@@ -169,16 +169,10 @@ def _of_table(table: Table, used: Sequence[Use]) -> View:
     known = {key(re.sub(r" \([^()]*\)", "", name)): values for name, values in reversed(tidy)}
     known |= {key(name): values for name, values in tidy}
     names = [name for name, _ in tidy]
+    absent = [use for use in used if key(use.name) not in known]
+    problems = {use: f"The table has no column {quote(use.name)}. " for use in absent}
     raise_all(
-        [
-            SpecError(
-                f"The table has no column {quote(use.name)}. {suggest(use.name, names, 'columns')}",
-                *_AT,
-                *use.at,
-            )
-            for use in used
-            if key(use.name) not in known
-        ]
+        [SpecError(problems[use] + suggest(use.name, names, "columns"), *_AT, *use.at) for use in absent]
     )
     return View(table.title, {use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
 

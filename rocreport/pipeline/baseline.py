@@ -48,36 +48,31 @@ def compare(
 
     A result that several jobs give alike, such as an AUC, counts once.
     """
-    found: dict[tuple[object, ...], tuple[tuple[bool, ...], Change]] = {}
-    for job in (each for each in values if each in earlier):
+    changes: dict[tuple[object, ...], tuple[tuple[bool, ...], Change]] = {}
+    for job in filter(earlier.__contains__, values):
         unclaimed = list(headlines[job])
         for path, before, after, interval in _pairs(earlier[job], values[job], job):
             headline = _headline(unclaimed, after, interval)
             label = ", ".join(filter(None, [headline.measure, headline.of])) if headline else path
             rank = headline is None, path not in checked, ".groups" in path, interval is None
             same = path.removeprefix(job), before, after
-            if same not in found or rank < found[same][0]:
-                found[same] = rank, Change(path, label, before, after)
-    ranked = [change for _, change in sorted(found.values(), key=lambda each: each[0])]
-    moved = [each for each in ranked if _moved(each.before, each.after)]
-    uses = Counter(each.label for each in moved)
-    return Comparison(
-        len(found),
-        [
-            replace(each, label=f"{each.label} ({each.path.partition('.')[0]})")
-            if uses[each.label] > 1
-            else each
-            for each in moved
-        ],
-    )
+            if same not in changes or rank < changes[same][0]:
+                changes[same] = rank, Change(path, label, before, after)
+    ranked = [change for _, change in sorted(changes.values(), key=lambda pair: pair[0])]
+    moved = [change for change in ranked if _moved(change.before, change.after)]
+    uses = Counter(change.label for change in moved)
+    for at, change in enumerate(moved):
+        if uses[change.label] > 1:
+            moved[at] = replace(change, label=f"{change.label} ({change.path.partition('.')[0]})")
+    return Comparison(len(changes), moved)
 
 
 def _headline(unclaimed: list[Headline], value: float | None, interval: Any) -> Headline | None:
     """Takes out the headline that shows this very estimate."""
-    for each in unclaimed:
-        if each.estimate.value == value and list(each.estimate.interval or ()) == list(interval or ()):
-            unclaimed.remove(each)
-            return each
+    for own in unclaimed:
+        if own.estimate.value == value and list(own.estimate.interval or ()) == list(interval or ()):
+            unclaimed.remove(own)
+            return own
     return None
 
 
@@ -89,9 +84,9 @@ def _pairs(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any, Any]]
     """The path, both values and the new interval of each number. Lists have no keys to match by."""
     if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
         return
-    for name in (each for each in new if each in old and not each.endswith("_se")):
+    for name in (key for key in new if key in old and not key.endswith("_se")):
         inner = f"{path}.{name}" if name.isidentifier() else f"{path}[{json.dumps(name, ensure_ascii=False)}]"
-        both = [each for each in (old[name], new[name]) if each is not None]
+        both = [value for value in (old[name], new[name]) if value is not None]
         if both and all(map(_is_number, both)):
             yield inner, old[name], new[name], new.get(f"{name}_ci")
         else:

@@ -53,7 +53,7 @@ class Run:
     def stored(self) -> dict[str, Any]:
         """The results as strict JSON holds them."""
         checks = [
-            {name: value for name, value in asdict(each).items() if value is not None} for each in self.checks
+            {name: own for name, own in asdict(check).items() if own is not None} for check in self.checks
         ]
         return {"version": RESULTS_VERSION, **plain({"jobs": self.values, "checks": checks}, (None, None))}
 
@@ -97,9 +97,8 @@ def _compute(run: Run, name: str, job: Job) -> None:
 def describe(job: Job, result: Result) -> Result:
     """With its tables and sentences, which need no source. Any incidence is the last table."""
     result = job.describe(result)
-    return (
-        replace(result, tables=[*result.tables, incidence(result.follow_up)]) if result.follow_up else result
-    )
+    followed = [incidence(result.follow_up)] if result.follow_up else []
+    return replace(result, tables=[*result.tables, *followed])
 
 
 def _open_sources(run: Run) -> None:
@@ -110,9 +109,8 @@ def _open_sources(run: Run) -> None:
             if isinstance(source := run.catalog.get(name), Dataset):
                 with suppress(NeedsRows):
                     source.size()
-                facts = provenance.facts(
-                    source, [score for own in read if own.source == name for score in own.scores]
-                )
+                analysed = [score for own in read if own.source == name for score in own.scores]
+                facts = provenance.facts(source, analysed)
             else:
                 facts = source.facts()
             run.sources[name] = Source(name, source.origin, facts)

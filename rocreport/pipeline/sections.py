@@ -81,17 +81,10 @@ class Sections:
         shown = [table for table in tables.values() if table.shown]
         if result.follow_up and not is_first:
             shown.pop()
-        parts: list[Figure | Table] = [
-            *(table for table in shown if table.leads),
-            *(figure for figure in figures if figure.shown),
-            *(table for table in shown if not table.leads),
-        ]
-        captioned = [
-            chart
-            for wanted, options in layout.figures.items()
-            if "caption" in options.model_fields_set
-            for chart in matching(wanted, charts)
-        ]
+        leading, others = ([table for table in shown if table.leads == side] for side in (True, False))
+        parts: list[Figure | Table] = [*leading, *(figure for figure in figures if figure.shown), *others]
+        worded = [wanted for wanted, own in layout.figures.items() if "caption" in own.model_fields_set]
+        captioned = [chart for wanted in worded for chart in matching(wanted, charts)]
         section = Section(
             name, self._title(name), result, figures, tables, charts, parts, captioned=captioned
         )
@@ -113,7 +106,7 @@ class Sections:
             with blaming_plugin(job), numbers.using_digits(settings.digits), debug_mode(False):
                 return make()
 
-        given = list(drawing(lambda: job.charts(result, self.palette)))
+        given = drawing(lambda: list(job.charts(result, self.palette)))
         if result.follow_up:
             given.append(incidence(result.follow_up, self.palette, shown=first_follow_up))
         given = [figure for figure in given if figure.charts]

@@ -70,9 +70,8 @@ class Result:
     @property
     def frames(self) -> dict[str, pl.DataFrame]:
         """All but the estimates, by name."""
-        followed = (
-            {"incidence": self.follow_up.curves, "at_risk": self.follow_up.marks} if self.follow_up else {}
-        )
+        own = self.follow_up
+        followed = {"incidence": own.curves, "at_risk": own.marks} if own else {}
         return {**self.tidy.frames, **followed}
 
     @property

@@ -11,6 +11,8 @@ import polars as pl
 
 from rocreport.results.text import Cell, Estimate, Formatted
 
+Rows = list[list[Cell]]
+
 
 @dataclass(frozen=True)
 class Table:

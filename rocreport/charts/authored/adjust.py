@@ -61,9 +61,8 @@ def _set_legend(spec: Spec, place: str) -> None:
     for view in views(spec):
         for channel, encoding in view.get("encoding", {}).items():
             if channel in _WITH_LEGENDS and "field" in encoding and encoding.get("legend", {}) is not None:
-                encoding["legend"] = (
-                    None if place == "none" else encoding.get("legend", {}) | {"orient": place}
-                )
+                own = encoding.get("legend", {})
+                encoding["legend"] = None if place == "none" else own | {"orient": place}
 
 
 def _along(spec: Spec, channel: str) -> list[Spec]:
@@ -121,9 +120,8 @@ def _values(spec: Spec, data: Data, channel: str) -> Iterator[float]:
     for view in _along(spec, channel):
         field, source = view["encoding"][channel].get("field"), view.get("data") or spec.get("data") or {}
         name = source.get("name", "")
-        rows = (
-            records(data[name]) if name in data else spec.get("datasets", {}).get(name, source.get("values"))
-        )
+        given = spec.get("datasets", {}).get(name, source.get("values"))
+        rows = records(data[name]) if name in data else given
         if isinstance(rows, list):
             yield from (row[field] for row in rows if isinstance(row.get(field), int | float))
 
@@ -161,9 +159,8 @@ def _bend_lines(view: Spec, data: Data, channel: str) -> None:
     # Rows that an explorer replaces must keep their number.
     if mark.get("type") != "line" or "interpolate" in mark or not name.startswith(theme.FIXED_DATA):
         return
-    x, y, along, *series = (
-        view["encoding"].get(key, {}).get("field") for key in ("x", "y", channel, "color", "detail")
-    )
+    channels = "x", "y", channel, "color", "detail"
+    x, y, along, *series = (view["encoding"].get(key, {}).get("field") for key in channels)
     bent = (rows := records(data[name]))[:1]
     for a, b in pairwise(rows):
         are_numbers = all(isinstance(row.get(field), int | float) for row in (a, b) for field in (x, y))

@@ -12,17 +12,7 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import quote, suggest
 from rocreport.charts.theme import Spec
-
-# The key that marks each kind of compound chart, and its name in Vega-Lite's schema.
-_COMPOUND = {
-    "repeat": "TopLevelRepeatSpec",
-    "facet": "TopLevelFacetSpec",
-    "layer": "TopLevelLayerSpec",
-    "hconcat": "TopLevelHConcatSpec",
-    "vconcat": "TopLevelVConcatSpec",
-    "concat": "TopLevelConcatSpec",
-}
-
+from rocreport.charts.vega_lite import COMPOUND
 
 # The keys that lead to a view's `data`. Elsewhere, as among the styles in `config`, any name may be a user's.
 _TO_DATA = {"layer", "hconcat", "vconcat", "concat", "spec", "transform", "from"}
@@ -60,14 +50,14 @@ def refuse_loading(spec: Spec) -> None:
 
 
 @cache
-def _validator(kind: str) -> Any:
-    return Draft7Validator({"$ref": f"#/definitions/{kind}", "definitions": alt.load_schema()["definitions"]})
+def _validator(reference: str) -> Any:
+    return Draft7Validator({"$ref": reference, "definitions": alt.load_schema()["definitions"]})
 
 
 def check(spec: Spec) -> None:
     """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
-    kind = next((name for key, name in _COMPOUND.items() if key in spec), "TopLevelUnitSpec")
-    errors = _validator(kind).iter_errors(spec)
+    kind = next((kind for key, kind in COMPOUND.items() if key in spec), alt.Chart)
+    errors = _validator(kind._schema["$ref"]).iter_errors(spec)
     if found := [leaf for error in errors for leaf in _likeliest(error)]:
         first = min(found, key=lambda each: each.validator != "additionalProperties")
         raise _explained([each for each in found if each.absolute_path == first.absolute_path])

@@ -62,27 +62,14 @@ class LineChart:
         return chart(self.frames.get(name, pl.DataFrame()), name).encode(x="x:Q", y=f"{field}:Q")
 
     def panel(
-        self,
-        title: str,
-        told: str,
-        layers: Sequence[alt.Chart],
-        y: Axis,
-        height: int = 220,
+        self, title: str, told: str, layers: Sequence[alt.Chart], y: Axis, height: int = 220
     ) -> alt.LayerChart:
         """Over the boundaries, with rejected stretches in grey."""
-        rejected = self._regions.transform_filter(f"datum.decision == '{REJECT}'").mark_rect(
-            color=MUTED, opacity=0.1
-        )
-        dashed = self._regions.transform_filter("datum.text").mark_rule(
-            color=MUTED, strokeDash=[4, 3], strokeWidth=0.4 if self.line.is_crowded else 1
-        )
-        under = [*[rejected.encode(x="start:Q", x2="end")] * self.line.rejects, dashed.encode(x="start:Q")]
-        x = Axis(
-            self.line.axis,
-            self.line.domain,
-            grid=False,
-            extra={"tickMinStep": 1} if self.line.has_bars else {},
-        )
+        line, starts = self.line, self._regions.encode(x="start:Q")
+        dashes = starts.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=0.4 if line.is_crowded else 1)
+        grey = starts.transform_filter(f"datum.decision == '{REJECT}'").mark_rect(color=MUTED, opacity=0.1)
+        under = [*[grey.encode(x2="end")] * line.rejects, dashes.transform_filter("datum.text")]
+        x = Axis(line.axis, line.domain, grid=False, extra={"tickMinStep": 1} if line.has_bars else {})
         return panel(title, told, [*under, *layers], x, y, self.width, height)
 
     def _lines(self, curves: alt.Chart, labels: Mapping[str, str] | None, *, is_thin: bool) -> alt.Chart:
@@ -94,14 +81,10 @@ class LineChart:
         """Dots at the spec's points, and tooltips along the curves."""
         if not self.line.has_bars:
             every = 3 if self.line.is_crowded else 4 + len(self.line.names) // 2
-            curves = curves.transform_window(point="count()", groupby=["class"]).transform_filter(
-                f"datum.point % {every} == 0"
-            )
-        tips = [
-            tip("class", "Class"),
-            tip("x", "At", "d" if self.line.has_bars else ".4~g"),
-            tip(field, title, ".4~g"),
-        ]
+            counted = curves.transform_window(point="count()", groupby=["class"])
+            curves = counted.transform_filter(f"datum.point % {every} == 0")
+        place = tip("x", "At", "d" if self.line.has_bars else ".4~g")
+        tips = [tip("class", "Class"), place, tip(field, title, ".4~g")]
         dots = self.drawn(f"{field}_at", field).mark_circle(size=70, **DOT).encode(self._key.color())
         marked = [dots] if dots.data.height else []
         return [baseline(field, opacity=0), *marked, curves.mark_circle(**UNSEEN).encode(tooltip=tips)]
@@ -109,35 +92,25 @@ class LineChart:
     def curves(self, field: str, labels: Mapping[str, str]) -> list[alt.Chart]:
         """Of `posterior` or `risk`."""
         curves = self.drawn(field, field)
-        at_whole_numbers = [
-            curves.mark_circle(size=26, opacity=1).encode(self._key.color())
-        ] * self.line.has_bars
+        dots = curves.mark_circle(size=26, opacity=1).encode(self._key.color())
         lines = self._lines(curves, labels, is_thin=self.line.is_crowded)
-        return [lines, *at_whole_numbers, *self._marks(curves, field, field.capitalize())]
+        return [lines, *[dots] * self.line.has_bars, *self._marks(curves, field, field.capitalize())]
 
     def densities(self) -> list[alt.Chart]:
         """The named curves, shaded where they are right or else where they err, under the decisions."""
         line, curves, has_errors = self.line, self.drawn("densities", "density"), "errors" in self.frames
         fills = {"true": 0.1} if line.has_bars else {}
         fills |= {"!datum.is_right": 0.6} if has_errors else {"datum.is_right": 0.22}
-        areas = [
-            curves.transform_filter(where)
-            .mark_area(order=False, opacity=opacity)
-            .encode(self._key.color(), detail="region:N")
-            for where, opacity in fills.items()
-        ]
+        shape = curves.encode(self._key.color(), detail="region:N")
+        areas = [shape.transform_filter(at).mark_area(order=False, opacity=own) for at, own in fills.items()]
         # Two bells have an outer flank each, with room beside it for a short name. Others get a legend.
         on_flanks = line.two_bells and max(map(text.width, line.names)) < 70
-        room = curves.transform_aggregate(top="max(density)").transform_calculate(
-            room=f"datum.top * {1.25 if has_errors else 1.1}"
-        )
+        top = curves.transform_aggregate(top="max(density)")
+        room = top.transform_calculate(room=f"datum.top * {1.25 if has_errors else 1.1}")
+        labels = None if on_flanks else {name: name for name in line.names}
         return [
             *areas,
-            self._lines(
-                curves,
-                None if on_flanks else {name: name for name in line.names},
-                is_thin=line.has_bars or line.is_crowded,
-            ),
+            self._lines(curves, labels, is_thin=line.has_bars or line.is_crowded),
             room.mark_rule(opacity=0).encode(x=alt.value(0), y="room:Q"),
             *self._marks(curves, "density", "Height"),
             *([self._flank_names(curves)] if on_flanks else []),
@@ -156,9 +129,8 @@ class LineChart:
             .transform_calculate(x="datum.place == 1 ? datum.left : datum.right")
         )
         align, dx = expr("datum.place == 1 ? 'right' : 'left'"), expr("datum.place == 1 ? -7 : 7")
-        return crests.mark_text(fontWeight=700, dy=-4, align=align, dx=dx).encode(
-            self._key.color(), text="class:N"
-        )
+        names = crests.encode(self._key.color(), text="class:N")
+        return names.mark_text(fontWeight=700, dy=-4, align=align, dx=dx)
 
     def _dodged(self, labels: alt.Chart, field: str, pixels: str) -> alt.Chart:
         """With `place`: each label's position, moved so many pixels from the next and kept on the chart."""
@@ -196,15 +168,13 @@ class LineChart:
             .transform_filter(f"datum.count * datum.widest <= {self._pixels}")
         )
         color = Key("decision", self._key.styles).color()
+        named = named.encode(x="middle:Q", text="label:N")
+        spelt = self._dodged(spelt, "start", "datum.widest").encode(x="place:Q", text="text:N")
         return [
             regions.mark_rect(y=-22, y2=-2, opacity=0.22).encode(color, x="start:Q", x2="end"),
-            named.mark_text(y=-12, limit=expr(f"datum.letters * {_LETTER} + 8")).encode(
-                x="middle:Q", text="label:N"
-            ),
+            named.mark_text(y=-12, limit=expr(f"datum.letters * {_LETTER} + 8")),
             boundaries.mark_rule(y=-26, y2=0, color=MUTED).encode(x="start:Q"),
-            self._dodged(spelt, "start", "datum.widest")
-            .mark_text(y=-35, fontWeight=700)
-            .encode(x="place:Q", text="text:N"),
+            spelt.mark_text(y=-35, fontWeight=700),
         ]
 
     def _error_labels(self) -> list[alt.Chart]:

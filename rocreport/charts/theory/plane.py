@@ -27,9 +27,8 @@ _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down
 
 def class_points(names: Sequence[str], palette: Palette, prefix: str | None = "") -> list[Any]:
     """The colour and shape of each class's points. Without a `prefix` for its labels, there is no legend."""
-    labels = (
-        {name: prefix + name for name in names} if prefix is not None and len(names) <= MOST_NAMED else None
-    )
+    is_named = prefix is not None and len(names) <= MOST_NAMED
+    labels = {name: f"{prefix}{name}" for name in names} if is_named else None
     return Key("class", palette.of_classes(names), labels).shapes(list(islice(cycle(_SHAPES), len(names))))
 
 
@@ -41,30 +40,23 @@ def regions(view: PlaneView, frames: Frames, palette: Palette) -> list[alt.Chart
     """The shading, the borders and any contours."""
     key = Key("decision", decision_styles(view.names, palette), {REJECT: "reject"} if view.rejects else None)
     borders = _drawn(frames, "borders")
+    shading = borders.mark_line(order=False, clip=True, fillOpacity=0.15, strokeWidth=0)
+    rings = borders.transform_filter("datum.ring >= 0").encode(detail="ring:N")
     layers = [
-        borders.mark_line(order=False, clip=True, fillOpacity=0.15, strokeWidth=0).encode(key.fill(AREA)),
-        borders.transform_filter("datum.ring >= 0")
-        .mark_line(order=False, clip=True, color=INK, strokeWidth=1.4)
-        .encode(detail="ring:N"),
+        shading.encode(key.fill(AREA)),
+        rings.mark_line(order=False, clip=True, color=INK, strokeWidth=1.4),
     ]
     if "contours" in frames and frames["contours"].height:
-        contours = _drawn(frames, "contours").mark_line(
-            interpolate="cardinal-closed", order=False, clip=True, strokeWidth=1.3
-        )
+        points = _drawn(frames, "contours")
+        contours = points.mark_line(interpolate="cardinal-closed", order=False, clip=True, strokeWidth=1.3)
         layers.append(contours.encode(Key("class", palette.of_classes(view.names)).color(), detail="share:N"))
     return layers
 
 
 def plane_panel(view: PlaneView, layers: Sequence[alt.Chart], side: int = SIDE) -> alt.LayerChart:
     x, y = (Axis(title, domain, grid=False) for title, domain in zip(view.titles, view.domains, strict=True))
-    return panel(
-        TITLE,
-        f"The decision regions of {listing(view.names)}, over {x.title} and {y.title}.",
-        layers,
-        x,
-        y,
-        side,
-    )
+    told = f"The decision regions of {listing(view.names)}, over {x.title} and {y.title}."
+    return panel(TITLE, told, layers, x, y, side)
 
 
 def of_model(view: PlaneView, frames: Frames, palette: Palette) -> alt.LayerChart:
@@ -74,21 +66,19 @@ def of_model(view: PlaneView, frames: Frames, palette: Palette) -> alt.LayerChar
     room = np.array([min(160, max(map(text.width, view.names))) + 6, text.LINE])
     names_fit = all((np.abs(a - b) > room).any() for a, b in combinations(pixels, 2))
     sampled = _drawn(frames, "points").mark_point(filled=True, size=20, opacity=0.6, clip=True)
+    crosses = means.mark_point(shape="cross", filled=True, size=110, clip=True, **DOT)
     layers = [
         *regions(view, frames, palette),
         sampled.encode(*class_points(view.names, palette, None if names_fit else "")),
-        means.mark_point(shape="cross", filled=True, size=110, clip=True, **DOT).encode(
-            color, tooltip=tip("class", "Class")
-        ),
+        crosses.encode(color, tooltip=tip("class", "Class")),
         *(_haloed(means.encode(text="class:N"), color, dy=-16, limit=170) if names_fit else ()),
     ]
     points = frames["worked"]
     texts = pl.Series([f"({exact(x)}, {exact(y)})" for x, y in points.rows()], dtype=pl.String)
     worked = chart(points.with_columns(text=texts)).encode(x="x:Q", y="y:Q")
     layers.append(worked.mark_circle(color=INK, size=60, **DOT))
-    return plane_panel(
-        view, [*layers, *(_haloed(worked.encode(text="text:N"), dy=14) if points.height <= 6 else ())]
-    )
+    layers += _haloed(worked.encode(text="text:N"), dy=14) if points.height <= 6 else []
+    return plane_panel(view, layers)
 
 
 def _haloed(labels: alt.Chart, *color: alt.Color, **place: Any) -> list[alt.Chart]:

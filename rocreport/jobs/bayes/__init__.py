@@ -59,9 +59,7 @@ class Bayes(Job):
 def _index(name: str, names: Sequence[str], *at: str) -> int:
     if key(name) in (keys := list(map(key, names))):
         return keys.index(key(name))
-    remedy = (
-        "Give its cost as `reject:`, beside `loss`."
-        if key(name) == "reject"
-        else suggest(name, names, "classes")
-    )
+    remedy = suggest(name, names, "classes")
+    if key(name) == "reject":
+        remedy = "Give its cost as `reject:`, beside `loss`."
     raise SpecError(f"There is no class {quote(name)}. {remedy}", *at)

@@ -1,7 +1,9 @@
 """The Bayes rule of a model: its regions, its errors, and the methods that gave them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from rocreport.jobs.shared.points import log_likelihoods
 from rocreport.jobs.shared.scene import Scene
 from rocreport.results.result import Result
 from rocreport.results.theory import REJECT
-from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, from_records
+from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, stacked
 from rocreport.sources.models.model import Model
 from rocreport.stats.arrays import Floats
 from rocreport.theory import regions
@@ -56,14 +58,11 @@ class Analysis:
 
     def result(self, seed: int) -> Result:
         model, scene, missed = self.model, self.scene, regions.missed(self.outcomes)
-        totals = {
-            "error": float(missed.sum()),
-            "risk": float(self._risks.sum()),
-            "rejected": float(self.outcomes[:, -1].sum()),
-        }
+        totals = {"error": missed.sum(), "risk": self._risks.sum(), "rejected": self.outcomes[:, -1].sum()}
+        points, decisions = self._points()
         values: dict[str, Any] = scene.values if scene else {"boundaries": None, "regions": None}
-        values |= {"missed": dict(zip(model.names, missed.tolist(), strict=True)), "points": self._points()}
-        frames, minimax = {"outcomes": self._outcomes(), "decisions": _decisions(values["points"])}, {}
+        values |= {"missed": dict(zip(model.names, missed.tolist(), strict=True)), "points": points}
+        frames, minimax = {"outcomes": self._outcomes(), "decisions": decisions}, {}
         if self.pieces and len(model.names) == 2:
             prior, risk = self.pieces.minimax(self.costs)
             priors = dict(zip(model.names, (prior, round(1 - prior, 4)), strict=True))
@@ -78,18 +77,13 @@ class Analysis:
         frames |= scene.frames("posterior", *(() if self.loss is None else ("risk",))) if scene else {}
         frames |= self._plane.frames(seed) if self._plane else {}
         tidy = Tidy(estimates_frame(exact_records(totals | minimax)), frames, on_rows=False)
-        return Result(
-            totals | values,
-            notes=self._notes(totals["error"]),
-            methods=self._methods(),
-            details=self._problem(),
-            tidy=tidy,
-            sources=[model.provenance(two_sides=False)],
-        )
+        made = Result(totals | values, notes=self._notes(totals["error"]), methods=list(self._methods()))
+        return replace(made, details=self._problem(), tidy=tidy, sources=[model.provenance(two_sides=False)])
 
     def _problem(self) -> Problem:
         model, scene, plane = self.model, self.scene, self._plane
         dimensions = len(model.space.features) if model.space else None
+        explorer = sliders.of_plane(plane, self.outcomes) if plane and dimensions == 2 else None
         return Problem(
             model.names,
             [model.names[at] for at in model.leading],
@@ -98,9 +92,7 @@ class Analysis:
             reject_cost=float(self.costs[0, -1]) if self.rejects else None,
             dimensions=dimensions,
             line=scene.line(sliders.of_priors(scene, adjustable=model.space is None)) if scene else None,
-            plane=plane.view(sliders.of_plane(plane, self.outcomes) if dimensions == 2 else None)
-            if plane
-            else None,
+            plane=plane.view(explorer) if plane else None,
         )
 
     @property
@@ -114,30 +106,22 @@ class Analysis:
         model = self.model
         if not model.space or (self.scene and len(model.space.features) != 2):
             return None
-        plane = replace(
-            Plane.of(model.space, range(len(model.names)), model.names, model.priors), loss=self.loss
-        )
+        plane = Plane.of(model.space, range(len(model.names)), model.names, model.priors, self.loss)
         return replace(plane, at=self.at) if len(plane.titles) == 2 else plane.over([0, 1])
 
     def _outcomes(self) -> pl.DataFrame:
         names, decisions = self.model.names, [*self.model.names, REJECT][: self.costs.shape[1]]
         true = [name for name in names for _ in decisions]
-        return frame(
-            true_class=true,
-            decision=decisions * len(names),
-            probability=self.outcomes[:, : len(decisions)].ravel(),
-        )
+        probabilities = self.outcomes[:, : len(decisions)].ravel()
+        return frame(true_class=true, decision=decisions * len(names), probability=probabilities)
 
     def _by_prior(self, pieces: Pieces, worst: float) -> pl.DataFrame:
         """At each prior of the leading class: the least risk, and that of the model's own rule."""
         lead = self.model.leading[0]
         priors = np.union1d(np.sin(np.linspace(0, np.pi / 2, 61)) ** 2, [worst, self.model.priors[lead]])
         own = np.interp(priors, [0, 1], (self._risks / self.model.priors)[[1 - lead, lead]])
-        return frame(
-            prior=priors,
-            risk=pieces.risk_by_prior(self.costs, 1 - priors if lead else priors),
-            fixed_rule_risk=own,
-        )
+        least = pieces.risk_by_prior(self.costs, 1 - priors if lead else priors)
+        return frame(prior=priors, risk=least, fixed_rule_risk=own)
 
     def _notes(self, error: float) -> list[Note]:
         if self.doubt <= PRECISION * error:
@@ -145,36 +129,24 @@ class Analysis:
         problem = "With this many classes and dimensions, the integral of the error is rough"
         return [Note("solver-unsure", f"{problem}. It may be off by about {number(self.doubt, 1)}.")]
 
-    def _methods(self) -> list[str]:
-        model, costs, sentences = self.model, self.costs, []
+    def _methods(self) -> Iterator[str]:
+        model, costs = self.model, self.costs
         if model.space and self.scene:
-            sentences.append(model.ratio_sentence(*(model.names[at] for at in model.leading)))
+            yield model.ratio_sentence(*(model.names[at] for at in model.leading))
         if np.array_equal(costs[:, : len(costs)], 1 - np.eye(len(costs))):
-            sentences.append("Each case was assigned to the class with the largest prior-weighted density.")
+            yield "Each case was assigned to the class with the largest prior-weighted density."
         else:
-            given = [
-                f"calling {true} {decided} costs {exact(cost)}"
-                for true, row in zip(model.names, costs.tolist(), strict=True)
-                for decided, cost in zip(model.names, row, strict=False)
-                if cost
-            ]
-            sentences.append(
-                f"Each case got the decision of least expected loss, where {listing(given, most=12)}."
-            )
+            pairs = zip(product(model.names, repeat=2), costs[:, : len(costs)].flat, strict=True)
+            given = (f"calling {true} {to} costs {exact(cost)}" for (true, to), cost in pairs if cost)
+            yield f"Each case got the decision of least expected loss, where {listing(given, most=12)}."
         if self.rejects:
-            sentences.append(
-                f"It was rejected where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
-            )
+            yield f"It was rejected where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
+        how = "Errors were integrated over Sobol' points in each class and in their overlaps"
         if self.scene:
             how = "Boundaries were solved in log space, and errors taken from the distribution functions"
-        else:
-            how = "Errors were integrated over Sobol' points in each class and in their overlaps"
-        sentences.append(f"{how} (Duda, Hart and Stork, 2001).")
+        yield f"{how} (Duda, Hart and Stork, 2001)."
         if len(model.names) == 2:
-            sentences.append(
-                "The bounds on the least error are those of Bhattacharyya (1943) and Chernoff (1952)."
-            )
-        return sentences
+            yield "The bounds on the least error are those of Bhattacharyya (1943) and Chernoff (1952)."
 
     def _bounds(self, pieces: Pieces) -> tuple[float, float]:
         normals = [density.normal for density in self.model.densities if density.normal]
@@ -183,43 +155,21 @@ class Analysis:
         cumulant = LogRatio.of(*bells).cumulant if len(bells) == 2 else pieces.cumulant
         return error_bounds(cumulant, self.model.priors)
 
-    def _points(self) -> list[dict[str, Any]]:
-        names = self.model.names
+    def _points(self) -> tuple[list[dict[str, Any]], pl.DataFrame]:
+        """The spec's points as results, and as a frame. Where no class is possible, there is no decision."""
+        names, points, rows = self.model.names, [], []
         logs = log_likelihoods(self.model, self.at) + np.log(self.model.priors)[:, None]
         with np.errstate(over="ignore"):
             quantities = {"joint": np.exp(logs), "posterior": regions.posteriors(logs)}
         if self.loss is not None:
             quantities["risk"] = self.loss[:, : len(names)].T @ quantities["posterior"]
-        best = regions.decisions(logs, self.loss).tolist()
-        return [
-            {
-                "x": x,
-                **{
-                    name: dict(zip(names, values[:, at].tolist(), strict=True))
-                    for name, values in quantities.items()
-                },
-                "decision": [*names, None][best[at]] if logs[:, at].max() > -np.inf else None,
-            }
-            for at, x in enumerate(self.at)
-        ]
-
-
-def _decisions(points: list[dict[str, Any]]) -> pl.DataFrame:
-    """A row for each point and class. Where no class is possible, there is no decision."""
-    return from_records(
-        {"x": point["x"], "class": name}
-        | {
-            quantity: point[quantity][name]
-            for quantity in ("joint", "posterior", "risk")
-            if quantity in point
-        }
-        | {
-            "decision": point["decision"]
-            or (REJECT if any(share > 0 for share in point["posterior"].values()) else None)
-        }
-        for point in points
-        for name in point["joint"]
-    )
+        for at, (x, best) in enumerate(zip(self.at, regions.decisions(logs, self.loss), strict=True)):
+            decision = [*names, REJECT][best] if logs[:, at].max() > -np.inf else None
+            own = {name: values[:, at].tolist() for name, values in quantities.items()}
+            by_class = {name: dict(zip(names, values, strict=True)) for name, values in own.items()}
+            points.append({"x": x, **by_class, "decision": None if decision == REJECT else decision})
+            rows.append(frame(**{"x": [x] * len(names), "class": names}, **own, decision=decision))
+        return points, stacked(rows)
 
 
 def analyse(model: Model, loss: Floats | None, at: list[Any]) -> Analysis:

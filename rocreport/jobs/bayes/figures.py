@@ -1,5 +1,6 @@
 """The Bayes job's figures."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import altair as alt
@@ -21,29 +22,24 @@ from rocreport.results.tidy import Tidy, frame
 _TITLE = "Which class is the better guess?"
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, problem = result.tidy, result.details
-    palette.of_classes(
-        problem.leading
-    )  # The positive class takes the first colour, as in the two-class kinds.
-    figures = [_plane(tidy, problem, problem.plane, palette)] if problem.plane else []
-    figures += [_line(tidy, problem, problem.line, palette)] if problem.line else []
+    palette.of_classes(problem.leading)  # The positive class takes the first colour, as in other kinds.
+    if problem.plane:
+        yield _plane(tidy, problem, problem.plane, palette)
+    if problem.line:
+        yield _line(tidy, problem, problem.line, palette)
     if "error_reject" in tidy.frames:
         caption = "The cheaper it is to reject, the more doubtful cases are set aside, "
         caption += "and the fewer errors are left."
-        figures.append(
-            Figure("What rejecting buys", caption, {"error-reject": partial(_error_reject, tidy, problem)})
-        )
+        yield Figure("What rejecting buys", caption, {"error-reject": partial(_error_reject, tidy, problem)})
     if "by_prior" in tidy.frames:
         quantity = "risk" if problem.has_losses else "error"
         caption = (
             "A rule that is fixed for one prior follows a straight line when the true prior is another. "
             f"The minimax rule is the one whose line is level: no prior takes its {quantity} above the peak."
         )
-        figures.append(
-            Figure("If the prior is wrong", caption, {"prior": partial(_by_prior, tidy, problem, quantity)})
-        )
-    return figures
+        yield Figure("If the prior is wrong", caption, {"prior": partial(_by_prior, tidy, problem, quantity)})
 
 
 def _plane(tidy: Tidy, problem: Problem, view: PlaneView, palette: Palette) -> Figure:
@@ -55,12 +51,8 @@ def _plane(tidy: Tidy, problem: Problem, view: PlaneView, palette: Palette) -> F
         caption.append(f"It uses the first two of {problem.dimensions} dimensions; the results use all.")
     elif tidy.frames["worked"].height * len(problem.names) < tidy.frames["decisions"].height:
         caption.append("Some points of the table lie too far out to draw.")
-    return Figure(
-        _TITLE,
-        " ".join(caption),
-        {"regions": partial(plane.of_model, view, tidy.frames, palette)},
-        view.explorer,
-    )
+    charts = {"regions": partial(plane.of_model, view, tidy.frames, palette)}
+    return Figure(_TITLE, " ".join(caption), charts, view.explorer)
 
 
 def _line(tidy: Tidy, problem: Problem, line: NumberLine, palette: Palette) -> Figure:
@@ -77,13 +69,10 @@ def _line(tidy: Tidy, problem: Problem, line: NumberLine, palette: Palette) -> F
         return classes.panel("Posterior probabilities", told, layers, rate_axis("P(class | value)"), 150)
 
     def risks() -> alt.LayerChart:
-        labels = {name: f"decide {name}" for name in line.names} | (
-            {REJECT: "reject"} if line.rejects else {}
-        )
+        labels = {name: f"decide {name}" for name in line.names}
+        layers = classes.curves("risk", labels | ({REJECT: "reject"} if line.rejects else {}))
         told = f"The expected loss of each decision. The lowest wins: {rule}."
-        return classes.panel(
-            "Conditional risks", told, classes.curves("risk", labels), Axis("Expected loss"), 170
-        )
+        return classes.panel("Conditional risks", told, layers, Axis("Expected loss"), 170)
 
     charts = {"densities": densities, "posteriors": posteriors}
     caption = [
@@ -100,69 +89,43 @@ def _line(tidy: Tidy, problem: Problem, line: NumberLine, palette: Palette) -> F
     if tidy.frames["posterior_at"].height:
         caption.append("Large dots mark the points worked out in the table.")
     along_ratio = "The same decision along the log likelihood ratio of {} to {}".format(*problem.leading)
-    return Figure(
-        along_ratio if problem.dimensions else _TITLE,
-        " ".join(caption + left_out(line)),
-        charts,
-        line.explorer,
-    )
+    title = along_ratio if problem.dimensions else _TITLE
+    return Figure(title, " ".join(caption + left_out(line)), charts, line.explorer)
 
 
 def _error_reject(tidy: Tidy, problem: Problem) -> alt.LayerChart:
     curve, (rejected, error) = tidy.frames["error_reject"], map(tidy.whole[0].value, ("rejected", "error"))
-    point = chart(
-        frame(rejected=rejected, error=error, text=f"Rejecting costs {number(problem.reject_cost)}")
-    )
+    own = frame(rejected=rejected, error=error, text=f"Rejecting costs {number(problem.reject_cost)}")
+    line, point = (chart(rows).encode(x="rejected:Q", y="error:Q") for rows in (curve, own))
+    most, tips = curve["error"][0], [rate_tip("rejected", "Rejected"), rate_tip("error", "Error")]
     layers = [
-        chart(curve).mark_line(color=INK),
-        point.mark_circle(size=90, color=INK, **DOT).encode(
-            tooltip=[rate_tip("rejected", "Rejected"), rate_tip("error", "Error")]
-        ),
+        line.mark_line(color=INK),
+        point.mark_circle(size=90, color=INK, **DOT).encode(tooltip=tips),
         point.mark_text(align="left" if rejected < 0.55 else "right", dx=4, dy=-16).encode(text="text:N"),
     ]
-    most = curve["error"][0]
     told = f"The error falls from {fixed(most)} to {fixed(error)} when {percent(rejected)} are rejected."
-    axes = (
-        rate_axis("Share of cases rejected"),
-        Axis("Error, as a share of all cases", (0, 1.08 * most or 1)),
-    )
-    return panel(
-        "Error against rejection",
-        told,
-        [layer.encode(x="rejected:Q", y="error:Q") for layer in layers],
-        *axes,
-    )
+    y = Axis("Error, as a share of all cases", (0, 1.08 * most or 1))
+    return panel("Error against rejection", told, layers, rate_axis("Share of cases rejected"), y)
 
 
 def _by_prior(tidy: Tidy, problem: Problem, quantity: str) -> alt.LayerChart:
+    def drawn(rows: pl.DataFrame) -> alt.Chart:
+        return chart(rows).encode(x="prior:Q", y="risk:Q")
+
     curves, value = tidy.frames["by_prior"], tidy.whole[0].value
     worst, peak = value("minimax_prior"), value("minimax_risk")
-    labels = {
-        "best": "The best rule for each prior",
-        "fixed": f"The rule for a prior of {number(problem.prior)}",
-    }
-    rules = Key("rule", {"best": Style(INK), "fixed": Style(MUTED, (6, 4))}, labels)
-    minimax = Key(
-        "rule", {"minimax": Style(INK)}, {"minimax": f"Minimax: {number(peak, 3)} at {fixed(worst)}"}
-    )
-    fixed_rule = curves[[0, -1]].select("prior", risk="fixed_rule_risk", rule=pl.lit("fixed"))
-    lines = pl.concat([fixed_rule, curves.select("prior", "risk", rule=pl.lit("best"))])
+    best, own = "The best rule for each prior", f"The rule for a prior of {number(problem.prior)}"
+    rules = Key.named("rule", {best: Style(INK), own: Style(MUTED, (6, 4))})
+    name = f"Minimax: {number(peak, 3)} at {fixed(worst)}"
+    line = curves[[0, -1]].select("prior", risk="fixed_rule_risk", rule=pl.lit(own))
+    lines = drawn(pl.concat([line, curves.select("prior", "risk", rule=pl.lit(best))]))
+    minimax = drawn(frame(prior=worst, risk=peak, rule=name)).mark_point(filled=True, size=110, opacity=1)
     layers = [
-        chart(lines).mark_line(clip=True).encode(*rules.strokes()),
-        chart(frame(prior=problem.prior, risk=value("risk"))).mark_circle(size=70, color=MUTED, **DOT),
-        chart(frame(prior=worst, risk=peak, rule="minimax"))
-        .mark_point(filled=True, size=110, opacity=1)
-        .encode(*minimax.shapes(["diamond"])),
+        lines.mark_line(clip=True).encode(*rules.strokes()),
+        drawn(frame(prior=problem.prior, risk=value("risk"))).mark_circle(size=70, color=MUTED, **DOT),
+        minimax.encode(*Key.named("rule", {name: Style(INK)}).shapes(["diamond"])),
     ]
-    low = min(0.0, *curves["risk"])
+    low, x = min(0.0, *curves["risk"]), rate_axis(f"Prior of {problem.leading[0]}")
+    y = Axis(quantity.capitalize(), (low, low + 1.6 * (max(curves["risk"]) - low) or 1))
     told = f"The least {quantity} peaks at {number(peak)}, at a prior of {fixed(worst)}."
-    axes = (
-        rate_axis(f"Prior of {problem.leading[0]}"),
-        Axis(quantity.capitalize(), (low, low + 1.6 * (max(curves["risk"]) - low) or 1)),
-    )
-    return panel(
-        f"The Bayes {quantity} against the prior",
-        told,
-        [layer.encode(x="prior:Q", y="risk:Q") for layer in layers],
-        *axes,
-    )
+    return panel(f"The Bayes {quantity} against the prior", told, layers, x, y)

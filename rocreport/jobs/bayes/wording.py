@@ -1,12 +1,13 @@
 """The Bayes job's findings, headlines and tables."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from rocreport.base.numbers import UNDEFINED, number, percent
 from rocreport.jobs.shared import regions
+from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Formatted, Headline, Sentence, probability
 from rocreport.results.theory import REJECT, NumberLine, PlaneView
 from rocreport.results.tidy import Tidy
@@ -39,33 +40,25 @@ def describe(result: Result) -> Result:
     tables += [_outcomes(tidy, problem)] if problem.has_losses or len(problem.names) > 2 else []
     tables += [_decisions(tidy, problem)] if tidy.frames["decisions"].height else []
     tables.append(_summary(tidy, problem))
-    return replace(
-        result, tables=tables, findings=_findings(tidy, problem), headlines=_headlines(tidy, problem)
-    )
+    return described(result, tables, _findings(tidy, problem), _headlines(tidy, problem))
 
 
 def _risk(value: float) -> Formatted:
     return Formatted(value, number(value))
 
 
-def _headlines(tidy: Tidy, problem: Problem) -> list[Headline]:
-    value = tidy.whole[0].value
+def _headlines(tidy: Tidy, problem: Problem) -> Iterator[Headline]:
+    value, near = tidy.whole[0].value, [own for own in tidy.records("regions") if own["start_is_near"]]
     if problem.has_losses:
-        rejected = [Headline("Rejected", probability(value("rejected")))] * problem.rejects
-        return [
-            Headline("Bayes risk", _risk(value("risk"))),
-            Headline("Error", probability(value("error"))),
-            *rejected,
-        ]
-    headlines = [Headline("Bayes error", probability(value("error")))]
-    near = [region for region in tidy.records("regions") if region["start_is_near"]]
+        yield Headline("Bayes risk", _risk(value("risk")))
+        yield Headline("Error", probability(value("error")))
+        yield from [Headline("Rejected", probability(value("rejected")))] * problem.rejects
+        return
+    yield Headline("Bayes error", probability(value("error")))
     if problem.line and problem.dimensions:
-        headlines.append(Headline("Chernoff bound", probability(value("chernoff_bound"))))
+        yield Headline("Chernoff bound", probability(value("chernoff_bound")))
     elif problem.line and len(near) == 1:
-        headlines.append(
-            Headline("Boundary", Formatted(near[0]["start"], near[0]["start_text"]), problem.line.axis)
-        )
-    return headlines
+        yield Headline("Boundary", Formatted(near[0]["start"], near[0]["start_text"]), problem.line.axis)
 
 
 def _findings(tidy: Tidy, problem: Problem) -> list[str | Sentence]:
@@ -77,27 +70,23 @@ def _findings(tidy: Tidy, problem: Problem) -> list[str | Sentence]:
         findings = [f"The Bayes rule {rejects}{wrong}, for the least expected loss: {number(value('risk'))}."]
     if problem.line:
         along = "Along the log likelihood ratio, the" if problem.dimensions else "The"
-        findings.insert(
-            bool(problem.dimensions), f"{along} Bayes rule is to {regions.rule_in_words(tidy, problem.line)}."
-        )
+        rule = f"{along} Bayes rule is to {regions.rule_in_words(tidy, problem.line)}."
+        findings.insert(1 if problem.dimensions else 0, rule)
         findings += regions.far_boundaries(tidy)
     if len(problem.names) == 2 and not problem.has_losses:
         chernoff, other = (probability(value(f"{name}_bound")) for name in ("chernoff", "bhattacharyya"))
-        findings.append(
-            Sentence("Chernoff's bound on the error is ", chernoff, ", and Bhattacharyya's ", other, ".")
-        )
+        lead = "Chernoff's bound on the error is "
+        findings.append(Sentence(lead, chernoff, ", and Bhattacharyya's ", other, "."))
     return findings
 
 
 def _outcomes(tidy: Tidy, problem: Problem) -> Table:
     columns: dict[str, Sequence[Cell]] = {"True class": problem.names}
     for (name,), own in tidy.frames["outcomes"].partition_by("decision", as_dict=True).items():
-        columns["Rejected" if name == REJECT else f"Called {name}"] = list(
-            map(probability, own["probability"])
-        )
-    return Table.of(
-        "outcomes", "The probability of each class and decision", columns, folded=len(problem.names) > 12
-    )
+        heading = "Rejected" if name == REJECT else f"Called {name}"
+        columns[heading] = list(map(probability, own["probability"]))
+    title = "The probability of each class and decision"
+    return Table.of("outcomes", title, columns, folded=len(problem.names) > 12)
 
 
 def _decisions(tidy: Tidy, problem: Problem) -> Table:
@@ -116,7 +105,7 @@ def _decisions(tidy: Tidy, problem: Problem) -> Table:
 
 def _summary(tidy: Tidy, problem: Problem) -> Table:
     value = tidy.whole[0].value
-    rows: list[list[Cell]] = [["Error", probability(value("error"))]]
+    rows: Rows = [["Error", probability(value("error"))]]
     if problem.rejects:
         rows.append(["Rejected", probability(value("rejected"))])
     if problem.has_losses:

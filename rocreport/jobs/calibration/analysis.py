@@ -100,9 +100,8 @@ def _bins(part: ScorePart, count: int, binning: Binning) -> list[Record]:
 def _scale(parts: Sequence[ScorePart], axes: str) -> RiskScale:
     """`axes` is linear, log, or auto: log where most cases would pile up in the corner."""
     shares = np.array([0.99, 0.25, 5e-4])
-    least, most, top = np.array(
-        [risk_quantiles(part.cases(as_risks=True).counts, shares) for part in parts]
-    ).T
+    quantiles = [risk_quantiles(part.cases(as_risks=True).counts, shares) for part in parts]
+    least, most, top = np.array(quantiles).T
     high = round_up(max(top.max(), *(own["observed"] or 0 for part in parts for own in part.values["bins"])))
     high = 1.0 if high > 0.6 else high
     piled = most.max() < 0.08 * high and most.min() > 0
@@ -118,9 +117,8 @@ def _smooth(part: ScorePart, scale: RiskScale) -> pl.DataFrame | None:
     cases = part.cases(as_risks=True)
     if not (spline := Spline.of(cases.counts)):
         return None
-    risks = np.unique(
-        scale.at((1 - np.cos(np.linspace(0, np.pi, 70))) / 2).clip(*scale.held(cases.counts.extent))
-    )
+    along = (1 - np.cos(np.linspace(0, np.pi, 70))) / 2
+    risks = np.unique(scale.at(along).clip(*scale.held(cases.counts.extent)))
     observed, low, high = band(spline, cases, risks, part.estimator.confidence)
     return frame(predicted=risks, observed=observed, low=low, high=high)
 
@@ -132,9 +130,8 @@ def _isotonic(part: ScorePart, scale: RiskScale) -> pl.DataFrame:
 
 
 def _risks(part: ScorePart, scale: RiskScale) -> pl.DataFrame:
-    bars = distributions.bars(
-        part.cases(as_risks=True).counts, scale.at(np.arange(_BARS + 1) / _BARS), log=bool(scale.low)
-    )
+    edges = scale.at(np.arange(_BARS + 1) / _BARS)
+    bars = distributions.bars(part.cases(as_risks=True).counts, edges, log=bool(scale.low))
     return bars.frame(part.binary.positive, part.binary.negative)
 
 

@@ -1,7 +1,7 @@
 """The figures of a calibration: curves for scores and groups, and overviews of many."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -28,67 +28,45 @@ _STRIP = 0.24
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
-    tidy, scale = result.tidy, result.details
-
-    def each_score(name: str, make: Callable[["_Reliability"], alt.LayerChart]) -> dict[str, Any]:
-        return {
-            name + series.suffix: partial(make, _Reliability(series, scale, palette)) for series in tidy.whole
-        }
-
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
+    tidy, scale, few = result.tidy, result.details, len(result.tidy.whole) <= MOST_SCORES
+    scores = {series.suffix: _Reliability(series, scale, palette) for series in tidy.whole}
     caption = (
         "Well-calibrated risks follow the dashed diagonal: above it they are too low, and below it too "
         f"high. The band and the bins' bars are {tidy.level} intervals. "
         "Underneath are the risks that each class was given."
     )
     caption += " A hollow dot lies off the axis, as a bin without positives does." if scale.low else ""
+    curves = {f"curve{suffix}": own.curve for suffix, own in scores.items()}
+    yield Figure("Observed against predicted risk", caption, curves, shown=few)
     overview = {
         name: partial(figures.by_score, tidy, name, palette, tidy.measures[name].ideal)
         for name in ("observed_expected", "slope", "ici")
     }
-    few = len(tidy.whole) <= MOST_SCORES
-    return [
-        Figure(
-            "Observed against predicted risk", caption, each_score("curve", _Reliability.curve), shown=few
-        ),
-        Figure(
-            "The calibration of each score",
-            f"{figures.DOTS_AND_BARS} Grey marks the ideal.",
-            overview,
-            shown=not few,
-        ),
-        Figure(
-            "Predicted risks",
-            "The risks of each class.",
-            each_score("risks", _Reliability.risks),
-            shown=False,
-        ),
-        Figure("Isotonic calibration", _ISOTONIC, each_score("isotonic", _Reliability.isotonic), shown=False),
-        *(_of_groups(tidy, scale, palette) if tidy.groups else ()),
-    ]
+    caption = f"{figures.DOTS_AND_BARS} Grey marks the ideal."
+    yield Figure("The calibration of each score", caption, overview, shown=not few)
+    risks = {f"risks{suffix}": own.risks for suffix, own in scores.items()}
+    yield Figure("Predicted risks", "The risks of each class.", risks, shown=False)
+    steps = {f"isotonic{suffix}": own.isotonic for suffix, own in scores.items()}
+    yield Figure("Isotonic calibration", _ISOTONIC, steps, shown=False)
+    yield from _of_groups(tidy, scale, palette) if tidy.groups else ()
 
 
-def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> list[Figure]:
-    overview = {
-        f"{name}-by-group": partial(figures.by_group, tidy.whole, name, palette)
-        for name in ("intercept", "slope")
-    }
+def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> Iterator[Figure]:
+    fits = ("intercept", "slope")
+    overview = {f"{name}-by-group": partial(figures.by_group, tidy.whole, name, palette) for name in fits}
     caption = (
         "An intercept above 0 means that a group's risks are too low, and a slope under 1 that they are "
         "too extreme. Bars are intervals."
     )
     caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
-    made = [Figure(f"Calibration by {tidy.by}", caption, overview)]
-    few = len(tidy.in_groups) <= MOST_GROUPS
+    yield Figure(f"Calibration by {tidy.by}", caption, overview)
+    caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
     for whole in tidy.whole:
-        panels = {
-            f"group{whole.suffix}-{series.group}": _Reliability(series, scale, palette).curve
-            for series in whole.groups
-            if series.rows("bins").height
-        }
-        caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
-        made.append(Figure(f"The curves of {whole.label} by {tidy.by}", caption, panels, shown=few))
-    return made
+        filled = [_Reliability(own, scale, palette) for own in whole.groups if own.rows("bins").height]
+        panels = {f"group{whole.suffix}-{own.series.group}": own.curve for own in filled}
+        title = f"The curves of {whole.label} by {tidy.by}"
+        yield Figure(title, caption, panels, shown=len(tidy.in_groups) <= MOST_GROUPS)
 
 
 def _ticks(scale: RiskScale) -> dict[str, Any]:
@@ -122,9 +100,8 @@ class _Reliability:
                 self._line("smooth", "Smooth curve" if is_whole else None),
             ]
         title = series.label if is_whole else f"{series.tidy.by}: {series.group}"
-        return self._panel(
-            title, [*layers, *self._bins(), self._strip(named=is_whole)], PANEL if is_whole else SMALL
-        )
+        layers += [*self._bins(), self._strip(named=is_whole)]
+        return self._panel(title, layers, PANEL if is_whole else SMALL)
 
     def isotonic(self) -> alt.LayerChart:
         title = f"{self.series.label}, isotonic" if self.series.suffix else "The isotonic curve"
@@ -133,14 +110,17 @@ class _Reliability:
     def risks(self) -> alt.LayerChart:
         above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
         told = f"The predicted risks of {above}, above the axis, and of {below}, below it."
-        mirror = Mirror(
-            self.series.rows("distributions"), self.series.score, "Share of the class", self.palette
-        )
+        outline = self.series.rows("distributions")
+        mirror = Mirror(outline, self.series.score, "Share of the class", self.palette)
         return mirror.panel("Predicted risks by outcome", told, (PANEL, PANEL))
 
     @property
     def _color(self) -> str:
         return figures.style(self.series, self.palette).color
+
+    @property
+    def _is_inside(self) -> pl.Expr:
+        return pl.col("observed").is_between(self.scale.low, self.scale.high)
 
     def _held(self, rows: pl.DataFrame) -> alt.Chart:
         """What lies off the axes is drawn on their edge."""
@@ -151,34 +131,24 @@ class _Reliability:
         """The smooth curve stops where it leaves the axes."""
         rows = self.series.rows(name).select("predicted", "observed", curve=pl.lit(name))
         if name == "smooth":
-            rows = rows.with_columns(
-                pl.when(pl.col("observed").is_between(self.scale.low, self.scale.high)).then("observed")
-            )
+            rows = rows.with_columns(pl.when(self._is_inside).then("observed"))
         key = Key("curve", {name: Style(self._color)}, {name: label} if label else None)
         return self._held(rows).mark_line(order=False, strokeWidth=2.5).encode(*key.strokes(), y="observed:Q")
 
     def _bins(self) -> list[alt.Chart]:
         """A share that lies off the axis gets a hollow dot."""
         few, bins = self.series.rows("bins").height <= 20, self.series.rows("bins").filter(pl.col("n") > 0)
-        bins = bins.select(
-            "n", "predicted", "observed",
-            low="observed_low", high="observed_high", mean_risk="predicted", mark=pl.lit("bins"),
-            text=pl.Series([str(estimate_in(own, "observed")) for own in bins.to_dicts()]),
-        )  # fmt: skip
+        texts = pl.Series([str(estimate_in(own, "observed")) for own in bins.to_dicts()])
+        bars = bins.select("predicted", low="observed_low", high="observed_high").drop_nulls()
+        bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("Bins"), text=texts)
         color, size = INK if few else MUTED, 38 if few else 14
-        key = Key("mark", {"bins": Style(color)}, None if self.series.group else {"bins": "Bins"})
-        tips = [rate_tip("mean_risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
-        is_inside = pl.col("observed").is_between(self.scale.low, self.scale.high)
-        inside, outside = (
-            self._held(bins.filter(kept)).encode(y="observed:Q", tooltip=tips)
-            for kept in (is_inside, ~is_inside)
-        )
+        key = (Key if self.series.group else Key.named)("mark", {"Bins": Style(color)})
+        tips = [rate_tip("risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
+        inside, outside = (self._held(bins.filter(self._is_inside == side)) for side in (True, False))
         return [
-            self._held(bins.drop_nulls("low")["predicted", "low", "high"])
-            .mark_rule(color=color, opacity=0.55)
-            .encode(y="low:Q", y2="high"),
-            inside.mark_circle(size=size, **DOT).encode(key.color(POINT)),
-            outside.mark_point(size=0.6 * size, color=color, fill=PAPER),
+            self._held(bars).mark_rule(color=color, opacity=0.55).encode(y="low:Q", y2="high"),
+            inside.mark_circle(size=size, **DOT).encode(key.color(POINT), y="observed:Q", tooltip=tips),
+            outside.mark_point(size=0.6 * size, color=color, fill=PAPER).encode(y="observed:Q", tooltip=tips),
         ]
 
     def _strip(self, *, named: bool) -> alt.Chart:
@@ -186,23 +156,17 @@ class _Reliability:
         tidy, bars, middle = self.series.tidy, self.series.rows("distributions"), -0.56 * _STRIP
         heights = bars["height"].to_numpy().reshape(2, -1)
         # A bar with any case in it stays visible.
-        heights = np.where(
-            heights > 0, 0.06 + 0.94 * heights / heights.max(axis=1, keepdims=True).clip(1e-300), 0
-        )
+        tallest = heights.max(axis=1, keepdims=True).clip(1e-300)
+        heights = np.where(heights > 0, 0.06 + 0.94 * heights / tallest, 0)
         tops = self.scale.at((middle + 0.4 * _STRIP * heights * [[1], [-1]]).ravel())
         names = (tidy.positive, tidy.negative)
-        key = Key(
-            "class",
-            self.palette.of_classes(names),
-            {name: in_prose(name) for name in names} if named else None,
-        )
-        starts = bars.select("class", predicted="value", top=pl.Series(tops)).unique(
-            ["class", "predicted"], keep="last", maintain_order=True
-        )
+        labels = {name: in_prose(name) for name in names} if named else None
+        color = Key("class", self.palette.of_classes(names), labels).color(AREA)
+        corners = bars.select("class", predicted="value", top=pl.Series(tops))
+        starts = corners.unique(["class", "predicted"], keep="last", maintain_order=True)
         areas = chart(starts).transform_calculate(base=repr(float(self.scale.at([middle])[0])))
-        return areas.mark_area(interpolate="step-after", opacity=0.55).encode(
-            key.color(AREA), x="predicted:Q", y="top:Q", y2="base"
-        )
+        areas = areas.encode(color, x="predicted:Q", y="top:Q", y2="base")
+        return areas.mark_area(interpolate="step-after", opacity=0.55)
 
     def _panel(self, title: str, layers: Sequence[alt.Chart], width: int) -> alt.LayerChart:
         series, low, high = self.series, self.scale.low, self.scale.high
@@ -210,11 +174,8 @@ class _Reliability:
         x = Axis(f"Predicted risk{' (log scale)' * log}", (low, high), grid=False, log=log, extra=ticks)
         up = float(self.scale.at([-_STRIP])[0]), high
         y = Axis(f"Observed share of {in_prose(series.tidy.positive)}", up, log=log, extra=ticks)
-        ideal = (
-            self._held(frame(predicted=[low, high], observed=[low, high]))
-            .mark_line(**DASHED)
-            .encode(y="observed:Q")
-        )
+        ends = self._held(frame(predicted=[low, high], observed=[low, high]))
+        ideal = ends.mark_line(**DASHED).encode(y="observed:Q")
         told = (
             f"{series.label}: observed share against predicted risk, with a slope of "
             f"{series.estimate('slope')} and an intercept of {series.estimate('intercept')}."

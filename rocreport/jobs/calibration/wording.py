@@ -1,13 +1,15 @@
 """The findings, headlines and tables of a calibration."""
 
+from collections.abc import Iterator
+
 from rocreport.base.names import listing
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Estimate, Sentence
-from rocreport.results.tidy import Series, Tidy, estimate_in
+from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 # Up to so many scores and groups, a table has a column for each, and beyond that a row.
 _MOST_ACROSS = 4
@@ -25,9 +27,8 @@ _SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss
 def describe(result: Result) -> Result:
     tidy = result.tidy
     best = min(tidy.whole, key=lambda series: series.value("brier"))
-    headlines = [
-        best.headline(name) for name in ("slope", "observed_expected") if best.value(name) is not None
-    ]
+    names = [name for name in ("slope", "observed_expected") if best.value(name) is not None]
+    headlines = map(best.headline, names)
     return described(result, [*_tables(tidy), *tables.compared(tidy)], _findings(tidy.whole, best), headlines)
 
 
@@ -52,9 +53,8 @@ def _strays(series: Series) -> bool:
 def _finding(series: Series) -> Sentence:
     lead, faults = f"The risks of {series.label}", _faults(series)
     if not faults and _strays(series):
-        return series.tidy.sentence(
-            f"{lead} stray from the observed shares, on average by ", series.estimate("ici"), "."
-        )
+        lead += " stray from the observed shares, on average by "
+        return series.tidy.sentence(lead, series.estimate("ici"), ".")
     lead += f" are {listing(faults)}" if faults else " show no clear miscalibration"
     slope = (" and the slope ", series.estimate("slope")) if series.value("slope") is not None else ()
     ratio = ": observed over expected is ", series.estimate("observed_expected")
@@ -71,41 +71,22 @@ def _findings(whole: list[Series], best: Series) -> list[Sentence]:
     return [Sentence(f"{tally}; {best.label} has the lowest Brier score."), _finding(best)]
 
 
-def _tables(tidy: Tidy) -> list[Table]:
+def _tables(tidy: Tidy) -> Iterator[Table]:
     parts, scores = list(tidy), {name: tidy.measures[name].title for name in _SCORES}
     few, many = len(parts) <= _MOST_ACROSS, len(parts) > MOST_ROWS
-
-    def down(name: str, title: str, headings: dict[str, str], **options: bool) -> Table:
-        rows: list[list[Cell]] = [[series.label, *map(series.estimate, headings)] for series in parts]
-        return Table(name, title, ["Score", *headings.values()], rows, **options)
-
-    across: list[list[Cell]] = [
-        [heading, *(series.estimate(name) for series in parts)] for name, heading in (_FITS | scores).items()
-    ]
-    bins: list[list[Cell]] = [
-        [
-            series.label,
-            Estimate(own["from"]),
-            Estimate(own["to"]),
-            own["n"],
-            Estimate(own["predicted"]),
-            estimate_in(own, "observed"),
-        ]
-        for series in parts
-        for own in series.rows("bins").to_dicts()
-    ]
     title = f"Calibration, with {tidy.level} intervals"
-    headings = ["Score", "From", "To", "Rows", "Mean risk"]
-    return [
-        Table("measures", title, ["Measure", *(series.label for series in parts)], across, shown=few),
-        down("calibration", title, _FITS, folded=many, shown=not few),
-        down(
-            "brier",
-            "Brier score = miscalibration − discrimination + uncertainty",
-            scores,
-            shown=not (few or many),
-        ),
-        Table(
-            "bins", "The bins", [*headings, f"Observed ({tidy.level} CI)"], bins, folded=True, shown=not many
-        ),
-    ]
+    rows: Rows = [[own, *(part.estimate(name) for part in parts)] for name, own in (_FITS | scores).items()]
+    yield Table("measures", title, ["Measure", *(series.label for series in parts)], rows, shown=few)
+    rows = [[series.label, *map(series.estimate, _FITS)] for series in parts]
+    yield Table("calibration", title, ["Score", *_FITS.values()], rows, folded=many, shown=not few)
+    rows = [[series.label, *map(series.estimate, scores)] for series in parts]
+    title = "Brier score = miscalibration − discrimination + uncertainty"
+    yield Table("brier", title, ["Score", *scores.values()], rows, shown=not (few or many))
+    rows = [[series.label, *_bin(own)] for series in parts for own in series.rows("bins").to_dicts()]
+    headings = ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({tidy.level} CI)"]
+    yield Table("bins", "The bins", headings, rows, folded=True, shown=not many)
+
+
+def _bin(own: Record) -> list[Cell]:
+    ends = Estimate(own["from"]), Estimate(own["to"])
+    return [*ends, own["n"], Estimate(own["predicted"]), estimate_in(own, "observed")]

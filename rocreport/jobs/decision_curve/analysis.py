@@ -77,16 +77,10 @@ class Curves:
         values: Record = breakdown.values | {"points": points[None]}
         for group in breakdown.groups:
             values["groups"][group]["points"] = points[group]
-        tidy = breakdown.tidy(
-            {"threshold": main},
-            net_benefit=breakdown.frame(curves.get),
-            beats_both=from_records(
-                part.keys | {"from": low, "to": high}
-                for part in breakdown
-                for low, high in part.values["beats_both"]
-            ),
-            treat_all=stacked(map(self._treat_all, (whole, *breakdown.groups.values()))),
-        )
+        spans = [part.keys | {"span": span} for part in breakdown for span in part.values["beats_both"]]
+        everyone = stacked(map(self._treat_all, (whole, *breakdown.groups.values())))
+        frames = {"net_benefit": breakdown.frame(curves.get), "beats_both": from_records(spans)}
+        tidy = breakdown.tidy({"threshold": main}, **frames, treat_all=everyone)
         best = max(whole, key=lambda part: part.values["net_benefit"])
         basis = f"a prevalence of {exact(self.stated)}" if self.stated else "the observed prevalence"
         methods = [
@@ -111,12 +105,8 @@ class Curves:
     def _treat_all(self, parts: Sequence[ScorePart]) -> pl.DataFrame:
         if (prevalence := self._prevalence(parts)) is None:
             return frame()
-        return frame(
-            score=None,
-            group=parts[0].group,
-            threshold=self._grid,
-            net_benefit=treat_all(self._grid, prevalence),
-        )
+        benefit = treat_all(self._grid, prevalence)
+        return frame(score=None, group=parts[0].group, threshold=self._grid, net_benefit=benefit)
 
     def _points(self, parts: Sequence[ScorePart]) -> list[Record]:
         """The results at each threshold, by measure and then by score."""
@@ -144,10 +134,9 @@ class Curves:
         if np.ptp([self._prevalence([part]) or 0 for part in whole]) < 1e-12:
             return []
         problem = "The scores are missing in different rows, so their prevalences differ"
-        effect = (
-            f"treating all uses that of {_fullest(whole).label}. Set `prevalence` to put them on one footing"
-        )
-        return [Note("prevalence-differs", f"{problem}; {effect}.")]
+        effect = f"treating all uses that of {_fullest(whole).label}"
+        remedy = "Set `prevalence` to put them on one footing."
+        return [Note("prevalence-differs", f"{problem}; {effect}. {remedy}")]
 
 
 def _fullest(parts: Sequence[ScorePart]) -> ScorePart:

@@ -1,6 +1,6 @@
 """The decision curves of scores and of groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -26,7 +26,7 @@ _CAPTION = (
 _APART = "Net benefit depends on prevalence, so judge each group against its own treat-all line."
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
     caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
@@ -36,9 +36,9 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
         "curves": partial(_chart, "Net benefit by risk threshold", told, drawn, "net_benefit", palette),
         "gain": partial(_chart, "Gain over treating all or none", told, drawn, "gain", palette),
     }
-    made = [Figure("Is it worth acting on these risks?", caption, charts)]
+    yield Figure("Is it worth acting on these risks?", caption, charts)
     if not tidy.groups:
-        return made
+        return
     panels = {}
     for group in tidy.groups:
         title, own = f"{tidy.by}: {group}", [replace(series, group=group) for series in drawn]
@@ -48,57 +48,34 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
     few = 0 < len(panels) <= MOST_GROUPS
     is_trend = tidy.ordered and len(panels) > 2
-    return [
-        *made,
-        Figure(f"Decision curves by {tidy.by}", _APART, panels, shown=few),
-        Figure(
-            f"The {noun}, by {tidy.by}",
-            f"{figures.DOTS_AND_BARS} {_APART}",
-            overview,
-            shown=not few or is_trend,
-        ),
-    ]
+    yield Figure(f"Decision curves by {tidy.by}", _APART, panels, shown=few)
+    caption = f"{figures.DOTS_AND_BARS} {_APART}"
+    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend)
 
 
 def _chart(title: str, told: str, parts: Sequence[Series], measure: str, palette: Palette) -> alt.LayerChart:
     """Of the `net_benefit` beside treating all and none, or of the `gain` over the better of those."""
-    curves = stacked(
-        series.rows("net_benefit").select(
-            "threshold", measure, strategy=pl.lit(series.title), low=f"{measure}_low", high=f"{measure}_high"
-        )
-        for series in parts
-    )
+    curves = stacked(own.rows("net_benefit").with_columns(strategy=pl.lit(own.title)) for own in parts)
     first, last = curves["threshold"][[0, -1]]
-    styles = {series.title: palette.of_score(series.score.name) for series in parts}
     level = pl.DataFrame({"threshold": [first, last], measure: 0.0})
     name, below, defaults = "Gain in net benefit", 0.35, {"Better of all and none": (Style(INK), level)}
     if measure == "net_benefit":
-        everyone = (
-            replace(parts[0], name=None).rows("treat_all").filter(pl.col("threshold").is_between(first, last))
-        )
-        name, below = "Net benefit", 0.15
-        defaults = {
-            "Treat all": (Style(MUTED, (4, 4)), everyone["threshold", measure]),
-            "Treat none": (Style(INK), level),
-        }
-    styles |= {label: style for label, (style, _) in defaults.items()}
-    key = Key("strategy", styles, {label: label for label in styles})
-    lines = stacked(
-        [
-            *(rows.with_columns(strategy=pl.lit(label)) for label, (_, rows) in defaults.items()),
-            curves.drop("low", "high"),
-        ]
-    )
-    bands = curves.drop(measure) if len(parts) <= _MOST_BANDS else curves.clear()
+        name, below, everyone = "Net benefit", 0.15, replace(parts[0], name=None).rows("treat_all")
+        everyone = everyone.filter(pl.col("threshold").is_between(first, last))
+        defaults = {"Treat all": (Style(MUTED, (4, 4)), everyone), "Treat none": (Style(INK), level)}
+    styles = {series.title: palette.of_score(series.score.name) for series in parts}
+    key = Key.named("strategy", styles | {label: style for label, (style, _) in defaults.items()})
+    others = (rows.with_columns(strategy=pl.lit(label)) for label, (_, rows) in defaults.items())
+    lines = stacked([*others, curves]).select("strategy", "threshold", measure)
+    bands = curves.select("strategy", "threshold", low=f"{measure}_low", high=f"{measure}_high")
+    bands = bands if len(parts) <= _MOST_BANDS else bands.clear()
     low, high = _heights(lines.rename({measure: "height"}), bands["high"], below)
-    points = chart(lines.with_columns(pl.col(measure).clip(10 * low))).encode(
-        x="threshold:Q", y=f"{measure}:Q"
-    )
+    band = chart(bands.with_columns(pl.col("low", "high").clip(low, high))).mark_area(opacity=0.15)
+    points = chart(lines.with_columns(pl.col(measure).clip(10 * low)))
+    points = points.encode(x="threshold:Q", y=f"{measure}:Q")
     tips = [tip("strategy", "Strategy"), tip("threshold", "Threshold", "~g"), tip(measure, name, ".3~g")]
     layers = [
-        chart(bands.with_columns(pl.col("low", "high").clip(low, high)))
-        .mark_area(opacity=0.15)
-        .encode(key.color(), x="threshold:Q", y="low:Q", y2="high"),
+        band.encode(key.color(), x="threshold:Q", y="low:Q", y2="high"),
         points.mark_line(clip=True).encode(*key.strokes()),
         points.transform_filter(f"datum.{measure} > {low}").mark_circle(**UNSEEN).encode(tooltip=tips),
     ]

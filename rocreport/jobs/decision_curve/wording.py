@@ -1,6 +1,6 @@
 """The findings, headline and tables of a decision curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rocreport.base.names import listing
 from rocreport.base.numbers import as_percent, exact
@@ -22,52 +22,29 @@ def describe(result: Result) -> Result:
 
 def _finding(series: Series) -> str:
     lead = f"Acting on {series.label} clearly beats both treating all and treating none at"
-    spans = [(span["from"], span["to"]) for span in series.rows("beats_both").to_dicts()]
+    spans = [row["span"] for row in series.rows("beats_both").to_dicts()]
     if not (spans := sorted(spans, key=lambda ends: ends[0] - ends[1])):
         low, high = map(as_percent, series.rows("net_benefit")["threshold"][[0, -1]])
         return f"{lead} no threshold from {low} to {high}."
     # Where the lower limit hovers about zero it leaves many short stretches, which tell a reader nothing.
     widest = spans[0][1] - spans[0][0]
-    named = listing(
-        " to ".join(dict.fromkeys(map(as_percent, ends)))
-        for ends in sorted(spans[:3])
-        if ends[1] - ends[0] >= widest / 4
-    )
+    wide = [ends for ends in sorted(spans[:3]) if ends[1] - ends[0] >= widest / 4]
+    named = listing(" to ".join(dict.fromkeys(map(as_percent, ends))) for ends in wide)
     return f"{lead} {'thresholds of' if widest or spans[1:] else 'a threshold of'} {named}."
 
 
-def _tables(tidy: Tidy, thresholds: Sequence[float]) -> list[Table]:
+def _tables(tidy: Tidy, thresholds: Sequence[float]) -> Iterator[Table]:
+    def row(measure: str, at: float, group: str | None = None) -> list[Cell]:
+        everyone = [Estimate(treat_all.get((group, at)), places=4)] if measure == "net_benefit" else []
+        own = (Series(tidy, name, group, {"threshold": at}).estimate(measure, 4) for name in tidy.scores)
+        return [Formatted(at, exact(at)), *everyone, *own]
+
     titles, intervals = [series.label for series in tidy.whole], f"with {tidy.level} intervals"
     treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
-
-    def rows(measure: str, group: str | None = None) -> list[list[Cell]]:
-        return [
-            [
-                Formatted(at, exact(at)),
-                *[Estimate(treat_all.get((group, at)), places=4)] * (measure == "net_benefit"),
-                *(Series(tidy, name, group, {"threshold": at}).estimate(measure, 4) for name in tidy.scores),
-            ]
-            for at in thresholds
-        ]
-
-    headings = ["Threshold", "Treat all", *titles]
-    made = [
-        Table(
-            "net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows("net_benefit")
-        ),
-        Table(
-            "gain",
-            f"Gain over treating all or none, {intervals}",
-            ["Threshold", *titles],
-            rows("gain"),
-            folded=True,
-        ),
-    ]
-    if cells := [[group, *row] for group in tidy.groups for row in rows("net_benefit", group)]:
-        folded, shown = len(cells) > MOST_ROWS, len(tidy.groups) <= MOST_ROWS
-        made.append(
-            Table(
-                "groups", f"Net benefit by {tidy.by}, {intervals}", [tidy.by, *headings], cells, folded, shown
-            )
-        )
-    return made
+    headings, rows = ["Threshold", "Treat all", *titles], [row("net_benefit", at) for at in thresholds]
+    yield Table("net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows)
+    title, rows = f"Gain over treating all or none, {intervals}", [row("gain", at) for at in thresholds]
+    yield Table("gain", title, ["Threshold", *titles], rows, folded=True)
+    if rows := [[group, *row("net_benefit", at, group)] for group in tidy.groups for at in thresholds]:
+        title, shown = f"Net benefit by {tidy.by}, {intervals}", len(tidy.groups) <= MOST_ROWS
+        yield Table("groups", title, [tidy.by, *headings], rows, len(rows) > MOST_ROWS, shown)

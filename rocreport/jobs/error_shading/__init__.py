@@ -36,11 +36,7 @@ class _Errors:
     ) -> Result:
         exact = {"error": math.fsum(self.missed.values()), **self.rates}
         records = exact_records(exact)
-        records += [
-            row
-            for name, mass in self.missed.items()
-            for row in exact_records({"missed": mass}, **{"class": name})
-        ]
+        records += [{"measure": "missed", "class": name, "value": mass} for name, mass in self.missed.items()]
         two_sides = model.has_sides or bool(frames)
         methods = [f"Each error is the area of a prior-weighted density {self.where}."]
         if model.space and not two_sides:
@@ -73,9 +69,8 @@ class ErrorShading(Job):
         if len(scene.names) > 2:
             return errors.result(model, sliders.of_priors(scene, adjustable=adjustable), {})
         tau = scene.priors[1] / scene.priors[0]
-        return errors.result(
-            model, sliders.of_tau(scene, tau, adjustable=adjustable, sided=model.has_sides), {}
-        )
+        explorer = sliders.of_tau(scene, tau, adjustable=adjustable, sided=model.has_sides)
+        return errors.result(model, explorer, {})
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
@@ -97,9 +92,8 @@ def _sided(model: Model, scene: Scene, where: str, cells: dict[str, float] | Non
 def _of_two_sides(model: Model) -> _Errors:
     pair = (binary := model.binary()).curve
     scene = Scene.of_sides(binary, regions.solve(pair.sides, [pair.prevalence, 1 - pair.prevalence]))
-    return _sided(
-        model, scene, f"on the wrong side of the Bayes rule for {binary.positive} against {binary.negative}"
-    )
+    where = f"on the wrong side of the Bayes rule for {binary.positive} against {binary.negative}"
+    return _sided(model, scene, where)
 
 
 def _of_all_classes(model: Model) -> _Errors:
@@ -110,13 +104,10 @@ def _of_all_classes(model: Model) -> _Errors:
     if sides := model.known_sides():
         member = np.array([[name in side for name in names] for side in (sides.positive, sides.negative)])
         rates = _rates(*(member @ scene.outcomes[:, :-1] @ member.T).T.ravel().tolist())
-        problem = (
-            f"The sensitivity and specificity are those of the rule that tells all {len(names)} classes apart"
-        )
-        remedy = (
-            "For the best rule between the positive class and the rest, add `negative: rest` to the source."
-        )
-        notes.append(Note("rule-of-all-classes", f"{problem}. {remedy}"))
+        rule = f"the rule that tells all {len(names)} classes apart"
+        problem = f"The sensitivity and specificity are those of {rule}. For the best rule between"
+        remedy = "the positive class and the rest, add `negative: rest` to the source."
+        notes.append(Note("rule-of-all-classes", f"{problem} {remedy}"))
     return _Errors(scene, "outside the regions where it is the largest", missed, rates, notes)
 
 
@@ -129,10 +120,8 @@ def _of_cutoff(model: Model, given: Cutoff) -> Result:
     where += f", chosen for {cutoffs.in_words(rule)}" if isinstance(rule, Rule) else ""
     outline = densities.outline(scene.densities, scene.domain, scene.priors)
     position = float(outline.position(np.array(cutoff), pair.sign))
-    return _sided(model, scene, where, dict(zip(CELLS, pair.cells(cutoff), strict=True))).result(
-        model,
-        sliders.of_cutoff(scene, pair, cutoff, adjustable=model.space is None),
-        {"threshold": chosen},
-        distributions=outline.frame(*scene.names),
-        cutoffs=frame(cutoff=[chosen], rounded=[binary.rounded(chosen)], position=position),
-    )
+    errors = _sided(model, scene, where, dict(zip(CELLS, pair.cells(cutoff), strict=True)))
+    explorer = sliders.of_cutoff(scene, pair, cutoff, adjustable=model.space is None)
+    cut = frame(cutoff=[chosen], rounded=[binary.rounded(chosen)], position=position)
+    frames = {"distributions": outline.frame(*scene.names), "cutoffs": cut}
+    return errors.result(model, explorer, {"threshold": chosen}, **frames)

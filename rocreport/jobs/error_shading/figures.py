@@ -25,9 +25,8 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
 
     def outcomes() -> alt.LayerChart:
         mirror = Mirror(tidy.frames["distributions"], score, line.height_title, palette, on_rows=False)
-        return mirror.split(
-            "All four outcomes", cuts[0], [chance(tidy.whole[0].value(cell)) for cell in CELLS]
-        )
+        cells = [chance(tidy.whole[0].value(cell)) for cell in CELLS]
+        return mirror.split("All four outcomes", cuts[0], cells)
 
     shaded = "The height of the solid bars" if line.has_bars else "A shaded area"
     caption = [

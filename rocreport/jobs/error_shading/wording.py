@@ -1,12 +1,11 @@
 """The table, findings and headline of the areas of error."""
 
-from dataclasses import replace
-
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import chance, percent
 from rocreport.jobs.shared.regions import far_boundaries
+from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import CELLS, Headline, probability
 
 RATES = {
@@ -24,15 +23,11 @@ def describe(result: Result) -> Result:
     for cutoff in tidy.records("cutoffs"):
         rule = score.rule(cutoff["rounded"])
         sizes = {title: model.value(cell) for cell, title in CELLS.items()}
-    sizes |= {"Total error": error} | {
-        title: model.value(name) for name, title in RATES.items() if model.record(name)
-    }
-    columns = {"Quantity": list(sizes), "Probability": list(map(probability, sizes.values()))}
+    sizes["Total error"] = error
+    sizes |= {title: model.value(name) for name, title in RATES.items() if model.record(name)}
+    rows: Rows = [[name, probability(size)] for name, size in sizes.items()]
+    table = Table("errors", "Sizes of the areas", ["Quantity", "Probability"], rows)
     names = sorted(missed, key=missed.__getitem__, reverse=True) if len(missed) > 5 else missed
     parts = listing((f"{chance(missed[name])} from {in_prose(name)}" for name in names), most=5)
-    return replace(
-        result,
-        tables=[Table.of("errors", "Sizes of the areas", columns)],  # type: ignore[arg-type]
-        findings=[f"{rule} is wrong {percent(error)} of the time: {parts}.", *far_boundaries(tidy)],
-        headlines=[Headline("Error", probability(error), rule)],
-    )
+    findings = [f"{rule} is wrong {percent(error)} of the time: {parts}.", *far_boundaries(tidy)]
+    return described(result, [table], findings, [Headline("Error", probability(error), rule)])

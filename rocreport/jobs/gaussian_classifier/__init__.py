@@ -56,9 +56,8 @@ class GaussianClassifier(Job):
         data = table.labelled(features, finite=True)
         fit = self._fit(data, [feature.title for feature in features], context)
         pair = self._pair(fit, [feature.name for feature in features])
-        result = fit.result(
-            pair, self.priors if isinstance(self.priors, str) else "given", self.likelihood_axis
-        )
+        priors = self.priors if isinstance(self.priors, str) else "given"
+        result = fit.result(pair, priors, self.likelihood_axis)
         return replace(result, sources=[provenance.of_columns(table, features, labelled=data)])
 
     def _fit(self, data: Labelled, titles: list[str], context: Context) -> Fit:

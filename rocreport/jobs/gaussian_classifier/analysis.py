@@ -73,9 +73,8 @@ class Fit:
         values, records = {"classes": fitted, "confusion": confusion_values(names, confusion)}, []
         unseen = None if self.left_out is None else self._best(self.left_out) != classes
         for prefix, wrong in (("", self.called != classes), ("leave_one_out_", unseen)):
-            rate = (
-                Measured(None) if wrong is None else self.estimator.of(Share("Error rate").of(wrong, sample))
-            )
+            subject = None if wrong is None else Share("Error rate").of(wrong, sample)
+            rate = self.estimator.of(subject) if subject else Measured(None)
             counts[f"{prefix}errors"] = None if wrong is None else sample.count(wrong)
             values |= keyed(f"{prefix}error_rate", rate)
             records.append(estimate_record(f"{prefix}error_rate", rate))
@@ -85,21 +84,18 @@ class Fit:
             "classes": self._classes(),
         }
         estimates = estimates_frame([*records, *exact_records(counts)])
-        tidy = Tidy(
-            estimates, frames, confidence=self.estimator.confidence, weighted=confusion.dtype.kind == "f"
-        )
+        weighted = confusion.dtype.kind == "f"
+        tidy = Tidy(estimates, frames, confidence=self.estimator.confidence, weighted=weighted)
         details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
-        return Result(
-            values | counts, notes=self._notes(), methods=self._methods(priors), details=details, tidy=tidy
-        )
+        notes, methods = self._notes(), self._methods(priors)
+        return Result(values | counts, notes=notes, methods=methods, details=details, tidy=tidy)
 
     def _classes(self) -> pl.DataFrame:
         """A row for each feature and class."""
         names, sds = self.data.names, np.sqrt(self.model.covariances.diagonal(axis1=1, axis2=2))
         keys = {"feature": np.repeat(self.titles, len(names)), "class": names * len(self.titles)}
-        return frame(
-            **keys, prior=self.priors * len(self.titles), mean=self.model.means.T.ravel(), sd=sds.T.ravel()
-        )
+        means = self.model.means.T.ravel()
+        return frame(**keys, prior=self.priors * len(self.titles), mean=means, sd=sds.T.ravel())
 
     def _regions(self, pair: list[int]) -> tuple[PlaneView, dict[str, pl.DataFrame]]:
         """With one feature, the classes are set apart vertically."""
@@ -111,9 +107,8 @@ class Fit:
             return plane.view(), plane.frames()
         corners = np.c_[box, [-0.5, len(names) - 0.5]]
         view = PlaneView([*titles, "True class"], list(map(tuple, corners.T.tolist())), names)
-        return view, {
-            "borders": border_frame(names, lambda points: self.decide(pair, points[:, :1]), corners)
-        }
+        borders = border_frame(names, lambda points: self.decide(pair, points[:, :1]), corners)
+        return view, {"borders": borders}
 
     def _rows(self, pair: list[int]) -> dict[str, pl.DataFrame]:
         """The frames that this kind exists to show, which hold single rows."""
@@ -124,12 +119,8 @@ class Fit:
             "class": names[np.tile(np.arange(len(names)), len(shown))],
             "log_likelihood": self.logs[shown].ravel(),
         }
-        return {
-            "points": frame(
-                row=numbers, **{"class": names[classes]}, called=names[self.called[shown]], **place
-            ),
-            "likelihoods": frame(row=numbers.repeat(len(names)), **under),
-        }
+        points = frame(row=numbers, **{"class": names[classes]}, called=names[self.called[shown]], **place)
+        return {"points": points, "likelihoods": frame(row=numbers.repeat(len(names)), **under)}
 
     def _notes(self) -> list[Note]:
         if self.left_out is not None:

@@ -1,7 +1,7 @@
 """The Gaussian classifier's regions, matrix and likelihoods."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import altair as alt
@@ -23,27 +23,20 @@ from rocreport.results.tidy import Tidy
 _MOST_IN_A_MATRIX = 30
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, fitted = result.tidy, result.details
     names, shown = fitted.view.names, tidy.frames["points"].height
-    some = [f"{shown:,} evenly spaced rows are drawn."] if shown < fitted.rows else []
+    some = f" {shown:,} evenly spaced rows are drawn." if shown < fitted.rows else ""
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
-    regions = {"regions": partial(_regions, tidy, fitted, palette)}
-    caption = " ".join(_regions_caption(fitted) + some)
-    figures = [Figure("Decision regions and errors", caption, regions | confusion)]
-    if len(names) > _MOST_IN_A_MATRIX:
-        told = "Rows are the true classes, and errors lie off the diagonal."
-        figures = [
-            Figure("Decision regions and errors", caption, regions),
-            Figure("Confusion matrix", told, confusion, shown=False),
-        ]
-    reading = [
-        "Each row has one mark for each class; the higher the mark, the better that class explains the row."
-    ]
-    reading += ["Far lower ones are left off."] if fitted.scale == "log" else []
+    is_beside = len(names) <= _MOST_IN_A_MATRIX
+    charts = {"regions": partial(_regions, tidy, fitted, palette)} | (confusion if is_beside else {})
+    yield Figure("Decision regions and errors", " ".join(_regions_caption(fitted)) + some, charts)
+    caption = "Rows are the true classes, and errors lie off the diagonal."
+    yield Figure("Confusion matrix", caption, {} if is_beside else confusion, shown=False)
+    caption = "Each row has one mark for each class; the higher the mark, the better that class explains "
+    caption += f"the row.{' Far lower ones are left off.' if fitted.scale == 'log' else ''}{some}"
     charts = {"likelihoods": partial(_likelihoods, tidy.frames["likelihoods"], names, fitted.scale, palette)}
-    title = "Each row's likelihood under each class"
-    return [*figures, Figure(title, " ".join(reading + some), charts, shown=len(names) <= MOST_NAMED)]
+    yield Figure("Each row's likelihood under each class", caption, charts, shown=len(names) <= MOST_NAMED)
 
 
 def _regions_caption(fitted: Fitted) -> list[str]:
@@ -59,20 +52,17 @@ def _regions_caption(fitted: Fitted) -> list[str]:
 def _regions(tidy: Tidy, fitted: Fitted, palette: Palette) -> alt.LayerChart:
     view, points = fitted.view, chart(tidy.frames["points"]).encode(x="x:Q", y="y:Q")
     tips = [tip("row", "Row", "d"), tip("class", "True class"), tip("called", "Called")]
-    wrong = points.transform_filter("datum.class != datum.called").mark_point(
-        color=INK, size=150, strokeWidth=1.2, opacity=1
-    )
+    wrong = points.transform_filter("datum.class != datum.called")
+    marks = points.encode(*plane.class_points(view.names, palette), tooltip=tips)
+    rings = [wrong.mark_point(color=INK, size=150, strokeWidth=1.2, opacity=1)]
     layers = [
         *plane.regions(view, tidy.frames, palette),
-        points.mark_point(filled=True, size=30, opacity=0.75).encode(
-            *plane.class_points(view.names, palette), tooltip=tips
-        ),
-        *[wrong] * (len(view.names) <= MOST_NAMED),
+        marks.mark_point(filled=True, size=30, opacity=0.75),
     ]
+    layers += rings if len(view.names) <= MOST_NAMED else []
     if fitted.drawn[1:]:
-        return plane.plane_panel(
-            view, layers, PANEL + 70 if len(view.names) <= _MOST_IN_A_MATRIX else plane.SIDE
-        )
+        side = PANEL + 70 if len(view.names) <= _MOST_IN_A_MATRIX else plane.SIDE
+        return plane.plane_panel(view, layers, side)
     x = Axis(view.titles[0], view.domains[0], grid=False)
     y = Axis(view.titles[1], view.domains[1], grid=False, names=view.names)
     return panel(plane.TITLE, f"Rows by {x.title}, over the regions of {listing(view.names)}.", layers, x, y)
@@ -94,6 +84,5 @@ def _likelihoods(rows: pl.DataFrame, names: Sequence[str], scale: str, palette: 
     tips = [tip("row", "Row", "d"), tip("likelihood", "Likelihood")]
     marks = marks.encode(*plane.class_points(names, palette, "under "), x="row:Q", y="height:Q", tooltip=tips)
     x = Axis("Row", (0, 1.01 * last), grid=False)
-    return panel(
-        "Likelihood by row", "For each row, its likelihood under each class.", [marks], x, y, WIDE, 220
-    )
+    told = "For each row, its likelihood under each class."
+    return panel("Likelihood by row", told, [marks], x, y, WIDE, 220)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from rocreport.base.numbers import number
 from rocreport.jobs.shared import tables
 from rocreport.results.result import Result
-from rocreport.results.table import Table
-from rocreport.results.text import Cell, Formatted, Headline
+from rocreport.results.table import Rows, Table
+from rocreport.results.text import Formatted, Headline
 from rocreport.results.theory import PlaneView
 from rocreport.results.tidy import Tidy
 
@@ -50,28 +50,20 @@ def describe(result: Result) -> Result:
         if (errors := whole.value(f"{prefix}errors")) is not None:
             error = whole.estimate(f"{prefix}error_rate")
             title = "Leave-one-out error" if prefix else "Error on the fitted rows"
-            findings.append(
-                tidy.sentence(
-                    f"{lead} gets {errors:,.0f} of {whole.value('n'):,.0f} wrong, {rate} of ", error, "."
-                )
-            )
+            wrong = f"{lead} gets {errors:,.0f} of {whole.value('n'):,.0f} wrong, {rate} of "
+            findings.append(tidy.sentence(wrong, error, "."))
             headlines.append(Headline(title, error, f"{result.details.form} covariance"))
     return replace(result, tables=_tables(tidy, result.details), findings=findings, headlines=headlines[:1])
 
 
 def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
     names, features = fitted.view.names, list(tidy.frames["classes"].iter_slices(len(fitted.view.names)))
-    classes: list[list[Cell]] = [["Prior", *features[0]["prior"]]]
-    classes += [
-        [f"{title} of {own['feature'][0]}", *own[title.lower()]]
-        for title in ("Mean", "SD")
-        for own in features
-    ]
+    classes: Rows = [["Prior", *features[0]["prior"]]]
+    for title in ("Mean", "SD"):
+        classes += [[f"{title} of {own['feature'][0]}", *own[title.lower()]] for own in features]
     logs = tidy.frames["likelihoods"]["log_likelihood"].to_numpy().reshape(-1, len(names)).tolist()
     points = tidy.frames["points"]["row", "class", "called"].rows()
-    listed: list[list[Cell]] = [
-        [*point, *map(from_log, own)] for point, own in zip(points, logs, strict=True)
-    ]
+    listed: Rows = [[*point, *map(from_log, own)] for point, own in zip(points, logs, strict=True)]
     scope = "each row" if len(listed) == fitted.rows else f"{len(listed):,} evenly spaced rows"
     title, headings = f"The likelihood of {scope} under each class", ["Row", "True class", "Called", *names]
     return [
@@ -81,5 +73,5 @@ def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
     ]
 
 
-def _fits(rows: list[list[Cell]]) -> bool:
+def _fits(rows: Rows) -> bool:
     return len(rows) * len(rows[0]) <= _MOST_CELLS

@@ -85,9 +85,8 @@ class Histogram(WithGroups):
         groups = {name: view.values(score)[0] for name, view in views.items()}
         result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
         by_class = bool(table.plan.label and table.plan.label.key == key(by))
-        return replace(
-            result, details=(self.overlay, by_class), sources=[provenance.of_columns(table, [score], self.by)]
-        )
+        sources = [provenance.of_columns(table, [score], self.by)]
+        return replace(result, details=(self.overlay, by_class), sources=sources)
 
     def _score(self, table: Dataset) -> Score:
         if self.column is None and len(table.declared) != 1:

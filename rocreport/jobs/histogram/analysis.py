@@ -1,6 +1,7 @@
 """The counts of a column in each rule's bins, its quartiles, and any density fitted to it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,59 +42,40 @@ class Analysis:
         return self.whole.weights.dtype.kind == "f"
 
     def result(self) -> Result:
-        columns = dict([(None, self.whole), *self.groups.items()])
-        own = {group: self._described(column) for group, column in columns.items()}
-        values = (
-            own[None]
-            | {"n_dropped": self.n_dropped}
-            | ({"groups": {name: own[name] for name in self.groups}} if self.by else {})
-        )
+        values: dict[str | None, Any] = {}
         records, bars, overlays = [], [], []
-        for group, column in columns.items():
-            keys, described = {"score": self.score.name, "group": group}, own[group]
-            (low, high), fit = described["quartiles"], ("mean", "sd", "bandwidth")
-            numbers = dict(zip(QUARTILES, (low, described["median"], high), strict=True))
-            records += exact_records(
-                numbers | {name: described[name] for name in fit if name in described}, **keys
+        for group, column in [(None, self.whole), *self.groups.items()]:
+            keys, own = (
+                {"score": self.score.name, "group": group},
+                values.setdefault(group, self._described(column)),
             )
-            bars += [
-                frame(
-                    **keys,
-                    rule=rule,
-                    start=rows["edges"][:-1],
-                    end=rows["edges"][1:],
-                    count=rows["counts"],
-                    density=rows["density"],
+            low, high = own["quartiles"]
+            fit = {name: own[name] for name in ("mean", "sd", "bandwidth") if name in own}
+            records += exact_records(
+                dict(zip(QUARTILES, (low, own["median"], high), strict=True)) | fit, **keys
+            )
+            for rule, counted in own["rules"].items():
+                ends = {"start": counted["edges"][:-1], "end": counted["edges"][1:]}
+                bars.append(
+                    frame(**keys, rule=rule, **ends, count=counted["counts"], density=counted["density"])
                 )
-                for rule, rows in described["rules"].items()
-            ]
             if self.overlay and column.has_spread:
                 overlays.append(frame(**keys, **self._fitted(column)))
-        frames = {
-            "bins": stacked(bars),
-            "overlay": stacked(overlays),
-            "rules": from_records(
-                {
-                    "rule": rule,
-                    "rule_width": made.rule_width or made.width,
-                    "width": made.width,
-                    "bins": len(made.edges) - 1,
-                }
-                for rule, made in self.rules.items()
-            ),
-            "extent": frame(n=self.whole.size, least=self.whole.values[0], most=self.whole.values[-1]),
-        }
-        scores = {self.score.name: self.score.label}
-        frames = {name: rows for name, rows in frames.items() if rows.height}
-        tidy = Tidy(
-            estimates_frame(records),
-            frames,
-            scores,
-            groups=list(self.groups),
-            by=self.by,
-            weighted=self.is_weighted,
+        rules = from_records(
+            {
+                "rule": rule,
+                "rule_width": own.rule_width or own.width,
+                "width": own.width,
+                "bins": len(own.edges) - 1,
+            }
+            for rule, own in self.rules.items()
         )
-        return Result(values, notes=self._notes(), methods=self._methods(), tidy=tidy)
+        extent = frame(n=self.whole.size, least=self.whole.values[0], most=self.whole.values[-1])
+        frames = {"bins": stacked(bars), "overlay": stacked(overlays), "rules": rules, "extent": extent}
+        tidy = Tidy(estimates_frame(records), frames, {self.score.name: self.score.label}, by=self.by)
+        tidy = replace(tidy, groups=list(self.groups), weighted=self.is_weighted)
+        whole = values.pop(None) | {"n_dropped": self.n_dropped} | ({"groups": values} if self.by else {})
+        return Result(whole, notes=list(self._notes()), methods=self._methods(), tidy=tidy)
 
     def _described(self, column: Values) -> dict[str, Any]:
         low, median, high = column.quartiles.tolist() if column.size else (None, None, None)
@@ -102,9 +84,9 @@ class Analysis:
         if self.overlay == "kde":
             described["bandwidth"] = self.bandwidth or column.bandwidth if column.has_spread else None
         elif self.overlay:
-            described["mean"], described["sd"] = (
-                (column.normal.mean, column.normal.sd) if column.size else (None, None)
-            )
+            described |= {
+                name: getattr(column.normal, name) if column.size else None for name in ("mean", "sd")
+            }
         return described
 
     def _fitted(self, column: Values) -> dict[str, Floats]:
@@ -114,43 +96,32 @@ class Analysis:
         density = column.kernels(self.bandwidth) if self.overlay == "kde" else column.normal
         return {"value": x, "density": np.exp(density.logpdf(x))}
 
-    def _notes(self) -> list[Note]:
+    def _notes(self) -> Iterator[Note]:
         name = self.score.title
-        made = [
-            Note(
-                "bins-fallback",
-                f"The {TITLES[rule]} rule gives {binning.fallback} for {name}, so Sturges' stands in.",
-            )
-            for rule, binning in self.rules.items()
-            if binning.fallback
-        ]
+        for rule, binning in self.rules.items():
+            if binning.fallback:
+                problem = f"The {TITLES[rule]} rule gives {binning.fallback} for {name}"
+                yield Note("bins-fallback", f"{problem}, so Sturges' stands in.")
         if any(binning.whole_numbers for binning in self.rules.values()):
-            made.append(
-                Note("bins-whole-numbers", f"{name} holds whole numbers, so no bin is narrower than 1.")
-            )
+            yield Note("bins-whole-numbers", f"{name} holds whole numbers, so no bin is narrower than 1.")
         if self.n_dropped:
             rows = plural(self.n_dropped, "row")
-            made.append(Note("rows-dropped", f"{name}: left out {rows} with a missing or infinite value."))
-        return made
+            yield Note("rows-dropped", f"{name}: left out {rows} with a missing or infinite value.")
 
     def _methods(self) -> list[str]:
         ways = dict.fromkeys(
             _FORMULAS.get("sturges" if binning.fallback else rule, "the spec")
             for rule, binning in self.rules.items()
         )
-        values = (
-            f"{plural(self.whole.size, 'value')} of {self.score.title} ({self.n_dropped or 'none'} left out)"
-        )
+        values = f"{plural(self.whole.size, 'value')} of {self.score.title}"
+        values += f" ({self.n_dropped or 'none'} left out)"
         told = [
             f"The {values} were put into equal bins, each closed on the left, and drawn as densities.",
             f"The bins were set by {'; by '.join(ways)}.",
         ]
         if self.overlay == "kde":
-            rule = (
-                exact(self.bandwidth)
-                if self.bandwidth
-                else "0.9 min(sd, IQR / 1.34) n^(−1/5) (Silverman, 1986)"
-            )
+            rule = "0.9 min(sd, IQR / 1.34) n^(−1/5) (Silverman, 1986)"
+            rule = exact(self.bandwidth) if self.bandwidth else rule
             told.append(f"The curve is a density estimate from normal kernels of bandwidth {rule}.")
         elif self.overlay:
             told.append("The curve is the normal with the same mean and standard deviation (n − 1).")
@@ -161,13 +132,6 @@ class Analysis:
 
 def _counted(binning: bins.Binning, column: Values) -> dict[str, Any]:
     counts = bins.tally(binning.edges, column)
-    return {
-        "rule_width": binning.rule_width,
-        "bins": len(counts),
-        "width": binning.width,
-        "edges": binning.edges.tolist(),
-        "counts": counts.tolist(),
-        "density": (counts / (counts.sum() * binning.width)).tolist()
-        if column.size
-        else [None] * len(counts),
-    }
+    density = (counts / (counts.sum() * binning.width)).tolist() if column.size else [None] * len(counts)
+    sizes = {"rule_width": binning.rule_width, "bins": len(counts), "width": binning.width}
+    return sizes | {"edges": binning.edges.tolist(), "counts": counts.tolist(), "density": density}

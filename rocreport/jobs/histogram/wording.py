@@ -1,5 +1,6 @@
 """The histogram job's findings, headline and tables."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,8 +10,8 @@ import polars as pl
 from rocreport.base.names import plural
 from rocreport.base.numbers import digits_apart, exact, number
 from rocreport.results.result import Result
-from rocreport.results.table import Table
-from rocreport.results.text import Cell, Formatted, Headline
+from rocreport.results.table import Rows, Table
+from rocreport.results.text import Formatted, Headline
 from rocreport.results.tidy import Record, Series, Tidy
 
 TITLES = {"sturges": "Sturges", "scott": "Scott", "freedman_diaconis": "Freedman–Diaconis"}
@@ -22,11 +23,10 @@ _MOST_CELLS = 20_000
 def describe(result: Result) -> Result:
     """A median that pools groups would describe none of them, and is no headline."""
     tidy, (whole,) = result.tidy, result.tidy.whole
-    headline = Headline(
-        "Median", Formatted(whole.value("median"), spell(tidy, whole.value("median"))), whole.title
-    )
+    median = whole.value("median")
+    headline = Headline("Median", Formatted(median, spell(tidy, median)), whole.title)
     headlines = [] if whole.score.levels or tidy.groups else [headline]
-    return replace(result, tables=_tables(whole), findings=_findings(whole), headlines=headlines)
+    return replace(result, tables=[*_tables(whole)], findings=_findings(whole), headlines=headlines)
 
 
 def title(rule: Record) -> str:
@@ -64,7 +64,7 @@ def _findings(whole: Series) -> list[str]:
         f"Its {plural(size, 'value')} run from {said(least)} to {said(most)}.",
     ]
     medians = sorted(
-        (value, series.group) for series in whole.groups if (value := series.value("median")) is not None
+        (own.value("median"), own.group) for own in whole.groups if own.value("median") is not None
     )
     if medians[1:]:
         low, high = (f"{said(value)} ({name})" for value, name in (medians[0], medians[-1]))
@@ -72,28 +72,16 @@ def _findings(whole: Series) -> list[str]:
     return told
 
 
-def _tables(whole: Series) -> list[Table]:
+def _tables(whole: Series) -> Iterator[Table]:
     tidy, rules = whole.tidy, whole.tidy.records("rules")
-    summary: list[list[Cell]] = [
-        [title(rule), rule["rule_width"], rule["bins"], rule["width"]] for rule in rules
-    ]
-    detail: list[list[Cell]] = []
+    rows: Rows = [[title(rule), rule["rule_width"], rule["bins"], rule["width"]] for rule in rules]
+    yield Table(
+        "rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], rows
+    )
+    rows, headings = [], ["Rule", "Bin", "Weight" if tidy.weighted else "Rows", "Density", *tidy.groups]
     for rule in rules:
         own, counts = bins_of(whole, rule), (bins_of(series, rule)["count"] for series in whole.groups)
-        detail += (
-            [title(rule), *row] for row in zip(spans(own), own["count"], own["density"], *counts, strict=True)
-        )
-    headings = ["Rule", "Bin", "Weight" if tidy.weighted else "Rows", "Density", *tidy.groups]
-    return [
-        Table(
-            "rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], summary
-        ),
-        Table(
-            "bins",
-            "Every bin",
-            headings,
-            detail,
-            folded=True,
-            shown=len(detail) * len(headings) <= _MOST_CELLS,
-        ),
-    ]
+        columns = spans(own), own["count"], own["density"], *counts
+        rows += ([title(rule), *row] for row in zip(*columns, strict=True))
+    shown = len(rows) * len(headings) <= _MOST_CELLS
+    yield Table("bins", "Every bin", headings, rows, folded=True, shown=shown)

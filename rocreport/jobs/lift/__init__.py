@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -18,6 +17,7 @@ from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame
 from rocreport.stats.arrays import Floats
+from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.gain import Gain, gains, step_at
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
@@ -52,23 +52,18 @@ class Lift(GroupedJob):
         drawn: dict[ScorePart, Floats] = {}
         for parts in (breakdown.whole, *map(breakdown.groups_of, breakdown.whole)):
             drawn |= dict.fromkeys(parts, self._shares(parts))
-        tidy = breakdown.tidy(
-            {"share": main},
-            gains=breakdown.frame(lambda part: _curve(part, drawn[part])),
-            cutoffs=breakdown.frame(self._cutoffs),
-        )
+        curves = breakdown.frame(lambda part: _curve(part, drawn[part]))
+        tidy = breakdown.tidy({"share": main}, gains=curves, cutoffs=breakdown.frame(self._cutoffs))
         return comparisons.added_to(breakdown.result(tidy, [_METHOD]))
 
     def _shares(self, parts: Sequence[ScorePart]) -> Floats:
         """Those to draw for curves on one chart. Unless they start at 0, they are spaced for a log axis."""
-        prevalence = min(
-            (part.binary.curve.prevalence for part in parts if part.binary.curve.has_both), default=1
-        )
+        curves = [part.binary.curve for part in parts if part.binary.curve.has_both]
+        prevalence = min((curve.prevalence for curve in curves), default=1)
         if prevalence >= _RARE and min(self.at) >= 0.01:
             return np.union1d(np.linspace(0, 1, 201 if len(parts) <= 3 else 101), self.at)
-        return np.union1d(
-            np.logspace(max(-9, math.floor(math.log10(min(prevalence / 2, *self.at)))), 0, 121), self.at
-        )
+        start = max(-9, math.floor(math.log10(min(prevalence / 2, *self.at))))
+        return np.union1d(np.logspace(start, 0, 121), self.at)
 
     def _cutoffs(self, part: ScorePart) -> pl.DataFrame:
         cutoffs = [_last_score(part, share) for share in self.at]
@@ -86,12 +81,8 @@ def _last_score(part: ScorePart, share: float) -> float | None:
 def _point(part: ScorePart, share: float) -> Record:
     gain = part.measure(Gain(share))
     point = {"share": share, "threshold": part.score.stored(_last_score(part, share))}
-    lift = replace(
-        gain,
-        value=gain.value and gain.value / share,
-        se=gain.se and gain.se / share,
-        interval=gain.interval and (gain.interval[0] / share, gain.interval[1] / share),
-    )
+    ends = gain.interval and (gain.interval[0] / share, gain.interval[1] / share)
+    lift = Measured(gain.value and gain.value / share, gain.se and gain.se / share, ends, gain.method)
     point |= part.record("gain", gain, share=share) | part.record("lift", lift, share=share)
     folds = part.over_folds("gain", Gain(share), share=share)
     return point | ({"folds": {"gain": folds}} if folds else {})
@@ -100,6 +91,5 @@ def _point(part: ScorePart, share: float) -> Record:
 def _curve(part: ScorePart, shares: Floats) -> pl.DataFrame | None:
     if not part.binary.curve.has_both:
         return None
-    return frame(share=shares, gain=gains(part.cases().counts, shares)).with_columns(
-        lift=(pl.col("gain") / pl.col("share")).fill_nan(None)
-    )
+    curve = frame(share=shares, gain=gains(part.cases().counts, shares))
+    return curve.with_columns(lift=(pl.col("gain") / pl.col("share")).fill_nan(None))

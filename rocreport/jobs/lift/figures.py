@@ -1,7 +1,7 @@
 """The curves of gain and of lift, for scores and for groups."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import as_percent
 from rocreport.charts.axis import Axis, rate_axis
+from rocreport.charts.estimates import estimate_rows
 from rocreport.charts.layers import UNSEEN, chart, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import MUTED, Palette, Style
@@ -19,48 +20,39 @@ from rocreport.jobs.lift.wording import PLACES
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
-from rocreport.results.tidy import Series, frame, from_records, stacked
+from rocreport.results.tidy import Series, frame, stacked
 
 _APART = "Each group is ranked on its own, and the rarer its positives, the higher its lift can go."
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
-    tidy = result.tidy
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
+    tidy, few = result.tidy, figures.has_few_curves(result.tidy)
     drawn, noun = figures.leading(tidy, "gain"), tidy.measures["gain"].noun
     caption = (
         "Work down the cases from the most suspicious: the gain is the share of the positives found so "
         f"far, and the lift how many times chance that is. Bars are {tidy.level} intervals."
     )
     caption += f" The curves are those of the four best in {noun}." if drawn != tidy.whole else ""
-    charts = _pair(drawn, "", "", palette)
+    charts = _pair(drawn, "{}", palette)
     if len(tidy.whole) > MOST_SCORES:
         charts["scores"] = partial(figures.by_score, tidy, "gain", palette)
-    made, few = [Figure("What the top of the ranking holds", caption, charts)], figures.has_few_curves(tidy)
+    yield Figure("What the top of the ranking holds", caption, charts)
     if not tidy.groups:
-        return made
+        return
     for whole in tidy.whole:
-        made.append(
-            Figure(
-                f"{whole.label} by {tidy.by}",
-                _APART,
-                _pair(whole.groups, "group-", whole.suffix, palette),
-                shown=few,
-            )
-        )
+        charts = {
+            name + whole.suffix: make for name, make in _pair(whole.groups, "group-{}", palette).items()
+        }
+        yield Figure(f"{whole.label} by {tidy.by}", _APART, charts, shown=few)
     overview = {"groups": partial(figures.by_group, drawn, "gain", palette)}
     shown = not few or (tidy.ordered and len(tidy.groups) > 2)
-    return [
-        *made,
-        Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview, shown=shown),
-    ]
+    yield Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview, shown=shown)
 
 
-def _pair(parts: Sequence[Series], prefix: str, suffix: str, palette: Palette) -> dict[str, Any]:
+def _pair(parts: Sequence[Series], pattern: str, palette: Palette) -> dict[str, Any]:
     drawn = [series for series in parts if series.rows("gains").height]
-    names = {"gain": "gains", "lift": "lift"} if drawn else {}
-    return {
-        prefix + name + suffix: partial(_chart, measure, drawn, palette) for measure, name in names.items()
-    }
+    names = {"gains": "gain", "lift": "lift"} if drawn else {}
+    return {pattern.format(name): partial(_chart, own, drawn, palette) for name, own in names.items()}
 
 
 def _across(least: float) -> Axis:
@@ -75,46 +67,33 @@ def _across(least: float) -> Axis:
 
 
 def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
-    curves = stacked(
-        series.rows("gains").select("score", "group", "share", measure).drop_nulls(measure)
-        for series in parts
-    )
-    points = from_records(
-        {
-            "score": series.name,
-            "group": series.group,
-            "share": share,
-            measure: cell.value,
-            "low": low,
-            "high": high,
-            "text": str(cell),
-        }
-        for series in parts
-        for share in series.rows("cutoffs")["share"]
-        for cell in [series.at(share=share).estimate(measure, PLACES[measure])]
-        for low, high in [cell.interval or (cell.value, cell.value)]
-    )
-    shares, title = parts[0].rows("gains")["share"], measure.capitalize()
+    def stated(series: Series) -> pl.DataFrame:
+        shares = series.rows("cutoffs")["share"]
+        rows = estimate_rows(
+            "share", {at: series.at(share=at).estimate(measure, PLACES[measure]) for at in shares}
+        )
+        return rows.with_columns(score=pl.lit(series.name), group=pl.lit(series.group, pl.String))
+
+    curves = stacked(series.rows("gains").select("score", "group", "share", measure) for series in parts)
+    curves, points, title = curves.drop_nulls(measure), stacked(map(stated, parts)), measure.capitalize()
     key = figures.key({series: series.group or series.label for series in parts}, palette)
-    grey = Style(MUTED, (4, 4))
+    shares = parts[0].rows("gains")["share"]
     along = shares if shares[0] and measure == "gain" else shares[[0, -1]]
-    chance = frame(share=along, **{measure: along if measure == "gain" else 1.0}, line="chance")
-    bars = chart(points if len(parts) <= MOST_SCORES else pl.DataFrame()).mark_rule(
-        strokeWidth=3, opacity=0.45
+    chance = chart(frame(share=along, **{measure: along if measure == "gain" else 1.0}, line="Chance"))
+    grey, tips = (
+        Key.named("line", {"Chance": Style(MUTED, (4, 4))}),
+        [tip("share", "Top share", "~p"), tip("text", title)],
     )
+    bars = chart(points if len(parts) <= MOST_SCORES else frame()).mark_rule(strokeWidth=3, opacity=0.45)
     layers = [
         chart(curves).mark_line().encode(*key.strokes(), y=f"{measure}:Q"),
-        chart(chance)
-        .mark_line(strokeWidth=1)
-        .encode(*Key("line", {"chance": grey}, {"chance": "Chance"}).strokes(), y=f"{measure}:Q"),
+        chance.mark_line(strokeWidth=1).encode(*grey.strokes(), y=f"{measure}:Q"),
         bars.encode(key.color(), y="low:Q", y2="high"),
-        chart(points)
-        .mark_circle(**UNSEEN)
-        .encode(y=f"{measure}:Q", tooltip=[tip("share", "Top share", "~p"), tip("text", title)]),
+        chart(points).mark_circle(**UNSEEN).encode(y="estimate:Q", tooltip=tips),
     ]
     up = rate_axis(f"Share of {in_prose(parts[0].tidy.positive)} found")
     up = up if measure == "gain" else Axis("Times chance", (0, 1.05 * max(*curves[measure], *points["high"])))
-    own = points.head(min(12, points.height // len(parts)))["share", "text"].rows()
+    own = stated(parts[0]).head(12)["share", "text"].rows()
     told = "; ".join(f"top {as_percent(at)}: {text}" for at, text in own)
     told = f"{title} of {parts[0].label} by share of the cases: {told}."
     return panel(title, told, [layer.encode(x="share:Q") for layer in layers], _across(shares[0]), up)

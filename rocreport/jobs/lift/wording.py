@@ -20,42 +20,28 @@ def describe(result: Result) -> Result:
     tidy, best = result.tidy, result.tidy.ranked("gain")[0]
     top = f"top {as_percent(tidy.at['share'])}"
     among = f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
-    finding = tidy.sentence(
-        f"By {best.label}{among}, the {top} of cases holds ",
-        best.estimate("gain"),
-        f" of the positives, {Estimate(best.value('lift'), places=1)} times what chance gives.",
-    )
+    lead = f"By {best.label}{among}, the {top} of cases holds "
+    lift = f" of the positives, {Estimate(best.value('lift'), places=1)} times what chance gives."
     of_groups = [_table("groups", f"Gain and lift by {tidy.by}", tidy.in_groups)] if tidy.groups else []
     headlines = [
         Headline(f"{name.title()} in the {top}", best.estimate(name, places), best.label)
         for name, places in PLACES.items()
     ]
-    return described(
-        result,
-        [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)],
-        [finding],
-        headlines,
+    made = [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)]
+    return described(result, made, [tidy.sentence(lead, best.estimate("gain"), lift)], headlines)
+
+
+def _row(series: Series, point: Record) -> list[Cell]:
+    share, text = point["share"], series.score.spell(point["rounded"])
+    last = (
+        None if point["cutoff"] is None else text if series.score.levels else Formatted(point["cutoff"], text)
     )
-
-
-def _last_score(series: Series, point: Record) -> Cell:
-    if point["cutoff"] is None:
-        return None
-    text = series.score.spell(point["rounded"])
-    return text if series.score.levels else Formatted(point["cutoff"], text)
+    estimates = (series.at(share=share).estimate(*measure) for measure in PLACES.items())
+    return [series.label, Formatted(share, as_percent(share)), last, *estimates]
 
 
 def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            series.label,
-            Formatted(point["share"], as_percent(point["share"])),
-            _last_score(series, point),
-            *(series.at(share=point["share"]).estimate(*measure) for measure in PLACES.items()),
-        ]
-        for series in parts
-        for point in series.rows("cutoffs").to_dicts()
-    ]
+    rows = [_row(series, point) for series in parts for point in series.rows("cutoffs").to_dicts()]
     title = f"{title}, with {parts[0].tidy.level} intervals"
     headings = ["Score", "Top share", "Last score", "Gain", "Lift"]
     return Table(name, title, headings, rows, folded=len(rows) > MOST_ROWS, shown=len(parts) <= limits.SCORES)

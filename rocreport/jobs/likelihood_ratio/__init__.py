@@ -18,7 +18,7 @@ from rocreport.jobs.shared.plane import Plane
 from rocreport.jobs.shared.points import Points, checked_points, log_likelihoods
 from rocreport.jobs.shared.scene import Scene
 from rocreport.results.result import Result
-from rocreport.results.tidy import Tidy, estimates_frame, exact_records, from_records
+from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import Costs
 from rocreport.theory import regions
@@ -55,14 +55,8 @@ class LikelihoodRatio(Job):
         logs = _log_ratios(model, binary.curve, at)
         stretches = regions.solve(binary.curve.sides, [1, tau])
         scene = Scene.of_sides(binary, stretches, logs if model.space else at, weighted=False)
-        points = [
-            {
-                "x": x,
-                "log_ratio": log,
-                "decision": None if math.isnan(log) else scene.names[log < math.log(tau)],
-            }
-            for x, log in zip(at, logs, strict=True)
-        ]
+        decided = [None if math.isnan(log) else scene.names[log < math.log(tau)] for log in logs]
+        points = frame(x=at, log_ratio=logs, decision=decided)
         se, sp = (scene.outcomes.diagonal() / scene.priors).clip(0, 1).tolist()
         positive, negative = scene.names
         methods = [
@@ -73,13 +67,9 @@ class LikelihoodRatio(Job):
         is_fixed = bool(self.tau or self.false_positive_rate)
         line = scene.line(sliders.of_tau(scene, tau, adjustable=model.space is None, is_fixed=is_fixed))
         plane, values = _plane(model, scene, tau, at), {"tau": tau, "sensitivity": se, "specificity": sp}
-        frames = (
-            scene.frames("ratio")
-            | {"decisions": from_records(points)}
-            | (plane.frames(context.seed) if plane else {})
-        )
+        frames = scene.frames("ratio") | {"decisions": points} | (plane.frames(context.seed) if plane else {})
         return Result(
-            values | scene.values | {"points": points},
+            values | scene.values | {"points": points.to_dicts()},
             notes=self._notes(binary.curve, se, 1 - sp),
             methods=methods,
             sources=[model.provenance(two_sides=True)],
@@ -92,9 +82,8 @@ class LikelihoodRatio(Job):
         if self.tau:
             return self.tau, "was given"
         if rate := self.false_positive_rate:
-            return neyman_pearson(
-                pair, rate
-            ), f"was solved for a false-positive rate of at most {exact(rate)}"
+            origin = f"was solved for a false-positive rate of at most {exact(rate)}"
+            return neyman_pearson(pair, rate), origin
         costs = self.costs or Costs()
         tau = costs.false_positive * (1 - pair.prevalence) / (costs.false_negative * pair.prevalence)
         return tau, (
@@ -108,13 +97,9 @@ class LikelihoodRatio(Job):
             return []
         if (best := float(np.interp(rate, *Ranked.of(pair).trace()))) < se + 1e-6:
             return []
-        problem = (
-            f"No τ gives a false-positive rate of exactly {exact(rate)}; this one gives {number(reached)}"
-        )
-        rest = (
-            f"A test that decides some cases at random would use it all, for a sensitivity of {fixed(best)}."
-        )
-        return [Note("rate-not-reached", f"{problem}. {rest}")]
+        problem = f"No τ gives a false-positive rate of exactly {exact(rate)}; this one gives "
+        rest = f"{number(reached)}. A test that decides some cases at random would use it all"
+        return [Note("rate-not-reached", f"{problem}{rest}, for a sensitivity of {fixed(best)}.")]
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
@@ -132,6 +117,7 @@ def _log_ratios(model: Model, pair: Pair, at: list[Any]) -> list[float]:
 def _plane(model: Model, scene: Scene, tau: float, at: list[Any]) -> Plane | None:
     if not model.space or len(model.space.features) != 2:
         return None
-    plane = Plane.of(model.space, list(map(model.names.index, scene.names)), scene.names, scene.priors)
     # These losses, under the priors, put the boundary where the ratio is tau.
-    return replace(plane, loss=np.array([[0, scene.priors[1]], [tau * scene.priors[0], 0]]), at=at)
+    loss = np.array([[0, scene.priors[1]], [tau * scene.priors[0], 0]])
+    classes = list(map(model.names.index, scene.names))
+    return replace(Plane.of(model.space, classes, scene.names, scene.priors, loss), at=at)

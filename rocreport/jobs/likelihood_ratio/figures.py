@@ -27,13 +27,8 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
             f"On the bold line, the likelihood ratio is τ = {number(tau)}. "
             "Ellipses hold 50% and 90% of each class. The points are drawn from the classes at random."
         )
-        made.append(
-            Figure(
-                "The test in the plane",
-                caption,
-                {"regions": partial(plane.of_model, views.plane, tidy.frames, palette)},
-            )
-        )
+        regions = partial(plane.of_model, views.plane, tidy.frames, palette)
+        made.append(Figure("The test in the plane", caption, {"regions": regions}))
 
     def densities() -> alt.LayerChart:
         told = f"The two classes, shaded where they are called rightly: {rule}."
@@ -54,10 +49,9 @@ def _ratio(classes: LineChart, tau: float, ends: tuple[float, float], rule: str)
     (low, high), names, curve = ends, classes.line.names, classes.drawn("ratio", "ratio")
     inside = curve.transform_filter(f"datum.ratio > {low} && datum.ratio < {high}")
     level = chart(frame(tau=tau, text=f"τ = {number(tau)}"), "tau").encode(y="tau:Q")
+    bounded = curve.transform_calculate(ratio=f"clamp(datum.ratio, {low / 1e9}, {high * 1e9})")
     layers = [
-        curve.transform_calculate(ratio=f"clamp(datum.ratio, {low / 1e9}, {high * 1e9})").mark_line(
-            color=INK, clip=True, order=False
-        ),
+        bounded.mark_line(color=INK, clip=True, order=False),
         *[inside.mark_circle(color=INK, size=26, opacity=1)] * classes.line.has_bars,
         level.mark_rule(color=classes.palette.of_class(names[0]).color, strokeWidth=1.5),
         level.mark_text(x="width", align="right", dx=-4, dy=-9, fontWeight=700).encode(text="text:N"),

@@ -1,10 +1,11 @@
 """The tables, findings and headlines of the likelihood-ratio test."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rocreport.base.numbers import number, percent
 from rocreport.jobs.shared import regions
+from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Formatted, Headline, probability
@@ -28,17 +29,9 @@ def describe(result: Result) -> Result:
         for at in tidy.records("decisions")
     ]
     worked = Table("points", "The decision, worked out", ["At", "ln ratio", "ln τ", "Decision"], rows)
-    return replace(
-        result,
-        tables=[regions.table(tidy, line), *([worked] if rows else [])],
-        findings=[
-            f"At τ = {number(tau)}, the likelihood-ratio test says to {regions.rule_in_words(tidy, line)}.",
-            f"Its sensitivity is {percent(se)}, at a false-positive rate of {percent(1 - sp)}.",
-            *regions.far_boundaries(tidy),
-        ],
-        headlines=[
-            Headline("Threshold τ", Formatted(tau, number(tau))),
-            Headline("Sensitivity", probability(se)),
-            Headline("Specificity", probability(sp)),
-        ],
-    )
+    rule = f"At τ = {number(tau)}, the likelihood-ratio test says to {regions.rule_in_words(tidy, line)}."
+    rates = f"Its sensitivity is {percent(se)}, at a false-positive rate of {percent(1 - sp)}."
+    headlines = [Headline("Threshold τ", Formatted(tau, number(tau)))]
+    headlines += [Headline("Sensitivity", probability(se)), Headline("Specificity", probability(sp))]
+    tables = [regions.table(tidy, line), *([worked] if rows else [])]
+    return described(result, tables, [rule, rates, *regions.far_boundaries(tidy)], headlines)

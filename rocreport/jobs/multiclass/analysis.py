@@ -147,42 +147,29 @@ class Analysis:
 
     def result(self, notes: Sequence[Note]) -> Result:
         confusion, table = self.predictions.confusion, self.whole.table
+        sizes = self.split.frame(lambda part: frame(**{"class": self.names}, n=part.sizes))
         tidy = self.split.tidy(
-            classes=self.split.frame(lambda part: frame(**{"class": self.names}, n=part.sizes)),
-            confusion=confusion_frame(self.names, confusion),
-            roc=self._curves(),
+            classes=sizes, confusion=confusion_frame(self.names, confusion), roc=self._curves()
         )
         groups = {part.group: self._values(part) for part in self.groups}
-        result = Result(
-            self._values(self.whole) | ({"groups": groups} if groups else {}),
-            notes=notes,
-            methods=self._methods(),
-            tidy=replace(tidy, weighted=confusion.dtype.kind == "f"),
-            sources=[
-                provenance.of_columns(
-                    table, self.reading.scores, self.split.by, self.reading.rows(table), folds=True
-                )
-            ],
-        )
+        values = self._values(self.whole) | ({"groups": groups} if groups else {})
+        rows, tidy = self.reading.rows(table), replace(tidy, weighted=confusion.dtype.kind == "f")
+        sources = [provenance.of_columns(table, self.reading.scores, self.split.by, rows, folds=True)]
+        result = Result(values, notes=notes, methods=self._methods(), tidy=tidy, sources=sources)
         return self.comparisons.added_to(result)
 
     def _curves(self) -> pl.DataFrame:
         """Of each class against the rest. Of many classes, those with the lowest AUC."""
         if not (outputs := self.predictions.outputs):
             return frame()
-        areas = {
-            at: area
-            for at, own in enumerate(self.whole.classes.values())
-            if (area := own["auc"].value) is not None
-        }
-        drawn = (
-            sorted(areas, key=areas.__getitem__)[:MOST_ROWS] if len(self.names) > MOST_SHOWN else list(areas)
-        )
+        areas = [own["auc"].value for own in self.whole.classes.values()]
+        drawn = [at for at, area in enumerate(areas) if area is not None]
+        if len(self.names) > MOST_SHOWN:
+            drawn = sorted(drawn, key=lambda at: areas[at] or 0)[:MOST_ROWS]
         curves = []
         for at in drawn:
-            counts = Counts.of(
-                outputs.probability(at), self.predictions.true == at, self.predictions.sample.weights
-            )
+            is_own = self.predictions.true == at
+            counts = Counts.of(outputs.probability(at), is_own, self.predictions.sample.weights)
             if (curve := roc_frame(counts, 160 if len(drawn) <= 4 else 60)) is not None:
                 curves.append(curve.select(pl.lit(self.names[at]).alias("class"), pl.all()))
         return stacked(curves)

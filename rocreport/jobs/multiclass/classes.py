@@ -23,11 +23,8 @@ def are_many(tidy: Tidy) -> bool:
 def weakest(tidy: Tidy) -> list[str]:
     """The classes with rows, by the upper limit of their recall, so that one missed row does not lead."""
     recalls = {name: own.estimate("recall") for name, own in of(tidy.whole[0]).items()}
-    limits = {
-        name: ((cell.interval or (0, 1))[1], cell.value)
-        for name, cell in recalls.items()
-        if cell.value is not None
-    }
+    known = {name: cell for name, cell in recalls.items() if cell.value is not None}
+    limits = {name: ((cell.interval or (0, 1))[1], cell.value) for name, cell in known.items()}
     return sorted(limits, key=limits.__getitem__)
 
 

@@ -9,7 +9,7 @@ from rocreport.base.numbers import fixed
 from rocreport.base.scores import ScoreLabel
 from rocreport.charts import matrix
 from rocreport.charts.axis import Axis, rate_axis
-from rocreport.charts.estimates import forest
+from rocreport.charts.estimates import estimate_rows, forest
 from rocreport.charts.layers import UNSEEN, chart, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import ACCENT, FAINT, Palette, Style
@@ -19,7 +19,7 @@ from rocreport.jobs.multiclass import classes
 from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_ROWS
 from rocreport.jobs.shared import figures
 from rocreport.results.result import Figure, Result
-from rocreport.results.tidy import Tidy, frame, from_records
+from rocreport.results.tidy import Tidy, frame
 
 
 def draw(result: Result, palette: Palette) -> list[Figure]:
@@ -34,9 +34,8 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
     styles = palette.of_classes(names if shown else ())  # In the classes' order, whichever chart comes first.
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
     title = "How well is each class told from the others?"
-    of_matrix = (
-        "The matrix has the true classes in rows, and its colour is stronger where more of a class falls."
-    )
+    of_matrix = "The matrix has the true classes in rows, "
+    of_matrix += "and its colour is stronger where more of a class falls."
     caption = "Recall is the share of a class that is called rightly; grey marks its mean."
     other = {"recall": partial(_recalls, tidy, "Recall of each class", styles)} if shown else {}
     if "roc" in tidy.frames:
@@ -82,52 +81,27 @@ def _curves(tidy: Tidy, palette: Palette) -> alt.LayerChart:
 
 def _recalls(tidy: Tidy, title: str, styles: Mapping[str, Style]) -> alt.LayerChart:
     own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
-    return forest(
-        title,
-        f"Recall with {tidy.level} interval",
-        {name: own[name].estimate("recall") for name in styles},
-        styles,
-        mean,
-    )
+    recalls = {name: own[name].estimate("recall") for name in styles}
+    return forest(title, f"Recall with {tidy.level} interval", recalls, styles, mean)
 
 
 def _ranked(tidy: Tidy) -> alt.LayerChart:
     """Every class's recall, from the lowest to the highest."""
     own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
-    names = sorted(classes.weakest(tidy), key=lambda name: own[name].value("recall"))
-    recalls = from_records(
-        {
-            "rank": rank,
-            "class": name,
-            "recall": cell.value,
-            "recall_ci": cell.interval or (cell.value,) * 2,
-            "text": str(cell),
-        }
-        for rank, name in enumerate(names, 1)
-        for cell in [own[name].estimate("recall")]
-    )
-    points = chart(recalls).encode(x="rank:Q", y="recall:Q")
+    recalls = estimate_rows("class", {name: own[name].estimate("recall") for name in classes.weakest(tidy)})
+    recalls = recalls.sort("estimate", maintain_order=True).with_row_index("rank", 1)
+    points = chart(recalls).encode(x="rank:Q", y="estimate:Q")
     layers = [
-        points.mark_area(opacity=0.16, interpolate="step", color=ACCENT).encode(
-            y="recall_low:Q", y2="recall_high"
-        ),
+        points.mark_area(opacity=0.16, interpolate="step", color=ACCENT).encode(y="low:Q", y2="high"),
         chart(frame(mean=mean)).mark_rule(color=FAINT, strokeWidth=1.5, strokeDash=[4, 4]).encode(y="mean:Q"),
         points.mark_line(interpolate="step", color=ACCENT),
         points.mark_circle(**UNSEEN).encode(tooltip=[tip("class", "Class"), tip("text", "Recall")]),
     ]
-    title, (least, most) = f"Recall of all {len(names):,} classes", map(fixed, recalls["recall"][[0, -1]])
-    ranks = Axis(
-        "Classes, from the lowest recall", (0.5, len(names) + 0.5), grid=False, extra={"tickMinStep": 1}
-    )
-    return panel(
-        title,
-        f"{title}: from {least} to {most}, with a mean of {fixed(mean)}.",
-        layers,
-        ranks,
-        rate_axis("Recall"),
-        WIDE,
-        220,
-    )
+    count, (least, most) = recalls.height, map(fixed, recalls["estimate"][[0, -1]])
+    title = f"Recall of all {count:,} classes"
+    told = f"{title}: from {least} to {most}, with a mean of {fixed(mean)}."
+    ranks = Axis("Classes, from the lowest recall", (0.5, count + 0.5), grid=False, extra={"tickMinStep": 1})
+    return panel(title, told, layers, ranks, rate_axis("Recall"), WIDE, 220)
 
 
 def _of_groups(tidy: Tidy, palette: Palette) -> Figure:

@@ -88,11 +88,8 @@ def _of_areas(analysis: Analysis) -> list[Note]:
         value = "" if under[1:] else f"{fixed(areas[under[0]].value)}, "
         problem = f"The AUC of {_named('class', under)} is {value}under 0.5"
         notes.append(Note("auc-below-half", f"{problem}. Check that each class has the right column."))
-    capped = [
-        name
-        for name, area in areas.items()
-        if area.method is Method.DELONG and area.interval and area.interval[1] >= 1
-    ]
+    delong = {name: area.interval for name, area in areas.items() if area.method is Method.DELONG}
+    capped = [name for name, ends in delong.items() if ends and ends[1] >= 1]
     if capped:
         problem = f"DeLong's interval for {_named('class', capped)} reaches 1"
         remedy = "Set `auc_interval: logit`."
@@ -111,11 +108,8 @@ def _without_intervals(analysis: Analysis) -> list[Note]:
     ]:
         told.append(f"some measures in {_named('group', groups)}")
     cause = "These rows show no spread there, as when all are right or a class has a single member."
-    return (
-        [Note("interval-undefined", f"There is no interval for {'; nor for '.join(told)}. {cause}")]
-        if told
-        else []
-    )
+    problem = f"There is no interval for {'; nor for '.join(told)}"
+    return [Note("interval-undefined", f"{problem}. {cause}")] if told else []
 
 
 def _is_bare(measured: Measured) -> bool:

@@ -1,6 +1,6 @@
 """The headlines and the findings."""
 
-import polars as pl
+from collections.abc import Iterator
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import percent
@@ -20,26 +20,20 @@ def describe(result: Result) -> Result:
     return described(result, tables.of(tidy), _findings(tidy), headlines)
 
 
-def _findings(tidy: Tidy) -> list[str | Sentence]:
+def _findings(tidy: Tidy) -> Iterator[str | Sentence]:
     (whole,), weakest, mistakes = tidy.whole, classes.weakest(tidy), classes.confused(tidy)
-    totals = (
-        tidy.frames["confusion"]
-        .group_by("true_class", maintain_order=True)
-        .agg(pl.col("amount").sum())["amount"]
-    )
+    totals = [sum(own["amount"]) for own in tidy.frames["confusion"].partition_by("true_class")]
     lead = f"Across {whole.rows('classes').height:,} classes, the accuracy is "
-    guess = ", where always calling the commonest class gives ", Estimate(max(totals) / sum(totals)), "."
-    findings: list[str | Sentence] = [tidy.sentence(lead, whole.estimate("accuracy"), *guess)]
+    guess = (
+        ", where always calling the commonest class gives ",
+        Estimate(max(totals) / sum(totals)),
+        ".",
+    )
+    yield tidy.sentence(lead, whole.estimate("accuracy"), *guess)
     if mistakes.height and weakest[1:]:
         recall, (true, called, _, share) = classes.of(whole)[weakest[0]].estimate("recall"), mistakes.row(0)
         # Some class must come last, so it is called weak only where its interval says so.
         if recall.interval and recall.interval[1] < whole.value("balanced_accuracy"):
-            findings.append(
-                tidy.sentence(
-                    f"In these rows the weakest class is {weakest[0]}, with a recall of ", recall, "."
-                )
-            )
-        findings.append(
-            f"The commonest mistake: {percent(share)} of {in_prose(true)} is called {in_prose(called)}."
-        )
-    return findings
+            lead = f"In these rows the weakest class is {weakest[0]}, with a recall of "
+            yield tidy.sentence(lead, recall, ".")
+        yield f"The commonest mistake: {percent(share)} of {in_prose(true)} is called {in_prose(called)}."

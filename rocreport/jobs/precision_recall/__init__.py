@@ -44,8 +44,5 @@ def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:
     recall = corners.tp[rises] / counts.positives
     precision = corners.tp[rises] / (corners.tp + corners.fp)[rises]
     kept = thin(recall, precision, count)
-    return frame(
-        cutoff=counts.shortened(corners.scores[rises[kept] - 1]),
-        recall=recall[kept],
-        precision=precision[kept],
-    )
+    cutoffs = counts.shortened(corners.scores[rises[kept] - 1])
+    return frame(cutoff=cutoffs, recall=recall[kept], precision=precision[kept])

@@ -1,6 +1,6 @@
 """The precision-recall curves of scores and of groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import altair as alt
@@ -17,7 +17,7 @@ from rocreport.jobs.precision_recall.wording import AP
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
-from rocreport.results.tidy import Series, frame, stacked
+from rocreport.results.tidy import Series, stacked
 
 _CAPTION = (
     "Moving right, the cut-off loosens: more positives are found, and a smaller share of those flagged is "
@@ -26,27 +26,24 @@ _CAPTION = (
 _APART = "Precision depends on prevalence, so compare each group with its own"
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy = result.tidy
     drawn = figures.leading(tidy, AP)
     caption = _CAPTION + (" The first panel has the four best curves." if drawn != tidy.whole else "")
     charts = {"curves": partial(_chart, f"Finding {in_prose(tidy.positive)}", drawn, palette)}
     if len(tidy.whole) > MOST_SCORES:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)
-    made = [Figure("Precision against recall", caption, charts)]
+    yield Figure("Precision against recall", caption, charts)
     if tidy.groups:
         few = figures.has_few_curves(tidy)
         charts = {
             f"groups-{whole.name}": partial(_chart, f"{whole.label} by {tidy.by}", whole.groups, palette)
             for whole in tidy.whole
         }
-        made.append(
-            Figure(f"Precision against recall by {tidy.by}", f"{_APART} level line.", charts, shown=few)
-        )
+        yield Figure(f"Precision against recall by {tidy.by}", f"{_APART} level line.", charts, shown=few)
         charts = {"group-precision": partial(figures.by_group, tidy.whole, AP, palette)}
         caption = f"{figures.DOTS_AND_BARS} {_APART}, which the table gives."
-        made.append(Figure(f"Average precision by {tidy.by}", caption, charts, shown=not few or tidy.ordered))
-    return made
+        yield (Figure(f"Average precision by {tidy.by}", caption, charts, shown=not few or tidy.ordered))
 
 
 def _steps(series: Series) -> pl.DataFrame:
@@ -63,10 +60,8 @@ def _chart(title: str, parts: Sequence[Series], palette: Palette) -> alt.LayerCh
     guess = chart(levels).mark_rule(strokeDash=[4, 4]).encode(key.color())
     if drawn and levels["prevalence"].n_unique() == 1:
         name = f"Prevalence, {fixed(levels['prevalence'][0])}"
-        grey = Key("line", {name: Style(MUTED, (4, 4))}, {name: name})
-        guess = (
-            chart(frame(line=name, prevalence=levels["prevalence"][0])).mark_rule().encode(*grey.strokes())
-        )
+        grey = Key.named("line", {name: Style(MUTED, (4, 4))})
+        guess = chart(levels.head(1).with_columns(line=pl.lit(name))).mark_rule().encode(*grey.strokes())
     points = chart(stacked(map(_steps, drawn))).encode(x="recall:Q", y="precision:Q")
     tips = [tip("rule", "Cut-off"), rate_tip("recall", "Recall"), rate_tip("precision", "Precision")]
     layers = [

@@ -3,30 +3,21 @@
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
-from rocreport.results.text import Cell, Estimate
+from rocreport.results.table import Rows, Table
+from rocreport.results.text import Estimate
 
 AP = "average_precision"
 
 
 def describe(result: Result) -> Result:
     tidy, best = result.tidy, result.tidy.ranked(AP)[0]
-    rows: list[list[Cell]] = [
-        [
-            series.label,
-            series.estimate(AP),
-            Estimate(n["prevalence"]),
-            n["n_positive"] + n["n_negative"] + n["n_censored"],
-        ]
-        for series in tidy
-        for n in [series.row("counts")]
-    ]
-    table = Table(
-        "precision",
-        "Average precision",
-        ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", "Rows"],
-        rows,
-    )
+    rows: Rows = []
+    for series in tidy:
+        n = series.row("counts")
+        size = n["n_positive"] + n["n_negative"] + n["n_censored"]
+        rows.append([series.label, series.estimate(AP), Estimate(n["prevalence"]), size])
+    headings = ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", "Rows"]
+    table = Table("precision", "Average precision", headings, rows)
     lead = f"Of {len(tidy.whole)} scores, the highest average precision is that of {best.label}: "
     lead = lead if tidy.whole[1:] else f"{best.label} has an average precision of "
     chance = ", where guessing gives ", Estimate(best.row("counts")["prevalence"]), "."

@@ -1,6 +1,6 @@
 """The ROC job's estimates and curves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -84,9 +84,8 @@ class RocAnalysis:
             stretch = partial.standardized(1) - partial.standardized(0)
             low, high = map(partial.standardized, raw.interval or (0, 0))
             value = None if raw.value is None else partial.standardized(raw.value)
-            standardized = Measured(
-                value, raw.se and raw.se * stretch, raw.interval and (low, high), raw.method
-            )
+            ends = raw.interval and (low, high)
+            standardized = Measured(value, raw.se and raw.se * stretch, ends, raw.method)
             part.values.update(part.record("partial_auc_standardized", standardized))
 
     @cached_property
@@ -98,20 +97,18 @@ class RocAnalysis:
     @property
     def _rates(self) -> Floats:
         """False-positive rates that lie evenly on the axis."""
-        return (
-            np.linspace(0, 1, 101) if self.scale == "linear" else np.geomspace(self._least_rates[0], 1, 101)
-        )
+        least = self._least_rates[0]
+        return np.geomspace(least, 1, 101) if least else np.linspace(0, 1, 101)
 
     def _add_curves(self, *, fit: bool) -> None:
         breakdown, frames = self.breakdown, self.frames
         counts = {False: points_for(len(breakdown.whole)), True: points_for(len(breakdown.groups))}
-        frames["roc"] = breakdown.frame(
-            lambda part: roc_frame(part.binary.curve, counts[part.group is not None])
-        )
+        frames["roc"] = breakdown.frame(lambda part: roc_frame(part.binary.curve, counts[bool(part.group)]))
         frames["theory"] = breakdown.frame(_theory)
-        frames["models"] = stacked(
+        beside = (
             _roc(part.binary.curve).with_columns(model=pl.lit(part.source.name)) for part in self.others
         )
+        frames["models"] = stacked(beside)
         if partial := self.partial:
             frames["partial_area"] = breakdown.frame(lambda part: _outline(part.binary.curve, partial))
         if fit:
@@ -176,9 +173,9 @@ def _overall(parts: Sequence[ScorePart]) -> dict[str, Any] | None:
         return None
     view = parts[0].table.sharing([part.score for part in parts])
     subjects = [part.subject(Auc(), view) for part in parts]
-    return (
-        asdict(parts[0].estimator.paired(subjects).equality()) if subjects[0].cases.counts.has_both else None
-    )
+    if not subjects[0].cases.counts.has_both:
+        return None
+    return asdict(parts[0].estimator.paired(subjects).equality())
 
 
 def _theory(part: ScorePart) -> pl.DataFrame | None:
@@ -241,28 +238,19 @@ def _fitted(part: ScorePart, fit: Pair) -> pl.DataFrame:
     return points.with_columns(false_positive_rate=fpr, rounded=part.binary.curve.shortened(cutoffs))
 
 
-def _notes(breakdown: Breakdown) -> list[Note]:
+def _notes(breakdown: Breakdown) -> Iterator[Note]:
     def is_under_half(part: ScorePart) -> bool:
         return part.values["auc"] is not None and bool(part.values["auc"] < 0.5 - 1e-12)
 
-    notes, aucs = [], {part: part.estimates["auc"] for part in breakdown}
-    if flat := [
-        part.in_prose for part in aucs if part.binary.cases and len(part.binary.cases.counts.keys) == 1
-    ]:
-        notes.append(
-            Note("constant-score", f"{listing(flat, most=4)} takes only one value, so it ranks nothing.")
-        )
+    aucs = {part: part.estimates["auc"] for part in breakdown}
+    if flat := [part.in_prose for part in aucs if part.binary.cases and len(part.cases().counts.keys) == 1]:
+        yield Note("constant-score", f"{listing(flat, most=4)} takes only one value, so it ranks nothing.")
     delong = {part.in_prose: auc.interval for part, auc in aucs.items() if auc.method is Method.DELONG}
-    if capped := [name for name, ends in delong.items() if ends and ends[1] == 1]:
-        problem = (
-            f"DeLong's interval for {listing(capped, most=4)} reaches 1, where it holds the truth too seldom"
-        )
-        notes.append(Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`."))
+    if capped := listing((name for name, ends in delong.items() if ends and ends[1] == 1), most=4):
+        problem = f"DeLong's interval for {capped} reaches 1, where it holds the truth too seldom"
+        yield Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`.")
     for whole in breakdown.whole:
         under = [part.group or "" for part in breakdown.groups_of(whole) if is_under_half(part)]
         if under and not is_under_half(whole):
             problem = f"The AUC of {whole.score.title} is under 0.5 in {quoted(under, most=6)}"
-            notes.append(
-                Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")
-            )
-    return notes
+            yield Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")

@@ -1,6 +1,6 @@
 """The ROC job's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -34,30 +34,25 @@ _HOW_TO_READ = {
 _MOST_NAMED = 12
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, settings = result.tidy, result.details
     title = f"Telling {in_prose(tidy.positive)} from {in_prose(tidy.negative)}"
     if settings.line:
-        return [_explorable(tidy, settings.line, title, palette)]
+        yield _explorable(tidy, settings.line, title, palette)
+        return
     name = "DET curve" if settings.scale == "det" else "ROC curve"
-    name += "s" if tidy.whole[1:] or settings.models else ""
-    made = [
-        Figure(
-            name, _caption(tidy, settings), {"curves": partial(_chart, title, tidy.whole, settings, palette)}
-        )
-    ]
+    curves = {"curves": partial(_chart, title, tidy.whole, settings, palette)}
+    yield Figure(f"{name}s" if tidy.whole[1:] or settings.models else name, _caption(tidy, settings), curves)
     if tidy.whole[1:]:
         # Far from chance, an axis that reaches down to it would shrink the intervals to nothing.
         chance = 0.5 if min(series.value("auc") for series in tidy.whole) < 0.8 else None
         charts = {"auc": partial(figures.by_score, tidy, "auc", palette, chance)}
-        caption = (
-            f"Dots are estimates and bars their intervals{'; grey ticks mark chance' if chance else ''}."
-        )
+        caption = figures.DOTS_AND_BARS[:-1] + ("; grey ticks mark chance." if chance else ".")
         if tests := tidy.records("comparisons"):
             charts["differences"] = partial(figures.differences, tidy, tests)
             caption = f"{caption} {figures.DIFFERENCES}"
-        made.append(Figure("Which score ranks best?", caption, charts))
-    return made + (_of_groups(tidy, settings, palette) if tidy.groups else [])
+        yield Figure("Which score ranks best?", caption, charts)
+    yield from _of_groups(tidy, settings, palette) if tidy.groups else ()
 
 
 def _axes(settings: Settings) -> RocAxes:
@@ -80,11 +75,9 @@ def _caption(tidy: Tidy, settings: Settings) -> str:
 
 
 def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> list[Figure]:
+    make = partial(_chart, settings=settings, palette=palette)
     panels = {
-        f"groups-{whole.name}": partial(
-            _chart, f"{whole.label} by {tidy.by}", whole.groups, settings, palette
-        )
-        for whole in tidy.whole
+        f"groups-{own.name}": partial(make, f"{own.label} by {tidy.by}", own.groups) for own in tidy.whole
     }
     caption = "One curve for each group. A group without both classes has none."
     curves = Figure(f"ROC curves by {tidy.by}", caption, panels, shown=figures.has_few_curves(tidy))
@@ -158,9 +151,8 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
     """The other models, the theory that a sample came from, and binormal fits with their cut-offs."""
     axes, alone, layers = _axes(settings), len(drawn) == 1, []
     if drawn and settings.models and drawn[0].group is None:
-        labels = {
-            name: f"{name}, AUC {fixed(drawn[0].at(model=name).value('auc'))}" for name in settings.models
-        }
+        areas = {name: drawn[0].at(model=name).value("auc") for name in settings.models}
+        labels = {name: f"{name}, AUC {fixed(area)}" for name, area in areas.items()}
         key = Key("model", {name: palette.of_score(name) for name in labels}, labels)
         layers += axes.curves(drawn[0].tidy.frames["models"], key, is_lone=False)
     if theories := {
@@ -173,20 +165,16 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
         layers += axes.curves(stacked(one.rows("theory") for one in theories), key, strokeWidth=1.3)
     if fits := [series for series in drawn if series.record("binormal_auc")]:
         names = {one: "Binormal fit" if alone else f"{one.group or one.title}, binormal fit" for one in fits}
-        own = figures.key(
-            {one: f"{name}, AUC {fixed(one.value('binormal_auc'))}" for one, name in names.items()}, palette
-        )
+        fitted = {one: f"{name}, AUC {fixed(one.value('binormal_auc'))}" for one, name in names.items()}
+        own = figures.key(fitted, palette)
         dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in own.styles.items()}
         curves = stacked(series.rows("binormal") for series in fits)
         layers += axes.curves(curves, replace(own, styles=dotted), is_lone=False, strokeWidth=1.3)
         own = replace(own, labels=dict.fromkeys(own.styles, "Cut-offs from the fit") if alone else None)
         tips = [tip("alpha", "Nominal false-positive rate", ".2f"), rate_tip("false_positive_rate", "Actual")]
         dots = chart(stacked(series.rows("fitted") for series in fits)).mark_circle(size=18, opacity=0.7)
-        layers.append(
-            axes.encode(
-                dots.encode(own.color(POINT), tooltip=[*tips, rate_tip("sensitivity", "Sensitivity")])
-            )
-        )
+        tips.append(rate_tip("sensitivity", "Sensitivity"))
+        layers.append(axes.encode(dots.encode(own.color(POINT), tooltip=tips)))
     return layers
 
 
@@ -197,11 +185,8 @@ def _explorable(tidy: Tidy, line: NumberLine, title: str, palette: Palette) -> F
 
     def curve() -> alt.LayerChart:
         drawn = axes.encode(chart(series.rows("roc"), "roc").mark_line(order=False, color=color))
-        return axes.panel(
-            title,
-            f"{title}. The ROC curve, with an {area}.",
-            [drawn, *axes.operating_point(point, area, color)],
-        )
+        layers = [drawn, *axes.operating_point(point, area, color)]
+        return axes.panel(title, f"{title}. The ROC curve, with an {area}.", layers)
 
     def bells() -> alt.LayerChart:
         told = f"The two densities, with the errors of {series.score.rule(point['cutoff'])} shaded."

@@ -1,6 +1,6 @@
 """The ROC job's tables, findings and headlines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rocreport.base.names import in_prose, listing
@@ -11,7 +11,7 @@ from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Cell, Estimate, Formatted, Headline, Sentence, p_cell
 from rocreport.results.theory import NumberLine
-from rocreport.results.tidy import Series, Tidy
+from rocreport.results.tidy import Record, Series, Tidy
 
 # The further estimates that the table of areas has a column for, with their decimals.
 _FURTHER = {
@@ -90,48 +90,29 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
     return Table(name, title, ["Score", tidy.by, *table.columns[1:]], cells)
 
 
-def _tables(tidy: Tidy, settings: Settings) -> list[Table]:
-    others = [tidy.whole[0].at(model=name) for name in settings.models]
-    made = [
-        _area_table("auc", "Area under the curve", settings, tidy.whole + ([] if tidy.on_rows else others))
-    ]
+def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
+    others, title = [tidy.whole[0].at(model=name) for name in settings.models], "Area under the curve"
+    yield _area_table("auc", title, settings, tidy.whole + ([] if tidy.on_rows else others))
     if others and tidy.on_rows:
-        made.append(_area_table("models", "The models' areas", settings, others))
-    title = f"Area under the curve by {tidy.by}"
-    compared = tables.compared(
-        tidy, *([_area_table("groups", title, settings, tidy.in_groups)] if tidy.groups else [])
-    )
-    for test in tidy.records("overall"):
-        row: list[Cell] = [
-            "All the AUCs are equal",
-            Estimate(test["chi2"], places=2),
-            test["df"],
-            p_cell(test["p"]),
-        ]
-        overall = Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row])
-        compared.insert([table.name for table in compared].index("comparisons"), overall)
-    points: list[list[Cell]] = [
-        [
-            series.title,
-            Estimate(point["alpha"], places=2),
-            Formatted(point["threshold"], series.score.spell(point["rounded"])),
-            Estimate(point["false_positive_rate"]),
-            Estimate(point["sensitivity"]),
-        ]
-        for series in tidy.whole
-        for point in series.rows("fitted").to_dicts()
-    ]
-    headings = [
-        "Score",
-        "Nominal false-positive rate",
-        "Cut-off",
-        "Actual false-positive rate",
-        "Sensitivity",
-    ]
-    fitted = Table(
-        "fitted", "Cut-offs from the fitted normal, and what they achieve", headings, points, folded=True
-    )
-    return [*made, *compared, *([fitted] if points else [])]
+        yield _area_table("models", "The models' areas", settings, others)
+    groups = [_area_table("groups", f"{title} by {tidy.by}", settings, tidy.in_groups)] if tidy.groups else []
+    for table in tables.compared(tidy, *groups):
+        for test in tidy.records("overall") if table.name == "comparisons" else ():
+            row = "All the AUCs are equal", Estimate(test["chi2"], places=2), test["df"], p_cell(test["p"])
+            yield Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row])
+        yield table
+    if rows := [
+        _fitted(series, point) for series in tidy.whole for point in series.rows("fitted").to_dicts()
+    ]:
+        title, rate = "Cut-offs from the fitted normal, and what they achieve", "false-positive rate"
+        headings = ["Score", f"Nominal {rate}", "Cut-off", f"Actual {rate}", "Sensitivity"]
+        yield Table("fitted", title, headings, rows, folded=True)
+
+
+def _fitted(series: Series, point: Record) -> list[Cell]:
+    cutoff = Formatted(point["threshold"], series.score.spell(point["rounded"]))
+    rates = Estimate(point["false_positive_rate"]), Estimate(point["sensitivity"])
+    return [series.title, Estimate(point["alpha"], places=2), cutoff, *rates]
 
 
 def _areas(tidy: Tidy) -> Sentence:
@@ -142,33 +123,27 @@ def _areas(tidy: Tidy) -> Sentence:
         return tidy.sentence(f"For telling {classes}, the AUC is ", auc, f" for {best.label} and ", *second)
     if rest:
         lowest = Estimate(rest[-1].value("auc")), f", for {rest[-1].label}, to "
-        return tidy.sentence(
-            f"The AUCs of {len(rest) + 1} scores run from ", *lowest, auc, f", for {best.label}."
-        )
-    theory = (
-        f"; theory gives {fixed(best.value('theoretical_auc'))}" if best.record("theoretical_auc") else ""
-    )
+        lead = f"The AUCs of {len(rest) + 1} scores run from "
+        return tidy.sentence(lead, *lowest, auc, f", for {best.label}.")
+    area = best.value("theoretical_auc")
+    theory = "" if area is None else f"; theory gives {fixed(area)}"
     lead = "" if tidy.on_rows else "In theory, "
     return tidy.sentence(f"{lead}{best.label} tells {classes} with an AUC of ", auc, f"{theory}.")
 
 
-def _findings(tidy: Tidy, settings: Settings) -> list[Sentence]:
-    best, told = tidy.ranked("auc")[0], [_areas(tidy)]
+def _findings(tidy: Tidy, settings: Settings) -> Iterator[str | Sentence]:
+    best = tidy.ranked("auc")[0]
+    yield _areas(tidy)
     if settings.models:
         areas = (f"{fixed(tidy.whole[0].at(model=name).value('auc'))} for {name}" for name in settings.models)
-        told.append(Sentence(f"Beside it, the AUC is {listing(areas, most=5)}."))
+        yield f"Beside it, the AUC is {listing(areas, most=5)}."
     if (sd := best.at(over_folds="sd").estimate("auc")).value is not None:
-        lead = (
-            f"Over {tidy.estimates['fold'].drop_nulls().n_unique()} folds, the mean AUC of {best.label} is "
-        )
-        told.append(
-            tidy.sentence(lead, best.at(over_folds="mean").estimate("auc"), ", with an SD of ", sd, ".")
-        )
+        folds, mean = tidy.estimates["fold"].drop_nulls().n_unique(), best.at(over_folds="mean")
+        lead = f"Over {folds} folds, the mean AUC of {best.label} is "
+        yield tidy.sentence(lead, mean.estimate("auc"), ", with an SD of ", sd, ".")
     if "equal_error_rate" in tidy.measures:
         lead = f"The two error rates of {best.label} are equal at "
-        told.append(tidy.sentence(lead, best.estimate("equal_error_rate"), "."))
+        yield tidy.sentence(lead, best.estimate("equal_error_rate"), ".")
     if partial := settings.partial:
-        lead = f"Over {partial}, the partial AUC of {best.label} is "
-        most = number(partial.high - partial.low)
-        told.append(tidy.sentence(lead, best.estimate("partial_auc"), f", of a possible {most}."))
-    return told
+        lead, most = f"Over {partial}, the partial AUC of {best.label} is ", partial.high - partial.low
+        yield tidy.sentence(lead, best.estimate("partial_auc"), f", of a possible {number(most)}.")

@@ -46,9 +46,7 @@ class Scorecard(GroupedJob):
                 _estimate(part, kinds, chosen.get(whole))
         margins = self._margins(breakdown.whole[0].measures)
         comparisons = Comparisons.of(breakdown, list(kinds), reference, margins)
-        tidy = breakdown.tidy(
-            cutoffs=from_records(part.keys | cutoff.record() for part, cutoff in chosen.items())
-        )
+        tidy = breakdown.tidy(cutoffs=from_records(part.keys | own.record() for part, own in chosen.items()))
         methods, notes = cutoffs.sentences(list(chosen.values())), cutoffs.flattery(list(chosen.values()))
         details = reference and reference.score.name, margins
         return comparisons.added_to(breakdown.result(tidy, methods, notes, details=details))

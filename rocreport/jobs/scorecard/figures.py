@@ -1,5 +1,6 @@
 """The scorecard's figures: a panel for each measure."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from rocreport.charts.palette import Palette
@@ -7,24 +8,21 @@ from rocreport.jobs.shared import figures
 from rocreport.results.result import Figure, Result
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
-    tidy, (_, margins) = result.tidy, result.details
-    charts = {name: partial(figures.by_score, tidy, name, palette) for name in tidy.measures}
-    made = [
-        Figure("The estimates", figures.DOTS_AND_BARS, charts, shown=bool(tidy.whole[1:]) or not tidy.groups)
-    ]
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
+    tidy, (_, margins), names = result.tidy, result.details, result.tidy.measures
+    charts = {name: partial(figures.by_score, tidy, name, palette) for name in names}
+    yield Figure(
+        "The estimates", figures.DOTS_AND_BARS, charts, shown=bool(tidy.whole[1:] or not tidy.groups)
+    )
     if tests := tidy.records("comparisons"):
-        families = {name: [test for test in tests if test["measure"] == name] for name in tidy.measures}
+        families = {name: [test for test in tests if test["measure"] == name] for name in names}
         charts = {
             f"differences-{name}": partial(figures.differences, tidy, family, margins.get(name))
             for name, family in families.items()
         }
         margin = " A score is non-inferior if its bar stays on the good side of the triangle." * bool(margins)
-        made.append(Figure("Differences between scores", figures.DIFFERENCES + margin, charts))
+        yield Figure("Differences between scores", figures.DIFFERENCES + margin, charts)
     if tidy.groups:
-        charts = {
-            f"groups-{name}": partial(figures.by_group, tidy.whole, name, palette) for name in tidy.measures
-        }
+        charts = {f"groups-{name}": partial(figures.by_group, tidy.whole, name, palette) for name in names}
         overall = "" if tidy.whole[1:] else " Grey marks the value for all rows together."
-        made.append(Figure(f"The estimates by {tidy.by}", figures.DOTS_AND_BARS + overall, charts))
-    return made
+        yield Figure(f"The estimates by {tidy.by}", figures.DOTS_AND_BARS + overall, charts)

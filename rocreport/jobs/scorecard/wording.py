@@ -3,8 +3,7 @@
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.wording import between_scores, described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
-from rocreport.results.text import Cell
+from rocreport.results.table import Rows, Table
 from rocreport.results.tidy import Series, Tidy
 
 
@@ -28,19 +27,10 @@ def _leading(tidy: Tidy, reference: str | None) -> list[Series]:
 
 def _card(tidy: Tidy) -> Table:
     """Whichever are fewer, the measures or the scores, run across."""
-    rows: list[list[Cell]] = (
-        [["Cut-off", *map(tables.cutoff_cell, tidy.whole)]] if "cutoffs" in tidy.frames else []
-    )
-    rows += [
-        [own.title, *(series.estimate(name) for series in tidy.whole)] for name, own in tidy.measures.items()
-    ]
-    grid: list[list[Cell]] = [["Measure", *(series.label for series in tidy.whole)], *rows]
+    rows: Rows = [["Cut-off", *map(tables.cutoff_cell, tidy.whole)]] if "cutoffs" in tidy.frames else []
+    rows += [[own.title, *(one.estimate(name) for one in tidy.whole)] for name, own in tidy.measures.items()]
+    grid: Rows = [["Measure", *(series.label for series in tidy.whole)], *rows]
     if len(tidy.whole) > max(3, len(rows)):
         grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]
-    return Table(
-        "measures",
-        f"The measures, with {tidy.level} intervals",
-        list(map(str, grid[0])),
-        grid[1:],
-        leads=True,
-    )
+    title = f"The measures, with {tidy.level} intervals"
+    return Table("measures", title, list(map(str, grid[0])), grid[1:], leads=True)

@@ -37,14 +37,8 @@ def estimate_record(name: str, measured: Measured, **of: Any) -> Record:
     """The same as a row of the frame of estimates. `of` has the columns that say what it is of."""
     low, high = measured.interval or (None, None)
     method = measured.method and measured.method.name.lower()
-    return of | {
-        "measure": name,
-        "value": measured.value,
-        "se": measured.se,
-        "low": low,
-        "high": high,
-        "method": method,
-    }
+    numbers = {"value": measured.value, "se": measured.se, "low": low, "high": high}
+    return of | {"measure": name, **numbers, "method": method}
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,9 +174,8 @@ class Split(Generic[P]):
         self, rows_of: Callable[[P], pl.DataFrame | None], parts: Iterable[P] | None = None
     ) -> pl.DataFrame:
         """The rows of all parts, or of some, under their `score` and `group`."""
-        pieces = [
-            (part, rows) for part in (self if parts is None else parts) if (rows := rows_of(part)) is not None
-        ]
+        made = ((part, rows_of(part)) for part in (self if parts is None else parts))
+        pieces = [(part, rows) for part, rows in made if rows is not None]
         keys = from_records(part.keys for part, _ in pieces)
         repeats = np.repeat(np.arange(len(pieces)), [rows.height for _, rows in pieces])
         return keys[repeats].hstack(stacked(rows for _, rows in pieces)) if len(repeats) else pl.DataFrame()
@@ -193,9 +186,8 @@ class Split(Generic[P]):
         estimates = estimates_frame([record for part in self for record in part.records])
         if at:
             estimates = estimates.with_columns(pl.col(name).fill_null(value) for name, value in at.items())
-            estimates = estimates.unique(
-                pl.exclude("value", "se", "low", "high", "method"), maintain_order=True
-            )
+            keys = pl.exclude("value", "se", "low", "high", "method")
+            estimates = estimates.unique(keys, maintain_order=True)
         return Tidy(
             estimates,
             {name: rows for name, rows in frames.items() if rows.height},
@@ -222,9 +214,7 @@ class Breakdown(Split[ScorePart]):
 
         def parts(view: Dataset | Model, group: str | None = None) -> list[ScorePart]:
             binaries: list[Binary[Curve]] = [view.binary(score) for score in scores]
-            return [
-                ScorePart(view, context.estimator, group, binary, values=binary.tally) for binary in binaries
-            ]
+            return [ScorePart(view, context.estimator, group, own, values=own.tally) for own in binaries]
 
         whole, views = parts(source), as_table(source, "by").groups(by) if by else {}
         return cls(whole, {name: parts(view, name) for name, view in views.items()}, by)
@@ -246,9 +236,7 @@ class Breakdown(Split[ScorePart]):
     def tidy(self, at: Mapping[str, Any] | None = None, **frames: pl.DataFrame) -> Tidy:
         """With the frame `counts`, of each part's rows and prevalence."""
         binary = self.whole[0].binary
-        counts = from_records(
-            part.keys | part.binary.tally | {"prevalence": part.prevalence} for part in self
-        )
+        counts = from_records(own.keys | own.binary.tally | {"prevalence": own.prevalence} for own in self)
         return replace(
             super().tidy(at, counts=counts, **frames),
             scores={part.score.name: part.score.label for part in self.whole},
@@ -263,14 +251,11 @@ class Breakdown(Split[ScorePart]):
         notes = [note for part in self.whole for note in part.binary.direction_notes()]
         lacking: dict[str, list[str]] = {}
         for part in self if self.on_rows else ():
-            bare = [
-                name for name, own in part.estimates.items() if own.value is not None and not own.interval
-            ]
+            bare = [name for name, own in part.estimates.items() if not (own.value is None or own.interval)]
             if nouns := listing((part.measures[name].noun for name in bare), "or"):
                 lacking.setdefault(nouns, []).append(part.in_prose)
-        cause = (
-            "these rows show no spread in it, as when the classes do not overlap or one has a single member"
-        )
+        cause = "these rows show no spread in it, as when the classes do not overlap "
+        cause += "or one has a single member"
         for nouns, labels in lacking.items():
             problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
             notes.append(Note("interval-undefined", f"{problem}: {cause}."))
@@ -280,9 +265,7 @@ class Breakdown(Split[ScorePart]):
         source, measures = self.whole[0].source, self.whole[0].measures.values()
         if isinstance(source, Model):
             return source.provenance(two_sides=True)
-        as_risks = any(
-            measure.needs == "risk" or getattr(measure, "needs_risk", False) for measure in measures
-        )
+        as_risks = any(own.needs == "risk" or getattr(own, "needs_risk", False) for own in measures)
         scores = [part.score for part in self.whole]
         return provenance.of_scores(source, scores, self.by, folds=True, as_risks=as_risks)
 
@@ -295,11 +278,5 @@ class Breakdown(Split[ScorePart]):
         details: Any = None,
     ) -> Result:
         """With the breakdown's own values, notes and provenance before the job's."""
-        return Result(
-            self.values | dict(values or {}),
-            notes=[*self.notes(), *notes],
-            methods=methods,
-            details=details,
-            tidy=tidy,
-            sources=[self.provenance()],
-        )
+        values, notes, read = self.values | dict(values or {}), [*self.notes(), *notes], [self.provenance()]
+        return Result(values, notes=notes, methods=methods, details=details, tidy=tidy, sources=read)

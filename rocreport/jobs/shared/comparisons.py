@@ -1,6 +1,6 @@
 """Tests between scores and between groups, on any measure that their parts have estimated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -85,12 +85,9 @@ class Comparisons:
             for batch in _on_the_same_rows(pairs):
                 by_pair |= self._differences(batch, measures, margins)
         except NeedsRows:
-            problem = (
-                "The table is reduced to counts for each score, which do not say which values share a row"
-            )
-            self.notes.append(
-                Note("paired-test-skipped", f"{problem}, so the paired comparisons are left out.")
-            )
+            problem = "The table is reduced to counts for each score, which do not say which values share"
+            text = f"{problem} a row, so the paired comparisons are left out."
+            self.notes.append(Note("paired-test-skipped", text))
             return []
         tests = [test for name in measures for test in _with_holm([by_pair[name, a, b] for a, b in pairs])]
         if untested := dict.fromkeys(
@@ -126,12 +123,9 @@ class Comparisons:
         cautious = joint.widened([part.estimates[name].interval for part in parts]).equality()
         p = None if wald.p is None or cautious.p is None else max(wald.p, cautious.p)
         self.heterogeneity.append(subject | asdict(wald) | {"p_adjusted": p, "n_groups": len(joint.usable)})
-        self.groups += _with_holm(
-            [
-                {**subject, "a": parts[a].group, "b": parts[b].group, **vars(joint.difference(a, b))}
-                for a, b in combinations(range(len(parts) if in_pairs else 0), 2)
-            ]
-        )
+        pairs = combinations(range(len(parts) if in_pairs else 0), 2)
+        tests = [{"a": parts[a].group, "b": parts[b].group, **vars(joint.difference(a, b))} for a, b in pairs]
+        self.groups += _with_holm([subject | test for test in tests])
 
     def added_to(self, result: Result) -> Result:
         """With the tests as values and as frames, and with their notes and methods."""
@@ -139,33 +133,22 @@ class Comparisons:
         if self.split.groups:
             tests |= {"group_comparisons": self.groups, "heterogeneity": self.heterogeneity}
         frames = {name: from_records(records) for name, records in tests.items() if records}
-        return replace(
-            result,
-            values={
-                **result.values,
-                **({"comparisons": []} if tests and result.tidy.scores else {}),
-                **tests,
-            },
-            notes=[*result.notes, *self.notes],
-            methods=[*result.sentences, *self._methods(result.tidy.by)],
-            tidy=replace(result.tidy, frames={**result.tidy.frames, **frames}),
-        )
+        tests = ({"comparisons": []} if tests and result.tidy.scores else {}) | tests
+        tidy = replace(result.tidy, frames={**result.tidy.frames, **frames})
+        notes, methods = [*result.notes, *self.notes], [*result.sentences, *self._methods(tidy.by)]
+        return replace(result, values={**result.values, **tests}, notes=notes, methods=methods, tidy=tidy)
 
-    def _methods(self, by: str) -> list[str]:
-        told = []
+    def _methods(self, by: str) -> Iterator[str]:
         if self.scores and len(self.scores) > len({test["measure"] for test in self.scores}):
-            told.append(
-                "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
-            )
+            yield "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
         if self.heterogeneity:
-            told += [
-                f"The groups of {by} had one Wald test for each score and measure.",
+            yield f"The groups of {by} had one Wald test for each score and measure."
+            yield (
                 "Its adjusted p-value widens each group's error to the reach of its interval, for the sake "
-                "of small groups, and is corrected across those tests (Holm, 1979).",
-            ]
+                "of small groups, and is corrected across those tests (Holm, 1979)."
+            )
         if self.groups:
-            told.append("Pairs of groups were corrected likewise, within each score and measure.")
-        return told
+            yield "Pairs of groups were corrected likewise, within each score and measure."
 
 
 def _on_the_same_rows(pairs: Sequence[ScorePair]) -> list[list[ScorePair]]:

@@ -1,6 +1,6 @@
 """A job, and what it may read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -100,14 +100,10 @@ class Context:
             follow_up = incidence.of(own, own.scores(sources[0].scores), self.estimator)
             sentences.append(incidence.METHOD)
         notes = [*(note for source in sources for note in source.notes), *result.notes]
-        methods = [
-            *(line for source in sources for line in source.methods),
-            *sentences,
-            *self.estimator.methods(),
-        ]
-        return replace(
-            result, notes=list(dict.fromkeys(notes)), methods=methods, sources=sources, follow_up=follow_up
-        )
+        methods = [line for source in sources for line in source.methods]
+        methods += [*sentences, *self.estimator.methods()]
+        notes = list(dict.fromkeys(notes))
+        return replace(result, notes=notes, methods=methods, sources=sources, follow_up=follow_up)
 
     def _provenance(self, job: "Job", source: Dataset | Model) -> Provenance:
         """For a job that does not say what it read: its scores and groups, if it has two classes."""
@@ -155,7 +151,7 @@ class Job(Options):
         """The result with its tables, findings and headlines, made from its frames."""
         return result
 
-    def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
+    def charts(self, result: Result, palette: Palette) -> Iterable[Figure]:
         return resolve_name(self.drawn_by)(result, palette) if self.drawn_by else ()
 
 

@@ -73,9 +73,8 @@ def flow_frame(part: ScorePart, cutoffs: Sequence[float | None], results: Sequen
     if part.binary.n_indeterminate:
         tallies["Indeterminate"] = np.subtract(_tally(table.worst_case(part.score, None)), _tally(cases))
         lost = lost[:-1]
-    schema = {"left_out": pl.String, "result": pl.String} | dict.fromkeys(
-        ("rows", "positives", "negatives", "censored"), pl.Int64
-    )
+    counts = dict.fromkeys(("rows", "positives", "negatives", "censored"), pl.Int64)
+    schema = {"left_out": pl.String, "result": pl.String, **counts}
     rows = [(reason, None, count, None, None, None) for reason, count in lost]
     tested = [(None, name, int(tally.sum()), *tally.tolist()) for name, tally in tallies.items()]
     return pl.DataFrame([*rows, *tested], schema, orient="row")

@@ -31,9 +31,8 @@ class Distributions:
     def frame(self, positive: str, negative: str) -> pl.DataFrame:
         scale = "log" if self.log else "discrete" if self.discrete else "linear"
         classes = {"class": [positive] * len(self.x) + [negative] * len(self.x)}
-        return frame(
-            **classes, value=np.tile(self.x, 2), height=self.heights.ravel(), scale=scale, piled=self.piled
-        )
+        corners = frame(**classes, value=np.tile(self.x, 2), height=self.heights.ravel())
+        return corners.with_columns(scale=pl.lit(scale), piled=self.piled)
 
     def evenly(self, count: int) -> Floats:
         low, high = self.domain

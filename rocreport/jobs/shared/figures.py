@@ -27,11 +27,9 @@ DIFFERENCES = (
 
 
 def style(series: Series, palette: Palette) -> Style:
-    return (
-        palette.of_score(series.name or "classifier")
-        if series.group is None
-        else palette.of_group(series.group)
-    )
+    if series.group is not None:
+        return palette.of_group(series.group)
+    return palette.of_score(series.name or "classifier")
 
 
 def key(labels: Mapping[Series, str], palette: Palette) -> Key:
@@ -69,9 +67,8 @@ def _ends(estimates: Mapping[str, Estimate]) -> tuple[Mapping[str, Estimate], st
 def by_score(tidy: Tidy, name: str, palette: Palette, reference: float | None = None) -> alt.LayerChart:
     measure, styles = tidy.measures[name], {series.title: style(series, palette) for series in tidy.whole}
     estimates, rest = _ends({series.title: series.estimate(name) for series in tidy.whole})
-    return forest(
-        measure.title + rest, _axis(tidy, measure.title), estimates, styles, reference, measure.bounds
-    )
+    axis = _axis(tidy, measure.title)
+    return forest(measure.title + rest, axis, estimates, styles, reference, measure.bounds)
 
 
 def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.LayerChart:
@@ -87,9 +84,7 @@ def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.Layer
         colors = key({whole: whole.title for whole in wholes}, palette)
         colors = Key(colors.field, colors.styles) if alone else colors
         return trend(f"{measure.title} by {tidy.by}", tidy.by, axis, lines, colors, overall, measure.bounds)
-    rows = {
-        (one.group or "") if alone else one.label: (one, whole) for whole in wholes for one in whole.groups
-    }
+    rows = {one.group or "" if alone else one.label: (one, own) for own in wholes for one in own.groups}
     is_plain = len(tidy.groups) > MOST_GROUPS or not alone
     styles = {label: style(whole if is_plain else one, palette) for label, (one, whole) in rows.items()}
     estimates, rest = _ends({label: one.estimate(name) for label, (one, _) in rows.items()})
@@ -126,13 +121,10 @@ def flow(series: Series, *, shown: bool) -> Figure:
     lost, tested = rows.drop_nulls("left_out"), rows.drop_nulls("result")
     classes = {"positives": in_prose(tidy.positive), "negatives": in_prose(tidy.negative)}
     classes |= {"censored": "censored"} if tested["censored"].sum() else {}
-    branches = [
-        (
-            Box(row["result"], [plural(row["rows"], "row")]),
-            Box("", [f"{row[n]:,} {name}" for n, name in classes.items()]),
-        )
-        for row in tested.to_dicts()
-    ]
+    branches = []
+    for row in tested.to_dicts():
+        by_class = Box("", [f"{row[n]:,} {name}" for n, name in classes.items()])
+        branches.append((Box(row["result"], [plural(row["rows"], "row")]), by_class))
     steps, aside = [Box("In the table", [plural(int(rows["rows"].sum()), "row")])], None
     if lost.height:
         aside = Box("Left out", [f"{count:,} {reason}" for reason, count in lost["left_out", "rows"].rows()])
@@ -159,29 +151,21 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     curves, marks, color = follow_up.curves, follow_up.marks, palette.of_class("events").color
     events, horizon = curves["event"].unique(maintain_order=True), marks["time"][-1]
     colors = Key("event", dict(zip(events, (Style(color), Style(MUTED)), strict=False)))
-    competing = curves.tail(len(events) - 1).with_columns(
-        text=pl.lit(text.wrap(f"Competing: {events[-1]}", 200, most=1)[0])
-    )
+    name = text.wrap(f"Competing: {events[-1]}", 200, most=1)[0]
+    competing = curves.tail(len(events) - 1).with_columns(text=pl.lit(name))
     points = chart(marks.drop_nulls("incidence_low")).encode(x="time:Q")
     tips = [tip("time", "Time", "~g"), rate_tip("incidence", "Cumulative incidence")]
-    place = {"x": alt.X("time:Q"), "y": alt.Y("incidence:Q")}
+    lines, ends = (chart(rows).encode(x="time:Q", y="incidence:Q") for rows in (curves, competing))
     layers = [
-        chart(curves)
-        .mark_line(interpolate="step-after", order=False)
-        .encode(colors.color(), *place.values()),
-        chart(competing)
-        .mark_text(align="right", dx=-8, dy=-10, color=MUTED)
-        .encode(*place.values(), text="text:N"),
+        lines.mark_line(interpolate="step-after", order=False).encode(colors.color()),
+        ends.mark_text(align="right", dx=-8, dy=-10, color=MUTED).encode(text="text:N"),
         points.mark_rule(strokeWidth=1.5, color=color).encode(y="incidence_low:Q", y2="incidence_high"),
         points.mark_circle(size=45, color=color, **DOT).encode(y="incidence:Q", tooltip=tips),
     ]
     times = marks["time"].to_list()
     labels = [[number(at), f"({at_risk:,})"] for at, at_risk in marks["time", "at_risk"].rows()]
-    x = Axis(
-        f"{follow_up.time} (and rows at risk)",
-        (0, horizon),
-        extra={"values": times, "labelExpr": labelled(times, labels)},
-    )
+    ticks = {"values": times, "labelExpr": labelled(times, labels)}
+    x = Axis(f"{follow_up.time} (and rows at risk)", (0, horizon), extra=ticks)
     top = max(*curves["incidence"], *marks["incidence_high"].drop_nulls(), 1e-9)
     told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {exact(horizon)}."
     return panel(follow_up.title, told, layers, x, Axis("Share with the event", (0, 1.15 * top)), height=250)

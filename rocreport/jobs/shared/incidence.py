@@ -44,12 +44,6 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
     stops = [stop for stop in round_stops(0, options.horizon, 4) if stop < 0.85 * options.horizon]
     for at in map(float, (*stops, options.horizon)):
         share = estimator.of(CumulativeIncidence().of(positive & (time <= at), sample))
-        marks.append(
-            {
-                "time": at,
-                "at_risk": sample.count(time >= at),
-                "incidence": share.value,
-                "incidence_ci": share.interval,
-            }
-        )
+        incidence = {"incidence": share.value, "incidence_ci": share.interval}
+        marks.append({"time": at, "at_risk": sample.count(time >= at), **incidence})
     return FollowUp(table.name, options.time, estimator.confidence, stacked(curves), from_records(marks))

@@ -56,11 +56,15 @@ class Plane:
 
     @classmethod
     def of(
-        cls, space: Space, classes: Sequence[int], names: Sequence[str], priors: Sequence[float]
+        cls,
+        space: Space,
+        at: Sequence[int],
+        names: Sequence[str],
+        priors: Sequence[float],
+        loss: Floats | None,
     ) -> "Plane":
-        return cls(
-            [feature.title for feature in space.features], names, [space.bells[at] for at in classes], priors
-        )
+        titles = [feature.title for feature in space.features]
+        return cls(titles, names, [space.bells[k] for k in at], priors, loss)
 
     @cached_property
     def corners(self) -> Floats:
@@ -85,42 +89,31 @@ class Plane:
 
     def view(self, explorer: Explorer | None = None) -> PlaneView:
         rejects = self.loss is not None and self.loss.shape[1] > len(self.names)
-        return PlaneView(
-            self.titles, list(map(tuple, self.corners.T.tolist())), self.names, rejects, explorer
-        )
+        domains = list(map(tuple, self.corners.T.tolist()))
+        return PlaneView(self.titles, domains, self.names, rejects, explorer)
 
     def frames(self, seed: int | None = None) -> dict[str, pl.DataFrame]:
         """With a seed, also points that are drawn at random from the classes, and the spec's that show."""
-        classes = np.arange(len(self.names))
-        turn = np.tile(
-            np.linspace(0, 2 * math.pi, _ON_A_CONTOUR, endpoint=False), len(classes) * len(_CONTOURS)
-        )
-        share = np.repeat(_CONTOURS, len(classes) * _ON_A_CONTOUR)
+        classes, (low, high) = np.arange(len(self.names)), self.corners
+        turns = np.linspace(0, 2 * math.pi, _ON_A_CONTOUR, endpoint=False)
+        share, k, turn = np.reshape(np.meshgrid(_CONTOURS, classes, turns, indexing="ij"), (3, -1))
         radius = np.sqrt(-2 * np.log(1 - share))
-        on_contours = np.tile(classes.repeat(_ON_A_CONTOUR), len(_CONTOURS))
-        contours = self._placed(on_contours, radius * np.cos(turn), radius * np.sin(turn)).with_columns(
-            share=share
-        )
+        contours = self._placed(k.astype(int), radius * np.cos(turn), radius * np.sin(turn))
         frames = {
             "borders": border_frame(self.names, self.decide, self.corners),
             "means": self._placed(classes, *np.zeros((2, len(classes)))),
-            "contours": contours if len(classes) <= MOST_NAMED else contours.clear(),
+            "contours": contours.with_columns(share=share) if len(classes) <= MOST_NAMED else frame(),
         }
         if seed is not None:
             sampled = classes.repeat(np.ceil(_SAMPLED * np.array(self.priors)).astype(int))
-            frames["points"] = self._placed(
-                sampled, *np.random.default_rng(seed).normal(size=(2, len(sampled))).round(2)
-            )
-            shown = [
-                point for point in self.at if ((self.corners[0] < point) & (point < self.corners[1])).all()
-            ]
-            frames["worked"] = pl.DataFrame(shown, dict.fromkeys("xy", pl.Float64), orient="row")
+            u, v = np.random.default_rng(seed).normal(size=(2, len(sampled))).round(2)
+            x, y = np.reshape([at for at in self.at if ((low < at) & (at < high)).all()], (-1, 2)).T
+            frames |= {"points": self._placed(sampled, u, v), "worked": frame(x=x, y=y)}
         return frames
 
     def _placed(self, classes: Ints, u: Floats, v: Floats) -> pl.DataFrame:
         """Points (u, v) of the standard normal, at their places in their classes. An explorer moves them."""
-        (x, y, sx, sy, rho) = np.array([[*bell.mean, *bell.sd, correlation(bell)] for bell in self.bells])[
-            classes
-        ].T
+        parameters = np.array([[*bell.mean, *bell.sd, correlation(bell)] for bell in self.bells])
+        x, y, sx, sy, rho = parameters[classes].T
         place = {"x": x + sx * u, "y": y + sy * (rho * u + np.sqrt(1 - rho**2) * v)}
         return frame(**{"class": pl.Series(self.names)[classes]}, **place, u=u, v=v)

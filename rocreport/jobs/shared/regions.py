@@ -5,7 +5,7 @@ from typing import Any
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import exact
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Formatted, probability
 from rocreport.results.theory import REJECT, NumberLine
 from rocreport.results.tidy import Record, Tidy
@@ -16,14 +16,10 @@ def point_cell(point: Any) -> Cell:
 
 
 def table(tidy: Tidy, line: NumberLine) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            region["decision"],
-            *(Formatted(region[end], region[f"{end}_text"]) for end in ("start", "end")),
-            *(probability(region[name]) for name in ("right", "wrong")),
-        ]
-        for region in tidy.records("regions")
-    ]
+    rows: Rows = []
+    for own in tidy.records("regions"):
+        ends = (Formatted(own[end], own[f"{end}_text"]) for end in ("start", "end"))
+        rows.append([own["decision"], *ends, probability(own["right"]), probability(own["wrong"])])
     headings = ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"]
     return Table("regions", f"Decision regions along {line.axis}", headings, rows)
 
@@ -55,9 +51,8 @@ def rule_in_words(tidy: Tidy, line: NumberLine) -> str:
         decision = "reject" if near[0]["decision"] == REJECT else f"decide {near[0]['decision']}"
         return f"{'as good as ' if regions[1:] else ''}always {decision}"
     rejected = [_stretch(region, line) for region in near if region["decision"] == REJECT]
-    chosen = [
-        f"{in_prose(own['decision'])} {_stretch(own, line)}" for own in near if own["decision"] != REJECT
-    ]
+    decided = [own for own in near if own["decision"] != REJECT]
+    chosen = [f"{in_prose(own['decision'])} {_stretch(own, line)}" for own in decided]
     rule = f"decide {listing(chosen, most=6)}"
     return f"{rule}, and to reject {listing(rejected, most=4)}" if rejected else rule
 

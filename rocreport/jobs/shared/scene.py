@@ -120,9 +120,7 @@ class Scene:
 
     @property
     def values(self) -> dict[str, Any]:
-        stretches = [
-            {"class": self.decided(region), "from": region.low, "to": region.high} for region in self.regions
-        ]
+        stretches = [{"class": self.decided(own), "from": own.low, "to": own.high} for own in self.regions]
         return {"boundaries": self.boundaries, "regions": stretches}
 
     def line(self, explorer: Explorer | None) -> NumberLine:
@@ -185,18 +183,12 @@ class Scene:
             # Only the points that shape a curve, and the ends of each region in which it has an area to fill.
             unseen = _UNSEEN * curves.max()
             is_end = (np.diff(within, prepend=-1) != 0) | (np.diff(within, append=-1) != 0)
-            kept = np.array(
-                [simplified(x, y, unseen) | (is_end & np.isin(within, within[y > unseen])) for y in curves]
-            )
+            edges = [is_end & np.isin(within, within[y > unseen]) for y in curves]
+            kept = np.array([simplified(x, y, unseen) for y in curves]) | edges
         k, at = np.nonzero(kept)
         is_right = np.array([region.winner for region in self.regions])[within[at]] == k
-        return frame(
-            **{"class": pl.Series(self.names)[k]},
-            region=within[at],
-            x=x[at],
-            density=curves[kept],
-            is_right=is_right,
-        )
+        classes = {"class": pl.Series(self.names)[k]}
+        return frame(**classes, region=within[at], x=x[at], density=curves[kept], is_right=is_right)
 
     def _errors(self, densities: pl.DataFrame) -> pl.DataFrame:
         """Each area of error, with its size as it is drawn and the point halfway through it."""
@@ -227,12 +219,9 @@ class Scene:
             return self._scaled(drawn.heights(self.densities, x))
         if quantity == "ratio":
             with np.errstate(invalid="ignore"):
-                return np.array(
-                    [np.exp((self.densities[0].log(x) - self.densities[1].log(x)).clip(-300, 300))]
-                )
+                logs = self.densities[0].log(x) - self.densities[1].log(x)
+                return np.array([np.exp(logs.clip(-300, 300))])
         posteriors = regions.posteriors(regions.log_joint(self.densities, self.priors, x))
-        return (
-            np.asarray(self.loss.T @ posteriors)
-            if quantity == "risk" and self.loss is not None
-            else posteriors
-        )
+        if quantity == "risk" and self.loss is not None:
+            return np.asarray(self.loss.T @ posteriors)
+        return posteriors

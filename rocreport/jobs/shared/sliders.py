@@ -6,6 +6,7 @@ Normal classes are solved in the page. For other families, each stop of one slid
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,9 +91,8 @@ def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
     first, *others = scene.priors
     stops = sorted({*(step / 20 for step in range(1, 20)), first})
     priors = [[stop, *(other * (1 - stop) / (1 - first) for other in others)] for stop in stops]
-    scenes = [
-        replace(scene, priors=own, regions=regions.solve(scene.densities, own, scene.loss)) for own in priors
-    ]
+    solve = partial(regions.solve, scene.densities, loss=scene.loss)
+    scenes = [replace(scene, priors=own, regions=solve(own)) for own in priors]
     control = Control("prior0", f"Prior of {scene.names[0]}", stops, first, shown=number(first))
     return _stored(scene, control, scenes, sided=False)
 
@@ -117,35 +117,29 @@ def cutoff_stops(pair: Pair, domain: Sequence[float], about: int, *include: floa
 
 def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> Explorer:
     start = min(max(cutoff, -ENDLESS), ENDLESS)
-    control = Control(
-        "cut", "Cut-off", cutoff_stops(pair, scene.domain, 200, start), start, shown=scene.spell(cutoff)
-    )
+    stops = cutoff_stops(pair, scene.domain, 200, start)
+    control = Control("cut", "Cut-off", stops, start, shown=scene.spell(cutoff))
     if adjustable and are_normal(scene.densities):
         return _live(scene, [replace(control, bounds=(-ENDLESS, ENDLESS))], {"sign": pair.sign}, sided=True)
     edges = pair.edge(np.array(control.stops)).tolist()
-    return _stored(
-        scene, control, [replace(scene, regions=cut_regions(edge, pair.sign)) for edge in edges], sided=True
-    )
+    scenes = [replace(scene, regions=cut_regions(edge, pair.sign)) for edge in edges]
+    return _stored(scene, control, scenes, sided=True)
 
 
 def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
     """A cut-off on two normals, where the priors have no say."""
     whole = of_cutoff(scene, pair, cutoff, adjustable=True)
     shown = {"auc": ("AUC", fixed(pair.area())), "dPrime": ("d′", fixed(pair.d_prime))}
-    return replace(
-        whole,
-        controls=[control for control in whole.controls if control.name != "prior0"],
-        readouts=shown | {name: whole.readouts[name] for name in ("sensitivity", "fpr")},
-    )
+    shown |= {name: whole.readouts[name] for name in ("sensitivity", "fpr")}
+    return replace(whole, controls=[own for own in whole.controls if own.name != "prior0"], readouts=shown)
 
 
 def _live(
     scene: Scene, controls: list[Control], extra: Mapping[str, Any] | None = None, *, sided: bool
 ) -> Explorer:
     parameters = normal_controls(scene.names, scene.densities, scene.domain)
-    return _explorer(
-        scene, [*controls, *_prior_controls(scene.names, scene.priors), *parameters], extra or {}, sided
-    )
+    priors = _prior_controls(scene.names, scene.priors)
+    return _explorer(scene, [*controls, *priors, *parameters], extra or {}, sided)
 
 
 def _stored(
@@ -182,6 +176,10 @@ def _stop(scene: Scene) -> dict[str, Any]:
     }
 
 
+def _classes(model: Scene | Plane) -> dict[str, Any]:
+    return {"classes": len(model.names), "decisions": [*map(safe, model.names), REJECT], "loss": model.loss}
+
+
 def _explorer(scene: Scene, controls: list[Control], extra: Mapping[str, Any], sided: bool) -> Explorer:
     near = ", ".join(map(scene.spell, scene.near))
     shown = {"boundaries": ("Boundaries", near or ("far outside the data" if scene.boundaries else "none"))}
@@ -192,16 +190,13 @@ def _explorer(scene: Scene, controls: list[Control], extra: Mapping[str, Any], s
         shown["fpr"] = ("False-positive rate", chance(fp / scene.priors[1]))
         shown["joint"] = ("Joint P(FA)", chance(fp))
     data = {
-        "classes": len(scene.names),
-        "decisions": [*map(safe, scene.names), REJECT],
         "domain": scene.domain,
         "at": list(filter(math.isfinite, scene.at)),
         "weighted": scene.weighted,
-        "loss": scene.loss,
         "places": decimals(MODEL_PLACES),
         "far": FAR,
     }
-    return Explorer("regions", controls, shown, {**data, **extra})
+    return Explorer("regions", controls, shown, {**_classes(scene), **data, **extra})
 
 
 def of_plane(plane: Plane, joint: Floats) -> Explorer | None:
@@ -221,12 +216,5 @@ def of_plane(plane: Plane, joint: Floats) -> Explorer | None:
             controls.append(_sd_control(f"sd{'xy'[axis]}{k}", f"SD of {title}", float(bell.sd[axis]), name))
         controls.append(Control(f"rho{k}", "Correlation", correlations, rho, (-limit, limit), group=name))
     digits = min(3, decimals())  # The page's integral is coarser than the report's.
-    data = {
-        "classes": len(plane.names),
-        "decisions": [*map(safe, plane.names), REJECT],
-        "box": overhung(plane.corners),
-        "nodes": borders.NODES,
-        "loss": plane.loss,
-        "places": digits,
-    }
+    data = _classes(plane) | {"box": overhung(plane.corners), "nodes": borders.NODES, "places": digits}
     return Explorer("plane", controls, readouts(joint, plane.loss, digits), data)

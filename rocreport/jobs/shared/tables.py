@@ -6,7 +6,7 @@ import polars as pl
 
 from rocreport.base.numbers import exact, level
 from rocreport.results.result import FollowUp
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Estimate, Formatted, p_cell
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
@@ -48,9 +48,8 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     subject, columns = _subject(tidy, tests)
     for side in "ab":
         names = [test[side] for test in tests]
-        columns[side.upper()] = (
-            [tidy.scores[score].title for score in names] if name == "comparisons" else names
-        )
+        titles = [tidy.scores[own].title if name == "comparisons" else own for own in names]
+        columns[side.upper()] = titles
     columns[f"Difference ({tidy.level} CI)"] = [estimate_in(test, "difference") for test in tests]
     if subject:
         columns["z"] = [Estimate(test["z"], places=2) for test in tests]
@@ -87,9 +86,8 @@ def by_group(tidy: Tidy, title: str, headings: Mapping[str, str]) -> list[Table]
         "Negatives": [n["n_negative"] for n in counts],
     }
     columns |= {heading: [series.estimate(name) for series in groups] for name, heading in headings.items()}
-    return (
-        [Table.of("groups", f"{title} by {tidy.by}, with {tidy.level} intervals", columns)] if groups else []
-    )
+    title = f"{title} by {tidy.by}, with {tidy.level} intervals"
+    return [Table.of("groups", title, columns)] if groups else []
 
 
 def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
@@ -98,22 +96,16 @@ def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
         return []
     folds = tidy.estimates["fold"].drop_nulls().unique(maintain_order=True)
     lead = ["Score"] * bool(tidy.scores)
-    means: list[list[Cell]] = []
-    values: list[list[Cell]] = []
+    means: Rows = []
+    values: Rows = []
     for series in parts:
         for name, measure in tidy.measures.items():
             names = [*[series.label] * len(lead), measure.title]
             means.append([*names, *(series.at(over_folds=way).estimate(name) for way in ("mean", "sd"))])
             values += [[*names, fold, series.at(fold=fold).estimate(name)] for fold in folds]
-    return [
-        Table(
-            "folds",
-            f"Over the {len(folds)} folds",
-            [*lead, "Measure", f"Mean ({tidy.level} CI)", "SD"],
-            means,
-        ),
-        Table("each-fold", "In each fold", [*lead, "Measure", "Fold", "Value"], values, folded=True),
-    ]
+    headings = [*lead, "Measure", f"Mean ({tidy.level} CI)", "SD"]
+    each_fold = Table("each-fold", "In each fold", [*lead, "Measure", "Fold", "Value"], values, folded=True)
+    return [Table("folds", f"Over the {len(folds)} folds", headings, means), each_fold]
 
 
 def confusion(tidy: Tidy, names: Sequence[str], **options: bool) -> Table:
@@ -122,13 +114,12 @@ def confusion(tidy: Tidy, names: Sequence[str], **options: bool) -> Table:
         rows[true][called] = amount
     title = "Confusion matrix, in sums of weights" if tidy.weighted else "Confusion matrix"
     headings = ["True class", *(f"Called {name}" for name in names)]
-    return Table(
-        "confusion", title, headings, [[name, *row.values()] for name, row in rows.items()], **options
-    )
+    cells: Rows = [[name, *row.values()] for name, row in rows.items()]
+    return Table("confusion", title, headings, cells, **options)
 
 
 def incidence(follow_up: FollowUp) -> Table:
-    rows: list[list[Cell]] = [
+    rows: Rows = [
         [Formatted(mark["time"], exact(mark["time"])), mark["at_risk"], estimate_in(mark, "incidence")]
         for mark in follow_up.marks.to_dicts()
     ]

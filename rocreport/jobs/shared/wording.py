@@ -1,6 +1,6 @@
 """The sentences that kinds share: on differences between scores, and between groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rocreport.base.names import listing
@@ -12,17 +12,16 @@ from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 
 def described(
-    result: Result, tables: Sequence[Table], findings: Sequence[str | Sentence], headlines: Sequence[Headline]
+    result: Result, tables: Iterable[Table], findings: Iterable[str | Sentence], headlines: Iterable[Headline]
 ) -> Result:
     """A job's own findings are led by any gap between groups, and followed by the other comparisons."""
     tidy = result.tidy
     tests = [test for test in tidy.records("heterogeneity") if test["p_adjusted"] is not None]
-    clear = sorted(
-        (test for test in tests if _is_clear(tidy, test["p_adjusted"])), key=lambda test: test["p"]
-    )
+    clear = [test for test in tests if _is_clear(tidy, test["p_adjusted"])]
+    clear.sort(key=lambda test: test["p"])
     gaps = [_gap(tidy, test) for test in clear[:3]]
     others = [*between_scores(tidy), *([_no_gap(tidy, tests)] if tests and not clear else [])]
-    return replace(result, tables=tables, findings=[*gaps, *findings, *others], headlines=headlines)
+    return replace(result, tables=[*tables], findings=[*gaps, *findings, *others], headlines=[*headlines])
 
 
 def _is_clear(tidy: Tidy, p: float) -> bool:
@@ -71,13 +70,9 @@ def _gap(tidy: Tidy, test: Record) -> Sentence:
     low = min(limits, key=lambda group: limits[group][1])
     high = max((group for group in limits if group is not low), key=lambda group: limits[group][0])
     p = p_value(test["p_adjusted"], named=True)
-    return tidy.sentence(
-        f"The {tidy.measures[name].noun} of {whole.title} differs by {tidy.by} ({p}): ",
-        low.estimate(name),
-        f" in {low.group}, against ",
-        high.estimate(name),
-        f" in {high.group}.",
-    )
+    lead = f"The {tidy.measures[name].noun} of {whole.title} differs by {tidy.by} ({p}): "
+    worst = low.estimate(name), f" in {low.group}, against "
+    return tidy.sentence(lead, *worst, high.estimate(name), f" in {high.group}.")
 
 
 def _no_gap(tidy: Tidy, tests: Sequence[Record]) -> Sentence:

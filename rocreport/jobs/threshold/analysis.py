@@ -1,7 +1,7 @@
 """What follows from each score's cut-off, on all rows and in each group."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,23 +63,15 @@ def result(
     explored = whole if len(whole) <= MOST_SCORES else whole[:1]
     if len(breakdown.groups) <= MOST_GROUPS:
         explored = [part for own in explored for part in (own, *breakdown.groups_of(own))]
-    results = ("Test positive", "Test negative")
     classes = (first.part.binary.positive, first.part.binary.negative)
-    tidy = breakdown.tidy(
-        cells=from_records(cells),
-        cutoffs=from_records(decision.record() for decision in decisions),
-        distributions=breakdown.frame(lambda part: by_score[part.score].outline.frame(*classes), whole),
-        roc=breakdown.frame(lambda part: roc_frame(part.binary.curve, 120), whole),
-        criterion=breakdown.frame(lambda part: by_score[part.score].criterion_curve(), whole),
-        stops=breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored),
-        predictive_values=breakdown.frame(
-            lambda part: _predictive(part, prevalence or 0), whole if prevalence else ()
-        ),
-        flow=breakdown.frame(
-            lambda part: flow_frame(part, [by_score[part.score].chosen.cutoff], results),
-            () if first.pair else whole,
-        ),
-    )
+    of_scores = [_frames(decision, prevalence) for decision in decisions]
+    frames = {
+        name: breakdown.frame(dict(zip(whole, (own.get(name) for own in of_scores), strict=True)).get)
+        for name in of_scores[0]
+    }
+    frames["stops"] = breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored)
+    frames["cutoffs"] = from_records(decision.record() for decision in decisions)
+    tidy = breakdown.tidy({}, cells=from_records(cells), **frames)
     source, normals = first.part.source, []
     if first.pair and isinstance(source, Model) and sliders.are_normal(first.pair.sides) and not source.space:
         normals = sliders.normal_controls(classes, first.pair.sides, first.outline.domain)
@@ -88,6 +80,17 @@ def result(
     notes = [note for decision in decisions for note in _notes(decision)]
     made = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
     return comparisons.added_to(replace(made, sources=[*made.sources, *_other_source(decisions)]))
+
+
+def _frames(decision: Decision, prevalence: float | None) -> dict[str, pl.DataFrame | None]:
+    part, results = decision.part, ("Test positive", "Test negative")
+    return {
+        "distributions": decision.outline.frame(part.binary.positive, part.binary.negative),
+        "roc": roc_frame(part.binary.curve, 120),
+        "criterion": decision.criterion_curve(),
+        "predictive_values": _predictive(part, prevalence) if prevalence else None,
+        "flow": None if decision.pair else flow_frame(part, [decision.chosen.cutoff], results),
+    }
 
 
 def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> Record:
@@ -133,9 +136,8 @@ def _predictive(part: ScorePart, stated: float) -> pl.DataFrame:
             with np.errstate(divide="ignore"):
                 logs = np.log([measured.value, *(measured.interval or (np.nan, np.nan))[::side]])
             value, low, high = expit(side * np.add.outer(logs, logit(prevalence)))
-            curves.append(
-                frame(measure=name, prevalence=prevalence, predictive_value=value, low=low, high=high)
-            )
+            curve = frame(measure=name, prevalence=prevalence, predictive_value=value, low=low, high=high)
+            curves.append(curve)
     return stacked(curves)
 
 
@@ -147,26 +149,22 @@ def _other_source(decisions: Sequence[Decision]) -> list[Provenance]:
     return [provenance.of_scores(other, [decision.chosen.basis.score for decision in decisions])]
 
 
-def _notes(decision: Decision) -> list[Note]:
-    notes, title, spread, choice = [], decision.part.score.title, decision.spread, decision.chosen.choice
-    if choice.tied:
-        spelt = (
-            decision.chosen.basis.spell(at) if math.isfinite(at) else "none positive" for at in choice.tied
-        )
+def _notes(decision: Decision) -> Iterator[Note]:
+    title, spread, choice = decision.part.score.title, decision.spread, decision.chosen.choice
+    if spelt := [
+        decision.chosen.basis.spell(at) if math.isfinite(at) else "none positive" for at in choice.tied
+    ]:
         text = f"Several cut-offs of {title} are equally good: {listing(spelt, most=6)}"
-        notes.append(Note("tied-optimum", f"{text}. The most specific is used."))
+        yield Note("tied-optimum", f"{text}. The most specific is used.")
     if choice.cutoff is None:
         text = f"Under this rule, no cut-off of {title} does better than calling nothing positive."
-        notes.append(Note("nothing-positive", text))
+        yield Note("nothing-positive", text)
     if spread and spread.unreachable:
         problem = f"In {percent(spread.unreachable)} of resamples no cut-off of {title} reached the target"
-        notes.append(
-            Note("target-unsteady", f"{problem}; what is said of its steadiness rests on the others.")
-        )
+        yield Note("target-unsteady", f"{problem}; what is said of its steadiness rests on the others.")
     if spread and spread.interval is None:
         text = f"The cut-off of {title} has no interval, because a class has too few rows to resample."
-        notes.append(Note("interval-undefined", text))
-    return notes
+        yield Note("interval-undefined", text)
 
 
 def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: float | None) -> list[str]:

@@ -64,9 +64,8 @@ class Decision:
         if self.pair:
             edge = float(self.pair.edge(np.array(self._as_number(self.chosen.cutoff))))
             return densities.outline(self.pair.sides, densities.visible_range(self.pair.sides, [edge]))
-        return distributions.histogram(
-            self.part.cases().counts, self.chosen.cutoff, len(self.part.score.levels)
-        )
+        levels = len(self.part.score.levels)
+        return distributions.histogram(self.part.cases().counts, self.chosen.cutoff, levels)
 
     @cached_property
     def stops(self) -> Floats:
@@ -82,18 +81,14 @@ class Decision:
         counts = self.part.cases().counts
         hull, author = counts.steps(counts.hull.scores), counts.step(self.chosen.cutoff)
         even = counts.steps(self.outline.evenly(100))  # So that dragging through a thin tail moves too.
-        steps = np.unique(
-            np.r_[counts.spread(_SPREAD), even, author, hull[:: len(hull) // _MOST_ON_HULL + 1]]
-        )
+        best = hull[:: len(hull) // _MOST_ON_HULL + 1]
+        steps = np.unique(np.r_[counts.spread(_SPREAD), even, author, best])
         return [own if step == author else counts.threshold(step) for step in steps.tolist()[:: -counts.sign]]
 
     def cells_at_stops(self, part: ScorePart) -> pl.DataFrame:
         """Of a group or of all rows. Those also get each stop's position, and its rates where chosen."""
-        cells = (
-            self.pair.cells_at(self.stops)
-            if self.pair
-            else list(map(part.binary.curve.cells, self._stop_cutoffs))
-        )
+        of_rows = map(part.binary.curve.cells, self._stop_cutoffs)
+        cells = self.pair.cells_at(self.stops) if self.pair else list(of_rows)
         table = pl.DataFrame(cells, ["tp", "fp", "fn", "tn"], orient="row")
         if part.group is not None:
             return table
@@ -135,9 +130,8 @@ class Decision:
     @cached_property
     def _best(self) -> float:
         is_own = self._rule == self.chosen.rule
-        return self._as_number(
-            (self.chosen if is_own else cutoffs.choose(self.chosen.basis, self._rule, None)).cutoff
-        )
+        best = self.chosen if is_own else cutoffs.choose(self.chosen.basis, self._rule, None)
+        return self._as_number(best.cutoff)
 
     def criterion_curve(self) -> pl.DataFrame:
         """At ascending cut-offs within the chart."""

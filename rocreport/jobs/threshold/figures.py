@@ -1,5 +1,6 @@
 """The threshold job's figures."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -28,45 +29,36 @@ from rocreport.results.tidy import Series, frame, from_records
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity"}
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     """Each score's own figures, led by an overview where they are many, and followed by the groups."""
-    tidy, made = result.tidy, []
-    for series in tidy.whole:
-        made += _of_score(series, result.details, palette)
-    if tidy.whole[1:]:
-        charts = {name: partial(figures.by_score, tidy, name, palette) for name in _RATES}
-        overview = Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts)
-        made.insert(0 if len(tidy.whole) > MOST_SCORES else len(made), overview)
+    tidy, many = result.tidy, len(result.tidy.whole) > MOST_SCORES
+    charts = {name: partial(figures.by_score, tidy, name, palette) for name in _RATES if tidy.whole[1:]}
+    overview = [Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts)]
+    own = [figure for series in tidy.whole for figure in _of_score(series, result.details, palette)]
+    yield from overview + own if many else own + overview
     for at, series in enumerate(tidy.whole if tidy.on_rows else ()):
         # Rows that all scores lose alike are shown once.
         has_own = at < MOST_SCORES and bool(series.row("cells").get("n_indeterminate"))
-        made.append(figures.flow(series, shown=at == 0 or has_own))
+        yield figures.flow(series, shown=at == 0 or has_own)
+    caption = "The same cut-off in every group. Grey marks the value for all rows together."
     for at, series in enumerate(tidy.whole if tidy.groups else ()):
         charts = {name + series.suffix: partial(figures.by_group, [series], name, palette) for name in _RATES}
-        caption = "The same cut-off in every group. Grey marks the value for all rows together."
-        made.append(Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES))
-    return made
+        yield Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES)
 
 
-def _of_score(series: Series, settings: Settings, palette: Palette) -> list[Figure]:
+def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[Figure]:
     """Of many scores, only the first has an explorer's stops, and is shown."""
     tidy, shown = series.tidy, bool(series.rows("stops").height)
     makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
     makers |= {"by-group": _by_group} if 0 < len(tidy.groups) <= MOST_GROUPS else {}
     charts = {name + series.suffix: partial(make, series, settings, palette) for name, make in makers.items()}
-    made = [
-        Figure(rule(series), _caption(series), charts, explorer(series, settings) if shown else None, shown)
-    ]
+    yield Figure(rule(series), _caption(series), charts, explorer(series, settings) if shown else None, shown)
     if settings.prevalence:
         caption = f"The rarer {in_prose(tidy.positive)} is, the less a positive result means. "
-        caption += "Dots mark the stated prevalence." + (
-            f" Shading is a {tidy.level} interval." * tidy.on_rows
-        )
+        caption += "Dots mark the stated prevalence."
+        caption += f" Shading is a {tidy.level} interval." if tidy.on_rows else ""
         charts = {f"prevalence{series.suffix}": partial(_predictive, series, settings.prevalence, palette)}
-        made.append(
-            Figure(f"Predictive values of {series.title} against prevalence", caption, charts, shown=shown)
-        )
-    return made
+        yield Figure(f"Predictive values of {series.title} against prevalence", caption, charts, shown=shown)
 
 
 def _caption(series: Series) -> str:
@@ -88,12 +80,8 @@ def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]
     """The four cells, as shares of their class or, with a prevalence, of all cases."""
     se, sp = series.value("sensitivity"), series.value("specificity")
     positives, negatives = (prevalence, 1 - prevalence) if prevalence else (1, 1)
-    return {
-        "tp": positives * se,
-        "fp": negatives * (1 - sp),
-        "fn": positives * (1 - se),
-        "tn": negatives * sp,
-    }
+    shares = positives * se, negatives * (1 - sp), positives * (1 - se), negatives * sp
+    return dict(zip(CELLS, shares, strict=True))
 
 
 def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
@@ -116,12 +104,8 @@ def _matrix(series: Series, settings: Settings, palette: Palette) -> alt.LayerCh
     tidy, shares, order = series.tidy, _shares(series), ("tp", "fn", "fp", "tn")
     amounts = series.row("cells") if tidy.on_rows else _shares(series, prevalence_of(series, settings))
     names = [tidy.positive, tidy.negative]
-    cells = frame(
-        true_class=[name for name in names for _ in names],
-        called=names * 2,
-        amount=[amounts[cell] for cell in order],
-        share=[shares[cell] for cell in order],
-    )
+    sizes = {"amount": [amounts[cell] for cell in order], "share": [shares[cell] for cell in order]}
+    cells = frame(true_class=[name for name in names for _ in names], called=names * 2, **sizes)
     return matrix.confusion(names, cells, palette, small=True)
 
 
@@ -149,17 +133,14 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     # Between observed scores, a cut-off acts as the next one in the positive direction.
     join: Any = "step-before" if score.sign > 0 else "step-after"
     join = "step" if outline["scale"][0] == "discrete" else join if cutoff["chosen_on_rows"] else "linear"
-    rows = with_rules(
-        series.rows("criterion").select("cutoff", "criterion"), score, exact=cutoff["chosen_on_rows"]
-    )
+    rows = series.rows("criterion").select("cutoff", "criterion")
+    rows = with_rules(rows, score, exact=cutoff["chosen_on_rows"])
     curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
     best = with_rules(frame(cutoff=cutoff["best"], criterion=cutoff["best_criterion"]), score)
-    dot = chart(best.with_columns(pl.col("cutoff").clip(*(x.domain or ()))), "best").encode(
-        x="cutoff:Q", y="criterion:Q"
-    )
-    room = curve.transform_aggregate(top="max(criterion)").transform_calculate(
-        room="1.12 * max(datum.top, 1e-9)"
-    )
+    best = best.with_columns(pl.col("cutoff").clip(*(x.domain or ())))
+    dot = chart(best, "best").encode(x="cutoff:Q", y="criterion:Q")
+    top = curve.transform_aggregate(top="max(criterion)")
+    room = top.transform_calculate(room="1.12 * max(datum.top, 1e-9)")
     tips = [tip("rule", "Cut-off"), tip("criterion", "Criterion", ".4~r")]
     aim = chart(frame(target=[] if target is None else [target])).mark_rule(color=MUTED, strokeDash=[4, 3])
     layers = [
@@ -174,9 +155,8 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     title = f"Criterion on {cutoff['chosen_on']}" if cutoff["chosen_on"] else "Criterion by cut-off"
     told = f"{name} against the cut-off. It is {number(cutoff['best_criterion'])} "
     told += f"at {score.spell(cutoff['best'])}."
-    return panel(
-        title, told, layers, x, Axis(name if target is None else f"{name} (target {number(target)})"), SMALL
-    )
+    y = Axis(name if target is None else f"{name} (target {number(target)})")
+    return panel(title, told, layers, x, y, SMALL)
 
 
 def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
@@ -192,10 +172,9 @@ def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     offset = expr("datum.measure == 'sensitivity' ? -8 : 8")
     bars = chart(rates, "groups").encode(x="rate:Q", y="group:N")
     inside = {"align": expr("datum.rate > 0.2 ? 'right' : 'left'"), "dx": expr("datum.rate > 0.2 ? -4 : 4")}
+    color = Key("measure", styles, _RATES).color(AREA)
     layers = [
-        bars.mark_bar(height=14, opacity=0.5, yOffset=offset).encode(
-            Key("measure", styles, _RATES).color(AREA)
-        ),
+        bars.mark_bar(height=14, opacity=0.5, yOffset=offset).encode(color),
         bars.mark_text(fontSize=12, dy=1, yOffset=offset, **inside).encode(text="text:N"),
     ]
     title, groups = f"The same cut-off by {tidy.by}", Axis(" ", grid=False, names=tidy.groups, nominal=True)
@@ -206,21 +185,17 @@ def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
 def _predictive(series: Series, prevalence: float, palette: Palette) -> alt.LayerChart:
     tidy, values = series.tidy, {name: series.value(name) for name in ("ppv", "npv")}
     styles = dict(zip(values, map(palette.of_class, (tidy.positive, tidy.negative)), strict=True))
-    key = Key(
-        "measure", styles, {name: f"{tidy.measures[name].title}, {fixed(at)}" for name, at in values.items()}
-    )
+    labels = {name: f"{tidy.measures[name].title}, {fixed(at)}" for name, at in values.items()}
+    key = Key("measure", styles, labels)
     curves = chart(series.rows("predictive_values")).encode(x="prevalence:Q")
     stated = chart(frame(measure=list(values), prevalence=prevalence, predictive_value=list(values.values())))
     tips = [tip("prevalence", "Prevalence", "~g"), rate_tip("predictive_value", "Predictive value")]
+    stated = stated.encode(x="prevalence:Q")
     layers = [
         curves.mark_area(opacity=0.16).encode(key.color(), y="low:Q", y2="high"),
-        chart(frame(prevalence=prevalence))
-        .mark_rule(color=MUTED, strokeDash=[4, 3])
-        .encode(x="prevalence:Q"),
+        stated.mark_rule(color=MUTED, strokeDash=[4, 3]),
         curves.mark_line().encode(*key.strokes(), y="predictive_value:Q"),
-        stated.mark_circle(size=70, **DOT).encode(
-            key.color(), x="prevalence:Q", y="predictive_value:Q", tooltip=tips
-        ),
+        stated.mark_circle(size=70, **DOT).encode(key.color(), y="predictive_value:Q", tooltip=tips),
     ]
     told = (
         f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "

@@ -1,12 +1,12 @@
 """The threshold job's tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, amount, exact
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_SCORES
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import CELLS, Cell, Formatted, probability
 from rocreport.results.tidy import Series, Tidy, estimate_in
 
@@ -22,49 +22,38 @@ def is_chosen_here(series: Series) -> bool:
     return bool(series.row("cutoffs")["resampled"] and not series.row("cutoffs")["chosen_on"])
 
 
-def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> list[Table]:
+def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> Iterator[Table]:
     """`moved` names the measures that are given at the stated prevalence."""
-    there = {
-        name: f" at prevalence {exact(prevalence or 0)}" if name in moved else "" for name in tidy.measures
-    }
+    there = dict.fromkeys(tidy.measures, "") | dict.fromkeys(
+        moved, f" at prevalence {exact(prevalence or 0)}"
+    )
     main = {name: title + there[name] for name, title in MAIN.items()}
     many, intervals = len(tidy.whole) > MOST_SCORES, f", with {tidy.level} intervals" if tidy.on_rows else ""
-    made = [_two_by_two(series) for series in tidy.whole if tidy.on_rows and not many]
+    yield from map(_two_by_two, tidy.whole if tidy.on_rows and not many else ())
     if many:
-        rows = [
-            [series.title, tables.cutoff_cell(series), *map(series.estimate, MAIN)] for series in tidy.whole
-        ]
-        made.append(
-            Table(
-                "scores", f"Each score at its cut-off{intervals}", ["Score", "Cut-off", *main.values()], rows
-            )
+        rows = [[own.title, tables.cutoff_cell(own), *map(own.estimate, MAIN)] for own in tidy.whole]
+        yield Table(
+            "scores", f"Each score at its cut-off{intervals}", ["Score", "Cut-off", *main.values()], rows
         )
     heading = "Cut-off, chosen from these data" if all(map(is_chosen_here, tidy.whole)) else "Cut-off"
     rows = [[heading, *map(_cutoff, tidy.whole)], *_measures(tidy.whole, there)]
     headings = ["Measure", *(series.title for series in tidy.whole)]
-    made.append(Table("measures", f"Performance at the cut-off{intervals}", headings, rows, folded=many))
-    made += tables.compared(tidy, *tables.by_group(tidy, "The same cut-off", main))
+    yield Table("measures", f"Performance at the cut-off{intervals}", headings, rows, folded=many)
+    yield from tables.compared(tidy, *tables.by_group(tidy, "The same cut-off", main))
     for series in tidy.whole if tidy.groups else ():
         title, rows = f"{rule(series)}: all measures by {tidy.by}", _measures(series.groups, there)
-        made.append(Table(f"groups-{series.name}", title, ["Measure", *tidy.groups], rows, folded=True))
-    return made
+        yield Table(f"groups-{series.name}", title, ["Measure", *tidy.groups], rows, folded=True)
 
 
 def _amount(tidy: Tidy, value: float) -> Cell:
-    return (
-        probability(value)
-        if not tidy.on_rows
-        else Formatted(value, amount(value))
-        if tidy.weighted
-        else value
-    )
+    if not tidy.on_rows:
+        return probability(value)
+    return Formatted(value, amount(value)) if tidy.weighted else value
 
 
-def _measures(parts: Sequence[Series], there: Mapping[str, str]) -> list[list[Cell]]:
+def _measures(parts: Sequence[Series], there: Mapping[str, str]) -> Rows:
     tidy, cells = parts[0].tidy, [series.row("cells") for series in parts]
-    rows: list[list[Cell]] = [
-        [title, *(_amount(tidy, n[cell]) for n in cells)] for cell, title in CELLS.items()
-    ]
+    rows: Rows = [[title, *(_amount(tidy, n[cell]) for n in cells)] for cell, title in CELLS.items()]
     for name, measure in tidy.measures.items():
         places = 2 if name == "lr_positive" else 3 if tidy.on_rows else 4
         rows.append([measure.title + there[name], *(series.estimate(name, places) for series in parts)])
@@ -82,9 +71,8 @@ def _cutoff(series: Series) -> Cell:
         return plain
     ends = estimate_in(row, "rounded").interval
     text = f"{plain} ({' to '.join(map(series.score.spell, ends)) if ends else UNDEFINED})"
-    return (
-        text if series.score.levels else Formatted(row["cutoff"], text, estimate_in(row, "cutoff").interval)
-    )
+    interval = estimate_in(row, "cutoff").interval
+    return text if series.score.levels else Formatted(row["cutoff"], text, interval)
 
 
 def _two_by_two(series: Series) -> Table:
@@ -92,19 +80,12 @@ def _two_by_two(series: Series) -> Table:
     tidy, n = series.tidy, series.row("cells")
     lines = {"Positive": (n["tp"], n["fp"])}
     if n.get("worst_tp") is not None:
-        positives, negatives = (
-            sum(n[f"worst_{c}"] - n[c] for c in pair) for pair in (("tp", "fn"), ("fp", "tn"))
-        )
+        more = {cell: n[f"worst_{cell}"] - n[cell] for cell in CELLS}
+        positives, negatives = more["tp"] + more["fn"], more["fp"] + more["tn"]
         lines["Indeterminate"] = max(0, positives), max(0, negatives)
     lines["Negative"] = n["fn"], n["tn"]
     lines["Total"] = sum(a for a, _ in lines.values()), sum(b for _, b in lines.values())
-    rows: list[list[Cell]] = [
-        [name, *(_amount(tidy, x) for x in (a, b, a + b))] for name, (a, b) in lines.items()
-    ]
+    rows: Rows = [[name, *(_amount(tidy, x) for x in (a, b, a + b))] for name, (a, b) in lines.items()]
     title = f"{rule(series)}, against the true class{', in sums of weights' if tidy.weighted else ''}"
-    return Table(
-        f"cells{series.suffix}",
-        title,
-        ["Test", in_prose(tidy.positive), in_prose(tidy.negative), "Total"],
-        rows,
-    )
+    headings = ["Test", in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
+    return Table(f"cells{series.suffix}", title, headings, rows)

@@ -1,5 +1,7 @@
 """A cut-off that rules out, one that rules in, and the grey zone between them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -44,46 +46,26 @@ class Zones(GroupedJob):
 
     def compute(self, context: Context) -> Result:
         context.table()
-        breakdown = Breakdown.of(self, context)
-        chosen = {
-            part: {option: self._settle(part, option) for option in _OPTIONS} for part in breakdown.whole
-        }
-        borders = {
-            part: Borders(own["rule_out"].cutoff, own["rule_in"].cutoff, part.score.sign)
-            for part, own in chosen.items()
-        }
-        for whole in breakdown.whole:
+        breakdown, results = Breakdown.of(self, context), list(ZONES.values())[::-1]
+        chosen = {part: {name: self._settle(part, name) for name in _OPTIONS} for part in breakdown.whole}
+        ends, outlines, flows, crossed = [], {}, {}, []
+        for whole, own in chosen.items():
+            borders = Borders(own["rule_out"].cutoff, own["rule_in"].cutoff, whole.score.sign)
             for part in (whole, *breakdown.groups_of(whole)):
-                part.values.update(
-                    {option: part.score.stored(own.cutoff) for option, own in chosen[whole].items()}
-                )
-                self._estimate(part, borders[whole])
+                part.values.update({name: part.score.stored(own[name].cutoff) for name in _OPTIONS})
+                self._estimate(part, borders)
+            outline = distributions.histogram(whole.cases().counts, borders.strict, len(whole.score.levels))
+            outlines[whole] = outline.frame(whole.binary.positive, whole.binary.negative)
+            flows[whole] = flow_frame(whole, [borders.strict, borders.loose], results)
+            ends.append(_ends(whole, borders, outline))
+            crossed += [whole.label] if borders.crossed else []
         comparisons = Comparisons.of(breakdown, list(RATES), between_scores=False)
-        results = list(ZONES.values())[::-1]
-        outlines = {
-            part: distributions.histogram(part.cases().counts, own.strict, len(part.score.levels))
-            for part, own in borders.items()
-        }
-        tidy = breakdown.tidy(
-            cells=breakdown.frame(_cells),
-            cutoffs=from_records(_ends(part, own, outlines[part]) for part, own in borders.items()),
-            distributions=breakdown.frame(
-                lambda part: outlines[part].frame(part.binary.positive, part.binary.negative), borders
-            ),
-            flow=breakdown.frame(
-                lambda part: flow_frame(part, [borders[part].strict, borders[part].loose], results), borders
-            ),
-        )
-        from_rows = {
-            part: cutoff for part, own in chosen.items() for cutoff in own.values() if cutoff.from_rows
-        }
-        notes = [
-            *_crossed([part.label for part, own in borders.items() if own.crossed]),
-            *cutoffs.flattery(list(from_rows.values())),
-        ]
-        return comparisons.added_to(
-            breakdown.result(tidy, self._methods(chosen), notes, details=self.prevalence)
-        )
+        frames = {"distributions": breakdown.frame(outlines.get), "flow": breakdown.frame(flows.get)}
+        tidy = breakdown.tidy({}, cells=breakdown.frame(_cells), cutoffs=from_records(ends), **frames)
+        from_rows = {part: one for part, own in chosen.items() for one in own.values() if one.from_rows}
+        notes = [*_crossed(crossed), *cutoffs.flattery(list(from_rows.values()))]
+        made = breakdown.result(tidy, list(self._methods(chosen)), notes, details=self.prevalence)
+        return comparisons.added_to(made)
 
     def _settle(self, part: ScorePart, option: str) -> cutoffs.ChosenCutoff:
         try:
@@ -98,24 +80,17 @@ class Zones(GroupedJob):
         for zone, cases in borders.zones(part.cases()).items():
             zones[zone] = dict(zip(("positives", "negatives"), cases.counts.cells(1), strict=False))
             for name, kind in _MEASURES.items():
-                zones[zone] |= part.record(
-                    name, part.estimator.estimate(kind(1, self.prevalence), cases), zone=zone
-                )
+                measured = part.estimator.estimate(kind(1, self.prevalence), cases)
+                zones[zone] |= part.record(name, measured, zone=zone)
 
-    def _methods(self, chosen: dict[ScorePart, _Chosen]) -> list[str]:
-        told = [
-            f"The {option.replace('_', '-')} cut-off of {titles} {words}."
-            for option in _OPTIONS
-            for words, titles in titles_by(
-                (own[option].in_words(), part.binary) for part, own in chosen.items()
-            ).items()
-        ]
-        told.append(
-            "A zone's likelihood ratio is its share of the positives over its share of the negatives."
-        )
+    def _methods(self, chosen: dict[ScorePart, _Chosen]) -> Iterator[str]:
+        for option in _OPTIONS:
+            alike = titles_by((own[option].in_words(), part.binary) for part, own in chosen.items())
+            for words, titles in alike.items():
+                yield f"The {option.replace('_', '-')} cut-off of {titles} {words}."
+        yield "A zone's likelihood ratio is its share of the positives over its share of the negatives."
         if self.prevalence:
-            told.append(f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}.")
-        return told
+            yield f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}."
 
     def describe(self, result: Result) -> Result:
         return wording.describe(result)
@@ -133,11 +108,8 @@ def _ends(part: ScorePart, borders: Borders, outline: distributions.Distribution
     ends = {"loose": borders.loose, "strict": borders.strict}
     numbers = np.array([borders.sign * np.inf if end is None else end for end in ends.values()])
     left, right = np.sort(outline.position(numbers, borders.sign)).tolist()
-    return (
-        part.keys
-        | {name: part.binary.rounded(end) for name, end in ends.items()}
-        | {"left": left, "right": right, "has_grey": borders.loose != borders.strict}
-    )
+    rounded = {name: part.binary.rounded(end) for name, end in ends.items()}
+    return part.keys | rounded | {"left": left, "right": right, "has_grey": borders.loose != borders.strict}
 
 
 def _crossed(titles: list[str]) -> list[Note]:

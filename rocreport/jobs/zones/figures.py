@@ -44,9 +44,8 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
             figures.flow(series, shown=few),
         ]
         if tidy.groups:
-            charts = {
-                name + series.suffix: partial(figures.by_group, [series], name, palette) for name in RATES
-            }
+            by_group = partial(figures.by_group, [series], palette=palette)
+            charts = {name + series.suffix: partial(by_group, name) for name in RATES}
             charts[f"grey-groups{series.suffix}"] = partial(_grey_shares, series.groups, palette)
             caption = (
                 "The same cut-offs in every group. Sensitivity is the share of positives not ruled out, "
@@ -58,17 +57,15 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
 
 def _distributions(series: Series, palette: Palette) -> alt.LayerChart:
     tidy, (left, right) = series.tidy, series.rows("cutoffs")["left", "right"].row(0)
-    labels = {
-        zone: f"{title} {percent(series.at(zone=zone).value('share'), 0)}" for zone, title in ZONES.items()
-    }
+    shares = {zone: percent(series.at(zone=zone).value("share"), 0) for zone in ZONES}
+    labels = {zone: f"{title} {shares[zone]}" for zone, title in ZONES.items()}
     told = f"{tidy.positive} above the axis and {tidy.negative} below it: {', '.join(labels.values())}."
     reach: dict[str, Any] = {"y": 20, "y2": expr(f"{actual('height', 250)} - 20")}
     first, last = [labels["rule_out"], labels["rule_in"]][:: series.score.sign]
     middle = expr(f"clamp({_along(series, left, right)} * {_WIDTH}, 54, {_WIDTH} - 50)")
+    grey = chart(frame(start=left, end=right)).encode(x="start:Q", x2="end")
     layers = [
-        chart(frame(start=left, end=right))
-        .mark_rect(color=FAINT, opacity=0.25, **reach)
-        .encode(x="start:Q", x2="end"),
+        grey.mark_rect(color=FAINT, opacity=0.25, **reach),
         chart(frame(cutoff=[left, right])).mark_rule(strokeWidth=1.5, **reach).encode(x="cutoff:Q"),
         label(first, x=6, y=9, align="left"),
         label(last, x="width", y=9, align="right"),
@@ -101,9 +98,8 @@ def _grey_shares(parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
     title, is_plain = "Share in the grey zone", len(parts) > MOST_GROUPS
     if len(parts) > MOST_ROWS:
         title += f": the {MOST_ROWS // 2} highest of {len(parts):,}"
-        parts = sorted(parts, key=lambda series: -(series.at(zone="grey").value("share") or 0))[
-            : MOST_ROWS // 2
-        ]
+        widest = sorted(parts, key=lambda series: -(series.at(zone="grey").value("share") or 0))
+        parts = widest[: MOST_ROWS // 2]
     rows = {series.group or series.label: series for series in parts}
     shares = {name: series.at(zone="grey").estimate("share") for name, series in rows.items()}
     styles = {

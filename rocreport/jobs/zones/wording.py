@@ -1,5 +1,8 @@
 """What each zone says of a case: the findings, the headlines and the 3 x 2 tables."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import polars as pl
 
 from rocreport.base.names import in_prose
@@ -8,7 +11,7 @@ from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
-from rocreport.results.table import Table
+from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Formatted, Headline, Sentence
 from rocreport.results.tidy import Series, Tidy
 
@@ -58,52 +61,42 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
     return [*findings, tidy.sentence(lead, best.at(zone="grey").estimate("share"), f"{least}.")]
 
 
-def _tables(tidy: Tidy, prevalence: float | None) -> list[Table]:
-    there = f" at prevalence {exact(prevalence)}" if prevalence else ""
-    intervals = f", with {tidy.level} intervals"
+def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
+    there, intervals = (
+        f" at prevalence {exact(prevalence)}" if prevalence else "",
+        f", with {tidy.level} intervals",
+    )
     classes = [in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
     measures = [f"Share{there}", f"Risk{there}", "Likelihood ratio"]
     summed, few = ", in sums of weights" if tidy.weighted else "", len(tidy.whole) <= MOST_SCORES
-    made = []
     for series in tidy.whole:
-        rows: list[list[Cell]] = [
-            [ZONES[zone], values, *_amounts(series, zone)] for zone, values in ranges(series).items()
-        ]
+        rows: Rows = [[ZONES[zone], span, *_amounts(series, zone)] for zone, span in ranges(series).items()]
         rows.append(["Total", "", *_amounts(series, *ZONES)])
         title = f"The zones of {series.label}, against the true class{summed}"
-        made.append(Table(f"cells{series.suffix}", title, ["Zone", "Values", *classes], rows, shown=few))
+        yield Table(f"cells{series.suffix}", title, ["Zone", "Values", *classes], rows, shown=few)
         rows = [[name, *_measures(series.at(zone=zone))] for zone, name in ZONES.items()]
         title = f"What each zone of {series.label} means{intervals}"
-        made.append(Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few))
+        yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few)
     grey = {series.name: ranges(series)["grey"] for series in tidy.whole}
     rows = [
-        [
-            series.label,
-            grey[series.name],
-            series.at(zone="grey").estimate("share"),
-            *map(series.estimate, RATES),
-        ]
-        for series in tidy
+        [own.label, grey[own.name], own.at(zone="grey").estimate("share"), *map(own.estimate, RATES)]
+        for own in tidy
     ]
     headings = ["Score", "Grey zone", f"Its share{there}", *RATES.values()]
-    made.append(
-        Table("rates", f"How safe the two rules are{intervals}", headings, rows, len(rows) > MOST_ROWS)
-    )
+    yield Table("rates", f"How safe the two rules are{intervals}", headings, rows, len(rows) > MOST_ROWS)
+    zones = product(tidy.in_groups, ZONES)
     rows = [
-        [series.label, name, *_amounts(series, zone), *_measures(series.at(zone=zone))]
-        for series in tidy.in_groups
-        for zone, name in ZONES.items()
+        [own.label, ZONES[zone], *_amounts(own, zone), *_measures(own.at(zone=zone))] for own, zone in zones
     ]
     title, headings = f"The zones by {tidy.by}{summed}{intervals}", ["Score", "Zone", *classes, *measures]
     of_groups = Table("groups", title, headings, rows, folded=True, shown=len(tidy.groups) <= MOST_ROWS)
-    return made + tables.compared(tidy, *([of_groups] if rows else []))
+    yield from tables.compared(tidy, *([of_groups] if rows else []))
 
 
 def _amounts(series: Series, *zones: str) -> list[Cell]:
     """The positives, the negatives and all cases of some zones."""
-    positives, negatives = (
-        series.rows("cells").filter(pl.col("zone").is_in(zones))["positives", "negatives"].sum().row(0)
-    )
+    cells = series.rows("cells").filter(pl.col("zone").is_in(zones))
+    positives, negatives = cells["positives", "negatives"].sum().row(0)
     return [Formatted(size, amount(size)) for size in (positives, negatives, positives + negatives)]
 
 
