@@ -72,7 +72,7 @@ class Result:
         """All but the estimates, by name."""
         own = self.follow_up
         followed = {"incidence": own.curves, "at_risk": own.marks} if own else {}
-        return {**self.tidy.frames, **followed}
+        return {name: rows for name, rows in self.tidy.frames.items() if rows.height} | followed
 
     @property
     def sentences(self) -> list[str]:

@@ -186,8 +186,8 @@ class Series:
 
     def rows(self, name: str) -> pl.DataFrame:
         """This score's and group's rows of a frame."""
-        if (data := self.tidy.frames.get(name)) is None:
-            return frame()
+        if not (data := self.tidy.frames.get(name, frame())).height:
+            return data
         if name not in self.tidy._split:
             self.tidy._split[name] = data.partition_by(*_KEYS, as_dict=True)
         rows = self.tidy._split[name].get((self.name, self.group))
