@@ -170,10 +170,10 @@ def _of_table(table: Table, used: Sequence[Use]) -> View:
     known |= {key(name): values for name, values in tidy}
     names = [name for name, _ in tidy]
     absent = [use for use in used if key(use.name) not in known]
-    problems = {use: f"The table has no column {quote(use.name)}. " for use in absent}
-    raise_all(
-        [SpecError(problems[use] + suggest(use.name, names, "columns"), *_AT, *use.at) for use in absent]
+    problems = (
+        f"The table has no column {quote(use.name)}. {suggest(use.name, names, 'columns')}" for use in absent
     )
+    raise_all([SpecError(problem, *_AT, *use.at) for problem, use in zip(problems, absent, strict=True)])
     return View(table.title, {use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
 
 

@@ -23,6 +23,7 @@ class Bayes(Job):
 
     heading = "The Bayes decision"
     drawn_by = "rocreport.jobs.bayes.figures:draw"
+    describe = staticmethod(wording.describe)
 
     at: Points = Field(default_factory=list)
     """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
@@ -51,9 +52,6 @@ class Bayes(Job):
                 "Under this `loss` every decision costs the same. Give the errors a cost.", "loss"
             )
         return matrix if self.reject is None else np.column_stack([matrix, np.full(len(names), self.reject)])
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _index(name: str, names: Sequence[str], *at: str) -> int:

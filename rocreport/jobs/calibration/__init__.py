@@ -17,6 +17,7 @@ class Calibration(GroupedJob):
 
     heading = "Calibration"
     drawn_by = "rocreport.jobs.calibration.figures:draw"
+    describe = staticmethod(wording.describe)
 
     bins: Annotated[int, Field(ge=1, le=limits.BINS)] = 10
     """The number of bins."""
@@ -36,6 +37,3 @@ class Calibration(GroupedJob):
             )
             raise SpecError(f"{problem}. Set `bins: {most}` or fewer.", "bins")
         return analysis.result(breakdown, self.bins, self.binning, self.axes)
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

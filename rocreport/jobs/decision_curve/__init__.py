@@ -24,6 +24,7 @@ class DecisionCurve(GroupedJob):
 
     heading = "Decision curve"
     drawn_by = "rocreport.jobs.decision_curve.figures:draw"
+    describe = staticmethod(wording.describe)
 
     at: Annotated[
         list[_Threshold], Field(min_length=1, max_length=limits.POINTS), one_or_more(_Threshold)
@@ -63,6 +64,3 @@ class DecisionCurve(GroupedJob):
             )
             raise SpecError(f"{problem} in all. Give at most {most:,} thresholds.", "at")
         return self.at
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

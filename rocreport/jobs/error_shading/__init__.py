@@ -56,6 +56,7 @@ class ErrorShading(Job):
 
     heading = "Where the errors lie"
     drawn_by = "rocreport.jobs.error_shading.figures:draw"
+    describe = staticmethod(wording.describe)
 
     cutoff: Cutoff | None = None
     """A number or a rule, as for `threshold`. Without it, the Bayes regions."""
@@ -71,9 +72,6 @@ class ErrorShading(Job):
         tau = scene.priors[1] / scene.priors[0]
         explorer = sliders.of_tau(scene, tau, adjustable=adjustable, sided=model.has_sides)
         return errors.result(model, explorer, {})
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:

@@ -30,6 +30,7 @@ class GaussianClassifier(Job):
 
     heading = "A Gaussian classifier"
     drawn_by = "rocreport.jobs.gaussian_classifier.figures:draw"
+    describe = staticmethod(wording.describe)
 
     features: (
         Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES), one_or_more(Name)] | None
@@ -104,6 +105,3 @@ class GaussianClassifier(Job):
         pairs = list(map(list, combinations(range(min(len(names), 10)), 2)))
         x, classes = fit.x[fit.shown], fit.data.classes[fit.shown]
         return min(pairs, key=lambda pair: int((fit.decide(pair, x[:, pair]) != classes).sum()), default=[0])
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

@@ -45,6 +45,7 @@ class Histogram(WithGroups):
 
     heading = "Histogram"
     drawn_by = "rocreport.jobs.histogram.figures:draw"
+    describe = staticmethod(wording.describe)
 
     column: Name | None = None
     """The column to draw; optional when the source has one score."""
@@ -115,6 +116,3 @@ class Histogram(WithGroups):
                 problem = f"A width of {exact(rule.width)} is too fine for values {ends}"
                 raise SpecError(f"{problem}: the limit is {limits.BINS:,} bins. Widen it.", "bins", at)
         return rules
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rocreport.base.names import plural
 from rocreport.base.notes import Note
@@ -12,7 +13,7 @@ from rocreport.base.numbers import exact, number
 from rocreport.jobs.histogram import bins
 from rocreport.jobs.histogram.wording import QUARTILES, TITLES
 from rocreport.results.result import Result
-from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, from_records, stacked
+from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, stacked
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats
 from rocreport.theory.values import Values
@@ -51,25 +52,17 @@ class Analysis:
             )
             low, high = own["quartiles"]
             fit = {name: own[name] for name in ("mean", "sd", "bandwidth") if name in own}
-            records += exact_records(
-                dict(zip(QUARTILES, (low, own["median"], high), strict=True)) | fit, **keys
-            )
+            quartiles = dict(zip(QUARTILES, (low, own["median"], high), strict=True))
+            records += exact_records(quartiles | fit, **keys)
             for rule, counted in own["rules"].items():
                 ends = {"start": counted["edges"][:-1], "end": counted["edges"][1:]}
-                bars.append(
-                    frame(**keys, rule=rule, **ends, count=counted["counts"], density=counted["density"])
-                )
+                heights = {"count": counted["counts"], "density": counted["density"]}
+                bars.append(frame(**keys, rule=rule, **ends, **heights))
             if self.overlay and column.has_spread:
                 overlays.append(frame(**keys, **self._fitted(column)))
-        rules = from_records(
-            {
-                "rule": rule,
-                "rule_width": own.rule_width or own.width,
-                "width": own.width,
-                "bins": len(own.edges) - 1,
-            }
-            for rule, own in self.rules.items()
-        )
+        pairs = self.rules.items()
+        sizes = [(name, own.rule_width or own.width, own.width, len(own.edges) - 1) for name, own in pairs]
+        rules = pl.DataFrame(sizes, ["rule", "rule_width", "width", "bins"], orient="row")
         extent = frame(n=self.whole.size, least=self.whole.values[0], most=self.whole.values[-1])
         frames = {"bins": stacked(bars), "overlay": stacked(overlays), "rules": rules, "extent": extent}
         tidy = Tidy(estimates_frame(records), frames, {self.score.name: self.score.label}, by=self.by)

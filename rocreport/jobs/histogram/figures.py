@@ -63,18 +63,14 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     is_alone = tidy.frames["rules"].height == 1
     filled = [series for series in parts if series.value("median") is not None]
     fits = stacked(series.rows("overlay") for series in filled)
-    top = (
-        stacked([frame(density=1e-300), fits, *(own.rows("bins") for own in filled)])["density"]
-        .to_numpy()
-        .max()
-    )
+    heights = [rows["density"] for rows in (fits, *(own.rows("bins") for own in filled)) if rows.height]
+    top = max(map(max, heights), default=0) or 1e-300
     key = Key("score", {score.name: palette.of_score(score.name)})
     if grouped:
         style = palette.of_class if by_class else palette.of_group
         names = [series.group or "" for series in filled]
-        key = (Key.named if len(parts) <= _MOST_NAMED else Key)(
-            "group", {name: style(name) for name in names}
-        )
+        styles = {name: style(name) for name in names}
+        key = Key.named("group", styles) if len(parts) <= _MOST_NAMED else Key("group", styles)
     bins = [wording.bins_of(series, rule) for series in filled]
     layers = _bars(bins, key, tidy, has_curve=bool(fits.height))
     if fits.height:

@@ -34,6 +34,7 @@ class Lift(GroupedJob):
 
     heading = "Gains and lift"
     drawn_by = "rocreport.jobs.lift.figures:draw"
+    describe = staticmethod(wording.describe)
 
     at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
         0.01, 0.05, 0.1, 0.2, 0.5,
@@ -68,9 +69,6 @@ class Lift(GroupedJob):
     def _cutoffs(self, part: ScorePart) -> pl.DataFrame:
         cutoffs = [_last_score(part, share) for share in self.at]
         return frame(share=self.at, cutoff=cutoffs, rounded=list(map(part.binary.rounded, cutoffs)))
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _last_score(part: ScorePart, share: float) -> float | None:

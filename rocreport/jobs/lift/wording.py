@@ -33,11 +33,14 @@ def describe(result: Result) -> Result:
 
 def _row(series: Series, point: Record) -> list[Cell]:
     share, text = point["share"], series.score.spell(point["rounded"])
-    last = (
-        None if point["cutoff"] is None else text if series.score.levels else Formatted(point["cutoff"], text)
-    )
+    last = text if series.score.levels else Formatted(point["cutoff"], text)
     estimates = (series.at(share=share).estimate(*measure) for measure in PLACES.items())
-    return [series.label, Formatted(share, as_percent(share)), last, *estimates]
+    return [
+        series.label,
+        Formatted(share, as_percent(share)),
+        None if point["cutoff"] is None else last,
+        *estimates,
+    ]
 
 
 def _table(name: str, title: str, parts: Sequence[Series]) -> Table:

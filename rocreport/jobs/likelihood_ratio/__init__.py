@@ -31,6 +31,7 @@ class LikelihoodRatio(Job):
 
     heading = "The likelihood-ratio test"
     drawn_by = "rocreport.jobs.likelihood_ratio.figures:draw"
+    describe = staticmethod(wording.describe)
 
     at: Points = Field(default_factory=list)
     """Points at which to work out the decision: numbers or, for multivariate classes, lists of numbers."""
@@ -54,7 +55,7 @@ class LikelihoodRatio(Job):
         tau, origin = self._tau(binary.curve)
         logs = _log_ratios(model, binary.curve, at)
         stretches = regions.solve(binary.curve.sides, [1, tau])
-        scene = Scene.of_sides(binary, stretches, logs if model.space else at, weighted=False)
+        scene = Scene.of_sides(binary, stretches, at=logs if model.space else at, weighted=False)
         decided = [None if math.isnan(log) else scene.names[log < math.log(tau)] for log in logs]
         points = frame(x=at, log_ratio=logs, decision=decided)
         se, sp = (scene.outcomes.diagonal() / scene.priors).clip(0, 1).tolist()
@@ -100,9 +101,6 @@ class LikelihoodRatio(Job):
         problem = f"No τ gives a false-positive rate of exactly {exact(rate)}; this one gives "
         rest = f"{number(reached)}. A test that decides some cases at random would use it all"
         return [Note("rate-not-reached", f"{problem}{rest}, for a sensitivity of {fixed(best)}.")]
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _log_ratios(model: Model, pair: Pair, at: list[Any]) -> list[float]:

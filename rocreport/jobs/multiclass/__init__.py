@@ -24,6 +24,7 @@ class Multiclass(WithGroups):
 
     heading = "Several classes"
     drawn_by = "rocreport.jobs.multiclass.figures:draw"
+    describe = staticmethod(wording.describe)
 
     probabilities: Annotated[dict[str, Name], Field(min_length=2, max_length=limits.LABELS)] | str | None = (
         None
@@ -80,6 +81,3 @@ class Multiclass(WithGroups):
             raise SpecError(f"{problem}. Give a smaller number.", "top_k")
         analysis = Analysis.of(context, reading, top_k, self.by)
         return analysis.result(notes.of(analysis))
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

@@ -24,12 +24,9 @@ def _findings(tidy: Tidy) -> Iterator[str | Sentence]:
     (whole,), weakest, mistakes = tidy.whole, classes.weakest(tidy), classes.confused(tidy)
     totals = [sum(own["amount"]) for own in tidy.frames["confusion"].partition_by("true_class")]
     lead = f"Across {whole.rows('classes').height:,} classes, the accuracy is "
-    guess = (
-        ", where always calling the commonest class gives ",
-        Estimate(max(totals) / sum(totals)),
-        ".",
-    )
-    yield tidy.sentence(lead, whole.estimate("accuracy"), *guess)
+    versus = ", where always calling the commonest class gives "
+    guess = Estimate(max(totals) / sum(totals))
+    yield tidy.sentence(lead, whole.estimate("accuracy"), versus, guess, ".")
     if mistakes.height and weakest[1:]:
         recall, (true, called, _, share) = classes.of(whole)[weakest[0]].estimate("recall"), mistakes.row(0)
         # Some class must come last, so it is called weak only where its interval says so.

@@ -20,6 +20,7 @@ class PrecisionRecall(GroupedJob):
 
     heading = "Precision and recall"
     drawn_by = "rocreport.jobs.precision_recall.figures:draw"
+    describe = staticmethod(wording.describe)
 
     def compute(self, context: Context) -> Result:
         context.table()
@@ -30,9 +31,6 @@ class PrecisionRecall(GroupedJob):
         count = points_for(max(len(breakdown.whole), len(breakdown.groups))) // 2
         curves = breakdown.frame(lambda part: _curve(part, count))
         return breakdown.result(breakdown.tidy(precision_recall=curves), [_METHOD])
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:

@@ -33,6 +33,7 @@ class Roc(GroupedJob):
 
     heading = "ROC analysis"
     drawn_by = "rocreport.jobs.roc.figures:draw"
+    describe = staticmethod(wording.describe)
 
     fit: Literal["normal"] | None = None
     """`normal` adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
@@ -56,6 +57,3 @@ class Roc(GroupedJob):
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
         study = analysis.RocAnalysis(breakdown, others, self.axes, partial)
         return study.result(self.detector, fit=bool(self.fit), bands=self.band)
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

@@ -23,6 +23,7 @@ class Scorecard(GroupedJob):
 
     heading = "Scorecard"
     drawn_by = "rocreport.jobs.scorecard.figures:draw"
+    describe = staticmethod(wording.describe)
 
     measures: Annotated[Names, Field(max_length=40)] | None = None
     """The measures, by name. By default `auc` and `average_precision`, and with `cutoff` the four rates."""
@@ -71,9 +72,6 @@ class Scorecard(GroupedJob):
                 mistakes.append(SpecError(f"{problem}, so it has no margin. Remove it.", "margin", name))
         raise_all(mistakes)
         return {key(name): size for name, size in self.margin.items()}
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _estimate(part: ScorePart, kinds: dict[str, type[Measure]], chosen: cutoffs.ChosenCutoff | None) -> None:

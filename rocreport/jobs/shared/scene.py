@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -48,21 +48,13 @@ class Scene:
     at: Sequence[float] = ()
     weighted: bool = True
     loss: Floats | None = None
-    _spelt: dict[float, str] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
-    def of_sides(
-        cls,
-        binary: Binary[Pair],
-        stretches: Sequence[Region],
-        at: Sequence[float] = (),
-        *,
-        weighted: bool = True,
-    ) -> "Scene":
+    def of_sides(cls, binary: Binary[Pair], solved: Sequence[Region], **options: Any) -> "Scene":
         """The positive class first."""
         pair, names = binary.curve, [binary.positive, binary.negative]
         priors = [pair.prevalence, 1 - pair.prevalence]
-        return cls(binary.score.title, names, pair.sides, priors, stretches, at, weighted)
+        return cls(binary.score.title, names, pair.sides, priors, solved, **options)
 
     @property
     def rejects(self) -> bool:
@@ -107,9 +99,7 @@ class Scene:
     def spell(self, x: float) -> str:
         if x in self.boundaries and x not in self.near and not self.shows(x):
             return number(x, 3)
-        if x not in self._spelt:
-            self._spelt[x] = exact(shortened(x, self.densities))
-        return self._spelt[x]
+        return exact(shortened(x, self.densities))
 
     def shows(self, x: float) -> bool:
         return self.domain[0] < x < self.domain[1]
@@ -150,14 +140,15 @@ class Scene:
         """With the joint probability of lying there and being called rightly, or wrongly."""
         joint = self.masses.T * self.priors
         is_right = np.arange(len(self.names)) == np.array([[region.winner] for region in self.regions])
-        low, high = zip(*((region.low, region.high) for region in self.regions), strict=True)
+        edges = [-math.inf, *self.boundaries, math.inf]
+        texts = list(map(self.spell, edges))
         return frame(
             decision=[self.decided(region) or REJECT for region in self.regions],
-            start=list(low),
-            end=list(high),
-            start_text=list(map(self.spell, low)),
-            end_text=list(map(self.spell, high)),
-            start_is_near=[x in self.near for x in low],
+            start=edges[:-1],
+            end=edges[1:],
+            start_text=texts[:-1],
+            end_text=texts[1:],
+            start_is_near=[x in self.near for x in edges[:-1]],
             share=joint.sum(axis=1),
             right=(joint * is_right).sum(axis=1),
             wrong=(joint * ~is_right).sum(axis=1) * is_right.any(axis=1),
@@ -207,10 +198,8 @@ class Scene:
         if len(self.names) > MOST_NAMED and x is self.points:
             known = kept.all(axis=0)
             reach = _UNSEEN * np.ptp(values[:, known])
-            kept[:, ~known], kept[:, known] = (
-                False,
-                [simplified(x[known], y, reach) for y in values[:, known]],
-            )
+            kept &= known
+            kept[:, known] = [simplified(x[known], y, reach) for y in values[:, known]]
         k, at = np.nonzero(kept)
         return frame(**{"class": pl.Series([*self.names, REJECT])[k], "x": x[at], quantity: values[kept]})
 

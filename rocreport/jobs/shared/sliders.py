@@ -59,12 +59,6 @@ def normal_controls(
     return controls
 
 
-def _prior_controls(names: Sequence[str], priors: Sequence[float]) -> list[Control]:
-    """Of two classes, one prior settles the other."""
-    moving = names[:1] if len(names) == 2 else names
-    return [share_control(f"prior{k}", f"Prior of {name}", priors[k]) for k, name in enumerate(moving)]
-
-
 def _reject_controls(loss: Floats | None) -> list[Control]:
     if loss is None or loss.shape[1] == len(loss):
         return []
@@ -105,9 +99,9 @@ def of_tau(
     control = Control("tau", "Threshold τ", ratio_stops(low * 10, high / 10, tau), tau, shown=number(tau))
     extra = {"tauRange": (low, high), "tauIsFixed": is_fixed}
     if adjustable and are_normal(scene.densities):
-        return _live(scene, [replace(control, bounds=(low, high))], extra, sided=sided)
+        return _live(scene, [replace(control, bounds=(low, high))], sided=sided, **extra)
     scenes = [replace(scene, regions=regions.solve(scene.densities, [1, stop])) for stop in control.stops]
-    return _stored(scene, control, scenes, extra, sided=sided)
+    return _stored(scene, control, scenes, sided=sided, **extra)
 
 
 def cutoff_stops(pair: Pair, domain: Sequence[float], about: int, *include: float) -> list[float]:
@@ -120,7 +114,7 @@ def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> E
     stops = cutoff_stops(pair, scene.domain, 200, start)
     control = Control("cut", "Cut-off", stops, start, shown=scene.spell(cutoff))
     if adjustable and are_normal(scene.densities):
-        return _live(scene, [replace(control, bounds=(-ENDLESS, ENDLESS))], {"sign": pair.sign}, sided=True)
+        return _live(scene, [replace(control, bounds=(-ENDLESS, ENDLESS))], sided=True, sign=pair.sign)
     edges = pair.edge(np.array(control.stops)).tolist()
     scenes = [replace(scene, regions=cut_regions(edge, pair.sign)) for edge in edges]
     return _stored(scene, control, scenes, sided=True)
@@ -134,32 +128,19 @@ def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
     return replace(whole, controls=[own for own in whole.controls if own.name != "prior0"], readouts=shown)
 
 
-def _live(
-    scene: Scene, controls: list[Control], extra: Mapping[str, Any] | None = None, *, sided: bool
-) -> Explorer:
+def _live(scene: Scene, controls: list[Control], *, sided: bool, **extra: Any) -> Explorer:
+    """Of two classes, one prior settles the other."""
+    moving = enumerate(scene.names[:1] if len(scene.names) == 2 else scene.names)
+    priors = [share_control(f"prior{k}", f"Prior of {name}", scene.priors[k]) for k, name in moving]
     parameters = normal_controls(scene.names, scene.densities, scene.domain)
-    priors = _prior_controls(scene.names, scene.priors)
-    return _explorer(scene, [*controls, *priors, *parameters], extra or {}, sided)
+    return _explorer(scene, [*controls, *priors, *parameters], extra, sided)
 
 
-def _stored(
-    scene: Scene,
-    control: Control,
-    scenes: list[Scene],
-    extra: Mapping[str, Any] | None = None,
-    *,
-    sided: bool,
-) -> Explorer:
-    logs = np.array([density.log(scene.points) for density in scene.densities])
-    data = {
-        "x": scene.outlines[0],
-        "heights": _rounded(scene.outlines[1]),
-        "points": scene.points,
-        "logs": _rounded(logs.clip(-1e30, 1e30)),
-        "hasBars": scene.has_bars,
-        "stops": [_stop(stop) for stop in scenes],
-    }
-    return _explorer(scene, [control], {**data, **(extra or {})}, sided)
+def _stored(scene: Scene, control: Control, scenes: list[Scene], *, sided: bool, **extra: Any) -> Explorer:
+    logs = np.array([density.log(scene.points) for density in scene.densities]).clip(-1e30, 1e30)
+    x, heights = scene.outlines
+    curves = {"x": x, "heights": _rounded(heights), "points": scene.points, "logs": _rounded(logs)}
+    return _explorer(scene, [control], curves | {"stops": list(map(_stop, scenes))} | extra, sided)
 
 
 def _rounded(values: Floats, digits: int = 6) -> list[list[float]]:

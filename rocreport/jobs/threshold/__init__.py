@@ -19,6 +19,7 @@ class Threshold(GroupedJob):
 
     heading = "Choosing a cut-off"
     drawn_by = "rocreport.jobs.threshold.figures:draw"
+    describe = staticmethod(wording.describe)
 
     cutoff: Cutoff | None = None
     """A number, a rating's level, `youden`, `f1`, `equal_error`, or a mapping with one of the keys below.
@@ -45,6 +46,3 @@ class Threshold(GroupedJob):
             problem = "A fixed cut-off is not chosen on anything"
             raise SpecError(f"{problem}. Remove `choose_on`, or give a rule.", "choose_on")
         return Decision.of(part, chosen, other if isinstance(chosen.rule, Rule) else None)
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)

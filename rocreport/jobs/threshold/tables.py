@@ -24,9 +24,7 @@ def is_chosen_here(series: Series) -> bool:
 
 def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> Iterator[Table]:
     """`moved` names the measures that are given at the stated prevalence."""
-    there = dict.fromkeys(tidy.measures, "") | dict.fromkeys(
-        moved, f" at prevalence {exact(prevalence or 0)}"
-    )
+    there = {name: f" at prevalence {exact(prevalence or 0)}" * (name in moved) for name in tidy.measures}
     main = {name: title + there[name] for name, title in MAIN.items()}
     many, intervals = len(tidy.whole) > MOST_SCORES, f", with {tidy.level} intervals" if tidy.on_rows else ""
     yield from map(_two_by_two, tidy.whole if tidy.on_rows and not many else ())

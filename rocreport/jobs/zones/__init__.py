@@ -36,6 +36,7 @@ class Zones(GroupedJob):
 
     heading = "Ruling out and ruling in"
     drawn_by = "rocreport.jobs.zones.figures:draw"
+    describe = staticmethod(wording.describe)
 
     rule_out: Cutoff = Target(sensitivity=0.95)
     """What is negative by this cut-off is ruled out. It takes the forms of `cutoff` in `threshold`."""
@@ -91,9 +92,6 @@ class Zones(GroupedJob):
         yield "A zone's likelihood ratio is its share of the positives over its share of the negatives."
         if self.prevalence:
             yield f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}."
-
-    def describe(self, result: Result) -> Result:
-        return wording.describe(result)
 
 
 def _cells(part: ScorePart) -> pl.DataFrame:
