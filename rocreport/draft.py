@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +90,7 @@ class Draft:
         def hash_new_files() -> None:
             for name, path in (self.run.catalog.files | self.run.assets.used).items():
                 if name not in hashing and name not in self._hashes:
-                    hashing[name] = hasher.submit(_sha256, path)
+                    hashing[name] = background.submit(_sha256, path)
 
         def finished(name: str) -> None:
             self._try_charts(name)
@@ -100,7 +101,9 @@ class Draft:
 
                     self._early[name] = start_drawing(self.sections[name])
 
-        with ThreadPoolExecutor(1) as hasher:
+        with ThreadPoolExecutor(1) as background:
+            if draw:  # It loads while Polars and NumPy work on the table.
+                background.submit(import_module, "altair")
             execute(self.run, progress, finished)
             hash_new_files()
             for name, digest in hashing.items():
