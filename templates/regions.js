@@ -27,8 +27,9 @@ function normalScene(data, state, loss) {
 function sceneRows(data, { priors, winners, boundaries, texts, masses, x, heights, points, logs }, loss) {
   const scale = (k) => (data.weighted ? priors[k] : 1);
   const edges = [-Infinity, ...boundaries, Infinity].map((edge) => clamp(edge, x[0], x.at(-1)));
+  const range = { low: x[0], high: x.at(-1) };
   const regions = winners
-    .map((k, r) => ({ r, decision: data.decisions[k], start: edges[r], end: edges[r + 1], text: edges[r] === boundaries[r - 1] ? texts[r - 1] : "" }))
+    .map((k, r) => ({ ...range, r, decision: data.decisions[k], start: edges[r], end: edges[r + 1], text: edges[r] === boundaries[r - 1] ? texts[r - 1] : "" }))
     .filter(({ start, end }) => start < end);
   const piece = (ys, k, { r, start, end }) => {
     const inside = x.flatMap((at, i) => (at > start && at < end ? [[at, ys[i]]] : []));
@@ -38,7 +39,7 @@ function sceneRows(data, { priors, winners, boundaries, texts, masses, x, height
   };
   const errorOf = (rows, size) => {
     let rest = total(rows.map((row) => row.density)) / 2;
-    return rows[0].is_right || !(rest > 0 && size > 1e-9) ? [] : [{ ...rows.find((row) => (rest -= row.density) <= 0), size, text: fixed(size, data.places) }];
+    return rows[0].is_right || !(rest > 0 && size > 1e-9) ? [] : [{ ...rows.find((row) => (rest -= row.density) <= 0), ...range, size, text: fixed(size, data.places) }];
   };
   const posterior = (own) => posteriorsOf(own.map((log, k) => log + Math.log(priors[k])));
   const quantities = {

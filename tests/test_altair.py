@@ -14,7 +14,7 @@ import vl_convert
 from helpers import EXAMPLES, ROOT, SPECS, TUMOURS, spec_of
 
 import rocreport
-from rocreport.charts.vega_lite import views
+from rocreport.charts.theme import views
 from rocreport.writers import export
 
 SCORES = ["risk_size", "risk_full"]

@@ -52,7 +52,12 @@ class Axis:
         longest = max((text.width(word) for name in self.names for word in name.split()), default=0)
         room = max(80 if upright else max(62, PANEL / len(values)), min(longest + 1, 130))
         wrapped = [text.wrap(name, room, most=2 if upright else 5) for name in self.names]
-        labels = {"values": values, "style": NAMES, "labelOverlap": len(values) > 12}
+        labels = {
+            "values": values,
+            "tickCount": len(values),
+            "style": NAMES,
+            "labelOverlap": len(values) > 12,
+        }
         if upright:
             return labels | {"labelExpr": labelled(values, wrapped), "labelOverlap": not self.nominal}
         widest = max(text.width(line) for lines in wrapped for line in lines)

@@ -30,7 +30,7 @@ _GROUPS = {
     "#16a2b8": "#63d5e6", "#8c564b": "#c9968b", "#7a7a7a": "#c4c4c4",
 }  # fmt: skip
 SOLID = (1, 0)
-_DASHES = (SOLID, (8, 3), (3, 2), (10, 3, 2, 3), (5, 5))
+DASHES = (SOLID, (8, 3), (10, 3, 2, 3), (3, 2), (5, 5))
 
 # These three have the same metrics, so that text measured with one fits when drawn with another.
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
@@ -85,8 +85,8 @@ class Palette:
             given = self.colors if isinstance(self.colors, Mapping) else {}
             named = {key(own): colour for own, colour in given.items()}
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
-            colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(_DASHES)
-            taken[key(name)] = Style(colour, _DASHES[cue])
+            colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(DASHES)
+            taken[key(name)] = Style(colour, DASHES[cue])
         return taken[key(name)]
 
     def dark(self) -> dict[str, str]:

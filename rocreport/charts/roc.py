@@ -43,11 +43,11 @@ class RocAxes:
         return layer
 
     def curves(
-        self, data: pl.DataFrame, key: Key, *, is_lone: bool | None = None, **look: Any
+        self, data: pl.DataFrame, key: Key, *, own_dashes: bool = False, **look: Any
     ) -> list[alt.Chart]:
         """A line for each of the key's values, and tooltips if the frame has each point's `rule`."""
         points = self.encode(chart(data))
-        layers = [points.mark_line(order=False, **look).encode(*key.strokes(is_lone=is_lone))]
+        layers = [points.mark_line(order=False, **look).encode(*key.strokes(own_dashes=own_dashes))]
         if "rule" in data:
             tips = [tip(key.field, key.field.capitalize()), tip("rule", "Cut-off"), *_rate_tips()]
             unseen = points.transform_calculate(specificity="1 - datum.false_positive_rate")

@@ -1,5 +1,6 @@
 """The look and the sizes that the writers give every chart."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rocreport.charts import text
@@ -17,6 +18,17 @@ PHONE_LIMIT = 360
 HOVER, NAMES = "hover", "names"
 # Starts the name of a data set that no explorer replaces.
 FIXED_DATA = "rows-"
+# The keys under which a view holds others.
+CHILDREN = ("layer", "hconcat", "vconcat", "concat", "spec")
+
+
+def views(spec: Spec) -> Iterator[Spec]:
+    """A chart and every view inside it."""
+    yield spec
+    for inner in map(spec.get, CHILDREN):
+        for view in inner if isinstance(inner, list) else [inner]:
+            if isinstance(view, dict):
+                yield from views(view)
 
 
 def config(font: str | None) -> dict[str, Any]:

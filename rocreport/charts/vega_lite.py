@@ -1,6 +1,6 @@
 """Altair charts to Vega-Lite's JSON, and back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
@@ -19,16 +19,6 @@ COMPOUND: dict[str, Any] = {
     "vconcat": alt.VConcatChart,
     "concat": alt.ConcatChart,
 }
-_CHILDREN = ("layer", "hconcat", "vconcat", "concat", "spec")
-
-
-def views(spec: Spec) -> Iterator[Spec]:
-    """A chart and every view inside it."""
-    yield spec
-    for inner in map(spec.get, _CHILDREN):
-        for view in inner if isinstance(inner, list) else [inner]:
-            if isinstance(view, dict):
-                yield from views(view)
 
 
 def merged(base: Any, changes: Any) -> Any:
@@ -70,7 +60,7 @@ def _detached(view: Any, inherited: Any, data: dict[str, Any]) -> Any:
         if isinstance(part := getattr(view, key, None), alt.SchemaBase):
             plain = part.to_dict(validate=False, context={"data": inherited})
             view[key] = alt.FacetedEncoding(**plain) if key == "encoding" else plain
-    for key in _CHILDREN:
+    for key in theme.CHILDREN:
         if isinstance(inner := view._get(key), list | alt.SchemaBase):
             view[key] = _detached(inner, inherited, data)
     return view
@@ -93,7 +83,7 @@ def as_altair(spec: Spec, data: Mapping[str, Any]) -> Any:
     kind = next((kind for key, kind in COMPOUND.items() if key in spec), alt.Chart)
     chart = kind(spec=alt.Chart()) if "spec" in spec else kind()
     for key, value in spec.items():
-        if key in _CHILDREN:
+        if key in theme.CHILDREN:
             value = as_altair(value, data) if key == "spec" else [as_altair(view, data) for view in value]
         elif key == "encoding":
             value = alt.FacetedEncoding(**value)

@@ -18,7 +18,8 @@ from rocreport.charts import theme
 from rocreport.charts.authored import checks, fields
 from rocreport.charts.authored.fields import Use
 from rocreport.charts.palette import FAINT, Palette
-from rocreport.charts.vega_lite import as_altair, views
+from rocreport.charts.theme import views
+from rocreport.charts.vega_lite import as_altair
 from rocreport.document.model import matching, named_tables
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.results.result import Figure, Result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rocreport.charts import theme
-from rocreport.charts.legends import placed
+from rocreport.charts.placement import placed
 from rocreport.document.model import Section
 from rocreport.writers import tables
 from rocreport.writers.html import page, runtime

@@ -232,6 +232,14 @@ def test_a_moved_chart_is_laid_out_as_python_would_draw_it(explore):
     expect(chart(moved, "error_shading-errors").locator(labels)).to_have_text(drawn)
 
 
+def test_the_axis_widens_with_a_class(explore):
+    page = explore(normals((2, 1), (0, 1)), "error_shading")
+    ticks = chart(page, "error_shading-errors").locator(".role-axis-label text")
+    expect(ticks.filter(has_text="−10")).to_have_count(0)
+    enter(page, mean1=-9)
+    expect(ticks.filter(has_text="−10")).to_have_count(1)
+
+
 def test_losses_and_rejection_follow(explore):
     job = {"kind": "bayes", "loss": {"A": {"B": 3}, "B": {"A": 1}}}
     page = explore(NORMALS, job | {"reject": 0.2})

@@ -11,8 +11,8 @@ import numpy as np
 from rocreport.base.errors import SpecError
 from rocreport.charts import text, theme
 from rocreport.charts.authored import checks
-from rocreport.charts.theme import Spec
-from rocreport.charts.vega_lite import as_altair, detach, merged, records, views
+from rocreport.charts.theme import Spec, views
+from rocreport.charts.vega_lite import as_altair, detach, merged, records
 
 Data = Mapping[str, Any]
 _WITH_LEGENDS = ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity")

@@ -52,11 +52,12 @@ class LineChart:
 
     @cached_property
     def _regions(self) -> alt.Chart:
-        """Those that show. `text` spells the boundary at the start, if there is one."""
+        """Those that show between `low` and `high`. `text` spells any boundary at the start."""
         low, high = self.line.domain
         shown = self.frames["regions"].filter(pl.col("start") < high, pl.col("end") > low)
         spelt = pl.when(pl.col("start") >= low).then("start_text").otherwise(pl.lit(""))
-        return chart(shown.select("decision", pl.col("start", "end").clip(low, high), text=spelt), "regions")
+        rows = shown.select("decision", pl.col("start", "end").clip(low, high), text=spelt)
+        return chart(rows.with_columns(low=low, high=high), "regions")
 
     def drawn(self, name: str, field: str) -> alt.Chart:
         return chart(self.frames.get(name, pl.DataFrame()), name).encode(x="x:Q", y=f"{field}:Q")
@@ -67,14 +68,15 @@ class LineChart:
         """Over the boundaries, with rejected stretches in grey."""
         line, starts = self.line, self._regions.encode(x="start:Q")
         dashes = starts.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=0.4 if line.is_crowded else 1)
-        grey = starts.transform_filter(f"datum.decision == '{REJECT}'").mark_rect(color=MUTED, opacity=0.1)
-        under = [*[grey.encode(x2="end")] * line.rejects, dashes.transform_filter("datum.text")]
-        x = Axis(line.axis, line.domain, grid=False, extra={"tickMinStep": 1} if line.has_bars else {})
+        # These also set the range of the axis, which an explorer may widen.
+        grey = starts.mark_rect(color=MUTED, fillOpacity=expr(f"datum.decision == '{REJECT}' ? 0.1 : 0"))
+        under = [grey.encode(x2="end"), dashes.transform_filter("datum.text")]
+        x = Axis(line.axis, grid=False, extra={"tickMinStep": 1} if line.has_bars else {})
         return panel(title, told, [*under, *layers], x, y, self.width, height)
 
     def _lines(self, curves: alt.Chart, labels: Mapping[str, str] | None, *, is_thin: bool) -> alt.Chart:
         key = Key("class", self._key.styles, None if self.line.is_crowded else labels)
-        channels = [key.color(AREA)] if is_thin else key.strokes()
+        channels = [key.color()] if is_thin else key.strokes()
         return curves.mark_line(order=False, strokeWidth=1.2 if is_thin else 2).encode(*channels)
 
     def _marks(self, curves: alt.Chart, field: str, title: str) -> list[alt.Chart]:
@@ -108,6 +110,8 @@ class LineChart:
         top = curves.transform_aggregate(top="max(density)")
         room = top.transform_calculate(room=f"datum.top * {1.25 if has_errors else 1.1}")
         labels = None if on_flanks else {name: name for name in line.names}
+        if line.has_bars:
+            areas[0] = areas[0].encode(Key("class", self._key.styles, labels).color(AREA))
         return [
             *areas,
             self._lines(curves, labels, is_thin=line.has_bars or line.is_crowded),
@@ -134,17 +138,15 @@ class LineChart:
 
     def _dodged(self, labels: alt.Chart, field: str, pixels: str) -> alt.Chart:
         """With `place`: each label's position, moved so many pixels from the next and kept on the chart."""
-        low, high = self.line.domain
+        gap = f"{pixels} / {self._pixels} * (datum.high - datum.low)"
         place = (
-            f"datum.i * datum.gap + max({low} - datum.gap / 2,"
-            f" min((datum.pushed + datum.pulled) / 2, {high} - (datum.n + 0.5) * datum.gap))"
+            "datum.i * datum.gap + max(datum.low - datum.gap / 2,"
+            " min((datum.pushed + datum.pulled) / 2, datum.high - (datum.n + 0.5) * datum.gap))"
         )
         return (
             labels.transform_window(i="row_number()", sort=_by(field))
             .transform_joinaggregate(n="count()")
-            .transform_calculate(
-                gap=f"{pixels} / {self._pixels} * {high - low}", base=f"datum.{field} - datum.i * datum.gap"
-            )
+            .transform_calculate(gap=gap, base=f"datum.{field} - datum.i * datum.gap")
             .transform_window(pushed="max(base)", sort=_by("i"), frame=[None, 0])
             .transform_window(pulled="min(base)", sort=_by("i"), frame=[0, None])
             .transform_calculate(place=place)
@@ -152,10 +154,10 @@ class LineChart:
 
     def _strip(self) -> list[alt.Chart]:
         """Above the chart: each region's decision, in as many words as fit, and the boundaries."""
-        regions, (low, high) = self._regions, self.line.domain
+        regions, share = self._regions, "(datum.end - datum.start) / (datum.high - datum.low)"
         named = regions.transform_calculate(
             middle="datum.start / 2 + datum.end / 2",
-            letters=f"((datum.end - datum.start) / {high - low} * {self._pixels} - 8) / {_LETTER}",
+            letters=f"({share} * {self._pixels} - 8) / {_LETTER}",
             name=f"datum.decision == '{REJECT}' ? 'reject' : datum.decision",
             long=f"datum.decision == '{REJECT}' ? 'reject' : 'decide ' + datum.name",
             label="datum.letters > length(datum.long) ? datum.long : "
@@ -179,10 +181,10 @@ class LineChart:
 
     def _error_labels(self) -> list[alt.Chart]:
         """The largest areas of error get their size, on a line that ends halfway through them."""
-        errors = self.frames["errors"]
+        errors, (low, high) = self.frames["errors"], self.line.domain
         texts = pl.Series([chance(area["size"]) for area in errors.to_dicts()], dtype=pl.String)
         largest = (
-            chart(errors.with_columns(text=texts), "errors")
+            chart(errors.with_columns(text=texts, low=low, high=high), "errors")
             .transform_window(rank="row_number()", sort=_by("-size"))
             .transform_filter(f"datum.rank <= min({_MOST_LABELS}, {self._pixels} / {_LABEL})")
             .transform_calculate(half="datum.density / 2")

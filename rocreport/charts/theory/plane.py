@@ -17,6 +17,7 @@ from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import INK, PAPER, Palette
 from rocreport.charts.theory.line import decision_styles
 from rocreport.results.theory import MOST_NAMED, REJECT, PlaneView
+from rocreport.results.tidy import frame
 
 Frames = Mapping[str, pl.DataFrame]
 
@@ -38,14 +39,17 @@ def _drawn(frames: Frames, name: str) -> alt.Chart:
 
 def regions(view: PlaneView, frames: Frames, palette: Palette) -> list[alt.Chart]:
     """The shading, the borders and any contours."""
-    key = Key("decision", decision_styles(view.names, palette), {REJECT: "reject"} if view.rejects else None)
+    key = Key("decision", decision_styles(view.names, palette))
     borders = _drawn(frames, "borders")
     shading = borders.mark_line(order=False, clip=True, fillOpacity=0.15, strokeWidth=0)
     rings = borders.transform_filter("datum.ring >= 0").encode(detail="ring:N")
     layers = [
-        shading.encode(key.fill(AREA)),
+        shading.encode(key.fill()),
         rings.mark_line(order=False, clip=True, color=INK, strokeWidth=1.4),
     ]
+    if view.rejects:  # An unseen area, for its legend.
+        grey = Key("decision", key.styles, {REJECT: "reject"}).color(AREA)
+        layers.append(chart(frame(decision=REJECT)).mark_square(size=0).encode(grey))
     if "contours" in frames and frames["contours"].height:
         points = _drawn(frames, "contours")
         contours = points.mark_line(interpolate="cardinal-closed", order=False, clip=True, strokeWidth=1.3)

@@ -13,7 +13,7 @@ import polars as pl
 from rocreport.base.names import in_prose
 from rocreport.charts.axis import Axis
 from rocreport.charts.layers import DASHED, DOT, chart, panel, rate_tip, tip
-from rocreport.charts.legends import AREA, POINT, Key
+from rocreport.charts.legends import Key
 from rocreport.charts.mirror import Mirror
 from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
 from rocreport.charts.theme import PANEL, SMALL
@@ -25,6 +25,7 @@ from rocreport.results.tidy import Series, Tidy, estimate_in, frame
 
 # The room for the risks under the axes, as a share of their height.
 _STRIP = 0.24
+_STROKE = "M-1.8,-.35H1.8V.35H-1.8Z"
 _ISOTONIC = "The isotonic curve is the best fit that never falls, and needs no choice of bins or smoothness."
 
 
@@ -91,21 +92,19 @@ class _Reliability:
     palette: Palette
 
     def curve(self) -> alt.LayerChart:
-        series, is_whole, smooth = self.series, self.series.group is None, self.series.rows("smooth")
-        layers = [self._line("isotonic", "Isotonic curve")]
-        if smooth.height:
-            band = self._held(smooth.drop_nulls("low")).mark_area(opacity=0.17, color=self._color)
-            layers = [
-                band.encode(y="low:Q", y2="high"),
-                self._line("smooth", "Smooth curve" if is_whole else None),
-            ]
-        title = series.label if is_whole else f"{series.tidy.by}: {series.group}"
-        layers += [*self._bins(), self._strip(named=is_whole)]
-        return self._panel(title, layers, PANEL if is_whole else SMALL)
+        series, smooth = self.series, self.series.rows("smooth")
+        band = self._held(smooth.drop_nulls("low") if smooth.height else smooth).mark_area(
+            opacity=0.17, color=self._color
+        )
+        name = "smooth" if smooth.height else "isotonic"
+        layers = [band.encode(y="low:Q", y2="high"), self._line(name), *self._bins(name), self._strip()]
+        if series.group is None:
+            return self._panel(series.label, layers, PANEL)
+        return self._panel(f"{series.tidy.by}: {series.group}", layers, SMALL)
 
     def isotonic(self) -> alt.LayerChart:
         title = f"{self.series.label}, isotonic" if self.series.suffix else "The isotonic curve"
-        return self._panel(title, [self._line("isotonic", None), self._strip(named=False)], PANEL)
+        return self._panel(title, [self._line("isotonic"), self._strip()], PANEL)
 
     def risks(self) -> alt.LayerChart:
         above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
@@ -127,31 +126,44 @@ class _Reliability:
         risks = pl.selectors.by_name("predicted", "observed", "low", "high", require_all=False)
         return chart(rows.with_columns(risks.clip(self.scale.low, self.scale.high))).encode(x="predicted:Q")
 
-    def _line(self, name: str, label: str | None) -> alt.Chart:
+    def _line(self, name: str) -> alt.Chart:
         """The smooth curve stops where it leaves the axes."""
-        rows = self.series.rows(name).select("predicted", "observed", curve=pl.lit(name))
+        rows = self.series.rows(name).select("predicted", "observed")
         if name == "smooth":
             rows = rows.with_columns(pl.when(self._is_inside).then("observed"))
-        key = Key("curve", {name: Style(self._color)}, {name: label} if label else None)
-        return self._held(rows).mark_line(order=False, strokeWidth=2.5).encode(*key.strokes(), y="observed:Q")
+        return (
+            self._held(rows).mark_line(order=False, strokeWidth=2.5, color=self._color).encode(y="observed:Q")
+        )
 
-    def _bins(self) -> list[alt.Chart]:
+    def _legend(self, curve: str, bins: str) -> list[Any]:
+        """The channels of the bins, whose one legend also names the curve and the classes."""
+        tidy = self.series.tidy
+        classes = self.palette.of_classes((tidy.positive, tidy.negative))
+        styles = {"curve": Style(self._color), "bins": Style(bins)} | {
+            f"class {k}": own for k, own in classes.items()
+        }
+        names = f"{curve.capitalize()} curve", "Bins", *map(in_prose, classes)
+        named = len(names) if self.series.group is None else curve == "isotonic"
+        key = Key("mark", styles, dict(zip(styles, names[:named], strict=False)))
+        return key.shapes([_STROKE, "circle", "square", "square"])
+
+    def _bins(self, curve: str) -> list[alt.Chart]:
         """A share that lies off the axis gets a hollow dot."""
         few, bins = self.series.rows("bins").height <= 20, self.series.rows("bins").filter(pl.col("n") > 0)
         texts = pl.Series([str(estimate_in(own, "observed")) for own in bins.to_dicts()])
         bars = bins.select("predicted", low="observed_low", high="observed_high").drop_nulls()
-        bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("Bins"), text=texts)
+        bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("bins"), text=texts)
         color, size = INK if few else MUTED, 38 if few else 14
-        key = (Key if self.series.group else Key.named)("mark", {"Bins": Style(color)})
+        channels = self._legend(curve, color)
         tips = [rate_tip("risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
         inside, outside = (self._held(bins.filter(self._is_inside == side)) for side in (True, False))
         return [
             self._held(bars).mark_rule(color=color, opacity=0.55).encode(y="low:Q", y2="high"),
-            inside.mark_circle(size=size, **DOT).encode(key.color(POINT), y="observed:Q", tooltip=tips),
+            inside.mark_point(filled=True, size=size, **DOT).encode(*channels, y="observed:Q", tooltip=tips),
             outside.mark_point(size=0.6 * size, color=color, fill=PAPER).encode(y="observed:Q", tooltip=tips),
         ]
 
-    def _strip(self, *, named: bool) -> alt.Chart:
+    def _strip(self) -> alt.Chart:
         """Each class's histogram, the positives' upwards and the negatives' downwards."""
         tidy, bars, middle = self.series.tidy, self.series.rows("distributions"), -0.56 * _STRIP
         heights = bars["height"].to_numpy().reshape(2, -1)
@@ -159,9 +171,7 @@ class _Reliability:
         tallest = heights.max(axis=1, keepdims=True).clip(1e-300)
         heights = np.where(heights > 0, 0.06 + 0.94 * heights / tallest, 0)
         tops = self.scale.at((middle + 0.4 * _STRIP * heights * [[1], [-1]]).ravel())
-        names = (tidy.positive, tidy.negative)
-        labels = {name: in_prose(name) for name in names} if named else None
-        color = Key("class", self.palette.of_classes(names), labels).color(AREA)
+        color = Key("class", self.palette.of_classes((tidy.positive, tidy.negative))).color()
         corners = bars.select("class", predicted="value", top=pl.Series(tops))
         starts = corners.unique(["class", "predicted"], keep="last", maintain_order=True)
         areas = chart(starts).transform_calculate(base=repr(float(self.scale.at([middle])[0])))

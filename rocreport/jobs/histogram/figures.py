@@ -76,7 +76,7 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     if fits.height:
         inside = chart(fits.filter(pl.col("value").is_between(low, high)))
         curves = inside.mark_line(strokeWidth=2.2, color=INK)
-        layers.append(curves.encode(*[key.color()] * grouped, x="value:Q", y="density:Q"))
+        layers.append(curves.encode(*(key.strokes() if grouped else ()), x="value:Q", y="density:Q"))
     subject = f"{score.title} by {tidy.by}" if grouped else score.title
     title, size = (subject, (WIDE, 260)) if is_alone else (wording.title(rule), (SMALL + 8, 210))
     told = f"{score.title} in {plural(rule['bins'], 'bin')} from {number(low)} to {number(high)}."
@@ -90,18 +90,22 @@ def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool
     layers, grouped = [], key.field == "group"
     if 0 < len(bins) <= MOST_GROUPS:
         spans = pl.Series(wording.spans(bins[0]))
-        bars = stacked(own.drop("rule").with_columns(bin=spans).filter(pl.col("count") > 0) for own in bins)
+        bars = stacked(
+            own.drop("rule").with_columns(bin=spans, base=0).filter(pl.col("count") > 0) for own in bins
+        )
         solid = {"opacity": 0.55 if has_curve else 0.85, "stroke": PAPER, "strokeWidth": int(len(spans) < 69)}
         look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
         amount = tip("count", "Weight" if tidy.weighted else "Rows", ",.6~r")
         tips = [tip("bin", "Bin"), amount, tip("density", "Density", ".4~g")]
         rects = chart(bars if bars.height <= _MOST_BARS else frame()).mark_rect(**look)
-        rects = rects.encode(x="start:Q", x2="end", y="density:Q", y2=alt.Y2Datum(0))
+        rects = rects.encode(x="start:Q", x2="end", y="density:Q", y2="base")
         layers.append(rects.encode(key.color(), tooltip=tips))
     if grouped:
         steps = chart(stacked(map(_outline, bins)))
         outlines = steps.mark_line(order=False, interpolate="step-after", strokeWidth=1 if has_curve else 1.5)
-        layers.append(outlines.encode(*key.strokes(), x="value:Q", y="density:Q"))
+        layers.append(
+            outlines.encode(*([key.color()] if has_curve else key.strokes()), x="value:Q", y="density:Q")
+        )
     return layers
 
 

@@ -154,7 +154,7 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
         areas = {name: drawn[0].at(model=name).value("auc") for name in settings.models}
         labels = {name: f"{name}, AUC {fixed(area)}" for name, area in areas.items()}
         key = Key("model", {name: palette.of_score(name) for name in labels}, labels)
-        layers += axes.curves(drawn[0].tidy.frames["models"], key, is_lone=False)
+        layers += axes.curves(drawn[0].tidy.frames["models"], key, own_dashes=True)
     if theories := {
         one: f"Theory, AUC {fixed(one.value('theoretical_auc'))}"
         for one in drawn
@@ -169,7 +169,7 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
         own = figures.key(fitted, palette)
         dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in own.styles.items()}
         curves = stacked(series.rows("binormal") for series in fits)
-        layers += axes.curves(curves, replace(own, styles=dotted), is_lone=False, strokeWidth=1.3)
+        layers += axes.curves(curves, replace(own, styles=dotted), own_dashes=True, strokeWidth=1.3)
         own = replace(own, labels=dict.fromkeys(own.styles, "Cut-offs from the fit") if alone else None)
         tips = [tip("alpha", "Nominal false-positive rate", ".2f"), rate_tip("false_positive_rate", "Actual")]
         dots = chart(stacked(series.rows("fitted") for series in fits)).mark_circle(size=18, opacity=0.7)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from rocreport.base.names import stopped
 from rocreport.charts import theme
-from rocreport.charts.legends import placed
+from rocreport.charts.placement import placed
 from rocreport.document.model import Section
 from rocreport.writers.pictures import render, svg
 

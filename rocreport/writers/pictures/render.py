@@ -5,12 +5,11 @@ from concurrent.futures import Future
 from typing import Any
 
 from rocreport.charts import theme
+from rocreport.charts.placement import placed
 from rocreport.writers.pictures import engine
 
 
 def convert(spec: theme.Spec, kind: str, **options: Any) -> Future[Any]:
     """To svg, png or pdf. No URL is allowed, so that a plugin's chart cannot reach the network."""
-    from rocreport.charts.legends import placed  # Altair is slow to import, and results need none.
-
     text = json.dumps(placed(theme.still(spec)))
     return engine.shared().submit(f"vegalite_to_{kind}", vl_spec=text, allowed_base_urls=[], **options)

@@ -1,0 +1,72 @@
+"""Where a writer puts a chart's legends, unless the chart says so itself."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+
+from rocreport.charts import text
+from rocreport.charts.theme import PANEL, Spec, views
+
+# In pixels: an entry's symbol with the gap after it, the gap between columns, and a row.
+_SYMBOL, _GAP, _ROW = 30, 12, text.LINE + 3
+
+
+def placed(spec: Spec) -> Spec:
+    """With its legends in an empty corner, or else below it in columns, unless it says where they go."""
+    own, width = spec["config"]["legend"], spec.get("width")
+    width = width if isinstance(width, int | float) else PANEL
+    entries = [lines for legend in _labels(spec) for lines in legend]
+    sizes = [max(map(text.width, lines)) + _SYMBOL for lines in entries]
+    place: Spec = {"orient": own.get("orient", "bottom"), "offset": 10}
+    is_long = sum(sizes) + _GAP * (len(sizes) - 1) > width + 14
+    if entries and "orient" not in own and (corner := _empty_corner(spec, entries, max(sizes))):
+        place, is_long = {"orient": corner, "offset": 6}, True
+    elif place["orient"] in ("top", "bottom") and is_long:
+        place["columns"] = max(1, int((width + 14 + _GAP) // (max(sizes) + _GAP)))
+    if is_long:  # Several legends then stand one under the other.
+        stacking = {"direction": "vertical", "margin": 3, "offset": place["offset"]}
+        place["layout"] = {"expr": json.dumps({place["orient"]: stacking})}
+    return spec | {"config": spec["config"] | {"legend": place | own}}
+
+
+def _labels(spec: Spec) -> Iterator[list[list[str]]]:
+    """For each legend that a Key made, the lines of its entries."""
+    for view in views(spec):
+        legend = (view.get("encoding", {}).get("color") or {}).get("legend") or {}
+        with suppress(ValueError, TypeError):
+            labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
+            if "orient" not in legend and all(isinstance(line, str) for lines in labels for line in lines):
+                yield labels
+
+
+def _empty_corner(spec: Spec, entries: Sequence[Sequence[str]], across: float) -> str | None:
+    """Of a square of two rates, a lower corner that no line crosses."""
+    side, up = spec.get("width"), _ROW * len(entries) + 10
+    scales = [(spec.get("encoding", {}).get(channel) or {}).get("scale") or {} for channel in "xy"]
+    is_square = all(scale.get("domain") == [0, 1] and "type" not in scale for scale in scales)
+    if not (is_square and isinstance(side, int | float) and side == spec.get("height")):
+        return None
+    if across + 8 > 0.8 * side or any(lines[1:] for lines in entries):
+        return None
+    points = [np.linspace(trace[:-1], trace[1:], 30).reshape(-1, 2) for trace in _traces(spec)]
+    x, y = np.concatenate([np.empty((0, 2)), *points]).T * side
+    for corner, distance in (("bottom-right", side - x), ("bottom-left", x)):
+        if not ((y < up + 4) & (distance < across + 12)).any():
+            return corner
+    return None
+
+
+def _traces(spec: Spec) -> Iterator[Any]:
+    """The points of each series that is drawn. A level rule runs from edge to edge."""
+    for view in views(spec):
+        encoding = view.get("encoding", {})
+        x, y, color = ((encoding.get(name) or {}).get("field") for name in ("x", "y", "color"))
+        rows = spec["datasets"].get((view.get("data") or spec.get("data") or {}).get("name"), ())
+        for _, run in groupby(rows if y else (), methodcaller("get", color)):
+            with suppress(ValueError, TypeError):  # A user's layer may draw text or dates.
+                yield np.array([(row.get(x, edge), row.get(y)) for row in run for edge in (0, 1)], float)
