@@ -209,7 +209,7 @@ def test_a_moved_legend_stays_there_when_saved(tmp_path):
 def test_the_fields_have_plain_names(roc):
     spec = roc.to_dict()
     columns = {name for rows in spec["datasets"].values() for name in rows[0]}
-    assert {"score", "cutoff", "false_positive_rate", "sensitivity"} <= columns
+    assert {"score", "false_positive_rate", "sensitivity"} <= columns
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -18,6 +18,12 @@ def labelled(values: Sequence[Any], labels: Sequence[Any]) -> str:
     return f"{json.dumps(list(labels))}[indexof({json.dumps(list(values))}, datum.value)]"
 
 
+def upright_labels(values: Sequence[Any], labels: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Labels of several lines, each centred on its place. Vega would hang them from their first line."""
+    lifts = labelled(values, [(1 - len(lines)) * 7 for lines in labels])
+    return {"labelExpr": labelled(values, labels), "labelOffset": {"expr": lifts}}
+
+
 def actual(side: Literal["width", "height"], stated: float) -> str:
     """A Vega expression for a chart's size, which a page may change. Beside another chart, Vega gives 0."""
     return f"({side} || {stated})"
@@ -59,7 +65,7 @@ class Axis:
             "labelOverlap": len(values) > 12,
         }
         if upright:
-            return labels | {"labelExpr": labelled(values, wrapped), "labelOverlap": not self.nominal}
+            return labels | upright_labels(values, wrapped) | {"labelOverlap": not self.nominal}
         widest = max(text.width(line) for lines in wrapped for line in lines)
         crowded = f"{width} < {math.ceil(len(values) * (widest * 0.93 + 2))}"
         slanted = [text.wrap(name, 150, most=1)[0] for name in self.names]

@@ -8,7 +8,7 @@ import polars as pl
 
 from rocreport.base.numbers import amount, number, percent
 from rocreport.charts import text
-from rocreport.charts.axis import Axis, actual, labelled
+from rocreport.charts.axis import Axis, actual, labelled, upright_labels
 from rocreport.charts.estimates import captioned_rows
 from rocreport.charts.layers import chart, expr, panel, tip
 from rocreport.charts.legends import Key
@@ -83,8 +83,10 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     look_of_names = look | {"labelFontSize": {"expr": f"min({text.SIZE}, {actual('width', width)} / {size})"}}
 
     def axis(title: str, room: float, lines: int, **turn: Any) -> Axis:
-        labels = labelled(values, [text.wrap(name, room, font, lines) for name in names])
-        extra = look_of_names | {"labelExpr": labels, **turn}
+        wrapped = [text.wrap(name, room, font, lines) for name in names]
+        is_along = turn.get("labelAngle") == 0
+        labels = {"labelExpr": labelled(values, wrapped)} if is_along else upright_labels(values, wrapped)
+        extra = look_of_names | labels | turn
         return Axis(title, grid=False, names=names, nominal=True, extra=extra)
 
     if is_turned:

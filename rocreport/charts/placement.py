@@ -20,7 +20,10 @@ def placed(spec: Spec) -> Spec:
     """With its legends in an empty corner, or else below it in columns, unless it says where they go."""
     own, width = spec["config"]["legend"], spec.get("width")
     width = width if isinstance(width, int | float) else PANEL
-    entries = [lines for legend in _labels(spec) for lines in legend]
+    legends = list(_legends(spec))
+    entries = [lines for labels, _ in legends for lines in labels]
+    if orient := next((orient for _, orient in legends if orient), None):
+        own = own | {"orient": orient}
     sizes = [max(map(text.width, lines)) + _SYMBOL for lines in entries]
     place: Spec = {"orient": own.get("orient", "bottom"), "offset": 10}
     is_long = sum(sizes) + _GAP * (len(sizes) - 1) > width + 14
@@ -34,14 +37,14 @@ def placed(spec: Spec) -> Spec:
     return spec | {"config": spec["config"] | {"legend": place | own}}
 
 
-def _labels(spec: Spec) -> Iterator[list[list[str]]]:
-    """For each legend that a Key made, the lines of its entries."""
+def _legends(spec: Spec) -> Iterator[tuple[list[list[str]], str | None]]:
+    """For each legend that a Key made, the lines of its entries and any place of its own."""
     for view in views(spec):
         legend = (view.get("encoding", {}).get("color") or {}).get("legend") or {}
         with suppress(ValueError, TypeError):
             labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
-            if "orient" not in legend and all(isinstance(line, str) for lines in labels for line in lines):
-                yield labels
+            if all(isinstance(line, str) for lines in labels for line in lines):
+                yield labels, legend.get("orient")
 
 
 def _empty_corner(spec: Spec, entries: Sequence[Sequence[str]], across: float) -> str | None:

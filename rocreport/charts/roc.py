@@ -16,7 +16,7 @@ from rocreport.charts.axis import Axis, labelled, rate_axis
 from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.theme import PANEL
-from rocreport.results.tidy import frame
+from rocreport.results.tidy import frame, stacked
 
 _FALSE_POSITIVES = "False-positive rate"
 _DET_TOP = 0.95
@@ -42,17 +42,15 @@ class RocAxes:
             layer = layer.encode(**channels) if field else layer
         return layer
 
-    def curves(
-        self, data: pl.DataFrame, key: Key, *, own_dashes: bool = False, **look: Any
-    ) -> list[alt.Chart]:
-        """A line for each of the key's values, and tooltips if the frame has each point's `rule`."""
-        points = self.encode(chart(data))
-        layers = [points.mark_line(order=False, **look).encode(*key.strokes(own_dashes=own_dashes))]
-        if "rule" in data:
-            tips = [tip(key.field, key.field.capitalize()), tip("rule", "Cut-off"), *_rate_tips()]
-            unseen = points.transform_calculate(specificity="1 - datum.false_positive_rate")
-            layers.append(unseen.mark_circle(**UNSEEN).encode(tooltip=tips))
-        return layers
+    def curves(self, data: pl.DataFrame, key: Key, *, own_dashes: bool = False, **look: Any) -> alt.Chart:
+        """A line for each of the key's values."""
+        line = self.encode(chart(corners(data))).mark_line(order=False, **look)
+        return line.encode(*key.strokes(own_dashes=own_dashes))
+
+    def tooltips(self, selections: Iterable[pl.DataFrame]) -> alt.Chart:
+        points = chart(stacked(selections)).transform_calculate(specificity="1 - datum.false_positive_rate")
+        tips = [tip("curve", "Curve"), tip("rule", "Cut-off"), *_rate_tips()]
+        return self.encode(points).mark_circle(**UNSEEN).encode(tooltip=tips)
 
     def panel(self, title: str, told: str, layers: Iterable[alt.Chart], width: int = PANEL) -> alt.LayerChart:
         """With the line of chance."""
@@ -77,6 +75,26 @@ class RocAxes:
             mark,
             dot.mark_text(x="width", y="height", dx=-6, dy=-12, align="right").encode(text="text:N"),
         ]
+
+
+def corners(data: pl.DataFrame) -> pl.DataFrame:
+    """Of curves, only the points that shape them, and no cut-off: each of those may be one row's score."""
+    rates, keys = pl.col("false_positive_rate", "sensitivity"), pl.selectors.string()
+    is_level = pl.any_horizontal(rates.shift(1).eq_missing(rates) & rates.shift(-1).eq_missing(rates))
+    is_within = pl.all_horizontal(True, keys.shift(1).eq_missing(keys.shift(-1)))
+    return data.filter(~(is_level & is_within)).drop("cutoff", strict=False) if data.height else data
+
+
+def selection(
+    data: pl.DataFrame, curve: str, score: ScoreLabel, curves: int, *, exact: bool = True
+) -> pl.DataFrame:
+    """A few points of one among so many curves, with their rules, for tooltips."""
+    some = data.gather_every(math.ceil(data.height / max(10, min(80, 240 // curves))))
+    return (
+        with_rules(some, score, exact=exact)
+        .select(pl.lit(curve).alias("curve"), "rule", pl.selectors.float())
+        .drop("cutoff")
+    )
 
 
 def with_rules(data: pl.DataFrame, score: ScoreLabel, *, exact: bool = True) -> pl.DataFrame:

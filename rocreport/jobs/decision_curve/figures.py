@@ -64,8 +64,9 @@ def _chart(title: str, told: str, parts: Sequence[Series], measure: str, palette
         everyone = everyone.filter(pl.col("threshold").is_between(first, last))
         defaults = {"Treat all": (Style(MUTED, (4, 4)), everyone), "Treat none": (Style(INK), level)}
     styles = {series.title: palette.of_score(series.score.name) for series in parts}
-    key = Key.named("strategy", styles | {label: style for label, (style, _) in defaults.items()})
-    others = (rows.with_columns(strategy=pl.lit(label)) for label, (_, rows) in defaults.items())
+    labels = {title: title for title in styles} | {f"({label})": label for label in defaults}
+    key = Key("strategy", styles | {f"({label})": style for label, (style, _) in defaults.items()}, labels)
+    others = (rows.with_columns(strategy=pl.lit(f"({label})")) for label, (_, rows) in defaults.items())
     lines = stacked([*others, curves]).select("strategy", "threshold", measure)
     bands = curves.select("strategy", "threshold", low=f"{measure}_low", high=f"{measure}_high")
     bands = bands if len(parts) <= _MOST_BANDS else bands.clear()

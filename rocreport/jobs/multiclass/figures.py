@@ -13,7 +13,7 @@ from rocreport.charts.estimates import estimate_rows, forest
 from rocreport.charts.layers import UNSEEN, chart, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import ACCENT, FAINT, Palette, Style
-from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.roc import RocAxes, selection
 from rocreport.charts.theme import WIDE
 from rocreport.jobs.multiclass import classes
 from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_ROWS
@@ -75,7 +75,9 @@ def _curves(tidy: Tidy, palette: Palette) -> alt.LayerChart:
     }
     key = Key("class", palette.of_classes(labels if many else own), labels)
     title = f"The {len(labels)} classes with the lowest AUC" if many else "Each class against the rest"
-    layers = RocAxes().curves(with_rules(curves, ScoreLabel("probability", "Probability")), key)
+    score, parts = ScoreLabel("probability", "Probability"), curves.partition_by("class")
+    tips = RocAxes().tooltips(selection(part, part["class"][0], score, len(parts)) for part in parts)
+    layers = [RocAxes().curves(curves, key), tips]
     return RocAxes().panel(title, f"One-against-rest ROC curves: {'; '.join(labels.values())}.", layers)
 
 

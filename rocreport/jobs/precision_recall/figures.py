@@ -12,7 +12,7 @@ from rocreport.charts.axis import rate_axis
 from rocreport.charts.layers import UNSEEN, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import MUTED, Palette, Style
-from rocreport.charts.roc import with_rules
+from rocreport.charts.roc import selection
 from rocreport.jobs.precision_recall.wording import AP
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES
@@ -48,7 +48,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
 
 def _steps(series: Series) -> pl.DataFrame:
     """From a recall of 0, with the first precision."""
-    rows = with_rules(series.rows("precision_recall"), series.score)
+    rows = series.rows("precision_recall").drop("cutoff")
     return pl.concat([rows.head(1).with_columns(recall=0.0), rows])
 
 
@@ -63,11 +63,12 @@ def _chart(title: str, parts: Sequence[Series], palette: Palette) -> alt.LayerCh
         grey = Key.named("line", {name: Style(MUTED, (4, 4))})
         guess = chart(levels.head(1).with_columns(line=pl.lit(name))).mark_rule().encode(*grey.strokes())
     points = chart(stacked(map(_steps, drawn))).encode(x="recall:Q", y="precision:Q")
+    some = stacked(selection(own.rows("precision_recall"), own.label, own.score, len(drawn)) for own in drawn)
     tips = [tip("rule", "Cut-off"), rate_tip("recall", "Recall"), rate_tip("precision", "Precision")]
     layers = [
         points.mark_line(order=False, interpolate="step-before").encode(*key.strokes()),
         guess.encode(y="prevalence:Q"),
-        points.transform_filter("datum.recall > 0").mark_circle(**UNSEEN).encode(tooltip=tips),
+        chart(some).mark_circle(**UNSEEN).encode(x="recall:Q", y="precision:Q", tooltip=tips),
     ]
     axes = rate_axis("Recall (sensitivity)"), rate_axis("Precision (positive predictive value)")
     return panel(title, f"Precision-recall curves: {'; '.join(list(labels.values())[:12])}.", layers, *axes)

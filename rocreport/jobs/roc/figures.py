@@ -14,7 +14,7 @@ from rocreport.charts.layers import chart, rate_tip, tip
 from rocreport.charts.legends import POINT, Key
 from rocreport.charts.mirror import cutoff_rule
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
-from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.roc import RocAxes, corners, selection
 from rocreport.charts.theme import PANEL
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.roc.wording import PartialRange, Settings
@@ -114,14 +114,12 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
         return stacked(series.rows(name) for series in drawn)
 
     def curve(series: Series) -> pl.DataFrame:
-        if (mean := series.rows("mean_roc")).height or len(drawn) > _MOST_NAMED:
-            return mean if mean.height else series.rows("roc")
-        return with_rules(series.rows("roc"), series.score, exact=series.tidy.on_rows)
+        return series.rows("mean_roc" if series.rows("mean_roc").height else "roc")
 
     axes, drawn = _axes(settings), [series for series in parts if series.rows("roc").height]
     key = _key(drawn, settings, palette)
     band = chart(rows("band")).mark_area(opacity=0.16).encode(key.color())
-    folds = chart(rows("fold_roc")).mark_line(order=False, strokeWidth=1, opacity=0.25)
+    folds = chart(corners(rows("fold_roc"))).mark_line(order=False, strokeWidth=1, opacity=0.25)
     layers = [axes.encode(band, y="low", y2="high"), axes.encode(folds.encode(key.color(), detail="fold:N"))]
     if settings.partial:
         area = chart(rows("partial_area") if len(drawn) <= 3 else frame())
@@ -129,7 +127,10 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
         area = area.mark_line(order=False, interpolate="linear-closed", **look)  # type: ignore[arg-type]
         layers += [axes.encode(area.encode(key.fill())), _bounds(settings.partial, axes)]
     by_name = {series.group or series.name: series for series in drawn}
-    layers += axes.curves(stacked(curve(by_name[name]) for name in key.styles), key)
+    layers.append(axes.curves(stacked(curve(by_name[name]) for name in key.styles), key))
+    tipped = [own for own in drawn if not own.rows("mean_roc").height and len(drawn) <= _MOST_NAMED]
+    some = (selection(curve(own), own.label, own.score, len(drawn), exact=own.tidy.on_rows) for own in tipped)
+    layers.append(axes.tooltips(some))
     layers += _beside(drawn, settings, palette)
     if axes.scale != "linear":
         cells = [series.estimate("equal_error_rate") for series in drawn]
@@ -154,7 +155,7 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
         areas = {name: drawn[0].at(model=name).value("auc") for name in settings.models}
         labels = {name: f"{name}, AUC {fixed(area)}" for name, area in areas.items()}
         key = Key("model", {name: palette.of_score(name) for name in labels}, labels)
-        layers += axes.curves(drawn[0].tidy.frames["models"], key, own_dashes=True)
+        layers.append(axes.curves(drawn[0].tidy.frames["models"], key, own_dashes=True))
     if theories := {
         one: f"Theory, AUC {fixed(one.value('theoretical_auc'))}"
         for one in drawn
@@ -162,14 +163,14 @@ def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> li
     }:
         key = figures.key(theories, palette)
         key = replace(key, styles=dict.fromkeys(key.styles, Style(INK)))
-        layers += axes.curves(stacked(one.rows("theory") for one in theories), key, strokeWidth=1.3)
+        layers.append(axes.curves(stacked(one.rows("theory") for one in theories), key, strokeWidth=1.3))
     if fits := [series for series in drawn if series.record("binormal_auc")]:
         names = {one: "Binormal fit" if alone else f"{one.group or one.title}, binormal fit" for one in fits}
         fitted = {one: f"{name}, AUC {fixed(one.value('binormal_auc'))}" for one, name in names.items()}
         own = figures.key(fitted, palette)
         dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in own.styles.items()}
         curves = stacked(series.rows("binormal") for series in fits)
-        layers += axes.curves(curves, replace(own, styles=dotted), own_dashes=True, strokeWidth=1.3)
+        layers.append(axes.curves(curves, replace(own, styles=dotted), own_dashes=True, strokeWidth=1.3))
         own = replace(own, labels=dict.fromkeys(own.styles, "Cut-offs from the fit") if alone else None)
         tips = [tip("alpha", "Nominal false-positive rate", ".2f"), rate_tip("false_positive_rate", "Actual")]
         dots = chart(stacked(series.rows("fitted") for series in fits)).mark_circle(size=18, opacity=0.7)
@@ -184,7 +185,7 @@ def _explorable(tidy: Tidy, line: NumberLine, title: str, palette: Palette) -> F
     area, color = f"AUC {fixed(series.value('auc'))}", figures.style(series, palette).color
 
     def curve() -> alt.LayerChart:
-        drawn = axes.encode(chart(series.rows("roc"), "roc").mark_line(order=False, color=color))
+        drawn = axes.encode(chart(corners(series.rows("roc")), "roc").mark_line(order=False, color=color))
         layers = [drawn, *axes.operating_point(point, area, color)]
         return axes.panel(title, f"{title}. The ROC curve, with an {area}.", layers)
 

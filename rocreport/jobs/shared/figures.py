@@ -164,7 +164,7 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     ]
     times = marks["time"].to_list()
     labels = [[number(at), f"({at_risk:,})"] for at, at_risk in marks["time", "at_risk"].rows()]
-    ticks = {"values": times, "labelExpr": labelled(times, labels)}
+    ticks = {"values": times, "tickCount": len(times), "labelExpr": labelled(times, labels)}
     x = Axis(f"{follow_up.time} (and rows at risk)", (0, horizon), extra=ticks)
     top = max(*curves["incidence"], *marks["incidence_high"].drop_nulls(), 1e-9)
     told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {exact(horizon)}."

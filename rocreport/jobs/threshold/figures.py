@@ -15,7 +15,7 @@ from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, r
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.mirror import Mirror, cutoff_rule, score_axis
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette
-from rocreport.charts.roc import RocAxes, with_rules
+from rocreport.charts.roc import RocAxes, corners, with_rules
 from rocreport.charts.theme import SMALL, WIDE
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
@@ -116,7 +116,7 @@ def _point(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     polygon = chart(frame(false_positive_rate=[0.0, fpr, 1.0], sensitivity=[0.0, se, 1.0]), "polygon")
     layers = [
         polygon.mark_area(order=False, color=color, opacity=0.16),
-        chart(series.rows("roc").drop("cutoff"), "roc").mark_line(order=False, color=FAINT, strokeWidth=1.5),
+        chart(corners(series.rows("roc")), "roc").mark_line(order=False, color=FAINT, strokeWidth=1.5),
         polygon.mark_line(order=False, color=color, strokeWidth=1.5),
         # The ring stays at the author's point when a reader moves the dot.
         chart(frame(**point)).mark_point(color=INK, size=150, strokeWidth=1, opacity=1),
