@@ -35,7 +35,7 @@ def compose(
         checks=run.checks,
         sections=sections,
         methods=methods,
-        references=references.cited(each.text for each in methods),
+        references=references.cited(paragraph.text for paragraph in methods),
         software=_software(run),
         hashes=hashes,
         results=run.values,
@@ -56,7 +56,7 @@ def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary
     for section in sections:
         for finding in section.findings[:1]:
             findings.setdefault(str(finding), (section, finding))
-    charts = ((each, name) for each in sections for figure in each.shown_figures for name in figure.charts)
+    charts = ((own, name) for own in sections for figure in own.shown_figures for name in figure.charts)
     return Summary(
         _headlines(sections), list(findings.values()), _warnings(sections), next(charts, None), changes
     )
@@ -69,9 +69,9 @@ def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
     later: list[tuple[Section, Note]] = []
     for section in sections:
         for note in section.notes:
-            words = {each.strip(",:;.") for each in note.message.split()}
+            words = {word.strip(",:;.") for word in note.message.split()}
             earlier = said.setdefault(note.code, [])
-            if not any(words <= each for each in earlier):
+            if not any(words <= known for known in earlier):
                 (later if earlier else first).append((section, note))
                 earlier.append(words)
     return first + later
@@ -79,15 +79,15 @@ def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
 
 def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Headline]]]:
     """A row from each of the first sections that have something new, or two rows from the only one."""
-    having = [each for each in sections if each.result.headlines]
+    having = [section for section in sections if section.result.headlines]
     room = _PER_ROW * (1 if having[1:] else _ROWS)
     rows: list[tuple[Section, Sequence[Headline]]] = []
     seen: set[tuple[str, str, float | None]] = set()
     for section in having:
-        own = {(each.measure, each.of, each.estimate.value): each for each in section.result.headlines}
-        fresh = [each for each in own if each not in seen][:room]
+        own = {(line.measure, line.of, line.estimate.value): line for line in section.result.headlines}
+        fresh = [key for key in own if key not in seen][:room]
         if fresh and len(rows) < _ROWS:
-            rows.append((section, [own[each] for each in fresh]))
+            rows.append((section, [own[key] for key in fresh]))
             seen.update(fresh)
     return rows
 
@@ -99,7 +99,7 @@ def _methods(sections: Sequence[Section]) -> list[Paragraph]:
     for section in sections:
         sentences = section.result.sentences
         # The first sentence names the data, so it may only be dropped while the data stay the same.
-        fresh = [each for at, each in enumerate(sentences) if (each != lead if at == 0 else each not in said)]
+        fresh = [line for at, line in enumerate(sentences) if (line != lead if at == 0 else line not in said)]
         if fresh and (sentences[1:] or sentences[0] not in said):
             paragraphs.append(Paragraph(section.title, " ".join(fresh)))
             lead = sentences[0]

@@ -207,8 +207,8 @@ def _check(options: CheckOptions, scope: Mapping[str, Any]) -> Check:
     except expressions.Undefined as undefined:
         passed, reason = False, str(undefined)
     if not isinstance(passed, bool):
-        found = f"{quote(expression)} gives {expressions.show(passed)[:40]}, not true or false"
-        raise SpecError(f"{found}. Compare it with something, as in `... >= 0.8`.")
+        problem = f"{quote(expression)} gives {expressions.show(passed)[:40]}, not true or false"
+        raise SpecError(f"{problem}. Compare it with something, as in `... >= 0.8`.")
     return Check(expression, passed, reason, options.name, expressions.values_read(expression, scope))
 
 

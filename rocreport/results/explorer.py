@@ -44,14 +44,19 @@ class Explorer:
 
     @property
     def groups(self) -> list[str]:
-        return list(dict.fromkeys(each.group for each in self.controls if each.group))
+        return list(dict.fromkeys(control.group for control in self.controls if control.group))
 
     @property
     def setup(self) -> dict[str, Any]:
         """What the page's script starts from."""
         controls = [
-            {"stops": each.stops, "bounds": each.bounds, "isShare": each.is_share, "shown": each.shown}
-            for each in self.controls
+            {
+                "stops": control.stops,
+                "bounds": control.bounds,
+                "isShare": control.is_share,
+                "shown": control.shown,
+            }
+            for control in self.controls
         ]
         return {"data": self.data, "controls": controls}
 
@@ -60,18 +65,18 @@ def round_stops(low: float, high: float, about: int, *include: float) -> list[fl
     """Round numbers between two ends, and some that must be among them."""
     rough = (high - low) / about
     unit = 10.0 ** math.floor(math.log10(rough))
-    step = unit * min((1, 2, 5, 10), key=lambda each: abs(math.log(each * unit / rough)))
+    step = unit * min((1, 2, 5, 10), key=lambda lead: abs(math.log(lead * unit / rough)))
     grid = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
-    return sorted({*(float(f"{each:.14g}") + 0.0 for each in grid), *include})
+    return sorted({*(float(f"{stop:.14g}") + 0.0 for stop in grid), *include})
 
 
 def ratio_stops(low: float, high: float, *include: float) -> list[float]:
     """Round numbers that are about evenly spaced on a log scale."""
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     stops = (float(f"{lead}e{power}") for power in powers for lead in (1, 1.5, 2, 3, 5, 7))
-    return sorted({*(each for each in stops if low <= each <= high), *include})
+    return sorted({*(stop for stop in stops if low <= stop <= high), *include})
 
 
 def share_control(name: str, label: str, value: float) -> Control:
-    stops = {0.0001, 0.0005, 0.001, 0.002, 0.005, *(each / 100 for each in range(1, 100)), value}
+    stops = {0.0001, 0.0005, 0.001, 0.002, 0.005, *(stop / 100 for stop in range(1, 100)), value}
     return Control(name, label, sorted(stops), value, (min(value, 1e-9), max(value, 1 - 1e-9)), is_share=True)

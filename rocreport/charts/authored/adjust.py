@@ -131,7 +131,7 @@ def _log_domain(values: list[float], old: Any, channel: str) -> list[float] | No
     if min(values, default=0) < 0:
         remedy = "Use `symlog`, or add a `domain` above zero."
         raise SpecError(f"This axis has values below zero, which a log scale cannot show. {remedy}", channel)
-    if not (positive := [each for each in values if each > 0]):
+    if not (positive := [value for value in values if value > 0]):
         return None
     high = max(old) if isinstance(old, list) else max(positive)
     low = 10.0 ** math.floor(math.log10(max(min(positive), high / 1e6)))
@@ -177,7 +177,7 @@ def _shares(start: float, end: float) -> list[float]:
     """How far along a stretch to put points, so that they lie evenly on a log scale."""
     low, high = sorted((abs(start), abs(end)))
     if start * end < 0:
-        return [each / 40 for each in range(1, 40)]
+        return [step / 40 for step in range(1, 40)]
     low = max(low, high * 1e-6)
     points = np.geomspace(low, high, 2 + int(10 * math.log10(high / low)))[1:-1] * np.sign(start + end)
     return sorted(((points - start) / (end - start)).tolist())

@@ -29,8 +29,8 @@ def entries(value: Any, at: Keys = ()) -> Iterator[tuple[Keys, Any]]:
     if _holds_rows(at):
         return
     inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for name, each in inner:
-        yield from entries(each, (*at, name))
+    for name, item in inner:
+        yield from entries(item, (*at, name))
 
 
 def refuse_loading(spec: Spec) -> None:
@@ -41,9 +41,9 @@ def refuse_loading(spec: Spec) -> None:
         is_paint = re.search(r"url\s*\([^)]*\)?", text, re.IGNORECASE)
         is_image = value == "image" and "mark" in at[-2:]
         if at[-1:] in (("url",), ("href",), ("usermeta",)) or is_paint or is_image:
-            found = quote(is_paint[0]) if is_paint else quote(value) if is_image else f"`{at[-1]}`"
+            refused = quote(is_paint[0]) if is_paint else quote(value) if is_image else f"`{at[-1]}`"
             raise SpecError(
-                f"A report loads nothing from a URL, so a chart cannot have {found}. Remove it. "
+                f"A report loads nothing from a URL, so a chart cannot have {refused}. Remove it. "
                 "Data comes from a source, and an image belongs in `text`.",
                 *at,
             )
@@ -58,9 +58,9 @@ def check(spec: Spec) -> None:
     """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
     kind = next((kind for key, kind in COMPOUND.items() if key in spec), alt.Chart)
     errors = _validator(kind._schema["$ref"]).iter_errors(spec)
-    if found := [leaf for error in errors for leaf in _likeliest(error)]:
-        first = min(found, key=lambda each: each.validator != "additionalProperties")
-        raise _explained([each for each in found if each.absolute_path == first.absolute_path])
+    if leaves := [leaf for error in errors for leaf in _likeliest(error)]:
+        first = min(leaves, key=lambda fault: fault.validator != "additionalProperties")
+        raise _explained([fault for fault in leaves if fault.absolute_path == first.absolute_path])
     for at, value in entries(spec):
         if at[-1:] in (("width",), ("height",)) and value == "container":
             raise SpecError("A chart is drawn before it has a container. Give its size in pixels.", *at)
@@ -80,20 +80,20 @@ def _generated_rows(at: Keys, value: Any) -> float:
 def _likeliest(error: ValidationError) -> list[ValidationError]:
     """Where the schema offers a choice, the errors of those options that the user came closest to."""
     options: dict[int, list[ValidationError]] = {}
-    for each in error.context:
-        options.setdefault(each.relative_schema_path[0], []).extend(_likeliest(each))
+    for fault in error.context:
+        options.setdefault(fault.relative_schema_path[0], []).extend(_likeliest(fault))
     if not options:
         return [error]
 
     def distance(errors: list[ValidationError]) -> tuple[bool, int]:
-        here = [each for each in errors if each.absolute_path == error.absolute_path]
-        is_other_sort = any(each.validator == "type" for each in here)
-        has_other_type = any(list(each.absolute_path) == [*error.absolute_path, "type"] for each in errors)
-        misfits = {name for each in here for name in _misfits(each)}
+        here = [fault for fault in errors if fault.absolute_path == error.absolute_path]
+        is_other_sort = any(fault.validator == "type" for fault in here)
+        has_other_type = any(list(fault.absolute_path) == [*error.absolute_path, "type"] for fault in errors)
+        misfits = {name for fault in here for name in _misfits(fault)}
         return is_other_sort, len(misfits | ({"type"} if has_other_type else set()))
 
     least = min(map(distance, options.values()))
-    return [each for errors in options.values() if distance(errors) == least for each in errors]
+    return [fault for errors in options.values() if distance(errors) == least for fault in errors]
 
 
 def _misfits(error: ValidationError) -> list[str]:
@@ -108,10 +108,10 @@ def _misfits(error: ValidationError) -> list[str]:
 def _explained(errors: list[ValidationError]) -> SpecError:
     """The errors are all at one place."""
     at, value = tuple(errors[0].absolute_path), errors[0].instance
-    if unknown := next((each for each in errors if each.validator == "additionalProperties"), None):
+    if unknown := next((fault for fault in errors if fault.validator == "additionalProperties"), None):
         name, keys = _misfits(unknown)[0], unknown.schema.get("properties", ())
         return SpecError(f"Vega-Lite has no key {quote(name)} here. {suggest(name, keys, 'keys')}", *at, name)
-    words = [word for each in errors for word in each.schema.get("enum", [each.schema.get("const")])]
+    words = [word for fault in errors for word in fault.schema.get("enum", [fault.schema.get("const")])]
     if isinstance(value, str) and (words := [word for word in words if isinstance(word, str)]):
         return SpecError(f"Vega-Lite has no {quote(value)} here. {suggest(value, words)}", *at)
     if at[-2:-1] == ("encoding",) and isinstance(value, str):

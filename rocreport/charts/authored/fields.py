@@ -43,14 +43,12 @@ def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Itera
     for index, transform in enumerate(view.get("transform", ())):
         named = _NAMING | {key for kind, key in _NAMING_IN.items() if kind in transform}
         own = {key: value for key, value in transform.items() if key != "from"}
-        yield from (
-            each for each in _mentions(own, (*at, "transform", index), named) if each.name not in made
-        )
+        yield from (use for use in _mentions(own, (*at, "transform", index), named) if use.name not in made)
         if "pivot" in transform:  # From here on, the fields are named by the data.
             return
         made |= _made_by(transform)
     own = {key: view[key] for key in ("encoding", "facet", "mark") if key in view}
-    yield from (each for each in _mentions(own, at, {"field"}) if each.name not in made)
+    yield from (use for use in _mentions(own, at, {"field"}) if use.name not in made)
     for place, name in entries(view.get("repeat"), (*at, "repeat")):
         if isinstance(name, str) and _plain(name) not in made:
             yield Use(_plain(name), place)
@@ -62,11 +60,11 @@ def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Itera
 
 
 def _mentions(part: Spec, at: Keys, naming: set[str]) -> Iterator[Use]:
-    found = dict(entries(part))
-    for place, value in found.items():
-        key = next((each for each in reversed(place) if isinstance(each, str)), None)
+    parts = dict(entries(part))
+    for place, value in parts.items():
+        key = next((step for step in reversed(place) if isinstance(step, str)), None)
         if isinstance(value, str) and key in naming:
-            yield Use(_plain(value), (*at, *place), _type(found[place[:-1]]) if key == "field" else None)
+            yield Use(_plain(value), (*at, *place), _type(parts[place[:-1]]) if key == "field" else None)
         elif isinstance(value, str) and key in _EXPRESSIONS and not {"axis", "legend", "header"} & {*place}:
             for names in _DATUM.findall(value):
                 yield Use("".join(names), (*at, *place), in_expression=True)

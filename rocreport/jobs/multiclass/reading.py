@@ -41,11 +41,11 @@ class Reading(Protocol):
         """Those of the complete rows."""
 
 
-def _places(table: Dataset, found: Sequence[str], names: Sequence[str]) -> Ints:
-    """Where each of `found` stands among `names`, or -1."""
+def _places(table: Dataset, spelt: Sequence[str], names: Sequence[str]) -> Ints:
+    """Where each of `spelt` stands among `names`, or -1."""
     spelling = table.plan.options.spelling
     places = {spelling(name): at for at, name in enumerate(names)}
-    return np.array([places.get(spelling(name), -1) for name in found], np.int64)
+    return np.array([places.get(spelling(name), -1) for name in spelt], np.int64)
 
 
 def _labels(table: Dataset) -> list[str]:
@@ -150,17 +150,17 @@ def _matching(table: Dataset, pattern: str, others: Sequence[str]) -> dict[str, 
     """The columns that fit a pattern, in the table's order, by what its `*` stands for."""
     before, after = pattern.strip().split("*")
     fits = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
-    taken = {*(each.key for each in table.plan.columns), *map(key, others)}
+    taken = {*(column.key for column in table.plan.columns), *map(key, others)}
     header = [name.strip() for name in table.columns.header(before) if key(name) not in taken]
-    found = {match[1].strip(): name for name in header if (match := fits.fullmatch(name))}
-    if len(found) < 2:
-        problem = f"Only the column {quoted(found.values())}" if found else "No column"
+    columns = {match[1].strip(): name for name in header if (match := fits.fullmatch(name))}
+    if len(columns) < 2:
+        problem = f"Only the column {quoted(columns.values())}" if columns else "No column"
         problem += f" of {table.origin} fits {quote(pattern)}, but each class needs one"
         raise SpecError(f"{problem}. {suggest('', header, 'columns')}", "probabilities")
-    if len(found) > limits.LABELS:
-        problem = f"{len(found):,} columns fit {quote(pattern)}, but the limit is {limits.LABELS:,} classes"
+    if len(columns) > limits.LABELS:
+        problem = f"{len(columns):,} columns fit {quote(pattern)}, but the limit is {limits.LABELS:,} classes"
         raise SpecError(f"{problem}. Narrow the pattern, or merge classes.", "probabilities")
-    return found
+    return columns
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ class FromLabels:
                 f"but the labels are {quoted(data.names, most=4)}"
             )
             raise SpecError(f"{problem}. Give a column that names the classes as they do.", "predicted")
-        names = [*data.names, *(each for each, at in zip(called, places, strict=True) if at < 0)]
+        names = [*data.names, *(call for call, at in zip(called, places, strict=True) if at < 0)]
         if len(names) > limits.LABELS:
             problem = f"The labels and {quote(name)} have {len(names):,} classes together"
             remedy = "Check that they spell the classes alike."

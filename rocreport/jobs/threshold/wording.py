@@ -51,9 +51,9 @@ def _both_rates(lead: str, series: Series, joint: str = " and a specificity of "
 def _rates(series: Series) -> Words:
     tidy, rule, n = series.tidy, tables.rule(series), series.row("cells")
     if not tidy.on_rows:
-        found = f"finds {percent(series.value('sensitivity'))} of {in_prose(tidy.positive)}"
+        finds = f"finds {percent(series.value('sensitivity'))} of {in_prose(tidy.positive)}"
         return [
-            f"{rule} {found} and falsely flags {percent(1 - series.value('specificity'))} "
+            f"{rule} {finds} and falsely flags {percent(1 - series.value('specificity'))} "
             f"of {in_prose(tidy.negative)}."
         ]
     if tidy.weighted:
