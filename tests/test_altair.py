@@ -206,6 +206,15 @@ def test_a_moved_legend_stays_there_when_saved(tmp_path):
         assert set(map(legend_side, pictures)) == {side}
 
 
+@pytest.mark.parametrize("legend", [{"title": "Model"}, None])
+def test_a_spec_changes_the_one_legend_of_colours_and_dashes(roc, legend):
+    figures = {"curves": {"vega_lite": {"encoding": {"color": {"legend": legend}}}}}
+    svg = drawn(build({"kind": "roc", "figures": figures}).charts["roc"]["curves"])
+    assert words(*of_role(svg, "legend-title")) == ("Model" if legend else "")
+    entries = words(*of_role(drawn(roc), "legend-label"))
+    assert words(*of_role(svg, "legend-label")) == (entries if legend else "")
+
+
 def test_the_fields_have_plain_names(roc):
     spec = roc.to_dict()
     columns = {name for rows in spec["datasets"].values() for name in rows[0]}

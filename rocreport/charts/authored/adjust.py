@@ -214,6 +214,17 @@ def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
             shared[channel] = merged(shared[channel], common)
             changes = {key: value for key, value in changes.items() if key not in common}
         for encoding in using:
-            encoding[channel] = merged(encoding[channel], changes)
+            _change(encoding, channel, changes)
     rest = {name: value for name, value in given.items() if name not in ("encoding", "layer")}
     return {**merged(spec, rest), "layer": [*spec["layer"], *given.get("layer", ())]}
+
+
+def _change(encoding: Spec, channel: str, changes: Any) -> None:
+    """A layer without a legend gains none, and the channels that share one keep sharing it."""
+    if changes and "legend" in changes:
+        field = encoding[channel].get("field")
+        for name in encoding.keys() & _WITH_LEGENDS:
+            if encoding[name].get("field") == field and encoding[name].get("legend", {}) is not None:
+                encoding[name] = merged(encoding[name], {"legend": changes["legend"]})
+        changes = {key: value for key, value in changes.items() if key != "legend"}
+    encoding[channel] = merged(encoding[channel], changes)
