@@ -81,8 +81,9 @@ class Axis:
         if self.title is None:
             return shared | {"axis": None}
         room = (length if upright else min(length, PANEL)) + 30
-        axis: dict[str, Any] = {"title": text.wrap(self.title, room)}
-        axis |= {"labelOverlap": True} if self.grid else {"labelOverlap": True, "grid": False}
+        axis: dict[str, Any] = {"title": text.wrap(self.title, room), "labelOverlap": True}
+        if not self.grid:
+            axis["grid"] = False
         if upright:
             axis |= {"tickCount": 5, "minExtent": 38 if wide else 30}  # So that stacked charts line up.
         else:

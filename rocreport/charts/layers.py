@@ -28,7 +28,7 @@ DASHED: dict[str, Any] = {"color": FAINT, "strokeWidth": 1, "strokeDash": [4, 4]
 
 
 class _Chart(alt.Chart):
-    """It wraps channels that are given as text, which spares Altair's `encode` 7 ms for each."""
+    """A chart that turns shorthand such as "x:Q" into a channel itself. Altair takes 7 ms for each."""
 
     def encode(self, *channels: Any, **named: Any) -> Self:
         texts = {name: named.pop(name) for name, own in list(named.items()) if isinstance(own, str)}
@@ -114,5 +114,5 @@ def panel(
 
 
 def _has_rows(data: Any) -> bool:
-    """Or may get some from an explorer."""
+    """Whether a layer has rows, or may get some from an explorer."""
     return not isinstance(data, pl.DataFrame) or data.height > 0 or hasattr(data, LIVE_NAME)

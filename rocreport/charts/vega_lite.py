@@ -52,7 +52,7 @@ def _detached(view: Any, inherited: Any, data: dict[str, Any]) -> Any:
     view = view.copy(deep=False)
     if narwhals.dependencies.is_into_dataframe(own) or (isinstance(own, dict) and list(own) == ["values"]):
         name = next((name for name, known in data.items() if known is own), None)
-        name = name or vars(own).get(LIVE_NAME) if hasattr(own, "__dict__") else name
+        name = name or getattr(own, "__dict__", {}).get(LIVE_NAME)
         name = name if name and data.get(name, own) is own else f"{theme.FIXED_DATA}{len(data)}"
         data[name], view["data"] = own, {"name": name}
     inherited = inherited if own is alt.Undefined else own

@@ -48,7 +48,7 @@ def estimates_frame(records: Sequence[Record]) -> pl.DataFrame:
 
 
 def exact_records(values: Mapping[str, float | None], **of: Any) -> list[Record]:
-    """Rows of estimates that have no interval, as a model's have not."""
+    """Rows of estimates without intervals, such as the exact values of a model."""
     return [of | {"measure": name, "value": value} for name, value in values.items()]
 
 
@@ -73,9 +73,9 @@ class MeasureLabel:
 class Tidy:
     """One frame of `estimates`, named `frames` of curves and counts, and what their keys stand for.
 
-    `by` names the `groups` in prose. `at` has the values of further columns that an estimate is at unless
-    others are asked for, such as the main threshold. Counts are sums of weights if `weighted`, and a model's
-    probabilities unless `on_rows`.
+    `by` names the `groups` in prose. Where estimates have a further column, such as a threshold, `at` gives
+    its default value. If `weighted`, counts are sums of weights. If not `on_rows`, they are a model's
+    probabilities.
     """
 
     estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
@@ -194,5 +194,5 @@ class Series:
         return data.clear() if rows is None else rows
 
     def row(self, name: str) -> Record:
-        """The same, of a frame that has one row for each."""
+        """This score's and group's only row of a frame."""
         return self.rows(name).row(0, named=True)

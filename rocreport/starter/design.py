@@ -76,8 +76,10 @@ def suspects(
 def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
     """The flag that a column's name suggests. A count, weight or time also needs numbers in most rows."""
     name = words(column.name)
-    if _FOLD.fullmatch(name) or _STRATA.fullmatch(name):
-        return "fold" if _FOLD.fullmatch(name) else "strata"
+    if _FOLD.fullmatch(name):
+        return "fold"
+    if _STRATA.fullmatch(name):
+        return "strata"
     named = {"count": (_COUNT, _MAYBE_COUNT), "weight": (_WEIGHT,), "time": (_FOLLOW_UP,)}
     flag = next((flag for flag, patterns in named.items() if any(p.fullmatch(name) for p in patterns)), None)
     if flag is None:

@@ -137,22 +137,23 @@ class MulticlassLogLoss(MulticlassMeasure):
         return self.subject(mean, (losses - mean) / total, predictions)
 
 
-class MacroAuc(MulticlassMeasure):
+class _MeanAuc(MulticlassMeasure):
+    """One of the averages that `rank_classes` works out together."""
+
+    def _of_rows(self, predictions: Predictions) -> RowSubject:
+        return (predictions.mean_aucs or rank_classes(predictions))[self.title]
+
+
+class MacroAuc(_MeanAuc):
     """The mean of each class's AUC against the rest."""
 
     title = "Macro AUC"
 
-    def _of_rows(self, predictions: Predictions) -> RowSubject:
-        return (predictions.mean_aucs or rank_classes(predictions))[self.title]
 
-
-class HandTillAuc(MulticlassMeasure):
+class HandTillAuc(_MeanAuc):
     """The mean AUC over ordered pairs of classes, each by the first one's probability."""
 
     title = "Hand–Till AUC"
-
-    def _of_rows(self, predictions: Predictions) -> RowSubject:
-        return (predictions.mean_aucs or rank_classes(predictions))[self.title]
 
 
 def rank_classes(
