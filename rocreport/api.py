@@ -38,7 +38,7 @@ class Report:
     @cached_property
     def estimates(self) -> pl.DataFrame:
         """Every job's estimates, a row for each. `group` is null for all rows."""
-        results = self._draft.run.results.items()
+        results = self._draft.run.exact.items()
         frames = [result.tidy.estimates.select(pl.lit(job).alias("job"), pl.all()) for job, result in results]
         return pl.concat(frames, how="diagonal_relaxed")
 
@@ -51,7 +51,7 @@ class Report:
     def tables(self) -> dict[str, dict[str, pl.DataFrame]]:
         """Polars frames by job id and name, with numbers in full and intervals in columns of their own."""
         return {
-            job: {name: table.frame() for name, table in named_tables(result.tables).items()}
+            job: {name: table.frame() for name, table in named_tables(result.shared_tables).items()}
             for job, result in self._draft.run.results.items()
         }
 

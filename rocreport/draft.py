@@ -64,14 +64,15 @@ class Draft:
     @cached_property
     def sections(self) -> "Sections":
         from rocreport.pipeline.sections import Sections
+        from rocreport.writers.pictures import raster
 
-        return Sections(self.run, Palette(self.run.spec.settings.theme.colors))
+        return Sections(self.run, Palette(self.run.spec.settings.theme.colors), raster.picture)
 
     def resume(self, earlier: "Draft") -> None:
         """Takes over the results and pictures of a draft of the same data, if only words have changed."""
         if earlier.run.spec.problems or _analysis(earlier.run) != _analysis(self.run):
             return
-        for name in ("catalog", "results", "values", "score_titles"):
+        for name in ("catalog", "privacy", "results", "exact", "values", "score_titles"):
             setattr(self.run, name, getattr(earlier.run, name))
         self.sections = replace(earlier.sections, run=self.run)
         self._early = earlier._early

@@ -4,6 +4,7 @@ subtitle: Choosing the bins of a histogram
 sources:
   eruptions:
     file: data/geyser.csv
+    public: true
     scores:
       waiting: {title: Waiting time (minutes)}
 

@@ -6,6 +6,7 @@ auc_interval: logit
 sources:
   patients:
     file: data/liver.csv
+    public: true
     label: status
     positive: died
     competing: transplant

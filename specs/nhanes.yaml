@@ -4,6 +4,7 @@ subtitle: Two risk models in NHANES 2009-2010, a weighted, clustered and stratif
 sources:
   survey:
     file: data/nhanes.csv
+    public: true
     label: high_cholesterol
     weight: weight
     cluster: psu

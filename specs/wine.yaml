@@ -4,9 +4,11 @@ subtitle: Judging predicted probabilities for three classes
 sources:
   wines:
     file: data/wine.csv
+    public: true
     label: cultivar
   c_or_not:
     file: data/wine.csv
+    public: true
     label: cultivar
     positive: C
     negative: rest

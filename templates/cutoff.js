@@ -96,9 +96,12 @@ function cutoffModel(data) {
     return { criterion: () => drawn, best: () => (best < 0 ? [] : [points[best]]) };
   }
 
+  // A group may have fewer stops than all rows together. It then shows its nearest one, and names it.
   function groupRow(row, stop) {
-    const rate = ratesOf(data.groups[row.place][stop])[row.measure === "sensitivity" ? "se" : "sp"];
-    return { ...row, rate, text: fixed(rate) };
+    const cells = data.groups[row.place];
+    const own = nearest(cells.map((each, at) => (each ? at : Infinity)), stop);
+    const rate = ratesOf(cells[own])[row.measure === "sensitivity" ? "se" : "sp"];
+    return { ...row, rate, text: fixed(rate) + (own === stop ? "" : ` (${labels[own]})`) };
   }
 
   function update(state, authors) {

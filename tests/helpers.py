@@ -102,3 +102,12 @@ def python(*arguments, env=None, **options):
 
 def command(*arguments, **options):
     return python("-m", "rocreport", *arguments, **options)
+
+
+def provide(folder, group, name, code):
+    """The environment of a package named faulty, whose class Kind has this entry point."""
+    (info := folder / "faulty-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[rocreport.{group}]\n{name} = faulty:Kind\n")
+    (folder / "faulty.py").write_text(code)
+    return {"PYTHONPATH": str(folder)}

@@ -5,19 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import ROOT, command, tied_sample, typed, write_spec
+from helpers import ROOT, command, provide, tied_sample, typed, write_spec
 from sklearn.metrics import fbeta_score
 
 TABLE = typed([0, 0, 1, 0, 1], x=[1, 2, 3, 4, 5])
-
-
-def provide(folder, group, name, code):
-    """The environment of a package named faulty, whose class Kind has this entry point."""
-    (info := folder / "faulty-1.0.dist-info").mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[rocreport.{group}]\n{name} = faulty:Kind\n")
-    (folder / "faulty.py").write_text(code)
-    return {"PYTHONPATH": str(folder)}
 
 
 def built(folder, environment):

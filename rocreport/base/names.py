@@ -11,6 +11,8 @@ _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,0{1,2})(e[+-]?[0-9
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ tT]00:00(:00(\.0+)?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+# Names the groups that are too small to be shown apart.
+OTHER_GROUPS = "Other groups"
 # As a pattern: what the name of a column calls the individuals that a study's rows come from.
 PERSONS = (
     "pa[ct]iente?|pat|pt|subject|subj|participant|proband|person|individual|respondent|user|customer|member"

@@ -9,11 +9,13 @@ class Note:
     """A warning for the reader. `code` is stable, for programs.
 
     `advice` is for the author. Only the terminal shows it, so it may quote cells that identify people.
+    If the message quotes scores, `shared` takes its place in a report on a table that is not public.
     """
 
     code: str
     message: str
     advice: str = ""
+    shared: str = ""
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ class TableFlags:
     encoding: str | None = _flag("NAME", "The text encoding, if it is unusual.")
     names: str | None = _flag("A,B,C", "The columns of a file without a header, in order.")
     decimal: Literal[".", ","] | None = _flag(None, "The decimal mark, if the numbers leave it open.")
+    public: bool | None = _flag(None, "The rows may be published: show every cut-off and group.", "--public")
 
     def given(self) -> dict[str, Any]:
         return {name: value for name in TABLE_FLAGS if (value := getattr(self, name)) not in (None, [])}

@@ -14,9 +14,12 @@ def print_outcome(draft: Draft) -> int:
     """Print notes, checks and changes from the baseline, and return the exit code."""
     for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
         say(line)
-    for name, result in draft.run.results.items():
+    for name, result in draft.run.exact.items():
         for note in result.notes:
             say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
+    remedy = "`public: true` in the source" if draft.path else "`--public`"
+    for line in draft.run.privacy.advice(list(draft.run.results.values()), remedy):
+        say(f"Privacy: {line}")
     for check in draft.run.checks:
         why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))
         say(f"Check {'passed' if check.passed else 'FAILED'}: {check.label}" + (f" ({why})" if why else ""))

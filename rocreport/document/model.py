@@ -2,7 +2,7 @@
 
 import re
 from collections import UserDict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -127,13 +127,16 @@ class Section:
             elif names := [name for name in part.charts if name in self.charts]:
                 yield replace(part, charts=dict.fromkeys(names))
 
-    def showing(self, names: Sequence[str]) -> "Section":
-        """With only these parts, in this order. A name that a chart and a table share gives both."""
+    def showing(self, names: Sequence[str], withheld: Callable[[str], bool] = lambda _: False) -> "Section":
+        """With only these parts, in this order. A name that a chart and a table share gives both.
+
+        It is no mistake to name a part that is `withheld` for privacy.
+        """
         known = list(dict.fromkeys([*self.charts, *(table.name for table in self.tables.values())]))
         picked: list[str] = []
         mistakes = []
         for index, name in enumerate(names):
-            if not (family := matching(name, known)):
+            if not (family := matching(name, known)) and not withheld(name):
                 remedy = suggest(name, known, "charts and tables")
                 mistakes.append(SpecError(f"This job has no chart or table {quote(name)}. {remedy}", index))
             picked += [member for member in family if member not in picked]
@@ -209,7 +212,10 @@ class Look:
 
 @dataclass(frozen=True)
 class Document:
-    """Everything that a report says. `results` has each job's values, and `hashes` each input's SHA-256."""
+    """Everything that a report says. `results` has each job's values, and `hashes` each input's SHA-256.
+
+    `contents` says what the file holds of its tables' rows.
+    """
 
     title: str
     subtitle: str | None
@@ -226,6 +232,7 @@ class Document:
     software: Sequence[str]
     hashes: Mapping[str, str]
     results: Mapping[str, Any]
+    contents: str
 
     def text(self, item: Cell | Sentence) -> str:
         """A cell or a finding, with this report's digits."""

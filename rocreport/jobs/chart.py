@@ -51,6 +51,7 @@ class Chart(Job):
 
     heading = "Chart"
     authored_in = "vega_lite"
+    keeps_to_grid = True
 
     vega_lite: dict[str, Any]
     """A Vega-Lite view without `data`. Its fields are the columns."""
@@ -83,13 +84,18 @@ class Chart(Job):
             raise SpecError("A chart draws either a `source` or a `table`. Remove one.", "table")
         used = self._uses()
         if self.table is not None:
-            view = _of_table(_find_table(self.table, context.earlier()), used)
-            return Result({"rows": view.size}, details=view)
+            table = _find_table(self.table, earlier := context.earlier())
+            view, of_rows = (
+                _of_table(table, used),
+                table.name in earlier[self.table.partition(".")[0]].single_rows,
+            )
+            return Result({"rows": view.size}, details=view, single_rows=["chart"] * of_rows)
         source = context.table()
         view = _of_source(source, used)
         read = [score for score in source.declared if key(score.name) in {key(use.name) for use in used}]
         sources = [provenance.of_columns(source, read, weighted=False)]
-        return Result({"rows": view.size}, notes=_unweighted(source, used), details=view, sources=sources)
+        notes = _unweighted(source, used)
+        return Result({"rows": view.size}, notes=notes, details=view, sources=sources, single_rows=["chart"])
 
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
         view: View = result.details

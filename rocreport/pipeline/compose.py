@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 
 from rocreport.base.notes import Note
+from rocreport.base.plain import plain
 from rocreport.base.version import VERSION
 from rocreport.document import references
 from rocreport.document.checks import Comparison
 from rocreport.document.model import Document, Look, Paragraph, Section, Summary
-from rocreport.pipeline import baseline
+from rocreport.pipeline import baseline, contents
 from rocreport.pipeline.run import Run
 from rocreport.results.text import Headline, Sentence
 from rocreport.spec import registry
@@ -39,6 +40,7 @@ def compose(
         software=_software(run),
         hashes=hashes,
         results=run.values,
+        contents=contents.statement(run, sections),
     )
 
 
@@ -47,7 +49,8 @@ def comparison(run: Run) -> Comparison | None:
         return None
     headlines = {name: result.headlines for name, result in run.results.items()}
     checked = {path for check in run.checks for path in check.saw}
-    return baseline.compare(run.baseline, run.stored()["jobs"], headlines, checked)
+    values = plain({name: result.values for name, result in run.results.items()}, (None, None))
+    return baseline.compare(run.baseline, values, headlines, checked)
 
 
 def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:

@@ -12,9 +12,10 @@ from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
 from rocreport.document.model import Source
-from rocreport.job import Context, Job
+from rocreport.job import Job
 from rocreport.jobs.shared.tables import incidence
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
+from rocreport.pipeline.privacy import Privacy
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.cells.column import Column
@@ -34,14 +35,17 @@ Progress = Callable[[str], object]
 class Run:
     """A spec, and what has come of it so far. `baseline` has earlier values by job, as `values` does.
 
+    `results` are what the outputs show, after the privacy pass. `values` come from the `exact` ones.
     `score_titles` leads from each score's title to its name.
     """
 
     spec: Spec
     catalog: Catalog
     assets: Assets
+    privacy: Privacy
     baseline: Mapping[str, Any] | None = None
     results: dict[str, Result] = field(default_factory=dict)
+    exact: dict[str, Result] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     sources: dict[str, Source] = field(default_factory=dict)
     score_titles: dict[str, str] = field(default_factory=dict)
@@ -60,7 +64,8 @@ class Run:
 
 def prepare(spec: Spec, frames: Mapping[str, Any], baseline: Baseline | None = None) -> Run:
     catalog = Catalog(spec.sources, spec.folder, spec.settings.seed, frames, _expected_columns(spec))
-    return Run(spec, catalog, Assets(spec.folder), None if baseline is None else jobs_of(baseline))
+    earlier = None if baseline is None else jobs_of(baseline)
+    return Run(spec, catalog, Assets(spec.folder), Privacy.of(spec, catalog), earlier)
 
 
 def execute(run: Run, progress: Progress, finished: Callable[[str], object] = str) -> None:
@@ -85,10 +90,10 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
 
 
 def _compute(run: Run, name: str, job: Job) -> None:
-    result = Context(run.spec.settings, run.catalog, job.source, _earlier=run.results).run(job)
-    notes = [{"code": note.code, "message": note.message} for note in result.notes]
-    run.values[name] = {"kind": job.kind, "notes": notes} | plain(result.values)
-    run.results[name] = describe(job, result)
+    exact, shared = run.privacy.results(job, run.results)
+    notes = [{"code": note.code, "message": note.message} for note in exact.notes]
+    run.values[name] = {"kind": job.kind, "notes": notes} | plain(exact.values)
+    run.exact[name], run.results[name] = exact, describe(job, shared)
     for source in run.catalog.opened.values():
         if isinstance(source, Dataset):
             run.score_titles |= {score.title: score.name for score in source.declared}

@@ -1,6 +1,7 @@
 """Each job's result to a section: its charts, laid out as the spec asks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -20,14 +21,21 @@ from rocreport.results.result import Figure
 from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions
 
+_PICTURE = "It is drawn from single rows, and kept as a picture without their data."
+
 
 @dataclass
 class Sections:
-    """Made on demand but always in the spec's order, so that colours do not depend on who asks first."""
+    """Made on demand but always in the spec's order, so that colours do not depend on who asks first.
+
+    `picture` turns a chart of single rows into one that holds no data.
+    """
 
     run: Run
     palette: Palette
+    picture: Callable[[Spec], Any]
     _made: dict[str, Section] = field(default_factory=dict)
+    _with_rows: dict[str, Charts] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Section:
         self._make_up_to(name)
@@ -49,7 +57,7 @@ class Sections:
         self._make_up_to(name)
         if name not in self._made:
             return
-        charts = self._made[name].charts
+        charts = self._with_rows[name]
         for wanted, options in layout.figures.items():
             for chart in matching(wanted, charts) if options.vega_lite else ():
                 yield charts.spec(chart), (*at, "figures", wanted, "vega_lite")
@@ -71,11 +79,11 @@ class Sections:
         followed = [made.result.follow_up.source for made in self._made.values() if made.result.follow_up]
         is_first = result.follow_up is not None and result.follow_up.source not in followed
         figures, charts = self._figures(name, first_follow_up=is_first)
-        tables = named_tables(result.tables)
-        mistakes = []
+        tables = named_tables(result.shared_tables)
+        mistakes, withheld = [], self._withheld(name, [*charts, *tables])
         for wanted, options in layout.figures.items():
             try:
-                figures = _adjust(figures, charts, wanted, options)
+                figures = figures if withheld(wanted) else _adjust(figures, charts, wanted, options)
             except SpecError as mistake:
                 mistakes.append(mistake.under("figures", wanted))
         shown = [table for table in tables.values() if table.shown]
@@ -89,12 +97,33 @@ class Sections:
             name, self._title(name), result, figures, tables, charts, parts, captioned=captioned
         )
         try:
-            section = section if layout.show is None else section.showing(layout.show)
+            section = section if layout.show is None else section.showing(layout.show, withheld)
         except* SpecError as group:
             mistakes += [mistake.under("show") for mistake in flatten(group)]
         raise_all(mistakes)
         section.make_shown_charts()
+        self._with_rows[name] = with_rows = copy(charts)
+        for chart in charts.keys() & result.single_rows:
+            charts[chart] = partial(self._picture, with_rows, chart)
         self._made[name] = section
+
+    def _picture(self, charts: Charts, name: str) -> Any:
+        with debug_mode(False):
+            return self.picture(charts.spec(name))
+
+    def _withheld(self, job: str, known: Sequence[str]) -> Callable[[str], bool]:
+        """Whether a name in the spec is that of a table of single rows, or of a chart of a merged group."""
+        result = self.run.results[job]
+        merged = file_names(set(self.run.exact[job].tidy.groups) - set(result.tidy.groups))
+        endings = tuple(f"-{group}".casefold() for group in merged)
+
+        def is_withheld(name: str) -> bool:
+            is_hidden = matching(name, result.single_rows) or file_names([name])[0].casefold().endswith(
+                endings
+            )
+            return bool(is_hidden) and not matching(name, known)
+
+        return is_withheld
 
     def _figures(self, name: str, *, first_follow_up: bool) -> tuple[list[Figure], Charts]:
         """The job's own, under names that are safe for files."""
@@ -114,7 +143,10 @@ class Sections:
         figures, charts = [], Charts(font=settings.theme.font)
         for figure in given:
             own = {next(slugs): partial(drawing, c) if callable(c) else c for c in figure.charts.values()}
-            figures.append(replace(figure, charts=dict.fromkeys(own)))
+            told = _PICTURE if own.keys() & result.single_rows else ""
+            figures.append(
+                replace(figure, charts=dict.fromkeys(own), caption=f"{figure.caption} {told}".strip())
+            )
             charts.update(own)
         return figures, charts
 

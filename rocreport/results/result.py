@@ -1,6 +1,6 @@
 """What a job gives back, and later its figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +33,7 @@ class FollowUp:
     """The cumulative incidence of a source's events over its `time` column.
 
     `curves` has `event`, `time` and `incidence`. `marks` has, for a few times, the rows `at_risk` and the
-    incidence of the first event with its interval.
+    incidence of the first event with its interval. Each step of a curve has at least `min_rows` events.
     """
 
     source: str
@@ -41,6 +41,7 @@ class FollowUp:
     confidence: float
     curves: pl.DataFrame
     marks: pl.DataFrame
+    min_rows: int = 1
 
     @property
     def title(self) -> str:
@@ -54,6 +55,10 @@ class Result:
     `values` go to the results file and to expressions. `tidy` and `details` go to the job's own `describe`
     and `charts`. `findings` and `headlines` come most important first. `methods` is a paragraph, or its
     sentences. `sources` say what was read; without them, the job is taken to have read its own scores.
+
+    `single_rows` names the frames, tables and charts that hold single rows. Unless the source is public,
+    those frames and tables are withheld, and those charts become pictures. `disclosures` tell the reader of
+    anything else that may show a single row.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -66,13 +71,22 @@ class Result:
     tidy: Tidy = field(default_factory=Tidy)
     sources: Sequence[Provenance] = ()
     follow_up: FollowUp | None = None
+    single_rows: Collection[str] = ()
+    disclosures: Sequence[str] = ()
+
+    @property
+    def shared_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.name not in self.single_rows]
 
     @property
     def frames(self) -> dict[str, pl.DataFrame]:
         """All but the estimates, by name."""
         own = self.follow_up
         followed = {"incidence": own.curves, "at_risk": own.marks} if own else {}
-        return {name: rows for name, rows in self.tidy.frames.items() if rows.height} | followed
+        frames = self.tidy.frames.items()
+        return {
+            name: rows for name, rows in frames if rows.height and name not in self.single_rows
+        } | followed
 
     @property
     def sentences(self) -> list[str]:

@@ -84,5 +84,8 @@ def probability(value: float | None) -> Estimate:
     return Estimate(None if value is None else float(value), places=numbers.MODEL_PLACES)
 
 
+# In place of an estimate that would give away a few rows.
+WITHHELD = Formatted(None, "too few rows")
+
 # The cells of a 2 x 2 table.
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}

@@ -75,7 +75,7 @@ class Tidy:
 
     `by` names the `groups` in prose. Where estimates have a further column, such as a threshold, `at` gives
     its default value. If `weighted`, counts are sums of weights. If not `on_rows`, they are a model's
-    probabilities.
+    probabilities. Each step of a curve, and each bin, has at least `min_rows` rows.
     """
 
     estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
@@ -90,6 +90,7 @@ class Tidy:
     confidence: float = 0.95
     on_rows: bool = True
     weighted: bool = False
+    min_rows: int = 1
     at: Mapping[str, Any] = field(default_factory=dict)
     _split: dict[str, dict[Any, pl.DataFrame]] = field(default_factory=dict, init=False, repr=False)
 

@@ -22,7 +22,17 @@ SOURCE = "data"
 # Options whose value is an array, or the name of a column of `data`.
 _COLUMNS = ("weight", "count", "cluster", "strata", "fold", "time", "by")
 _FOR_JOBS = ("by", "cutoff", "prevalence")
-_FOR_SOURCE = ("positive", "negative", "direction", "horizon", "competing", "missing", "dates", "round")
+_FOR_SOURCE = (
+    "positive",
+    "negative",
+    "direction",
+    "horizon",
+    "competing",
+    "missing",
+    "dates",
+    "round",
+    "public",
+)
 # The keys of a source or a job that `evaluate` takes as arguments.
 ARGUMENTS = (*_FOR_SOURCE, *_COLUMNS, *_FOR_JOBS)
 

@@ -37,6 +37,7 @@ class Request:
     sheet: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    public: bool | None = None
 
     @property
     def design(self) -> dict[str, str]:

@@ -49,7 +49,7 @@ def _yaml(value: Any) -> str:
         if isinstance(part, list):
             return list(map(plain, part))
         if not isinstance(part, str):
-            return int(part) if part == int(part) else part
+            return int(part) if part == int(part) and part is not True else part
         # Names match whatever their spacing, and a spec has no way to spell a control character.
         text = part if part.isprintable() else " ".join(part.split())
         return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,9}", text) else text

@@ -78,7 +78,8 @@ class UnknownTable:
         source |= {name: getattr(request, name) for name in _READING} | {"missing": missing}
         for flag, name in {"label": request.label, **request.design}.items():
             source[flag] = self.column(name).name
-        source = {name: value for name, value in (source | {"horizon": request.horizon}).items() if value}
+        further = {"horizon": request.horizon, "public": request.public}
+        source = {name: value for name, value in (source | further).items() if value}
         scores = set(map(self.column, request.score))
         free = [column for column in self.columns if column not in named or column in scores]
         spec = FirstSpec(request, source, rows, named[0], labels, free, told=list(self.told))

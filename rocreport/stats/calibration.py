@@ -40,14 +40,19 @@ class Bins(Fitted):
             if binning == "quantile":
                 edges = np.unique(np.r_[counts.extent, risk_quantiles(counts, edges[1:-1])])
                 edges = edges if len(edges) > 1 else np.repeat(edges, 2)
-            steps = np.r_[0, counts.steps(edges[-2::-1])]
-            hits, others = counts.amounts(steps)
-            amounts = hits + others
-            expected = [expected_positives(counts, *ends) for ends in pairwise(steps)]
-            sizes = np.where(amounts > 0, amounts, 1)
-            return cls(steps, amounts, np.array(expected) / sizes, hits / sizes, edges[::-1])
+            return cls.between(counts, edges)
 
         return counts.remember(("bins", count, binning), make)
+
+    @classmethod
+    def between(cls, counts: Counts, edges: Floats) -> "Bins":
+        """Of ascending edges that enclose all risks."""
+        steps = np.r_[0, counts.steps(edges[-2::-1])]
+        hits, others = counts.amounts(steps)
+        amounts = hits + others
+        expected = [expected_positives(counts, *ends) for ends in pairwise(steps)]
+        sizes = np.where(amounts > 0, amounts, 1)
+        return cls(steps, amounts, np.array(expected) / sizes, hits / sizes, edges[::-1])
 
     def influence(self, pull: Floats) -> Influence:
         lever = pull / np.where(self.amounts > 0, self.amounts, np.inf)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Counts:
     `unit` is the weight of the lightest row. Risks that came as logits keep those in `given_logits`, since a
     logit above 37 rounds to a risk of 1.
     """
+
+    # Whether the keys are the cut-offs of a grid, and each step holds several scores.
+    is_coarse: ClassVar[bool] = False
 
     keys: Floats
     tp: Amounts
@@ -212,7 +215,7 @@ class Counts:
 
     def operating_points(self) -> tuple[Floats, Floats, Floats]:
         """Every step of a small table, and the corners of a large one."""
-        table = self if len(self.keys) <= _FEW_STEPS else self.corners
+        table = self if len(self.keys) <= _FEW_STEPS or self.is_coarse else self.corners
         return np.r_[self.sign * np.inf, table.scores], table.fp / self.negatives, table.tp / self.positives
 
     def area(self) -> float:

@@ -213,6 +213,8 @@ class Outline:
         yield from _headed("Against the baseline", self._changes(_CHANGES), 2)
         if document.sources:
             yield _heading("Data", 2)
+        if document.contents:
+            yield _line("paragraph", document.contents)
         for source in document.sources:
             yield _line("paragraph", _strong(source.name), f", from {source.origin}:")
             yield from _list(_line("paragraph", f"{label}: {fact}") for label, fact in source.facts)

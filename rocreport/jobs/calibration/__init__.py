@@ -1,5 +1,6 @@
 """Whether predicted risks mean what they say."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -10,6 +11,8 @@ from rocreport.jobs.calibration import analysis, wording
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
+from rocreport.sources.study.grids import GridRequest
+from rocreport.stats.calibration import Bins
 
 
 class Calibration(GroupedJob):
@@ -18,6 +21,7 @@ class Calibration(GroupedJob):
     heading = "Calibration"
     drawn_by = "rocreport.jobs.calibration.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     bins: Annotated[int, Field(ge=1, le=limits.BINS)] = 10
     """The number of bins."""
@@ -25,6 +29,11 @@ class Calibration(GroupedJob):
     """`quantile` bins have equally many rows, and `uniform` ones equal widths in risk."""
     axes: Literal["auto", "linear", "log"] = "auto"
     """The scale of both axes. `auto` is `log` where most risks are too small to tell apart otherwise."""
+
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for part in Breakdown.of(self, context).whole:
+            edges = Bins.of(part.cases(as_risks=True).counts, self.bins, self.binning).edges[1:-1]
+            yield GridRequest(part.table, part.score, edges.tolist(), stated=False, as_risks=True)
 
     def compute(self, context: Context) -> Result:
         context.table()

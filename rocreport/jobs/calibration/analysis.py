@@ -1,7 +1,8 @@
 """The measures, bins and curves of a calibration, with its warnings and methods."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -17,7 +18,16 @@ from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame, from_records
 from rocreport.stats.arrays import thin
-from rocreport.stats.calibration import Bins, certain_rows, isotonic, risk_quantiles, rows_between
+from rocreport.stats.calibration import (
+    Bins,
+    certain_rows,
+    expected_positives,
+    isotonic,
+    risk_quantiles,
+    rows_between,
+)
+from rocreport.stats.counts import Counts
+from rocreport.stats.grid import nearest
 from rocreport.stats.intervals.calibration import band, bin_limits, bins_in_words
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier import Brier
@@ -60,17 +70,23 @@ _METHODS = (
 
 
 def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Result:
+    shown: dict[ScorePart, list[Record]] = {}
     for part in breakdown:
         for name, measure in (_MEASURES | {"ece": Ece(bins, binning)}).items():
             part.estimate(name, measure)
-        part.values["bins"] = _bins(part, bins, binning)
+        counts, part.values["bins"] = part.cases(as_risks=True).counts, []
+        if counts.total:
+            part.values["bins"] = shown[part] = _bins(part, own := Bins.of(counts, bins, binning))
+            if (grid := part.table.shown_risks(part.score).counts).is_coarse:
+                shown[part] = _bins(part, _on_grid(own, counts, grid))
     comparisons = Comparisons.of(breakdown, ["intercept", "slope"], between_scores=False)
-    scale, filled = _scale(breakdown.whole, axes), [part for part in breakdown if part.values["bins"]]
+    scale = _scale({part: shown[part] for part in breakdown.whole}, axes)
+    risks = {part: _mean_risks(part) for part in shown}
     tidy = breakdown.tidy(
-        bins=from_records(part.keys | own for part in breakdown for own in part.values["bins"]),
-        smooth=breakdown.frame(lambda part: _smooth(part, scale), filled),
-        isotonic=breakdown.frame(lambda part: _isotonic(part, scale), filled),
-        distributions=breakdown.frame(lambda part: _risks(part, scale), filled),
+        bins=from_records(part.keys | own for part in shown for own in shown[part]),
+        smooth=breakdown.frame(lambda part: _smooth(part, risks[part], scale), shown),
+        isotonic=breakdown.frame(lambda part: _isotonic(risks[part], scale), shown),
+        distributions=breakdown.frame(lambda part: _risks(part, scale), shown),
     )
     binned = f"Risks were grouped into at most {plural(bins, f'{binning} bin')}"
     limited = bins_in_words(breakdown.whole[0].cases(as_risks=True), breakdown.confidence)
@@ -78,11 +94,26 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
     return comparisons.added_to(breakdown.result(tidy, methods, _notes(breakdown, bins), details=scale))
 
 
-def _bins(part: ScorePart, count: int, binning: Binning) -> list[Record]:
+def _on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
+    """With each edge at the cut-off of the grid that moves it past the fewest scores."""
+    cutoffs = np.unique(grid.scores[:-1])
+    steps = counts.steps(cutoffs := cutoffs[cutoffs > 0])
+    inner = bins.steps[(bins.steps > 0) & (bins.steps < len(counts.keys))]
+    return Bins.between(counts, np.r_[0, cutoffs[np.isin(steps, nearest(steps, inner))], 1])
+
+
+def _mean_risks(part: ScorePart) -> Counts:
+    """The counts that may be shown. A step of a grid stands at the mean risk of its rows."""
+    if not (grid := part.table.shown_risks(part.score).counts).is_coarse:
+        return grid
+    counts = part.cases(as_risks=True).counts
+    steps = np.r_[0, part.cases().counts.steps(part.table.shown(part.score).counts.scores)]
+    sums = np.array([expected_positives(counts, *ends) for ends in pairwise(steps)])
+    return Counts(np.maximum.accumulate(-sums / np.diff(grid.tp + grid.fp)), grid.tp, grid.fp)
+
+
+def _bins(part: ScorePart, bins: Bins) -> list[Record]:
     cases = part.cases(as_risks=True)
-    if not cases.counts.total:
-        return []
-    bins = Bins.of(cases.counts, count, binning)
     sizes, ends = rows_between(cases, bins.steps), bin_limits(bins, cases, part.estimator.confidence)
     return [
         {
@@ -97,12 +128,12 @@ def _bins(part: ScorePart, count: int, binning: Binning) -> list[Record]:
     ]
 
 
-def _scale(parts: Sequence[ScorePart], axes: str) -> RiskScale:
+def _scale(parts: Mapping[ScorePart, Sequence[Record]], axes: str) -> RiskScale:
     """`axes` is linear, log, or auto: log where most cases would pile up in the corner."""
     shares = np.array([0.99, 0.25, 5e-4])
     quantiles = [risk_quantiles(part.cases(as_risks=True).counts, shares) for part in parts]
     least, most, top = np.array(quantiles).T
-    high = round_up(max(top.max(), *(own["observed"] or 0 for part in parts for own in part.values["bins"])))
+    high = round_up(max(top.max(), *(own["observed"] or 0 for bins in parts.values() for own in bins)))
     high = 1.0 if high > 0.6 else high
     piled = most.max() < 0.08 * high and most.min() > 0
     if axes == "linear" or (axes == "auto" and not piled):
@@ -112,26 +143,27 @@ def _scale(parts: Sequence[ScorePart], axes: str) -> RiskScale:
     return RiskScale(10.0 ** min(first, last - 2), high)
 
 
-def _smooth(part: ScorePart, scale: RiskScale) -> pl.DataFrame | None:
+def _smooth(part: ScorePart, shown: Counts, scale: RiskScale) -> pl.DataFrame | None:
     """Within the risks that were given, at points ever closer towards the ends, where the logit bends it."""
     cases = part.cases(as_risks=True)
     if not (spline := Spline.of(cases.counts)):
         return None
     along = (1 - np.cos(np.linspace(0, np.pi, 70))) / 2
-    risks = np.unique(scale.at(along).clip(*scale.held(cases.counts.extent)))
+    risks = np.unique(scale.at(along).clip(*scale.held(shown.extent)))
     observed, low, high = band(spline, cases, risks, part.estimator.confidence)
     return frame(predicted=risks, observed=observed, low=low, high=high)
 
 
-def _isotonic(part: ScorePart, scale: RiskScale) -> pl.DataFrame:
-    risks, shares = isotonic(part.cases(as_risks=True).counts)
+def _isotonic(shown: Counts, scale: RiskScale) -> pl.DataFrame:
+    risks, shares = isotonic(shown)
     kept = thin(np.log(scale.held(risks)) if scale.low else scale.held(risks), scale.held(shares), 160)
     return frame(predicted=risks[kept], observed=shares[kept])
 
 
 def _risks(part: ScorePart, scale: RiskScale) -> pl.DataFrame:
     edges = scale.at(np.arange(_BARS + 1) / _BARS)
-    bars = distributions.bars(part.cases(as_risks=True).counts, edges, log=bool(scale.low))
+    counts, shown = part.cases(as_risks=True).counts, part.table.shown_risks(part.score).counts
+    bars = distributions.bars(counts, shown, edges, log=bool(scale.low))
     return bars.frame(part.binary.positive, part.binary.negative)
 
 

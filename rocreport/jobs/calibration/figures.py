@@ -109,10 +109,9 @@ class _Reliability:
     def risks(self) -> alt.LayerChart:
         above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
         told = f"The predicted risks of {above}, above the axis, and of {below}, below it."
-        row = pl.int_range(pl.len())  # Two bars become one. Each has a row at either end.
-        joined = self.series.rows("distributions").with_columns(pl.col("height").sum().over(row // 4) / 2)
-        outline = joined.filter((row % 4).is_in([0, 3]))
-        mirror = Mirror(outline, self.series.score, "Share of the class", self.palette)
+        mirror = Mirror(
+            self.series.rows("distributions"), self.series.score, "Share of the class", self.palette
+        )
         return mirror.panel("Predicted risks by outcome", told, (PANEL, PANEL))
 
     @property

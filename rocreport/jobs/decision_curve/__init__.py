@@ -1,6 +1,7 @@
 """Whether acting on predicted risks does more good than harm."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocreport.jobs.decision_curve.analysis import Curves, stops
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
+from rocreport.sources.study.grids import GridRequest
 
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
 
@@ -25,6 +27,7 @@ class DecisionCurve(GroupedJob):
     heading = "Decision curve"
     drawn_by = "rocreport.jobs.decision_curve.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     at: Annotated[
         list[_Threshold], Field(min_length=1, max_length=limits.POINTS), one_or_more(_Threshold)
@@ -35,11 +38,23 @@ class DecisionCurve(GroupedJob):
     prevalence: Probability | None = None
     """The prevalence where the risks will be used, in place of the observed one."""
 
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        curves = self._curves(context)
+        for part in curves.breakdown.whole:
+            request = partial(GridRequest, part.table, part.score, as_risks=True)
+            yield request(curves.always_shown, by=self.by)
+            yield request(curves.at, by=self.by, stated=False)
+            yield request(curves.thresholds.tolist(), stated=False)
+
     def compute(self, context: Context) -> Result:
+        return self._curves(context).result()
+
+    def _curves(self, context: Context) -> Curves:
         context.table()
         breakdown = Breakdown.of(self, context)
         ends = self._range(breakdown.whole)
-        return Curves(breakdown, self.prevalence, ends, self._thresholds(ends, len(list(breakdown)))).result()
+        thresholds = self._thresholds(ends, len(list(breakdown)))
+        return Curves(breakdown, self.prevalence, ends, thresholds, are_typed="at" in self.model_fields_set)
 
     def _range(self, parts: Sequence[ScorePart]) -> tuple[float, float]:
         if self.range:
@@ -53,7 +68,7 @@ class DecisionCurve(GroupedJob):
             step = np.searchsorted(counts.tp, counts.like(np.array([0.2 * counts.positives])))[0]
             reach += [2 * counts.prevalence, counts.threshold(int(step)) or 0]
         given = self.at if "at" in self.model_fields_set else []
-        return 0, max([min(0.9, round_up(max(reach))), *given])
+        return 0.0, max([min(0.9, round_up(max(reach))), *given])
 
     def _thresholds(self, ends: tuple[float, float], curves: int) -> list[float]:
         if self.range and "at" not in self.model_fields_set:

@@ -11,9 +11,11 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import as_percent, exact
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
+from rocreport.jobs.shared.curves import on_grid
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.stats.arrays import Floats, Interval
+from rocreport.stats.grid import nearest
 from rocreport.stats.intervals.benefit import Benefit, Limits, treat_all
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.net_benefit import NetBenefit
@@ -48,9 +50,21 @@ class Curves:
     stated: float | None
     ends: Interval
     at: Sequence[float]
+    are_typed: bool
 
     @cached_property
-    def _grid(self) -> Floats:
+    def main(self) -> float:
+        """The threshold at which scores and groups are compared."""
+        prevalence = self._prevalence(self.breakdown.whole) or 0
+        return min(self.at, key=lambda threshold: abs(threshold - prevalence))
+
+    @property
+    def always_shown(self) -> Sequence[float]:
+        """A report has the other default thresholds only where they do not set apart a few rows."""
+        return self.at if self.are_typed else [self.main]
+
+    @cached_property
+    def thresholds(self) -> Floats:
         return np.union1d(stops(*self.ends, 80), self.at)
 
     @cached_property
@@ -63,12 +77,11 @@ class Curves:
         }
 
     def _benefit(self, part: ScorePart) -> Benefit:
-        return Benefit(part.cases(as_risks=True), self._grid, self.stated)
+        return Benefit(part.cases(as_risks=True), self.thresholds, self.stated)
 
     def result(self) -> Result:
-        breakdown, whole = self.breakdown, self.breakdown.whole
-        prevalence, curves = self._prevalence(whole) or 0, {part: self._curve(part) for part in self._limits}
-        main = min(self.at, key=lambda threshold: abs(threshold - prevalence))
+        breakdown, whole, main = self.breakdown, self.breakdown.whole, self.main
+        curves = {part: self._curve(self.thresholds, own) for part, own in self._limits.items()}
         points = {group: self._points(parts) for group, parts in [(None, whole), *breakdown.groups.items()]}
         for part in breakdown:
             part.values.update(threshold=main, beats_both=_beats_both(curves[part]) if part in curves else [])
@@ -79,7 +92,12 @@ class Curves:
             values["groups"][group]["points"] = points[group]
         spans = [part.keys | {"span": span} for part in breakdown for span in part.values["beats_both"]]
         everyone = stacked(map(self._treat_all, (whole, *breakdown.groups.values())))
-        frames = {"net_benefit": breakdown.frame(curves.get), "beats_both": from_records(spans)}
+        shown = breakdown.frame(lambda part: self._shown(part, curves[part]), curves)
+        frames = {
+            "net_benefit": shown,
+            "beats_both": from_records(spans),
+            "withheld": breakdown.frame(self._withheld),
+        }
         tidy = breakdown.tidy({"threshold": main}, **frames, treat_all=everyone)
         best = max(whole, key=lambda part: part.values["net_benefit"])
         basis = f"a prevalence of {exact(self.stated)}" if self.stated else "the observed prevalence"
@@ -89,24 +107,44 @@ class Curves:
             "Its gain is over the better of treating all and treating none.",
             self._benefit(best).in_words(best.estimator.resampler),
         ]
-        return comparisons.added_to(breakdown.result(tidy, methods, self._notes(), values, details=self.at))
+        made = breakdown.result(tidy, methods, self._notes(), values, details=(self.at, self.ends))
+        return comparisons.added_to(made)
 
     def _prevalence(self, parts: Sequence[ScorePart]) -> float | None:
         """For treating all: that of the score with the most cases."""
         counts = _fullest(parts).cases(as_risks=True).counts
         return self.stated or (counts.prevalence if counts.total else None)
 
-    def _curve(self, part: ScorePart) -> pl.DataFrame:
-        columns = {"threshold": self._grid}
-        for name, limits in zip(("net_benefit", "gain"), self._limits[part], strict=True):
+    def _curve(self, thresholds: Floats, both: tuple[Limits, Limits]) -> pl.DataFrame:
+        columns = {"threshold": thresholds}
+        for name, limits in zip(("net_benefit", "gain"), both, strict=True):
             columns |= {name: limits.value, f"{name}_low": limits.low, f"{name}_high": limits.high}
         return frame(**columns).filter(pl.col("threshold").is_between(*self.ends))
+
+    def _shown(self, part: ScorePart, curve: pl.DataFrame) -> pl.DataFrame:
+        """On a grid, the thresholds that are on it, and the grid's nearest to the others."""
+        grid = part.table.shown_risks(part.score).counts
+        if not grid.is_coarse:
+            return curve
+        is_on = on_grid(part, thresholds := curve["threshold"].to_numpy(), as_risks=True)
+        risks = grid.scores[(grid.scores >= self.ends[0]) & (grid.scores <= self.ends[1])]
+        others = np.r_[thresholds[is_on], nearest(risks, thresholds[~is_on])]
+        others = others[on_grid(part, others, as_risks=True)][is_on.sum() :]
+        if not len(others):
+            return curve.filter(is_on)
+        benefit = Benefit(part.cases(as_risks=True), others, self.stated)
+        further = self._curve(others, benefit.limits(part.estimator.resampler, self.breakdown.confidence))
+        return pl.concat([curve.filter(is_on), further]).sort("threshold")
+
+    def _withheld(self, part: ScorePart) -> pl.DataFrame:
+        thresholds = np.setdiff1d(self.at, self.always_shown)
+        return frame(threshold=thresholds[~on_grid(part, thresholds, as_risks=True, once=False)])
 
     def _treat_all(self, parts: Sequence[ScorePart]) -> pl.DataFrame:
         if (prevalence := self._prevalence(parts)) is None:
             return frame()
-        benefit = treat_all(self._grid, prevalence)
-        return frame(score=None, group=parts[0].group, threshold=self._grid, net_benefit=benefit)
+        benefit = treat_all(self.thresholds, prevalence)
+        return frame(score=None, group=parts[0].group, threshold=self.thresholds, net_benefit=benefit)
 
     def _points(self, parts: Sequence[ScorePart]) -> list[Record]:
         """The results at each threshold, by measure and then by score."""
@@ -122,7 +160,7 @@ class Curves:
 
     def _estimate(self, part: ScorePart, threshold: float) -> Record:
         measure = AtRisk(threshold, self.stated, threshold)
-        place = int(np.searchsorted(self._grid, threshold))
+        place = int(np.searchsorted(self.thresholds, threshold))
         gain = Measured(*self._limits[part][1].at(place)) if part in self._limits else Measured(None)
         values = part.record("net_benefit", part.measure(measure), threshold=threshold)
         values |= part.record("gain", gain, threshold=threshold)

@@ -18,6 +18,8 @@ from rocreport.results.tidy import Series, stacked
 
 # More bands than this would hide each other.
 _MOST_BANDS = 3
+# A curve of so few points has dots, since the straight lines between them are no estimates.
+_MOST_DOTS = 12
 _CAPTION = (
     "Pick the risk at which treating becomes worthwhile, and read upwards: the highest line is the best "
     "strategy there. A net benefit of 0.01 is worth finding one more positive in 100 cases with no more "
@@ -30,11 +32,13 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
     caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
+    caption += figures.on_grid(tidy)
+    chart_of = partial(_chart, ends=result.details[1], palette=palette)
     caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
     drawn = [series for series in tidy.whole if series in drawn]
     charts = {
-        "curves": partial(_chart, "Net benefit by risk threshold", told, drawn, "net_benefit", palette),
-        "gain": partial(_chart, "Gain over treating all or none", told, drawn, "gain", palette),
+        "curves": partial(chart_of, "Net benefit by risk threshold", told, drawn, "net_benefit"),
+        "gain": partial(chart_of, "Gain over treating all or none", told, drawn, "gain"),
     }
     yield Figure("Is it worth acting on these risks?", caption, charts)
     if not tidy.groups:
@@ -44,7 +48,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         title, own = f"{tidy.by}: {group}", [replace(series, group=group) for series in drawn]
         if own := [series for series in own if series.rows("net_benefit").height]:
             told = f"Net benefit by risk threshold, for {title}."
-            panels[f"group-{group}"] = partial(_chart, title, told, own, "net_benefit", palette)
+            panels[f"group-{group}"] = partial(chart_of, title, told, own, "net_benefit")
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
     few = 0 < len(panels) <= MOST_GROUPS
     is_trend = tidy.ordered and len(panels) > 2
@@ -53,11 +57,16 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend)
 
 
-def _chart(title: str, told: str, parts: Sequence[Series], measure: str, palette: Palette) -> alt.LayerChart:
+def _chart(
+    title: str, told: str, parts: Sequence[Series], measure: str, ends: tuple[float, float], palette: Palette
+) -> alt.LayerChart:
     """Of the `net_benefit` beside treating all and none, or of the `gain` over the better of those."""
     curves = stacked(own.rows("net_benefit").with_columns(strategy=pl.lit(own.title)) for own in parts)
-    first, last = curves["threshold"][[0, -1]]
-    level = pl.DataFrame({"threshold": [first, last], measure: 0.0})
+    if not curves.height:  # No cut-off of the grid lies within the range.
+        names = "threshold", measure, f"{measure}_low", f"{measure}_high"
+        curves = pl.DataFrame(schema={"strategy": pl.String, **dict.fromkeys(names, pl.Float64)})
+    first, last = ends
+    level = pl.DataFrame({"threshold": [float(first), float(last)], measure: 0.0})
     name, below, defaults = "Gain in net benefit", 0.35, {"Better of all and none": (Style(INK), level)}
     if measure == "net_benefit":
         name, below, everyone = "Net benefit", 0.15, replace(parts[0], name=None).rows("treat_all")
@@ -80,6 +89,9 @@ def _chart(title: str, told: str, parts: Sequence[Series], measure: str, palette
         points.mark_line(clip=True).encode(*key.strokes()),
         points.transform_filter(f"datum.{measure} > {low}").mark_circle(**UNSEEN).encode(tooltip=tips),
     ]
+    if parts[0].tidy.min_rows > 1 and curves.height <= _MOST_DOTS * len(parts):
+        dots = chart(curves.filter(pl.col(measure) > low)).mark_circle(size=28, opacity=1)
+        layers.append(dots.encode(key.color(), x="threshold:Q", y=f"{measure}:Q"))
     x = Axis("Risk at which one would treat", (first, last), extra={"format": "~%"})
     return panel(title, told, layers, x, Axis(name, (low, high)), height=300)
 

@@ -9,22 +9,23 @@ from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
-from rocreport.results.text import Cell, Estimate, Formatted
+from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted
 from rocreport.results.tidy import Series, Tidy
 
 
 def describe(result: Result) -> Result:
     tidy, ranked = result.tidy, result.tidy.ranked("net_benefit")
     headline = ranked[0].headline("net_benefit", f"Net benefit at {as_percent(tidy.at['threshold'])}")
-    made = [*_tables(tidy, result.details), *tables.compared(tidy)]
-    return described(result, made, list(map(_finding, ranked[:MOST_SCORES])), [headline])
+    thresholds, ends = result.details
+    made = [*_tables(tidy, thresholds), *tables.compared(tidy)]
+    return described(result, made, [_finding(series, ends) for series in ranked[:MOST_SCORES]], [headline])
 
 
-def _finding(series: Series) -> str:
+def _finding(series: Series, judged: Sequence[float]) -> str:
     lead = f"Acting on {series.label} clearly beats both treating all and treating none at"
     spans = [row["span"] for row in series.rows("beats_both").to_dicts()]
     if not (spans := sorted(spans, key=lambda ends: ends[0] - ends[1])):
-        low, high = map(as_percent, series.rows("net_benefit")["threshold"][[0, -1]])
+        low, high = map(as_percent, judged)
         return f"{lead} no threshold from {low} to {high}."
     # Where the lower limit hovers about zero it leaves many short stretches, which tell a reader nothing.
     widest = spans[0][1] - spans[0][0]
@@ -34,11 +35,16 @@ def _finding(series: Series) -> str:
 
 
 def _tables(tidy: Tidy, thresholds: Sequence[float]) -> Iterator[Table]:
+    def cell(series: Series, measure: str) -> Cell:
+        is_withheld = (series.name, series.group, series.of["threshold"]) in withheld
+        return WITHHELD if is_withheld else series.estimate(measure, 4)
+
     def row(measure: str, at: float, group: str | None = None) -> list[Cell]:
         everyone = [Estimate(treat_all.get((group, at)), places=4)] if measure == "net_benefit" else []
-        own = (Series(tidy, name, group, {"threshold": at}).estimate(measure, 4) for name in tidy.scores)
+        own = (cell(Series(tidy, name, group, {"threshold": at}), measure) for name in tidy.scores)
         return [Formatted(at, exact(at)), *everyone, *own]
 
+    withheld = {tuple(own.values()) for own in tidy.records("withheld")}
     titles, intervals = [series.label for series in tidy.whole], f"with {tidy.level} intervals"
     treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
     headings, rows = ["Threshold", "Treat all", *titles], [row("net_benefit", at) for at in thresholds]

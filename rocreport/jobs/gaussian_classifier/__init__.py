@@ -31,6 +31,7 @@ class GaussianClassifier(Job):
     heading = "A Gaussian classifier"
     drawn_by = "rocreport.jobs.gaussian_classifier.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     features: (
         Annotated[list[Name], Field(min_length=1, max_length=limits.FEATURES), one_or_more(Name)] | None

@@ -23,6 +23,8 @@ from rocreport.stats.measures.share import Share
 from rocreport.theory.gaussian import Gaussians
 
 MOST_ROWS = 1000
+# The borders run to the edge of the chart, which lies just beyond the outermost rows.
+_SINGLE_ROWS = ("points", "likelihoods", "borders", "regions")
 _FORMS = {
     "full": "its own covariance matrix",
     "pooled": "a pooled covariance matrix",
@@ -88,7 +90,14 @@ class Fit:
         tidy = Tidy(estimates, frames, confidence=self.estimator.confidence, weighted=weighted)
         details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
         notes, methods = self._notes(), self._methods(priors)
-        return Result(values | counts, notes=notes, methods=methods, details=details, tidy=tidy)
+        return Result(
+            values | counts,
+            notes=notes,
+            methods=methods,
+            details=details,
+            tidy=tidy,
+            single_rows=_SINGLE_ROWS,
+        )
 
     def _classes(self) -> pl.DataFrame:
         """A row for each feature and class."""

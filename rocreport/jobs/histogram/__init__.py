@@ -1,5 +1,6 @@
 """Histograms under several rules for the bins."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -14,10 +15,12 @@ from rocreport.base.options import Name, Options, Positive, one_or_more
 from rocreport.jobs.histogram import wording
 from rocreport.jobs.histogram.analysis import Analysis
 from rocreport.jobs.histogram.bins import Binning, binning, of_width
+from rocreport.jobs.histogram.merging import on_grid
 from rocreport.jobs.shared.contract import Context, WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.grouping import by_title
 from rocreport.sources.study.scores import Score
 from rocreport.theory.values import Values
@@ -46,6 +49,7 @@ class Histogram(WithGroups):
     heading = "Histogram"
     drawn_by = "rocreport.jobs.histogram.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     column: Name | None = None
     """The column to draw; optional when the source has one score."""
@@ -67,13 +71,21 @@ class Histogram(WithGroups):
     def number_columns(self) -> dict[tuple[str | int, ...], str]:
         return {("column",): self.column} if self.column else {}
 
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        if self.by:
+            score = self._score(table := context.table())
+            self._check(score, whole := table.values(score)[0])
+            for rule in self._rules(whole).values():
+                yield GridRequest(table, score, rule.edges[1:-1].tolist(), stated=False)
+
     def compute(self, context: Context) -> Result:
         table = context.table()
         score = self._score(table)
         table.columns.measured(score)
         whole, n_dropped = table.values(score)
         self._check(score, whole)
-        rules, views = self._rules(whole), table.groups(self.by) if self.by else {}
+        usable = (lambda view: view.values(score)[0].size) if n_dropped else None
+        rules, views = self._rules(whole), table.groups(self.by, usable) if self.by else {}
         if (
             cells := len(views) * sum(len(rule.edges) - 1 for rule in rules.values())
         ) > limits.HISTOGRAM_COUNTS:
@@ -86,6 +98,16 @@ class Histogram(WithGroups):
         groups = {name: view.values(score)[0] for name, view in views.items()}
         result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
         by_class = bool(table.plan.label and table.plan.label.key == key(by))
+        if table.min_rows > 1 and views:
+            # Classes may share a bin however few of one it holds, as they do a step of a ROC curve.
+            shown = {name: (table if by_class else view).shown(score).counts for name, view in views.items()}
+            parts = [(whole, table.shown(score).counts), *zip(groups.values(), shown.values(), strict=True)]
+            result = on_grid(result, parts, table.min_rows)
+        elif table.min_rows > 1:
+            told = (
+                f"The histogram of {score.title} counts single values, but ties none to a class or a group."
+            )
+            result = replace(result, disclosures=[told])
         sources = [provenance.of_columns(table, [score], self.by)]
         return replace(result, details=(self.overlay, by_class), sources=sources)
 

@@ -16,6 +16,7 @@ from rocreport.charts.legends import Key
 from rocreport.charts.palette import INK, PAPER, Palette
 from rocreport.charts.theme import PANEL, SMALL, WIDE
 from rocreport.jobs.histogram import wording
+from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_GROUPS
 from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Record, Series, Tidy, frame, stacked
@@ -50,6 +51,8 @@ def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
         told.append("Bins must divide the range evenly, so they can be a little narrower than a rule's h.")
     if grouped:
         told.append("Each group has an area of 1.")
+    if tidy.min_rows > 1:
+        told.append(figures.on_grid(tidy, bars=True).strip())
     if overlay:
         curve = "a kernel density estimate" if overlay == "kde" else "the fitted normal"
         told.append(f"The curve is {curve}.")
@@ -59,7 +62,7 @@ def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
 def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palette) -> alt.LayerChart:
     """Every rule's chart has the same height, so that they can be compared."""
     tidy, score, grouped = parts[0].tidy, parts[0].score, parts[0].group is not None
-    (low, high) = (wording.bins_of(parts[0], rule)[end][at] for end, at in (("start", 0), ("end", -1)))
+    (low, high) = (wording.bins_of(tidy.whole[0], rule)[end][at] for end, at in (("start", 0), ("end", -1)))
     is_alone = tidy.frames["rules"].height == 1
     filled = [series for series in parts if series.value("median") is not None]
     fits = stacked(series.rows("overlay") for series in filled)
@@ -89,11 +92,13 @@ def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool
     """Groups are pale, inside their outlines. Of very many, only the outlines are drawn."""
     layers, grouped = [], key.field == "group"
     if 0 < len(bins) <= MOST_GROUPS:
-        spans = pl.Series(wording.spans(bins[0]))
-        bars = stacked(
-            own.drop("rule").with_columns(bin=spans, base=0).filter(pl.col("count") > 0) for own in bins
-        )
-        solid = {"opacity": 0.55 if has_curve else 0.85, "stroke": PAPER, "strokeWidth": int(len(spans) < 69)}
+        named = (own.drop("rule").with_columns(bin=pl.Series(wording.spans(own)), base=0) for own in bins)
+        bars = stacked(own.filter(pl.col("count") > 0) for own in named)
+        solid = {
+            "opacity": 0.55 if has_curve else 0.85,
+            "stroke": PAPER,
+            "strokeWidth": int(len(bins[0]) < 69),
+        }
         look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
         amount = tip("count", "Weight" if tidy.weighted else "Rows", ",.6~r")
         tips = [tip("bin", "Bin"), amount, tip("density", "Density", ".4~g")]
@@ -121,6 +126,8 @@ def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
     rows = tidy.estimates.drop_nulls("group").pivot("measure", index="group", values="value")
     rows = rows.select("group", *wording.QUARTILES).drop_nulls().sort("median", maintain_order=True)
     rows = rows.with_columns(text=pl.Series([wording.spell(tidy, median) for median in rows["median"]]))
+    # In all its digits, a quartile may be one row's value.
+    rows = rows.with_columns(pl.col(*wording.QUARTILES).round_sig_figs(wording.digits(tidy)))
     is_named, points = 0 < rows.height <= _MOST_NAMED, chart(rows).encode(y="group:N")
     middles = points.encode(x="lower_quartile:Q", x2="upper_quartile")
     medians = points.encode(x="median:Q", tooltip=[tip("group", "Group"), tip("text", "Median")])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import polars as pl
@@ -35,10 +35,14 @@ def title(rule: Record) -> str:
     return TITLES.get(rule["rule"]) or plural(int(rule["rule"]), "bin")
 
 
-def spell(tidy: Tidy, value: float) -> str:
-    """A value in as many digits as the column's spread calls for."""
+def digits(tidy: Tidy) -> int:
+    """As many as the column's spread calls for."""
     ends = tidy.frames["extent"]["least", "most"].to_numpy()[0]
-    return number(value, digits_apart(ends, ends[1] - ends[0], 4))
+    return digits_apart(ends, ends[1] - ends[0], 4)
+
+
+def spell(tidy: Tidy, value: float) -> str:
+    return number(value, digits(tidy))
 
 
 def bins_of(series: Series, rule: Record) -> pl.DataFrame:
@@ -47,7 +51,7 @@ def bins_of(series: Series, rule: Record) -> pl.DataFrame:
 
 def spans(bins: pl.DataFrame) -> list[str]:
     edges = np.r_[bins["start"], bins["end"][-1]]
-    digits = digits_apart(edges[[0, -1]], min(edges[-1] - edges[0], 100 * (edges[1] - edges[0])), 4)
+    digits = digits_apart(edges[[0, -1]], min(edges[-1] - edges[0], 100 * np.diff(edges).min()), 4)
     return [f"{low} to {high}" for low, high in pairwise(number(edge, digits) for edge in edges.tolist())]
 
 
@@ -62,7 +66,7 @@ def _findings(whole: Series) -> list[str]:
     told = [
         f"{whole.title} has a {middle} of {median}, with the middle half from {lower} to {upper}.",
         f"Its {plural(size, 'value')} run from {said(least)} to {said(most)}.",
-    ]
+    ][: 2 if tidy.min_rows == 1 else 1]
     medians = sorted(
         (own.value("median"), own.group) for own in whole.groups if own.value("median") is not None
     )
@@ -78,10 +82,15 @@ def _tables(whole: Series) -> Iterator[Table]:
     yield Table(
         "rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], rows
     )
-    rows, headings = [], ["Rule", "Bin", "Weight" if tidy.weighted else "Rows", "Density", *tidy.groups]
-    for rule in rules:
-        own, counts = bins_of(whole, rule), (bins_of(series, rule)["count"] for series in whole.groups)
+    # Groups have columns where they share their bins, and otherwise rows of their own.
+    edges = tidy.frames["bins"].group_by("group").agg("start")["start"]
+    across, down = (whole.groups, [whole]) if edges.n_unique() == 1 else ([], [whole, *whole.groups])
+    rows, amount = [], "Weight" if tidy.weighted else "Rows"
+    headings = ["Rule", *[tidy.by] * bool(down[1:]), "Bin", amount, "Density", *tidy.groups[: len(across)]]
+    for rule, series in product(rules, down):
+        own, counts = bins_of(series, rule), (bins_of(group, rule)["count"] for group in across)
+        lead = [title(rule), *[series.group or "All rows"] * bool(down[1:])]
         columns = spans(own), own["count"], own["density"], *counts
-        rows += ([title(rule), *row] for row in zip(*columns, strict=True))
+        rows += ([*lead, *row] for row in zip(*columns, strict=True))
     shown = len(rows) * len(headings) <= _MOST_CELLS
     yield Table("bins", "Every bin", headings, rows, folded=True, shown=shown)

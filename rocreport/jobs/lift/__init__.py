@@ -1,7 +1,7 @@
 """How many of the positives the top of a ranking holds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -14,9 +14,12 @@ from rocreport.jobs.lift import wording
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.jobs.shared.curves import on_grid
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame
+from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.arrays import Floats
+from rocreport.stats.grid import shortest
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.gain import Gain, gains, step_at
 
@@ -35,17 +38,38 @@ class Lift(GroupedJob):
     heading = "Gains and lift"
     drawn_by = "rocreport.jobs.lift.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
         0.01, 0.05, 0.1, 0.2, 0.5,
     ]  # fmt: skip
     """Shares of the cases, from the most suspicious down."""
 
+    def _main(self, breakdown: Breakdown) -> float:
+        prevalence = breakdown.whole[0].binary.curve.prevalence
+        return min(self.at, key=lambda share: abs(math.log(share / prevalence)))
+
+    def _shown(self, part: ScorePart, main: float) -> list[float]:
+        """Of the default shares, a report leaves out those that would set apart a few rows."""
+        if part.table.min_rows == 1 or "at" in self.model_fields_set:
+            return self.at
+        if part.group is None:
+            fits = on_grid(part, np.array(_cutoffs_of(part, self.at)), once=False).tolist()
+        else:
+            fits = [share * part.cases().size >= part.table.min_rows for share in self.at]
+        return [share for share, is_shown in zip(self.at, fits, strict=True) if is_shown or share == main]
+
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        breakdown = Breakdown.of(self, context)
+        stated = self.at if "at" in self.model_fields_set else [self._main(breakdown)]
+        for part in breakdown.whole:
+            yield GridRequest(part.table, part.score, _cutoffs_of(part, stated))
+            yield GridRequest(part.table, part.score, _cutoffs_of(part, self.at), stated=False)
+
     def compute(self, context: Context) -> Result:
         context.table()
         breakdown = Breakdown.of(self, context)
-        prevalence = breakdown.whole[0].binary.curve.prevalence
-        main = min(self.at, key=lambda share: abs(math.log(share / prevalence)))
+        main = self._main(breakdown)
         for part in breakdown:
             part.values.update(points=[_point(part, share) for share in self.at], share=main)
             part.estimate("gain", Gain(main, named=True))
@@ -53,8 +77,9 @@ class Lift(GroupedJob):
         drawn: dict[ScorePart, Floats] = {}
         for parts in (breakdown.whole, *map(breakdown.groups_of, breakdown.whole)):
             drawn |= dict.fromkeys(parts, self._shares(parts))
-        curves = breakdown.frame(lambda part: _curve(part, drawn[part]))
-        tidy = breakdown.tidy({"share": main}, gains=curves, cutoffs=breakdown.frame(self._cutoffs))
+        curves = breakdown.frame(lambda part: _curve(part, drawn[part]), breakdown.drawn)
+        cutoffs = breakdown.frame(lambda part: _cutoffs(part, self._shown(part, main)))
+        tidy = breakdown.tidy({"share": main}, gains=curves, cutoffs=cutoffs)
         return comparisons.added_to(breakdown.result(tidy, [_METHOD]))
 
     def _shares(self, parts: Sequence[ScorePart]) -> Floats:
@@ -66,9 +91,22 @@ class Lift(GroupedJob):
         start = max(-9, math.floor(math.log10(min(prevalence / 2, *self.at))))
         return np.union1d(np.logspace(start, 0, 121), self.at)
 
-    def _cutoffs(self, part: ScorePart) -> pl.DataFrame:
-        cutoffs = [_last_score(part, share) for share in self.at]
-        return frame(share=self.at, cutoff=cutoffs, rounded=list(map(part.binary.rounded, cutoffs)))
+
+def _cutoffs(part: ScorePart, shares: Sequence[float]) -> pl.DataFrame:
+    """On a grid, a round cut-off stands for the last score. A group's own would lie off the grid."""
+    if part.table.min_rows == 1:
+        cutoffs = [_last_score(part, share) for share in shares]
+        return frame(share=shares, cutoff=cutoffs, rounded=list(map(part.binary.rounded, cutoffs)))
+    if part.group is not None:
+        return frame(share=shares)
+    return frame(share=shares, cutoff=_cutoffs_of(part, shares)).with_columns(rounded="cutoff")
+
+
+def _cutoffs_of(part: ScorePart, shares: Sequence[float]) -> list[float]:
+    """The shortest decimals that flag these shares."""
+    counts = part.cases().counts
+    steps = [step_at(counts, share) for share in shares]
+    return [shortest(counts, at, at) if at < len(counts.keys) else -counts.sign * math.inf for at in steps]
 
 
 def _last_score(part: ScorePart, share: float) -> float | None:
@@ -89,5 +127,9 @@ def _point(part: ScorePart, share: float) -> Record:
 def _curve(part: ScorePart, shares: Floats) -> pl.DataFrame | None:
     if not part.binary.curve.has_both:
         return None
-    curve = frame(share=shares, gain=gains(part.cases().counts, shares))
+    counts = part.table.shown(part.score).counts
+    if counts.is_coarse and len(counts.keys) < len(shares):
+        corners = (counts.tp + counts.fp) / counts.total
+        shares = np.r_[shares[0], corners[corners > shares[0]]]
+    curve = frame(share=shares, gain=gains(counts, shares))
     return curve.with_columns(lift=(pl.col("gain") / pl.col("share")).fill_nan(None))

@@ -32,6 +32,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         "Work down the cases from the most suspicious: the gain is the share of the positives found so "
         f"far, and the lift how many times chance that is. Bars are {tidy.level} intervals."
     )
+    caption += figures.on_grid(tidy)
     caption += f" The curves are those of the four best in {noun}." if drawn != tidy.whole else ""
     charts = _pair(drawn, "{}", palette)
     if len(tidy.whole) > MOST_SCORES:

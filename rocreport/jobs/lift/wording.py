@@ -31,20 +31,21 @@ def describe(result: Result) -> Result:
     return described(result, made, [tidy.sentence(lead, best.estimate("gain"), lift)], headlines)
 
 
-def _row(series: Series, point: Record) -> list[Cell]:
-    share, text = point["share"], series.score.spell(point["rounded"])
-    last = text if series.score.levels else Formatted(point["cutoff"], text)
-    estimates = (series.at(share=share).estimate(*measure) for measure in PLACES.items())
-    return [
-        series.label,
-        Formatted(share, as_percent(share)),
-        None if point["cutoff"] is None else last,
-        *estimates,
-    ]
+def _cutoff(series: Series, point: Record) -> Cell:
+    if point["cutoff"] is None:
+        return None
+    text = series.score.spell(point["rounded"])
+    return text if series.score.levels else Formatted(point["cutoff"], text)
 
 
 def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
-    rows = [_row(series, point) for series in parts for point in series.rows("cutoffs").to_dicts()]
-    title = f"{title}, with {parts[0].tidy.level} intervals"
-    headings = ["Score", "Top share", "Last score", "Gain", "Lift"]
-    return Table(name, title, headings, rows, folded=len(rows) > MOST_ROWS, shown=len(parts) <= limits.SCORES)
+    tidy, points = parts[0].tidy, [(own, point) for own in parts for point in own.rows("cutoffs").to_dicts()]
+    columns: tables.Columns = {"Score": [series.label for series, _ in points]}
+    columns["Top share"] = [Formatted(point["share"], as_percent(point["share"])) for _, point in points]
+    if tidy.min_rows == 1 or parts[0].group is None:
+        columns["Last score" if tidy.min_rows == 1 else "Cut-off"] = [_cutoff(*pair) for pair in points]
+    for measure, places in PLACES.items():
+        cells = [series.at(share=point["share"]).estimate(measure, places) for series, point in points]
+        columns[measure.title()] = cells
+    folded, shown = len(points) > MOST_ROWS, len(parts) <= limits.SCORES
+    return Table.of(name, f"{title}, with {tidy.level} intervals", columns, folded=folded, shown=shown)

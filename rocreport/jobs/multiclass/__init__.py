@@ -25,6 +25,7 @@ class Multiclass(WithGroups):
     heading = "Several classes"
     drawn_by = "rocreport.jobs.multiclass.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     probabilities: Annotated[dict[str, Name], Field(min_length=2, max_length=limits.LABELS)] | str | None = (
         None

@@ -40,6 +40,7 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
     other = {"recall": partial(_recalls, tidy, "Recall of each class", styles)} if shown else {}
     if "roc" in tidy.frames:
         caption = "Each curve treats one class as positive and all others as negative."
+        caption += figures.on_grid(tidy)
         other = {"curves": partial(_curves, tidy, palette)}
     if len(names) <= MOST_ACROSS:
         return [Figure(title, f"{caption} {of_matrix}", other | confusion)]

@@ -21,6 +21,7 @@ class PrecisionRecall(GroupedJob):
     heading = "Precision and recall"
     drawn_by = "rocreport.jobs.precision_recall.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     def compute(self, context: Context) -> Result:
         context.table()
@@ -29,13 +30,13 @@ class PrecisionRecall(GroupedJob):
             part.estimate("average_precision", AveragePrecision())
             part.values["prevalence"] = part.prevalence
         count = points_for(max(len(breakdown.whole), len(breakdown.groups))) // 2
-        curves = breakdown.frame(lambda part: _curve(part, count))
+        curves = breakdown.frame(lambda part: _curve(part, count), breakdown.drawn)
         return breakdown.result(breakdown.tidy(precision_recall=curves), [_METHOD])
 
 
 def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:
     """At each cut-off where recall rises."""
-    if not (counts := part.cases().counts).has_both:
+    if not (counts := part.table.shown(part.score).counts).has_both:
         return None
     corners = counts.corners
     rises = np.flatnonzero(np.diff(corners.tp)) + 1

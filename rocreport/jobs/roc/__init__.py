@@ -1,5 +1,6 @@
 """ROC curves, their areas, and comparisons between scores and between groups."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -9,6 +10,7 @@ from rocreport.jobs.roc import analysis, models, wording
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
+from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.measures.partial_auc import PartialAuc
 
 
@@ -34,6 +36,7 @@ class Roc(GroupedJob):
     heading = "ROC analysis"
     drawn_by = "rocreport.jobs.roc.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     fit: Literal["normal"] | None = None
     """`normal` adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
@@ -47,6 +50,11 @@ class Roc(GroupedJob):
     """For a model: a `cutoff` on its score, or the best detector, which is one on the `likelihood_ratio`."""
     models: Annotated[Names, Field(max_length=11)] | None = None
     """Other sources, all models, whose curves go on the same plot."""
+
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for part in Breakdown.of(self, context).whole if self.fit else ():
+            if fit := analysis.binormal(part):
+                yield GridRequest(part.table, part.score, analysis.fitted_cutoffs(fit), stated=False)
 
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)

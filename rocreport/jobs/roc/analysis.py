@@ -15,9 +15,9 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import level
 from rocreport.jobs.roc import models
 from rocreport.jobs.roc.wording import PartialRange, Settings
-from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart, has_cutoffs
 from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.jobs.shared.curves import LEAST_RATE, points_for, roc_frame
+from rocreport.jobs.shared.curves import LEAST_RATE, on_grid, points_for, roc_frame
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Result
 from rocreport.results.tidy import estimates_frame, frame, from_records, stacked
@@ -35,6 +35,10 @@ from rocreport.theory.distributions import Density, Normal
 from rocreport.theory.pair import Pair
 
 _MOST_BANDS = 3
+# A fold's curve of so many steps is close to its full one.
+_FINE = 20
+# The nominal false-positive rates of a binormal fit's cut-offs.
+_ALPHAS = np.arange(1, 100) / 100
 
 
 @dataclass(frozen=True)
@@ -101,18 +105,18 @@ class RocAnalysis:
         return np.geomspace(least, 1, 101) if least else np.linspace(0, 1, 101)
 
     def _add_curves(self, *, fit: bool) -> None:
-        breakdown, frames = self.breakdown, self.frames
+        breakdown, frames, drawn = self.breakdown, self.frames, self.breakdown.drawn
         counts = {False: points_for(len(breakdown.whole)), True: points_for(len(breakdown.groups))}
-        frames["roc"] = breakdown.frame(lambda part: roc_frame(part.binary.curve, counts[bool(part.group)]))
+        frames["roc"] = breakdown.frame(lambda part: roc_frame(part.shown, counts[bool(part.group)]), drawn)
         frames["theory"] = breakdown.frame(_theory)
         beside = (
             _roc(part.binary.curve).with_columns(model=pl.lit(part.source.name)) for part in self.others
         )
         frames["models"] = stacked(beside)
         if partial := self.partial:
-            frames["partial_area"] = breakdown.frame(lambda part: _outline(part.binary.curve, partial))
+            frames["partial_area"] = breakdown.frame(lambda part: _outline(part.shown, partial), drawn)
         if fit:
-            fits = {part: pair for part in breakdown if (pair := _binormal(part))}
+            fits = {part: pair for part in breakdown if (pair := binormal(part))}
             frames["binormal"] = breakdown.frame(lambda part: _roc(fits[part]), fits)
             frames["fitted"] = breakdown.frame(lambda part: _fitted(part, fits[part]), fits)
 
@@ -120,19 +124,28 @@ class RocAnalysis:
         """Folds show the spread by themselves, so by default they take the band's place. Gives the method."""
         breakdown, whole = self.breakdown, self.breakdown.whole
         folds: dict[ScorePart, dict[str, Counts]] = {}
+        fine, drawn = list[ScorePart](), set(breakdown.drawn)
         for part in whole if breakdown.on_rows and len(whole) <= _MOST_BANDS else ():
-            curves = {name: part.cases(view).counts for name, view in part.table.folds().items()}
-            folds |= {part: own} if (own := {name: c for name, c in curves.items() if c.has_both}) else {}
+            curves = {name: view.shown(part.score).counts for name, view in part.table.folds().items()}
+            if own := {
+                name: curve for name, curve in curves.items() if curve.has_both and has_cutoffs(curve)
+            }:
+                folds[part] = own
+            # The mean of a few straight pieces would lie well below the mean of the true curves.
+            if own and all(len(curve.keys) >= _FINE or not curve.is_coarse for curve in curves.values()):
+                fine.append(part)
         self.frames["fold_roc"] = breakdown.frame(lambda part: _of_folds(folds[part]), folds)
-        self.frames["mean_roc"] = breakdown.frame(lambda part: _mean(folds[part], self._rates), folds)
+        self.frames["mean_roc"] = breakdown.frame(lambda part: _mean(folds[part], self._rates), fine)
         plots = [] if folds and not wanted else [whole]
         if wanted or len(whole) <= MOST_SCORES:
             plots += map(breakdown.groups_of, whole)
         bands: dict[ScorePart, Band] = {
-            part: band(part.cases(), self._rates, part.estimator.resampler, breakdown.confidence)
+            part: band(
+                part.table.shown(part.score), self._rates, part.estimator.resampler, breakdown.confidence
+            )
             for parts in plots
             for part in (parts if (len(parts) <= _MOST_BANDS if wanted is None else wanted) else ())
-            if part.estimates["auc"].se
+            if part.estimates["auc"].se and part in drawn
         }
         self.frames["band"] = breakdown.frame(
             lambda part: frame(false_positive_rate=self._rates, low=bands[part].low, high=bands[part].high),
@@ -210,7 +223,7 @@ def _mean(folds: dict[str, Counts], rates: Floats) -> pl.DataFrame:
     return frame(false_positive_rate=np.r_[0, rates], sensitivity=np.r_[0, mean])
 
 
-def _binormal(part: ScorePart) -> Pair | None:
+def binormal(part: ScorePart) -> Pair | None:
     """A normal for each class. Where none fits, a group goes without, and the whole table is refused."""
     table, score, part.values["fitted"] = as_table(part.source, "fit"), part.score, None
     if score.levels:
@@ -227,15 +240,19 @@ def _binormal(part: ScorePart) -> Pair | None:
     raise SpecError(f"{problem}. Remove `fit`.", "fit")
 
 
+def fitted_cutoffs(fit: Pair) -> list[float]:
+    return [fit.negative.tail_point(alpha, fit.sign) for alpha in _ALPHAS.tolist()]
+
+
 def _fitted(part: ScorePart, fit: Pair) -> pl.DataFrame:
     """What the fit's cut-off for each nominal false-positive rate achieves on the rows."""
-    alphas = np.arange(1, 100) / 100
-    cutoffs = np.array([fit.negative.tail_point(alpha, fit.sign) for alpha in alphas.tolist()])
-    se, fpr = part.binary.curve.rates(cutoffs)
-    points = frame(alpha=alphas, threshold=cutoffs, sensitivity=se, specificity=1 - fpr)
+    cutoffs, counts = np.array(fitted_cutoffs(fit)), part.cases().counts
+    se, fpr = counts.rates(cutoffs)
+    points = frame(alpha=_ALPHAS, threshold=cutoffs, sensitivity=se, specificity=1 - fpr)
     part.values["fitted"] = {"auc": fit.area(), "points": points.to_dicts()}
     part.record("binormal_auc", Measured(fit.area()))
-    return points.with_columns(false_positive_rate=fpr, rounded=part.binary.curve.shortened(cutoffs))
+    points = points.with_columns(false_positive_rate=fpr, rounded=counts.shortened(cutoffs))
+    return points.filter(on_grid(part, cutoffs))
 
 
 def _notes(breakdown: Breakdown) -> Iterator[Note]:

@@ -60,11 +60,12 @@ def _axes(settings: Settings) -> RocAxes:
 
 
 def _caption(tidy: Tidy, settings: Settings) -> str:
-    told = ["Each point of a curve is one cut-off.", _HOW_TO_READ[settings.scale]]
+    told = [f"Each point of a curve is one cut-off.{figures.on_grid(tidy)}", _HOW_TO_READ[settings.scale]]
     if settings.scale != "linear":
         told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
     if "fold_roc" in tidy.frames:
-        told.append("Faint lines are the folds, and the bold one their mean at each false-positive rate.")
+        bold = "their mean at each false-positive rate" if "mean_roc" in tidy.frames else "all rows together"
+        told.append(f"Faint lines are the folds, and the bold one {bold}.")
     if any(series.rows("band").height for series in tidy.whole):
         told.append(f"Shading is a pointwise {tidy.level} confidence band.")
     if settings.partial:
@@ -79,7 +80,10 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> list[Figure]
     panels = {
         f"groups-{own.name}": partial(make, f"{own.label} by {tidy.by}", own.groups) for own in tidy.whole
     }
-    caption = "One curve for each group. A group without both classes has none."
+    small = ", or with too few rows for a step," * (tidy.min_rows > 1)
+    caption = (
+        f"One curve for each group. A group without both classes{small} has none.{figures.on_grid(tidy)}"
+    )
     curves = Figure(f"ROC curves by {tidy.by}", caption, panels, shown=figures.has_few_curves(tidy))
     title, tests = f"Does the AUC differ by {tidy.by}?", tidy.records("group_comparisons")
     caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else " Grey marks the AUC of all rows together.")

@@ -1,5 +1,6 @@
 """Any measures, for every score and group, with their comparisons."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
 from rocreport.results.tidy import from_records
 from rocreport.sources.options.cutoff import Cutoff
+from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
 
 
@@ -24,6 +26,7 @@ class Scorecard(GroupedJob):
     heading = "Scorecard"
     drawn_by = "rocreport.jobs.scorecard.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     measures: Annotated[Names, Field(max_length=40)] | None = None
     """The measures, by name. By default `auc` and `average_precision`, and with `cutoff` the four rates."""
@@ -34,14 +37,23 @@ class Scorecard(GroupedJob):
     margin: dict[str, Positive] = {}
     """For a measure, how much worse a score may be and still count as non-inferior."""
 
+    def _kinds(self) -> dict[str, type[Measure]]:
+        rates = [] if self.cutoff is None else ["sensitivity", "specificity", "ppv", "npv"]
+        return measures.load(self.measures or ["auc", "average_precision", *rates], "measures")
+
+    def _chosen(self, breakdown: Breakdown) -> dict[ScorePart, cutoffs.ChosenCutoff]:
+        if not any(issubclass(kind, CellMeasure) for kind in self._kinds().values()):
+            return {}
+        return {part: cutoffs.settle(part.binary, self.cutoff) for part in breakdown.whole}
+
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for part, chosen in self._chosen(Breakdown.of(self, context)).items():
+            yield GridRequest(part.table, part.score, [chosen.cutoff], by=self.by)
+
     def compute(self, context: Context) -> Result:
         context.table()
-        rates = [] if self.cutoff is None else ["sensitivity", "specificity", "ppv", "npv"]
-        kinds = measures.load(self.measures or ["auc", "average_precision", *rates], "measures")
-        breakdown = Breakdown.of(self, context)
-        reference, chosen = self._reference(breakdown), {}
-        if any(issubclass(kind, CellMeasure) for kind in kinds.values()):
-            chosen = {part: cutoffs.settle(part.binary, self.cutoff) for part in breakdown.whole}
+        kinds, breakdown = self._kinds(), Breakdown.of(self, context)
+        reference, chosen = self._reference(breakdown), self._chosen(breakdown)
         for whole in breakdown.whole:
             for part in (whole, *breakdown.groups_of(whole)):
                 _estimate(part, kinds, chosen.get(whole))

@@ -33,6 +33,11 @@ def keyed(name: str, measured: Measured) -> dict[str, Any]:
     return {name: measured.value, f"{name}_se": measured.se, f"{name}_ci": measured.interval}
 
 
+def has_cutoffs(counts: Counts) -> bool:
+    """Without any, the curve would be the diagonal, however well the score ranks."""
+    return len(counts.keys) > 1 or not counts.is_coarse
+
+
 def estimate_record(name: str, measured: Measured, **of: Any) -> Record:
     """The same as a row of the frame of estimates. `of` has the columns that say what it is of."""
     low, high = measured.interval or (None, None)
@@ -131,6 +136,11 @@ class ScorePart(Part):
         table = table or self.table
         return cast(Cases, (table.risks if as_risks else table.binary)(self.score).cases)
 
+    @property
+    def shown(self) -> Curve:
+        """The curve to draw: a model's own, or that of a table's shown cases."""
+        return self.table.shown(self.score).counts if self.binary.cases else self.binary.curve
+
     def subject(self, measure: Measure, table: Dataset | None = None) -> Subject:
         return Subject(measure, self.cases(table, as_risks=measure.needs == "risk"))
 
@@ -199,6 +209,7 @@ class Split(Generic[P]):
             by=by_title(self.by) if self.by else "",
             ordered=bool(self.by and first.table.is_ordered(self.by)),
             confidence=self.confidence,
+            min_rows=first.source.min_rows if isinstance(first.source, Dataset) else 1,
             at=at or {},
         )
 
@@ -218,6 +229,13 @@ class Breakdown(Split[ScorePart]):
 
         whole, views = parts(source), as_table(source, "by").groups(by) if by else {}
         return cls(whole, {name: parts(view, name) for name, view in views.items()}, by)
+
+    @property
+    def drawn(self) -> list[ScorePart]:
+        """The parts that have a curve. A group that is too small for any cut-off of its own has none."""
+        return [
+            part for part in self if part.group is None or has_cutoffs(part.table.shown(part.score).counts)
+        ]
 
     @property
     def on_rows(self) -> bool:

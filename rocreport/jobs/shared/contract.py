@@ -1,6 +1,6 @@
 """A job, and what it may read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,13 +21,14 @@ from rocreport.sources.catalog import Catalog, as_model, as_table
 from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.grouping import By, by_columns
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.resampling import Resampler
 
 
 class Inference(Options):
-    """The spec's settings for intervals and tests."""
+    """The spec's settings that jobs read."""
 
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = 0.95
     """The level of every interval."""
@@ -37,6 +38,8 @@ class Inference(Options):
     """The number of bootstrap resamples."""
     auc_interval: Literal["delong", "logit"] = "delong"
     """On independent rows, the AUC's interval: DeLong's Wald interval, or the logit one, better near 1."""
+    min_rows: Annotated[int, Field(ge=1, le=1_000_000)] = 5
+    """The fewest rows in a step of a curve, a bin or a group of a report, unless the source is `public`."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Context:
     _source: str | None
     _opened: dict[str, Dataset | Model] = field(default_factory=dict)
     _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
+    _view: Callable[[Dataset], Dataset] = field(default=lambda table: table, kw_only=True)
 
     @property
     def confidence(self) -> float:
@@ -72,8 +76,8 @@ class Context:
     def source(self, name: str | None = None, option: str = "source") -> Dataset | Model:
         """The job's own source, or another that the job's `option` names."""
         name = self._name if name is None else name
-        self._opened[name] = self._catalog.get(name, option)
-        return self._opened[name]
+        source = self._catalog.get(name, option)
+        return self._opened.setdefault(name, self._view(source) if isinstance(source, Dataset) else source)
 
     def table(self) -> Dataset:
         return as_table(self.source(), "source")
@@ -124,6 +128,9 @@ class Job(Options):
     drawn_by: ClassVar[str | None] = None
     # The option, if any, that holds the spec's own Vega-Lite, and is blamed if a chart cannot be drawn.
     authored_in: ClassVar[str | None] = None
+    # Whether it makes its curves and bins from `shown` cases. Any other kind is computed a second time, on a
+    # table whose every curve is on the grid.
+    keeps_to_grid: ClassVar[bool] = False
 
     kind: str
     """What the job does."""
@@ -143,6 +150,10 @@ class Job(Options):
     def number_columns(self) -> dict[tuple[str | int, ...], str]:
         """Likewise for numeric columns other than the scores."""
         return {}
+
+    def grid_requests(self, context: Context) -> Iterable[GridRequest]:
+        """The cut-offs that it will state, or would like as edges. It is asked before any curve is made."""
+        return ()
 
     def compute(self, context: Context) -> Result:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """Frames that several kinds give: a ROC curve, a confusion matrix, and the flow of rows to each result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from rocreport.base import limits
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.results.tidy import frame
 from rocreport.sources.study.account import losses
-from rocreport.stats.arrays import Amounts, Floats
+from rocreport.stats.arrays import Amounts, Floats, Mask
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
@@ -29,6 +30,17 @@ def points_for(curves: int) -> int:
 def readable(curve: Curve, cutoffs: Floats) -> Floats:
     """A table's cut-offs in the fewest digits that split its rows the same way. A model's stay exact."""
     return curve.shortened(cutoffs) if isinstance(curve, Counts) else cutoffs
+
+
+def on_grid(part: ScorePart, cutoffs: Floats, *, as_risks: bool = False, once: bool = True) -> Mask:
+    """Which cut-offs split all rows as one that the part may show does. With `once`, the first of equals."""
+    whole, shown = replace(part.table, within=()), part.table.shown(part.score).counts
+    if not shown.is_coarse:
+        return np.ones(len(cutoffs), bool)
+    exact = whole.binary(part.score).curve
+    steps = (whole.risks(part.score).curve if as_risks else exact).steps(cutoffs)
+    is_first = np.isin(np.arange(len(steps)), np.unique(steps, return_index=True)[1])
+    return (is_first | (not once)) & np.isin(steps, np.r_[0, exact.steps(shown.scores), len(exact.keys)])
 
 
 def roc_frame(curve: Curve, count: int = 300) -> pl.DataFrame | None:

@@ -7,8 +7,12 @@ import polars as pl
 
 from rocreport.results.explorer import round_stops
 from rocreport.results.tidy import frame
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
+from rocreport.stats.grid import nearest
 
 
 @dataclass(frozen=True)
@@ -43,25 +47,39 @@ class Distributions:
         return (sign * (np.ceil(sign * cutoffs) - 0.5) if self.discrete else cutoffs).clip(*self.domain)
 
 
-def bars(counts: Counts, edges: Floats, *, discrete: bool = False, log: bool = False) -> Distributions:
-    """Each class's share in each bin. A value on an edge goes with the side that this cut-off would flag."""
+def bars(
+    counts: Counts, shown: Counts, edges: Floats, *, discrete: bool = False, log: bool = False
+) -> Distributions:
+    """Each class's share in each bin. A value on an edge goes with the side that this cut-off would flag.
+
+    If the `shown` counts are on a grid, the edges move to it, and a bar that widens gets as much lower.
+    """
+    widths: Floats | float = 1
+    if shown.is_coarse:
+        along = np.log if log else np.asarray
+        cuts = shown.scores[:-1] - discrete * counts.sign / 2
+        inner = nearest(cuts[(cuts > edges[0]) & (cuts < edges[-1])], edges[1:-1])
+        usual, edges = np.diff(along(edges)).mean(), np.r_[edges[0], inner, edges[-1]]
+        widths = np.diff(along(edges)) / usual
     steps = counts.steps(edges)
     low, high = counts.extent
     steps[[0, -1]] = [len(counts.keys), 0][:: counts.sign]
-    shares = [np.abs(np.diff(side[steps])) / (side[-1] or 1) for side in (counts.tp, counts.fp)]
+    shares = [np.abs(np.diff(side[steps])) / (side[-1] or 1) / widths for side in (counts.tp, counts.fp)]
     piled = bool(low < edges[0] or high > edges[-1])
     return Distributions(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2, axis=1), discrete, piled, log)
 
 
-def histogram(counts: Counts, include: float | None, levels: int = 0) -> Distributions:
+def histogram(table: Dataset, score: Score, include: float | None) -> Distributions:
     """Bins with round edges over the bulk of the scores. Far outliers pile up in the end bins."""
-    if levels:
-        return bars(counts, np.arange(-0.5, levels), discrete=True)
+    counts, shown = table.binary(score).curve, table.shown(score).counts
+    if levels := len(score.levels):
+        return bars(counts, shown, np.arange(-0.5, levels), discrete=True)
     first, last = np.searchsorted(counts.keys, -1e150), np.searchsorted(counts.keys, 1e150)
     keys = counts.keys[first:last] if last > first else np.zeros(1)
     least, most = sorted(keys[[0, -1]] * -counts.sign + 0.0)
     if len(keys) <= 60 and most - least < 60 and abs(most) < 1e14 and np.array_equal(keys, keys.round()):
-        return bars(counts, np.arange(least - 0.5, most + 1), discrete=True)
+        least, most = shown.extent if shown.is_coarse else (least, most)
+        return bars(counts, shown, np.arange(least - 0.5, most + 1), discrete=True)
     shares = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
     steps = [np.searchsorted(side, counts.like(side[-1] * shares)) for side in (counts.tp, counts.fp)]
     marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
@@ -84,7 +102,12 @@ def histogram(counts: Counts, include: float | None, levels: int = 0) -> Distrib
     reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
     edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
     edges = edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1]
-    return bars(counts, 10**edges if log else edges, log=log)
+    return bars(counts, shown, 10**edges if log else edges, log=log)
+
+
+def edge_request(table: Dataset, score: Score, include: float | None) -> GridRequest:
+    """The edges of `histogram`, so that its bars stay even wherever they have enough rows."""
+    return GridRequest(table, score, histogram(table, score, include).x[1:-1:2].tolist(), stated=False)
 
 
 def _is_skewed(marks: Floats) -> bool:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import altair as alt
 import polars as pl
 
-from rocreport.base.names import in_prose, plural
+from rocreport.base.names import OTHER_GROUPS, in_prose, plural
 from rocreport.base.numbers import exact, level, number
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, labelled
@@ -24,6 +25,15 @@ DOTS_AND_BARS = "Dots are estimates and bars their intervals."
 DIFFERENCES = (
     "A difference whose bar crosses zero may be chance; the bars are not adjusted for multiple comparisons."
 )
+
+
+def on_grid(tidy: Tidy, bars: bool = False) -> str:
+    """What a caption adds for curves or bars that are drawn from a grid of cut-offs."""
+    if tidy.min_rows == 1:
+        return ""
+    if bars:
+        return f" Bars of under {tidy.min_rows} rows are merged into wider ones."
+    return f" Neighbouring points lie at least {tidy.min_rows} rows apart; the estimates use every row."
 
 
 def style(series: Series, palette: Palette) -> Style:
@@ -78,7 +88,9 @@ def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.Layer
     axis, overall = _axis(tidy, measure.title), wholes[0].value(name) if alone else None
     if tidy.ordered and len(tidy.groups) > 2:
         lines = {
-            whole.name or "": {one.group or "": one.estimate(name) for one in whole.groups}
+            whole.name or "": {
+                one.group or "": one.estimate(name) for one in whole.groups if one.group != OTHER_GROUPS
+            }
             for whole in wholes
         }
         colors = key({whole: whole.title for whole in wholes}, palette)
@@ -143,6 +155,8 @@ def incidence(follow_up: FollowUp, palette: Palette, *, shown: bool) -> Figure:
         f"Bars are {level(follow_up.confidence)} intervals. "
         "In brackets are the rows that are still followed, and free of any event."
     )
+    if follow_up.min_rows > 1:
+        caption += f" The line joins times that lie at least {follow_up.min_rows} events apart."
     charts = {"incidence": partial(_incidence, follow_up, palette)}
     return Figure("Events over the follow-up", caption, charts, shown=shown)
 
@@ -156,8 +170,9 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     points = chart(marks.drop_nulls("incidence_low")).encode(x="time:Q")
     tips = [tip("time", "Time", "~g"), rate_tip("incidence", "Cumulative incidence")]
     lines, ends = (chart(rows).encode(x="time:Q", y="incidence:Q") for rows in (curves, competing))
+    join: Any = "linear" if follow_up.min_rows > 1 else "step-after"
     layers = [
-        lines.mark_line(interpolate="step-after", order=False).encode(colors.color()),
+        lines.mark_line(interpolate=join, order=False).encode(colors.color()),
         ends.mark_text(align="right", dx=-8, dy=-10, color=MUTED).encode(text="text:N"),
         points.mark_rule(strokeWidth=1.5, color=color).encode(y="incidence_low:Q", y2="incidence_high"),
         points.mark_circle(size=45, color=color, **DOT).encode(y="incidence:Q", tooltip=tips),

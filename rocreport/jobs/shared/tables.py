@@ -7,7 +7,7 @@ import polars as pl
 from rocreport.base.numbers import exact, level
 from rocreport.results.result import FollowUp
 from rocreport.results.table import Rows, Table
-from rocreport.results.text import Cell, Estimate, Formatted, p_cell
+from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted, p_cell
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 # With more rows than these, a table of pairs is folded, or left to the results and the export.
@@ -120,7 +120,11 @@ def confusion(tidy: Tidy, names: Sequence[str], **options: bool) -> Table:
 
 def incidence(follow_up: FollowUp) -> Table:
     rows: Rows = [
-        [Formatted(mark["time"], exact(mark["time"])), mark["at_risk"], estimate_in(mark, "incidence")]
+        [
+            Formatted(mark["time"], exact(mark["time"])),
+            mark["at_risk"],
+            WITHHELD if mark["withheld"] else estimate_in(mark, "incidence"),
+        ]
         for mark in follow_up.marks.to_dicts()
     ]
     headings = [follow_up.time, "At risk", f"Cumulative incidence ({level(follow_up.confidence)} CI)"]

@@ -1,16 +1,19 @@
 """One cut-off for each score, and all that follows from it."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from rocreport.base.errors import SpecError
 from rocreport.base.options import Name, Probability
-from rocreport.jobs.shared import cutoffs
+from rocreport.jobs.shared import cutoffs, distributions
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.jobs.threshold import analysis, wording
 from rocreport.jobs.threshold.decision import Decision, counterpart
 from rocreport.results.result import Result
 from rocreport.sources.options.cutoff import Cutoff
+from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.rules import Rule
 
 
@@ -20,6 +23,7 @@ class Threshold(GroupedJob):
     heading = "Choosing a cut-off"
     drawn_by = "rocreport.jobs.threshold.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     cutoff: Cutoff | None = None
     """A number, a rating's level, `youden`, `f1`, `equal_error`, or a mapping with one of the keys below.
@@ -32,6 +36,16 @@ class Threshold(GroupedJob):
     """Whether each class is drawn with an area of 1, or of its prior. By default `class` for a table, and
     `prior` for a model."""
 
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for part in Breakdown.of(self, context).whole:
+            decision = self._decide(part, context)
+            cutoff, basis = decision.chosen.cutoff, decision.basis
+            if isinstance(part.source, Dataset):
+                yield GridRequest(part.source, part.score, [cutoff], by=self.by)
+                yield distributions.edge_request(part.source, part.score, cutoff)
+            if isinstance(basis, Dataset) and basis is not part.source:
+                yield GridRequest(basis, decision.chosen.basis.score, [cutoff])
+
     def compute(self, context: Context) -> Result:
         breakdown = Breakdown.of(self, context)
         decisions = [self._decide(part, context) for part in breakdown.whole]
@@ -40,9 +54,9 @@ class Threshold(GroupedJob):
     def _decide(self, part: ScorePart, context: Context) -> Decision:
         other = part.source if self.choose_on is None else context.source(self.choose_on, "choose_on")
         if other is part.source:
-            return Decision.of(part, cutoffs.settle(part.binary, self.cutoff, self.prevalence), None)
+            return Decision(part, cutoffs.settle(part.binary, self.cutoff, self.prevalence), other)
         chosen = cutoffs.settle(counterpart(other, part), self.cutoff, self.prevalence, own=part.score)
         if self.cutoff is not None and not isinstance(chosen.rule, Rule):
             problem = "A fixed cut-off is not chosen on anything"
             raise SpecError(f"{problem}. Remove `choose_on`, or give a rule.", "choose_on")
-        return Decision.of(part, chosen, other if isinstance(chosen.rule, Rule) else None)
+        return Decision(part, chosen, other)

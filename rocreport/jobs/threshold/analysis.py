@@ -86,7 +86,7 @@ def _frames(decision: Decision, prevalence: float | None) -> dict[str, pl.DataFr
     part, results = decision.part, ("Test positive", "Test negative")
     return {
         "distributions": decision.outline.frame(part.binary.positive, part.binary.negative),
-        "roc": roc_frame(part.binary.curve, 120),
+        "roc": roc_frame(part.shown, 120),
         "criterion": decision.criterion_curve(),
         "predictive_values": _predictive(part, prevalence) if prevalence else None,
         "flow": None if decision.pair else flow_frame(part, [decision.chosen.cutoff], results),
@@ -154,8 +154,8 @@ def _notes(decision: Decision) -> Iterator[Note]:
     if spelt := [
         decision.chosen.basis.spell(at) if math.isfinite(at) else "none positive" for at in choice.tied
     ]:
-        text = f"Several cut-offs of {title} are equally good: {listing(spelt, most=6)}"
-        yield Note("tied-optimum", f"{text}. The most specific is used.")
+        text, used = f"Several cut-offs of {title} are equally good", "The most specific is used."
+        yield Note("tied-optimum", f"{text}: {listing(spelt, most=6)}. {used}", shared=f"{text}. {used}")
     if choice.cutoff is None:
         text = f"Under this rule, no cut-off of {title} does better than calling nothing positive."
         yield Note("nothing-positive", text)

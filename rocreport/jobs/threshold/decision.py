@@ -21,6 +21,7 @@ from rocreport.sources.options.cutoff import Costs, Target
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset
 from rocreport.stats.arrays import Floats, thin
+from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
 from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
 from rocreport.stats.rules import Rule
@@ -32,22 +33,39 @@ _SPREAD, _MOST_ON_HULL = 400, 2000
 
 @dataclass(frozen=True)
 class Decision:
-    """`chosen_on` is the source that the cut-off was chosen on, if that is another."""
+    """`basis` is the source that the cut-off was settled on."""
 
     part: ScorePart
     chosen: cutoffs.ChosenCutoff
-    chosen_on: Dataset | Model | None
-    spread: CutoffSpread | None
+    basis: Dataset | Model
 
-    @classmethod
-    def of(
-        cls, part: ScorePart, chosen: cutoffs.ChosenCutoff, chosen_on: Dataset | Model | None
-    ) -> "Decision":
-        cases, resampler, confidence = chosen.basis.cases, part.estimator.resampler, part.estimator.confidence
-        if not (cases and isinstance(chosen.rule, Rule)):
-            return cls(part, chosen, chosen_on, None)
-        spread = cutoff_spread(cases, chosen.rule, chosen.prevalence, chosen.cutoff, resampler, confidence)
-        return cls(part, chosen, chosen_on, spread)
+    @property
+    def chosen_on(self) -> Dataset | Model | None:
+        """The other source, if a rule chose the cut-off there."""
+        return (
+            self.basis if self.basis is not self.part.source and isinstance(self.chosen.rule, Rule) else None
+        )
+
+    @cached_property
+    def spread(self) -> CutoffSpread | None:
+        chosen, estimator = self.chosen, self.part.estimator
+        if not (chosen.basis.cases and isinstance(chosen.rule, Rule)):
+            return None
+        choice = chosen.rule, chosen.prevalence, chosen.cutoff
+        return cutoff_spread(chosen.basis.cases, *choice, estimator.resampler, estimator.confidence)
+
+    @cached_property
+    def _basis_grid(self) -> Counts | None:
+        """The counts of the basis, if they may only be shown on a grid."""
+        if isinstance(self.basis, Model) or self.basis.min_rows == 1:
+            return None
+        return self.basis.shown(self.chosen.basis.score).counts
+
+    def _by_step(self, counts: Counts, grid: Counts) -> dict[int, float | None]:
+        """A grid's cut-offs and the chosen one, by their ascending steps in the exact counts."""
+        cutoffs = dict(zip(counts.steps(grid.scores).tolist(), grid.scores.tolist(), strict=True))
+        own = self.chosen.cutoff
+        return dict(sorted({0: None, **cutoffs, counts.step(own): own}.items()))
 
     @cached_property
     def pair(self) -> Pair | None:
@@ -64,8 +82,7 @@ class Decision:
         if self.pair:
             edge = float(self.pair.edge(np.array(self._as_number(self.chosen.cutoff))))
             return densities.outline(self.pair.sides, densities.visible_range(self.pair.sides, [edge]))
-        levels = len(self.part.score.levels)
-        return distributions.histogram(self.part.cases().counts, self.chosen.cutoff, levels)
+        return distributions.histogram(self.part.table, self.part.score, self.chosen.cutoff)
 
     @cached_property
     def stops(self) -> Floats:
@@ -79,6 +96,8 @@ class Decision:
             ends = -math.inf, math.inf, self._as_number(own)
             return sliders.cutoff_stops(self.pair, self.outline.domain, _SPREAD, *ends)
         counts = self.part.cases().counts
+        if (shown := self.part.table.shown(self.part.score).counts).is_coarse:
+            return list(self._by_step(counts, shown).values())[:: -counts.sign]
         hull, author = counts.steps(counts.hull.scores), counts.step(self.chosen.cutoff)
         even = counts.steps(self.outline.evenly(100))  # So that dragging through a thin tail moves too.
         best = hull[:: len(hull) // _MOST_ON_HULL + 1]
@@ -86,20 +105,23 @@ class Decision:
         return [own if step == author else counts.threshold(step) for step in steps.tolist()[:: -counts.sign]]
 
     def cells_at_stops(self, part: ScorePart) -> pl.DataFrame:
-        """Of a group or of all rows. Those also get each stop's position, and its rates where chosen."""
+        """A group has only the stops that it may show. All rows also get positions, and rates if chosen."""
         of_rows = map(part.binary.curve.cells, self._stop_cutoffs)
         cells = self.pair.cells_at(self.stops) if self.pair else list(of_rows)
-        table = pl.DataFrame(cells, ["tp", "fp", "fn", "tn"], orient="row")
+        table = frame(cutoff=self.stops).hstack(pl.DataFrame(cells, ["tp", "fp", "fn", "tn"], orient="row"))
         if part.group is not None:
-            return table
-        se, fpr = self.chosen.basis.curve.rates(self.stops)
-        return frame(
-            cutoff=self.stops,
+            if not (shown := part.table.shown(part.score).counts).is_coarse:
+                return table
+            own = [self._as_number(self.chosen.cutoff), *self.stops[[0, -1]]]
+            return table.filter(np.isin(self.stops, [*shown.scores, *own]))
+        table = table.with_columns(
             rounded=self.part.binary.curve.shortened(self.stops),
             position=self.outline.position(self.stops, part.score.sign),
-            basis_sensitivity=se,
-            basis_false_positive_rate=fpr,
-        ).hstack(table)
+        )
+        if not self.chosen_on:
+            return table
+        se, fpr = (self._basis_grid or self.chosen.basis.curve).rates(self.stops)
+        return table.with_columns(basis_sensitivity=se, basis_false_positive_rate=fpr)
 
     @property
     def _rule(self) -> Rule:
@@ -129,39 +151,53 @@ class Decision:
 
     @cached_property
     def _best(self) -> float:
-        is_own = self._rule == self.chosen.rule
-        best = self.chosen if is_own else cutoffs.choose(self.chosen.basis, self._rule, None)
-        return self._as_number(best.cutoff)
+        if self._rule == self.chosen.rule:
+            return self._as_number(self.chosen.cutoff)
+        return self._as_number((self._basis_grid or self.chosen.basis.curve).choose(self._rule).cutoff)
 
     def criterion_curve(self) -> pl.DataFrame:
         """At ascending cut-offs within the chart."""
         outline, cases = self.outline, self.chosen.basis.cases
         observed = cases.counts.only(cases.counts.spread(2000)).scores if cases else outline.evenly(160)
         x = np.unique(np.r_[observed, self._best, outline.domain].clip(*outline.domain))
-        if outline.discrete:
+        if grid := self._basis_grid:
+            x = np.sort(grid.scores[grid.scores == grid.scores.clip(*outline.domain)])
+        elif outline.discrete:
             x = np.unique(x.clip(x[0] + 0.5, x[-1] - 0.5).round())
         y = self._criterion(x)
         x, y = x[np.isfinite(y)], y[np.isfinite(y)]
         kept = thin(np.log(x) if outline.log else x, y, 120)
         return frame(cutoff=readable(self.chosen.basis.curve, x[kept]), criterion=y[kept])
 
+    @property
+    def _interval(self) -> Sequence[float] | None:
+        """Its ends are rows' own scores, so on a grid they move outwards to the next cut-off."""
+        ends, cases = self.spread.interval if self.spread else None, self.chosen.basis.cases
+        if not (ends and cases and self._basis_grid):
+            return ends
+        cutoffs = self._by_step(cases.counts, self._basis_grid)
+        strict, loose = sorted(map(cases.counts.step, ends))
+        outer = max(at for at in cutoffs if at <= strict), min(at for at in cutoffs if at >= loose)
+        return sorted(self._as_number(cutoffs[at]) for at in outer)
+
     def record(self) -> Record:
         """Its row of the frame `cutoffs`."""
         basis, rule, cutoff = self.chosen.basis, self._rule, self.chosen.cutoff
-        ends = self.spread and self.spread.interval
-        is_complete = (
-            self.outline.discrete if self.pair else len(self.part.cases().counts.hull.keys) < _MOST_ON_HULL
-        )
+        ends, is_complete = self._interval, self.outline.discrete
+        if not self.pair:
+            counts = self.part.cases().counts
+            is_complete = bool(np.isin(counts.steps(counts.hull.scores), counts.steps(self.stops)).all())
         return self.part.keys | {
             "cutoff": cutoff,
             "cutoff_ci": ends,
             "rounded": self.part.binary.rounded(cutoff),
-            "rounded_ci": ends and list(map(basis.rounded, ends)),
+            "rounded_ci": [basis.rounded(end) for end in ends] if ends else None,
             "position": float(self.outline.position(np.array(self._as_number(cutoff)), self.part.score.sign)),
             "by_rule": rule == self.chosen.rule,
             "resampled": self.spread is not None,
             "chosen_on": self.chosen_on and self.chosen_on.name,
             "chosen_on_rows": basis.cases is not None,
+            "on_grid": self._basis_grid is not None,
             "rule": rule.name,
             "rule_title": cutoffs.MEASURES[rule.name],
             "target": float(rule.value) if rule.has_target else None,

@@ -49,6 +49,12 @@ def _short(columns: pl.DataFrame | pl.Series) -> Any:
     return np.reshape([float(f"{value:.12g}") for value in array.ravel().tolist()], array.shape).tolist()
 
 
+def _at_stops(group: pl.DataFrame, stops: pl.DataFrame) -> list[Any]:
+    """A group's cells at each stop, or None where it may not show them."""
+    cells = dict(zip(group["cutoff"], _short(group.select(*CELLS)), strict=True))
+    return list(map(cells.get, stops["cutoff"]))
+
+
 def _data(series: Series) -> dict[str, Any]:
     tidy = series.tidy
     cutoff = series.row("cutoffs")
@@ -60,7 +66,7 @@ def _data(series: Series) -> dict[str, Any]:
         "cutoffs": stops["cutoff"].clip(-ENDLESS, ENDLESS).to_list(),
         "x": _short(stops["position"]),
         "cells": _short(stops.select(*CELLS)),
-        "groups": [_short(own.select(*CELLS)) for own in groups if own.height],
+        "groups": [_at_stops(own, stops) for own in groups if own.height],
         "basis": _short(stops["basis_sensitivity", "basis_false_positive_rate"])
         if cutoff["chosen_on"]
         else None,

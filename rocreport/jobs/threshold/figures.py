@@ -66,7 +66,7 @@ def _caption(series: Series) -> str:
     amounts = "joint probabilities" if not tidy.on_rows else "sums of weights" if tidy.weighted else "counts"
     dot = "chosen" if series.row("cutoffs")["by_rule"] else "best"
     told = [
-        "Solid colour marks the errors.",
+        f"Solid colour marks the errors.{figures.on_grid(tidy, bars=True)}",
         f"The matrix gives {amounts}, and their share of each true class.",
         "The shaded ROC polygon has the area (sensitivity + specificity) / 2.",
         f"The dot on the criterion is the {dot} cut-off.",
@@ -133,7 +133,9 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     # Between observed scores, a cut-off acts as the next one in the positive direction.
     join: Any = "step-before" if score.sign > 0 else "step-after"
     join = "step" if outline["scale"][0] == "discrete" else join if cutoff["chosen_on_rows"] else "linear"
-    rows = series.rows("criterion").select("cutoff", "criterion")
+    join = "linear" if cutoff["on_grid"] else join
+    rows = series.rows("criterion")
+    rows = rows.select("cutoff", "criterion") if rows.height else frame(cutoff=[0.0], criterion=0.0).clear()
     rows = with_rules(rows, score, exact=cutoff["chosen_on_rows"])
     curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
     best = with_rules(frame(cutoff=cutoff["best"], criterion=cutoff["best_criterion"]), score)
@@ -171,7 +173,7 @@ def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     styles = dict(zip(_RATES, map(palette.of_class, (tidy.positive, tidy.negative)), strict=True))
     offset = expr("datum.measure == 'sensitivity' ? -8 : 8")
     bars = chart(rates, "groups").encode(x="rate:Q", y="group:N")
-    inside = {"align": expr("datum.rate > 0.2 ? 'right' : 'left'"), "dx": expr("datum.rate > 0.2 ? -4 : 4")}
+    inside = {"align": expr("datum.rate > 0.3 ? 'right' : 'left'"), "dx": expr("datum.rate > 0.3 ? -4 : 4")}
     color = Key("measure", styles, _RATES).color(AREA)
     layers = [
         bars.mark_bar(height=14, opacity=0.5, yOffset=offset).encode(color),

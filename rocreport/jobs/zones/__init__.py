@@ -21,6 +21,7 @@ from rocreport.results.result import Result
 from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.cautions import titles_by
+from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.zones import Borders, ZoneRatio, ZoneRisk, ZoneShare
@@ -37,6 +38,7 @@ class Zones(GroupedJob):
     heading = "Ruling out and ruling in"
     drawn_by = "rocreport.jobs.zones.figures:draw"
     describe = staticmethod(wording.describe)
+    keeps_to_grid = True
 
     rule_out: Cutoff = Target(sensitivity=0.95)
     """What is negative by this cut-off is ruled out. It takes the forms of `cutoff` in `threshold`."""
@@ -44,6 +46,13 @@ class Zones(GroupedJob):
     """What is positive by this cut-off is ruled in."""
     prevalence: Probability | None = None
     """The prevalence for the shares, the risks and the targets, in place of the observed one."""
+
+    def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for part in Breakdown.of(self, context).whole:
+            rule_out, rule_in = (self._settle(part, name).cutoff for name in _OPTIONS)
+            borders = Borders(rule_out, rule_in, part.score.sign)
+            yield GridRequest(part.table, part.score, [borders.strict, borders.loose], by=self.by)
+            yield distributions.edge_request(part.table, part.score, borders.strict)
 
     def compute(self, context: Context) -> Result:
         context.table()
@@ -55,7 +64,7 @@ class Zones(GroupedJob):
             for part in (whole, *breakdown.groups_of(whole)):
                 part.values.update({name: part.score.stored(own[name].cutoff) for name in _OPTIONS})
                 self._estimate(part, borders)
-            outline = distributions.histogram(whole.cases().counts, borders.strict, len(whole.score.levels))
+            outline = distributions.histogram(whole.table, whole.score, borders.strict)
             outlines[whole] = outline.frame(whole.binary.positive, whole.binary.negative)
             flows[whole] = flow_frame(whole, [borders.strict, borders.loose], results)
             ends.append(_ends(whole, borders, outline))

@@ -37,7 +37,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
         caption = (
             "Cases in the shaded zone need another test, and the labels give each zone's share of all "
             f"cases. Among the risks, bars are {tidy.level} intervals, "
-            "and grey marks the risk before the test."
+            f"and grey marks the risk before the test.{figures.on_grid(tidy, bars=True)}"
         )
         made += [
             Figure(f"The zones of {series.label}", caption, charts, shown=few),

@@ -89,6 +89,8 @@ class SourceOptions(Options):
     """The score columns: a list, or a mapping to their options."""
     direction: Direction | None = None
     """`higher` (the default) is positive at or above the cut-off, `lower` at or below it."""
+    public: bool = False
+    """Says that the rows may be published, so that curves show every cut-off and groups of any size."""
     count: Name | None = None
     """A column of whole numbers: each row stands for that many."""
     where: dict[str, Range | Names] = Field(default_factory=dict)

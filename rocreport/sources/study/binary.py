@@ -57,7 +57,8 @@ class Binary(Generic[C]):
 
     def direction_notes(self) -> list[Note]:
         """A note where the score ranks the classes the wrong way round."""
-        if not self.curve.has_both or (area := self.curve.area()) >= 0.5 - 1e-12:
+        curve: Curve = self.cases.counts if self.cases else self.curve
+        if not curve.has_both or (area := curve.area()) >= 0.5 - 1e-12:
             return []
         turned = "lower" if self.score.sign > 0 else "higher"
         problem = f"The AUC of {self.score.title} is {fixed(area)}, under 0.5"

@@ -103,7 +103,7 @@ def rounding(decimals: int | None, binaries: Sequence[Binary[Counts]]) -> list[N
         return []
     effect = "which moves every result that rests on them"
     if binaries:
-        bound = max(binary.curve.tied_share() / 2 for binary in binaries)
+        bound = max(cases_of(binary).counts.tied_share() / 2 for binary in binaries)
         effect = f"which can have moved an AUC by at most {_rounded_up(bound)}"
     return [Note("scores-rounded", f"Scores were rounded to {plural(decimals, 'decimal')}, {effect}.")]
 

@@ -1,9 +1,9 @@
 """A table of labels and scores, and the questions that jobs put to it."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -46,10 +46,11 @@ class Labelled:
 
 
 class Group(NamedTuple):
-    """The rows that have one value of `by`."""
+    """The rows whose value of `by` is among the `members`, where None stands for a missing one."""
 
     by: By
     name: str
+    members: tuple[str | None, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,11 @@ class Dataset:
         return self.columns.origin
 
     @property
+    def min_rows(self) -> int:
+        """The fewest rows that a step of a curve, or a group, may show."""
+        return 1
+
+    @property
     def declared(self) -> Sequence[Score]:
         return self.plan.scores
 
@@ -104,16 +110,25 @@ class Dataset:
     def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
         """The table's rows with these scores, and which of them are in this view's groups."""
         wanted = [score.column for score in (*scores, *self.having)]
-        rows = self.columns.store.rows([*wanted, *(own for by, _ in self.within for own in by_columns(by))])
-        members = [self._members(rows, by).get(name, np.arange(0)) for by, name in self.within]
-        return rows, reduce(partial(np.intersect1d, assume_unique=True), members) if members else slice(None)
+        rows = self.columns.store.rows(
+            [*wanted, *(own for group in self.within for own in by_columns(group.by))]
+        )
+        return rows, self._index(rows)
+
+    def _index(self, rows: Rows) -> Ints | slice:
+        def of_group(group: Group) -> Ints:
+            pieces = [self._members(rows, group.by).get(name, np.arange(0)) for name in group.members]
+            return np.sort(np.concatenate(pieces)) if pieces[1:] else pieces[0]
+
+        members = list(map(of_group, self.within))
+        return reduce(partial(np.intersect1d, assume_unique=True), members) if members else slice(None)
 
     @remembered
-    def _members(self, rows: Rows, by: By) -> dict[str, Ints]:
+    def _members(self, rows: Rows, by: By) -> dict[str | None, Ints]:
         groups = self.columns.groups(rows, by)
         order = np.argsort(groups.codes.astype(np.int16), kind="stable")
-        pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])[1:]
-        return dict(zip(groups.names, pieces, strict=False))
+        pieces = np.split(order, np.bincount(groups.codes + 1).cumsum()[:-1])
+        return dict(zip([None, *groups.names], pieces, strict=False))
 
     def size(self) -> int:
         """The cases, whatever their weights."""
@@ -122,10 +137,15 @@ class Dataset:
             return int(rows.weights[index].sum())
         return len(rows) if isinstance(index, slice) else len(index)
 
-    def groups(self, by: By) -> dict[str, "Dataset"]:
-        """One table for each group, in order. Rows without a value are in none."""
-        names = self._categories(by).names
-        return {name: replace(self, within=(*self.within, Group(by, name))) for name in names}
+    def groups(self, by: By, usable: Callable[["Dataset"], int] | None = None) -> Mapping[str, "Dataset"]:
+        """One table for each group, in order. Rows without a value are in none.
+
+        `usable` counts a group's rows that a job can use, if it needs more than the label and the scores.
+        """
+        return {name: self._within(Group(by, name, (name,))) for name in self._categories(by).names}
+
+    def _within(self, group: Group) -> Self:
+        return replace(self, within=(*self.within, group))
 
     def _categories(self, by: By) -> Categories:
         return self.columns.groups(self.columns.store.rows(by_columns(by)), by)
@@ -148,8 +168,10 @@ class Dataset:
         names = self.columns.groups(rows, column.name).names
         # A report names no patient.
         shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
-        views = (replace(self, within=(*self.within, Group(column.name, name))) for name in names)
-        return dict(zip(shown, views, strict=True))
+        return {
+            title: self._within(Group(column.name, title, (name,)))
+            for title, name in zip(shown, names, strict=True)
+        }
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
@@ -165,6 +187,17 @@ class Dataset:
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
         return self._remember(("binary", score), lambda: self._binary(score))
+
+    def shown(self, score: Score) -> Cases:
+        """The cases that curves and bins are made from. Those of a shared table are on its grid."""
+        cases = self.binary(score).cases
+        assert cases
+        return cases
+
+    def shown_risks(self, score: Score) -> Cases:
+        cases = self.risks(score).cases
+        assert cases
+        return cases
 
     def _binary(self, score: Score) -> Binary[Counts]:
         rows, index = self.rows(score)
@@ -259,12 +292,15 @@ class Dataset:
         return Labelled(kept, classes, names, sample, rows.numbering()[sample.index], dropped)
 
 
+def as_risks(cases: Cases, score: Score) -> Cases:
+    values = cases.counts.scores
+    return cases.as_risks(risk_of(score, values), values * score.sign if score.scale == "logit" else None)
+
+
 def _as_risks(binary: Binary[Counts]) -> Binary[Counts]:
     assert binary.cases
-    score, values = binary.score, binary.curve.scores
-    logits = values * score.sign if score.scale == "logit" else None
-    cases = binary.cases.as_risks(risk_of(score, values), logits)
-    return replace(binary, score=replace(score, sign=1, scale="probability"), curve=cases.counts, cases=cases)
+    score, cases = replace(binary.score, sign=1, scale="probability"), as_risks(binary.cases, binary.score)
+    return replace(binary, score=score, curve=cases.counts, cases=cases)
 
 
 def _narrowed(index: Ints | slice, used: Mask) -> Ints | slice:

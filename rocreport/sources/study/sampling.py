@@ -32,6 +32,16 @@ def roles(columns: Columns, rows: Rows) -> Roles:
     return np.array([*label_roles, UNLABELLED], np.int8)[labels.codes]
 
 
+def has_outcome(columns: Columns, rows: Rows) -> Mask:
+    """The rows whose class is known: with a label that is not left out, and not censored."""
+    options = columns.plan.options
+    if not (options.negative or options.time):
+        return columns.labels(rows).codes >= 0
+    role = roles(columns, rows)
+    is_lost = (role == NEGATIVE) & (columns.times(rows) < options.horizon) if options.horizon else False
+    return np.where(is_lost, False, role >= 0)
+
+
 @remembered
 def design(columns: Columns, rows: Rows) -> Design:
     """The rows, followed by some that only stand for the clusters and cases that were left out."""

@@ -1,0 +1,174 @@
+"""A table as a report's readers may see it: scores on a grid of cut-offs, and small groups merged."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import OTHER_GROUPS, key
+from rocreport.sources.study import sampling
+from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.dataset import Dataset, Group, as_risks
+from rocreport.sources.study.grids import Grids, scored_cases
+from rocreport.sources.study.grouping import By, by_columns, by_parts
+from rocreport.sources.study.scores import Score
+from rocreport.stats.arrays import Ints
+from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
+from rocreport.stats.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class SharedTable(Dataset):
+    """If it is `coarse`, even the curves of `binary` and `risks` are on the grid. Their cases stay exact."""
+
+    grids: Grids = field(kw_only=True)
+    coarse: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def of(cls, table: Dataset, grids: Grids, *, coarse: bool = False) -> "SharedTable":
+        return cls(table.columns, table.theory, known=table.known, grids=grids, coarse=coarse)
+
+    @property
+    def min_rows(self) -> int:
+        return self.grids.min_rows
+
+    @property
+    def _exact(self) -> Dataset:
+        return Dataset(self.columns, self.theory, self.within, self.having, self.known)
+
+    def binary(self, score: Score) -> Binary[Counts]:
+        exact = self._exact.binary(score)
+        return replace(exact, curve=self.shown(score).counts) if self.coarse else exact
+
+    def risks(self, score: Score) -> Binary[Counts]:
+        exact = self._exact.risks(score)
+        return replace(exact, curve=self.shown_risks(score).counts) if self.coarse else exact
+
+    def grid(self, score: Score) -> Grid:
+        return self.grids.of(Dataset(self.columns, self.theory, known=self.known), score)
+
+    def shown(self, score: Score) -> Cases:
+        grid = self.grid(score)
+        if not self.within and not self.having:
+            return grid.coarse
+        if len(self.within) == 1 and not self.having:
+            whole, (group,) = replace(self, within=()), self.within
+            if cases := whole._shown_groups(score, group.by).get(group.members):
+                return cases
+        # Any other part of the rows could be set against the groups, so it gets no cut-off of its own.
+        return grid.coarsened(scored_cases(self._exact, score), grid.coarse.counts.scores[-1:])
+
+    def shown_risks(self, score: Score) -> Cases:
+        self._exact.risks(score)  # Refuses a score that is no risk.
+        return as_risks(self.shown(score), score)
+
+    def _shown_groups(self, score: Score, by: By) -> dict[tuple[str | None, ...], Cases]:
+        """By their members."""
+
+        def make() -> dict[tuple[str | None, ...], Cases]:
+            grid, views = self.grid(score), self.groups(by).values()
+            requests = [own for own in self.grids.asked(self._exact, score) if own.by]
+            alike = [own for own in requests if _grouping(own.by or "") == _grouping(by)]
+            stated = [step for own in alike if own.stated for step in own.steps]
+            allowed, overlaps = grid.steps, list[Cases]()
+            for other, common in (earlier := self.grids.groupings.setdefault(grid, [])):
+                if parts := self._overlaps(by, other):
+                    allowed = np.intersect1d(allowed, common)
+                    overlaps += (scored_cases(part, score) for part in parts)
+            wanted = [step for own in alike for step in own.steps if step in allowed]
+            groups = [scored_cases(view._exact, score) for view in views]
+            coarse, common = grid.in_groups(groups, stated, [*wanted, *allowed.tolist()], overlaps)
+            earlier.append((by, common))
+            return {view.within[0].members: cases for view, cases in zip(views, coarse, strict=True)}
+
+        return self._remember(("shown", key(score.name), _grouping(by)), make)
+
+    def _overlaps(self, first: By, second: By) -> list[Dataset]:
+        """The rows in each pair of groups, if one grouping less the other could give them.
+
+        That is so where the two share a column, or where one lies within the other, as towns do in regions.
+        """
+        rows = self.columns.store.rows([*by_columns(first), *by_columns(second)])
+        a, b = self.columns.groups(rows, first), self.columns.groups(rows, second)
+        filled = np.flatnonzero(np.bincount((a.codes + 1) * (width := len(b.names) + 1) + b.codes + 1))
+        pairs = [divmod(cell, width) for cell in filled.tolist()]
+        keys = [{column.key for column in by_columns(by)} for by in (first, second)]
+        if not keys[0] & keys[1] and sum(map(all, pairs)) > max(len(a.names), len(b.names)):
+            return []
+
+        def merged(by: By, names: Sequence[str]) -> list[Group]:
+            shown = (view.within[0] for view in self.groups(by).values())
+            homes = {name: group for group in shown for name in group.members}
+            return [homes.get(name) or Group(by, "", (name,)) for name in (None, *names)]
+
+        ours, theirs = merged(first, a.names), merged(second, b.names)
+        parts = {(ours[i].members, theirs[j].members): (ours[i], theirs[j]) for i, j in pairs}
+        return [replace(self._exact, within=pair) for pair in parts.values()]
+
+    def groups(self, by: By, usable: Callable[[Dataset], int] | None = None) -> dict[str, Self]:
+        """Those of under `min_rows` rows are one group. While that is too small, the smallest other joins."""
+        sizes = self._sizes(by)
+        if usable:
+            views = {name: self._within(Group(by, name or "", (name,))) for name in sizes}
+            sizes = {name: np.r_[own, own[0] and usable(views[name])] for name, own in sizes.items()}
+        names, small = self._categories(by).names, [name for name in sizes if self._is_small(sizes[name])]
+        by_size = sorted((name for name in names if name not in small), key=lambda name: sizes[name][0])
+        joined: list[str] = []
+        while by_size and self._is_small(np.sum([sizes[name] for name in (*small, *joined)], axis=0)):
+            joined.append(by_size.pop(0))
+        title = f"{joined[0]} and others" if joined else OTHER_GROUPS
+        while title in names:
+            title += "*"
+        # It stands in the place of the group that joined it, or else last.
+        groups = [Group(by, name, (name,)) for name in names if name in by_size]
+        place = sum(names.index(name) < names.index(joined[0]) for name in by_size) if joined else len(groups)
+        groups[place:place] = [Group(by, title, (*joined, *small))] if small else []
+        return {group.name: self._within(group) for group in groups}
+
+    def has_small_folds(self) -> bool:
+        return bool(self.plan.fold) and any(
+            map(self._is_small, self._sizes(self.plan.options.fold or "").values())
+        )
+
+    def ungrouped(self, by: By) -> int:
+        """If they are few they count as a small group, since the whole less the groups would give them."""
+        return 0 if self._is_small(self._sizes(by)[None]) else super().ungrouped(by)
+
+    def _is_small(self, sizes: Ints) -> bool:
+        return bool(np.any((sizes > 0) & (sizes < self.min_rows)))
+
+    def _sizes(self, by: By) -> dict[str | None, Ints]:
+        """Each group's rows: all of them, and those that have an outcome, a score, or both."""
+
+        def count() -> dict[str | None, Ints]:
+            tallies = []
+            for score, labelled in product((None, *self.declared), (False, True)):
+                with suppress(SpecError):  # A column that no job uses may be unusable.
+                    tallies.append(self._tally(by, score, labelled=labelled))
+            names = [None, *self._categories(by).names]
+            return {name: np.array([tally.get(name, 0) for tally in tallies]) for name in names}
+
+        return self._remember(("sizes", _grouping(by)), count)
+
+    def _tally(self, by: By, score: Score | None, *, labelled: bool) -> dict[str | None, int]:
+        within = (column for group in self.within for column in by_columns(group.by))
+        rows = self.columns.store.rows([*([score.column] if score else []), *by_columns(by), *within])
+        groups, used = self.columns.groups(rows, by), np.zeros(len(rows), bool)
+        used[self._index(rows)] = True
+        if score:
+            used &= ~np.isnan(self.columns.values(rows, score))
+        if labelled:
+            used &= sampling.has_outcome(self.columns, rows)
+        weights = None if rows.weights is None else rows.weights[used]
+        sizes = np.bincount(groups.codes[used] + 1, weights, len(groups.names) + 1).astype(np.int64)
+        return dict(zip([None, *groups.names], sizes.tolist(), strict=True))
+
+
+def _grouping(by: By) -> str:
+    """The same for every spelling of one `by`."""
+    return repr([(column.key, bands.edges, bands.every) for column, bands in by_parts(by)])
