@@ -94,13 +94,14 @@ def small_sets(scores, groups, cutoffs, stated=(), min_rows=5):
     ranked, small = groups[np.argsort(-scores, kind="stable")], []
     totals = {name: np.r_[0, np.cumsum(ranked == name)] for name in names}
     for first, last in combinations(sorted(known), 2):
-        if {first, last} <= stated:
-            continue
         sets = [{name} for name in names & known[first] & known[last]]
         if None in known[first] & known[last]:
             rests = [names - known[first], names - known[last]]
             sets += [names, *([rests[0] | rests[1]] if rests[0] & rests[1] else rests)]
         for members in sets:
-            if 0 < sum(totals[name][last] - totals[name][first] for name in members) < min_rows:
+            start, end = (sum(totals[name][at] for name in members) for at in (first, last))
+            if 0 < end - start < min_rows and not (
+                {start, end} <= {sum(totals[name][at] for name in members) for at in stated}
+            ):
                 small.append((first, last, members))
     return small

@@ -31,7 +31,7 @@ READERS = pl.DataFrame({"reader": ["Ann", "Bob"], "false_alarms": [0.25, 0.5], "
 
 
 def build(*jobs):
-    return rocreport.build(spec_of(TUMOURS | {"scores": SCORES}, *jobs))
+    return rocreport.build(spec_of(TUMOURS | {"scores": SCORES, "public": True}, *jobs))
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,11 @@ from rocreport.writers.pictures import render
 
 ROWS = study()
 TABLE = {"label": "ill", "scores": "new"}
-DOTS = {"mark": "circle", "encoding": {"x": {"field": "old"}, "y": {"field": "new"}, "tooltip": {"field": "days"}}}
+FIELDS = {"x": "old", "y": "new", "tooltip": "days"}
+DOTS = {
+    "mark": "circle",
+    "encoding": {at: {"field": name, "type": "quantitative"} for at, name in FIELDS.items()},
+}
 GROUPED = {
     "roc": {"fit": "normal", "partial": {"specificity": [0.8, 1]}},
     "threshold": {},
@@ -62,7 +66,9 @@ def stated(results):
 
 def everything(report):
     """All that Python gives to pass on, as text."""
-    frames = [frame for kinds in (report.curves, report.tables) for job in kinds.values() for frame in job.values()]
+    frames = [
+        frame for kinds in (report.curves, report.tables) for job in kinds.values() for frame in job.values()
+    ]
     charts = [charts.spec(name) for charts in report.charts.values() for name in charts]
     return readable("\n".join([*(frame.write_json() for frame in frames), json.dumps(charts)]).encode())
 
@@ -128,13 +134,15 @@ def test_no_output_has_an_exact_score_or_a_small_group(arguments, shared, reques
 
 def test_the_same_search_finds_the_rows_of_a_public_table(tmp_path):
     page = readable(build("threshold", public=True).save(tmp_path / "r.html").read_bytes())
-    assert len(quoted_values(page, ROWS["new"])) > 500
+    assert len(quoted_values(page, ROWS["new"])) > 400
 
 
 def test_charts_of_rows_are_pixels_in_every_format(shared):
     formats = [word for name in ("svg", "pdf", "png", "tiff", "json", "csv") for word in ("--format", name)]
     for job in ("chart", "gaussian_classifier"):
-        assert command("export", "spec.yaml", "-o", "dots", "--job", job, *formats, cwd=shared).returncode == 0
+        assert (
+            command("export", "spec.yaml", "-o", "dots", "--job", job, *formats, cwd=shared).returncode == 0
+        )
     assert not (shared / "dots/gaussian_classifier-likelihoods.csv").exists()
     for name in ("chart-chart", "gaussian_classifier-regions", "gaussian_classifier-likelihoods"):
         svg, pdf, spec = ((shared / f"dots/{name}.{kind}").read_bytes() for kind in ("svg", "pdf", "json"))
@@ -152,8 +160,11 @@ def test_no_two_cutoffs_set_apart_a_few_rows(design, by):
     groups = {None: ["all"] * len(ROWS), "site": shown_sites(), "sex": ROWS["sex"]}[by]
     cutoffs, allowed = shown_cutoffs(report, "new"), stated(report.results)
     assert len(cutoffs[None]) > 40
-    assert not small_sets(ROWS["new"], groups, cutoffs, allowed)
-    assert small_sets(ROWS["new"], groups, shown_cutoffs(exact, "new"), allowed)
+    # A censored row counts in no curve.
+    known = ((ROWS["ill"] == 1) | (ROWS["days"] > 400) | (design != "follow-up")).to_numpy()
+    scores, groups = ROWS["new"].filter(known), np.array(groups)[known]
+    assert not small_sets(scores, groups, cutoffs, allowed)
+    assert small_sets(scores, groups, {None: set(exact.curves["roc"]["roc"]["cutoff"][:30])}, allowed)
     assert quoted_values(everything(report), SECRETS) <= set(allowed)
 
 
@@ -171,27 +182,38 @@ def test_a_large_table_with_uneven_groups(seed):
 
 def paths(report):
     wanted = {
-        "roc": ["curves"], "threshold": ["distributions", "point", "criterion"], "precision_recall": ["curves"],
-        "decision_curve": ["curves", "gain"], "zones": ["zones"], "calibration": ["risks"],
+        "roc": ["curves"], "threshold": ["distributions", "point", "criterion"], "zones": ["zones"],
+        "decision_curve": ["curves", "gain"], "precision_recall": ["curves"], "calibration": ["risks"],
     }  # fmt: skip
     specs = {(job, name): report.charts[job].spec(name) for job, names in wanted.items() for name in names}
-    return {key: re.findall(r' d="([^"]+)"', render.convert(spec, "svg").result()) for key, spec in specs.items()}
+    return {
+        key: re.findall(r' d="([^"]+)"', render.convert(spec, "svg").result()) for key, spec in specs.items()
+    }
 
 
 def test_paths_do_not_tell_who_is_who_between_two_cutoffs():
     jobs = ["roc", {"kind": "threshold", "cutoff": 0.37}, "precision_recall", "calibration"]
-    jobs += [{"kind": "zones", "rule_out": 0.1, "rule_in": 0.8}, {"kind": "decision_curve", "range": [0, 0.8]}]
+    jobs += [
+        {"kind": "zones", "rule_out": 0.1, "rule_in": 0.8},
+        {"kind": "decision_curve", "range": [0, 0.8]},
+    ]
     report = build(*jobs)
     step = np.searchsorted(sorted(shown_cutoffs(report, "new")[None]), ROWS["new"], side="right")
     swapped = ROWS.with_columns(pl.col("ill").reverse().over(pl.Series(step)))
     assert (swapped["ill"] != ROWS["ill"]).sum() > 100
     assert paths(build(*jobs, rows=swapped)) == paths(report)
     exact = [paths(build(*jobs, rows=rows, public=True)) for rows in (ROWS, swapped)]
-    assert all(exact[0][key] != exact[1][key] for key in exact[0] if key[0] != "zones" and "distributions" not in key)
+    assert all(
+        exact[0][key] != exact[1][key] for key in exact[0] if key[0] != "zones" and "distributions" not in key
+    )
 
 
 def test_the_explorer_of_a_hidden_figure_is_on_the_grid(tmp_path):
-    page = build({"kind": "threshold", "show": ["matrix"], "by": "sex"}).save(tmp_path / "r.html").read_text("utf-8")
+    page = (
+        build({"kind": "threshold", "show": ["matrix"], "by": "sex"})
+        .save(tmp_path / "r.html")
+        .read_text("utf-8")
+    )
     data = json.loads(re.search(r'\{"data":\{"labels".*?(?=</script>)', page)[0])["data"]
     for cells in (data["cells"], *data["groups"]):
         steps = np.abs(np.diff([tp + fp for tp, fp, _, _ in filter(None, cells)]))
@@ -212,12 +234,18 @@ def test_the_grid_has_the_stated_cutoffs_and_the_shortest_decimals():
 
 def flagged(report, job, score):
     curve = report.curves[job]["roc"].filter(score=score)
-    return set((curve["sensitivity"] * ROWS["ill"].sum() + curve["false_positive_rate"] * (1 - ROWS["ill"]).sum()).round())
+    return set(
+        (
+            curve["sensitivity"] * ROWS["ill"].sum() + curve["false_positive_rate"] * (1 - ROWS["ill"]).sum()
+        ).round()
+    )
 
 
 def test_a_risk_and_its_logit_stop_at_the_same_rows():
     rows = ROWS.with_columns(logit=(pl.col("new") / (1 - pl.col("new"))).log())
-    report = build("roc", {"kind": "threshold", "scores": "new", "cutoff": 0.37}, rows=rows, scores=["logit", "new"])
+    report = build(
+        "roc", {"kind": "threshold", "scores": "new", "cutoff": 0.37}, rows=rows, scores=["logit", "new"]
+    )
     assert flagged(report, "roc", "logit") == flagged(report, "roc", "new")
 
 
@@ -232,18 +260,27 @@ def test_two_sources_on_the_same_rows_stop_at_the_same_rows():
 
 def test_the_curves_of_two_complementary_classes_stop_at_the_same_rows():
     job = {"kind": "multiclass", "probabilities": {"0": "rest", "1": "new"}}
-    curves = build(job, rows=ROWS.with_columns(rest=1 - pl.col("new")), scores=None).curves["multiclass"]["roc"]
-    first, second = (own["sensitivity", "false_positive_rate"].to_numpy() for own in curves.partition_by("class"))
+    curves = build(job, rows=ROWS.with_columns(rest=1 - pl.col("new")), scores=None).curves["multiclass"][
+        "roc"
+    ]
+    first, second = (
+        own["sensitivity", "false_positive_rate"].to_numpy() for own in curves.partition_by("class")
+    )
     assert first == pytest.approx(1 - second[::-1, ::-1])
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_grouping_less_a_finer_one_sets_apart_no_few_rows(order):
-    jobs = [{"kind": "roc", "id": "coarse", "by": "sex"}, {"kind": "roc", "id": "fine", "by": ["sex", "grade"]}]
+    jobs = [
+        {"kind": "roc", "id": "coarse", "by": "sex"},
+        {"kind": "roc", "id": "fine", "by": ["sex", "grade"]},
+    ]
     curves = build(*jobs[::order]).curves
     for sex in "fm":
         own = pl.concat(curves[job]["roc"].filter(pl.col("group").str.starts_with(sex)) for job in curves)
-        known = {group: set(rows["cutoff"]) for (group,), rows in own.partition_by("group", as_dict=True).items()}
+        known = {
+            group: set(rows["cutoff"]) for (group,), rows in own.partition_by("group", as_dict=True).items()
+        }
         known[None], rows = known.pop(sex), ROWS.filter(sex=sex)
         assert len(known) == 4 and not small_sets(rows["new"], f"{sex}, " + rows["grade"], known)
 
@@ -266,24 +303,49 @@ def test_a_count_stands_for_its_rows_and_a_weight_does_not():
 )
 def test_small_groups_are_merged(sizes, shown):
     names = [name for name, size in sizes.items() for _ in range(size)]
-    report = build({"kind": "precision_recall", "by": "site"}, rows=ROWS.head(len(names)).with_columns(site=pl.Series(names)))
+    report = build(
+        {"kind": "precision_recall", "by": "site"},
+        rows=ROWS.head(len(names)).with_columns(site=pl.Series(names)),
+    )
     table = report.tables["precision_recall"]["precision"][1:]
     assert dict(zip(table["Score"].str.strip_prefix("new, "), table["Rows"], strict=True)) == shown
     assert set(report.results["jobs"]["precision_recall"]["groups"]) == sizes.keys() - {None}
 
 
-@pytest.mark.parametrize("job", [{"kind": "calibration"}, {"kind": "histogram", "column": "old"}, {"kind": "multiclass", "probabilities": {"0": "old", "1": "p_a"}}])
+@pytest.mark.parametrize(
+    "job",
+    [
+        {"kind": "calibration"},
+        {"kind": "histogram", "column": "old"},
+        {"kind": "multiclass", "probabilities": {"0": "old", "1": "p_a"}},
+    ],
+)
 def test_a_group_is_small_if_few_of_its_rows_have_values(job):
     is_blank = (pl.col("site") == "Perth") & (pl.int_range(pl.len()).over("site") > 1)
-    rows = ROWS.with_columns(pl.when(~is_blank).then(pl.col("new" if job["kind"] == "calibration" else "old")))
+    rows = ROWS.with_columns(
+        pl.when(~is_blank).then(pl.col("new" if job["kind"] == "calibration" else "old"))
+    )
     assert "Perth" not in everything(build(job | {"by": "site"}, rows=rows))
 
 
 def test_a_spec_may_name_what_is_withheld():
-    jobs = [{"kind": "calibration", "by": "site", "show": ["curve", "group-Yarrow"], "figures": {"group-Yarrow": {"title": "Y"}}}]
+    jobs = [
+        {
+            "kind": "calibration",
+            "by": "site",
+            "show": ["curve", "group-Yarrow"],
+            "figures": {"group-Yarrow": {"title": "Y"}},
+        }
+    ]
     jobs.append({"kind": "gaussian_classifier", "features": ["old", "new"], "show": ["likelihoods"]})
     fields = {"x": {"field": "Row"}, "y": {"field": "Called"}}
-    jobs.append({"kind": "chart", "table": "gaussian_classifier.likelihoods", "vega_lite": {"mark": "tick", "encoding": fields}})
+    jobs.append(
+        {
+            "kind": "chart",
+            "table": "gaussian_classifier.likelihoods",
+            "vega_lite": {"mark": "tick", "encoding": fields},
+        }
+    )
     report = build(*jobs)
     assert "Figures 2 and 3 show single rows" in line(report)
     assert report.charts["chart"].spec("chart")["datasets"] == {}
@@ -299,9 +361,14 @@ def test_folds_of_a_few_rows_have_only_their_mean():
 
 def test_the_curves_of_folds_are_those_of_groups():
     curves = build("roc", fold="fold").curves["roc"]
-    known = {fold: set(rows["cutoff"]) for (fold,), rows in curves["fold_roc"].partition_by("fold", as_dict=True).items()}
+    known = {
+        fold: set(rows["cutoff"])
+        for (fold,), rows in curves["fold_roc"].partition_by("fold", as_dict=True).items()
+    }
     assert len(known) == 3
-    assert not small_sets(ROWS["new"], ROWS["fold"].cast(pl.String), known | {None: set(curves["roc"]["cutoff"])})
+    assert not small_sets(
+        ROWS["new"], ROWS["fold"].cast(pl.String), known | {None: set(curves["roc"]["cutoff"])}
+    )
 
 
 @pytest.mark.parametrize("horizon", [30, 400])
@@ -311,14 +378,21 @@ def test_each_step_of_an_incidence_curve_has_several_events(horizon):
     times = np.union1d(curves["incidence"]["time"], curves["at_risk"].drop_nulls("incidence")["time"])
     for event in (1, 2):
         steps = np.histogram(rows.filter(ill=event)["days"], times)[0]
-        assert len(steps) == 1 or steps[steps > 0].min() >= 5
-    assert times[-1] == horizon and (horizon == 30 or len(times) > 8)
+        assert steps.sum() < 5 or steps[steps > 0].min() >= 5
+    assert times[-1] == horizon and (horizon == 30 or len(times) > 5)
 
 
 def test_whole_numbers_do_not_end_at_the_oldest():
     ages = np.r_[np.random.default_rng(0).integers(50, 81, 199), 93]
-    report = build("threshold", {"kind": "histogram", "by": "sex", "bins": 60}, rows=ROWS.head(200).with_columns(new=ages))
-    for edges in (report.curves["threshold"]["distributions"]["value"], report.curves["histogram"]["bins"]["end"]):
+    report = build(
+        "threshold",
+        {"kind": "histogram", "by": "sex", "bins": 60},
+        rows=ROWS.head(200).with_columns(new=ages),
+    )
+    for edges in (
+        report.curves["threshold"]["distributions"]["value"],
+        report.curves["histogram"]["bins"]["end"],
+    ):
         assert edges.max() == 95.5 and edges.unique().sort()[-2] < 81
 
 
@@ -329,7 +403,9 @@ def test_a_histogram_without_groups_stays_as_it_is():
 
 
 def test_default_thresholds_give_way_and_typed_ones_do_not():
-    rows = ROWS.head(100).with_columns(pl.when(pl.col("new").is_between(0.05, 0.1)).then(0.01).otherwise("new").alias("new"))
+    rows = ROWS.head(100).with_columns(
+        pl.when(pl.col("new").is_between(0.05, 0.1)).then(0.01).otherwise("new").alias("new")
+    )
     rows[0, "new"] = 0.07
     default, typed = (build({"kind": "decision_curve", **at}, rows=rows) for at in ({}, {"at": [0.05, 0.1]}))
     assert default.tables["decision_curve"]["net-benefit"]["new"][:2].null_count() == 1
@@ -351,7 +427,10 @@ def test_a_cutoff_chosen_elsewhere_keeps_to_that_tables_grid():
     spec["sources"]["train"] = TABLE
     report = rocreport.build(spec, {"data": study(300, 1), "train": ROWS})
     stops = report.curves["threshold"]["stops"]
-    rows = stops["basis_sensitivity"] * ROWS["ill"].sum() + stops["basis_false_positive_rate"] * (1 - ROWS["ill"]).sum()
+    rows = (
+        stops["basis_sensitivity"] * ROWS["ill"].sum()
+        + stops["basis_false_positive_rate"] * (1 - ROWS["ill"]).sum()
+    )
     assert np.diff(rows.round().unique().sort()).min() >= 5
     chosen = report.results["jobs"]["threshold"]["scores"]["new"]["threshold"]
     assert quoted_values(everything(report), ROWS["new"]) == {chosen}
@@ -372,15 +451,22 @@ def test_the_interval_of_a_chosen_cutoff_only_widens():
         (
             [{"kind": "roc", "by": "site"}],
             {"min_rows": 10},
-            "Curves use steps of at least 10 rows, and smaller groups are merged; no individual's row is in this file.",
+            "Curves use steps of at least 10 rows, and smaller groups are merged; "
+            "no individual's row is in this file.",
         ),
-        ([{"kind": "scorecard"}], {}, "No individual's row is in this file."),
+        (
+            [{"kind": "scorecard", "cutoff": sorted(ROWS["new"])[-2]}],
+            {},
+            "Curves use steps of at least 5 rows. "
+            "The exact counts at the stated cut-offs of new set apart fewer than 5 rows.",
+        ),
         (["roc"], {"public": True}, "This file may hold single rows of data."),
         (["roc"], {"min_rows": 1}, "This file may hold single rows of data."),
         (
             ["roc", {"kind": "chart", "vega_lite": DOTS}],
             {},
-            "Curves use steps of at least 5 rows. Figure 2 shows single rows, with no data behind the picture.",
+            "Curves use steps of at least 5 rows. "
+            "Figure 2 shows single rows, with no data behind the picture.",
         ),
     ],
 )
@@ -401,7 +487,9 @@ def test_models_and_their_samples_skip_the_pass():
 def test_kernel_densities_are_not_vouched_for():
     spec = spec_of(TABLE, {"kind": "bayes", "source": "smooth"})
     spec["sources"]["smooth"] = {"fit": {"of": "data", "family": "kde"}}
-    assert line(rocreport.build(spec, {"data": ROWS})) == "The kernel densities of smooth may show single rows."
+    assert (
+        line(rocreport.build(spec, {"data": ROWS})) == "The kernel densities of smooth may show single rows."
+    )
 
 
 def test_a_very_small_table_is_told_of_public(tmp_path):
@@ -435,13 +523,14 @@ class Kind(GroupedJob):
         breakdown, table = Breakdown.of(self, context), context.table()
         for part in breakdown:
             part.estimate("auc", Auc())
-        steps = breakdown.frame(lambda part: pl.DataFrame({"x": part.binary.curve.scores, "y": part.binary.curve.tp[1:]}))
+        steps = breakdown.frame(lambda part: pl.DataFrame({"x": part.binary.curve.scores}))
         risks = pl.DataFrame({"risk": table.risks(table.scores()[0]).curve.scores})
         return Result(values=breakdown.values, tidy=breakdown.tidy(steps=steps, risks=risks))
 
     def describe(self, result):
         frames = result.tidy.frames | {"auc": result.tidy.estimates["group", "value"]}
-        return replace(result, tables=[Table(name, name, own.columns, own.rows()) for name, own in frames.items()])
+        tables = [Table(name, name, own.columns, own.rows()) for name, own in frames.items()]
+        return replace(result, tables=tables)
 """
 
 

@@ -9,7 +9,6 @@ import pytest
 from helpers import NORMALS, spec_of
 
 from rocreport.draft import Draft
-from rocreport.job import Context
 from rocreport.pipeline.run import describe
 from rocreport.spec import parsing, registry
 
@@ -86,9 +85,9 @@ def draft_of(case, folder):
 
 
 def stored(case, folder):
-    """The job's result as it leaves `compute`, before it has been described."""
+    """The job's exact and shared results, before they have been described."""
     run = draft_of(case, folder).run
-    return pickle.dumps(Context(run.spec.settings, run.catalog, "data").run(run.spec.jobs["job"]))
+    return pickle.dumps(run.privacy.results(run.spec.jobs["job"], {}))
 
 
 class PlainData(pickle.Unpickler):
@@ -110,9 +109,9 @@ def test_a_stored_result_gives_the_same_page_without_its_table(case, tmp_path):
     (tmp_path / "rows.csv").unlink()
 
     again = draft_of(case, tmp_path)
-    result = PlainData(io.BytesIO(content)).load()
+    again.run.exact["job"], result = PlainData(io.BytesIO(content)).load()
     again.run.results["job"] = describe(again.run.spec.jobs["job"], result)
-    for name in ("values", "sources", "score_titles", "prose"):
+    for name in ("values", "sources", "score_titles", "prose", "close_cutoffs"):
         setattr(again.run, name, pickle.loads(pickle.dumps(getattr(first.run, name))))
     assert again.page() == page
 

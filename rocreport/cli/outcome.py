@@ -5,6 +5,7 @@ from rocreport.cli import CHECK_FAILED
 from rocreport.cli.terminal import say
 from rocreport.draft import Draft
 from rocreport.pipeline.compose import comparison
+from rocreport.pipeline.contents import advice
 from rocreport.results.text import as_text
 
 _CHANGES = 5
@@ -18,7 +19,7 @@ def print_outcome(draft: Draft) -> int:
         for note in result.notes:
             say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
     remedy = "`public: true` in the source" if draft.path else "`--public`"
-    for line in draft.run.privacy.advice(list(draft.run.results.values()), remedy):
+    for line in advice(draft.run, remedy):
         say(f"Privacy: {line}")
     for check in draft.run.checks:
         why = "" if check.passed else "; ".join(filter(None, [check.reason, check.seen]))

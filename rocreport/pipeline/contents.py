@@ -1,38 +1,58 @@
-"""The line in which a report says what it holds of its rows."""
+"""What a report holds of its tables' rows: one line for its reader, and advice for its author."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from rocreport.base.names import listing
+from rocreport.base.names import listing, quote
 from rocreport.document.model import Section
 from rocreport.pipeline.run import Run
 
+# A curve of fewer steps than this visibly differs from the full one.
+_FEW_STEPS = 12
+
 
 def statement(run: Run, sections: Sequence[Section]) -> str:
-    """It claims to hold no single row only if nothing on the page may show one. Models alone need no line."""
+    """It claims to hold no row only if nothing on the page may show one. Models alone need no line."""
     results, rows = [section.result for section in sections], run.spec.settings.min_rows
-    told = [line for result in results for line in result.disclosures]
-    figures = [(section, figure) for section in sections for figure in section.shown_figures]
-    if pictures := [
-        str(number)
-        for number, (section, figure) in enumerate(figures, 1)
-        if figure.charts.keys() & section.result.single_rows
-    ]:
-        lead = f"Figures {listing(pictures)} show" if pictures[1:] else f"Figure {pictures[0]} shows"
-        told.insert(0, f"{lead} single rows, with no data behind the picture.")
-    if not any(run.privacy.is_private(source.source) for result in results for source in result.sources):
-        return " ".join(dict.fromkeys(told))
-    if close := run.privacy.close_cutoffs():
-        told.append(f"The exact counts at the stated cut-offs of {listing(close, most=4)} set apart fewer.")
-    steps = f"Curves use steps of at least {rows} rows" if run.privacy.grids.made else ""
-    if any(
-        result.tidy.groups != run.exact[own.id].tidy.groups
-        for own, result in zip(sections, results, strict=True)
-    ):
-        steps = (
-            f"{steps}, and smaller groups are merged" if steps else f"Groups of under {rows} rows are merged"
-        )
-    if told:
-        return " ".join(dict.fromkeys([f"{steps}.", *told] if steps else told))
-    return (
-        f"{steps}; no individual's row is in this file." if steps else "No individual's row is in this file."
-    )
+    exceptions = [*_pictures(sections), *(line for result in results for line in result.disclosures)]
+    exceptions += [f"{_close(run)}."] if run.close_cutoffs else []
+    rule = ""
+    if any(result.tidy.min_rows > 1 for result in results):
+        rule = f"Curves use steps of at least {rows} rows"
+        if any(section.result.tidy.groups != run.exact[section.id].tidy.groups for section in sections):
+            rule += ", and smaller groups are merged"
+    if rule and not exceptions:
+        return f"{rule}; no individual's row is in this file."
+    return " ".join(dict.fromkeys([f"{rule}.", *exceptions] if rule else exceptions))
+
+
+def advice(run: Run, remedy: str) -> Iterator[str]:
+    """For the terminal. `remedy` says how this user would make a source public."""
+    rows = run.spec.settings.min_rows
+    sizes = {
+        source: grid.cases.size
+        for (source, _), grid in run.privacy.grids.made.items()
+        if grid.cases.size < _FEW_STEPS * rows and len(grid.steps) <= len(grid.cases.counts.keys)
+    }
+    for source, size in sizes.items():
+        problem = f"The source {quote(source)} has only {size} rows, and curves use steps of at least {rows}"
+        yield f"{problem}. If its rows may be published, {remedy} gives the full curve."
+    if any(set(result.single_rows) - {"each-fold"} for result in run.results.values()):
+        problem = "Figures of single rows are pictures, with no data behind them, but their dots can be seen"
+        yield f"{problem}. If the rows may be published, {remedy} adds tooltips and tables."
+    if run.close_cutoffs:
+        yield f"{_close(run)}. To hide those rows, move a cut-off, or leave out a job that states one."
+
+
+def _close(run: Run) -> str:
+    scores, rows = listing(run.close_cutoffs, most=4), run.spec.settings.min_rows
+    return f"The exact counts at the stated cut-offs of {scores} set apart fewer than {rows} rows"
+
+
+def _pictures(sections: Sequence[Section]) -> Iterator[str]:
+    figures = [(figure, section.result) for section in sections for figure in section.shown_figures]
+    numbers = [
+        str(at) for at, (own, result) in enumerate(figures, 1) if own.charts.keys() & result.single_rows
+    ]
+    if numbers:
+        lead = f"Figures {listing(numbers)} show" if numbers[1:] else f"Figure {numbers[0]} shows"
+        yield f"{lead} single rows, with no data behind the picture."

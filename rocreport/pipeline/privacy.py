@@ -4,25 +4,26 @@ A curve cannot be made safe afterwards, since a band, a bin or an interpolated p
 rows. So the shared result is computed from a view of the table in which scores are known only to a grid.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing, quote
+from rocreport.base.names import quote
 from rocreport.job import Context, Job
 from rocreport.jobs.shared.contract import WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
+from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest, Grids
 from rocreport.sources.study.shared_table import SharedTable
 from rocreport.spec.model import Spec
 
-# A curve of fewer steps than this visibly differs from the full one.
-_FEW_STEPS = 12
+# The types of source that have no real rows.
+_MADE_UP = ("classes", "fit", "sample")
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,32 @@ class Privacy:
 
     def is_private(self, source: str) -> bool:
         options = self.spec.sources[source]
-        is_made_up = options.type in ("classes", "fit", "sample")
-        is_published = options.type == "vega" and source not in self.catalog.frames
-        return self.grids.min_rows > 1 and not (options.public or is_made_up or is_published)
+        is_public = options.public or (options.type == "vega" and source not in self.catalog.frames)
+        return self.grids.min_rows > 1 and not is_public and options.type not in _MADE_UP
 
     def results(self, job: Job, earlier: Mapping[str, Result]) -> tuple[Result, Result]:
-        """The exact result and the shared one. A job is computed twice only where the two need other rows."""
+        """The exact result and the shared one. A kind that keeps to the grid mostly gives both at once."""
 
-        def run(view: Callable[[Dataset], Dataset]) -> Result:
-            return Context(self.spec.settings, self.catalog, job.source, _earlier=earlier, _view=view).run(
-                job
-            )
+        def run(view: Callable[[Dataset], Dataset] = lambda table: table) -> Result:
+            context = Context(self.spec.settings, self.catalog, job.source, _earlier=earlier, _view=view)
+            return context.run(job)
 
         if job.keeps_to_grid:
             shared = run(self._view)
-            exact = run(_as_it_is) if self._merges_groups(job, shared) else shared
+            exact = run() if self._has_merged_groups(job, shared) else shared
         else:
-            shared = exact = run(_as_it_is)
+            shared = exact = run()
             if self._private_tables(exact):
                 shared = run(partial(self._view, coarse=bool(exact.tidy.frames)))
         return exact, self._finished(job, shared)
+
+    def close_cutoffs(self) -> list[str]:
+        """The titles of the scores whose stated cut-offs set apart fewer rows than a step may have."""
+        if not any(map(self.is_private, self.spec.sources)):
+            return []
+        stated = [own for own in self.grids.requests() if own.stated and self.is_private(own.table.name)]
+        close = (own for own in stated if self.grids.of(own.table, own.score).has_close_stated)
+        return list(dict.fromkeys(own.score.title for own in close))
 
     def _view(self, table: Dataset, *, coarse: bool = False) -> Dataset:
         return SharedTable.of(table, self.grids, coarse=coarse) if self.is_private(table.name) else table
@@ -66,73 +73,38 @@ class Privacy:
     def _private_tables(self, result: Result) -> list[Dataset]:
         return [self.catalog.table(own.source) for own in result.sources if self.is_private(own.source)]
 
-    def _merges_groups(self, job: Job, result: Result) -> bool:
-        if not (isinstance(job, WithGroups) and job.by and self._private_tables(result)):
+    def _has_merged_groups(self, job: Job, result: Result) -> bool:
+        if not (isinstance(job, WithGroups) and job.by):
             return False
-        source = result.sources[0].source
-        return (
-            self.is_private(source) and list(self.catalog.table(source).groups(job.by)) != result.tidy.groups
-        )
+        return list(self.catalog.table(result.sources[0].source).groups(job.by)) != result.tidy.groups
 
     def _finished(self, job: Job, result: Result) -> Result:
         """With the notes' shared wording, without small folds, and with what it discloses all the same."""
-        tables, disclosures = self._private_tables(result), list(self._disclosures(job, result))
-        if not tables:
-            return replace(
-                result, single_rows=() if result.sources else result.single_rows, disclosures=disclosures
-            )
-        notes = [replace(note, message=note.shared) if note.shared else note for note in result.notes]
-        result = replace(result, notes=notes, disclosures=[*result.disclosures, *disclosures])
+        result = replace(result, disclosures=[*result.disclosures, *self._disclosures(job, result)])
+        if not (tables := self._private_tables(result)):
+            # A chart of another job's table has no source, and is as private as that table.
+            return replace(result, single_rows=()) if result.sources else result
+        result = replace(
+            result, notes=[replace(own, message=own.shared or own.message) for own in result.notes]
+        )
         if "fold" in result.tidy.estimates and SharedTable.of(tables[0], self.grids).has_small_folds():
             single_rows = (*result.single_rows, "each-fold")
             return replace(result, values=_without_folds(result.values), single_rows=single_rows)
         return result
 
     def _disclosures(self, job: Job, result: Result) -> Iterator[str]:
-        if self._private_tables(result) and not (job.keeps_to_grid or result.tidy.frames):
-            yield f"The kind {quote(job.kind)} comes from a plugin, which may show single rows."
-        for source in result.sources:
-            options = self.spec.sources[source.source]
+        for name in (own.source for own in result.sources):
+            options = self.spec.sources[name]
             if options.fit and options.fit.family == "kde" and self.is_private(options.fit.of):
-                yield f"The kernel densities of {source.source} may show single rows."
-            elif not self.is_private(source.source) and options.type not in ("classes", "fit", "sample"):
-                yield f"This file may hold single rows of {source.source}."
-
-    def close_cutoffs(self) -> list[str]:
-        """The scores whose stated cut-offs set apart fewer rows than a step of the grid has."""
-        grids = self.grids.made.items()
-        close = (name for name, grid in grids if grid.least_between_stated < grid.min_rows)
-        return list(
-            dict.fromkeys(self.catalog.table(source).score(score, ()).title for source, score in close)
-        )
-
-    def advice(self, shared: Sequence[Result], remedy: str) -> Iterator[str]:
-        """For the terminal: where the report shows much less than the table holds."""
-        rows = self.grids.min_rows
-        lost = [
-            (source, grid.cases.size)
-            for (source, _), grid in self.grids.made.items()
-            if grid.cases.size < _FEW_STEPS * rows and len(grid.steps) <= len(grid.cases.counts.keys)
-        ]
-        for source, size in dict(lost).items():
-            yield (
-                f"The source {quote(source)} has only {size} rows, and curves use steps of at least "
-                f"{rows}. If its rows may be published, {remedy} gives the full curve."
-            )
-        if any(set(result.single_rows) - {"each-fold"} for result in shared):
-            yield (
-                "Figures of single rows are pictures, with no data behind them. Look at them before you "
-                f"share the report. If the rows may be published, {remedy} adds tooltips and tables."
-            )
-        if close := self.close_cutoffs():
-            yield (
-                f"The cut-offs stated for {listing(close, most=4)} set apart fewer than {rows} rows, and the "
-                "counts at them are exact. To hide those rows, state fewer cut-offs or move them."
-            )
-
-
-def _as_it_is(table: Dataset) -> Dataset:
-    return table
+                yield f"The kernel densities of {name} may show single rows."
+            elif not self.is_private(name) and options.type not in _MADE_UP:
+                yield f"This file may hold single rows of {name}."
+        for table in self._private_tables(result):
+            if not (job.keeps_to_grid or result.tidy.frames):
+                yield f"The kind {quote(job.kind)} comes from a plugin, which may show single rows."
+            with suppress(NeedsRows):
+                if table.size() < self.grids.min_rows:
+                    yield f"The source {table.name} has so few rows that its estimates describe individuals."
 
 
 def _requests(spec: Spec, catalog: Catalog) -> list[GridRequest]:
@@ -150,7 +122,5 @@ def _without_folds(values: Any) -> Any:
     """Without each fold's own value. The mean over folds stays."""
     if not isinstance(values, Mapping):
         return values
-    is_over_folds = {"each", "mean", "sd"} <= values.keys()
-    return {
-        name: _without_folds(own) for name, own in values.items() if not (is_over_folds and name == "each")
-    }
+    hidden = "each" if {"each", "mean", "sd"} <= values.keys() else None
+    return {name: _without_folds(own) for name, own in values.items() if name != hidden}

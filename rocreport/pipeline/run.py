@@ -36,7 +36,8 @@ class Run:
     """A spec, and what has come of it so far. `baseline` has earlier values by job, as `values` does.
 
     `results` are what the outputs show, after the privacy pass. `values` come from the `exact` ones.
-    `score_titles` leads from each score's title to its name.
+    `score_titles` leads from each score's title to its name. `close_cutoffs` has the titles of the scores
+    whose stated cut-offs set apart a few rows.
     """
 
     spec: Spec
@@ -49,6 +50,7 @@ class Run:
     values: dict[str, Any] = field(default_factory=dict)
     sources: dict[str, Source] = field(default_factory=dict)
     score_titles: dict[str, str] = field(default_factory=dict)
+    close_cutoffs: list[str] = field(default_factory=list)
     prose: dict[str, list["Token"]] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     logo: Image | None = None
@@ -82,6 +84,7 @@ def execute(run: Run, progress: Progress, finished: Callable[[str], object] = st
                     finished(name)
         if not spec.broken_sources:
             _open_sources(run)
+            run.close_cutoffs = run.privacy.close_cutoffs()
         _write_prose(run)
         _run_checks(run)
     _load_theme(run)

@@ -65,9 +65,9 @@ class Grid:
         return cls(cases, min_rows, steps[spaced(rows, min_rows, free, fixed)], stated)
 
     @property
-    def least_between_stated(self) -> int:
-        """The fewest rows between two stated cut-offs, or beyond the outermost."""
-        return int(rows_between(self.cases, np.unique([0, *self.stated, self.steps[-1]])).min())
+    def has_close_stated(self) -> bool:
+        """Whether too few rows lie between two stated cut-offs, or beyond the outermost."""
+        return not np.isin(self.stated, self.steps).all()
 
     def cutoffs(self, steps: Iterable[int]) -> Floats:
         """For each step after 0, the shortest decimal that splits the rows as it does."""

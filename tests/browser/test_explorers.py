@@ -77,7 +77,7 @@ def test_prevalence_and_costs_on_a_large_table(explore):
     random = np.random.default_rng(0)
     y = random.random(100_000) < 0.2
     frame = pl.DataFrame({"y": y, "x": random.lognormal(y)})
-    source = {"label": "y", "scores": "x"}
+    source = {"label": "y", "scores": "x", "public": True}
     page = explore(source, "threshold", frame)
     enter(page, prevalence=0.07, ratio=12)
     page.click("[data-action=best]")
@@ -158,7 +158,7 @@ def test_the_cost_curve_follows_in_the_units_of_the_readout(explore):
     def costing(miss):
         return {"kind": "threshold", "cutoff": {"costs": {"false_positive": 2, "false_negative": miss}}}
 
-    page = explore(RADIUS, costing(30))
+    page = explore(RADIUS | {"public": True}, costing(30))
     for miss, prevalence in ((30, 212 / 569), (4, 0.1), (100, 0.6)):
         enter(page, ratio=miss / 2, prevalence=prevalence)
         page.click("[data-action=best]")
@@ -172,9 +172,23 @@ def test_the_cost_curve_follows_in_the_units_of_the_readout(explore):
         assert float(tooltip(page, dot)[1]) == pytest.approx(cost, rel=1e-3)
 
 
+def test_a_group_without_the_readers_cutoff_names_its_own(explore):
+    by = {"column": "mean_texture", "edges": [19]}
+    page, named = explore(RADIUS, {"kind": "threshold", "by": by}), 0
+    for _ in range(4):
+        page.press("[data-control=stop] input", "ArrowRight")
+        page.wait_for_timeout(200)
+        texts = chart(page, "threshold-by-group").locator(".mark-text.role-mark text").all_text_contents()
+        rate, _, cutoff = texts[0].partition(" (≥ ")
+        named += bool(cutoff)
+        found = result(RADIUS, "threshold", by=by, cutoff=float(cutoff[:-1] or shown_cutoff(page)))
+        assert rate == fixed(found["groups"]["<19"]["scores"]["mean_radius"]["sensitivity"])
+    assert named
+
+
 def test_the_groups_follow_the_cutoff(explore):
     by = {"column": "mean_texture", "edges": [19]}
-    page = explore(RADIUS, {"kind": "threshold", "by": by})
+    page = explore(RADIUS | {"public": True}, {"kind": "threshold", "by": by})
     for key in ("PageUp", "PageDown", "PageDown"):
         page.press("[data-control=stop] input", key)
         found = result(RADIUS, "threshold", by=by, cutoff=shown_cutoff(page))

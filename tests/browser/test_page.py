@@ -115,6 +115,7 @@ def test_aligned_and_boxed_math(tmp_path, visit):
 def test_a_phone_shows_every_level_in_whole_words(tmp_path, visit):
     levels = ["Definitely normal", "Probably normal", "Questionable", "Probably ill", "Definitely abnormal"]
     source = typed([0] * 5 + [1] * 5, grade=levels * 2) | {"scores": {"grade": {"levels": levels}}}
+    source["public"] = True
     report = rocreport.build(spec_of(source, {"kind": "threshold", "show": "distributions"}))
     page = visit(report.save(tmp_path / "a.html"), 375)
     awaken(page)
@@ -194,6 +195,7 @@ def test_names_that_javascript_inherits(tmp_path, visit):
     levels = ["toString", "valueOf", "__proto__"]
     source = typed(["constructor", "b"] * 6, constructor=[0.9, 0.1, 0.4, 0.5] * 3, grade=levels * 4)
     source |= {"positive": "constructor", "scores": {"constructor": {}, "grade": {"levels": levels}}}
+    source["public"] = True
     view = {"mark": "tick", "encoding": {"x": {"field": "constructor", "type": "quantitative"}}}
     view["encoding"] |= {"y": {"field": "y"}, "color": {"field": "grade"}}
     jobs = [{"kind": kind, "scores": "constructor"} for kind in ("roc", "threshold", "calibration")]

@@ -13,7 +13,8 @@ X = {"x": {"field": "x", "type": "quantitative"}}
 
 
 def drawn(source, view, *before, **options):
-    report = rocreport.build(spec_of(source, *before, {"kind": "chart", "vega_lite": view, **options}))
+    job = {"kind": "chart", "vega_lite": view, **options}
+    report = rocreport.build(spec_of(source | {"public": True}, *before, job))
     return report, report.charts["chart"]["chart"].to_dict(validate=True)
 
 

@@ -48,11 +48,15 @@ def test_an_explorers_stops_hold_their_cells():
         assert (stop["tp"], stop["fp"]) == (np.sum(flagged & Y), np.sum(flagged & ~Y))
 
 
-def test_bars_hold_each_class_s_share():
-    bars = frames("calibration")["distributions"]
+@pytest.mark.parametrize("public", [True, False])
+def test_bars_hold_each_class_s_share(public):
+    bars = frames("calibration", typed(Y.astype(int), p=RISK) | {"public": public})["distributions"]
     for name, side in (("1", Y), ("0", ~Y)):
         edges, heights = bars.filter(**{"class": name})["value", "height"].to_numpy().T
-        assert heights[::2] == pytest.approx(np.histogram(RISK[side], np.unique(edges))[0] / side.sum())
+        shares = (
+            heights[::2] * np.diff(edges)[::2] * 50
+        )  # A bar of the usual width is a fiftieth of the axis.
+        assert shares == pytest.approx(np.histogram(RISK[side], np.unique(edges))[0] / side.sum())
 
 
 def test_a_decision_curve_and_where_it_clearly_wins():

@@ -76,7 +76,7 @@ def test_weights_shape_the_bars_but_their_scale_does_not():
 
 def test_many_groups_get_an_overview_and_too_many_counts_a_refusal(tmp_path):
     source, job = table(VALUES, g=np.arange(500) % 200), {"kind": "histogram", "column": "x", "by": "g"}
-    report = rocreport.build(spec_of(source, job | {"bins": 1000}))
+    report = rocreport.build(spec_of(source := source | {"public": True}, job | {"bins": 1000}))
     assert set(report.charts["histogram"]) == {"all-1000", "quartiles", "1000"}
     assert report.save(tmp_path / "a.html", static=True).stat().st_size < 500_000
     assert "the limit is 250,000" in refusal(source, job | {"bins": [1000, 999]})

@@ -242,7 +242,7 @@ def test_a_group_without_a_complete_row():
     y, p = draw()
     source = table(y, p, part=["a"] + ["b", "c"] * 74 + ["b"])
     source["columns"]["p_0"][0] = None
-    values = section(source, by="part", top_k=2).result.values["groups"]["a"]
+    values = found(source, by="part", top_k=2)["groups"]["a"]
     assert [values[name] for name in ("n", *OVERALL)] == [0, *[None] * 7]
 
 

@@ -91,6 +91,10 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
     binned = f"Risks were grouped into at most {plural(bins, f'{binning} bin')}"
     limited = bins_in_words(breakdown.whole[0].cases(as_risks=True), breakdown.confidence)
     methods = [*_METHODS, f"{binned}, {limited}."]
+    if tidy.min_rows > 1:
+        methods.append(
+            f"The edges of the bins shown were moved to cut-offs at least {tidy.min_rows} rows apart."
+        )
     return comparisons.added_to(breakdown.result(tidy, methods, _notes(breakdown, bins), details=scale))
 
 

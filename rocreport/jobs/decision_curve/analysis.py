@@ -122,23 +122,21 @@ class Curves:
         return frame(**columns).filter(pl.col("threshold").is_between(*self.ends))
 
     def _shown(self, part: ScorePart, curve: pl.DataFrame) -> pl.DataFrame:
-        """On a grid, the thresholds that are on it, and the grid's nearest to the others."""
+        """On a grid, at those of its cut-offs that lie nearest to the usual thresholds."""
         grid = part.table.shown_risks(part.score).counts
         if not grid.is_coarse:
             return curve
-        is_on = on_grid(part, thresholds := curve["threshold"].to_numpy(), as_risks=True)
-        risks = grid.scores[(grid.scores >= self.ends[0]) & (grid.scores <= self.ends[1])]
-        others = np.r_[thresholds[is_on], nearest(risks, thresholds[~is_on])]
-        others = others[on_grid(part, others, as_risks=True)][is_on.sum() :]
-        if not len(others):
-            return curve.filter(is_on)
-        benefit = Benefit(part.cases(as_risks=True), others, self.stated)
-        further = self._curve(others, benefit.limits(part.estimator.resampler, self.breakdown.confidence))
-        return pl.concat([curve.filter(is_on), further]).sort("threshold")
+        usual, ends = curve["threshold"].to_numpy(), np.array(self.ends, float)
+        risks = grid.scores[(grid.scores > ends[0]) & (grid.scores < ends[1])]
+        thresholds = np.union1d(nearest(risks, usual), ends[on_grid(part, ends, as_risks=True)])
+        if np.isin(thresholds, usual).all():
+            return curve.filter(np.isin(usual, thresholds))
+        benefit = Benefit(part.cases(as_risks=True), thresholds, self.stated)
+        return self._curve(thresholds, benefit.limits(part.estimator.resampler, self.breakdown.confidence))
 
     def _withheld(self, part: ScorePart) -> pl.DataFrame:
         thresholds = np.setdiff1d(self.at, self.always_shown)
-        return frame(threshold=thresholds[~on_grid(part, thresholds, as_risks=True, once=False)])
+        return frame(threshold=thresholds[~on_grid(part, thresholds, as_risks=True)])
 
     def _treat_all(self, parts: Sequence[ScorePart]) -> pl.DataFrame:
         if (prevalence := self._prevalence(parts)) is None:

@@ -54,7 +54,7 @@ class Lift(GroupedJob):
         if part.table.min_rows == 1 or "at" in self.model_fields_set:
             return self.at
         if part.group is None:
-            fits = on_grid(part, np.array(_cutoffs_of(part, self.at)), once=False).tolist()
+            fits = on_grid(part, np.array(_cutoffs_of(part, self.at))).tolist()
         else:
             fits = [share * part.cases().size >= part.table.min_rows for share in self.at]
         return [share for share, is_shown in zip(self.at, fits, strict=True) if is_shown or share == main]

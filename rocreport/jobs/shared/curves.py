@@ -32,15 +32,14 @@ def readable(curve: Curve, cutoffs: Floats) -> Floats:
     return curve.shortened(cutoffs) if isinstance(curve, Counts) else cutoffs
 
 
-def on_grid(part: ScorePart, cutoffs: Floats, *, as_risks: bool = False, once: bool = True) -> Mask:
-    """Which cut-offs split all rows as one that the part may show does. With `once`, the first of equals."""
+def on_grid(part: ScorePart, cutoffs: Floats, *, as_risks: bool = False) -> Mask:
+    """Which cut-offs split all rows just as one does that the part may show."""
     whole, shown = replace(part.table, within=()), part.table.shown(part.score).counts
     if not shown.is_coarse:
         return np.ones(len(cutoffs), bool)
     exact = whole.binary(part.score).curve
     steps = (whole.risks(part.score).curve if as_risks else exact).steps(cutoffs)
-    is_first = np.isin(np.arange(len(steps)), np.unique(steps, return_index=True)[1])
-    return (is_first | (not once)) & np.isin(steps, np.r_[0, exact.steps(shown.scores), len(exact.keys)])
+    return np.isin(steps, np.r_[0, exact.steps(shown.scores), len(exact.keys)])
 
 
 def roc_frame(curve: Curve, count: int = 300) -> pl.DataFrame | None:

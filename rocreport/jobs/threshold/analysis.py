@@ -174,6 +174,8 @@ def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: fl
         resampling = breakdown.whole[0].estimator.resampler.in_words(cases, within_classes=True)
         interval = f"The cut-off's {level(breakdown.confidence)} percentile interval"
         told.append(f"{interval} comes from choosing it again in {resampling}.")
+        if any(decision.basis_grid for decision in decisions):
+            told.append("Its ends were moved outwards, to the nearest cut-offs of the curves.")
         if not other:
             told.append(
                 "Each choice was tried on the rows that its resample left out (Thiele and Hirschfeld, 2021)."

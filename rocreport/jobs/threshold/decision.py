@@ -55,7 +55,7 @@ class Decision:
         return cutoff_spread(chosen.basis.cases, *choice, estimator.resampler, estimator.confidence)
 
     @cached_property
-    def _basis_grid(self) -> Counts | None:
+    def basis_grid(self) -> Counts | None:
         """The counts of the basis, if they may only be shown on a grid."""
         if isinstance(self.basis, Model) or self.basis.min_rows == 1:
             return None
@@ -120,7 +120,7 @@ class Decision:
         )
         if not self.chosen_on:
             return table
-        se, fpr = (self._basis_grid or self.chosen.basis.curve).rates(self.stops)
+        se, fpr = (self.basis_grid or self.chosen.basis.curve).rates(self.stops)
         return table.with_columns(basis_sensitivity=se, basis_false_positive_rate=fpr)
 
     @property
@@ -153,14 +153,14 @@ class Decision:
     def _best(self) -> float:
         if self._rule == self.chosen.rule:
             return self._as_number(self.chosen.cutoff)
-        return self._as_number((self._basis_grid or self.chosen.basis.curve).choose(self._rule).cutoff)
+        return self._as_number((self.basis_grid or self.chosen.basis.curve).choose(self._rule).cutoff)
 
     def criterion_curve(self) -> pl.DataFrame:
         """At ascending cut-offs within the chart."""
         outline, cases = self.outline, self.chosen.basis.cases
         observed = cases.counts.only(cases.counts.spread(2000)).scores if cases else outline.evenly(160)
         x = np.unique(np.r_[observed, self._best, outline.domain].clip(*outline.domain))
-        if grid := self._basis_grid:
+        if grid := self.basis_grid:
             x = np.sort(grid.scores[grid.scores == grid.scores.clip(*outline.domain)])
         elif outline.discrete:
             x = np.unique(x.clip(x[0] + 0.5, x[-1] - 0.5).round())
@@ -173,9 +173,9 @@ class Decision:
     def _interval(self) -> Sequence[float] | None:
         """Its ends are rows' own scores, so on a grid they move outwards to the next cut-off."""
         ends, cases = self.spread.interval if self.spread else None, self.chosen.basis.cases
-        if not (ends and cases and self._basis_grid):
+        if not (ends and cases and self.basis_grid):
             return ends
-        cutoffs = self._by_step(cases.counts, self._basis_grid)
+        cutoffs = self._by_step(cases.counts, self.basis_grid)
         strict, loose = sorted(map(cases.counts.step, ends))
         outer = max(at for at in cutoffs if at <= strict), min(at for at in cutoffs if at >= loose)
         return sorted(self._as_number(cutoffs[at]) for at in outer)
@@ -197,7 +197,7 @@ class Decision:
             "resampled": self.spread is not None,
             "chosen_on": self.chosen_on and self.chosen_on.name,
             "chosen_on_rows": basis.cases is not None,
-            "on_grid": self._basis_grid is not None,
+            "on_grid": self.basis_grid is not None,
             "rule": rule.name,
             "rule_title": cutoffs.MEASURES[rule.name],
             "target": float(rule.value) if rule.has_target else None,

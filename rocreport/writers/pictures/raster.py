@@ -3,16 +3,17 @@
 import base64
 import io
 import json
+import math
 from typing import Any
 
 import altair as alt
 from PIL import Image
 
 from rocreport.charts.theme import Spec
-from rocreport.writers.pictures import render
+from rocreport.writers.pictures import engine, render, svg
 
 # Pixels for each of the chart's own: over 300 dpi at the size that it is printed.
-_SCALE = 3
+_SCALE, _MOST_PIXELS = 3, 16_000_000
 
 
 def picture(spec: Spec) -> alt.HConcatChart:
@@ -20,10 +21,13 @@ def picture(spec: Spec) -> alt.HConcatChart:
     words: dict[str, Any] = {name: spec[name] for name in ("title", "description") if name in spec}
     if '"expr":' in json.dumps(words):  # It may read the data.
         words = {}
-    drawn = render.convert({name: spec[name] for name in spec if name not in words}, "png", scale=_SCALE)
-    with Image.open(io.BytesIO(drawn.result())) as image:
-        width, height = (side / _SCALE for side in image.size)
-        # A chart has few colours, and a palette makes the file a third as large.
+    drawn = render.convert({name: spec[name] for name in spec if name not in words}, "svg").result()
+    width, height = svg.size(drawn)
+    scale = min(_SCALE, math.sqrt(_MOST_PIXELS / (width * height)))
+    with Image.open(
+        io.BytesIO(engine.shared().submit("svg_to_png", svg=drawn, scale=scale).result())
+    ) as image:
+        # A chart has few colours, and a palette makes the file a fifth as large.
         image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(stream := io.BytesIO(), "PNG")
     url = f"data:image/png;base64,{base64.b64encode(stream.getvalue()).decode()}"
     place: dict[str, Any] = {"x": 0, "y": 0, "align": "left", "baseline": "top"}
