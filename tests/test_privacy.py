@@ -348,6 +348,8 @@ def test_a_spec_may_name_what_is_withheld():
     )
     report = build(*jobs)
     assert "Figures 2 and 3 show single rows" in line(report)
+    embed = report._draft.document("calibration", ["curve", "group-Yarrow"])
+    assert [list(figure.charts) for figure in embed.sections[0].shown_figures] == [["curve"]]
     assert report.charts["chart"].spec("chart")["datasets"] == {}
 
 

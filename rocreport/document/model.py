@@ -76,7 +76,8 @@ class Section:
 
     A figure only names its charts. The ones to draw are in `charts`, which a caller may change.
     `picked` says that the parts were asked for by name, so that none is to be folded away, and
-    `captioned` has the charts whose caption is the spec's.
+    `captioned` has the charts whose caption is the spec's. It is no mistake to ask for a part that is
+    `withheld` for privacy.
     """
 
     id: str
@@ -89,6 +90,7 @@ class Section:
     prose: Sequence["Token"] = ()
     picked: bool = False
     captioned: Collection[str] = ()
+    withheld: Callable[[str], bool] = lambda _: False
 
     @property
     def findings(self) -> Sequence[str | Sentence]:
@@ -127,16 +129,13 @@ class Section:
             elif names := [name for name in part.charts if name in self.charts]:
                 yield replace(part, charts=dict.fromkeys(names))
 
-    def showing(self, names: Sequence[str], withheld: Callable[[str], bool] = lambda _: False) -> "Section":
-        """With only these parts, in this order. A name that a chart and a table share gives both.
-
-        It is no mistake to name a part that is `withheld` for privacy.
-        """
+    def showing(self, names: Sequence[str]) -> "Section":
+        """With only these parts, in this order. A name that a chart and a table share gives both."""
         known = list(dict.fromkeys([*self.charts, *(table.name for table in self.tables.values())]))
         picked: list[str] = []
         mistakes = []
         for index, name in enumerate(names):
-            if not (family := matching(name, known)) and not withheld(name):
+            if not (family := matching(name, known)) and not self.withheld(name):
                 remedy = suggest(name, known, "charts and tables")
                 mistakes.append(SpecError(f"This job has no chart or table {quote(name)}. {remedy}", index))
             picked += [member for member in family if member not in picked]

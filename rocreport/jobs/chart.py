@@ -85,10 +85,8 @@ class Chart(Job):
         used = self._uses()
         if self.table is not None:
             table = _find_table(self.table, earlier := context.earlier())
-            view, of_rows = (
-                _of_table(table, used),
-                table.name in earlier[self.table.partition(".")[0]].single_rows,
-            )
+            view = _of_table(table, used)
+            of_rows = table.name in earlier[self.table.partition(".")[0]].single_rows
             return Result({"rows": view.size}, details=view, single_rows=["chart"] * of_rows)
         source = context.table()
         view = _of_source(source, used)

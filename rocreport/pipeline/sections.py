@@ -94,10 +94,18 @@ class Sections:
         worded = [wanted for wanted, own in layout.figures.items() if "caption" in own.model_fields_set]
         captioned = [chart for wanted in worded for chart in matching(wanted, charts)]
         section = Section(
-            name, self._title(name), result, figures, tables, charts, parts, captioned=captioned
+            name,
+            self._title(name),
+            result,
+            figures,
+            tables,
+            charts,
+            parts,
+            captioned=captioned,
+            withheld=withheld,
         )
         try:
-            section = section if layout.show is None else section.showing(layout.show, withheld)
+            section = section if layout.show is None else section.showing(layout.show)
         except* SpecError as group:
             mistakes += [mistake.under("show") for mistake in flatten(group)]
         raise_all(mistakes)
@@ -118,10 +126,8 @@ class Sections:
         endings = tuple(f"-{group}".casefold() for group in merged)
 
         def is_withheld(name: str) -> bool:
-            is_hidden = matching(name, result.single_rows) or file_names([name])[0].casefold().endswith(
-                endings
-            )
-            return bool(is_hidden) and not matching(name, known)
+            of_merged_group = file_names([name])[0].casefold().endswith(endings)
+            return bool(of_merged_group or matching(name, result.single_rows)) and not matching(name, known)
 
         return is_withheld
 

@@ -100,10 +100,11 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
 
 def _on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
     """With each edge at the cut-off of the grid that moves it past the fewest scores."""
-    cutoffs = np.unique(grid.scores[:-1])
-    steps = counts.steps(cutoffs := cutoffs[cutoffs > 0])
+    cutoffs = grid.scores[:-1][grid.scores[:-1] > 0]
+    # Far logits differ, but are the same risk.
+    steps, first = np.unique(counts.steps(cutoffs), return_index=True)
     inner = bins.steps[(bins.steps > 0) & (bins.steps < len(counts.keys))]
-    return Bins.between(counts, np.r_[0, cutoffs[np.isin(steps, nearest(steps, inner))], 1])
+    return Bins.between(counts, np.r_[0, np.sort(cutoffs[first][np.isin(steps, nearest(steps, inner))]), 1])
 
 
 def _mean_risks(part: ScorePart) -> Counts:

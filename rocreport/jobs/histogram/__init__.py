@@ -86,14 +86,7 @@ class Histogram(WithGroups):
         self._check(score, whole)
         usable = (lambda view: view.values(score)[0].size) if n_dropped else None
         rules, views = self._rules(whole), table.groups(self.by, usable) if self.by else {}
-        if (
-            cells := len(views) * sum(len(rule.edges) - 1 for rule in rules.values())
-        ) > limits.HISTOGRAM_COUNTS:
-            problem = (
-                f"These bins and groups come to {cells:,} counts, "
-                f"but the limit is {limits.HISTOGRAM_COUNTS:,}"
-            )
-            raise SpecError(f"{problem}. Give fewer rules, bins or groups.", "bins")
+        _check_size(len(views) * sum(len(rule.edges) - 1 for rule in rules.values()))
         by = by_title(self.by) if self.by else ""
         groups = {name: view.values(score)[0] for name, view in views.items()}
         result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
@@ -138,3 +131,9 @@ class Histogram(WithGroups):
                 problem = f"A width of {exact(rule.width)} is too fine for values {ends}"
                 raise SpecError(f"{problem}: the limit is {limits.BINS:,} bins. Widen it.", "bins", at)
         return rules
+
+
+def _check_size(counts: int) -> None:
+    if counts > (most := limits.HISTOGRAM_COUNTS):
+        problem = f"These bins and groups come to {counts:,} counts, but the limit is {most:,}"
+        raise SpecError(f"{problem}. Give fewer rules, bins or groups.", "bins")

@@ -29,11 +29,8 @@ _APART = "Precision depends on prevalence, so compare each group with its own"
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy = result.tidy
     drawn = figures.leading(tidy, AP)
-    caption = (
-        _CAPTION
-        + figures.on_grid(tidy)
-        + (" The first panel has the four best curves." if drawn != tidy.whole else "")
-    )
+    best = " The first panel has the four best curves." if drawn != tidy.whole else ""
+    caption = f"{_CAPTION}{figures.on_grid(tidy)}{best}"
     charts = {"curves": partial(_chart, f"Finding {in_prose(tidy.positive)}", drawn, palette)}
     if len(tidy.whole) > MOST_SCORES:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)

@@ -127,9 +127,8 @@ class RocAnalysis:
         fine, drawn = list[ScorePart](), set(breakdown.drawn)
         for part in whole if breakdown.on_rows and len(whole) <= _MOST_BANDS else ():
             curves = {name: view.shown(part.score).counts for name, view in part.table.folds().items()}
-            if own := {
-                name: curve for name, curve in curves.items() if curve.has_both and has_cutoffs(curve)
-            }:
+            own = {name: curve for name, curve in curves.items() if curve.has_both and has_cutoffs(curve)}
+            if own:
                 folds[part] = own
             # The mean of a few straight pieces would lie well below the mean of the true curves.
             if own and all(len(curve.keys) >= _FINE or not curve.is_coarse for curve in curves.values()):
