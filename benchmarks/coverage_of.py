@@ -62,3 +62,27 @@ def report(intervals, columns, studies):
         print(
             f"| {name} |", *(f"{100 * np.mean(held[each]):.1f} |" if held[each] else "|" for each in columns)
         )
+
+
+def _outcomes(situation, seed):
+    return list(situation(seed))
+
+
+def report_rates(situations, arguments):
+    """A situation simulates one study from a seed, and yields what it counts with whether that happened.
+
+    The command's `arguments` are the number of studies, and then parts of the names of situations to run.
+    """
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", POLARS_MAX_THREADS="1")
+    studies, *names = arguments or [1000]
+    print("| Situation | Share of studies |\n|---|--:|")
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        for situation in situations:
+            if names and not any(name in situation.__name__ for name in names):
+                continue
+            happened = defaultdict(list)
+            for outcomes in pool.starmap(_outcomes, [(situation, seed) for seed in range(int(studies))]):
+                for counted, outcome in outcomes:
+                    happened[counted].append(outcome)
+            for counted, outcomes in happened.items():
+                print(f"| {counted} | {np.mean(outcomes):.1%} |", flush=True)

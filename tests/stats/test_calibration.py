@@ -12,7 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from rocreport.stats.calibration import Bins, isotonic, rows_between
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.intervals.calibration import band, bin_limits
+from rocreport.stats.intervals.bins import bin_limits
+from rocreport.stats.intervals.calibration import band
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
 from rocreport.stats.measures.e90 import E90
 from rocreport.stats.measures.ece import Ece

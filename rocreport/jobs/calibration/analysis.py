@@ -11,6 +11,7 @@ import polars as pl
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.base.numbers import round_up
+from rocreport.jobs.calibration.bins import bin_records, on_grid
 from rocreport.jobs.calibration.scale import RiskScale
 from rocreport.jobs.shared import distributions
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
@@ -24,11 +25,10 @@ from rocreport.stats.calibration import (
     expected_positives,
     isotonic,
     risk_quantiles,
-    rows_between,
 )
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import nearest
-from rocreport.stats.intervals.calibration import band, bin_limits, bins_in_words
+from rocreport.stats.intervals.bins import bins_in_words
+from rocreport.stats.intervals.calibration import band
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
@@ -76,9 +76,9 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
             part.estimate(name, measure)
         counts, part.values["bins"] = part.cases(as_risks=True).counts, []
         if counts.total:
-            part.values["bins"] = shown[part] = _bins(part, own := Bins.of(counts, bins, binning))
+            part.values["bins"] = shown[part] = bin_records(part, own := Bins.of(counts, bins, binning))
             if (grid := part.table.shown_risks(part.score).counts).is_coarse:
-                shown[part] = _bins(part, _on_grid(own, counts, grid))
+                shown[part] = bin_records(part, on_grid(own, counts, grid))
     comparisons = Comparisons.of(breakdown, ["intercept", "slope"], between_scores=False)
     scale = _scale({part: shown[part] for part in breakdown.whole}, axes)
     risks = {part: _mean_risks(part) for part in shown}
@@ -98,15 +98,6 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
     return comparisons.added_to(breakdown.result(tidy, methods, _notes(breakdown, bins), details=scale))
 
 
-def _on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
-    """With each edge at the cut-off of the grid that moves it past the fewest scores."""
-    cutoffs = grid.scores[:-1][grid.scores[:-1] > 0]
-    # Far logits differ, but are the same risk.
-    steps, first = np.unique(counts.steps(cutoffs), return_index=True)
-    inner = bins.steps[(bins.steps > 0) & (bins.steps < len(counts.keys))]
-    return Bins.between(counts, np.r_[0, np.sort(cutoffs[first][np.isin(steps, nearest(steps, inner))]), 1])
-
-
 def _mean_risks(part: ScorePart) -> Counts:
     """The counts that may be shown. A step of a grid stands at the mean risk of its rows."""
     if not (grid := part.table.shown_risks(part.score).counts).is_coarse:
@@ -115,22 +106,6 @@ def _mean_risks(part: ScorePart) -> Counts:
     steps = np.r_[0, part.cases().counts.steps(part.table.shown(part.score).counts.scores)]
     sums = np.array([expected_positives(counts, *ends) for ends in pairwise(steps)])
     return Counts(np.maximum.accumulate(-sums / np.diff(grid.tp + grid.fp)), grid.tp, grid.fp)
-
-
-def _bins(part: ScorePart, bins: Bins) -> list[Record]:
-    cases = part.cases(as_risks=True)
-    sizes, ends = rows_between(cases, bins.steps), bin_limits(bins, cases, part.estimator.confidence)
-    return [
-        {
-            "from": float(bins.edges[at + 1]),
-            "to": float(bins.edges[at]),
-            "n": int(sizes[at]),
-            "predicted": float(bins.predicted[at]) if sizes[at] else None,
-            "observed": float(bins.observed[at]) if sizes[at] else None,
-            "observed_ci": ends[at],
-        }
-        for at in reversed(range(len(sizes)))
-    ]
 
 
 def _scale(parts: Mapping[ScorePart, Sequence[Record]], axes: str) -> RiskScale:

@@ -6,12 +6,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import expit, logit
 
-from rocreport.base.numbers import level
-from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
-from rocreport.stats.calibration import Bins, Fitted, isotonic_pieces, rows_between
+from rocreport.stats.arrays import Floats, Interval
+from rocreport.stats.calibration import Bins, Fitted, isotonic_pieces
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.intervals import scales
-from rocreport.stats.intervals.classical import exact_limits
+from rocreport.stats.intervals.bins import bin_variances
 from rocreport.stats.intervals.joint import covariance_of
 from rocreport.stats.measures.distance import Distance
 from rocreport.stats.spline import Spline
@@ -39,48 +38,6 @@ def band(spline: Spline, cases: Cases, risks: Floats, confidence: float) -> tupl
     return expit(centre), expit(centre - reach), expit(centre + reach)
 
 
-def _of_bins(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
-    """The variance of each bin's observed share, and the covariance of all where clusters tie them."""
-
-    def linearised() -> tuple[Floats, Floats | None]:
-        influences = map(bins.influence, np.eye(len(bins.amounts)))
-        if cases.sample.cluster is None:
-            return np.array([cases.variance(influence) for influence in influences]), None
-        covariance = covariance_of(list(map(cases.deviations, influences)), share_units=True)
-        return covariance.diagonal().clip(0), covariance
-
-    if cases.sample.independent:
-        return bins.observed * (1 - bins.observed) / bins.amounts.clip(1), None
-    return cases.counts.remember(bins, linearised)
-
-
-def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
-    """Exact limits. Under a design, they use each bin's effective size (Korn and Graubard, 1998)."""
-    share = bins.observed
-    sizes: Amounts = bins.amounts
-    hits = (share * sizes).round()
-    if not cases.sample.degrees_of_freedom > 0:
-        return [None] * len(sizes)
-    if not cases.sample.independent:
-        variance = _of_bins(bins, cases)[0]
-        # A bin of one class shows no variance, so it is worth its part of what all rows are worth at least.
-        sizes = rows_between(cases, bins.steps) * min(1, sum(cases.effective_sizes) / cases.size)
-        varies = variance > 1e-18 * share * (1 - share)
-        sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
-        sizes *= (critical_z(confidence) / scales.critical(confidence, cases.sample.degrees_of_freedom)) ** 2
-        hits = share * sizes
-    low, high = exact_limits(hits, sizes, confidence)
-    ends = zip(low.tolist(), high.tolist(), strict=True)
-    return [limits if amount else None for amount, limits in zip(bins.amounts, ends, strict=True)]
-
-
-def bins_in_words(cases: Cases, confidence: float) -> str:
-    exact = f"with exact {level(confidence)} intervals"
-    if cases.sample.independent:
-        return f"{exact} (Clopper and Pearson, 1934)"
-    return f"{exact} for each bin's effective size (Korn and Graubard, 1998)"
-
-
 @lru_cache(16)
 def _normals(seed: int, columns: int) -> Floats:
     half = np.random.default_rng(seed).standard_normal((_DRAWS // 2, columns))
@@ -103,7 +60,7 @@ def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Float
         errors = normals[:, 1:] @ _root(_of_coefficients(fit, cases)) @ fit.slopes[at].T
         return gaps[at], np.full(_POINTS, 1 / _POINTS), errors, normals[:, 0]
     assert isinstance(fit, Bins)
-    own, covariance = _of_bins(fit, cases)
+    own, covariance = bin_variances(fit, cases)
     # A bin without positives shows no variance, but would have some if its predicted risk were right.
     expected = fit.predicted * (1 - fit.predicted) * cases.counts.unit / np.where(shares, fit.amounts, 1)
     variance = np.where(own > 0, own, expected)

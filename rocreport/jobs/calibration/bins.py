@@ -1,0 +1,38 @@
+"""A calibration's bins, as its results list them."""
+
+import numpy as np
+
+from rocreport.jobs.shared.breakdown import ScorePart
+from rocreport.results.tidy import Record
+from rocreport.stats.calibration import (
+    Bins,
+    rows_between,
+)
+from rocreport.stats.counts import Counts
+from rocreport.stats.grid import nearest
+from rocreport.stats.intervals.bins import bin_limits
+
+
+def on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
+    """With each edge at the cut-off of the grid that moves it past the fewest scores."""
+    cutoffs = grid.scores[:-1][grid.scores[:-1] > 0]
+    # Far logits differ, but are the same risk.
+    steps, first = np.unique(counts.steps(cutoffs), return_index=True)
+    inner = bins.steps[(bins.steps > 0) & (bins.steps < len(counts.keys))]
+    return Bins.between(counts, np.r_[0, np.sort(cutoffs[first][np.isin(steps, nearest(steps, inner))]), 1])
+
+
+def bin_records(part: ScorePart, bins: Bins) -> list[Record]:
+    cases = part.cases(as_risks=True)
+    sizes, ends = rows_between(cases, bins.steps), bin_limits(bins, cases, part.estimator.confidence)
+    return [
+        {
+            "from": float(bins.edges[at + 1]),
+            "to": float(bins.edges[at]),
+            "n": int(sizes[at]),
+            "predicted": float(bins.predicted[at]) if sizes[at] else None,
+            "observed": float(bins.observed[at]) if sizes[at] else None,
+            "observed_ci": ends[at],
+        }
+        for at in reversed(range(len(sizes)))
+    ]

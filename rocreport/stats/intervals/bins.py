@@ -1,0 +1,53 @@
+"""Intervals for the observed risk in a calibration's bins."""
+
+import numpy as np
+
+from rocreport.base.numbers import level
+from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
+from rocreport.stats.calibration import Bins, rows_between
+from rocreport.stats.cases import Cases
+from rocreport.stats.intervals import scales
+from rocreport.stats.intervals.classical import exact_limits
+from rocreport.stats.intervals.joint import covariance_of
+
+
+def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
+    """The variance of each bin's observed share, and the covariance of all where clusters tie them."""
+
+    def linearised() -> tuple[Floats, Floats | None]:
+        influences = map(bins.influence, np.eye(len(bins.amounts)))
+        if cases.sample.cluster is None:
+            return np.array([cases.variance(influence) for influence in influences]), None
+        covariance = covariance_of(list(map(cases.deviations, influences)), share_units=True)
+        return covariance.diagonal().clip(0), covariance
+
+    if cases.sample.independent:
+        return bins.observed * (1 - bins.observed) / bins.amounts.clip(1), None
+    return cases.counts.remember(bins, linearised)
+
+
+def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
+    """Exact limits. Under a design, they use each bin's effective size (Korn and Graubard, 1998)."""
+    share = bins.observed
+    sizes: Amounts = bins.amounts
+    hits = (share * sizes).round()
+    if not cases.sample.degrees_of_freedom > 0:
+        return [None] * len(sizes)
+    if not cases.sample.independent:
+        variance = bin_variances(bins, cases)[0]
+        # A bin of one class shows no variance, so it is worth its part of what all rows are worth at least.
+        sizes = rows_between(cases, bins.steps) * min(1, sum(cases.effective_sizes) / cases.size)
+        varies = variance > 1e-18 * share * (1 - share)
+        sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
+        sizes *= (critical_z(confidence) / scales.critical(confidence, cases.sample.degrees_of_freedom)) ** 2
+        hits = share * sizes
+    low, high = exact_limits(hits, sizes, confidence)
+    ends = zip(low.tolist(), high.tolist(), strict=True)
+    return [limits if amount else None for amount, limits in zip(bins.amounts, ends, strict=True)]
+
+
+def bins_in_words(cases: Cases, confidence: float) -> str:
+    exact = f"with exact {level(confidence)} intervals"
+    if cases.sample.independent:
+        return f"{exact} (Clopper and Pearson, 1934)"
+    return f"{exact} for each bin's effective size (Korn and Graubard, 1998)"
