@@ -552,3 +552,124 @@ def test_a_plugin_that_returns_frames_gets_the_pass(tmp_path):
     assert pl.read_csv(tmp_path / "out/own-auc.csv")["value"][0] == exact["scores"]["new"]["auc"]
     assert exact["scores"]["new"]["auc"] == pytest.approx(roc_auc_score(ROWS["ill"], ROWS["new"]))
     assert "Yarrow" in exact["groups"]
+
+
+def flagged_rows(report, job, size, **where):
+    """How many rows lie above each point of a job's ROC curves, as their rates tell."""
+    points = report.curves[job]["roc"].filter(*(pl.col(name).eq_missing(own) for name, own in where.items()))
+    return set((points["sensitivity"] * size[0] + points["false_positive_rate"] * size[1]).round().cast(int))
+
+
+def class_sizes(rows=ROWS):
+    return rows["ill"].sum(), len(rows) - rows["ill"].sum()
+
+
+@pytest.mark.parametrize("copy", [(pl.col("new") ** 1.3).round(3), (10 * pl.col("new")).floor()])
+@pytest.mark.parametrize("weight", [None, "unit"])
+def test_a_score_and_its_coarser_copy_stop_at_the_same_rows(copy, weight):
+    rows = ROWS.with_columns(copy=copy, unit=0.1)
+    jobs = {"kind": "roc", "by": "sex"}, {"kind": "threshold", "scores": "new", "cutoff": 0.4321}
+    report = build(*jobs, rows=rows, scores=["new", "copy"], weight=weight)
+    for group, own in [(None, rows), *((name, rows.filter(sex=name)) for name in "fm")]:
+        fine, coarse = (
+            flagged_rows(report, "roc", class_sizes(own), score=name, group=group) for name in ("new", "copy")
+        )
+        assert len(fine) > 15 and len(coarse) > 4
+        assert np.diff(sorted(fine | coarse)).min() >= 5
+    assert "no individual's row" in line(report)
+
+
+def two_sources(second, *jobs, first=TABLE, rows=ROWS):
+    spec = {"sources": {"data": first, "other": second}, "jobs": list(jobs)}
+    return rocreport.build(spec, {"data": rows, "other": rows})
+
+
+@pytest.mark.parametrize(
+    ("where", "is_kept"),
+    [
+        ({"site": ["Lyon", "Oslo"]}, pl.col("site").is_in(["Lyon", "Oslo"])),
+        ({"new": {"from": 0.1}}, pl.col("new") >= 0.1),
+    ],
+)
+def test_a_source_that_is_part_of_another_counts_as_its_group(where, is_kept):
+    jobs = [
+        {"kind": "threshold", "id": name, "source": name, "cutoff": at}
+        for name, at in (("other", 0.3), ("data", 0.6))
+    ]
+    report = two_sources(TABLE | {"where": where}, *jobs)
+    part, whole = (set(report.curves[name]["stops"]["cutoff"]) for name in ("other", "data"))
+    assert len(part) > 15 and 0.3 in part
+    groups = ROWS.select(is_kept.cast(str)).to_series()
+    assert not small_sets(ROWS["new"], groups, {None: whole, "true": part})
+
+
+def test_the_page_says_if_two_sources_differ_by_a_few_rows():
+    other = TABLE | {"where": {"site": ["Lyon", "Oslo", "Perth", "Quito"]}}
+    report = two_sources(other, *({"kind": "roc", "id": name, "source": name} for name in ("data", "other")))
+    assert "The few rows that data has, and other lacks, can be found by subtraction." in line(report)
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_bands_of_a_score_have_their_edges_on_its_grid(direction):
+    by = {"column": "new", "edges": [0.2137, 0.6541]}
+    jobs = {"kind": "roc"}, {"kind": "roc", "id": "bands", "scores": "old", "by": by}
+    report = build(*jobs, scores={"old": {}, "new": {"direction": direction}})
+    above = {(ROWS["new"] >= edge).sum() for edge in by["edges"]}
+    expected = above if direction == "higher" else {len(ROWS) - count for count in above}
+    assert expected <= flagged_rows(report, "roc", class_sizes(), score="new")
+
+
+def test_a_class_against_the_rest_shares_the_grid_of_its_column():
+    one = {"label": "grade", "positive": "a", "negative": "rest", "scores": "p_a"}
+    jobs = [
+        {"kind": "multiclass", "source": "data", "probabilities": "p_*"},
+        {"kind": "roc", "source": "other"},
+    ]
+    jobs.append({"kind": "threshold", "source": "other", "cutoff": 0.4})
+    report = two_sources(one, *jobs, first={"label": "grade"})
+    size = (ROWS["grade"] == "a").sum(), (ROWS["grade"] != "a").sum()
+    points = flagged_rows(report, "multiclass", size, **{"class": "a"}) | flagged_rows(report, "roc", size)
+    assert np.diff(sorted(points)).min() >= 5
+
+
+def test_two_horizons_share_their_times():
+    first, second = (TABLE | {"time": "days", "horizon": horizon} for horizon in (365, 730))
+    jobs = [{"kind": "roc", "id": name, "source": name} for name in ("data", "other")]
+    report = two_sources(second, *jobs, first=first)
+    times = {at for own in report._draft.run.results.values() for at in own.follow_up.curves["time"]}
+    events = np.unique([(ROWS.filter(ill=1)["days"] <= at).sum() for at in times])
+    assert {365, 730} <= times and len(events) > 12 and np.diff(events).min() >= 5
+
+
+def test_small_folds_are_not_named():
+    report = build({"kind": "roc"}, fold="site")
+    assert "Zebulon" in json.dumps(report.results["jobs"]["roc"]["notes"])
+    assert "Zebulon" not in readable(report._draft.page(static=True))
+
+
+def test_a_group_that_was_small_in_the_baseline_is_not_compared():
+    spec = spec_of(TABLE, {"kind": "histogram", "by": "site"})
+    later = ROWS.with_columns(pl.col("site").replace("Perth", "Zebulon"))
+    baseline = rocreport.build(spec, {"data": ROWS.slice(0, 500)}).results
+    changes = rocreport.build(spec, {"data": later}, baseline=baseline)._draft.document().summary.comparison
+    assert changes.moved and not any("groups" in change.path for change in changes.moved)
+
+
+def test_a_histogram_of_one_class_is_on_the_grid():
+    bins = build({"kind": "histogram", "bins": 200}, where={"ill": 1}).curves["histogram"]["bins"]
+    assert bins["count"].min() >= 5 and bins["count"].sum() == ROWS["ill"].sum()
+
+
+@pytest.mark.parametrize("job", [{"kind": "roc", "source": "data"}, {"kind": "bayes", "source": "other"}])
+def test_the_page_says_if_a_class_is_tiny(job):
+    rows = pl.concat([ROWS.filter(ill=0), ROWS.filter(ill=1).head(2)])
+    spec = {"sources": {"data": TABLE, "other": {"fit": {"of": "data"}}}, "jobs": [job]}
+    assert "A class of data has so few rows" in line(rocreport.build(spec, {"data": rows}))
+
+
+def test_quartiles_of_a_small_group_are_not_drawn():
+    rows = ROWS.with_columns(site=np.r_[[20] * 5, np.arange(len(ROWS) - 5) % 12])
+    spec = build({"kind": "histogram", "by": "site"}, rows=rows).charts["histogram"].spec("quartiles")
+    drawn = {row["group"]: row for row in next(iter(spec["datasets"].values()))}
+    assert drawn["20"]["lower_quartile"] == drawn["20"]["upper_quartile"]
+    assert drawn["0"]["lower_quartile"] < drawn["0"]["upper_quartile"]

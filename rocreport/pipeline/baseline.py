@@ -38,6 +38,20 @@ def jobs_of(baseline: Baseline) -> Mapping[str, Any]:
     return jobs
 
 
+def has_small_group(job: Any, min_rows: int) -> bool:
+    """Whether a job's earlier values describe a group of a few rows, which may have grown since."""
+
+    def sizes(values: Any) -> Iterator[float]:
+        if isinstance(values, Mapping):
+            yield sum(
+                values[name] for name in ("n", "n_positive", "n_negative") if _is_number(values.get(name))
+            )
+            for inner in values.values():
+                yield from sizes(inner)
+
+    return isinstance(job, Mapping) and any(0 < size < min_rows for size in sizes(job.get("groups")))
+
+
 def compare(
     earlier: Mapping[str, Any],
     values: Mapping[str, Any],

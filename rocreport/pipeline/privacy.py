@@ -8,17 +8,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import quote
+from rocreport.base.names import key, quote
+from rocreport.base.notes import Note
 from rocreport.job import Context, Job
-from rocreport.jobs.shared.contract import WithGroups
+from rocreport.jobs.shared.contract import ScoredJob, WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest, Grids
+from rocreport.sources.study.grids import GridRequest, Grids, band_edges
+from rocreport.sources.study.scores import Score
 from rocreport.sources.study.shared_table import SharedTable
 from rocreport.spec.model import Spec
 
@@ -36,7 +39,14 @@ class Privacy:
 
     @classmethod
     def of(cls, spec: Spec, catalog: Catalog) -> "Privacy":
-        return cls(spec, catalog, Grids(spec.settings.min_rows, cache(partial(_requests, spec, catalog))))
+        horizons: dict[str, list[float]] = {}
+        for options in spec.sources.values():
+            if options.time and options.horizon:
+                horizons.setdefault(key(options.time), []).append(options.horizon)
+        privacy: Privacy = cls(
+            spec, catalog, Grids(spec.settings.min_rows, cache(lambda: privacy._requests()), horizons)
+        )
+        return privacy
 
     def is_private(self, source: str) -> bool:
         options = self.spec.sources[source]
@@ -52,20 +62,43 @@ class Privacy:
 
         if job.keeps_to_grid:
             shared = run(self._view)
-            exact = run() if self._has_merged_groups(job, shared) else shared
+            exact = run() if self._hides_parts(job, shared) else shared
         else:
             shared = exact = run()
             if self._private_tables(exact):
                 shared = run(partial(self._view, coarse=bool(exact.tidy.frames)))
+        if len(shared.tidy.groups) == 1 < len(exact.tidy.groups):
+            told = f"The groups of {shared.tidy.by} are too small to be shown apart, so all rows form one."
+            shared = replace(shared, notes=[*shared.notes, Note("groups-merged", told)])
         return exact, self._finished(job, shared)
 
     def close_cutoffs(self) -> list[str]:
         """The titles of the scores whose stated cut-offs set apart fewer rows than a step may have."""
         if not any(map(self.is_private, self.spec.sources)):
             return []
-        stated = [own for own in self.grids.requests() if own.stated and self.is_private(own.table.name)]
+        stated = [own for own in self.grids.requests() if own.stated and own.steps]
         close = (own for own in stated if self.grids.of(own.table, own.score).has_close_stated)
         return list(dict.fromkeys(own.score.title for own in close))
+
+    def _requests(self) -> list[GridRequest]:
+        """Of all jobs at once, since the first curve must keep clear of the last job's cut-offs."""
+        requests, groupings = [], []
+        for job in self.spec.jobs.values():
+            # The job reports its own mistakes, when its turn comes.
+            with suppress(SpecError, ExceptionGroup):
+                context = Context(self.spec.settings, self.catalog, job.source)
+                asked = list(job.grid_requests(context))
+                if isinstance(job, ScoredJob):
+                    asked += (
+                        GridRequest(context.table(), own, ()) for own in context.table().scores(job.scores)
+                    )
+                requests += [own for own in asked if self.is_private(own.table.name) and own.is_usable]
+                if isinstance(job, WithGroups) and job.by:
+                    groupings.append((context.table(), job.by))
+        scores = dict.fromkeys((own.table, own.score) for own in requests)
+        for (table, score), (grouped, by) in product(scores, groupings):
+            requests += band_edges(table, score, by, self.grids.min_rows) if table is grouped else ()
+        return requests
 
     def _view(self, table: Dataset, *, coarse: bool = False) -> Dataset:
         return SharedTable.of(table, self.grids, coarse=coarse) if self.is_private(table.name) else table
@@ -73,21 +106,28 @@ class Privacy:
     def _private_tables(self, result: Result) -> list[Dataset]:
         return [self.catalog.table(own.source) for own in result.sources if self.is_private(own.source)]
 
-    def _has_merged_groups(self, job: Job, result: Result) -> bool:
-        if not (isinstance(job, WithGroups) and job.by):
+    def _hides_parts(self, job: Job, result: Result) -> bool:
+        """Whether the shared result has other groups, or other names of folds, than the exact one."""
+        if not (tables := self._private_tables(result)):
             return False
-        return list(self.catalog.table(result.sources[0].source).groups(job.by)) != result.tidy.groups
+        if isinstance(job, WithGroups) and job.by and list(tables[0].groups(job.by)) != result.tidy.groups:
+            return True
+        return self._has_small_folds(result)
+
+    def _has_small_folds(self, result: Result) -> bool:
+        return "fold" in result.tidy.estimates and any(
+            SharedTable.of(table, self.grids).has_small_folds() for table in self._private_tables(result)
+        )
 
     def _finished(self, job: Job, result: Result) -> Result:
         """With the notes' shared wording, without small folds, and with what it discloses all the same."""
         result = replace(result, disclosures=[*result.disclosures, *self._disclosures(job, result)])
-        if not (tables := self._private_tables(result)):
+        if not self._private_tables(result):
             # A chart of another job's table has no source, and is as private as that table.
             return replace(result, single_rows=()) if result.sources else result
-        result = replace(
-            result, notes=[replace(own, message=own.shared or own.message) for own in result.notes]
-        )
-        if "fold" in result.tidy.estimates and SharedTable.of(tables[0], self.grids).has_small_folds():
+        notes = [replace(own, message=own.shared or own.message) for own in result.notes]
+        result = replace(result, notes=notes)
+        if self._has_small_folds(result):
             single_rows = (*result.single_rows, "each-fold")
             return replace(result, values=_without_folds(result.values), single_rows=single_rows)
         return result
@@ -99,23 +139,25 @@ class Privacy:
                 yield f"The kernel densities of {name} may show single rows."
             elif not self.is_private(name) and options.type not in _MADE_UP:
                 yield f"This file may hold single rows of {name}."
-        for table in self._private_tables(result):
-            if not (job.keeps_to_grid or result.tidy.frames):
-                yield f"The kind {quote(job.kind)} comes from a plugin, which may show single rows."
+        for table, scores in self._read(result):
             with suppress(NeedsRows):
                 if table.size() < self.grids.min_rows:
                     yield f"The source {table.name} has so few rows that its estimates describe individuals."
+                elif SharedTable.of(table, self.grids).has_small_class(scores):
+                    yield f"A class of {table.name} has so few rows that estimates may describe individuals."
+        for table in self._private_tables(result):
+            if whole := self.grids.near_copies.get(table.name):
+                yield f"The few rows that {whole} has, and {table.name} lacks, can be found by subtraction."
+            if not (job.keeps_to_grid or result.tidy.frames):
+                yield f"The kind {quote(job.kind)} comes from a plugin, which may show single rows."
 
-
-def _requests(spec: Spec, catalog: Catalog) -> list[GridRequest]:
-    """Of all jobs at once, since the first curve must keep clear of the last job's cut-offs."""
-    requests = []
-    for job in spec.jobs.values():
-        # The job reports its own mistakes, when its turn comes.
-        with suppress(SpecError, ExceptionGroup):
-            own = job.grid_requests(Context(spec.settings, catalog, job.source))
-            requests += [request for request in own if request.steps]
-    return requests
+    def _read(self, result: Result) -> Iterator[tuple[Dataset, list[Score]]]:
+        """The private tables behind a result or its fits, with the scores that it took on two classes."""
+        for own in result.sources:
+            fit = self.spec.sources[own.source].fit
+            if self.is_private(name := fit.of if fit else own.source):
+                table = self.catalog.table(name)
+                yield table, [] if fit else [score for score in table.declared if score.name in own.scores]
 
 
 def _without_folds(values: Any) -> Any:

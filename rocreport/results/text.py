@@ -85,7 +85,7 @@ def probability(value: float | None) -> Estimate:
 
 
 # In place of an estimate that would give away a few rows.
-WITHHELD = Formatted(None, "too few rows")
+WITHHELD = Formatted(None, "withheld for privacy")
 
 # The cells of a 2 x 2 table.
 CELLS = {"tp": "True positives", "fp": "False positives", "fn": "False negatives", "tn": "True negatives"}

@@ -54,15 +54,35 @@ class Grid:
 
     @classmethod
     def of(
-        cls, cases: Cases, min_rows: int, stated: Sequence[int] = (), wanted: Sequence[int] = ()
+        cls,
+        cases: Cases,
+        min_rows: int,
+        stated: Sequence[int] = (),
+        wanted: Sequence[int] = (),
+        taken: Sequence[int] = (),
     ) -> "Grid":
-        """The `wanted` steps are taken wherever there is room, in their order and before any others."""
-        candidates = [*stated, *wanted, *_candidates(cases)]
+        """The `wanted` steps are used wherever there is room, in their order and before any others.
+
+        Other grids on the same ranking stop after `taken` numbers of rows. A step is at one, or far from all.
+        """
+        candidates = [*stated, *steps_after(cases, taken), *wanted, *_candidates(cases)]
         steps, places = np.unique([0, len(cases.counts.keys), *candidates], return_inverse=True)
-        fixed, others = np.split(places[2:], [len(stated)])
-        rows = _rows_up_to(cases, steps)[None]
-        free = set(spaced(rows, min_rows, fixed, others)) - set(fixed)
-        return cls(cases, min_rows, steps[spaced(rows, min_rows, free, fixed)], stated)
+        rows, others = rows_up_to(cases, steps), np.unique(taken)
+        near = np.searchsorted(others, rows + min_rows) - np.searchsorted(others, rows - min_rows, "right")
+        is_clear = near == np.isin(rows, others)
+        fixed, free = np.split(places[2:], [len(stated)])
+        kept = set(spaced(rows[None], min_rows, fixed, free[is_clear[free]])) - set(fixed)
+        return cls(cases, min_rows, steps[spaced(rows[None], min_rows, kept, fixed[is_clear[fixed]])], stated)
+
+    def of_part(self, cases: Cases, stated: Sequence[int]) -> "Grid":
+        """The grid of some of these cases, which are shown at this one's `stated` steps.
+
+        They count as a group, since the whole less them gives the rest.
+        """
+        (coarse,), _ = self.in_groups([cases], stated, self.steps.tolist())
+        steps = cases.counts.steps(cutoffs := coarse.counts.scores[:-1])
+        spelt = dict(zip(steps.tolist(), cutoffs.tolist(), strict=True))
+        return Grid(cases, self.min_rows, np.unique(np.r_[0, steps, len(cases.counts.keys)]), spelt=spelt)
 
     @property
     def has_close_stated(self) -> bool:
@@ -124,7 +144,7 @@ class Grid:
         cutoffs = self.cutoffs(steps.tolist())
 
         def rows_of(cases: Cases) -> Ints:
-            return _rows_up_to(cases, np.r_[0, cases.counts.steps(cutoffs[:-1]), len(cases.counts.keys)])
+            return rows_up_to(cases, np.r_[0, cases.counts.steps(cutoffs[:-1]), len(cases.counts.keys)])
 
         rows = list(map(rows_of, groups))
         rows.append(np.maximum.accumulate(rows_of(self.cases) - np.sum(rows, axis=0)))  # Those in no group.
@@ -183,7 +203,15 @@ def nearest(values: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
     return values[np.unique(np.searchsorted(values[:-1] / 2 + values[1:] / 2, wanted))]
 
 
-def _rows_up_to(cases: Cases, steps: Ints) -> Ints:
+def steps_after(cases: Cases, rows: Sequence[int]) -> list[int]:
+    """The steps that flag exactly these numbers of rows, where there are any."""
+    if not rows:
+        return []
+    return list(np.flatnonzero(np.isin(rows_up_to(cases, np.arange(len(cases.counts.tp))), rows)).tolist())
+
+
+def rows_up_to(cases: Cases, steps: Ints) -> Ints:
+    """The rows that each of some ascending steps flags. They run from 0 to the last step."""
     between = rows_between(cases, steps) if len(cases.counts.keys) else np.zeros(len(steps) - 1, np.int64)
     return np.pad(between.cumsum(), (1, 0))
 

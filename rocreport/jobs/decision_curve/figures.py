@@ -25,6 +25,7 @@ _CAPTION = (
     "strategy there. A net benefit of 0.01 is worth finding one more positive in 100 cases with no more "
     "false alarms. A score clearly beats both other strategies where its gain's whole interval is above zero."
 )
+_ON_GRID = " A line only joins the thresholds that may be shown, and can miss a peak or end early."
 _APART = "Net benefit depends on prevalence, so judge each group against its own treat-all line."
 
 
@@ -32,7 +33,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
     caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
-    caption += figures.on_grid(tidy)
+    caption += figures.on_grid(tidy) + _ON_GRID * (tidy.min_rows > 1)
     chart_of = partial(_chart, ends=result.details[1], palette=palette)
     caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
     drawn = [series for series in tidy.whole if series in drawn]
@@ -52,7 +53,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
     few = 0 < len(panels) <= MOST_GROUPS
     is_trend = tidy.ordered and len(panels) > 2
-    yield Figure(f"Decision curves by {tidy.by}", _APART, panels, shown=few)
+    yield Figure(f"Decision curves by {tidy.by}", _APART + _ON_GRID * (tidy.min_rows > 1), panels, shown=few)
     caption = f"{figures.DOTS_AND_BARS} {_APART}"
     yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend)
 

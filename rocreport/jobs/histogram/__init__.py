@@ -72,8 +72,8 @@ class Histogram(WithGroups):
         return {("column",): self.column} if self.column else {}
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
-        if self.by:
-            score = self._score(table := context.table())
+        if self._is_split(table := context.table()):
+            score = self._score(table)
             self._check(score, whole := table.values(score)[0])
             for rule in self._rules(whole).values():
                 yield GridRequest(table, score, rule.edges[1:-1].tolist(), stated=False)
@@ -91,18 +91,20 @@ class Histogram(WithGroups):
         groups = {name: view.values(score)[0] for name, view in views.items()}
         result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
         by_class = bool(table.plan.label and table.plan.label.key == key(by))
-        if table.min_rows > 1 and views:
+        if table.min_rows > 1 and self._is_split(table):
             # Classes may share a bin however few of one it holds, as they do a step of a ROC curve.
             shown = {name: (table if by_class else view).shown(score).counts for name, view in views.items()}
             parts = [(whole, table.shown(score).counts), *zip(groups.values(), shown.values(), strict=True)]
             result = on_grid(result, parts, table.min_rows)
         elif table.min_rows > 1:
-            told = (
-                f"The histogram of {score.title} counts single values, but ties none to a class or a group."
-            )
+            told = f"The histogram of {score.title} is exact, so a bar or an end may be one row's value."
             result = replace(result, disclosures=[told])
         sources = [provenance.of_columns(table, [score], self.by)]
         return replace(result, details=(self.overlay, by_class), sources=sources)
+
+    def _is_split(self, table: Dataset) -> bool:
+        """Whether it is of some groups, or of the one that `where` keeps."""
+        return bool(self.by or table.plan.options.where)
 
     def _score(self, table: Dataset) -> Score:
         if self.column is None and len(table.declared) != 1:

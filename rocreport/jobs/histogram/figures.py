@@ -38,6 +38,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         return
     yield figure(title, [whole], "all-")
     told = "A dot is a group's median, and its line holds the middle half. The groups are sorted by median."
+    told += f" A group of under {4 * tidy.min_rows} rows has no line." * (tidy.min_rows > 1)
     yield Figure(f"{whole.title} by {tidy.by}", told, {"quartiles": partial(_quartiles, whole, palette)})
     yield figure(f"{title} by {tidy.by}", whole.groups, shown=False)
 
@@ -47,7 +48,7 @@ def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
         f"A bar's area, not its height, is the share of the {'weight' if tidy.weighted else 'rows'} in it.",
         "k is the number of bins, and h their width.",
     ]
-    if any(rule["rule_width"] > rule["width"] for rule in tidy.records("rules")):
+    if tidy.min_rows == 1 and any(rule["rule_width"] > rule["width"] for rule in tidy.records("rules")):
         told.append("Bins must divide the range evenly, so they can be a little narrower than a rule's h.")
     if grouped:
         told.append("Each group has an area of 1.")
@@ -82,17 +83,22 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
         layers.append(curves.encode(*(key.strokes() if grouped else ()), x="value:Q", y="density:Q"))
     subject = f"{score.title} by {tidy.by}" if grouped else score.title
     title, size = (subject, (WIDE, 260)) if is_alone else (wording.title(rule), (SMALL + 8, 210))
-    told = f"{score.title} in {plural(rule['bins'], 'bin')} from {number(low)} to {number(high)}."
+    drawn = plural(max(map(len, bins), default=0), "bin")
+    told = f"{score.title} in {drawn} from {number(low)} to {number(high)}."
     x = Axis(score.title, (low, high), grid=False, names=score.levels)
     y = Axis("Weighted density" if tidy.weighted else "Density", (0, top * 1.05))
-    return panel(title, told, layers, x, y, *size, f"h = {number(rule['rule_width'])}, k = {rule['bins']}")
+    merged = ", before merging" * any(len(own) != rule["bins"] for own in bins)
+    subtitle = f"h = {number(rule['rule_width'])}, k = {rule['bins']}{merged}"
+    return panel(title, told, layers, x, y, *size, subtitle)
 
 
 def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool) -> list[alt.Chart]:
     """Groups are pale, inside their outlines. Of very many, only the outlines are drawn."""
     layers, grouped = [], key.field == "group"
     if 0 < len(bins) <= MOST_GROUPS:
-        named = (own.drop("rule").with_columns(bin=pl.Series(wording.spans(own)), base=0) for own in bins)
+        named = (
+            own.drop("rule").with_columns(bin=pl.Series(wording.spans(own, tidy)), base=0) for own in bins
+        )
         bars = stacked(own.filter(pl.col("count") > 0) for own in named)
         solid = {
             "opacity": 0.55 if has_curve else 0.85,
@@ -128,6 +134,13 @@ def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
     rows = rows.with_columns(text=pl.Series([wording.spell(tidy, median) for median in rows["median"]]))
     # In all its digits, a quartile may be one row's value.
     rows = rows.with_columns(pl.col(*wording.QUARTILES).round_sig_figs(wording.digits(tidy)))
+    if tidy.min_rows > 1:  # The quartiles of a small group would be most of its rows.
+        is_large = pl.col("group").is_in(
+            tidy.frames["sizes"].filter(pl.col("n") >= 4 * tidy.min_rows)["group"].to_list()
+        )
+        rows = rows.with_columns(
+            pl.when(is_large).then(end).otherwise("median").alias(end) for end in wording.QUARTILES[::2]
+        )
     is_named, points = 0 < rows.height <= _MOST_NAMED, chart(rows).encode(y="group:N")
     middles = points.encode(x="lower_quartile:Q", x2="upper_quartile")
     medians = points.encode(x="median:Q", tooltip=[tip("group", "Group"), tip("text", "Median")])

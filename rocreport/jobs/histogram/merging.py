@@ -30,6 +30,7 @@ def on_grid(result: Result, parts: Sequence[tuple[Values, Counts]], min_rows: in
         overlays.append(_overlay(series, column, grid, ends))
     extent = frame(n=whole.size, least=ends[0], most=ends[1])
     frames = {**tidy.frames, "bins": stacked(bins), "overlay": stacked(overlays), "extent": extent}
+    frames["sizes"] = frame(group=[None, *tidy.groups], n=[column.size for column, _ in parts])
     moved = f"The edges shown were then moved to cut-offs at least {min_rows} rows apart."
     methods = [*result.sentences[:2], moved, *result.sentences[2:]]
     return replace(result, methods=methods, tidy=replace(tidy, frames=frames, min_rows=min_rows))

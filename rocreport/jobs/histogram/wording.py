@@ -49,8 +49,11 @@ def bins_of(series: Series, rule: Record) -> pl.DataFrame:
     return series.rows("bins").filter(rule=rule["rule"])
 
 
-def spans(bins: pl.DataFrame) -> list[str]:
+def spans(bins: pl.DataFrame, tidy: Tidy) -> list[str]:
     edges = np.r_[bins["start"], bins["end"][-1]]
+    if levels := tidy.whole[0].score.levels:
+        first = np.r_[np.ceil(edges[:-1]), edges[-1] + 1].clip(0).astype(int).tolist()
+        return [", ".join(levels[low:high]) or "none" for low, high in pairwise(first)]
     digits = digits_apart(edges[[0, -1]], min(edges[-1] - edges[0], 100 * np.diff(edges).min()), 4)
     return [f"{low} to {high}" for low, high in pairwise(number(edge, digits) for edge in edges.tolist())]
 
@@ -90,7 +93,7 @@ def _tables(whole: Series) -> Iterator[Table]:
     for rule, series in product(rules, down):
         own, counts = bins_of(series, rule), (bins_of(group, rule)["count"] for group in across)
         lead = [title(rule), *[series.group or "All rows"] * bool(down[1:])]
-        columns = spans(own), own["count"], own["density"], *counts
+        columns = spans(own, tidy), own["count"], own["density"], *counts
         rows += ([*lead, *row] for row in zip(*columns, strict=True))
     shown = len(rows) * len(headings) <= _MOST_CELLS
     yield Table("bins", "Every bin", headings, rows, folded=True, shown=shown)

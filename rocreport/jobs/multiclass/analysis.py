@@ -22,8 +22,6 @@ from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
 from rocreport.stats.arrays import Ints
 from rocreport.stats.cases import Cases
-from rocreport.stats.counts import Counts
-from rocreport.stats.grid import Grid
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.base import BaseMeasure
 from rocreport.stats.multiclass import measures
@@ -171,25 +169,19 @@ class Analysis:
         drawn = [at for at, area in enumerate(areas) if area is not None]
         if len(self.names) > MOST_SHOWN:
             drawn = sorted(drawn, key=lambda at: areas[at] or 0)[:MOST_ROWS]
-        curves, min_rows, taken = [], self.whole.table.min_rows, list[int]()
+        curves, taken = [], list[int]()
         for at in drawn:
             cases = Cases.of(outputs.probability(at), self.predictions.true == at, self.predictions.sample)
-            counts = cases.counts
-            if min_rows > 1:
-                # Of two classes, one curve mirrors the other, and must stop at the same rows.
-                mirrored = [max(0, len(counts.keys) - step) for step in taken if len(self.names) == 2]
-                grid = Grid.of(cases, min_rows, wanted=[*self._steps_as_score(at, counts), *mirrored])
-                counts, taken = grid.coarse.counts, grid.steps.tolist()
+            # Of two classes, one curve mirrors the other, and must stop at the same rows.
+            mirrored = [max(0, len(cases.counts.keys) - step) for step in taken]
+            counts = self.whole.table.shown_counts(
+                f"{self.reading.scores[at].name} of a class", cases, mirrored
+            )
+            if counts.is_coarse and len(self.names) == 2:
+                taken = cases.counts.steps(counts.scores).tolist()
             if (curve := roc_frame(counts, 160 if len(drawn) <= 4 else 60)) is not None:
                 curves.append(curve.select(pl.lit(self.names[at]).alias("class"), pl.all()))
         return stacked(curves)
-
-    def _steps_as_score(self, at: int, counts: Counts) -> list[int]:
-        """Those of the grid that a class's column has in other jobs, if the source names it as a score."""
-        table, score = self.whole.table, self.reading.scores[at]
-        if score not in table.declared or score.scale == "logit" or score.levels:
-            return []
-        return list(counts.steps(score.to_risk(table.shown(score).counts.scores)).tolist())
 
     def _values(self, part: Classifier) -> dict[str, Any]:
         values = self._by_k(part.values, ("", "_se", "_ci"))

@@ -33,45 +33,50 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
     assert options.horizon and options.time
     time, role = table.columns.times(rows)[sample.index], sampling.roles(table.columns, rows)[sample.index]
     sides, ended = table.sides(), time <= options.horizon
-    events = {side_name(sides.positive): (positive := ended & (role == sampling.POSITIVE))}
+    events = {side_name(sides.positive): (positive := role == sampling.POSITIVE)}
     if sides.competing:
-        events[side_name(sides.competing)] = ended & (role == sampling.COMPETING)
+        events[side_name(sides.competing)] = role == sampling.COMPETING
     times = np.unique(np.r_[0, time[ended & (role != sampling.NEGATIVE)], options.horizon])
     times = times if len(times) <= _STEPS else np.linspace(0, options.horizon, _STEPS)
-    stops = [stop for stop in round_stops(0, options.horizon, 4) if stop < 0.85 * options.horizon]
-    stops.append(options.horizon)
     if table.min_rows > 1:
-        times = _spaced_times(time, list(events.values()), sample, stops, table.min_rows)
+        times = _spaced_times(time, list(events.values()), sample, sorted(table.horizons), table.min_rows)
+        times = times[times <= options.horizon]
     shares = (weights := scaled(np.ones(len(time)), sample.weights)) / weights.sum()
     curves = [
-        frame(event=name, time=times, incidence=np.bincount(places, shares[own], len(times)).cumsum())
+        frame(event=name, time=times, incidence=np.bincount(places, shares[own & ended], len(times)).cumsum())
         for name, own in events.items()
-        for places in [np.searchsorted(times, time[own])]
+        for places in [np.searchsorted(times, time[own & ended])]
     ]
     marks = []
-    for at in map(float, stops):
+    for at in _marks(options.horizon):
         withheld = table.min_rows > 1 and at not in times
-        share = (
-            Measured(None)
-            if withheld
-            else estimator.of(CumulativeIncidence().of(positive & (time <= at), sample))
-        )
+        subject = CumulativeIncidence().of(positive & (time <= at), sample)
+        share = Measured(None) if withheld else estimator.of(subject)
         incidence = {"incidence": share.value, "incidence_ci": share.interval, "withheld": withheld}
         marks.append({"time": at, "at_risk": sample.count(time >= at), **incidence})
     frames = stacked(curves), from_records(marks)
     return FollowUp(table.name, options.time, estimator.confidence, *frames, table.min_rows)
 
 
+def _marks(horizon: float) -> list[float]:
+    """The times at which the incidence is given with its interval."""
+    return [*(float(stop) for stop in round_stops(0, horizon, 4) if stop < 0.85 * horizon), float(horizon)]
+
+
 def _spaced_times(
-    time: Floats, events: Sequence[Mask], sample: Sample, stops: Sequence[float], min_rows: int
+    time: Floats, events: Sequence[Mask], sample: Sample, horizons: Sequence[float], min_rows: int
 ) -> Floats:
-    """Round times between which each event happens to enough rows, or to none. The `stops` come first."""
-    times = np.array(round_stops(0, stops[-1], _SHARED_STEPS, *stops))
+    """Round times between which each event happens to enough rows, or to none. The marked ones come first."""
+    marks = [mark for horizon in horizons for mark in _marks(horizon)]
+    times = np.unique([stop for end in horizons for stop in round_stops(0, end, _SHARED_STEPS, *_marks(end))])
     cases = np.ones(len(time)) if sample.frequency is None else sample.frequency
-    happened = [np.bincount(np.searchsorted(times, time[own]), cases[own], len(times)) for own in events]
+    happened = [
+        np.bincount(np.searchsorted(times, time[own]), cases[own], len(times) + 1)[:-1] for own in events
+    ]
     rows = np.pad(np.cumsum(happened, axis=1), ((0, 0), (1, 0))).astype(np.int64)  # From before time 0.
-    marked = spaced(rows, min_rows, (), np.searchsorted(times, stops) + 1, or_none=True)
+    fixed, wanted = (np.searchsorted(times, own) + 1 for own in (horizons, marks))
+    marked = spaced(rows, min_rows, fixed, wanted, or_none=True)
     # Two times without an event between them would narrow down when the others happened.
     rises = np.flatnonzero(np.diff(rows.sum(axis=0))) + 1
-    kept = spaced(rows, min_rows, marked, rises[rows.sum(axis=0)[rises] < rows[:, -1].sum()], or_none=True)
-    return times[[at - 1 for at in kept[1:]]]
+    rises = rises[~np.isin(rows.sum(axis=0)[rises], rows.sum(axis=0)[fixed])]
+    return times[[at - 1 for at in spaced(rows, min_rows, marked, rises, or_none=True)[1:]]]

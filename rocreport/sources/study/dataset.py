@@ -84,6 +84,11 @@ class Dataset:
         return 1
 
     @property
+    def horizons(self) -> Sequence[float]:
+        """Those whose incidence curves must stop at the same times."""
+        return [self.plan.options.horizon or 0]
+
+    @property
     def declared(self) -> Sequence[Score]:
         return self.plan.scores
 
@@ -193,6 +198,10 @@ class Dataset:
         cases = self.binary(score).cases
         assert cases
         return cases
+
+    def shown_counts(self, name: str, cases: Cases, wanted: Sequence[int] = ()) -> Counts:
+        """As `shown`, for a ranking of its rows that is no score, such as one class against the rest."""
+        return cases.counts
 
     def shown_risks(self, score: Score) -> Cases:
         cases = self.risks(score).cases

@@ -1,6 +1,6 @@
 """A table as a report's readers may see it: scores on a grid of cut-offs, and small groups merged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -13,13 +13,13 @@ from rocreport.base.names import OTHER_GROUPS, key
 from rocreport.sources.study import sampling
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset, Group, as_risks
-from rocreport.sources.study.grids import Grids, scored_cases
+from rocreport.sources.study.grids import GridRequest, Grids, scored_cases
 from rocreport.sources.study.grouping import By, by_columns, by_parts
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Ints
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import Grid
+from rocreport.stats.grid import Grid, rows_up_to, steps_after
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,10 @@ class SharedTable(Dataset):
     @property
     def min_rows(self) -> int:
         return self.grids.min_rows
+
+    @property
+    def horizons(self) -> Sequence[float]:
+        return self.grids.horizons[key(self.plan.options.time or "")]
 
     @property
     def _exact(self) -> Dataset:
@@ -63,6 +67,10 @@ class SharedTable(Dataset):
         # Any other part of the rows could be set against the groups, so it gets no cut-off of its own.
         return grid.coarsened(scored_cases(self._exact, score), grid.coarse.counts.scores[-1:])
 
+    def shown_counts(self, name: str, cases: Cases, wanted: Sequence[int] = ()) -> Counts:
+        grid = self.grids.made[self.name, name] = self.grids.beside_others(cases, wanted=wanted)
+        return grid.coarse.counts
+
     def shown_risks(self, score: Score) -> Cases:
         self._exact.risks(score)  # Refuses a score that is no risk.
         return as_risks(self.shown(score), score)
@@ -72,21 +80,40 @@ class SharedTable(Dataset):
 
         def make() -> dict[tuple[str | None, ...], Cases]:
             grid, views = self.grid(score), self.groups(by).values()
-            requests = [own for own in self.grids.asked(self._exact, score) if own.by]
-            alike = [own for own in requests if _grouping(own.by or "") == _grouping(by)]
+            alike = self._asked_by(grid.cases, by)
             stated = [step for own in alike if own.stated for step in own.steps]
             allowed, overlaps = grid.steps, list[Cases]()
-            for other, common in (earlier := self.grids.groupings.setdefault(grid, [])):
+            for other, common in self._earlier_groupings(grid, by):
                 if parts := self._overlaps(by, other):
                     allowed = np.intersect1d(allowed, common)
                     overlaps += (scored_cases(part, score) for part in parts)
-            wanted = [step for own in alike for step in own.steps if step in allowed]
+            wishes = [*(step for own in alike for step in own.steps), *self._steps_of_relatives(grid)]
+            wanted = [step for step in wishes if step in allowed]
             groups = [scored_cases(view._exact, score) for view in views]
             coarse, common = grid.in_groups(groups, stated, [*wanted, *allowed.tolist()], overlaps)
-            earlier.append((by, common))
+            self.grids.groupings.setdefault(grid, []).append((by, common))
             return {view.within[0].members: cases for view, cases in zip(views, coarse, strict=True)}
 
         return self._remember(("shown", key(score.name), _grouping(by)), make)
+
+    def _asked_by(self, cases: Cases, by: By) -> list[GridRequest]:
+        return [own for own in self.grids.asked(cases) if own.by and _grouping(own.by) == _grouping(by)]
+
+    def _steps_of_relatives(self, grid: Grid) -> Iterator[int]:
+        for other in self.grids.relatives(grid.cases):
+            steps = self.grids.of(other.table, other.score).steps
+            yield from steps_after(grid.cases, rows_up_to(other.cases, steps).tolist())
+
+    def _earlier_groupings(self, grid: Grid, by: By) -> Iterator[tuple[By, Ints]]:
+        """Of this score and its relatives, each with this grid's steps at which all its groups are shown."""
+        yield from self.grids.groupings.get(grid, ())
+        for other in self.grids.relatives(grid.cases):
+            if other.table.name == self.name:
+                # The score with more values has more to lose, and goes first.
+                if len(other.cases.counts.keys) > len(grid.cases.counts.keys):
+                    self._shown_groups(other.score, by)
+                for grouping, steps in self.grids.groupings.get(self.grid(other.score), ()):
+                    yield grouping, np.array(steps_after(grid.cases, rows_up_to(other.cases, steps).tolist()))
 
     def _overlaps(self, first: By, second: By) -> list[Dataset]:
         """The rows in each pair of groups, if one grouping less the other could give them.
@@ -129,6 +156,22 @@ class SharedTable(Dataset):
         place = sum(names.index(name) < names.index(joined[0]) for name in by_size) if joined else len(groups)
         groups[place:place] = [Group(by, title, (*joined, *small))] if small else []
         return {group.name: self._within(group) for group in groups}
+
+    def folds(self) -> dict[str, Dataset]:
+        """If some are small they go by number, since a fold may be a site or a person."""
+        folds = super().folds()
+        return (
+            {str(at): view for at, view in enumerate(folds.values(), 1)} if self.has_small_folds() else folds
+        )
+
+    def has_small_class(self, scores: Sequence[Score]) -> bool:
+        """Of the two classes that these scores were judged on, or else of all labels."""
+        judged = (scored_cases(self._exact, score) for score in scores)
+        sizes = [size for cases in judged for size in (cases.n_positive, cases.n_negative)]
+        if not scores and self.plan.label:
+            with suppress(SpecError):  # There are too many to be groups.
+                sizes = list(self._tally(self.plan.label.name, None, labelled=True).values())
+        return self._is_small(np.array(sizes))
 
     def has_small_folds(self) -> bool:
         return bool(self.plan.fold) and any(
