@@ -642,7 +642,7 @@ def test_two_horizons_share_their_times():
 
 
 def test_small_folds_are_not_named():
-    report = build({"kind": "roc"}, fold="site")
+    report = build({"kind": "roc"}, {"kind": "multiclass", "predicted": "ill"}, fold="site")
     assert "Zebulon" in json.dumps(report.results["jobs"]["roc"]["notes"])
     assert "Zebulon" not in readable(report._draft.page(static=True))
 

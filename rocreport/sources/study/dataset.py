@@ -171,12 +171,15 @@ class Dataset:
         self.columns.identifiers(rows, column)  # Refuses a row without a fold.
         self.columns.categories(rows, column, "folds", limits.GROUPS)  # Refuses too many.
         names = self.columns.groups(rows, column.name).names
-        # A report names no patient.
-        shown = [str(at + 1) for at in range(len(names))] if column.key in self.plan.ids else names
+        shown = [str(at + 1) for at in range(len(names))] if self._numbers_folds() else names
         return {
             title: self._within(Group(column.name, title, (name,)))
             for title, name in zip(shown, names, strict=True)
         }
+
+    def _numbers_folds(self) -> bool:
+        """Whether folds go by number, so that a report names no patient."""
+        return bool(self.plan.fold and self.plan.fold.key in self.plan.ids)
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
         """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""

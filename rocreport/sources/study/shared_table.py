@@ -157,12 +157,8 @@ class SharedTable(Dataset):
         groups[place:place] = [Group(by, title, (*joined, *small))] if small else []
         return {group.name: self._within(group) for group in groups}
 
-    def folds(self) -> dict[str, Dataset]:
-        """If some are small they go by number, since a fold may be a site or a person."""
-        folds = super().folds()
-        return (
-            {str(at): view for at, view in enumerate(folds.values(), 1)} if self.has_small_folds() else folds
-        )
+    def _numbers_folds(self) -> bool:
+        return super()._numbers_folds() or self.has_small_folds()
 
     def has_small_class(self, scores: Sequence[Score]) -> bool:
         """Of the two classes that these scores were judged on, or else of all labels."""
