@@ -1,7 +1,6 @@
 title: Who will die of liver disease within five years?
 subtitle: Two risk models under censoring and a competing event, in the Mayo Clinic's study of primary biliary cirrhosis
 
-auc_interval: logit
 
 sources:
   patients:

@@ -97,7 +97,7 @@ def compose(
     suited = models.add(_by_name(scores, table, source))
     if models.as_log_odds and isinstance(cutoff := options.get("cutoff"), float) and 0 < cutoff < 1:
         options["cutoff"] = math.log(cutoff / (1 - cutoff))
-    spec = {"title": "Evaluation", "auc_interval": "logit"}
+    spec = {"title": "Evaluation"}
     spec = {name: value for name, value in (spec | options).items() if name in settings}
     chosen = _with_options([_with_columns(job, table) for job in _chosen(suited, jobs)], options)
     arrays.check_order(table.given)

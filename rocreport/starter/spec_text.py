@@ -18,7 +18,7 @@ _JOB_HINTS = {
 
 def spec_text(spec: FirstSpec, title: str) -> str:
     comments = {"label": "the true class", **spec.comments}
-    lines = [f"title: {_yaml(title)}", "auc_interval: logit", "", "sources:", "  data:"]
+    lines = [f"title: {_yaml(title)}", "", "sources:", "  data:"]
     for name, value in spec.source.items():
         lines += _entry(name, value, comments.get(name))
     lines += [f"    # {name}: {_yaml(value)}  # {comment}" for name, value, comment in spec.hints]

@@ -18,7 +18,9 @@ def describe(result: Result) -> Result:
     headline = ranked[0].headline("net_benefit", f"Net benefit at {as_percent(tidy.at['threshold'])}")
     thresholds, ends = result.details
     made = [*_tables(tidy, thresholds), *tables.compared(tidy)]
-    return described(result, made, [_finding(series, ends) for series in ranked[:MOST_SCORES]], [headline])
+    return described(
+        result, made, [_finding(series, ends) for series in ranked[:MOST_SCORES]], [headline], ranked[0]
+    )
 
 
 def _finding(series: Series, judged: Sequence[float]) -> str:

@@ -28,7 +28,7 @@ def describe(result: Result) -> Result:
         for name, places in PLACES.items()
     ]
     made = [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)]
-    return described(result, made, [tidy.sentence(lead, best.estimate("gain"), lift)], headlines)
+    return described(result, made, [tidy.sentence(lead, best.estimate("gain"), lift)], headlines, best)
 
 
 def _cutoff(series: Series, point: Record) -> Cell:

@@ -22,4 +22,4 @@ def describe(result: Result) -> Result:
     lead = lead if tidy.whole[1:] else f"{best.label} has an average precision of "
     chance = ", where guessing gives ", Estimate(best.row("counts")["prevalence"]), "."
     finding = tidy.sentence(lead, best.estimate(AP), *chance)
-    return described(result, [table, *tables.compared(tidy)], [finding], [best.headline(AP)])
+    return described(result, [table, *tables.compared(tidy)], [finding], [best.headline(AP)], best)

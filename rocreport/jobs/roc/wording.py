@@ -57,7 +57,7 @@ def describe(result: Result) -> Result:
     if best[0].value("d_prime") is not None:
         further.append(Headline("d′", best[0].estimate("d_prime"), best[0].label))
     headlines = [series.headline("auc") for series in best[: 3 - len(further)]] + further
-    return described(result, _tables(tidy, settings), _findings(tidy, settings), headlines)
+    return described(result, _tables(tidy, settings), _findings(tidy, settings), headlines, best[0])
 
 
 def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series]) -> Table:

@@ -20,8 +20,8 @@ ScorePair = tuple[ScorePart, ScorePart]
 MOST_PAIRED_GROUPS = 50
 
 
-def _with_holm(family: list[Record], given: str = "p", adjusted: str = "p_holm") -> list[Record]:
-    for test, p in zip(family, holm([test[given] for test in family]), strict=True):
+def _with_holm(family: list[Record], adjusted: str = "p_holm") -> list[Record]:
+    for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
         test[adjusted] = p
     return family
 
@@ -39,8 +39,7 @@ class Comparisons:
     """The tests on some measures: between `scores`, between pairs of `groups`, and across all groups.
 
     Holm's correction runs over the pairs of one measure, for groups within one score, and over all the
-    tests of `heterogeneity`, whose `p_adjusted` also allows for small groups. `scores` is None for a job
-    that does not compare them.
+    tests of `heterogeneity`. `scores` is None for a job that does not compare them.
     """
 
     split: Split[Any]
@@ -63,11 +62,16 @@ class Comparisons:
         made, count = cls(split), len(split.groups)
         if between_scores:
             made.scores = made._compare_scores(measures, reference, margins or {})
-        if count > 1:
+        distances = [name for name in measures if split.whole[0].measures[name].interval_rule == "distance"]
+        if count > 1 and distances:
+            nouns = listing((split.whole[0].measures[name].noun for name in distances), "or")
+            reason = "chance alone makes it larger in a smaller group"
+            made.notes.append(Note("group-undefined", f"Groups are not tested on the {nouns}: {reason}."))
+        if count > 1 and (tested := [name for name in measures if name not in distances]):
             for whole in split.whole:
-                for name in measures:
+                for name in tested:
                     made._compare_groups(whole, name, in_pairs=count <= most_groups)
-            _with_holm(made.heterogeneity, "p_adjusted", "p_adjusted")
+            _with_holm(made.heterogeneity, "p_adjusted")
             if untested := count - min(test["n_groups"] for test in made.heterogeneity):
                 problem = "Groups without an interval stay out of the tests across groups"
                 made.notes.append(Note("group-undefined", f"{problem}: up to {untested} of {count}."))
@@ -117,12 +121,11 @@ class Comparisons:
 
     def _compare_groups(self, whole: Part, name: str, *, in_pairs: bool) -> None:
         parts = self.split.groups_of(whole)
-        joint = whole.estimator.between_groups([part.subject(part.measures[name]) for part in parts])
+        subjects = [part.subject(part.measures[name]) for part in parts]
+        joint = whole.estimator.between_groups(subjects)
         subject = ({"score": score} if (score := whole.keys["score"]) else {}) | {"measure": name}
-        wald = joint.equality()
-        cautious = joint.widened([part.estimates[name].interval for part in parts]).equality()
-        p = None if wald.p is None or cautious.p is None else max(wald.p, cautious.p)
-        self.heterogeneity.append(subject | asdict(wald) | {"p_adjusted": p, "n_groups": len(joint.usable)})
+        overall, count = whole.estimator.across_groups(subjects, joint)
+        self.heterogeneity.append(subject | asdict(overall) | {"p_adjusted": None, "n_groups": count})
         pairs = combinations(range(len(parts) if in_pairs else 0), 2)
         tests = [{"a": parts[a].group, "b": parts[b].group, **vars(joint.difference(a, b))} for a, b in pairs]
         self.groups += _with_holm([subject | test for test in tests])
@@ -141,14 +144,10 @@ class Comparisons:
     def _methods(self, by: str) -> Iterator[str]:
         if self.scores and len(self.scores) > len({test["measure"] for test in self.scores}):
             yield "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
-        if self.heterogeneity:
-            yield f"The groups of {by} had one Wald test for each score and measure."
-            yield (
-                "Its adjusted p-value widens each group's error to the reach of its interval, for the sake "
-                "of small groups, and is corrected across those tests (Holm, 1979)."
-            )
-        if self.groups:
-            yield "Pairs of groups were corrected likewise, within each score and measure."
+        if self.heterogeneity[1:]:
+            yield f"The tests of all groups of {by} were adjusted across scores and measures (Holm, 1979)."
+        if len(self.groups) > len(self.heterogeneity):
+            yield "Pairs of groups were adjusted within each score and measure (Holm, 1979)."
 
 
 def _on_the_same_rows(pairs: Sequence[ScorePair]) -> list[list[ScorePair]]:

@@ -36,8 +36,8 @@ class Inference(Options):
     """Fixes all sampling and resampling."""
     resamples: Annotated[int, Field(ge=100, le=limits.RESAMPLES)] = 2000
     """The number of bootstrap resamples."""
-    auc_interval: Literal["delong", "logit"] = "delong"
-    """On independent rows, the AUC's interval: DeLong's Wald interval, or the logit one, better near 1."""
+    auc_interval: Literal["delong", "logit"] = "logit"
+    """The AUC's interval. `delong` gives pROC's Wald interval, which is too narrow near 1."""
     min_rows: Annotated[int, Field(ge=1, le=1_000_000)] = 5
     """The fewest rows in a step of a curve, a bin or a group of a report, unless the source is `public`."""
 

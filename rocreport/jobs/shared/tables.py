@@ -69,8 +69,8 @@ def _heterogeneity(tidy: Tidy) -> list[Table]:
     subject, columns = _subject(tidy, tests)
     columns["χ²"] = [Estimate(test["chi2"], places=2) for test in tests]
     columns["df"] = [test["df"] for test in tests]
-    columns["p (Wald)"] = [p_cell(test["p"]) for test in tests]
-    columns["p (adjusted)"] = [p_cell(test["p_adjusted"]) for test in tests]
+    columns["p"] = [p_cell(test["p"]) for test in tests]
+    columns["p (Holm)"] = [p_cell(test["p_adjusted"]) for test in tests]
     title = f"One test across all groups by {tidy.by}{subject}"
     return [Table.of("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN)]
 

@@ -12,15 +12,25 @@ from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 
 def described(
-    result: Result, tables: Iterable[Table], findings: Iterable[str | Sentence], headlines: Iterable[Headline]
+    result: Result,
+    tables: Iterable[Table],
+    findings: Iterable[str | Sentence],
+    headlines: Iterable[Headline],
+    best: Series | None = None,
 ) -> Result:
-    """A job's own findings are led by any gap between groups, and followed by the other comparisons."""
+    """A job's own findings are led by any gap between groups, and followed by the other comparisons.
+
+    `best` is the score that the headlines are of, if its estimate picked it.
+    """
     tidy = result.tidy
     tests = [test for test in tidy.records("heterogeneity") if test["p_adjusted"] is not None]
     clear = [test for test in tests if _is_clear(tidy, test["p_adjusted"])]
     clear.sort(key=lambda test: test["p"])
     gaps = [_gap(tidy, test) for test in clear[:3]]
     others = [*between_scores(tidy), *([_no_gap(tidy, tests)] if tests and not clear else [])]
+    if best and tidy.on_rows and (count := len(tidy.whole)) > 2:
+        picked = f"{best.label} was picked as the best of {count:,} scores on these same rows"
+        others.insert(0, Sentence(f"{picked}, so its estimate tends to be too good."))
     return replace(result, tables=[*tables], findings=[*gaps, *findings, *others], headlines=[*headlines])
 
 

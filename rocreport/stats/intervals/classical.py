@@ -10,7 +10,7 @@ from scipy.special import betainc, betaincinv, expit
 from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
 from rocreport.stats.curve import Cells
 from rocreport.stats.intervals.methods import Method
-from rocreport.stats.measures.base import CellMeasure, Proportion
+from rocreport.stats.measures.base import CellMeasure, Proportion, moved
 from rocreport.stats.solvers import bisect
 
 Classical = tuple[Interval, Method] | None
@@ -27,6 +27,17 @@ def exact_limits(hits: Amounts, sizes: Amounts, confidence: float) -> tuple[Floa
 def clopper_pearson(hits: float, size: float, confidence: float) -> Interval:
     low, high = exact_limits(np.asarray(hits), np.asarray(size), confidence)
     return float(low), float(high)
+
+
+def newcombe(area: float, sizes: tuple[float, float], confidence: float) -> Interval:
+    """The AUCs that a score test does not reject, with the variance of Newcombe's (2006) method 5."""
+
+    def accepts(true: float) -> bool:
+        shared = (sum(sizes) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        variance = true * (1 - true) * (1 + shared) / math.prod(sizes)
+        return (area - true) ** 2 <= critical_z(confidence) ** 2 * variance
+
+    return bisect(accepts, area, 0.0, 60), bisect(accepts, area, 1.0, 60)
 
 
 def proportion(measure: Proportion, cells: Cells, confidence: float) -> Classical:
@@ -67,6 +78,26 @@ def predictive_value(measure: Proportion, cells: Cells, confidence: float, *, po
         return None
     low, high = (float(expit(math.log(end) + math.log(share) - math.log1p(-share))) for end in ratio[0])
     return (low, high) if positive else (1 - high, 1 - low), Method.PREDICTIVE
+
+
+def empty_cells(measure: CellMeasure, cells: Cells) -> list[int]:
+    """Those that the measure depends on. They show no variance, though other samples would fill them."""
+    value, nudge = measure.of_cells(cells) or 0, 1e-3 * sum(cells)
+    nudged = {at: measure.of_cells(moved(cells, at, nudge)) or 0 for at in range(4) if not cells[at]}
+    return [at for at, other in nudged.items() if not math.isclose(other, value, rel_tol=1e-12)]
+
+
+def variance_of_empty_cells(
+    measure: CellMeasure, cells: Cells, sizes: tuple[float, float], confidence: float
+) -> float:
+    """Recovered from how far the measure moves when each reaches its exact limit (Zou and Donner, 2008)."""
+    variance = 0.0
+    for at in empty_cells(measure, cells):
+        other = (at + 2) % 4  # The class's other cell.
+        amount = cells[other] * clopper_pearson(0, sizes[at % 2], confidence)[1]
+        ends = measure.of_cells(cells), measure.of_cells(moved(moved(cells, at, amount), other, -amount))
+        variance += float(np.diff(np.array(ends, float))[0] / critical_z(confidence)) ** 2
+    return variance
 
 
 def across_rates(

@@ -11,8 +11,8 @@ from rocreport.base.names import listing
 from rocreport.base.numbers import level
 from rocreport.stats.arrays import Floats, critical_z
 from rocreport.stats.cases import Cases
-from rocreport.stats.intervals.classical import Discordance
-from rocreport.stats.intervals.joint import Difference, Joint, covariance_of
+from rocreport.stats.intervals import classical, heterogeneity, jackknife
+from rocreport.stats.intervals.joint import Difference, Equality, Joint, covariance_of
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.intervals.rules import RULES
@@ -28,7 +28,7 @@ class Estimator:
 
     confidence: float
     resampler: Resampler
-    logit_auc: bool = False
+    logit_auc: bool = True
     used: dict[tuple[Method, str], dict[str, bool]] = field(default_factory=dict)
     _known: dict[Estimable, Measured] = field(default_factory=dict)
     _paired: dict[tuple[Subject, ...], Joint] = field(default_factory=dict)
@@ -69,26 +69,43 @@ class Estimator:
         """Estimates from one design: on the same rows, as scores are, or on other rows, as groups are."""
         values = np.array([subject.value for subject in subjects], float)
         usable = [at for at, subject in enumerate(subjects) if np.isfinite(values[at]) and subject.can_vary]
-        covariance = np.full((len(subjects), len(subjects)), np.nan)
+        both = np.full((2, len(subjects), len(subjects)), np.nan)
         if usable:
-            covariance[np.ix_(usable, usable)] = self._covariance([subjects[at] for at in usable], same_rows)
-        freedom = np.array([subject.sample.degrees_of_freedom for subject in subjects])
-        design = subjects[0].sample.design
+            both[np.ix_((0, 1), usable, usable)] = self._covariances(
+                [subjects[at] for at in usable], same_rows
+            )
+        freedom = np.array([jackknife.degrees_of_freedom(subject.sample) for subject in subjects])
+        design, bounds = subjects[0].sample.design, subjects[0].measure.bounds
         most = freedom.max() if same_rows else freedom.sum()
         if math.isfinite(most):
             most = min(most, design.stratum_sizes.sum() - len(design.stratum_sizes))
-        return Joint(values, covariance, freedom, float(most), subjects[0].measure.bounds, self.confidence)
+        linearised = None if design.cluster is None else both[1]
+        return Joint(values, both[0], freedom, float(most), bounds, self.confidence, linearised)
 
-    def _covariance(self, subjects: Sequence[Estimable], same_rows: bool) -> Floats:
+    def _covariances(self, subjects: Sequence[Estimable], same_rows: bool) -> Floats:
+        """The one for tests and intervals, and under clusters also the linearised one."""
         design = subjects[0].sample.design
         if not same_rows and not design.ties_rows:
             return np.diag([(self.of(subject).se or 0) ** 2 for subject in subjects])
         deviations = [own for subject in subjects if (own := subject.deviations())]
+        if len(deviations) == len(subjects) and design.cluster is not None:
+            deleted = list(map(jackknife.deviations, subjects, deviations))
+            return np.array([covariance_of(own, share_units=True) for own in (deleted, deviations)])
         if len(deviations) == len(subjects):
-            return covariance_of(deviations, share_units=same_rows or design.cluster is not None)
+            return covariance_of(deviations, share_units=same_rows)
         shifts = np.array([self.resampler.shifts(*cast(Subject, own), jointly=True) for own in subjects])
         shifts = shifts[:, np.isfinite(shifts).all(axis=0)]
         return np.cov(shifts) if shifts.shape[1] > 1 else np.array(np.nan)
+
+    def _with_empty_cells(self, subjects: Sequence[Estimable], joint: Joint) -> Joint:
+        """With the variance that an empty cell hides. One positive would else give a sure sensitivity."""
+        hidden = np.zeros(len(subjects))
+        for at in joint.usable:
+            if isinstance(own := subjects[at], Subject) and isinstance(measure := own.measure, CellMeasure):
+                cells, sizes = own.cases.counts.cells(measure.cutoff), own.cases.effective_sizes
+                hidden[at] = classical.variance_of_empty_cells(measure, cells, sizes, self.confidence)
+        linearised = None if joint.linearised is None else joint.linearised + np.diag(hidden)
+        return replace(joint, covariance=joint.covariance + np.diag(hidden), linearised=linearised)
 
     def between_scores(
         self, subjects: Sequence[Subject], pairs: Sequence[tuple[int, int]]
@@ -100,7 +117,7 @@ class Estimator:
             self._record(Method.MCNEMAR, measure.noun)
             return self._mcnemar(subjects, pairs, of_positives=test == "mcnemar_of_positives")
         self._record(Method.PAIRED_DELONG if test == "delong" else Method.PAIRED, measure.noun)
-        joint = self.paired(subjects)
+        joint = self._with_empty_cells(subjects, self.paired(subjects))
         differences = [joint.difference(a, b) for a, b in pairs]
         if measure.is_discrete:  # Two tests that agree on these rows need not agree on all.
             return [own if own.difference_se else replace(own, difference_ci=None) for own in differences]
@@ -127,25 +144,30 @@ class Estimator:
         differences = []
         for a, b in pairs:
             only_a, only_b = (first.sample.count(right[i] & ~right[j]) for i, j in ((a, b), (b, a)))
-            test = Discordance(only_a, only_b, size)
+            test = classical.Discordance(only_a, only_b, size)
             differences.append(Difference(test.difference, test.se, test.interval(self.confidence), p=test.p))
         return differences
 
     def between_groups(self, subjects: Sequence[Estimable]) -> Joint:
         """The estimates of one measure on different rows, for comparing.
 
-        A rate of 0 or 1 shows no variance, so it gets the one that its interval implies. Other estimates
-        without an interval of their own cannot be compared.
+        One at a bound shows no variance, so it gets the one that its interval implies. Estimates without an
+        interval of their own cannot be compared.
         """
         measure, design = subjects[0].measure, subjects[0].sample.design
         self._record(Method.SHARED_UNITS if design.ties_rows else Method.GROUPS, measure.noun)
-        joint = self.joint(subjects, same_rows=False)
+        joint = self._with_empty_cells(subjects, self.joint(subjects, same_rows=False))
         for at, subject in enumerate(subjects):
             own = self.of(subject)
-            if own.interval is None or own.method is None:
-                joint.covariance[at, at] = np.nan
-            elif not own.se and measure.is_discrete:
-                se = (own.interval[1] - own.interval[0]) / critical_z(self.confidence)
-                joint.covariance[at, :] = joint.covariance[:, at] = 0
-                joint.covariance[at, at] = se**2 if se < math.inf else np.nan
+            se = np.ptp(own.interval) / critical_z(self.confidence) if own.interval and own.method else np.nan
+            for covariance in (joint.covariance, joint.linearised):
+                if covariance is not None and (math.isnan(se) or not own.se):
+                    covariance[at, :] = covariance[:, at] = 0
+                    covariance[at, at] = se**2 if se < math.inf else np.nan
         return joint
+
+    def across_groups(self, subjects: Sequence[Estimable], joint: Joint) -> tuple[Equality, int]:
+        """The test that the groups of `between_groups` are all equal, and how many of them it is on."""
+        test, method, count = heterogeneity.across_groups(subjects, list(map(self.of, subjects)), joint)
+        self._record(method, subjects[0].measure.noun)
+        return test, count

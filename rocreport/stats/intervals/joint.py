@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -25,7 +25,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Equality:
-    """The Wald test that some estimates are equal."""
+    """A test that some estimates are equal."""
 
     chi2: float | None = None
     df: int | None = None
@@ -47,6 +47,7 @@ class Joint:
     """NaN marks a value or a variance that is undefined.
 
     `freedom` has each estimate's degrees of freedom, and `most_freedom` those of all their rows together.
+    Where the covariance is a jackknife's, errors are reported from the `linearised` one, as in R's survey.
     """
 
     values: Floats
@@ -55,6 +56,12 @@ class Joint:
     most_freedom: float
     bounds: Interval
     confidence: float
+    linearised: Floats | None = None
+
+    def _se(self, weights: Floats, among: list[int]) -> float:
+        """Of a weighted sum of some estimates."""
+        covariance = self.covariance if self.linearised is None else self.linearised
+        return math.sqrt(max(0.0, float(weights @ covariance[np.ix_(among, among)] @ weights)))
 
     def _freedom(self, among: list[int]) -> float:
         """Satterthwaite's, since the estimates may rest on very different numbers of units."""
@@ -77,7 +84,8 @@ class Joint:
             return Difference(0.0, 0.0, (0.0, 0.0), None, 1.0) if alike else Difference(difference)
         se, df, width = math.sqrt(variance), self._freedom([a, b]), self.bounds[1] - self.bounds[0]
         interval = scales.clipped(difference, scales.critical(self.confidence, df) * se, (-width, width))
-        return Difference(difference, se, interval, difference / se, scales.two_sided_p(difference / se, df))
+        reported, z = se if self.linearised is None else self._se(np.array([1, -1]), [a, b]), difference / se
+        return Difference(difference, reported, interval, z, scales.two_sided_p(z, df))
 
     @property
     def usable(self) -> list[int]:
@@ -102,24 +110,6 @@ class Joint:
             return Equality(chi2, df)
         return Equality(chi2, df, float(fdtrc(df, left, chi2 * left / (freedom * df))))
 
-    def widened(self, intervals: Sequence[Interval | None]) -> "Joint":
-        """With each error as large as its interval reaches towards the others, and the correlations kept.
-
-        In a small group, an estimate near a bound has a small error just because it is near that bound. A
-        Wald test across many such groups then finds differences far too often.
-        """
-        among, errors = self.usable, np.sqrt(self.covariance.diagonal())
-        if not among or not (errors[among] > 0).all():
-            return self
-        centre, wide = np.median(self.values[among]), errors.copy()
-        for at in among:
-            value, critical = self.values[at], scales.critical(self.confidence, max(1, self.freedom[at]))
-            ends = [*(intervals[at] or ()), *scales.transformed(value, critical * errors[at], self.bounds)]
-            reach = max(ends) - value if value < centre else value - min(ends)
-            wide[at] = max(errors[at], reach / critical if math.isfinite(reach) else 0)
-        stretch = np.divide(wide, errors, out=np.ones(len(wide)), where=errors > 0)
-        return replace(self, covariance=self.covariance * np.outer(stretch, stretch))
-
     def mean(self) -> tuple[float | None, float | None, Interval | None]:
         """The mean of the estimates that have a value, with its standard error and interval."""
         if not (among := np.flatnonzero(np.isfinite(self.values)).tolist()):
@@ -128,9 +118,12 @@ class Joint:
         variance = float(self.covariance[np.ix_(among, among)].mean())
         if not variance > 0:
             return mean, None, None
-        se = math.sqrt(variance)
-        reach = scales.critical(self.confidence, self._freedom(among)) * se
-        return mean, se, scales.transformed(mean, reach, self.bounds)
+        reach = scales.critical(self.confidence, self._freedom(among)) * math.sqrt(variance)
+        return (
+            mean,
+            self._se(np.full(len(among), 1 / len(among)), among),
+            scales.transformed(mean, reach, self.bounds),
+        )
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

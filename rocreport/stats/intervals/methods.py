@@ -10,13 +10,19 @@ class Method(Enum):
     EXACT = "are exact (Clopper and Pearson, 1934)"
     LOG_RATIO = "follow the log method (Simel, Samsa and Matchar, 1991)"
     PREDICTIVE = "are logit intervals (Mercaldo, Lau and Zhou, 2007)"
-    MOVER = "combine the exact limits of sensitivity and specificity in quadrature (Zou and Donner, 2008)"
+    MOVER = "combine the limits of sensitivity and specificity in quadrature (Zou and Donner, 2008)"
     EMPTY_CELL = (
         "span, where a cell is empty, the values that the exact limits of sensitivity and specificity allow"
     )
     EFFECTIVE_SIZE = "are exact for the effective number of rows, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
+    NEWCOMBE = "are score intervals where the classes hardly overlap (Newcombe, 2006, method 5)"
+    KORN_GRAUBARD = "are exact for the effective number of rows (Korn and Graubard, 1998), at most Kish's"
+    JACKKNIFE = (
+        "come from the delete-one-cluster jackknife, with Student's t on Kish's effective number of "
+        "clusters, on a log or logit scale where a measure is bounded"
+    )
     WALD = "are Wald intervals from the logistic fit (Cox, 1958)"
     LINEARISED = "come from influence values, on a log or logit scale where a measure is bounded"
     DESIGN = (
@@ -32,9 +38,11 @@ class Method(Enum):
     MCNEMAR = "between scores have the exact test of McNemar (1947) and the score interval of Tango (1998)"
     PAIRED_DELONG = "between scores have DeLong's paired two-sided test, on the rows that had both"
     PAIRED = "between scores have two-sided Wald tests and intervals, on the rows that had both"
-    GROUPS = "between groups have two-sided Wald tests and intervals"
+    PEARSON = "between all groups have Pearson's chi-squared test"
+    COCHRAN = "between all groups have one Wald test, on the scale of their intervals (Cochran, 1954)"
+    GROUPS = "between two groups have two-sided Wald tests and intervals"
     SHARED_UNITS = (
-        "between groups have two-sided Wald tests and intervals that allow for shared clusters and strata"
+        "between two groups have two-sided Wald tests and intervals that allow for shared clusters and strata"
     )
 
     @property

@@ -8,22 +8,24 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from rocreport.stats.arrays import Interval, critical_z, dot
+from rocreport.stats.arrays import Interval, Mask, critical_z, dot
+from rocreport.stats.cases import Cases
 from rocreport.stats.design import satterthwaite, scaled
-from rocreport.stats.intervals import calibration, classical, scales
+from rocreport.stats.intervals import calibration, classical, jackknife, scales
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler
-from rocreport.stats.measures.base import CellMeasure, IntervalRule, moved
+from rocreport.stats.measures.base import CellMeasure, IntervalRule, Proportion
 from rocreport.stats.measures.coefficient import Coefficient
 from rocreport.stats.measures.distance import Distance
 from rocreport.stats.measures.gain import Gain, step_at
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
+from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.subjects import Estimable, RowSubject, Subject
 
-# A maximum over cut-offs is too high by about this many standard errors, over the sixth root of the smaller
-# class. Resamples show only half of that. The rate is theory's, and the factor is from simulation.
-_BIAS_OF_MAXIMUM = 1.6
+# Classes hardly overlap if the AUC is this near a bound, and some cut-off makes fewer errors than a normal
+# approximation is usually held to need.
+_NEAR_BOUND, _FEW_ERRORS = 0.1, 5
 
 
 class Estimating(Protocol):
@@ -44,8 +46,11 @@ def _linearised(
         return Measured(value)
     if (se := math.sqrt(variance)) <= 1e-11 * abs(value):  # What is left is rounding.
         return Measured(value, 0.0)
-    reach = scales.critical(estimator.confidence, freedom or sample.degrees_of_freedom) * se
     method = Method.LINEARISED if sample.independent else Method.DESIGN
+    if sample.cluster is not None:
+        method, variance = Method.JACKKNIFE, jackknife.variance(subject)
+    reach = scales.critical(estimator.confidence, freedom or jackknife.degrees_of_freedom(sample))
+    reach *= math.sqrt(variance)
     return Measured(value, se, scales.transformed(value, reach, subject.measure.bounds), method)
 
 
@@ -63,17 +68,45 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
     shifts = shifts[np.isfinite(shifts)]
     if len(shifts) < estimator.resampler.resamples / 2 or (se := float(shifts.std(ddof=1))) < 1e-14:
         return Measured(value)
-    reach = scales.critical(estimator.confidence, cases.sample.degrees_of_freedom) * se
-    bias = float(shifts.mean())
-    low, high = scales.clipped(value - bias, reach, measure.bounds)
-    if measure.is_maximum:
-        bias = max(bias, _BIAS_OF_MAXIMUM * se / min(cases.effective_sizes) ** (1 / 6))
-        low = scales.clipped(value - bias, reach, measure.bounds)[0]
-    return Measured(value, se, (min(low, value), max(high, value)), Method.RESAMPLED)
+    reach = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(cases.sample)) * se
+    if abs(bias := float(shifts.mean())) >= reach:  # The resamples are then nothing like the estimate.
+        return Measured(value, se)
+    return Measured(value, se, scales.clipped(value - bias, reach, measure.bounds), Method.RESAMPLED)
+
+
+def _hardly_overlap(cases: Cases, area: float) -> bool:
+    if min(area, 1 - area) >= _NEAR_BOUND:
+        return False
+    corners = cases.counts.corners
+    errors = (
+        1 - corners.tp / corners.positives
+    ) * cases.n_positive + corners.fp / corners.negatives * cases.n_negative
+    return bool(
+        (errors if area > 0.5 else cases.n_positive + cases.n_negative - errors).min() < _FEW_ERRORS - 1e-9
+    )
+
+
+def _ks(estimator: Estimating, subject: Subject, value: float) -> Measured:
+    """It is sensitivity + specificity − 1 at the best cut-off, and takes their limits there."""
+    general, counts = _general(estimator, subject, value), subject.cases.counts.corners
+    cutoff = counts.threshold(int(np.argmax(counts.tp / counts.positives - counts.fp / counts.negatives)))
+    rates = [
+        RULES["proportion"](estimator, own, own.value or 0)
+        for rate in (Sensitivity, Specificity)
+        for own in [Subject(rate(cutoff), subject.cases)]
+    ]
+    gaps = [np.subtract(rate.interval, rate.value or 0) for rate in rates if rate.interval]
+    if len(gaps) < 2 or not subject.can_vary:
+        return Measured(value, general.se)
+    below, above = np.hypot(*gaps).tolist()
+    return Measured(value, general.se, (max(0.0, value - below), min(1.0, value + above)), Method.MOVER)
 
 
 def _delong(estimator: Estimating, subject: Subject, value: float) -> Measured:
     general = _general(estimator, subject, value, skewed=False)
+    if estimator.logit_auc and subject.can_vary and _hardly_overlap(subject.cases, value):
+        limits = classical.newcombe(value, subject.cases.effective_sizes, estimator.confidence)
+        return replace(general, interval=limits, method=Method.NEWCOMBE)
     if general.se is None or not subject.sample.independent:
         return general
     if estimator.logit_auc:
@@ -134,6 +167,29 @@ def _spanning(estimate: Measured, limits: Interval, method: Method | None) -> Me
     return replace(estimate, interval=(min(ends), max(ends)), method=method)
 
 
+def _trials(subject: Subject) -> Callable[[], Mask]:
+    """The rows that a rate is a share of."""
+    rate, cases = cast(Proportion, subject.measure), subject.cases
+    tp, fp, fn, tn = (rate.parts(*cell)[1] > 0 for cell in np.eye(4).tolist())
+    steps = np.array([0, cases.counts.step(rate.cutoff), len(cases.counts.keys)])
+    return lambda: cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), steps) > 0
+
+
+def _at_most_kish(
+    estimator: Estimating, subject: Estimable, rate: Measured, trials: Callable[[], Mask]
+) -> Measured:
+    """Where the heaviest rows happen to agree, a weighted rate shows far too little variance."""
+    sample, value = subject.sample, rate.value
+    if sample.design.weight is None or not (rate.se and value and value < 1):
+        return rate
+    variance = rate.se**2 if sample.cluster is None else jackknife.variance(subject)
+    size = min(value * (1 - value) / variance, sample.effective_size(trials(), by_cluster=False))
+    critical = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(sample))
+    size *= (critical_z(estimator.confidence) / critical) ** 2
+    limits = classical.clopper_pearson(value * size, size, estimator.confidence)
+    return replace(rate, interval=limits, method=Method.KORN_GRAUBARD)
+
+
 def _at_cutoff(
     estimator: Estimating, subject: Subject, value: float, *, known: Callable[..., classical.Classical] | None
 ) -> Measured:
@@ -143,11 +199,9 @@ def _at_cutoff(
     cells = cases.counts.cells(measure.cutoff)
     if known and cases.sample.independent and (own := known(measure, cells, estimator.confidence)):
         return replace(general, interval=own[0], method=own[1])
-    nudge = 1e-3 * cases.counts.total
-    nudged = (measure.of_cells(moved(cells, at, nudge)) for at in range(4) if not cells[at])
-    rests_on_empty = any(not math.isclose(other or 0, value, rel_tol=1e-12) for other in nudged)
-    if general.interval and not rests_on_empty:
-        return general
+    if general.interval and not classical.empty_cells(measure, cells):
+        is_rate = isinstance(measure, Proportion) and (measure.within_classes or measure.prevalence is None)
+        return _at_most_kish(estimator, subject, general, _trials(subject)) if is_rate else general
     limits = classical.across_rates(measure, cells, cases.effective_sizes, estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
@@ -180,9 +234,10 @@ def _share(estimator: Estimating, subject: RowSubject, value: float) -> Measured
     if sample.independent:
         limits = classical.clopper_pearson(round(value * sample.size), sample.size, estimator.confidence)
         return replace(general, interval=limits, method=Method.EXACT)
+    everyone = np.ones(len(subject.influence), bool)
     if general.interval or not sample.degrees_of_freedom > 0:
-        return general
-    size = sample.effective_size(np.ones(len(subject.influence), bool))
+        return _at_most_kish(estimator, subject, general, lambda: everyone)
+    size = sample.effective_size(everyone)
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
     return replace(general, interval=limits, method=Method.EFFECTIVE_SIZE)
 
@@ -194,6 +249,7 @@ def _incidence(estimator: Estimating, subject: RowSubject, value: float) -> Meas
 RULES: dict[IntervalRule, Callable[[Estimating, Any, float], Measured]] = {
     "general": _general,
     "delong": _delong,
+    "ks": _ks,
     "wald": _wald,
     "distance": partial(_of_calibration, method=Method.INVERTED),
     "isotonic": partial(_of_calibration, method=Method.ISOTONIC),

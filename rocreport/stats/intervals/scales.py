@@ -21,6 +21,18 @@ def clipped(value: float, reach: float, bounds: Interval) -> Interval:
     return max(float(bounds[0]), value - reach), min(float(bounds[1]), value + reach)
 
 
+def link(value: float, bounds: Interval) -> tuple[float, float]:
+    """A value on the scale of `transformed`, and that scale's slope there."""
+    sides = [
+        (side, abs(value - bound))
+        for side, bound in zip((1, -1), bounds, strict=True)
+        if math.isfinite(bound)
+    ]
+    if not sides:
+        return value, 1.0
+    return sum(side * math.log(gap) for side, gap in sides), sum(1 / gap for _, gap in sides)
+
+
 def transformed(value: float, reach: float, bounds: Interval) -> Interval:
     """A logit interval between two bounds, or a log interval from one. `reach` is in the value's units."""
     low, high = bounds

@@ -14,7 +14,7 @@ from rocreport.stats.curve import Cells, Curve
 Needs = Literal["ranking", "risk", "cutoff", "rows"]
 # Each is a key of `stats.intervals.rules.RULES`.
 IntervalRule = Literal[
-    "general", "delong", "wald", "distance", "isotonic", "prevalence", "gain",
+    "general", "delong", "ks", "wald", "distance", "isotonic", "prevalence", "gain",
     "cells", "proportion", "accuracy", "lr_positive", "lr_negative", "ppv", "npv",
     "rows", "biased_rows", "share", "incidence",
 ]  # fmt: skip
@@ -58,13 +58,12 @@ class Measure(BaseMeasure):
     """A number that follows from two-class counts, whatever the scale of their weights.
 
     It `needs` a ranking, risks or a cut-off. `within_classes` says that it does not depend on the
-    prevalence, and `is_maximum` that it is the best value over all cut-offs.
+    prevalence.
     """
 
     needs: ClassVar[Needs] = "ranking"
     interval_rule: ClassVar[IntervalRule] = "general"
     within_classes: ClassVar[bool] = False
-    is_maximum: ClassVar[bool] = False
 
     def value(self, counts: Counts) -> float | None:
         """None where it is undefined. A ranking has both classes, and any table has some rows."""

@@ -10,7 +10,7 @@ class Ks(Measure):
 
     title = "KS statistic"
     within_classes = True
-    is_maximum = True
+    interval_rule = "ks"
 
     def value(self, counts: Counts) -> float:
         return float(self.of_resamples(counts, counts.corners.tp[None], counts.corners.fp[None])[0])

@@ -1,0 +1,103 @@
+"""One test that a measure is the same in all groups."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from rocreport.stats.arrays import Floats, critical_z
+from rocreport.stats.intervals import scales
+from rocreport.stats.intervals.joint import Equality, Joint
+from rocreport.stats.intervals.methods import Measured, Method
+from rocreport.stats.measures.base import CellMeasure, Proportion, moved
+from rocreport.stats.subjects import Estimable, Subject
+
+_ON_OWN_SCALE = {Method.DELONG, Method.RESAMPLED, Method.MOVER}
+
+
+def pearson(hits: Floats, sizes: Floats) -> Equality:
+    """Pearson's chi-squared test that rates on independent rows are equal."""
+    hits, sizes = hits[sizes > 0], sizes[sizes > 0]
+    if len(sizes) < 2:
+        return Equality()
+    rate, df = hits.sum() / sizes.sum(), len(sizes) - 1
+    chi2 = float(np.sum((hits - rate * sizes) ** 2 / sizes) / (rate * (1 - rate))) if 0 < rate < 1 else 0.0
+    return Equality(chi2, df, float(chdtrc(df, chi2)))
+
+
+def across_groups(
+    subjects: Sequence[Estimable], estimates: Sequence[Measured], joint: Joint
+) -> tuple[Equality, Method, int]:
+    """The test, its method, and the number of groups in it."""
+    methods = {own.method for own in estimates} - {None}
+    if methods == {Method.EXACT}:
+        hits, sizes = np.array(list(map(_binomial, subjects)), float).T
+        return pearson(hits, sizes), Method.PEARSON, int(np.count_nonzero(sizes))
+    if subjects[0].sample.independent:
+        joint = _with_errors_of_intervals(estimates, joint)
+    if not methods <= _ON_OWN_SCALE:
+        joint = _rescaled(subjects, estimates, joint)
+    return joint.equality(), Method.COCHRAN, len(joint.usable)
+
+
+def _with_errors_of_intervals(estimates: Sequence[Measured], joint: Joint) -> Joint:
+    """An interval from Student's t or from exact limits tells of an error that is itself uncertain.
+
+    The error is then recovered from the interval's width, as in a meta-analysis.
+    """
+    covariance, z = joint.covariance.copy(), critical_z(joint.confidence)
+    for at, own in enumerate(estimates):
+        if own.value is None or not own.interval or own.method not in (Method.LINEARISED, Method.MOVER):
+            continue
+        bounds = (-math.inf, math.inf) if own.method in _ON_OWN_SCALE else joint.bounds
+        if bounds[0] < own.interval[0] and own.interval[1] < bounds[1]:
+            low, high = (scales.link(end, bounds)[0] for end in own.interval)
+            covariance[at, at] = ((high - low) / (2 * z) / scales.link(own.value, bounds)[1]) ** 2
+    return replace(joint, covariance=covariance)
+
+
+def _binomial(subject: Estimable) -> tuple[float, float]:
+    """A rate's hits and trials."""
+    if isinstance(subject, Subject) and isinstance(rate := subject.measure, Proportion):
+        return rate.parts(*subject.cases.counts.cells(rate.cutoff))
+    return (subject.value or 0) * subject.sample.size, subject.sample.size
+
+
+def _rescaled(subjects: Sequence[Estimable], estimates: Sequence[Measured], joint: Joint) -> Joint:
+    """On the logit or log scale. A group at a bound moves half a case in, with the error of its interval."""
+    values, covariance, bounds = joint.values.copy(), joint.covariance.copy(), joint.bounds
+    slopes = np.ones(len(values))
+    for at, (subject, own) in enumerate(zip(subjects, estimates, strict=True)):
+        if bounds[0] < values[at] < bounds[1]:
+            values[at], slopes[at] = scales.link(values[at], bounds)
+            continue
+        covariance[at, :] = covariance[:, at] = 0
+        limits = [end for end in own.interval or () if bounds[0] < end < bounds[1]]
+        inside = _half_a_case_in(subject, values[at]) if limits else math.nan
+        if not bounds[0] < inside < bounds[1]:
+            values[at] = math.nan
+            continue
+        values[at], limit = (scales.link(value, bounds)[0] for value in (inside, limits[0]))
+        covariance[at, at] = ((values[at] - limit) / critical_z(joint.confidence)) ** 2
+    return replace(joint, values=values, covariance=covariance * np.outer(slopes, slopes))
+
+
+def _half_a_case_in(subject: Estimable, bound: float) -> float:
+    """With half a case in each empty cell (Haldane, 1956). For a ranking, half a pair is out of order."""
+    if not isinstance(subject, Subject):
+        size = subject.sample.effective_size(np.ones(len(subject.influence), bool))
+    elif isinstance(measure := subject.measure, CellMeasure):
+        counts, sizes = subject.cases.counts, subject.cases.effective_sizes
+        halves = [
+            total / (size or 1) / 2
+            for total, size in zip((counts.positives, counts.negatives), sizes, strict=True)
+        ]
+        cells = counts.cells(measure.cutoff)
+        for at in range(4):
+            cells = cells if cells[at] else moved(cells, at, halves[at % 2])
+        return math.nan if (value := measure.of_cells(cells)) is None else value
+    else:
+        size = math.prod(subject.cases.effective_sizes)
+    return bound + (1 if bound == subject.measure.bounds[0] else -1) / (2 * size + 2)

@@ -1,0 +1,81 @@
+"""The delete-one-cluster jackknife. Linearisation understates the error where a few clusters dominate."""
+
+import numpy as np
+
+from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.design import Deviations, Sample, scaled, sum_by
+from rocreport.stats.intervals.resampling import grid
+from rocreport.stats.measures.base import CellMeasure
+from rocreport.stats.subjects import Estimable, Subject
+
+# Without a cluster that holds less of each class than this, a measure moves as a mean would.
+_LARGE_SHARE = 0.02
+
+
+def degrees_of_freedom(sample: Sample) -> float:
+    """Kish's effective number of clusters less 1, and at most the design's own."""
+    if sample.cluster is None:
+        return sample.degrees_of_freedom
+    kish = sample.effective_size(np.ones(len(sample.cluster), bool))
+    return min(sample.degrees_of_freedom, max(1.0, kish - 1))
+
+
+def variance(subject: Estimable) -> float:
+    linearised = subject.deviations()
+    assert linearised
+    return deviations(subject, linearised).variance
+
+
+def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
+    """How far the estimate moves without each cluster, when the rest of its stratum takes its place."""
+    sample, design = subject.sample, subject.sample.design
+    if sample.cluster is None:
+        return linearised
+    stratum = np.zeros(design.units, np.int64) if design.unit_stratum is None else design.unit_stratum
+    sizes = design.stratum_sizes[stratum]
+    stretch = sizes / np.maximum(sizes - 1, 1)
+    shares = sum_by(sample.cluster, scaled(np.ones(len(sample.cluster)), sample.weights), design.units)
+    shares /= shares.sum()
+    kept = 1 - stretch * (shares - np.bincount(stratum, shares)[stratum] / sizes)
+    moves = (linearised.units - linearised.strata[stratum] / np.sqrt(sizes)) / np.where(kept > 1e-9, kept, 1)
+    if isinstance(subject, Subject):
+        large, exact = _without_large_clusters(subject, stratum, sizes)
+        # A cluster that the measure is undefined without keeps its linear move.
+        moves[large] = np.where(np.isfinite(exact), exact / np.sqrt(stretch[large]), moves[large])
+    return Deviations(moves, np.zeros(0))
+
+
+def _without_large_clusters(subject: Subject, stratum: Ints, sizes: Floats) -> tuple[Ints, Floats]:
+    """Those clusters, and the estimate less the one without each. Both are taken on a grid of cut-offs."""
+    (measure, cases), sample = subject, subject.sample
+    assert sample.cluster is not None
+    counts, weights = cases.counts, scaled(np.ones(len(sample.cluster)), sample.weights)
+    amounts = np.bincount(2 * sample.cluster + cases.rows.positive, weights, 2 * len(sizes)).reshape(-1, 2)
+    large = np.flatnonzero((amounts > _LARGE_SHARE * amounts.sum(axis=0)).any(axis=1) & (sizes > 1))
+    if not len(large):
+        return large, np.zeros(0)
+    if isinstance(measure, CellMeasure):
+        steps = np.unique([0, counts.step(measure.cutoff), len(counts.keys)])
+    else:
+        steps = grid(counts, corners=measure.needs == "ranking" and measure.within_classes)
+    stretches = np.arange(width := len(steps) - 1)
+    cell = cases.of_rows(stretches, stretches + width, steps)
+
+    def cells_of(codes: Ints, wanted: Ints) -> Floats:
+        """For each of the `wanted` codes, the amounts of its rows in each cell."""
+        known, places = np.unique(wanted, return_inverse=True)
+        row = np.full(len(sizes), len(known))
+        row[known] = np.arange(len(known))
+        table = np.bincount(row[codes] * 2 * width + cell, weights, (len(known) + 1) * 2 * width)
+        return np.asarray(table.reshape(-1, 2 * width)[places], float)
+
+    whole, size = np.concatenate(counts.amounts(steps)), sizes[large, None]
+    others = cells_of(stratum[sample.cluster], stratum[large]) - (own := cells_of(sample.cluster, large))
+    cells = np.vstack([whole, whole - own + others / (size - 1)])
+    cells = np.where(cells > 1e-9 * whole, cells, 0).reshape(-1, 2, width)
+    tp, fp = np.pad(cells.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).transpose(1, 0, 2)
+    totals = tp[:, -1], fp[:, -1]
+    defined = (np.minimum if measure.needs == "ranking" else np.add)(*totals) > 0
+    values = np.full(len(cells), np.nan)
+    values[defined] = measure.of_resamples(counts.only(steps), tp[defined], fp[defined])
+    return large, values[0] - values[1:]
