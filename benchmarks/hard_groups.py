@@ -34,7 +34,6 @@ def equal_groups(seed):
         "auc",
         "sensitivity",
         "lr_positive",
-        "ks",
         "brier",
         "slope",
         "observed_expected",

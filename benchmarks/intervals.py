@@ -51,9 +51,6 @@ def intervals(size, truth, seed):
         return found[job]["scores"][score][f"{name}_ci"], truth[job]["scores"][score][name]
 
     yield "`auc` of 0.96", *of("roc", "strong", "auc")
-    logits = jobs(frame, SOURCE, [{"kind": "roc", "band": False}], auc_interval="logit")["roc"]["scores"]
-    yield "`auc`, logit", logits["main"]["auc_ci"], of("roc", "main", "auc")[1]
-    yield "`auc` of 0.96, logit", logits["strong"]["auc_ci"], of("roc", "strong", "auc")[1]
     yield "`partial_auc`", *of("roc", "main", "partial_auc")
     for name in ("ppv", "npv", "accuracy"):
         yield f"`{name}` at a stated prevalence", *of("rare", "main", name)

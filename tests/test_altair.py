@@ -363,7 +363,7 @@ def test_the_estimates_are_those_of_the_results(report):
             own["auc_se"],
             *own["auc_ci"],
         ]
-        assert row["method"] == "delong"
+        assert row["method"] == "delong_logit"
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

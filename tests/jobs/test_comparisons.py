@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import NORMALS, codes, refusal, result, results, spec_of, tied_sample, told, typed
+from scipy.stats import chi2_contingency
 
 import rocreport
 
@@ -116,8 +117,15 @@ def test_many_small_groups_do_not_fake_a_difference():
         "count": "n",
     }
     test = result(table, "threshold", by="g")["heterogeneity"][0]
-    assert test["p"] < 0.01 < 0.05 < test["p_adjusted"]
+    assert test["p"] == pytest.approx(chi2_contingency([hits, 25 - hits]).pvalue)
+    assert test["p_adjusted"] > 0.05
     assert told(table, {"kind": "threshold", "by": "g"})[0][-1].startswith("No clear difference by g")
+
+
+def test_the_best_of_several_scores_is_said_to_be_picked():
+    picked = "was picked as the best of 3 scores on these same rows"
+    assert sum(picked in finding for finding in told(THREE, "roc")[0]) == 1
+    assert not any("picked" in finding for finding in told(THREE, {"kind": "roc", "scores": ["a", "b"]})[0])
 
 
 def test_a_group_with_one_event_is_not_told_to_flip_the_direction():
@@ -128,7 +136,7 @@ def test_a_group_with_one_event_is_not_told_to_flip_the_direction():
 
 
 def test_delongs_interval_at_one_points_to_the_logit_one():
-    table = typed([0] * 10 + [1, 0] + [1] * 10, x=range(22))
+    table = typed([0] * 30 + [1, 0] * 5 + [1] * 30, x=range(70))
     delong, logit = (results(table, "roc", auc_interval=each)["roc"] for each in ("delong", "logit"))
     assert (codes(delong), delong["scores"]["x"]["auc_ci"][1], codes(logit)) == (["interval-at-limit"], 1, [])
     area, se = logit["scores"]["x"]["auc"], delong["scores"]["x"]["auc_se"]

@@ -26,7 +26,6 @@ by_design <- function(design) {
   list(
     scores = c(
       named("sensitivity", svyratio(~I(called * y), ~y, design)),
-      sensitivity_ci = list(plain(confint(svyciprop(~called, subset(design, y == 1), "xlogit", df = degf(design))))),
       named("ppv", svyratio(~I(called * y), ~called, design)),
       named("f1", svyratio(~I(2 * called * y), ~I(called + y), design)),
       named("net_benefit", svymean(~I(called * (y - (1 - y) * 3 / 7)), design)),

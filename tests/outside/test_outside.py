@@ -18,7 +18,7 @@ def assert_has(found, right):
 
 
 def test_areas_and_their_tests_equal_proc():
-    found = result(STUDY, "roc", by="group")
+    found = results(STUDY, {"kind": "roc", "by": "group"}, auc_interval="delong")["roc"]
     for score, right in RIGHT["scores"].items():
         assert_has(found["scores"][score], right)
     for own, right, holm in zip(found["comparisons"], RIGHT["paired"], RIGHT["holm"], strict=True):

@@ -87,7 +87,6 @@ def test_logits_limits_and_the_columns_of_a_design(init):
     assert all(
         each in said for each in ("# fold: fold", "weight: weight  # a guess", "cluster: patient  # a guess")
     )
-    assert "auc_interval: logit" in said
 
 
 def test_the_confidence_in_the_predicted_class_is_no_score(init):

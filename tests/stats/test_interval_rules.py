@@ -46,11 +46,11 @@ def test_the_gain_of_a_top_share_without_negatives_has_the_lower_limit_of_its_pr
     assert any("precision that widens" in sentence for sentence in estimator.methods())
 
 
-def test_a_gain_of_1_has_exact_limits_but_is_not_compared_between_groups(estimator):
+def test_a_gain_of_1_has_exact_limits_and_is_compared_between_groups(estimator):
     rank = np.arange(100.0)
     subjects = [Subject(Gain(0.2), Cases.of(-rank, positive)) for positive in (rank < 10, rank % 3 == 0)]
     assert estimator.of(subjects[0]).interval == pytest.approx((0.025 ** (1 / 10), 1))
-    assert estimator.between_groups(subjects).usable == [1]
+    assert estimator.between_groups(subjects).usable == [0, 1]
 
 
 @pytest.mark.parametrize("measure", [Ici(), Ece()])

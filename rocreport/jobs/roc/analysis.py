@@ -264,7 +264,7 @@ def _notes(breakdown: Breakdown) -> Iterator[Note]:
     delong = {part.in_prose: auc.interval for part, auc in aucs.items() if auc.method is Method.DELONG}
     if capped := listing((name for name, ends in delong.items() if ends and ends[1] == 1), most=4):
         problem = f"DeLong's interval for {capped} reaches 1, where it holds the truth too seldom"
-        yield Note("interval-at-limit", f"{problem}. Set `auc_interval: logit`.")
+        yield Note("interval-at-limit", f"{problem}. Remove `auc_interval: delong`.")
     for whole in breakdown.whole:
         under = [part.group or "" for part in breakdown.groups_of(whole) if is_under_half(part)]
         if under and not is_under_half(whole):

@@ -62,20 +62,26 @@ class Comparisons:
         made, count = cls(split), len(split.groups)
         if between_scores:
             made.scores = made._compare_scores(measures, reference, margins or {})
-        distances = [name for name in measures if split.whole[0].measures[name].interval_rule == "distance"]
-        if count > 1 and distances:
-            nouns = listing((split.whole[0].measures[name].noun for name in distances), "or")
-            reason = "chance alone makes it larger in a smaller group"
-            made.notes.append(Note("group-undefined", f"Groups are not tested on the {nouns}: {reason}."))
-        if count > 1 and (tested := [name for name in measures if name not in distances]):
+        if count > 1:
             for whole in split.whole:
-                for name in tested:
+                for name in measures:
                     made._compare_groups(whole, name, in_pairs=count <= most_groups)
             _with_holm(made.heterogeneity, "p_adjusted")
-            if untested := count - min(test["n_groups"] for test in made.heterogeneity):
-                problem = "Groups without an interval stay out of the tests across groups"
-                made.notes.append(Note("group-undefined", f"{problem}: up to {untested} of {count}."))
+            made.notes += made._untested_groups()
         return made
+
+    def _untested_groups(self) -> Iterator[Note]:
+        measures, count = self.split.whole[0].measures, len(self.split.groups)
+        tested = {test["measure"]: measures[test["measure"]] for test in self.heterogeneity}
+        if nouns := listing((own.noun for own in tested.values() if own.grows_by_chance), "or"):
+            reason = "chance alone makes it larger in a smaller group"
+            yield Note("group-undefined", f"Groups are not tested on the {nouns}, since {reason}.")
+        sizes = [
+            test["n_groups"] for test in self.heterogeneity if not tested[test["measure"]].grows_by_chance
+        ]
+        if untested := count - min(sizes, default=count):
+            problem = "Groups without an interval stay out of the tests across groups"
+            yield Note("group-undefined", f"{problem}: up to {untested} of {count}.")
 
     def _compare_scores(
         self, measures: Sequence[str], reference: ScorePart | None, margins: Mapping[str, float]

@@ -155,11 +155,13 @@ class Estimator:
         interval of their own cannot be compared.
         """
         measure, design = subjects[0].measure, subjects[0].sample.design
-        self._record(Method.SHARED_UNITS if design.ties_rows else Method.GROUPS, measure.noun)
         joint = self._with_empty_cells(subjects, self.joint(subjects, same_rows=False))
+        if measure.grows_by_chance:
+            return replace(joint, covariance=np.full_like(joint.covariance, np.nan))
+        self._record(Method.SHARED_UNITS if design.ties_rows else Method.GROUPS, measure.noun)
         for at, subject in enumerate(subjects):
             own = self.of(subject)
-            se = np.ptp(own.interval) / critical_z(self.confidence) if own.interval and own.method else np.nan
+            se = np.ptp(own.interval or 0) / critical_z(self.confidence) or np.nan
             for covariance in (joint.covariance, joint.linearised):
                 if covariance is not None and (math.isnan(se) or not own.se):
                     covariance[at, :] = covariance[:, at] = 0
@@ -168,6 +170,8 @@ class Estimator:
 
     def across_groups(self, subjects: Sequence[Estimable], joint: Joint) -> tuple[Equality, int]:
         """The test that the groups of `between_groups` are all equal, and how many of them it is on."""
+        if subjects[0].measure.grows_by_chance:
+            return Equality(), 0
         test, method, count = heterogeneity.across_groups(subjects, list(map(self.of, subjects)), joint)
         self._record(method, subjects[0].measure.noun)
         return test, count

@@ -27,7 +27,8 @@ class BaseMeasure:
     """What every measure declares: the data that it `needs`, its range, and how its uncertainty is found.
 
     It lies within `bounds`, and is best at `ideal`. `is_discrete` says that it counts cases, so that a
-    sample can show no variance by chance, as when a rate is 0 or 1.
+    sample can show no variance by chance, as when a rate is 0 or 1. One that `grows_by_chance` is larger
+    in a smaller sample, so groups cannot be compared on it.
     """
 
     title: ClassVar[str]
@@ -37,6 +38,7 @@ class BaseMeasure:
     ideal: ClassVar[float | None] = 1
     bounds: ClassVar[Interval] = (0, 1)
     is_discrete: ClassVar[bool] = False
+    grows_by_chance: ClassVar[bool] = False
 
     @property
     def better(self) -> int:

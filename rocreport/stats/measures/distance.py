@@ -14,6 +14,7 @@ class Distance(RiskMeasure):
 
     interval_rule = "distance"
     ideal = 0
+    grows_by_chance = True
 
     def fit(self, counts: Counts) -> Fitted | None:
         raise NotImplementedError

@@ -11,6 +11,7 @@ class Ks(Measure):
     title = "KS statistic"
     within_classes = True
     interval_rule = "ks"
+    grows_by_chance = True
 
     def value(self, counts: Counts) -> float:
         return float(self.of_resamples(counts, counts.corners.tp[None], counts.corners.fp[None])[0])
