@@ -71,9 +71,8 @@ class Estimator:
         usable = [at for at, subject in enumerate(subjects) if np.isfinite(values[at]) and subject.can_vary]
         both = np.full((2, len(subjects), len(subjects)), np.nan)
         if usable:
-            both[np.ix_((0, 1), usable, usable)] = self._covariances(
-                [subjects[at] for at in usable], same_rows
-            )
+            varying = [subjects[at] for at in usable]
+            both[np.ix_((0, 1), usable, usable)] = self._covariances(varying, same_rows)
         freedom = np.array([jackknife.degrees_of_freedom(subject.sample) for subject in subjects])
         design, bounds = subjects[0].sample.design, subjects[0].measure.bounds
         most = freedom.max() if same_rows else freedom.sum()
@@ -98,7 +97,7 @@ class Estimator:
         return np.cov(shifts) if shifts.shape[1] > 1 else np.array(np.nan)
 
     def _with_empty_cells(self, subjects: Sequence[Estimable], joint: Joint) -> Joint:
-        """With the variance that an empty cell hides. One positive would else give a sure sensitivity."""
+        """With the variance that an empty cell hides. Without it, one positive's call would seem certain."""
         hidden = np.zeros(len(subjects))
         for at in joint.usable:
             if isinstance(own := subjects[at], Subject) and isinstance(measure := own.measure, CellMeasure):

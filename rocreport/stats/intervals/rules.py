@@ -77,24 +77,17 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
 def _hardly_overlap(cases: Cases, area: float) -> bool:
     if min(area, 1 - area) >= _NEAR_BOUND:
         return False
-    corners = cases.counts.corners
-    errors = (
-        1 - corners.tp / corners.positives
-    ) * cases.n_positive + corners.fp / corners.negatives * cases.n_negative
-    return bool(
-        (errors if area > 0.5 else cases.n_positive + cases.n_negative - errors).min() < _FEW_ERRORS - 1e-9
-    )
+    corners, sizes = cases.counts.corners, (cases.n_positive, cases.n_negative)
+    errors = np.dot(sizes, [1 - corners.tp / corners.positives, corners.fp / corners.negatives])
+    return bool(np.min(errors if area > 0.5 else sum(sizes) - errors) < _FEW_ERRORS - 1e-9)
 
 
 def _ks(estimator: Estimating, subject: Subject, value: float) -> Measured:
     """It is sensitivity + specificity − 1 at the best cut-off, and takes their limits there."""
     general, counts = _general(estimator, subject, value), subject.cases.counts.corners
     cutoff = counts.threshold(int(np.argmax(counts.tp / counts.positives - counts.fp / counts.negatives)))
-    rates = [
-        RULES["proportion"](estimator, own, own.value or 0)
-        for rate in (Sensitivity, Specificity)
-        for own in [Subject(rate(cutoff), subject.cases)]
-    ]
+    subjects = (Subject(rate(cutoff), subject.cases) for rate in (Sensitivity, Specificity))
+    rates = (RULES["proportion"](estimator, own, own.value or 0) for own in subjects)
     gaps = [np.subtract(rate.interval, rate.value or 0) for rate in rates if rate.interval]
     if len(gaps) < 2 or not subject.can_vary:
         return Measured(value, general.se)
@@ -167,23 +160,23 @@ def _spanning(estimate: Measured, limits: Interval, method: Method | None) -> Me
     return replace(estimate, interval=(min(ends), max(ends)), method=method)
 
 
-def _trials(subject: Subject) -> Callable[[], Mask]:
+def _trials(subject: Estimable) -> Mask:
     """The rows that a rate is a share of."""
+    if isinstance(subject, RowSubject):
+        return np.ones(len(subject.influence), bool)
     rate, cases = cast(Proportion, subject.measure), subject.cases
     tp, fp, fn, tn = (rate.parts(*cell)[1] > 0 for cell in np.eye(4).tolist())
     steps = np.array([0, cases.counts.step(rate.cutoff), len(cases.counts.keys)])
-    return lambda: cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), steps) > 0
+    return cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), steps) > 0
 
 
-def _at_most_kish(
-    estimator: Estimating, subject: Estimable, rate: Measured, trials: Callable[[], Mask]
-) -> Measured:
+def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> Measured:
     """Where the heaviest rows happen to agree, a weighted rate shows far too little variance."""
     sample, value = subject.sample, rate.value
     if sample.design.weight is None or not (rate.se and value and value < 1):
         return rate
     variance = rate.se**2 if sample.cluster is None else jackknife.variance(subject)
-    size = min(value * (1 - value) / variance, sample.effective_size(trials(), by_cluster=False))
+    size = min(value * (1 - value) / variance, sample.effective_size(_trials(subject), by_cluster=False))
     critical = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(sample))
     size *= (critical_z(estimator.confidence) / critical) ** 2
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
@@ -201,7 +194,7 @@ def _at_cutoff(
         return replace(general, interval=own[0], method=own[1])
     if general.interval and not classical.empty_cells(measure, cells):
         is_rate = isinstance(measure, Proportion) and (measure.within_classes or measure.prevalence is None)
-        return _at_most_kish(estimator, subject, general, _trials(subject)) if is_rate else general
+        return _at_most_kish(estimator, subject, general) if is_rate else general
     limits = classical.across_rates(measure, cells, cases.effective_sizes, estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
@@ -234,10 +227,9 @@ def _share(estimator: Estimating, subject: RowSubject, value: float) -> Measured
     if sample.independent:
         limits = classical.clopper_pearson(round(value * sample.size), sample.size, estimator.confidence)
         return replace(general, interval=limits, method=Method.EXACT)
-    everyone = np.ones(len(subject.influence), bool)
     if general.interval or not sample.degrees_of_freedom > 0:
-        return _at_most_kish(estimator, subject, general, lambda: everyone)
-    size = sample.effective_size(everyone)
+        return _at_most_kish(estimator, subject, general)
+    size = sample.effective_size(_trials(subject))
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
     return replace(general, interval=limits, method=Method.EFFECTIVE_SIZE)
 
