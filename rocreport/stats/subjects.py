@@ -27,7 +27,9 @@ class Subject(NamedTuple):
 
     @property
     def can_vary(self) -> bool:
-        """Whether there are enough independent units for a variance."""
+        """Whether there are enough independent units for a variance, and a method that holds on them."""
+        if not self.measure.has_interval or self.measure.why_no_interval(self.cases):
+            return False
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 
     def deviations(self) -> Deviations | None:

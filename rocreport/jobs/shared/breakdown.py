@@ -27,6 +27,8 @@ from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.base import BaseMeasure, Measure
 from rocreport.stats.subjects import Estimable, Subject
 
+_NO_SPREAD = "these rows show no spread in it, as when the classes do not overlap or one has a single member"
+
 
 def keyed(name: str, measured: Measured) -> dict[str, Any]:
     """An estimate as the results file holds it."""
@@ -150,6 +152,17 @@ class ScorePart(Part):
             return Measured(measure.value(cast(Counts, self.binary.curve)))
         return super().measure(measure)
 
+    def without_intervals(self) -> dict[str, list[str]]:
+        """The nouns of the estimates that lack the interval that they usually have, by the reason."""
+        nouns: dict[str, list[str]] = {}
+        for name, own in self.estimates.items():
+            measure = cast(Measure, self.measures[name])
+            if own.value is None or own.interval or not measure.has_interval:
+                continue
+            cause = "it is infinite" if np.isinf(own.value) else measure.why_no_interval(self.cases())
+            nouns.setdefault(cause or _NO_SPREAD, []).append(measure.noun)
+        return nouns
+
     def cell(self, name: str) -> Estimate:
         return Estimate(self.estimates[name].value, self.estimates[name].interval)
 
@@ -267,14 +280,11 @@ class Breakdown(Split[ScorePart]):
     def notes(self) -> list[Note]:
         """On scores that rank the wrong way, and on estimates that have no interval."""
         notes = [note for part in self.whole for note in part.binary.direction_notes()]
-        lacking: dict[str, list[str]] = {}
+        lacking: dict[tuple[str, str], list[str]] = {}
         for part in self if self.on_rows else ():
-            bare = [name for name, own in part.estimates.items() if not (own.value is None or own.interval)]
-            if nouns := listing((part.measures[name].noun for name in bare), "or"):
-                lacking.setdefault(nouns, []).append(part.in_prose)
-        cause = "these rows show no spread in it, as when the classes do not overlap "
-        cause += "or one has a single member"
-        for nouns, labels in lacking.items():
+            for cause, bare in part.without_intervals().items():
+                lacking.setdefault((listing(bare, "or"), cause), []).append(part.in_prose)
+        for (nouns, cause), labels in lacking.items():
             problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
             notes.append(Note("interval-undefined", f"{problem}: {cause}."))
         return notes

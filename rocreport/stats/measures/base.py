@@ -7,14 +7,14 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Interval, dot, ratio
-from rocreport.stats.cases import Influence
+from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
 
 Needs = Literal["ranking", "risk", "cutoff", "rows"]
 # Each is a key of `stats.intervals.rules.RULES`.
 IntervalRule = Literal[
-    "general", "delong", "wald", "distance", "isotonic", "prevalence", "gain",
+    "general", "delong", "distance", "prevalence", "gain",
     "cells", "proportion", "accuracy", "lr_positive", "lr_negative", "ppv", "npv",
     "rows", "biased_rows", "share", "incidence",
 ]  # fmt: skip
@@ -37,6 +37,8 @@ class BaseMeasure:
     ideal: ClassVar[float | None] = 1
     bounds: ClassVar[Interval] = (0, 1)
     is_discrete: ClassVar[bool] = False
+    # False where no method holds: such a measure has no error, interval or test.
+    has_interval: ClassVar[bool] = True
 
     @property
     def better(self) -> int:
@@ -72,6 +74,10 @@ class Measure(BaseMeasure):
 
     def influence(self, counts: Counts) -> Influence | None:
         """Without these values, its uncertainty comes from resampling."""
+        return None
+
+    def why_no_interval(self, cases: Cases) -> str | None:
+        """The reason, if its interval is known not to hold on these cases. It then has no tests either."""
         return None
 
     def of_resamples(self, counts: Counts, tp: Floats, fp: Floats) -> Floats:
