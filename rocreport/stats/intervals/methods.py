@@ -17,14 +17,12 @@ class Method(Enum):
     EFFECTIVE_SIZE = "are exact for the effective number of rows, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
-    WALD = "are Wald intervals from the logistic fit (Cox, 1958)"
     LINEARISED = "come from influence values, on a log or logit scale where a measure is bounded"
     DESIGN = (
         "come from the design's linearised variance (Lumley, 2004), with Student's t, on a log or logit "
         "scale where a measure is bounded"
     )
     INVERTED = "come from inverting a test, with 400 simulated fits"
-    ISOTONIC = "come from influence values, and allow for the optimism of the isotonic fit"
     PREVALENCE = "follow from the logit interval of the prevalence"
     RESAMPLED = "are normal intervals corrected for bias, from {resampling}"
 

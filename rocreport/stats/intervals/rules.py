@@ -14,7 +14,6 @@ from rocreport.stats.intervals import calibration, classical, scales
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.base import CellMeasure, IntervalRule, moved
-from rocreport.stats.measures.coefficient import Coefficient
 from rocreport.stats.measures.distance import Distance
 from rocreport.stats.measures.gain import Gain, step_at
 from rocreport.stats.measures.ppv import Ppv
@@ -82,17 +81,8 @@ def _delong(estimator: Estimating, subject: Subject, value: float) -> Measured:
     return Measured(value, general.se, scales.clipped(value, reach, (0, 1)), Method.DELONG)
 
 
-def _wald(estimator: Estimating, subject: Subject, value: float) -> Measured:
-    general = _general(estimator, subject, value)
-    fit = cast(Coefficient, subject.measure).fit(subject.cases.counts)
-    if general.se is None or not subject.sample.independent or not fit:
-        return general
-    z, se = critical_z(estimator.confidence), math.sqrt(fit.covariance[-1, -1])
-    return Measured(value, se, (value - z * se, value + z * se), Method.WALD)
-
-
 def _of_calibration(estimator: Estimating, subject: Subject, value: float, *, method: Method) -> Measured:
-    """For measures whose standard error alone would mislead. The interval always holds the estimate."""
+    """For measures whose standard error alone would mislead."""
     (measure, cases), general = subject, _general(estimator, subject, value)
     if general.se is None:
         return general
@@ -100,11 +90,8 @@ def _of_calibration(estimator: Estimating, subject: Subject, value: float, *, me
     if method is Method.INVERTED:
         seed = estimator.resampler.seed
         low, high = calibration.of_distance(cast(Distance, measure), cases, value, general.se, critical, seed)
-    elif method is Method.ISOTONIC:
-        low, high = calibration.of_isotonic_gain(cases, value, critical * general.se)
     else:
         low, high = calibration.of_uncertainty(cases, critical)
-    low, high = max(0.0, min(low, value)), min(float(measure.bounds[1]), max(high, value))
     return replace(general, interval=(low, high), method=method) if low < high else general
 
 
@@ -194,9 +181,7 @@ def _incidence(estimator: Estimating, subject: RowSubject, value: float) -> Meas
 RULES: dict[IntervalRule, Callable[[Estimating, Any, float], Measured]] = {
     "general": _general,
     "delong": _delong,
-    "wald": _wald,
     "distance": partial(_of_calibration, method=Method.INVERTED),
-    "isotonic": partial(_of_calibration, method=Method.ISOTONIC),
     "prevalence": partial(_of_calibration, method=Method.PREVALENCE),
     "gain": _gain,
     "cells": partial(_at_cutoff, known=None),
