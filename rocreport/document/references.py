@@ -46,6 +46,8 @@ WORKS = {
     ("LeDell", 2015): "LeDell E, Petersen M, van der Laan M. Computationally efficient confidence intervals "
     "for cross-validated area under the ROC curve estimates. Electron J Stat. 2015;9(1):1583–1607.",
     ("Lumley", 2004): "Lumley T. Analysis of complex survey samples. J Stat Softw. 2004;9(8):1–19.",
+    ("Lumley", 2014): "Lumley T, Scott A. Tests for regression models fitted to survey data. Aust N Z J "
+    "Stat. 2014;56(1):1–14.",
     ("McClish", 1989): "McClish DK. Analyzing a portion of the ROC curve. Med Decis Making. "
     "1989;9(3):190–195.",
     ("McNemar", 1947): "McNemar Q. Note on the sampling error of the difference between correlated "
@@ -63,6 +65,8 @@ WORKS = {
     " & Hall; 1986.",
     ("Simel", 1991): "Simel DL, Samsa GP, Matchar DB. Likelihood ratios with confidence: sample size "
     "estimation for diagnostic test studies. J Clin Epidemiol. 1991;44(8):763–770.",
+    ("Spiegelhalter", 1986): "Spiegelhalter DJ. Probabilistic prediction in patient management and clinical "
+    "trials. Stat Med. 1986;5(5):421–433.",
     ("Sturges", 1926): "Sturges HA. The choice of a class interval. J Am Stat Assoc. 1926;21(153):65–66.",
     ("Tango", 1998): "Tango T. Equivalence test and confidence interval for the difference in proportions "
     "for the paired-sample design. Stat Med. 1998;17(8):891–908.",
