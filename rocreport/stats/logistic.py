@@ -1,12 +1,12 @@
-"""The logistic fit of the outcome on the logit of a risk. Risks of exactly 0 or 1 stay out of it."""
+"""The logistic fit of the outcome on the logit of a risk."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from rocreport.stats.arrays import Floats, dot
+from rocreport.stats.arrays import Floats, Interval, dot
 from rocreport.stats.counts import Counts
 from rocreport.stats.solvers import newton
 
@@ -18,19 +18,31 @@ def uncertain_steps(counts: Counts) -> tuple[int, int]:
     return counts.step(1.0), int(np.searchsorted(counts.keys, 0.0))
 
 
+def logit_limits(counts: Counts) -> Interval:
+    """The logits that every fit clips risks of 0 and 1 to, which are those of 1 / 2n and 1 - 1 / 2n.
+
+    Right certainties then expect at most half an error in all, however many there are. Where other risks
+    are more extreme, the limit moves out to them.
+    """
+    first, last = uncertain_steps(counts)
+    others = counts.logits(np.array([first, last - 1])) if first < last else np.empty(0)
+    least = logit(0.5 * counts.unit / counts.total)
+    return float(min([least, *others])), float(max([-least, *others]))
+
+
 @dataclass(frozen=True)
 class LogisticFit:
     """Intercept and slope, and the inverse of the information on those of them that were free."""
 
     coefficients: Floats
     covariance: Floats
+    limits: Interval
 
-    def influence(self, logits: Floats) -> tuple[Floats, Floats]:
-        """Of a positive and of a negative at each logit, on the last free coefficient."""
-        used = np.isfinite(logits)
-        x = np.where(used, logits, 0)
+    def influence(self, logits: Floats, coefficient: int = -1) -> tuple[Floats, Floats]:
+        """Of a positive and of a negative at each logit, on one of the free coefficients."""
+        x = logits.clip(*self.limits)
         fitted = expit(self.coefficients[0] + self.coefficients[1] * x)
-        lever = np.where(used, np.polynomial.polynomial.polyval(x, self.covariance[-1]), 0)
+        lever = np.polynomial.polynomial.polyval(x, self.covariance[coefficient])
         return lever * (1 - fitted), -lever * fitted
 
 
@@ -40,21 +52,20 @@ def fit(counts: Counts, *, with_slope: bool) -> LogisticFit | None:
 
 
 def _fit(counts: Counts, with_slope: bool) -> LogisticFit | None:
-    first, last = uncertain_steps(counts)
-    tp, fp = counts.tp[first : last + 1], counts.fp[first : last + 1]
-    if tp[0] == tp[-1] or fp[0] == fp[-1]:
+    if not counts.has_both:
         return None
     # The slope is infinite when one class lies wholly on one side of the other.
-    starts = [np.searchsorted(side, side[0], side="right") for side in (tp, fp)]
-    ends = [np.searchsorted(side, side[-1]) for side in (tp, fp)]
+    starts = [np.searchsorted(side, side[0], side="right") for side in (counts.tp, counts.fp)]
+    ends = [np.searchsorted(side, side[-1]) for side in (counts.tp, counts.fp)]
     if with_slope and not (ends[0] > starts[1] and ends[1] > starts[0]):
         return None
 
-    free, near = 1 + with_slope, 1e-4 if last - first > 100_000 else 1e-6
+    free, near = 1 + with_slope, 1e-4 if len(counts.keys) > 100_000 else 1e-6
+    limits = logit_limits(counts)
 
     def derivatives(at: Floats) -> tuple[Floats, Floats]:
         # Dividing by the total weight keeps the sums in range.
-        sums = counts.sum_over(partial(_sums, np.r_[at, 1]), first, last) / counts.total
+        sums = counts.sum_over(partial(_sums, np.r_[at, 1], limits)) / counts.total
         return sums[:free], np.array([sums[2:4], sums[3:5]])[:free, :free]
 
     def is_small(at: Floats, step: Floats) -> bool:
@@ -66,12 +77,12 @@ def _fit(counts: Counts, with_slope: bool) -> LogisticFit | None:
         start = rough.coefficients[:free]
     if (best := newton(derivatives, start, is_small, rounds=300, longest=5)) is None:
         return None
-    return LogisticFit(np.r_[best[0], 1][:2], best[1] / counts.total)
+    return LogisticFit(np.r_[best[0], 1][:2], best[1] / counts.total, limits)
 
 
-def _sums(at: Floats, stretch: Counts) -> Floats:
+def _sums(at: Floats, limits: Interval, stretch: Counts) -> Floats:
     """The two terms of the likelihood's gradient at these coefficients, and the three of its information."""
-    x, (hits, others) = stretch.logits(), stretch.amounts()
+    x, (hits, others) = stretch.logits().clip(*limits), stretch.amounts()
     fitted = expit(at[0] + at[1] * x)
     expected = (hits + others) * fitted
     residual, weight = hits - expected, expected * (1 - fitted)

@@ -9,10 +9,11 @@ from rocreport.stats.arrays import Floats, Interval, quantiles
 from rocreport.stats.calibration import Fitted
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts, thinned
-from rocreport.stats.logistic import uncertain_steps
+from rocreport.stats.logistic import logit_limits
 from rocreport.stats.solvers import newton
 
-_KNOTS = np.array([0.05, 0.35, 0.65, 0.95])
+# Harrell's (2015) quantiles for four knots, and for three.
+_FOUR_KNOTS, _THREE_KNOTS = np.array([0.05, 0.35, 0.65, 0.95]), np.array([0.1, 0.5, 0.9])
 # With more distinct risks than this, neighbours are pooled.
 _POOLS = 1500
 
@@ -36,12 +37,16 @@ class Basis:
 
 @dataclass(frozen=True, eq=False)
 class Spline(Fitted):
-    """The fit, in each stretch between two `steps`. `covariance` is the inverse of its information."""
+    """The fit, in each stretch between two `steps`. `covariance` is the inverse of its information.
+
+    With `rare_knots`, its knots are three quantiles of the rarer class, and not four of all cases.
+    """
 
     basis: Basis
     coefficients: Floats
     covariance: Floats
     terms: Floats
+    rare_knots: bool
 
     @classmethod
     def of(cls, counts: Counts) -> "Spline | None":
@@ -62,31 +67,29 @@ class Spline(Fitted):
         return self.influence_on(pull @ self.slopes)
 
 
-def _limits(counts: Counts) -> Interval:
-    """As logits. A risk of 0 or 1 counts as half as far from certainty as the nearest other risk."""
-    first, last = uncertain_steps(counts)
-    if first >= last:
-        return logit(0.001), logit(0.999)
-    highest, lowest = counts.logits(np.array([first, last - 1]))
-    return float(-np.logaddexp(0, np.log(2) - lowest)), float(np.logaddexp(0, np.log(2) + highest))
-
-
 def _fit(counts: Counts) -> Spline | None:
     steps = np.union1d(thinned(len(counts.keys), _POOLS), counts.spread(_POOLS))
     hits, others = counts.amounts(steps)
     amounts = hits + others
     above, below = (steps[:-1] + steps[1:] - 1) // 2, (steps[:-1] + steps[1:]) // 2
-    risks, limits = -(counts.keys[above] + counts.keys[below]) / 2, _limits(counts)
+    risks, limits = -(counts.keys[above] + counts.keys[below]) / 2, logit_limits(counts)
     given = counts.given_logits
     logits = (logit(risks) if given is None else (given[above] + given[below]) / 2).clip(*limits)
-    knots = np.unique(quantiles(logits[::-1], amounts[::-1].cumsum(), _KNOTS, counts.unit))
-    basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
-    terms = basis(logits)
-    if (best := _maximum(terms, hits / counts.total, amounts / counts.total)) is None:
-        return None
-    coefficients, covariance = best
-    observed = expit(terms @ coefficients)
-    return Spline(steps, amounts, risks, observed, basis, coefficients, covariance / counts.total, terms)
+    # The cases of a rare class may all lie beyond the knots of all cases, which leaves that fit no maximum.
+    rarer = hits if counts.positives <= counts.negatives else others
+    for among, shares in ((amounts, _FOUR_KNOTS), (rarer, _THREE_KNOTS)):
+        knots = np.unique(
+            quantiles(logits[among > 0][::-1], among[among > 0][::-1].cumsum(), shares, counts.unit)
+        )
+        basis = Basis(knots, limits, min(max(2, len(knots)), len(np.unique(logits))))
+        terms = basis(logits)
+        if best := _maximum(terms, hits / counts.total, amounts / counts.total):
+            coefficients, covariance = best[0], best[1] / counts.total
+            observed = expit(terms @ coefficients)
+            return Spline(
+                steps, amounts, risks, observed, basis, coefficients, covariance, terms, among is rarer
+            )
+    return None
 
 
 def _maximum(terms: Floats, hits: Floats, shares: Floats) -> tuple[Floats, Floats] | None:

@@ -48,9 +48,7 @@ def calibration(y, risk):
     sizes = np.histogram(risk, np.linspace(0, 1, 11))[0]
     return {
         "intercept": offset.params[0],
-        "intercept_ci": offset.conf_int()[0],
         "slope": free.params[1],
-        "slope_ci": free.conf_int()[1],
         "brier": metrics.brier_score_loss(y, risk),
         "log_loss": metrics.log_loss(y, risk),
         "ece": np.average(np.abs(observed - predicted), weights=sizes[sizes > 0]),

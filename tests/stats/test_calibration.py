@@ -63,11 +63,11 @@ def test_separated_classes_have_no_slope_and_no_curve():
     assert (Slope().value(counts), Ici().value(counts)) == (None, None)
 
 
-def natural_spline(risks):
+def natural_spline(risks, knots=None):
     """Another basis of the same curves: SciPy's natural splines, continued as straight lines."""
     x = logit(risks)
-    knots = np.quantile(x, [0.05, 0.35, 0.65, 0.95])
-    spline, inside = CubicSpline(knots, np.eye(4), bc_type="natural"), x.clip(knots[0], knots[-1])
+    knots = np.quantile(x, [0.05, 0.35, 0.65, 0.95]) if knots is None else knots
+    spline, inside = CubicSpline(knots, np.eye(len(knots)), bc_type="natural"), x.clip(knots[0], knots[-1])
     return spline(inside) + spline(inside, 1) * (x - inside)[:, None]
 
 
@@ -84,6 +84,19 @@ def test_the_smooth_curve_and_its_band_equal_a_fit_on_every_row(size, near):
     reach = 1.959964 * np.sqrt(np.sum(terms @ np.linalg.inv(information) * terms, axis=1))
     limits = band(Spline.of(cases.counts), cases, risks, 0.95)
     assert np.abs(np.array(limits) - expit([centre, centre - reach, centre + reach])).max() < 10 * near
+
+
+@pytest.mark.parametrize("events_are_rare", [True, False])
+def test_a_rare_class_beyond_the_usual_knots_gets_three_of_its_own(events_are_rare):
+    random = np.random.default_rng(0)
+    rare = np.arange(1200) < 12
+    x = np.where(rare, random.uniform(2, 4, 1200), random.normal(size=1200)) - 4
+    y, risks = (rare, expit(x)) if events_are_rare else (~rare, expit(-x))
+    terms = natural_spline(risks, np.quantile(logit(risks[rare]), [0.1, 0.5, 0.9]))
+    fitted = unpenalised(fit_intercept=False).fit(terms, y).predict_proba(terms)[:, 1]
+    counts = Counts.of(risks, y)
+    assert Spline.of(counts).rare_knots
+    assert Ici().value(counts) == pytest.approx(np.abs(fitted - risks).mean(), rel=1e-5)
 
 
 @pytest.mark.parametrize("levels", [[0.3], [0.2, 0.6], [0, 1], [0, 0.4, 1]])

@@ -26,6 +26,8 @@ ALL |= {
 }
 ALL |= {f"{name} at a prevalence": replace(ALL[name], prevalence=0.1) for name in ("ppv", "mcc", "accuracy")}
 every_measure = pytest.mark.parametrize("measure", ALL.values(), ids=ALL)
+WITH_INTERVALS = {name: measure for name, measure in ALL.items() if measure.has_interval}
+every_interval = pytest.mark.parametrize("measure", WITH_INTERVALS.values(), ids=WITH_INTERVALS)
 
 
 def study(seed=1, size=120):
@@ -99,7 +101,7 @@ def test_influence_values_are_the_derivatives_by_each_rows_weight(measure, seed)
     assert cases.of_rows(*influence) == pytest.approx(slopes, abs=1e-6)
 
 
-@every_measure
+@every_interval
 def test_an_interval_holds_its_value_and_stays_in_bounds(measure):
     y, x, w = study()
     for found in (estimate(measure, x, y), estimate(measure, x, y, weight=w, cluster=np.arange(120) // 3)):
@@ -107,7 +109,7 @@ def test_an_interval_holds_its_value_and_stays_in_bounds(measure):
         assert 2 < (found.interval[1] - found.interval[0]) / found.se < 5.5
 
 
-@every_measure
+@every_interval
 def test_row_order_and_counting_repeats_change_nothing(measure):
     y, x, _ = study()
     n = np.random.default_rng(0).integers(1, 4, 120)
@@ -128,7 +130,7 @@ def test_whole_weights_give_the_value_of_repeated_rows_on_any_scale(measure):
         assert (other.value, other.se) == pytest.approx((plain.value, plain.se))
 
 
-@every_measure
+@every_interval
 def test_copies_of_a_row_in_one_cluster_add_nothing(measure):
     y, x, _ = study()
     once = estimate(measure, x, y, cluster=np.arange(120))

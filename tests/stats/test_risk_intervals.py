@@ -8,12 +8,11 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.resampling import Resampler
-from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
-from rocreport.stats.measures.e90 import E90
+from rocreport.stats.measures.brier_parts import Uncertainty
 from rocreport.stats.measures.ece import Ece
 from rocreport.stats.measures.ici import Ici
 
-MEASURES = Ici(), E90(), Ece(), Miscalibration(), Discrimination(), Uncertainty()
+MEASURES = Ici(), Ece(), Uncertainty()
 
 
 @pytest.mark.parametrize(("shift", "stretch"), [(0, 1), (0.2, 1), (0.8, 1.4)])
@@ -31,5 +30,5 @@ def test_intervals_hold_the_truth_and_find_a_clear_fault(shift, stretch):
     low, high = np.moveaxis(ends, 2, 0)
     assert ((low <= truths) & (truths <= high)).mean(axis=0).min() >= 0.88
     if shift > 0.5:
-        assert (low[:, :3] > 0).mean() > 0.95
-        assert np.median(high[:, :3] / truths[:3]) < 1.5
+        assert (low[:, :2] > 0).mean() > 0.95
+        assert np.median(high[:, :2] / truths[:2]) < 1.5

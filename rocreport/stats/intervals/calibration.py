@@ -1,4 +1,4 @@
-"""Intervals for a calibration curve, for its bins, and for measures that chance alone lifts above zero."""
+"""Intervals for a calibration curve, for its mean distance from the risk, and for the uncertainty."""
 
 import math
 from functools import lru_cache
@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rocreport.stats.arrays import Floats, Interval
-from rocreport.stats.calibration import Bins, Fitted, isotonic_pieces
+from rocreport.stats.calibration import Bins, Fitted
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.bins import bin_variances
 from rocreport.stats.intervals.joint import covariance_of
-from rocreport.stats.measures.distance import Distance
+from rocreport.stats.measures.distance import Distance, pull_of_amounts
 from rocreport.stats.spline import Spline
 
 # Errors are simulated so many times, at so many quantiles of the risk, around so many true distances.
@@ -77,17 +77,17 @@ def of_distance(
     fit = measure.fit(cases.counts)
     assert fit
     gaps, shares, errors, normal = _errors(fit, cases, seed)
-    if (observed := float(measure.of_gaps(gaps, shares))) < 1e-12:
+    if (observed := float(np.abs(gaps) @ shares)) < 1e-12:
         shape, observed = np.ones(len(gaps)), 0.0
     else:
         shape = gaps / observed
-    by_amount = measure.pulls(fit)[1]
+    by_amount = pull_of_amounts(fit)
     # Other rows would also have had other risks, which matters in proportion to the distance.
     mix = math.sqrt(cases.variance(Influence(by_amount, by_amount, fit.steps))) / (observed or 1)
-    alone = measure.of_gaps(errors, shares)
+    alone = np.abs(errors) @ shares
     reach = alone.mean() + critical * (1.5 * alone.std() + 2 * mix * observed)
     truths = np.linspace(max(0, observed - reach), observed + reach, _CANDIDATES)
-    drawn = measure.of_gaps(truths[:, None, None] * shape + errors, shares) + np.outer(truths * mix, normal)
+    drawn = np.abs(truths[:, None, None] * shape + errors) @ shares + np.outer(truths * mix, normal)
     mean, sd = drawn.mean(axis=1), drawn.std(axis=1)
     # Near zero a distance has a long upper tail, which Cornish and Fisher's term for skew allows for.
     skew = ((drawn.T - mean) ** 3).mean(axis=0) / np.where(sd > 0, sd, 1) ** 2
@@ -95,16 +95,7 @@ def of_distance(
     low, high = (float(np.interp(observed, np.maximum.accumulate(end), truths)) for end in (upper, lower))
     low, high = (low * value / observed, high * value / observed) if observed else (0.0, value + reach)
     # The true gaps may be smoother than the observed ones, and then chance adds less to the distance.
-    return low, max(high, value + critical * se)
-
-
-def of_isotonic_gain(cases: Cases, value: float, reach: float) -> Interval:
-    """The isotonic fit's Brier score is too low by 1 to 3 times the mean variance of its levels."""
-    steps, amounts, levels = isotonic_pieces(cases.counts)
-    # With alternating signs, the covariances between pieces about cancel.
-    lever = (-1.0) ** np.arange(len(levels)) / np.sqrt(amounts * cases.counts.total)
-    bias = cases.variance(Influence(lever * (1 - levels), -lever * levels, steps))
-    return value - 3 * bias - reach, value - bias + reach
+    return low, min(1.0, max(high, value + critical * se))
 
 
 def of_uncertainty(cases: Cases, critical: float) -> Interval:

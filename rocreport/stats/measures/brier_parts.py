@@ -29,20 +29,12 @@ class Uncertainty(RiskMeasure):
 class IsotonicGain(RiskMeasure):
     """How much lower the Brier score of the isotonic fit is than that of other risks."""
 
-    interval_rule = "isotonic"
+    has_interval = False
     other: Brier | Uncertainty
 
     def value(self, counts: Counts) -> float:
         _, amounts, levels = isotonic_pieces(counts)
         return max(0.0, self.other.value(counts) - dot(amounts, levels * (1 - levels)) / counts.total)
-
-    def slopes(self, counts: Counts) -> tuple[Floats, Floats]:
-        steps, amounts, levels = isotonic_pieces(counts)
-        mean = dot(amounts, levels * (1 - levels)) / counts.total
-        # The fit minimises this loss, so its own movement adds nothing.
-        of_positive, of_negative = Brier().losses(np.repeat(levels, np.diff(steps)))
-        positive, negative = self.other.slopes(counts)
-        return positive - (of_positive - mean) / counts.total, negative - (of_negative - mean) / counts.total
 
 
 class Miscalibration(IsotonicGain):

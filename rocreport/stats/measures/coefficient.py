@@ -12,7 +12,6 @@ from rocreport.stats.measures.base import RiskMeasure
 class Coefficient(RiskMeasure):
     """The last free coefficient of a logistic fit of the outcome on the logit of the risk (Cox, 1958)."""
 
-    interval_rule = "wald"
     bounds = (-math.inf, math.inf)
     with_slope: ClassVar[bool]
 

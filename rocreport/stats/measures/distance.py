@@ -9,8 +9,14 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import RiskMeasure
 
 
+def pull_of_amounts(fit: Fitted) -> Floats:
+    """How fast the mean distance changes with each stretch's amount, while the fit stays as it is."""
+    sizes, total = np.abs(fit.observed - fit.predicted), fit.amounts.sum()
+    return np.asarray((sizes - dot(sizes, fit.amounts) / total) / total)
+
+
 class Distance(RiskMeasure):
-    """By default, the mean over all cases of how far a fitted risk lies from the predicted one."""
+    """The mean over all cases of how far a fitted risk lies from the predicted one."""
 
     interval_rule = "distance"
     ideal = 0
@@ -18,22 +24,13 @@ class Distance(RiskMeasure):
     def fit(self, counts: Counts) -> Fitted | None:
         raise NotImplementedError
 
-    def of_gaps(self, gaps: Floats, shares: Floats) -> Floats:
-        """Along the last axis, from the gaps at some risks and the share of the cases at each."""
-        return np.asarray(np.abs(gaps) @ shares)
-
-    def pulls(self, fit: Fitted) -> tuple[Floats, Floats]:
-        """How fast it changes with the size of each stretch's gap, and with each stretch's amount."""
-        sizes, total = np.abs(fit.observed - fit.predicted), fit.amounts.sum()
-        return fit.amounts / total, (sizes - dot(sizes, fit.amounts) / total) / total
-
     def value(self, counts: Counts) -> float | None:
         fit = self.fit(counts)
-        return float(self.of_gaps(fit.observed - fit.predicted, fit.amounts / counts.total)) if fit else None
+        return dot(np.abs(fit.observed - fit.predicted), fit.amounts) / counts.total if fit else None
 
     def influence(self, counts: Counts) -> Influence | None:
         if (fit := self.fit(counts)) is None:
             return None
-        by_gap, by_amount = self.pulls(fit)
+        by_gap, by_amount = fit.amounts / counts.total, pull_of_amounts(fit)
         positive, negative, steps = fit.influence(np.where(fit.observed < fit.predicted, -by_gap, by_gap))
         return Influence(positive + by_amount, negative + by_amount, steps)

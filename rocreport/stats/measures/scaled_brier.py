@@ -1,9 +1,14 @@
 import math
 
 from rocreport.stats.arrays import Floats
+from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import RiskMeasure
 from rocreport.stats.measures.brier import Brier
+
+# A rare class's few high risks make most of the variance, and a small sample often has none of them. The
+# least number of cases is that for a validation (Vergouwe and others, 2005).
+_RARE, _LEAST_CASES = 0.02, 100
 
 
 class ScaledBrier(RiskMeasure):
@@ -16,6 +21,14 @@ class ScaledBrier(RiskMeasure):
         if not counts.has_both:
             return None
         return 1 - Brier().value(counts) / (counts.prevalence * (1 - counts.prevalence))
+
+    def why_no_interval(self, cases: Cases) -> str | None:
+        counts = cases.counts
+        for amount, size in zip((counts.positives, counts.negatives), cases.effective_sizes, strict=True):
+            if 0 < amount < _RARE * counts.total and size < _LEAST_CASES:
+                rare = f"a class that is under {_RARE:.0%} of all cases"
+                return f"it would be too narrow with fewer than {_LEAST_CASES} independent cases of {rare}"
+        return None
 
     def slopes(self, counts: Counts) -> tuple[Floats, Floats]:
         share = counts.prevalence
