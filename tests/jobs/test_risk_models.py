@@ -36,7 +36,7 @@ def values_only(found):
         return [values_only(each) for each in found]
     if not isinstance(found, dict):
         return found
-    dropped = ("_se", "_ci", "notes", "beats_both")
+    dropped = ("_se", "_ci", "_p", "_p_holm", "notes", "beats_both")
     return {
         name: values_only(each)
         for name, each in found.items()
@@ -59,18 +59,20 @@ def test_whole_weights_equal_repeated_rows(kind, scale):
 
 
 @pytest.mark.parametrize("design", [{}, {"weight": "w"}, {"cluster": "c"}, {"time": "t", "horizon": 5}])
-def test_every_measure_of_calibration_has_an_error_and_an_interval(design):
+def test_measures_of_calibration_have_intervals_where_a_method_holds(design):
     y, truth = cohort()
     random = np.random.default_rng(2)
     columns = {"w": random.uniform(1, 3, 600), "c": np.arange(600) // 5, "t": random.uniform(1, 9, 600)}
-    found = result(with_columns(typed(y, p=expit(truth)), **columns) | design, "calibration")["scores"]["p"]
-    names = [
-        name for name in found if not name.startswith(("n_", "bins")) and name[-3:] not in ("_se", "_ci")
-    ]
+    job = result(with_columns(typed(y, p=expit(truth)), **columns) | design, "calibration")
+    found, bare = job["scores"]["p"], {"e90", "miscalibration", "discrimination"}
+    names = {name.removesuffix("_ci") for name in found if name.endswith("_ci")}
     assert len(names) == 12
-    for name in names:
+    assert {name for name in names if found[f"{name}_ci"] is None} == bare
+    assert "interval-undefined" not in codes(job)
+    assert 0 < found["calibration_p"] == found["calibration_p_holm"] < 1
+    for name in names - bare:
         assert found[f"{name}_se"] > 0, name
-        assert found[f"{name}_ci"][0] <= found[name] <= found[f"{name}_ci"][1], name
+        assert found[f"{name}_ci"][0] < found[name] < found[f"{name}_ci"][1], name
     assert sum(each["n"] for each in found["bins"]) == 600 - found["n_censored"]
     assert all(each["observed_ci"][0] <= each["observed"] <= each["observed_ci"][1] for each in found["bins"])
 
@@ -91,11 +93,11 @@ def test_copies_of_a_row_in_one_cluster_add_nothing():
 @pytest.mark.parametrize(
     ("given", "verdict"),
     [
-        (lambda x: x, "show no clear miscalibration: observed over expected is"),
-        (lambda x: x + 1, "are too high: "),
-        (lambda x: 2 * x - 1, "are too low and too extreme: "),
-        (lambda x: x / 2 - 0.3, "are too close together: "),
-        (lambda x: -x - 2, "are reversed: "),
+        (lambda x: x, "show no clear miscalibration in level or slope (p = "),
+        (lambda x: x + 1, "are too high (p < 0.001): "),
+        (lambda x: 2 * x - 1, "are too low and too extreme (p < 0.001): "),
+        (lambda x: x / 2 - 0.3, "are too close together (p < 0.001): "),
+        (lambda x: -x - 2, "are reversed (p < 0.001): "),
     ],
 )
 def test_a_calibration_finding_names_the_fault(given, verdict, tmp_path):
@@ -106,10 +108,96 @@ def test_a_calibration_finding_names_the_fault(given, verdict, tmp_path):
     assert "at most 10 quantile bins, with exact 95% intervals (Clopper and Pearson, 1934)" in text
 
 
-def test_a_bent_curve_is_found_though_its_level_and_slope_are_right(tmp_path):
+def test_a_bend_that_the_test_cannot_see_shows_in_the_ici_and_is_not_denied():
     risks = np.repeat([0.1, 0.35, 0.65, 0.9], 1000)
     y = np.concatenate([np.arange(1000) < hits for hits in (150, 220, 780, 850)]).astype(int)
-    assert "The risks of p stray from the observed shares" in page(tmp_path, typed(y, p=risks), "calibration")
+    assert result(typed(y, p=risks), "calibration")["scores"]["p"]["ici_ci"][0] > 0.05
+    assert "no clear miscalibration in level or slope" in told(typed(y, p=risks), "calibration")[0][0]
+
+
+def shares(*hits):
+    """So many positives in 100 rows at each of three risks."""
+    risks = np.repeat([0.2, 0.5, 0.8], 100)
+    return typed(np.concatenate([np.arange(100) < count for count in hits]), p=risks)
+
+
+def test_an_interval_alone_makes_no_finding():
+    score = result(source := shares(25, 56, 85), "calibration")["scores"]["p"]
+    assert score["observed_expected_ci"][0] > 1 and score["calibration_p"] > 0.05
+    assert "show no clear miscalibration" in told(source, "calibration")[0][0]
+
+
+def test_the_finding_rests_on_the_p_value_after_holms_correction():
+    alone = shares(27, 57, 86)
+    right = np.repeat([0.27, 0.57, 0.86], 100)
+    several = with_columns(alone, q=right, r=right) | {"scores": ["p", "q", "r"]}
+    score = result(several, "calibration")["scores"]["p"]
+    assert score["calibration_p_holm"] == pytest.approx(3 * score["calibration_p"])
+    assert told(alone, "calibration")[0][0].startswith("The risks of p are too low (p = 0.0")
+    findings, methods = told(several, "calibration")
+    assert "show no clear miscalibration" in findings[0] and "after Holm's correction" in findings[0]
+    assert "adjusted across the scores (Holm, 1979)" in methods
+
+
+def test_groups_are_tested_as_a_family_of_their_own():
+    y, truth = cohort()
+    source = with_columns(typed(y, p=expit(truth + np.arange(600) % 2)), g=np.arange(600) % 2)
+    job = result(source, "calibration", by="g")
+    whole, shifted = job["scores"]["p"], job["groups"]["1"]["scores"]["p"]
+    assert whole["calibration_p_holm"] == whole["calibration_p"]
+    assert shifted["calibration_p_holm"] / shifted["calibration_p"] == pytest.approx(2)
+
+
+def test_separated_classes_under_a_design_are_not_called_calibrated():
+    source = with_columns(typed(np.arange(40) >= 20, p=np.linspace(0.4, 0.6, 40)), c=np.arange(40) % 8)
+    assert "cannot be tested for calibration" in told(source | {"cluster": "c"}, "calibration")[0][0]
+    assert "(Spiegelhalter, 1986)" in told(source, "calibration")[1]
+
+
+def with_certainties(wrong, right):
+    y, truth = cohort(500)
+    risks = expit(truth)
+    risks[: wrong + right] = np.r_[1 - y[:wrong], y[wrong : wrong + right]]
+    return typed(y, p=risks)
+
+
+@pytest.mark.parametrize("design", [{}, {"weight": "w"}])
+def test_wrong_certainties_are_counted_and_found(design, tmp_path):
+    source = with_columns(with_certainties(16, 7), w=1 + np.arange(500) % 3 / 2) | design
+    text = page(tmp_path, source, "calibration")
+    assert "The risks of p are too extreme (p < 0.001)" in text
+    assert "exactly 0 or 1 in 23 rows" in text and "the opposite in 16 rows" in text
+    assert "no interval for the log loss of p: it is infinite." in text
+
+
+@pytest.mark.parametrize(("wrong", "right"), [(2, 20), (20, 2), (0, 3)])
+def test_the_page_does_not_count_a_few_certainties(wrong, right, tmp_path):
+    source = with_certainties(wrong, right)
+    assert "exactly 0 or 1 in at least one row" in page(tmp_path, source, "calibration")
+    assert f"exactly 0 or 1 in {wrong + right} rows" in str(result(source, "calibration")["notes"])
+
+
+@pytest.mark.parametrize(
+    ("events", "size", "withheld"), [(25, 20_000, True), (100, 20_000, False), (25, 500, False)]
+)
+def test_the_scaled_brier_score_of_a_few_rare_events_has_no_interval(events, size, withheld):
+    y = np.arange(size) < events
+    risks = expit(np.random.default_rng(0).normal(size=size) + 1.5 * y + logit(events / size))
+    job = result(typed(y, p=risks, q=risks / 2), "scorecard", measures=["scaled_brier"])
+    assert (job["scores"]["p"]["scaled_brier_ci"] is None) == withheld
+    assert (job["comparisons"][0]["p"] is None) == withheld
+    assert ("fewer than 100 independent cases" in str(job.get("notes"))) == withheld
+
+
+def test_e90_is_compared_without_a_test():
+    y, truth = cohort()
+    source = with_columns(
+        typed(y, p=expit(truth), q=expit(truth + 1)), g=np.arange(600) % 2, f=np.arange(600) % 3
+    )
+    job = result(source | {"fold": "f"}, "scorecard", measures=["e90"], by="g")
+    assert job["comparisons"][0]["difference"] < 0
+    assert job["comparisons"][0]["p"] is job["heterogeneity"][0]["p"] is None
+    assert job["scores"]["p"]["folds"]["e90"]["mean_ci"] is None
 
 
 def test_a_miscalibrated_group_is_a_finding_whatever_its_name(tmp_path):
@@ -253,12 +341,13 @@ def test_groups_of_one_row_one_class_or_no_score_are_drawn(kind, design):
     assert all(chart.to_dict()["layer"] for chart in made.charts[kind].values())
 
 
-def test_a_tally_of_miscalibrated_scores_allows_for_chance():
+def test_a_tally_of_many_scores_names_the_miscalibrated():
     risks = np.tile([0.2, 0.5, 0.8], 100)
     y = np.arange(300) // 3 < 100 * risks
     scores = {"a": risks, "b": risks, "c": risks, "low": risks / 2}
     findings, _ = told(typed(y, **scores), "calibration")
-    assert findings[0].startswith("Of 4 scores, 1 shows signs of miscalibration, as some may by chance")
+    assert findings[0].startswith("Of 4 scores tested, 1 shows clear miscalibration")
+    assert findings[0].endswith("after Holm's correction: low.")
 
 
 @pytest.mark.parametrize("sign", [1, -1])

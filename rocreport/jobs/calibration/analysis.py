@@ -1,16 +1,16 @@
-"""The measures, bins and curves of a calibration, with its warnings and methods."""
+"""The measures, bins and curves of a calibration, with its tests and methods."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from rocreport.base.names import listing, plural
-from rocreport.base.notes import Note
+from rocreport.base.names import plural
 from rocreport.base.numbers import round_up
+from rocreport.jobs.calibration import notes
 from rocreport.jobs.calibration.bins import bin_records, on_grid
 from rocreport.jobs.calibration.scale import RiskScale
 from rocreport.jobs.shared import distributions
@@ -27,8 +27,10 @@ from rocreport.stats.calibration import (
     risk_quantiles,
 )
 from rocreport.stats.counts import Counts
+from rocreport.stats.intervals import weak_calibration
 from rocreport.stats.intervals.bins import bins_in_words
 from rocreport.stats.intervals.calibration import band
+from rocreport.stats.intervals.joint import holm
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
@@ -58,15 +60,6 @@ _MEASURES: dict[str, Measure] = {
     "log_loss": LogLoss(),
     "scaled_brier": ScaledBrier(),
 }
-_METHODS = (
-    "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and the slope "
-    "from one on that logit (Cox, 1958).",
-    "The smooth curve is a logistic fit on a restricted cubic spline of that logit, with knots at its 5th, "
-    "35th, 65th and 95th percentiles (Harrell, 2015) and a pointwise Wald band.",
-    "The integrated calibration index (ICI) is its mean distance from the predicted risk, and E90 the 90th "
-    "percentile of that distance (Austin and Steyerberg, 2019).",
-    "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).",
-)
 
 
 def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Result:
@@ -79,23 +72,66 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
             part.values["bins"] = shown[part] = bin_records(part, own := Bins.of(counts, bins, binning))
             if (grid := part.table.shown_risks(part.score).counts).is_coarse:
                 shown[part] = bin_records(part, on_grid(own, counts, grid))
+    tests = _tests(breakdown)
     comparisons = Comparisons.of(breakdown, ["intercept", "slope"], between_scores=False)
     scale = _scale({part: shown[part] for part in breakdown.whole}, axes)
     risks = {part: _mean_risks(part) for part in shown}
     tidy = breakdown.tidy(
         bins=from_records(part.keys | own for part in shown for own in shown[part]),
+        tests=from_records(part.keys | {"p_holm": part.values["calibration_p_holm"]} for part in breakdown),
         smooth=breakdown.frame(lambda part: _smooth(part, risks[part], scale), shown),
         isotonic=breakdown.frame(lambda part: _isotonic(risks[part], scale), shown),
         distributions=breakdown.frame(lambda part: _risks(part, scale), shown),
     )
     binned = f"Risks were grouped into at most {plural(bins, f'{binning} bin')}"
     limited = bins_in_words(breakdown.whole[0].cases(as_risks=True), breakdown.confidence)
-    methods = [*_METHODS, f"{binned}, {limited}."]
+    methods = [*_methods(breakdown), *tests, f"{binned}, {limited}."]
     if tidy.min_rows > 1:
         methods.append(
             f"The edges of the bins shown were moved to cut-offs at least {tidy.min_rows} rows apart."
         )
-    return comparisons.added_to(breakdown.result(tidy, methods, _notes(breakdown, bins), details=scale))
+    warnings = list(notes.of_calibration(breakdown, bins))
+    return comparisons.added_to(breakdown.result(tidy, methods, warnings, details=scale))
+
+
+def _tests(breakdown: Breakdown) -> list[str]:
+    """Puts the p-values into the results, and gives their methods. Groups are a family of their own."""
+    tested = {part: weak_calibration.of_risks(part.cases(as_risks=True)) for part in breakdown}
+    in_groups = [part for part in breakdown if part.group is not None]
+    used = {own.test for own in tested.values()}
+    methods = [test.value for test in weak_calibration.Test if test in used]
+    for family, across in ((breakdown.whole, "the scores"), (in_groups, "the scores in all groups")):
+        p_values = [tested[part].p for part in family]
+        for part, p, adjusted in zip(family, p_values, holm(p_values), strict=True):
+            part.values.update(calibration_p=p, calibration_p_holm=adjusted)
+        if sum(p is not None for p in p_values) > 1:
+            methods.append(f"The p-values of calibration were adjusted across {across} (Holm, 1979).")
+    return methods
+
+
+def _methods(breakdown: Breakdown) -> Iterator[str]:
+    cases = [part.cases(as_risks=True) for part in breakdown]
+    yield (
+        "The calibration intercept comes from a logistic fit with the logit of the risk as offset, and the "
+        "slope from one on that logit (Cox, 1958), both with sandwich errors."
+    )
+    if any(certain_rows(part.cases(as_risks=True)) for part in breakdown.whole):
+        yield (
+            "In every fit to n rows, risks of 0 and 1 were clipped to 1 / 2n and 1 − 1 / 2n, or to the most "
+            "extreme other risk if that lay further out."
+        )
+    yield (
+        "The smooth curve is a logistic fit on a restricted cubic spline of the logit, with knots at its "
+        "5th, 35th, 65th and 95th percentiles (Harrell, 2015) and a pointwise Wald band."
+    )
+    if any((spline := Spline.of(own.counts)) and spline.rare_knots for own in cases):
+        yield "Where that fit has no maximum, the knots are the rarer class's 10%, 50% and 90% points."
+    yield (
+        "The integrated calibration index (ICI) is the curve's mean distance from the predicted risk, and "
+        "E90 the 90th percentile of that distance (Austin and Steyerberg, 2019)."
+    )
+    yield "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021)."
+    yield "E90, miscalibration and discrimination have no intervals, since chance alone biases them upwards."
 
 
 def _mean_risks(part: ScorePart) -> Counts:
@@ -145,32 +181,3 @@ def _risks(part: ScorePart, scale: RiskScale) -> pl.DataFrame:
     counts, shown = part.cases(as_risks=True).counts, part.table.shown_risks(part.score).counts
     bars = distributions.bars(counts, shown, edges, log=bool(scale.low))
     return bars.frame(part.binary.positive, part.binary.negative)
-
-
-def _notes(breakdown: Breakdown, asked: int) -> list[Note]:
-    notes = []
-    for part in breakdown.whole:
-        cases = part.cases(as_risks=True)
-        if certain := certain_rows(cases):
-            text = (
-                f"{part.label} is exactly 0 or 1 in {plural(certain, 'row')}, which the intercept and slope "
-                "leave out."
-            )
-            if part.values["log_loss"] == math.inf:
-                text += " One of them is wrong, so the log loss is infinite."
-            notes.append(Note("certain-risks", text))
-        made = len(part.values["bins"])
-        if made <= asked / 2 and made < len(cases.counts.keys):
-            problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {asked:,}"
-            remedy = "Read the curve rather than the bins, or set `binning: uniform`."
-            notes.append(Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}"))
-    lacking: dict[str, list[str]] = {}
-    for part in breakdown:
-        fits = {"intercept": "intercept", "slope": "slope", "ici": "curve"}
-        if part.binary.curve.has_both and (nouns := [fits[n] for n in fits if part.values[n] is None]):
-            lacking.setdefault(listing(nouns), []).append(part.in_prose)
-    for names, labels in lacking.items():
-        problem = f"The calibration {names} of {listing(labels, most=4)} cannot be estimated"
-        cause = "the risks do not vary, or the classes overlap too little"
-        notes.append(Note("fit-undefined", f"{problem}: {cause}."))
-    return notes

@@ -57,8 +57,8 @@ def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> Iterator[Figur
     fits = ("intercept", "slope")
     overview = {f"{name}-by-group": partial(figures.by_group, tidy.whole, name, palette) for name in fits}
     caption = (
-        "An intercept above 0 means that a group's risks are too low, and a slope under 1 that they are "
-        "too extreme. Bars are intervals."
+        "Risks that are too low have an intercept above 0, and risks that are too extreme a slope under 1. "
+        "Bars are intervals."
     )
     caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
     yield Figure(f"Calibration by {tidy.by}", caption, overview)

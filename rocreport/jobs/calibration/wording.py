@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from rocreport.base.names import listing
+from rocreport.base.names import listing, plural
+from rocreport.base.numbers import p_value
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
-from rocreport.results.text import Cell, Estimate, Sentence
+from rocreport.results.text import Cell, Estimate, Sentence, p_cell
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 # Up to so many scores and groups, a table has a column for each, and beyond that a row.
@@ -21,6 +22,7 @@ _FITS = {
     "ici": "Integrated calibration index",
     "e90": "E90",
 }
+_TEST = "Test of calibration, p (Holm)"
 _SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss", "scaled_brier")
 
 
@@ -33,7 +35,7 @@ def describe(result: Result) -> Result:
 
 
 def _faults(series: Series) -> list[str]:
-    """What the intervals show to be wrong with the risks."""
+    """In which way the risks are wrong, by the intervals. It may be said only once the test is clear."""
     least, most = series.estimate("observed_expected").interval or (1, 1)
     flattest, steepest = series.estimate("slope").interval or (1, 1)
     faults = {
@@ -46,16 +48,28 @@ def _faults(series: Series) -> list[str]:
     return [words for words, is_shown in faults.items() if is_shown]
 
 
-def _strays(series: Series) -> bool:
-    return (series.estimate("ici").interval or (0, 0))[0] > 0
+def _p(series: Series) -> float | None:
+    p: float | None = series.row("tests")["p_holm"]
+    return p
+
+
+def _is_miscalibrated(series: Series) -> bool:
+    return (p := _p(series)) is not None and p < 1 - series.tidy.confidence
+
+
+def _verdict(series: Series) -> str:
+    if (p := _p(series)) is None:
+        return "cannot be tested for calibration on these rows"
+    is_adjusted = sum(_p(score) is not None for score in series.tidy.whole) > 1
+    test = p_value(p, named=True) + " after Holm's correction" * is_adjusted
+    if _is_miscalibrated(series):
+        return f"are {listing(_faults(series)) or 'miscalibrated'} ({test})"
+    # The test is blind to a bend in the curve.
+    return f"show no clear miscalibration in level or slope ({test})"
 
 
 def _finding(series: Series) -> Sentence:
-    lead, faults = f"The risks of {series.label}", _faults(series)
-    if not faults and _strays(series):
-        lead += " stray from the observed shares, on average by "
-        return series.tidy.sentence(lead, series.estimate("ici"), ".")
-    lead += f" are {listing(faults)}" if faults else " show no clear miscalibration"
+    lead = f"The risks of {series.label} {_verdict(series)}"
     slope = (" and the slope ", series.estimate("slope")) if series.value("slope") is not None else ()
     ratio = ": observed over expected is ", series.estimate("observed_expected")
     return series.tidy.sentence(lead, *ratio, *slope, ", where 1 is ideal.")
@@ -64,11 +78,16 @@ def _finding(series: Series) -> Sentence:
 def _findings(whole: list[Series], best: Series) -> list[Sentence]:
     if len(whole) <= MOST_SCORES:
         return list(map(_finding, whole))
-    count = sum(bool(_faults(series)) or _strays(series) for series in whole)
-    signs = f"{count or 'none'} {'show' if count > 1 else 'shows'} signs of miscalibration"
-    chance = ", as some may by chance among so many" if 0 < count < len(whole) else ""
-    tally = f"Of {len(whole)} scores, {signs}{chance}"
-    return [Sentence(f"{tally}; {best.label} has the lowest Brier score."), _finding(best)]
+    lowest = f"Of {len(whole)} scores, {best.label} has the lowest Brier score, which may be partly luck."
+    if not (tested := sum(_p(series) is not None for series in whole)):
+        return [Sentence(lowest), _finding(best)]
+    wrong = [series.label for series in whole if _is_miscalibrated(series)]
+    tally = (
+        f"{len(wrong) or 'none'} {'show' if wrong[1:] else 'shows'} clear miscalibration in level or slope"
+    )
+    names = f": {listing(wrong, most=4)}" if wrong else ""
+    lead = f"Of {plural(tested, 'score')} tested, {tally}, after Holm's correction{names}."
+    return [Sentence(lead), Sentence(lowest), _finding(best)]
 
 
 def _tables(tidy: Tidy) -> Iterator[Table]:
@@ -76,9 +95,10 @@ def _tables(tidy: Tidy) -> Iterator[Table]:
     few, many = len(parts) <= _MOST_ACROSS, len(parts) > MOST_ROWS
     title = f"Calibration, with {tidy.level} intervals"
     rows: Rows = [[own, *(part.estimate(name) for part in parts)] for name, own in (_FITS | scores).items()]
+    rows = [*rows, [_TEST, *(p_cell(_p(series)) for series in parts)]]
     yield Table("measures", title, ["Measure", *(series.label for series in parts)], rows, shown=few)
-    rows = [[series.label, *map(series.estimate, _FITS)] for series in parts]
-    yield Table("calibration", title, ["Score", *_FITS.values()], rows, folded=many, shown=not few)
+    rows = [[series.label, *map(series.estimate, _FITS), p_cell(_p(series))] for series in parts]
+    yield Table("calibration", title, ["Score", *_FITS.values(), _TEST], rows, folded=many, shown=not few)
     rows = [[series.label, *map(series.estimate, scores)] for series in parts]
     title = "Brier score = miscalibration − discrimination + uncertainty"
     yield Table("brier", title, ["Score", *scores.values()], rows, shown=not (few or many))

@@ -1,0 +1,63 @@
+"""A calibration's warnings."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rocreport.base.names import listing, plural
+from rocreport.base.notes import Note
+from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
+from rocreport.stats.calibration import certain_rows
+from rocreport.stats.cases import Cases
+from rocreport.stats.logistic import uncertain_steps
+
+
+def of_calibration(breakdown: Breakdown, bins: int) -> Iterator[Note]:
+    for part in breakdown.whole:
+        yield from _certain_risks(part)
+        made = len(part.values["bins"])
+        if made <= bins / 2 and made < len(part.cases(as_risks=True).counts.keys):
+            problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {bins:,}"
+            remedy = "Read the curve rather than the bins, or set `binning: uniform`."
+            yield Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}")
+    lacking: dict[str, list[str]] = {}
+    for part in breakdown:
+        fits = {"intercept": "intercept", "slope": "slope", "ici": "curve"}
+        if part.binary.curve.has_both and (nouns := [fits[n] for n in fits if part.values[n] is None]):
+            lacking.setdefault(listing(nouns), []).append(part.in_prose)
+    for names, labels in lacking.items():
+        problem = f"The calibration {names} of {listing(labels, most=4)} cannot be estimated"
+        cause = "the risks do not vary, or the classes overlap too little"
+        yield Note("fit-undefined", f"{problem}: {cause}.")
+
+
+def _certain_risks(part: ScorePart) -> Iterator[Note]:
+    cases = part.cases(as_risks=True)
+    if not (certain := certain_rows(cases)):
+        return
+    wrong = _wrong_certainties(cases)
+
+    def text(rows: str, some: str) -> str:
+        clipped = (
+            f"{part.label} is exactly 0 or 1 in {rows}. The fits clip such risks to just inside 0 and 1."
+        )
+        return (
+            f"{clipped} The outcome was the opposite in {some}, so the log loss is infinite."
+            if wrong
+            else clipped
+        )
+
+    are_few = any(0 < rows < part.table.min_rows for rows in (wrong, certain - wrong))
+    shared = text("at least one row", "at least one") if are_few else ""
+    yield Note("certain-risks", text(plural(certain, "row"), plural(wrong, "row")), shared=shared)
+
+
+def _wrong_certainties(cases: Cases) -> int:
+    """The negatives with a risk of 1, and the positives with a risk of 0, whatever their weights."""
+    counts, sample = cases.counts, cases.sample
+    steps = np.array([0, *uncertain_steps(counts), len(counts.keys)])
+    if sample.weights is None:
+        hits, others = counts.amounts(steps)
+        return int(others[0] + hits[-1])
+    wrong = cases.of_rows(np.array([False, False, True]), np.array([True, False, False]), steps)
+    return sample.count(wrong & (sample.weights > 0))
