@@ -32,6 +32,10 @@ class Method(Enum):
     MCNEMAR = "between scores have the exact test of McNemar (1947) and the score interval of Tango (1998)"
     PAIRED_DELONG = "between scores have DeLong's paired two-sided test, on the rows that had both"
     PAIRED = "between scores have two-sided Wald tests and intervals, on the rows that had both"
+    RECHOSEN = (
+        "between scores whose cut-offs these rows chose have two-sided Wald tests and intervals, with the "
+        "errors from choosing those cut-offs again in {resampling}"
+    )
     GROUPS = "between groups have two-sided Wald tests and intervals"
     SHARED_UNITS = (
         "between groups have two-sided Wald tests and intervals that allow for shared clusters and strata"
