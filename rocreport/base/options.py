@@ -38,12 +38,16 @@ class Options(BaseModel):
 
 
 class OneOf(Options):
-    """A mapping that takes exactly one of its keys."""
+    """A mapping that takes exactly one of the keys whose default is null."""
+
+    @classmethod
+    def _choices(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if field.default is None]
 
     @model_validator(mode="after")
     def _just_one(self) -> Self:
-        if sum(value is not None for _, value in self) != 1:
-            raise ValueError(f"Give exactly one of {listing(type(self).model_fields, 'or')}.")
+        if sum(getattr(self, name) is not None for name in self._choices()) != 1:
+            raise ValueError(f"Give exactly one of {listing(self._choices(), 'or')}.")
         return self
 
     @property
