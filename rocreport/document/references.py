@@ -54,6 +54,8 @@ WORKS = {
     "emphasis to case-control studies. Stat Med. 2007;26(10):2170–2183.",
     ("Neyman", 1933): "Neyman J, Pearson ES. On the problem of the most efficient tests of statistical "
     "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
+    ("Rao", 1984): "Rao JNK, Scott AJ. On chi-squared tests for multiway contingency tables with cell "
+    "proportions estimated from survey data. Ann Stat. 1984;12(1):46–60.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
     "1988;83(401):231–241.",
     ("Rice", 1980): "Rice SO. Distribution of quadratic forms in normal random variables: evaluation by "
@@ -68,6 +70,8 @@ WORKS = {
     "for the paired-sample design. Stat Med. 1998;17(8):891–908.",
     ("Thiele", 2021): "Thiele C, Hirschfeld G. cutpointr: improved estimation and validation of optimal "
     "cutpoints in R. J Stat Softw. 2021;98(11):1–27.",
+    ("Tong", 2018): "Tong X, Feng Y, Li JJ. Neyman-Pearson classification algorithms and NP receiver "
+    "operating characteristics. Sci Adv. 2018;4(2):eaao1659.",
     ("Vickers", 2006): "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making. 2006;26(6):565–574.",
     ("Zou", 2008): "Zou GY, Donner A. Construction of confidence limits about effect measures: a general "
