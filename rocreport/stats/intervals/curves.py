@@ -92,11 +92,10 @@ def cutoff_spread(
     steps = grid(cases.counts, chosen, corners=not rule.needs_every_step)
 
     def choose(draws: Draws) -> tuple[Ints, Floats]:
-        kept, tp, fp = draws.with_both_classes()
-        hits, others = tp[:, -1:], fp[:, -1:]
-        step = rule.pick_each(tp / hits, fp / others, prevalence or hits / (hits + others))
-        met, at = kept[step >= 0], step[step >= 0]
-        return step, np.array([(side[met, at].sum(), side[met, -1].sum()) for side in draws.left_out()])
+        picks = draws.chosen(rule, prevalence)
+        met = np.flatnonzero(picks >= 0)
+        sums = [(side[met, picks[met]].sum(), side[met, -1].sum()) for side in draws.left_out()]
+        return picks[draws.with_both_classes()[0]], np.array(sums)
 
     if cases.sample.independent and len(cases.counts.corners.keys) > GRID:
         ((trial, _),) = replace(resampler, resamples=BATCH).map(cases, steps, choose, within_classes=True)

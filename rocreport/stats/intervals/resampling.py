@@ -11,6 +11,7 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Sample, scaled
 from rocreport.stats.measures.base import Measure
+from rocreport.stats.rules import Rule
 
 # With more steps than this, neighbouring ones are merged before resampling.
 GRID = 300
@@ -34,6 +35,14 @@ class Draws(NamedTuple):
         """The indices of the resamples that drew both classes, and their `tp` and `fp`."""
         kept = np.flatnonzero((self.tp[:, -1] > 0) & (self.fp[:, -1] > 0))
         return kept, self.tp[kept], self.fp[kept]
+
+    def chosen(self, rule: Rule, prevalence: float | None) -> Ints:
+        """The step that the rule picks in each resample; -1 where it lacks a class, or misses the target."""
+        kept, tp, fp = self.with_both_classes()
+        positives, negatives, picks = tp[:, -1:], fp[:, -1:], np.full(len(self.tp), -1)
+        share = prevalence or positives / (positives + negatives)
+        picks[kept] = rule.pick_each(tp / positives, fp / negatives, share)
+        return picks
 
 
 Drawer = Callable[[np.random.Generator, int], Draws]
@@ -96,13 +105,13 @@ class Resampler:
         with np.errstate(invalid="ignore"):
             return np.asarray(np.concatenate(batches) - centre)
 
-    def in_words(self, cases: Cases, *, within_classes: bool = False) -> str:
+    def in_words(self, cases: Cases, *, within_classes: bool = False, jointly: bool = False) -> str:
         sample, design = cases.sample, cases.sample.design
         units = "rows" if design.cluster is None else "whole clusters"
         units += "" if design.stratum is None else " within strata"
-        if sample.independent:
+        if sample.independent and not jointly:
             kind = "bootstrap resamples stratified by class" if within_classes else "bootstrap resamples"
-        elif _in_fixed_order(cases).sample.design.units <= MOST_UNITS:
+        elif (cases if jointly else _in_fixed_order(cases)).sample.design.units <= MOST_UNITS:
             kind = f"bootstrap resamples of {units} (Rao and Wu, 1988)"
         else:
             kind = f"random half-samples of {units}"

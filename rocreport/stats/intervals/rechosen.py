@@ -1,0 +1,192 @@
+"""Resamples that choose several cut-offs again at once: those of compared scores, or one score's two."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
+from rocreport.stats.cases import Cases, ScoredRows
+from rocreport.stats.counts import Counts
+from rocreport.stats.design import Sample
+from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.joint import Difference, Joint
+from rocreport.stats.intervals.methods import Method
+from rocreport.stats.intervals.resampling import Draws, Resampler, grid
+from rocreport.stats.measures.base import CellMeasure
+from rocreport.stats.rules import Rule
+from rocreport.stats.subjects import Subject
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """How some cases got their `cutoff`: by a rule, or without one as it was stated.
+
+    `risk_of` turns cut-offs into probabilities, for the measures that need those.
+    """
+
+    cases: Cases
+    cutoff: float | None
+    rule: Rule | None
+    prevalence: float | None
+    risk_of: Callable[[Floats], Floats]
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The candidates in a resample."""
+        counts = self.cases.counts
+        if self.rule is None:
+            return np.unique([0, counts.step(self.cutoff), len(counts.keys)])
+        return grid(counts, self.cutoff, corners=not self.rule.needs_every_step)
+
+    @cached_property
+    def table(self) -> Counts:
+        return self.cases.counts.only(self.steps)
+
+    def again(self, draws: Draws, table: Counts) -> Ints:
+        """The step of `table` that each resample of it chooses; -1 where there is none."""
+        if self.rule is None:
+            return np.full(len(draws.tp), table.step(self.cutoff))
+        return draws.chosen(self.rule, self.prevalence)
+
+
+@dataclass
+class Rechosen:
+    """Compares scores, each at its chooser's cut-off, on the `shared` cases that have them all."""
+
+    estimator: Estimator
+    choosers: Sequence[Chooser]
+    shared: Sequence[Cases]
+    _drawn: dict[int, tuple[Ints, Floats]] = field(default_factory=dict)
+
+    def between_scores(
+        self, subjects: Sequence[Subject], pairs: Sequence[tuple[int, int]]
+    ) -> list[Difference]:
+        """As the estimator's, whose tests remain for a pair in which no cut-off was chosen."""
+        measure, estimator = subjects[0].measure, self.estimator
+        is_chosen = [isinstance(measure, CellMeasure) and own.rule is not None for own in self.choosers]
+        stated = [(a, b) for a, b in pairs if not (is_chosen[a] or is_chosen[b])]
+        tests = dict(zip(stated, estimator.between_scores(subjects, stated), strict=True)) if stated else {}
+        if chosen := [pair for pair in pairs if pair not in tests]:
+            resampling = estimator.resampler.in_words(self._cases[0], jointly=True)
+            estimator.used.setdefault((Method.RECHOSEN, resampling), {})[measure.noun] = False
+            values = [self._resampled(at, cast(CellMeasure, own.measure)) for at, own in enumerate(subjects)]
+            for a, b in chosen:
+                test = self._joint([subjects[a], subjects[b]], np.array([values[a], values[b]])).difference(
+                    0, 1
+                )
+                # Two tests that agree on these rows need not agree on all.
+                tests[a, b] = test if test.difference_se else replace(test, difference_ci=None)
+        return [tests[pair] for pair in pairs]
+
+    def _joint(self, subjects: Sequence[Subject], resampled: Floats) -> Joint:
+        """The estimates, with the covariance of their resampled values if most of those are defined."""
+        measure, cases = subjects[0]
+        defined = resampled[:, np.isfinite(resampled).all(axis=0)]
+        is_steady = 2 * defined.size >= resampled.size and cases.classes_can_vary
+        # From the first resample, so that a constant has a variance of exactly 0.
+        covariance = np.cov(defined - defined[:, :1]) if is_steady else np.full((2, 2), np.nan)
+        values, freedom = np.array([own.value for own in subjects], float), cases.sample.degrees_of_freedom
+        return Joint(
+            values, covariance, np.full(2, freedom), freedom, measure.bounds, self.estimator.confidence
+        )
+
+    def _resampled(self, at: int, measure: CellMeasure) -> Floats:
+        """The measure in each resample, at that resample's own cut-off."""
+        if at not in self._drawn:
+            self._drawn[at] = self._draw(self.choosers[at], self.shared[at], self._cases[at])
+        chooser, (picks, cells) = self.choosers[at], self._drawn[at]
+        measures = [measure] * len(chooser.steps)
+        if measure.needs_risk and chooser.rule:
+            measures = [replace(measure, risk=risk) for risk in [1.0, *chooser.risk_of(chooser.table.scores)]]
+        values = [
+            measures[pick].of_cells(tuple(own)) if pick >= 0 and any(own) else None
+            for pick, own in zip(picks.tolist(), cells.tolist(), strict=True)
+        ]
+        return np.array(values, float)
+
+    def _draw(self, chooser: Chooser, shared: Cases, cases: Cases) -> tuple[Ints, Floats]:
+        """Each resample's chosen step and its four cells. `cases` are the `shared` ones on the grid."""
+        resampler, table, steps = self.estimator.resampler, chooser.table, np.arange(len(chooser.steps))
+        earlier = None
+        if shared.size < chooser.cases.size:  # Rows that lack the other score had their part in the choice.
+            batches = resampler.map(
+                chooser.cases, chooser.steps, lambda draws: chooser.again(draws, table), jointly=True
+            )
+            earlier = iter(batches)
+
+        def cells(draws: Draws) -> tuple[Ints, Floats]:
+            picks = next(earlier) if earlier else chooser.again(draws, table)
+            tp, fp = (side[np.arange(len(picks)), picks] for side in draws[:2])
+            return picks, np.column_stack([tp, fp, draws.tp[:, -1] - tp, draws.fp[:, -1] - fp])
+
+        picks, drawn = zip(*resampler.map(cases, steps, cells, jointly=True), strict=True)
+        return np.concatenate(picks), np.concatenate(drawn)
+
+    @cached_property
+    def _cases(self) -> list[Cases]:
+        """The shared cases on each score's grid, in rows that every score's resamples draw alike."""
+        tables, first = [chooser.table for chooser in self.choosers], self.shared[0]
+        places = [_places(table, cases) for table, cases in zip(tables, self.shared, strict=True)]
+        positive, sample = first.rows.positive, first.sample
+        if sample.cluster is None and all(own.cases.size == first.size for own in self.choosers):
+            # Rows that no grid tells apart become one, so that neither their order nor a count matters.
+            kinds, count = _combinations(places)
+            member = np.zeros(count, np.int64)
+            member[kinds] = np.arange(len(kinds))
+            merged = _placed(np.arange(float(count)), -1, kinds, positive, sample).merged
+            members, positive, sample = member[merged.rows.cell // 2], merged.rows.positive, merged.sample
+            places = [place[members] for place in places]
+        return [
+            _placed(table.keys, table.sign, place, positive, sample)
+            for table, place in zip(tables, places, strict=True)
+        ]
+
+
+def _places(table: Counts, cases: Cases) -> Ints:
+    """The stretch of the table that holds each row. A row that weighs nothing may lie beyond its end."""
+    return np.searchsorted(table.keys[:-1], cases.rows.scores * -table.sign).astype(np.int16)
+
+
+def _combinations(columns: Sequence[Ints]) -> tuple[Ints, int]:
+    """A code for each row that is equal where all columns are, and a bound on those codes."""
+    codes, count = np.zeros(len(columns[0]), np.int64), 1
+    for at, column in enumerate(columns, 1):
+        width = int(column.max()) + 1
+        codes, count = codes * width + column, count * width
+        # Renumbering sorts the rows, so it waits until the codes could overflow or are too many to count.
+        if count > (2**50 if at < len(columns) else 2**18):
+            distinct, codes = np.unique(codes, return_inverse=True)
+            count = len(distinct)
+    return codes, count
+
+
+def _placed(keys: Floats, sign: int, place: Ints, positive: Mask, sample: Sample) -> Cases:
+    """Cases whose rows have these places among the keys."""
+    place = place.astype(np.int64)
+    cells = np.bincount(2 * place + positive, sample.weights, 2 * len(keys)).reshape(-1, 2)
+    fp, tp = (np.r_[0.0, side.cumsum()] for side in cells.T)
+    counts = Counts(keys, tp, fp, sign)
+    return Cases(counts, sample, ScoredRows(counts.scores[place], positive, counts, place))
+
+
+def out_of_bag(choosers: Sequence[Chooser], resampler: Resampler) -> Floats | None:
+    """The sensitivity and false-positive rate of one score's cut-offs, on the rows that resamples left out.
+
+    There is a row for each cut-off, from the one that is strictest in a resample to the loosest.
+    """
+    cases, steps = choosers[0].cases, np.unique(np.concatenate([chooser.steps for chooser in choosers]))
+    if not cases.classes_can_vary:
+        return None
+    table = cases.counts.only(steps)
+
+    def left_out(draws: Draws) -> Amounts:
+        picks = np.sort([chooser.again(draws, table) for chooser in choosers], axis=0)
+        met = np.flatnonzero(picks[0] >= 0)
+        at = np.vstack([picks[:, met], np.full(len(met), -1)])
+        return np.column_stack([side[met, at].sum(axis=1) for side in draws.left_out()])
+
+    *flagged, totals = np.sum(resampler.map(cases, steps, left_out, within_classes=True), axis=0)
+    return np.array(flagged) / totals if totals.all() else None
