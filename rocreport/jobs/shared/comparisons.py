@@ -13,6 +13,7 @@ from rocreport.results.tidy import Record, from_records
 from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals.joint import Difference, holm
+from rocreport.stats.intervals.rechosen import Chooser, Rechosen
 from rocreport.stats.measures.base import BaseMeasure
 
 ScorePair = tuple[ScorePart, ScorePart]
@@ -44,6 +45,7 @@ class Comparisons:
     """
 
     split: Split[Any]
+    choosers: Mapping[ScorePart, Chooser] | None = None
     scores: list[Record] | None = None
     groups: list[Record] = field(default_factory=list)
     heterogeneity: list[Record] = field(default_factory=list)
@@ -59,8 +61,9 @@ class Comparisons:
         *,
         between_scores: bool = True,
         most_groups: int = MOST_PAIRED_GROUPS,
+        choosers: Mapping[ScorePart, Chooser] | None = None,
     ) -> "Comparisons":
-        made, count = cls(split), len(split.groups)
+        made, count = cls(split, choosers), len(split.groups)
         if between_scores:
             made.scores = made._compare_scores(measures, reference, margins or {})
         if count > 1:
@@ -107,9 +110,13 @@ class Comparisons:
             effect = "so its difference need not equal that of the two estimates listed"
             self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
         places = [(parts.index(a), parts.index(b)) for a, b in pairs]
+        compare = parts[0].estimator.between_scores
+        if self.choosers:
+            choosers, shared = [self.choosers[part] for part in parts], [part.cases(view) for part in parts]
+            compare = Rechosen(parts[0].estimator, choosers, shared).between_scores
         for name in measures:
             subjects = [part.subject(part.measures[name], view) for part in parts]  # type: ignore[arg-type]
-            for (a, b), own in zip(pairs, parts[0].estimator.between_scores(subjects, places), strict=True):
+            for (a, b), own in zip(pairs, compare(subjects, places), strict=True):
                 test = {"measure": name, "a": a.score.name, "b": b.score.name, "n": subjects[0].cases.size}
                 verdict = _non_inferior(own, a.measures[name], margins.get(name))
                 tests[name, a, b] = test | vars(own) | {"non_inferior": verdict}
