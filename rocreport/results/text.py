@@ -58,11 +58,15 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Headline:
-    """A figure for the first screen: its measure, its value, and the score or rule that it is `of`."""
+    """A figure for the first screen: its measure, its value, and the score or rule that it is `of`.
+
+    Where the same rows chose the rule, `out_of_bag` is the value on rows that were kept out of the choice.
+    """
 
     measure: str
     estimate: Estimate | Formatted
     of: str = ""
+    out_of_bag: Estimate | None = None
 
 
 Cell = str | int | float | Estimate | Formatted | None

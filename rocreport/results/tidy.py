@@ -182,8 +182,16 @@ class Series:
         row = self.record(measure) or {"value": None, "low": None}
         return Estimate(row["value"], None if row["low"] is None else (row["low"], row["high"]), places)
 
+    def out_of_bag(self, measure: str) -> float | None:
+        """Its value on rows kept out of the choice of the cut-off, if these rows chose that."""
+        value: float | None = self.at(variant="out_of_bag").value(measure)
+        return value
+
     def headline(self, measure: str, title: str | None = None, of: str | None = None) -> Headline:
-        return Headline(title or self.tidy.measures[measure].title, self.estimate(measure), of or self.label)
+        title, unseen = title or self.tidy.measures[measure].title, self.out_of_bag(measure)
+        return Headline(
+            title, self.estimate(measure), of or self.label, None if unseen is None else Estimate(unseen)
+        )
 
     def rows(self, name: str) -> pl.DataFrame:
         """This score's and group's rows of a frame."""
