@@ -223,11 +223,13 @@ class Outline:
         document = self.document
         headlines = [(section.title, line) for section, lines in document.summary.headlines for line in lines]
         rows = [[title, line.measure, line.of, document.text(line.estimate)] for title, line in headlines]
-        header = ["Section", "Measure", "Of", "Value"]
+        for row, (_, line) in zip(rows, headlines, strict=True):
+            row.append(document.text(line.out_of_bag) if line.out_of_bag else "")
+        header = ["Section", "Measure", "Of", "Value", "Out of bag"]
         if any(line.estimate.interval for _, line in headlines):
-            header[-1] += f" ({numbers.level(document.confidence)} CI)"
-        if kept := [at for at in range(4) if any(row[at] for row in rows)]:
-            aligns = ["right" if at == 3 else "left" for at in kept]
+            header[3] += f" ({numbers.level(document.confidence)} CI)"
+        if kept := [at for at in range(5) if any(row[at] for row in rows)]:
+            aligns = ["right" if at >= 3 else "left" for at in kept]
             yield _grid([[row[at] for at in kept] for row in [header, *rows]], aligns)
 
     def _checks(self) -> Iterator[Node]:
