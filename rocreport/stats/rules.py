@@ -35,16 +35,23 @@ class Rule:
     """The formulas take sensitivity, false-positive rate and prevalence as arrays or as Fractions.
 
     `value` is the target, or for `costs` the cost of a false negative over the sum of both costs.
-    For `top` it is the share of all cases that `budget`, the most that may be flagged, comes to.
+    For `top` it is the share of all cases that `budget`, the most that may be flagged, comes to. A rule that
+    is to reach a target on new cases has that in `assures`, and a higher `value`.
     """
 
     name: RuleName
     value: Fraction = Fraction(0)
     budget: float = 0
+    assures: float | None = None
 
     @property
     def has_target(self) -> bool:
         return self.name not in get_args(Criterion)
+
+    @property
+    def is_of_one_class(self) -> bool:
+        """Whether its target is a share of the positives, or of the negatives."""
+        return self.name in ("sensitivity", "specificity")
 
     @property
     def needs_every_step(self) -> bool:

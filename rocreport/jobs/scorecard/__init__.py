@@ -44,7 +44,9 @@ class Scorecard(GroupedJob):
     def _chosen(self, breakdown: Breakdown) -> dict[ScorePart, cutoffs.ChosenCutoff]:
         if not any(issubclass(kind, CellMeasure) for kind in self._kinds().values()):
             return {}
-        return {part: cutoffs.settle(part.binary, self.cutoff) for part in breakdown.whole}
+        return {
+            part: cutoffs.settle(part.binary, self.cutoff, breakdown.confidence) for part in breakdown.whole
+        }
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part, chosen in self._chosen(Breakdown.of(self, context)).items():
@@ -58,9 +60,16 @@ class Scorecard(GroupedJob):
             for part in (whole, *breakdown.groups_of(whole)):
                 _estimate(part, kinds, chosen.get(whole))
         margins = self._margins(breakdown.whole[0].measures)
-        comparisons = Comparisons.of(breakdown, list(kinds), reference, margins)
-        tidy = breakdown.tidy(cutoffs=from_records(part.keys | own.record() for part, own in chosen.items()))
+        comparisons = Comparisons.of(
+            breakdown, list(kinds), reference, margins, choosers=cutoffs.choosers(chosen)
+        )
+        tidy = breakdown.tidy(
+            cutoffs=from_records(part.keys | own.record() for part, own in chosen.items()),
+            targets=from_records(part.keys | row for part, own in chosen.items() for row in own.targets()),
+        )
         methods, notes = cutoffs.sentences(list(chosen.values())), cutoffs.flattery(list(chosen.values()))
+        if resampled := [part for part, own in chosen.items() if own.from_rows]:
+            methods.append(cutoffs.out_of_bag_method(resampled[0].cases(), context.estimator))
         details = reference and reference.score.name, margins
         return comparisons.added_to(breakdown.result(tidy, methods, notes, details=details))
 
@@ -91,3 +100,11 @@ def _estimate(part: ScorePart, kinds: dict[str, type[Measure]], chosen: cutoffs.
         measures.estimate(part, name, kind, chosen.cutoff if chosen else None)
     if chosen:
         part.values.update(threshold=part.score.stored(chosen.cutoff), chosen_from_data=chosen.from_rows)
+    if chosen and part.group is None:
+        spread = chosen.spread(part.estimator)
+        # The value of a cut-off as a risk differs between resamples, so averaged rates do not give these.
+        names = [
+            name for name, kind in kinds.items() if issubclass(kind, CellMeasure) and not kind.needs_risk
+        ]
+        part.values["out_of_bag"] = spread and cutoffs.out_of_bag(part, names, spread)
+        part.values["shortfall_chance"] = chosen.shortfall_chance

@@ -1,6 +1,9 @@
 """The scorecard's tables, finding and headlines."""
 
+from dataclasses import replace
+
 from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
 from rocreport.jobs.shared.wording import between_scores, described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
@@ -10,11 +13,14 @@ from rocreport.results.tidy import Series, Tidy
 def describe(result: Result) -> Result:
     tidy, (reference, _) = result.tidy, result.details
     leading, (first, measure) = _leading(tidy, reference), next(iter(tidy.measures.items()))
-    own = tidy.sentence(f"The {measure.noun} of {leading[0].label} is ", leading[0].estimate(first), ".")
+    lead, best = f"The {measure.noun} of {leading[0].label} is ", leading[0]
+    own = tidy.sentence(lead, best.estimate(first), ".", *out_of_bag(best, first))
     titles = {name: measure.title for name, measure in tidy.measures.items()}
     made = [_card(tidy), *tables.compared(tidy, *tables.by_group(tidy, "The measures", titles))]
     headlines = [series.headline(name) for name in tidy.measures for series in leading]
-    return described(result, made, [] if between_scores(tidy) else [own], headlines)
+    result = described(result, made, [] if between_scores(tidy) else [own], headlines)
+    targets = dict.fromkeys(told.strip() for series in leading if (told := shortfall(series)))
+    return replace(result, findings=[*result.findings, *targets])
 
 
 def _leading(tidy: Tidy, reference: str | None) -> list[Series]:

@@ -1,17 +1,30 @@
 """The `cutoff` option, from what a spec says to a number and to words."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import cast
 
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, listing, quote, suggest
 from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, fixed, number
+from rocreport.base.numbers import exact, fixed, level, number
+from rocreport.jobs.shared.breakdown import ScorePart
+from rocreport.results.tidy import Record
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.cautions import titles_by
+from rocreport.sources.study.dataset import risk_of
 from rocreport.sources.study.scores import Score
+from rocreport.stats import order_statistic
+from rocreport.stats.cases import Cases
 from rocreport.stats.curve import Curve
+from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
+from rocreport.stats.intervals.estimator import Estimator, Measured
+from rocreport.stats.intervals.rechosen import Chooser
+from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.rules import Choice, Rule, RuleName, Unreachable
 
 MEASURES = {
@@ -52,6 +65,38 @@ class ChosenCutoff:
         """Whether a rule chose it from rows, so that other rows would have given another."""
         return isinstance(self.rule, Rule) and self.basis.cases is not None
 
+    @property
+    def chooser(self) -> Chooser:
+        """Of a cut-off that was settled on a table."""
+        assert self.basis.cases
+        rule, as_risks = (
+            self.rule if isinstance(self.rule, Rule) else None,
+            partial(risk_of, self.basis.score),
+        )
+        return Chooser(self.basis.cases, self.cutoff, rule, self.prevalence, as_risks)
+
+    def spread(self, estimator: Estimator) -> CutoffSpread | None:
+        if not (self.basis.cases and isinstance(self.rule, Rule)):
+            return None
+        choice = self.rule, self.prevalence, self.cutoff
+        return cutoff_spread(self.basis.cases, *choice, estimator.resampler, estimator.confidence)
+
+    @property
+    def shortfall_chance(self) -> float | None:
+        """At most how often a sensitivity or specificity that is chosen so misses its target on new cases."""
+        return next((row["shortfall_chance"] for row in self.targets()), None)
+
+    def targets(self, option: str = "cutoff") -> list[Record]:
+        """Its row of a frame of targets, if rows were to give it a sensitivity or a specificity."""
+        rule, cases = self.rule, self.basis.cases
+        if not (cases and isinstance(rule, Rule) and rule.is_of_one_class and rule.value):
+            return []
+        target, size, chance = rule.assures or float(rule.value), _equal_cases(cases, rule), None
+        if size:
+            chance = order_statistic.shortfall_chance(target, math.ceil(rule.value * size), size)
+        of = {"option": option, "measure": rule.name, "target": target, "assured": rule.assures is not None}
+        return [of | {"n": size, "shortfall_chance": chance}]
+
     def record(self) -> dict[str, float | None]:
         """Its row of a frame of cut-offs."""
         return {"cutoff": self.cutoff, "rounded": self.basis.rounded(self.cutoff)}
@@ -72,7 +117,11 @@ class ChosenCutoff:
 
 
 def settle(
-    basis: Binary[Curve], given: Cutoff | None, prevalence: float | None = None, own: Score | None = None
+    basis: Binary[Curve],
+    given: Cutoff | None,
+    confidence: float,
+    prevalence: float | None = None,
+    own: Score | None = None,
 ) -> ChosenCutoff:
     """The job's cut-off, or else the score's own, or else a yes/no test's yes, or else Youden's.
 
@@ -87,11 +136,39 @@ def settle(
     try:
         total = basis.cases.counts.total if basis.cases else None
         rule = interpret("youden" if given is None else given, score, total)
+        if isinstance(given, Target) and given.assured and isinstance(rule, Rule) and rule.value:
+            rule = _assured(rule, basis, confidence)
         if isinstance(rule, Rule) and rule.name == "top":
             prevalence = None  # A budget counts the cases that are there.
         return ChosenCutoff(basis, given, rule, choose(basis, rule, prevalence), prevalence)
     except SpecError as mistake:
         raise SpecError(mistake.message, *at) from None
+
+
+def _equal_cases(cases: Cases, rule: Rule) -> int | None:
+    """How many cases the class of the rule's target has, if they are unrelated and weigh the same."""
+    sample, of_positives = cases.sample, rule.name == "sensitivity"
+    size, worth = (cases.n_negative, cases.n_positive)[of_positives], cases.effective_sizes[not of_positives]
+    are_unrelated = not sample.design.ties_rows and sample.censoring is None
+    return size if are_unrelated and math.isclose(size, worth) else None
+
+
+def _assured(rule: Rule, basis: Binary[Curve], confidence: float) -> Rule:
+    """The rule with its target raised, so that new cases reach the one asked for with this confidence."""
+    assert basis.cases
+    target, side = float(rule.value), "positives" if rule.name == "sensitivity" else "negatives"
+    if target == 1:
+        raise SpecError(f"No number of {side} can assure a {rule.name} of 1. Lower the target.")
+    if (size := _equal_cases(basis.cases, rule)) is None:
+        problem = f"`assured` needs independent {side} of equal weight"
+        cause = "but this source has unequal weights, clusters, strata or follow-up"
+        raise SpecError(f"{problem}, {cause}. Remove it, and read the interval of the {rule.name}.")
+    if (hits := order_statistic.assuring_hits(target, size, confidence)) is None:
+        aim = f"Assuring a {rule.name} of {exact(target)} with {level(confidence)} confidence"
+        needed = f"at least {order_statistic.cases_needed(target, confidence):,} {side}"
+        problem = f"{aim} takes {needed}, but {quote(basis.score.name)} has {size:,}"
+        raise SpecError(f"{problem}. Lower the target, or remove `assured`.")
+    return Rule(rule.name, Fraction(hits, size), assures=target)
 
 
 def _yes(binary: Binary[Curve]) -> float | None:
@@ -108,6 +185,9 @@ def interpret(cutoff: Cutoff, score: Score, total: float | None = None) -> Rule 
         if cutoff.top is not None and total is None:
             problem = "`top` counts cases, but this source is a model"
             raise SpecError(f"{problem}. Give a rate, such as {{specificity: 0.99}}.", "cutoff")
+        if cutoff.assured and total is None:
+            problem = "`assured` allows for the chance in a sample, but this source is a model"
+            raise SpecError(f"{problem}, whose rates are exact. Remove it.", "cutoff")
         return cutoff.rule(total or 1)
     levels = [key(level) for level in score.levels]
     if key(str(cutoff)) in levels:
@@ -138,6 +218,8 @@ def choose(binary: Binary[Curve], rule: Rule | float, prevalence: float | None) 
 def in_words(rule: Rule) -> str:
     """What the rule chooses for."""
     target = exact(float(rule.value))
+    if rule.assures is not None:
+        target = f"{exact(rule.assures)} on new cases, at the report's confidence level"
     if rule.name == "costs":
         times = number(float(rule.value / (1 - rule.value)))
         return f"the least expected cost, with a false negative costing {times} times a false positive"
@@ -158,13 +240,59 @@ def in_words(rule: Rule) -> str:
 def sentences(chosen: Sequence[ChosenCutoff], source: str | None = None) -> list[str]:
     """For the methods: one sentence for the scores that got their cut-offs alike."""
     alike = titles_by((cutoff.in_words(source), cutoff.basis) for cutoff in chosen)
-    return [f"The cut-off of {titles} {words}." for words, titles in alike.items()]
+    told = [f"The cut-off of {titles} {words}." for words, titles in alike.items()]
+    return [*told, *shortfall_method(chosen)]
+
+
+def shortfall_method(chosen: Iterable[ChosenCutoff]) -> list[str]:
+    text = "The chance of falling short of a target on new cases was bounded by an order statistic"
+    return [f"{text} (Tong, Feng and Li, 2018)."] * any(own.shortfall_chance is not None for own in chosen)
 
 
 def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
-    """For jobs that do not measure how much a cut-off gains from being chosen on the same rows."""
+    """For jobs whose tables do not show how much a cut-off gains from being chosen on the same rows."""
     if not (titles := [cutoff.basis.score.title for cutoff in chosen if cutoff.from_rows]):
         return []
     problem = f"The cut-off of {listing(titles, most=4)} was chosen from these data"
     effect = "so results at it tend to look better than they will on new cases"
-    return [Note("cutoff-chosen", f"{problem}, {effect}. A `threshold` job shows by how much.")]
+    return [Note("cutoff-chosen", f"{problem}, {effect}.")]
+
+
+def choosers(chosen: Mapping[ScorePart, ChosenCutoff]) -> dict[ScorePart, Chooser] | None:
+    """For comparing the scores, if their own rows chose any of the cut-offs."""
+    if not any(own.from_rows for own in chosen.values()):
+        return None
+    return {part: own.chooser for part, own in chosen.items()}
+
+
+def out_of_bag(part: ScorePart, names: Iterable[str], spread: CutoffSpread) -> dict[str, float | None]:
+    """Records these of the part's measures at the out-of-bag rates, and gives them as results."""
+    values: dict[str, float | None] = dict.fromkeys(names)
+    for name in values:
+        if spread.sensitivity is not None and spread.specificity is not None:
+            rates = spread.sensitivity, 1 - spread.specificity
+            values[name] = at_rates(
+                cast(CellMeasure, part.measures[name]), rates, part.binary.curve.prevalence
+            )
+        part.record(name, Measured(values[name]), variant="out_of_bag")
+    return values
+
+
+def at_rates(measure: CellMeasure, rates: Iterable[float], prevalence: float) -> float | None:
+    """The measure at a sensitivity and false-positive rate."""
+    se, fpr = map(float, rates)
+    tp, fp, fn, tn = (
+        prevalence * se,
+        (1 - prevalence) * fpr,
+        prevalence * (1 - se),
+        (1 - prevalence) * (1 - fpr),
+    )
+    return measure.of_cells((tp, fp, fn, tn))
+
+
+def out_of_bag_method(cases: Cases, estimator: Estimator) -> str:
+    resampling = estimator.resampler.in_words(cases, within_classes=True)
+    return (
+        f"Out-of-bag values come from choosing the cut-offs again in {resampling}, and trying each choice on "
+        "the rows that its resample left out (Thiele and Hirschfeld, 2021)."
+    )

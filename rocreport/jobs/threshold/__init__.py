@@ -53,9 +53,10 @@ class Threshold(GroupedJob):
 
     def _decide(self, part: ScorePart, context: Context) -> Decision:
         other = part.source if self.choose_on is None else context.source(self.choose_on, "choose_on")
+        settings = self.cutoff, context.confidence, self.prevalence
         if other is part.source:
-            return Decision(part, cutoffs.settle(part.binary, self.cutoff, self.prevalence), other)
-        chosen = cutoffs.settle(counterpart(other, part), self.cutoff, self.prevalence, own=part.score)
+            return Decision(part, cutoffs.settle(part.binary, *settings), other)
+        chosen = cutoffs.settle(counterpart(other, part), *settings, own=part.score)
         if self.cutoff is not None and not isinstance(chosen.rule, Rule):
             problem = "A fixed cut-off is not chosen on anything"
             raise SpecError(f"{problem}. Remove `choose_on`, or give a rule.", "choose_on")

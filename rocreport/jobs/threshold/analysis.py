@@ -25,7 +25,6 @@ from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
 from rocreport.sources.study.grouping import by_title
-from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.measures.discrete_auc import DiscreteAuc
@@ -59,7 +58,9 @@ def result(
 ) -> Result:
     by_score, first = {decision.part.score: decision for decision in decisions}, decisions[0]
     cells = [_measure(part, by_score[part.score], prevalence) for part in breakdown]
-    comparisons, whole = Comparisons.of(breakdown, ["sensitivity", "specificity"]), breakdown.whole
+    whole, is_here = breakdown.whole, first.basis is first.part.source
+    choosers = cutoffs.choosers({own.part: own.chosen for own in decisions}) if is_here else None
+    comparisons = Comparisons.of(breakdown, ["sensitivity", "specificity"], choosers=choosers)
     explored = whole if len(whole) <= MOST_SCORES else whole[:1]
     if len(breakdown.groups) <= MOST_GROUPS:
         explored = [part for own in explored for part in (own, *breakdown.groups_of(own))]
@@ -71,6 +72,7 @@ def result(
     }
     frames["stops"] = breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored)
     frames["cutoffs"] = from_records(decision.record() for decision in decisions)
+    frames["targets"] = from_records(own.part.keys | row for own in decisions for row in own.chosen.targets())
     tidy = breakdown.tidy({}, cells=from_records(cells), **frames)
     source, normals = first.part.source, []
     if first.pair and isinstance(source, Model) and sliders.are_normal(first.pair.sides) and not source.space:
@@ -108,10 +110,11 @@ def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> R
         is_own = bool(spread and not decision.chosen_on)
         ends = list(map(stored, spread.interval)) if spread and spread.interval else None
         part.values.update(chosen_from_data=is_own, threshold_ci=ends, out_of_bag=None)
+        part.values["shortfall_chance"] = decision.chosen.shortfall_chance
         if spread and is_own:
-            part.values["out_of_bag"] = {"sensitivity": spread.sensitivity, "specificity": spread.specificity}
-            for name, value in part.values["out_of_bag"].items():
-                part.record(name, Measured(value), variant="out_of_bag")
+            part.values["out_of_bag"] = cutoffs.out_of_bag(
+                part, ["sensitivity", "specificity", "ppv"], spread
+            )
     if part.score.use.indeterminate and part.binary.cases:
         part.values.update(n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff))
         cells |= {"n_indeterminate": part.binary.n_indeterminate}
@@ -180,7 +183,7 @@ def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: fl
             told.append(
                 "Each choice was tried on the rows that its resample left out (Thiele and Hirschfeld, 2021)."
             )
-        told.append("All other intervals hold the cut-off fixed.")
+        told.append("The intervals of a score's measures hold its cut-off fixed.")
     if prevalence:
         told.append(f"Whatever depends on prevalence was computed for {exact(prevalence)} by Bayes' rule.")
     if breakdown.by:

@@ -23,7 +23,7 @@ from rocreport.sources.study.dataset import Dataset
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
-from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
+from rocreport.stats.intervals.curves import CutoffSpread
 from rocreport.stats.rules import Rule
 from rocreport.theory.pair import Pair
 
@@ -48,11 +48,7 @@ class Decision:
 
     @cached_property
     def spread(self) -> CutoffSpread | None:
-        chosen, estimator = self.chosen, self.part.estimator
-        if not (chosen.basis.cases and isinstance(chosen.rule, Rule)):
-            return None
-        choice = chosen.rule, chosen.prevalence, chosen.cutoff
-        return cutoff_spread(chosen.basis.cases, *choice, estimator.resampler, estimator.confidence)
+        return self.chosen.spread(self.part.estimator)
 
     @cached_property
     def basis_grid(self) -> Counts | None:

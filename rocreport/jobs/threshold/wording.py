@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 from rocreport.base.names import in_prose, plural
 from rocreport.base.numbers import as_percent, percent
+from rocreport.jobs.shared.chosen_wording import Words, out_of_bag, shortfall
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.jobs.threshold import tables
 from rocreport.results.explorer import Control
 from rocreport.results.result import Result
-from rocreport.results.text import Estimate
 from rocreport.results.tidy import Series
-
-Words = list[str | Estimate]
 
 
 @dataclass(frozen=True)
@@ -32,11 +30,14 @@ class Settings:
 def describe(result: Result) -> Result:
     tidy, stated = result.tidy, result.details.prevalence
     told, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
-    findings = list(map(_rates, told))
+    findings = [[*_rates(series), *_choice(series)] for series in told]
+    targets = list(map(shortfall, told))
+    for target in set(targets):  # Scores with the same target say it once.
+        findings[targets.index(target)].append(target)
     if rest := len(tidy.whole) - len(told):
         findings.append([f"The tables give the cut-offs of {plural(rest, 'more score')}."])
     for series in told:
-        findings += [_predictive(series, stated), _worst_case(series), _choice(series)]
+        findings += [_predictive(series, stated), _worst_case(series), _chosen_on(series)]
     rule = tables.rule(first)
     headlines = [first.headline(name, of=rule) for name in ("sensitivity", "specificity")]
     headlines.append(first.headline("ppv", "PPV", f"at prevalence {as_percent(stated)}" if stated else rule))
@@ -44,8 +45,14 @@ def describe(result: Result) -> Result:
     return described(result, made, [tidy.sentence(*words) for words in findings if words], headlines)
 
 
-def _both_rates(lead: str, series: Series, joint: str = " and a specificity of ") -> Words:
-    return [lead, series.estimate("sensitivity"), joint, series.estimate("specificity"), "."]
+def _both_rates(lead: str, series: Series) -> Words:
+    return [
+        lead,
+        series.estimate("sensitivity"),
+        " and a specificity of ",
+        series.estimate("specificity"),
+        ".",
+    ]
 
 
 def _rates(series: Series) -> Words:
@@ -82,10 +89,12 @@ def _worst_case(series: Series) -> Words:
 
 
 def _choice(series: Series) -> Words:
-    subject, cutoff = f"The cut-off of {series.title} was chosen", series.row("cutoffs")
-    if cutoff["chosen_on"] or not cutoff["resampled"]:
-        return [f"{subject} on {cutoff['chosen_on']}."] if cutoff["chosen_on"] else []
-    if (unseen := series.at(variant="out_of_bag")).value("sensitivity") is None:
-        return [f"{subject} on these same rows, so it may do worse on new cases."]
-    lead = f"{subject} on these same rows; on rows kept out of the choice, sensitivity averages "
-    return _both_rates(lead, unseen, " and specificity ")
+    if not tables.is_chosen_here(series):
+        return []
+    unmeasured = " These rows chose the cut-off, so it may do worse on new cases."
+    return out_of_bag(series, "sensitivity", "specificity") or [unmeasured]
+
+
+def _chosen_on(series: Series) -> Words:
+    source = series.row("cutoffs")["chosen_on"]
+    return [f"The cut-off of {series.title} was chosen on {source}."] if source else []

@@ -1,6 +1,7 @@
 """A cut-off that rules out, one that rules in, and the grey zone between them."""
 
 from collections.abc import Iterator
+from itertools import compress, product
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,8 @@ from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.cautions import titles_by
 from rocreport.sources.study.grids import GridRequest
+from rocreport.stats.intervals.estimator import Measured
+from rocreport.stats.intervals.rechosen import out_of_bag
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.zones import Borders, ZoneRatio, ZoneRisk, ZoneShare
@@ -58,12 +61,15 @@ class Zones(GroupedJob):
         context.table()
         breakdown, results = Breakdown.of(self, context), list(ZONES.values())[::-1]
         chosen = {part: {name: self._settle(part, name) for name in _OPTIONS} for part in breakdown.whole}
-        ends, outlines, flows, crossed = [], {}, {}, []
+        ends, outlines, flows, crossed, targets = [], {}, {}, [], []
         for whole, own in chosen.items():
             borders = Borders(own["rule_out"].cutoff, own["rule_in"].cutoff, whole.score.sign)
             for part in (whole, *breakdown.groups_of(whole)):
                 part.values.update({name: part.score.stored(own[name].cutoff) for name in _OPTIONS})
                 self._estimate(part, borders)
+            whole.values["shortfall_chance"] = {name: own[name].shortfall_chance for name in _OPTIONS}
+            whole.values["out_of_bag"] = self._out_of_bag(whole, own, borders)
+            targets += [whole.keys | row for name in _OPTIONS for row in own[name].targets(name)]
             outline = distributions.histogram(whole.table, whole.score, borders.strict)
             outlines[whole] = outline.frame(whole.binary.positive, whole.binary.negative)
             flows[whole] = flow_frame(whole, [borders.strict, borders.loose], results)
@@ -71,6 +77,7 @@ class Zones(GroupedJob):
             crossed += [whole.label] if borders.crossed else []
         comparisons = Comparisons.of(breakdown, list(RATES), between_scores=False)
         frames = {"distributions": breakdown.frame(outlines.get), "flow": breakdown.frame(flows.get)}
+        frames["targets"] = from_records(targets)
         tidy = breakdown.tidy({}, cells=breakdown.frame(_cells), cutoffs=from_records(ends), **frames)
         from_rows = {part: one for part, own in chosen.items() for one in own.values() if one.from_rows}
         notes = [*_crossed(crossed), *cutoffs.flattery(list(from_rows.values()))]
@@ -79,7 +86,9 @@ class Zones(GroupedJob):
 
     def _settle(self, part: ScorePart, option: str) -> cutoffs.ChosenCutoff:
         try:
-            return cutoffs.settle(part.binary, getattr(self, option), self.prevalence)
+            return cutoffs.settle(
+                part.binary, getattr(self, option), part.estimator.confidence, self.prevalence
+            )
         except SpecError as mistake:
             raise SpecError(mistake.message, option) from None
 
@@ -93,11 +102,28 @@ class Zones(GroupedJob):
                 measured = part.estimator.estimate(kind(1, self.prevalence), cases)
                 zones[zone] |= part.record(name, measured, zone=zone)
 
+    def _out_of_bag(self, part: ScorePart, chosen: _Chosen, borders: Borders) -> dict[str, Record] | None:
+        """Records the share and the risk of each zone with a chosen border, and gives them as results."""
+        loose, strict = [chosen[name].from_rows for name in _OPTIONS][:: -1 if borders.crossed else 1]
+        choosers = [own.chooser for own in chosen.values()]
+        if not (loose or strict) or (flagged := out_of_bag(choosers, part.estimator.resampler)) is None:
+            return None
+        inside = dict(zip(reversed(ZONES), np.diff([(0, 0), *flagged, (1, 1)], axis=0), strict=True))
+        values: dict[str, Record] = {zone: {} for zone in compress(ZONES, (loose, True, strict))}
+        for zone, name in product(values, ("share", "risk")):
+            measure = _MEASURES[name](1, self.prevalence)
+            values[zone][name] = cutoffs.at_rates(measure, inside[zone], part.binary.curve.prevalence)
+            part.record(name, Measured(values[zone][name]), zone=zone, variant="out_of_bag")
+        return values
+
     def _methods(self, chosen: dict[ScorePart, _Chosen]) -> Iterator[str]:
         for option in _OPTIONS:
             alike = titles_by((own[option].in_words(), part.binary) for part, own in chosen.items())
             for words, titles in alike.items():
                 yield f"The {option.replace('_', '-')} cut-off of {titles} {words}."
+        yield from cutoffs.shortfall_method(one for own in chosen.values() for one in own.values())
+        if resampled := [part for part in chosen if part.values["out_of_bag"]]:
+            yield cutoffs.out_of_bag_method(resampled[0].cases(), resampled[0].estimator)
         yield "A zone's likelihood ratio is its share of the positives over its share of the negatives."
         if self.prevalence:
             yield f"The zones' shares and risks are those at a prevalence of {exact(self.prevalence)}."

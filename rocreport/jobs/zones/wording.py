@@ -8,11 +8,12 @@ import polars as pl
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import amount, exact, percent
 from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
-from rocreport.results.text import Cell, Formatted, Headline, Sentence
+from rocreport.results.text import Cell, Formatted, Sentence
 from rocreport.results.tidy import Series, Tidy
 
 ZONES = {"rule_out": "Ruled out", "grey": "Grey zone", "rule_in": "Ruled in"}
@@ -22,12 +23,12 @@ RATES = {"sensitivity": "Sensitivity of ruling out", "specificity": "Specificity
 def describe(result: Result) -> Result:
     tidy, prevalence = result.tidy, result.details
     best = min(tidy.whole, key=lambda series: series.at(zone="grey").value("share"))
-    cells = {
-        "Risk if ruled out": best.at(zone="rule_out").estimate("risk"),
-        "Risk if ruled in": best.at(zone="rule_in").estimate("risk"),
-        "Share in the grey zone": best.at(zone="grey").estimate("share"),
-    }
-    headlines = [Headline(title, cell, best.label) for title, cell in cells.items() if cell.value is not None]
+    figures = [
+        best.at(zone="rule_out").headline("risk", "Risk if ruled out"),
+        best.at(zone="rule_in").headline("risk", "Risk if ruled in"),
+        best.at(zone="grey").headline("share", "Share in the grey zone"),
+    ]
+    headlines = [headline for headline in figures if headline.estimate.value is not None]
     return described(result, _tables(tidy, prevalence), _findings(best, prevalence), headlines)
 
 
@@ -55,10 +56,14 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
             findings.append(Sentence(f"{best.label} {verb} no case."))
         else:
             lead = f"{there}{subject} {verb} {percent(zone.value('share'), 0)} of cases, whose risk is "
-            findings.append(tidy.sentence(lead, zone.estimate("risk"), "."))
-    least = f", the least of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
+            caveats = *out_of_bag(zone, "risk"), shortfall(best, name)
+            findings.append(tidy.sentence(lead, zone.estimate("risk"), ".", *caveats))
+    picked = f" It was picked from {len(tidy.whole)} scores as the smallest in these rows, without a test."
     lead = f"The share that {best.label} leaves in the grey zone is "
-    return [*findings, tidy.sentence(lead, best.at(zone="grey").estimate("share"), f"{least}.")]
+    return [
+        *findings,
+        tidy.sentence(lead, best.at(zone="grey").estimate("share"), ".", picked * bool(tidy.whole[1:])),
+    ]
 
 
 def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:

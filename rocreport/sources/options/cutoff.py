@@ -1,9 +1,9 @@
 """What a spec can say about a cut-off, on a score or on a job."""
 
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rocreport.base.options import Number, OneOf, Options, Positive, Share
 from rocreport.stats.rules import Rule, RuleName, as_typed
@@ -44,6 +44,15 @@ class Target(OneOf):
     """The best sensitivity with P(negative) × false-positive rate at most this."""
     costs: Costs | None = None
     """The least expected cost."""
+    assured: bool = False
+    """Beside a sensitivity, specificity or false-positive rate: reach it on new cases, at `confidence`."""
+
+    @model_validator(mode="after")
+    def _can_be_assured(self) -> Self:
+        if self.assured and not self.rule(1).is_of_one_class:
+            rates = "`sensitivity`, `specificity` or `false_positive_rate`"
+            raise ValueError(f"`{self.chosen[0]}` cannot be assured. Remove `assured`, or give {rates}.")
+        return self
 
     def rule(self, total: float) -> Rule:
         """`total` is the amount of all cases, of which `top` is a share."""

@@ -1,0 +1,35 @@
+"""What findings say of a cut-off that rows chose: how it does out of bag, and how sure its target is."""
+
+import math
+
+from rocreport.base.names import plural
+from rocreport.base.numbers import exact
+from rocreport.results.text import Estimate
+from rocreport.results.tidy import Series
+
+Words = list[str | Estimate]
+
+
+def out_of_bag(series: Series, *measures: str) -> Words:
+    """Follows a sentence that has given these measures."""
+    if None in (values := [series.out_of_bag(name) for name in measures]):
+        return []
+    words: Words = [" These rows chose the cut-off; on rows kept out of the choice, "]
+    words += ["the two average " if values[1:] else "it averages "]
+    return [*words, *[word for value in values for word in (" and ", Estimate(value))][1:], "."]
+
+
+def shortfall(series: Series, option: str = "cutoff") -> str:
+    """A sentence on the target that this option of the job set, with a space before it; or else nothing."""
+    rows = series.rows("targets").to_dicts()
+    if not (row := next((row for row in rows if row["option"] == option), None)):
+        return ""
+    target, chance = f"a {row['measure']} of {exact(row['target'])}", row["shortfall_chance"]
+    if row["assured"]:
+        confidence = f"with {series.tidy.level} confidence"
+        return f" The cut-off of {series.title} is chosen to reach {target} on new cases, {confidence}."
+    if chance is None or row["target"] == 1:
+        return f" A cut-off chosen for {target} may fall short of that on new cases."
+    cases = plural(row["n"], "positive" if row["measure"] == "sensitivity" else "negative")
+    often = f"in up to {math.ceil(100 * chance - 1e-9)}% of studies"  # Rounded up, since it is a bound.
+    return f" A cut-off chosen for {target} from {cases} falls short of that on new cases {often}."
