@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from helpers import SPECS, assert_same, codes, refusal, result, results, spec_of
 from scipy.special import softmax
-from scipy.stats import binomtest, chi2
+from scipy.stats import binomtest, chi2, chi2_contingency, f
 from sklearn import metrics
 
 import rocreport
@@ -47,7 +47,7 @@ def without_errors(job):
         return {name: each for name, each in values.items() if not name.endswith(("_se", "_ci", "notes"))}
 
     classes = {name: kept(own) | {"n": 0} for name, own in job["classes"].items()}
-    return kept(job) | {"n": 0, "classes": classes}
+    return kept(job) | {"n": 0, "classes": classes, "equal_recalls": None}
 
 
 def test_each_class_equals_scikit_learn_and_has_exact_intervals():
@@ -136,7 +136,8 @@ def test_groups_and_folds_equal_their_rows_alone():
     grouped = found(table(y, p, part=part), top_k=2, by="part")
     alone = [found(table(y[part == at], p[part == at]), top_k=2) for at in range(3)]
     for at, own in enumerate(alone):
-        assert_same(grouped["groups"][str(at)] | {"kind": "multiclass", "notes": own["notes"]}, own)
+        of_the_job = {name: own[name] for name in ("kind", "notes", "equal_recalls")}
+        assert_same(grouped["groups"][str(at)] | of_the_job, own)
     for name in OVERALL:
         values, errors = (np.array([own[each] for own in alone]) for each in (name, f"{name}_se"))
         assert list(job["folds"][name]["each"].values()) == pytest.approx(values)
@@ -168,7 +169,9 @@ def test_findings_headlines_and_methods():
     assert list(map(str, made.findings)) == [
         "Across 3 classes, the accuracy is 0.775 (95% CI 0.707 to 0.834), where always calling the commonest "
         "class gives 0.399.",
-        "The commonest mistake: 20.8% of C is called B.",
+        "The classes' recalls differ (p = 0.034). In these rows the weakest class is C, with a recall of "
+        "0.646 (95% CI 0.495 to 0.778).",
+        "The commonest mistake in these rows: 20.8% of C is called B.",
     ]
     assert [each.measure for each in made.result.headlines] == [
         "Accuracy",
@@ -202,7 +205,53 @@ def test_one_class_a_constant_guess_and_a_perfect_one():
     constant, perfect = (result(table(y, p, c=each), "multiclass", predicted="c") for each in (y * 0, y))
     assert (constant["kappa"], constant["kappa_ci"], constant["classes"]["1"]["precision"]) == (0, None, None)
     assert (perfect["macro_f1"], perfect["accuracy_ci"]) == (1, pytest.approx([0.025 ** (1 / 150), 1]))
-    assert "balanced accuracy, macro F1 or kappa" in message(perfect, "interval-undefined")
+    assert perfect["balanced_accuracy_ci"] == pytest.approx([1 - (1 - 0.025 ** (1 / 50)) / 3**0.5, 1])
+    assert "no interval for the kappa." in message(perfect, "interval-undefined")
+
+
+def calls(hits, sizes, **more):
+    """A source of predicted labels, in which each class has so many hits."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    right = np.concatenate([np.arange(size) < own for own, size in zip(hits, sizes, strict=True)])
+    return table(y, [], called=np.where(right, y, (y + 1) % len(sizes)), **more), y, right
+
+
+@pytest.mark.parametrize(("hits", "is_named"), [([30, 36, 22, 33], True), ([30, 35, 26, 33], False)])
+def test_a_weakest_class_is_named_only_after_pearsons_test(hits, is_named):
+    made = section(calls(hits, [40] * 4)[0], probabilities=None, predicted="called")
+    expected = chi2_contingency([hits, 40 - np.array(hits)])
+    assert list(made.result.values["equal_recalls"].values()) == pytest.approx(
+        [expected.statistic, 3, expected.pvalue]
+    )
+    assert ("the weakest class is 2" in str(made.findings[1])) == is_named
+    assert ("No clear difference" in str(made.findings[1])) != is_named
+
+
+def test_recalls_under_a_design_equal_the_rao_scott_test_by_hand():
+    random = np.random.default_rng(0)
+    weight, site = random.gamma(2, 1, 120), random.permutation(np.arange(120) % 30)
+    source, y, right = calls([30, 20, 25], [40, 30, 50], w=weight, site=site)
+    job = result(source | {"weight": "w", "cluster": "site"}, "multiclass", predicted="called")
+    totals, pooled = np.bincount(y, weight), np.average(right, weights=weight)
+    sums = np.zeros((30, 3))
+    np.add.at(sums, (site, y), weight * (right - pooled))
+    covariance = 30 * np.cov(sums / totals, rowvar=False)
+    recalls = np.bincount(y, weight * right) / totals
+    form = np.diag(totals) - np.outer(totals, totals) / totals.sum()
+    effects = np.linalg.eigvals(form @ covariance).real
+    ratio, df = recalls @ form @ recalls / effects.sum(), effects.sum() ** 2 / np.sum(effects**2)
+    assert list(job["equal_recalls"].values()) == pytest.approx([ratio * df, df, f.sf(ratio, df, 29 * df)])
+
+
+def test_a_small_class_extends_the_mean_to_the_exact_limits():
+    hits, sizes = np.array([180, 170, 5]), [200, 200, 5]
+    job = result(calls(hits, sizes)[0], "multiclass", predicted="called")
+    lows = [binomtest(own, size).proportion_ci().low for own, size in zip(hits, sizes, strict=True)]
+    below = np.linalg.norm(hits / sizes - lows) / 3
+    assert job["balanced_accuracy_ci"][0] == pytest.approx(np.mean(hits / sizes) - below)
+    large = result(calls([180, 170, 150], [200] * 3)[0], "multiclass", predicted="called")
+    width = np.ptp(large["balanced_accuracy_ci"])
+    assert width == pytest.approx(2 * 1.96 * large["balanced_accuracy_se"], rel=0.01)
 
 
 def test_notes_on_the_probabilities():

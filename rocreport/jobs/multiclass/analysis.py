@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rocreport.base.names import listing
@@ -15,7 +16,7 @@ from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.contract import Context
 from rocreport.jobs.shared.curves import confusion_frame, confusion_values, roc_frame
 from rocreport.results.result import Result
-from rocreport.results.tidy import frame, stacked
+from rocreport.results.tidy import frame, from_records, stacked
 from rocreport.sources.study import provenance
 from rocreport.sources.study.cautions import FEW_EVENTS
 from rocreport.sources.study.dataset import Dataset
@@ -27,8 +28,10 @@ from rocreport.stats.grid import Grid
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.base import BaseMeasure
 from rocreport.stats.multiclass import measures
+from rocreport.stats.multiclass.equal_recalls import equal_recalls
 from rocreport.stats.multiclass.per_class import class_aucs, class_rates
 from rocreport.stats.multiclass.predictions import Predictions
+from rocreport.stats.multiclass.small_classes import Limits, class_limits, has_small_class, with_mover
 from rocreport.stats.subjects import RowSubject
 
 # With more classes times groups than this, a group has only the pooled measures over all classes.
@@ -40,15 +43,21 @@ class Classifier(Part):
     """The classifier on all rows, or on one group's.
 
     `subjects` has its measures over all classes by title, for its own rows (None) and for each fold.
-    `sizes` counts each class's rows, and `classes` has each one's estimates.
+    `sizes` counts each class's rows, and `classes` has each one's estimates. If a class is small, `limits`
+    has the classes' limits for each mean, by its title.
     """
 
     subjects: dict[str | None, dict[str, RowSubject]]
     sizes: Ints
+    limits: dict[str, Limits]
     classes: dict[str, dict[str, Measured]] = field(default_factory=dict)
 
     def subject(self, measure: BaseMeasure, table: Dataset | None = None) -> RowSubject:
         return self.subjects[table.within[-1].name if table else None][measure.title]
+
+    def measure(self, measure: BaseMeasure) -> Measured:
+        estimate, limits = super().measure(measure), self.limits.get(measure.title)
+        return estimate if limits is None else with_mover(estimate, limits)
 
     def over_folds(self, name: str, measure: BaseMeasure, **of: Any) -> dict[str, Any] | None:
         return super().over_folds(name, measure) if len(self.subjects) > 1 else None
@@ -75,7 +84,9 @@ class _Estimating:
             subjects[name] = _by_title(self._subjects(in_fold))
             if group is None and (in_fold.present != predictions.present).any():
                 self.thin_folds[name] = None
-        part = Classifier(view, self.estimator, group, subjects, predictions.sizes)
+        part = Classifier(
+            view, self.estimator, group, subjects, predictions.sizes, self._limits(predictions, aucs)
+        )
         part.values["n"] = int(predictions.sizes.sum())
         for name, subject in own.items():
             part.estimate(name, subject.measure)
@@ -87,6 +98,16 @@ class _Estimating:
                     own_values |= part.record(name, measured, **{"class": names[at]})
             part.values["confusion"] = confusion_values(names, predictions.confusion)
         return part
+
+    def _limits(self, predictions: Predictions, aucs: Sequence[Measured]) -> dict[str, Limits]:
+        if not (predictions.sample.can_vary and has_small_class(predictions, FEW_EVENTS)):
+            return {}
+        recalls, f1 = class_limits(predictions, self.estimator.confidence)
+        limits = {measures.BalancedAccuracy.title: recalls, measures.MacroF1.title: f1}
+        areas = [(own.value, *own.interval) for own in aucs if own.interval]
+        if len(areas) == predictions.present.sum():
+            limits[measures.MacroAuc.title] = np.array(areas).T
+        return limits
 
     def _subjects(self, predictions: Predictions) -> dict[str, RowSubject]:
         """The measures over all classes, by name."""
@@ -153,11 +174,15 @@ class Analysis:
     def result(self, notes: Sequence[Note]) -> Result:
         confusion, table = self.predictions.confusion, self.whole.table
         sizes = self.split.frame(lambda part: frame(**{"class": self.names}, n=part.sizes))
+        test = dict(zip(("chi2", "df", "p"), equal_recalls(self.predictions) or [None] * 3, strict=True))
         tidy = self.split.tidy(
-            classes=sizes, confusion=confusion_frame(self.names, confusion), roc=self._curves()
+            classes=sizes,
+            confusion=confusion_frame(self.names, confusion),
+            roc=self._curves(),
+            equal_recalls=from_records([test]),
         )
         groups = {part.group: self._values(part) for part in self.groups}
-        values = self._values(self.whole) | ({"groups": groups} if groups else {})
+        values = self._values(self.whole) | {"equal_recalls": test} | ({"groups": groups} if groups else {})
         rows, tidy = self.reading.rows(table), replace(tidy, weighted=confusion.dtype.kind == "f")
         sources = [provenance.of_columns(table, self.reading.scores, self.split.by, rows, folds=True)]
         result = Result(values, notes=notes, methods=self._methods(), tidy=tidy, sources=sources)
@@ -213,6 +238,15 @@ class Analysis:
             "have rows; kappa follows Cohen (1960)."
         )
         told.append("The interval of macro F1 was widened on one side by its second-order bias.")
+        if any(part.limits for part in self.split):
+            told.append(
+                "Where a class was small, the intervals of the means over classes were extended to the "
+                "classes' own limits, combined in quadrature (MOVER; Zou and Donner, 2008)."
+            )
+        design = (
+            "" if self.predictions.sample.independent else ", corrected for the design (Rao and Scott, 1984)"
+        )
+        told.append(f"The classes' recalls were compared by Pearson's chi-squared test{design}.")
         if outputs:
             told.append(
                 "Each class was set against the rest by its own probability. The macro AUC is the plain "

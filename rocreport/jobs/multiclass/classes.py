@@ -20,6 +20,17 @@ def are_many(tidy: Tidy) -> bool:
     return tidy.whole[0].rows("classes").height > MOST_SHOWN
 
 
+def recall_p(tidy: Tidy) -> float | None:
+    """Of the test that all classes have the same recall."""
+    p: float | None = tidy.frames["equal_recalls"]["p"][0]
+    return p
+
+
+def recalls_differ(tidy: Tidy) -> bool:
+    """Some class must come last, so none is called the weakest unless this holds."""
+    return (p := recall_p(tidy)) is not None and p < 1 - tidy.confidence
+
+
 def weakest(tidy: Tidy) -> list[str]:
     """The classes with rows, by the upper limit of their recall, so that one missed row does not lead."""
     recalls = {name: own.estimate("recall") for name, own in of(tidy.whole[0]).items()}

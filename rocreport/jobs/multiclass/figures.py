@@ -52,11 +52,12 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
 
 def _overview(tidy: Tidy) -> list[Figure]:
     styles = dict.fromkeys(classes.weakest(tidy)[:MOST_ROWS], Style(ACCENT))
-    charts = {"weakest": partial(_recalls, tidy, "The weakest classes", styles)}
-    caption = (
-        "The weakest classes are those whose recall has the lowest upper limit; grey marks the mean. "
-        "The worst of many owe some of their place to chance."
-    )
+    charts = {"weakest": partial(_recalls, tidy, "The lowest recalls", styles)}
+    caption = "These classes' recalls have the lowest upper limits; grey marks the mean. "
+    if classes.recalls_differ(tidy):
+        caption += "The worst of many owe some of their place to chance."
+    else:
+        caption += "No test shows that the classes differ, so chance alone may have put them last."
     if (mistakes := classes.confused(tidy).head(MOST_ROWS)).height:
         charts["confused"] = partial(matrix.mistakes, mistakes)
         caption += " Each mistake leads from the true class to the one called, with its share of the first."

@@ -42,7 +42,7 @@ def _of_sizes(analysis: Analysis) -> list[Note]:
         notes.append(Note("class-undefined", text))
     if small := _classes(analysis, predictions.present & (predictions.sizes < FEW_EVENTS)):
         problem = f"With fewer than {FEW_EVENTS} rows in {_named('class', small)}, the estimates are unsteady"
-        notes.append(Note("few-events", f"{problem}, and the means' intervals may be too narrow."))
+        notes.append(Note("few-events", f"{problem}."))
     return notes
 
 

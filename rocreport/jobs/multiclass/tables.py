@@ -22,7 +22,12 @@ def of(tidy: Tidy) -> Iterator[Table]:
     names, headings = list(classes.of(whole)), _class_headings(tidy)
     if many:
         rows = _class_rows(whole, classes.weakest(tidy)[:MOST_SHOWN])
-        yield Table("weakest", f"The {len(rows)} weakest classes {ci}", headings, rows)
+        yield Table(
+            "weakest",
+            f"The {len(rows)} classes with the lowest recall, by its upper limit {ci}",
+            headings,
+            rows,
+        )
     yield Table("classes", f"Each class {ci}", headings, _class_rows(whole, names), folded=many)
     rows = [[*cell, Formatted(share, percent(share))] for *cell, share in classes.confused(tidy).rows()]
     headings = ["True class", "Called", "Sum of weights" if tidy.weighted else "Rows", "Of the true class"]

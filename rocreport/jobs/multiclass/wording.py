@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import percent
+from rocreport.base.numbers import p_value, percent
 from rocreport.jobs.multiclass import classes, tables
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
@@ -27,10 +27,16 @@ def _findings(tidy: Tidy) -> Iterator[str | Sentence]:
     versus = ", where always calling the commonest class gives "
     guess = Estimate(max(totals) / sum(totals))
     yield tidy.sentence(lead, whole.estimate("accuracy"), versus, guess, ".")
-    if mistakes.height and weakest[1:]:
-        recall, (true, called, _, share) = classes.of(whole)[weakest[0]].estimate("recall"), mistakes.row(0)
-        # Some class must come last, so it is called weak only where its interval says so.
-        if recall.interval and recall.interval[1] < whole.value("balanced_accuracy"):
-            lead = f"In these rows the weakest class is {weakest[0]}, with a recall of "
-            yield tidy.sentence(lead, recall, ".")
-        yield f"The commonest mistake: {percent(share)} of {in_prose(true)} is called {in_prose(called)}."
+    if not (mistakes.height and weakest[1:]):
+        return
+    p = p_value(classes.recall_p(tidy), named=True)
+    if classes.recalls_differ(tidy):
+        lead = f"The classes' recalls differ ({p}). In these rows the weakest class is {weakest[0]}"
+        yield tidy.sentence(
+            f"{lead}, with a recall of ", classes.of(whole)[weakest[0]].estimate("recall"), "."
+        )
+    elif classes.recall_p(tidy) is not None:
+        yield f"No clear difference shows between the classes' recalls ({p}), which does not rule one out."
+    true, called, _, share = mistakes.row(0)
+    mistake = f"{percent(share)} of {in_prose(true)} is called {in_prose(called)}"
+    yield f"The commonest mistake in these rows: {mistake}."

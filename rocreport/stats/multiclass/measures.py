@@ -43,10 +43,6 @@ def _inverse(amounts: Floats, predictions: Predictions) -> Floats:
     return np.divide(1, amounts, out=np.zeros(len(amounts)), where=predictions.present)
 
 
-def _hits(predictions: Predictions) -> Floats:
-    return predictions.amounts(2 * predictions.true + predictions.right, 2 * predictions.size)[1::2]
-
-
 class MulticlassAccuracy(MulticlassMeasure):
     """The share of the rows that are called their true class."""
 
@@ -80,7 +76,7 @@ class BalancedAccuracy(MulticlassMeasure):
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, count = predictions.true, predictions.present.sum()
         per_total = _inverse(predictions.totals, predictions)
-        recall = _hits(predictions) * per_total
+        recall = predictions.hits * per_total
         slopes = (predictions.right - recall[true]) * per_total[true] / count
         return self.subject(recall.sum() / count, slopes, predictions)
 
@@ -94,7 +90,7 @@ class MacroF1(MulticlassMeasure):
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, called, count = predictions.true, predictions.called, predictions.present.sum()
         per_total = _inverse(predictions.totals + predictions.amounts(called, predictions.size), predictions)
-        f1 = 2 * _hits(predictions) * per_total
+        f1 = 2 * predictions.hits * per_total
         slopes = (2 * predictions.right - f1[true]) * per_total[true] - f1[called] * per_total[called]
         # Half of each F1's second derivatives in its hits and its errors, times their variances.
         right, spreads = predictions.right, predictions.sample.spreads
@@ -113,7 +109,7 @@ class Kappa(MulticlassMeasure):
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, called, total = predictions.true, predictions.called, predictions.totals.sum()
         of_true, of_called = predictions.totals / total, predictions.amounts(called, predictions.size) / total
-        agreed, chance = _hits(predictions).sum() / total, dot(of_true, of_called)
+        agreed, chance = predictions.hits.sum() / total, dot(of_true, of_called)
         if chance >= 1:
             return self._fixed(None, predictions)
         kappa = (agreed - chance) / (1 - chance)

@@ -96,6 +96,11 @@ class Predictions:
         return np.asarray(self.true == self.called)
 
     @cached_property
+    def hits(self) -> Amounts:
+        """The amount of each class that is called rightly."""
+        return self.amounts(2 * self.true + self.right, 2 * self.size)[1::2]
+
+    @cached_property
     def confusion(self) -> Amounts:
         return self.amounts(self.true * self.size + self.called, self.size**2).reshape(self.size, -1)
 

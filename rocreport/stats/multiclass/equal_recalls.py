@@ -1,0 +1,51 @@
+"""The test that all classes have the same recall."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, fdtrc
+
+from rocreport.stats.arrays import Amounts, dot
+from rocreport.stats.multiclass.predictions import Predictions
+
+# The statistic, its degrees of freedom and its p-value.
+Test = tuple[float, float, float]
+
+
+def equal_recalls(predictions: Predictions) -> Test | None:
+    """Among the classes that have rows. None if there is only one, or the design shows no variance."""
+    hits, totals = predictions.hits[predictions.present], predictions.totals[predictions.present]
+    if len(totals) < 2 or not predictions.sample.can_vary:
+        return None
+    if predictions.right.all() or not predictions.right.any():
+        return 0.0, len(totals) - 1, 1.0
+    return _pearson(hits, totals) if predictions.sample.independent else _rao_scott(predictions)
+
+
+def _pearson(hits: Amounts, sizes: Amounts) -> Test:
+    pooled = hits.sum() / sizes.sum()
+    chi2 = float(np.sum((hits - sizes * pooled) ** 2 / sizes) / (pooled * (1 - pooled)))
+    return chi2, len(sizes) - 1, float(chdtrc(len(sizes) - 1, chi2))
+
+
+def _rao_scott(predictions: Predictions) -> Test | None:
+    """Pearson's statistic with the second-order correction of Rao and Scott (1984), as an F test.
+
+    Residuals are from the pooled recall, as the hypothesis has it: a small class's own would hide its noise.
+    """
+    sample, present = predictions.sample, np.flatnonzero(predictions.present)
+    totals = predictions.totals[present] / predictions.totals.sum()
+    hits = predictions.hits[present] / predictions.totals.sum()
+    residuals = (predictions.right - hits.sum()) / predictions.totals.sum()
+    units, strata = [], []
+    for at, total in zip(present, totals, strict=True):
+        own = sample.deviations(np.where(predictions.true == at, residuals, 0) / np.sqrt(total))
+        units.append(sparse.csr_matrix(own.units))  # Dense, a thousand classes would take gigabytes.
+        strata.append(own.strata)
+    by_unit, by_stratum = sparse.vstack(units), np.array(strata)
+    centring = np.eye(len(totals)) - np.sqrt(np.outer(totals, totals))
+    covariance = centring @ ((by_unit @ by_unit.T).toarray() - by_stratum @ by_stratum.T) @ centring
+    gaps, expected = (hits - totals * hits.sum()) / np.sqrt(totals), float(np.trace(covariance))
+    if not expected > 1e-12 * by_unit.power(2).sum():
+        return None
+    df, ratio = expected**2 / float(np.sum(covariance**2)), dot(gaps, gaps) / expected
+    return ratio * df, df, float(fdtrc(df, df * sample.degrees_of_freedom, ratio))
