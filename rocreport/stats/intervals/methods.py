@@ -39,6 +39,10 @@ class Method(Enum):
     PEARSON = "between all groups have Pearson's chi-squared test"
     COCHRAN = "between all groups have one Wald test, on the scale of their intervals (Cochran, 1954)"
     GROUPS = "between two groups have two-sided Wald tests and intervals"
+    RECHOSEN = (
+        "between scores whose cut-offs these rows chose have two-sided Wald tests and intervals, with the "
+        "errors from choosing those cut-offs again in {resampling}"
+    )
     SHARED_UNITS = (
         "between two groups have two-sided Wald tests and intervals that allow for shared clusters and strata"
     )
