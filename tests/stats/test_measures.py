@@ -96,7 +96,7 @@ def test_influence_values_are_the_derivatives_by_each_rows_weight(measure, seed)
     slopes = [
         (measure.value(Counts.of(x, y, w + h)) - measure.value(Counts.of(x, y, w - h))) / 2e-4 for h in steps
     ]
-    assert cases.of_rows(*influence) == pytest.approx(slopes, abs=1e-6)
+    assert cases.of_rows(*influence[:3]) == pytest.approx(slopes, abs=1e-6)
 
 
 @every_measure

@@ -46,7 +46,7 @@ class Estimator:
         return sentences
 
     def estimate(self, measure: Measure, cases: Cases) -> Measured:
-        return self.of(Subject(measure, cases))
+        return self.of(Subject.of(measure, cases))
 
     def of(self, subject: Estimable) -> Measured:
         if subject not in self._known:

@@ -10,6 +10,7 @@ class AveragePrecision(Measure):
     """The mean, over the positives, of the precision at each one's own score."""
 
     title = "Average precision"
+    rests_on_top = True
 
     def value(self, counts: Counts) -> float:
         return counts.remember(self, lambda: self._value(counts))

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Interval, dot, ratio
-from rocreport.stats.cases import Influence
+from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
 
@@ -58,13 +58,19 @@ class Measure(BaseMeasure):
     """A number that follows from two-class counts, whatever the scale of their weights.
 
     It `needs` a ranking, risks or a cut-off. `within_classes` says that it does not depend on the
-    prevalence, and `is_maximum` that it is the best value over all cut-offs.
+    prevalence, and `is_maximum` that it is the best value over all cut-offs. One that `rests_on_top` needs
+    the false-positive rate among the very highest scores.
     """
 
     needs: ClassVar[Needs] = "ranking"
     interval_rule: ClassVar[IntervalRule] = "general"
     within_classes: ClassVar[bool] = False
     is_maximum: ClassVar[bool] = False
+    rests_on_top: ClassVar[bool] = False
+
+    def applied_to(self, cases: Cases) -> tuple["Measure", Cases]:
+        """The measure and the cases to take it on. Weights that cannot move it would cost exact methods."""
+        return self, cases.sampled if cases.sampled and self.within_classes else cases
 
     def value(self, counts: Counts) -> float | None:
         """None where it is undefined. A ranking has both classes, and any table has some rows."""
@@ -148,6 +154,11 @@ class CellMeasure(Measure):
 
     def formula(self, tp: float, fp: float, fn: float, tn: float) -> float | None:
         raise NotImplementedError
+
+    def applied_to(self, cases: Cases) -> tuple[Measure, Cases]:
+        if cases.sampled and (prevalence := self.prevalence or cases.fixed_prevalence):
+            return replace(self, prevalence=prevalence), cases.sampled
+        return super().applied_to(cases)
 
     def of_cells(self, cells: Cells) -> float | None:
         tp, fp, fn, tn = cells

@@ -35,5 +35,5 @@ class Distance(RiskMeasure):
         if (fit := self.fit(counts)) is None:
             return None
         by_gap, by_amount = self.pulls(fit)
-        positive, negative, steps = fit.influence(np.where(fit.observed < fit.predicted, -by_gap, by_gap))
+        positive, negative, steps, _ = fit.influence(np.where(fit.observed < fit.predicted, -by_gap, by_gap))
         return Influence(positive + by_amount, negative + by_amount, steps)

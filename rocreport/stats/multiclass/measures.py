@@ -173,7 +173,7 @@ def rank_classes(
         if not counts.has_both:
             continue
         sum_of_classes += counts.area()
-        influence += cases.of_rows(*Auc().influence(counts))
+        influence += cases.of_rows(*Auc().influence(counts)[:3])
         # With the other classes weighted equally, the AUC against the rest is the mean over the pairs.
         others = np.bincount(cases.rows.cell, balanced, 2 * len(counts.keys))[::2]
         beats, beaten = placements(Counts(counts.keys, counts.tp.astype(float), np.r_[0, others.cumsum()]))
