@@ -45,6 +45,7 @@ def _tails(cases: Cases, confidence: float) -> list[float]:
 
 
 def band(cases: Cases, rates: Floats, resampler: Resampler, confidence: float) -> Band:
+    cases = cases.sampled or cases
     if cases.sample.independent:
         return _combined_band(cases.counts, rates, confidence)
 

@@ -35,6 +35,10 @@ class Draws(NamedTuple):
         kept = np.flatnonzero((self.tp[:, -1] > 0) & (self.fp[:, -1] > 0))
         return kept, self.tp[kept], self.fp[kept]
 
+    def with_totals(self, positives: float, negatives: float) -> "Draws":
+        tp, fp = (side / np.where(side[:, -1:] > 0, side[:, -1:], 1) for side in (self.tp, self.fp))
+        return Draws(tp * positives, fp * negatives, self.left_out)
+
 
 Drawer = Callable[[np.random.Generator, int], Draws]
 
@@ -67,6 +71,15 @@ class Resampler:
         `within_classes` keeps the sizes of the classes, on independent rows. `jointly` makes all the cases
         of one design draw the same units.
         """
+        if cases.sampled and (prevalence := cases.fixed_prevalence):
+            total = cases.counts.total
+            return self.map(
+                cases.sampled,
+                steps,
+                lambda draws: statistic(draws.with_totals(total * prevalence, total * (1 - prevalence))),
+                within_classes=True,
+                jointly=jointly,
+            )
         if cases.sample.independent and not jointly:
             draw = _of_counts(cases.counts.tp[steps], cases.counts.fp[steps], within_classes)
         else:
@@ -97,6 +110,8 @@ class Resampler:
             return np.asarray(np.concatenate(batches) - centre)
 
     def in_words(self, cases: Cases, *, within_classes: bool = False) -> str:
+        if cases.sampled and cases.fixed_prevalence:
+            return self.in_words(cases.sampled, within_classes=True)
         sample, design = cases.sample, cases.sample.design
         units = "rows" if design.cluster is None else "whole clusters"
         units += "" if design.stratum is None else " within strata"
@@ -107,8 +122,8 @@ class Resampler:
         else:
             kind = f"random half-samples of {units}"
         text = f"{self.resamples:,} {kind}, with seed {self.seed}"
-        if sample.censoring is not None:
-            text += " and the censoring weights held fixed"
+        if sample.reweighting is not None:
+            text += f" and the {'censoring' if sample.censoring else 'fitted'} weights held fixed"
         if len(cases.counts.corners.keys) > GRID:
             text += ", on a grid of neighbouring thresholds"
         return text
@@ -210,7 +225,7 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     if sample.cluster is not None:
         moves = scaled(signs, sample.weights)
     else:
-        moves = scaled(scaled(signs, sample.spreads), sample.censoring.factor if sample.censoring else None)
+        moves = sample.reweighted(scaled(signs, sample.spreads))
     table = _by_unit(cases, steps, (place >> 1) % _SETS, _SETS, moves)
     whole = np.concatenate(cases.counts.amounts(steps))
 

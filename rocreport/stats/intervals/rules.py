@@ -116,12 +116,14 @@ def _gain(estimator: Estimating, subject: Subject, value: float) -> Measured:
     general = _general(estimator, subject, value)
     cutoff = cases.counts.threshold(step_at(cases.counts, share))
     if value in (0, 1):
-        sensitivity = estimator.once(Subject(Sensitivity(cutoff), cases), "gain where it is 0 or 1")
+        sensitivity = estimator.once(Subject.of(Sensitivity(cutoff), cases), "gain where it is 0 or 1")
         return replace(general, interval=sensitivity.interval)
     if share >= cases.counts.prevalence or not general.interval:
         return general
     # Here the gain is proportional to the precision, which may rest on few negatives or none.
-    precision = estimator.once(Subject(Ppv(cutoff), cases), "precision that widens a small top share's gain")
+    precision = estimator.once(
+        Subject.of(Ppv(cutoff), cases), "precision that widens a small top share's gain"
+    )
     if not (precision.value and precision.interval):
         return general
     low, high = (value * end / precision.value for end in precision.interval)
@@ -148,7 +150,7 @@ def _at_cutoff(
     rests_on_empty = any(not math.isclose(other or 0, value, rel_tol=1e-12) for other in nudged)
     if general.interval and not rests_on_empty:
         return general
-    limits = classical.across_rates(measure, cells, cases.effective_sizes, estimator.confidence)
+    limits = classical.across_rates(measure, cells, cases.sizes_at(measure.cutoff), estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
     return _spanning(general, limits, Method.EMPTY_CELL)
