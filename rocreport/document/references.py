@@ -9,6 +9,8 @@ WORKS = {
     "chains based on censored observations. Scand J Stat. 1978;5(3):141–150.",
     ("Austin", 2019): "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics "
     "for quantifying the calibration of logistic regression models. Stat Med. 2019;38(21):4051–4065.",
+    ("Begg", 1983): "Begg CB, Greenes RA. Assessment of diagnostic tests when disease verification is "
+    "subject to selection bias. Biometrics. 1983;39(1):207–215.",
     ("Bhattacharyya", 1943): "Bhattacharyya A. On a measure of divergence between two statistical "
     "populations defined by their probability distributions. Bull Calcutta Math Soc. 1943;35:99–109.",
     ("Blanche", 2013): "Blanche P, Dartigues JF, Jacqmin-Gadda H. Estimating and comparing time-dependent "
@@ -45,6 +47,8 @@ WORKS = {
     "Technometrics. 1968;10(1):1–11.",
     ("LeDell", 2015): "LeDell E, Petersen M, van der Laan M. Computationally efficient confidence intervals "
     "for cross-validated area under the ROC curve estimates. Electron J Stat. 2015;9(1):1583–1607.",
+    ("Lin", 1989): "Lin DY, Wei LJ. The robust inference for the Cox proportional hazards model. "
+    "J Am Stat Assoc. 1989;84(408):1074–1078.",
     ("Lumley", 2004): "Lumley T. Analysis of complex survey samples. J Stat Softw. 2004;9(8):1–19.",
     ("McClish", 1989): "McClish DK. Analyzing a portion of the ROC curve. Med Decis Making. "
     "1989;9(3):190–195.",
@@ -54,10 +58,15 @@ WORKS = {
     "emphasis to case-control studies. Stat Med. 2007;26(10):2170–2183.",
     ("Neyman", 1933): "Neyman J, Pearson ES. On the problem of the most efficient tests of statistical "
     "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
+    ("Prentice", 1978): "Prentice RL, Gloeckler LA. Regression analysis of grouped survival data with "
+    "application to breast cancer data. Biometrics. 1978;34(1):57–67.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
     "1988;83(401):231–241.",
     ("Rice", 1980): "Rice SO. Distribution of quadratic forms in normal random variables: evaluation by "
     "numerical integration. SIAM J Sci Stat Comput. 1980;1(4):438–448.",
+    ("Robins", 2000): "Robins JM, Finkelstein DM. Correcting for noncompliance and dependent censoring in "
+    "an AIDS clinical trial with inverse probability of censoring weighted (IPCW) log-rank tests. "
+    "Biometrics. 2000;56(3):779–788.",
     ("Scott", 1979): "Scott DW. On optimal and data-based histograms. Biometrika. 1979;66(3):605–610.",
     ("Silverman", 1986): "Silverman BW. Density Estimation for Statistics and Data Analysis. London: Chapman"
     " & Hall; 1986.",

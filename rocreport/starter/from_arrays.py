@@ -28,6 +28,8 @@ _FOR_SOURCE = (
     "direction",
     "horizon",
     "competing",
+    "censoring",
+    "unlabelled",
     "missing",
     "dates",
     "round",
@@ -88,18 +90,22 @@ def compose(
     table = _TableBuilder(None if data is None else arrays.columns_of(data))
     label = table.add(y, "y")
     options |= {name: _add_option(table, name, options[name]) for name in _COLUMNS if name in options}
+    if "censoring" in options:
+        options["censoring"] = _censoring(table, options["censoring"])
     source = {"file": f"{SOURCE}.csv", "label": label}
     if isinstance(positive := options.get("positive"), int | np.integer | np.bool_) and positive in (0, 1):
         # To Python, True is 1.
         options["positive"] = bool(positive) if table.columns[label].dtype == pl.Boolean else int(positive)
     source |= {name: options[name] for name in SourceOptions.model_fields if name in options}
+    if "time" in source:  # The follow-up decides how common events are, so only a job can replace that.
+        source.pop("prevalence", None)
     models = _Scores(table, source, classes, options.get("scale", "probability"))
     suited = models.add(_by_name(scores, table, source))
     if models.as_log_odds and isinstance(cutoff := options.get("cutoff"), float) and 0 < cutoff < 1:
         options["cutoff"] = math.log(cutoff / (1 - cutoff))
     spec = {"title": "Evaluation", "auc_interval": "logit"}
     spec = {name: value for name, value in (spec | options).items() if name in settings}
-    chosen = _with_options([_with_columns(job, table) for job in _chosen(suited, jobs)], options)
+    chosen = _with_options([_with_columns(job, table) for job in _chosen(suited, jobs)], options, source)
     arrays.check_order(table.given)
     return spec | {"sources": {SOURCE: source}, "jobs": chosen}, arrays.to_frame(table.columns)
 
@@ -115,6 +121,16 @@ def _add_option(table: _TableBuilder, argument: str, value: Any) -> Any:
     if argument == "by" and isinstance(value, list | tuple) and value and all(map(table.holds, value)):
         return [_add_option(table, argument, part) for part in value]
     return value if isinstance(value, str) and value in table.columns else table.add(value, argument)
+
+
+def _censoring(table: _TableBuilder, value: Any) -> Any:
+    """A mode, or covariates: an array, a name in `data`, or a list, mapping or frame of those."""
+    if isinstance(value, str) and value in ("auto", "independent"):
+        return value
+    if isinstance(value, Mapping) or arrays.is_frame(value):
+        return [table.add(cells, "censoring", name) for name, cells in arrays.columns_of(value).items()]
+    are_several = isinstance(value, list | tuple) and all(map(table.holds, value))
+    return [_add_option(table, "censoring", part) for part in (value if are_several else [value])]
 
 
 def _with_columns(job: dict[str, Any], table: _TableBuilder) -> dict[str, Any]:
@@ -273,14 +289,16 @@ def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:
     return chosen
 
 
-def _with_options(jobs: list[dict[str, Any]], options: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _with_options(
+    jobs: list[dict[str, Any]], options: Mapping[str, Any], source: Mapping[str, Any]
+) -> list[dict[str, Any]]:
     """Hands `by` and the like to each job whose kind takes it."""
     for name in (name for name in _FOR_JOBS if name in options):
         try:
             takers = [job for job in jobs if name in registry.load(str(job.get("kind"))).model_fields]
         except SpecError as mistake:
             raise RocreportError(mistake.message) from None
-        if not takers:
+        if not takers and not (name in source and "scores" in source):
             kinds = quoted((job["kind"] for job in jobs), "or")
             raise RocreportError(f"`{name}` is no option of {kinds}. Leave it out, or choose other `jobs`.")
         for job in takers:

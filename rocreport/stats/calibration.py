@@ -1,12 +1,13 @@
 """The observed share of positives at each predicted risk: in bins, and as an isotonic curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints, dot, quantiles
 from rocreport.stats.cases import Cases, Influence
+from rocreport.stats.censoring import Censoring, CensoringByBin
 from rocreport.stats.counts import Counts
 from rocreport.stats.logistic import uncertain_steps
 
@@ -27,7 +28,10 @@ class Fitted:
 
 @dataclass(frozen=True, eq=False)
 class Bins(Fitted):
-    """Stretches of risk between `edges`, the highest first. An empty one has risks of 0."""
+    """Stretches of risk between `edges`, the highest first. An empty one has risks of 0.
+
+    The edges and the predicted risks come from all rows, censored or not.
+    """
 
     edges: Floats
 
@@ -38,7 +42,8 @@ class Bins(Fitted):
         def make() -> Bins:
             edges = np.arange(count + 1) / count
             if binning == "quantile":
-                edges = np.unique(np.r_[counts.extent, risk_quantiles(counts, edges[1:-1])])
+                everyone = counts.everyone or counts
+                edges = np.unique(np.r_[everyone.extent, risk_quantiles(everyone, edges[1:-1])])
                 edges = edges if len(edges) > 1 else np.repeat(edges, 2)
             return cls.between(counts, edges)
 
@@ -50,13 +55,35 @@ class Bins(Fitted):
         steps = np.r_[0, counts.steps(edges[-2::-1])]
         hits, others = counts.amounts(steps)
         amounts = hits + others
-        expected = [expected_positives(counts, *ends) for ends in pairwise(steps)]
         sizes = np.where(amounts > 0, amounts, 1)
-        return cls(steps, amounts, np.array(expected) / sizes, hits / sizes, edges[::-1])
+        if counts.everyone:
+            predicted = cls.between(counts.everyone, edges).predicted
+        else:
+            predicted = np.array([expected_positives(counts, *ends) for ends in pairwise(steps)]) / sizes
+        return cls(steps, amounts, predicted, hits / sizes, edges[::-1])
 
     def influence(self, pull: Floats) -> Influence:
         lever = pull / np.where(self.amounts > 0, self.amounts, np.inf)
         return Influence(lever * (1 - self.observed), -lever * self.observed, self.steps)
+
+
+def for_bins(cases: Cases, edges: Floats) -> Cases:
+    """Cases of risks, with Kaplan-Meier's weights fitted again between each two of these ascending edges.
+
+    Other weights stay as they are, since they already follow the scores or the columns that censoring does.
+    """
+    censoring, everyone = cases.sample.censoring, cases.everyone
+    if type(censoring) is not Censoring or everyone is None:
+        return cases
+
+    def refit() -> Cases:
+        steps, codes = Bins.between(everyone.counts, edges).steps, np.arange(len(edges) - 1, dtype=np.int16)
+        by_bin = CensoringByBin.of(censoring, everyone.of_rows(codes, codes, steps))
+        risks = everyone.of_rows(everyone.counts.scores, everyone.counts.scores, None)
+        own = Cases.of(risks, cases.rows.positive, replace(cases.sample, reweighting=by_bin))
+        return replace(own, counts=replace(own.counts, everyone=everyone.counts), everyone=everyone)
+
+    return cases.counts.remember(("for bins", edges.tobytes()), refit)
 
 
 def expected_positives(counts: Counts, first: int = 0, last: int | None = None) -> float:

@@ -1,5 +1,6 @@
 """One score and a two-class outcome on some rows of a design."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,17 +10,20 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Deviations, Sample, satterthwaite, scaled, sum_by
+from rocreport.stats.reweighting import ToPrevalence
 
 
 class Influence(NamedTuple):
     """How fast a measure changes with the weight of one positive case, and of one negative, at each score.
 
     There is a value for each of the counts' scores or, with `steps`, for each stretch between two of those.
+    `everyone` is that of any row, censored or not, at each score of the counts' `everyone`.
     """
 
     positive: Floats
     negative: Floats
     steps: Ints | None = None
+    everyone: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,41 +59,78 @@ class ScoredRows:
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """The weighted counts that measures read, and the rows and design that their uncertainty rests on."""
+    """The weighted counts that measures read, and the rows and design that their uncertainty rests on.
+
+    Where some outcomes are lost, `everyone` has all rows alike, for what needs no outcome. Cases that are
+    weighted to a prevalence keep those that were `sampled`, for which exact methods may hold.
+    """
 
     counts: Counts
     sample: Sample
     rows: ScoredRows
+    everyone: "Cases | None" = None
+    sampled: "Cases | None" = None
 
     @classmethod
     def of(cls, scores: Floats, positive: Mask, sample: Sample | None = None, sign: int = 1) -> "Cases":
         sample = sample or Sample(Design(len(scores)), slice(None))
+        if isinstance(weighting := sample.reweighting, ToPrevalence):
+            sampled = cls.of(scores, positive, replace(sample, reweighting=weighting.earlier), sign)
+            return sampled.scaled(weighting.scales, weighting.prevalence)
         if sample.weights is None:
             counts, place = Counts.of(scores, positive, None, sign), None
         else:
             counts, place = Counts.indexed(scores, positive, sample.weights, sign)
             counts = replace(counts, unit=sample.unit)
-        return cls(counts, sample, ScoredRows(scores, positive, counts, place))
+        everyone = None
+        if sample.reweighting and sample.reweighting.has_everyone:
+            everyone = cls.of(scores, positive, replace(sample, reweighting=None), sign)
+            counts = replace(counts, everyone=everyone.counts) if sample.censoring else counts
+        return cls(counts, sample, ScoredRows(scores, positive, counts, place), everyone)
 
-    def as_risks(self, risks: Floats, logits: Floats | None = None) -> "Cases":
-        """The same cases, with these in place of the counts' scores. `logits` are their source, if any."""
-        return replace(self, counts=replace(self.counts, keys=-risks, sign=1, given_logits=logits))
+    def scaled(self, scales: tuple[float, float], prevalence: float | None) -> "Cases":
+        """With the negatives and the positives multiplied by these, as `ToPrevalence` describes."""
+        earlier, positive = self.sample.reweighting, self.rows.positive
+        lost = earlier.lost if earlier else np.zeros(len(positive), bool)
+        weighting = ToPrevalence(positive, lost, self.sample.weights, scales, prevalence, earlier)
+        sample, counts = replace(self.sample, reweighting=weighting), self.counts
+        counts = replace(counts, fp=counts.fp * scales[0], tp=counts.tp * scales[1], unit=sample.unit)
+        return Cases(counts, sample, self.rows, sampled=self)
+
+    @property
+    def fixed_prevalence(self) -> float | None:
+        """The prevalence that these cases were weighted to."""
+        weighting = self.sample.reweighting
+        return weighting.prevalence if isinstance(weighting, ToPrevalence) else None
+
+    def as_risks(self, convert: Callable[[Floats], tuple[Floats, Floats | None]]) -> "Cases":
+        """The same cases with risks for scores. `convert` gives those, and any logits that they came from."""
+        risks, logits = convert(self.counts.scores)
+        everyone, sampled = (own and own.as_risks(convert) for own in (self.everyone, self.sampled))
+        of_all = everyone.counts if everyone and self.counts.everyone else None
+        counts = replace(self.counts, keys=-risks, sign=1, given_logits=logits, everyone=of_all)
+        return replace(self, counts=counts, everyone=everyone, sampled=sampled)
 
     @cached_property
     def n_positive(self) -> int:
         return self.sample.count(self.rows.positive)
 
     @cached_property
+    def n_lost(self) -> int:
+        """The cases without an outcome, which others stand for."""
+        return 0 if self.sample.reweighting is None else self.sample.count(self.sample.reweighting.lost)
+
+    @property
     def n_censored(self) -> int:
-        return 0 if self.sample.censoring is None else self.sample.count(self.sample.censoring.lost)
+        return 0 if self.sample.censoring is None else self.n_lost
 
     @cached_property
     def n_negative(self) -> int:
-        return self.sample.count(~self.rows.positive) - self.n_censored
+        return self.sample.count(~self.rows.positive) - self.n_lost
 
     @property
     def size(self) -> int:
-        return self.n_positive + self.n_negative + self.n_censored
+        return self.n_positive + self.n_negative + self.n_lost
 
     @cached_property
     def effective_sizes(self) -> tuple[float, float]:
@@ -97,6 +138,25 @@ class Cases:
         if self.sample.independent:
             return self.counts.positives, self.counts.negatives
         return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
+
+    def sizes_at(self, cutoff: float | None) -> tuple[float, float]:
+        """As `effective_sizes`, where a class may have no case on one side of a cut-off.
+
+        Such a case would have stood for as many as the others on that side do, which may be far more than
+        those of its class that were seen.
+        """
+        own = self.sampled or self
+        if own.sample.reweighting is None:
+            return self.effective_sizes
+        flagged, cells, sizes = own.flagged(cutoff), own.counts.cells(cutoff), list(self.effective_sizes)
+        seen = ~own.sample.reweighting.lost
+        for side, rows in enumerate((flagged, ~flagged)):
+            hits, others = cells[2 * side : 2 * side + 2]
+            if bool(hits) != bool(others):
+                total = own.counts.negatives if hits else own.counts.positives
+                worth = total * own.sample.count(rows & seen) / (hits + others)
+                sizes[bool(hits)] = min(sizes[bool(hits)], worth)
+        return sizes[0], sizes[1]
 
     @property
     def classes_can_vary(self) -> bool:
@@ -110,7 +170,7 @@ class Cases:
         Each stratum has one more row, outside the sample, for its cases that count for nothing here.
         """
         sample, sizes, width = self.sample, self.sample.design.stratum_sizes, 2 * len(self.counts.keys)
-        factor = np.ones(len(self.rows.scores)) if sample.censoring is None else sample.censoring.factor
+        factor = sample.reweighted(np.ones(len(self.rows.scores)))
         used, stratum = factor > 0, sample.own(sample.design.stratum)
         cells = self.rows.cell if stratum is None else self.rows.cell + stratum * width
         cells, row = np.unique(cells[used], return_inverse=True)
@@ -150,7 +210,10 @@ class Cases:
     def deviations(self, influence: Influence, *, within_classes: bool = False) -> Deviations:
         (_, positive), (_, negative) = self._sides(influence)
         classes = self.rows.positive if within_classes and self.sample.independent else None
-        return self.sample.deviations(self.of_rows(positive, negative, influence.steps), classes)
+        direct = None
+        if self.everyone and influence.everyone is not None:
+            direct = self.everyone.of_rows(influence.everyone, influence.everyone, None)
+        return self.sample.deviations(self.of_rows(positive, negative, influence.steps), classes, direct)
 
     def variance(self, influence: Influence, *, within_classes: bool = False) -> float:
         """On independent rows this needs only the counts."""

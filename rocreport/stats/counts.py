@@ -26,7 +26,8 @@ class Counts:
     entry for each step: whole numbers of rows, or sums of weights. `keys` ascend, and `keys[i - 1]` is the
     score of step i times `-sign`, where `sign` is 1 if higher scores are positive and -1 if lower ones are.
     `unit` is the weight of the lightest row. Risks that came as logits keep those in `given_logits`, since a
-    logit above 37 rounds to a risk of 1.
+    logit above 37 rounds to a risk of 1. Under censoring, `everyone` counts all rows by their own weights,
+    with the censored among the negatives. A part of the table has none.
     """
 
     # Whether the keys are the cut-offs of a grid, and each step holds several scores.
@@ -38,6 +39,7 @@ class Counts:
     sign: int = 1
     unit: float = 1
     given_logits: Floats | None = None
+    everyone: "Counts | None" = field(default=None, kw_only=True)
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.censoring import Censoring
+from rocreport.stats.reweighting import Reweighting
 
 
 def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
@@ -102,7 +103,15 @@ class Sample:
 
     design: Design
     index: Ints | slice
-    censoring: Censoring | None = None
+    reweighting: Reweighting | None = None
+
+    @property
+    def censoring(self) -> Censoring | None:
+        return self.reweighting if isinstance(self.reweighting, Censoring) else None
+
+    def reweighted(self, amounts: Floats) -> Floats:
+        """An amount for each row, times the factor of any reweighting."""
+        return amounts if self.reweighting is None else amounts * self.reweighting.factor
 
     def own(self, column: Any) -> Any:
         """These rows' part of one of the design's columns."""
@@ -111,7 +120,7 @@ class Sample:
     @property
     def independent(self) -> bool:
         """Whether the cases are equally weighted, fully observed and unrelated, as classical methods need."""
-        return self.design.weight is None and not self.design.ties_rows and self.censoring is None
+        return self.design.weight is None and not self.design.ties_rows and self.reweighting is None
 
     @cached_property
     def frequency(self) -> Ints | None:
@@ -134,16 +143,16 @@ class Sample:
     @cached_property
     def weights(self) -> Amounts | None:
         """What each row counts for in an estimate; None if that is 1 for all."""
-        if self.censoring is None:
+        if self.reweighting is None:
             return self.sampling_weights
-        return scaled(self.censoring.factor, self.sampling_weights)
+        return scaled(self.reweighting.factor, self.sampling_weights)
 
     @cached_property
     def unit(self) -> float:
         """The weight of the lightest case, however cases are gathered into rows."""
         own = self.own(self.design.weight if self.design.lightest is None else self.design.lightest)
-        if self.censoring is not None:
-            own = scaled(self.censoring.factor, own)
+        if self.reweighting is not None:
+            own = scaled(self.reweighting.factor, own)
         return 1 if own is None else float(own.min(where=own > 0, initial=np.inf))
 
     def count(self, rows: Mask) -> int:
@@ -174,7 +183,7 @@ class Sample:
 
     def effective_size(self, rows: Mask, *, by_cluster: bool = True) -> float:
         """Kish's size of these rows, taking each cluster as one case, as if its members were all alike."""
-        share = rows.astype(float) if self.censoring is None else rows * self.censoring.factor
+        share = self.reweighted(rows.astype(float))
         totals = scaled(share, self.sampling_weights)
         spreads = scaled(share, self.spreads)
         if by_cluster and self.cluster is not None:
@@ -182,14 +191,19 @@ class Sample:
         squares = dot(spreads, spreads)
         return float(totals.sum()) ** 2 / squares if squares else 0.0
 
-    def deviations(self, influence: Floats, classes: Mask | None = None) -> Deviations:
+    def deviations(
+        self, influence: Floats, classes: Mask | None = None, direct: Floats | None = None
+    ) -> Deviations:
         """From the rate at which a measure changes with each row's weight.
 
-        `classes` makes two strata of independent rows, which gives DeLong's variance for an AUC.
+        `classes` makes two strata of independent rows, which gives DeLong's variance for an AUC. `direct` is
+        a further rate, through sums that take every row as it is, without any reweighting.
         """
         design, sizes = self.design, self.design.stratum_sizes
-        if self.censoring is not None:
-            influence = self.censoring.allow_for_fit(influence)
+        if self.reweighting is not None:
+            influence = self.reweighting.allow_for_fit(influence)
+        if direct is not None:
+            influence = influence + direct
         totals = scaled(influence, self.sampling_weights)
         if self.cluster is not None:
             units = totals = sum_by(self.cluster, totals, design.units)

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -106,7 +106,10 @@ class Grid:
         counts = CoarseCounts(keys, tp, fp, exact.sign, exact.unit, ends=self._ends)
         # Rows that weigh nothing may lie beyond the last key, where a search would not find them.
         place = rows.cell_among(steps) // 2 if exact.weighted and len(keys) else None
-        return replace(cases, counts=counts, rows=ScoredRows(rows.scores, rows.positive, counts, place))
+        sampled = cases.sampled and self.coarsened(cases.sampled, cutoffs)
+        return Cases(
+            counts, cases.sample, ScoredRows(rows.scores, rows.positive, counts, place), None, sampled
+        )
 
     def in_groups(
         self,

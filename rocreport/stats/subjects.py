@@ -7,6 +7,10 @@ from rocreport.stats.arrays import Floats
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import Deviations, Sample
 from rocreport.stats.measures.base import BaseMeasure, Measure
+from rocreport.stats.reweighting import ToPrevalence
+
+# All positives together should weigh at least as much as so many negatives.
+FEW_CONTROLS = 50
 
 
 class Subject(NamedTuple):
@@ -14,6 +18,11 @@ class Subject(NamedTuple):
 
     measure: Measure
     cases: Cases
+
+    @classmethod
+    def of(cls, measure: Measure, cases: Cases) -> "Subject":
+        """In the form that suits how the cases were weighted."""
+        return cls(*measure.applied_to(cases))
 
     @property
     def value(self) -> float | None:
@@ -26,8 +35,20 @@ class Subject(NamedTuple):
         return self.cases.sample
 
     @property
+    def lacks_controls(self) -> bool:
+        """Whether negatives were scaled up so far that too few of them show the precision at the top."""
+        weighting = self.sample.reweighting
+        if not (self.measure.rests_on_top and isinstance(weighting, ToPrevalence)):
+            return False
+        negatives, positives = weighting.scales
+        like_positives = self.cases.n_negative * self.cases.counts.positives
+        return negatives > positives and like_positives < FEW_CONTROLS * self.cases.counts.negatives
+
+    @property
     def can_vary(self) -> bool:
         """Whether there are enough independent units for a variance."""
+        if self.lacks_controls:
+            return False
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 
     def deviations(self) -> Deviations | None:

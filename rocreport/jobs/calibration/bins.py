@@ -4,10 +4,7 @@ import numpy as np
 
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.results.tidy import Record
-from rocreport.stats.calibration import (
-    Bins,
-    rows_between,
-)
+from rocreport.stats.calibration import Bins, for_bins, rows_between
 from rocreport.stats.counts import Counts
 from rocreport.stats.grid import nearest
 from rocreport.stats.intervals.bins import bin_limits
@@ -23,15 +20,20 @@ def on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
 
 
 def bin_records(part: ScorePart, bins: Bins) -> list[Record]:
-    cases = part.cases(as_risks=True)
-    sizes, ends = rows_between(cases, bins.steps), bin_limits(bins, cases, part.estimator.confidence)
+    cases, edges = part.cases(as_risks=True), bins.edges[::-1]
+    everyone = cases
+    if cases.everyone and cases.sample.censoring:
+        everyone, cases = cases.everyone, for_bins(cases, edges)
+        bins = Bins.between(cases.counts, edges)
+    sizes = rows_between(everyone, np.r_[0, everyone.counts.steps(bins.edges[1:])])
+    ends = bin_limits(bins, cases, part.estimator.confidence)
     return [
         {
             "from": float(bins.edges[at + 1]),
             "to": float(bins.edges[at]),
             "n": int(sizes[at]),
             "predicted": float(bins.predicted[at]) if sizes[at] else None,
-            "observed": float(bins.observed[at]) if sizes[at] else None,
+            "observed": float(bins.observed[at]) if bins.amounts[at] else None,
             "observed_ci": ends[at],
         }
         for at in reversed(range(len(sizes)))

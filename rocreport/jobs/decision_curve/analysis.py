@@ -71,13 +71,18 @@ class Curves:
     def _limits(self) -> dict[ScorePart, tuple[Limits, Limits]]:
         """For each part that has both classes, of its net benefit and of its gain."""
         return {
-            part: self._benefit(part).limits(part.estimator.resampler, self.breakdown.confidence)
+            part: self._benefit(part, self.thresholds).limits(
+                part.estimator.resampler, self.breakdown.confidence
+            )
             for part in self.breakdown
             if part.binary.curve.has_both
         }
 
-    def _benefit(self, part: ScorePart) -> Benefit:
-        return Benefit(part.cases(as_risks=True), self.thresholds, self.stated)
+    def _benefit(self, part: ScorePart, thresholds: Floats) -> Benefit:
+        cases = part.cases(as_risks=True)
+        if cases.sampled and cases.fixed_prevalence:
+            return Benefit(cases.sampled, thresholds, cases.fixed_prevalence)
+        return Benefit(cases, thresholds, self.stated)
 
     def result(self) -> Result:
         breakdown, whole, main = self.breakdown, self.breakdown.whole, self.main
@@ -100,12 +105,13 @@ class Curves:
         }
         tidy = breakdown.tidy({"threshold": main}, **frames, treat_all=everyone)
         best = max(whole, key=lambda part: part.values["net_benefit"])
-        basis = f"a prevalence of {exact(self.stated)}" if self.stated else "the observed prevalence"
+        stated = self.stated or best.table.prevalence
+        basis = f"a prevalence of {exact(stated)}" if stated else "the observed prevalence"
         methods = [
             f"The net benefit of treating at a risk of t or more is TP/n − FP/n × t/(1 − t), at {basis} "
             "(Vickers and Elkin, 2006).",
             "Its gain is over the better of treating all and treating none.",
-            self._benefit(best).in_words(best.estimator.resampler),
+            self._benefit(best, self.thresholds).in_words(best.estimator.resampler),
         ]
         made = breakdown.result(tidy, methods, self._notes(), values, details=(self.at, self.ends))
         return comparisons.added_to(made)
@@ -131,7 +137,7 @@ class Curves:
         thresholds = np.union1d(nearest(risks, usual), ends[on_grid(part, ends, as_risks=True)])
         if np.isin(thresholds, usual).all():
             return curve.filter(np.isin(usual, thresholds))
-        benefit = Benefit(part.cases(as_risks=True), thresholds, self.stated)
+        benefit = self._benefit(part, thresholds)
         return self._curve(thresholds, benefit.limits(part.estimator.resampler, self.breakdown.confidence))
 
     def _withheld(self, part: ScorePart) -> pl.DataFrame:

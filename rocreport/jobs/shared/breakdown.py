@@ -142,7 +142,7 @@ class ScorePart(Part):
         return self.table.shown(self.score).counts if self.binary.cases else self.binary.curve
 
     def subject(self, measure: Measure, table: Dataset | None = None) -> Subject:
-        return Subject(measure, self.cases(table, as_risks=measure.needs == "risk"))
+        return Subject.of(measure, self.cases(table, as_risks=measure.needs == "risk"))
 
     def measure(self, measure: Measure) -> Measured:
         """A model's is exact, and has no interval."""
@@ -214,6 +214,15 @@ class Split(Generic[P]):
         )
 
 
+def _few_controls(measure: BaseMeasure) -> Note:
+    problem = (
+        "At this prevalence, too few negatives were sampled to show how many score as high as the positives"
+    )
+    return Note(
+        "few-controls", f"{problem}. The {measure.noun} then tends to be too high, and has no interval."
+    )
+
+
 class Breakdown(Split[ScorePart]):
     """Each score on the whole source, and in each group."""
 
@@ -221,6 +230,8 @@ class Breakdown(Split[ScorePart]):
     def of(cls, job: ScoredJob, context: Context) -> "Breakdown":
         """By the job's `scores` and, for a GroupedJob, its `by`."""
         source = context.source()
+        if isinstance(source, Dataset) and source.prevalence and getattr(job, "prevalence", None):
+            source = replace(source, as_sampled=True)  # The job's own replaces the source's.
         scores, by = source.scores(job.scores), job.by if isinstance(job, WithGroups) else None
 
         def parts(view: Dataset | Model, group: str | None = None) -> list[ScorePart]:
@@ -270,6 +281,13 @@ class Breakdown(Split[ScorePart]):
         lacking: dict[str, list[str]] = {}
         for part in self if self.on_rows else ():
             bare = [name for name, own in part.estimates.items() if not (own.value is None or own.interval)]
+            if part.table.prevalence:
+                coarse = [
+                    name for name in bare if part.subject(cast(Measure, part.measures[name])).lacks_controls
+                ]
+                notes += [_few_controls(part.measures[name]) for name in coarse]
+                # The uncertainty follows from the stated prevalence alone.
+                bare = [name for name in bare if name not in (*coarse, "uncertainty")]
             if nouns := listing((part.measures[name].noun for name in bare), "or"):
                 lacking.setdefault(nouns, []).append(part.in_prose)
         cause = "these rows show no spread in it, as when the classes do not overlap "
@@ -277,7 +295,7 @@ class Breakdown(Split[ScorePart]):
         for nouns, labels in lacking.items():
             problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
             notes.append(Note("interval-undefined", f"{problem}: {cause}."))
-        return notes
+        return list(dict.fromkeys(notes))
 
     def provenance(self) -> Provenance:
         source, measures = self.whole[0].source, self.whole[0].measures.values()

@@ -10,9 +10,8 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.results.tidy import frame
-from rocreport.sources.study.account import losses
+from rocreport.sources.study.account import untested
 from rocreport.stats.arrays import Amounts, Floats, Mask
-from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
 
@@ -77,29 +76,29 @@ def flow_frame(part: ScorePart, cutoffs: Sequence[float | None], results: Sequen
 
     The cut-offs, from the strictest, divide the rows into the results.
     """
-    table, cases = part.table, part.cases()
-    flagged = np.maximum.accumulate([(0, 0, 0), *(_flagged(cases, at) for at in cutoffs), _tally(cases)])
+    table, binary = part.table, part.table.binary(part.score)
+    ends = [_flagged(part, cutoff) for cutoff in (None, *cutoffs, -part.score.sign * np.inf)]
+    flagged = np.maximum.accumulate(ends)
     tallies = {name: after - before for name, (before, after) in zip(results, pairwise(flagged), strict=True)}
-    lost = losses(table.columns, table.binary(part.score))
-    if part.binary.n_indeterminate:
-        tallies["Indeterminate"] = np.subtract(_tally(table.worst_case(part.score, None)), _tally(cases))
-        lost = lost[:-1]
-    counts = dict.fromkeys(("rows", "positives", "negatives", "censored"), pl.Int64)
+    if binary.n_indeterminate or binary.n_unlabelled > flagged[-1, -1]:
+        cases = table.worst_case(part.score, None)
+        everyone = cases.n_positive, cases.n_negative, cases.n_censored, binary.n_unlabelled
+        tallies["Indeterminate"] = everyone - flagged[-1]
+    counts = dict.fromkeys(("rows", "positives", "negatives", "censored", "unlabelled"), pl.Int64)
     schema = {"left_out": pl.String, "result": pl.String, **counts}
-    rows = [(reason, None, count, None, None, None) for reason, count in lost]
+    rows = [(reason, None, count, *[None] * 4) for reason, count in untested(table.columns, binary)]
     tested = [(None, name, int(tally.sum()), *tally.tolist()) for name, tally in tallies.items()]
     return pl.DataFrame([*rows, *tested], schema, orient="row")
 
 
-def _tally(cases: Cases) -> tuple[int, int, int]:
-    return cases.n_positive, cases.n_negative, cases.n_censored
-
-
-def _flagged(cases: Cases, cutoff: float | None) -> tuple[int, int, int]:
+def _flagged(part: ScorePart, cutoff: float | None) -> tuple[int, int, int, int]:
+    """The positive, negative, censored and unlabelled cases that a cut-off calls positive."""
+    cases = part.cases()
+    unlabelled = part.table.unlabelled_flagged(part.score, cutoff) if part.binary.n_unlabelled else 0
     if not cases.counts.weighted:
         tp, fp, _, _ = cases.counts.cells(cutoff)
-        return int(tp), int(fp), 0
+        return int(tp), int(fp), 0, unlabelled
     sample, rows = cases.sample, cases.flagged(cutoff)
     positives = sample.count(rows & cases.rows.positive)
-    censored = sample.count(rows & sample.censoring.lost) if sample.censoring else 0
-    return positives, sample.count(rows) - positives - censored, censored
+    lost = sample.count(rows & sample.reweighting.lost) if sample.reweighting else 0
+    return positives, sample.count(rows) - positives - lost, lost if sample.censoring else 0, unlabelled

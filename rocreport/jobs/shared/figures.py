@@ -132,7 +132,8 @@ def flow(series: Series, *, shown: bool) -> Figure:
     tidy, rows = series.tidy, series.rows("flow")
     lost, tested = rows.drop_nulls("left_out"), rows.drop_nulls("result")
     classes = {"positives": in_prose(tidy.positive), "negatives": in_prose(tidy.negative)}
-    classes |= {"censored": "censored"} if tested["censored"].sum() else {}
+    unknown = {"censored": "censored", "unlabelled": "no reference standard"}
+    classes |= {column: name for column, name in unknown.items() if tested[column].sum()}
     branches = []
     for row in tested.to_dicts():
         by_class = Box("", [f"{row[n]:,} {name}" for n, name in classes.items()])
@@ -145,7 +146,7 @@ def flow(series: Series, *, shown: bool) -> Figure:
     caption = (
         "Every row of the table, by the test's result and then by its true class. Rows are not weighted."
     )
-    is_news = bool(aside) or "Indeterminate" in tested["result"]
+    is_news = bool(aside) or "Indeterminate" in tested["result"] or "unlabelled" in classes
     return Figure("Flow of participants", caption, {f"flow{series.suffix}": make}, shown=shown and is_news)
 
 

@@ -22,7 +22,7 @@ _STEPS = 300
 _SHARED_STEPS = 25
 METHOD = (
     "The cumulative incidence is the weighted share of rows with the event by each time, which equals the "
-    "estimate of Aalen and Johansen (1978)."
+    "estimate of Aalen and Johansen (1978) under Kaplan–Meier weights."
 )
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rocreport.base.limits import CLASSES, SCORES
 from rocreport.base.names import cased_key, key, listing, quote
-from rocreport.base.options import Name, Names, Options, Positive, one_or_more
+from rocreport.base.options import Name, Names, Options, Positive, Probability, one_or_more
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.options.model import ClassOptions, FitOptions, SampleOptions
 from rocreport.sources.options.shape import Cell, DateStyle, Delimiter, Join, Long, Range
@@ -21,7 +21,18 @@ CLASS = "class"
 TYPES = ("file", "files", "vega", "columns", "sample", "classes", "fit")
 _FILE_KEYS = ("names", "sheet", "encoding", "delimiter")
 _TABLE_KEYS = ("label", "count", "decimal", "missing", "dates", "match", "join", "long")
-_DESIGN_KEYS = ("weight", "cluster", "strata", "fold", "time", "horizon", "competing")
+_DESIGN_KEYS = (
+    "weight",
+    "cluster",
+    "strata",
+    "fold",
+    "time",
+    "horizon",
+    "competing",
+    "censoring",
+    "unlabelled",
+    "prevalence",
+)
 _ROW_KEYS = ("where", "round")
 
 
@@ -129,6 +140,14 @@ class SourceOptions(Options):
     """With `time`: the outcome is the positive event at or before this time."""
     competing: Names | None = None
     """With `time`: labels of events that end follow-up, and count as negative."""
+    censoring: Literal["auto", "independent"] | Names | None = None
+    """With `time`: `independent`, or the columns of a Cox model of censoring. `auto`, the default, fits one
+    on the scores if they predict censoring."""
+    unlabelled: Literal["auto", "drop", "weight"] | None = None
+    """`drop` leaves out rows without a label, and `weight` lets labelled ones with like scores stand in.
+    `auto`, the default, weights if the labelled share clearly depends on a score."""
+    prevalence: Probability | None = None
+    """For a case-control sample: the population's share of positives, which each class is weighted to."""
 
     _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
 
@@ -141,9 +160,15 @@ class SourceOptions(Options):
     def _follow_up_is_whole(self) -> Self:
         if self.time is not None and self.horizon is None:
             raise ValueError("`time` needs a `horizon`. Add the time by which the event is predicted.")
-        if self.time is None and (self.horizon is not None or self.competing):
-            given = "competing" if self.horizon is None else "horizon"
+        if self.time is None and (self.horizon is not None or self.competing or self.censoring):
+            given = "horizon" if self.horizon is not None else "competing" if self.competing else "censoring"
             raise ValueError(f"`{given}` needs `time`. Add it, with the column of follow-up times.")
+        if self.time is not None and self.prevalence is not None:
+            remedy = "Remove it, or give the chance of being sampled in `weight`, as 1 over that chance."
+            raise ValueError(f"Under `time`, the follow-up decides the `prevalence`. {remedy}")
+        if self.time is not None and self.unlabelled == "weight":
+            remedy = "Use `drop`, or label those rows as having had no event by their last time."
+            raise ValueError(f"`unlabelled: weight` cannot be combined with `time`. {remedy}")
         return self
 
     @model_validator(mode="after")

@@ -32,7 +32,13 @@ class Plan:
             Condition(Column(column, self.at("where", column)), wanted, key(column) in self.ids)
             for column, wanted in options.where.items()
         ]
-        self.columns = [*filter(None, named), *(condition.column for condition in self.conditions)]
+        covariates = options.censoring if isinstance(options.censoring, list) else []
+        self.censoring = [Column(name, self.at("censoring", at)) for at, name in enumerate(covariates)]
+        self.columns = [
+            *filter(None, named),
+            *self.censoring,
+            *(condition.column for condition in self.conditions),
+        ]
         self.labels = (*(options.positive or ()), *(options.negative or ()), *(options.competing or ()))
         self.needs_rows = next(filter(self._column, _OF_ROWS), None)
 

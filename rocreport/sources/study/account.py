@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+import numpy as np
+
 from rocreport.base.names import in_prose, listing, plural
-from rocreport.base.numbers import exact, number, percent
+from rocreport.base.numbers import as_percent, exact, number, percent
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import sampling
+from rocreport.sources.study import follow_up, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.cautions import cases_of, followed_to_horizon, titles_by
 from rocreport.sources.study.columns import Columns
@@ -17,15 +19,23 @@ from rocreport.stats.intervals.curves import equivalent_size
 Facts = Iterator[tuple[str, str]]
 
 
-def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
-    """The rows that a score's analysis left out, by reason, from the first that went."""
+def untested(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
+    """The rows that went before a score's result counted, by reason, from the first that went."""
     log = columns.store.log
     own = [
-        ("with a missing value", binary.n_dropped - log.n_dropped),
+        ("with a missing value", binary.n_dropped - log.n_dropped - binary.n_unlabelled_dropped),
         ("of neither class", binary.n_excluded),
-        ("with an indeterminate result", binary.n_indeterminate),
     ]
     return [(reason, count) for reason, count in (*log.losses, *own) if count]
+
+
+def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
+    """All the rows that a score's analysis left out, likewise."""
+    own = [
+        ("with an indeterminate result", binary.n_indeterminate),
+        ("without a label", binary.n_unlabelled_dropped),
+    ]
+    return [*untested(columns, binary), *((reason, count) for reason, count in own if count)]
 
 
 def _spelt(lost: Sequence[tuple[str, int]]) -> str:
@@ -47,8 +57,8 @@ def _classes(binary: Binary[Counts]) -> str:
     cases = cases_of(binary)
     positive = f"{cases.n_positive:,} positive ({binary.positive})"
     negative = f"{cases.n_negative:,} negative ({binary.negative})"
-    censored = [f"{cases.n_censored:,} censored"] if cases.n_censored else []
-    return f"{listing([positive, negative, *censored])} rows"
+    lost = [f"{cases.n_lost:,} {'censored' if cases.n_censored else 'unlabelled'}"] if cases.n_lost else []
+    return f"{listing([positive, negative, *lost])} rows"
 
 
 def reading_sentences(plan: Plan) -> Iterator[str]:
@@ -90,17 +100,56 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator
         event = f"an event ({side_name(sides.positive)}) at or before {exact(options.horizon)}"
         competing = f", and a competing one ({side_name(sides.competing)}) counted as negative"
         yield f"The outcome was {event} ({options.time}){competing if sides.competing else ''}."
-        yield (
-            "Rows were weighted by the inverse of the Kaplan–Meier chance of being uncensored"
-            f"{', fitted within each group' if groups else ''}, which assumes that censoring is unrelated to "
-            "outcome and score (Gerds and Schumacher, 2006; Blanche, Dartigues and Jacqmin-Gadda, 2013)."
-        )
-        yield "Linearised errors allow for that chance being estimated."
+        yield from _censoring_sentences(columns, groups=groups)
     if folds and options.fold:
         yield (
             f"Means over the folds of {options.fold} have intervals from the averaged influence values "
             "(LeDell, Petersen and van der Laan, 2015), which hold the fitted models fixed; "
             "all other results pool the folds."
+        )
+
+
+def _censoring_model(columns: Columns) -> str | None:
+    """What the Cox model of censoring is on, if there is one."""
+    if columns.plan.censoring:
+        return listing(column.name for column in columns.plan.censoring)
+    return None if follow_up.model(columns, columns.rows).covariates is None else "the ranks of the scores"
+
+
+def _censoring_sentences(columns: Columns, *, groups: bool) -> Iterator[str]:
+    within = ", fitted within each group" if groups else ""
+    if (p := follow_up.model(columns, columns.rows).p) is not None:
+        verdict = "predicted censoring" if p < follow_up.LEVEL else "did not predict censoring"
+        test = "a robust score test (Lin and Wei, 1989)"
+        yield f"The ranks of the scores, as normal scores, {verdict} at p < {follow_up.LEVEL} in {test}."
+    if terms := _censoring_model(columns):
+        yield (
+            f"Rows were weighted by the inverse of their chance of being uncensored in a Cox model on {terms}"
+            f"{within}, which assumes that censoring is otherwise unrelated to the outcome (Prentice and "
+            "Gloeckler, 1978; Robins and Finkelstein, 2000)."
+        )
+    else:
+        yield (
+            f"Rows were weighted by the inverse of the Kaplan–Meier chance of being uncensored{within}, "
+            "which assumes that censoring is unrelated to outcome and score (Gerds and Schumacher, 2006; "
+            "Blanche, Dartigues and Jacqmin-Gadda, 2013)."
+        )
+    yield "Linearised errors allow for that chance being estimated."
+
+
+def weighting_sentences(columns: Columns, prevalence: float | None, *, groups: bool) -> Iterator[str]:
+    """On the weights for unlabelled rows, and for a case-control sample."""
+    if whole := unlabelled.verification(columns, columns.rows):
+        stretches = plural(int(np.count_nonzero(whole.labelled[1:])), "stretch", "stretches")
+        yield (
+            f"Labelled rows were weighted by the inverse of the labelled share in each of {stretches} of the "
+            "scores, which assumes that being labelled is otherwise unrelated to the class (Begg and "
+            "Greenes, 1983). Linearised errors allow for those shares being estimated."
+        )
+    if prevalence:
+        yield (
+            f"Each class was weighted to a prevalence of {exact(prevalence)}, which was taken as known"
+            f"{'; groups kept those weights, and so have prevalences of their own' if groups else ''}."
         )
 
 
@@ -136,6 +185,13 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
             fates.append(f"{fullest.n_negative - free:,} competing ({side_name(sides.competing)})")
         fates += [f"{fullest.n_censored:,} censored", f"{free:,} still followed"]
         yield "Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"
+        if fullest.n_censored:
+            terms = _censoring_model(columns)
+            yield "Censoring", f"Weighted by a Cox model on {terms}" if terms else "Taken as independent"
+    if fullest and fullest.n_lost and options.horizon is None:
+        yield "Unlabelled", f"{plural(fullest.n_lost, 'row')}, which labelled rows with like scores stand for"
+    if fullest and options.prevalence:
+        yield "Prevalence", f"{as_percent(options.prevalence)}, as stated; each class is weighted to it"
     if options.cluster:
         occupied = sampling.occupied_clusters(columns)
         some = f"{occupied:,} of " if occupied < design.units else ""
@@ -143,8 +199,14 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
     if options.strata:
         yield "Strata", f"{len(design.stratum_sizes):,}, by {options.strata}"
     if weight := options.weight:
-        yield "Weights", f"{weight}; as uneven as they are, worth {number(design.effective_size, 3)} rows"
-    if fullest and (size := equivalent_size(fullest)):
-        yield "Effective size", f"{number(size, 3)} independent rows would give as precise an AUC"
+        size = plural(columns.rows.size(), "case" if options.count else "row")
+        yield (
+            "Weights",
+            f"{weight}; they make {size} worth {number(design.effective_size, 3)} of equal weight",
+        )
+    # More than there are would mislead: it only says that the rarer class was sampled more densely.
+    if fullest and (worth := equivalent_size(fullest.sampled or fullest)) and worth <= fullest.size:
+        unit = "cases" if options.count else "rows"
+        yield "Effective size", f"{number(worth, 3)} independent {unit} would give as precise an AUC"
     if fold := columns.plan.fold:
         yield "Folds", f"{columns.identifiers(columns.rows, fold).n_unique():,}, by {options.fold}"

@@ -20,8 +20,9 @@ C = TypeVar("C", bound=Curve, covariant=True)
 class Binary(Generic[C]):
     """`curve` is a table of counts, or for a model a pair of distributions. Only a table has `cases`.
 
-    The last three fields count rows that were left out: for a missing value, for a label of neither class,
-    and for an indeterminate result.
+    Three fields count rows that were left out: for a missing value, for a label of neither class, and for
+    an indeterminate result. `n_unlabelled` counts those with a result but no label. Unless others stand for
+    them, they are among the first.
     """
 
     score: Score
@@ -32,6 +33,11 @@ class Binary(Generic[C]):
     n_excluded: int = 0
     n_indeterminate: int = 0
     cases: Cases | None = None
+    n_unlabelled: int = 0
+
+    @property
+    def n_unlabelled_dropped(self) -> int:
+        return self.n_unlabelled - (self.cases.n_lost - self.cases.n_censored if self.cases else 0)
 
     @property
     def tally(self) -> dict[str, int]:
@@ -42,6 +48,7 @@ class Binary(Generic[C]):
             "n_positive": self.cases.n_positive,
             "n_negative": self.cases.n_negative,
             "n_censored": self.cases.n_censored,
+            "n_unlabelled": self.n_unlabelled,
             "n_dropped": self.n_dropped,
             "n_excluded": self.n_excluded,
         }

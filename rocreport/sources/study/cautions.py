@@ -10,9 +10,9 @@ import numpy as np
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural, quote, quoted
 from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, number
+from rocreport.base.numbers import exact, number, percent
 from rocreport.sources.cells.rows import Rows, remembered
-from rocreport.sources.study import sampling
+from rocreport.sources.study import sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
@@ -23,6 +23,7 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
 
 FEW_EVENTS, FEW_CLUSTERS, FEW_AT_HORIZON = 10, 30, 20
+FEW_REPRESENTED = 0.9
 
 T = TypeVar("T")
 
@@ -64,9 +65,13 @@ def _has_lost_digits(columns: Columns, rows: Rows, score: Score) -> bool:
 
 
 def left_out(binaries: Sequence[Binary[Counts]]) -> Iterator[Note]:
-    for count, titles in titles_by((binary.n_dropped, binary) for binary in binaries).items():
+    for count, titles in titles_by(
+        (own.n_dropped - own.n_unlabelled_dropped, own) for own in binaries
+    ).items():
         if count:
             yield Note("rows-dropped", f"{titles}: left out {plural(count, 'row')} with a missing value.")
+    if count := max((binary.n_unlabelled_dropped for binary in binaries), default=0):
+        yield Note("rows-dropped", f"Left out {plural(count, 'row')} without a label.")
     if excluded := max((binary.n_excluded for binary in binaries), default=0):
         text = f"Left out {plural(excluded, 'row')} whose label is neither positive nor negative."
         yield Note("rows-excluded", text)
@@ -74,6 +79,19 @@ def left_out(binaries: Sequence[Binary[Counts]]) -> Iterator[Note]:
         if count:
             problem = f"{titles}: left out {plural(count, 'indeterminate result')}"
             yield Note("indeterminate", f"{problem}, so the rates hold only where there is a result.")
+
+
+def of_labelling(columns: Columns) -> Iterator[Note]:
+    if (own := unlabelled.labelling(columns, columns.rows)) is None:
+        return
+    if whole := unlabelled.verification(columns, columns.rows):
+        count = plural(columns.rows.size(whole.lost & (whole.stretch > 0)), "row")
+        effect = f"Labelled rows with like scores stand for the {count} with no reference standard"
+        condition = "That is right only if nothing but the scores decided who got one"
+        yield Note("partial-verification", f"{own.in_words}. {effect}. {condition}.")
+    elif own.clearly:
+        effect = "so leaving out the others biases sensitivity, specificity and the AUC"
+        yield Note("partial-verification", f"{own.in_words}, {effect}.")
 
 
 def ungrouped(table: Dataset, by: By | None) -> Iterator[Note]:
@@ -162,7 +180,7 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[
         yield Note("lone-cluster", f"{problem}, {effect}. Merging similar strata avoids that.")
     if binaries:
         fullest = max(map(cases_of, binaries), key=lambda cases: cases.size)
-        yield from _heavy_weights(fullest) if design.weight is not None else ()
+        yield from _heavy_weights(fullest) if design.weight is not None or fullest.n_lost else ()
         yield from _few_at_horizon(columns, fullest)
     elif design.weight is not None:
         yield from _uneven("rows", columns.rows.size(), design.effective_size)
@@ -195,4 +213,8 @@ def _few_at_horizon(columns: Columns, cases: Cases) -> Iterator[Note]:
     if censored and (left := followed_to_horizon(columns, cases)) < max(FEW_AT_HORIZON, censored / 10):
         problem = f"Only {left:,} of {plural(cases.size, 'row')} are still followed at {exact(horizon)}"
         effect = f"and they stand for {censored:,} that were censored. An earlier horizon is steadier"
+        yield Note("few-at-horizon", f"{problem}, {effect}.")
+    elif cases.everyone and (share := cases.counts.total / cases.everyone.counts.total) < FEW_REPRESENTED:
+        problem = f"Some kinds of rows are hardly ever followed to {exact(horizon)}"
+        effect = f"so the results stand for only {percent(share, 0)} of all. An earlier horizon is safer"
         yield Note("few-at-horizon", f"{problem}, {effect}.")

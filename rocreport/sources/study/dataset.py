@@ -14,7 +14,7 @@ from rocreport.base.terms import spell_option
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import sampling
+from rocreport.sources.study import follow_up, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.grouping import By, by_columns
@@ -22,7 +22,8 @@ from rocreport.sources.study.scores import Score, Sides, side_name, subset
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.design import Sample
+from rocreport.stats.design import Sample, scaled
+from rocreport.stats.reweighting import ToPrevalence
 from rocreport.theory.pair import Pair
 from rocreport.theory.values import Values
 
@@ -58,6 +59,7 @@ class Dataset:
     """A view of a table: its rows that are `within` some groups, and that have every score in `having`.
 
     `theory` gives what a sample was drawn from. All views share `known`, so nothing is worked out twice.
+    A view `as_sampled` is not weighted to the source's `prevalence`.
     """
 
     columns: Columns
@@ -65,6 +67,7 @@ class Dataset:
     within: tuple[Group, ...] = ()
     having: tuple[Score, ...] = ()
     known: dict[Hashable, Any] = field(default_factory=dict)
+    as_sampled: bool = False
 
     @property
     def plan(self) -> Plan:
@@ -186,7 +189,25 @@ class Dataset:
 
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
-        return self._remember(("binary", score), lambda: self._binary(score))
+        if (prevalence := self.prevalence) is None:
+            return self._remember(("binary", score), lambda: self._binary(score))
+        return self._remember(("at prevalence", score), lambda: self._at_prevalence(score, prevalence))
+
+    @property
+    def prevalence(self) -> float | None:
+        """The one that the classes are weighted to."""
+        return None if self.as_sampled else self.plan.options.prevalence
+
+    def _at_prevalence(self, score: Score, prevalence: float) -> Binary[Counts]:
+        """The classes were sampled as wholes, so a group's rows keep the weights that they have among all."""
+        view = Dataset(self.columns, self.theory, self.within, self.having, self.known, as_sampled=True)
+        binary, whole = view.binary(score), replace(view, within=()).binary(score).curve
+        assert binary.cases
+        down, up = (1 - prevalence) / (whole.negatives or 1), prevalence / (whole.positives or 1)
+        cases = binary.cases.scaled(
+            (down * whole.total, up * whole.total), None if self.within else prevalence
+        )
+        return replace(binary, curve=cases.counts, cases=cases)
 
     def shown(self, score: Score) -> Cases:
         """The cases that curves and bins are made from. Those of a shared table are on its grid."""
@@ -203,13 +224,13 @@ class Dataset:
         rows, index = self.rows(score)
         role, values = sampling.roles(self.columns, rows)[index], self.columns.values(rows, score)[index]
         gapped = [own for own in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, own)]
-        used = role >= 0
+        used = self._counted(rows)[index]
         for own in gapped:
-            used &= ~np.isnan(self.columns.values(rows, own)[index])
+            used = used & ~np.isnan(self.columns.values(rows, own)[index])
         kept = _narrowed(index, used)
         # Scores without gaps share one sample, and with it the censoring weights.
         name = ("sample", repr(self.within), *(own.name for own in gapped))
-        observe = partial(sampling.observed, self.columns, rows, kept)
+        observe = partial(self._observed, rows, kept)
         positive, sample = self._remember(name, observe) if self.having else rows.remember(name, observe)
         cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
         if not self.within and not self.having:
@@ -218,13 +239,40 @@ class Dataset:
         count = sampling.sample_of(self.columns, rows, index).count
         unclear = self.columns.indeterminate(rows, score)
         n_unclear = 0 if unclear is None else count(unclear[index] & (role >= 0))
+        n_unlabelled = 0
+        if (is_unlabelled := role == sampling.UNLABELLED).any():
+            tested = ~np.isnan(values) if unclear is None else ~np.isnan(values) | unclear[index]
+            n_unlabelled = count(is_unlabelled & tested)
         n_excluded = count(role == sampling.EXCLUDED)
         n_dropped = count(~used) - n_excluded - n_unclear
         n_dropped += 0 if self.within else self.columns.store.log.n_dropped
         sides = self.columns.sides(rows)
         names = side_name(sides.positive), side_name(sides.negative)
         names = ("events", "non-events") if self.plan.time else names
-        return Binary(score, cases.counts, *names, n_dropped, n_excluded, n_unclear, cases)
+        return Binary(score, cases.counts, *names, n_dropped, n_excluded, n_unclear, cases, n_unlabelled)
+
+    def _counted(self, rows: Rows) -> Mask:
+        """The rows of either class, and any unlabelled ones that those stand for."""
+        weighted = unlabelled.verification(self.columns, rows) is not None
+        return sampling.roles(self.columns, rows) >= (sampling.UNLABELLED if weighted else 0)
+
+    def _observed(self, rows: Rows, index: Ints | slice) -> tuple[Mask, Sample]:
+        """Which of these rows are positive, and the rows as a sample."""
+        columns, sample = self.columns, sampling.sample_of(self.columns, rows, index)
+        positive = sampling.roles(columns, rows)[index] == sampling.POSITIVE
+        columns.require_weights(rows, index)
+        if (horizon := self.plan.options.horizon) is not None:
+            sample = replace(sample, reweighting=follow_up.censoring(columns, rows, sample))
+            return positive & (columns.times(rows)[index] <= horizon), sample
+        whole = unlabelled.verification(columns, rows)
+        return positive, replace(sample, reweighting=whole and whole.part(index))
+
+    def unlabelled_flagged(self, score: Score, cutoff: float | None) -> int:
+        """The cases without a label that a cut-off calls positive."""
+        rows, index = self.rows(score)
+        flagged = _flagged(self.columns.values(rows, score)[index], score, cutoff)
+        is_unlabelled = sampling.roles(self.columns, rows)[index] == sampling.UNLABELLED
+        return sampling.sample_of(self.columns, rows, index).count(is_unlabelled & flagged)
 
     def _require_both(self, counts: Counts, score: Score) -> None:
         if counts.has_both:
@@ -245,18 +293,20 @@ class Dataset:
             raise SpecError(f"{need}, but {quote(score.name)} is a rating. {remedy}", "scores")
         if self.columns.holds_risks(self.rows(score)[0], score) and score.sign > 0:
             return self.binary(score)
-        return self._remember(("risks", score), lambda: _as_risks(self.binary(score)))
+        return self._remember(("risks", score, self.prevalence), lambda: _as_risks(self.binary(score)))
 
     def worst_case(self, score: Score, cutoff: float | None) -> Cases:
         """The calls at a cut-off as a score of 0 or 1, with every indeterminate result called wrongly."""
         rows, index = self.rows(score)
         values, unclear = self.columns.values(rows, score), self.columns.indeterminate(rows, score)
         assert unclear is not None
-        used = (sampling.roles(self.columns, rows) >= 0) & (unclear | ~np.isnan(values))
+        used = self._counted(rows) & (unclear | ~np.isnan(values))
         kept = _narrowed(index, used[index])
-        positive, sample = sampling.observed(self.columns, rows, kept)
-        flagged = False if cutoff is None else values[kept] * score.sign >= cutoff * score.sign
-        return Cases.of(np.where(unclear[kept], ~positive, flagged).astype(float), positive, sample)
+        positive, sample = self._observed(rows, kept)
+        calls = np.where(unclear[kept], ~positive, _flagged(values[kept], score, cutoff))
+        cases = Cases.of(calls.astype(float), positive, sample)
+        weighting = self.binary(score).cases.sample.reweighting  # type: ignore[union-attr]
+        return cases.scaled(weighting.scales, None) if isinstance(weighting, ToPrevalence) else cases
 
     def values(self, score: Score) -> tuple[Values, int]:
         """A column's finite values whatever their class, weighted as the design says, and the other rows."""
@@ -264,7 +314,20 @@ class Dataset:
         column = self.columns.values(rows, score)[index]
         sample, finite = sampling.sample_of(self.columns, rows, index), np.isfinite(column)
         self.columns.require_weights(rows, _narrowed(index, finite))
+        if self.prevalence:
+            weighting = self._class_weights(rows, index)
+            sample, finite = replace(sample, reweighting=weighting), finite & ~weighting.lost
         return Values.of(column, finite, sample), sample.count(~finite)
+
+    def _class_weights(self, rows: Rows, index: Ints | slice) -> ToPrevalence:
+        """For a column that may be no score. Rows of neither class get no weight."""
+        role, whole = sampling.roles(self.columns, rows), sampling.sample_of(self.columns, rows)
+        weights, share = scaled(np.ones(len(rows)), whole.weights), self.prevalence or 0
+        negatives, positives = (weights[role == own].sum() for own in (sampling.NEGATIVE, sampling.POSITIVE))
+        down, up = (negatives + positives) * np.array(
+            [(1 - share) / (negatives or 1), share / (positives or 1)]
+        )
+        return ToPrevalence(role[index] == sampling.POSITIVE, role[index] < 0, None, (down, up), None, None)
 
     def labelled(
         self, scores: Sequence[Score], *, finite: bool = False, having: Mask | None = None
@@ -274,6 +337,10 @@ class Dataset:
             problem = f"This needs every row's class, but in the source {quote(self.name)} follow-up can end"
             remedy = "Use a kind for two classes, or a source without `time`."
             raise SpecError(f"{problem} before the class is known. {remedy}", "source")
+        if self.prevalence or self.plan.options.unlabelled == "weight":
+            option = "`prevalence`" if self.prevalence else "`unlabelled: weight`"
+            problem = f"This cannot follow the {option} of the source {quote(self.name)}"
+            raise SpecError(f"{problem}. Use a kind for two classes, or give each row a `weight`.", "source")
         rows, index = self.rows(*scores)
         labels, columns = self.columns.labels(rows), [self.columns.values(rows, score) for score in scores]
         whole = sampling.sample_of(self.columns, rows, index)
@@ -293,8 +360,12 @@ class Dataset:
 
 
 def as_risks(cases: Cases, score: Score) -> Cases:
-    values = cases.counts.scores
-    return cases.as_risks(risk_of(score, values), values * score.sign if score.scale == "logit" else None)
+    is_logit = score.scale == "logit"
+    return cases.as_risks(lambda values: (risk_of(score, values), values * score.sign if is_logit else None))
+
+
+def _flagged(values: Floats, score: Score, cutoff: float | None) -> Mask:
+    return np.zeros(len(values), bool) if cutoff is None else values * score.sign >= cutoff * score.sign
 
 
 def _as_risks(binary: Binary[Counts]) -> Binary[Counts]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from rocreport.base.errors import SpecError
 from rocreport.base.names import plural
 from rocreport.base.notes import Note, Provenance
+from rocreport.base.numbers import exact
 from rocreport.sources.study import account, cautions
 from rocreport.sources.study.dataset import Dataset, Labelled
 from rocreport.sources.study.grouping import By
@@ -26,6 +27,7 @@ def of_scores(
     notes = [
         *cautions.of_reading(columns),
         *cautions.left_out(binaries),
+        *cautions.of_labelling(columns),
         *cautions.ungrouped(table, by),
         *(note for binary in binaries for note in binary.direction_notes()),
         *cautions.few_events(binaries),
@@ -39,6 +41,7 @@ def of_scores(
         *account.reading_sentences(table.plan),
         *account.conversions(scores if as_risks else ()),
         *account.design_sentences(columns, folds=folds, groups=bool(by)),
+        *account.weighting_sentences(columns, table.prevalence, groups=bool(by)),
     ]
     return Provenance(table.name, notes, methods, [score.name for score in scores])
 
@@ -67,6 +70,8 @@ def of_columns(
         methods += account.design_sentences(columns, folds=folds, groups=False)
     elif read and weighted and table.plan.weight:
         methods.append(f"Rows were weighted by {table.plan.weight.name}.")
+    if read and weighted and table.prevalence:
+        methods.append(f"Each class was weighted to a prevalence of {exact(table.prevalence)}.")
     return Provenance(table.name, notes, methods)
 
 

@@ -1,5 +1,6 @@
 """A source's design keys, turned into the design and the follow-up of its rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,8 @@ from rocreport.base.numbers import exact
 from rocreport.sources.cells.column import TALLY, Column
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study.columns import Columns
-from rocreport.stats.arrays import Ints, Mask
-from rocreport.stats.censoring import Censoring
+from rocreport.sources.study.scores import Score
+from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.design import Design, Sample
 
 # What a row's label makes it. Those under 0 are left out.
@@ -40,6 +41,27 @@ def has_outcome(columns: Columns, rows: Rows) -> Mask:
     role = roles(columns, rows)
     is_lost = (role == NEGATIVE) & (columns.times(rows) < options.horizon) if options.horizon else False
     return np.where(is_lost, False, role >= 0)
+
+
+def usable_scores(columns: Columns, rows: Rows) -> dict[Score, Floats]:
+    """The values of the source's scores that these rows have. One that no job uses may be unusable."""
+    scores = {}
+    for score in columns.plan.scores:
+        with suppress(SpecError):
+            if score.column.frame_name in rows.frame:
+                scores[score] = columns.values(rows, score)
+    return scores
+
+
+@remembered
+def has_result(columns: Columns, rows: Rows) -> Mask:
+    """The rows that were tested: with a value of any score, even an indeterminate one."""
+    scores = usable_scores(columns, rows)
+    tested = np.full(len(rows), not scores)
+    for score, values in scores.items():
+        unclear = columns.indeterminate(rows, score)
+        tested |= ~np.isnan(values) if unclear is None else ~np.isnan(values) | unclear
+    return tested
 
 
 @remembered
@@ -102,18 +124,6 @@ def _within(cluster: Ints, stratum: Ints) -> Ints:
     if (home[cluster] == stratum).all():
         return cluster
     return np.unique(stratum * len(home) + cluster, return_inverse=True)[1]
-
-
-def observed(columns: Columns, rows: Rows, index: Ints | slice) -> tuple[Mask, Sample]:
-    """Which of these labelled rows are positive, and the rows as a sample."""
-    role, sample = roles(columns, rows)[index], sample_of(columns, rows, index)
-    columns.require_weights(rows, index)
-    if (horizon := columns.plan.options.horizon) is None:
-        return role == POSITIVE, sample
-    time = columns.times(rows)[index]
-    if (lost := (role == NEGATIVE) & (time < horizon)).any():
-        sample = replace(sample, censoring=Censoring(time, lost, horizon, sample.sampling_weights))
-    return (role == POSITIVE) & (time <= horizon), sample
 
 
 def check_horizon(columns: Columns, rows: Rows, sample: Sample) -> None:

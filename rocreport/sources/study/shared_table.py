@@ -39,7 +39,7 @@ class SharedTable(Dataset):
 
     @property
     def _exact(self) -> Dataset:
-        return Dataset(self.columns, self.theory, self.within, self.having, self.known)
+        return Dataset(self.columns, self.theory, self.within, self.having, self.known, self.as_sampled)
 
     def binary(self, score: Score) -> Binary[Counts]:
         exact = self._exact.binary(score)
@@ -53,6 +53,9 @@ class SharedTable(Dataset):
         return self.grids.of(Dataset(self.columns, self.theory, known=self.known), score)
 
     def shown(self, score: Score) -> Cases:
+        if self.as_sampled:
+            weighted = replace(self, as_sampled=False).shown(score)
+            return weighted.sampled or weighted
         grid = self.grid(score)
         if not self.within and not self.having:
             return grid.coarse

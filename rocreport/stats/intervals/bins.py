@@ -9,6 +9,7 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.classical import exact_limits
 from rocreport.stats.intervals.joint import covariance_of
+from rocreport.stats.reweighting import ToPrevalence
 
 
 def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
@@ -28,6 +29,14 @@ def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
 
 def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
     """Exact limits. Under a design, they use each bin's effective size (Korn and Graubard, 1998)."""
+    if isinstance(weighting := cases.sample.reweighting, ToPrevalence) and (sampled := cases.sampled):
+        down, up = weighting.scales
+
+        def moved(share: float) -> float:
+            return share * up / (share * up + (1 - share) * down)
+
+        own = bin_limits(Bins.between(sampled.counts, bins.edges[::-1]), sampled, confidence)
+        return [limits and (moved(limits[0]), moved(limits[1])) for limits in own]
     share = bins.observed
     sizes: Amounts = bins.amounts
     hits = (share * sizes).round()
@@ -36,7 +45,9 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
     if not cases.sample.independent:
         variance = bin_variances(bins, cases)[0]
         # A bin of one class shows no variance, so it is worth its part of what all rows are worth at least.
-        sizes = rows_between(cases, bins.steps) * min(1, sum(cases.effective_sizes) / cases.size)
+        sizes = rows_between(cases, bins.steps) * min(
+            1, sum(cases.effective_sizes) / (cases.size - cases.n_lost)
+        )
         varies = variance > 1e-18 * share * (1 - share)
         sizes = np.divide(share * (1 - share), variance, out=sizes.astype(float), where=varies)
         sizes *= (critical_z(confidence) / scales.critical(confidence, cases.sample.degrees_of_freedom)) ** 2
@@ -47,6 +58,8 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
 
 
 def bins_in_words(cases: Cases, confidence: float) -> str:
+    if cases.sampled:
+        return f"{bins_in_words(cases.sampled, confidence)}, moved to the prevalence by Bayes' rule"
     exact = f"with exact {level(confidence)} intervals"
     if cases.sample.independent:
         return f"{exact} (Clopper and Pearson, 1934)"

@@ -1,7 +1,9 @@
 from dataclasses import dataclass
 
-from rocreport.stats.calibration import Bins
+from rocreport.stats.calibration import Bins, for_bins
+from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.distance import Distance
 
 
@@ -13,6 +15,9 @@ class Ece(Distance):
 
     bins: int = 10
     binning: str = "quantile"
+
+    def applied_to(self, cases: Cases) -> tuple[Measure, Cases]:
+        return self, for_bins(cases, self.fit(cases.counts).edges[::-1]) if cases.counts.total else cases
 
     def fit(self, counts: Counts) -> Bins:
         return Bins.of(counts, self.bins, self.binning)

@@ -1,0 +1,122 @@
+"""The source key `censoring`: what the chance of being censored depends on."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from rocreport.base import limits
+from rocreport.base.errors import SpecError
+from rocreport.sources.cells.column import Column
+from rocreport.sources.cells.rows import Rows, remembered
+from rocreport.sources.study import sampling
+from rocreport.sources.study.columns import Columns
+from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.censoring import Censoring
+from rocreport.stats.cox import CoxCensoring, components, null_scores
+from rocreport.stats.design import Sample
+from rocreport.stats.intervals.joint import covariance_of
+from rocreport.stats.spline import Basis
+
+LEVEL = 0.01
+# The usual rule for how many terms a Cox model can bear (Peduzzi and others, 1995).
+_LOSSES_PER_TERM = 10
+# Harrell's (2015) quantiles for seven knots.
+_KNOTS = np.array([0.025, 0.1833, 0.3417, 0.5, 0.6583, 0.8167, 0.975])
+
+
+class CensoringModel(NamedTuple):
+    """`covariates` has a line for each term, or is None for Kaplan-Meier. `p` is that of `auto`'s test."""
+
+    covariates: Floats | None = None
+    p: float | None = None
+
+
+def censoring(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
+    """Fitted to these rows. None if all of them were followed to the horizon, or to an event."""
+    plain = _kaplan_meier(columns, rows, sample)
+    if plain is None or (covariates := model(columns, rows).covariates) is None:
+        return plain
+    return CoxCensoring(plain.time, plain.lost, plain.horizon, plain.weights, covariates[:, sample.index])
+
+
+def _kaplan_meier(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
+    time, horizon = columns.times(rows)[sample.index], columns.plan.options.horizon
+    assert horizon
+    lost = (sampling.roles(columns, rows)[sample.index] == sampling.NEGATIVE) & (time < horizon)
+    return Censoring(time, lost, horizon, sample.sampling_weights) if lost.any() else None
+
+
+@remembered
+def model(columns: Columns, rows: Rows) -> CensoringModel:
+    """One for the whole source, since censoring that follows one score biases the others too."""
+    if named := columns.plan.censoring:
+        return CensoringModel(np.vstack([_terms(columns, rows, column) for column in named]))
+    if columns.plan.options.censoring == "independent":
+        return CensoringModel()
+    scores = sampling.usable_scores(columns, rows)
+    used = (sampling.roles(columns, rows) >= 0) & sampling.has_result(columns, rows)
+    index = np.flatnonzero(used)
+    columns.require_weights(rows, index)
+    sample = sampling.sample_of(columns, rows, index)
+    if not (plain := _kaplan_meier(columns, rows, sample)) or not plain.reaches_horizon or not scores:
+        return CensoringModel()
+    ranks = np.array([_normal_scores(values[index], plain.amounts) for values in scores.values()])
+    most = max(1, sample.count(plain.lost) // _LOSSES_PER_TERM)
+    terms = components(ranks, plain.amounts)[:most]
+    if not len(terms) or not sample.can_vary:
+        return CensoringModel()
+    direction, p = _score_test(plain, terms, sample)
+    if p >= LEVEL:
+        return CensoringModel(p=p)
+    if len(terms) + len(_KNOTS) - 2 <= most:
+        terms = np.vstack([terms, _bends(direction @ terms, plain.amounts)])
+    covariates = np.zeros((len(terms), len(rows)))
+    covariates[:, index] = terms
+    return CensoringModel(covariates, p)
+
+
+def _normal_scores(values: Floats, weights: Floats) -> Floats:
+    """Of the midranks, so that a risk and its logit give the same model. A missing value is the middle."""
+    known, scores = ~np.isnan(values), np.zeros(len(values))
+    place: Ints = np.unique(values[known], return_inverse=True)[1]
+    sizes = np.bincount(place, weights[known])
+    scores[known] = ndtri(((sizes.cumsum() - sizes / 2) / sizes.sum()).clip(1e-15, 1 - 1e-15))[place]
+    return scores
+
+
+def _score_test(plain: Censoring, terms: Floats, sample: Sample) -> tuple[Floats, float]:
+    """The first step of the coefficients from 0, and its p, by the design's variance (Lin and Wei, 1989)."""
+    scores = null_scores(plain, terms)
+    gradient = np.array(scores) @ plain.amounts
+    covariance = covariance_of(list(map(sample.deviations, scores)), share_units=True)
+    step = np.linalg.pinv(covariance, hermitian=True) @ gradient
+    return step, float(chdtrc(len(terms), max(0, gradient @ step)))
+
+
+def _bends(predictor: Floats, weights: Floats) -> Floats:
+    """The further terms of a restricted cubic spline, since the hazard may well jump at some score."""
+    ranks = _normal_scores(predictor, weights)
+    return Basis(ndtri(_KNOTS), (-np.inf, np.inf), len(_KNOTS))(ranks).T[2:]
+
+
+def _terms(columns: Columns, rows: Rows, column: Column) -> Floats:
+    """A line for a column of numbers, or one for each value of a column of text."""
+    score = next((own for own in columns.plan.scores if own.column.key == column.key), None)
+    try:
+        terms = (columns.values(rows, score) if score else rows.numbers(column))[None]
+    except SpecError as unreadable:
+        groups = None
+        with suppress(SpecError):  # With that many values, it is a column of numbers with a slip in it.
+            groups = columns.categories(rows, column, "groups", limits.GROUPS)
+        if score or groups is None:
+            raise unreadable from None
+        terms = np.where(groups.codes < 0, np.nan, groups.codes == np.arange(len(groups.names))[:, None])
+    used = (sampling.roles(columns, rows) >= 0) & sampling.has_result(columns, rows)
+    if (missing := used & ~np.isfinite(terms[0])).any():
+        problem = (
+            f"{rows.place(missing, column)} is missing or infinite, but `censoring` needs it in every row"
+        )
+        raise SpecError(f"{problem}. Fill it in, or leave the row out with `where`.", *column.at)
+    return np.nan_to_num(terms)

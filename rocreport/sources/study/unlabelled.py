@@ -1,0 +1,112 @@
+"""The source key `unlabelled`: whether labelled rows stand for those that have no reference standard."""
+
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from rocreport.base.errors import SpecError
+from rocreport.base.names import listing, plural
+from rocreport.base.numbers import number, percent
+from rocreport.base.terms import spell_option
+from rocreport.sources.cells.rows import Rows, remembered
+from rocreport.sources.shape.stores import CountStore
+from rocreport.sources.study import sampling
+from rocreport.sources.study.columns import Columns
+from rocreport.sources.study.scores import Score
+from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.stats.design import scaled, sum_by
+from rocreport.stats.verification import Dependence, Verification, fifths, refined
+
+
+class Labelling(NamedTuple):
+    """The `score` whose stretches differ most in their labelled share, and whether they `clearly` do."""
+
+    score: Score
+    dependence: Dependence
+    clearly: bool
+    stretch: Ints
+
+    @property
+    def in_words(self) -> str:
+        shares = f"from {percent(self.dependence.least, 0)} to {percent(self.dependence.most, 0)}"
+        return f"The share of rows with a label runs {shares} with the value of {self.score.title}"
+
+
+def _cases(rows: Rows) -> Floats:
+    return scaled(np.ones(len(rows)), rows.weights)
+
+
+@remembered
+def labelling(columns: Columns, rows: Rows) -> Labelling | None:
+    """None if every row with a result has a label."""
+    labelled = sampling.roles(columns, rows) != sampling.UNLABELLED
+    if labelled.all() or not (~labelled & sampling.has_result(columns, rows)).any():
+        return None
+    scores, cases, tested = sampling.usable_scores(columns, rows), _cases(rows), []
+    for score, values in scores.items():
+        stretch = fifths(values, cases, by_value=bool(score.levels))
+        dependence = Dependence.of(stretch, labelled, cases)
+        tested.append(Labelling(score, dependence, dependence.is_clear(len(columns.plan.scores)), stretch))
+    return max(tested, key=lambda own: (own.clearly, own.dependence.chi2), default=None)
+
+
+@remembered
+def verification(columns: Columns, rows: Rows) -> Verification | None:
+    """For all of the table's rows. None if the unlabelled ones are dropped.
+
+    All scores share it, since labelling that follows one score biases the others too.
+    """
+    options = columns.plan.options
+    if options.unlabelled == "drop" or (own := labelling(columns, rows)) is None:
+        return None
+    if isinstance(columns.store, CountStore) and columns.plan.scores[1:]:
+        _require_no_weights(columns)
+    if not (own.clearly or options.unlabelled == "weight"):
+        return None
+    if options.time:
+        _refuse(
+            columns, f"{own.in_words}, which cannot be allowed for under `time`. Label them, or {_or_drop()}."
+        )
+    used = np.flatnonzero(sampling.has_result(columns, rows))
+    columns.require_weights(rows, used)
+    lost, scores = sampling.roles(columns, rows) == sampling.UNLABELLED, sampling.usable_scores(columns, rows)
+    values, stretch = [values[used] for values in scores.values()], np.full(len(rows), -1)
+    stretch[used] = refined(own.stretch[used], values, ~lost[used], _cases(rows)[used])
+    weights = scaled(np.ones(len(rows)), sampling.sample_of(columns, rows).sampling_weights)
+    stretch += 1  # The rows without any result are a stretch that stands for nobody.
+    totals, labelled = sum_by(stretch, weights, 0), sum_by(stretch, weights * ~lost, 0)
+    if (bare := (labelled[stretch] == 0) & (own.stretch >= 0)).any():
+        _refuse_bare(columns, rows, own.score, stretch == stretch[bare.argmax()])
+    return Verification(lost, stretch, weights, totals, labelled)
+
+
+def _or_drop() -> str:
+    drop = spell_option("unlabelled", "drop")
+    return f"add {drop} to analyse only the labelled rows, which can bias every estimate"
+
+
+def _refuse(columns: Columns, message: str) -> NoReturn:
+    plan = columns.plan
+    raise SpecError(message, *plan.at("label" if plan.options.unlabelled is None else "unlabelled"))
+
+
+def _require_no_weights(columns: Columns) -> None:
+    """Counts cannot say which values of several scores share a row."""
+    tested = [labelling(columns, columns.store.rows([score.column])) for score in columns.plan.scores]
+    if columns.plan.options.unlabelled == "weight" or any(own and own.clearly for own in tested):
+        problem = "To weight for the rows without a label, several scores need the rows themselves"
+        remedy = f"Collect the frame or drop `round`, or {_or_drop()}."
+        _refuse(columns, f"{problem}, but this source is reduced to counts. {remedy}")
+
+
+def _refuse_bare(columns: Columns, rows: Rows, leading: Score, bare: Mask) -> NoReturn:
+    scores, ranges = sampling.usable_scores(columns, rows), []
+    for score in dict.fromkeys([leading, *scores]):
+        if not np.isnan(values := scores[score][bare]).any():
+            spell = score.spell if score.levels else number
+            ends = dict.fromkeys(spell(float(end)) for end in (values.min(), values.max()))
+            ranges.append(f"{score.title} is {' to '.join(ends)}")
+    problem = f"No label is given for {plural(rows.size(bare), 'row')} in which {listing(ranges, most=3)}"
+    _refuse(
+        columns, f"{problem}, so no labelled row can stand for them. Label some of them, or {_or_drop()}."
+    )
