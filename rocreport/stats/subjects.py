@@ -35,6 +35,11 @@ class Subject(NamedTuple):
         return self.cases.sample
 
     @property
+    def is_stated(self) -> bool:
+        """Whether it follows from a stated prevalence alone."""
+        return bool(self.cases.fixed_prevalence) and self.measure.interval_rule == "prevalence"
+
+    @property
     def lacks_controls(self) -> bool:
         """Whether negatives were scaled up so far that too few of them show the precision at the top."""
         weighting = self.sample.reweighting
@@ -47,7 +52,7 @@ class Subject(NamedTuple):
     @property
     def can_vary(self) -> bool:
         """Whether there are enough independent units for a variance."""
-        if self.lacks_controls:
+        if self.lacks_controls or self.is_stated:
             return False
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 

@@ -282,12 +282,9 @@ class Breakdown(Split[ScorePart]):
         for part in self if self.on_rows else ():
             bare = [name for name, own in part.estimates.items() if not (own.value is None or own.interval)]
             if part.table.prevalence:
-                coarse = [
-                    name for name in bare if part.subject(cast(Measure, part.measures[name])).lacks_controls
-                ]
-                notes += [_few_controls(part.measures[name]) for name in coarse]
-                # The uncertainty follows from the stated prevalence alone.
-                bare = [name for name in bare if name not in (*coarse, "uncertainty")]
+                subjects = {name: part.subject(cast(Measure, part.measures[name])) for name in bare}
+                notes += [_few_controls(own.measure) for own in subjects.values() if own.lacks_controls]
+                bare = [name for name, own in subjects.items() if not (own.lacks_controls or own.is_stated)]
             if nouns := listing((part.measures[name].noun for name in bare), "or"):
                 lacking.setdefault(nouns, []).append(part.in_prose)
         cause = "these rows show no spread in it, as when the classes do not overlap "

@@ -122,6 +122,8 @@ def _censoring_sentences(columns: Columns, *, groups: bool) -> Iterator[str]:
         verdict = "predicted censoring" if p < follow_up.LEVEL else "did not predict censoring"
         test = "a robust score test (Lin and Wei, 1989)"
         yield f"The ranks of the scores, as normal scores, {verdict} at p < {follow_up.LEVEL} in {test}."
+        if p < follow_up.LEVEL:
+            yield "They entered as a restricted cubic spline, if there were ten censored rows for each term."
     if terms := _censoring_model(columns):
         yield (
             f"Rows were weighted by the inverse of their chance of being uncensored in a Cox model on {terms}"

@@ -38,7 +38,13 @@ def censoring(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
     plain = _kaplan_meier(columns, rows, sample)
     if plain is None or (covariates := model(columns, rows).covariates) is None:
         return plain
+    if not columns.plan.censoring:  # A small group bears fewer terms than the whole.
+        covariates = covariates[: _most_terms(plain, sample)]
     return CoxCensoring(plain.time, plain.lost, plain.horizon, plain.weights, covariates[:, sample.index])
+
+
+def _most_terms(censoring: Censoring, sample: Sample) -> int:
+    return max(1, sample.count(censoring.lost) // _LOSSES_PER_TERM)
 
 
 def _kaplan_meier(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
@@ -63,7 +69,7 @@ def model(columns: Columns, rows: Rows) -> CensoringModel:
     if not (plain := _kaplan_meier(columns, rows, sample)) or not plain.reaches_horizon or not scores:
         return CensoringModel()
     ranks = np.array([_normal_scores(values[index], plain.amounts) for values in scores.values()])
-    most = max(1, sample.count(plain.lost) // _LOSSES_PER_TERM)
+    most = _most_terms(plain, sample)
     terms = components(ranks, plain.amounts)[:most]
     if not len(terms) or not sample.can_vary:
         return CensoringModel()
