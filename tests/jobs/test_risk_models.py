@@ -71,7 +71,7 @@ def test_every_measure_of_calibration_has_an_error_and_an_interval(design):
     for name in names:
         assert found[f"{name}_se"] > 0, name
         assert found[f"{name}_ci"][0] <= found[name] <= found[f"{name}_ci"][1], name
-    assert sum(each["n"] for each in found["bins"]) == 600 - found["n_censored"]
+    assert sum(each["n"] for each in found["bins"]) == 600
     assert all(each["observed_ci"][0] <= each["observed"] <= each["observed_ci"][1] for each in found["bins"])
 
 
