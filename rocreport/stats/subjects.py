@@ -15,6 +15,11 @@ class Subject(NamedTuple):
     measure: Measure
     cases: Cases
 
+    @classmethod
+    def of(cls, measure: Measure, cases: Cases) -> "Subject":
+        """In the form that suits how the cases were weighted."""
+        return cls(*measure.applied_to(cases))
+
     @property
     def value(self) -> float | None:
         counts = self.cases.counts
@@ -26,9 +31,14 @@ class Subject(NamedTuple):
         return self.cases.sample
 
     @property
+    def is_stated(self) -> bool:
+        """Whether it follows from a stated prevalence alone."""
+        return bool(self.cases.fixed_prevalence) and self.measure.interval_rule == "prevalence"
+
+    @property
     def can_vary(self) -> bool:
         """Whether there are enough independent units for a variance, and a method that holds on them."""
-        if not self.measure.has_interval or self.measure.why_no_interval(self.cases):
+        if not self.measure.has_interval or self.measure.why_no_interval(self.cases) or self.is_stated:
             return False
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 

@@ -73,7 +73,7 @@ def test_measures_of_calibration_have_intervals_where_a_method_holds(design):
     for name in names - bare:
         assert found[f"{name}_se"] > 0, name
         assert found[f"{name}_ci"][0] < found[name] < found[f"{name}_ci"][1], name
-    assert sum(each["n"] for each in found["bins"]) == 600 - found["n_censored"]
+    assert sum(each["n"] for each in found["bins"]) == 600
     assert all(each["observed_ci"][0] <= each["observed"] <= each["observed_ci"][1] for each in found["bins"])
 
 

@@ -144,7 +144,7 @@ class ScorePart(Part):
         return self.table.shown(self.score).counts if self.binary.cases else self.binary.curve
 
     def subject(self, measure: Measure, table: Dataset | None = None) -> Subject:
-        return Subject(measure, self.cases(table, as_risks=measure.needs == "risk"))
+        return Subject.of(measure, self.cases(table, as_risks=measure.needs == "risk"))
 
     def measure(self, measure: Measure) -> Measured:
         """A model's is exact, and has no interval."""
@@ -158,6 +158,8 @@ class ScorePart(Part):
         for name, own in self.estimates.items():
             measure = cast(Measure, self.measures[name])
             if own.value is None or own.interval or not measure.has_interval:
+                continue
+            if self.table.prevalence and self.subject(measure).is_stated:
                 continue
             cause = "it is infinite" if np.isinf(own.value) else measure.why_no_interval(self.cases())
             nouns.setdefault(cause or _NO_SPREAD, []).append(measure.noun)
@@ -234,6 +236,8 @@ class Breakdown(Split[ScorePart]):
     def of(cls, job: ScoredJob, context: Context) -> "Breakdown":
         """By the job's `scores` and, for a GroupedJob, its `by`."""
         source = context.source()
+        if isinstance(source, Dataset) and source.prevalence and getattr(job, "prevalence", None):
+            source = replace(source, as_sampled=True)  # The job's own replaces the source's.
         scores, by = source.scores(job.scores), job.by if isinstance(job, WithGroups) else None
 
         def parts(view: Dataset | Model, group: str | None = None) -> list[ScorePart]:

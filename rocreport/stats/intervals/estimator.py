@@ -46,7 +46,7 @@ class Estimator:
         return sentences
 
     def estimate(self, measure: Measure, cases: Cases) -> Measured:
-        return self.of(Subject(measure, cases))
+        return self.of(Subject.of(measure, cases))
 
     def of(self, subject: Estimable) -> Measured:
         if subject not in self._known:
@@ -101,7 +101,7 @@ class Estimator:
         hidden = np.zeros(len(subjects))
         for at in joint.usable:
             if isinstance(own := subjects[at], Subject) and isinstance(measure := own.measure, CellMeasure):
-                cells, sizes = own.cases.counts.cells(measure.cutoff), own.cases.effective_sizes
+                cells, sizes = own.cases.counts.cells(measure.cutoff), own.cases.sizes_at(measure.cutoff)
                 hidden[at] = classical.variance_of_empty_cells(measure, cells, sizes, self.confidence)
         linearised = None if joint.linearised is None else joint.linearised + np.diag(hidden)
         return replace(joint, covariance=joint.covariance + np.diag(hidden), linearised=linearised)

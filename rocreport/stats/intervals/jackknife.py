@@ -38,7 +38,8 @@ def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     shares /= shares.sum()
     kept = 1 - stretch * (shares - np.bincount(stratum, shares)[stratum] / sizes)
     moves = (linearised.units - linearised.strata[stratum] / np.sqrt(sizes)) / np.where(kept > 1e-9, kept, 1)
-    if isinstance(subject, Subject):
+    # Fitted weights would have to be fitted again, which only the linearised moves allow for.
+    if isinstance(subject, Subject) and sample.reweighting is None:
         large, exact = _without_large_clusters(subject, stratum, sizes)
         # A cluster that the measure is undefined without keeps its linear move.
         moves[large] = np.where(np.isfinite(exact), exact / np.sqrt(stretch[large]), moves[large])

@@ -17,7 +17,7 @@ class Method(Enum):
     EFFECTIVE_SIZE = "are exact for the effective number of rows, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
-    NEWCOMBE = "are score intervals where the classes hardly overlap (Newcombe, 2006, method 5)"
+    NEWCOMBE = "are score intervals, by method 5 of Newcombe (2006), where the classes hardly overlap"
     KORN_GRAUBARD = "are exact for the effective number of rows (Korn and Graubard, 1998), at most Kish's"
     JACKKNIFE = (
         "come from the delete-one-cluster jackknife, with Student's t on Kish's effective number of "

@@ -1,15 +1,29 @@
 import numpy as np
 
 from rocreport.stats.arrays import dot
-from rocreport.stats.cases import Influence
+from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import Measure
+from rocreport.stats.reweighting import ToPrevalence
+
+# All positives together should weigh at least as much as so many negatives.
+_FEW_CONTROLS = 50
 
 
 class AveragePrecision(Measure):
     """The mean, over the positives, of the precision at each one's own score."""
 
     title = "Average precision"
+
+    def why_no_interval(self, cases: Cases) -> str | None:
+        if isinstance(weighting := cases.sample.reweighting, ToPrevalence):
+            (negatives, positives), counts = weighting.scales, cases.counts
+            if (
+                negatives > positives
+                and cases.n_negative * counts.positives < _FEW_CONTROLS * counts.negatives
+            ):
+                return "so few negatives were sampled that, at this prevalence, it tends to be too high"
+        return None
 
     def value(self, counts: Counts) -> float:
         return counts.remember(self, lambda: self._value(counts))

@@ -69,6 +69,10 @@ class Measure(BaseMeasure):
     interval_rule: ClassVar[IntervalRule] = "general"
     within_classes: ClassVar[bool] = False
 
+    def applied_to(self, cases: Cases) -> tuple["Measure", Cases]:
+        """The measure and the cases to take it on. Weights that cannot move it would cost exact methods."""
+        return self, cases.sampled if cases.sampled and self.within_classes else cases
+
     def value(self, counts: Counts) -> float | None:
         """None where it is undefined. A ranking has both classes, and any table has some rows."""
         raise NotImplementedError
@@ -155,6 +159,11 @@ class CellMeasure(Measure):
 
     def formula(self, tp: float, fp: float, fn: float, tn: float) -> float | None:
         raise NotImplementedError
+
+    def applied_to(self, cases: Cases) -> tuple[Measure, Cases]:
+        if cases.sampled and (prevalence := self.prevalence or cases.fixed_prevalence):
+            return replace(self, prevalence=prevalence), cases.sampled
+        return super().applied_to(cases)
 
     def of_cells(self, cells: Cells) -> float | None:
         tp, fp, fn, tn = cells
