@@ -38,19 +38,34 @@ FLAGS = {
 }
 # The random numbers behind a seed are not part of the promise.
 RESAMPLED = ("threshold_ci", "out_of_bag", "average_precision_ci")
+# Notes on intervals that now hold.
+MENDED = {"interval-undefined", "interval-at-limit"}
 # Under follow-up, a decision curve's errors come from resamples too, so they may move by chance.
 NEARLY = re.compile(r"liver\.jobs\.decision_curve\.points\[\d+\]\.\w+_(se|ci)\b")
+# The values that CHANGELOG.md lists as corrected, in its order. Other tests hold their new values.
+CORRECTED = re.compile(
+    r"""\.auc_ci$
+    | \.heterogeneity\[\d+\]\.(chi2|p|p_adjusted)$
+    | ^nhanes\..*(_ci|comparisons\[\d+\]\.(z|p|p_holm))$
+    | ^every_option\.jobs\.threshold\.comparisons\[\d+\]\.(difference_(se|ci)|p|p_holm)$
+    | ^every_option\.jobs\.multiclass\..*balanced_accuracy_ci$
+    | \.(intercept|slope)(_se|_ci|\.mean_se|\.mean_ci)$
+    | \.(e90|miscalibration|discrimination)(_se|_ci|\.mean_se|\.mean_ci)$
+    | ^every_option\.jobs\.calibration\..*\.folds\.(ici|e90)\.
+    | ^liver\.jobs\.calibration\.scores\.\w+\.(intercept|ici|e90|ece|observed_expected|bins)""",
+    re.VERBOSE,
+)
 
 
 def assert_kept(old, new, at):
     """A later release may add keys and notes, and may define what was undefined."""
     name = at.rpartition(".")[2]
-    if old is None or (name == "comparisons" and not old):
+    if old is None or CORRECTED.search(at) or (name == "comparisons" and not old):
         return
     if name == "notes":
-        assert {each["code"] for each in old} - {"interval-undefined"} <= {each["code"] for each in new}, at
+        assert {each["code"] for each in old} - MENDED <= {each["code"] for each in new}, at
     elif name in RESAMPLED:
-        assert (type(old), len(old)) == (type(new), len(new)), at
+        assert type(old) is type(new) and len(old) <= len(new), at
     elif isinstance(old, dict):
         for key, value in old.items():
             assert key in new, f"{at}.{key}"

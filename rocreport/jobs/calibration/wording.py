@@ -31,7 +31,9 @@ def describe(result: Result) -> Result:
     best = min(tidy.whole, key=lambda series: series.value("brier"))
     names = [name for name in ("slope", "observed_expected") if best.value(name) is not None]
     headlines = map(best.headline, names)
-    return described(result, [*_tables(tidy), *tables.compared(tidy)], _findings(tidy.whole, best), headlines)
+    return described(
+        result, [*_tables(tidy), *tables.compared(tidy)], _findings(tidy.whole, best), headlines, best
+    )
 
 
 def _faults(series: Series) -> list[str]:
@@ -78,7 +80,7 @@ def _finding(series: Series) -> Sentence:
 def _findings(whole: list[Series], best: Series) -> list[Sentence]:
     if len(whole) <= MOST_SCORES:
         return list(map(_finding, whole))
-    lowest = f"Of {len(whole)} scores, {best.label} has the lowest Brier score, which may be partly luck."
+    lowest = f"Of {len(whole)} scores, {best.label} has the lowest Brier score."
     if not (tested := sum(_p(series) is not None for series in whole)):
         return [Sentence(lowest), _finding(best)]
     wrong = [series.label for series in whole if _is_miscalibrated(series)]

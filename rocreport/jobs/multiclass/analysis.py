@@ -172,7 +172,7 @@ class Analysis:
     def result(self, notes: Sequence[Note]) -> Result:
         confusion, table = self.predictions.confusion, self.whole.table
         sizes = self.split.frame(lambda part: frame(**{"class": self.names}, n=part.sizes))
-        test = dict(zip(("chi2", "df", "p"), equal_recalls(self.predictions) or [None] * 3, strict=True))
+        test = vars(equal_recalls(self.predictions))
         tidy = self.split.tidy(
             classes=sizes,
             confusion=confusion_frame(self.names, confusion),

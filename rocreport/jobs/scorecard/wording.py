@@ -18,7 +18,9 @@ def describe(result: Result) -> Result:
     titles = {name: measure.title for name, measure in tidy.measures.items()}
     made = [_card(tidy), *tables.compared(tidy, *tables.by_group(tidy, "The measures", titles))]
     headlines = [series.headline(name) for name in tidy.measures for series in leading]
-    result = described(result, made, [] if between_scores(tidy) else [own], headlines)
+    result = described(
+        result, made, [] if between_scores(tidy) else [own], headlines, best if measure.better else None
+    )
     targets = dict.fromkeys(told.strip() for series in leading if (told := shortfall(series)))
     return replace(result, findings=[*result.findings, *targets])
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
-from rocreport.stats.arrays import Floats, critical_z
+from rocreport.stats.arrays import Amounts, critical_z
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.joint import Equality, Joint
 from rocreport.stats.intervals.methods import Measured, Method
@@ -17,7 +17,7 @@ from rocreport.stats.subjects import Estimable, Subject
 _ON_OWN_SCALE = {Method.DELONG, Method.RESAMPLED, Method.MOVER}
 
 
-def pearson(hits: Floats, sizes: Floats) -> Equality:
+def pearson(hits: Amounts, sizes: Amounts) -> Equality:
     """Pearson's chi-squared test that rates on independent rows are equal."""
     hits, sizes = hits[sizes > 0], sizes[sizes > 0]
     if len(sizes) < 2:

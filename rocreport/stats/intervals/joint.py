@@ -28,7 +28,7 @@ class Equality:
     """A test that some estimates are equal."""
 
     chi2: float | None = None
-    df: int | None = None
+    df: float | None = None
     p: float | None = None
 
 

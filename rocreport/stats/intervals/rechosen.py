@@ -12,6 +12,7 @@ from rocreport.stats.cases import Cases, ScoredRows
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Sample
 from rocreport.stats.intervals.estimator import Estimator
+from rocreport.stats.intervals.jackknife import degrees_of_freedom
 from rocreport.stats.intervals.joint import Difference, Joint
 from rocreport.stats.intervals.methods import Method
 from rocreport.stats.intervals.resampling import Draws, Resampler, grid
@@ -74,9 +75,8 @@ class Rechosen:
             estimator.used.setdefault((Method.RECHOSEN, resampling), {})[measure.noun] = False
             values = [self._resampled(at, cast(CellMeasure, own.measure)) for at, own in enumerate(subjects)]
             for a, b in chosen:
-                test = self._joint([subjects[a], subjects[b]], np.array([values[a], values[b]])).difference(
-                    0, 1
-                )
+                joint = self._joint([subjects[a], subjects[b]], np.array([values[a], values[b]]))
+                test = joint.difference(0, 1)
                 # Two tests that agree on these rows need not agree on all.
                 tests[a, b] = test if test.difference_se else replace(test, difference_ci=None)
         return [tests[pair] for pair in pairs]
@@ -88,7 +88,7 @@ class Rechosen:
         is_steady = 2 * defined.size >= resampled.size and cases.classes_can_vary
         # From the first resample, so that a constant has a variance of exactly 0.
         covariance = np.cov(defined - defined[:, :1]) if is_steady else np.full((2, 2), np.nan)
-        values, freedom = np.array([own.value for own in subjects], float), cases.sample.degrees_of_freedom
+        values, freedom = np.array([own.value for own in subjects], float), degrees_of_freedom(cases.sample)
         return Joint(
             values, covariance, np.full(2, freedom), freedom, measure.bounds, self.estimator.confidence
         )

@@ -13,6 +13,7 @@ from rocreport.stats.arrays import Floats, Interval, dot
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals import scales
+from rocreport.stats.intervals.jackknife import degrees_of_freedom
 from rocreport.stats.intervals.joint import covariance_of
 
 
@@ -69,7 +70,7 @@ def _rao_scott(cases: Cases, fit: logistic.LogisticFit, statistic: float) -> Tes
     if not (total := float(np.trace(effects))) > 1e-12 * cases.counts.unit:  # What is left is rounding.
         return Tested()
     df = total**2 / float(np.trace(effects @ effects))
-    return Tested(float(fdtrc(df, cases.sample.degrees_of_freedom, statistic / total)), Test.RAO_SCOTT)
+    return Tested(float(fdtrc(df, degrees_of_freedom(cases.sample), statistic / total)), Test.RAO_SCOTT)
 
 
 def _spiegelhalter(counts: Counts) -> Tested:

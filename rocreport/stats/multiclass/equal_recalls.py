@@ -2,32 +2,26 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc, fdtrc
+from scipy.special import fdtrc
 
-from rocreport.stats.arrays import Amounts, dot
+from rocreport.stats.arrays import dot
+from rocreport.stats.intervals.heterogeneity import pearson
+from rocreport.stats.intervals.jackknife import degrees_of_freedom
+from rocreport.stats.intervals.joint import Equality
 from rocreport.stats.multiclass.predictions import Predictions
 
-# The statistic, its degrees of freedom and its p-value.
-Test = tuple[float, float, float]
 
-
-def equal_recalls(predictions: Predictions) -> Test | None:
-    """Among the classes that have rows. None if there is only one, or the design shows no variance."""
+def equal_recalls(predictions: Predictions) -> Equality:
+    """Among the classes that have rows. It is empty if there is only one, or the design shows no variance."""
     hits, totals = predictions.hits[predictions.present], predictions.totals[predictions.present]
     if len(totals) < 2 or not predictions.sample.can_vary:
-        return None
+        return Equality()
     if predictions.right.all() or not predictions.right.any():
-        return 0.0, len(totals) - 1, 1.0
-    return _pearson(hits, totals) if predictions.sample.independent else _rao_scott(predictions)
+        return Equality(0.0, len(totals) - 1, 1.0)
+    return pearson(hits, totals) if predictions.sample.independent else _rao_scott(predictions)
 
 
-def _pearson(hits: Amounts, sizes: Amounts) -> Test:
-    pooled = hits.sum() / sizes.sum()
-    chi2 = float(np.sum((hits - sizes * pooled) ** 2 / sizes) / (pooled * (1 - pooled)))
-    return chi2, len(sizes) - 1, float(chdtrc(len(sizes) - 1, chi2))
-
-
-def _rao_scott(predictions: Predictions) -> Test | None:
+def _rao_scott(predictions: Predictions) -> Equality:
     """Pearson's statistic with the second-order correction of Rao and Scott (1984), as an F test.
 
     Residuals are from the pooled recall, as the hypothesis has it: a small class's own would hide its noise.
@@ -46,6 +40,6 @@ def _rao_scott(predictions: Predictions) -> Test | None:
     covariance = centring @ ((by_unit @ by_unit.T).toarray() - by_stratum @ by_stratum.T) @ centring
     gaps, expected = (hits - totals * hits.sum()) / np.sqrt(totals), float(np.trace(covariance))
     if not expected > 1e-12 * by_unit.power(2).sum():
-        return None
+        return Equality()
     df, ratio = expected**2 / float(np.sum(covariance**2)), dot(gaps, gaps) / expected
-    return ratio * df, df, float(fdtrc(df, df * sample.degrees_of_freedom, ratio))
+    return Equality(ratio * df, df, float(fdtrc(df, df * degrees_of_freedom(sample), ratio)))
