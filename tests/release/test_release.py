@@ -44,12 +44,12 @@ MENDED = {"interval-undefined", "interval-at-limit"}
 NEARLY = re.compile(r"liver\.jobs\.decision_curve\.points\[\d+\]\.\w+_(se|ci)\b")
 # The values that CHANGELOG.md lists as corrected, in its order. Other tests hold their new values.
 CORRECTED = re.compile(
-    r"""\.auc_ci$
+    r"""\.auc_ci\b
     | \.heterogeneity\[\d+\]\.(chi2|p|p_adjusted)$
-    | ^nhanes\..*(_ci|comparisons\[\d+\]\.(z|p|p_holm))$
+    | ^nhanes\..*(_ci|comparisons\[\d+\]\.(z|p|p_holm))\b
     | ^every_option\.jobs\.threshold\.comparisons\[\d+\]\.(difference_(se|ci)|p|p_holm)$
     | ^every_option\.jobs\.multiclass\..*balanced_accuracy_ci$
-    | \.(intercept|slope)(_se|_ci|\.mean_se|\.mean_ci)$
+    | \.(intercept|slope)(_se|_ci|\.mean_se|\.mean_ci)\b
     | \.(e90|miscalibration|discrimination)(_se|_ci|\.mean_se|\.mean_ci)$
     | ^every_option\.jobs\.calibration\..*\.folds\.(ici|e90)\.
     | ^liver\.jobs\.calibration\.scores\.\w+\.(intercept|ici|e90|ece|observed_expected|bins)""",
