@@ -56,6 +56,8 @@ WORKS = {
     "emphasis to case-control studies. Stat Med. 2007;26(10):2170–2183.",
     ("Neyman", 1933): "Neyman J, Pearson ES. On the problem of the most efficient tests of statistical "
     "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
+    ("Prentice", 1979): "Prentice RL, Pyke R. Logistic disease incidence models and case-control studies. "
+    "Biometrika. 1979;66(3):403–411.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
     "1988;83(401):231–241.",
     ("Rice", 1980): "Rice SO. Distribution of quadratic forms in normal random variables: evaluation by "
