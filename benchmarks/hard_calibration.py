@@ -57,6 +57,9 @@ def calibrated_under_designs(seed):
         y, logits = binormal(random, size, 0.5)
         sampled = calibration(y, expit(logits + logit(0.02)), weight=np.where(y, 0.02, 0.98))
         yield f"Calibrated risks, {size:,} cases and controls weighted to 2%: it is claimed", claimed(sampled)
+    y, logits = binormal(random, 1000, 0.01, distance=2.5)
+    weighted = calibration(y, expit(logits), weight=random.gamma(3, 1, 1000))
+    yield "Calibrated risks, weights and 10 events: it is claimed", claimed(weighted)
     cluster = np.arange(480) // 16
     risks = expit(-1 + random.normal(size=30)[cluster] + random.normal(size=480))
     y = ndtr(0.6 * random.normal(size=30)[cluster] + 0.8 * random.normal(size=480)) < risks

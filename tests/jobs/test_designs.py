@@ -39,6 +39,8 @@ def points(values):
         "z",
         "p",
         "p_holm",
+        "calibration_p",
+        "calibration_p_holm",
         "p_adjusted",
         "chi2",
         "n",

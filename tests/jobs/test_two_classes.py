@@ -47,7 +47,8 @@ def test_a_paired_test_uses_the_rows_that_have_both():
 
 
 def test_a_group_with_one_class_is_undefined_and_the_page_has_no_nan(tmp_path):
-    source = typed([1, 0, 1, 0, 0, 0], x=[0.9, 0.6, 0.5, 0.1, 0.3, 0.4], g=list("aaaabb")) | {"scores": "x"}
+    source = typed([1, 0, 1, 0, 0, 0], x=[0.9, 0.6, 0.5, 0.1, 0.3, 0.4], g=list("aaaabb"))
+    source |= {"scores": "x", "public": True}
     jobs = [{"kind": kind, "by": "g"} for kind in ("roc", "threshold", "precision_recall", "calibration")]
     report = rocreport.build(spec_of(source, *jobs))
     roc = report.results["jobs"]["roc"]
@@ -82,11 +83,13 @@ def test_a_cutoff_chosen_elsewhere_is_applied_unchanged():
     )
 
 
-def test_certain_risks_stay_out_of_the_fits():
+def test_certain_risks_are_clipped_for_the_fits():
     y, risks = [0, 1, 0, 1, 1], [0.2, 0.3, 0.6, 0.7, 0.9]
     with_certain = result(typed([*y, 1, 1], x=[*risks, 0, 1]), "calibration")
     found = with_certain["scores"]["x"]
-    assert found["slope"] == pytest.approx(result(typed(y, x=risks), "calibration")["scores"]["x"]["slope"])
+    clipped = result(typed([*y, 1, 1], x=[*risks, 1 / 14, 13 / 14]), "calibration")["scores"]["x"]
+    for name in ("intercept", "slope", "slope_se"):
+        assert found[name] == pytest.approx(clipped[name])
     assert (found["log_loss"], "certain-risks" in codes(with_certain)) == (None, True)
 
 

@@ -41,7 +41,7 @@ def refit(y, risks, weights):
 def test_independent_rows_get_the_likelihood_ratio_test(size, stretch):
     y, risks = study(size, stretch)
     result = verdict(y, risks)
-    assert result.test is weak_calibration.Test.COX
+    assert result.tests == (weak_calibration.Test.COX,)
     assert result.p == pytest.approx(stats.chi2.sf(refit(y, risks, np.ones(size))[0], 2), rel=1e-5)
 
 
@@ -54,7 +54,15 @@ def test_a_design_gets_rao_and_scotts_correction_on_any_scale_of_weights(scale):
     effects = np.linalg.eigvals(np.linalg.inv(information) @ (30 * np.cov(sums.T)))
     right = stats.f.sf(statistic / effects.sum(), effects.sum() ** 2 / (effects**2).sum(), 29)
     result = verdict(y, risks, weight=weights * scale, squares=(weights * scale) ** 2, cluster=cluster)
-    assert (result.p, result.test) == (pytest.approx(right, rel=1e-5), weak_calibration.Test.RAO_SCOTT)
+    assert (result.p, *result.tests) == (pytest.approx(right, rel=1e-5), weak_calibration.Test.RAO_SCOTT)
+
+
+def test_one_weight_for_each_class_gets_the_test_of_the_sample_with_its_own_odds():
+    y, risks = study()
+    weights = np.where(y, 0.1, 7.0)
+    result = verdict(y, expit(logit(risks) - np.log(70)), weight=weights, squares=weights**2)
+    assert result.p == pytest.approx(stats.chi2.sf(refit(y, risks, np.ones(300))[0], 2), rel=1e-5)
+    assert weak_calibration.Test.CASE_CONTROL in result.tests
 
 
 @pytest.mark.parametrize("y", [[0, 0, 0, 1, 1, 1], [1, 1, 1, 0, 0, 0], [0] * 6])
@@ -62,7 +70,7 @@ def test_without_a_slope_independent_rows_get_spiegelhalters_test_and_a_design_n
     p = np.array([0.1, 0.2, 0.45, 0.6, 0.7, 0.95])
     z = np.sum((y - p) * (1 - 2 * p)) / np.sqrt(np.sum((1 - 2 * p) ** 2 * p * (1 - p)))
     result = verdict(y, p)
-    assert result.test is weak_calibration.Test.SPIEGELHALTER
+    assert result.tests == (weak_calibration.Test.SPIEGELHALTER,)
     assert result.p == pytest.approx(2 * stats.norm.sf(abs(z)))
     assert verdict(y, p, cluster=np.arange(6) // 2).p is None
 

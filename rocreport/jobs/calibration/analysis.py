@@ -98,7 +98,7 @@ def _tests(breakdown: Breakdown) -> list[str]:
     """Puts the p-values into the results, and gives their methods. Groups are a family of their own."""
     tested = {part: weak_calibration.of_risks(part.cases(as_risks=True)) for part in breakdown}
     in_groups = [part for part in breakdown if part.group is not None]
-    used = {own.test for own in tested.values()}
+    used = {test for own in tested.values() for test in own.tests}
     methods = [test.value for test in weak_calibration.Test if test in used]
     for family, across in ((breakdown.whole, "the scores"), (in_groups, "the scores in all groups")):
         p_values = [tested[part].p for part in family]

@@ -24,27 +24,63 @@ class Test(Enum):
         "Calibration was tested by the likelihood ratio of intercept 0 and slope 1 together (Cox, 1958), "
         "with Rao and Scott's correction for the design (Lumley and Scott, 2014)."
     )
+    CASE_CONTROL = (
+        "As the weights differ only between the classes, calibration was tested on the unweighted rows, with "
+        "the risks' odds scaled to the sample (Prentice and Pyke, 1979)."
+    )
     SPIEGELHALTER = "Where the slope has no estimate, calibration was tested by z (Spiegelhalter, 1986)."
 
 
 @dataclass(frozen=True)
 class Tested:
     p: float | None = None
-    test: Test | None = None
+    tests: tuple[Test, ...] = ()
 
 
 def of_risks(cases: Cases) -> Tested:
-    """A risk that is the same for all cases has no slope, so only its intercept is tested."""
     counts, sample = cases.counts, cases.sample
     if not (counts.total and sample.can_vary):
         return Tested()
-    if (fit := logistic.fit(counts, with_slope=len(counts.keys) > 1)) is None:
-        # Spiegelhalter's variance is that of independent rows, and a design's own needs the fit.
-        return _spiegelhalter(counts) if sample.independent else Tested()
-    statistic = max(0.0, 2 * float(counts.sum_over(partial(_log_likelihood_gain, fit))))
     if sample.independent:
-        return Tested(float(chdtrc(len(fit.covariance), statistic)), Test.COX)
-    return _rao_scott(cases, fit, statistic)
+        return _of_independent(counts)
+    if (sampled := _as_sampled(cases)) is not None:
+        tested = _of_independent(sampled)
+        return tested if tested.p is None else Tested(tested.p, (*tested.tests, Test.CASE_CONTROL))
+    # Spiegelhalter's variance is that of independent rows, so a design has no test without the fit.
+    return _rao_scott(cases, fit) if (fit := _fit(counts)) else Tested()
+
+
+def _fit(counts: Counts) -> logistic.LogisticFit | None:
+    """A risk that is the same for all cases has no slope, so only its intercept is tested."""
+    return logistic.fit(counts, with_slope=len(counts.keys) > 1)
+
+
+def _of_independent(counts: Counts) -> Tested:
+    if (fit := _fit(counts)) is None:
+        return _spiegelhalter(counts)
+    return Tested(float(chdtrc(len(fit.covariance), _likelihood_ratio(counts, fit))), (Test.COX,))
+
+
+def _as_sampled(cases: Cases) -> Counts | None:
+    """The unweighted counts of a case-control sample, with the logits that right risks would have in it.
+
+    None unless each class has one weight. The few controls with high risks make most of a weighted
+    test's variance there, which then rejects too often.
+    """
+    counts, sizes = cases.counts, (cases.n_positive, cases.n_negative)
+    if cases.sample.cluster is not None or cases.sample.censoring is not None or not counts.has_both:
+        return None
+    if not np.allclose(cases.effective_sizes, sizes, rtol=1e-9):
+        return None
+    positive, negative = counts.positives / sizes[0], counts.negatives / sizes[1]
+    logits = counts.logits().clip(*logistic.logit_limits(counts)) + math.log(negative / positive)
+    return Counts(
+        -expit(logits), np.rint(counts.tp / positive), np.rint(counts.fp / negative), given_logits=logits
+    )
+
+
+def _likelihood_ratio(counts: Counts, fit: logistic.LogisticFit) -> float:
+    return max(0.0, 2 * float(counts.sum_over(partial(_log_likelihood_gain, fit))))
 
 
 def _log_likelihood_gain(fit: logistic.LogisticFit, stretch: Counts) -> float:
@@ -59,7 +95,7 @@ def _softplus(x: Floats) -> Floats:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
-def _rao_scott(cases: Cases, fit: logistic.LogisticFit, statistic: float) -> Tested:
+def _rao_scott(cases: Cases, fit: logistic.LogisticFit) -> Tested:
     """The second-order correction, with p from the F distribution, as R's `regTermTest` can give it."""
     logits, steps = cases.counts.pooled().logits(), cases.counts.pooled_steps
     influences = (Influence(*fit.influence(logits, at), steps) for at in range(len(fit.covariance)))
@@ -68,15 +104,15 @@ def _rao_scott(cases: Cases, fit: logistic.LogisticFit, statistic: float) -> Tes
     effects = np.linalg.solve(fit.covariance, sandwich)
     if not (total := float(np.trace(effects))) > 1e-12 * cases.counts.unit:  # What is left is rounding.
         return Tested()
-    df = total**2 / float(np.trace(effects @ effects))
-    return Tested(float(fdtrc(df, cases.sample.degrees_of_freedom, statistic / total)), Test.RAO_SCOTT)
+    df, statistic = total**2 / float(np.trace(effects @ effects)), _likelihood_ratio(cases.counts, fit)
+    return Tested(float(fdtrc(df, cases.sample.degrees_of_freedom, statistic / total)), (Test.RAO_SCOTT,))
 
 
 def _spiegelhalter(counts: Counts) -> Tested:
     excess, variance = counts.sum_over(partial(_brier_excess, logistic.logit_limits(counts)))
     if not variance > 0:
         return Tested()
-    return Tested(scales.two_sided_p(excess / math.sqrt(variance), math.inf), Test.SPIEGELHALTER)
+    return Tested(scales.two_sided_p(excess / math.sqrt(variance), math.inf), (Test.SPIEGELHALTER,))
 
 
 def _brier_excess(limits: Interval, stretch: Counts) -> Floats:
