@@ -31,7 +31,7 @@ def scorecards(cutoff):
 
 def of_scorecards(found, truth):
     """Each interval with its name and its true value. `truth` is the same jobs on a vast population."""
-    for name in MEASURES.entries:
+    for name in (name for name in MEASURES.entries if name != "e90"):  # That has no interval.
         yield f"`{name}`", found["all"]["scores"]["main"][f"{name}_ci"], truth["all"]["scores"]["main"][name]
     for own, true in zip(found["paired"]["comparisons"], truth["paired"]["comparisons"], strict=True):
         yield f"`{own['measure']}` between scores", own["difference_ci"], true["difference"]

@@ -66,6 +66,8 @@ WORKS = {
     "hypotheses. Philos Trans R Soc Lond A. 1933;231:289–337.",
     ("Prentice", 1978): "Prentice RL, Gloeckler LA. Regression analysis of grouped survival data with "
     "application to breast cancer data. Biometrics. 1978;34(1):57–67.",
+    ("Prentice", 1979): "Prentice RL, Pyke R. Logistic disease incidence models and case-control studies. "
+    "Biometrika. 1979;66(3):403–411.",
     ("Rao", 1984): "Rao JNK, Scott AJ. On chi-squared tests for multiway contingency tables with cell "
     "proportions estimated from survey data. Ann Stat. 1984;12(1):46–60.",
     ("Rao", 1988): "Rao JNK, Wu CFJ. Resampling inference with complex survey data. J Am Stat Assoc. "
