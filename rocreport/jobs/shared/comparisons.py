@@ -39,8 +39,8 @@ def _non_inferior(difference: Difference, measure: BaseMeasure, margin: float | 
 class Comparisons:
     """The tests on some measures: between `scores`, between pairs of `groups`, and across all groups.
 
-    Holm's correction runs over the pairs of one measure, for groups within one score, and over all the
-    tests of `heterogeneity`. `scores` is None for a job that does not compare them.
+    `p_holm` is corrected over the pairs of one measure, for groups within one score. `p_adjusted` is
+    corrected over all of `scores`, or of `heterogeneity`. `scores` is None for a job that does not compare them.
     """
 
     split: Split[Any]
@@ -108,7 +108,7 @@ class Comparisons:
         ):
             problem = f"No variance can be estimated for {listing(untested, most=3)}"
             self.notes.append(Note("interval-undefined", f"{problem}, so some tests are missing."))
-        return tests
+        return _with_holm(tests, "p_adjusted")
 
     def _differences(
         self, pairs: Sequence[ScorePair], measures: Sequence[str], margins: Mapping[str, float]
@@ -155,8 +155,8 @@ class Comparisons:
         return replace(result, values={**result.values, **tests}, notes=notes, methods=methods, tidy=tidy)
 
     def _methods(self, by: str) -> Iterator[str]:
-        if self.scores and len(self.scores) > len({test["measure"] for test in self.scores}):
-            yield "The p-values between scores were adjusted across the pairs of each measure (Holm, 1979)."
+        if self.scores and self.scores[1:]:
+            yield "The p-values between scores were adjusted across all pairs and measures (Holm, 1979)."
         if self.heterogeneity[1:]:
             yield f"The tests of all groups of {by} were adjusted across scores and measures (Holm, 1979)."
         if len(self.groups) > len(self.heterogeneity):

@@ -54,8 +54,9 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     if subject:
         columns["z"] = [Estimate(test["z"], places=2) for test in tests]
     columns["p"] = [p_cell(test["p"]) for test in tests]
-    if subject or any(test["p"] != test["p_holm"] for test in tests):
-        columns["p (Holm)"] = [p_cell(test["p_holm"]) for test in tests]
+    adjusted = "p_adjusted" if name == "comparisons" else "p_holm"
+    if subject or any(test["p"] != test[adjusted] for test in tests):
+        columns["p (Holm)"] = [p_cell(test[adjusted]) for test in tests]
     if any(test.get("non_inferior") is not None for test in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[test["non_inferior"]] for test in tests]

@@ -39,7 +39,7 @@ def _is_clear(tidy: Tidy, p: float) -> bool:
 
 
 def between_scores(tidy: Tidy) -> list[Sentence]:
-    """One for each measure, on the same family of tests that Holm's correction ran over."""
+    """One for each measure. Holm's correction runs over all of them."""
     families: dict[str, list[Record]] = {}
     for test in tidy.records("comparisons"):
         if test["p"] is not None:
@@ -50,18 +50,20 @@ def between_scores(tidy: Tidy) -> list[Sentence]:
 def _of_pair(tidy: Tidy, test: Record) -> Sentence:
     a, b = (tidy.scores[test[side]].title for side in "ab")
     verdict = f"is {'higher' if test['difference'] > 0 else 'lower'} for {a} than for {b}"
-    if not _is_clear(tidy, test["p_holm"]):
+    if not _is_clear(tidy, test["p_adjusted"]):
         verdict = f"does not differ clearly between {a} and {b}"
     margin = {True: f"; {a} is non-inferior", False: "; non-inferiority is not shown", None: ""}
+    count = sum(other["p"] is not None for other in tidy.records("comparisons"))
+    corrected = f" after Holm's correction for {count} tests" * (count > 1)
     return tidy.sentence(
         f"The {tidy.measures[test['measure']].noun} {verdict}: the difference is ",
         estimate_in(test, "difference"),
-        f", {p_value(test['p'], named=True)}{margin[test['non_inferior']]}.",
+        f", {p_value(test['p_adjusted'], named=True)}{corrected}{margin[test['non_inferior']]}.",
     )
 
 
 def _of_family(tidy: Tidy, tests: list[Record]) -> Sentence:
-    count = sum(_is_clear(tidy, test["p_holm"]) for test in tests)
+    count = sum(_is_clear(tidy, test["p_adjusted"]) for test in tests)
     some = "All" if count == len(tests) else f"{count:,} of" if count else "None of"
     text = (
         f"{some} {len(tests):,} comparisons of scores {'shows' if count <= 1 else 'show'} a difference in "
