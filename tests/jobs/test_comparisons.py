@@ -144,7 +144,7 @@ def test_every_job_says_what_became_of_the_rows(kind):
         codes(result(table, kind))
     )
     methods = told(table, kind)[1]
-    for words in ("45 rows", "1 row with a missing value", "1 row of neither class", "taken as independent"):
+    for words in ("45 rows", "1 row without a label", "1 row of neither class", "taken as independent"):
         assert words in methods
 
 
