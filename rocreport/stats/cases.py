@@ -227,5 +227,9 @@ class Cases:
         )
 
     def freedom(self, influence: Influence) -> float:
-        """The degrees of freedom of `variance`, on independent rows."""
-        return satterthwaite(self._sides(influence), self.counts.total)
+        """The degrees of freedom of `variance`, on rows without clusters."""
+        if (sample := self.sample).independent:
+            return satterthwaite(self._sides(influence), self.counts.total)
+        cases = scaled(np.ones(len(self.rows.scores)), sample.frequency)
+        moves = self.deviations(influence).units / np.sqrt(cases.clip(1))
+        return min(sample.degrees_of_freedom, satterthwaite([(cases, moves)], sample.size))

@@ -32,7 +32,7 @@ def test_yes_no_tests_are_compared_exactly_and_not_optimised():
     findings, methods = told(TWO_TESTS, "threshold")
     assert findings[2] == (
         "The sensitivity is lower for first than for second: the difference is "
-        "−0.151 (95% CI −0.178 to −0.125), p < 0.001."
+        "−0.151 (95% CI −0.178 to −0.125), p < 0.001 after Holm's correction for 2 tests."
     )
     assert "McNemar" in methods
     assert "its more suspicious value" in methods
@@ -67,8 +67,9 @@ def test_comparisons_run_by_measure_and_then_by_pair_with_holm_within_a_measure(
     assert min(each["p_holm"] for each in found[:2]) == pytest.approx(
         2 * min(each["p"] for each in found[:2])
     )
-    clear = sum(each["p_holm"] < 0.05 for each in result(THREE, "roc")["comparisons"])
-    assert f"{clear} of 3 comparisons of scores" in told(THREE, "roc")[0][1]
+    assert min(each["p_adjusted"] for each in found) == pytest.approx(4 * min(each["p"] for each in found))
+    clear = sum(each["p_adjusted"] < 0.05 for each in result(THREE, "roc")["comparisons"])
+    assert f"{clear} of 3 comparisons of scores" in told(THREE, "roc")[0][-1]
 
 
 def test_a_scores_own_cutoff_serves_where_the_job_gives_none():

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import SPECS, assert_same, codes, refusal, result, results, spec_of
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from scipy.stats import binomtest, chi2, chi2_contingency, f
 from sklearn import metrics
 
@@ -148,8 +148,11 @@ def test_groups_and_folds_equal_their_rows_alone():
         "balanced_accuracy",
         "macro_auc",
     ]
-    for test in grouped["heterogeneity"]:
-        values, errors = (np.array([own[test["measure"] + end] for own in alone]) for end in ("", "_se"))
+    right = np.array([[own["accuracy"], 1 - own["accuracy"]] for own in alone]) * alone[0]["n"]
+    assert grouped["heterogeneity"][0]["chi2"] == pytest.approx(chi2_contingency(right).statistic)
+    for test in grouped["heterogeneity"][1:]:
+        values, ends = (logit([own[test["measure"] + end] for own in alone]) for end in ("", "_ci"))
+        errors = np.ptp(ends, axis=1) / (2 * 1.959963984540054)
         statistic = np.sum(((values - np.average(values, weights=errors**-2)) / errors) ** 2)
         assert (test["chi2"], test["df"], test["p"]) == pytest.approx((statistic, 2, chi2.sf(statistic, 2)))
 
@@ -240,7 +243,10 @@ def test_recalls_under_a_design_equal_the_rao_scott_test_by_hand():
     form = np.diag(totals) - np.outer(totals, totals) / totals.sum()
     effects = np.linalg.eigvals(form @ covariance).real
     ratio, df = recalls @ form @ recalls / effects.sum(), effects.sum() ** 2 / np.sum(effects**2)
-    assert list(job["equal_recalls"].values()) == pytest.approx([ratio * df, df, f.sf(ratio, df, 29 * df)])
+    freedom = weight.sum() ** 2 / np.sum(np.bincount(site, weight) ** 2) - 1
+    assert list(job["equal_recalls"].values()) == pytest.approx(
+        [ratio * df, df, f.sf(ratio, df, freedom * df)]
+    )
 
 
 def test_a_small_class_extends_the_mean_to_the_exact_limits():
@@ -274,7 +280,8 @@ def test_notes_on_small_classes_groups_and_folds():
     y, p = draw(27, signal=2)
     small = found(table(y, p))
     assert 'classes "0", "1" and "2"' in message(small, "few-events")
-    assert "auc_interval: logit" in message(small, "interval-at-limit")
+    delong = results(table(y, p), JOB, auc_interval="delong")["multiclass"]
+    assert "Remove `auc_interval: delong`" in message(delong, "interval-at-limit")
     y, p = draw()
     part = np.where(y == 0, "a", np.where(np.arange(150) % 2, "a", "b"))
     source = table(y, p, part=part)

@@ -36,7 +36,7 @@ def values_only(found):
         return [values_only(each) for each in found]
     if not isinstance(found, dict):
         return found
-    dropped = ("_se", "_ci", "_p", "_p_holm", "notes", "beats_both")
+    dropped = ("_se", "_ci", "_p", "_p_holm", "notes", "beats_both", "shortfall_chance", "out_of_bag")
     return {
         name: values_only(each)
         for name, each in found.items()

@@ -26,7 +26,7 @@ def test_a_rating_has_named_cutoffs():
 @pytest.mark.parametrize(
     ("y", "x", "code"),
     [
-        ([0, 0, 1, 1], [1, 2, 3, 4], "interval-undefined"),
+        ([0, 0, 1, 1], [1, 2, 3, 4], "few-events"),
         ([0, 1, 0, 0], [1, 3, 2, 4], "interval-undefined"),
         ([1, 1, 0, 1, 0], [1, 2, 3, 4, 5], "auc-below-half"),
         ([1, 1, 0, 0], [1, 1, 1, 1], "constant-score"),
@@ -36,7 +36,7 @@ def test_a_rating_has_named_cutoffs():
 def test_roc_notes(y, x, code):
     found = result(typed(y, x=x), "roc")
     assert {code, "few-events"} <= set(codes(found))
-    assert (found["scores"]["x"]["auc_ci"] is None) == (code == "interval-undefined")
+    assert (found["scores"]["x"]["auc_ci"] is None) == (code in ("interval-undefined", "constant-score"))
 
 
 def test_a_paired_test_uses_the_rows_that_have_both():

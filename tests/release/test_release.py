@@ -47,6 +47,7 @@ CORRECTED = re.compile(
     r"""\.auc_ci\b
     | \.heterogeneity\[\d+\]\.(chi2|p|p_adjusted)$
     | ^nhanes\..*(_ci|comparisons\[\d+\]\.(z|p|p_holm))\b
+    | ^liver\..*(brier|log_loss|uncertainty|average_precision|observed_expected|net_benefit)_ci\b
     | ^every_option\.jobs\.threshold\.comparisons\[\d+\]\.(difference_(se|ci)|p|p_holm)$
     | ^every_option\.jobs\.multiclass\..*balanced_accuracy_ci$
     | \.(intercept|slope)(_se|_ci|\.mean_se|\.mean_ci)\b

@@ -148,3 +148,15 @@ def test_one_positive_cannot_tell_two_likelihood_ratios_apart(estimator):
     subjects = [Subject(LrPositive(1), Cases.of((rows % 5 == at) * 1.0, rows == 0)) for at in (0, 1)]
     (difference,) = estimator.between_scores(subjects, [(0, 1)])
     assert difference.difference == pytest.approx(5) and difference.p > 0.1
+
+
+def test_a_weighted_mean_loss_has_satterthwaites_degrees_of_freedom(estimator):
+    random = np.random.default_rng(0)
+    risks, weights = random.random(400), random.lognormal(0, 1, 400)
+    positive, sample = random.random(400) < risks, Sample(Design(400, None, weights, weights**2), slice(None))
+    brier = estimator.estimate(Brier(), Cases.of(risks, positive, sample))
+    squares = (weights * ((positive - risks) ** 2 - brier.value)) ** 2
+    freedom = 2 / (np.sum(squares**2) / squares.sum() ** 2 - 1 / 400)
+    reach = stats.t.ppf(0.975, freedom) * brier.se / (brier.value * (1 - brier.value))
+    assert 4 < freedom < 100
+    assert brier.interval == pytest.approx(expit(logit(brier.value) + np.array([-reach, reach])))

@@ -52,7 +52,8 @@ def test_a_design_gets_rao_and_scotts_correction_on_any_scale_of_weights(scale):
     statistic, information, gradients = refit(y, risks, weights)
     sums = gradients.reshape(30, 10, 2).sum(axis=1)
     effects = np.linalg.eigvals(np.linalg.inv(information) @ (30 * np.cov(sums.T)))
-    right = stats.f.sf(statistic / effects.sum(), effects.sum() ** 2 / (effects**2).sum(), 29)
+    freedom = weights.sum() ** 2 / np.sum(np.bincount(cluster, weights) ** 2) - 1
+    right = stats.f.sf(statistic / effects.sum(), effects.sum() ** 2 / (effects**2).sum(), freedom)
     result = verdict(y, risks, weight=weights * scale, squares=(weights * scale) ** 2, cluster=cluster)
     assert (result.p, *result.tests) == (pytest.approx(right, rel=1e-5), weak_calibration.Test.RAO_SCOTT)
 

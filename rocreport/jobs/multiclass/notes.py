@@ -92,7 +92,7 @@ def _of_areas(analysis: Analysis) -> list[Note]:
     capped = [name for name, ends in delong.items() if ends and ends[1] >= 1]
     if capped:
         problem = f"DeLong's interval for {_named('class', capped)} reaches 1"
-        remedy = "Set `auc_interval: logit`."
+        remedy = "Remove `auc_interval: delong`."
         notes.append(Note("interval-at-limit", f"{problem}, where it holds the truth too seldom. {remedy}"))
     return notes
 

@@ -40,7 +40,7 @@ class Comparisons:
     """The tests on some measures: between `scores`, between pairs of `groups`, and across all groups.
 
     `p_holm` is corrected over the pairs of one measure, for groups within one score. `p_adjusted` is
-    corrected over all of `scores`, or of `heterogeneity`. `scores` is None for a job that does not compare them.
+    corrected over all of `scores`, or of `heterogeneity`. `scores` is None if they are not compared.
     """
 
     split: Split[Any]

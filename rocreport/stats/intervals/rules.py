@@ -61,7 +61,7 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
         return Measured(value)
     if (influence := measure.influence(cases.counts)) is not None:
         variance = cases.variance(influence, within_classes=measure.within_classes)
-        freedom = cases.freedom(influence) if skewed and cases.sample.independent else None
+        freedom = cases.freedom(influence) if skewed and cases.sample.cluster is None else None
         return _linearised(estimator, subject, value, variance, freedom)
     shifts = estimator.resampler.shifts(measure, cases)
     shifts = shifts[np.isfinite(shifts)]
@@ -95,7 +95,7 @@ def _ks(estimator: Estimating, subject: Subject, value: float) -> Measured:
 
 
 def _delong(estimator: Estimating, subject: Subject, value: float) -> Measured:
-    general = _general(estimator, subject, value, skewed=False)
+    general = _general(estimator, subject, value, skewed=not subject.sample.independent)
     if estimator.logit_auc and subject.can_vary and _hardly_overlap(subject.cases, value):
         limits = classical.newcombe(value, subject.cases.effective_sizes, estimator.confidence)
         return replace(general, interval=limits, method=Method.NEWCOMBE)
