@@ -28,8 +28,11 @@ def two_scores(seed, size=200, gaps=(1.5, 1.5), cluster=1):
 
 def claims(title, frame, seed, source=None, **options):
     job = {"kind": "scorecard", "measures": ["sensitivity", "specificity"], **options}
-    for test in jobs(frame, SCORES | (source or {}), [job], seed)["scorecard"]["comparisons"]:
-        yield f"{title}: a difference in `{test['measure']}` is claimed", (test["p"] or 1) < 0.05
+    tests = jobs(frame, SCORES | (source or {}), [job], seed)["scorecard"]["comparisons"]
+    yield (
+        f"{title}: a difference is claimed",
+        any(own["p_adjusted"] is not None and own["p_adjusted"] < 0.05 for own in tests),
+    )
 
 
 def equal_scores(seed):

@@ -647,6 +647,12 @@ def test_small_folds_are_not_named():
     assert "Zebulon" not in readable(report._draft.page(static=True))
 
 
+def test_folds_keep_their_names_where_they_are_small_only_within_a_group():
+    rows = ROWS.with_columns(site=pl.Series(np.where(np.arange(len(ROWS)) < 12, "Lyon", "Oslo")))
+    job = build({"kind": "roc", "by": "site"}, rows=rows, fold="fold").results["jobs"]["roc"]
+    assert list(job["groups"]["Lyon"]["scores"]["new"]["folds"]["auc"]["each"]) == ["0", "1", "2"]
+
+
 def test_a_group_that_was_small_in_the_baseline_is_not_compared():
     spec = spec_of(TABLE, {"kind": "histogram", "by": "site"})
     later = ROWS.with_columns(pl.col("site").replace("Perth", "Zebulon"))

@@ -161,7 +161,7 @@ class SharedTable(Dataset):
         return {group.name: self._within(group) for group in groups}
 
     def _numbers_folds(self) -> bool:
-        return super()._numbers_folds() or self.has_small_folds()
+        return super()._numbers_folds() or replace(self, within=()).has_small_folds()
 
     def has_small_class(self, scores: Sequence[Score]) -> bool:
         """Of the two classes that these scores were judged on, or else of all labels."""
