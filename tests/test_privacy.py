@@ -401,7 +401,7 @@ def test_whole_numbers_do_not_end_at_the_oldest():
 def test_a_histogram_without_groups_stays_as_it_is():
     report, exact = build("histogram"), build("histogram", public=True)
     assert report.curves["histogram"]["bins"].equals(exact.curves["histogram"]["bins"])
-    assert line(report) == "The histogram of new counts single values, but ties none to a class or a group."
+    assert line(report) == "The histogram of new is exact, so a bar or an end may be one row's value."
 
 
 def test_default_thresholds_give_way_and_typed_ones_do_not():
@@ -641,6 +641,14 @@ def test_two_horizons_share_their_times():
     assert {365, 730} <= times and len(events) > 12 and np.diff(events).min() >= 5
 
 
+def test_the_report_says_if_all_groups_became_one():
+    report = build(
+        {"kind": "roc", "by": "ward"}, rows=ROWS.with_columns(ward=np.arange(len(ROWS)) // 4).head(80)
+    )
+    assert report._draft.run.results["roc"].notes[-1].code == "groups-merged"
+    assert len(report.results["jobs"]["roc"]["groups"]) == 20
+
+
 def test_small_folds_are_not_named():
     report = build({"kind": "roc"}, {"kind": "multiclass", "predicted": "ill"}, fold="site")
     assert "Zebulon" in json.dumps(report.results["jobs"]["roc"]["notes"])
@@ -658,7 +666,7 @@ def test_a_group_that_was_small_in_the_baseline_is_not_compared():
     later = ROWS.with_columns(pl.col("site").replace("Perth", "Zebulon"))
     baseline = rocreport.build(spec, {"data": ROWS.slice(0, 500)}).results
     changes = rocreport.build(spec, {"data": later}, baseline=baseline)._draft.document().summary.comparison
-    assert changes.moved and not any("groups" in change.path for change in changes.moved)
+    assert changes.changes and not any("groups" in change.path for change in changes.changes)
 
 
 def test_a_histogram_of_one_class_is_on_the_grid():

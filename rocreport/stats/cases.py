@@ -230,6 +230,7 @@ class Cases:
         """The degrees of freedom of `variance`, on rows without clusters."""
         if (sample := self.sample).independent:
             return satterthwaite(self._sides(influence), self.counts.total)
-        cases = scaled(np.ones(len(self.rows.scores)), sample.frequency)
-        moves = self.deviations(influence).units / np.sqrt(cases.clip(1))
+        # By score and class, which is all that a table of counts knows of its rows.
+        cases = sum_by(self.rows.cell, scaled(np.ones(len(self.rows.scores)), sample.frequency), 0)
+        moves = np.sqrt(sum_by(self.rows.cell, self.deviations(influence).units ** 2, 0) / cases.clip(1))
         return min(sample.degrees_of_freedom, satterthwaite([(cases, moves)], sample.size))

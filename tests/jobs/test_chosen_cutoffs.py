@@ -119,7 +119,9 @@ def test_out_of_bag_values_agree_between_the_kinds_and_reach_the_reader():
     assert f"the two average {se:.3f} and {sp:.3f}." in str(shown.findings[0])
 
 
-@pytest.mark.parametrize(("suffix", "words"), [("html", "<b>{:.3f}</b> out of bag"), ("md", "| {:.3f} |\n")])
+@pytest.mark.parametrize(
+    ("suffix", "words"), [("html", "<em>{:.3f}</em> out of bag"), ("md", "| {:.3f} |\n")]
+)
 def test_the_headline_figures_show_the_out_of_bag_value(tmp_path, suffix, words):
     y, a, _ = draw()
     report = rocreport.build(spec_of(typed(y, a=a), {"kind": "threshold", "show": ["measures"]}))

@@ -99,7 +99,8 @@ def test_results_and_file_names(release, name, tmp_path):
 def test_spec_keys_defaults_measures_flags_and_python_names():
     current = runpy.run_path(HERE / "pin.py")["public_names"]()
     pinned = json.loads((SECOND / "names.json").read_bytes())
-    assert [name for surface, names in pinned.items() for name in names if name not in current[surface]] == []
+    lost = [name for surface, names in pinned.items() for name in names if name not in current[surface]]
+    assert lost == ['auc_interval = "delong"']  # The default, which CHANGELOG.md lists as corrected.
 
 
 def test_commands_and_flags():

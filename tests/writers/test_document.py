@@ -33,7 +33,7 @@ def test_a_check_keeps_its_name_and_the_values_that_it_read():
         {"name": "Sure", "that": "roc.scores['x'].auc_ci[-1] < roc.scores.x.n_positive"},
         "roc.keys() | length < 0",
     ]
-    made = draft(BETTER, "roc", checks=checks)
+    made = draft(BETTER, "roc", checks=checks, auc_interval="delong")
     assert made.run.stored()["checks"] == [
         {
             "expression": checks[0]["that"],
