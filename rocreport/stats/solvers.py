@@ -44,6 +44,10 @@ def newton(
         if not solvable:
             return None
         covariance = np.asarray(np.linalg.inv(information), float)
+        if not np.isfinite(
+            covariance
+        ).all():  # So little information is left that the maximum is at infinity.
+            return None
         step = covariance @ gradient
         if is_small(at, step):
             return at + step, covariance
