@@ -1,5 +1,7 @@
 """The delete-one-cluster jackknife. Linearisation understates the error where a few clusters dominate."""
 
+from functools import partial
+
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints
@@ -40,7 +42,8 @@ def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     moves = (linearised.units - linearised.strata[stratum] / np.sqrt(sizes)) / np.where(kept > 1e-9, kept, 1)
     # Fitted weights would have to be fitted again, which only the linearised moves allow for.
     if isinstance(subject, Subject) and sample.reweighting is None:
-        large, exact = _without_large_clusters(subject, stratum, sizes)
+        leave_out = partial(_without_large_clusters, subject, stratum, sizes)
+        large, exact = subject.cases.counts.remember(("jackknife", subject.measure, sample), leave_out)
         # A cluster that the measure is undefined without keeps its linear move.
         moves[large] = np.where(np.isfinite(exact), exact / np.sqrt(stretch[large]), moves[large])
     return Deviations(moves, np.zeros(0))
