@@ -288,6 +288,8 @@ def test_no_weights_are_worth_more_rows_than_there_are(tmp_path):
             followed(censoring="gap", columns=followed()["columns"] | {"gap": [None] + [1] * 1499}),
             "Fill it in",
         ),
+        (followed(censoring=["site", followed()["time"].upper()]), "known only when follow-up ends"),
+        (followed(censoring=followed()["label"]), "known only when follow-up ends"),
         (followed(prevalence=0.1), "the follow-up decides the `prevalence`"),
         (followed(unlabelled="weight"), "cannot be combined with `time`"),
         (

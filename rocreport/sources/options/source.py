@@ -163,6 +163,10 @@ class SourceOptions(Options):
         if self.time is None and (self.horizon is not None or self.competing or self.censoring):
             given = "horizon" if self.horizon is not None else "competing" if self.competing else "censoring"
             raise ValueError(f"`{given}` needs `time`. Add it, with the column of follow-up times.")
+        for name in self.censoring if isinstance(self.censoring, list) else ():
+            if key(name) in (key(self.time or ""), key(self.label or "")):
+                problem = f"`censoring` lists {quote(name)}, which is known only when follow-up ends"
+                raise ValueError(f"{problem}. List only columns that are known at its start.")
         if self.time is not None and self.prevalence is not None:
             remedy = "Remove it, or give the chance of being sampled in `weight`, as 1 over that chance."
             raise ValueError(f"Under `time`, the follow-up decides the `prevalence`. {remedy}")
