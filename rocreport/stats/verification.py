@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.stats.intervals.heterogeneity import pearson
 from rocreport.stats.reweighting import Reweighting
 
 LEVEL = 0.01
@@ -69,11 +70,11 @@ class Dependence(NamedTuple):
         """Rows in the stretch -1 are left out."""
         sizes, hits = (np.bincount(stretch + 1, amounts)[1:] for amounts in (cases, cases * labelled))
         sizes, hits = sizes[sizes > 0], hits[sizes > 0]
-        if len(sizes) < 2 or not 0 < (share := hits.sum() / sizes.sum()) < 1:
+        if len(sizes) < 2 or not 0 < hits.sum() < sizes.sum():
             return cls(0, 1, 1, 1)
-        shares = hits / sizes
-        chi2 = float(sizes @ (shares - share) ** 2 / (share * (1 - share)))
-        return cls(chi2, float(chdtrc(len(sizes) - 1, chi2)), float(shares.min()), float(shares.max()))
+        shares, test = hits / sizes, pearson(hits, sizes)
+        assert test.chi2 is not None and test.p is not None
+        return cls(test.chi2, test.p, float(shares.min()), float(shares.max()))
 
     def is_clear(self, scores: int) -> bool:
         """Whether the share differs twofold, and by more than chance would bring among so many scores."""
