@@ -81,7 +81,7 @@ class Privacy:
         return list(dict.fromkeys(own.score.title for own in close))
 
     def _requests(self) -> list[GridRequest]:
-        """Of all jobs at once, since the first curve must keep clear of the last job's cut-offs."""
+        """Every job's requests, since the first curve must keep clear of the last job's cut-offs."""
         requests, groupings = [], []
         for job in self.spec.jobs.values():
             # The job reports its own mistakes, when its turn comes.

@@ -30,7 +30,7 @@ def untested(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
 
 
 def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
-    """All the rows that a score's analysis left out, likewise."""
+    """All the rows that a score's analysis left out, by reason, in the order in which they went."""
     own = [
         ("with an indeterminate result", binary.n_indeterminate),
         ("without a label", binary.n_unlabelled_dropped),

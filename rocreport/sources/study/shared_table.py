@@ -79,7 +79,7 @@ class SharedTable(Dataset):
         return as_risks(self.shown(score), score)
 
     def _shown_groups(self, score: Score, by: By) -> dict[tuple[str | None, ...], Cases]:
-        """By their members."""
+        """Each group's cases on the grid, keyed by the values of `by` that the group holds."""
 
         def make() -> dict[tuple[str | None, ...], Cases]:
             grid, views = self.grid(score), self.groups(by).values()
@@ -108,7 +108,10 @@ class SharedTable(Dataset):
             yield from steps_after(grid.cases, rows_up_to(other.cases, steps).tolist())
 
     def _earlier_groupings(self, grid: Grid, by: By) -> Iterator[tuple[By, Ints]]:
-        """Of this score and its relatives, each with this grid's steps at which all its groups are shown."""
+        """The groupings that this score or a relative was already shown by.
+
+        Each comes with the steps of `grid` at which all of its groups are shown.
+        """
         yield from self.grids.groupings.get(grid, ())
         for other in self.grids.relatives(grid.cases):
             if other.table.name == self.name:
@@ -164,7 +167,7 @@ class SharedTable(Dataset):
         return super()._numbers_folds() or replace(self, within=()).has_small_folds()
 
     def has_small_class(self, scores: Sequence[Score]) -> bool:
-        """Of the two classes that these scores were judged on, or else of all labels."""
+        """Whether the positives or the negatives of a score are too few. Without scores, any label counts."""
         judged = (scored_cases(self._exact, score) for score in scores)
         sizes = [size for cases in judged for size in (cases.n_positive, cases.n_negative)]
         if not scores and self.plan.label:
@@ -178,7 +181,7 @@ class SharedTable(Dataset):
         )
 
     def ungrouped(self, by: By) -> int:
-        """If they are few they count as a small group, since the whole less the groups would give them."""
+        """The cases in no group. A few are merged like a small group, since subtraction would reveal them."""
         return 0 if self._is_small(self._sizes(by)[None]) else super().ungrouped(by)
 
     def _is_small(self, sizes: Ints) -> bool:
