@@ -18,7 +18,8 @@ class Figure:
     """Altair charts under one caption, by names that are unique in the job.
 
     A function in place of a chart makes it when it is first needed. A figure that is not `shown` stays off
-    the page unless the spec asks for it, but exports all the same.
+    the page unless the spec asks for it, but exports all the same. A `folded` one is detail, which a page
+    opens on request and a manuscript puts in its supplement.
     """
 
     title: str
@@ -26,6 +27,7 @@ class Figure:
     charts: Mapping[str, Any]
     explorer: Explorer | None = None
     shown: bool = True
+    folded: bool = False
 
 
 @dataclass(frozen=True)
