@@ -13,6 +13,8 @@ _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ tT]00:00(:00(\.0+)?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 # Names the groups that are too small to be shown apart.
 OTHER_GROUPS = "Other groups"
+# Ends the name of a group that such groups have joined.
+AND_OTHERS = " and others"
 # As a pattern: what the name of a column calls the individuals that a study's rows come from.
 PERSONS = (
     "pa[ct]iente?|pat|pt|subject|subj|participant|proband|person|individual|respondent|user|customer|member"
@@ -84,10 +86,14 @@ def suggest(name: str, known: Iterable[str], what: str = "choices") -> str:
     return f"The {what} are {quoted(spelt.values(), most=25)}." if spelt else f"There are no {what}."
 
 
+def is_bare(label: str) -> bool:
+    """Whether it is a code, such as 1 or true, that would not read as a name."""
+    return bool(re.match(r"[+-]?[0-9.]+( or |,|$)", label)) or key(label) in ("true", "false", "yes", "no")
+
+
 def in_prose(label: str) -> str:
-    """A class in a sentence, where a bare 1 or true would not read as a name."""
-    is_bare = re.match(r"[+-]?[0-9.]+( or |,|$)", label) or key(label) in ("true", "false", "yes", "no")
-    return f"class {label}" if is_bare else label
+    """A class in a sentence."""
+    return f"class {label}" if is_bare(label) else label
 
 
 def stopped(title: str) -> str:

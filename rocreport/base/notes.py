@@ -10,12 +10,15 @@ class Note:
 
     `advice` is for the author. Only the terminal shows it, so it may quote cells that identify people.
     If the message quotes scores, `shared` takes its place in a report on a table that is not public.
+    `left_out` counts the rows whose loss it reports. One that `is_further` is of measures off the page.
     """
 
     code: str
     message: str
     advice: str = ""
     shared: str = ""
+    left_out: int = 0
+    is_further: bool = False
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ class Section:
     A figure only names its charts. The ones to draw are in `charts`, which a caller may change.
     `picked` says that the parts were asked for by name, so that none is to be folded away, and
     `captioned` has the charts whose caption is the spec's. It is no mistake to ask for a part that is
-    `withheld` for privacy.
+    `withheld` for privacy. A `folded` section opens on request. One that `repeats` another but for its groups
+    says only what it found of those.
     """
 
     id: str
@@ -91,14 +92,29 @@ class Section:
     picked: bool = False
     captioned: Collection[str] = ()
     withheld: Callable[[str], bool] = lambda _: False
+    folded: bool = False
+    repeats: bool = False
 
     @property
     def findings(self) -> Sequence[str | Sentence]:
-        return self.result.findings
+        return [*self.result.group_findings, *self._own_findings]
+
+    @property
+    def _own_findings(self) -> Sequence[str | Sentence]:
+        return () if self.repeats else self.result.findings
+
+    @property
+    def leading_findings(self) -> list[str | Sentence]:
+        """The first on the groups, and the first on all rows."""
+        return [*self.result.group_findings[:1], *self._own_findings[:1]]
 
     @property
     def notes(self) -> Sequence[Note]:
-        return self.result.notes
+        return [note for note in self.result.notes if self.picked or not note.is_further]
+
+    @property
+    def methods(self) -> list[str]:
+        return [*self.result.sentences, *(self.result.further_methods if self.picked else ())]
 
     @property
     def shown_figures(self) -> list[Figure]:
@@ -140,7 +156,7 @@ class Section:
                 mistakes.append(SpecError(f"This job has no chart or table {quote(name)}. {remedy}", index))
             picked += [member for member in family if member not in picked]
         raise_all(mistakes)
-        return replace(self, parts=self._arranged(picked), picked=True)
+        return replace(self, parts=self._arranged(picked), picked=True, repeats=False)
 
     def _arranged(self, names: Sequence[str]) -> list[Figure | Table]:
         """A figure stands where its first chart is named, with all its named charts under one caption."""
@@ -151,14 +167,14 @@ class Section:
                 waiting = [other for other in waiting if other is not figure]
                 charts = dict.fromkeys(chart for chart in names if chart in figure.charts)
                 caption = self._caption(figure, charts)
-                parts.append(replace(figure, charts=charts, caption=caption, shown=True))
+                parts.append(replace(figure, charts=charts, caption=caption, shown=True, folded=False))
             if name in self.tables:
                 parts.append(replace(self.tables[name], folded=False, shown=True))
         return parts
 
     def _caption(self, figure: Figure, names: Collection[str]) -> str:
-        """A kind's caption speaks of all its charts, so a few of them go by their own descriptions."""
-        if len(names) == len(figure.charts) or figure.charts.keys() & self.captioned:
+        """A kind's caption speaks of its usual charts, so any other choice goes by their own descriptions."""
+        if set(names) == figure.without_extras().charts.keys() or figure.charts.keys() & self.captioned:
             return figure.caption
         own = [self.charts.spec(name).get("description") for name in names]
         texts = [stopped(text) for text in own if isinstance(text, str)]

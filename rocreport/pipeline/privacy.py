@@ -4,7 +4,7 @@ A curve cannot be made safe afterwards, since a band, a bin or an interpolated p
 rows. So the shared result is computed from a view of the table in which scores are known only to a grid.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -15,9 +15,10 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.notes import Note
 from rocreport.job import Context, Job
-from rocreport.jobs.shared.contract import ScoredJob, WithGroups
+from rocreport.jobs.shared.contract import ScoredJob, View, WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
+from rocreport.sources.models.model import Model
 from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest, Grids, band_edges
@@ -56,19 +57,26 @@ class Privacy:
     def results(self, job: Job, earlier: Mapping[str, Result]) -> tuple[Result, Result]:
         """The exact result and the shared one. A kind that keeps to the grid mostly gives both at once."""
 
-        def run(view: Callable[[Dataset], Dataset] = lambda table: table) -> Result:
-            context = Context(self.spec.settings, self.catalog, job.source, _earlier=earlier, _view=view)
+        def run(view: View = lambda source: source) -> Result:
+            context = Context(
+                self.spec.settings,
+                self.catalog,
+                job.source,
+                _earlier=earlier,
+                _jobs=self.spec.jobs.values(),
+                _view=view,
+            )
             return context.run(job)
 
         if job.keeps_to_grid:
             shared = run(self._view)
-            exact = run() if self._hides_parts(job, shared) else shared
+            exact = run() if self._hides_parts(job, shared) or self._renames(shared) else shared
         else:
             shared = exact = run()
-            if self._private_tables(exact):
+            if self._private_tables(exact) or self._renames(exact):
                 shared = run(partial(self._view, coarse=bool(exact.tidy.frames)))
         if len(shared.tidy.groups) == 1 < len(exact.tidy.groups):
-            told = f"The groups of {shared.tidy.by} are too small to be shown apart, so all rows form one."
+            told = f"The groups of {shared.tidy.by} are too small to be shown apart, so they form one."
             shared = replace(shared, notes=[*shared.notes, Note("groups-merged", told)])
         return exact, self._finished(job, shared)
 
@@ -100,8 +108,15 @@ class Privacy:
             requests += band_edges(table, score, by, self.grids.min_rows) if table is grouped else ()
         return requests
 
-    def _view(self, table: Dataset, *, coarse: bool = False) -> Dataset:
-        return SharedTable.of(table, self.grids, coarse=coarse) if self.is_private(table.name) else table
+    def _view(self, source: Dataset | Model, *, coarse: bool = False) -> Dataset | Model:
+        if isinstance(source, Model):
+            return source.in_words()
+        return SharedTable.of(source, self.grids, coarse=coarse) if self.is_private(source.name) else source
+
+    def _renames(self, result: Result) -> bool:
+        """Whether the shared result calls a model's classes by other names than the exact one."""
+        sources = (self.catalog.get(own.source) for own in result.sources)
+        return any(isinstance(source, Model) and source.in_words() is not source for source in sources)
 
     def _private_tables(self, result: Result) -> list[Dataset]:
         return [self.catalog.table(own.source) for own in result.sources if self.is_private(own.source)]
@@ -134,22 +149,24 @@ class Privacy:
 
     def _disclosures(self, job: Job, result: Result) -> Iterator[str]:
         for name in (own.source for own in result.sources):
-            options = self.spec.sources[name]
+            options, unit = self.spec.sources[name], self.catalog.get(name).plan.unit
             if options.fit and options.fit.family == "kde" and self.is_private(options.fit.of):
-                yield f"The kernel densities of {name} may show single rows."
+                yield f"The kernel densities of {name} may show single values."
             elif not self.is_private(name) and options.type not in _MADE_UP:
-                yield f"This file may hold single rows of {name}."
+                yield f"The data of {name} are public, so this file may show single {unit}."
         for table, scores in self._read(result):
+            few = f"has so few {table.plan.unit} that"
             with suppress(NeedsRows):
                 if table.size() < self.grids.min_rows:
-                    yield f"The source {table.name} has so few rows that its estimates describe individuals."
+                    yield f"The source {table.name} {few} its estimates describe individuals."
                 elif SharedTable.of(table, self.grids).has_small_class(scores):
-                    yield f"A class of {table.name} has so few rows that estimates may describe individuals."
+                    yield f"A class of {table.name} {few} estimates may describe individuals."
         for table in self._private_tables(result):
+            unit = table.plan.unit
             if whole := self.grids.near_copies.get(table.name):
-                yield f"The few rows that {whole} has, and {table.name} lacks, can be found by subtraction."
+                yield f"The few {unit} that {whole} has, and {table.name} lacks, can be found by subtraction."
             if not (job.keeps_to_grid or result.tidy.frames):
-                yield f"The kind {quote(job.kind)} comes from a plugin, which may show single rows."
+                yield f"The analysis {quote(job.kind)} comes from a plugin, which may show single {unit}."
 
     def _read(self, result: Result) -> Iterator[tuple[Dataset, list[Score]]]:
         """The private tables behind a result or its fits, with the scores that it took on two classes."""

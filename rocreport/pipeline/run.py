@@ -16,12 +16,14 @@ from rocreport.job import Job
 from rocreport.jobs.shared.tables import incidence
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
 from rocreport.pipeline.privacy import Privacy
+from rocreport.pipeline.words import in_words
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.cells.column import Column
 from rocreport.sources.shape.stores import NeedsRows
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.dictionary_check import check_dictionary
 from rocreport.spec import registry
 from rocreport.spec.model import CheckOptions, Spec
 
@@ -96,17 +98,21 @@ def _compute(run: Run, name: str, job: Job) -> None:
     exact, shared = run.privacy.results(job, run.results)
     notes = [{"code": note.code, "message": note.message} for note in exact.notes]
     run.values[name] = {"kind": job.kind, "notes": notes} | plain(exact.values)
-    run.exact[name], run.results[name] = exact, describe(job, shared)
+    run.exact[name], run.results[name] = exact, describe(job, in_words(job, shared, run.catalog))
     for source in run.catalog.opened.values():
         if isinstance(source, Dataset):
             run.score_titles |= {score.title: score.name for score in source.declared}
 
 
 def describe(job: Job, result: Result) -> Result:
-    """With its tables and sentences, which need no source. Any incidence is the last table."""
+    """With its tables and sentences, which need no source. Under follow-up, the incidence is the last
+    table, and each headline names the horizon.
+    """
     result = job.describe(result)
     followed = [incidence(result.follow_up)] if result.follow_up else []
-    return replace(result, tables=[*result.tables, *followed])
+    at_horizon = f" at {result.follow_up.horizon}" if result.follow_up else ""
+    headlines = [replace(line, measure=line.measure + at_horizon) for line in result.headlines]
+    return replace(result, tables=[*result.tables, *followed], headlines=headlines)
 
 
 def _open_sources(run: Run) -> None:
@@ -117,6 +123,7 @@ def _open_sources(run: Run) -> None:
             if isinstance(source := run.catalog.get(name), Dataset):
                 with suppress(NeedsRows):
                     source.size()
+                check_dictionary(source, run.spec.sources[name].dictionary)
                 analysed = [score for own in read if own.source == name for score in own.scores]
                 facts = provenance.facts(source, analysed)
             else:

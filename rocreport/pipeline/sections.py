@@ -17,11 +17,14 @@ from rocreport.charts.theme import Spec
 from rocreport.document.model import Charts, Section, file_names, matching, named_tables
 from rocreport.jobs.shared.figures import incidence
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
+from rocreport.pipeline.words import in_words
 from rocreport.results.result import Figure
 from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions
 
-_PICTURE = "It is drawn from single rows, and kept as a picture without their data."
+_PICTURE = "It is drawn from single {}, and kept as a picture without their data."
+# The options in which two jobs may differ, and still have the same results on all rows.
+_PRESENTATION = {"id", "title", "text", "by", "scores", "source"}
 
 
 @dataclass
@@ -90,7 +93,14 @@ class Sections:
         if result.follow_up and not is_first:
             shown.pop()
         leading, others = ([table for table in shown if table.leads == side] for side in (True, False))
-        parts: list[Figure | Table] = [*leading, *(figure for figure in figures if figure.shown), *others]
+        parts: list[Figure | Table] = [
+            *leading,
+            *(own.without_extras() for own in figures if own.shown),
+            *others,
+        ]
+        of_groups = [part for part in parts if part.of_groups]
+        repeats = bool(of_groups) and self._has_twin(name)
+        parts = [*of_groups, *(part for part in parts if not (part.of_groups or repeats))]
         worded = [wanted for wanted, own in layout.figures.items() if "caption" in own.model_fields_set]
         captioned = [chart for wanted in worded for chart in matching(wanted, charts)]
         section = Section(
@@ -103,6 +113,8 @@ class Sections:
             parts,
             captioned=captioned,
             withheld=withheld,
+            folded=self.run.spec.jobs[name].folded,
+            repeats=repeats,
         )
         try:
             section = section if layout.show is None else section.showing(layout.show)
@@ -115,6 +127,21 @@ class Sections:
             charts[chart] = partial(self._picture, with_rows, chart)
         self._made[name] = section
 
+    def _has_twin(self, name: str) -> bool:
+        """Whether an earlier section shows what this job finds on all rows."""
+        spec, results = self.run.spec, self.run.results
+
+        def analysis(job: str) -> object:
+            return spec.jobs[job].model_dump(exclude=_PRESENTATION), [
+                own.source for own in results[job].sources
+            ]
+
+        shown = (job for job, section in self._made.items() if not (section.picked or section.repeats))
+        scores = results[name].tidy.scores.keys()
+        return any(
+            analysis(job) == analysis(name) and scores <= results[job].tidy.scores.keys() for job in shown
+        )
+
     def _picture(self, charts: Charts, name: str) -> Any:
         with debug_mode(False):
             return self.picture(charts.spec(name))
@@ -122,7 +149,8 @@ class Sections:
     def _withheld(self, job: str, known: Sequence[str]) -> Callable[[str], bool]:
         """Whether a name in the spec is that of a table of single rows, or of a chart of a merged group."""
         result = self.run.results[job]
-        merged = file_names(set(self.run.exact[job].tidy.groups) - set(result.tidy.groups))
+        exact = in_words(self.run.spec.jobs[job], self.run.exact[job], self.run.catalog)
+        merged = file_names(set(exact.tidy.groups) - set(result.tidy.groups))
         endings = tuple(f"-{group}".casefold() for group in merged)
 
         def is_withheld(name: str) -> bool:
@@ -149,7 +177,7 @@ class Sections:
         figures, charts = [], Charts(font=settings.theme.font)
         for figure in given:
             own = {next(slugs): partial(drawing, c) if callable(c) else c for c in figure.charts.values()}
-            told = _PICTURE if own.keys() & result.single_rows else ""
+            told = _PICTURE.format(result.tidy.unit) if own.keys() & result.single_rows else ""
             figures.append(
                 replace(figure, charts=dict.fromkeys(own), caption=f"{figure.caption} {told}".strip())
             )
@@ -157,13 +185,19 @@ class Sections:
         return figures, charts
 
     def _title(self, name: str) -> str:
-        """A default title is numbered when it repeats."""
-        jobs = self.run.spec.jobs
+        """A default title names any groups. If it repeats, the job's id tells it apart, or else a number."""
+        jobs, by = self.run.spec.jobs, self.run.results[name].tidy.by
         if (job := jobs[name]).title or job.kind == "text":
             return job.title or ""
-        alike = [own for own, other in jobs.items() if other.kind == job.kind and not other.title]
-        heading = job.heading or job.kind.replace("_", " ").capitalize()
-        return f"{heading} ({alike.index(name) + 1})" if alike[1:] else heading
+        heading = (job.heading or job.kind.replace("_", " ").capitalize()) + (f" by {by}" if by else "")
+        untitled = {own: other for own, other in jobs.items() if other.kind == job.kind and not other.title}
+        alike = [
+            own for own, other in untitled.items() if getattr(other, "by", None) == getattr(job, "by", None)
+        ]
+        if job.id and alike[1:]:
+            return f"{heading}: {job.id.replace('_', ' ')}"
+        unnamed = [own for own in alike if not jobs[own].id]
+        return f"{heading} ({unnamed.index(name) + 1})" if unnamed[1:] else heading
 
 
 def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureOptions) -> list[Figure]:

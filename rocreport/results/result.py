@@ -1,12 +1,13 @@
 """What a job gives back, and later its figures."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
 from rocreport.base.notes import Note, Provenance
+from rocreport.base.words import Unit
 from rocreport.results.explorer import Explorer
 from rocreport.results.table import Table
 from rocreport.results.text import Headline, Sentence
@@ -19,7 +20,8 @@ class Figure:
 
     A function in place of a chart makes it when it is first needed. A figure that is not `shown` stays off
     the page unless the spec asks for it, but exports all the same. A `folded` one is detail, which a page
-    opens on request and a manuscript puts in its supplement.
+    opens on request and a manuscript puts in its supplement. The charts named in `extras` stay off the page
+    too, and the caption is of the others. One `of_groups` leads its section.
     """
 
     title: str
@@ -28,11 +30,18 @@ class Figure:
     explorer: Explorer | None = None
     shown: bool = True
     folded: bool = False
+    extras: Collection[str] = ()
+    of_groups: bool = False
+
+    def without_extras(self) -> "Figure":
+        return replace(
+            self, charts={name: own for name, own in self.charts.items() if name not in self.extras}
+        )
 
 
 @dataclass(frozen=True)
 class FollowUp:
-    """The cumulative incidence of a source's events over its `time` column.
+    """The cumulative incidence of a source's events up to the `horizon`. `time` titles the times.
 
     `curves` has `event`, `time` and `incidence`. `marks` has, for a few times, the rows `at_risk` and the
     incidence of the first event with its interval. Each step of a curve has at least `min_rows` events.
@@ -40,6 +49,8 @@ class FollowUp:
 
     source: str
     time: str
+    horizon: str
+    unit: Unit
     confidence: float
     curves: pl.DataFrame
     marks: pl.DataFrame
@@ -47,7 +58,8 @@ class FollowUp:
 
     @property
     def title(self) -> str:
-        return f"Cumulative incidence of the event ({self.curves['event'][0]})"
+        event = self.curves["event"][0]
+        return f"Cumulative incidence of {'the event' if event == 'event' else event}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,8 @@ class Result:
     `values` go to the results file and to expressions. `tidy` and `details` go to the job's own `describe`
     and `charts`. `findings` and `headlines` come most important first. `methods` is a paragraph, or its
     sentences. `sources` say what was read; without them, the job is taken to have read its own scores.
+    `group_findings` lead the others. `further_methods` are of the measures that the page leaves out,
+    unless the spec picks its parts.
 
     `single_rows` names the frames, tables and charts that hold single rows. Unless the source is public,
     those frames and tables are withheld, and those charts become pictures. `disclosures` tell the reader of
@@ -75,6 +89,8 @@ class Result:
     follow_up: FollowUp | None = None
     single_rows: Collection[str] = ()
     disclosures: Sequence[str] = ()
+    further_methods: Sequence[str] = ()
+    group_findings: Sequence[str | Sentence] = ()
 
     @property
     def shared_tables(self) -> list[Table]:

@@ -20,7 +20,7 @@ class Table:
 
     `name` ends the name of its CSV file. A cell of None shows as "undefined". A `folded` table is detail,
     which a page opens on request. One that `leads` comes before the figures. One that is not `shown` stays
-    off the page unless the spec asks for it, but exports.
+    off the page unless the spec asks for it, but exports. One `of_groups` stands with the figures of groups.
     """
 
     name: str
@@ -30,6 +30,7 @@ class Table:
     folded: bool = False
     shown: bool = True
     leads: bool = False
+    of_groups: bool = False
 
     @classmethod
     def of(cls, name: str, title: str, columns: Mapping[str, Sequence[Cell]], **options: bool) -> "Table":

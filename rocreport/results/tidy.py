@@ -1,6 +1,6 @@
 """A job's numbers as Polars frames: all that its charts, tables and sentences may read."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import polars as pl
 
 from rocreport.base.numbers import level
 from rocreport.base.scores import ScoreLabel
+from rocreport.base.words import Outcome, Unit
 from rocreport.results.text import Estimate, Headline, Sentence
 
 Record = dict[str, Any]
@@ -75,7 +76,8 @@ class Tidy:
 
     `by` names the `groups` in prose. Where estimates have a further column, such as a threshold, `at` gives
     its default value. If `weighted`, counts are sums of weights. If not `on_rows`, they are a model's
-    probabilities. Each step of a curve, and each bin, has at least `min_rows` rows.
+    probabilities. Each step of a curve, and each bin, has at least `min_rows` rows. Sentences call the rows
+    by their `unit`, and the two classes by the `outcome`. The `further` measures stay off the page.
     """
 
     estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
@@ -92,6 +94,9 @@ class Tidy:
     weighted: bool = False
     min_rows: int = 1
     at: Mapping[str, Any] = field(default_factory=dict)
+    further: Collection[str] = ()
+    unit: Unit = field(default_factory=Unit)
+    outcome: Outcome = field(default_factory=Outcome)
     _split: dict[str, dict[Any, pl.DataFrame]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -110,6 +115,20 @@ class Tidy:
     @property
     def level(self) -> str:
         return level(self.confidence)
+
+    @property
+    def positives(self) -> str:
+        """The rows of the positive class, such as "women with diabetes"."""
+        return self.outcome.members(self.unit)
+
+    @property
+    def negatives(self) -> str:
+        return self.outcome.members(self.unit, positive=False)
+
+    @property
+    def featured(self) -> list[str]:
+        """The names of the measures that the page shows."""
+        return [name for name in self.measures if name not in self.further]
 
     def records(self, name: str) -> list[Record]:
         """The rows of a frame; none if the job has no such frame."""
@@ -162,7 +181,7 @@ class Series:
     @property
     def label(self) -> str:
         if self.name is None:
-            return self.group or "All rows"
+            return self.group or f"All {self.tidy.unit}"
         return self.title if self.group is None else f"{self.title}, {self.group}"
 
     @property

@@ -115,7 +115,7 @@ class Catalog:
             origin = f"the source {quote(plan.name)}"
             typed = from_columns(list(options.columns.items()), origin, "value", "columns")
             reader: Reader = replace(typed, origin=f"The source {quote(plan.name)}")
-            return self._dataset(plan, Inputs("the spec's own columns", [reader]))
+            return self._dataset(plan, Inputs("a typed table", [reader]))
         if options.vega is not None:
             reader, paths = vega_reader(options.vega, options)
             self.files |= {BUNDLED + path.name: path for path in paths}
@@ -136,6 +136,7 @@ class Catalog:
             for label, parts in by_label.items()
             for path in parts
         ]
+        plan = plan.changed(dictionary=readers[0].dictionary(plan.dictionary))
         several = paths != [beside(self.folder, pattern) for pattern in patterns.values()]
         is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
         streams = is_large and options.round is not None and options.scores

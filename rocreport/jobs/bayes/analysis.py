@@ -134,13 +134,13 @@ class Analysis:
         if model.space and self.scene:
             yield model.ratio_sentence(*(model.names[at] for at in model.leading))
         if np.array_equal(costs[:, : len(costs)], 1 - np.eye(len(costs))):
-            yield "Each case was assigned to the class with the largest prior-weighted density."
+            yield "The decision was the class with the largest prior-weighted density."
         else:
             pairs = zip(product(model.names, repeat=2), costs[:, : len(costs)].flat, strict=True)
             given = (f"calling {true} {to} costs {exact(cost)}" for (true, to), cost in pairs if cost)
-            yield f"Each case got the decision of least expected loss, where {listing(given, most=12)}."
+            yield f"The decision was that of least expected loss, where {listing(given, most=12)}."
         if self.rejects:
-            yield f"It was rejected where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
+            yield f"The decision was to reject where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
         how = "Errors were integrated over Sobol' points in each class and in their overlaps"
         if self.scene:
             how = "Boundaries were solved in log space, and errors taken from the distribution functions"

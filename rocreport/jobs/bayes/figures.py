@@ -30,7 +30,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     if problem.line:
         yield _line(tidy, problem, problem.line, palette)
     if "error_reject" in tidy.frames:
-        caption = "The cheaper it is to reject, the more doubtful cases are set aside, "
+        caption = f"The cheaper it is to reject, the more doubtful {tidy.unit} are set aside, "
         caption += "and the fewer errors are left."
         yield Figure("What rejecting buys", caption, {"error-reject": partial(_error_reject, tidy, problem)})
     if "by_prior" in tidy.frames:
@@ -104,8 +104,8 @@ def _error_reject(tidy: Tidy, problem: Problem) -> alt.LayerChart:
         point.mark_text(align="left" if rejected < 0.55 else "right", dx=4, dy=-16).encode(text="text:N"),
     ]
     told = f"The error falls from {fixed(most)} to {fixed(error)} when {percent(rejected)} are rejected."
-    y = Axis("Error, as a share of all cases", (0, 1.08 * most or 1))
-    return panel("Error against rejection", told, layers, rate_axis("Share of cases rejected"), y)
+    y = Axis(f"Error, as a share of all {tidy.unit}", (0, 1.08 * most or 1))
+    return panel("Error against rejection", told, layers, rate_axis(f"Share of {tidy.unit} rejected"), y)
 
 
 def _by_prior(tidy: Tidy, problem: Problem, quantity: str) -> alt.LayerChart:

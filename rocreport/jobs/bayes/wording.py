@@ -66,7 +66,7 @@ def _findings(tidy: Tidy, problem: Problem) -> list[str | Sentence]:
     wrong = f"is wrong {percent(value('error'))} of the time"
     findings: list[str | Sentence] = [f"The Bayes rule {wrong}, and no rule does better."]
     if problem.has_losses:
-        rejects = f"rejects {percent(value('rejected'))} of cases and " if problem.rejects else ""
+        rejects = f"rejects {percent(value('rejected'))} of {tidy.unit} and " if problem.rejects else ""
         findings = [f"The Bayes rule {rejects}{wrong}, for the least expected loss: {number(value('risk'))}."]
     if problem.line:
         along = "Along the log likelihood ratio, the" if problem.dimensions else "The"

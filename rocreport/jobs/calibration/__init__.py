@@ -7,7 +7,9 @@ from pydantic import Field
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
+from rocreport.base.options import Names
 from rocreport.jobs.calibration import analysis, wording
+from rocreport.jobs.shared import measures
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.results.result import Result
@@ -29,6 +31,8 @@ class Calibration(GroupedJob):
     """`quantile` bins have equally many rows, and `uniform` ones equal widths in risk."""
     axes: Literal["auto", "linear", "log"] = "auto"
     """The scale of both axes. `auto` is `log` where most risks are too small to tell apart otherwise."""
+    measures: Annotated[Names, Field(max_length=40)] = ["observed_expected", "intercept", "slope", "brier"]
+    """The measures that the page shows. The results have all of this kind's own in any case."""
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part in Breakdown.of(self, context).whole:
@@ -45,4 +49,6 @@ class Calibration(GroupedJob):
                 f"limit of {limits.POINTS_IN_ALL:,} in all"
             )
             raise SpecError(f"{problem}. Set `bins: {most}` or fewer.", "bins")
-        return analysis.result(breakdown, self.bins, self.binning, self.axes)
+        featured = measures.load(self.measures, "measures", analysis.MEASURES)
+        measures.require_cutoff(featured, needed=False)
+        return analysis.result(breakdown, featured, self.bins, self.binning, self.axes)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -13,7 +14,7 @@ from rocreport.base.numbers import round_up
 from rocreport.jobs.calibration import notes
 from rocreport.jobs.calibration.bins import bin_records, on_grid
 from rocreport.jobs.calibration.scale import RiskScale
-from rocreport.jobs.shared import distributions
+from rocreport.jobs.shared import distributions, measures
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.results.result import Result
@@ -47,26 +48,48 @@ from rocreport.stats.spline import Spline
 Binning = Literal["quantile", "uniform"]
 
 _MOST_DECADES, _BARS = 5, 50
-_MEASURES: dict[str, Measure] = {
-    "intercept": Intercept(),
-    "slope": Slope(),
-    "observed_expected": ObservedExpected(),
-    "ici": Ici(),
-    "e90": E90(),
-    "brier": Brier(),
-    "miscalibration": Miscalibration(),
-    "discrimination": Discrimination(),
-    "uncertainty": Uncertainty(),
-    "log_loss": LogLoss(),
-    "scaled_brier": ScaledBrier(),
+MEASURES: dict[str, type[Measure]] = {
+    "intercept": Intercept,
+    "slope": Slope,
+    "observed_expected": ObservedExpected,
+    "ici": Ici,
+    "e90": E90,
+    "brier": Brier,
+    "miscalibration": Miscalibration,
+    "discrimination": Discrimination,
+    "uncertainty": Uncertainty,
+    "log_loss": LogLoss,
+    "scaled_brier": ScaledBrier,
+}
+# Sentences of the methods, each with the measures that it is on.
+_OF_MEASURES = {
+    "The integrated calibration index (ICI) is the curve's mean distance from the predicted risk, and "
+    "E90 the 90th percentile of that distance (Austin and Steyerberg, 2019).": ("ici", "e90"),
+    "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021).": (
+        "miscalibration",
+        "discrimination",
+        "uncertainty",
+    ),
+    "E90, miscalibration and discrimination have no intervals, since chance alone biases them upwards.": (
+        "e90",
+        "miscalibration",
+        "discrimination",
+    ),
 }
 
 
-def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Result:
+def result(
+    breakdown: Breakdown, featured: Mapping[str, type[Measure]], bins: int, binning: Binning, axes: str
+) -> Result:
+    """The `featured` measures come first."""
+    kinds = {**featured, **MEASURES, "ece": Ece}
     shown: dict[ScorePart, list[Record]] = {}
     for part in breakdown:
-        for name, measure in (_MEASURES | {"ece": Ece(bins, binning)}).items():
-            part.estimate(name, measure)
+        for name, kind in kinds.items():
+            if kind is Ece:
+                part.estimate(name, Ece(bins, binning))
+            else:
+                measures.estimate(part, name, kind, None)
         counts, part.values["bins"] = part.cases(as_risks=True).counts, []
         if counts.total:
             part.values["bins"] = shown[part] = bin_records(part, own := Bins.of(counts, bins, binning))
@@ -83,15 +106,20 @@ def result(breakdown: Breakdown, bins: int, binning: Binning, axes: str) -> Resu
         isotonic=breakdown.frame(lambda part: _isotonic(risks[part], scale), shown),
         distributions=breakdown.frame(lambda part: _risks(part, scale), shown),
     )
+    tidy = replace(tidy, further=kinds.keys() - featured.keys())
+    of_featured, further = (
+        [line for line, names in _OF_MEASURES.items() if featured.keys().isdisjoint(names) == side]
+        for side in (False, True)
+    )
     binned = f"Risks were grouped into at most {plural(bins, f'{binning} bin')}"
     limited = bins_in_words(breakdown.whole[0].cases(as_risks=True), breakdown.confidence)
-    methods = [*_methods(breakdown), *tests, f"{binned}, {limited}."]
+    methods = [*_methods(breakdown), *of_featured, *tests, f"{binned}, {limited}."]
     if tidy.min_rows > 1:
-        methods.append(
-            f"The edges of the bins shown were moved to cut-offs at least {tidy.min_rows} rows apart."
-        )
+        step = breakdown.whole[0].table.plan.unit.count(tidy.min_rows)
+        methods.append(f"The edges of the bins shown were moved to cut-offs at least {step} apart.")
     warnings = list(notes.of_calibration(breakdown, bins))
-    return comparisons.added_to(breakdown.result(tidy, methods, warnings, details=scale))
+    made = breakdown.result(tidy, methods, warnings, details=scale)
+    return comparisons.added_to(replace(made, further_methods=further))
 
 
 def _tests(breakdown: Breakdown) -> list[str]:
@@ -117,7 +145,7 @@ def _methods(breakdown: Breakdown) -> Iterator[str]:
     )
     if any(certain_rows(part.cases(as_risks=True)) for part in breakdown.whole):
         yield (
-            "In every fit to n rows, risks of 0 and 1 were clipped to 1 / 2n and 1 − 1 / 2n, or to the most "
+            "In every fit to n risks, those of 0 and 1 were clipped to 1 / 2n and 1 − 1 / 2n, or to the most "
             "extreme other risk if that lay further out."
         )
     yield (
@@ -126,12 +154,6 @@ def _methods(breakdown: Breakdown) -> Iterator[str]:
     )
     if any((spline := Spline.of(own.counts)) and spline.rare_knots for own in cases):
         yield "Where that fit has no maximum, the knots are the rarer class's 10%, 50% and 90% points."
-    yield (
-        "The integrated calibration index (ICI) is the curve's mean distance from the predicted risk, and "
-        "E90 the 90th percentile of that distance (Austin and Steyerberg, 2019)."
-    )
-    yield "The Brier score was decomposed by isotonic regression (Dimitriadis, Gneiting and Jordan, 2021)."
-    yield "E90, miscalibration and discrimination have no intervals, since chance alone biases them upwards."
 
 
 def _mean_risks(part: ScorePart) -> Counts:

@@ -18,8 +18,8 @@ def of_calibration(breakdown: Breakdown, bins: int) -> Iterator[Note]:
         made = len(part.values["bins"])
         if made <= bins / 2 and made < len(part.cases(as_risks=True).counts.keys):
             problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {bins:,}"
-            remedy = "Read the curve rather than the bins, or set `binning: uniform`."
-            yield Note("bins-merged", f"{problem}, which can hide miscalibration. {remedy}")
+            effect = "which can hide miscalibration. Read the curve rather than the bins"
+            yield Note("bins-merged", f"{problem}, {effect}.", "`binning: uniform` may give more.")
     lacking: dict[str, list[str]] = {}
     for part in breakdown:
         fits = {"intercept": "intercept", "slope": "slope", "ici": "curve"}
@@ -35,7 +35,7 @@ def _certain_risks(part: ScorePart) -> Iterator[Note]:
     cases = part.cases(as_risks=True)
     if not (certain := certain_rows(cases)):
         return
-    wrong = _wrong_certainties(cases)
+    wrong, unit = _wrong_certainties(cases), part.table.plan.unit
 
     def text(rows: str, some: str) -> str:
         clipped = (
@@ -48,8 +48,8 @@ def _certain_risks(part: ScorePart) -> Iterator[Note]:
         )
 
     are_few = any(0 < rows < part.table.min_rows for rows in (wrong, certain - wrong))
-    shared = text("at least one row", "at least one") if are_few else ""
-    yield Note("certain-risks", text(plural(certain, "row"), plural(wrong, "row")), shared=shared)
+    shared = text(f"at least one {unit.one}", "at least one") if are_few else ""
+    yield Note("certain-risks", text(unit.count(certain), unit.count(wrong)), shared=shared)
 
 
 def _wrong_certainties(cases: Cases) -> int:

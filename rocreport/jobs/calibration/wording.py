@@ -1,6 +1,6 @@
 """The findings, headlines and tables of a calibration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from rocreport.base.names import listing, plural
 from rocreport.base.numbers import p_value
@@ -41,8 +41,8 @@ def _faults(series: Series) -> list[str]:
     least, most = series.estimate("observed_expected").interval or (1, 1)
     flattest, steepest = series.estimate("slope").interval or (1, 1)
     faults = {
-        "too low": least > 1,
-        "too high": most < 1,
+        "too low on average": least > 1,
+        "too high on average": most < 1,
         "reversed": steepest < 0,
         "too extreme": 0 <= steepest < 1,
         "too close together": flattest > 1,
@@ -61,7 +61,7 @@ def _is_miscalibrated(series: Series) -> bool:
 
 def _verdict(series: Series) -> str:
     if (p := _p(series)) is None:
-        return "cannot be tested for calibration on these rows"
+        return "cannot be tested for calibration in these data"
     is_adjusted = sum(_p(score) is not None for score in series.tidy.whole) > 1
     test = p_value(p, named=True) + " after Holm's correction" * is_adjusted
     if _is_miscalibrated(series):
@@ -71,10 +71,10 @@ def _verdict(series: Series) -> str:
 
 
 def _finding(series: Series) -> Sentence:
-    lead = f"The risks of {series.label} {_verdict(series)}"
-    slope = (" and the slope ", series.estimate("slope")) if series.value("slope") is not None else ()
-    ratio = ": observed over expected is ", series.estimate("observed_expected")
-    return series.tidy.sentence(lead, *ratio, *slope, ", where 1 is ideal.")
+    lead = f"The risks that {series.label} predicts{series.tidy.outcome.at_horizon} {_verdict(series)}"
+    slope = (", and the slope ", series.estimate("slope")) if series.value("slope") is not None else ()
+    ratio = ". Observed over expected is ", series.estimate("observed_expected")
+    return series.tidy.sentence(lead, *ratio, *slope, "; 1 is ideal.")
 
 
 def _findings(whole: list[Series], best: Series) -> list[Sentence]:
@@ -95,18 +95,29 @@ def _findings(whole: list[Series], best: Series) -> list[Sentence]:
 def _tables(tidy: Tidy) -> Iterator[Table]:
     parts, scores = list(tidy), {name: tidy.measures[name].title for name in _SCORES}
     few, many = len(parts) <= _MOST_ACROSS, len(parts) > MOST_ROWS
-    title = f"Calibration, with {tidy.level} intervals"
-    rows: Rows = [[own, *(part.estimate(name) for part in parts)] for name, own in (_FITS | scores).items()]
-    rows = [*rows, [_TEST, *(p_cell(_p(series)) for series in parts)]]
-    yield Table("measures", title, ["Measure", *(series.label for series in parts)], rows, shown=few)
-    rows = [[series.label, *map(series.estimate, _FITS), p_cell(_p(series))] for series in parts]
-    yield Table("calibration", title, ["Score", *_FITS.values(), _TEST], rows, folded=many, shown=not few)
-    rows = [[series.label, *map(series.estimate, scores)] for series in parts]
+    title = f"Calibration{tidy.outcome.at_horizon}, with {tidy.level} intervals"
+    every = {name: measure.title for name, measure in tidy.measures.items()} | _FITS
+    featured = _grid(parts, {name: every[name] for name in tidy.featured}, across=few)
+    yield Table("main", title, *featured, folded=many, of_groups=bool(tidy.groups))
+    yield Table("measures", title, *_grid(parts, _FITS | scores | every, across=True), shown=False)
+    yield Table("calibration", title, *_grid(parts, _FITS, across=False), shown=False)
+    rows: Rows = [[series.label, *map(series.estimate, scores)] for series in parts]
     title = "Brier score = miscalibration − discrimination + uncertainty"
-    yield Table("brier", title, ["Score", *scores.values()], rows, shown=not (few or many))
+    yield Table("brier", title, ["Score", *scores.values()], rows, shown=False)
     rows = [[series.label, *_bin(own)] for series in parts for own in series.rows("bins").to_dicts()]
-    headings = ["Score", "From", "To", "Rows", "Mean risk", f"Observed ({tidy.level} CI)"]
+    headings = ["Score", "From", "To", tidy.unit.heading, "Mean risk", f"Observed ({tidy.level} CI)"]
     yield Table("bins", "The bins", headings, rows, folded=True, shown=not many)
+
+
+def _grid(parts: Sequence[Series], titles: Mapping[str, str], *, across: bool) -> tuple[list[str], Rows]:
+    """The headings and rows of some measures and the test. The parts run `across`, or else down."""
+    names = [*titles.values(), _TEST]
+    cells: Rows = [[*map(series.estimate, titles), p_cell(_p(series))] for series in parts]
+    if not across:
+        return ["Score", *names], [[series.label, *own] for series, own in zip(parts, cells, strict=True)]
+    return ["Measure", *(series.label for series in parts)], [
+        list(row) for row in zip(names, *cells, strict=True)
+    ]
 
 
 def _bin(own: Record) -> list[Cell]:

@@ -175,10 +175,12 @@ class Curves:
         whole = self.breakdown.whole
         if np.ptp([self._prevalence([part]) or 0 for part in whole]) < 1e-12:
             return []
-        problem = "The scores are missing in different rows, so their prevalences differ"
+        problem = (
+            f"The scores are missing for different {whole[0].table.plan.unit}, so their prevalences differ"
+        )
         effect = f"treating all uses that of {_fullest(whole).label}"
         remedy = "Set `prevalence` to put them on one footing."
-        return [Note("prevalence-differs", f"{problem}; {effect}. {remedy}")]
+        return [Note("prevalence-differs", f"{problem}; {effect}.", remedy)]
 
 
 def _fullest(parts: Sequence[ScorePart]) -> ScorePart:

@@ -21,9 +21,9 @@ _MOST_BANDS = 3
 # A curve of so few points has dots, since the straight lines between them are no estimates.
 _MOST_DOTS = 12
 _CAPTION = (
-    "Pick the risk at which treating becomes worthwhile, and read upwards: the highest line is the best "
-    "strategy there. A net benefit of 0.01 is worth finding one more positive in 100 cases with no more "
-    "false alarms. A score clearly beats both other strategies where its gain's whole interval is above zero."
+    "Pick the risk at which treating becomes worthwhile: the highest line is the best strategy there. "
+    "A net benefit of 0.01 is worth one more true positive in 100 {unit}, with no more false alarms. "
+    "The benefit is clear where the gain's whole interval is above zero."
 )
 _ON_GRID = " A line only joins the thresholds that may be shown, and can miss a peak or end early."
 _APART = "Net benefit depends on prevalence, so judge each group against its own treat-all line."
@@ -32,8 +32,10 @@ _APART = "Net benefit depends on prevalence, so judge each group against its own
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
-    caption = _CAPTION + (f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else "")
-    caption += figures.on_grid(tidy) + _ON_GRID * (tidy.min_rows > 1)
+    caption = _CAPTION.format(unit=tidy.unit) + (
+        f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else ""
+    )
+    caption += _ON_GRID * (tidy.min_rows > 1)
     chart_of = partial(_chart, ends=result.details[1], palette=palette)
     caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
     drawn = [series for series in tidy.whole if series in drawn]
@@ -41,7 +43,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         "curves": partial(chart_of, "Net benefit by risk threshold", told, drawn, "net_benefit"),
         "gain": partial(chart_of, "Gain over treating all or none", told, drawn, "gain"),
     }
-    yield Figure("Is it worth acting on these risks?", caption, charts)
+    yield Figure(f"Net benefit of acting on the predicted risk{tidy.outcome.at_horizon}", caption, charts)
     if not tidy.groups:
         return
     panels = {}
@@ -52,10 +54,11 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
             panels[f"group-{group}"] = partial(chart_of, title, told, own, "net_benefit")
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
     few = 0 < len(panels) <= MOST_GROUPS
-    is_trend = tidy.ordered and len(panels) > 2
-    yield Figure(f"Decision curves by {tidy.by}", _APART + _ON_GRID * (tidy.min_rows > 1), panels, shown=few)
+    is_trend = figures.has_trend(tidy)
     caption = f"{figures.DOTS_AND_BARS} {_APART}"
-    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend)
+    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend, of_groups=True)
+    caption = _APART + _ON_GRID * (tidy.min_rows > 1)
+    yield Figure(f"Decision curves by {tidy.by}", caption, panels, shown=few, folded=is_trend, of_groups=True)
 
 
 def _chart(

@@ -15,7 +15,9 @@ from rocreport.results.tidy import Series, Tidy
 
 def describe(result: Result) -> Result:
     tidy, ranked = result.tidy, result.tidy.ranked("net_benefit")
-    headline = ranked[0].headline("net_benefit", f"Net benefit at {as_percent(tidy.at['threshold'])}")
+    headline = ranked[0].headline(
+        "net_benefit", f"Net benefit ({as_percent(tidy.at['threshold'])} threshold)"
+    )
     thresholds, ends = result.details
     made = [*_tables(tidy, thresholds), *tables.compared(tidy)]
     return described(
@@ -24,11 +26,14 @@ def describe(result: Result) -> Result:
 
 
 def _finding(series: Series, judged: Sequence[float]) -> str:
-    lead = f"Acting on {series.label} clearly beats both treating all and treating none at"
+    subject = (
+        f"Acting on {series.label}{f', for {series.tidy.positive},' if series.tidy.outcome.horizon else ''}"
+    )
+    lead = f"{subject} is clearly better than treating all or none at"
     spans = [row["span"] for row in series.rows("beats_both").to_dicts()]
     if not (spans := sorted(spans, key=lambda ends: ends[0] - ends[1])):
         low, high = map(as_percent, judged)
-        return f"{lead} no threshold from {low} to {high}."
+        return f"{subject} shows no clear benefit at any threshold from {low} to {high}."
     # Where the lower limit hovers about zero it leaves many short stretches, which tell a reader nothing.
     widest = spans[0][1] - spans[0][0]
     wide = [ends for ends in sorted(spans[:3]) if ends[1] - ends[0] >= widest / 4]
@@ -50,9 +55,11 @@ def _tables(tidy: Tidy, thresholds: Sequence[float]) -> Iterator[Table]:
     titles, intervals = [series.label for series in tidy.whole], f"with {tidy.level} intervals"
     treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
     headings, rows = ["Threshold", "Treat all", *titles], [row("net_benefit", at) for at in thresholds]
-    yield Table("net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows)
+    yield Table(
+        "net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows, folded=True
+    )
     title, rows = f"Gain over treating all or none, {intervals}", [row("gain", at) for at in thresholds]
     yield Table("gain", title, ["Threshold", *titles], rows, folded=True)
     if rows := [[group, *row("net_benefit", at, group)] for group in tidy.groups for at in thresholds]:
         title, shown = f"Net benefit by {tidy.by}, {intervals}", len(tidy.groups) <= MOST_ROWS
-        yield Table("groups", title, [tidy.by, *headings], rows, len(rows) > MOST_ROWS, shown)
+        yield Table("groups", title, [tidy.by, *headings], rows, folded=True, shown=shown, of_groups=True)

@@ -103,9 +103,12 @@ def _of_all_classes(model: Model) -> _Errors:
         member = np.array([[name in side for name in names] for side in (sides.positive, sides.negative)])
         rates = _rates(*(member @ scene.outcomes[:, :-1] @ member.T).T.ravel().tolist())
         rule = f"the rule that tells all {len(names)} classes apart"
-        problem = f"The sensitivity and specificity are those of {rule}. For the best rule between"
-        remedy = "the positive class and the rest, add `negative: rest` to the source."
-        notes.append(Note("rule-of-all-classes", f"{problem} {remedy}"))
+        remedy = (
+            "For the best rule between the positive class and the rest, add `negative: rest` to the source."
+        )
+        notes.append(
+            Note("rule-of-all-classes", f"The sensitivity and specificity are those of {rule}.", remedy)
+        )
     return _Errors(scene, "outside the regions where it is the largest", missed, rates, notes)
 
 

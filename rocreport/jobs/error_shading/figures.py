@@ -30,7 +30,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
 
     shaded = "The height of the solid bars" if line.has_bars else "A shaded area"
     caption = [
-        f"{shaded} is the probability that a case is of that colour's class and yet is called another.",
+        f"{shaded} is the probability of being in that colour's class and yet being called another.",
         "Together they are the error.",
     ]
     if cuts:

@@ -56,7 +56,7 @@ class GaussianClassifier(Job):
         named = enumerate(self.features or ())
         features = [table.score(name, ("features", at)) for at, name in named] or table.scores()
         data = table.labelled(features, finite=True)
-        fit = self._fit(data, [feature.title for feature in features], context)
+        fit = self._fit(data, [feature.axis_title for feature in features], context)
         pair = self._pair(fit, [feature.name for feature in features])
         priors = self.priors if isinstance(self.priors, str) else "given"
         result = fit.result(pair, priors, self.likelihood_axis)
@@ -78,8 +78,19 @@ class GaussianClassifier(Job):
         left_out = model.left_out(x, data.classes, sample) if sample.cluster is None else None
         if left_out is not None and np.isnan(left_out).any():
             left_out = None
-        priors = self._priors(data.names, model.sizes)
-        return Fit(data, titles, x, model, priors, logs, left_out, context.estimator)
+        priors, plan = self._priors(data.names, model.sizes), context.table().plan
+        return Fit(
+            data,
+            titles,
+            x,
+            model,
+            priors,
+            logs,
+            left_out,
+            context.estimator,
+            list(plan.class_titles(data.names).values()),
+            plan.unit,
+        )
 
     def _priors(self, names: list[str], sizes: Floats) -> list[float]:
         if isinstance(self.priors, str):

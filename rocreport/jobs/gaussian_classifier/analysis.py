@@ -9,6 +9,7 @@ import polars as pl
 
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
+from rocreport.base.words import Unit
 from rocreport.jobs.gaussian_classifier.wording import Fitted
 from rocreport.jobs.shared.breakdown import estimate_record, keyed
 from rocreport.jobs.shared.curves import confusion_frame, confusion_values
@@ -34,7 +35,10 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class Fit:
-    """`logs` are the rows' log likelihoods, and `left_out` any from fits without each row."""
+    """`logs` are the rows' log likelihoods, and `left_out` any from fits without each row.
+
+    The results name the classes as the data do, and the frames by their `class_titles`.
+    """
 
     data: Labelled
     titles: list[str]
@@ -44,6 +48,8 @@ class Fit:
     logs: Floats
     left_out: Floats | None
     estimator: Estimator
+    class_titles: list[str]
+    unit: Unit
 
     @cached_property
     def called(self) -> Ints:
@@ -82,7 +88,7 @@ class Fit:
             records.append(estimate_record(f"{prefix}error_rate", rate))
         view, frames = self._regions(pair)
         frames |= self._rows(pair) | {
-            "confusion": confusion_frame(names, confusion),
+            "confusion": confusion_frame(self.class_titles, confusion),
             "classes": self._classes(),
         }
         estimates = estimates_frame([*records, *exact_records(counts)])
@@ -101,14 +107,14 @@ class Fit:
 
     def _classes(self) -> pl.DataFrame:
         """A row for each feature and class."""
-        names, sds = self.data.names, np.sqrt(self.model.covariances.diagonal(axis1=1, axis2=2))
+        names, sds = self.class_titles, np.sqrt(self.model.covariances.diagonal(axis1=1, axis2=2))
         keys = {"feature": np.repeat(self.titles, len(names)), "class": names * len(self.titles)}
         means = self.model.means.T.ravel()
         return frame(**keys, prior=self.priors * len(self.titles), mean=means, sd=sds.T.ravel())
 
     def _regions(self, pair: list[int]) -> tuple[PlaneView, dict[str, pl.DataFrame]]:
         """With one feature, the classes are set apart vertically."""
-        names, titles, values = self.data.names, [self.titles[at] for at in pair], self.x[:, pair]
+        names, titles, values = self.class_titles, [self.titles[at] for at in pair], self.x[:, pair]
         margin = 0.06 * np.ptp(values, axis=0)
         box = np.array([values.min(axis=0) - margin, values.max(axis=0) + margin])
         if pair[1:]:
@@ -121,7 +127,7 @@ class Fit:
 
     def _rows(self, pair: list[int]) -> dict[str, pl.DataFrame]:
         """The frames that this kind exists to show, which hold single rows."""
-        names, shown = pl.Series(self.data.names), self.shown
+        names, shown = pl.Series(self.class_titles), self.shown
         numbers, classes = self.data.row_numbers[shown], self.data.classes[shown]
         place = {"x": self.x[shown, pair[0]], "y": self.x[shown, pair[1]] if pair[1:] else classes}
         under = {
@@ -134,16 +140,16 @@ class Fit:
     def _notes(self) -> list[Note]:
         if self.left_out is not None:
             return []
-        cause = "Leaving a row out makes a covariance singular"
+        cause = f"Leaving one {self.unit.one} out makes a covariance singular"
         if self.data.sample.cluster is not None:
-            cause = "A row that is left out would leave the rest of its cluster in the fit"
+            cause = f"One {self.unit.one} that is left out would leave the rest of its cluster in the fit"
         return [Note("leave-one-out-undefined", f"{cause}, so there is no leave-one-out error.")]
 
     def _methods(self, priors: str) -> list[str]:
         told = [
             f"A multivariate normal with {_FORMS[self.model.form]} (unbiased) was fitted to each of "
             f"{len(self.data.names)} classes on {listing(self.titles)}.",
-            f"Each row was assigned to the class with the largest posterior, under {priors} priors.",
+            f"The decision was the class with the largest posterior, under {priors} priors.",
         ]
         if self.left_out is not None:
             told.append(
@@ -152,5 +158,5 @@ class Fit:
             )
         return [
             *told,
-            "The intervals allow for the sampling of the rows that were judged, but not of the fit.",
+            f"The intervals allow for the sampling of the {self.unit} that were judged, but not of the fit.",
         ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rocreport.base.numbers import number
+from rocreport.base.words import capitalised
 from rocreport.jobs.shared import tables
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
@@ -14,6 +15,8 @@ from rocreport.results.tidy import Tidy
 
 # A table of more cells than this stays off the page.
 _MOST_CELLS = 16_000
+# The matrix of more classes than this is a table, and no chart.
+MOST_IN_A_MATRIX = 30
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,14 @@ def from_log(log: float) -> Formatted:
 def describe(result: Result) -> Result:
     tidy, (whole,) = result.tidy, result.tidy.whole
     leads = {
-        "leave_one_out_": "With each row left out of its own fit, the classifier",
-        "": "Of its own rows, the fit",
+        "leave_one_out_": f"With each {tidy.unit.one} left out of the fit in turn, the classifier",
+        "": f"Of the {tidy.unit} that it was fitted to, the classifier",
     }
     rate, findings, headlines = "a weighted rate" if tidy.weighted else "a rate", [], []
     for prefix, lead in leads.items():
         if (errors := whole.value(f"{prefix}errors")) is not None:
             error = whole.estimate(f"{prefix}error_rate")
-            title = "Leave-one-out error" if prefix else "Error on the fitted rows"
+            title = "Leave-one-out error" if prefix else f"Error on the fitted {tidy.unit}"
             wrong = f"{lead} gets {errors:,.0f} of {whole.value('n'):,.0f} wrong, {rate} of "
             findings.append(tidy.sentence(wrong, error, "."))
             headlines.append(Headline(title, error, f"{result.details.form} covariance"))
@@ -64,11 +67,18 @@ def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
     logs = tidy.frames["likelihoods"]["log_likelihood"].to_numpy().reshape(-1, len(names)).tolist()
     points = tidy.frames["points"]["row", "class", "called"].rows()
     listed: Rows = [[*point, *map(from_log, own)] for point, own in zip(points, logs, strict=True)]
-    scope = "each row" if len(listed) == fitted.rows else f"{len(listed):,} evenly spaced rows"
-    title, headings = f"The likelihood of {scope} under each class", ["Row", "True class", "Called", *names]
+    scope = (
+        f"each {tidy.unit.one}"
+        if len(listed) == fitted.rows
+        else f"{len(listed):,} evenly spaced {tidy.unit}"
+    )
+    title, headings = (
+        f"The likelihood of {scope} under each class",
+        [capitalised(tidy.unit.one), "True class", "Called", *names],
+    )
     return [
         Table("classes", "The fitted classes", ["Quantity", *names], classes, shown=_fits(classes)),
-        tables.confusion(tidy, names),
+        tables.confusion(tidy, names, shown=len(names) > MOST_IN_A_MATRIX),
         Table("likelihoods", title, headings, listed, folded=True, shown=_fits(listed)),
     ]
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote
+from rocreport.base.names import quote
 from rocreport.base.numbers import exact, number
 from rocreport.base.options import Name, Options, Positive, one_or_more
 from rocreport.jobs.histogram import wording
@@ -21,7 +21,7 @@ from rocreport.results.result import Result
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest
-from rocreport.sources.study.grouping import by_title
+from rocreport.sources.study.grouping import by_columns
 from rocreport.sources.study.scores import Score
 from rocreport.theory.values import Values
 
@@ -87,17 +87,23 @@ class Histogram(WithGroups):
         usable = (lambda view: view.values(score)[0].size) if n_dropped else None
         rules, views = self._rules(whole), table.groups(self.by, usable) if self.by else {}
         _check_size(len(views) * sum(len(rule.edges) - 1 for rule in rules.values()))
-        by = by_title(self.by) if self.by else ""
+        by = table.by_title(self.by) if self.by else ""
         groups = {name: view.values(score)[0] for name, view in views.items()}
-        result = Analysis(score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth).result()
-        by_class = bool(table.plan.label and table.plan.label.key == key(by))
+        result = Analysis(
+            score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth, table.plan.unit
+        ).result()
+        by_class = bool(
+            table.plan.label
+            and self.by
+            and [table.plan.label.key] == [own.key for own in by_columns(self.by)]
+        )
         if table.min_rows > 1 and self._is_split(table):
             # Classes may share a bin however few of one it holds, as they do a step of a ROC curve.
             shown = {name: (table if by_class else view).shown(score).counts for name, view in views.items()}
             parts = [(whole, table.shown(score).counts), *zip(groups.values(), shown.values(), strict=True)]
             result = on_grid(result, parts, table.min_rows)
         elif table.min_rows > 1:
-            told = f"The histogram of {score.title} is exact, so a bar or an end may be one row's value."
+            told = f"The histogram of {score.title} is exact, so a bar or an end may be a single value."
             result = replace(result, disclosures=[told])
         sources = [provenance.of_columns(table, [score], self.by)]
         return replace(result, details=(self.overlay, by_class), sources=sources)

@@ -10,6 +10,7 @@ import polars as pl
 from rocreport.base.names import plural
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, number
+from rocreport.base.words import Unit
 from rocreport.jobs.histogram import bins
 from rocreport.jobs.histogram.wording import QUARTILES, TITLES
 from rocreport.results.result import Result
@@ -37,6 +38,7 @@ class Analysis:
     by: str
     overlay: str | None
     bandwidth: float | None
+    unit: Unit
 
     @property
     def is_weighted(self) -> bool:
@@ -98,12 +100,12 @@ class Analysis:
         if any(binning.whole_numbers for binning in self.rules.values()):
             yield Note("bins-whole-numbers", f"{name} holds whole numbers, so no bin is narrower than 1.")
         if self.n_dropped:
-            rows = plural(self.n_dropped, "row")
-            yield Note("rows-dropped", f"{name}: left out {rows} with a missing or infinite value.")
+            text = f"For {name}, left out {self.unit.count(self.n_dropped)} with a missing or infinite value."
+            yield Note("rows-dropped", text, left_out=self.n_dropped)
 
     def _methods(self) -> list[str]:
         ways = dict.fromkeys(
-            _FORMULAS.get("sturges" if binning.fallback else rule, "the spec")
+            _FORMULAS.get("sturges" if binning.fallback else rule, "the author")
             for rule, binning in self.rules.items()
         )
         values = f"{plural(self.whole.size, 'value')} of {self.score.title}"

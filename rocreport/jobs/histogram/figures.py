@@ -38,14 +38,14 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         return
     yield figure(title, [whole], "all-")
     told = "A dot is a group's median, and its line holds the middle half. The groups are sorted by median."
-    told += f" A group of under {4 * tidy.min_rows} rows has no line." * (tidy.min_rows > 1)
+    told += f" A group of under {4 * tidy.min_rows} {tidy.unit} has no line." * (tidy.min_rows > 1)
     yield Figure(f"{whole.title} by {tidy.by}", told, {"quartiles": partial(_quartiles, whole, palette)})
     yield figure(f"{title} by {tidy.by}", whole.groups, shown=False)
 
 
 def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
     told = [
-        f"A bar's area, not its height, is the share of the {'weight' if tidy.weighted else 'rows'} in it.",
+        f"A bar's area, not its height, is its share of the {'weight' if tidy.weighted else tidy.unit}.",
         "k is the number of bins, and h their width.",
     ]
     if tidy.min_rows == 1 and any(rule["rule_width"] > rule["width"] for rule in tidy.records("rules")):
@@ -53,7 +53,7 @@ def _caption(tidy: Tidy, overlay: str | None, *, grouped: bool) -> str:
     if grouped:
         told.append("Each group has an area of 1.")
     if tidy.min_rows > 1:
-        told.append(figures.on_grid(tidy, bars=True).strip())
+        told.append(figures.merged_bars(tidy).strip())
     if overlay:
         curve = "a kernel density estimate" if overlay == "kde" else "the fitted normal"
         told.append(f"The curve is {curve}.")
@@ -85,7 +85,7 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     title, size = (subject, (WIDE, 260)) if is_alone else (wording.title(rule), (SMALL + 8, 210))
     drawn = plural(max(map(len, bins), default=0), "bin")
     told = f"{score.title} in {drawn} from {number(low)} to {number(high)}."
-    x = Axis(score.title, (low, high), grid=False, names=score.levels)
+    x = Axis(score.axis_title, (low, high), grid=False, names=score.levels)
     y = Axis("Weighted density" if tidy.weighted else "Density", (0, top * 1.05))
     merged = ", before merging" * any(len(own) != rule["bins"] for own in bins)
     subtitle = f"h = {number(rule['rule_width'])}, k = {rule['bins']}{merged}"
@@ -106,7 +106,7 @@ def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool
             "strokeWidth": int(len(bins[0]) < 69),
         }
         look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
-        amount = tip("count", "Weight" if tidy.weighted else "Rows", ",.6~r")
+        amount = tip("count", "Weight" if tidy.weighted else tidy.unit.heading, ",.6~r")
         tips = [tip("bin", "Bin"), amount, tip("density", "Density", ".4~g")]
         rects = chart(bars if bars.height <= _MOST_BARS else frame()).mark_rect(**look)
         rects = rects.encode(x="start:Q", x2="end", y="density:Q", y2="base")
@@ -146,7 +146,7 @@ def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
     medians = points.encode(x="median:Q", tooltip=[tip("group", "Group"), tip("text", "Median")])
     dots = medians.mark_circle(size=60 if is_named else 24, color=color, **DOT)
     layers = [middles.mark_rule(strokeWidth=2, opacity=0.5, color=color), dots]
-    x = Axis(whole.title, names=whole.score.levels)
+    x = Axis(whole.score.axis_title, names=whole.score.levels)
     y = Axis(tidy.by if is_named else None, grid=False, names=rows["group"].to_list(), nominal=True)
     told = f"The median and quartiles of {whole.title} in {rows.height} groups."
     height = 30 + min(800, (22 if is_named else 4) * rows.height)

@@ -60,7 +60,11 @@ def spans(bins: pl.DataFrame, tidy: Tidy) -> list[str]:
 
 def _findings(whole: Series) -> list[str]:
     def said(value: float) -> str:
-        return whole.score.levels[round(value)] if whole.score.levels else spell(tidy, value)
+        return (
+            whole.score.levels[round(value)]
+            if whole.score.levels
+            else whole.score.with_unit(spell(tidy, value))
+        )
 
     tidy = whole.tidy
     (size, least, most) = tidy.frames["extent"].row(0)
@@ -88,11 +92,11 @@ def _tables(whole: Series) -> Iterator[Table]:
     # Groups have columns where they share their bins, and otherwise rows of their own.
     edges = tidy.frames["bins"].group_by("group").agg("start")["start"]
     across, down = (whole.groups, [whole]) if edges.n_unique() == 1 else ([], [whole, *whole.groups])
-    rows, amount = [], "Weight" if tidy.weighted else "Rows"
+    rows, amount = [], "Weight" if tidy.weighted else tidy.unit.heading
     headings = ["Rule", *[tidy.by] * bool(down[1:]), "Bin", amount, "Density", *tidy.groups[: len(across)]]
     for rule, series in product(rules, down):
         own, counts = bins_of(series, rule), (bins_of(group, rule)["count"] for group in across)
-        lead = [title(rule), *[series.group or "All rows"] * bool(down[1:])]
+        lead = [title(rule), *[series.group or f"All {tidy.unit}"] * bool(down[1:])]
         columns = spans(own, tidy), own["count"], own["density"], *counts
         rows += ([*lead, *row] for row in zip(*columns, strict=True))
     shown = len(rows) * len(headings) <= _MOST_CELLS

@@ -27,7 +27,7 @@ _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.
 _RARE = 0.03
 _METHOD = (
-    "The gain is the share of the positives among a top share of all cases, interpolated linearly "
+    "The gain is the share of the positives among a top share of the ranking, interpolated linearly "
     "across tied scores, and the lift is the gain over that share."
 )
 

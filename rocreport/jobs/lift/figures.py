@@ -11,6 +11,7 @@ import polars as pl
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import as_percent
+from rocreport.base.words import Unit
 from rocreport.charts.axis import Axis, rate_axis
 from rocreport.charts.estimates import estimate_rows
 from rocreport.charts.layers import UNSEEN, chart, panel, tip
@@ -29,10 +30,9 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, few = result.tidy, figures.has_few_curves(result.tidy)
     drawn, noun = figures.leading(tidy, "gain"), tidy.measures["gain"].noun
     caption = (
-        "Work down the cases from the most suspicious: the gain is the share of the positives found so "
-        f"far, and the lift how many times chance that is. Bars are {tidy.level} intervals."
+        f"Work down the {tidy.unit} from the most suspicious: the gain is the share of the positives "
+        f"found so far, and the lift how many times chance that is. Bars are {tidy.level} intervals."
     )
-    caption += figures.on_grid(tidy)
     caption += f" The curves are those of the four best in {noun}." if drawn != tidy.whole else ""
     charts = _pair(drawn, "{}", palette)
     if len(tidy.whole) > MOST_SCORES:
@@ -40,14 +40,19 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     yield Figure("What the top of the ranking holds", caption, charts)
     if not tidy.groups:
         return
+    overview, is_trend = (
+        {"groups": partial(figures.by_group, drawn, "gain", palette)},
+        figures.has_trend(tidy),
+    )
+    caption = f"{figures.DOTS_AND_BARS} {_APART}"
+    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend, of_groups=True)
     for whole in tidy.whole:
         charts = {
             name + whole.suffix: make for name, make in _pair(whole.groups, "group-{}", palette).items()
         }
-        yield Figure(f"{whole.label} by {tidy.by}", _APART, charts, shown=few)
-    overview = {"groups": partial(figures.by_group, drawn, "gain", palette)}
-    shown = not few or (tidy.ordered and len(tidy.groups) > 2)
-    yield Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview, shown=shown)
+        yield Figure(
+            f"{whole.label} by {tidy.by}", _APART, charts, shown=few, folded=is_trend, of_groups=True
+        )
 
 
 def _pair(parts: Sequence[Series], pattern: str, palette: Palette) -> dict[str, Any]:
@@ -56,15 +61,15 @@ def _pair(parts: Sequence[Series], pattern: str, palette: Palette) -> dict[str, 
     return {pattern.format(name): partial(_chart, own, drawn, palette) for name, own in names.items()}
 
 
-def _across(least: float) -> Axis:
+def _across(least: float, unit: Unit) -> Axis:
     if not least:
-        return rate_axis("Top share of the cases")
+        return rate_axis(f"Top share of the {unit}")
     start = round(math.log10(least))
     ticks = {
         "values": np.logspace(start, 0, 1 - start).tolist(),
         "labelExpr": "format(datum.value * 100, '~f') + '%'",
     }
-    return Axis("Top share of the cases (log scale)", (10.0**start, 1), log=True, extra=ticks)
+    return Axis(f"Top share of the {unit} (log scale)", (10.0**start, 1), log=True, extra=ticks)
 
 
 def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
@@ -92,9 +97,15 @@ def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.Layer
         bars.encode(key.color(), y="low:Q", y2="high"),
         chart(points).mark_circle(**UNSEEN).encode(y="estimate:Q", tooltip=tips),
     ]
-    up = rate_axis(f"Share of {in_prose(parts[0].tidy.positive)} found")
+    up = rate_axis(f"Share found ({in_prose(parts[0].tidy.positive)})")
     up = up if measure == "gain" else Axis("Times chance", (0, 1.05 * max(*curves[measure], *points["high"])))
     own = stated(parts[0]).head(12)["share", "text"].rows()
     told = "; ".join(f"top {as_percent(at)}: {text}" for at, text in own)
-    told = f"{title} of {parts[0].label} by share of the cases: {told}."
-    return panel(title, told, [layer.encode(x="share:Q") for layer in layers], _across(shares[0]), up)
+    told = f"{title} of {parts[0].label} by top share: {told}."
+    return panel(
+        title,
+        told,
+        [layer.encode(x="share:Q") for layer in layers],
+        _across(shares[0], parts[0].tidy.unit),
+        up,
+    )

@@ -20,15 +20,17 @@ def describe(result: Result) -> Result:
     tidy, best = result.tidy, result.tidy.ranked("gain")[0]
     top = f"top {as_percent(tidy.at['share'])}"
     among = f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
-    lead = f"By {best.label}{among}, the {top} of cases holds "
-    lift = f" of the positives, {Estimate(best.value('lift'), places=1)} times what chance gives."
+    lead = f"By {best.label}{among}, the {top} of the {tidy.unit} holds "
+    lift = f" of all {tidy.positives}, {Estimate(best.value('lift'), places=1)} times what chance gives."
     of_groups = [_table("groups", f"Gain and lift by {tidy.by}", tidy.in_groups)] if tidy.groups else []
     headlines = [
         Headline(f"{name.title()} in the {top}", best.estimate(name, places), best.label)
         for name, places in PLACES.items()
     ]
     made = [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)]
-    return described(result, made, [tidy.sentence(lead, best.estimate("gain"), lift)], headlines, best)
+    return described(
+        result, made, [tidy.sentence(f"{lead}a share of ", best.estimate("gain"), lift)], headlines, best
+    )
 
 
 def _cutoff(series: Series, point: Record) -> Cell:

@@ -61,7 +61,7 @@ class LikelihoodRatio(Job):
         se, sp = (scene.outcomes.diagonal() / scene.priors).clip(0, 1).tolist()
         positive, negative = scene.names
         methods = [
-            f"A case was called {positive} where its likelihood under {positive} was at least "
+            f"The decision was {positive} where the likelihood under {positive} was at least "
             f"τ = {number(tau)} times that under {negative} (Neyman and Pearson, 1933).",
             f"τ {origin}, and the boundaries were solved in log space.",
         ]
@@ -99,7 +99,7 @@ class LikelihoodRatio(Job):
         if (best := float(np.interp(rate, *Ranked.of(pair).trace()))) < se + 1e-6:
             return []
         problem = f"No τ gives a false-positive rate of exactly {exact(rate)}; this one gives "
-        rest = f"{number(reached)}. A test that decides some cases at random would use it all"
+        rest = f"{number(reached)}. A test that sometimes decides at random would use it all"
         return [Note("rate-not-reached", f"{problem}{rest}, for a sensitivity of {fixed(best)}.")]
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
+from rocreport.base.words import Unit
 from rocreport.jobs.multiclass.classes import MOST_ROWS, MOST_SHOWN
 from rocreport.jobs.multiclass.reading import Reading
 from rocreport.jobs.shared.breakdown import Part, Split
@@ -162,6 +163,10 @@ class Analysis:
         return self.reading.names
 
     @property
+    def unit(self) -> Unit:
+        return self.whole.table.plan.unit
+
+    @property
     def whole(self) -> Classifier:
         return self.split.whole[0]
 
@@ -222,12 +227,12 @@ class Analysis:
     def _methods(self) -> list[str]:
         outputs, told = self.predictions.outputs, []
         if outputs and outputs.are_logits:
-            told.append("The softmax turned each row's logits into probabilities.")
+            told.append("The softmax turned the logits into probabilities.")
         if outputs:
-            told.append("Each row was called its most probable class, and of several the first listed.")
+            told.append("The most probable class was called, and of several the first listed.")
         told.append(
             "Balanced accuracy is the mean recall, and macro F1 the mean F1 score, over the classes that "
-            "have rows; kappa follows Cohen (1960)."
+            "occur; kappa follows Cohen (1960)."
         )
         told.append("The interval of macro F1 was widened on one side by its second-order bias.")
         if any(part.limits for part in self.split):

@@ -34,13 +34,12 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
     styles = palette.of_classes(names if shown else ())  # In the classes' order, whichever chart comes first.
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
     title = "How well is each class told from the others?"
-    of_matrix = "The matrix has the true classes in rows, "
+    of_matrix = "The matrix lists the true classes from top to bottom, "
     of_matrix += "and its colour is stronger where more of a class falls."
     caption = "Recall is the share of a class that is called rightly; grey marks its mean."
     other = {"recall": partial(_recalls, tidy, "Recall of each class", styles)} if shown else {}
     if "roc" in tidy.frames:
         caption = "Each curve treats one class as positive and all others as negative."
-        caption += figures.on_grid(tidy)
         other = {"curves": partial(_curves, tidy, palette)}
     if len(names) <= MOST_ACROSS:
         return [Figure(title, f"{caption} {of_matrix}", other | confusion)]
@@ -112,7 +111,6 @@ def _of_groups(tidy: Tidy, palette: Palette) -> Figure:
     names = dict.fromkeys(["accuracy", *(test["measure"] for test in tidy.records("heterogeneity"))])
     charts = {f"groups-{name}": partial(figures.by_group, tidy.whole, name, palette) for name in names}
     caption = (
-        "Dots are estimates and bars their intervals; grey marks the value for all rows together. "
-        "Accuracy also moves with a group's mix of classes."
+        f"{figures.DOTS_AND_BARS}{figures.overall(tidy)} Accuracy also moves with a group's mix of classes."
     )
-    return Figure(f"The classifier by {tidy.by}", caption, charts)
+    return Figure(f"The classifier by {tidy.by}", caption, charts, of_groups=True)

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from rocreport.base.names import listing, plural, quoted
+from rocreport.base.names import listing, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import fixed
 from rocreport.jobs.multiclass.analysis import Analysis
@@ -29,6 +29,10 @@ def _named(noun: str, names: Sequence[str]) -> str:
     return f"the {nouns if names[1:] else noun} {quoted(names, most=6)}"
 
 
+def _titled(analysis: Analysis, classes: Sequence[str]) -> str:
+    return _named("class", list(analysis.whole.table.plan.class_titles(classes).values()))
+
+
 def _classes(analysis: Analysis, which: Mask) -> list[str]:
     return [analysis.names[at] for at in np.flatnonzero(which)]
 
@@ -36,13 +40,13 @@ def _classes(analysis: Analysis, which: Mask) -> list[str]:
 def _of_sizes(analysis: Analysis) -> list[Note]:
     predictions, notes = analysis.predictions, []
     if absent := _classes(analysis, ~predictions.present):
-        text = f"No row has {_named('class', absent)}, so the means are over the other classes."
+        text = f"The data lack {_titled(analysis, absent)}, so the means are over the other classes."
         if called := predictions.sample.count(~predictions.present[predictions.called]):
-            text += f" In {plural(called, 'row')}, such a class was called, which counts as a mistake."
+            text += f" For {analysis.unit.count(called)}, such a class was called, which counts as a mistake."
         notes.append(Note("class-undefined", text))
     if small := _classes(analysis, predictions.present & (predictions.sizes < FEW_EVENTS)):
-        problem = f"With fewer than {FEW_EVENTS} rows in {_named('class', small)}, the estimates are unsteady"
-        notes.append(Note("few-events", f"{problem}."))
+        problem = f"With fewer than {FEW_EVENTS} {analysis.unit} in {_titled(analysis, small)}"
+        notes.append(Note("few-events", f"{problem}, the estimates are unsteady."))
     return notes
 
 
@@ -53,14 +57,16 @@ def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
         is_probability = all(column.min() >= 0 and column.max() <= 1 for column in columns)
         if is_probability and not _off_one(outputs).any():
             problem = "These logits lie from 0 to 1 and sum to 1, so they look like probabilities"
-            notes.append(Note("probabilities-sum", f"{problem}. If they are, remove `scale: logit`."))
+            notes.append(Note("probabilities-sum", f"{problem}.", "If they are, remove `scale: logit`."))
     elif off := count(_off_one(outputs)):
-        problem = f"The probabilities do not sum to 1 in {plural(off, 'row')}"
+        problem = f"The probabilities do not sum to 1 for {analysis.unit.count(off)}"
         notes.append(Note("probabilities-sum", f"{problem}. They are used as they are."))
     if analysis.whole.values["log_loss"] == np.inf:
-        rows = plural(count(np.isinf(outputs.losses(predictions.true))), "row")
-        problem = f"The true class has a probability of 0 in {rows}, so the log loss is infinite"
-        notes.append(Note("certain-risks", f"{problem}. If that is rounding, save more digits, or logits."))
+        rows = analysis.unit.count(count(np.isinf(outputs.losses(predictions.true))))
+        problem = f"The true class has a probability of 0 for {rows}, so the log loss is infinite"
+        notes.append(
+            Note("certain-risks", f"{problem}.", "If that is rounding, save more digits, or logits.")
+        )
     return notes
 
 
@@ -74,11 +80,13 @@ def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
     predictions, told = analysis.predictions, []
     count = predictions.sample.count
     if tied := count(np.asarray(sum(column == outputs.highest for column in outputs.columns)) > 1):
-        told.append(f"Several classes are most probable in {plural(tied, 'row')}.")
+        told.append(f"Several classes are most probable for {analysis.unit.count(tied)}.")
     for k in (k for k in analysis.top_k if k > 1):
         above, _, level = predictions.rivals
         if tied := count((above < k) & (above + level >= k)):
-            told.append(f"In {plural(tied, 'row')}, a tie decides whether the true class is in the top {k}.")
+            told.append(
+                f"For {analysis.unit.count(tied)}, a tie decides whether the true class is in the top {k}."
+            )
     return [Note("tied-optimum", " ".join([*told, "The first listed wins."]))] if told else []
 
 
@@ -86,14 +94,14 @@ def _of_areas(analysis: Analysis) -> list[Note]:
     areas, notes = {name: own["auc"] for name, own in analysis.whole.classes.items()}, []
     if under := [name for name, area in areas.items() if area.value is not None and area.value < 0.5 - 1e-12]:
         value = "" if under[1:] else f"{fixed(areas[under[0]].value)}, "
-        problem = f"The AUC of {_named('class', under)} is {value}under 0.5"
-        notes.append(Note("auc-below-half", f"{problem}. Check that each class has the right column."))
+        problem = f"The AUC of {_titled(analysis, under)} is {value}under 0.5"
+        notes.append(Note("auc-below-half", f"{problem}.", "Check that each class has the right column."))
     delong = {name: area.interval for name, area in areas.items() if area.method is Method.DELONG}
     capped = [name for name, ends in delong.items() if ends and ends[1] >= 1]
     if capped:
-        problem = f"DeLong's interval for {_named('class', capped)} reaches 1"
+        problem = f"DeLong's interval for {_titled(analysis, capped)} reaches 1"
         remedy = "Remove `auc_interval: delong`."
-        notes.append(Note("interval-at-limit", f"{problem}, where it holds the truth too seldom. {remedy}"))
+        notes.append(Note("interval-at-limit", f"{problem}, where it holds the truth too seldom.", remedy))
     return notes
 
 
@@ -102,12 +110,12 @@ def _without_intervals(analysis: Analysis) -> list[Note]:
     bare = [name for name, own in whole.estimates.items() if _is_bare(own)]
     told = [f"the {listing((whole.measures[name].noun for name in bare), 'or')}"] if bare else []
     if classes := [name for name, own in whole.classes.items() if "auc" in own and _is_bare(own["auc"])]:
-        told.append(f"the AUC of {_named('class', classes)}")
+        told.append(f"the AUC of {_titled(analysis, classes)}")
     if groups := [
-        part.group or "" for part in analysis.groups if any(map(_is_bare, part.estimates.values()))
+        part.table.title for part in analysis.groups if any(map(_is_bare, part.estimates.values()))
     ]:
         told.append(f"some measures in {_named('group', groups)}")
-    cause = "These rows show no spread there, as when all are right or a class has a single member."
+    cause = "The data show no spread there, as when all are right or a class has a single member."
     problem = f"There is no interval for {'; nor for '.join(told)}"
     return [Note("interval-undefined", f"{problem}. {cause}")] if told else []
 
@@ -118,7 +126,7 @@ def _is_bare(measured: Measured) -> bool:
 
 def _of_parts(analysis: Analysis) -> list[Note]:
     present, notes = analysis.predictions.present, []
-    least = {part.group or "": part.sizes[present].min() for part in analysis.groups}
+    least = {part.table.title: part.sizes[present].min() for part in analysis.groups}
     effect = "so the means there are over fewer classes"
     if lacking := [name for name, size in least.items() if not size]:
         notes.append(Note("group-undefined", f"A class is absent from {_named('group', lacking)}, {effect}."))
@@ -127,6 +135,6 @@ def _of_parts(analysis: Analysis) -> list[Note]:
         notes.append(Note("fold-undefined", f"{problem}, {effect}."))
     small = [name for name, size in least.items() if 0 < size < FEW_EVENTS]
     if small and analysis.predictions.sizes[present].min() >= FEW_EVENTS:
-        problem = f"With fewer than {FEW_EVENTS} rows of a class in {_named('group', small)}"
+        problem = f"With fewer than {FEW_EVENTS} {analysis.unit} of a class in {_named('group', small)}"
         notes.append(Note("few-events", f"{problem}, the estimates there are unsteady."))
     return notes

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rocreport.base.numbers import percent
 from rocreport.jobs.multiclass import classes
-from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_SHOWN
+from rocreport.jobs.multiclass.classes import MOST_SHOWN
 from rocreport.jobs.shared import tables
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Formatted
@@ -30,9 +30,14 @@ def of(tidy: Tidy) -> Iterator[Table]:
         )
     yield Table("classes", f"Each class {ci}", headings, _class_rows(whole, names), folded=many)
     rows = [[*cell, Formatted(share, percent(share))] for *cell, share in classes.confused(tidy).rows()]
-    headings = ["True class", "Called", "Sum of weights" if tidy.weighted else "Rows", "Of the true class"]
+    headings = [
+        "True class",
+        "Called",
+        "Sum of weights" if tidy.weighted else tidy.unit.heading,
+        "Of the true class",
+    ]
     yield Table("confused", "The commonest mistakes", headings, rows, folded=True, shown=many and bool(rows))
-    yield tables.confusion(tidy, names, folded=len(names) > MOST_ACROSS, shown=not many)
+    yield tables.confusion(tidy, names, shown=False)
     yield from tables.compared(tidy, *(_of_groups(tidy, names, ci) if tidy.groups else ()), folds_of=[whole])
 
 
@@ -41,7 +46,7 @@ def _measures(tidy: Tidy) -> list[str]:
 
 
 def _class_headings(tidy: Tidy) -> list[str]:
-    return ["Class", "Rows", *map(_TITLES.__getitem__, _measures(tidy))]
+    return ["Class", tidy.unit.heading, *map(_TITLES.__getitem__, _measures(tidy))]
 
 
 def _class_rows(series: Series, names: Sequence[str]) -> Rows:
@@ -55,7 +60,7 @@ def _of_groups(tidy: Tidy, names: Sequence[str], ci: str) -> Iterator[Table]:
         {name: tidy.measures[name].title for name in _OF_GROUPS if name in tidy.measures},
     )
     rows: Rows = [[own.label, sum(own.rows("classes")["n"]), *map(own.estimate, titles)] for own in groups]
-    yield Table("groups", f"By {tidy.by} {ci}", ["Group", "Rows", *titles.values()], rows)
+    yield Table("groups", f"By {tidy.by} {ci}", ["Group", tidy.unit.heading, *titles.values()], rows)
     if classes.of(groups[0])[names[0]].record("recall"):
         rows = [[series.label, *row] for series in groups for row in _class_rows(series, names)]
         headings = ["Group", *_class_headings(tidy)]

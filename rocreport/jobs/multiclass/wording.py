@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from rocreport.base.names import in_prose
 from rocreport.base.numbers import p_value, percent
 from rocreport.jobs.multiclass import classes, tables
 from rocreport.jobs.shared.wording import described
@@ -31,12 +30,12 @@ def _findings(tidy: Tidy) -> Iterator[str | Sentence]:
         return
     p = p_value(classes.recall_p(tidy), named=True)
     if classes.recalls_differ(tidy):
-        lead = f"The classes' recalls differ ({p}). In these rows the weakest class is {weakest[0]}"
+        lead = f"The classes' recalls differ ({p}). In these data the weakest class is {weakest[0]}"
         yield tidy.sentence(
             f"{lead}, with a recall of ", classes.of(whole)[weakest[0]].estimate("recall"), "."
         )
     elif classes.recall_p(tidy) is not None:
         yield f"No clear difference shows between the classes' recalls ({p}), which does not rule one out."
     true, called, _, share = mistakes.row(0)
-    mistake = f"{percent(share)} of {in_prose(true)} is called {in_prose(called)}"
-    yield f"The commonest mistake in these rows: {mistake}."
+    mistake = f"{percent(share)} of the {tidy.unit} labelled {true} are called {called}"
+    yield f"The commonest mistake is that {mistake}."

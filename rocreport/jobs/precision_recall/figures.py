@@ -20,8 +20,8 @@ from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Series, stacked
 
 _CAPTION = (
-    "Moving right, the cut-off loosens: more positives are found, and a smaller share of those flagged is "
-    "truly positive. A guess would stay on the grey line at the prevalence. AP is average precision."
+    "A looser cut-off detects more positives, but fewer of its alarms are real. "
+    "The grey line is guessing, and AP is average precision."
 )
 _APART = "Precision depends on prevalence, so compare each group with its own"
 
@@ -30,8 +30,8 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy = result.tidy
     drawn = figures.leading(tidy, AP)
     best = " The first panel has the four best curves." if drawn != tidy.whole else ""
-    caption = f"{_CAPTION}{figures.on_grid(tidy)}{best}"
-    charts = {"curves": partial(_chart, f"Finding {in_prose(tidy.positive)}", drawn, palette)}
+    caption = f"{_CAPTION}{best}"
+    charts = {"curves": partial(_chart, f"Detecting {in_prose(tidy.positive)}", drawn, palette)}
     if len(tidy.whole) > MOST_SCORES:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)
     yield Figure("Precision against recall", caption, charts)
@@ -41,10 +41,13 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
             f"groups-{whole.name}": partial(_chart, f"{whole.label} by {tidy.by}", whole.groups, palette)
             for whole in tidy.whole
         }
-        yield Figure(f"Precision against recall by {tidy.by}", f"{_APART} level line.", charts, shown=few)
-        charts = {"group-precision": partial(figures.by_group, tidy.whole, AP, palette)}
+        overview = {"group-precision": partial(figures.by_group, tidy.whole, AP, palette)}
         caption = f"{figures.DOTS_AND_BARS} {_APART}, which the table gives."
-        yield (Figure(f"Average precision by {tidy.by}", caption, charts, shown=not few or tidy.ordered))
+        is_trend, title = figures.has_trend(tidy), f"Precision against recall by {tidy.by}"
+        yield Figure(
+            f"Average precision by {tidy.by}", caption, overview, shown=not few or is_trend, of_groups=True
+        )
+        yield Figure(title, f"{_APART} level line.", charts, shown=few, folded=is_trend, of_groups=True)
 
 
 def _steps(series: Series) -> pl.DataFrame:

@@ -16,10 +16,13 @@ def describe(result: Result) -> Result:
         n = series.row("counts")
         size = n["n_positive"] + n["n_negative"] + n["n_censored"]
         rows.append([series.label, series.estimate(AP), Estimate(n["prevalence"]), size])
-    headings = ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", "Rows"]
-    table = Table("precision", "Average precision", headings, rows)
-    lead = f"Of {len(tidy.whole)} scores, the highest average precision is that of {best.label}: "
-    lead = lead if tidy.whole[1:] else f"{best.label} has an average precision of "
+    headings = ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", tidy.unit.heading]
+    table = Table(
+        "precision", "Average precision", headings, rows, shown=bool(rows[1:]), of_groups=bool(tidy.groups)
+    )
+    noun = f"average precision{tidy.outcome.at_horizon}"
+    lead = f"Of {len(tidy.whole)} scores, the highest {noun} is that of {best.label}: "
+    lead = lead if tidy.whole[1:] else f"The {noun} of {best.label} is "
     chance = ", where guessing gives ", Estimate(best.row("counts")["prevalence"]), "."
     finding = tidy.sentence(lead, best.estimate(AP), *chance)
     return described(result, [table, *tables.compared(tidy)], [finding], [best.headline(AP)], best)

@@ -9,9 +9,12 @@ from rocreport.base.options import Names, OneOf, Share
 from rocreport.jobs.roc import analysis, models, wording
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob
+from rocreport.jobs.shared.cutoffs import interpret
 from rocreport.results.result import Result
 from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.partial_auc import PartialAuc
+from rocreport.stats.rules import Rule
 
 
 def _ascending(ends: list[float]) -> list[float]:
@@ -51,7 +54,17 @@ class Roc(GroupedJob):
     models: Annotated[Names, Field(max_length=11)] | None = None
     """Other sources, all models, whose curves go on the same plot."""
 
+    def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float]]:
+        """Those that the scores themselves state as numbers or levels."""
+        for score in context.table().scores(self.scores):
+            if isinstance(score.use.cutoff, float | str) and not isinstance(
+                rule := interpret(score.use.cutoff, score), Rule
+            ):
+                yield score, rule
+
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
+        for score, cutoff in self.decision_cutoffs(context):
+            yield GridRequest(context.table(), score, [cutoff])
         for part in Breakdown.of(self, context).whole if self.fit else ():
             if fit := analysis.binormal(part):
                 yield GridRequest(part.table, part.score, analysis.fitted_cutoffs(fit), stated=False)
@@ -64,4 +77,5 @@ class Roc(GroupedJob):
         others = [models.detecting(part, self.detector) for part in others]
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
         study = analysis.RocAnalysis(breakdown, others, self.axes, partial)
-        return study.result(self.detector, fit=bool(self.fit), bands=self.band)
+        cutoffs = {part: context.decision_cutoffs(part.score) for part in whole if part.binary.cases}
+        return study.result(self.detector, cutoffs, fit=bool(self.fit), bands=self.band)

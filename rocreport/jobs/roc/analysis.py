@@ -1,6 +1,6 @@
 """The ROC job's estimates and curves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -51,13 +51,22 @@ class RocAnalysis:
     partial: PartialAuc | None
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
 
-    def result(self, detector: models.Detector, *, fit: bool, bands: bool | None) -> Result:
+    def result(
+        self,
+        detector: models.Detector,
+        cutoffs: Mapping[ScorePart, Sequence[float]],
+        *,
+        fit: bool,
+        bands: bool | None,
+    ) -> Result:
+        """`cutoffs` are those that the report states, to be marked on the curves."""
         breakdown, first, line = self.breakdown, self.breakdown.whole[0], None
         for part in (*breakdown, *self.others):
             self._measure(part)
         comparisons = Comparisons.of(breakdown, ["auc"], most_groups=limits.GROUPS)
         values: dict[str, Any] = {"overall": _overall(breakdown.whole) if comparisons.scores else None}
         self._add_curves(fit=fit)
+        self.frames["operating_points"] = breakdown.frame(lambda part: _points(part, cutoffs[part]), cutoffs)
         band_method = self._add_bands(bands)
         is_plain = self.scale == "linear" and detector == "cutoff" and not self.partial and not self.others
         if is_plain and models.is_adjustable(first):
@@ -159,7 +168,7 @@ class RocAnalysis:
         if bands:
             told.append(f"The pointwise {level(self.breakdown.confidence)} bands of sensitivity {bands}.")
         if has_overall:
-            told.append("Equality of all AUCs had one Wald test, on the rows that had every score.")
+            told.append("Equality of all AUCs had one Wald test, where every score had a value.")
         if partial:
             told.append(f"The partial AUC over {partial} is given raw and standardised (McClish, 1989).")
         if "binormal" in self.frames:
@@ -171,6 +180,11 @@ def _roc(curve: Curve, count: int = 160) -> pl.DataFrame:
     points = roc_frame(curve, count)
     assert points is not None
     return points
+
+
+def _points(part: ScorePart, cutoffs: Sequence[float]) -> pl.DataFrame:
+    se, fpr = part.binary.curve.rates(np.array(cutoffs, float))
+    return frame(cutoff=list(map(part.binary.rounded, cutoffs)), false_positive_rate=fpr, sensitivity=se)
 
 
 def _least_rate(rates: Floats) -> float:
@@ -264,9 +278,9 @@ def _notes(breakdown: Breakdown) -> Iterator[Note]:
     delong = {part.in_prose: auc.interval for part, auc in aucs.items() if auc.method is Method.DELONG}
     if capped := listing((name for name, ends in delong.items() if ends and ends[1] == 1), most=4):
         problem = f"DeLong's interval for {capped} reaches 1, where it holds the truth too seldom"
-        yield Note("interval-at-limit", f"{problem}. Remove `auc_interval: delong`.")
+        yield Note("interval-at-limit", f"{problem}.", "Remove `auc_interval: delong`.")
     for whole in breakdown.whole:
-        under = [part.group or "" for part in breakdown.groups_of(whole) if is_under_half(part)]
+        under = [part.table.title for part in breakdown.groups_of(whole) if is_under_half(part)]
         if under and not is_under_half(whole):
             problem = f"The AUC of {whole.score.title} is under 0.5 in {quoted(under, most=6)}"
             yield Note("auc-below-half", f"{problem}. Its interval says whether that is more than chance.")

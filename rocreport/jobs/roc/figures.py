@@ -1,5 +1,6 @@
 """The ROC job's figures."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,8 +10,9 @@ import polars as pl
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import fixed
+from rocreport.charts import text
 from rocreport.charts.axis import Axis
-from rocreport.charts.layers import chart, rate_tip, tip
+from rocreport.charts.layers import DOT, chart, expr, rate_tip, tip
 from rocreport.charts.legends import POINT, Key
 from rocreport.charts.mirror import cutoff_rule
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
@@ -19,24 +21,27 @@ from rocreport.charts.theme import PANEL
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.roc.wording import PartialRange, Settings
 from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.sizes import MOST_PAIRS
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
 from rocreport.results.theory import NumberLine
-from rocreport.results.tidy import Series, Tidy, frame, stacked
+from rocreport.results.tidy import Record, Series, Tidy, frame, from_records, stacked
 
 _HOW_TO_READ = {
-    "linear": "The nearer a curve comes to the top left corner, the better; the diagonal is chance.",
+    "linear": "The nearer to the top left corner, the better; the diagonal is chance.",
     "log": "The higher a curve, the better; the grey dashes are chance.",
     "det": "Both axes are on the normal scale. "
     "The nearer a curve comes to the lower left corner, the better.",
 }
 # With more curves than this, a legend is longer than the plot: only the best and the worst are named.
 _MOST_NAMED = 12
+# More cut-offs than this have only their tooltips.
+_MOST_LABELS = 5
 
 
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, settings = result.tidy, result.details
     title = f"Telling {in_prose(tidy.positive)} from {in_prose(tidy.negative)}"
+    title = f"Predicting {tidy.positive}" if tidy.outcome.horizon else title
     if settings.line:
         yield _explorable(tidy, settings.line, title, palette)
         return
@@ -51,7 +56,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         if tests := tidy.records("comparisons"):
             charts["differences"] = partial(figures.differences, tidy, tests)
             caption = f"{caption} {figures.DIFFERENCES}"
-        yield Figure("Which score ranks best?", caption, charts)
+        yield Figure("The AUC of each score", caption, charts, shown=len(tidy.whole) > MOST_SCORES)
     yield from _of_groups(tidy, settings, palette) if tidy.groups else ()
 
 
@@ -60,39 +65,43 @@ def _axes(settings: Settings) -> RocAxes:
 
 
 def _caption(tidy: Tidy, settings: Settings) -> str:
-    told = [f"Each point of a curve is one cut-off.{figures.on_grid(tidy)}", _HOW_TO_READ[settings.scale]]
+    told = [_HOW_TO_READ[settings.scale]]
+    if marks := len(tidy.records("operating_points")):
+        told.append("Dots mark the cut-offs in this report." if marks > 1 else "The dot marks the cut-off.")
     if settings.scale != "linear":
         told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
     if "fold_roc" in tidy.frames:
-        bold = "their mean at each false-positive rate" if "mean_roc" in tidy.frames else "all rows together"
+        bold = (
+            "their mean at each false-positive rate"
+            if "mean_roc" in tidy.frames
+            else f"all {tidy.unit} together"
+        )
         told.append(f"Faint lines are the folds, and the bold one {bold}.")
     if any(series.rows("band").height for series in tidy.whole):
         told.append(f"Shading is a pointwise {tidy.level} confidence band.")
     if settings.partial:
         told.append("The dotted lines bound the partial area.")
     if "fitted" in tidy.frames:
-        told.append("Dots show what the cut-offs taken from the fitted normal achieve on the rows.")
+        told.append("Small dots show what the cut-offs taken from the fitted normal achieve in the data.")
     return " ".join(told)
 
 
-def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> list[Figure]:
+def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Figure]:
+    caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else figures.overall(tidy))
+    areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
+    if tests := tidy.records("group_comparisons"):
+        areas["group-differences"] = partial(figures.differences, tidy, tests)
+    yield Figure(f"The AUC by {tidy.by}", caption, areas, extras=["group-differences"], of_groups=True)
     make = partial(_chart, settings=settings, palette=palette)
     panels = {
         f"groups-{own.name}": partial(make, f"{own.label} by {tidy.by}", own.groups) for own in tidy.whole
     }
-    small = ", or with too few rows for a step," * (tidy.min_rows > 1)
+    lacking = any(not series.rows("roc").height for series in tidy.in_groups)
     caption = (
-        f"One curve for each group. A group without both classes{small} has none.{figures.on_grid(tidy)}"
+        _HOW_TO_READ[settings.scale] + " A group that is too small, or lacks a class, has no curve." * lacking
     )
-    curves = Figure(f"ROC curves by {tidy.by}", caption, panels, shown=figures.has_few_curves(tidy))
-    title, tests = f"Does the AUC differ by {tidy.by}?", tidy.records("group_comparisons")
-    caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else " Grey marks the AUC of all rows together.")
-    areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
-    pairs = {"group-differences": partial(figures.differences, tidy, tests)} if tests else {}
-    if len(tests) > MOST_PAIRS:
-        hidden = Figure(f"Differences in AUC by {tidy.by}", figures.DIFFERENCES, pairs, shown=False)
-        return [curves, Figure(title, caption, areas), hidden]
-    return [curves, Figure(title, f"{caption} {figures.DIFFERENCES}" if tests else caption, areas | pairs)]
+    shown, folded = figures.has_few_curves(tidy), figures.has_trend(tidy)
+    yield Figure(f"ROC curves by {tidy.by}", caption, panels, shown=shown, folded=folded, of_groups=True)
 
 
 def _label(series: Series, settings: Settings) -> str:
@@ -135,7 +144,7 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
     tipped = [own for own in drawn if not own.rows("mean_roc").height and len(drawn) <= _MOST_NAMED]
     some = (selection(curve(own), own.label, own.score, len(drawn), exact=own.tidy.on_rows) for own in tipped)
     layers.append(axes.tooltips(some))
-    layers += _beside(drawn, settings, palette)
+    layers += [*_beside(drawn, settings, palette), *_operating_points(drawn, axes, key)]
     if axes.scale != "linear":
         cells = [series.estimate("equal_error_rate") for series in drawn]
         rates = frame(false_positive_rate=[cell.value for cell in cells], text=list(map(str, cells)))
@@ -144,6 +153,32 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
         layers.append(axes.encode(rings.encode(tooltip=tip("text", "Equal error rate"))))
     told = f"{title}. ROC curves: {'; '.join(_label(series, settings) for series in parts[:12])}."
     return axes.panel(title, told, layers)
+
+
+def _operating_points(drawn: Sequence[Series], axes: RocAxes, key: Key) -> list[alt.Chart]:
+    """A dot at each cut-off that the report states. A few have labels, which step down to stay apart."""
+    points: list[Record] = [
+        row | {"rule": series.score.condition(row["cutoff"])}
+        for series in drawn
+        for row in series.rows("operating_points").to_dicts()
+    ]
+    if not points:
+        return []
+    above = math.inf
+    for point in sorted(points, key=lambda point: -point["sensitivity"]):
+        height = PANEL * point["sensitivity"]
+        above = min(height - 11, above - text.LINE)
+        point["drop"] = round(height - above)
+    marks = axes.encode(chart(from_records(points).drop("cutoff")).encode(key.color()))
+    tips = [
+        tip("rule", "Cut-off"),
+        rate_tip("sensitivity", "Sensitivity"),
+        rate_tip("false_positive_rate", "False-positive rate"),
+    ]
+    is_right = "datum.false_positive_rate > 0.7"
+    align, dx = expr(f"{is_right} ? 'right' : 'left'"), expr(f"{is_right} ? -4 : 7")
+    labels = marks.mark_text(align=align, dx=dx, dy=expr("datum.drop"), fontWeight=700).encode(text="rule:N")
+    return [marks.mark_circle(size=90, **DOT).encode(tooltip=tips), *[labels] * (len(points) <= _MOST_LABELS)]
 
 
 def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:

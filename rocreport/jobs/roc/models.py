@@ -73,8 +73,14 @@ def warnings(parts: Sequence[ScorePart], detector: Detector) -> list[Note]:
             whose = f" of {part.source.name}" if parts[1:] else ""
             own, better = (fixed(auc, 3 if gain > 0.002 else 5) for auc in (area, best))
             problem = f"The likelihood ratio{whose} rises and falls along {part.score.title}"
-            better = f"`detector: likelihood_ratio` reaches an AUC of {better}, against {own}"
-            notes.append(Note("ratio-not-monotone", f"{problem}, so one cut-off is not the best: {better}."))
+            better = f"ranking by that ratio reaches an AUC of {better}, against {own}"
+            notes.append(
+                Note(
+                    "ratio-not-monotone",
+                    f"{problem}, so one cut-off is not the best: {better}.",
+                    "Add `detector: likelihood_ratio`.",
+                )
+            )
     return notes
 
 

@@ -1,11 +1,12 @@
 """The ROC job's tables, findings and headlines."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rocreport.base.names import in_prose, listing
+from rocreport.base.names import listing
 from rocreport.base.numbers import exact, fixed, number
 from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
@@ -85,13 +86,22 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
     title += f", and the partial area over {settings.partial}" if settings.partial else ""
     table = Table.of(name, title, columns)
     if rows[0].group is None:
-        return table
+        # A finding gives the areas of one or two scores, and a figure those of many.
+        has_more = any(heading in columns for heading in ("d′", *(own for own, _ in _FURTHER.values())))
+        return replace(
+            table,
+            shown=has_more or len(rows) > 2 or bool(settings.models),
+            folded=len(rows) > MOST_SCORES and not has_more,
+        )
     cells = [[row[0], series.group, *row[1:]] for series, row in zip(rows, table.rows, strict=True)]
     return Table(name, title, ["Score", tidy.by, *table.columns[1:]], cells)
 
 
 def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
-    others, title = [tidy.whole[0].at(model=name) for name in settings.models], "Area under the curve"
+    others, title = (
+        [tidy.whole[0].at(model=name) for name in settings.models],
+        f"Area under the curve{tidy.outcome.at_horizon}",
+    )
     yield _area_table("auc", title, settings, tidy.whole + ([] if tidy.on_rows else others))
     if others and tidy.on_rows:
         yield _area_table("models", "The models' areas", settings, others)
@@ -99,7 +109,7 @@ def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
     for table in tables.compared(tidy, *groups):
         for test in tidy.records("overall") if table.name == "comparisons" else ():
             row = "All the AUCs are equal", Estimate(test["chi2"], places=2), test["df"], p_cell(test["p"])
-            yield Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row])
+            yield Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row], folded=True)
         yield table
     if rows := [
         _fitted(series, point) for series in tidy.whole for point in series.rows("fitted").to_dicts()
@@ -117,18 +127,20 @@ def _fitted(series: Series, point: Record) -> list[Cell]:
 
 def _areas(tidy: Tidy) -> Sentence:
     best, *rest = tidy.ranked("auc")
-    classes, auc = f"{in_prose(tidy.positive)} from {in_prose(tidy.negative)}", best.estimate("auc")
+    lead, auc = f"For {tidy.outcome.contrast}, the AUC", best.estimate("auc")
     if len(rest) == 1:
-        second = rest[0].estimate("auc"), f" for {rest[0].label}."
-        return tidy.sentence(f"For telling {classes}, the AUC is ", auc, f" for {best.label} and ", *second)
+        second = rest[0].estimate("auc"), f" with {rest[0].label}."
+        return tidy.sentence(f"{lead} is ", auc, f" with {best.label} and ", *second)
     if rest:
-        lowest = Estimate(rest[-1].value("auc")), f", for {rest[-1].label}, to "
-        lead = f"The AUCs of {len(rest) + 1} scores run from "
-        return tidy.sentence(lead, *lowest, auc, f", for {best.label}.")
+        lowest = Estimate(rest[-1].value("auc")), f" with {rest[-1].label} to "
+        return tidy.sentence(
+            f"{lead}s of {len(rest) + 1} scores run from ", *lowest, auc, f" with {best.label}."
+        )
     area = best.value("theoretical_auc")
     theory = "" if area is None else f"; theory gives {fixed(area)}"
-    lead = "" if tidy.on_rows else "In theory, "
-    return tidy.sentence(f"{lead}{best.label} tells {classes} with an AUC of ", auc, f"{theory}.")
+    return tidy.sentence(
+        f"{lead} of {best.label} is{'' if tidy.on_rows else ', in theory,'} ", auc, f"{theory}."
+    )
 
 
 def _findings(tidy: Tidy, settings: Settings) -> Iterator[str | Sentence]:

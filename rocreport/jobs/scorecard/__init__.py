@@ -17,6 +17,7 @@ from rocreport.results.result import Result
 from rocreport.results.tidy import from_records
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
 
 
@@ -47,6 +48,10 @@ class Scorecard(GroupedJob):
         return {
             part: cutoffs.settle(part.binary, self.cutoff, breakdown.confidence) for part in breakdown.whole
         }
+
+    def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float | None]]:
+        for part, chosen in self._chosen(Breakdown.of(self, context)).items():
+            yield part.score, chosen.cutoff
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part, chosen in self._chosen(Breakdown.of(self, context)).items():

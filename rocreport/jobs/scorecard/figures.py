@@ -5,15 +5,16 @@ from functools import partial
 
 from rocreport.charts.palette import Palette
 from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
 
 
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, (_, margins), names = result.tidy, result.details, result.tidy.measures
     charts = {name: partial(figures.by_score, tidy, name, palette) for name in names}
-    yield Figure(
-        "The estimates", figures.DOTS_AND_BARS, charts, shown=bool(tidy.whole[1:] or not tidy.groups)
-    )
+    # The tables have the same numbers. A picture adds to those only for many scores, or beside a margin.
+    many = len(tidy.whole) > MOST_SCORES
+    yield Figure("The estimates", figures.DOTS_AND_BARS, charts, shown=many)
     if tests := tidy.records("comparisons"):
         families = {name: [test for test in tests if test["measure"] == name] for name in names}
         charts = {
@@ -21,8 +22,14 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
             for name, family in families.items()
         }
         margin = " A score is non-inferior if its bar stays on the good side of the triangle." * bool(margins)
-        yield Figure("Differences between scores", figures.DIFFERENCES + margin, charts)
+        yield Figure(
+            "Differences between scores",
+            figures.DIFFERENCES + margin,
+            charts,
+            shown=bool(margins),
+            extras=[f"differences-{name}" for name in names if margins and name not in margins],
+        )
     if tidy.groups:
         charts = {f"groups-{name}": partial(figures.by_group, tidy.whole, name, palette) for name in names}
-        overall = "" if tidy.whole[1:] else " Grey marks the value for all rows together."
-        yield Figure(f"The estimates by {tidy.by}", figures.DOTS_AND_BARS + overall, charts)
+        overall = "" if tidy.whole[1:] else figures.overall(tidy)
+        yield Figure(f"The estimates by {tidy.by}", figures.DOTS_AND_BARS + overall, charts, of_groups=True)

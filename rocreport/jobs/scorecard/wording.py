@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
-from rocreport.jobs.shared.wording import between_scores, described
+from rocreport.jobs.shared.wording import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.tidy import Series, Tidy
@@ -14,13 +14,13 @@ def describe(result: Result) -> Result:
     tidy, (reference, _) = result.tidy, result.details
     leading, (first, measure) = _leading(tidy, reference), next(iter(tidy.measures.items()))
     lead, best = f"The {measure.noun} of {leading[0].label} is ", leading[0]
-    own = tidy.sentence(lead, best.estimate(first), ".", *out_of_bag(best, first))
+    # The table has the estimate, so a sentence repeats it only to qualify it.
+    caveat = out_of_bag(best, first) if not tidy.whole[1:] else []
+    own = [tidy.sentence(lead, best.estimate(first), ".", *caveat)] if caveat else []
     titles = {name: measure.title for name, measure in tidy.measures.items()}
     made = [_card(tidy), *tables.compared(tidy, *tables.by_group(tidy, "The measures", titles))]
     headlines = [series.headline(name) for name in tidy.measures for series in leading]
-    result = described(
-        result, made, [] if between_scores(tidy) else [own], headlines, best if measure.better else None
-    )
+    result = described(result, made, own, headlines, best if measure.better else None)
     targets = dict.fromkeys(told.strip() for series in leading if (told := shortfall(series)))
     return replace(result, findings=[*result.findings, *targets])
 
@@ -40,5 +40,5 @@ def _card(tidy: Tidy) -> Table:
     grid: Rows = [["Measure", *(series.label for series in tidy.whole)], *rows]
     if len(tidy.whole) > max(3, len(rows)):
         grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]
-    title = f"The measures, with {tidy.level} intervals"
+    title = f"The measures{tidy.outcome.at_horizon}, with {tidy.level} intervals"
     return Table("measures", title, list(map(str, grid[0])), grid[1:], leads=True)

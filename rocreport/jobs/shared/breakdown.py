@@ -1,7 +1,8 @@
 """A job's breakdown by score and group, each part's estimates, and the tidy result that they make."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note, Provenance
+from rocreport.base.scores import ScoreLabel
 from rocreport.jobs.shared.contract import Context, ScoredJob, WithGroups
 from rocreport.results.result import Result
 from rocreport.results.text import Estimate, Headline
@@ -18,7 +20,7 @@ from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grouping import By, by_title
+from rocreport.sources.study.grouping import By
 from rocreport.sources.study.scores import Score
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
@@ -27,7 +29,7 @@ from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.base import BaseMeasure, Measure
 from rocreport.stats.subjects import Estimable, Subject
 
-_NO_SPREAD = "these rows show no spread in it, as when the classes do not overlap or one has a single member"
+_NO_SPREAD = "the data show no spread in it, as when the classes do not overlap or one has a single member"
 
 
 def keyed(name: str, measured: Measured) -> dict[str, Any]:
@@ -64,6 +66,11 @@ class Part:
     def keys(self) -> Record:
         """The columns that its rows of any frame start with."""
         return {"score": None, "group": self.group}
+
+    @property
+    def group_title(self) -> str | None:
+        """Its group in the study's own words."""
+        return None if self.group is None else self.table.title
 
     @property
     def table(self) -> Dataset:
@@ -123,11 +130,11 @@ class ScorePart(Part):
 
     @property
     def label(self) -> str:
-        return self.score.title if self.group is None else f"{self.score.title}, {self.group}"
+        return self.score.title if self.group is None else f"{self.score.title}, {self.group_title}"
 
     @property
     def in_prose(self) -> str:
-        return self.score.title if self.group is None else f"{self.score.title} in {quote(self.group)}"
+        return self.score.title if self.group is None else f"{self.score.title} in {quote(self.group_title)}"
 
     @property
     def prevalence(self) -> float | None:
@@ -153,8 +160,8 @@ class ScorePart(Part):
         return super().measure(measure)
 
     def without_intervals(self) -> dict[str, list[str]]:
-        """The nouns of the estimates that lack the interval that they usually have, by the reason."""
-        nouns: dict[str, list[str]] = {}
+        """The names of the estimates that lack the interval that they usually have, by the reason."""
+        names: dict[str, list[str]] = {}
         for name, own in self.estimates.items():
             measure = cast(Measure, self.measures[name])
             if own.value is None or own.interval or not measure.has_interval:
@@ -162,8 +169,18 @@ class ScorePart(Part):
             if self.table.prevalence and self.subject(measure).is_stated:
                 continue
             cause = "it is infinite" if np.isinf(own.value) else measure.why_no_interval(self.cases())
-            nouns.setdefault(cause or _NO_SPREAD, []).append(measure.noun)
-        return nouns
+            names.setdefault(cause or _NO_SPREAD, []).append(name)
+        return names
+
+    @property
+    def score_label(self) -> ScoreLabel:
+        """With the answers of a yes/no test."""
+        cases, score = self.binary.cases, self.score
+        if cases is None or score.levels or len(cases.counts.keys) != 2:
+            return score.label
+        yes, no = cases.counts.scores.tolist()
+        (word,) = self.table.plan.dictionary.values(score.name, [str(yes)]).values()
+        return replace(score.label, answers=(no, yes, "" if word == str(yes) else word))
 
     def cell(self, name: str) -> Estimate:
         return Estimate(self.estimates[name].value, self.estimates[name].interval)
@@ -221,7 +238,7 @@ class Split(Generic[P]):
                 for name, measure in first.measures.items()
             },
             groups=list(self.groups),
-            by=by_title(self.by) if self.by else "",
+            by=first.table.by_title(self.by) if self.by else "",
             ordered=bool(self.by and first.table.is_ordered(self.by)),
             confidence=self.confidence,
             min_rows=first.source.min_rows if isinstance(first.source, Dataset) else 1,
@@ -274,23 +291,27 @@ class Breakdown(Split[ScorePart]):
         counts = from_records(own.keys | own.binary.tally | {"prevalence": own.prevalence} for own in self)
         return replace(
             super().tidy(at, counts=counts, **frames),
-            scores={part.score.name: part.score.label for part in self.whole},
+            scores={part.score.name: part.score_label for part in self.whole},
             positive=binary.positive,
             negative=binary.negative,
             on_rows=self.on_rows,
             weighted=bool(binary.cases and binary.cases.counts.weighted),
         )
 
-    def notes(self) -> list[Note]:
-        """On scores that rank the wrong way, and on estimates that have no interval."""
+    def notes(self, further: Collection[str] = ()) -> list[Note]:
+        """On scores that rank the wrong way, and on estimates that have no interval.
+
+        The `further` measures, which stay off the page, have notes of their own.
+        """
         notes = [note for part in self.whole for note in part.binary.direction_notes()]
-        lacking: dict[tuple[str, str], list[str]] = {}
-        for part in self if self.on_rows else ():
-            for cause, bare in part.without_intervals().items():
-                lacking.setdefault((listing(bare, "or"), cause), []).append(part.in_prose)
-        for (nouns, cause), labels in lacking.items():
-            problem = f"There is no interval for the {nouns} of {listing(labels, most=4)}"
-            notes.append(Note("interval-undefined", f"{problem}: {cause}."))
+        lacking: dict[tuple[str, str, bool], list[str]] = {}
+        for part, is_further in product(self if self.on_rows else (), (False, True)):
+            for cause, names in part.without_intervals().items():
+                if nouns := [part.measures[name].noun for name in names if (name in further) == is_further]:
+                    lacking.setdefault((listing(nouns, "or"), cause, is_further), []).append(part.in_prose)
+        for (named, cause, is_further), labels in lacking.items():
+            problem = f"There is no interval for the {named} of {listing(labels, most=4)}"
+            notes.append(Note("interval-undefined", f"{problem}: {cause}.", is_further=is_further))
         return notes
 
     def provenance(self) -> Provenance:
@@ -310,5 +331,9 @@ class Breakdown(Split[ScorePart]):
         details: Any = None,
     ) -> Result:
         """With the breakdown's own values, notes and provenance before the job's."""
-        values, notes, read = self.values | dict(values or {}), [*self.notes(), *notes], [self.provenance()]
+        values, notes, read = (
+            self.values | dict(values or {}),
+            [*self.notes(tidy.further), *notes],
+            [self.provenance()],
+        )
         return Result(values, notes=notes, methods=methods, details=details, tidy=tidy, sources=read)

@@ -14,7 +14,7 @@ def out_of_bag(series: Series, *measures: str) -> Words:
     """Follows a sentence that has given these measures."""
     if None in (values := [series.out_of_bag(name) for name in measures]):
         return []
-    words: Words = [" These rows chose the cut-off; on rows kept out of the choice, "]
+    words: Words = [f" The cut-off was chosen on these data; in {series.tidy.unit} kept out of the choice, "]
     words += ["the two average " if values[1:] else "it averages "]
     return [*words, *[word for value in values for word in (" and ", Estimate(value))][1:], "."]
 
@@ -27,9 +27,9 @@ def shortfall(series: Series, option: str = "cutoff") -> str:
     target, chance = f"a {row['measure']} of {exact(row['target'])}", row["shortfall_chance"]
     if row["assured"]:
         confidence = f"with {series.tidy.level} confidence"
-        return f" The cut-off of {series.title} is chosen to reach {target} on new cases, {confidence}."
+        return f" The cut-off of {series.title} is chosen to reach {target} in new data, {confidence}."
     if chance is None or row["target"] == 1:
-        return f" A cut-off chosen for {target} may fall short of that on new cases."
+        return f" A cut-off chosen for {target} may fall short of that in new data."
     cases = plural(row["n"], "positive" if row["measure"] == "sensitivity" else "negative")
     often = f"in up to {math.ceil(100 * chance - 1e-9)}% of studies"  # Rounded up, since it is a bound.
-    return f" A cut-off chosen for {target} from {cases} falls short of that on new cases {often}."
+    return f" A cut-off chosen for {target} from {cases} falls short of that in new data {often}."

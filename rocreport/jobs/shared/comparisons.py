@@ -98,8 +98,8 @@ class Comparisons:
             for batch in _on_the_same_rows(pairs):
                 by_pair |= self._differences(batch, measures, margins)
         except NeedsRows:
-            problem = "The table is reduced to counts for each score, which do not say which values share"
-            text = f"{problem} a row, so the paired comparisons are left out."
+            problem = "The table is reduced to counts for each score, which do not say which values belong"
+            text = f"{problem} together, so the paired comparisons are left out."
             self.notes.append(Note("paired-test-skipped", text))
             return []
         tests = [test for name in measures for test in _with_holm([by_pair[name, a, b] for a, b in pairs])]
@@ -116,7 +116,7 @@ class Comparisons:
         parts = list(dict.fromkeys(part for pair in pairs for part in pair))
         view, tests = parts[0].table.sharing([part.score for part in parts]), {}
         if view.having and any(view.binary(part.score).tally != part.binary.tally for part in parts):
-            problem = "Each paired comparison uses only the rows that have both scores"
+            problem = f"Each paired comparison uses only the {view.plan.unit} that have both scores"
             effect = "so its difference need not equal that of the two estimates listed"
             self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
         places = [(parts.index(a), parts.index(b)) for a, b in pairs]
@@ -129,7 +129,7 @@ class Comparisons:
             for (a, b), own in zip(pairs, compare(subjects, places), strict=True):
                 test = {"measure": name, "a": a.score.name, "b": b.score.name, "n": subjects[0].cases.size}
                 verdict = _non_inferior(own, a.measures[name], margins.get(name))
-                tests[name, a, b] = test | vars(own) | {"non_inferior": verdict}
+                tests[name, a, b] = test | vars(own) | {"non_inferior": verdict, "margin": margins.get(name)}
         return tests
 
     def _compare_groups(self, whole: Part, name: str, *, in_pairs: bool) -> None:

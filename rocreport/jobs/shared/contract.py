@@ -1,6 +1,7 @@
 """A job, and what it may read."""
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,8 +24,12 @@ from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.grouping import By, by_columns
+from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.resampling import Resampler
+
+# Turns a source into the form of it that a job is to see.
+View = Callable[[Dataset | Model], Dataset | Model]
 
 
 class Inference(Options):
@@ -51,7 +56,8 @@ class Context:
     _source: str | None
     _opened: dict[str, Dataset | Model] = field(default_factory=dict)
     _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
-    _view: Callable[[Dataset], Dataset] = field(default=lambda table: table, kw_only=True)
+    _jobs: Collection["Job"] = field(default=(), kw_only=True)
+    _view: View = field(default=lambda source: source, kw_only=True)
 
     @property
     def confidence(self) -> float:
@@ -77,13 +83,24 @@ class Context:
         """The job's own source, or another that the job's `option` names."""
         name = self._name if name is None else name
         source = self._catalog.get(name, option)
-        return self._opened.setdefault(name, self._view(source) if isinstance(source, Dataset) else source)
+        return self._opened.setdefault(name, self._view(source))
 
     def table(self) -> Dataset:
         return as_table(self.source(), "source")
 
     def model(self) -> Model:
         return as_model(self.source(), "source")
+
+    def decision_cutoffs(self, score: Score) -> list[float]:
+        """The cut-offs at which any job of the report calls this score of the job's source positive."""
+        contexts = ((job, Context(self.settings, self._catalog, job.source)) for job in self._jobs)
+        cutoffs = []
+        for job, context in contexts:
+            # The job reports its own mistakes, when its turn comes.
+            with suppress(SpecError, ExceptionGroup):
+                if context._name == self._name:
+                    cutoffs += [at for own, at in job.decision_cutoffs(context) if own == score]
+        return sorted({at for at in cutoffs if at is not None and math.isfinite(at)})
 
     def earlier(self) -> Mapping[str, Result]:
         """The results of the jobs above this one, by id."""
@@ -105,9 +122,18 @@ class Context:
             sentences.append(incidence.METHOD)
         notes = [*(note for source in sources for note in source.notes), *result.notes]
         methods = [line for source in sources for line in source.methods]
-        methods += [*sentences, *self.estimator.methods()]
+        hidden = {result.tidy.measures[name].noun for name in result.tidy.further}
+        methods += [*sentences, *self.estimator.methods(lambda noun: noun not in hidden)]
+        further = [*result.further_methods, *self.estimator.methods(hidden.__contains__)]
         notes = list(dict.fromkeys(notes))
-        return replace(result, notes=notes, methods=methods, sources=sources, follow_up=follow_up)
+        return replace(
+            result,
+            notes=notes,
+            methods=methods,
+            further_methods=further,
+            sources=sources,
+            follow_up=follow_up,
+        )
 
     def _provenance(self, job: "Job", source: Dataset | Model) -> Provenance:
         """For a job that does not say what it read: its scores and groups, if it has two classes."""
@@ -142,6 +168,8 @@ class Job(Options):
     """Markdown that opens the section, with TeX math and `{{ }}` values."""
     source: Name | None = None
     """The source to read; optional when there is one."""
+    folded: bool = False
+    """Whether the page shows the section only on request. A manuscript has its parts in the supplement."""
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
         """Text columns that the job reads, by the path of the option that names each. Only saves a pass."""
@@ -153,6 +181,10 @@ class Job(Options):
 
     def grid_requests(self, context: Context) -> Iterable[GridRequest]:
         """The cut-offs that it will state, or would like as edges. It is asked before any curve is made."""
+        return ()
+
+    def decision_cutoffs(self, context: Context) -> Iterable[tuple[Score, float | None]]:
+        """The cut-offs at which it calls its scores positive. The report's ROC curves mark them."""
         return ()
 
     def compute(self, context: Context) -> Result:

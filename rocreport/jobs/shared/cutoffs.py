@@ -31,7 +31,7 @@ MEASURES = {
     "youden": "Youden's J",
     "f1": "F1 score",
     "equal_error": "Gap between the error rates",
-    "costs": "Expected cost per case",
+    "costs": "Mean expected cost",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "ppv": "Positive predictive value",
@@ -107,7 +107,7 @@ class ChosenCutoff:
         if self.yes_no:
             return "was its more suspicious value, as it has only two"
         if not isinstance(self.rule, Rule):
-            return f"was {self.basis.spell(self.rule)}, as given in the spec"
+            return f"was set at {self.basis.spell(self.rule)}"
         if self.basis.cases is None:
             return f"was solved from the distributions{where} for {in_words(self.rule)}"
         return (
@@ -219,7 +219,7 @@ def in_words(rule: Rule) -> str:
     """What the rule chooses for."""
     target = exact(float(rule.value))
     if rule.assures is not None:
-        target = f"{exact(rule.assures)} on new cases, at the report's confidence level"
+        target = f"{exact(rule.assures)} in new data, at the report's confidence level"
     if rule.name == "costs":
         times = number(float(rule.value / (1 - rule.value)))
         return f"the least expected cost, with a false negative costing {times} times a false positive"
@@ -231,7 +231,7 @@ def in_words(rule: Rule) -> str:
         "specificity": f"the best sensitivity at a specificity of at least {target}",
         "ppv": f"the best sensitivity at a positive predictive value of at least {target}",
         "npv": f"the best specificity at a negative predictive value of at least {target}",
-        "top": f"the most cases flagged within a budget of {exact(rule.budget)}",
+        "top": f"the most flagged within a budget of {exact(rule.budget)}",
         "joint_false_alarm": "the best sensitivity at a joint P(FA), P(negative) × false-positive "
         f"rate, of at most {target}",
     }[rule.name]
@@ -245,7 +245,7 @@ def sentences(chosen: Sequence[ChosenCutoff], source: str | None = None) -> list
 
 
 def shortfall_method(chosen: Iterable[ChosenCutoff]) -> list[str]:
-    text = "The chance of falling short of a target on new cases was bounded by an order statistic"
+    text = "The chance of falling short of a target in new data was bounded by an order statistic"
     return [f"{text} (Tong, Feng and Li, 2018)."] * any(own.shortfall_chance is not None for own in chosen)
 
 
@@ -254,7 +254,7 @@ def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
     if not (titles := [cutoff.basis.score.title for cutoff in chosen if cutoff.from_rows]):
         return []
     problem = f"The cut-off of {listing(titles, most=4)} was chosen from these data"
-    effect = "so results at it tend to look better than they will on new cases"
+    effect = "so results at it tend to look better than they will in new data"
     return [Note("cutoff-chosen", f"{problem}, {effect}.")]
 
 
@@ -294,5 +294,5 @@ def out_of_bag_method(cases: Cases, estimator: Estimator) -> str:
     resampling = estimator.resampler.in_words(cases, within_classes=True)
     return (
         f"Out-of-bag values come from choosing the cut-offs again in {resampling}, and trying each choice on "
-        "the rows that its resample left out (Thiele and Hirschfeld, 2021)."
+        "what its resample left out (Thiele and Hirschfeld, 2021)."
     )

@@ -1,14 +1,15 @@
 """The figures that kinds share: estimates by score and group, differences, the flow and follow-up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import altair as alt
 import polars as pl
 
-from rocreport.base.names import OTHER_GROUPS, in_prose, plural
-from rocreport.base.numbers import exact, level, number
+from rocreport.base.names import OTHER_GROUPS, in_prose
+from rocreport.base.numbers import level, number
+from rocreport.base.words import Unit, capitalised
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, labelled
 from rocreport.charts.estimates import forest, trend
@@ -27,13 +28,14 @@ DIFFERENCES = (
 )
 
 
-def on_grid(tidy: Tidy, bars: bool = False) -> str:
-    """What a caption adds for curves or bars that are drawn from a grid of cut-offs."""
-    if tidy.min_rows == 1:
-        return ""
-    if bars:
-        return f" Bars of under {tidy.min_rows} rows are merged into wider ones."
-    return f" Neighbouring points lie at least {tidy.min_rows} rows apart; the estimates use every row."
+def merged_bars(tidy: Tidy) -> str:
+    """What a caption adds for bars that are drawn from a grid of cut-offs."""
+    return f" Bars of under {tidy.min_rows} {tidy.unit} are merged." if tidy.min_rows > 1 else ""
+
+
+def overall(tidy: Tidy) -> str:
+    """What a caption adds for the grey mark in a chart of one score's groups."""
+    return f" Grey marks the value for all {tidy.unit}."
 
 
 def style(series: Series, palette: Palette) -> Style:
@@ -55,13 +57,18 @@ def has_few_curves(tidy: Tidy) -> bool:
     return len(tidy.groups) <= MOST_GROUPS and len(tidy.whole) <= MOST_SCORES
 
 
+def has_trend(tidy: Tidy) -> bool:
+    """Whether the groups are a sequence, such as months. Its trend leads, and their curves are detail."""
+    return tidy.ordered and len(tidy.groups) > 2
+
+
 def leading(tidy: Tidy, measure: str) -> list[Series]:
     """The scores to draw together: of too many, the four highest."""
     return tidy.whole if len(tidy.whole) <= MOST_GROUPS else tidy.ranked(measure)[:4]
 
 
 def _axis(tidy: Tidy, noun: str) -> str:
-    return f"{noun} with {tidy.level} interval" if tidy.on_rows else noun
+    return f"{noun}{tidy.outcome.at_horizon} ({tidy.level} CI)" if tidy.on_rows else noun
 
 
 def _ends(estimates: Mapping[str, Estimate]) -> tuple[Mapping[str, Estimate], str]:
@@ -86,7 +93,7 @@ def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.Layer
     tidy, alone = wholes[0].tidy, len(wholes) == 1
     measure = tidy.measures[name]
     axis, overall = _axis(tidy, measure.title), wholes[0].value(name) if alone else None
-    if tidy.ordered and len(tidy.groups) > 2:
+    if has_trend(tidy):
         lines = {
             whole.name or "": {
                 one.group or "": one.estimate(name) for one in whole.groups if one.group != OTHER_GROUPS
@@ -127,8 +134,19 @@ def differences(tidy: Tidy, tests: Sequence[Record], margin: float | None = None
     return forest(title + rest, _axis(tidy, "Difference"), estimates, styles, 0.0, (-width, width), limit)
 
 
-def flow(series: Series, *, shown: bool) -> Figure:
-    """STARD's diagram of participants. It is shown only where it says more than the table of results does."""
+def flows(tidy: Tidy) -> Iterator[Figure]:
+    """STARD's diagram for each score. Shown are the first few that leave out other rows than those before."""
+    seen: list[object] = []
+    for series in tidy.whole:
+        rows = series.rows("flow")
+        aside = rows.filter(pl.col("result").is_null() | (pl.col("result") == "Indeterminate"))
+        losses = aside["left_out", "rows"].rows(), rows["unlabelled"].sum()
+        if shown := any(losses) and losses not in seen and len(seen) < MOST_SCORES:
+            seen.append(losses)
+        yield _flow(series, shown=shown)
+
+
+def _flow(series: Series, *, shown: bool) -> Figure:
     tidy, rows = series.tidy, series.rows("flow")
     lost, tested = rows.drop_nulls("left_out"), rows.drop_nulls("result")
     classes = {"positives": in_prose(tidy.positive), "negatives": in_prose(tidy.negative)}
@@ -137,24 +155,27 @@ def flow(series: Series, *, shown: bool) -> Figure:
     branches = []
     for row in tested.to_dicts():
         by_class = Box("", [f"{row[n]:,} {name}" for n, name in classes.items()])
-        branches.append((Box(row["result"], [plural(row["rows"], "row")]), by_class))
-    steps, aside = [Box("In the table", [plural(int(rows["rows"].sum()), "row")])], None
+        branches.append((Box(row["result"], [tidy.unit.count(row["rows"])]), by_class))
+    steps, aside = [Box("In the data", [tidy.unit.count(int(rows["rows"].sum()))])], None
     if lost.height:
         aside = Box("Left out", [f"{count:,} {reason}" for reason, count in lost["left_out", "rows"].rows()])
-        steps.append(Box("Tested", [plural(int(tested["rows"].sum()), "row")]))
-    make = partial(flowchart, f"Rows by the result of {series.label}", steps, aside, branches)
-    caption = (
-        "Every row of the table, by the test's result and then by its true class. Rows are not weighted."
+        steps.append(Box("Tested", [tidy.unit.count(int(tested["rows"].sum()))]))
+    make = partial(flowchart, f"{tidy.unit.heading} by the result of {series.label}", steps, aside, branches)
+    caption = f"All {tidy.unit}, by the test's result and then by the reference standard."
+    caption += " The counts are not weighted." * tidy.weighted
+    return Figure(
+        f"Flow of {tidy.unit if tidy.unit != Unit() else 'participants'}",
+        caption,
+        {f"flow{series.suffix}": make},
+        shown=shown,
     )
-    is_news = bool(aside) or "Indeterminate" in tested["result"] or "unlabelled" in classes
-    return Figure("Flow of participants", caption, {f"flow{series.suffix}": make}, shown=shown and is_news)
 
 
 def incidence(follow_up: FollowUp, palette: Palette, *, shown: bool) -> Figure:
     caption = (
         "The curve ends at the horizon, and allows for censoring. "
         f"Bars are {level(follow_up.confidence)} intervals. "
-        "In brackets are the rows that are still followed, and free of any event."
+        f"In brackets are the {follow_up.unit} still followed and free of any event."
     )
     if follow_up.min_rows > 1:
         caption += f" The line joins times that lie at least {follow_up.min_rows} events apart."
@@ -166,7 +187,7 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     curves, marks, color = follow_up.curves, follow_up.marks, palette.of_class("events").color
     events, horizon = curves["event"].unique(maintain_order=True), marks["time"][-1]
     colors = Key("event", dict(zip(events, (Style(color), Style(MUTED)), strict=False)))
-    name = text.wrap(f"Competing: {events[-1]}", 200, most=1)[0]
+    name = text.wrap(capitalised(events[-1]), 200, most=1)[0]
     competing = curves.tail(len(events) - 1).with_columns(text=pl.lit(name))
     points = chart(marks.drop_nulls("incidence_low")).encode(x="time:Q")
     tips = [tip("time", "Time", "~g"), rate_tip("incidence", "Cumulative incidence")]
@@ -181,7 +202,7 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     times = marks["time"].to_list()
     labels = [[number(at), f"({at_risk:,})"] for at, at_risk in marks["time", "at_risk"].rows()]
     ticks = {"values": times, "tickCount": len(times), "labelExpr": labelled(times, labels)}
-    x = Axis(f"{follow_up.time} (and rows at risk)", (0, horizon), extra=ticks)
+    x = Axis(f"{capitalised(follow_up.time)}, with {follow_up.unit} at risk", (0, horizon), extra=ticks)
     top = max(*curves["incidence"], *marks["incidence_high"].drop_nulls(), 1e-9)
-    told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {exact(horizon)}."
+    told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {follow_up.horizon}."
     return panel(follow_up.title, told, layers, x, Axis("Share with the event", (0, 1.15 * top)), height=250)

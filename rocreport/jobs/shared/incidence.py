@@ -7,10 +7,10 @@ import numpy as np
 from rocreport.results.explorer import round_stops
 from rocreport.results.result import FollowUp
 from rocreport.results.tidy import frame, from_records, stacked
-from rocreport.sources.study import sampling
+from rocreport.sources.study import outcome, sampling
 from rocreport.sources.study.cautions import cases_of
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.scores import Score, side_name
+from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Mask
 from rocreport.stats.design import Sample, scaled
 from rocreport.stats.grid import spaced
@@ -21,7 +21,7 @@ _STEPS = 300
 # With finer times, the end of a step would be the time of its last event.
 _SHARED_STEPS = 25
 METHOD = (
-    "The cumulative incidence is the weighted share of rows with the event by each time, which equals the "
+    "The cumulative incidence is the weighted share with the event by each time, which equals the "
     "estimate of Aalen and Johansen (1978) under Kaplan–Meier weights."
 )
 
@@ -33,9 +33,12 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
     assert options.horizon and options.time
     time, role = table.columns.times(rows)[sample.index], sampling.roles(table.columns, rows)[sample.index]
     sides, ended = table.sides(), time <= options.horizon
-    events = {side_name(sides.positive): (positive := role == sampling.POSITIVE)}
+    event, competing = outcome.events(table.plan, sides)
+    events = {event: (positive := role == sampling.POSITIVE)}
     if sides.competing:
-        events[side_name(sides.competing)] = role == sampling.COMPETING
+        events[f"{competing} (competing)" if "competing" not in competing else competing] = (
+            role == sampling.COMPETING
+        )
     times = np.unique(np.r_[0, time[ended & (role != sampling.NEGATIVE)], options.horizon])
     times = times if len(times) <= _STEPS else np.linspace(0, options.horizon, _STEPS)
     if table.min_rows > 1:
@@ -55,7 +58,8 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
         incidence = {"incidence": share.value, "incidence_ci": share.interval, "withheld": withheld}
         marks.append({"time": at, "at_risk": sample.count(time >= at), **incidence})
     frames = stacked(curves), from_records(marks)
-    return FollowUp(table.name, options.time, estimator.confidence, *frames, table.min_rows)
+    words = table.plan.dictionary.with_unit(options.time), table.plan.horizon, table.plan.unit
+    return FollowUp(table.name, *words, estimator.confidence, *frames, table.min_rows)
 
 
 def _marks(horizon: float) -> list[float]:

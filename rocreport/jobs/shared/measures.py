@@ -1,6 +1,6 @@
 """Measures by name, through the entry point group `rocreport.measures`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,15 +14,31 @@ from rocreport.stats.measures.base import CellMeasure, Measure
 MEASURES = Registry("rocreport.measures", "measure", Measure)
 
 
-def load(names: Sequence[str], option: str) -> dict[str, type[Measure]]:
-    """By their names in lower case. `option` is the job's key that lists them."""
-    return {key(name): MEASURES.load(key(name), option, at) for at, name in enumerate(names)}
+def load(
+    names: Sequence[str], option: str, own: Mapping[str, type[Measure]] | None = None
+) -> dict[str, type[Measure]]:
+    """By their names in lower case. `option` is the job's key that lists them. Its `own` come first."""
+    known = own or {}
+    return {
+        key(name): known.get(key(name)) or MEASURES.load(key(name), option, at)
+        for at, name in enumerate(names)
+    }
 
 
-def estimate(part: ScorePart, name: str, kind: type[Measure], cutoff: float | None) -> None:
+def require_cutoff(kinds: Mapping[str, type[Measure]], *, needed: bool) -> None:
+    """Refuses a measure that takes no cut-off where one is `needed`, or takes one where none is."""
+    for at, (name, kind) in enumerate(kinds.items()):
+        if issubclass(kind, CellMeasure) != needed:
+            problem = f"{quote(name)} {'does not depend on' if needed else 'needs'} a cut-off"
+            raise SpecError(f"{problem}. Ask for it in a `scorecard` job.", "measures", at)
+
+
+def estimate(
+    part: ScorePart, name: str, kind: type[Measure], cutoff: float | None, prevalence: float | None = None
+) -> None:
     """At the score's cut-off, if the measure needs one. A fault in a plugin's measure names the plugin."""
     try:
-        part.estimate(name, _made(kind, part, cutoff))
+        part.estimate(name, _made(kind, part, cutoff, prevalence))
     except Exception as error:
         if flatten(error) or kind.__module__.startswith("rocreport."):
             raise
@@ -30,10 +46,12 @@ def estimate(part: ScorePart, name: str, kind: type[Measure], cutoff: float | No
         raise SpecError(f"{problem}. Upgrade it, or tell its authors.", "measures") from error
 
 
-def _made(kind: type[Measure], part: ScorePart, cutoff: float | None) -> Measure:
+def _made(kind: type[Measure], part: ScorePart, cutoff: float | None, prevalence: float | None) -> Measure:
     if not issubclass(kind, CellMeasure):
         return kind()
     if not kind.needs_risk:
-        return kind(cutoff)
+        return kind(cutoff, prevalence)
     part.table.risks(part.score)  # Refuses a score that is no risk.
-    return kind(cutoff, risk=1.0 if cutoff is None else float(risk_of(part.score, np.array([cutoff]))[0]))
+    return kind(
+        cutoff, prevalence, risk=1.0 if cutoff is None else float(risk_of(part.score, np.array([cutoff]))[0])
+    )

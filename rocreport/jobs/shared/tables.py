@@ -1,10 +1,12 @@
 """The tables that kinds share: of comparisons, groups, folds, confusion and follow-up."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from rocreport.base.numbers import exact, level
+from rocreport.base.words import capitalised
 from rocreport.results.result import FollowUp
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted, p_cell
@@ -17,18 +19,21 @@ Columns = dict[str, Sequence[Cell]]
 
 def cutoff_cell(series: Series) -> Cell:
     row, score = series.row("cutoffs"), series.score
-    text = "nothing" if row["cutoff"] is None else f"{score.relation} {score.spell(row['rounded'])}"
+    text = "nothing" if row["cutoff"] is None else score.condition(row["rounded"])
     return text if score.levels else Formatted(row["cutoff"], text)
 
 
 def compared(tidy: Tidy, *by_group: Table, folds_of: Sequence[Series] = ()) -> list[Table]:
-    """The folds, the tests between scores, and those across and between groups around their estimates."""
+    """The folds, the tests between scores, the groups' estimates, and the tests of those."""
+    of_groups = [
+        *by_group,
+        *_heterogeneity(tidy),
+        *_pairs(tidy, "group_comparisons", "Comparisons of groups"),
+    ]
     return [
         *of_folds(tidy, folds_of or list(tidy)),
         *_pairs(tidy, "comparisons", "Paired comparisons"),
-        *_heterogeneity(tidy),
-        *by_group,
-        *_pairs(tidy, "group_comparisons", "Comparisons of groups"),
+        *(replace(table, of_groups=True) for table in of_groups),
     ]
 
 
@@ -60,7 +65,8 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     if any(test.get("non_inferior") is not None for test in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[test["non_inferior"]] for test in tests]
-    folded, shown = len(tests) > _MOST_OPEN, len(tests) <= _MOST_SHOWN
+    # A finding gives the numbers of a single test, and leads with the test across all groups.
+    folded, shown = name != "comparisons" or not 1 < len(tests) <= _MOST_OPEN, len(tests) <= _MOST_SHOWN
     return [Table.of(name.replace("_", "-"), f"{title}{subject}, A − B", columns, folded=folded, shown=shown)]
 
 
@@ -73,7 +79,7 @@ def _heterogeneity(tidy: Tidy) -> list[Table]:
     columns["p"] = [p_cell(test["p"]) for test in tests]
     columns["p (Holm)"] = [p_cell(test["p_adjusted"]) for test in tests]
     title = f"One test across all groups by {tidy.by}{subject}"
-    return [Table.of("heterogeneity", title, columns, folded=len(tests) > 2 * _MOST_OPEN)]
+    return [Table.of("heterogeneity", title, columns, folded=True)]
 
 
 def by_group(tidy: Tidy, title: str, headings: Mapping[str, str]) -> list[Table]:
@@ -128,5 +134,9 @@ def incidence(follow_up: FollowUp) -> Table:
         ]
         for mark in follow_up.marks.to_dicts()
     ]
-    headings = [follow_up.time, "At risk", f"Cumulative incidence ({level(follow_up.confidence)} CI)"]
+    headings = [
+        capitalised(follow_up.time),
+        "At risk",
+        f"Cumulative incidence ({level(follow_up.confidence)} CI)",
+    ]
     return Table("incidence", follow_up.title, headings, rows, folded=True)

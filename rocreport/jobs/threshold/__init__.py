@@ -1,11 +1,13 @@
 """One cut-off for each score, and all that follows from it."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from rocreport.base.errors import SpecError
-from rocreport.base.options import Name, Probability
-from rocreport.jobs.shared import cutoffs, distributions
+from rocreport.base.options import Name, Names, Probability
+from rocreport.jobs.shared import cutoffs, distributions, measures
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob
 from rocreport.jobs.threshold import analysis, wording
@@ -14,13 +16,14 @@ from rocreport.results.result import Result
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.scores import Score
 from rocreport.stats.rules import Rule
 
 
 class Threshold(GroupedJob):
     """A cut-off, given or chosen by a rule, with its confusion matrix, rates, intervals and an explorer."""
 
-    heading = "Choosing a cut-off"
+    heading = "Performance at the cut-off"
     drawn_by = "rocreport.jobs.threshold.figures:draw"
     describe = staticmethod(wording.describe)
     keeps_to_grid = True
@@ -35,6 +38,12 @@ class Threshold(GroupedJob):
     scaling: Literal["class", "prior"] | None = None
     """Whether each class is drawn with an area of 1, or of its prior. By default `class` for a table, and
     `prior` for a model."""
+    measures: Annotated[Names, Field(max_length=40)] = ["sensitivity", "specificity", "ppv", "npv"]
+    """The measures that the page shows. The results have all of this kind's own in any case."""
+
+    def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float | None]]:
+        for part in Breakdown.of(self, context).whole:
+            yield part.score, self._decide(part, context).chosen.cutoff
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part in Breakdown.of(self, context).whole:
@@ -47,9 +56,11 @@ class Threshold(GroupedJob):
                 yield GridRequest(basis, decision.chosen.basis.score, [cutoff])
 
     def compute(self, context: Context) -> Result:
+        featured = measures.load(self.measures, "measures", analysis.MEASURES)
+        measures.require_cutoff(featured, needed=True)
         breakdown = Breakdown.of(self, context)
         decisions = [self._decide(part, context) for part in breakdown.whole]
-        return analysis.result(breakdown, decisions, self.prevalence, self.scaling)
+        return analysis.result(breakdown, decisions, featured, self.prevalence, self.scaling)
 
     def _decide(self, part: ScorePart, context: Context) -> Decision:
         other = part.source if self.choose_on is None else context.source(self.choose_on, "choose_on")

@@ -1,7 +1,7 @@
 """What follows from each score's cut-off, on all rows and in each group."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from rocreport.base.names import listing
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import exact, level, percent
-from rocreport.jobs.shared import cutoffs, sliders
+from rocreport.jobs.shared import cutoffs, measures, sliders
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import flow_frame, roc_frame
@@ -24,9 +24,8 @@ from rocreport.results.text import CELLS
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
-from rocreport.sources.study.grouping import by_title
 from rocreport.stats.measures.accuracy import Accuracy
-from rocreport.stats.measures.base import CellMeasure
+from rocreport.stats.measures.base import CellMeasure, Measure
 from rocreport.stats.measures.discrete_auc import DiscreteAuc
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.measures.flagged import Flagged
@@ -37,6 +36,8 @@ from rocreport.stats.measures.npv import Npv
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
+
+Kinds = Mapping[str, type[Measure]]
 
 MEASURES: dict[str, type[CellMeasure]] = {
     "sensitivity": Sensitivity,
@@ -54,10 +55,16 @@ MEASURES: dict[str, type[CellMeasure]] = {
 
 
 def result(
-    breakdown: Breakdown, decisions: Sequence[Decision], prevalence: float | None, scaling: str | None
+    breakdown: Breakdown,
+    decisions: Sequence[Decision],
+    featured: Kinds,
+    prevalence: float | None,
+    scaling: str | None,
 ) -> Result:
+    """The `featured` measures come first."""
+    kinds = {**featured, **MEASURES}
     by_score, first = {decision.part.score: decision for decision in decisions}, decisions[0]
-    cells = [_measure(part, by_score[part.score], prevalence) for part in breakdown]
+    cells = [_measure(part, by_score[part.score], kinds, prevalence) for part in breakdown]
     whole, is_here = breakdown.whole, first.basis is first.part.source
     choosers = cutoffs.choosers({own.part: own.chosen for own in decisions}) if is_here else None
     comparisons = Comparisons.of(breakdown, ["sensitivity", "specificity"], choosers=choosers)
@@ -74,10 +81,11 @@ def result(
     frames["cutoffs"] = from_records(decision.record() for decision in decisions)
     frames["targets"] = from_records(own.part.keys | row for own in decisions for row in own.chosen.targets())
     tidy = breakdown.tidy({}, cells=from_records(cells), **frames)
+    tidy = replace(tidy, further=kinds.keys() - featured.keys())
     source, normals = first.part.source, []
     if first.pair and isinstance(source, Model) and sliders.are_normal(first.pair.sides) and not source.space:
         normals = sliders.normal_controls(classes, first.pair.sides, first.outline.domain)
-    moved = [name for name, kind in MEASURES.items() if prevalence and not kind.within_classes]
+    moved = [name for name, kind in kinds.items() if prevalence and not kind.within_classes]
     settings = Settings(prevalence, moved, scaling == "prior" if scaling else bool(first.pair), normals)
     notes = [note for decision in decisions for note in _notes(decision)]
     made = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
@@ -95,14 +103,14 @@ def _frames(decision: Decision, prevalence: float | None) -> dict[str, pl.DataFr
     }
 
 
-def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> Record:
+def _measure(part: ScorePart, decision: Decision, kinds: Kinds, prevalence: float | None) -> Record:
     """Applies the cut-off to all rows, or to a group, and gives its row of the frame `cells`."""
     cutoff, stored, spread = decision.chosen.cutoff, part.score.stored, decision.spread
     cells = dict(zip(CELLS, part.binary.curve.cells(cutoff), strict=True))
     part.values.update(cells, threshold=stored(cutoff), nothing_positive=cutoff is None)
     part.values["tied"] = list(map(stored, decision.chosen.choice.tied))
-    for name, kind in MEASURES.items():
-        part.estimate(name, kind(cutoff, prevalence))
+    for name, kind in kinds.items():
+        measures.estimate(part, name, kind, cutoff, prevalence)
     rates = part.values["sensitivity"], part.values["specificity"]
     if part.group is None:
         share = prevalence or part.binary.curve.prevalence
@@ -112,9 +120,9 @@ def _measure(part: ScorePart, decision: Decision, prevalence: float | None) -> R
         part.values.update(chosen_from_data=is_own, threshold_ci=ends, out_of_bag=None)
         part.values["shortfall_chance"] = decision.chosen.shortfall_chance
         if spread and is_own:
-            part.values["out_of_bag"] = cutoffs.out_of_bag(
-                part, ["sensitivity", "specificity", "ppv"], spread
-            )
+            # The value of a cut-off as a risk differs between resamples, so averaged rates do not give those.
+            names = [name for name, kind in kinds.items() if not getattr(kind, "needs_risk", False)]
+            part.values["out_of_bag"] = cutoffs.out_of_bag(part, names, spread)
     if part.score.use.indeterminate and part.binary.cases:
         part.values.update(n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff))
         cells |= {"n_indeterminate": part.binary.n_indeterminate}
@@ -166,7 +174,7 @@ def _notes(decision: Decision) -> Iterator[Note]:
         problem = f"In {percent(spread.unreachable)} of resamples no cut-off of {title} reached the target"
         yield Note("target-unsteady", f"{problem}; what is said of its steadiness rests on the others.")
     if spread and spread.interval is None:
-        text = f"The cut-off of {title} has no interval, because a class has too few rows to resample."
+        text = f"The cut-off of {title} has no interval, because a class is too small to resample."
         yield Note("interval-undefined", text)
 
 
@@ -181,11 +189,12 @@ def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: fl
             told.append("Its ends were moved outwards, to the nearest cut-offs of the curves.")
         if not other:
             told.append(
-                "Each choice was tried on the rows that its resample left out (Thiele and Hirschfeld, 2021)."
+                "Out-of-bag values try each choice on what its resample left out "
+                "(Thiele and Hirschfeld, 2021)."
             )
         told.append("The intervals of a score's measures hold its cut-off fixed.")
     if prevalence:
         told.append(f"Whatever depends on prevalence was computed for {exact(prevalence)} by Bayes' rule.")
     if breakdown.by:
-        told.append(f"The same cut-off was applied to every group of {by_title(breakdown.by)}.")
+        told.append("The same cut-off was applied to every group.")
     return told

@@ -121,7 +121,7 @@ class Decision:
 
     @property
     def _rule(self) -> Rule:
-        """The criterion to follow. A given cut-off is held against Youden's."""
+        """The criterion to follow. For a given cut-off it is Youden's."""
         return self.chosen.rule if isinstance(self.chosen.rule, Rule) else Rule("youden")
 
     @property
@@ -145,17 +145,15 @@ class Decision:
         values = rule.measure(*rates) if rule.has_target else rule.merit(*rates)
         return np.asarray(np.abs(values) if rule.name == "equal_error" else values)
 
-    @cached_property
-    def _best(self) -> float:
-        if self._rule == self.chosen.rule:
-            return self._as_number(self.chosen.cutoff)
-        return self._as_number((self.basis_grid or self.chosen.basis.curve).choose(self._rule).cutoff)
+    @property
+    def _own(self) -> float:
+        return self._as_number(self.chosen.cutoff)
 
     def criterion_curve(self) -> pl.DataFrame:
         """At ascending cut-offs within the chart."""
         outline, cases = self.outline, self.chosen.basis.cases
         observed = cases.counts.only(cases.counts.spread(2000)).scores if cases else outline.evenly(160)
-        x = np.unique(np.r_[observed, self._best, outline.domain].clip(*outline.domain))
+        x = np.unique(np.r_[observed, self._own, outline.domain].clip(*outline.domain))
         if grid := self.basis_grid:
             x = np.sort(grid.scores[grid.scores == grid.scores.clip(*outline.domain)])
         elif outline.discrete:
@@ -200,8 +198,7 @@ class Decision:
             "rule_prevalence": self._rule_prevalence,
             "false_positive_cost": self._costs.false_positive,
             "false_negative_cost": self._costs.false_negative,
-            "best": basis.rounded(self._best),
-            "best_criterion": float(self._criterion(np.array([self._best]))[0]),
+            "criterion": float(self._criterion(np.array([self._own]))[0]),
             "stops_hold_every_best": is_complete,
         }
 

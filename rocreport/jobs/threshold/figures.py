@@ -1,5 +1,6 @@
 """The threshold job's figures."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from rocreport.base.names import in_prose
 from rocreport.base.numbers import chance, exact, fixed, number, percent
 from rocreport.charts import matrix
 from rocreport.charts.axis import Axis, rate_axis
@@ -20,7 +20,7 @@ from rocreport.charts.theme import SMALL, WIDE
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
 from rocreport.jobs.threshold.explorer import SCALINGS, explorer, prevalence_of
-from rocreport.jobs.threshold.tables import is_chosen_here, rule
+from rocreport.jobs.threshold.tables import rule
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.result import Figure, Result
 from rocreport.results.text import CELLS
@@ -33,17 +33,13 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     """Each score's own figures, led by an overview where they are many, and followed by the groups."""
     tidy, many = result.tidy, len(result.tidy.whole) > MOST_SCORES
     charts = {name: partial(figures.by_score, tidy, name, palette) for name in _RATES if tidy.whole[1:]}
-    overview = [Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts)]
-    own = [figure for series in tidy.whole for figure in _of_score(series, result.details, palette)]
-    yield from overview + own if many else own + overview
-    for at, series in enumerate(tidy.whole if tidy.on_rows else ()):
-        # Rows that all scores lose alike are shown once.
-        has_own = at < MOST_SCORES and bool(series.row("cells").get("n_indeterminate"))
-        yield figures.flow(series, shown=at == 0 or has_own)
-    caption = "The same cut-off in every group. Grey marks the value for all rows together."
+    yield Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts, shown=many)
+    yield from figures.flows(tidy) if tidy.on_rows else ()
+    yield from (figure for series in tidy.whole for figure in _of_score(series, result.details, palette))
+    caption = f"The same cut-off in every group.{figures.overall(tidy)}"
     for at, series in enumerate(tidy.whole if tidy.groups else ()):
         charts = {name + series.suffix: partial(figures.by_group, [series], name, palette) for name in _RATES}
-        yield Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES)
+        yield Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES, of_groups=True)
 
 
 def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[Figure]:
@@ -52,28 +48,30 @@ def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[
     makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
     makers |= {"by-group": _by_group} if 0 < len(tidy.groups) <= MOST_GROUPS else {}
     charts = {name + series.suffix: partial(make, series, settings, palette) for name, make in makers.items()}
-    yield Figure(rule(series), _caption(series), charts, explorer(series, settings) if shown else None, shown)
+    featured = _featured(series)
+    extras = [name + series.suffix for name in makers if name not in featured]
+    sliders, caption = explorer(series, settings) if shown else None, " ".join(featured.values())
+    yield Figure(rule(series), caption, charts, sliders, shown, extras=extras)
     if settings.prevalence:
-        caption = f"The rarer {in_prose(tidy.positive)} is, the less a positive result means. "
+        caption = "The lower the prevalence, the less a positive result means. "
         caption += "Dots mark the stated prevalence."
         caption += f" Shading is a {tidy.level} interval." if tidy.on_rows else ""
         charts = {f"prevalence{series.suffix}": partial(_predictive, series, settings.prevalence, palette)}
         yield Figure(f"Predictive values of {series.title} against prevalence", caption, charts, shown=shown)
 
 
-def _caption(series: Series) -> str:
-    tidy = series.tidy
-    amounts = "joint probabilities" if not tidy.on_rows else "sums of weights" if tidy.weighted else "counts"
-    dot = "chosen" if series.row("cutoffs")["by_rule"] else "best"
-    told = [
-        f"Solid colour marks the errors.{figures.on_grid(tidy, bars=True)}",
-        f"The matrix gives {amounts}, and their share of each true class.",
-        "The shaded ROC polygon has the area (sensitivity + specificity) / 2.",
-        f"The dot on the criterion is the {dot} cut-off.",
-    ]
-    if series.rows("distributions")["piled"][0]:
-        told.append("The end bars also hold the values beyond them.")
-    return " ".join([*told, "The cut-off was chosen from these data."] if is_chosen_here(series) else told)
+def _featured(series: Series) -> dict[str, str]:
+    """The panels that the page shows, each with its part of the caption. A table has its cells as a table."""
+    tidy, piled = series.tidy, series.rows("distributions")["piled"][0]
+    ends = " The end bars also hold the values beyond them." if piled else ""
+    told = {"distributions": f"Solid colour marks the errors.{figures.merged_bars(tidy)}{ends}"}
+    if not tidy.on_rows:
+        told["matrix"] = "The matrix gives joint probabilities, and their share of each true class."
+    if "discrete_auc" in tidy.featured:
+        told["point"] = "The shaded ROC polygon has the area (sensitivity + specificity) / 2."
+    if not tidy.on_rows and series.row("cutoffs")["by_rule"]:
+        told["criterion"] = "The dot on the criterion is the chosen cut-off."
+    return told
 
 
 def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]:
@@ -129,7 +127,7 @@ def _point(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
 def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     score, cutoff, outline = series.score, series.row("cutoffs"), series.rows("distributions")
     name, target, color = cutoff["rule_title"], cutoff["target"], figures.style(series, palette).color
-    x = score_axis(f"Cut-off of {score.title}", score, outline, fixed=True)
+    x = score_axis(f"Cut-off of {score.axis_title}", score, outline, fixed=True)
     # Between observed scores, a cut-off acts as the next one in the positive direction.
     join: Any = "step-before" if score.sign > 0 else "step-after"
     join = "step" if outline["scale"][0] == "discrete" else join if cutoff["chosen_on_rows"] else "linear"
@@ -138,7 +136,13 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     rows = rows.select("cutoff", "criterion") if rows.height else frame(cutoff=[0.0], criterion=0.0).clear()
     rows = with_rules(rows, score, exact=cutoff["chosen_on_rows"])
     curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
-    best = with_rules(frame(cutoff=cutoff["best"], criterion=cutoff["best_criterion"]), score)
+    best = with_rules(
+        frame(
+            cutoff=score.sign * math.inf if cutoff["rounded"] is None else cutoff["rounded"],
+            criterion=cutoff["criterion"],
+        ),
+        score,
+    )
     best = best.with_columns(pl.col("cutoff").clip(*(x.domain or ())))
     dot = chart(best, "best").encode(x="cutoff:Q", y="criterion:Q")
     top = curve.transform_aggregate(top="max(criterion)")
@@ -155,8 +159,8 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
         dot.mark_circle(size=90, color=color, **DOT).encode(tooltip=tips),
     ]
     title = f"Criterion on {cutoff['chosen_on']}" if cutoff["chosen_on"] else "Criterion by cut-off"
-    told = f"{name} against the cut-off. It is {number(cutoff['best_criterion'])} "
-    told += f"at {score.spell(cutoff['best'])}."
+    told = f"{name} against the cut-off. It is {number(cutoff['criterion'])} "
+    told += f"at {score.spell(cutoff['rounded'])}."
     y = Axis(name if target is None else f"{name} (target {number(target)})")
     return panel(title, told, layers, x, y, SMALL)
 

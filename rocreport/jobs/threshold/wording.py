@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rocreport.base.names import in_prose, plural
 from rocreport.base.numbers import as_percent, percent
-from rocreport.jobs.shared.chosen_wording import Words, out_of_bag, shortfall
+from rocreport.jobs.shared.chosen_wording import Words, shortfall
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.jobs.shared.wording import described
 from rocreport.jobs.threshold import tables
@@ -31,9 +31,8 @@ def describe(result: Result) -> Result:
     tidy, stated = result.tidy, result.details.prevalence
     told, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
     findings = [[*_rates(series), *_choice(series)] for series in told]
-    targets = list(map(shortfall, told))
-    for target in set(targets):  # Scores with the same target say it once.
-        findings[targets.index(target)].append(target)
+    # Scores with the same target say it once.
+    findings += [[target.strip()] for target in dict.fromkeys(map(shortfall, told)) if target]
     if rest := len(tidy.whole) - len(told):
         findings.append([f"The tables give the cut-offs of {plural(rest, 'more score')}."])
     for series in told:
@@ -58,26 +57,23 @@ def _both_rates(lead: str, series: Series) -> Words:
 def _rates(series: Series) -> Words:
     tidy, rule, n = series.tidy, tables.rule(series), series.row("cells")
     if not tidy.on_rows:
-        finds = f"finds {percent(series.value('sensitivity'))} of {in_prose(tidy.positive)}"
+        finds = f"detects {percent(series.value('sensitivity'))} of {in_prose(tidy.positive)}"
         return [
             f"{rule} {finds} and falsely flags {percent(1 - series.value('specificity'))} "
             f"of {in_prose(tidy.negative)}."
         ]
     if tidy.weighted:
-        return _both_rates(f"{rule} has a sensitivity of ", series)
-    counts = (
-        f"finds {n['tp']:,} of {n['tp'] + n['fn']:,} and falsely flags {n['fp']:,} of {n['fp'] + n['tn']:,}"
-    )
-    return _both_rates(f"{rule} {counts}: a sensitivity of ", series)
+        return _both_rates(f"{rule} has, for {tidy.outcome.contrast}, a sensitivity of ", series)
+    detects = f"{rule} detects {n['tp']:,} of the {n['tp'] + n['fn']:,} {tidy.positives}, a sensitivity of "
+    clears = f". It clears {n['tn']:,} of the {n['fp'] + n['tn']:,} {tidy.negatives}, a specificity of "
+    return [detects, series.estimate("sensitivity"), clears, series.estimate("specificity"), "."]
 
 
 def _predictive(series: Series, stated: float | None) -> Words:
-    if series.value("ppv") is None or (series.tidy.whole[1:] and not stated):
+    if series.value("ppv") is None or not stated:
         return []
-    prevalence = as_percent(stated) if stated else percent(series.row("counts")["prevalence"])
-    lead = f"At a prevalence of {prevalence}, the chance that a case flagged by {series.title} "
-    lead += "is truly positive is "
-    return [lead, series.estimate("ppv"), "."]
+    lead = f"At a prevalence of {as_percent(stated)}, a positive result of {series.title} is right "
+    return [lead, "with a probability of ", series.estimate("ppv"), "."]
 
 
 def _worst_case(series: Series) -> Words:
@@ -89,10 +85,9 @@ def _worst_case(series: Series) -> Words:
 
 
 def _choice(series: Series) -> Words:
-    if not tables.is_chosen_here(series):
-        return []
-    unmeasured = " These rows chose the cut-off, so it may do worse on new cases."
-    return out_of_bag(series, "sensitivity", "specificity") or [unmeasured]
+    """The table gives the out-of-bag values."""
+    chosen = " The cut-off was chosen on these data, so it may do worse in others."
+    return [chosen] if tables.is_chosen_here(series) else []
 
 
 def _chosen_on(series: Series) -> Words:

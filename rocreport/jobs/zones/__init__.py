@@ -23,6 +23,7 @@ from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.cautions import titles_by
 from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.intervals.rechosen import out_of_bag
 from rocreport.stats.measures.sensitivity import Sensitivity
@@ -49,6 +50,10 @@ class Zones(GroupedJob):
     """What is positive by this cut-off is ruled in."""
     prevalence: Probability | None = None
     """The prevalence for the shares, the risks and the targets, in place of the observed one."""
+
+    def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float | None]]:
+        for part, name in product(Breakdown.of(self, context).whole, _OPTIONS):
+            yield part.score, self._settle(part, name).cutoff
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part in Breakdown.of(self, context).whole:
@@ -148,5 +153,7 @@ def _ends(part: ScorePart, borders: Borders, outline: distributions.Distribution
 def _crossed(titles: list[str]) -> list[Note]:
     problem = f"The cut-offs of {listing(titles, most=4)} cross"
     effect = "so the values between them would be both ruled out and ruled in"
-    remedy = "They form the grey zone. Ask more of both rules, or use one cut-off in a `threshold` job."
-    return [Note("cutoffs-crossed", f"{problem}, {effect}. {remedy}")] if titles else []
+    remedy = "Ask more of both rules, or use one cut-off in a `threshold` job."
+    return (
+        [Note("cutoffs-crossed", f"{problem}, {effect}. They form the grey zone.", remedy)] if titles else []
+    )

@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import percent
+from rocreport.base.numbers import as_percent, percent
 from rocreport.charts.axis import actual
 from rocreport.charts.estimates import forest
 from rocreport.charts.layers import chart, expr, label
@@ -17,7 +17,7 @@ from rocreport.charts.palette import FAINT, Palette
 from rocreport.charts.theme import PANEL
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_ROWS, MOST_SCORES
-from rocreport.jobs.zones.wording import RATES, ZONES, ranges
+from rocreport.jobs.zones.wording import RATES, ZONES, at_prevalence, ranges
 from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import Series, frame
 
@@ -28,21 +28,22 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     tidy, prevalence = result.tidy, result.details
     few = len(tidy.whole) <= MOST_SCORES
     overview = {"grey": partial(_grey_shares, tidy.whole, palette)}
-    made = [Figure("What each score leaves undecided", figures.DOTS_AND_BARS, overview, shown=not few)]
+    there = f" Shares and risks are those at a prevalence of {as_percent(prevalence)}." if prevalence else ""
+    made = [
+        Figure("What each score leaves undecided", figures.DOTS_AND_BARS + there, overview, shown=not few)
+    ]
+    made += figures.flows(tidy)
     for series in tidy.whole:
         charts = {
-            f"zones{series.suffix}": partial(_distributions, series, palette),
+            f"zones{series.suffix}": partial(_distributions, series, prevalence, palette),
             f"risks{series.suffix}": partial(_risks, series, prevalence, palette),
         }
         caption = (
-            "Cases in the shaded zone need another test, and the labels give each zone's share of all "
-            f"cases. Among the risks, bars are {tidy.level} intervals, "
-            f"and grey marks the risk before the test.{figures.on_grid(tidy, bars=True)}"
+            f"{tidy.unit.heading} in the shaded zone need another test. The labels give each zone's share "
+            f"of all {tidy.unit}. Bars are {tidy.level} intervals, and grey marks the risk before the test."
+            f"{there}{figures.merged_bars(tidy)}"
         )
-        made += [
-            Figure(f"The zones of {series.label}", caption, charts, shown=few),
-            figures.flow(series, shown=few),
-        ]
+        made.append(Figure(f"The zones of {series.label}", caption, charts, shown=few))
         if tidy.groups:
             by_group = partial(figures.by_group, [series], palette=palette)
             charts = {name + series.suffix: partial(by_group, name) for name in RATES}
@@ -50,12 +51,13 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
             caption = (
                 "The same cut-offs in every group. Sensitivity is the share of positives not ruled out, "
                 "and specificity that of negatives not ruled in."
+                f"{there}"
             )
-            made.append(Figure(f"{series.label} by {tidy.by}", caption, charts, shown=few))
+            made.append(Figure(f"{series.label} by {tidy.by}", caption, charts, shown=few, of_groups=True))
     return made
 
 
-def _distributions(series: Series, palette: Palette) -> alt.LayerChart:
+def _distributions(series: Series, prevalence: float | None, palette: Palette) -> alt.LayerChart:
     tidy, (left, right) = series.tidy, series.rows("cutoffs")["left", "right"].row(0)
     shares = {zone: percent(series.at(zone=zone).value("share"), 0) for zone in ZONES}
     labels = {zone: f"{title} {shares[zone]}" for zone, title in ZONES.items()}
@@ -72,7 +74,7 @@ def _distributions(series: Series, palette: Palette) -> alt.LayerChart:
         label(labels["grey"], x=middle, y="height", dy=-9),
     ]
     mirror = Mirror(series.rows("distributions"), series.score, "Share of the class", palette)
-    return mirror.panel("The two classes in each zone", told, (PANEL, 250), layers)
+    return mirror.panel(f"The zones{at_prevalence(prevalence)}", told, (PANEL, 250), layers)
 
 
 def _along(series: Series, left: float, right: float) -> float:
@@ -90,7 +92,13 @@ def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.La
     }
     styles = dict.fromkeys(risks, figures.style(series, palette))
     before = prevalence or series.row("counts")["prevalence"]
-    return forest("The risk in each zone", f"Risk of {in_prose(series.tidy.positive)}", risks, styles, before)
+    return forest(
+        f"Risk by zone{at_prevalence(prevalence)}",
+        f"Probability of {in_prose(series.tidy.positive)}",
+        risks,
+        styles,
+        before,
+    )
 
 
 def _grey_shares(parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
@@ -106,4 +114,4 @@ def _grey_shares(parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
         name: palette.of_score(series.score.name) if is_plain else figures.style(series, palette)
         for name, series in rows.items()
     }
-    return forest(title, "Share of the cases", shares, styles)
+    return forest(title, f"Share of the {parts[0].tidy.unit}", shares, styles)

@@ -6,7 +6,7 @@ from itertools import product
 import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import amount, exact, percent
+from rocreport.base.numbers import amount, as_percent, exact, percent
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
@@ -23,13 +23,18 @@ RATES = {"sensitivity": "Sensitivity of ruling out", "specificity": "Specificity
 def describe(result: Result) -> Result:
     tidy, prevalence = result.tidy, result.details
     best = min(tidy.whole, key=lambda series: series.at(zone="grey").value("share"))
+    of = best.label + at_prevalence(prevalence)
     figures = [
-        best.at(zone="rule_out").headline("risk", "Risk if ruled out"),
-        best.at(zone="rule_in").headline("risk", "Risk if ruled in"),
-        best.at(zone="grey").headline("share", "Share in the grey zone"),
+        best.at(zone="rule_out").headline("risk", "Risk if ruled out", of),
+        best.at(zone="rule_in").headline("risk", "Risk if ruled in", of),
+        best.at(zone="grey").headline("share", "Share in the grey zone", of),
     ]
     headlines = [headline for headline in figures if headline.estimate.value is not None]
     return described(result, _tables(tidy, prevalence), _findings(best, prevalence), headlines)
+
+
+def at_prevalence(prevalence: float | None) -> str:
+    return f" at a prevalence of {as_percent(prevalence)}" if prevalence else ""
 
 
 def ranges(series: Series) -> dict[str, str]:
@@ -37,10 +42,14 @@ def ranges(series: Series) -> dict[str, str]:
     score, ends = series.score, series.row("cutoffs")
     if ends["loose"] is None:
         return {"rule_out": "any", "grey": "none", "rule_in": "none"}
-    flags, clears, loose = score.relation, "<" if score.sign > 0 else ">", score.spell(ends["loose"])
+    flags, clears, loose = (
+        score.relation,
+        "<" if score.sign > 0 else ">",
+        score.with_unit(score.spell(ends["loose"])),
+    )
     if ends["strict"] is None:
         return {"rule_out": f"{clears} {loose}", "grey": f"{flags} {loose}", "rule_in": "none"}
-    strict = score.spell(ends["strict"])
+    strict = score.with_unit(score.spell(ends["strict"]))
     grey = f"{flags} {loose}, {clears} {strict}" if ends["has_grey"] else "none"
     return {"rule_out": f"{clears} {loose}", "grey": grey, "rule_in": f"{flags} {strict}"}
 
@@ -48,17 +57,18 @@ def ranges(series: Series) -> dict[str, str]:
 def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
     """Of the score with the narrowest grey zone."""
     tidy, values, findings = best.tidy, ranges(best), []
-    there = f"At a prevalence of {exact(prevalence)}, " if prevalence else ""
+    there = f"At a prevalence of {as_percent(prevalence)}, " if prevalence else ""
     for name, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
         zone = best.at(zone=name)
         subject = best.label if values[name] == "any" else f"{best.label} {values[name]}"
         if zone.value("risk") is None:
-            findings.append(Sentence(f"{best.label} {verb} no case."))
+            findings.append(Sentence(f"{best.label} {verb} none of the {tidy.unit}."))
         else:
-            lead = f"{there}{subject} {verb} {percent(zone.value('share'), 0)} of cases, whose risk is "
+            lead = f"{there}{subject} {verb} {percent(zone.value('share'), 0)} of all {tidy.unit}. "
+            lead += f"Among them, the probability of {in_prose(tidy.positive)} is "
             caveats = *out_of_bag(zone, "risk"), shortfall(best, name)
             findings.append(tidy.sentence(lead, zone.estimate("risk"), ".", *caveats))
-    picked = f" It was picked from {len(tidy.whole)} scores as the smallest in these rows, without a test."
+    picked = f" It was picked from {len(tidy.whole)} scores as the smallest in these data, without a test."
     lead = f"The share that {best.label} leaves in the grey zone is "
     return [
         *findings,
@@ -77,18 +87,25 @@ def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
     for series in tidy.whole:
         rows: Rows = [[ZONES[zone], span, *_amounts(series, zone)] for zone, span in ranges(series).items()]
         rows.append(["Total", "", *_amounts(series, *ZONES)])
-        title = f"The zones of {series.label}, against the true class{summed}"
+        title = f"The zones of {series.label}, against the reference standard{summed}"
         yield Table(f"cells{series.suffix}", title, ["Zone", "Values", *classes], rows, shown=few)
         rows = [[name, *_measures(series.at(zone=zone))] for zone, name in ZONES.items()]
         title = f"What each zone of {series.label} means{intervals}"
-        yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few)
+        yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, folded=True, shown=few)
     grey = {series.name: ranges(series)["grey"] for series in tidy.whole}
     rows = [
         [own.label, grey[own.name], own.at(zone="grey").estimate("share"), *map(own.estimate, RATES)]
         for own in tidy
     ]
     headings = ["Score", "Grey zone", f"Its share{there}", *RATES.values()]
-    yield Table("rates", f"How safe the two rules are{intervals}", headings, rows, len(rows) > MOST_ROWS)
+    yield Table(
+        "rates",
+        f"How safe the two rules are{intervals}",
+        headings,
+        rows,
+        len(rows) > MOST_ROWS,
+        of_groups=bool(tidy.groups),
+    )
     zones = product(tidy.in_groups, ZONES)
     rows = [
         [own.label, ZONES[zone], *_amounts(own, zone), *_measures(own.at(zone=zone))] for own, zone in zones

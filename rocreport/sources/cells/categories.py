@@ -16,13 +16,15 @@ from rocreport.stats.arrays import Ints, blocks
 class Categories:
     """Each row's index into `names`, or -1 where the value is missing. Every name has rows.
 
-    Names are in alphabetical order, unless they are `ordered` as a sequence, as bands and dates are.
+    Names are in alphabetical order, unless they are `ordered` as a sequence, as bands and dates are. Groups
+    also have `titles`, which are their names in the study's own words.
     """
 
     codes: NDArray[np.int32]
     names: list[str]
     match: Callable[[str], str] = key
     ordered: bool = False
+    titles: Sequence[str] = ()
 
     @classmethod
     def of(

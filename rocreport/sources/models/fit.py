@@ -27,13 +27,13 @@ def fitted(plan: Plan, table: Dataset, fit: FitOptions) -> Model:
     check_classes(rows, "fit")
     titles = listing((score.title for score in scores), most=6)
     lower = scores[0].sign < 0 if scores[0] in table.declared else table.plan.options.direction == "lower"
-    plan = inherit(plan, table.plan.options, -1 if lower and not scores[1:] else 1)
+    plan = inherit(plan, table.plan, -1 if lower and not scores[1:] else 1)
     sizes = np.bincount(rows.classes, rows.weights)
     read = provenance.of_columns(table, scores, labelled=rows)
     model = Model(
         plan,
         f"{'normals' if fit.family == 'normal' else 'kernel densities'} fitted to {titles} in {table.origin}",
-        ratio_score(plan) if scores[1:] else own_score(plan, scores[0].title),
+        ratio_score(plan) if scores[1:] else own_score(plan, scores[0].axis_title),
         rows.names,
         (sizes / sizes.sum()).tolist(),
         [],
@@ -74,7 +74,9 @@ def _method(fit: FitOptions, titles: str, size: int, table: Dataset) -> str:
         how = "by normal kernels of bandwidth 0.9 min(sd, IQR / 1.34) n^(−1/5) (Silverman, 1986)"
     else:
         how = f"by its mean and {'covariance' if size > 1 else 'standard deviation'} (n − 1)"
-    weighted, share = (" under the sampling weights", "weight") if table.plan.weight else ("", "rows")
+    weighted, share = (
+        (" under the sampling weights", "weight") if table.plan.weight else ("", table.plan.unit.many)
+    )
     return f"Each class was fitted to {titles}{weighted} {how}, with its share of the {share} as its prior."
 
 
@@ -104,5 +106,5 @@ def _in_space(model: Model, rows: Labelled, scores: list[Score]) -> Model:
             cause = "a column is constant or follows from the others, or the rows are too few"
             problem = f"The covariance of the class {quote(name)} is singular: {cause}"
             raise SpecError(f"{problem}. Fit fewer columns.", "fit") from None
-    space = Space(own_features(model.plan, [score.title for score in scores]), bells)
+    space = Space(own_features(model.plan, [score.axis_title for score in scores]), bells)
     return replace(model, space=space, families=[describe_bell(bell, 4) for bell in bells])

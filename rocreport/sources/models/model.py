@@ -9,7 +9,7 @@ from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import number
 from rocreport.sources.models.classes import class_priors, read_classes
 from rocreport.sources.options.model import ClassOptions
-from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.options.source import CLASS
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.scores import Score, Sides, direction, side_name, split, subset
@@ -43,7 +43,8 @@ class Model:
     """A distribution and a prior for each class.
 
     Classes of one variable have `densities`, and multivariate ones a `space`. `families` describe them.
-    `own_notes` and `own_methods` go into every job.
+    `own_notes` and `own_methods` go into every job. If `names` are the study's own words, `spellings` has
+    those of the spec.
     """
 
     plan: Plan
@@ -56,10 +57,22 @@ class Model:
     space: Space | None = None
     own_notes: Sequence[Note] = ()
     own_methods: Sequence[str] = ()
+    spellings: Sequence[str] = ()
 
     @property
     def name(self) -> str:
         return self.plan.name
+
+    def in_words(self) -> "Model":
+        """With its classes' titles as their names. Without any titles, it is the same model."""
+        titles = self.plan.class_titles(self.names)
+        if list(titles.values()) == self.names:
+            return self
+        plan = self.plan
+        if sides := self.known_sides():
+            negative = [titles[name] for name in sides.negative] if self.has_sides else None
+            plan = plan.changed(positive=[titles[name] for name in sides.positive], negative=negative)
+        return replace(self, plan=plan, names=list(titles.values()), spellings=self.names)
 
     def scores(self, names: Sequence[str] | None = None) -> list[Score]:
         return subset([self.score], names, self.name)
@@ -214,8 +227,14 @@ def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
     return model
 
 
-def inherit(plan: Plan, parent: SourceOptions, sign: int) -> Plan:
-    """The plan, with its parent's classes and direction where it gives none of its own."""
+def inherit(plan: Plan, parent: Plan, sign: int) -> Plan:
+    """The plan, with its parent's classes, direction and words where it gives none of its own."""
+    classes = {CLASS: parent.dictionary[parent.options.label or CLASS]}
+    plan = plan.changed(
+        unit=plan.options.unit or parent.options.unit, dictionary=classes | plan.options.dictionary
+    )
     if not plan.options.positive:
-        plan = plan.changed(positive=parent.positive, negative=plan.options.negative or parent.negative)
+        plan = plan.changed(
+            positive=parent.options.positive, negative=plan.options.negative or parent.options.negative
+        )
     return plan.changed(direction=plan.options.direction or ("higher" if sign > 0 else "lower"))

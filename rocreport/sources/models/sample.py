@@ -19,7 +19,7 @@ def drawn(plan: Plan, parent: Model, size: int, seed: int) -> tuple[Plan, pl.Dat
     # The name is part of the seed, so that two samples of one model are independent.
     random = np.random.default_rng([seed, *plan.name.encode()])
     classes = random.choice(len(parent.names), size, p=parent.priors)
-    plan = inherit(plan, parent.plan.options, parent.score.sign)
+    plan = inherit(plan, parent.plan, parent.score.sign)
     if parent.space:
         columns = _in_space(replace(parent, plan=plan), parent.space, classes, random)
     else:

@@ -10,6 +10,7 @@ from rocreport.base.limits import CLASSES, SCORES
 from rocreport.base.names import cased_key, key, listing, quote
 from rocreport.base.options import Name, Names, Options, Positive, Probability, one_or_more
 from rocreport.sources.options.cutoff import Cutoff
+from rocreport.sources.options.dictionary import ColumnWords, UnitOptions
 from rocreport.sources.options.model import ClassOptions, FitOptions, SampleOptions
 from rocreport.sources.options.shape import Cell, DateStyle, Delimiter, Join, Long, Range
 
@@ -100,6 +101,10 @@ class SourceOptions(Options):
     """The score columns: a list, or a mapping to their options."""
     direction: Direction | None = None
     """`higher` (the default) is positive at or above the cut-off, `lower` at or below it."""
+    unit: UnitOptions | None = None
+    """What the rows are, in the plural, such as `women`; or both forms, as in `[fetus, fetuses]`."""
+    dictionary: dict[str, ColumnWords] = Field(default_factory=dict)
+    """For each column, the report's words for it. SPSS, Stata and SAS files bring their own labels."""
     public: bool = False
     """Says that the rows may be published, so that curves show every cut-off and groups of any size."""
     count: Name | None = None
@@ -149,7 +154,7 @@ class SourceOptions(Options):
     prevalence: Probability | None = None
     """For a case-control sample: the population's share of positives, which each class is weighted to."""
 
-    _distinct = field_validator("scores", "classes", "where", "names", "files")(no_repeats)
+    _distinct = field_validator("scores", "classes", "where", "names", "files", "dictionary")(no_repeats)
 
     @field_validator("positive", "negative")
     @classmethod

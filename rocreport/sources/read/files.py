@@ -72,7 +72,7 @@ def skipped(name: str, folder: Path) -> list[Note]:
     if not others:
         return []
     problem = f"Skipped {plural(len(others), 'file')} in {from_system(path.name)}: {quoted(others, most=4)}"
-    return [Note("files-skipped", f"{problem}. To read other extensions, name the parts with a glob.")]
+    return [Note("files-skipped", f"{problem}.", "To read other extensions, name the parts with a glob.")]
 
 
 def _natural(path: Path) -> list[tuple[str, int]]:

@@ -3,11 +3,12 @@
 import gzip
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 from zipfile import BadZipFile
 
 import polars as pl
@@ -20,6 +21,7 @@ from rocreport.base.names import quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.options.dictionary import ColumnWords, Dictionary
 from rocreport.sources.options.source import CLASS, SourceOptions
 from rocreport.sources.read import files
 from rocreport.sources.read.base import Reader
@@ -77,6 +79,13 @@ class FileReader:
         with self._faults():
             names = self._reader.header(self._in_file(wanted))
         return names if self.label is None else [CLASS, *names]
+
+    def dictionary(self, given: Dictionary) -> Mapping[str, ColumnWords]:
+        """The given words, over any labels that the file itself has."""
+        if files.extension(self.path) not in files.PACKAGES:
+            return given.entries
+        with self._faults():
+            return cast(PackageReader, self._reader).dictionary(given)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)

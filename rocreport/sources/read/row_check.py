@@ -32,10 +32,10 @@ def ragged(widths: Sequence[tuple[int, int, int]], origin: str) -> list[Note]:
         return []
     usual = max(counts, key=lambda fields: (counts[fields], fields))
     first, fields, _ = min(width for width in widths if width[1] != usual)
-    problem = f"Most rows of {origin} have {plural(usual, 'field')}, but row {first} has {fields}"
+    problem = f"Most lines of {origin} have {plural(usual, 'field')}, but another has {fields}"
     more = f", and {others:,} more differ" if (others := counts.total() - counts[usual] - 1) else ""
     advice = "Cells were taken from the left, so check that none is left out or split by a delimiter."
-    return [Note("ragged-rows", f"{problem}{more}. {advice}")]
+    return [Note("ragged-rows", f"{problem}{more}.", f"See row {first}. {advice}")]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,10 +14,13 @@ import pyreadstat
 from rocreport.base.names import key
 from rocreport.sources.cells.column import Column, locate, mixed_cells
 from rocreport.sources.cells.rows import MISSING_LABELS, Rows
+from rocreport.sources.options.dictionary import ColumnWords, Dictionary
 from rocreport.sources.read.base import Stored, numbered
 
 # Stata counts periods from 1960. pyreadstat converts only some of the formats that say so.
 _STATA_PERIODS = {"%td": "d", "%d": "d", "%tc": "ms", "%tm": "mo", "%tq": "q"}
+# A longer variable label is a question or a definition, and would not fit an axis.
+_LONGEST_TITLE = 60
 
 
 class PackageReader(Stored):
@@ -48,6 +52,28 @@ class PackageReader(Stored):
 
     def header(self, wanted: Sequence[Column]) -> list[str]:
         return list(self._load(metadataonly=True)[1].column_names)
+
+    def dictionary(self, given: Dictionary) -> dict[str, ColumnWords]:
+        """The file's own labels, under the words that are `given`. Those may name a value by its code."""
+        meta, entries = self._load(metadataonly=True)[1], dict(given.entries)
+        titles = {name: (label or "").strip() for name, label in meta.column_names_to_labels.items()}
+        uses, spelt = Counter(map(key, [*titles, *titles.values()])), {key(name): name for name in entries}
+        for name, title in titles.items():
+            own, labels = given[name], meta.value_labels.get(meta.variable_to_label.get(name)) or {}
+            words = {key(value): word for value, word in own.values.items()}
+            worded = {
+                code: words.get(key(text)) or words.get(key(str(code))) or text
+                for code, text in labels.items()
+                if text
+            }
+            # As a score a cell is its code, and as a class or a group its label.
+            values = {str(code): word for code, word in worded.items()}
+            values |= {labels[code]: word for code, word in worded.items()}
+            is_fit = 0 < len(title) <= _LONGEST_TITLE and uses[key(title)] == 1
+            if values or is_fit:
+                update = {"title": own.title or (title if is_fit else None), "values": values | own.values}
+                entries[spelt.get(key(name), name)] = own.model_copy(update=update)
+        return entries
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         header = self.header(wanted)

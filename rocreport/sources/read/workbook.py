@@ -106,8 +106,8 @@ class WorkbookReader(Stored):
         frame = frame.filter(pl.col(ROW) > sheet.header.end, firsts.is_not_null())
         notes = []
         if hidden := int(frame[ROW].is_in(details.hidden).sum()):
-            problem = f"{sheet.origin} hides or filters out {plural(hidden, 'row')}, which count all the same"
-            notes.append(Note("hidden-rows", f"{problem}. To leave rows out, use `where`."))
+            problem = f"{sheet.origin} hides or filters out {plural(hidden, 'line')}, which still count"
+            notes.append(Note("hidden-rows", f"{problem}.", "To leave rows out, use `where`."))
         yield Rows(frame, [sheet.origin], notes=notes)
 
 

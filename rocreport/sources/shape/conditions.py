@@ -15,6 +15,7 @@ from rocreport.base.numbers import exact
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.options.dictionary import Dictionary
 from rocreport.sources.options.shape import Range
 from rocreport.sources.study import grouping
 from rocreport.stats.arrays import Mask
@@ -45,6 +46,7 @@ class Condition:
 
     column: Column
     wanted: Sequence[str] | Range
+    dictionary: Dictionary
     is_id: bool = False
 
     @property
@@ -60,15 +62,21 @@ class Condition:
         return any(isinstance(bound, date) for bound in self.bounds.values())
 
     @property
+    def title(self) -> str:
+        return self.dictionary.title(self.column.name)
+
+    @property
     def phrase(self) -> str:
         """Such as "site is a or b", or "age is at least 55 and below 80"."""
+        title, unit = self.title, self.dictionary[self.column.name].unit
         if self.values and self.is_id:
-            return f"{self.column.name} is among {plural(len(self.values), 'chosen value')}"
+            return f"{title} is among {plural(len(self.values), 'chosen value')}"
         if self.values:
-            return f"{self.column.name} is {listing(self.values, 'or', 4)}"
+            titles = self.dictionary.values(self.column.name, self.values)
+            return f"{title} is {listing(titles.values(), 'or', 4)}"
         words, spell = (_OF_DAYS, str) if self.of_days else (_OF_NUMBERS, exact)
         limits = (f"{words[name]} {spell(bound)}" for name, bound in self.bounds.items())
-        return f"{self.column.name} is {' and '.join(limits)}"
+        return f"{title} is {' and '.join(limits)} {unit or ''}".rstrip()
 
     def judge(self, rows: Rows, day_order: str | None = None) -> Verdict:
         """`day_order` is the order of day and month that the column has shown so far."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.errors import SpecError, raise_all
-from rocreport.base.names import key, plural, quote, suggest
+from rocreport.base.names import key, quote, suggest
 from rocreport.base.notes import Note
 from rocreport.sources.cells.column import PART, ROW, Column
 from rocreport.sources.cells.rows import Rows, differing, stacked
@@ -133,10 +133,12 @@ class Joiner:
             raise SpecError(f"{problem}. {remedy}", *self._plan.at("join", "on"))
         sentences, examples = [], []
         if left_out:
-            sentences.append(f"Left out {plural(left_out, 'row')} of {origin} {self.reason}.")
+            sentences.append(f"Left out {self._plan.unit.count(left_out)} of {origin} {self.reason}.")
             examples.append(f"{self._unmatched[0]} is only in {origin}.")
         if len(unused):
-            sentences.append(f"{origin} has nothing for {plural(len(unused), 'row')} of {self.origin}.")
+            sentences.append(
+                f"{origin} has nothing for {self._plan.unit.count(len(unused))} of {self.origin}."
+            )
             examples.append(f"{example} is only in {self.origin}.")
-        note = Note("rows-unmatched", " ".join(sentences), " ".join(examples))
+        note = Note("rows-unmatched", " ".join(sentences), " ".join(examples), left_out=left_out)
         return [*self._notes, note] if sentences else self._notes

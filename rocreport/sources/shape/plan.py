@@ -1,15 +1,18 @@
 """The columns and conditions that a source's options name."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from rocreport.base.errors import TOP, Keys
 from rocreport.base.names import PERSONS, key, words
+from rocreport.base.words import Unit
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.options.dictionary import Dictionary
+from rocreport.sources.options.source import CLASS, SourceOptions
 from rocreport.sources.shape.conditions import Condition
 from rocreport.sources.study.scores import Score, declared_scores
 
@@ -26,10 +29,13 @@ class Plan:
 
     def __init__(self, name: str, options: SourceOptions) -> None:
         self.name, self.options = name, options
+        self.dictionary = Dictionary(options.dictionary, options.spelling, self.at("dictionary"))
         named = [self._column(option) for option in ("label", "count", "weight", *_OF_ROWS)]
         self.label, self.count, self.weight, self.cluster, self.strata, self.fold, self.time = named
         self.conditions = [
-            Condition(Column(column, self.at("where", column)), wanted, key(column) in self.ids)
+            Condition(
+                Column(column, self.at("where", column)), wanted, self.dictionary, key(column) in self.ids
+            )
             for column, wanted in options.where.items()
         ]
         covariates = options.censoring if isinstance(options.censoring, list) else []
@@ -60,7 +66,22 @@ class Plan:
 
     @cached_property
     def scores(self) -> list[Score]:
-        return declared_scores(self.options, self.at())
+        return declared_scores(self.options, self.dictionary, self.at())
+
+    @cached_property
+    def unit(self) -> Unit:
+        """What its rows are called. A model has no rows."""
+        given = self.options.unit or ("cases" if self.options.type in ("classes", "fit") else "rows")
+        return Unit.of_plural(given) if isinstance(given, str) else Unit(*given)
+
+    @property
+    def horizon(self) -> str:
+        """In words, such as "5 years"; nothing without follow-up."""
+        time, horizon = self.options.time, self.options.horizon
+        return self.dictionary.duration(time, horizon) if time and horizon else ""
+
+    def class_titles(self, names: Iterable[str]) -> dict[str, str]:
+        return self.dictionary.values(self.options.label or CLASS, names)
 
     def changed(self, **options: Any) -> "Plan":
         return Plan(self.name, self.options.model_copy(update=options))

@@ -57,7 +57,7 @@ class ReadLog:
             before, left = left, size(kept)
             self.left_out[f"outside the condition that {condition.phrase}"] += before - left
         kept &= np.logical_and.reduce([verdict.meets for verdict in verdicts])
-        blank, names = left - size(kept), listing((condition.column.name for condition in conditions), "or")
+        blank, names = left - size(kept), listing((condition.title for condition in conditions), "or")
         self.left_out[f"without a value of {names}"] += blank
         self.n_dropped += blank
         return kept
@@ -98,8 +98,8 @@ class ReadLog:
             example = quoted(alike[0], most=4)
             more = f", and likewise for {plural(len(alike) - 1, 'other value')}" if alike[1:] else ""
             subject = "similar spellings" if is_private else example
-            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}. {remedy}"
-            return message, f"See {example}." if is_private else ""
+            message = f"In the column {quote(column.name)}, {subject} were read as {outcome}{more}."
+            return message, f"See {example}. {remedy}" if is_private else remedy
 
         if merged := _merged(spellings):
             remedy = "If letter case tells them apart, add `match: exact`."

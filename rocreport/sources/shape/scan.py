@@ -177,8 +177,8 @@ class Scan:
         for rows, totals in Totals(label, self._plan.labels, numeric).sorted_out(pieces):
             if totals.any():
                 numbers = list(map(str, rows.numbering()[totals]))
-                count = plural(len(numbers), "row")
-                message = f"Left out {count} of {rows.origins[0]}, as a summary of the other rows."
+                count = plural(len(numbers), "line")
+                message = f"Left out {count} of {rows.origins[0]}, as a summary of the others."
                 places = f"{rows.unit}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=6)}"
                 advice = f"See {places}. If a case was taken for a total, give it another name or place."
                 self.log.raised.append(Note("total-row", message, advice))

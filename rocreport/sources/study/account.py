@@ -5,14 +5,17 @@ from pathlib import PurePath
 
 import numpy as np
 
-from rocreport.base.names import in_prose, listing, plural
+from rocreport.base.names import in_prose, listing, plural, quote
 from rocreport.base.numbers import as_percent, exact, number, percent
+from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import follow_up, sampling, unlabelled
+from rocreport.sources.shape.read_log import TOTALS
+from rocreport.sources.study import follow_up, outcome, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.cautions import cases_of, followed_to_horizon, titles_by
 from rocreport.sources.study.columns import Columns
-from rocreport.sources.study.scores import Score, direction, side_name
+from rocreport.sources.study.scores import Score, direction
+from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals.curves import equivalent_size
 
@@ -38,36 +41,44 @@ def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
     return [*untested(columns, binary), *((reason, count) for reason, count in own if count)]
 
 
-def _spelt(lost: Sequence[tuple[str, int]]) -> str:
-    return listing(f"{plural(count, 'row')} {reason}" for reason, count in lost)
+def _spelt(lost: Sequence[tuple[str, int]], unit: Unit) -> str:
+    return listing(
+        f"{plural(count, 'line') if reason == TOTALS else unit.count(count)} {reason}"
+        for reason, count in lost
+    )
 
 
 def data_sentence(columns: Columns, rows: str, lost: Sequence[tuple[str, int]], whose: str = "The") -> str:
-    rest = f"after leaving out {_spelt(lost)}" if lost else "with none left out"
-    return f"{whose} data were {rows} of {columns.origin}, {rest}."
+    rest = f"after leaving out {_spelt(lost, columns.plan.unit)}" if lost else "with none left out"
+    return f"{whose} data were {rows}, from {columns.origin}, {rest}."
 
 
 def class_sentences(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[str]:
-    titled = titles_by(((_classes(binary), tuple(losses(columns, binary))), binary) for binary in binaries)
+    named = outcome.of(columns.plan, columns.sides(columns.rows))
+    titled = titles_by(
+        ((_classes(binary, named, columns.plan.unit), tuple(losses(columns, binary))), binary)
+        for binary in binaries
+    )
     for (rows, lost), titles in titled.items():
         yield data_sentence(columns, rows, lost, f"For {titles}, the" if len(titled) > 1 else "The")
 
 
-def _classes(binary: Binary[Counts]) -> str:
+def _classes(binary: Binary[Counts], named: Outcome, unit: Unit) -> str:
     cases = cases_of(binary)
-    positive = f"{cases.n_positive:,} positive ({binary.positive})"
-    negative = f"{cases.n_negative:,} negative ({binary.negative})"
+    positive = f"{cases.n_positive:,} positive ({named.positive})"
+    negative = f"{cases.n_negative:,} negative ({named.negative})"
     lost = [f"{cases.n_lost:,} {'censored' if cases.n_censored else 'unlabelled'}"] if cases.n_lost else []
-    return f"{listing([positive, negative, *lost])} rows"
+    return f"{unit.count(cases.size)}: {listing([positive, negative, *lost])}"
 
 
 def reading_sentences(plan: Plan) -> Iterator[str]:
     if join := plan.options.join:
-        yield f"Rows were matched to those of {PurePath(join.file).name} by {listing(join.pairs)}."
+        pairs = listing(map(plan.dictionary.title, join.pairs))
+        yield f"{plan.unit.heading} were matched to those of {PurePath(join.file).name} by {pairs}."
     if long := plan.options.long:
-        yield f"The values of each {long.name} were paired by {listing(long.id)}."
+        yield f"The values of each {long.name} were paired by {listing(map(plan.dictionary.title, long.id))}."
     if plan.conditions:
-        yield f"Only rows in which {listing(test.phrase for test in plan.conditions)} were used."
+        yield f"Only {plan.unit} whose {listing(test.phrase for test in plan.conditions)} were used."
     if plan.options.round is not None:
         yield f"Scores were rounded to the nearest {exact(10.0**-plan.options.round)}."
     if ranked := listing(score.title for score in plan.scores if score.limits):
@@ -86,24 +97,35 @@ def conversions(scores: Sequence[Score]) -> list[str]:
 
 def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator[str]:
     """Sentences on the design: independence, weights, follow-up and folds."""
-    options, design = columns.plan.options, sampling.design(columns, columns.rows)
-    strata = f" within {len(design.stratum_sizes):,} strata of {options.strata}" if options.strata else ""
-    units = f"The {design.units:,} clusters of {options.cluster}" if options.cluster else "Rows"
+    plan, design = columns.plan, sampling.design(columns, columns.rows)
+    options, title = plan.options, plan.dictionary.title
+    strata = (
+        f" within {len(design.stratum_sizes):,} strata of {title(options.strata)}" if options.strata else ""
+    )
+    units = (
+        f"The {design.units:,} clusters of {title(options.cluster)}" if options.cluster else plan.unit.heading
+    )
     if options.count and not options.cluster:
-        units = f"The cases that {options.count} counts"
-    weights = f"rows were weighted by {options.weight}" if options.weight else "no sampling weights were used"
+        units = f"The {plan.unit if options.unit else 'cases'} that {title(options.count)} counts"
+    weights = (
+        f"{plan.unit} were weighted by {title(options.weight)}"
+        if options.weight
+        else "no sampling weights were used"
+    )
     yield f"{units} were taken as independent{strata}, and {weights}."
     if any(map(len, columns.store.log.outside)):
-        yield "The rows that were used were analysed as a domain of the whole design (Lumley, 2004)."
-    if options.horizon is not None:
+        yield f"The {plan.unit} that were used were analysed as a domain of the whole design (Lumley, 2004)."
+    if plan.horizon:
         sides = columns.sides(columns.rows)
-        event = f"an event ({side_name(sides.positive)}) at or before {exact(options.horizon)}"
-        competing = f", and a competing one ({side_name(sides.competing)}) counted as negative"
-        yield f"The outcome was {event} ({options.time}){competing if sides.competing else ''}."
+        event, competing = (
+            quote(outcome.side_title(plan, side)) for side in (sides.positive, sides.competing)
+        )
+        rival = f", and the competing event {competing} counted as negative" if sides.competing else ""
+        yield f"The outcome was the event {event} at or before {plan.horizon}{rival}."
         yield from _censoring_sentences(columns, groups=groups)
     if folds and options.fold:
         yield (
-            f"Means over the folds of {options.fold} have intervals from the averaged influence values "
+            f"Means over the folds of {title(options.fold)} have intervals from averaged influence values "
             "(LeDell, Petersen and van der Laan, 2015), which hold the fitted models fixed; "
             "all other results pool the folds."
         )
@@ -112,27 +134,28 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator
 def _censoring_model(columns: Columns) -> str | None:
     """What the Cox model of censoring is on, if there is one."""
     if columns.plan.censoring:
-        return listing(column.name for column in columns.plan.censoring)
+        return listing(columns.plan.dictionary.title(column.name) for column in columns.plan.censoring)
     return None if follow_up.model(columns, columns.rows).covariates is None else "the ranks of the scores"
 
 
 def _censoring_sentences(columns: Columns, *, groups: bool) -> Iterator[str]:
-    within = ", fitted within each group" if groups else ""
+    within, unit = ", fitted within each group" if groups else "", columns.plan.unit
     if (p := follow_up.model(columns, columns.rows).p) is not None:
         verdict = "predicted censoring" if p < follow_up.LEVEL else "did not predict censoring"
         test = "a robust score test (Lin and Wei, 1989)"
         yield f"The ranks of the scores, as normal scores, {verdict} at p < {follow_up.LEVEL} in {test}."
         if p < follow_up.LEVEL:
-            yield "They entered as a restricted cubic spline, if there were ten censored rows for each term."
+            yield "They entered as a restricted cubic spline, if there were ten censored for each term."
     if terms := _censoring_model(columns):
         yield (
-            f"Rows were weighted by the inverse of their chance of being uncensored in a Cox model on {terms}"
-            f"{within}, which assumes that censoring is otherwise unrelated to the outcome (Prentice and "
-            "Gloeckler, 1978; Robins and Finkelstein, 2000)."
+            f"{unit.heading} were weighted by the inverse of their chance of being uncensored in a Cox model "
+            f"on {terms}{within}, which assumes that censoring is otherwise unrelated to the outcome "
+            "(Prentice and Gloeckler, 1978; Robins and Finkelstein, 2000)."
         )
     else:
         yield (
-            f"Rows were weighted by the inverse of the Kaplan–Meier chance of being uncensored{within}, "
+            f"{unit.heading} were weighted by the inverse of the Kaplan–Meier chance of being "
+            f"uncensored{within}, "
             "which assumes that censoring is unrelated to outcome and score (Gerds and Schumacher, 2006; "
             "Blanche, Dartigues and Jacqmin-Gadda, 2013)."
         )
@@ -144,8 +167,9 @@ def weighting_sentences(columns: Columns, prevalence: float | None, *, groups: b
     if whole := unlabelled.verification(columns, columns.rows):
         stretches = plural(int(np.count_nonzero(whole.labelled[1:])), "stretch", "stretches")
         yield (
-            f"Labelled rows were weighted by the inverse of the labelled share in each of {stretches} of the "
-            "scores, which assumes that being labelled is otherwise unrelated to the class (Begg and "
+            f"Labelled {columns.plan.unit} were weighted by the inverse of the labelled share in each of "
+            f"{stretches} of the scores, "
+            "which assumes that being labelled is otherwise unrelated to the class (Begg and "
             "Greenes, 1983). Linearised errors allow for those shares being estimated."
         )
     if prevalence:
@@ -156,59 +180,75 @@ def weighting_sentences(columns: Columns, prevalence: float | None, *, groups: b
 
 
 def row_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
-    kept, unread = columns.rows.size(), columns.store.log.losses
+    plan, kept, unread = columns.plan, columns.rows.size(), columns.store.log.losses
     read = kept + sum(count for _, count in unread)
-    yield "Rows", f"{kept:,} of {read:,} read, without {_spelt(unread)}" if unread else f"{kept:,}"
+    yield (
+        plan.unit.heading,
+        f"{kept:,} of {read:,} read, without {_spelt(unread, plan.unit)}" if unread else f"{kept:,}",
+    )
     if not binaries:
         labels = columns.labels(columns.rows)
-        sizes = zip(labels.names, labels.sizes(columns.rows.weights).tolist(), strict=True)
+        sizes = zip(
+            plan.class_titles(labels.names).values(), labels.sizes(columns.rows.weights).tolist(), strict=True
+        )
         yield "Classes", listing((f"{name} ({size:,})" for name, size in sizes), most=8)
         return
     fullest = max(binaries, key=lambda binary: cases_of(binary).size)
-    cases, share = cases_of(fullest), fullest.curve.prevalence
+    cases, share, named = (
+        cases_of(fullest),
+        fullest.curve.prevalence,
+        outcome.of(plan, columns.sides(columns.rows)),
+    )
     weighted = " when weighted" if fullest.curve.weighted else ""
-    yield "Positive", f"{cases.n_positive:,} ({in_prose(fullest.positive)}, {percent(share)}{weighted})"
-    yield "Negative", f"{cases.n_negative:,} ({in_prose(fullest.negative)}, {percent(1 - share)}{weighted})"
+    if not plan.horizon:  # The fact on the follow-up counts the events.
+        yield "Positive", f"{cases.n_positive:,} ({in_prose(named.positive)}, {percent(share)}{weighted})"
+        yield "Negative", f"{cases.n_negative:,} ({in_prose(named.negative)}, {percent(1 - share)}{weighted})"
     lost = [kept - cases_of(binary).size for binary in binaries]
     if min(lost) < max(lost):
-        yield "Left out", f"{min(lost):,} to {max(lost):,} rows, by score"
+        yield "Left out", f"{min(lost):,} to {max(lost):,} {plan.unit}, by score"
     elif max(lost):
-        yield "Left out", _spelt(losses(columns, fullest)[len(unread) :])
-    yield "Direction", direction([binary.score for binary in binaries], in_prose(fullest.positive))
+        yield "Left out", _spelt(losses(columns, fullest)[len(unread) :], plan.unit)
+    yield "Direction", direction([binary.score for binary in binaries], in_prose(named.positive))
 
 
 def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
-    options, design = columns.plan.options, sampling.design(columns, columns.rows)
+    plan, design = columns.plan, sampling.design(columns, columns.rows)
+    options, title = plan.options, plan.dictionary.title
+    unit = Unit("case", "cases") if options.count and not options.unit else plan.unit
     fullest = max(map(cases_of, binaries), key=lambda cases: cases.size, default=None)
-    if options.horizon is not None and fullest:
-        free, sides = followed_to_horizon(columns, fullest), columns.sides(columns.rows)
-        fates = [f"{plural(fullest.n_positive, 'event')} ({side_name(sides.positive)})"]
-        if sides.competing:
-            fates.append(f"{fullest.n_negative - free:,} competing ({side_name(sides.competing)})")
-        fates += [f"{fullest.n_censored:,} censored", f"{free:,} still followed"]
-        yield "Follow-up", f"By {exact(options.horizon)} ({options.time}): {listing(fates)}"
-        if fullest.n_censored:
-            terms = _censoring_model(columns)
-            yield "Censoring", f"Weighted by a Cox model on {terms}" if terms else "Taken as independent"
-    if fullest and fullest.n_lost and options.horizon is None:
-        yield "Unlabelled", f"{plural(fullest.n_lost, 'row')}, which labelled rows with like scores stand for"
+    if plan.horizon and fullest:
+        yield from _follow_up_facts(columns, fullest)
+    elif fullest and fullest.n_lost:
+        yield "Unlabelled", f"{unit.count(fullest.n_lost)}, represented by others with like scores"
     if fullest and options.prevalence:
         yield "Prevalence", f"{as_percent(options.prevalence)}, as stated; each class is weighted to it"
     if options.cluster:
         occupied = sampling.occupied_clusters(columns)
         some = f"{occupied:,} of " if occupied < design.units else ""
-        yield "Clusters", f"{some}{design.units:,}, by {options.cluster}"
+        yield "Clusters", f"{some}{design.units:,}, by {title(options.cluster)}"
     if options.strata:
-        yield "Strata", f"{len(design.stratum_sizes):,}, by {options.strata}"
-    if weight := options.weight:
-        size = plural(columns.rows.size(), "case" if options.count else "row")
-        yield (
-            "Weights",
-            f"{weight}; they make {size} worth {number(design.effective_size, 3)} of equal weight",
-        )
+        yield "Strata", f"{len(design.stratum_sizes):,}, by {title(options.strata)}"
+    if options.weight:
+        worth = f"{unit.count(columns.rows.size())} worth {number(design.effective_size, 3)} of equal weight"
+        yield "Weights", f"{title(options.weight)}; they make {worth}"
     # More than there are would mislead: it only says that the rarer class was sampled more densely.
-    if fullest and (worth := equivalent_size(fullest.sampled or fullest)) and worth <= fullest.size:
-        unit = "cases" if options.count else "rows"
-        yield "Effective size", f"{number(worth, 3)} independent {unit} would give as precise an AUC"
-    if fold := columns.plan.fold:
-        yield "Folds", f"{columns.identifiers(columns.rows, fold).n_unique():,}, by {options.fold}"
+    if fullest and (size := equivalent_size(fullest.sampled or fullest)) and size <= fullest.size:
+        yield "Effective size", f"{number(size, 3)} independent {unit} would give as precise an AUC"
+    if fold := plan.fold:
+        yield "Folds", f"{columns.identifiers(columns.rows, fold).n_unique():,}, by {title(fold.name)}"
+
+
+def _follow_up_facts(columns: Columns, cases: Cases) -> Facts:
+    free, sides = followed_to_horizon(columns, cases), columns.sides(columns.rows)
+    event, competing = outcome.events(columns.plan, sides)
+    weighted = f"a risk of {percent(cases.counts.prevalence)}" + ", allowing for censoring" * bool(
+        cases.n_censored
+    )
+    yield f"{capitalised(event)} within {columns.plan.horizon}", f"{cases.n_positive:,} ({weighted})"
+    if sides.competing:
+        yield f"{capitalised(competing)} first", f"{cases.n_negative - free:,}"
+    yield "Still followed", f"{free:,}"
+    if cases.n_censored:
+        terms = _censoring_model(columns)
+        how = f"weighted by a Cox model on {terms}" if terms else "taken as independent"
+        yield "Censored", f"{cases.n_censored:,}, {how}"

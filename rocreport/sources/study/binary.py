@@ -60,7 +60,7 @@ class Binary(Generic[C]):
         return float(self.curve.shortened(np.array([cutoff], float))[0])
 
     def spell(self, cutoff: float | None) -> str:
-        return self.score.spell(self.rounded(cutoff))
+        return self.score.with_unit(self.score.label.spell(self.rounded(cutoff)))
 
     def direction_notes(self) -> list[Note]:
         """A note where the score ranks the classes the wrong way round."""
@@ -70,4 +70,4 @@ class Binary(Generic[C]):
         turned = "lower" if self.score.sign > 0 else "higher"
         problem = f"The AUC of {self.score.title} is {fixed(area)}, under 0.5"
         remedy = f"If {turned} values point to {in_prose(self.positive)}, set `direction: {turned}`."
-        return [Note("auc-below-half", f"{problem}. {remedy}")]
+        return [Note("auc-below-half", f"{problem}, so it ranks the classes the wrong way round.", remedy)]

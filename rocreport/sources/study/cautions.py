@@ -8,15 +8,16 @@ from typing import TypeVar
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing, plural, quote, quoted
+from rocreport.base.names import listing, plural, quoted
 from rocreport.base.notes import Note
-from rocreport.base.numbers import exact, number, percent
+from rocreport.base.numbers import number, percent
+from rocreport.base.words import Unit
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study import sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grouping import By, by_title
+from rocreport.sources.study.grouping import By
 from rocreport.sources.study.scores import Score
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
@@ -50,7 +51,7 @@ def of_reading(columns: Columns) -> Iterator[Note]:
         if is_read and _has_lost_digits(columns, store.rows([score.column]), score):
             problem = "has values of 16 digits or more that tie, since only about 15 digits are kept"
             remedy = "If they differ, subtract a constant from the column first."
-            yield Note("digits-lost", f"{score.title} {problem}. {remedy}")
+            yield Note("digits-lost", f"{score.title} {problem}.", remedy)
 
 
 @remembered
@@ -64,29 +65,35 @@ def _has_lost_digits(columns: Columns, rows: Rows, score: Score) -> bool:
     return False
 
 
-def left_out(binaries: Sequence[Binary[Counts]]) -> Iterator[Note]:
+def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
     for count, titles in titles_by(
         (own.n_dropped - own.n_unlabelled_dropped, own) for own in binaries
     ).items():
         if count:
-            yield Note("rows-dropped", f"{titles}: left out {plural(count, 'row')} with a missing value.")
+            yield Note(
+                "rows-dropped",
+                f"For {titles}, left out {unit.count(count)} with a missing value.",
+                left_out=count,
+            )
     if count := max((binary.n_unlabelled_dropped for binary in binaries), default=0):
-        yield Note("rows-dropped", f"Left out {plural(count, 'row')} without a label.")
-    if excluded := max((binary.n_excluded for binary in binaries), default=0):
-        text = f"Left out {plural(excluded, 'row')} whose label is neither positive nor negative."
-        yield Note("rows-excluded", text)
+        yield Note("rows-dropped", f"Left out {unit.count(count)} without a label.", left_out=count)
+    if count := max((binary.n_excluded for binary in binaries), default=0):
+        text = f"Left out {unit.count(count)} whose label is neither positive nor negative."
+        yield Note("rows-excluded", text, left_out=count)
     for count, titles in titles_by((binary.n_indeterminate, binary) for binary in binaries).items():
         if count:
-            problem = f"{titles}: left out {plural(count, 'indeterminate result')}"
-            yield Note("indeterminate", f"{problem}, so the rates hold only where there is a result.")
+            problem = f"For {titles}, left out {plural(count, 'indeterminate result')}"
+            yield Note(
+                "indeterminate", f"{problem}, so the rates hold only where there is a result.", left_out=count
+            )
 
 
 def of_labelling(columns: Columns) -> Iterator[Note]:
     if (own := unlabelled.labelling(columns, columns.rows)) is None:
         return
     if whole := unlabelled.verification(columns, columns.rows):
-        count = plural(columns.rows.size(whole.lost & (whole.stretch > 0)), "row")
-        effect = f"Labelled rows with like scores stand for the {count} with no reference standard"
+        count = columns.plan.unit.count(columns.rows.size(whole.lost & (whole.stretch > 0)))
+        effect = f"Others with like scores stand for the {count} with no reference standard"
         condition = "That is right only if nothing but the scores decided who got one"
         yield Note("partial-verification", f"{own.in_words}. {effect}. {condition}.")
     elif own.clearly:
@@ -96,9 +103,9 @@ def of_labelling(columns: Columns) -> Iterator[Note]:
 
 def ungrouped(table: Dataset, by: By | None) -> Iterator[Note]:
     if by and (count := table.ungrouped(by)):
-        problem = f"{quote(by_title(by))} is missing in {plural(count, 'row')}"
+        problem = f"The value of {table.by_title(by)} is missing for {table.plan.unit.count(count)}"
         remedy = "If a value such as NA is a real group, set `missing:` in the source."
-        yield Note("rows-dropped", f"{problem}, which count overall but in no group. {remedy}")
+        yield Note("rows-dropped", f"{problem}, counted overall but in no group.", remedy)
 
 
 def _smaller_class(binary: Binary[Counts]) -> int:
@@ -174,16 +181,19 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[
         effect = "the intervals are rough" if clusters > strata else "there are no intervals"
         yield Note("few-clusters", f"With only {size}, {effect}.")
     if design.stratum is not None and (lone := int(np.sum(design.stratum_sizes == 1))):
-        unit, verb = "row" if design.cluster is None else "cluster", "has" if lone == 1 else "have"
+        unit, verb = (
+            columns.plan.unit.one if design.cluster is None else "cluster",
+            "has" if lone == 1 else "have",
+        )
         problem = f"{lone:,} of {plural(strata, 'stratum', 'strata')} {verb} one {unit}"
         effect = "which shows no spread of its own. It was measured from the overall mean, which errs wide"
-        yield Note("lone-cluster", f"{problem}, {effect}. Merging similar strata avoids that.")
+        yield Note("lone-cluster", f"{problem}, {effect}.", "Merging similar strata avoids that.")
     if binaries:
         fullest = max(map(cases_of, binaries), key=lambda cases: cases.size)
         yield from _heavy_weights(fullest) if design.weight is not None or fullest.n_lost else ()
         yield from _few_at_horizon(columns, fullest)
     elif design.weight is not None:
-        yield from _uneven("rows", columns.rows.size(), design.effective_size)
+        yield from _uneven(columns.plan.unit.many, columns.rows.size(), design.effective_size)
 
 
 def _heavy_weights(cases: Cases) -> Iterator[Note]:
@@ -209,12 +219,12 @@ def followed_to_horizon(columns: Columns, cases: Cases) -> int:
 
 
 def _few_at_horizon(columns: Columns, cases: Cases) -> Iterator[Note]:
-    horizon, censored = columns.plan.options.horizon or 0, cases.n_censored
+    plan, censored = columns.plan, cases.n_censored
     if censored and (left := followed_to_horizon(columns, cases)) < max(FEW_AT_HORIZON, censored / 10):
-        problem = f"Only {left:,} of {plural(cases.size, 'row')} are still followed at {exact(horizon)}"
-        effect = f"and they stand for {censored:,} that were censored. An earlier horizon is steadier"
-        yield Note("few-at-horizon", f"{problem}, {effect}.")
+        problem = f"Only {left:,} of {plan.unit.count(cases.size)} are still followed at {plan.horizon}"
+        effect = f"and they stand for {censored:,} that were censored"
+        yield Note("few-at-horizon", f"{problem}, {effect}.", "An earlier horizon is steadier.")
     elif cases.everyone and (share := cases.counts.total / cases.everyone.counts.total) < FEW_REPRESENTED:
-        problem = f"Some kinds of rows are hardly ever followed to {exact(horizon)}"
-        effect = f"so the results stand for only {percent(share, 0)} of all. An earlier horizon is safer"
-        yield Note("few-at-horizon", f"{problem}, {effect}.")
+        problem = f"Some kinds of {plan.unit} are hardly ever followed to {plan.horizon}"
+        effect = f"so the results stand for only {percent(share, 0)} of all"
+        yield Note("few-at-horizon", f"{problem}, {effect}.", "An earlier horizon is safer.")

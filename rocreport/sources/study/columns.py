@@ -89,8 +89,12 @@ class Columns:
     @remembered
     def groups(self, rows: Rows, by: By) -> Categories:
         """The groups of `by`. `rows` must have `by_columns(by)`."""
-        parts = [_few(self._groups(rows, *part), by) for part in grouping.by_parts(by)]
-        return reduce(lambda first, second: _few(grouping.crossed(first, second), by), parts)
+        dictionary, parts = self.plan.dictionary, []
+        title = grouping.by_title(by, dictionary)
+        for column, bands in grouping.by_parts(by):
+            groups = _few(self._groups(rows, column, bands), title)
+            parts.append(replace(groups, titles=list(dictionary.values(column.name, groups.names).values())))
+        return reduce(lambda first, second: _few(grouping.crossed(first, second), title), parts)
 
     def _groups(self, rows: Rows, column: Column, bands: Bands) -> Categories:
         score = next((own for own in self.plan.scores if own.column.key == column.key), None)
@@ -208,8 +212,7 @@ def third_label(rows: Rows, label: Column, labels: Categories, names: Sequence[s
     return f"{place}: {quote(labels.names[code])} is a third label, in {count}."
 
 
-def _few(groups: Categories, by: By) -> Categories:
-    title = grouping.by_title(by)
+def _few(groups: Categories, title: str) -> Categories:
     if not groups.names:
         raise SpecError(f"No row has a value for {title}. Give another column.", "by")
     if len(groups.names) > limits.GROUPS:

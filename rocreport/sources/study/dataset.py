@@ -9,7 +9,7 @@ import numpy as np
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import key, quote
+from rocreport.base.names import AND_OTHERS, key, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows, remembered
@@ -17,7 +17,7 @@ from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import follow_up, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
-from rocreport.sources.study.grouping import By, by_columns
+from rocreport.sources.study.grouping import By, by_columns, by_title
 from rocreport.sources.study.scores import Score, Sides, side_name, subset
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
@@ -103,7 +103,9 @@ class Dataset:
 
     def score(self, name: str, at: Keys) -> Score:
         """The score of that name, or else any other numeric column."""
-        return next((own for own in self.declared if key(own.name) == key(name)), Score(name, name, at=at))
+        dictionary = self.plan.dictionary
+        other = Score(name, dictionary.title(name), at=at, unit=dictionary[name].unit or "")
+        return next((own for own in self.declared if key(own.name) == key(name)), other)
 
     def sides(self, *scores: Score) -> Sides:
         return self.columns.sides(self.rows(*scores)[0])
@@ -157,6 +159,22 @@ class Dataset:
 
     def _categories(self, by: By) -> Categories:
         return self.columns.groups(self.columns.store.rows(by_columns(by)), by)
+
+    def by_title(self, by: By) -> str:
+        return by_title(by, self.plan.dictionary)
+
+    def group_title(self, by: By, name: str) -> str:
+        """A group's name in the study's own words, also if small groups have joined it."""
+        groups = self._categories(by)
+        for own, ending in ((name, ""), (name.removesuffix(AND_OTHERS), AND_OTHERS)):
+            if own in groups.names:
+                return groups.titles[groups.names.index(own)] + ending
+        return name
+
+    @property
+    def title(self) -> str:
+        """That of the group or the fold that this view is."""
+        return self.group_title(self.within[-1].by, self.within[-1].name)
 
     def ungrouped(self, by: By) -> int:
         """The cases that are in no group."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, product
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -12,10 +13,11 @@ from pydantic import Field, model_validator
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import key, listing, quote
+from rocreport.base.names import key, listing, quote, words
 from rocreport.base.options import Name, Number, Options, one_or_more
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
+from rocreport.sources.options.dictionary import Dictionary
 from rocreport.stats.arrays import Floats
 
 Period = Literal["day", "week", "month", "quarter", "year"]
@@ -29,6 +31,7 @@ _PERIODS = {
     "quarter": ("1q", "%Y-Q%q"),
     "year": ("1y", "%Y"),
 }
+_DATE_COLUMN = re.compile(r"((date|day|time|stamp|timestamp|datetime|ts|dt|week|month|quarter|year) ?)+")
 _DATE = re.compile(r"[0-9]{4}-([0-9]{2}(-[0-9]{2}.*)?|Q[1-4]|W[0-9]{2})")
 
 
@@ -68,12 +71,16 @@ def by_columns(by: By) -> list[Column]:
     return [column for column, _ in by_parts(by)]
 
 
-def by_title(by: By) -> str:
-    """What follows "by" in a sentence: "sex and age", or "month of visit"."""
-    return listing(
-        f"{bands.every} of {bands.column}" if bands.every not in (None, key(bands.column)) else bands.column
-        for _, bands in by_parts(by)
-    )
+def by_title(by: By, dictionary: Dictionary) -> str:
+    """What follows "by" in a sentence: "sex and age", "month of visit", or for a bare date "month"."""
+
+    def title(bands: Bands) -> str:
+        column = dictionary.with_unit(bands.column)
+        if bands.every is None:
+            return column
+        return bands.every if _DATE_COLUMN.fullmatch(words(column)) else f"{bands.every} of {column}"
+
+    return listing(title(bands) for _, bands in by_parts(by))
 
 
 def _present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool) -> Categories:
@@ -116,7 +123,15 @@ def crossed(first: Categories, second: Categories) -> Categories:
     both = (first.codes >= 0) & (second.codes >= 0)
     codes = np.where(both, first.codes * len(second.names) + second.codes, -1)
     groups = _present(codes, [f"{a}, {b}" for a in first.names for b in second.names], ordered=False)
+
     if twice := [name for at, name in enumerate(groups.names[: limits.GROUPS]) if name in groups.names[:at]]:
         problem = f"Two groups would be named {quote(twice[0])}"
         raise SpecError(f"{problem}. Remove the commas from a column.", "by")
-    return groups
+    titles = dict(
+        zip(
+            map(", ".join, product(first.names, second.names)),
+            product(first.titles, second.titles),
+            strict=True,
+        )
+    )
+    return replace(groups, titles=[", ".join(titles[name]) for name in groups.names])

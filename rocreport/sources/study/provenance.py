@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import plural
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import exact
 from rocreport.sources.study import account, cautions
@@ -26,14 +25,16 @@ def of_scores(
 
     notes = [
         *cautions.of_reading(columns),
-        *cautions.left_out(binaries),
+        *cautions.left_out(binaries, table.plan.unit),
         *cautions.of_labelling(columns),
         *cautions.ungrouped(table, by),
         *(note for binary in binaries for note in binary.direction_notes()),
         *cautions.few_events(binaries),
         *cautions.rounding(table.plan.options.round, binaries),
         *cautions.of_design(columns, binaries),
-        *cautions.of_parts("group", table.groups(by) if by else {}, scores),
+        *cautions.of_parts(
+            "group", {view.title: view for view in table.groups(by).values()} if by else {}, scores
+        ),
         *cautions.of_parts("fold", table.folds() if folds else {}, scores),
     ]
     methods = [
@@ -56,20 +57,24 @@ def of_columns(
     weighted: bool = True,
 ) -> Provenance:
     """Of columns as they are or, with the `labelled` rows that a job kept, on any number of classes."""
-    columns, dropped = table.columns, labelled.n_dropped if labelled else 0
+    columns, unit, dropped = table.columns, table.plan.unit, labelled.n_dropped if labelled else 0
     notes, methods = list(cautions.of_reading(columns)), list(account.reading_sentences(table.plan))
     if dropped:
-        notes.append(Note("rows-dropped", f"Left out {plural(dropped, 'row')} with a missing value."))
+        notes.append(
+            Note("rows-dropped", f"Left out {unit.count(dropped)} with a missing value.", left_out=dropped)
+        )
     notes += cautions.ungrouped(table, by)
     if any(score in table.declared for score in read):
         notes += cautions.rounding(table.plan.options.round, [])
     if labelled:
         notes += cautions.of_design(columns, [])
         lost = [*columns.store.log.losses, *([("with a missing value", dropped)] if dropped else [])]
-        methods.insert(0, account.data_sentence(columns, plural(labelled.sample.size, "row"), lost))
+        methods.insert(0, account.data_sentence(columns, unit.count(labelled.sample.size), lost))
         methods += account.design_sentences(columns, folds=folds, groups=False)
     elif read and weighted and table.plan.weight:
-        methods.append(f"Rows were weighted by {table.plan.weight.name}.")
+        methods.append(
+            f"{unit.heading} were weighted by {table.plan.dictionary.title(table.plan.weight.name)}."
+        )
     if read and weighted and table.prevalence:
         methods.append(f"Each class was weighted to a prevalence of {exact(table.prevalence)}.")
     return Provenance(table.name, notes, methods)

@@ -13,6 +13,7 @@ from rocreport.base.names import key, listing, quote, quoted, suggest
 from rocreport.base.scores import ScoreLabel
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
+from rocreport.sources.options.dictionary import Dictionary
 from rocreport.sources.options.source import Scale, ScoreOptions, SourceOptions
 from rocreport.stats.arrays import Floats
 
@@ -37,6 +38,7 @@ class Score(ScoreLabel):
     use: ScoreOptions = field(default_factory=ScoreOptions, compare=False)
     scale: Scale = "probability"
     limits: bool = False
+    level_titles: tuple[str, ...] = ()
 
     @property
     def column(self) -> Column:
@@ -51,7 +53,7 @@ class Score(ScoreLabel):
 
     @property
     def label(self) -> ScoreLabel:
-        return ScoreLabel(self.name, self.title, self.sign, self.levels)
+        return ScoreLabel(self.name, self.title, self.sign, self.level_titles or self.levels, unit=self.unit)
 
     def stored(self, value: float | None) -> float | str | None:
         """A cut-off as the results hold it: a rating's by its name."""
@@ -60,16 +62,19 @@ class Score(ScoreLabel):
         return self.levels[int(value)] if math.isfinite(value) else None
 
 
-def declared_scores(options: SourceOptions, at: Keys) -> list[Score]:
+def declared_scores(options: SourceOptions, dictionary: Dictionary, at: Keys) -> list[Score]:
     given = options.scores or []
     scores: dict[str, Score] = {}
     for index, name in enumerate(given):
         own = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
         place = (*at, "scores", name if isinstance(given, dict) else index)
-        if (title := own.title or name) in scores:
+        if (title := own.title or dictionary.title(name)) in scores:
             raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
         sign, levels = -1 if (own.direction or options.direction) == "lower" else 1, tuple(own.levels or ())
-        scores[title] = Score(name, title, sign, levels, place, own, own.scale, bool(own.limits))
+        titles, unit = tuple(dictionary.values(name, levels).values()), dictionary[name].unit or ""
+        scores[title] = Score(
+            name, title, sign, levels, place, own, own.scale, bool(own.limits), titles, unit=unit
+        )
     return list(scores.values())
 
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import OTHER_GROUPS, key
+from rocreport.base.names import AND_OTHERS, OTHER_GROUPS, key
 from rocreport.sources.study import sampling
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset, Group, as_risks
@@ -154,7 +154,7 @@ class SharedTable(Dataset):
         joined: list[str] = []
         while by_size and self._is_small(np.sum([sizes[name] for name in (*small, *joined)], axis=0)):
             joined.append(by_size.pop(0))
-        title = f"{joined[0]} and others" if joined else OTHER_GROUPS
+        title = joined[0] + AND_OTHERS if joined else OTHER_GROUPS
         while title in names:
             title += "*"
         # It stands in the place of the group that joined it, or else last.

@@ -29,7 +29,7 @@ class Labelling(NamedTuple):
     @property
     def in_words(self) -> str:
         shares = f"from {percent(self.dependence.least, 0)} to {percent(self.dependence.most, 0)}"
-        return f"The share of rows with a label runs {shares} with the value of {self.score.title}"
+        return f"The share with a reference standard runs {shares} with the value of {self.score.title}"
 
 
 def _cases(rows: Rows) -> Floats:

@@ -1,7 +1,7 @@
 """Estimates of subjects, alone and compared, by the methods that their measures declare."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -36,13 +36,13 @@ class Estimator:
     def _record(self, method: Method, noun: str, resampling: str = "", *, named_last: bool = False) -> None:
         self.used.setdefault((method, resampling), {})[noun] = named_last
 
-    def methods(self) -> list[str]:
-        """A sentence for each method that was used."""
+    def methods(self, of_noun: Callable[[str], bool] = bool) -> list[str]:
+        """A sentence for each method that was used, on the measures whose nouns pass a test."""
         sentences = []
         for (method, resampling), nouns in self.used.items():
             lead = "Differences in" if method.is_comparison else f"The {level(self.confidence)} intervals for"
-            measures = listing(sorted(nouns, key=nouns.__getitem__))
-            sentences.append(f"{lead} the {measures} {method.value.format(resampling=resampling)}.")
+            if measures := listing(filter(of_noun, sorted(nouns, key=nouns.__getitem__))):
+                sentences.append(f"{lead} the {measures} {method.value.format(resampling=resampling)}.")
         return sentences
 
     def estimate(self, measure: Measure, cases: Cases) -> Measured:

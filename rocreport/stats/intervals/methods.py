@@ -14,11 +14,11 @@ class Method(Enum):
     EMPTY_CELL = (
         "span, where a cell is empty, the values that the exact limits of sensitivity and specificity allow"
     )
-    EFFECTIVE_SIZE = "are exact for the effective number of rows, where the design shows no variance"
+    EFFECTIVE_SIZE = "are exact for the effective sample size, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     NEWCOMBE = "are score intervals, by method 5 of Newcombe (2006), where the classes hardly overlap"
-    KORN_GRAUBARD = "are exact for the effective number of rows (Korn and Graubard, 1998), at most Kish's"
+    KORN_GRAUBARD = "are exact for the effective sample size (Korn and Graubard, 1998), at most Kish's"
     JACKKNIFE = (
         "come from the delete-one-cluster jackknife, with Student's t on Kish's effective number of "
         "clusters, on a log or logit scale where a measure is bounded"
@@ -34,13 +34,13 @@ class Method(Enum):
 
     # These complete "Differences in the AUC ...".
     MCNEMAR = "between scores have the exact test of McNemar (1947) and the score interval of Tango (1998)"
-    PAIRED_DELONG = "between scores have DeLong's paired two-sided test, on the rows that had both"
-    PAIRED = "between scores have two-sided Wald tests and intervals, on the rows that had both"
+    PAIRED_DELONG = "between scores have DeLong's paired two-sided test, where both had a value"
+    PAIRED = "between scores have two-sided Wald tests and intervals, where both had a value"
     PEARSON = "between all groups have Pearson's chi-squared test"
     COCHRAN = "between all groups have one Wald test, on the scale of their intervals (Cochran, 1954)"
     GROUPS = "between two groups have two-sided Wald tests and intervals"
     RECHOSEN = (
-        "between scores whose cut-offs these rows chose have two-sided Wald tests and intervals, with the "
+        "between scores whose cut-offs these data chose have two-sided Wald tests and intervals, with the "
         "errors from choosing those cut-offs again in {resampling}"
     )
     SHARED_UNITS = (

@@ -122,7 +122,7 @@ class Resampler:
         if cases.sampled and cases.fixed_prevalence:
             return self.in_words(cases.sampled, within_classes=True, jointly=jointly)
         sample, design = cases.sample, cases.sample.design
-        units = "rows" if design.cluster is None else "whole clusters"
+        units = "observations" if design.cluster is None else "whole clusters"
         units += "" if design.stratum is None else " within strata"
         if sample.independent and not jointly:
             kind = "bootstrap resamples stratified by class" if within_classes else "bootstrap resamples"

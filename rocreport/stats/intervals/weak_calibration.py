@@ -26,7 +26,7 @@ class Test(Enum):
         "with Rao and Scott's correction for the design (Lumley and Scott, 2014)."
     )
     CASE_CONTROL = (
-        "As the weights differ only between the classes, calibration was tested on the unweighted rows, with "
+        "As the weights differ only between the classes, calibration was tested without them, with "
         "the risks' odds scaled to the sample (Prentice and Pyke, 1979)."
     )
     SPIEGELHALTER = "Where the slope has no estimate, calibration was tested by z (Spiegelhalter, 1986)."

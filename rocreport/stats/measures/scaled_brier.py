@@ -26,8 +26,8 @@ class ScaledBrier(RiskMeasure):
         counts = cases.counts
         for amount, size in zip((counts.positives, counts.negatives), cases.effective_sizes, strict=True):
             if 0 < amount < _RARE * counts.total and size < _LEAST_CASES:
-                rare = f"a class that is under {_RARE:.0%} of all cases"
-                return f"it would be too narrow with fewer than {_LEAST_CASES} independent cases of {rare}"
+                rare = f"a class that is under {_RARE:.0%} of all"
+                return f"it would be too narrow with fewer than {_LEAST_CASES} independent members of {rare}"
         return None
 
     def slopes(self, counts: Counts) -> tuple[Floats, Floats]:

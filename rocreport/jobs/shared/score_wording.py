@@ -1,0 +1,126 @@
+"""The sentences on differences between scores. Holm's correction runs over all of a job's tests."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rocreport.base.names import listing
+from rocreport.base.numbers import exact, p_value
+from rocreport.results.text import Sentence
+from rocreport.results.tidy import Record, Series, Tidy, estimate_in
+
+
+def is_clear(tidy: Tidy, test: Record) -> bool:
+    return bool(test["p_adjusted"] < 1 - tidy.confidence)
+
+
+def between_scores(tidy: Tidy) -> list[Sentence]:
+    """One test gets its numbers. Of several, the sentences say which are clear, and a table has the rest."""
+    tests = [test for test in tidy.records("comparisons") if test["p"] is not None]
+    if not tests[1:]:
+        told = [_with_numbers(tidy, test) for test in tests]
+    elif len({(test["a"], test["b"]) for test in tests}) == 1:
+        told = list(_of_one_pair(tidy, tests))
+    else:
+        told = list(_of_many_pairs(tidy, tests))
+    judged = [test for test in tidy.records("comparisons") if test["non_inferior"] is not None]
+    return [*told, *(_non_inferiority(tidy, family) for family in _by("measure", judged))]
+
+
+def _by(column: str, tests: Sequence[Record]) -> list[list[Record]]:
+    families: dict[Any, list[Record]] = {}
+    for test in tests:
+        families.setdefault(test[column], []).append(test)
+    return list(families.values())
+
+
+def _titles(tidy: Tidy, test: Record) -> tuple[str, str]:
+    return tidy.scores[test["a"]].title, tidy.scores[test["b"]].title
+
+
+def _nouns(tidy: Tidy, tests: Sequence[Record], last: str = "and") -> str:
+    return listing(dict.fromkeys(tidy.measures[test["measure"]].noun for test in tests), last)
+
+
+def _lead(tidy: Tidy, test: Record) -> float:
+    """Above 0 if the first score is the better, and 0 where neither higher nor lower is."""
+    return float(test["difference"] * tidy.measures[test["measure"]].better)
+
+
+def _with_numbers(tidy: Tidy, test: Record) -> Sentence:
+    (a, b), measure = _titles(tidy, test), tidy.measures[test["measure"]]
+    subject, p = f"The {measure.noun}{tidy.outcome.at_horizon}", p_value(test["p_adjusted"], named=True)
+    if measure.ideal is not None and not measure.better:
+        # A higher value may be nearer to the ideal or further from it, so the reader needs both.
+        first, second = (Series(tidy, test[side]).estimate(test["measure"]) for side in "ab")
+        verdict = "differs" if is_clear(tidy, test) else "does not differ clearly"
+        lead, ideal = f"{subject} {verdict} between the two ({p}): it is ", f"{exact(measure.ideal)} is ideal"
+        return tidy.sentence(lead, first, f" for {a} and ", second, f" for {b}, where {ideal}.")
+    verdict = f"does not differ clearly between {a} and {b}"
+    if is_clear(tidy, test):
+        meaning = f", and so {'better' if _lead(tidy, test) > 0 else 'worse'}," if measure.better < 0 else ""
+        verdict = f"is {'higher' if test['difference'] > 0 else 'lower'}{meaning} for {a} than for {b}"
+    return tidy.sentence(
+        f"{subject} {verdict}: the difference is ", estimate_in(test, "difference"), f", {p}."
+    )
+
+
+def _corrected(tests: Sequence[Record]) -> str:
+    return f"after Holm's correction for {len(tests):,} tests"
+
+
+def _of_one_pair(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
+    (a, b), clear = _titles(tidy, tests[0]), [test for test in tests if is_clear(tidy, test)]
+    sides = {
+        "better": [test for test in clear if _lead(tidy, test) > 0],
+        "worse": [test for test in clear if _lead(tidy, test) < 0],
+    }
+    verdicts = [f"{word} than {b} in {_nouns(tidy, own)}" for word, own in sides.items() if own]
+    unclear = _nouns(tidy, [test for test in tests if test not in clear], "or")
+    ending = f"{tidy.outcome.at_horizon}, {_corrected(tests)}."
+    if verdicts:
+        rest = f" They do not differ clearly in {unclear}." if unclear else ""
+        yield Sentence(f"{a} is clearly {', but '.join(verdicts)}{ending}{rest}")
+    yield from (_with_numbers(tidy, test) for test in clear if not _lead(tidy, test))
+    if unclear and not verdicts:
+        yield Sentence(f"{a} and {b} do not differ clearly in {unclear}{ending}")
+
+
+def _of_many_pairs(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
+    def in_words(test: Record) -> str:
+        a, b = _titles(tidy, test)
+        if not (lead := _lead(tidy, test)):
+            return f"{a} differs from {b}"
+        return f"{a} is better than {b}" if lead > 0 else f"{b} is better than {a}"
+
+    unclear: list[Record] = []
+    for family in _by("measure", tests):
+        if clear := [test for test in family if is_clear(tidy, test)]:
+            some = f"all {len(family):,}" if clear == family else f"{len(clear):,} of {len(family):,}"
+            pairs = f": {listing(map(in_words, clear))}" if len(clear) <= 3 else ""
+            subject = f"The {_nouns(tidy, family)}{tidy.outcome.at_horizon}"
+            yield Sentence(
+                f"{subject} differs clearly in {some} pairs of scores, {_corrected(tests)}{pairs}."
+            )
+        else:
+            unclear += family
+    if unclear:
+        yield Sentence(
+            f"No pair of scores differs clearly in {_nouns(tidy, unclear, 'or')}, {_corrected(tests)}."
+        )
+
+
+def _non_inferiority(tidy: Tidy, tests: Sequence[Record]) -> Sentence:
+    """Of one measure, each score against its reference."""
+
+    def named(some: Sequence[Record]) -> str:
+        pairs = (
+            f"{listing((_titles(tidy, test)[0] for test in own), most=4)} against {_titles(tidy, own[0])[1]}"
+            for own in _by("b", some)
+        )
+        return listing(pairs, most=3)
+
+    shown, others = ([test for test in tests if test["non_inferior"] == side] for side in (True, False))
+    verdicts = [f"{word} for {named(own)}" for word, own in (("shown", shown), ("not shown", others)) if own]
+    subject = f"Non-inferiority in {_nouns(tidy, tests)}, at a margin of {exact(tests[0]['margin'])},"
+    test = f"The test is whether the {tidy.level} interval of the difference stays within that margin."
+    return Sentence(f"{subject} is {', but '.join(verdicts)}. {test}")

@@ -1,0 +1,63 @@
+"""A job's shared result in the study's own words. The exact result keeps the data's spellings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from rocreport.base.words import Outcome
+from rocreport.job import Job
+from rocreport.jobs.shared.contract import WithGroups
+from rocreport.results.result import Result
+from rocreport.results.tidy import Tidy
+from rocreport.sources.catalog import Catalog
+from rocreport.sources.study import outcome
+from rocreport.sources.study.dataset import Dataset
+
+# The columns of any frame that name a class.
+_CLASSES = ("class", "true_class", "called")
+
+
+def in_words(job: Job, result: Result, catalog: Catalog) -> Result:
+    """A model's classes have their titles already."""
+    if not result.sources:
+        return result
+    source, tidy = catalog.get(result.sources[0].source), result.tidy
+    tidy = replace(tidy, unit=source.plan.unit, outcome=Outcome(tidy.positive, tidy.negative))
+    if isinstance(source, Dataset):
+        by = job.by if isinstance(job, WithGroups) else None
+        groups = {name: source.group_title(by, name) for name in tidy.groups} if by else {}
+        if tidy.positive:
+            tidy = replace(tidy, outcome=(named := outcome.of(source.plan, source.sides())))
+            classes = {tidy.positive: named.positive, tidy.negative: named.negative}
+        else:
+            classes = source.plan.class_titles(_classes_in(tidy))
+        tidy = _renamed(tidy, groups, classes)
+    return replace(result, tidy=tidy)
+
+
+def _classes_in(tidy: Tidy) -> list[str]:
+    columns = (rows[name] for rows in tidy.frames.values() for name in _CLASSES if _has_text(rows, name))
+    return list(dict.fromkeys(name for column in columns for name in column.drop_nulls().unique().sort()))
+
+
+def _has_text(rows: pl.DataFrame, column: str) -> bool:
+    return rows.schema.get(column) == pl.String
+
+
+def _renamed(tidy: Tidy, groups: Mapping[str, str], classes: Mapping[str, str]) -> Tidy:
+    def rename(rows: pl.DataFrame, name: str = "") -> pl.DataFrame:
+        of_groups = ("group", "a", "b") if name == "group_comparisons" else ("group",)
+        titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(_CLASSES, classes)
+        return rows.with_columns(
+            pl.col(column).replace(own) for column, own in titles.items() if own and _has_text(rows, column)
+        )
+
+    return replace(
+        tidy,
+        estimates=rename(tidy.estimates),
+        frames={name: rename(rows, name) for name, rows in tidy.frames.items()},
+        groups=[groups.get(name, name) for name in tidy.groups],
+        positive=tidy.outcome.positive,
+        negative=tidy.outcome.negative,
+    )

@@ -1,0 +1,39 @@
+"""The two classes in the study's own words."""
+
+from collections.abc import Sequence
+
+from rocreport.base.names import is_bare, key
+from rocreport.base.words import Outcome
+from rocreport.sources.shape.plan import Plan
+from rocreport.sources.study.scores import Sides, side_name
+
+_DEATHS = ("died", "dead", "deceased")
+
+
+def of(plan: Plan, sides: Sides) -> Outcome:
+    if plan.horizon:
+        return Outcome.within(_event(side_title(plan, sides.positive)), plan.horizon)
+    plan.class_titles([*sides.positive, *sides.negative])  # Refuses one word for both classes.
+    names = [side_title(plan, side) for side in (sides.positive, sides.negative)]
+    label = plan.options.label
+    # A code says nothing to a reader of a study, unless the column's name goes with it.
+    if label and (plan.options.unit or plan.dictionary[label].title) and any(map(is_bare, names)):
+        names = [f"{plan.dictionary.title(label)} = {name}" for name in names]
+    return Outcome(*names)
+
+
+def side_title(plan: Plan, classes: Sequence[str]) -> str:
+    return side_name(list(plan.class_titles(classes).values()))
+
+
+def events(plan: Plan, sides: Sides) -> tuple[str, str]:
+    """What the event and the competing one are called."""
+    own, competing = (side_title(plan, side) for side in (sides.positive, sides.competing))
+    return _event(own), "competing event" if is_bare(competing) else competing
+
+
+def _event(name: str) -> str:
+    """A noun for it. A code, or a word such as "relapsed", is none."""
+    if key(name) in _DEATHS:
+        return "death"
+    return "event" if is_bare(name) or name.endswith("ed") else name
