@@ -4,7 +4,7 @@ from rocreport.base.numbers import using_digits
 from rocreport.cli import CHECK_FAILED
 from rocreport.cli.terminal import say
 from rocreport.draft import Draft
-from rocreport.pipeline.compose import comparison
+from rocreport.pipeline.changes import comparison
 from rocreport.pipeline.contents import advice
 from rocreport.results.text import as_text
 

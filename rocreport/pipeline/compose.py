@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 
 from rocreport.base.notes import Note
-from rocreport.base.plain import plain
 from rocreport.base.version import VERSION
 from rocreport.document import references
 from rocreport.document.checks import Comparison
 from rocreport.document.model import Document, Look, Paragraph, Section, Summary
-from rocreport.pipeline import baseline, contents
+from rocreport.pipeline import contents
+from rocreport.pipeline.changes import comparison
 from rocreport.pipeline.run import Run
 from rocreport.results.text import Headline, Sentence
 from rocreport.spec import registry
@@ -42,19 +42,6 @@ def compose(
         results=run.values,
         contents=contents.statement(run, sections),
     )
-
-
-def comparison(run: Run) -> Comparison | None:
-    if run.baseline is None:
-        return None
-    headlines = {name: result.headlines for name, result in run.results.items()}
-    checked = {path for check in run.checks for path in check.saw}
-    values = plain({name: result.values for name, result in run.results.items()}, (None, None))
-    for name, result in run.results.items():
-        is_private = any(run.privacy.is_private(own.source) for own in result.sources)
-        if is_private and baseline.has_small_group(run.baseline.get(name), run.spec.settings.min_rows):
-            values[name].pop("groups", None)
-    return baseline.compare(run.baseline, values, headlines, checked)
 
 
 def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:
