@@ -43,6 +43,11 @@ class Report:
         return pl.concat(frames, how="diagonal_relaxed")
 
     @cached_property
+    def advice(self) -> list[str]:
+        """Each note with its advice for the author, as the command line prints it."""
+        return self._draft.run.advice()
+
+    @cached_property
     def curves(self) -> dict[str, dict[str, pl.DataFrame]]:
         """The frames behind the charts, by job id and name."""
         return {job: result.frames for job, result in self._draft.run.results.items()}

@@ -1,11 +1,11 @@
 title: Who will die of liver disease within five years?
 subtitle: Two risk models under censoring and a competing event, in the Mayo Clinic's study of primary biliary cirrhosis
 
-
 sources:
   patients:
     file: data/liver.csv
     public: true
+    unit: patients
     label: status
     positive: died
     competing: transplant

@@ -5,6 +5,9 @@ sources:
   survey:
     file: data/nhanes.csv
     public: true
+    unit: people
+    dictionary:
+      high_cholesterol: {values: {1: high cholesterol, 0: no high cholesterol}}
     label: high_cholesterol
     weight: weight
     cluster: psu
@@ -38,7 +41,7 @@ jobs:
     scores: [risk_full]
 
   - kind: lift
-    title: How many cases are among those at highest risk?
+    title: How much of it lies among those at highest risk?
     scores: [risk_full]
 
 checks:

@@ -4,6 +4,7 @@ subtitle: One measurement against two risk models, on the Wisconsin breast cance
 sources:
   biopsies:
     file: data/wdbc.csv
+    unit: biopsies
     label: diagnosis
     positive: malignant
     scores:
@@ -94,7 +95,7 @@ jobs:
 checks:
   - name: The full model ranks well
     that: roc.scores.risk_full.auc_ci[0] >= 0.95
-  - name: Its rule seldom misses on other rows
+  - name: Its rule seldom misses on other biopsies
     that: screening.scores.risk_full.out_of_bag.sensitivity >= 0.9
   - name: Its risks are not too extreme
     that: calibration.scores.risk_full.slope_ci[0] < 1 < calibration.scores.risk_full.slope_ci[1]

@@ -15,6 +15,7 @@ jobs:
     id: first_try
     title: A first try
     cutoff: 10
+    measures: [sensitivity, specificity, discrete_auc]
     text: |
       Population A measures higher than B, and varies more. Call everything from
       {{ first_try.scores.x.threshold }} upwards an A. That catches a share of
@@ -28,6 +29,7 @@ jobs:
     id: best
     title: The best cut-off
     cutoff: youden
+    measures: [sensitivity, specificity, discrete_auc]
     text: |
       The polygon's area is $(\text{sensitivity} + \text{specificity})/2$. Raising the cut-off helps as long
       as it sheds Bs faster than As, which is until the two densities are equally high. That happens at

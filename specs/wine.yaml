@@ -5,10 +5,12 @@ sources:
   wines:
     file: data/wine.csv
     public: true
+    unit: wines
     label: cultivar
   c_or_not:
     file: data/wine.csv
     public: true
+    unit: wines
     label: cultivar
     positive: C
     negative: rest

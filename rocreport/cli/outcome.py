@@ -15,9 +15,8 @@ def print_outcome(draft: Draft) -> int:
     """Print notes, checks and changes from the baseline, and return the exit code."""
     for line in draft.outside_inputs() if draft.path else ():  # Without a spec, the user named the table.
         say(line)
-    for name, result in draft.run.exact.items():
-        for note in result.notes:
-            say(f"Note ({name}, {note.code}): {note.message} {note.advice}".rstrip())
+    for line in draft.run.advice():
+        say(line)
     remedy = "`public: true` in the source" if draft.path else "`--public`"
     for line in advice(draft.run, remedy):
         say(f"Privacy: {line}")

@@ -46,34 +46,43 @@ def compose(
 
 def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:
     """Jobs that would say the same thing, such as two histograms of one column, say it once."""
-    findings: dict[str, tuple[Section, str | Sentence]] = {}
-    for section in sections:
-        for finding in section.findings[:1]:
+    open_ones = [section for section in sections if not section.folded] or sections
+    headlines, findings = _headlines(open_ones), dict[str, tuple[Section, str | Sentence]]()
+    for section in open_ones:
+        shown = [line.estimate for own, lines in headlines if own is section for line in lines]
+        for finding in (finding for finding in section.leading_findings if not _restates(finding, shown)):
             findings.setdefault(str(finding), (section, finding))
-    charts = ((own, name) for own in sections for figure in own.shown_figures for name in figure.charts)
-    return Summary(
-        _headlines(sections), list(findings.values()), _warnings(sections), next(charts, None), changes
-    )
+    charts = ((own, name) for own in open_ones for figure in own.shown_figures for name in figure.charts)
+    return Summary(headlines, list(findings.values()), _warnings(sections), next(charts, None), changes)
+
+
+def _restates(finding: str | Sentence, headlines: Sequence[object]) -> bool:
+    """Whether it only leads up to a number that a headline has."""
+    return isinstance(finding, Sentence) and any(finding.parts[1:] == (line, ".") for line in headlines)
 
 
 def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
-    """The first of each code leads. One that adds no word to an earlier one is left to its section."""
+    """The largest loss of rows leads, and then the first of each code.
+
+    One that adds no word to an earlier one is left to its section.
+    """
     said: dict[str, list[set[str]]] = {}
     first: list[tuple[Section, Note]] = []
     later: list[tuple[Section, Note]] = []
-    for section in sections:
-        for note in section.notes:
-            words = {word.strip(",:;.") for word in note.message.split()}
-            earlier = said.setdefault(note.code, [])
-            if not any(words <= known for known in earlier):
-                (later if earlier else first).append((section, note))
-                earlier.append(words)
+    notes = [(section, note) for section in sections for note in section.notes]
+    largest = max((note.left_out for _, note in notes), default=0)
+    for section, note in sorted(notes, key=lambda pair: pair[1].left_out < largest):
+        words = {word.strip(",:;.") for word in note.message.casefold().split()}
+        earlier = said.setdefault(note.code, [])
+        if not any(words <= known for known in earlier):
+            (later if earlier else first).append((section, note))
+            earlier.append(words)
     return first + later
 
 
 def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Headline]]]:
     """A row from each of the first sections that have something new, or two rows from the only one."""
-    having = [section for section in sections if section.result.headlines]
+    having = [section for section in sections if section.result.headlines and not section.repeats]
     room = _PER_ROW * (1 if having[1:] else _ROWS)
     rows: list[tuple[Section, Sequence[Headline]]] = []
     seen: set[tuple[str, str, float | None]] = set()
@@ -91,7 +100,7 @@ def _methods(sections: Sequence[Section]) -> list[Paragraph]:
     said: set[str] = set()
     paragraphs, lead = [], ""
     for section in sections:
-        sentences = section.result.sentences
+        sentences = section.methods
         # The first sentence names the data, so it may only be dropped while the data stay the same.
         fresh = [line for at, line in enumerate(sentences) if (line != lead if at == 0 else line not in said)]
         if fresh and (sentences[1:] or sentences[0] not in said):

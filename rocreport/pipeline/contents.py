@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rocreport.base.names import listing, quote
 from rocreport.document.model import Section
 from rocreport.pipeline.run import Run
+from rocreport.pipeline.words import in_words
 
 # A curve of fewer steps than this visibly differs from the full one.
 _FEW_STEPS = 12
@@ -17,12 +18,18 @@ def statement(run: Run, sections: Sequence[Section]) -> str:
     exceptions += [f"{_close(run)}."] if run.close_cutoffs else []
     rule = ""
     if any(result.tidy.min_rows > 1 for result in results):
-        rule = f"Curves use steps of at least {rows} rows"
-        if any(section.result.tidy.groups != run.exact[section.id].tidy.groups for section in sections):
+        units = dict.fromkeys(result.tidy.unit.many for result in results if result.tidy.min_rows > 1)
+        rule = f"Curves use steps of at least {rows} {listing(units, 'or')}"
+        if any(_merges(run, section) for section in sections):
             rule += ", and smaller groups are merged"
     if rule and not exceptions:
-        return f"{rule}; no individual's row is in this file."
+        return f"{rule}; this file holds no individual's data."
     return " ".join(dict.fromkeys([f"{rule}.", *exceptions] if rule else exceptions))
+
+
+def _merges(run: Run, section: Section) -> bool:
+    exact = in_words(run.spec.jobs[section.id], run.exact[section.id], run.catalog)
+    return section.result.tidy.groups != exact.tidy.groups
 
 
 def advice(run: Run, remedy: str) -> Iterator[str]:
@@ -45,7 +52,10 @@ def advice(run: Run, remedy: str) -> Iterator[str]:
 
 def _close(run: Run) -> str:
     scores, rows = listing(run.close_cutoffs, most=4), run.spec.settings.min_rows
-    return f"The exact counts at the stated cut-offs of {scores} set apart fewer than {rows} rows"
+    units = listing(
+        dict.fromkeys(result.tidy.unit.many for result in run.results.values() if result.tidy.scores), "or"
+    )
+    return f"The exact counts at the stated cut-offs of {scores} set apart fewer than {rows} {units}"
 
 
 def _pictures(sections: Sequence[Section]) -> Iterator[str]:
@@ -55,4 +65,5 @@ def _pictures(sections: Sequence[Section]) -> Iterator[str]:
     ]
     if numbers:
         lead = f"Figures {listing(numbers)} show" if numbers[1:] else f"Figure {numbers[0]} shows"
-        yield f"{lead} single rows, with no data behind the picture."
+        units = dict.fromkeys(figures[int(at) - 1][1].tidy.unit.many for at in numbers)
+        yield f"{lead} single {listing(units, 'or')}, with no data behind the picture."

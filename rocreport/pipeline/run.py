@@ -58,6 +58,11 @@ class Run:
     logo: Image | None = None
     css: str = ""
 
+    def advice(self) -> list[str]:
+        """Each note with what only its author is told."""
+        notes = ((name, note) for name, result in self.exact.items() for note in result.notes)
+        return [f"Note ({name}, {own.code}): {own.message} {own.advice}".rstrip() for name, own in notes]
+
     def stored(self) -> dict[str, Any]:
         """The results as strict JSON holds them."""
         checks = [
@@ -127,7 +132,7 @@ def _open_sources(run: Run) -> None:
                 analysed = [score for own in read if own.source == name for score in own.scores]
                 facts = provenance.facts(source, analysed)
             else:
-                facts = source.facts()
+                facts = source.in_words().facts()
             run.sources[name] = Source(name, source.origin, facts)
 
 

@@ -185,7 +185,7 @@ class Sections:
         return figures, charts
 
     def _title(self, name: str) -> str:
-        """A default title names any groups. If it repeats, the job's id tells it apart, or else a number."""
+        """A default title names any groups. If it repeats, it gets the job's id, its source or a number."""
         jobs, by = self.run.spec.jobs, self.run.results[name].tidy.by
         if (job := jobs[name]).title or job.kind == "text":
             return job.title or ""
@@ -197,6 +197,8 @@ class Sections:
         if job.id and alike[1:]:
             return f"{heading}: {job.id.replace('_', ' ')}"
         unnamed = [own for own in alike if not jobs[own].id]
+        if unnamed[1:] and len({jobs[own].source for own in unnamed}) == len(unnamed):
+            return f"{heading}: {job.source}"
         return f"{heading} ({unnamed.index(name) + 1})" if unnamed[1:] else heading
 
 

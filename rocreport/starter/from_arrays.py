@@ -34,6 +34,8 @@ _FOR_SOURCE = (
     "dates",
     "round",
     "public",
+    "unit",
+    "dictionary",
 )
 # The keys of a source or a job that `evaluate` takes as arguments.
 ARGUMENTS = (*_FOR_SOURCE, *_COLUMNS, *_FOR_JOBS)
@@ -278,13 +280,14 @@ class _Scores:
 
 
 def _chosen(suited: list[dict[str, Any]], jobs: Any) -> list[dict[str, Any]]:
-    """A job that is named by its kind alone keeps the scores that suit it."""
+    """A job that is named by its kind alone keeps the scores that suit it, and is not folded."""
     if jobs is None:
         return suited
     chosen = []
     for job in jobs if isinstance(jobs, list | tuple) else [jobs]:
         given = dict(job) if isinstance(job, Mapping) else {"kind": job}
         alike = [other for other in suited if other["kind"] == given.get("kind")]
+        alike = [{name: value for name, value in other.items() if name != "folded"} for other in alike]
         chosen += [default | given for default in alike or [{}]]
     return chosen
 

@@ -26,7 +26,7 @@ def spec_text(spec: FirstSpec, title: str) -> str:
     for job in spec.jobs:
         lines.append(f"  - kind: {job['kind']}")
         for name, value in list(job.items())[1:]:
-            is_risk_job = job["kind"] in ("calibration", "decision_curve")
+            is_risk_job = name == "scores" and job["kind"] in ("calibration", "decision_curve")
             lines += _entry(name, value, "these look like risks" if is_risk_job else None)
         lines += [f"    {hint}" for hint in _JOB_HINTS.get(job["kind"], ())]
     return "\n".join([*lines, ""])

@@ -36,5 +36,5 @@ def suited_jobs(
     if graded:
         jobs.append(job("precision_recall", graded))
     if risks:
-        jobs += [job("calibration", risks), job("decision_curve", risks)]
+        jobs += [job("calibration", risks), job("decision_curve", risks) | {"folded": True}]
     return jobs

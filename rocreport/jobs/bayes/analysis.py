@@ -140,7 +140,7 @@ class Analysis:
             given = (f"calling {true} {to} costs {exact(cost)}" for (true, to), cost in pairs if cost)
             yield f"The decision was that of least expected loss, where {listing(given, most=12)}."
         if self.rejects:
-            yield f"The decision was to reject where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
+            yield f"Rejection won where every class risked more than {exact(costs[0, -1])} (Chow, 1970)."
         how = "Errors were integrated over Sobol' points in each class and in their overlaps"
         if self.scene:
             how = "Boundaries were solved in log space, and errors taken from the distribution functions"

@@ -113,7 +113,9 @@ class Curves:
             "Its gain is over the better of treating all and treating none.",
             self._benefit(best, self.thresholds).in_words(best.estimator.resampler),
         ]
-        made = breakdown.result(tidy, methods, self._notes(), values, details=(self.at, self.ends))
+        made = breakdown.result(
+            tidy, methods, self._notes(), values, details=(self.at, self.ends, self.are_typed)
+        )
         return comparisons.added_to(made)
 
     def _prevalence(self, parts: Sequence[ScorePart]) -> float | None:

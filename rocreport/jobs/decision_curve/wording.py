@@ -18,8 +18,8 @@ def describe(result: Result) -> Result:
     headline = ranked[0].headline(
         "net_benefit", f"Net benefit ({as_percent(tidy.at['threshold'])} threshold)"
     )
-    thresholds, ends = result.details
-    made = [*_tables(tidy, thresholds), *tables.compared(tidy)]
+    thresholds, ends, are_typed = result.details
+    made = [*_tables(tidy, thresholds, are_typed=are_typed), *tables.compared(tidy)]
     return described(
         result, made, [_finding(series, ends) for series in ranked[:MOST_SCORES]], [headline], ranked[0]
     )
@@ -41,7 +41,9 @@ def _finding(series: Series, judged: Sequence[float]) -> str:
     return f"{lead} {'thresholds of' if widest or spans[1:] else 'a threshold of'} {named}."
 
 
-def _tables(tidy: Tidy, thresholds: Sequence[float]) -> Iterator[Table]:
+def _tables(tidy: Tidy, thresholds: Sequence[float], *, are_typed: bool) -> Iterator[Table]:
+    """The figure has the same numbers, so only thresholds that the author typed are worth an open table."""
+
     def cell(series: Series, measure: str) -> Cell:
         is_withheld = (series.name, series.group, series.of["threshold"]) in withheld
         return WITHHELD if is_withheld else series.estimate(measure, 4)

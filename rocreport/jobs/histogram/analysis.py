@@ -100,7 +100,7 @@ class Analysis:
         if any(binning.whole_numbers for binning in self.rules.values()):
             yield Note("bins-whole-numbers", f"{name} holds whole numbers, so no bin is narrower than 1.")
         if self.n_dropped:
-            text = f"For {name}, left out {self.unit.count(self.n_dropped)} with a missing or infinite value."
+            text = f"Left out {self.unit.count(self.n_dropped)} with a missing or infinite value of {name}."
             yield Note("rows-dropped", text, left_out=self.n_dropped)
 
     def _methods(self) -> list[str]:

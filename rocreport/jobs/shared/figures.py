@@ -161,10 +161,11 @@ def _flow(series: Series, *, shown: bool) -> Figure:
         aside = Box("Left out", [f"{count:,} {reason}" for reason, count in lost["left_out", "rows"].rows()])
         steps.append(Box("Tested", [tidy.unit.count(int(tested["rows"].sum()))]))
     make = partial(flowchart, f"{tidy.unit.heading} by the result of {series.label}", steps, aside, branches)
+    who = "participants" if tidy.unit == Unit() else tidy.unit
     caption = f"All {tidy.unit}, by the test's result and then by the reference standard."
     caption += " The counts are not weighted." * tidy.weighted
     return Figure(
-        f"Flow of {tidy.unit if tidy.unit != Unit() else 'participants'}",
+        f"Flow of {who} through {series.label}",
         caption,
         {f"flow{series.suffix}": make},
         shown=shown,

@@ -34,8 +34,8 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, many = result.tidy, len(result.tidy.whole) > MOST_SCORES
     charts = {name: partial(figures.by_score, tidy, name, palette) for name in _RATES if tidy.whole[1:]}
     yield Figure("Each score at its cut-off", figures.DOTS_AND_BARS, charts, shown=many)
-    yield from figures.flows(tidy) if tidy.on_rows else ()
     yield from (figure for series in tidy.whole for figure in _of_score(series, result.details, palette))
+    yield from figures.flows(tidy) if tidy.on_rows else ()
     caption = f"The same cut-off in every group.{figures.overall(tidy)}"
     for at, series in enumerate(tidy.whole if tidy.groups else ()):
         charts = {name + series.suffix: partial(figures.by_group, [series], name, palette) for name in _RATES}

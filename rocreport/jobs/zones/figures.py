@@ -32,7 +32,6 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     made = [
         Figure("What each score leaves undecided", figures.DOTS_AND_BARS + there, overview, shown=not few)
     ]
-    made += figures.flows(tidy)
     for series in tidy.whole:
         charts = {
             f"zones{series.suffix}": partial(_distributions, series, prevalence, palette),
@@ -54,7 +53,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
                 f"{there}"
             )
             made.append(Figure(f"{series.label} by {tidy.by}", caption, charts, shown=few, of_groups=True))
-    return made
+    return [*made, *figures.flows(tidy)]
 
 
 def _distributions(series: Series, prevalence: float | None, palette: Palette) -> alt.LayerChart:

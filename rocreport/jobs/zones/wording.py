@@ -91,7 +91,7 @@ def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
         yield Table(f"cells{series.suffix}", title, ["Zone", "Values", *classes], rows, shown=few)
         rows = [[name, *_measures(series.at(zone=zone))] for zone, name in ZONES.items()]
         title = f"What each zone of {series.label} means{intervals}"
-        yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, folded=True, shown=few)
+        yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few)
     grey = {series.name: ranges(series)["grey"] for series in tidy.whole}
     rows = [
         [own.label, grey[own.name], own.at(zone="grey").estimate("share"), *map(own.estimate, RATES)]

@@ -16,6 +16,7 @@ from rocreport.base.options import Name, Options, as_text
 Word = Annotated[Name, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 _SINGULAR = re.compile(rf"\b({PERSONS}|woman|man|child|infant|eye|sample|scan|image|lesion|visit)$")
+_YEAR = 365.25
 _TIME_UNITS = {"minutes", "hours", "days", "weeks", "months", "years"}
 
 
@@ -86,4 +87,6 @@ class Dictionary:
         )
         if unit is None:
             return f"time {exact(time)}"
+        if unit == "days" and time % _YEAR == 0:
+            time, unit = time / _YEAR, "years"
         return f"{exact(time)} {unit[:-1] if time == 1 and unit in _TIME_UNITS else unit}"

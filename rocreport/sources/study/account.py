@@ -205,7 +205,10 @@ def row_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         yield "Negative", f"{cases.n_negative:,} ({in_prose(named.negative)}, {percent(1 - share)}{weighted})"
     lost = [kept - cases_of(binary).size for binary in binaries]
     if min(lost) < max(lost):
-        yield "Left out", f"{min(lost):,} to {max(lost):,} {plan.unit}, by score"
+        yield (
+            "Left out",
+            f"{f'{min(lost):,} to' if min(lost) else 'Up to'} {max(lost):,} {plan.unit}, by score",
+        )
     elif max(lost):
         yield "Left out", _spelt(losses(columns, fullest)[len(unread) :], plan.unit)
     yield "Direction", direction([binary.score for binary in binaries], in_prose(named.positive))

@@ -72,7 +72,7 @@ def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
         if count:
             yield Note(
                 "rows-dropped",
-                f"For {titles}, left out {unit.count(count)} with a missing value.",
+                f"Left out {unit.count(count)} with a missing value from the analysis of {titles}.",
                 left_out=count,
             )
     if count := max((binary.n_unlabelled_dropped for binary in binaries), default=0):
@@ -82,7 +82,7 @@ def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
         yield Note("rows-excluded", text, left_out=count)
     for count, titles in titles_by((binary.n_indeterminate, binary) for binary in binaries).items():
         if count:
-            problem = f"For {titles}, left out {plural(count, 'indeterminate result')}"
+            problem = f"Left out {plural(count, 'indeterminate result')} of {titles}"
             yield Note(
                 "indeterminate", f"{problem}, so the rates hold only where there is a result.", left_out=count
             )

@@ -28,6 +28,10 @@ class Picture:
     def width(self) -> int:
         return round(svg.size(self.drawing.result())[0])
 
+    @property
+    def height(self) -> int:
+        return round(svg.size(self.drawing.result())[1])
+
     def svg(self, place: str = "") -> str:
         """A picture that stands in a second `place` needs other ids there."""
         return svg.for_page(self.drawing.result(), self.name + place)
