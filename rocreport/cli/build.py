@@ -17,7 +17,7 @@ from rocreport.sources.read.files import stem
 from rocreport.spec import parsing
 from rocreport.spec.stamps import Stamps, stamp, tables
 from rocreport.writers import formats, signature
-from rocreport.writers.pictures import engine
+from rocreport.writers.pictures import engine, glyphs
 
 _POLL_SECONDS = 0.15
 
@@ -57,7 +57,7 @@ def _load(command: Build) -> Draft:
 def _write(command: Build, draft: Draft, target: Path) -> int:
     """Computes the draft, writes all that was asked for, and returns the exit code."""
     named = [target, *filter(None, [command.results, command.summary])]
-    with progress_line() as progress:
+    with glyphs.checked(say), progress_line() as progress:
         draft.compute_for_page(progress, draw=formats.is_page(target))
         inputs = [*draft.inputs, *(command.templates.rglob("*") if command.templates else ())]
         check_targets(named, inputs)

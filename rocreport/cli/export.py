@@ -10,6 +10,7 @@ from rocreport.cli.outcome import print_outcome
 from rocreport.cli.terminal import progress_line, say
 from rocreport.draft import Draft
 from rocreport.writers import export
+from rocreport.writers.pictures import glyphs
 from rocreport.writers.signature import signed
 
 _POINTS_IN = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
@@ -34,7 +35,7 @@ def run(command: Export) -> int:
     points = None if command.size is None else _points(command.size)
     titles, scale = not command.no_titles, command.scale or 2
     look = export.Look(command.whole, titles, points, command.dpi, command.width, scale)
-    with progress_line() as progress:
+    with glyphs.checked(say), progress_line() as progress:
         draft = Draft.of_file(command.spec, baseline=command.baseline).compute(progress)
         progress("Drawing")
         formats = list(dict.fromkeys(command.format or [Format.svg]))

@@ -75,5 +75,7 @@ def _printed(sheet: sheets.Sheet, kind: str, look: Look) -> bytes:
 
 
 def _plain(spec: theme.Spec, kind: str, scale: float) -> bytes:
-    content = render.convert(spec, kind, **({"scale": scale} if kind == "png" else {})).result()
-    return svg.with_own_ids(content, "clip").encode() if isinstance(content, str) else bytes(content)
+    drawn = render.convert(spec, "svg").result()
+    if kind == "svg":
+        return svg.with_own_ids(drawn, "clip").encode()
+    return render.from_svg(drawn, kind, **({"scale": scale} if kind == "png" else {}))

@@ -10,7 +10,7 @@ from PIL import ImageOps
 
 from rocreport.base.errors import RocreportError
 from rocreport.document.assets import Image
-from rocreport.writers.pictures import engine
+from rocreport.writers.pictures import render
 
 _SVG_SCALE = 3
 
@@ -46,4 +46,4 @@ def _from_svg(content: bytes) -> bytes:
             if name.endswith("href") and not re.match("#|data:image/(png|jpeg|gif|webp)", value):
                 del element.attrib[name]
     svg = ElementTree.tostring(tree, "unicode")
-    return bytes(engine.shared().submit("svg_to_png", svg=svg, scale=_SVG_SCALE).result())
+    return render.from_svg(svg, "png", scale=_SVG_SCALE)

@@ -10,7 +10,7 @@ import altair as alt
 from PIL import Image
 
 from rocreport.charts.theme import Spec
-from rocreport.writers.pictures import engine, render, svg
+from rocreport.writers.pictures import render, svg
 
 # Pixels for each of the chart's own: over 300 dpi at the size that it is printed.
 _SCALE, _MOST_PIXELS = 3, 16_000_000
@@ -24,9 +24,7 @@ def picture(spec: Spec) -> alt.HConcatChart:
     drawn = render.convert({name: spec[name] for name in spec if name not in words}, "svg").result()
     width, height = svg.size(drawn)
     scale = min(_SCALE, math.sqrt(_MOST_PIXELS / (width * height)))
-    with Image.open(
-        io.BytesIO(engine.shared().submit("svg_to_png", svg=drawn, scale=scale).result())
-    ) as image:
+    with Image.open(io.BytesIO(render.from_svg(drawn, "png", scale=scale))) as image:
         # A chart has few colours, and a palette makes the file a fifth as large.
         image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(stream := io.BytesIO(), "PNG")
     url = f"data:image/png;base64,{base64.b64encode(stream.getvalue()).decode()}"

@@ -12,7 +12,7 @@ from rocreport.base import limits
 from rocreport.base.errors import RocreportError
 from rocreport.charts import text, theme
 from rocreport.charts.palette import FONT, INK, PAPER
-from rocreport.writers.pictures import engine, render, svg
+from rocreport.writers.pictures import render, svg
 
 # Points on paper for each pixel of a chart.
 POINTS = 8 / text.SIZE
@@ -57,7 +57,7 @@ class Sheet:
         return self._svg(*(f"{side * 25.4 / 72:.2f}mm" for side in (self.points, self.tall))).encode()
 
     def pdf(self) -> bytes:
-        return bytes(engine.shared().submit("svg_to_pdf", svg=self._svg(self.points, self.tall)).result())
+        return render.from_svg(self._svg(self.points, self.tall), "pdf")
 
     def png(self, dpi: float) -> bytes:
         pixels = [round(side * dpi / 72) for side in (self.points, self.tall)]
@@ -67,7 +67,7 @@ class Sheet:
             raise RocreportError(f"{problem} of {limits.PICTURE_PIXELS:,}. {remedy}")
         # The renderer cuts off fractions of a pixel, so aim a hair above the whole number.
         sized = self._svg(*((side + 0.01) * 72 / dpi for side in pixels))
-        return bytes(engine.shared().submit("svg_to_png", svg=sized, ppi=dpi).result())
+        return render.from_svg(sized, "png", ppi=dpi)
 
     def tiff(self, dpi: float) -> bytes:
         """RGB without transparency, and compressed by LZW, as journals ask."""
