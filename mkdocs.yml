@@ -1,6 +1,5 @@
 site_name: rocreport
 site_description: From a YAML spec to one offline HTML report on a classifier or a diagnostic test
-use_directory_urls: false
 exclude_docs: "*.py"
 validation:
   omitted_files: warn
@@ -19,7 +18,9 @@ theme:
       scheme: slate
       toggle: {icon: material/weather-sunny, name: Switch to light}
 
-plugins: [search, rocreport]
+plugins: [search, offline, rocreport]
+# Search from disk needs this script, which the offline plugin would otherwise load from a CDN.
+extra: {polyfills: [assets/iframe-worker.js]}
 markdown_extensions: [pymdownx.superfences, {toc: {permalink: true}}]
 
 nav:

@@ -26,14 +26,42 @@
     if (propertyName === "color" && target.querySelector("iframe.rocreport")) sendAll();
   });
 
-  // A frame takes its size after the browser has jumped to a heading. Jump again, unless the reader has moved on.
-  let arriving = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  // A frame takes its size after the browser has jumped to a heading, or back to where the reader was.
+  // Jump again, unless the reader has moved on. A place is the nearest landmark and its distance from the top.
+  const landmarks = () => [...document.querySelectorAll("h1, h2, h3, h4, iframe.rocreport")];
+  const topOf = (element) => (element.offsetParent ? element.getBoundingClientRect().top : Infinity);
+  function savePlace() {
+    const tops = landmarks().map(topOf);
+    const nearest = tops.reduce((best, top, at) => (Math.abs(top) < Math.abs(tops[best]) ? at : best), 0);
+    try {
+      if (frames().length) sessionStorage.setItem(`rocreport ${location.href}`, JSON.stringify([nearest, tops[nearest]]));
+    } catch {} // A browser that blocks cookies refuses storage too.
+  }
+  function savedPlace() {
+    try {
+      return JSON.parse(sessionStorage.getItem(`rocreport ${location.href}`));
+    } catch {}
+  }
+
+  let arriving = true;
+  let place = performance.getEntriesByType("navigation")[0]?.type === "navigate" ? null : savedPlace();
   for (const kind of ["wheel", "touchmove", "keydown", "pointerdown"]) {
     addEventListener(kind, () => (arriving = false), { capture: true, passive: true });
   }
-  addEventListener("click", ({ target }) => target.closest?.("a[href*='#']") && (arriving = true), true);
+  addEventListener("pagehide", savePlace);
+  // Instant navigation swaps pages within one document.
+  addEventListener("popstate", () => ([arriving, place] = [true, savedPlace()]));
+  addEventListener("click", ({ target }) => {
+    if (!target.closest?.("a[href]")) return;
+    savePlace();
+    [arriving, place] = [true, null];
+  }, true);
+
   function jumpAgain(frame) {
-    const target = arriving && location.hash && document.getElementById(decodeURIComponent(location.hash.slice(1)));
+    if (!arriving) return;
+    const landmark = place && landmarks()[place[0]];
+    if (landmark) return scrollBy({ top: topOf(landmark) - place[1], behavior: "instant" });
+    const target = location.hash && document.getElementById(decodeURIComponent(location.hash.slice(1)));
     if (target && frame.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING) {
       target.scrollIntoView({ behavior: "instant" });
     }

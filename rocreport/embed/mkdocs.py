@@ -20,12 +20,14 @@ from mkdocs.structure.nav import Navigation
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
 from rocreport.embed.fences import Fences
-from rocreport.embed.site import HOST_SCRIPT, Host, Site
+from rocreport.embed.links import Host
+from rocreport.embed.site import HOST_SCRIPT, Site
 from rocreport.spec import parsing
 from rocreport.spec.stamps import Stamps, stamp
 
 _FOLDER = "assets/rocreport"
 _POLL_SECONDS = 0.5
+_log = get_plugin_logger("rocreport")
 
 
 class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
@@ -41,7 +43,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         self._dirty = dirty
 
     def on_config(self, config: MkDocsConfig) -> None:
-        self._site = Site(Path(config.docs_dir).resolve(), get_plugin_logger("rocreport").info)
+        self._site = Site(Path(config.docs_dir).resolve(), _log.info)
         extensions: list[Any] = config.markdown_extensions
         if not any(isinstance(other, Fences) for other in extensions):
             # A function, since other plugins copy the extensions, and a bound method would be copied with us.
@@ -68,7 +70,9 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         line = before.count("\n") + 1 if is_on_page else 0
         name = file.src_uri if is_on_page else f"A block included in {file.src_uri}"
         url = "" if file.url == "./" else file.url
-        host = Host(url, _FOLDER, (self._site.root / file.src_uri).parent, links.path_to_url)
+        root = self._site.root
+        folder = (root / file.src_uri).parent
+        host = Host(url, _FOLDER, folder, links.path_to_url, lambda path: root in path.parents, _log.warning)
         try:
             frame = self._frame(parsing.parse(body, name, line), host, title)
         except RocreportError as error:

@@ -7,44 +7,22 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quoted
 from rocreport.base.output import write_files
 from rocreport.document.model import Document
 from rocreport.draft import Draft
+from rocreport.embed.links import Host, Links, linked_files
 from rocreport.spec import parsing
 from rocreport.spec.stamps import Stamps, stamp, tables
 from rocreport.writers.html import page, runtime
+from rocreport.writers.pictures import glyphs
 
 HOST_SCRIPT, RUNTIME = "host.js", "runtime.js"
 FRAME_NAME = re.compile(r"[0-9a-f]{16}\.html")
 # What `show` takes besides the names of charts and tables.
 _WORDS = ("text", "findings")
-_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Host:
-    """The page that holds a frame.
-
-    `url` and `assets`, the frames' folder, count from the site's root. `link` turns a link as it would be
-    written in the page's source, which is in `folder`, into an address from `url`.
-    """
-
-    url: str
-    assets: str
-    folder: Path
-    link: Callable[[str], str]
-
-    def from_frame(self, link: str, spec_folder: Path) -> str:
-        """Where a link in a spec's prose leads, as seen from the frame."""
-        path = unquote(re.split("[#?]", link)[0])
-        if path and not os.path.exists(self.folder / path) and os.path.exists(spec_folder / path):
-            link = f"{quote(Path(os.path.relpath(spec_folder, self.folder)).as_posix())}/{link}"
-        start = self.url[: self.url.rfind("/") + 1] if path and (link := self.link(link)) else self.url
-        return f"{'../' * (self.assets.count('/') + 1)}{start}{link}"
 
 
 def excerpt(draft: Draft, job: str | None, show: Sequence[str] | None) -> Document:
@@ -100,7 +78,7 @@ class Site:
         try:
             draft.compute()
         finally:
-            stamps |= stamp(run.assets.used.values())
+            stamps |= stamp([*run.assets.used.values(), *linked_files(run)])
         for line in draft.outside_inputs():
             self.log(printable(line))
         failed = [f"{check.label} ({check.reason or check.seen})" for check in run.checks if not check.passed]
@@ -117,8 +95,9 @@ class Site:
             self.files[RUNTIME] = runtime.site_script().encode()
         request = id(draft), job, None if show is None else tuple(show)
         if request not in self._pages:
-            self._pages[request] = page.frame(excerpt(draft, job, show), runtime_url=RUNTIME)
-        content = _with_links(self._pages[request], host, draft.run.spec.folder).encode()
+            with glyphs.checked(host.warn):
+                self._pages[request] = page.frame(excerpt(draft, job, show), runtime_url=RUNTIME)
+        content = Links(host, draft.run, self.log).moved(self._pages[request]).encode()
         name = f"{hashlib.sha256(content).hexdigest()[:16]}.html"
         self.files[name] = content
         title = title or (job and draft.sections[job].title) or draft.run.spec.title
@@ -133,16 +112,3 @@ class Site:
         for path in folder.iterdir():
             if FRAME_NAME.fullmatch(path.name) and path.name not in self.files and path.name not in kept:
                 path.unlink()
-
-
-def _with_links(frame: str, host: Host, spec_folder: Path) -> str:
-    """Links in prose lead where they would from the host page, and open in its place."""
-
-    def moved(anchor: re.Match[str]) -> str:
-        link = html.unescape(anchor[1])
-        if link.startswith("#") and f' id="{unquote(link[1:])}"' in frame:
-            return anchor[0]
-        address = link if _ABSOLUTE.match(link) else host.from_frame(link, spec_folder)
-        return f'<a target="_parent" href="{html.escape(address)}"'
-
-    return re.sub(r'<a href="(?!data:)([^"]*)"', moved, frame)

@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -21,9 +22,11 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable, quote
 from rocreport.base.output import write_files
 from rocreport.base.version import VERSION
-from rocreport.embed.site import FRAME_NAME, HOST_SCRIPT, Host, Site, excerpt
+from rocreport.embed.links import Host
+from rocreport.embed.site import FRAME_NAME, HOST_SCRIPT, Site, excerpt
 from rocreport.embed.stills import Stills
 from rocreport.spec.stamps import Stamps, stamp
+from rocreport.writers.pictures import glyphs
 
 _FOLDER = "_static/rocreport"
 _sites: "WeakKeyDictionary[Sphinx, Site]" = WeakKeyDictionary()
@@ -99,7 +102,8 @@ def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
         stamps: Stamps = {}
         for embedding in _embeddings(env)[page]:
             try:
-                excerpt(site.from_file(app.srcdir / embedding.spec), embedding.job, embedding.show)
+                with glyphs.checked(partial(_log.warning, location=embedding.place)):
+                    excerpt(site.from_file(app.srcdir / embedding.spec), embedding.job, embedding.show)
             except RocreportError as error:
                 # Sphinx would print an exception with its traceback.
                 _log.error(printable(f"This rocreport directive failed.\n{error}"), location=embedding.place)
@@ -132,7 +136,8 @@ def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
                 frame = site.frame(draft, embedding.job, embedding.show, _host(app, docname, embedding))
                 node.replace_self(nodes.raw("", frame, format="html"))
             else:
-                made = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
+                with glyphs.checked(partial(_log.warning, location=embedding.place)):
+                    made = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
                 for part in made:
                     if isinstance(part, nodes.figure | nodes.table):
                         doctree.set_id(part)  # The EPUB writer warns of one without an id.
@@ -145,6 +150,8 @@ def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
+    warn = partial(_log.warning, location=embedding.place)
+
     def link(address: str) -> str:
         parts = urlsplit(address)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(embedding.page), unquote(parts.path)))
@@ -154,12 +161,15 @@ def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
             url = app.builder.get_relative_uri(docname, target)
             return f"{url.partition('#')[0]}#{parts.fragment}" if parts.fragment else url
         if suffix in app.config.source_suffix:
-            problem = f"The spec's prose links to {quote(address)}, which is no page."
-            _log.warning(problem, location=embedding.place)
+            warn(f"The spec's prose links to {quote(address)}, which is no page.")
         return address
 
+    def publishes(file: Path) -> bool:
+        copied = [app.confdir / name for name in (*app.config.html_static_path, *app.config.html_extra_path)]
+        return app.env.path2doc(file) in app.env.found_docs or any(map(file.is_relative_to, copied))
+
     url = app.builder.get_target_uri(docname).partition("#")[0]
-    return Host(url, _FOLDER, (app.srcdir / embedding.page).parent, link)
+    return Host(url, _FOLDER, (app.srcdir / embedding.page).parent, link, publishes, warn)
 
 
 def _stills(app: Sphinx, embedding: Embedding) -> Stills:
