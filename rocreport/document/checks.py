@@ -56,22 +56,29 @@ def _shown(value: Any, digits: int) -> str:
 
 @dataclass(frozen=True)
 class Change:
-    """A result that differs from the baseline's. `label` is a headline's words, or else the path."""
+    """A result that differs from the baseline's. A cut-off may be a rating's level, which is text."""
 
     path: str
     label: str
-    before: float | None
-    after: float | None
+    before: float | str | None
+    after: float | str | None
+    section: str = ""
+    is_cutoff: bool = False
 
     def cells(self) -> list[Cell]:
-        if self.before is None or self.after is None:
-            return [self.label, self.before, self.after, None]
-        moved = self.after - self.before
-        if isinstance(moved, int):
-            return [self.label, self.before, self.after, Formatted(moved, f"{moved:+,}".replace("-", "−"))]
-        size = numbers.fixed(abs(moved))
-        change = Formatted(moved, f"+{size}" if moved > 0 else f"−{size}")
-        return [self.label, Estimate(self.before), Estimate(self.after), change]
+        return [f"{self.label} ({self.section})" if self.section else self.label, *self._values()]
+
+    def _values(self) -> list[Cell]:
+        before, after = self.before, self.after
+        if before is None or after is None or isinstance(before, str) or isinstance(after, str):
+            return [before, after, None if None in (before, after) else ""]
+        moved = after - before
+        sign = "+" if moved > 0 else "−"
+        if self.is_cutoff or isinstance(moved, int):
+            digits = next((n for n in range(4, 15) if f"{before:.{n}g}" != f"{after:.{n}g}"), 15)
+            ends = [Formatted(value, numbers.number(value, digits)) for value in (before, after)]
+            return [*ends, Formatted(moved, sign + numbers.number(abs(moved)))]
+        return [Estimate(before), Estimate(after), Formatted(moved, sign + numbers.fixed(abs(moved)))]
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def compose(
         confidence=settings.confidence,
         digits=settings.digits,
         sources=list(run.sources.values()),
-        summary=_summary(sections, comparison(run)),
+        summary=_summary(sections, comparison(run, {section.id: section.title for section in sections})),
         checks=run.checks,
         sections=sections,
         methods=methods,
