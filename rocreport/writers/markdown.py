@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from rocreport.document.model import Document
@@ -10,6 +10,13 @@ from rocreport.writers.outline import Caption, Node, Outline
 
 _DPI = 200
 _CHANGES = 10
+# GitHub refuses a comment of over 65,536 characters. This leaves room for a line of the workflow's own.
+_COMMENT_BYTES = 65_000
+_LONGEST_TEXT, _FEWEST_CHECKS = 2_000, 20
+# GitHub finds mentions and references after it has undone any escape, so only an invisible space stops them.
+_REFERENCE = re.compile(r"(?i)@(?=\w)|(#|\bGH-)(?=[0-9])")
+# GitHub garbles a bare <, refuses \operatorname, and in a table takes \| for a plain bar.
+_TEX = re.compile(r"\\operatorname\*?\s*\{([^{}]*)\}|\\.|%.*| ?< ?")
 # An underscore inside a word, and < or & before a space, are plain text already.
 _ACTIVE = re.compile(r"[\\`*\[\]~$|#]|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=\S)|!$")
 _BARE_BAR = re.compile(r"(?<!\\)\|")
@@ -25,7 +32,47 @@ def report(document: Document, folder: str) -> tuple[bytes, dict[str, bytes]]:
 
 
 def pull_request(document: Document) -> bytes:
-    return f"{_MarkdownWriter('').blocks(Outline(document).review_summary(_CHANGES))}\n".encode()
+    """Short enough for a comment. The last checks give way first, and then the ends of long texts."""
+    checks, longest = len(document.checks), _LONGEST_TEXT
+    while len(comment := _comment(document, checks, longest)) > _COMMENT_BYTES:
+        if checks > _FEWEST_CHECKS:
+            checks = checks * 9 // 10
+        else:
+            longest //= 2
+    return comment
+
+
+def _comment(document: Document, checks: int, longest: int) -> bytes:
+    whole = list(Outline(document).review_summary(_CHANGES, checks))
+    text = _MarkdownWriter("").blocks(shortened := [_shortened(node, longest) for node in whole])
+    if shortened != whole:
+        text += "\n\nText that ends in … was cut for lack of room. The report has all of it."
+    return _REFERENCE.sub("\\g<0>\u200b", f"{text}\n").encode()
+
+
+def _shortened(node: Node, longest: int) -> Node:
+    if node.kind == "note" and len(node.plain) > longest:  # Its backticks can make any number of pieces.
+        return replace(node, children=[Node("text", text=f"{node.plain[:longest]}…")])
+    text = f"{node.text[:longest]}…" if len(node.text) > longest else node.text
+    return replace(
+        node, text=text, children=node.children and [_shortened(own, longest) for own in node.children]
+    )
+
+
+def _tex(tex: str) -> str:
+    """In the spellings that GitHub takes, and without comments, which would swallow a joined line."""
+
+    def respelt(token: re.Match[str]) -> str:
+        if token[1] is not None:
+            return f"\\mathop{{\\mathrm{{{token[1]}}}}}"
+        return "" if token[0][0] == "%" else {"<": " < ", "\\|": "\\Vert "}.get(token[0].strip(), token[0])
+
+    return _TEX.sub(respelt, tex).strip()
+
+
+def _code(text: str) -> str:
+    space = " " if "`" in text else ""
+    return f"{_ticks(text, 1)}{space}{text}{space}{_ticks(text, 1)}"
 
 
 def _escape(text: str) -> str:
@@ -65,7 +112,7 @@ class _MarkdownWriter:
             case "code_block":
                 return f"{_ticks(node.text, 3)}\n{node.text}{_ticks(node.text, 3)}"
             case "math_block":
-                return f"$$\n{node.text.strip()}\n$$"
+                return f"```math\n{_tex(node.text)}\n```"
             case "rule":
                 return "---"
             case "table":
@@ -81,7 +128,9 @@ class _MarkdownWriter:
         items = []
         for number, item in enumerate(node.children, node.number):
             marker = "- " if node.kind == "bullet_list" else f"{number}. "
-            items.append(_indent(self.blocks(item.children), marker, " " * len(marker)))
+            # In a list GitHub shows fenced math as code.
+            blocks = (Node("paragraph", [own]) if own.kind == "math_block" else own for own in item.children)
+            items.append(_indent(self.blocks(blocks), marker, " " * len(marker)))
         return "\n".join(items)
 
     def _table(self, node: Node) -> str:
@@ -91,18 +140,23 @@ class _MarkdownWriter:
         return f"{_caption(node.caption)}\n\n{table}" if node.caption else table
 
     def _line(self, node: Node) -> str:
-        return "".join(map(self._piece, node.children))
+        line, after_math = "", False
+        for child in node.children:
+            piece, is_math = self._piece(child), child.kind.startswith("math")
+            # GitHub misses math that touches a word, as in "the $n$th". An empty comment parts them unseen.
+            touches = re.fullmatch(r"[^\s(]", line[-1:]) if is_math else after_math and piece[:1].isalnum()
+            line, after_math = f"{line}<!-- -->{piece}" if touches else line + piece, is_math
+        return line
 
     def _piece(self, node: Node) -> str:
         match node.kind:
             case "strong" | "em" | "struck":
                 return f"{_MARKS[node.kind]}{self._line(node)}{_MARKS[node.kind]}"
             case "code":
-                space = " " if "`" in node.text else ""
-                return f"{_ticks(node.text, 1)}{space}{node.text}{space}{_ticks(node.text, 1)}"
+                return _code(node.text)
             case "math" | "math_block":
-                dollars = "$" if node.kind == "math" else "$$"
-                return f"{dollars}{' '.join(node.text.split())}{dollars}"
+                style = "" if node.kind == "math" else "\\displaystyle "
+                return f"${_code(style + ' '.join(_tex(node.text).split()))}$"
             case "link":
                 return f"[{self._line(node)}]({node.text.replace('(', '%28').replace(')', '%29')})"
             case "image":

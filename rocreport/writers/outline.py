@@ -1,7 +1,7 @@
 """A document in reading order, as the one tree that Word, Markdown and LaTeX are written from."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -9,7 +9,8 @@ from itertools import takewhile
 from markdown_it.tree import SyntaxTreeNode
 
 from rocreport.base import numbers
-from rocreport.base.names import printable, stopped
+from rocreport.base.names import listing, plural, printable, stopped
+from rocreport.base.notes import Note
 from rocreport.document.assets import Image
 from rocreport.document.model import Document, Section
 from rocreport.results.result import Figure
@@ -108,10 +109,14 @@ def _list(lines: Iterable[Node], kind: str = "bullet_list") -> Iterator[Node]:
         yield Node(kind, items)
 
 
-def _note(message: str) -> Node:
+def _code(text: str) -> Node:
+    return replace(_text(text), kind="code")
+
+
+def _note(message: str, scope: str = "") -> Node:
     pieces = enumerate(re.split("`([^`]+)`", message))
-    parts = [replace(_text(piece), kind="code") if at % 2 else piece for at, piece in pieces]
-    return _line("note", _strong("Warning."), " ", *parts)
+    parts = [_code(piece) if at % 2 else piece for at, piece in pieces]
+    return _line("note", _strong(f"Warning ({scope})." if scope else "Warning."), " ", *parts)
 
 
 def _grid(
@@ -120,6 +125,22 @@ def _grid(
     """A table, whose first row is its header."""
     made = [Node("row", [_line("cell", cell) for cell in row]) for row in rows]
     return Node("table", made, aligns=aligns, caption=caption)
+
+
+def _name(section: Section) -> str:
+    return section.title or section.id
+
+
+def _pointer(captions: Sequence[Caption]) -> Node:
+    """One sentence for all that a section has in the supplement."""
+    ranges = []
+    for label in ("Figure", "Table"):
+        if own := [f"S{caption.number}" for caption in captions if caption.label == label]:
+            span = f"{own[0]} to {own[-1]}" if own[2:] else listing(own)
+            ranges.append(f"{label}s {span}" if own[1:] else f"{label} {span}")
+    if captions[1:] or not captions[0].title:
+        return _line("paragraph", f"For more detail, see {listing(ranges)}.")
+    return _line("paragraph", f"{stopped(captions[0].title)} See {ranges[0]}.")
 
 
 def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
@@ -157,7 +178,8 @@ class Outline:
     numbered: bool = True
     split_tables: bool = True
     _counts: Counter[str] = field(default_factory=Counter)
-    _supplement: list[Node] = field(default_factory=list)
+    _supplement: defaultdict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
+    _warned: set[str] = field(default_factory=set)
 
     def report(self) -> Iterator[Node]:
         document = self.document
@@ -174,41 +196,79 @@ class Outline:
                 yield _heading(section.title)
             yield from self.section(section, 2 if section.title else 1)
         yield from self._methods()
-        yield from _headed("Supplementary tables", self._supplement)
+        yield from _headed("Supplementary figures", self._supplement["Figure"])
+        yield from _headed("Supplementary tables", self._supplement["Table"])
 
     def section(self, section: Section, level: int) -> Iterator[Node]:
         """A section without its title. `level` is that of the largest headings in its prose."""
         yield from _from_markdown(SyntaxTreeNode(section.prose), level)
         if section.findings:
             yield _line("paragraph", " ".join(map(self.document.text, section.findings)))
-        yield from (_note(note.message) for note in section.notes)
+        yield from self._warnings(section.notes, section)
+        moved = []
         for part in section.parts:
-            yield from self._figure(section, part) if isinstance(part, Figure) else self._table(section, part)
+            is_detail = part.folded or (isinstance(part, Table) and len(part.rows) > _ROWS_IN_TEXT)
+            supplementary = is_detail and self.numbered and not section.picked
+            caption = self._caption(section, part, "S" if supplementary else "")
+            nodes = (
+                self._figure(section, part, caption)
+                if isinstance(part, Figure)
+                else self._table(part, caption)
+            )
+            if supplementary:
+                self._supplement[caption.label] += nodes
+                moved.append(caption)
+            else:
+                yield from nodes
+        if moved:
+            yield _pointer(moved)
 
-    def review_summary(self, most: int) -> Iterator[Node]:
-        """What a reviewer of a change needs: the checks, the headline figures, and at most `most` changes."""
+    def review_summary(self, most: int, most_checks: int) -> Iterator[Node]:
+        """What a reviewer needs: the checks, the headline figures, and `most` changes and warnings."""
         checks = self.document.checks
         failed = sum(not check.passed for check in checks)
-        verdict = f": {failed} of {len(checks)} checks failed" if failed else ": all checks passed"
+        verdict = f": {failed:,} of {len(checks):,} checks failed" if failed else ": all checks passed"
         if len(checks) == 1:
             verdict = ": the check failed" if failed else ": the check passed"
-        yield _heading(self.document.title + (verdict if checks else ""), 2)
-        yield from self._checks()
+        # A piece of its own, so that it stays if a long title is cut.
+        yield Node("heading", [_text(self.document.title), _text(verdict if checks else "")], number=2)
+        yield from self._checks(most_checks)
         yield from self._headlines()
         yield from self._changes(most)
-        messages = list(dict.fromkeys(note.message for _, note in self.document.summary.warnings))
-        yield from map(_note, messages[:most])
-        if messages[most:]:
-            yield _line("paragraph", f"The report has {len(messages) - most:,} more warnings.")
+        warnings = list(self._warnings(note for _, note in self.document.summary.warnings))
+        yield from warnings[:most]
+        if warnings[most:]:
+            yield _line("paragraph", f"The report has {plural(len(warnings) - most, 'more warning')}.")
+
+    def _warnings(self, notes: Iterable[Note], here: Section | None = None) -> Iterator[Node]:
+        """Those that the file has not given yet."""
+        for note in notes:
+            if note.message not in self._warned:
+                self._warned.add(note.message)
+                yield _note(note.message, self._scope(note, here))
+
+    def _scope(self, note: Note, here: Section | None) -> str:
+        """The sections that a warning concerns, unless the place where it stands makes that clear."""
+        concerned, spared = list[str](), list[str]()
+        for section in self.document.sections:
+            if any(own.message == note.message for own in section.notes):
+                concerned.append(_name(section))
+            elif section.result.values:
+                spared.append(_name(section))
+        if len(concerned) == 1 and (here or not spared):
+            return ""
+        if not spared:
+            return "all sections" if here else ""
+        return f"all sections but {listing(spared)}" if concerned[len(spared) + 1 :] else listing(concerned)
 
     def _summary(self) -> Iterator[Node]:
         document, summary = self.document, self.document.summary
         yield from self._headlines()
         yield from _list(
-            _line("paragraph", _strong(stopped(section.title or section.id)), " ", document.text(finding))
+            _line("paragraph", _strong(stopped(_name(section))), " ", document.text(finding))
             for section, finding in summary.findings
         )
-        yield from map(_note, dict.fromkeys(note.message for _, note in summary.warnings))
+        yield from self._warnings(note for _, note in summary.warnings)
         yield from _headed("Checks", self._checks(), 2)
         yield from _headed("Against the baseline", self._changes(_CHANGES), 2)
         if document.sources:
@@ -232,13 +292,21 @@ class Outline:
             aligns = ["right" if at >= 3 else "left" for at in kept]
             yield _grid([[row[at] for at in kept] for row in [header, *rows]], aligns)
 
-    def _checks(self) -> Iterator[Node]:
+    def _checks(self, most: int | None = None) -> Iterator[Node]:
+        """Failed ones come first. Expressions and their paths are the author's, and so are set as code."""
+        checks = sorted(self.document.checks, key=lambda check: check.passed)
         rows: list[list[str | Node]] = []
-        for check in sorted(self.document.checks, key=lambda check: check.passed):
+        for check in checks[:most]:
             values = "; ".join(filter(None, [check.seen, check.reason]))
-            rows.append(["passed" if check.passed else _strong("FAILED"), check.label, values])
+            outcome = "passed" if check.passed else _strong("FAILED")
+            rows.append(
+                [outcome, check.name or _code(check.expression), _code(values) if check.seen else values]
+            )
         if rows:
             yield _grid([["Outcome", "Check", "Values"], *rows], ["left"] * 3)
+        if rest := Counter("passed" if check.passed else "failed" for check in checks[len(rows) :]):
+            counts = listing(plural(count, f"{outcome} check") for outcome, count in rest.items())
+            yield _line("paragraph", f"For lack of room, this leaves out {counts}. The report has them all.")
 
     def _changes(self, most: int) -> Iterator[Node]:
         if comparison := self.document.summary.comparison:
@@ -249,14 +317,16 @@ class Outline:
                     table = comparison.table(most)
                 yield self._cells(table)
 
-    def _caption(self, label: str, title: str, text: str = "", series: str = "") -> Caption:
+    def _caption(self, section: Section, part: Figure | Table, series: str) -> Caption:
+        label, text = ("Figure", part.caption) if isinstance(part, Figure) else ("Table", "")
+        if series:
+            text = f"{text} From “{_name(section)}”.".lstrip()
         self._counts[label + series] += 1
         number = self._counts[label + series] if self.numbered else None
-        return Caption(label, number, _text(title).text, _text(text).text, series=series)
+        return Caption(label, number, _text(part.title).text, _text(text).text, series=series)
 
-    def _figure(self, section: Section, figure: Figure) -> Iterator[Node]:
+    def _figure(self, section: Section, figure: Figure, caption: Caption) -> Iterator[Node]:
         charts = [section.charts.spec(name) for name in figure.charts]
-        caption = self._caption("Figure", figure.title, figure.caption)
         description = " ".join(dict.fromkeys(chart.get("description") or figure.title for chart in charts))
         name = f"{section.id}-{next(iter(figure.charts))}"
         for at, sheet in enumerate(sheets.paginate(charts, self.width, self.height)):
@@ -264,15 +334,7 @@ class Outline:
             file = f"{name}.{at + 1}" if at else name
             yield Node("figure", text=_text(description).text, name=file, sheet=sheet, caption=own)
 
-    def _table(self, section: Section, table: Table) -> Iterator[Node]:
-        if not self.numbered or section.picked or not (table.folded or table.rows[_ROWS_IN_TEXT:]):
-            yield from self._split_table(table, self._caption("Table", table.title))
-            return
-        caption = self._caption("Table", table.title, f"From “{section.title or section.id}”.", "S")
-        self._supplement += self._split_table(table, caption)
-        yield _line("paragraph", f"{stopped(table.title)} See Table S{caption.number}.")
-
-    def _split_table(self, table: Table, caption: Caption) -> Iterator[Node]:
+    def _table(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:
             cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
             table = replace(table, rows=table.rows[:TABLE_ROWS])
