@@ -60,7 +60,8 @@
   function jumpAgain(frame) {
     if (!arriving) return;
     const landmark = place && landmarks()[place[0]];
-    if (landmark) return scrollBy({ top: topOf(landmark) - place[1], behavior: "instant" });
+    // With scrollBy, Firefox sometimes undoes one of several quick jumps.
+    if (landmark) return scrollTo({ top: scrollY + topOf(landmark) - place[1], behavior: "instant" });
     const target = location.hash && document.getElementById(decodeURIComponent(location.hash.slice(1)));
     if (target && frame.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING) {
       target.scrollIntoView({ behavior: "instant" });
