@@ -2,8 +2,10 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Any, Literal
 
 from rocreport.charts import text
@@ -11,6 +13,44 @@ from rocreport.charts.theme import NAMES, PANEL
 
 # Degrees, for names that do not fit side by side.
 _SLANT = 40
+# The labels of an axis that holds powers of ten, and of one that rises to both sides of zero.
+AS_POWERS, UNSIGNED = "'1e' + datum.label", "replace(datum.label, '−', '')"
+_SCALE_NAMES = {"log": "log scale", "sqrt": "square-root scale", "symlog": "symmetric log scale"}
+
+
+def with_scale(title: str, kind: str) -> str:
+    """An axis's title that names this kind of scale, and no other. A linear one goes without saying."""
+    names = "|".join(_SCALE_NAMES.values())
+    title = re.sub(rf"(, ({names})| \(({names})\))$", "", title)
+    if kind not in _SCALE_NAMES:
+        return title
+    return f"{title}, {_SCALE_NAMES[kind]}" if title.endswith(")") else f"{title} ({_SCALE_NAMES[kind]})"
+
+
+def log_ticks(low: float, high: float) -> list[float]:
+    """Powers of ten, with 2 and 5 times each if they are few."""
+    leads = (1, 2, 5) if high / low < 300 else (1,)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    return [tick for power in powers for lead in leads if low <= (tick := float(f"{lead}e{power}")) <= high]
+
+
+def deviate_ends(rates: Sequence[float]) -> list[float]:
+    """The normal deviates of an axis's two ends, moved apart a little so that ticks there stay on it."""
+    return [NormalDist().inv_cdf(rate) + (0.001 if rate == max(rates) else -0.001) for rate in rates]
+
+
+def deviate_ticks(low: float, high: float) -> dict[str, Any]:
+    """Round rates for an axis of normal deviates: the roundest first, then any others that have room."""
+    deviate, powers = NormalDist().inv_cdf, [10.0**-power for power in range(1, 13)]
+    between = [0.2, 0.8, *(lead * power for lead in (5, 2) for power in powers[1:]), 0.4, 0.3, 0.6, 0.7, 0.95]
+    room = (deviate(high) - deviate(low)) / 9
+    places: dict[float, float] = {}
+    for rate in (*powers, 0.5, *(1 - power for power in powers[:4]), *between, low, high):
+        if low <= rate <= high and all(abs(deviate(rate) - place) > room for place in places):
+            places[round(deviate(rate), 3)] = rate
+    values = sorted(places)
+    labels = [f"{100 * places[place]:.10f}".rstrip("0").rstrip(".") + "%" for place in values]
+    return {"values": values, "tickCount": 10, "labelExpr": labelled(values, labels)}
 
 
 def labelled(values: Sequence[Any], labels: Sequence[Any]) -> str:
@@ -45,11 +85,13 @@ class Axis:
     nominal: bool = False
     clamp: bool = True
     extra: Mapping[str, Any] = field(default_factory=dict)
+    square_root: bool = False
 
     def _scale(self) -> dict[str, Any]:
         if self.nominal:
             return {"type": "band", "domain": list(map(text.safe, self.names)), "padding": 0}
-        scale = {"type": "log", "clamp": self.clamp} if self.log else {"zero": False}
+        scale: dict[str, Any] = {"type": "log", "clamp": self.clamp} if self.log else {"zero": False}
+        scale |= {"type": "sqrt"} if self.square_root else {}
         return scale | {"nice": False} | ({"domain": list(map(float, self.domain))} if self.domain else {})
 
     def _name_labels(self, width: str, *, upright: bool) -> dict[str, Any]:

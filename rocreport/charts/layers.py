@@ -66,6 +66,17 @@ def _drawable(column: pl.Series) -> pl.Series:
     return pl.Series(column.name, cells, pl.Float64)
 
 
+def with_ends(layer: alt.Chart, channel: str, low: float | str, high: float | str) -> alt.Chart:
+    """With the ends of an axis as fields, such as `x_axis_low`. A spec's `domain` replaces them."""
+    ends: dict[str, Any] = {f"{channel}_axis_low": str(low), f"{channel}_axis_high": str(high)}
+    return layer.transform_calculate(**ends)
+
+
+def held(value: str, channel: str, low: float, high: float) -> str:
+    """A Vega expression that holds a value between two ends, which move out with those of `with_ends`."""
+    return f"clamp({value}, min({low}, datum.{channel}_axis_low), max({high}, datum.{channel}_axis_high))"
+
+
 def tip(field: str, title: str, numbers: str | None = None) -> alt.Tooltip:
     """One line of a tooltip. `numbers` is a d3 format; without it, the field is text."""
     if numbers is None:

@@ -13,12 +13,11 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts.axis import Axis, actual
+from rocreport.charts.axis import UNSIGNED, Axis, actual, log_ticks, with_scale
 from rocreport.charts.layers import baseline, chart, expr, panel
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import FAINT, MUTED, Palette
 from rocreport.charts.theme import WIDE
-from rocreport.results.explorer import ratio_stops
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import frame
 
@@ -27,11 +26,10 @@ def score_axis(title: str, score: ScoreLabel, outline: pl.DataFrame, *, fixed: b
     low, high = outline["value"][0], outline["value"][-1]
     domain, scale = (low, high) if fixed else None, outline["scale"][0]
     if scale != "log":
-        ticks = {"tickMinStep": 1} if scale == "discrete" else {}
-        return Axis(title, domain, grid=False, names=score.levels, extra=ticks)
-    leads = (1, 2, 5) if high / low < 300 else (1,)
-    values = [stop for stop in ratio_stops(low, high) if float(f"{stop:e}".partition("e")[0]) in leads]
-    return Axis(f"{title}, log scale", domain, False, True, extra={"values": values, "format": "~g"})
+        steps = {"tickMinStep": 1} if scale == "discrete" else {}
+        return Axis(title, domain, grid=False, names=score.levels, extra=steps)
+    ticks = {"values": log_ticks(low, high), "format": "~g"}
+    return Axis(f"{title}, log scale", domain, False, True, extra=ticks)
 
 
 def cutoff_rule(position: float, **look: object) -> alt.Chart:
@@ -62,11 +60,10 @@ class Mirror:
 
     def _height_axis(self) -> Axis:
         if not self._is_rooted:
-            return Axis(self.height, grid=False, extra={"labelExpr": "replace(datum.label, '−', '')"})
-        roots = np.sqrt([0.1, 0.5, 1])
-        ticks = {"values": [*(-roots[::-1]).tolist(), 0, *roots.tolist()], "tickCount": 10}
-        labels = {"labelExpr": "format(datum.value * datum.value, '.2~g')"}
-        return Axis(f"{self.height} (square-root scale)", grid=False, extra=ticks | labels)
+            return Axis(self.height, grid=False, extra={"labelExpr": UNSIGNED})
+        values = [-1, -0.5, -0.1, 0, 0.1, 0.5, 1]
+        ticks = {"values": values, "tickCount": 10, "format": "~g", "labelExpr": UNSIGNED}
+        return Axis(with_scale(self.height, "sqrt"), grid=False, extra=ticks, square_root=True)
 
     def panel(
         self,
@@ -81,12 +78,13 @@ class Mirror:
         key = Key.named("class", {name: self.palette.of_class(name) for name in names})
         side = pl.when(pl.col("class") == names[0]).then(1).otherwise(-1)
         data = self.outline.select("class", "value", "height", side=side, cutoff=pl.lit(cut, pl.Float64))
-        drawn = "sqrt(datum.height)" if self._is_rooted else "datum.height"
-        outline = chart(data, "outline").transform_calculate(mirrored=f"datum.side * {drawn}")
+        outline = chart(data, "outline").transform_calculate(mirrored="datum.side * datum.height")
         shapes = outline.encode(key.color(), x="value:Q", y="mirrored:Q")
         # An unseen rule stretches the axis, to leave room for labels above and below the tallest bars.
         ends = outline.transform_aggregate(up="max(mirrored)", down="min(mirrored)")
-        beyond = "datum.value + (datum.key == 'up' ? 0.16 : -0.16) * (datum.up - datum.down)"
+        power = 2 if self._is_rooted else 1
+        own, up, down = (f"pow(abs(datum.{name}), {1 / power})" for name in ("value", "up", "down"))
+        beyond = f"(datum.key == 'up' ? 1 : -1) * pow({own} + 0.16 * ({up} + {down}), {power})"
         room = ends.transform_fold(["up", "down"]).transform_calculate(room=beyond)
         layers = [
             shapes.mark_area(order=False, opacity=0.25).encode(key.color(AREA)),
@@ -111,7 +109,9 @@ class Mirror:
         parts = ", ".join(f"{name.lower()} {text}" for name, text in zip(CELLS.values(), cells, strict=True))
         told = "{} above the axis and {} below it, split by the cut-off: {}.".format(*self._classes, parts)
         quadrants = frame(cell=list(CELLS), name=list(CELLS.values()), value=list(cells))
-        is_right = f"(datum.cell == 'tp' || datum.cell == 'fp') == {str(self.score.sign > 0).lower()}"
+        # A spec's `domain` may run from high to low.
+        rises = f"(domain('x')[0] > domain('x')[1]) != {str(self.score.sign > 0).lower()}"
+        is_right = f"(datum.cell == 'tp' || datum.cell == 'fp') == ({rises})"
         labels = chart(quadrants, "quadrants").mark_text(
             x=expr(f"{is_right} ? {actual('width', WIDE)} - 4 : 8"),
             y=expr(f"datum.cell == 'tp' || datum.cell == 'fn' ? 10 : {actual('height', 210)} - 11"),

@@ -8,14 +8,14 @@ from typing import Any
 import altair as alt
 import numpy as np
 import polars as pl
-from scipy.special import ndtri
+from scipy.special import ndtr
 
 from rocreport.base.numbers import number
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts.axis import Axis, labelled, rate_axis
-from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, panel, rate_tip, tip
+from rocreport.charts.axis import Axis, deviate_ends, deviate_ticks, rate_axis
+from rocreport.charts.layers import DASHED, DOT, UNSEEN, chart, held, panel, rate_tip, tip, with_ends
 from rocreport.charts.legends import Key
-from rocreport.charts.theme import PANEL
+from rocreport.charts.theme import DEVIATES, PANEL
 from rocreport.results.tidy import frame, stacked
 
 _FALSE_POSITIVES = "False-positive rate"
@@ -35,9 +35,10 @@ class RocAxes:
         for channel, field in ({"x": "false_positive_rate", "y": "sensitivity"} | fields).items():
             if field and self.scale == "det":
                 rate = f"datum.{field}" if channel == "x" else f"1 - datum.{field}"
-                least = self.least if channel == "x" else self.least_missed
-                deviate = f"quantileNormal(clamp({rate}, {least}, {_DET_TOP}))"
-                layer = layer.transform_calculate(as_=(field := f"{field}_deviate"), calculate=deviate)
+                axis, ends = channel[0], (self.least if channel == "x" else self.least_missed, _DET_TOP)
+                layer = with_ends(layer, axis, *ends).transform_calculate(
+                    as_=(field := f"{field}_deviate"), calculate=f"quantileNormal({held(rate, axis, *ends)})"
+                )
             channels: dict[str, Any] = {channel: field if channel == "y2" else f"{field}:Q"}
             layer = layer.encode(**channels) if field else layer
         return layer
@@ -60,12 +61,12 @@ class RocAxes:
             ticks = {"values": _powers(self.least), "labelExpr": "format(datum.value, '~f')"}
             across = Axis(f"{_FALSE_POSITIVES} (log scale)", (self.least, 1), log=True, extra=ticks)
             chance = np.geomspace(self.least, 1, 101)
-        elif self.scale == "det":
-            across = _det_axis(_FALSE_POSITIVES, self.least)
-            up = _det_axis("False-negative rate", self.least_missed)
-            chance = np.array([1 - _DET_TOP, _DET_TOP])
         diagonal = self.encode(chart(frame(false_positive_rate=chance, sensitivity=chance)))
-        return panel(title, told, [diagonal.mark_line(**DASHED), *layers], across, up, width)
+        diagonal = diagonal.mark_line(**DASHED)
+        if self.scale == "det":
+            across = _det_axis(_FALSE_POSITIVES, self.least)
+            up, diagonal = _det_axis("False-negative rate", self.least_missed), _det_chance()
+        return panel(title, told, [diagonal, *layers], across, up, width)
 
     def operating_point(self, point: Mapping[str, float], words: str, color: str) -> list[alt.Chart]:
         """The dot that an explorer moves, and the words in the corner that follow it."""
@@ -116,7 +117,16 @@ def _powers(least: float) -> list[float]:
 
 
 def _det_axis(title: str, least: float) -> Axis:
-    rates = [*_powers(least)[:-1], 0.5, 0.9]
-    places = ndtri(rates).round(3).tolist()
-    ticks = {"values": places, "labelExpr": labelled(places, [f"{100 * rate:g}%" for rate in rates])}
-    return Axis(title, (places[0] - 0.001, float(ndtri(_DET_TOP))), extra=ticks)
+    low, high = deviate_ends([least, _DET_TOP])
+    return Axis(title, (low, high), extra=deviate_ticks(least, _DET_TOP) | {"style": DEVIATES})
+
+
+def _det_chance() -> alt.Chart:
+    """It runs on beyond the axes, and has points enough for another scale, since a spec may change both."""
+    rates = ndtr(np.linspace(-3.7, 3.7, 39))
+    line = chart(frame(false_positive_rate=rates)).transform_calculate(
+        false_positive_rate_deviate="quantileNormal(datum.false_positive_rate)",
+        sensitivity_deviate="quantileNormal(1 - datum.false_positive_rate)",
+    )
+    line = line.encode(x="false_positive_rate_deviate:Q", y="sensitivity_deviate:Q")
+    return line.mark_line(clip=True, **DASHED)

@@ -1,6 +1,8 @@
 """Fitting text into a chart without measuring it in a browser."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
 from rocreport.base.names import printable
 
@@ -44,6 +46,10 @@ def wrap(text: str, room: float, size: float = SIZE, most: int = 5) -> list[str]
     elif rest:
         lines[-1] = lines[-1][:-1] + "…"
     return list(map(safe, lines))
+
+
+def unwrap(lines: Sequence[str]) -> str:
+    return re.sub(r"(?<=\w[_/-])\n", "", "\n".join(lines)).replace("\n", " ")
 
 
 def safe(text: str) -> str:

@@ -14,8 +14,9 @@ SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 # PHONE_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
 PHONE_LIMIT = 360
-# Styles that only mark a layer of points for tooltips, and an axis of names.
-HOVER, NAMES = "hover", "names"
+# Styles that only mark a layer of points for tooltips, an axis of names, and an axis of normal deviates.
+HOVER, NAMES, DEVIATES = "hover", "names", "deviates"
+WITH_LEGENDS = ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity")
 # Starts the name of a data set that no explorer replaces.
 FIXED_DATA = "rows-"
 # The keys under which a view holds others.
@@ -74,7 +75,7 @@ def resized(spec: Spec, width: int) -> Spec:
         return spec
     changed: Spec = {"width": width} | ({"height": width} if spec.get("height") == spec["width"] else {})
     if isinstance(title := spec.get("title"), dict) and isinstance(title.get("text"), list):
-        changed["title"] = title | {"text": title_lines(" ".join(title["text"]), width)}
+        changed["title"] = title | {"text": title_lines(text.unwrap(title["text"]), width)}
     return spec | changed
 
 

@@ -14,7 +14,7 @@ import polars as pl
 from rocreport.base.numbers import chance
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, actual
-from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, tip
+from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, tip, with_ends
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
 from rocreport.charts.theme import WIDE
@@ -31,6 +31,12 @@ def decision_styles(names: Sequence[str], palette: Palette) -> dict[str, Style]:
 
 def _by(field: str) -> list[Any]:
     return [alt.SortField(field.lstrip("-"), "descending" if field[0] == "-" else "ascending")]
+
+
+def _with_range(layer: alt.Chart) -> alt.Chart:
+    """`low` and `high` are the ends of the axis: those in the rows, unless a spec gives a `domain`."""
+    layer = with_ends(layer, "x", "datum.low", "datum.high")
+    return layer.transform_calculate(low="datum.x_axis_low", high="datum.x_axis_high")
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,19 @@ class LineChart:
 
     @cached_property
     def _regions(self) -> alt.Chart:
-        """Those that show between `low` and `high`. `text` spells any boundary at the start."""
+        """Those that show on the axis. `text` spells any boundary at the start."""
         low, high = self.line.domain
         shown = self.frames["regions"].filter(pl.col("start") < high, pl.col("end") > low)
         spelt = pl.when(pl.col("start") >= low).then("start_text").otherwise(pl.lit(""))
         rows = shown.select("decision", pl.col("start", "end").clip(low, high), text=spelt)
-        return chart(rows.with_columns(low=low, high=high), "regions")
+        regions = _with_range(chart(rows.with_columns(low=low, high=high), "regions"))
+        return regions.transform_filter(
+            "datum.start < datum.high && datum.end > datum.low"
+        ).transform_calculate(
+            text="datum.start >= datum.low ? datum.text : ''",
+            start="max(datum.start, datum.low)",
+            end="min(datum.end, datum.high)",
+        )
 
     def drawn(self, name: str, field: str) -> alt.Chart:
         return chart(self.frames.get(name, pl.DataFrame()), name).encode(x="x:Q", y=f"{field}:Q")
@@ -184,7 +197,8 @@ class LineChart:
         errors, (low, high) = self.frames["errors"], self.line.domain
         texts = pl.Series([chance(area["size"]) for area in errors.to_dicts()], dtype=pl.String)
         largest = (
-            chart(errors.with_columns(text=texts, low=low, high=high), "errors")
+            _with_range(chart(errors.with_columns(text=texts, low=low, high=high), "errors"))
+            .transform_filter("inrange(datum.x, [datum.low, datum.high])")
             .transform_window(rank="row_number()", sort=_by("-size"))
             .transform_filter(f"datum.rank <= min({_MOST_LABELS}, {self._pixels} / {_LABEL})")
             .transform_calculate(half="datum.density / 2")

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.charts.axis import Axis
-from rocreport.charts.layers import DASHED, DOT, chart, panel, rate_tip, tip
+from rocreport.charts.axis import Axis, actual, with_scale
+from rocreport.charts.layers import DASHED, DOT, chart, expr, held, panel, rate_tip, tip, with_ends
 from rocreport.charts.legends import Key
 from rocreport.charts.mirror import Mirror
 from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
@@ -98,13 +98,12 @@ class _Reliability:
         )
         name = "smooth" if smooth.height else "isotonic"
         layers = [band.encode(y="low:Q", y2="high"), self._line(name), *self._bins(name), self._strip()]
-        if series.group is None:
-            return self._panel(series.label, layers, PANEL)
-        return self._panel(f"{series.tidy.by}: {series.group}", layers, SMALL)
+        title = series.label if series.group is None else f"{series.tidy.by}: {series.group}"
+        return self._panel(title, layers)
 
     def isotonic(self) -> alt.LayerChart:
         title = f"{self.series.label}, isotonic" if self.series.suffix else "The isotonic curve"
-        return self._panel(title, [self._line("isotonic"), self._strip()], PANEL)
+        return self._panel(title, [self._line("isotonic"), self._strip()])
 
     def risks(self) -> alt.LayerChart:
         above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
@@ -119,22 +118,25 @@ class _Reliability:
         return figures.style(self.series, self.palette).color
 
     @property
-    def _is_inside(self) -> pl.Expr:
-        return pl.col("observed").is_between(self.scale.low, self.scale.high)
+    def _width(self) -> int:
+        return PANEL if self.series.group is None else SMALL
 
     def _held(self, rows: pl.DataFrame) -> alt.Chart:
-        """What lies off the axes is drawn on their edge."""
-        risks = pl.selectors.by_name("predicted", "observed", "low", "high", require_all=False)
-        return chart(rows.with_columns(risks.clip(self.scale.low, self.scale.high))).encode(x="predicted:Q")
+        """What lies off the axes is drawn on their edge. `is_inside` says whether `observed` is on them."""
+        ends = self.scale.low, self.scale.high
+        channels = {"predicted": "x", "observed": "y", "low": "y", "high": "y"}
+        risks = {name: held(f"datum.{name}", on, *ends) for name, on in channels.items() if name in rows}
+        inside = {"is_inside": f"datum.observed == {risks['observed']}"} if "observed" in risks else {}
+        formulas: dict[str, Any] = inside | risks
+        layer = with_ends(with_ends(chart(rows), "x", *ends), "y", *ends)
+        return layer.transform_calculate(**formulas).encode(x="predicted:Q")
 
     def _line(self, name: str) -> alt.Chart:
         """The smooth curve stops where it leaves the axes."""
-        rows = self.series.rows(name).select("predicted", "observed")
+        line = self._held(self.series.rows(name).select("predicted", "observed"))
         if name == "smooth":
-            rows = rows.with_columns(pl.when(self._is_inside).then("observed"))
-        return (
-            self._held(rows).mark_line(order=False, strokeWidth=2.5, color=self._color).encode(y="observed:Q")
-        )
+            line = line.transform_calculate(observed="datum.is_inside ? datum.observed : null")
+        return line.mark_line(order=False, strokeWidth=2.5, color=self._color).encode(y="observed:Q")
 
     def _legend(self, curve: str, bins: str) -> list[Any]:
         """The channels of the bins, whose one legend also names the curve and the classes."""
@@ -155,9 +157,9 @@ class _Reliability:
         bars = bins.select("predicted", low="observed_low", high="observed_high").drop_nulls()
         bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("bins"), text=texts)
         color, size = INK if few else MUTED, 38 if few else 14
-        channels = self._legend(curve, color)
+        channels, bins = self._legend(curve, color), bins.drop_nulls("observed")
         tips = [rate_tip("risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
-        inside, outside = (self._held(bins.filter(self._is_inside == side)) for side in (True, False))
+        inside, outside = (self._held(bins).transform_filter(f"{no}datum.is_inside") for no in ("", "!"))
         return [
             self._held(bars).mark_rule(color=color, opacity=0.55).encode(y="low:Q", y2="high"),
             inside.mark_point(filled=True, size=size, **DOT).encode(*channels, y="observed:Q", tooltip=tips),
@@ -165,30 +167,41 @@ class _Reliability:
         ]
 
     def _strip(self) -> alt.Chart:
-        """Each class's histogram, the positives' upwards and the negatives' downwards."""
-        tidy, bars, middle = self.series.tidy, self.series.rows("distributions"), -0.56 * _STRIP
+        """Each class's histogram, the positives' upwards and the negatives' downwards.
+
+        It lies between the plot and its x axis, so that it stays whatever a spec does to the y axis.
+        """
+        tidy, bars, room = self.series.tidy, self.series.rows("distributions"), _STRIP * self._width
         heights = bars["height"].to_numpy().reshape(2, -1)
         # A bar with any case in it stays visible.
         tallest = heights.max(axis=1, keepdims=True).clip(1e-300)
         heights = np.where(heights > 0, 0.06 + 0.94 * heights / tallest, 0)
-        tops = self.scale.at((middle + 0.4 * _STRIP * heights * [[1], [-1]]).ravel())
         color = Key("class", self.palette.of_classes((tidy.positive, tidy.negative))).color()
-        corners = bars.select("class", predicted="value", top=pl.Series(tops))
+        corners = bars.select("class", predicted="value", rise=pl.Series((heights * [[1], [-1]]).ravel()))
         starts = corners.unique(["class", "predicted"], keep="last", maintain_order=True)
-        areas = chart(starts).transform_calculate(base=repr(float(self.scale.at([middle])[0])))
-        areas = areas.encode(color, x="predicted:Q", y="top:Q", y2="base")
-        return areas.mark_area(interpolate="step-after", opacity=0.55)
+        areas = with_ends(chart(starts), "x", self.scale.low, self.scale.high)
+        areas = areas.transform_calculate(
+            predicted="clamp(datum.predicted, datum.x_axis_low, datum.x_axis_high)"
+        )
+        middle = f"{actual('height', self._width)} + {0.56 * room:.1f}"
+        place = {"y": expr(f"{middle} - {0.4 * room:.1f} * datum.rise"), "y2": expr(middle)}
+        areas = areas.mark_area(
+            interpolate="step-after", opacity=0.55, orient="vertical", order=False, **place
+        )
+        return areas.encode(color, x="predicted:Q")
 
-    def _panel(self, title: str, layers: Sequence[alt.Chart], width: int) -> alt.LayerChart:
+    def _panel(self, title: str, layers: Sequence[alt.Chart]) -> alt.LayerChart:
         series, low, high = self.series, self.scale.low, self.scale.high
-        ticks, log = _ticks(self.scale) | {"tickCount": 10}, bool(low)
-        x = Axis(f"Predicted risk{' (log scale)' * log}", (low, high), grid=False, log=log, extra=ticks)
-        up = float(self.scale.at([-_STRIP])[0]), high
-        y = Axis(f"Observed share of {in_prose(series.tidy.positive)}", up, log=log, extra=ticks)
-        ends = self._held(frame(predicted=[low, high], observed=[low, high]))
-        ideal = ends.mark_line(**DASHED).encode(y="observed:Q")
+        ticks, kind = _ticks(self.scale) | {"tickCount": 10}, "log" if low else "linear"
+        axis = partial(Axis, domain=(low, high), log=bool(low), clamp=False)
+        below = {"offset": round(_STRIP * self._width)}
+        x = axis(with_scale("Predicted risk", kind), grid=False, extra=ticks | below)
+        y = axis(with_scale(f"Observed share of {in_prose(series.tidy.positive)}", kind), extra=ticks)
+        ends = [low / 1000, 1.0]  # A spec may widen the axes.
+        ideal = chart(frame(predicted=ends, observed=ends)).mark_line(clip=True, **DASHED)
+        ideal = ideal.encode(x="predicted:Q", y="observed:Q")
         told = (
             f"{series.label}: observed share against predicted risk, with a slope of "
             f"{series.estimate('slope')} and an intercept of {series.estimate('intercept')}."
         )
-        return panel(title, told, [ideal, *layers], x, y, width, round(width * (1 + _STRIP)))
+        return panel(title, told, [ideal, *layers], x, y, self._width)
