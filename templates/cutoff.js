@@ -112,10 +112,10 @@ function cutoffModel(data) {
     return {
       readouts: {
         cutoff: labels[state.stop],
-        sensitivity: fixed(se),
-        specificity: fixed(sp),
-        ppv: fixed(CRITERIA.ppv(rates, state.prevalence)),
-        npv: fixed(CRITERIA.npv(rates, state.prevalence)),
+        sensitivity: rateReadout(se),
+        specificity: rateReadout(sp),
+        ppv: rateReadout(CRITERIA.ppv(rates, state.prevalence)),
+        npv: rateReadout(CRITERIA.npv(rates, state.prevalence)),
         cost: number(CRITERIA.costs(rates, state.prevalence, costsOf(state)), 3),
         advice: advice(state, all),
       },
@@ -134,6 +134,7 @@ function cutoffModel(data) {
     update,
     advice,
     label: (name, state) => (name === "stop" ? labels[state.stop] : undefined),
+    title: (state) => data.titles[state.stop],
     drag: (x) => ({ stop: nearest(data.x, x) }),
     best: (state) => ({ stop: cheapest(state).stop }),
   };

@@ -56,6 +56,28 @@ function startTyping(control, current, set, complain) {
   });
 }
 
+// The caption and the charts' descriptions are about the author's settings. This gives a function that says
+// so once the reader has others, and puts any title of the reader's in place of the author's.
+// Paper gets the author's figure, so what is added is `scripted`, which is not printed.
+function startCaption(figure) {
+  const span = (className, textContent) => Object.assign(document.createElement("span"), { className, textContent });
+  const heading = figure.querySelector("figcaption strong");
+  const [authors, written] = [figure.dataset.title, heading?.textContent ?? ""];
+  const note = span("readers scripted", "");
+  const descriptions = [...figure.querySelectorAll(".art")].map((art) => [art, art.getAttribute("aria-label")]);
+  return (settings, title) => {
+    const told = `You have set: ${settings}.`;
+    for (const [art, text] of descriptions) art.setAttribute("aria-label", settings ? `${told} With the author's settings: ${text}` : text);
+    if (!heading) return;
+    const at = title && authors ? written.lastIndexOf(authors) : -1;
+    if (at < 0) heading.replaceChildren(written);
+    else heading.replaceChildren(written.slice(0, at), span("scripted", `${title}.`), span("superseded", written.slice(at)));
+    note.textContent = ` ${told} The rest of this caption and of the report is about the author's settings.`;
+    if (settings) heading.after(note);
+    else note.remove();
+  };
+}
+
 function startExplorer(element, redraw) {
   const { data, controls: described } = JSON.parse(element.querySelector("script").textContent);
   const controls = readControls(element, described);
@@ -67,6 +89,7 @@ function startExplorer(element, redraw) {
   ]);
   const readouts = [...element.querySelectorAll("[data-readout]")].map((each) => [each, each.textContent]);
   const problem = element.querySelector(".problem");
+  const showCaption = startCaption(element.closest("figure"));
   let state = authors;
 
   function spell({ name, stops, shown }) {
@@ -90,8 +113,11 @@ function startExplorer(element, redraw) {
     switches.forEach((each) => (each.checked = state[each.dataset.switch]));
     problem.textContent = "";
     for (const [readout, original] of readouts) readout.textContent = answer.readouts[readout.dataset.readout] ?? original;
-    const stated = controls.filter(({ name }) => state[name] !== authors[name] || name === "stop" || name === "cut");
-    redraw(isAuthors ? null : { ...answer, settings: stated.map((each) => `${each.label} ${spell(each)}`).join("; ") || undefined });
+    const isMoved = ({ name }) => state[name] !== authors[name];
+    const listed = (some) => some.map((control) => `${control.label} ${spell(control)}`).join("; ");
+    showCaption(listed(controls.filter(isMoved)), state.stop !== authors.stop && model.title(state));
+    const stated = controls.filter((control) => isMoved(control) || control.name === "stop" || control.name === "cut");
+    redraw(isAuthors ? null : { ...answer, settings: listed(stated) || undefined });
   }
 
   function set(changes, source) {

@@ -24,6 +24,13 @@ function fixed(value, places = PLACES) {
   return decimals(value, places).replace("-", "−");
 }
 
+// As rate_readout in jobs/shared/sliders.py.
+function rateReadout(rate, places = PLACES) {
+  const gap = Math.min(rate, 1 - rate);
+  const isNearEnd = gap > 1e-9 && gap < 1 / 10 ** Math.max(2, places - 1);
+  return fixed(rate, isNearEnd ? Math.min(9, 2 - Math.floor(Math.log10(gap))) : places);
+}
+
 function percent(value) {
   if (value && value < 1e-8) return `${number(100 * value, 2)}%`;
   let places = Math.max(0, PLACES - 2);

@@ -117,11 +117,11 @@ function followPriors(before, changes) {
 }
 
 // From the joint probability of each class and decision, with rejection last.
-function outcomeReadouts(joint, loss, places) {
+function outcomeReadouts(joint, loss, places, spell = fixed) {
   const sumOver = (weight) => total(joint.flatMap((row, k) => row.map((mass, decided) => mass * weight(k, decided))));
   return {
-    error: fixed(sumOver((k, decided) => decided !== k && decided < joint.length), places),
-    rejected: fixed(sumOver((_, decided) => decided === joint.length), places),
+    error: spell(sumOver((k, decided) => decided !== k && decided < joint.length), places),
+    rejected: spell(sumOver((_, decided) => decided === joint.length), places),
     risk: loss && number(sumOver((k, decided) => loss[k][decided] ?? 0), places),
   };
 }

@@ -78,9 +78,9 @@ function nearBoundaries({ masses, texts }, far) {
 
 function rocAnswer(normals, sign, cutoff) {
   const [[se, fpr], dPrime] = [normalRates(normals, sign, cutoff), dPrimeOf(normals, sign)];
-  const auc = fixed(upperTail(-dPrime / Math.SQRT2));
-  const point = { ...rocPoint(se, fpr), text: `AUC ${auc}` };
-  return { readouts: { auc, dPrime: fixed(dPrime) }, datasets: { roc: () => normalCurve(normals, sign), point: () => [point] } };
+  const auc = upperTail(-dPrime / Math.SQRT2);
+  const point = { ...rocPoint(se, fpr), text: `AUC ${fixed(auc)}` };
+  return { readouts: { auc: rateReadout(auc), dPrime: fixed(dPrime) }, datasets: { roc: () => normalCurve(normals, sign), point: () => [point] } };
 }
 
 function regionsModel(data, controls) {
@@ -103,10 +103,10 @@ function regionsModel(data, controls) {
       readouts: {
         ...curve.readouts,
         boundaries: nearBoundaries(scene, data.far),
-        ...outcomeReadouts(joint, loss, data.places),
-        sensitivity: fixed(tp / priors[0], data.places),
-        fpr: fixed(fp / priors[1], data.places),
-        joint: fixed(fp, data.places),
+        ...outcomeReadouts(joint, loss, data.places, rateReadout),
+        sensitivity: rateReadout(tp / priors[0], data.places),
+        fpr: rateReadout(fp / priors[1], data.places),
+        joint: rateReadout(fp, data.places),
       },
       datasets: { ...datasets, ...curve.datasets },
     };

@@ -98,8 +98,11 @@ class Axis:
         """Names break only between words, unless one is very long. Crowded ones are slanted."""
         values = list(map(text.safe, self.names) if self.nominal else range(len(self.names)))
         longest = max((text.width(word) for name in self.names for word in name.split()), default=0)
-        room = max(80 if upright else max(62, PANEL / len(values)), min(longest + 1, 130))
-        wrapped = [text.wrap(name, room, most=2 if upright else 5) for name in self.names]
+        if upright:
+            room = min(max(80, longest + 1, 0.55 * max(map(text.width, self.names))), 130)
+        else:
+            room = max(62, PANEL / len(values), min(longest + 1, 130))
+        wrapped = text.labels(self.names, room, most=2 if upright else 5)
         labels = {
             "values": values,
             "tickCount": len(values),
@@ -110,7 +113,7 @@ class Axis:
             return labels | upright_labels(values, wrapped) | {"labelOverlap": not self.nominal}
         widest = max(text.width(line) for lines in wrapped for line in lines)
         crowded = f"{width} < {math.ceil(len(values) * (widest * 0.93 + 2))}"
-        slanted = [text.wrap(name, 150, most=1)[0] for name in self.names]
+        slanted = [lines[0] for lines in text.labels(self.names, 150, most=1)]
         return labels | {
             "labelExpr": f"{crowded} ? {labelled(values, slanted)} : {labelled(values, wrapped)}",
             "labelAngle": {"expr": f"{crowded} ? -{_SLANT} : 0"},

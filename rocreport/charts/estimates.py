@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import altair as alt
 import polars as pl
 
 from rocreport.charts import text
-from rocreport.charts.axis import Axis
+from rocreport.charts.axis import Axis, labelled
 from rocreport.charts.layers import DOT, chart, expr, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import FAINT, MUTED, Style
@@ -43,26 +44,31 @@ def _told(title: str, estimates: Mapping[str, Estimate]) -> str:
     return f"{title}. {'; '.join(f'{label}: {cell}' for label, cell in list(estimates.items())[:12])}."
 
 
-def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int, float]:
+def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int, Any]:
     """Rows with their `label` and `text` above them rather than beside them, so that they fit on a phone.
 
-    It gives the chart of the rows, the layers of text, a row's height, and how far down its band a mark goes.
+    It gives the chart of the rows, the layers of text, the height of a band, and a mark's `yOffset` in its
+    band. Bands are all of one height, so the offsets give each row the room that its label needs.
     """
-    lines = [text.wrap(label, _NARROWEST) for label in data["label"]]
+    lines = text.labels(data["label"].to_list(), _NARROWEST)
     # The text shares the label's last line if there is room.
     above = [
         len(own) - (text.width(own[-1] + words) + 10 < _NARROWEST)
         for own, words in zip(lines, data["text"], strict=True)
     ]
-    step = (max(above, default=0) + 1) * text.LINE + 28
-    data = data.with_columns(lines=pl.Series(list(map("\n".join, lines))), above=pl.Series(above))
-    rows, down = chart(data).encode(y="label:N"), step / 2 - 18
-    lift = expr(f"{down - 18} - {text.LINE} * datum.above")
+    heights = [(count + 1) * text.LINE + 28 for count in above]
+    step = math.ceil(sum(heights) / len(heights)) if heights else text.LINE
+    down = [bottom - 18 - (at + 0.5) * step for at, bottom in enumerate(accumulate(heights))]
+    joined = pl.Series(list(map("\n".join, lines)))
+    rows = chart(data.with_columns(lines=joined, above=pl.Series(above), down=pl.Series(down))).encode(
+        y="label:N"
+    )
+    lift = expr(f"datum.down - 18 - {text.LINE} * datum.above")
     captions = [
         rows.mark_text(x=0, dy=lift, align="left", lineBreak="\n").encode(text="lines:N"),
-        rows.mark_text(x="width", dy=down - 18, align="right").encode(text="text:N"),
+        rows.mark_text(x="width", dy=expr("datum.down - 18"), align="right").encode(text="text:N"),
     ]
-    return rows, captions, step, down
+    return rows, captions, step, expr("datum.down")
 
 
 def forest(
@@ -89,7 +95,8 @@ def forest(
         tick = rows.mark_tick(orient="vertical", size=14, thickness=1.5, color=FAINT, opacity=1, yOffset=down)
         layers.append(tick.encode(x="reference:Q"))
     if "margin" in marks:
-        triangle = rows.mark_point(shape="triangle-up", filled=True, size=60, opacity=1, yOffset=down + 6)
+        under = expr("datum.down + 6")
+        triangle = rows.mark_point(shape="triangle-up", filled=True, size=60, opacity=1, yOffset=under)
         layers.append(triangle.encode(x="margin:Q", color=alt.value(MUTED)))
     layers += [
         rows.mark_rule(strokeWidth=2.5, yOffset=down).encode(color, x="low:Q", x2="high"),
@@ -130,7 +137,12 @@ def trend(
     ]
     # Every so many groups are named, so that the names fit side by side on a phone.
     names = list(map(text.safe, first))
-    every = math.ceil(len(names) * (max(map(text.width, names)) + 8) / 260)
-    named = {"values": names[::every], "labelExpr": "datum.label", "labelAngle": 0, "labelAlign": "center"}
+    wrapped = text.labels(list(first), 110, most=3)
+    every = math.ceil(len(names) * (max(text.width(line) for own in wrapped for line in own) + 8) / 260)
+    named: dict[str, Any] = {
+        "values": names[::every],
+        "labelExpr": labelled(names[::every], wrapped[::every]),
+    }
+    named |= {"labelAngle": 0, "labelAlign": "center"}
     x = Axis(across[:1].upper() + across[1:], grid=False, names=list(first), nominal=True, extra=named)
     return panel(title, _told(title, first), layers, x, Axis(up, domain), PANEL, 240)

@@ -1,5 +1,7 @@
 """A flow diagram: steps down the middle, a box to one side, and branches at the foot."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -9,12 +11,16 @@ import altair as alt
 import polars as pl
 
 from rocreport.charts import text
-from rocreport.charts.axis import Axis
+from rocreport.charts.axis import Axis, actual
 from rocreport.charts.layers import chart, expr, panel
 from rocreport.charts.palette import FAINT, GRID, MUTED
-from rocreport.charts.theme import NARROW, PANEL
+from rocreport.charts.theme import PANEL
 
 _PAD, _GAP, _SIZE = 6, 20, 12
+# The size at which a heading is measured, since it is bold.
+_BOLD = 13
+# Shares of the width: a step, and the box to its side.
+_STEP, _ASIDE = 0.48, 0.6
 
 
 @dataclass(frozen=True)
@@ -22,27 +28,37 @@ class Box:
     heading: str
     lines: Sequence[str]
 
-    def wrapped(self, share: float) -> tuple[list[str], list[str]]:
-        room = share * NARROW - 4
-        heading = text.wrap(self.heading, room, _SIZE) if self.heading else []
-        return heading, [piece for line in self.lines for piece in text.wrap(line, room, _SIZE)]
+    def _texts(self) -> list[tuple[str, int]]:
+        return [(self.heading, _BOLD), *((line, _SIZE) for line in self.lines)]
 
-    def height(self, share: float) -> int:
-        return sum(map(len, self.wrapped(share))) * text.LINE + 2 * _PAD
+    def least_width(self) -> float:
+        """That of its longest word. A name such as `late_onset` may break after its marks."""
+        words = ((word, size) for line, size in self._texts() for word in re.split(r" |(?<=[_/-])", line))
+        return max(text.width(word[:60], size) for word, size in words) + _PAD + 1
+
+    def wrapped(self, width: float) -> tuple[list[str], list[str]]:
+        heading, *body = (
+            text.wrap(line, width - _PAD, size, 12) if line else [] for line, size in self._texts()
+        )
+        return heading, list(chain(*body))
+
+    def height(self, width: float) -> int:
+        return sum(map(len, self.wrapped(width))) * text.LINE + 2 * _PAD
 
 
 @dataclass
 class _Drawing:
     """Across, places are shares of the width; down, they are pixels."""
 
+    width: int
     boxes: list[tuple[float, float, float, float, str, str, int]] = field(default_factory=list)
     links: list[tuple[float, float, float, float, bool]] = field(default_factory=list)
 
     def row(self, boxes: Sequence[Box], centres: Sequence[float], share: float, top: int) -> int:
         """Boxes of one height, side by side. It gives their bottom."""
-        bottom = top + max(box.height(share) for box in boxes)
+        bottom = top + max(box.height(share * self.width) for box in boxes)
         for box, x in zip(boxes, centres, strict=True):
-            heading, body = box.wrapped(share)
+            heading, body = box.wrapped(share * self.width)
             words = "\n".join(heading), "\n".join(body), len(heading)
             self.boxes.append((x - share / 2, x + share / 2, top, bottom, *words))
         return bottom
@@ -61,8 +77,14 @@ class _Drawing:
         heads = links.transform_filter("datum.has_head").encode(x="left:Q", y="bottom:Q")
         middles = boxes.transform_calculate(middle="(datum.left + datum.right) / 2")
         words = middles.encode(x="middle:Q", y="top:Q")
-        font: dict[str, Any] = {"baseline": "top", "fontSize": _SIZE, "lineHeight": text.LINE}
-        font["lineBreak"] = "\n"
+        # Drawn narrower, as for a phone, the text shrinks with its boxes.
+        size = expr(f"{_SIZE} * min(1, {actual('width', self.width)} / {self.width})")
+        font: dict[str, Any] = {
+            "baseline": "top",
+            "fontSize": size,
+            "lineHeight": text.LINE,
+            "lineBreak": "\n",
+        }
         below = expr(f"{_PAD + 2} + {text.LINE} * datum.heading_lines")
         return [
             links.mark_rule(color=MUTED).encode(**corners),
@@ -76,23 +98,29 @@ class _Drawing:
 def flowchart(
     title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]
 ) -> alt.LayerChart:
-    """`aside` leaves between the first two steps. Each branch is a column of as many boxes."""
-    drawing, spine = _Drawing(), 0.25 if aside else 0.5
-    y = drawing.row(steps[:1], [spine], 0.48, 1)
+    """`aside` leaves between the first two steps. Each branch is a column of as many boxes.
+
+    The diagram is as wide as it must be to break no word.
+    """
+    branch = 1 / len(branches) - 0.02
+    shares = (steps, _STEP), ([aside] if aside else [], _ASIDE), (list(chain(*branches)), branch)
+    width = math.ceil(max(PANEL, *(box.least_width() / share for boxes, share in shares for box in boxes)))
+    drawing, spine = _Drawing(width), 0.25 if aside else 0.5
+    y = drawing.row(steps[:1], [spine], _STEP, 1)
     for step in steps[1:]:
-        bottom = drawing.row([aside], [0.69], 0.6, y + 10) if aside else y
+        bottom = drawing.row([aside], [0.69], _ASIDE, y + 10) if aside else y
         if aside:
             drawing.across(spine, 0.39, (y + 10 + bottom) / 2)
         drawing.down(spine, y, bottom + 14)
-        y = drawing.row([step], [spine], 0.48, bottom + 14)
+        y = drawing.row([step], [spine], _STEP, bottom + 14)
     centres = [(at + 0.5) / len(branches) for at in range(len(branches))]
     drawing.down(spine, y, y + 12, head=False)
     drawing.across(min(spine, centres[0]), centres[-1], y := y + 12)
     for boxes in zip(*branches, strict=True):
         for x in centres:
             drawing.down(x, y, y + _GAP)
-        y = drawing.row(boxes, centres, 1 / len(branches) - 0.02, y + _GAP)
+        y = drawing.row(boxes, centres, branch, y + _GAP)
     in_order = [*steps[:1], *filter(None, [aside]), *steps[1:], *chain(*branches)]
     told = "; ".join(" ".join([box.heading, ", ".join(box.lines)]).strip() for box in in_order)
     axes = Axis(None, (0, 1)), Axis(None, (y + 1, 0))
-    return panel(title, f"{title}. {told}.", drawing.layers(), *axes, PANEL, y + 1)
+    return panel(title, f"{title}. {told}.", drawing.layers(), *axes, width, y + 1)

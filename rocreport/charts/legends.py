@@ -33,7 +33,7 @@ class Key:
         legend = None
         if symbol is not None and self.labels:
             values = list(map(text.safe, self.labels))
-            lines = [text.wrap(label, NARROW - 20) for label in self.labels.values()]
+            lines = text.labels(list(self.labels.values()), NARROW - 20)
             named = labelled(values, lines)
             legend = alt.Legend(title=None, values=values, labelExpr=named, labelLimit=0, **symbol)
         scale = alt.Scale(domain=list(map(text.safe, self.styles)), range=cues)

@@ -1,5 +1,6 @@
 """The confusion matrix, from a frame of `true_class`, `called`, `amount` and `share` of the class."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from rocreport.results.tidy import frame
 
 # The most classes for which a cell has room for its share, for its amount, and a class for its name.
 _WITH_SHARES, _WITH_AMOUNTS, _WITH_NAMES = 7, 20, 100
+# In pixels, for the name of one of many classes.
+_NAME_ROOM = 190
 
 
 def _with_texts(cells: pl.DataFrame) -> pl.DataFrame:
@@ -83,17 +86,27 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     look_of_names = look | {"labelFontSize": {"expr": f"min({text.SIZE}, {actual('width', width)} / {size})"}}
 
     def axis(title: str, room: float, lines: int, **turn: Any) -> Axis:
-        wrapped = [text.wrap(name, room, font, lines) for name in names]
+        wrapped = text.labels(names, room, font, lines)
         is_along = turn.get("labelAngle") == 0
         labels = {"labelExpr": labelled(values, wrapped)} if is_along else upright_labels(values, wrapped)
         extra = look_of_names | labels | turn
         return Axis(title, grid=False, names=names, nominal=True, extra=extra)
 
     if is_turned:
-        across = axis("Called", 110, min(2, most), labelAngle=-90, labelAlign="right", labelBaseline="middle")
+        across = axis(
+            "Called",
+            110 if size <= _WITH_SHARES else _NAME_ROOM,
+            min(2, most),
+            labelAngle=-90,
+            labelAlign="right",
+            labelBaseline="middle",
+        )
     else:
         across = axis("Called", cell - 4, 5, labelAngle=0, labelAlign="center")
-    return across, axis("True class", 84, most)
+    longest = max(text.width(word) for name in names for word in re.split("[ _]", name)) + 8
+    return across, axis(
+        "True class", min(max(84, longest), 150) if size <= _WITH_SHARES else _NAME_ROOM, most
+    )
 
 
 def mistakes(cells: pl.DataFrame) -> alt.LayerChart:

@@ -1,6 +1,7 @@
 """Where a writer puts a chart's legends, unless the chart says so itself."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rocreport.charts import text
-from rocreport.charts.theme import PANEL, Spec, views
+from rocreport.charts.theme import MISSING, PANEL, WITH_LEGENDS, Spec, is_discrete, views
 
 # In pixels: an entry's symbol with the gap after it, the gap between columns, and a row.
 _SYMBOL, _GAP, _ROW = 30, 12, text.LINE + 3
@@ -38,13 +39,36 @@ def placed(spec: Spec) -> Spec:
 
 
 def _legends(spec: Spec) -> Iterator[tuple[list[list[str]], str | None]]:
-    """For each legend that a Key made, the lines of its entries and any place of its own."""
+    """For each legend of names, the lines of its entries and any place of its own."""
     for view in views(spec):
-        legend = (view.get("encoding", {}).get("color") or {}).get("legend") or {}
-        with suppress(ValueError, TypeError):
-            labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
-            if all(isinstance(line, str) for lines in labels for line in lines):
-                yield labels, legend.get("orient")
+        listed = set()  # The channels of one field share a legend.
+        for channel in filter(None, map(view.get("encoding", {}).get, WITH_LEGENDS)):
+            field, legend = channel.get("field"), channel.get("legend", {})
+            if isinstance(field, str) and legend is not None and is_discrete(channel) and field not in listed:
+                listed.add(field)
+                if labels := _stated_labels(legend) or [[name] for name in _names(spec, view, channel)]:
+                    yield labels, legend.get("orient")
+
+
+def _stated_labels(legend: Spec) -> list[list[str]]:
+    """Those of a legend that a Key made."""
+    with suppress(ValueError, TypeError):
+        labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
+        if all(isinstance(line, str) for lines in labels for line in lines):
+            return list(labels)
+    return []
+
+
+def _names(spec: Spec, view: Spec, channel: Spec) -> set[str]:
+    source = view.get("data") or spec.get("data") or {}
+    rows = spec["datasets"].get(source.get("name"), source.get("values"))
+    field = re.sub(r"\\(.)", r"\1", channel["field"])
+    cells = (
+        (row[field] for row in rows if isinstance(row, dict) and field in row)
+        if isinstance(rows, list)
+        else ()
+    )
+    return {MISSING if cell is None else str(cell) for cell in cells}
 
 
 def _empty_corner(spec: Spec, entries: Sequence[Sequence[str]], across: float) -> str | None:

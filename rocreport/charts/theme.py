@@ -17,6 +17,10 @@ PHONE_LIMIT = 360
 # Styles that only mark a layer of points for tooltips, an axis of names, and an axis of normal deviates.
 HOVER, NAMES, DEVIATES = "hover", "names", "deviates"
 WITH_LEGENDS = ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity")
+# Beyond so many entries, a legend ends with the number of the others.
+_MOST_IN_A_LEGEND = 200
+# What a chart calls an empty cell.
+MISSING = "(missing)"
 # Starts the name of a data set that no explorer replaces.
 FIXED_DATA = "rows-"
 # The keys under which a view holds others.
@@ -30,6 +34,12 @@ def views(spec: Spec) -> Iterator[Spec]:
         for view in inner if isinstance(inner, list) else [inner]:
             if isinstance(view, dict):
                 yield from views(view)
+
+
+def is_discrete(channel: Spec) -> bool:
+    """Whether a channel shows a field's values as names, which is Vega-Lite's default."""
+    is_plain = "field" in channel and not channel.keys() & {"aggregate", "bin", "timeUnit"}
+    return is_plain and channel.get("type", "nominal") in ("nominal", "ordinal")
 
 
 def config(font: str | None) -> dict[str, Any]:
@@ -55,11 +65,12 @@ def config(font: str | None) -> dict[str, Any]:
         "legend": {
             "labelColor": INK, "labelFontSize": text.SIZE, "columnPadding": 12, "rowPadding": 0,
             "titleColor": INK, "titleFontSize": text.SIZE, "titleFontWeight": 400,
+            "labelLimit": 0, "titleLimit": 0, "symbolLimit": _MOST_IN_A_LEGEND,
         },
         "header": {
             "labelColor": INK, "titleColor": INK, "labelFontSize": text.SIZE, "titleFontSize": text.SIZE,
         },
-        "text": {"fontSize": text.SIZE, "color": INK, "lineBreak": "\n", "lineHeight": text.LINE},
+        "text": {"fontSize": text.SIZE, "color": INK, "lineHeight": text.LINE},
         "rule": {"color": INK},
         "line": {"strokeWidth": 2, "strokeJoin": "round"},
     }  # fmt: skip

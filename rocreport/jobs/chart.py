@@ -1,6 +1,7 @@
 """Any Vega-Lite view of a source's columns, or of another job's table."""
 
 import copy
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -31,6 +32,12 @@ from rocreport.sources.study.dataset import Dataset
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)
+# What labels the values of each channel.
+_GUIDES = (
+    dict.fromkeys("xy", "axis")
+    | dict.fromkeys(theme.WITH_LEGENDS, "legend")
+    | dict.fromkeys(("row", "column", "facet"), "header")
+)
 # A number that is written back as it was read.
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
@@ -101,6 +108,8 @@ class Chart(Job):
         for name in view.positive:  # It takes the first colour, as it does in the other kinds.
             palette.of_class(name)
         _colour(spec, view, palette)
+        if any(None in values for values in view.columns.values()):
+            _name_missing(spec)
         columns = {}
         for use in fields.uses(self.vega_lite):
             fields.escape(spec, use)
@@ -144,6 +153,25 @@ def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
                 if None in view.columns[name]:
                     values, colours = [*values, None], [*colours, FAINT]
                 channel["scale"] = {"domain": values, "range": colours}
+                for cue in filter(None, map(part["encoding"].get, ("shape", "strokeDash"))):
+                    if cue.get("field") == name and "sort" not in cue:  # So that they share one legend.
+                        cue.setdefault("scale", {"domain": values})
+
+
+def _name_missing(spec: theme.Spec) -> None:
+    """Vega would call an empty cell "null". Only the labels change, so the view's transforms still see it."""
+    label = {"labelExpr": f"isValid(datum.value) ? datum.label : '{theme.MISSING}'"}
+    for part in views(spec):
+        facet = part.get("facet", {})
+        channels = part.get("encoding", {}) | ({"facet": facet} if "field" in facet else facet)
+        for name, channel in channels.items():
+            if not (isinstance(channel, dict) and theme.is_discrete(channel)):
+                continue
+            if name in _GUIDES and (guide := channel.get(_GUIDES[name], {})) is not None:
+                channel[_GUIDES[name]] = label | guide
+            elif name == "text" and isinstance(channel["field"], str):
+                is_empty = f"!isValid(datum[{json.dumps(channel['field'])}])"
+                channel.setdefault("condition", {"test": is_empty, "value": theme.MISSING})
 
 
 def _find_table(wanted: str, earlier: Mapping[str, Result]) -> Table:

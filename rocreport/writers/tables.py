@@ -3,7 +3,8 @@
 import csv
 import io
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from numbers import Integral, Real
 from operator import itemgetter
@@ -12,8 +13,34 @@ from rocreport.charts.text import width as text_width
 from rocreport.results.table import Table
 from rocreport.results.text import Cell
 
-# In ems: the width of a page, the gap between columns, and the width beyond which a text is wrapped.
-ROOM, _GAP, _WRAPPED = 62, 1.4, 13
+# In ems: the width of a page, the gap between columns, the width beyond which a text is wrapped, and the
+# width that a table's texts share if they are many.
+ROOM, _GAP, _WRAPPED, _ALL_TEXTS = 62, 1.4, 13, 28
+# In characters: the longest text that stays on one line, and the longest run of letters that stays whole.
+SHORT_TEXT, _LONGEST_WORD = 14, 22
+# Where a name without spaces may break: after an underscore or the like, and before a capital.
+_JOINT = re.compile(r"(?:(?<=[_/\\:+|])|(?<=\.)(?=\D)|(?<=[a-z])(?=[A-Z]))(?=[^\W_].{2})")
+
+
+def pieces(text: str) -> list[str]:
+    """A text, split where its long words may break."""
+    split = [""]
+    for word in re.split(r"(\s+)", text):
+        first, *others = _word_pieces(word) if len(word) > SHORT_TEXT else [word]
+        split[-1] += first
+        split += others
+    return split
+
+
+def _word_pieces(word: str) -> Iterator[str]:
+    for part in _JOINT.split(word):
+        count = math.ceil(len(part) / 12) if len(part) > _LONGEST_WORD else 1
+        yield from (part[len(part) * at // count : len(part) * (at + 1) // count] for at in range(count))
+
+
+def unbroken(text: str) -> list[str]:
+    """The stretches of a text that each stay on one line."""
+    return [word for piece in pieces(text) for word in piece.split()]
 
 
 def is_text(table: Table, column: int) -> bool:
@@ -24,11 +51,17 @@ def widths(table: Table, text: Callable[[Cell], str]) -> list[float]:
     """What each column needs, in ems, if headings and long texts wrap and numbers do not."""
     needs = []
     sample = table.rows[:: 1 + len(table.rows) // 100]
+    texts = [at for at in range(len(table.columns)) if is_text(table, at)]
+    wrapped = min(_WRAPPED, _ALL_TEXTS / max(1, len(texts)))
     for at, heading in enumerate(table.columns):
-        cells = text_width(max((text(row[at]) for row in sample), key=len, default=""), 1)
-        word = max((text_width(word, 1.07) for word in heading.split()), default=0)
-        least = min(max(word, text_width(heading, 1) / 3), _WRAPPED)
-        needs.append(max(least, min(cells, _WRAPPED) if is_text(table, at) else cells) + _GAP)
+        cells = {text(row[at]) for row in sample}
+        need = text_width(max(sorted(cells), key=len, default=""), 1)
+        if at in texts and any(len(cell) > SHORT_TEXT for cell in cells):
+            need = max(
+                [min(need, wrapped), *(text_width(word, 1) for cell in cells for word in unbroken(cell))]
+            )
+        word = max((text_width(word, 1.07) for word in unbroken(heading)), default=0)
+        needs.append(max(need, word, min(text_width(heading, 1) / 3, _WRAPPED)) + _GAP)
     return needs
 
 
@@ -41,7 +74,7 @@ def blocks(table: Table, text: Callable[[Cell], str], room: float = ROOM) -> lis
     if sum(needs) <= room or len(needs) < 3:
         return [table]
     names = 1
-    while names < len(needs) - 2 and is_text(table, names) and sum(needs[: names + 1]) < room / 2:
+    while names < len(needs) - 1 and is_text(table, names) and sum(needs[: names + 1]) < 0.8 * room:
         names += 1
     free = room - sum(needs[:names])
     groups = _packed(needs, names, free, len(needs))

@@ -328,3 +328,54 @@ def test_counts_follow_the_prior(explore):
             right["boundaries"],
             fixed(right["error"], 4),
         )
+
+
+def test_the_caption_follows_the_reader_and_returns(explore):
+    page = explore(RADIUS, {"kind": "threshold", "cutoff": 15})
+    caption, art = (
+        page.locator("figure:has(.explorer) figcaption"),
+        page.locator("figure:has(.explorer) .art").first,
+    )
+    authors = caption.inner_text(), art.get_attribute("aria-label")
+    page.press("[data-control=stop] input", "PageUp")
+    cutoff = readout(page, "cutoff")
+    assert caption.locator("strong").inner_text().endswith(f"mean_radius {cutoff}.")
+    assert f"You have set: Cut-off {cutoff}." in caption.inner_text()
+    assert art.get_attribute("aria-label").startswith(f"You have set: Cut-off {cutoff}.")
+    page.emulate_media(media="print")  # Paper gets the author's figure.
+    assert caption.inner_text() == authors[0]
+    page.emulate_media(media="screen")
+    page.click("[data-action=reset]")
+    assert (caption.inner_text(), art.get_attribute("aria-label")) == authors
+
+
+@pytest.mark.parametrize("kind", ["threshold", "roc", "bayes", "likelihood_ratio", "error_shading"])
+def test_a_models_caption_says_what_the_reader_has_set(kind, explore):
+    page = explore(NORMALS, kind)
+    caption = page.locator("figure:has(.explorer) figcaption")
+    authors = caption.inner_text()
+    enter(page, mean0=12)
+    assert "You have set: Mean of A 12." in caption.inner_text()
+    enter(page, mean0=15)
+    assert caption.inner_text() == authors
+
+
+def test_readouts_of_a_rare_event_move_with_the_cutoff(explore):
+    random = np.random.default_rng(0)
+    y = random.random(200_000) < 0.002
+    frame = pl.DataFrame({"y": y, "x": random.normal(3 * y).round(2)})
+    page = explore({"label": "y", "scores": "x"}, {"kind": "threshold", "cutoff": 3.1}, frame)
+    first = [readout(page, name) for name in ("specificity", "npv")]
+    seen = [first]
+    for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"):
+        page.press("[data-control=stop] input", key)
+        seen.append([readout(page, name) for name in ("specificity", "npv")])
+    assert [len(set(values)) for values in zip(*seen, strict=True)] == [3, 3]
+    assert seen[-1] == first  # The page's digits are Python's.
+
+
+def test_a_models_small_rates_move_too(explore):
+    page = explore(NORMALS, {"kind": "error_shading", "cutoff": 16.5})
+    assert readout(page, "fpr") == "0.0000884"
+    enter(page, cut=16.4)
+    assert readout(page, "fpr") == "0.000108"

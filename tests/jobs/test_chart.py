@@ -1,5 +1,7 @@
 """The kind `chart`."""
 
+import re
+
 import polars as pl
 import pytest
 from helpers import TUMOURS, codes, refusal, result, spec_of, typed
@@ -72,6 +74,31 @@ def test_a_jobs_table_in_the_colours_of_its_scores():
     low, high = report.results["jobs"]["roc"]["scores"]["risk_full"]["auc_ci"]
     assert values(chart)[0] == {"AUC, low": low, "AUC (95% CI), high": high, "Score": "Z"}
     assert chart["encoding"]["color"]["scale"] == {"domain": ["A", "Z"], "range": ["#1f9a8a", "#44309c"]}
+
+
+def drawn_texts(source, view, folder):
+    page = drawn(source, view)[0].save(folder / "a.html", static=True).read_text("utf-8")
+    return re.findall(r">([^<]*)</text>", page), page
+
+
+@pytest.mark.parametrize("field", ["site", "x"])
+@pytest.mark.parametrize("channel", ["color", "shape", "y", "row", "text"])
+def test_an_empty_cell_is_called_missing(channel, field, tmp_path):
+    view = {"mark": "text" if channel == "text" else "point"}
+    view["encoding"] = {channel: {"field": field, "type": "nominal"}}
+    texts = drawn_texts(TABLE, view, tmp_path)[0]
+    assert ("(missing)" in texts, "null" in texts) == (True, False)
+
+
+@pytest.mark.parametrize("channel", ["color", "fill", "shape"])
+def test_a_long_legend_is_whole_and_stays_under_its_chart(channel, tmp_path):
+    names = [f"Northern teaching hospital, ward {at}" for at in range(40)]
+    source = typed([0, 1] * 20, x=range(40), site=names) | {"scores": "x"}
+    texts, page = drawn_texts(
+        source, {"mark": "point", "encoding": X | {channel: {"field": "site"}}}, tmp_path
+    )
+    assert set(names) <= set(texts)
+    assert int(re.search(r"--width: (\d+)px", page)[1]) < 450
 
 
 def test_it_says_when_it_ignores_weights():

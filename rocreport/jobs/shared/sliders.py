@@ -4,14 +4,14 @@ Normal classes are solved in the page. For other families, each stop of one slid
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rocreport.base.numbers import MODEL_PLACES, chance, decimals, fixed, number
+from rocreport.base.numbers import MODEL_PLACES, decimals, fixed, number
 from rocreport.charts.text import safe
 from rocreport.jobs.shared.plane import Plane, correlation, overhung
 from rocreport.jobs.shared.scene import FAR, Scene, cut_regions
@@ -66,13 +66,23 @@ def _reject_controls(loss: Floats | None) -> list[Control]:
     return [Control("reject", "Cost of rejecting", round_stops(0, worst, 100, cost), cost, (0, 1e100))]
 
 
-def readouts(joint: Floats, loss: Floats | None, digits: int) -> dict[str, tuple[str, str]]:
+def rate_readout(rate: float | None, places: int) -> str:
+    """A rate very near 0 or 1 gets three digits of its distance from there, or it would seem not to move."""
+    gap = 0 if rate is None else min(rate, 1 - rate)
+    if 1e-9 < gap < 1 / 10 ** max(2, places - 1):
+        places = min(9, 2 - math.floor(math.log10(gap)))
+    return fixed(rate, places)
+
+
+def readouts(
+    joint: Floats, loss: Floats | None, digits: int, spell: Callable[[float, int], str] = fixed
+) -> dict[str, tuple[str, str]]:
     """From the joint probability of each class and decision."""
-    shown = {"error": ("Error", fixed(float(regions.missed(joint).sum()), digits))}
+    shown = {"error": ("Error", spell(float(regions.missed(joint).sum()), digits))}
     if loss is not None:
         shown["risk"] = ("Risk", number(float((joint[:, : loss.shape[1]] * loss).sum()), digits))
         if loss.shape[1] > len(loss):
-            shown["rejected"] = ("Rejected", fixed(float(joint[:, -1].sum()), digits))
+            shown["rejected"] = ("Rejected", spell(float(joint[:, -1].sum()), digits))
     return shown
 
 
@@ -123,7 +133,7 @@ def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> E
 def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
     """A cut-off on two normals, where the priors have no say."""
     whole = of_cutoff(scene, pair, cutoff, adjustable=True)
-    shown = {"auc": ("AUC", fixed(pair.area())), "dPrime": ("d′", fixed(pair.d_prime))}
+    shown = {"auc": ("AUC", rate_readout(pair.area(), decimals())), "dPrime": ("d′", fixed(pair.d_prime))}
     shown |= {name: whole.readouts[name] for name in ("sensitivity", "fpr")}
     return replace(whole, controls=[own for own in whole.controls if own.name != "prior0"], readouts=shown)
 
@@ -164,17 +174,18 @@ def _classes(model: Scene | Plane) -> dict[str, Any]:
 def _explorer(scene: Scene, controls: list[Control], extra: Mapping[str, Any], sided: bool) -> Explorer:
     near = ", ".join(map(scene.spell, scene.near))
     shown = {"boundaries": ("Boundaries", near or ("far outside the data" if scene.boundaries else "none"))}
-    shown |= readouts(scene.outcomes, scene.loss, decimals(MODEL_PLACES))
+    places = decimals(MODEL_PLACES)
+    shown |= readouts(scene.outcomes, scene.loss, places, rate_readout)
     if sided:
         tp, fp = scene.outcomes[:, 0].tolist()
-        shown["sensitivity"] = ("Sensitivity", chance(tp / scene.priors[0]))
-        shown["fpr"] = ("False-positive rate", chance(fp / scene.priors[1]))
-        shown["joint"] = ("Joint P(FA)", chance(fp))
+        shown["sensitivity"] = ("Sensitivity", rate_readout(tp / scene.priors[0], places))
+        shown["fpr"] = ("False-positive rate", rate_readout(fp / scene.priors[1], places))
+        shown["joint"] = ("Joint P(FA)", rate_readout(fp, places))
     data = {
         "domain": scene.domain,
         "at": list(filter(math.isfinite, scene.at)),
         "weighted": scene.weighted,
-        "places": decimals(MODEL_PLACES),
+        "places": places,
         "far": FAR,
     }
     return Explorer("regions", controls, shown, {**_classes(scene), **data, **extra})

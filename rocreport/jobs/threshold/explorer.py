@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocreport.base.numbers import MODEL_PLACES, decimals, fixed, number
+from rocreport.base.numbers import MODEL_PLACES, decimals, number
+from rocreport.jobs.shared.sliders import rate_readout
 from rocreport.jobs.threshold.tables import MAIN
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, share_control
@@ -34,11 +35,15 @@ def explorer(series: Series, settings: Settings) -> Explorer:
     ]
     readouts = {
         "cutoff": ("Cut-off", labels[author]),
-        **{name: (title, fixed(series.value(name))) for name, title in MAIN.items()},
+        **{name: (title, rate_readout(series.value(name), decimals())) for name, title in MAIN.items()},
         "cost": ("Cost per case", number(series.row("cells")["cost"], 3)),
     }
     switches = {"weighted": ("Weigh by prevalence", settings.by_prevalence)}
-    return Explorer("cutoff", controls, readouts, {"labels": labels, **_data(series)}, switches)
+    # The figure's title at each stop.
+    titles = [score.rule(None if at == nothing else own) for at, own in enumerate(stops["rounded"])]
+    return Explorer(
+        "cutoff", controls, readouts, {"labels": labels, "titles": titles, **_data(series)}, switches
+    )
 
 
 def _short(columns: pl.DataFrame | pl.Series) -> Any:

@@ -8,8 +8,6 @@ from rocreport.results.table import Table
 from rocreport.results.text import Cell, Estimate, as_text
 from rocreport.writers import tables
 
-_SHORT_TEXT = 14
-
 
 @dataclass(frozen=True)
 class Block:
@@ -47,13 +45,15 @@ def _class(table: Table, column: int, *, stacked: bool) -> str:
     """`text` wraps, and `left` is for names, or for values of which only some have an interval."""
     cells = [row[column] for row in table.rows]
     if tables.is_text(table, column):
-        return "text" if any(len(str(value)) > _SHORT_TEXT for value in cells) else "left"
+        return "text" if any(len(str(value)) > tables.SHORT_TEXT for value in cells) else "left"
     is_mixed = len({bool(getattr(value, "interval", None)) for value in cells}) > 1
     return "left" if is_mixed and not stacked else ""
 
 
 def cell(value: Cell) -> str:
     """An interval is set apart, so that it can be quieter and take a line of its own."""
+    if isinstance(value, str):  # CSS alone could only let every word break anywhere.
+        return Markup("<wbr>").join(tables.pieces(value))
     if not (isinstance(value, Estimate) and value.interval):
         return as_text(value)
     return Markup("{} <span>({})</span>").format(*value.texts())
