@@ -24,7 +24,7 @@ function fixed(value, places = PLACES) {
   return decimals(value, places).replace("-", "−");
 }
 
-// As rate_readout in jobs/shared/sliders.py.
+// As rate_readout in jobs/shared/readouts.py.
 function rateReadout(rate, places = PLACES) {
   const gap = Math.min(rate, 1 - rate);
   const isNearEnd = gap > 1e-9 && gap < 1 / 10 ** Math.max(2, places - 1);

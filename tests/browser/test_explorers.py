@@ -98,8 +98,8 @@ def test_a_cutoff_on_a_model(explore):
     page.press("[data-control=stop] input", "PageUp")
     cells = result(NORMALS, "threshold", cutoff=shown_cutoff(page))["scores"]["x"]
     assert (readout(page, "ppv"), readout(page, "specificity")) == (
-        fixed(cells["ppv"]),
-        fixed(cells["specificity"]),
+        fixed(cells["ppv"], 5),  # Both lie within 0.01 of 1.
+        fixed(cells["specificity"], 5),
     )
 
 
@@ -368,7 +368,8 @@ def test_readouts_of_a_rare_event_move_with_the_cutoff(explore):
     first = [readout(page, name) for name in ("specificity", "npv")]
     seen = [first]
     for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"):
-        page.press("[data-control=stop] input", key)
+        for _ in range(2):  # The NPV moves only where the cut-off passes an event.
+            page.press("[data-control=stop] input", key)
         seen.append([readout(page, name) for name in ("specificity", "npv")])
     assert [len(set(values)) for values in zip(*seen, strict=True)] == [3, 3]
     assert seen[-1] == first  # The page's digits are Python's.

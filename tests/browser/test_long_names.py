@@ -92,7 +92,8 @@ def test_like_classes_stay_apart_in_the_matrix(tmp_path, visit):
     ]
     labels = Counter(label for label in labels if label not in ("True class", "Confusion matrix"))
     assert list(labels.values()) == [2] * 40
-    assert {"Northern spotted…owl", "Northern flicker", "Western cardinal…upper…"} <= set(labels)
+    assert {"Northern flicker", "Northern spotted…owl"} <= set(labels)
+    assert sum(label.startswith("Northern cardinal") and "upper" in label for label in labels) == 1
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import numpy as np
 from rocreport.base.numbers import MODEL_PLACES, decimals, fixed, number
 from rocreport.charts.text import safe
 from rocreport.jobs.shared.plane import Plane, correlation, overhung
+from rocreport.jobs.shared.readouts import rate_readout
 from rocreport.jobs.shared.scene import FAR, Scene, cut_regions
 from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, round_stops, share_control
 from rocreport.results.theory import REJECT
@@ -64,14 +65,6 @@ def _reject_controls(loss: Floats | None) -> list[Control]:
         return []
     cost, worst = float(loss[0, -1]), float(np.abs(loss).max())
     return [Control("reject", "Cost of rejecting", round_stops(0, worst, 100, cost), cost, (0, 1e100))]
-
-
-def rate_readout(rate: float | None, places: int) -> str:
-    """A rate very near 0 or 1 gets three digits of its distance from there, or it would seem not to move."""
-    gap = 0 if rate is None else min(rate, 1 - rate)
-    if 1e-9 < gap < 1 / 10 ** max(2, places - 1):
-        places = min(9, 2 - math.floor(math.log10(gap)))
-    return fixed(rate, places)
 
 
 def readouts(

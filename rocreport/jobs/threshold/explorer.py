@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.numbers import MODEL_PLACES, decimals, number
-from rocreport.jobs.shared.sliders import rate_readout
+from rocreport.jobs.shared.readouts import rate_readout
 from rocreport.jobs.threshold.tables import MAIN
 from rocreport.jobs.threshold.wording import Settings
 from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, share_control
