@@ -15,7 +15,7 @@ class AxisOptions(Options):
     scale: Literal["linear", "log", "sqrt", "symlog"] | None = None
     """`linear`, `log`, `sqrt`, or `symlog`, which is like `log` but can show zero."""
     domain: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None
-    """The values at its two ends, in the units of its labels; 40% is 0.4. What lies beyond them is cut off."""
+    """The values at its two ends, in its labels' units; 40% is 0.4. What lies beyond them is cut off."""
 
     @model_validator(mode="after")
     def _domain_fits_scale(self) -> Self:
