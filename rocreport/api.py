@@ -1,6 +1,7 @@
 """The Python interface: `build`, `evaluate` and the report that they return."""
 
 import html
+import logging
 import os
 from collections.abc import Mapping, MutableMapping, Sequence
 from functools import cached_property
@@ -73,10 +74,12 @@ class Report:
     def save(self, path: AnyPath, *, static: bool = False, templates: AnyPath | None = None) -> Path:
         """Write HTML, Word or Markdown, by the suffix. The options are as on the command line."""
         from rocreport.writers import formats
+        from rocreport.writers.pictures import glyphs
 
         target, folder = Path(path), None if templates is None else Path(templates)
         check_targets([target], self._draft.inputs)
-        files = formats.files(self._draft, target, static=static, templates=folder)
+        with glyphs.checked(logging.getLogger("rocreport").warning):
+            files = formats.files(self._draft, target, static=static, templates=folder)
         check_targets(files, self._draft.inputs)
         write_files(files)
         return target

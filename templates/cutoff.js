@@ -38,6 +38,8 @@ function cutoffModel(data) {
   const brief = (value) => (value >= 1e6 && value < 1e14 ? value.toLocaleString("en-US", compact) : number(value));
   const amount = (value) => (data.isWhole ? value.toLocaleString("en-US") : value <= 1 ? fixed(value, 4) : brief(value));
 
+  const hasNewProblem = (state, authors) => Object.keys(state).some((name) => name !== "stop" && name !== "weighted" && state[name] !== authors[name]);
+
   function cellsOf(state) {
     if (!("mean0" in state)) return data.cells;
     return data.cutoffs.map((each) => [sign, -sign].flatMap((side) => normalRates(normalsOf(state, 2), side, each)));
@@ -49,10 +51,12 @@ function cutoffModel(data) {
     return { stop, cost: costs[stop] };
   }
 
-  function advice(state, cells) {
+  // A cut-off that was stated beforehand gets no rival, until the reader asks with other costs or classes.
+  function advice(state, authors, cells) {
+    if (data.isStated && !hasNewProblem(state, authors)) return undefined;
     const { stop, cost } = cheapest(state, cells);
     const scope = data.isComplete ? "" : " on the slider";
-    return `Best cut-off${scope} for this prevalence and cost: ${labels[stop]}, at ${number(cost, 3)} per case.`;
+    return `Best cut-off${scope} for this prevalence and cost: ${labels[stop]}, at a mean cost of ${number(cost, 3)}.`;
   }
 
   // The two classes, and labels that are the sizes of the parts that they mark.
@@ -86,7 +90,7 @@ function cutoffModel(data) {
   }
 
   function criterionRows(state, authors, cells) {
-    if (Object.keys(state).every((name) => name === "stop" || name === "weighted" || state[name] === authors[name])) return {};
+    if (!hasNewProblem(state, authors)) return {};
     const rates = data.basis?.map(([se, fpr]) => ratesOf([se, fpr, 1 - se, 1 - fpr])) ?? cells.map(ratesOf);
     const share = state.prevalence === authors.prevalence || rule.name === "top" ? rule.prevalence : state.prevalence;
     const values = rates.map((each) => CRITERIA[rule.name](each, share, costsOf(state)));
@@ -117,7 +121,7 @@ function cutoffModel(data) {
         ppv: rateReadout(CRITERIA.ppv(rates, state.prevalence)),
         npv: rateReadout(CRITERIA.npv(rates, state.prevalence)),
         cost: number(CRITERIA.costs(rates, state.prevalence, costsOf(state)), 3),
-        advice: advice(state, all),
+        advice: advice(state, authors, all),
       },
       datasets: {
         ...distributionRows(state, cells),

@@ -108,10 +108,12 @@ function startExplorer(element, redraw) {
 
   function show(source) {
     const isAuthors = state === authors;
-    const answer = isAuthors ? { readouts: { advice: model.advice?.(state) } } : model.update(state, authors);
+    const answer = isAuthors ? { readouts: { advice: model.advice?.(state, authors) } } : model.update(state, authors);
     controls.forEach((each) => showControl(each, source));
     switches.forEach((each) => (each.checked = state[each.dataset.switch]));
     problem.textContent = "";
+    element.classList.toggle("is-moved", !isAuthors);
+    element.querySelector("[data-action=best]")?.toggleAttribute("hidden", !answer.readouts.advice);
     for (const [readout, original] of readouts) readout.textContent = answer.readouts[readout.dataset.readout] ?? original;
     const isMoved = ({ name }) => state[name] !== authors[name];
     const listed = (some) => some.map((control) => `${control.label} ${spell(control)}`).join("; ");

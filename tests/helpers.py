@@ -37,7 +37,7 @@ def told(source, *jobs, **settings):
     """The first job's findings and methods, as a reader gets them."""
     draft = rocreport.build(spec_of(source, *jobs, **settings))._draft
     first = next(iter(draft.run.results.values()))
-    return [str(each) for each in first.findings], " ".join(first.sentences)
+    return [str(each) for each in (*first.group_findings, *first.findings)], " ".join(first.sentences)
 
 
 def refusal(source, *jobs, **settings):

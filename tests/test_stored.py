@@ -10,6 +10,7 @@ from helpers import NORMALS, spec_of
 
 from rocreport.draft import Draft
 from rocreport.pipeline.run import describe
+from rocreport.pipeline.words import in_words
 from rocreport.spec import parsing, registry
 
 TABLE = {"file": "rows.csv", "label": "ill", "scores": ["old", "new"]}
@@ -87,7 +88,8 @@ def draft_of(case, folder):
 def stored(case, folder):
     """The job's exact and shared results, before they have been described."""
     run = draft_of(case, folder).run
-    return pickle.dumps(run.privacy.results(run.spec.jobs["job"], {}))
+    exact, shared = run.privacy.results(run.spec.jobs["job"], {})
+    return pickle.dumps((exact, in_words(run.spec.jobs["job"], shared, run.catalog)))
 
 
 class PlainData(pickle.Unpickler):

@@ -8,6 +8,7 @@ import altair as alt
 import polars as pl
 
 from rocreport.base.numbers import amount, number, percent
+from rocreport.base.words import Unit
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, actual, labelled, upright_labels
 from rocreport.charts.estimates import captioned_rows
@@ -109,7 +110,7 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     )
 
 
-def mistakes(cells: pl.DataFrame) -> alt.LayerChart:
+def mistakes(cells: pl.DataFrame, unit: Unit) -> alt.LayerChart:
     """A bar for each of some cells."""
     cells, title = _with_texts(cells), "The commonest mistakes"
     told = "; ".join(
@@ -122,7 +123,7 @@ def mistakes(cells: pl.DataFrame) -> alt.LayerChart:
     bars = rows.mark_bar(height=12, color=ACCENT, fillOpacity=0.7, yOffset=down)
     bars = bars.encode(x="amount:Q", tooltip=[tip("label", "Mistake"), tip("text", "Amount")])
     are_rows = cells["amount"].dtype.is_integer()
-    name, ticks = ("Rows", {"tickMinStep": 1}) if are_rows else ("Sum of weights", {"format": "~g"})
+    name, ticks = (unit.heading, {"tickMinStep": 1}) if are_rows else ("Sum of weights", {"format": "~g"})
     axes = (
         Axis(name, (0, max(cells["amount"])), grid=False, extra=ticks),
         Axis(None, names=data["label"].to_list(), nominal=True),

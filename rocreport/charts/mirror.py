@@ -101,7 +101,7 @@ class Mirror:
                 errors.encode(x="wrong:Q"),
                 cutoff_rule(cut, strokeWidth=2, y=21, y2=expr(f"{actual('height', size[1])} - 22")),
             ]
-        x = score_axis(self.score.title, self.score, self.outline)
+        x = score_axis(self.score.axis_title, self.score, self.outline)
         return panel(title, told, [*layers, *over], x, self._height_axis(), *size)
 
     def split(self, title: str, cut: float, cells: Sequence[str], scaling: str = "") -> alt.LayerChart:

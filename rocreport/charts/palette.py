@@ -48,11 +48,12 @@ class Style:
 class Palette:
     """`colors` is the theme's: a list to take in turn, or a mapping from names.
 
-    `score_titles` leads from a score's title to its name.
+    `score_titles` leads from a score's title to its name, and `spellings` from a class's or a group's.
     """
 
     colors: Sequence[str] | Mapping[str, str] | None = None
     score_titles: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
     _taken: dict[str, dict[str, Style]] = field(default_factory=dict)
 
     def of_class(self, name: str) -> Style:
@@ -85,8 +86,10 @@ class Palette:
             given = self.colors if isinstance(self.colors, Mapping) else {}
             named = {key(own): colour for own, colour in given.items()}
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
-            colour, cue = named.get(key(name), cycle[len(taken) % len(cycle)]), len(taken) % len(DASHES)
-            taken[key(name)] = Style(colour, DASHES[cue])
+            chosen = named.get(key(name)) or named.get(key(self.spellings.get(name, name)))
+            taken[key(name)] = Style(
+                chosen or cycle[len(taken) % len(cycle)], DASHES[len(taken) % len(DASHES)]
+            )
         return taken[key(name)]
 
     def dark(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ from rocreport.sources.read.files import beside
 
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.IGNORECASE)
 # Tables are not among them, since they are kept outside a site's folder in order to stay private.
-_DOCUMENTS = (".pdf", ".docx", ".odt", ".pptx", ".md", ".rst", ".txt", ".png", ".jpg", ".jpeg", ".svg")
+_DOCUMENTS = (".pdf", ".docx", ".odt", ".pptx", ".md", ".rst", ".png", ".jpg", ".jpeg", ".svg")
 
 
 @dataclass(frozen=True)

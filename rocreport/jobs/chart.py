@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,11 @@ from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import by_name, key, listing, printable, quote, suggest
 from rocreport.base.notes import Note
 from rocreport.base.options import Name
+from rocreport.base.words import Unit
 from rocreport.charts import theme
 from rocreport.charts.authored import checks, fields
 from rocreport.charts.authored.fields import Use
+from rocreport.charts.axis import labelled
 from rocreport.charts.palette import FAINT, Palette
 from rocreport.charts.theme import views
 from rocreport.charts.vega_lite import as_altair
@@ -27,6 +29,7 @@ from rocreport.results.result import Figure, Result
 from rocreport.results.table import Table
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.options.dictionary import Dictionary
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 
@@ -44,13 +47,18 @@ _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
 @dataclass(frozen=True)
 class View:
-    """The columns that a chart uses. `label` is the one with the true class, and `positive` its value."""
+    """The columns that a chart uses. `label` is the one with the true class, and `positive` its value.
+
+    `titles` has the study's own words for some of the columns, and `words` for some of their values.
+    """
 
     title: str
     columns: Columns
     size: int
     label: str | None = None
     positive: Sequence[str] = ()
+    titles: Mapping[str, str] = field(default_factory=dict)
+    words: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
 
 
 class Chart(Job):
@@ -106,10 +114,9 @@ class Chart(Job):
         view: View = result.details
         spec = copy.deepcopy(self.vega_lite)
         for name in view.positive:  # It takes the first colour, as it does in the other kinds.
-            palette.of_class(name)
+            palette.of_class(view.words.get(view.label or "", {}).get(name, name))
         _colour(spec, view, palette)
-        if any(None in values for values in view.columns.values()):
-            _name_missing(spec)
+        _label(spec, view, result.tidy.unit)
         columns = {}
         for use in fields.uses(self.vega_lite):
             fields.escape(spec, use)
@@ -149,7 +156,7 @@ def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
             ):
                 values = sorted(set(view.columns[name]) - {None}, key=lambda value: by_name(str(value)))
                 style = palette.of_class if name == view.label else palette.of_anything
-                colours = [style(str(value)).color for value in values]
+                colours = [style(view.words.get(name, {}).get(value, str(value))).color for value in values]
                 if None in view.columns[name]:
                     values, colours = [*values, None], [*colours, FAINT]
                 channel["scale"] = {"domain": values, "range": colours}
@@ -158,20 +165,34 @@ def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
                         cue.setdefault("scale", {"domain": values})
 
 
-def _name_missing(spec: theme.Spec) -> None:
-    """Vega would call an empty cell "null". Only the labels change, so the view's transforms still see it."""
-    label = {"labelExpr": f"isValid(datum.value) ? datum.label : '{theme.MISSING}'"}
+def _label(spec: theme.Spec, view: View, unit: Unit) -> None:
+    """Gives guides the study's words, and a name to empty cells, which Vega would call "null".
+
+    Only the labels change, so the view's transforms still see the data's own values.
+    """
+    has_gaps = any(None in values for values in view.columns.values())
     for part in views(spec):
         facet = part.get("facet", {})
         channels = part.get("encoding", {}) | ({"facet": facet} if "field" in facet else facet)
         for name, channel in channels.items():
-            if not (isinstance(channel, dict) and theme.is_discrete(channel)):
+            if not isinstance(channel, dict):
                 continue
-            if name in _GUIDES and (guide := channel.get(_GUIDES[name], {})) is not None:
-                channel[_GUIDES[name]] = label | guide
-            elif name == "text" and isinstance(channel["field"], str):
-                is_empty = f"!isValid(datum[{json.dumps(channel['field'])}])"
-                channel.setdefault("condition", {"test": is_empty, "value": theme.MISSING})
+            column = channel["field"] if isinstance(channel.get("field"), str) else ""
+            if channel.get("aggregate") == "count":
+                channel.setdefault("title", unit.heading)
+            elif column in view.titles and "aggregate" not in channel:
+                channel.setdefault("title", view.titles[column])
+            if theme.is_discrete(channel) and (has_gaps or view.words.get(column)):
+                _label_values(name, channel, view.words.get(column, {}))
+
+
+def _label_values(name: str, channel: theme.Spec, words: Mapping[Any, str]) -> None:
+    known = f"{labelled(list(words), list(words.values()))} || datum.label" if words else "datum.label"
+    if name in _GUIDES and (guide := channel.get(_GUIDES[name], {})) is not None:
+        channel[_GUIDES[name]] = {"labelExpr": f"isValid(datum.value) ? {known} : '{theme.MISSING}'"} | guide
+    elif name == "text" and isinstance(channel["field"], str):
+        is_empty = f"!isValid(datum[{json.dumps(channel['field'])}])"
+        channel.setdefault("condition", {"test": is_empty, "value": theme.MISSING})
 
 
 def _find_table(wanted: str, earlier: Mapping[str, Result]) -> Table:
@@ -220,12 +241,26 @@ def _of_source(source: Dataset, used: Sequence[Use]) -> View:
         values = _values(source, rows, [use for use in used if use.name == name])
         repeated = values if rows.weights is None else np.repeat(np.array(values, object), rows.weights)
         columns[name] = list(map(_drawable, repeated))
-    title = listing((source.score(name, _AT).title for name in columns), most=4) or "The rows"
+    title = listing((source.score(name, _AT).title for name in columns), most=4) or f"The {source.plan.unit}"
     label = next((name for name in columns if key(name) == key(source.plan.options.label or "")), None)
     positive = source.plan.options.positive or [
         name for name in map(str, set(columns.get(label or "", ()))) if key(name) in ("1", "true")
     ]
-    return View(title, columns, size, label, positive if label else ())
+    dictionary = source.plan.dictionary
+    titles = {name: dictionary.with_unit(name) for name in columns if dictionary.with_unit(name) != name}
+    words = {
+        name: _words(dictionary, name, cells) for name, cells in columns.items() if dictionary[name].values
+    }
+    return View(title, columns, size, label, positive if label else (), titles, words)
+
+
+def _words(dictionary: Dictionary, column: str, cells: Sequence[Any]) -> dict[Any, str]:
+    """By the cell, which may be a number, and by its spelling."""
+    spelt = {str(cell): cell for cell in dict.fromkeys(cells) if cell is not None}
+    titles = {
+        name: printable(title) for name, title in dictionary.values(column, spelt).items() if title != name
+    }
+    return titles | {spelt[name]: title for name, title in titles.items()}
 
 
 def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
@@ -260,11 +295,10 @@ def _drawable(value: Any) -> Any:
 
 
 def _unweighted(source: Dataset, used: Sequence[Use]) -> list[Note]:
-    weight = source.plan.options.weight
+    weight, unit = source.plan.options.weight, source.plan.unit
     if weight is None or key(weight) in {key(use.name) for use in used}:
         return []
     message = (
-        f"This chart counts each row once, although the source has the weights {quote(weight)}. It shows the "
-        "sample, not the population. To weight it, sum that column in place of counting rows."
+        f"This chart counts each {unit.one} once, unweighted, so it shows the sample and not the population."
     )
-    return [Note("weights-ignored", message)]
+    return [Note("weights-ignored", message, f"To weight it, sum {quote(weight)} in place of counting rows.")]

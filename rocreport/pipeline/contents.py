@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from rocreport.base.names import listing, quote
+from rocreport.base.names import listing, quote, quoted
 from rocreport.document.model import Section
 from rocreport.pipeline.run import Run
-from rocreport.pipeline.words import in_words
 
 # A curve of fewer steps than this visibly differs from the full one.
 _FEW_STEPS = 12
@@ -20,16 +19,11 @@ def statement(run: Run, sections: Sequence[Section]) -> str:
     if any(result.tidy.min_rows > 1 for result in results):
         units = dict.fromkeys(result.tidy.unit.many for result in results if result.tidy.min_rows > 1)
         rule = f"Curves use steps of at least {rows} {listing(units, 'or')}"
-        if any(_merges(run, section) for section in sections):
+        if any(result.merged_groups for result in results):
             rule += ", and smaller groups are merged"
     if rule and not exceptions:
         return f"{rule}; this file holds no individual's data."
     return " ".join(dict.fromkeys([f"{rule}.", *exceptions] if rule else exceptions))
-
-
-def _merges(run: Run, section: Section) -> bool:
-    exact = in_words(run.spec.jobs[section.id], run.exact[section.id], run.catalog)
-    return section.result.tidy.groups != exact.tidy.groups
 
 
 def advice(run: Run, remedy: str) -> Iterator[str]:
@@ -59,11 +53,17 @@ def _close(run: Run) -> str:
 
 
 def _pictures(sections: Sequence[Section]) -> Iterator[str]:
-    figures = [(figure, section.result) for section in sections for figure in section.shown_figures]
-    numbers = [
-        str(at) for at, (own, result) in enumerate(figures, 1) if own.charts.keys() & result.single_rows
-    ]
-    if numbers:
-        lead = f"Figures {listing(numbers)} show" if numbers[1:] else f"Figure {numbers[0]} shows"
-        units = dict.fromkeys(figures[int(at) - 1][1].tidy.unit.many for at in numbers)
+    """By their titles, since each format numbers its figures in its own way."""
+    titles, units = [], dict[str, None]()
+    for section in sections:
+        for figure in section.shown_figures:
+            if figure.charts.keys() & section.result.single_rows:
+                titles.append(figure.title)
+                units[section.result.tidy.unit.many] = None
+    if titles:
+        lead = (
+            f"The figures {quoted(titles, most=4)} show"
+            if titles[1:]
+            else f"The figure {quote(titles[0])} shows"
+        )
         yield f"{lead} single {listing(units, 'or')}, with no data behind the picture."

@@ -37,9 +37,9 @@ def _words(keys: Sequence[str], tidy: Tidy) -> list[str]:
         case ["scores", score, *rest] if rest:
             return of(rest, tidy.scores[score].title if score in tidy.scores else score)
         case ["groups", group, *rest] if rest:
-            return [*_words(rest, tidy), f"{tidy.by or 'group'} {group}"]
+            return [*_words(rest, tidy), f"{tidy.by or 'group'} {tidy.group_titles.get(group, group)}"]
         case ["classes" | "models", name, *rest] if rest:
-            return of(rest, name)
+            return of(rest, tidy.class_titles.get(name, name))
         case ["zones", zone, *rest] if rest:
             return of(rest, f"{_ZONES.get(zone, zone)} zone")
         case ["rules", rule, *rest] if rest:
@@ -49,7 +49,7 @@ def _words(keys: Sequence[str], tidy: Tidy) -> list[str]:
         case ["folds", measure, summary] if summary in _OVER_FOLDS:
             return of([measure], _OVER_FOLDS[summary])
         case ["confusion", truth, call]:
-            return [f"{truth} classified as {call}"]
+            return [" classified as ".join(tidy.class_titles.get(name, name) for name in (truth, call))]
         case ["missed" | "priors" as quantity, name]:
             return of([quantity], name)
         case ["rule_in" | "rule_out" as zone, *rest] if rest:

@@ -78,7 +78,8 @@ class Privacy:
         if len(shared.tidy.groups) == 1 < len(exact.tidy.groups):
             told = f"The groups of {shared.tidy.by} are too small to be shown apart, so they form one."
             shared = replace(shared, notes=[*shared.notes, Note("groups-merged", told)])
-        return exact, self._finished(job, shared)
+        merged = [name for name in exact.tidy.groups if name not in shared.tidy.groups]
+        return exact, self._finished(job, replace(shared, merged_groups=merged))
 
     def close_cutoffs(self) -> list[str]:
         """The titles of the scores whose stated cut-offs set apart fewer rows than a step may have."""

@@ -17,7 +17,6 @@ from rocreport.charts.theme import Spec
 from rocreport.document.model import Charts, Section, file_names, matching, named_tables
 from rocreport.jobs.shared.figures import incidence
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
-from rocreport.pipeline.words import in_words
 from rocreport.results.result import Figure
 from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions
@@ -149,9 +148,7 @@ class Sections:
     def _withheld(self, job: str, known: Sequence[str]) -> Callable[[str], bool]:
         """Whether a name in the spec is that of a table of single rows, or of a chart of a merged group."""
         result = self.run.results[job]
-        exact = in_words(self.run.spec.jobs[job], self.run.exact[job], self.run.catalog)
-        merged = file_names(set(exact.tidy.groups) - set(result.tidy.groups))
-        endings = tuple(f"-{group}".casefold() for group in merged)
+        endings = tuple(f"-{group}".casefold() for group in file_names(result.merged_groups))
 
         def is_withheld(name: str) -> bool:
             of_merged_group = file_names([name])[0].casefold().endswith(endings)
@@ -163,6 +160,8 @@ class Sections:
         """The job's own, under names that are safe for files."""
         job, settings, result = self.run.spec.jobs[name], self.run.spec.settings, self.run.results[name]
         self.palette.score_titles |= self.run.score_titles
+        titles = {**result.tidy.group_titles, **result.tidy.class_titles}
+        self.palette.spellings |= {title: spelling for spelling, title in titles.items()}
 
         def drawing(make: Callable[[], Any]) -> Any:
             # Altair would check every part against Vega-Lite's schema as it is made, which takes seconds.

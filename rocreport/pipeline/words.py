@@ -19,7 +19,7 @@ _CLASSES = ("class", "true_class", "called")
 
 
 def in_words(job: Job, result: Result, catalog: Catalog) -> Result:
-    """A model's classes have their titles already."""
+    """The classes of a model, and of a result with `class_titles`, have their titles already."""
     if not result.sources:
         return result
     source, tidy = catalog.get(result.sources[0].source), result.tidy
@@ -31,8 +31,10 @@ def in_words(job: Job, result: Result, catalog: Catalog) -> Result:
             tidy = replace(tidy, outcome=(named := outcome.of(source.plan, source.sides())))
             classes = {tidy.positive: named.positive, tidy.negative: named.negative}
         else:
-            classes = source.plan.class_titles(_classes_in(tidy))
-        tidy = _renamed(tidy, groups, classes)
+            classes = dict(tidy.class_titles) or source.plan.class_titles(_classes_in(tidy))
+        merged = [source.group_title(by, name) for name in result.merged_groups] if by else []
+        return replace(result, tidy=_renamed(tidy, groups, classes), merged_groups=merged)
+    tidy = replace(tidy, class_titles=source.plan.class_titles(source.names))
     return replace(result, tidy=tidy)
 
 
@@ -48,7 +50,9 @@ def _has_text(rows: pl.DataFrame, column: str) -> bool:
 def _renamed(tidy: Tidy, groups: Mapping[str, str], classes: Mapping[str, str]) -> Tidy:
     def rename(rows: pl.DataFrame, name: str = "") -> pl.DataFrame:
         of_groups = ("group", "a", "b") if name == "group_comparisons" else ("group",)
-        titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(_CLASSES, classes)
+        titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(
+            () if tidy.class_titles else _CLASSES, classes
+        )
         return rows.with_columns(
             pl.col(column).replace(own) for column, own in titles.items() if own and _has_text(rows, column)
         )
@@ -58,6 +62,8 @@ def _renamed(tidy: Tidy, groups: Mapping[str, str], classes: Mapping[str, str]) 
         estimates=rename(tidy.estimates),
         frames={name: rename(rows, name) for name, rows in tidy.frames.items()},
         groups=[groups.get(name, name) for name in tidy.groups],
+        group_titles=groups,
+        class_titles=classes,
         positive=tidy.outcome.positive,
         negative=tidy.outcome.negative,
     )

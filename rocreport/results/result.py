@@ -70,7 +70,7 @@ class Result:
     and `charts`. `findings` and `headlines` come most important first. `methods` is a paragraph, or its
     sentences. `sources` say what was read; without them, the job is taken to have read its own scores.
     `group_findings` lead the others. `further_methods` are of the measures that the page leaves out,
-    unless the spec picks its parts.
+    unless the spec picks its parts. The `merged_groups` of the exact result are too small to be shown apart.
 
     `single_rows` names the frames, tables and charts that hold single rows. Unless the source is public,
     those frames and tables are withheld, and those charts become pictures. `disclosures` tell the reader of
@@ -91,6 +91,7 @@ class Result:
     disclosures: Sequence[str] = ()
     further_methods: Sequence[str] = ()
     group_findings: Sequence[str | Sentence] = ()
+    merged_groups: Collection[str] = ()
 
     @property
     def shared_tables(self) -> list[Table]:

@@ -78,6 +78,7 @@ class Tidy:
     its default value. If `weighted`, counts are sums of weights. If not `on_rows`, they are a model's
     probabilities. Each step of a curve, and each bin, has at least `min_rows` rows. Sentences call the rows
     by their `unit`, and the two classes by the `outcome`. The `further` measures stay off the page.
+    `group_titles` and `class_titles` lead from the data's spellings to the names in the frames.
     """
 
     estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
@@ -97,6 +98,8 @@ class Tidy:
     further: Collection[str] = ()
     unit: Unit = field(default_factory=Unit)
     outcome: Outcome = field(default_factory=Outcome)
+    group_titles: Mapping[str, str] = field(default_factory=dict)
+    class_titles: Mapping[str, str] = field(default_factory=dict)
     _split: dict[str, dict[Any, pl.DataFrame]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

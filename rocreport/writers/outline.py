@@ -208,7 +208,7 @@ class Outline:
         moved = []
         for part in section.parts:
             is_detail = part.folded or (isinstance(part, Table) and len(part.rows) > _ROWS_IN_TEXT)
-            supplementary = is_detail and self.numbered and not section.picked
+            supplementary = self.numbered and (section.folded or (is_detail and not section.picked))
             caption = self._caption(section, part, "S" if supplementary else "")
             nodes = (
                 self._figure(section, part, caption)
@@ -336,7 +336,7 @@ class Outline:
 
     def _table(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:
-            cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} rows; its CSV export has them all."
+            cut = f"The first {TABLE_ROWS:,} of {len(table.rows):,} lines; its CSV export has them all."
             table = replace(table, rows=table.rows[:TABLE_ROWS])
             caption = replace(caption, text=f"{caption.text} {cut}".strip())
         blocks = tables.blocks(table, self.document.text, self.width / 8.5) if self.split_tables else [table]

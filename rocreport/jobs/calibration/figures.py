@@ -60,14 +60,21 @@ def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> Iterator[Figur
         "Risks that are too low have an intercept above 0, and risks that are too extreme a slope under 1. "
         "Bars are intervals."
     )
-    caption += "" if tidy.whole[1:] else " Grey marks the value for all rows together."
-    yield Figure(f"Calibration by {tidy.by}", caption, overview)
+    caption += "" if tidy.whole[1:] else figures.overall(tidy)
+    yield Figure(f"Calibration by {tidy.by}", caption, overview, of_groups=True)
     caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
     for whole in tidy.whole:
         filled = [_Reliability(own, scale, palette) for own in whole.groups if own.rows("bins").height]
         panels = {f"group{whole.suffix}-{own.series.group}": own.curve for own in filled}
         title = f"The curves of {whole.label} by {tidy.by}"
-        yield Figure(title, caption, panels, shown=len(tidy.in_groups) <= MOST_GROUPS)
+        yield Figure(
+            title,
+            caption,
+            panels,
+            shown=len(tidy.in_groups) <= MOST_GROUPS,
+            folded=figures.has_trend(tidy),
+            of_groups=True,
+        )
 
 
 def _ticks(scale: RiskScale) -> dict[str, Any]:
@@ -158,7 +165,11 @@ class _Reliability:
         bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("bins"), text=texts)
         color, size = INK if few else MUTED, 38 if few else 14
         channels, bins = self._legend(curve, color), bins.drop_nulls("observed")
-        tips = [rate_tip("risk", "Mean risk"), tip("text", "Observed"), tip("n", "Rows", ",d")]
+        tips = [
+            rate_tip("risk", "Mean risk"),
+            tip("text", "Observed"),
+            tip("n", self.series.tidy.unit.heading, ",d"),
+        ]
         inside, outside = (self._held(bins).transform_filter(f"{no}datum.is_inside") for no in ("", "!"))
         return [
             self._held(bars).mark_rule(color=color, opacity=0.55).encode(y="low:Q", y2="high"),
@@ -196,7 +207,15 @@ class _Reliability:
         axis = partial(Axis, domain=(low, high), log=bool(low), clamp=False)
         below = {"offset": round(_STRIP * self._width)}
         x = axis(with_scale("Predicted risk", kind), grid=False, extra=ticks | below)
-        y = axis(with_scale(f"Observed share of {in_prose(series.tidy.positive)}", kind), extra=ticks)
+        y = axis(
+            with_scale(
+                f"Observed risk of {in_prose(series.tidy.positive)}"
+                if series.tidy.outcome.horizon
+                else f"Observed share ({in_prose(series.tidy.positive)})",
+                kind,
+            ),
+            extra=ticks,
+        )
         ends = [low / 1000, 1.0]  # A spec may widen the axes.
         ideal = chart(frame(predicted=ends, observed=ends)).mark_line(clip=True, **DASHED)
         ideal = ideal.encode(x="predicted:Q", y="observed:Q")

@@ -84,7 +84,7 @@ def _chart(
     bands = curves.select("strategy", "threshold", low=f"{measure}_low", high=f"{measure}_high")
     bands = bands if len(parts) <= _MOST_BANDS else bands.clear()
     low, high = _heights(lines.rename({measure: "height"}), bands["high"], below)
-    band = chart(bands.with_columns(pl.col("low", "high").clip(low, high))).mark_area(opacity=0.15)
+    band = chart(bands.with_columns(pl.col("low").clip(10 * low))).mark_area(opacity=0.15, clip=True)
     points = chart(lines.with_columns(pl.col(measure).clip(10 * low)))
     points = points.encode(x="threshold:Q", y=f"{measure}:Q")
     tips = [tip("strategy", "Strategy"), tip("threshold", "Threshold", "~g"), tip(measure, name, ".3~g")]

@@ -58,7 +58,11 @@ def _tables(tidy: Tidy, thresholds: Sequence[float], *, are_typed: bool) -> Iter
     treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
     headings, rows = ["Threshold", "Treat all", *titles], [row("net_benefit", at) for at in thresholds]
     yield Table(
-        "net-benefit", f"Net benefit (treating none gives 0), {intervals}", headings, rows, folded=True
+        "net-benefit",
+        f"Net benefit (treating none gives 0), {intervals}",
+        headings,
+        rows,
+        folded=not are_typed,
     )
     title, rows = f"Gain over treating all or none, {intervals}", [row("gain", at) for at in thresholds]
     yield Table("gain", title, ["Threshold", *titles], rows, folded=True)

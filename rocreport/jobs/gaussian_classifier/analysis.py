@@ -1,6 +1,6 @@
 """The fitted Gaussian classifier: its errors, its regions and each row's likelihoods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -94,6 +94,7 @@ class Fit:
         estimates = estimates_frame([*records, *exact_records(counts)])
         weighted = confusion.dtype.kind == "f"
         tidy = Tidy(estimates, frames, confidence=self.estimator.confidence, weighted=weighted)
+        tidy = replace(tidy, class_titles=dict(zip(names, self.class_titles, strict=True)))
         details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
         notes, methods = self._notes(), self._methods(priors)
         return Result(

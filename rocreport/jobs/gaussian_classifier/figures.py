@@ -10,7 +10,7 @@ import polars as pl
 from rocreport.base.names import listing
 from rocreport.base.words import Unit, capitalised
 from rocreport.charts import matrix
-from rocreport.charts.axis import Axis
+from rocreport.charts.axis import AS_POWERS, Axis
 from rocreport.charts.layers import chart, panel, tip
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.theme import PANEL, WIDE
@@ -81,7 +81,7 @@ def _likelihoods(tidy: Tidy, names: Sequence[str], scale: str, palette: Palette)
     if scale == "log":
         rows = rows.with_columns(height=logs / math.log(10))
         best = rows.group_by("row").agg(pl.col("height").max())["height"]
-        floor, ticks = math.floor(min(best)) - 8, {"labelExpr": "'1e' + datum.label", "tickMinStep": 1}
+        floor, ticks = math.floor(min(best)) - 8, {"labelExpr": AS_POWERS, "tickMinStep": 1}
         y = Axis("Likelihood (log scale)", (floor, math.ceil(max(best))), extra=ticks)
         rows = rows.filter(pl.col("height") >= floor)
     else:

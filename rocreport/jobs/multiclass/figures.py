@@ -58,7 +58,7 @@ def _overview(tidy: Tidy) -> list[Figure]:
     else:
         caption += "No test shows that the classes differ, so chance alone may have put them last."
     if (mistakes := classes.confused(tidy).head(MOST_ROWS)).height:
-        charts["confused"] = partial(matrix.mistakes, mistakes)
+        charts["confused"] = partial(matrix.mistakes, mistakes, tidy.unit)
         caption += " Each mistake leads from the true class to the one called, with its share of the first."
     spread = (
         "Recall is the share of a class that is called rightly. The band has each class's interval, "

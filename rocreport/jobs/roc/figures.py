@@ -69,7 +69,7 @@ def _caption(tidy: Tidy, settings: Settings) -> str:
     if marks := len(tidy.records("operating_points")):
         told.append("Dots mark the cut-offs in this report." if marks > 1 else "The dot marks the cut-off.")
     if settings.scale != "linear":
-        told.append("A ring marks the equal error rate, and rates beyond an axis lie on its edge.")
+        told.append("A ring marks the equal error rate, and rates of 0 lie on the edge.")
     if "fold_roc" in tidy.frames:
         bold = (
             "their mean at each false-positive rate"

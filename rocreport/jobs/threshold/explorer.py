@@ -22,8 +22,10 @@ def prevalence_of(series: Series, settings: Settings) -> float:
 
 def explorer(series: Series, settings: Settings) -> Explorer:
     score, cutoff, stops = series.score, series.row("cutoffs"), series.rows("stops")
-    labels = [f"{score.relation} {score.spell(at)}" for at in stops["rounded"]]
-    labels[nothing := len(labels) - 1 if score.sign > 0 else 0] = "none positive"
+    nothing = stops.height - 1 if score.sign > 0 else 0
+    labels = [
+        "none positive" if at == nothing else score.condition(own) for at, own in enumerate(stops["rounded"])
+    ]
     author = nothing if cutoff["cutoff"] is None else stops["cutoff"].to_list().index(cutoff["cutoff"])
     ratio = cutoff["false_negative_cost"] / cutoff["false_positive_cost"]
     ratios, bounds = ratio_stops(0.01, 1000, ratio), (min(ratio, 1e-6), max(ratio, 1e9))
@@ -36,7 +38,7 @@ def explorer(series: Series, settings: Settings) -> Explorer:
     readouts = {
         "cutoff": ("Cut-off", labels[author]),
         **{name: (title, rate_readout(series.value(name), decimals())) for name, title in MAIN.items()},
-        "cost": ("Cost per case", number(series.row("cells")["cost"], 3)),
+        "cost": ("Mean cost", number(series.row("cells")["cost"], 3)),
     }
     switches = {"weighted": ("Weigh by prevalence", settings.by_prevalence)}
     # The figure's title at each stop.
@@ -78,6 +80,7 @@ def _data(series: Series) -> dict[str, Any]:
         "outline": {"x": _short(outline["value"][:half]), "heights": [heights[:half], heights[half:]]},
         "rule": {"name": cutoff["rule"], "target": cutoff["target"], "prevalence": cutoff["rule_prevalence"]},
         "falseAlarmCost": cutoff["false_positive_cost"],
+        "isStated": not cutoff["by_rule"],
         "isModel": not tidy.on_rows,
         "isWhole": tidy.on_rows and not tidy.weighted,
         "isComplete": cutoff["stops_hold_every_best"],

@@ -103,7 +103,7 @@ def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
         f"How safe the two rules are{intervals}",
         headings,
         rows,
-        len(rows) > MOST_ROWS,
+        folded=not 1 < len(rows) <= MOST_ROWS,
         of_groups=bool(tidy.groups),
     )
     zones = product(tidy.in_groups, ZONES)

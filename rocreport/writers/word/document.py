@@ -16,6 +16,7 @@ from docx.shared import Pt, Twips
 from rocreport.base.names import printable
 from rocreport.charts import text
 from rocreport.document.model import Document
+from rocreport.writers import tables
 from rocreport.writers.outline import Caption, Node, Outline
 from rocreport.writers.pictures import images
 from rocreport.writers.word import equations
@@ -64,8 +65,10 @@ def _column_widths(table: Node, room: float) -> list[float]:
     least, most, width_of = [], [], partial(text.width, size=TABLE_POINTS)
     for at, align in enumerate(table.aligns):
         head, *lines = (row.children[at].plain for row in table.children)
-        unbroken = lines if align == "right" else [word[:24] for line in lines for word in line.split()]
-        bold = [1.08 * width_of(word) for word in head.split()]
+        unbroken = (
+            lines if align == "right" else [word[:24] for line in lines for word in tables.unbroken(line)]
+        )
+        bold = [1.08 * width_of(word) for word in tables.unbroken(head)]
         least.append(8 + max([*bold, *map(width_of, unbroken)], default=0))
         most.append(max(least[-1], 8 + min(room, max([1.08 * width_of(head), *map(width_of, lines)]))))
     if sum(least) < room < sum(most):
