@@ -37,16 +37,15 @@ class Unit:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The names of the two classes. Under follow-up, the outcome is an `event` within the `horizon`."""
+    """The names of the two classes. Under follow-up, they name the `horizon`."""
 
     positive: str = ""
     negative: str = ""
-    event: str = ""
     horizon: str = ""
 
     @classmethod
     def within(cls, event: str, horizon: str) -> "Outcome":
-        return cls(f"{event} within {horizon}", f"no {event} within {horizon}", event, horizon)
+        return cls(f"{event} within {horizon}", f"no {event} within {horizon}", horizon)
 
     @property
     def at_horizon(self) -> str:
@@ -59,6 +58,11 @@ class Outcome:
         if self._are_nouns:
             return in_prose(self.positive)
         return f"telling {in_prose(self.positive)} from {in_prose(self.negative)}"
+
+    @property
+    def risk(self) -> str:
+        """How common the positive class is: "risk of diabetes", or "share labelled malignant"."""
+        return f"risk of {self.positive}" if self._are_nouns else f"share labelled {self.positive}"
 
     @property
     def _are_nouns(self) -> bool:

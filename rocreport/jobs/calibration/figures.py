@@ -209,9 +209,7 @@ class _Reliability:
         x = axis(with_scale("Predicted risk", kind), grid=False, extra=ticks | below)
         y = axis(
             with_scale(
-                f"Observed risk of {in_prose(series.tidy.positive)}"
-                if series.tidy.outcome.horizon
-                else f"Observed share ({in_prose(series.tidy.positive)})",
+                f"Observed {series.tidy.outcome.risk}",
                 kind,
             ),
             extra=ticks,

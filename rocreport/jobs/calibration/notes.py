@@ -39,10 +39,10 @@ def _certain_risks(part: ScorePart) -> Iterator[Note]:
 
     def text(rows: str, some: str) -> str:
         clipped = (
-            f"{part.label} is exactly 0 or 1 in {rows}. The fits clip such risks to just inside 0 and 1."
+            f"{part.label} gives {rows} a risk of exactly 0 or 1. The fits clip those to just inside 0 and 1."
         )
         return (
-            f"{clipped} The outcome was the opposite in {some}, so the log loss is infinite."
+            f"{clipped} The outcome was the opposite for {some}, so the log loss is infinite."
             if wrong
             else clipped
         )

@@ -31,7 +31,7 @@ class AtRisk(NetBenefit):
 
     @property
     def noun(self) -> str:
-        return f"net benefit at {as_percent(self.risk)}" if self.named else "net benefit"
+        return f"net benefit ({as_percent(self.risk)} threshold)" if self.named else "net benefit"
 
 
 def stops(low: float, high: float, least: int) -> Floats:

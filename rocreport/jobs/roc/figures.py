@@ -1,6 +1,5 @@
 """The ROC job's figures."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,9 +9,8 @@ import polars as pl
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import fixed
-from rocreport.charts import text
 from rocreport.charts.axis import Axis
-from rocreport.charts.layers import DOT, chart, expr, rate_tip, tip
+from rocreport.charts.layers import DOT, chart, rate_tip, tip
 from rocreport.charts.legends import POINT, Key
 from rocreport.charts.mirror import cutoff_rule
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
@@ -24,7 +22,7 @@ from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
 from rocreport.results.theory import NumberLine
-from rocreport.results.tidy import Record, Series, Tidy, frame, from_records, stacked
+from rocreport.results.tidy import Series, Tidy, frame, from_records, stacked
 
 _HOW_TO_READ = {
     "linear": "The nearer to the top left corner, the better; the diagonal is chance.",
@@ -35,7 +33,7 @@ _HOW_TO_READ = {
 # With more curves than this, a legend is longer than the plot: only the best and the worst are named.
 _MOST_NAMED = 12
 # More cut-offs than this have only their tooltips.
-_MOST_LABELS = 5
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 
 
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
@@ -67,7 +65,7 @@ def _axes(settings: Settings) -> RocAxes:
 def _caption(tidy: Tidy, settings: Settings) -> str:
     told = [_HOW_TO_READ[settings.scale]]
     if marks := len(tidy.records("operating_points")):
-        told.append("Dots mark the cut-offs in this report." if marks > 1 else "The dot marks the cut-off.")
+        told.append("The marks are this report's cut-offs." if marks > 1 else "The dot marks the cut-off.")
     if settings.scale != "linear":
         told.append("A ring marks the equal error rate, and rates of 0 lie on the edge.")
     if "fold_roc" in tidy.frames:
@@ -144,7 +142,7 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
     tipped = [own for own in drawn if not own.rows("mean_roc").height and len(drawn) <= _MOST_NAMED]
     some = (selection(curve(own), own.label, own.score, len(drawn), exact=own.tidy.on_rows) for own in tipped)
     layers.append(axes.tooltips(some))
-    layers += [*_beside(drawn, settings, palette), *_operating_points(drawn, axes, key)]
+    layers += [*_beside(drawn, settings, palette), *_operating_points(drawn, axes, palette)]
     if axes.scale != "linear":
         cells = [series.estimate("equal_error_rate") for series in drawn]
         rates = frame(false_positive_rate=[cell.value for cell in cells], text=list(map(str, cells)))
@@ -155,30 +153,28 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
     return axes.panel(title, told, layers)
 
 
-def _operating_points(drawn: Sequence[Series], axes: RocAxes, key: Key) -> list[alt.Chart]:
-    """A dot at each cut-off that the report states. A few have labels, which step down to stay apart."""
-    points: list[Record] = [
-        row | {"rule": series.score.condition(row["cutoff"])}
-        for series in drawn
-        for row in series.rows("operating_points").to_dicts()
-    ]
+def _operating_points(drawn: Sequence[Series], axes: RocAxes, palette: Palette) -> list[alt.Chart]:
+    """A mark at each cut-off that the report states. The legend names it, as a label would cross curves."""
+    points, styles = [], {}
+    for series in drawn:
+        for row in series.rows("operating_points").to_dicts():
+            rule = series.score.rule(row.pop("cutoff"))
+            styles[rule] = figures.style(series, palette)
+            points.append(row | {"rule": rule})
     if not points:
         return []
-    above = math.inf
-    for point in sorted(points, key=lambda point: -point["sensitivity"]):
-        height = PANEL * point["sensitivity"]
-        above = min(height - 11, above - text.LINE)
-        point["drop"] = round(height - above)
-    marks = axes.encode(chart(from_records(points).drop("cutoff")).encode(key.color()))
+    channels = (
+        Key.named("rule", styles).shapes(_SHAPES)
+        if len(styles) <= len(_SHAPES)
+        else [Key("rule", styles).color()]
+    )
     tips = [
         tip("rule", "Cut-off"),
         rate_tip("sensitivity", "Sensitivity"),
         rate_tip("false_positive_rate", "False-positive rate"),
     ]
-    is_right = "datum.false_positive_rate > 0.7"
-    align, dx = expr(f"{is_right} ? 'right' : 'left'"), expr(f"{is_right} ? -4 : 7")
-    labels = marks.mark_text(align=align, dx=dx, dy=expr("datum.drop"), fontWeight=700).encode(text="rule:N")
-    return [marks.mark_circle(size=90, **DOT).encode(tooltip=tips), *[labels] * (len(points) <= _MOST_LABELS)]
+    marks = chart(from_records(points)).mark_point(filled=True, size=110, **DOT)
+    return [axes.encode(marks.encode(*channels, tooltip=tips))]
 
 
 def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:

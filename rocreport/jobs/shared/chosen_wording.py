@@ -14,7 +14,7 @@ def out_of_bag(series: Series, *measures: str) -> Words:
     """Follows a sentence that has given these measures."""
     if None in (values := [series.out_of_bag(name) for name in measures]):
         return []
-    words: Words = [f" The cut-off was chosen on these data; in {series.tidy.unit} kept out of the choice, "]
+    words: Words = [f" In {series.tidy.unit} kept out of the choice of the cut-off, "]
     words += ["the two average " if values[1:] else "it averages "]
     return [*words, *[word for value in values for word in (" and ", Estimate(value))][1:], "."]
 

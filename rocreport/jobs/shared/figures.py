@@ -9,7 +9,7 @@ import polars as pl
 
 from rocreport.base.names import OTHER_GROUPS, in_prose
 from rocreport.base.numbers import level, number
-from rocreport.base.words import Unit, capitalised
+from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, labelled
 from rocreport.charts.estimates import forest, trend
@@ -185,7 +185,8 @@ def incidence(follow_up: FollowUp, palette: Palette, *, shown: bool) -> Figure:
 
 
 def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
-    curves, marks, color = follow_up.curves, follow_up.marks, palette.of_class("events").color
+    curves, marks = follow_up.curves, follow_up.marks
+    color = palette.of_class(Outcome.within(curves["event"][0], follow_up.horizon).positive).color
     events, horizon = curves["event"].unique(maintain_order=True), marks["time"][-1]
     colors = Key("event", dict(zip(events, (Style(color), Style(MUTED)), strict=False)))
     name = text.wrap(capitalised(events[-1]), 200, most=1)[0]

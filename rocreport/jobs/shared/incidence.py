@@ -36,9 +36,7 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
     event, competing = outcome.events(table.plan, sides)
     events = {event: (positive := role == sampling.POSITIVE)}
     if sides.competing:
-        events[f"{competing} (competing)" if "competing" not in competing else competing] = (
-            role == sampling.COMPETING
-        )
+        events[competing] = role == sampling.COMPETING
     times = np.unique(np.r_[0, time[ended & (role != sampling.NEGATIVE)], options.horizon])
     times = times if len(times) <= _STEPS else np.linspace(0, options.horizon, _STEPS)
     if table.min_rows > 1:

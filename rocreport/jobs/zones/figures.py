@@ -7,8 +7,8 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from rocreport.base.names import in_prose
 from rocreport.base.numbers import as_percent, percent
+from rocreport.base.words import capitalised
 from rocreport.charts.axis import actual
 from rocreport.charts.estimates import forest
 from rocreport.charts.layers import chart, expr, label
@@ -93,7 +93,7 @@ def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.La
     before = prevalence or series.row("counts")["prevalence"]
     return forest(
         f"Risk by zone{at_prevalence(prevalence)}",
-        f"Probability of {in_prose(series.tidy.positive)}",
+        capitalised(series.tidy.outcome.risk),
         risks,
         styles,
         before,

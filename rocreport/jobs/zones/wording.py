@@ -65,7 +65,7 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
             findings.append(Sentence(f"{best.label} {verb} none of the {tidy.unit}."))
         else:
             lead = f"{there}{subject} {verb} {percent(zone.value('share'), 0)} of all {tidy.unit}. "
-            lead += f"Among them, the probability of {in_prose(tidy.positive)} is "
+            lead += f"Among them, the {tidy.outcome.risk} is "
             caveats = *out_of_bag(zone, "risk"), shortfall(best, name)
             findings.append(tidy.sentence(lead, zone.estimate("risk"), ".", *caveats))
     picked = f" It was picked from {len(tidy.whole)} scores as the smallest in these data, without a test."

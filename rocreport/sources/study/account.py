@@ -249,7 +249,7 @@ def _follow_up_facts(columns: Columns, cases: Cases) -> Facts:
     )
     yield f"{capitalised(event)} within {columns.plan.horizon}", f"{cases.n_positive:,} ({weighted})"
     if sides.competing:
-        yield f"{capitalised(competing)} first", f"{cases.n_negative - free:,}"
+        yield capitalised(competing), f"{cases.n_negative - free:,}"
     yield "Still followed", f"{free:,}"
     if cases.n_censored:
         terms = _censoring_model(columns)

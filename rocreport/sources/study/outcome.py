@@ -29,7 +29,7 @@ def side_title(plan: Plan, classes: Sequence[str]) -> str:
 def events(plan: Plan, sides: Sides) -> tuple[str, str]:
     """What the event and the competing one are called."""
     own, competing = (side_title(plan, side) for side in (sides.positive, sides.competing))
-    return _event(own), "competing event" if is_bare(competing) else competing
+    return _event(own), "competing event" if is_bare(competing) else f"{competing} (competing)"
 
 
 def _event(name: str) -> str:
