@@ -149,8 +149,9 @@ def test_a_chart_looks_the_same_beside_another(name, mine):
     assert moved == []
 
 
-def test_points_for_tooltips_stay_unseen_when_an_app_sets_opacity(roc):
+def test_points_for_tooltips_stay_unseen_when_an_app_sets_opacity():
     """As marimo's `mo.ui.altair_chart` does."""
+    roc = build({"kind": "roc"}).charts["roc"]["curves"]
     points = [
         marks
         for marks in of_role(drawn(roc.encode(opacity=alt.value(1))), "mark")
@@ -207,7 +208,8 @@ def test_a_moved_legend_stays_there_when_saved(tmp_path):
 
 
 @pytest.mark.parametrize("legend", [{"title": "Model"}, None])
-def test_a_spec_changes_the_one_legend_of_colours_and_dashes(roc, legend):
+def test_a_spec_changes_the_one_legend_of_colours_and_dashes(legend):
+    roc = build({"kind": "roc"}).charts["roc"]["curves"]
     figures = {"curves": {"vega_lite": {"encoding": {"color": {"legend": legend}}}}}
     svg = drawn(build({"kind": "roc", "figures": figures}).charts["roc"]["curves"])
     assert words(*of_role(svg, "legend-title")) == ("Model" if legend else "")

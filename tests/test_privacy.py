@@ -347,7 +347,7 @@ def test_a_spec_may_name_what_is_withheld():
         }
     )
     report = build(*jobs)
-    assert "Figures 2 and 3 show single rows" in line(report)
+    assert re.search('The figures ".+" and ".+" show single rows', line(report))
     embed = report._draft.document("calibration", ["curve", "group-Yarrow"])
     assert [list(figure.charts) for figure in embed.sections[0].shown_figures] == [["curve"]]
     assert report.charts["chart"].spec("chart")["datasets"] == {}
@@ -401,7 +401,7 @@ def test_whole_numbers_do_not_end_at_the_oldest():
 def test_a_histogram_without_groups_stays_as_it_is():
     report, exact = build("histogram"), build("histogram", public=True)
     assert report.curves["histogram"]["bins"].equals(exact.curves["histogram"]["bins"])
-    assert line(report) == "The histogram of new is exact, so a bar or an end may be one row's value."
+    assert line(report) == "The histogram of new is exact, so a bar or an end may be a single value."
 
 
 def test_default_thresholds_give_way_and_typed_ones_do_not():
@@ -449,12 +449,12 @@ def test_the_interval_of_a_chosen_cutoff_only_widens():
 @pytest.mark.parametrize(
     ("jobs", "options", "told"),
     [
-        (["roc"], {}, "Curves use steps of at least 5 rows; no individual's row is in this file."),
+        (["roc"], {}, "Curves use steps of at least 5 rows; this file holds no individual's data."),
         (
             [{"kind": "roc", "by": "site"}],
             {"min_rows": 10},
             "Curves use steps of at least 10 rows, and smaller groups are merged; "
-            "no individual's row is in this file.",
+            "this file holds no individual's data.",
         ),
         (
             [{"kind": "scorecard", "cutoff": sorted(ROWS["new"])[-2]}],
@@ -462,13 +462,13 @@ def test_the_interval_of_a_chosen_cutoff_only_widens():
             "Curves use steps of at least 5 rows. "
             "The exact counts at the stated cut-offs of new set apart fewer than 5 rows.",
         ),
-        (["roc"], {"public": True}, "This file may hold single rows of data."),
-        (["roc"], {"min_rows": 1}, "This file may hold single rows of data."),
+        (["roc"], {"public": True}, 'The source "data" is shown in full, so this file may hold single rows.'),
+        (["roc"], {"min_rows": 1}, 'The source "data" is shown in full, so this file may hold single rows.'),
         (
             ["roc", {"kind": "chart", "vega_lite": DOTS}],
             {},
             "Curves use steps of at least 5 rows. "
-            "Figure 2 shows single rows, with no data behind the picture.",
+            'The figure "old and new" shows single rows, with no data behind the picture.',
         ),
     ],
 )
@@ -476,7 +476,7 @@ def test_the_report_says_what_it_holds(jobs, options, told, tmp_path):
     report = build(*jobs, **options)
     assert line(report) == told
     for name in ("r.html", "r.md", "r.docx"):
-        assert told[:12] in readable(report.save(tmp_path / name).read_bytes()).replace("&#39;", "'")
+        assert told[:10] in readable(report.save(tmp_path / name).read_bytes()).replace("&#39;", "'")
 
 
 def test_models_and_their_samples_skip_the_pass():
@@ -490,7 +490,8 @@ def test_kernel_densities_are_not_vouched_for():
     spec = spec_of(TABLE, {"kind": "bayes", "source": "smooth"})
     spec["sources"]["smooth"] = {"fit": {"of": "data", "family": "kde"}}
     assert (
-        line(rocreport.build(spec, {"data": ROWS})) == "The kernel densities of smooth may show single rows."
+        line(rocreport.build(spec, {"data": ROWS}))
+        == "The kernel densities of smooth may show single values."
     )
 
 
@@ -509,7 +510,7 @@ def test_a_very_small_table_is_told_of_public(tmp_path):
 
 def test_the_tumours_example_keeps_the_default(example):
     report, rows = example("tumours")[0], pl.read_csv(SPECS / "data/wdbc.csv")
-    assert "no individual's row is in this file" in line(report)
+    assert "this file holds no individual's data" in line(report)
     for score in ("mean_radius", "mean_texture", "risk_size", "risk_full"):
         assert not small_sets(rows[score], ["all"] * len(rows), shown_cutoffs(report, score))
 
@@ -576,7 +577,7 @@ def test_a_score_and_its_coarser_copy_stop_at_the_same_rows(copy, weight):
         )
         assert len(fine) > 15 and len(coarse) > 4
         assert np.diff(sorted(fine | coarse)).min() >= 5
-    assert "no individual's row" in line(report)
+    assert "no individual's data" in line(report)
 
 
 def two_sources(second, *jobs, first=TABLE, rows=ROWS):

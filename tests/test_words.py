@@ -158,7 +158,11 @@ def test_every_headline_names_the_horizon(women):
     [("days", 730.5, "2 years"), ("fu_days", 30, "30 days"), ("months", 1, "1 month"), ("t", 5, "time 5")],
 )
 def test_a_columns_name_can_give_the_horizon_its_unit(column, horizon, words):
-    source = typed(["died", "alive"] * 10, x=range(20)) | {"positive": "died", "time": column, "horizon": horizon}
+    source = typed(["died", "alive"] * 10, x=range(20)) | {
+        "positive": "died",
+        "time": column,
+        "horizon": horizon,
+    }
     source["columns"][column] = [horizon / 2, 2 * horizon] * 10
     assert told(source, "roc")[0][0].startswith(f"For death within {words}, the AUC")
 
@@ -178,7 +182,9 @@ def test_a_model_that_is_fitted_to_the_table_takes_its_words(women, tmp_path):
 def test_a_chart_is_labelled_in_words_and_filters_by_the_datas_values(women, tmp_path):
     encoding = {"x": {"field": "c_meno"}, "y": {"aggregate": "count"}, "color": {"field": "c_ill"}}
     view = {"transform": [{"filter": "datum.c_meno == 'g_pre'"}], "mark": "bar", "encoding": encoding}
-    report = report_of(women, STUDIES["two classes"][0] | {"public": True}, {"kind": "chart", "vega_lite": view})
+    report = report_of(
+        women, STUDIES["two classes"][0] | {"public": True}, {"kind": "chart", "vega_lite": view}
+    )
     labels = re.findall(r">([^<>]+)</text>", report.save(tmp_path / "a.html").read_text("utf-8"))
     assert {"menopause", "before", "Women", "diabetes", "no diabetes"} <= set(labels)
     assert not {"after", "g_pre", "Yes"} & set(labels)
@@ -189,7 +195,10 @@ def test_crossed_and_merged_groups_have_titles_too():
     source["columns"] |= {"a": [0] * 20 + [1] * 20 + [2] * 2, "b": ["u"] * 42}
     words = {"a": {"values": {0: "none", 1: "some, a few", 2: "secret"}}, "b": {"values": {"u": "urban"}}}
     report = rocreport.build(spec_of(source | {"dictionary": words}, {"kind": "roc", "by": ["a", "b"]}))
-    assert report.tables["roc"]["groups"]["a and b"].to_list() == ["none, urban and others", "some, a few, urban"]
+    assert report.tables["roc"]["groups"]["a and b"].to_list() == [
+        "none, urban and others",
+        "some, a few, urban",
+    ]
     assert list(report.results["jobs"]["roc"]["groups"]) == ["0, u", "1, u", "2, u"]
 
 
@@ -218,16 +227,33 @@ def test_a_theme_may_name_a_class_either_way(women):
 
 @pytest.mark.parametrize("write", ["write_sav", "write_dta"])
 def test_a_statistics_file_brings_its_own_labels(write, tmp_path):
-    frame = pd.DataFrame({"dm": [0, 1] * 20, "glu": range(40), "sex": [1] * 20 + [2] * 20, "strip": [0, 1] * 20})
-    values = {"dm": {0: "no diabetes", 1: "diabetes"}, "sex": {1: "M", 2: "F"}, "strip": {0: "clear", 1: "stained"}}
+    frame = pd.DataFrame(
+        {"dm": [0, 1] * 20, "glu": range(40), "sex": [1] * 20 + [2] * 20, "strip": [0, 1] * 20}
+    )
+    values = {
+        "dm": {0: "no diabetes", 1: "diabetes"},
+        "sex": {1: "M", 2: "F"},
+        "strip": {0: "clear", 1: "stained"},
+    }
     titles = {"glu": "Fasting glucose", "sex": "Sex", "strip": "What did the strip show, " + "really " * 6}
     path = tmp_path / f"study.{write[-3:]}"
     getattr(pyreadstat, write)(frame, path, column_labels=titles, variable_value_labels=values)
-    source = {"file": str(path), "label": "dm", "positive": "diabetes", "scores": ["glu", "strip"], "unit": "people"}
+    source = {
+        "file": str(path),
+        "label": "dm",
+        "positive": "diabetes",
+        "scores": ["glu", "strip"],
+        "unit": "people",
+    }
     source["dictionary"] = {"sex": {"values": {1: "men", "F": "women"}}}
     report = rocreport.build(spec_of(source, {"kind": "threshold", "by": "sex"}))
     text = report.save(tmp_path / "a.md").read_text("utf-8")
-    for words in ("Fasting glucose ≥", "strip = stained detects 20 of the 20 people with diabetes", "by Sex", "| men |"):
+    for words in (
+        "Fasting glucose ≥",
+        "strip = stained detects 20 of the 20 people with diabetes",
+        "by Sex",
+        "| men |",
+    ):
         assert words in text
     assert "| women |" in text and list(report.results["jobs"]["threshold"]["groups"]) == ["F", "M"]
 
@@ -236,7 +262,10 @@ def test_a_statistics_file_brings_its_own_labels(write, tmp_path):
     ("words", "message"),
     [
         ({"unit": "patient"}, 'unit: "patient" is one of them. Give the plural'),
-        ({"dictionary": {"yy": {"title": "Ill"}}}, 'dictionary.yy: a typed table has no column "yy". Did you mean "y"?'),
+        (
+            {"dictionary": {"yy": {"title": "Ill"}}},
+            'dictionary.yy: a typed table has no column "yy". Did you mean "y"?',
+        ),
         ({"dictionary": {"y": {"values": {"yes": "ill"}}}}, 'The column "y" has none of these values'),
         ({"dictionary": {"y": {"values": {0: "ill", 1: "ill"}}}}, 'of "y" would both be called "ill"'),
         ({"dictionary": {"y": {"values": {1: "0"}}}}, 'of "y" would both be called "0"'),
@@ -258,7 +287,9 @@ def test_the_singular(forms):
 
 
 def test_advice_is_for_the_author_alone(tmp_path):
-    report = rocreport.evaluate([1, 0] * 10, range(20), unit="scans", jobs=["roc"], direction="lower", positive=0)
+    report = rocreport.evaluate(
+        [1, 0] * 10, range(20), unit="scans", jobs=["roc"], direction="lower", positive=0
+    )
     assert "set `direction: higher`" in report.advice[0]
     assert "direction:" not in reading(report.save(tmp_path / "a.html").read_text("utf-8"))
     assert "direction" not in json.dumps(report.results)

@@ -69,8 +69,8 @@ class Outcome:
         """A class's name may be any part of speech, but one beside "no diabetes" is a noun."""
         return self.negative.casefold().startswith("no ") or " = " in self.positive
 
-    def members(self, unit: Unit, *, positive: bool = True) -> str:
-        """The rows of one class: "women with diabetes", "women without diabetes", "rows labelled 1"."""
+    def members(self, unit: str, *, positive: bool = True) -> str:
+        """The rows of one class: "women with diabetes", "3 women without diabetes", "rows labelled 1"."""
         name = self.positive if positive else self.negative
         if not self._are_nouns:
             return f"{unit} labelled {name}"

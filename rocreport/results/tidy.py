@@ -120,15 +120,6 @@ class Tidy:
         return level(self.confidence)
 
     @property
-    def positives(self) -> str:
-        """The rows of the positive class, such as "women with diabetes"."""
-        return self.outcome.members(self.unit)
-
-    @property
-    def negatives(self) -> str:
-        return self.outcome.members(self.unit, positive=False)
-
-    @property
     def featured(self) -> list[str]:
         """The names of the measures that the page shows."""
         return [name for name in self.measures if name not in self.further]

@@ -19,6 +19,11 @@ GAMMAS = {
 @pytest.fixture
 def explore(tmp_path, visit):
     def open_page(source, job, frame=None):
+        job = {"kind": job} if isinstance(job, str) else job
+        if job["kind"] == "threshold":  # With the panels that are off the page by default.
+            job = {
+                "show": ["distributions", "matrix", "point", "criterion", *["by-group"] * ("by" in job)]
+            } | job
         report = rocreport.build(spec_of(source, job), None if frame is None else {"data": frame})
         page = visit(report.save(tmp_path / "a.html"))
         awaken(page)
@@ -170,6 +175,14 @@ def test_the_cost_curve_follows_in_the_units_of_the_readout(explore):
         expect_matrix(page, best)
         dot = chart(page, "threshold-criterion").locator(".mark-symbol [opacity='1']")
         assert float(tooltip(page, dot)[1]) == pytest.approx(cost, rel=1e-3)
+
+
+def test_a_stated_cutoff_gets_no_rival_until_the_reader_changes_the_problem(explore):
+    page = explore(RADIUS, {"kind": "threshold", "cutoff": 12})
+    page.press("[data-control=stop] input", "ArrowRight")
+    assert "Best" not in readout(page, "advice") and page.locator("[data-action=best]").is_hidden()
+    enter(page, ratio=5)
+    assert "Best" in readout(page, "advice") and page.locator("[data-action=best]").is_visible()
 
 
 def test_a_group_without_the_readers_cutoff_names_its_own(explore):

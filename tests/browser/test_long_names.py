@@ -47,6 +47,7 @@ def report(tmp_path_factory):
     source["columns"]["site"] = random.choice(GROUPS, 600).tolist()
     jobs = [{"kind": kind, "source": "data", "by": "site"} for kind in ("roc", "scorecard")]
     spec = spec_of(source, *jobs, {"kind": "multiclass", "source": "classes", "predicted": "called"})
+    spec["jobs"][-1]["show"] = ["classes", "confusion"]
     spec["sources"]["classes"] = classified([*SCORES, *GROUPS])
     return rocreport.build(spec).save(tmp_path_factory.mktemp("names") / "a.html", static=True)
 

@@ -3,6 +3,7 @@
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from helpers import EXAMPLES, awaken, spec_of, tied_sample, typed
@@ -64,6 +65,33 @@ def test_twelve_long_names_on_a_phone(tmp_path, visit):
     page = visit(report.save(tmp_path / "a.html"), 375)
     awaken(page)
     assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(TEXT_FAULTS)[1]) == (375, [])
+
+
+def test_the_default_report_is_short(tmp_path, visit):
+    random = np.random.default_rng(0)
+    y = random.random(2000) < 0.3
+    report = rocreport.evaluate(y, 1 / (1 + np.exp(-random.normal(1.5 * y - 1.3))))
+    page = visit(report.save(tmp_path / "a.html"), 1280)
+    assert page.evaluate("document.documentElement.scrollHeight") <= 5500
+    assert len(page.inner_text("body").split()) <= 1200
+    page.click("#decision_curve summary")
+    assert awaken(page.locator("#decision_curve")) == 2
+    page.emulate_media(media="print")
+    assert page.locator("#the-methods-text").is_visible()
+
+
+def test_the_first_screen_has_its_whole_chart(tmp_path, visit):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 300)
+    source = typed(y, **{f"model {at}": random.normal(y * at / 6) for at in range(1, 13)})
+    page = visit(rocreport.build(spec_of(source, "roc")).save(tmp_path / "a.html"), 1280)
+    frame, entries = (
+        page.locator(".lead > div").bounding_box(),
+        page.locator(".lead .role-legend-label").all(),
+    )
+    boxes = [entry.bounding_box() for entry in entries]
+    assert len(boxes) == 12 and all(box["y"] + box["height"] <= frame["y"] + frame["height"] for box in boxes)
+    assert min(box["height"] for box in boxes) >= 10
 
 
 @examples
@@ -157,20 +185,21 @@ def test_downloads_tooltips_and_copying(example, visit):
         assert download.value.suggested_filename.startswith("rules-")
     page.locator(".live .mark-rect path").first.hover()
     assert "43 to 49.5" in page.inner_text(".tooltip")
+    page.click("#the-methods summary")
     page.get_by_text("Copy", exact=True).click()
     assert "Sturges, 1926" in page.evaluate("navigator.clipboard.readText()")
 
 
 def test_a_download_is_the_whole_figure_at_the_readers_cutoff(example, visit):
-    page = visit(example("tumours")[1])
-    figure = page.locator("#threshold figure").first
+    page = visit(example("two_populations")[1])
+    figure = page.locator("#best figure").first
     figure.locator("[type=range]").first.press("ArrowRight")
     cutoff = figure.locator("output").first.inner_text()
     figure.get_by_text("Download", exact=True).click()
     with page.expect_download() as download:
         figure.get_by_text("SVG", exact=True).click()
     text = " ".join(ElementTree.parse(download.value.path()).getroot().itertext())
-    assert download.value.suggested_filename == "threshold-figure-3.svg"
+    assert download.value.suggested_filename == "best-figure-2.svg"
     titles = figure.locator(".art:not(.narrow) > svg text[font-weight='600']").all_text_contents()
     assert len(titles) > 2
     assert [each for each in titles if each not in text] == []
@@ -188,7 +217,7 @@ def test_users_text_stays_text(tmp_path, visit):
     page = visit(report.save(tmp_path / "a.html"))
     awaken(page)
     assert (page.inner_text("h1"), page.locator("img, b").count()) == (odd, 0)
-    assert odd in page.locator(".live").first.text_content()
+    assert odd in "".join(page.locator(".live").all_text_contents())
 
 
 def test_names_that_javascript_inherits(tmp_path, visit):

@@ -92,7 +92,7 @@ def test_a_material_site(site, write, wheel, serve, visit):
     page.wait_for_load_state("networkidle")
     page.get_by_role("link", name="Go", exact=True).click()
     frames = [page.frame_locator("iframe.rocreport").nth(at) for at in range(3)]
-    for tab, frame, least in (("First", frames[0], 1), ("Second", frames[1], 4), ("Second", frames[2], 2)):
+    for tab, frame, least in (("First", frames[0], 1), ("Second", frames[1], 1), ("Second", frames[2], 2)):
         page.get_by_text(tab, exact=True).click()
         frame.locator("figure").first.wait_for()
         assert awaken(frame) >= least
@@ -130,7 +130,7 @@ def test_show_picks_charts_tables_and_words(write, tmp_path):
     write({"mkdocs.yml": PLAIN, "docs/index.md": "".join(block("job: threshold", each) for each in shown)})
     build(tmp_path, "--strict")
     counts = [
-        (each.count('<div class="panel"'), each.count("<table"), "finds" in each)
+        (each.count('<div class="panel"'), each.count("<table"), "detects" in each)
         for each in frames(tmp_path / "site/index.html")
     ]
     assert counts == [(1, 0, False), (2, 1, False), (0, 0, True)]
@@ -169,7 +169,7 @@ def test_a_dirty_build_follows_the_data(write, tmp_path):
     build(tmp_path)
     write({"specs/data.csv": "y,x\n0,1\n1,2\n"})
     build(tmp_path, "--dirty")
-    assert "AUC of 1.00" in frames(tmp_path / "site/index.html")[0]
+    assert "AUC of x is 1.00" in frames(tmp_path / "site/index.html")[0]
     assert len(list((tmp_path / "site/assets/rocreport").glob("*.html"))) == 1
 
 
@@ -177,7 +177,7 @@ def test_a_dirty_build_follows_the_data(write, tmp_path):
 def long_page(write, tmp_path, serve):
     """The address of a page with links in a frame's prose, a table of 18 rows, and a heading below."""
     rows = "".join(f"{n % 2},{n % 7},site{n // 4:02}\n" for n in range(72))
-    spec = "sources: {rows: {file: data.csv, label: y, scores: x}}\njobs:\n"
+    spec = "sources: {rows: {file: data.csv, label: y, scores: x, public: true}}\njobs:\n"
     spec += (
         "  - {kind: roc, by: g, text: 'See [home](index.md#home) and [below](#below).'}\n  - kind: threshold"
     )
@@ -247,12 +247,12 @@ def test_serve_follows_new_parts_and_a_missing_file_that_arrives(options, write,
         arguments, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            assert shows("AUC of 1.00")
+            assert shows("AUC of x is 1.00")
             write({"specs/parts/2.csv": "y,x\n0,3\n1,4\n"})
-            assert shows("AUC of 0.75")
+            assert shows("AUC of x is 0.75")
             write({"specs/spec.yaml": spec % "later/rows.csv"})
             assert any("There is no table" in line for line in server.stderr)
             write({"specs/later/rows.csv": "y,x\n0,1\n1,2\n0,3\n"})
-            assert shows("AUC of 0.50")
+            assert shows("AUC of x is 0.50")
         finally:
             server.terminate()

@@ -19,7 +19,7 @@ def test_a_report_and_a_chart_show_themselves(write, wheel, tmp_path, visit):
     write({"shown.html": f"<!doctype html><meta charset=utf-8>{report}"})
     frame = visit(tmp_path / "shown.html").frame_locator("iframe")
     frame.locator("footer").wait_for()
-    assert awaken(frame) >= 5
+    assert awaken(frame) == 2
 
 
 def test_a_link_in_a_notebook_scrolls_the_report(write, tmp_path, serve, visit):

@@ -27,4 +27,4 @@ def test_the_snippet_sizes_itself_and_follows_the_host(served, write, tmp_path, 
         page.evaluate("document.body.className = 'day'")
         expect(root).to_have_attribute("data-theme", "light")
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert page.locator(".rocreport-paper table").count() == root.locator("table").count() > 0
+        assert page.locator(".rocreport-paper figure").count() == root.locator("figure").count() > 0

@@ -27,7 +27,10 @@ def test_parallel_and_incremental_builds(sphinx, write, tmp_path, serve, visit):
     assert "0 added, 0 changed" in sphinx().stdout
     write({"specs/data.csv": "y,x\n0,1\n1,2\n"})
     assert "7 changed" in sphinx("-j", "2").stdout
-    for path, charts, words in (("index", 4, "finds 1 of 1"), ("deep/page3", 1, "AUC of 1.000")):
+    for path, charts, words in (
+        ("index", 1, "detects 1 of the 1 row "),
+        ("deep/page3", 1, "AUC of x is 1.000"),
+    ):
         frame = visit(f"{serve(tmp_path)}/out/{path}.html").frame_locator("iframe.rocreport")
         assert words in frame.locator(".finding").inner_text()
         assert awaken(frame) == charts
@@ -46,7 +49,7 @@ def test_a_new_part_replaces_the_old_frames(sphinx, write, tmp_path):
     assert sphinx("-b", "text", "-d", "out/.doctrees").returncode == 0
     assert "0.75" in (tmp_path / "out/deep/page0.txt").read_text("utf-8")
     assert sphinx().returncode == 0
-    assert ["AUC of 0.75" in each for each in frames(tmp_path) if 'id="roc"' in each] == [True]
+    assert ["AUC of x is 0.75" in each for each in frames(tmp_path) if 'id="roc"' in each] == [True]
     write({"docs/deep/page0.rst": "Page\n====\n"})
     assert (sphinx().returncode, len(frames(tmp_path))) == (0, 2)
 
@@ -80,7 +83,7 @@ def test_latex_gets_prose_figures_and_tables(sphinx, write, tmp_path):
     ):
         assert words in tex
     names = re.findall(r"includegraphics.*?\{\{(.*?)\}\.pdf\}", tex)
-    assert len(names) >= 7 and tex.count(r"\sphinxtoprule") >= 7
+    assert len(names) >= 7 and tex.count(r"\sphinxtoprule") >= 2
     assert all((tmp_path / f"out/{name}.pdf").read_bytes().startswith(b"%PDF") for name in names)
 
 

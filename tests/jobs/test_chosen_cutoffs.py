@@ -106,17 +106,19 @@ def test_out_of_bag_values_agree_between_the_kinds_and_reach_the_reader():
     )
     report = rocreport.build(spec_of(typed(y, a=a), *jobs, resamples=2000))
     threshold, card, zones = (job["scores"]["a"] for job in report.results["jobs"].values())
-    se, sp, ppv = threshold["out_of_bag"].values()
+    se, sp, ppv, npv = map(threshold["out_of_bag"].get, ("sensitivity", "specificity", "ppv", "npv"))
     assert se + sp < threshold["sensitivity"] + threshold["specificity"]
     assert ppv == pytest.approx(se / (se + 1 - sp))
-    assert card["out_of_bag"] == pytest.approx(threshold["out_of_bag"] | {"npv": sp / (sp + 1 - se)})
+    assert npv == pytest.approx(sp / (sp + 1 - se))
+    assert list(card["out_of_bag"].values()) == pytest.approx([se, sp, ppv, npv])
     assert list(zones["out_of_bag"]) == ["grey", "rule_in"]
     assert zones["out_of_bag"]["rule_in"] == pytest.approx(
         {"share": (se + 1 - sp) / 2, "risk": ppv}, abs=0.01
     )
     shown = report._draft.run.results["threshold"]
     assert [headline.out_of_bag.value for headline in shown.headlines] == [se, sp, ppv]
-    assert f"the two average {se:.3f} and {sp:.3f}." in str(shown.findings[0])
+    assert "chosen on these data" in str(shown.findings[0])
+    assert report.tables["threshold"]["main"]["Out of bag"].to_list() == [None, se, sp, ppv, npv]
 
 
 @pytest.mark.parametrize(
@@ -144,11 +146,11 @@ def test_a_plain_target_says_how_often_it_is_missed():
     job = {"kind": "threshold", "cutoff": {"sensitivity": 0.9}}
     chance = results(typed(y, a=a), job)["threshold"]["scores"]["a"]["shortfall_chance"]
     assert chance == pytest.approx(binom.sf(89, 100, 0.9))
-    assert told(typed(y, a=a), job)[0][0].endswith(
-        "from 100 positives falls short of that on new cases in up to 59% of studies."
+    assert told(typed(y, a=a), job)[0][1].endswith(
+        "from 100 positives falls short of that in new data in up to 59% of studies."
     )
     clustered = typed(y, a=a, id=np.arange(200) // 4) | {"scores": "a", "cluster": "id"}
-    assert told(clustered, job)[0][0].endswith("may fall short of that on new cases.")
+    assert told(clustered, job)[0][0].endswith("may fall short of that in new data.")
 
 
 def test_an_assured_target_works_wherever_a_target_does():
@@ -167,7 +169,7 @@ def test_an_assured_target_works_wherever_a_target_does():
     values = results(source, job, confidence=0.99)["threshold"]["scores"]["a"]
     assert values["tn"] >= 97
     assert values["shortfall_chance"] == pytest.approx(binom.sf(96, 100, 0.9))
-    assert "to reach a specificity of 0.9 on new cases, with 95% confidence." in told(source, job)[0][0]
+    assert "to reach a specificity of 0.9 in new data, with 95% confidence." in told(source, job)[0][1]
 
 
 @pytest.mark.parametrize(

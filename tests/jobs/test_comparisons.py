@@ -31,8 +31,8 @@ def test_yes_no_tests_are_compared_exactly_and_not_optimised():
     assert sensitivity["p"] == pytest.approx(1.5924101e-28, rel=1e-6, abs=0)
     findings, methods = told(TWO_TESTS, "threshold")
     assert findings[2] == (
-        "The sensitivity is lower for first than for second: the difference is "
-        "−0.151 (95% CI −0.178 to −0.125), p < 0.001 after Holm's correction for 2 tests."
+        "first is clearly better than second in specificity, but worse in sensitivity, "
+        "after Holm's correction for 2 tests."
     )
     assert "McNemar" in methods
     assert "its more suspicious value" in methods
@@ -69,7 +69,7 @@ def test_comparisons_run_by_measure_and_then_by_pair_with_holm_within_a_measure(
     )
     assert min(each["p_adjusted"] for each in found) == pytest.approx(4 * min(each["p"] for each in found))
     clear = sum(each["p_adjusted"] < 0.05 for each in result(THREE, "roc")["comparisons"])
-    assert f"{clear} of 3 comparisons of scores" in told(THREE, "roc")[0][-1]
+    assert f"{clear} of 3 pairs of scores" in told(THREE, "roc")[0][-1]
 
 
 def test_a_scores_own_cutoff_serves_where_the_job_gives_none():
@@ -105,7 +105,7 @@ def test_a_clear_gap_between_groups_leads_the_findings():
     table = typed([1, 1, 0, 1, 0], x=[1, 0, 0, 0, 0], g=list("aaabb"), n=[15, 15, 50, 30, 50])
     findings, _ = told(table | {"scores": "x", "count": "n"}, {"kind": "threshold", "by": "g"})
     assert findings[0].startswith(
-        "The sensitivity of x differs by g (p < 0.001): 0.000 (95% CI 0.000 to 0.116) in b"
+        'The sensitivity of x differs by g (p < 0.001): it is 0.000 (95% CI 0.000 to 0.116) for "b"'
     )
 
 
@@ -120,7 +120,9 @@ def test_many_small_groups_do_not_fake_a_difference():
     test = result(table, "threshold", by="g")["heterogeneity"][0]
     assert test["p"] == pytest.approx(chi2_contingency([hits, 25 - hits]).pvalue)
     assert test["p_adjusted"] > 0.05
-    assert told(table, {"kind": "threshold", "by": "g"})[0][-1].startswith("No clear difference by g")
+    assert told(table, {"kind": "threshold", "by": "g"})[0][0].startswith(
+        "The sensitivity and specificity do not differ clearly by g"
+    )
 
 
 def test_the_best_of_several_scores_is_said_to_be_picked():

@@ -81,9 +81,9 @@ def test_the_flagged_share_needs_no_outcome(source):
 @pytest.mark.parametrize(
     ("censoring", "is_right", "words"),
     [
-        ("auto", True, "Weighted by a Cox model on the ranks of the scores"),
-        (["site"], True, "Weighted by a Cox model on site"),
-        ("independent", False, "Taken as independent"),
+        ("auto", True, ", weighted by a Cox model on the ranks of the scores"),
+        (["site"], True, ", weighted by a Cox model on site"),
+        ("independent", False, ", taken as independent"),
     ],
 )
 def test_loss_that_depends_on_the_score(tmp_path, censoring, is_right, words):

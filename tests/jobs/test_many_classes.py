@@ -163,7 +163,7 @@ def test_a_gap_between_bands_leads_the_findings_and_draws_as_a_trend():
     p[age >= 50] = p[age >= 50][::-1]
     made = section(table(y, p, age=age), by={"column": "age", "edges": [25, 50]})
     assert "of the classifier differs by age (p < 0.001)" in str(made.findings[0])
-    assert " in >=50, against " in str(made.findings[0])
+    assert ' for ">=50" and ' in str(made.findings[0])
     assert made.charts["groups-accuracy"].layer[0].data["group"].to_list() == ["<25", "25-50", ">=50"]
 
 
@@ -172,9 +172,9 @@ def test_findings_headlines_and_methods():
     assert list(map(str, made.findings)) == [
         "Across 3 classes, the accuracy is 0.775 (95% CI 0.707 to 0.834), where always calling the commonest "
         "class gives 0.399.",
-        "The classes' recalls differ (p = 0.034). In these rows the weakest class is C, with a recall of "
+        "The classes' recalls differ (p = 0.034). In these data the weakest class is C, with a recall of "
         "0.646 (95% CI 0.495 to 0.778).",
-        "The commonest mistake in these rows: 20.8% of C is called B.",
+        "The commonest mistake is that 20.8% of the rows labelled C are called B.",
     ]
     assert [each.measure for each in made.result.headlines] == [
         "Accuracy",
@@ -198,7 +198,7 @@ def test_a_class_without_rows_stays_out_of_the_means():
         np.mean([metrics.roc_auc_score(y == at, p[:, at]) for at in (0, 2, 3)])
     )
     assert [job["classes"]["1"][name] for name in ("n", "precision", "recall", "auc")] == [0, 0, None, None]
-    assert f"In {sum(called == 1)} rows, such a class was called" in message(job, "class-undefined")
+    assert f"For {sum(called == 1)} rows, such a class was called" in message(job, "class-undefined")
 
 
 def test_one_class_a_constant_guess_and_a_perfect_one():
@@ -267,7 +267,7 @@ def test_notes_on_the_probabilities():
     source["columns"]["p_0"][4] = None
     job = found(source, top_k=2)
     assert "1 row with a missing value" in message(job, "rows-dropped")
-    assert "do not sum to 1 in 1 row" in message(job, "probabilities-sum")
+    assert "do not sum to 1 for 1 row" in message(job, "probabilities-sum")
     assert "most probable in 3 rows. In 4 rows, a tie decides" in message(job, "tied-optimum")
     assert "of 0 in 1 row" in message(job, "certain-risks")
     assert job["log_loss"] is None
@@ -281,7 +281,7 @@ def test_notes_on_small_classes_groups_and_folds():
     small = found(table(y, p))
     assert 'classes "0", "1" and "2"' in message(small, "few-events")
     delong = results(table(y, p), JOB, auc_interval="delong")["multiclass"]
-    assert "Remove `auc_interval: delong`" in message(delong, "interval-at-limit")
+    assert "reaches 1, where it holds the truth too seldom" in message(delong, "interval-at-limit")
     y, p = draw()
     part = np.where(y == 0, "a", np.where(np.arange(150) % 2, "a", "b"))
     source = table(y, p, part=part)
@@ -320,7 +320,7 @@ def test_many_classes_show_the_weakest_and_export_the_rest():
     made, job = report._draft.sections["multiclass"], report.results["jobs"]["multiclass"]
     assert [name for each in made.shown_figures for name in each.charts] == ["recall", "weakest", "confused"]
     assert "the weakest class is 7, with a recall of 0.000" in str(made.findings[1])
-    assert str(made.findings[2]).endswith("% of class 7 is called class 9.")
+    assert str(made.findings[2]).endswith("% of the rows labelled 7 are called 9.")
     assert sum(map(len, job["confusion"].values())) < 600
     assert job["confusion"]["7"]["7"] == 0
     counts = metrics.confusion_matrix(y, p.argmax(axis=1))
@@ -337,7 +337,7 @@ def test_many_classes_show_the_weakest_and_export_the_rest():
         ({"predicted": "y"}, "not both"),
         ({"probabilities": None, "predicted": "y", "top_k": 2}, "`top_k` needs `probabilities`"),
         ({"probabilities": "p_0"}, "Put one `*`"),
-        ({"probabilities": "q_*"}, 'No column of the spec\'s own columns fits "q_*"'),
+        ({"probabilities": "q_*"}, 'No column of a typed table fits "q_*"'),
         ({"probabilities": {"0": "p_0", "1": "p_1"}}, 'no probability for the label "2", first in row'),
         ({"probabilities": {"0": "p_0", "1": "p_1", "two": "p_2"}}, 'and no row has the class "two"'),
         ({"probabilities": {"0": "p_0", "1": "p_1", "2": "z"}}, "add `scale: logit` to the job"),

@@ -94,16 +94,16 @@ def test_copies_of_a_row_in_one_cluster_add_nothing():
     ("given", "verdict"),
     [
         (lambda x: x, "show no clear miscalibration in level or slope (p = "),
-        (lambda x: x + 1, "are too high (p < 0.001): "),
-        (lambda x: 2 * x - 1, "are too low and too extreme (p < 0.001): "),
-        (lambda x: x / 2 - 0.3, "are too close together (p < 0.001): "),
-        (lambda x: -x - 2, "are reversed (p < 0.001): "),
+        (lambda x: x + 1, "are too high on average (p < 0.001). "),
+        (lambda x: 2 * x - 1, "are too low on average and too extreme (p < 0.001). "),
+        (lambda x: x / 2 - 0.3, "are too close together (p < 0.001). "),
+        (lambda x: -x - 2, "are reversed (p < 0.001). "),
     ],
 )
 def test_a_calibration_finding_names_the_fault(given, verdict, tmp_path):
     y, truth = cohort(1500)
     text = page(tmp_path, typed(y, p=expit(given(truth))), "calibration")
-    assert f"The risks of p {verdict}" in text
+    assert f"The risks that p predicts {verdict}" in text
     assert "restricted cubic spline" in text
     assert "at most 10 quantile bins, with exact 95% intervals (Clopper and Pearson, 1934)" in text
 
@@ -133,7 +133,9 @@ def test_the_finding_rests_on_the_p_value_after_holms_correction():
     several = with_columns(alone, q=right, r=right) | {"scores": ["p", "q", "r"]}
     score = result(several, "calibration")["scores"]["p"]
     assert score["calibration_p_holm"] == pytest.approx(3 * score["calibration_p"])
-    assert told(alone, "calibration")[0][0].startswith("The risks of p are too low (p = 0.0")
+    assert told(alone, "calibration")[0][0].startswith(
+        "The risks that p predicts are too low on average (p = 0.0"
+    )
     findings, methods = told(several, "calibration")
     assert "show no clear miscalibration" in findings[0] and "after Holm's correction" in findings[0]
     assert "adjusted across the scores (Holm, 1979)" in methods
@@ -165,7 +167,7 @@ def with_certainties(wrong, right):
 def test_wrong_certainties_are_counted_and_found(design, tmp_path):
     source = with_columns(with_certainties(16, 7), w=1 + np.arange(500) % 3 / 2) | design
     text = page(tmp_path, source, "calibration")
-    assert "The risks of p are too extreme (p < 0.001)" in text
+    assert "The risks that p predicts are too extreme (p < 0.001)" in text
     assert "exactly 0 or 1 in 23 rows" in text and "the opposite in 16 rows" in text
     assert "no interval for the log loss of p: it is infinite." in text
 
@@ -173,7 +175,7 @@ def test_wrong_certainties_are_counted_and_found(design, tmp_path):
 @pytest.mark.parametrize(("wrong", "right"), [(2, 20), (20, 2), (0, 3)])
 def test_the_page_does_not_count_a_few_certainties(wrong, right, tmp_path):
     source = with_certainties(wrong, right)
-    assert "exactly 0 or 1 in at least one row" in page(tmp_path, source, "calibration")
+    assert "gives at least one row a risk of exactly 0 or 1" in page(tmp_path, source, "calibration")
     assert f"exactly 0 or 1 in {wrong + right} rows" in str(result(source, "calibration")["notes"])
 
 
@@ -186,7 +188,7 @@ def test_the_scaled_brier_score_of_a_few_rare_events_has_no_interval(events, siz
     job = result(typed(y, p=risks, q=risks / 2), "scorecard", measures=["scaled_brier"])
     assert (job["scores"]["p"]["scaled_brier_ci"] is None) == withheld
     assert (job["comparisons"][0]["p"] is None) == withheld
-    assert ("fewer than 100 independent cases" in str(job.get("notes"))) == withheld
+    assert ("fewer than 100 independent members" in str(job.get("notes"))) == withheld
 
 
 def test_e90_is_compared_without_a_test():
@@ -279,7 +281,7 @@ def test_a_few_lucky_rows_are_no_benefit(tmp_path):
     assert point["gain"]["p"] > 2 * point["gain_se"]["p"] > 0 > point["gain_ci"]["p"][0]
     assert found["scores"]["p"]["beats_both"] == []
     text = page(tmp_path, typed(y, p=risks), "decision_curve", range=[0.02, 0.2])
-    assert "clearly beats both treating all and treating none at no threshold from 2% to 20%." in text
+    assert "shows no clear benefit at any threshold from 2% to 20%." in text
 
 
 def test_a_range_sets_the_thresholds_and_bounds_the_claim(tmp_path):
@@ -289,7 +291,7 @@ def test_a_range_sets_the_thresholds_and_bounds_the_claim(tmp_path):
     assert [each["threshold"] for each in found["points"]] == [0.2, 0.25, 0.3, 0.35, 0.4]
     assert found["scores"]["p"]["beats_both"] == [[0.2, 0.4]]
     text = page(tmp_path, source, "decision_curve", range=[0.2, 0.4], at=[0.1, 0.6], prevalence=0.3)
-    assert "treating none at thresholds of 20% to 40%." in text
+    assert "treating all or none at thresholds of 20% to 40%." in text
     assert "at a prevalence of 0.3" in text
     assert "lower threshold first" in refusal(source, {"kind": "decision_curve", "range": [0.4, 0.2]})
 

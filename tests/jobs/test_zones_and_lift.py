@@ -52,7 +52,10 @@ def test_targets_choose_the_cutoffs_and_a_pure_zone_keeps_its_limits(tmp_path):
     assert "cutoff-chosen" in codes(found)
     assert "cutoffs-crossed" not in codes(found)
     text = page(tmp_path, typed(Y, x=X), "zones", **targets).replace("\\", "").replace("&lt;", "<")
-    assert "x < 4 rules out 25% of cases, whose risk is 0.000 (95% CI 0.000 to 0.708)." in text
+    assert (
+        "x < 4 rules out 25% of all rows. Among them, the share labelled 1 is 0.000 (95% CI 0.000 to 0.708)."
+        in text
+    )
     assert "The rule-in cut-off of x was chosen among all observed scores for the best sensitivity" in text
 
 
@@ -66,7 +69,7 @@ def test_an_empty_zone_has_no_risk(tmp_path):
     found = result(typed(Y, x=X), "zones", rule_out=0, rule_in=99)
     assert cells(found) == [(0, 0), (5, 7), (0, 0)]
     assert found["scores"]["x"]["zones"]["rule_in"]["risk"] is None
-    assert "x rules in no case." in page(tmp_path, typed(Y, x=X), "zones", rule_out=0, rule_in=99)
+    assert "x rules in none of the rows." in page(tmp_path, typed(Y, x=X), "zones", rule_out=0, rule_in=99)
 
 
 def test_a_prevalence_gives_the_risks_of_bayes_rule():
@@ -120,7 +123,8 @@ def test_finding_every_positive_keeps_a_lower_limit(tmp_path):
     assert "interval-undefined" not in codes(found)
     text = page(tmp_path, source, "lift", at=0.2)
     assert (
-        "By x, the top 20% of cases holds 1.000 (95% CI 0.692 to 1.000) of the positives, 5.0 times" in text
+        "the top 20% of the rows holds a share of 1.000 (95% CI 0.692 to 1.000) of all rows labelled 1, 5.0"
+        in text
     )
     assert "interpolated linearly across tied scores" in text
 

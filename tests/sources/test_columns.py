@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rocreport.base.errors import SpecError
 from rocreport.sources.catalog import Catalog
+from rocreport.sources.options.dictionary import Dictionary
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.study.grouping import By, by_columns, by_title
 from rocreport.sources.study.scores import Score, Sides
@@ -131,7 +132,7 @@ def test_bands_and_crossed_columns(held):
     assert grouped(columns, bands) == ([("<45", 1), ("45-60", 1), ("60-70", 1), (">=99.5", 1)], True)
     crossed = ["sex", {"column": "age", "edges": 45}]
     assert grouped(columns, crossed) == ([("f, <45", 1), ("f, >=45", 1), ("m, >=45", 2)], False)
-    assert by_title(TypeAdapter(By).validate_python(crossed)) == "sex and age"
+    assert by_title(TypeAdapter(By).validate_python(crossed), Dictionary({}, str, ())) == "sex and age"
 
 
 @pytest.mark.parametrize(

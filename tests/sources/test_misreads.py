@@ -149,7 +149,7 @@ def test_typed_numbers_ignore_the_decimal_mark(tmp_path):
 def test_rows_of_differing_lengths(table):
     found = result(table("y,p,note\n0,50\n\n0,100\n1,1,050\n"), "roc")
     (message,) = (each["message"] for each in found["notes"] if each["code"] == "ragged-rows")
-    assert "have 2 fields, but row 5 has 3" in message
+    assert "have 2 fields, but another has 3" in message
     assert "ragged-rows" not in codes(result(table('y,p,note\n0,50,"a,b"\n\n1,100,\n'), "roc"))
 
 

@@ -129,7 +129,7 @@ def test_streamed_parts_are_joined_and_accounted_for(save, tmp_path):
             ("outside the condition that site is a", 1),
             ("without a value of site", 1),
         ]
-        assert "Only rows in which site is a were used." in provenance.of_columns(table).methods
+        assert "Only rows whose site is a were used." in provenance.of_columns(table).methods
 
 
 def test_keys_that_are_only_the_same_number_stay_apart(save):

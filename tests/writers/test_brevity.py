@@ -144,7 +144,9 @@ def test_the_flow_is_shown_for_the_score_that_loses_rows():
 
 
 def test_the_largest_loss_of_rows_is_the_first_warning():
-    columns = {name: [None] * lost + list(MARKER[lost:]) for name, lost in zip("abcd", (6, 12, 200, 18), strict=True)}
+    columns = {
+        name: [None] * lost + list(MARKER[lost:]) for name, lost in zip("abcd", (6, 12, 200, 18), strict=True)
+    }
     warnings = rocreport.build(spec_of(typed(Y, **columns), "roc"))._draft.document().summary.warnings
     assert "200 rows" in warnings[0][1].message
 
@@ -152,13 +154,19 @@ def test_the_largest_loss_of_rows_is_the_first_warning():
 def test_the_zones_figure_names_its_prevalence():
     (section,) = sections(ONE, {"kind": "zones", "prevalence": 0.02})
     assert "prevalence of 2%" in section.shown_figures[0].caption
-    assert all("prevalence of 2%" in " ".join(section.charts.spec(name)["title"]["text"]) for name in ("zones", "risks"))
+    assert all(
+        "prevalence of 2%" in " ".join(section.charts.spec(name)["title"]["text"])
+        for name in ("zones", "risks")
+    )
 
 
 def test_a_difference_in_slope_gives_both_slopes_and_the_ideal():
     steep = {name: 1 / (1 + np.exp(1.3 - MARKER * times)) for name, times in (("a", 0.8), ("b", 0.4))}
     (finding,) = told(typed(Y, **steep), {"kind": "scorecard", "measures": "slope"})[0]
-    assert re.fullmatch(r"The calibration slope differs .*: it is 1\.\d+ .* for a and 3\.\d+ .* for b, where 1 is ideal\.", finding)
+    assert re.fullmatch(
+        r"The calibration slope differs .*: it is 1\.\d+ .* for a and 3\.\d+ .* for b, where 1 is ideal\.",
+        finding,
+    )
 
 
 def test_a_higher_loss_is_called_worse():
@@ -167,7 +175,10 @@ def test_a_higher_loss_is_called_worse():
 
 
 def test_non_inferiority_names_its_scores_reference_margin_and_test():
-    source = TABLE | {"columns": TABLE["columns"] | {"c": TABLE["columns"]["a"][::-1]}, "scores": ["a", "b", "c"]}
+    source = TABLE | {
+        "columns": TABLE["columns"] | {"c": TABLE["columns"]["a"][::-1]},
+        "scores": ["a", "b", "c"],
+    }
     job = {"kind": "scorecard", "measures": "auc", "reference": "b", "margin": {"auc": 0.02}}
     assert told(source, job)[0][-1] == (
         "Non-inferiority in AUC, at a margin of 0.02, is shown for a against b, but not shown for c against b. "

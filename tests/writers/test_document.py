@@ -109,7 +109,7 @@ def test_the_summary_warns_of_each_thing_once():
     source = typed([0, 1] * 3, a=[1, 2, 3, 4, 5, None], b=[1, 2, 3, 4, 5, None], c=[None, None, 1, 2, 3, 4])
     jobs = [{"kind": "roc", "scores": names} for names in (["a", "b"], "a", "c")]
     warnings = draft(source, *jobs).document().summary.warnings
-    assert [section.id for section, note in warnings if note.code == "rows-dropped"] == ["roc", "roc_3"]
+    assert [section.id for section, note in warnings if note.code == "rows-dropped"] == ["roc_3", "roc"]
 
 
 def test_methods_keep_names_whole_say_things_once_and_end_with_references():

@@ -29,7 +29,12 @@ def test_every_format_under_stable_names(exported):
         for name in ("criterion", "distributions", "matrix", "point")
         for kind in FORMATS[:4]
     ]
-    assert {each.name for each in exported.iterdir()} == {*charts, "best.html", "best-measures.csv"}
+    assert {each.name for each in exported.iterdir()} == {
+        *charts,
+        "best.html",
+        "best-main.csv",
+        "best-measures.csv",
+    }
     svg = (exported / "best-point.svg").read_text("utf-8")
     width = int(re.search(r'width="(\d+)"', svg)[1])
     assert 400 < width < 500

@@ -57,8 +57,8 @@ def test_show_picks_and_orders(page):
 def test_a_caption_speaks_only_of_the_charts_that_are_shown(page):
     whole, part = page("threshold"), page({"kind": "threshold", "show": "point"})
     first, second = (re.search("</strong>([^<]*)</figcaption>", each)[1] for each in (whole, part))
-    assert "matrix" in first
-    assert "matrix" not in second
+    assert "Solid colour" in first
+    assert "Solid colour" not in second and "polygon" in second
 
 
 def test_titles_captions_and_axes(page):
@@ -146,7 +146,7 @@ def test_a_plugin_gets_both_options(tmp_path):
 
 
 def test_digits_reach_prose_findings_tables_and_charts_but_not_results(page):
-    job = {"kind": "roc", "text": "It is {{ roc.scores.risk_full.auc | fixed }}."}
+    job = {"kind": "roc", "show": ["curves", "auc"], "text": "It is {{ roc.scores.risk_full.auc | fixed }}."}
     text = page(job, digits=2)
     for part in ("It is 0.98.", "0.98 (95% CI 0.97 to 0.99)", "0.98 <span>(0.97 to 0.99)", "AUC 0.98</text>"):
         assert part in text

@@ -71,7 +71,7 @@ def test_word_has_headings_captions_and_native_tables(word, report):
     file = docx.Document(word)
     headings = styled(file, "Heading 1")
     assert (styled(file, "Title"), headings[:2]) == (["Two scores"], ["Summary", "Ranking"])
-    assert (headings[-2:], "Why" in styled(file, "Heading 2")) == (["Methods", "References"], True)
+    assert (headings[-3:-1], "Why" in styled(file, "Heading 2")) == (["Methods", "References"], True)
     assert any("DeLong" in each for each in styled(file, "List Number"))
     for style, label in (("Caption", "Figure"), ("Table Caption", "Table")):
         numbers = [
@@ -134,7 +134,9 @@ def test_markdown_renders_as_the_report_with_its_pictures(report, tmp_path):
 
 
 def test_a_figure_of_many_panels_continues_on_further_pages(tmp_path):
-    report = rocreport.build(spec_of(typed(Y, x=X), "threshold"))
+    report = rocreport.build(
+        spec_of(typed(Y, x=X), {"kind": "threshold", "show": ["distributions", "matrix"]})
+    )
     name = next(name for name, chart in report.charts["threshold"].items() if chart.width > 500)
     report.charts["threshold"][name] = report.charts["threshold"][name].properties(height=1100)
     file = docx.Document(report.save(tmp_path / "tall.docx"))
@@ -148,7 +150,7 @@ def test_a_long_table_goes_to_the_supplement_and_says_where_it_stops(tmp_path):
     job = {"kind": "histogram", "bins": [600, 500]}
     text = rocreport.build(spec_of(source, job)).save(tmp_path / "a.md").read_text("utf-8")
     body, _, supplement = text.partition("## Supplementary tables")
-    assert (" S1" in body, "The first 1,000 of 1,100 rows" in supplement) == (True, True)
+    assert (" S1" in body, "The first 1,000 of 1,100 lines" in supplement) == (True, True)
     assert supplement.count("\n|") == 1002
 
 

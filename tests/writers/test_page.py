@@ -40,7 +40,7 @@ def test_static_has_no_script_and_names_no_folder(page):
     text = page(spec_of(RADIUS, "threshold"), static=True)
     assert "<script" not in text
     assert "default-src &#39;none&#39;" in text
-    assert "finds 161 of 212 and falsely flags 11 of 357" in text
+    assert "detects 161 of the 212 rows labelled malignant" in text
     assert "specs/data" not in text
 
 
@@ -69,7 +69,7 @@ def test_theme_and_templates(page, tmp_path):
 def test_a_bad_template_is_named_with_its_line(page, tmp_path):
     (tmp_path / "table.html").write_text("\n{{ tabel.title }}")
     with pytest.raises(rocreport.RocreportError, match=r"table\.html:2"):
-        page(spec_of(RADIUS, "roc"), templates=tmp_path)
+        page(spec_of(RADIUS, "scorecard"), templates=tmp_path)
 
 
 def test_csv_keeps_formulas_as_text_and_numbers_whole():

@@ -1,10 +1,12 @@
 """ROC curves, their areas, and comparisons between scores and between groups."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from rocreport.base.errors import SpecError
 from rocreport.base.options import Names, OneOf, Share
 from rocreport.jobs.roc import analysis, models, wording
 from rocreport.jobs.shared.breakdown import Breakdown
@@ -14,7 +16,6 @@ from rocreport.results.result import Result
 from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.partial_auc import PartialAuc
-from rocreport.stats.rules import Rule
 
 
 def _ascending(ends: list[float]) -> list[float]:
@@ -55,12 +56,13 @@ class Roc(GroupedJob):
     """Other sources, all models, whose curves go on the same plot."""
 
     def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float]]:
-        """Those that the scores themselves state as numbers or levels."""
+        """Those that the scores themselves state, as numbers or levels."""
         for score in context.table().scores(self.scores):
-            if isinstance(score.use.cutoff, float | str) and not isinstance(
-                rule := interpret(score.use.cutoff, score), Rule
-            ):
-                yield score, rule
+            with suppress(SpecError):  # A job that needs the cut-off reports a mistake in it.
+                if isinstance(given := score.use.cutoff, float | str) and isinstance(
+                    own := interpret(given, score), float
+                ):
+                    yield score, own
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for score, cutoff in self.decision_cutoffs(context):

@@ -75,6 +75,7 @@ def _of_one_pair(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
         "worse": [test for test in clear if _lead(tidy, test) < 0],
     }
     verdicts = [f"{word} than {b} in {_nouns(tidy, own)}" for word, own in sides.items() if own]
+    verdicts[1:] = [f"worse in {_nouns(tidy, sides['worse'])}"] * len(verdicts[1:])
     unclear = _nouns(tidy, [test for test in tests if test not in clear], "or")
     ending = f"{tidy.outcome.at_horizon}, {_corrected(tests)}."
     if verdicts:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import polars as pl
 
 from rocreport.base.numbers import exact, level
-from rocreport.base.words import capitalised
 from rocreport.results.result import FollowUp
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted, p_cell
@@ -135,7 +134,7 @@ def incidence(follow_up: FollowUp) -> Table:
         for mark in follow_up.marks.to_dicts()
     ]
     headings = [
-        capitalised(follow_up.time),
+        follow_up.time,
         "At risk",
         f"Cumulative incidence ({level(follow_up.confidence)} CI)",
     ]

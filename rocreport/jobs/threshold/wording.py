@@ -64,8 +64,10 @@ def _rates(series: Series) -> Words:
         ]
     if tidy.weighted:
         return _both_rates(f"{rule} has, for {tidy.outcome.contrast}, a sensitivity of ", series)
-    detects = f"{rule} detects {n['tp']:,} of the {n['tp'] + n['fn']:,} {tidy.positives}, a sensitivity of "
-    clears = f". It clears {n['tn']:,} of the {n['fp'] + n['tn']:,} {tidy.negatives}, a specificity of "
+    positives = tidy.outcome.members(tidy.unit.count(n["tp"] + n["fn"]))
+    negatives = tidy.outcome.members(tidy.unit.count(n["fp"] + n["tn"]), positive=False)
+    detects = f"{rule} detects {n['tp']:,} of the {positives}, a sensitivity of "
+    clears = f". It clears {n['tn']:,} of the {negatives}, a specificity of "
     return [detects, series.estimate("sensitivity"), clears, series.estimate("specificity"), "."]
 
 
