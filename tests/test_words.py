@@ -16,7 +16,7 @@ import rocreport
 from rocreport.base.words import Unit
 
 DICTIONARY = {
-    "c_ill": {"values": {"Yes": "diabetes", "No": "no diabetes"}},
+    "c_ill": {"title": "diagnosis", "values": {"Yes": "diabetes", "No": "no diabetes"}},
     "c_meno": {"title": "menopause", "values": {"g_pre": "before", "g_post": "after"}},
     "c_glu": {"title": "Glucose", "unit": "mg/dL"},
     "c_risk": {"title": "Model"},

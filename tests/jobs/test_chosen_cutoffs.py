@@ -150,7 +150,7 @@ def test_a_plain_target_says_how_often_it_is_missed():
         "from 100 positives falls short of that in new data in up to 59% of studies."
     )
     clustered = typed(y, a=a, id=np.arange(200) // 4) | {"scores": "a", "cluster": "id"}
-    assert told(clustered, job)[0][0].endswith("may fall short of that in new data.")
+    assert told(clustered, job)[0][1].endswith("may fall short of that in new data.")
 
 
 def test_an_assured_target_works_wherever_a_target_does():

@@ -182,7 +182,7 @@ def test_findings_headlines_and_methods():
         "Macro F1",
     ]
     methods = " ".join(made.result.sentences)
-    for words in ("178 rows of wine.csv", "Hand and Till (2001)", "Clopper and Pearson", "influence values"):
+    for words in ("178 rows, from wine.csv", "Hand and Till (2001)", "Clopper and Pearson", "influence values"):
         assert words in methods
     y, p = draw()
     folded = section(table(y, p, k=np.arange(150) % 2) | {"fold": "k"})
@@ -268,7 +268,7 @@ def test_notes_on_the_probabilities():
     job = found(source, top_k=2)
     assert "1 row with a missing value" in message(job, "rows-dropped")
     assert "do not sum to 1 for 1 row" in message(job, "probabilities-sum")
-    assert "most probable in 3 rows. In 4 rows, a tie decides" in message(job, "tied-optimum")
+    assert "most probable for 3 rows. For 4 rows, a tie decides" in message(job, "tied-optimum")
     assert "of 0 in 1 row" in message(job, "certain-risks")
     assert job["log_loss"] is None
     y, p = draw()

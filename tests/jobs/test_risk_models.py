@@ -168,7 +168,7 @@ def test_wrong_certainties_are_counted_and_found(design, tmp_path):
     source = with_columns(with_certainties(16, 7), w=1 + np.arange(500) % 3 / 2) | design
     text = page(tmp_path, source, "calibration")
     assert "The risks that p predicts are too extreme (p < 0.001)" in text
-    assert "exactly 0 or 1 in 23 rows" in text and "the opposite in 16 rows" in text
+    assert "23 rows a risk of exactly 0 or 1" in text and "the opposite for 16 rows" in text
     assert "no interval for the log loss of p: it is infinite." in text
 
 
@@ -176,7 +176,7 @@ def test_wrong_certainties_are_counted_and_found(design, tmp_path):
 def test_the_page_does_not_count_a_few_certainties(wrong, right, tmp_path):
     source = with_certainties(wrong, right)
     assert "gives at least one row a risk of exactly 0 or 1" in page(tmp_path, source, "calibration")
-    assert f"exactly 0 or 1 in {wrong + right} rows" in str(result(source, "calibration")["notes"])
+    assert f"{wrong + right} rows a risk of exactly 0 or 1" in str(result(source, "calibration")["notes"])
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_roc_curves_mark_the_reports_cutoffs_and_nothing_else():
     assert points["score", "cutoff"].rows() == [("a", 0.3), ("b", 0.5)]
     assert points["sensitivity"][0] == pytest.approx(own["sensitivity"])
     assert points["false_positive_rate"][0] == pytest.approx(1 - own["specificity"])
-    assert '"a \\u2265 0.3"' in report.charts["roc"]["curves"].to_json()
+    assert '"a ≥ 0.3"' in report.charts["roc"]["curves"].to_json()
     assert "operating_points" not in rocreport.build(spec_of(TABLE, "roc")).curves["roc"]
 
 

@@ -21,7 +21,8 @@ def describe(result: Result) -> Result:
     top = f"top {as_percent(tidy.at['share'])}"
     among = f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
     lead = f"By {best.label}{among}, the {top} of the {tidy.unit} holds "
-    lift = f" of all {tidy.outcome.members(tidy.unit.many)}, {Estimate(best.value('lift'), places=1)} times what chance gives."
+    positives = tidy.outcome.members(tidy.unit.many)
+    lift = f" of all {positives}, {Estimate(best.value('lift'), places=1)} times what chance gives."
     of_groups = [_table("groups", f"Gain and lift by {tidy.by}", tidy.in_groups)] if tidy.groups else []
     headlines = [
         Headline(f"{name.title()} in the {top}", best.estimate(name, places), best.label)

@@ -69,7 +69,7 @@ class PackageReader(Stored):
             # As a score a cell is its code, and as a class or a group its label.
             values = {str(code): word for code, word in worded.items()}
             values |= {labels[code]: word for code, word in worded.items()}
-            is_fit = 0 < len(title) <= _LONGEST_TITLE and uses[key(title)] == 1
+            is_fit = 0 < len(title) <= _LONGEST_TITLE and uses[key(title)] == 1 + (key(title) == key(name))
             if values or is_fit:
                 update = {"title": own.title or (title if is_fit else None), "values": values | own.values}
                 entries[spelt.get(key(name), name)] = own.model_copy(update=update)
