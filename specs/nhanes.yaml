@@ -24,7 +24,7 @@ jobs:
       heavily than others. The weights make each result one for the population, and the intervals count the
       areas, not the people, as independent. High cholesterol is a total above 240 mg/dl.
 
-      One model knows the age band, and the full one also sex and race. Both were fitted to these same rows,
+      One model knows the age band, and the full one also sex and race. Both were fitted to these same people,
       without the weights.
 
   - kind: threshold

@@ -347,7 +347,7 @@ def test_a_spec_may_name_what_is_withheld():
         }
     )
     report = build(*jobs)
-    assert re.search('The figures ".+" and ".+" show single rows', line(report))
+    assert re.search('The figures ".+" and ".+" show individual rows', line(report))
     embed = report._draft.document("calibration", ["curve", "group-Yarrow"])
     assert [list(figure.charts) for figure in embed.sections[0].shown_figures] == [["curve"]]
     assert report.charts["chart"].spec("chart")["datasets"] == {}
@@ -462,13 +462,21 @@ def test_the_interval_of_a_chosen_cutoff_only_widens():
             "Curves use steps of at least 5 rows. "
             "The exact counts at the stated cut-offs of new set apart fewer than 5 rows.",
         ),
-        (["roc"], {"public": True}, 'The source "data" is shown in full, so this file may hold single rows.'),
-        (["roc"], {"min_rows": 1}, 'The source "data" is shown in full, so this file may hold single rows.'),
+        (
+            ["roc"],
+            {"public": True},
+            'The source "data" is shown in full, so this file may hold data on individual rows.',
+        ),
+        (
+            ["roc"],
+            {"min_rows": 1},
+            'The source "data" is shown in full, so this file may hold data on individual rows.',
+        ),
         (
             ["roc", {"kind": "chart", "vega_lite": DOTS}],
             {},
             "Curves use steps of at least 5 rows. "
-            'The figure "old and new" shows single rows, with no data behind the picture.',
+            'The figure "old, new and days" shows individual rows, with no data behind the picture.',
         ),
     ],
 )

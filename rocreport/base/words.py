@@ -60,6 +60,13 @@ class Outcome:
         return f"telling {in_prose(self.positive)} from {in_prose(self.negative)}"
 
     @property
+    def task(self) -> str:
+        """A chart's title: "Detecting diabetes", or "Telling malignant from benign"."""
+        if self._are_nouns:
+            return f"{'Predicting' if self.horizon else 'Detecting'} {self.positive}"
+        return capitalised(self.contrast)
+
+    @property
     def risk(self) -> str:
         """How common the positive class is: "risk of diabetes", or "share labelled malignant"."""
         return f"risk of {self.positive}" if self._are_nouns else f"share labelled {self.positive}"

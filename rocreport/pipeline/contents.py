@@ -66,4 +66,4 @@ def _pictures(sections: Sequence[Section]) -> Iterator[str]:
             if titles[1:]
             else f"The figure {quote(titles[0])} shows"
         )
-        yield f"{lead} single {listing(units, 'or')}, with no data behind the picture."
+        yield f"{lead} individual {listing(units, 'or')}, with no data behind the picture."

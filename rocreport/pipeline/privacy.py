@@ -154,7 +154,7 @@ class Privacy:
             if options.fit and options.fit.family == "kde" and self.is_private(options.fit.of):
                 yield f"The kernel densities of {name} may show single values."
             elif not self.is_private(name) and options.type not in _MADE_UP:
-                yield f"The source {quote(name)} is shown in full, so this file may hold single {unit}."
+                yield f"The source {quote(name)} is shown in full, so this file may hold data on individual {unit}."
         for table, scores in self._read(result):
             few = f"has so few {table.plan.unit} that"
             with suppress(NeedsRows):
@@ -167,7 +167,7 @@ class Privacy:
             if whole := self.grids.near_copies.get(table.name):
                 yield f"The few {unit} that {whole} has, and {table.name} lacks, can be found by subtraction."
             if not (job.keeps_to_grid or result.tidy.frames):
-                yield f"The analysis {quote(job.kind)} comes from a plugin, which may show single {unit}."
+                yield f"The analysis {quote(job.kind)} comes from a plugin, which may show individual {unit}."
 
     def _read(self, result: Result) -> Iterator[tuple[Dataset, list[Score]]]:
         """The private tables behind a result or its fits, with the scores that it took on two classes."""

@@ -21,7 +21,7 @@ from rocreport.results.result import Figure
 from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions
 
-_PICTURE = "It is drawn from single {}, and kept as a picture without their data."
+_PICTURE = "It is drawn from individual {}, and kept as a picture without their data."
 # The options in which two jobs may differ, and still have the same results on all rows.
 _PRESENTATION = {"id", "title", "text", "by", "scores", "source"}
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -140,7 +140,7 @@ def _pointer(captions: Sequence[Caption]) -> Node:
             ranges.append(f"{label}s {span}" if own[1:] else f"{label} {span}")
     if captions[1:] or not captions[0].title:
         return _line("paragraph", f"For more detail, see {listing(ranges)}.")
-    return _line("paragraph", f"{stopped(captions[0].title)} See {ranges[0]}.")
+    return _line("paragraph", f"For more detail, see {ranges[0]}: {stopped(captions[0].title)}")
 
 
 def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
@@ -265,8 +265,10 @@ class Outline:
         document, summary = self.document, self.document.summary
         yield from self._headlines()
         yield from _list(
-            _line("paragraph", _strong(stopped(_name(section))), " ", document.text(finding))
-            for section, finding in summary.findings
+            _line(
+                "paragraph", _strong(stopped(name)), *(f" {document.text(finding)}" for _, finding in pairs)
+            )
+            for name, pairs in groupby(summary.findings, lambda pair: _name(pair[0]))
         )
         yield from self._warnings(note for _, note in summary.warnings)
         yield from _headed("Checks", self._checks(), 2)

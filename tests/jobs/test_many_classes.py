@@ -182,7 +182,12 @@ def test_findings_headlines_and_methods():
         "Macro F1",
     ]
     methods = " ".join(made.result.sentences)
-    for words in ("178 rows, from wine.csv", "Hand and Till (2001)", "Clopper and Pearson", "influence values"):
+    for words in (
+        "178 rows, from wine.csv",
+        "Hand and Till (2001)",
+        "Clopper and Pearson",
+        "influence values",
+    ):
         assert words in methods
     y, p = draw()
     folded = section(table(y, p, k=np.arange(150) % 2) | {"fold": "k"})

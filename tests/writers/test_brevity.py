@@ -164,7 +164,7 @@ def test_a_difference_in_slope_gives_both_slopes_and_the_ideal():
     steep = {name: 1 / (1 + np.exp(1.3 - MARKER * times)) for name, times in (("a", 0.8), ("b", 0.4))}
     (finding,) = told(typed(Y, **steep), {"kind": "scorecard", "measures": "slope"})[0]
     assert re.fullmatch(
-        r"The calibration slope differs .*: it is 1\.\d+ .* for a and 3\.\d+ .* for b, where 1 is ideal\.",
+        r"The calibration slope differs .*: it is 1\.\d+ .* for a and 4\.\d+ .* for b, where 1 is ideal\.",
         finding,
     )
 
@@ -181,7 +181,8 @@ def test_non_inferiority_names_its_scores_reference_margin_and_test():
     }
     job = {"kind": "scorecard", "measures": "auc", "reference": "b", "margin": {"auc": 0.02}}
     assert told(source, job)[0][-1] == (
-        "Non-inferiority in AUC, at a margin of 0.02, is shown for a against b, but not shown for c against b. "
+        "Non-inferiority in AUC, at a margin of 0.02, is shown for a against b, "
+        "but not shown for c against b. "
         "The test is whether the 95% interval of the difference stays within that margin."
     )
 

@@ -49,7 +49,7 @@ def test_a_warning_names_the_sections_that_it_concerns():
 @pytest.mark.parametrize(
     ("tables", "picked", "pointer"),
     [
-        (0, False, "Detail. See Figure S1."),
+        (0, False, "For more detail, see Figure S1: Detail."),
         (2, False, "For more detail, see Figure S1 and Tables S1 and S2."),
         (4, False, "For more detail, see Figure S1 and Tables S1 to S4."),
         (2, True, None),

@@ -6,7 +6,6 @@ from functools import partial
 import altair as alt
 import polars as pl
 
-from rocreport.base.names import in_prose
 from rocreport.base.numbers import fixed
 from rocreport.charts.axis import rate_axis
 from rocreport.charts.layers import UNSEEN, chart, panel, rate_tip, tip
@@ -31,7 +30,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     drawn = figures.leading(tidy, AP)
     best = " The first panel has the four best curves." if drawn != tidy.whole else ""
     caption = f"{_CAPTION}{best}"
-    charts = {"curves": partial(_chart, f"Detecting {in_prose(tidy.positive)}", drawn, palette)}
+    charts = {"curves": partial(_chart, tidy.outcome.task, drawn, palette)}
     if len(tidy.whole) > MOST_SCORES:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)
     yield Figure("Precision against recall", caption, charts)

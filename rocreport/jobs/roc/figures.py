@@ -38,8 +38,7 @@ _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross
 
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, settings = result.tidy, result.details
-    title = f"Telling {in_prose(tidy.positive)} from {in_prose(tidy.negative)}"
-    title = f"Predicting {tidy.positive}" if tidy.outcome.horizon else title
+    title = tidy.outcome.task
     if settings.line:
         yield _explorable(tidy, settings.line, title, palette)
         return

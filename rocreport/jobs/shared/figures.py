@@ -165,7 +165,7 @@ def _flow(series: Series, *, shown: bool) -> Figure:
     caption = f"All {tidy.unit}, by the test's result and then by the reference standard."
     caption += " The counts are not weighted." * tidy.weighted
     return Figure(
-        f"Flow of {who} through {series.label}",
+        f"Flow of {who}, for {series.label}",
         caption,
         {f"flow{series.suffix}": make},
         shown=shown,

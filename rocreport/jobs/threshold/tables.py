@@ -68,6 +68,8 @@ def _main(tidy: Tidy, title: str, cutoffs: list[Cell], there: Mapping[str, str])
             own = [names.get(str(row[0]), "") for row in rows]
             cells = [_estimate(unseen, name) if unseen.record(name) else "" for name in own]
             columns.append((f"{series.title}, out of bag" if tidy.whole[1:] else "Out of bag", cells))
+    if len(columns) > 1 + len(tidy.whole):
+        title += ". Out of bag: on data kept out of the choice of the cut-off"
     return Table(
         "main", title, [name for name, _ in columns], list(zip(*(own for _, own in columns), strict=True))
     )
