@@ -64,7 +64,9 @@ function cutoffModel(data) {
     const { se, fpr, miss, sp } = ratesOf(cells);
     const scales = state.weighted ? [state.prevalence, 1 - state.prevalence] : [1, 1];
     const shares = [scales[0] * se, scales[1] * fpr, scales[0] * miss, scales[1] * sp];
-    const label = (at) => (data.isWhole && !state.weighted ? `${amount(cells[at])} (${percent(shares[at])})` : fixed(shares[at], places));
+    const isOfClass = !data.isModel && !state.weighted;
+    const ofClass = (at) => (data.isWhole ? `${amount(cells[at])} (${percent(shares[at])})` : percent(shares[at]));
+    const label = (at) => (isOfClass ? ofClass(at) : fixed(shares[at], places));
     const normals = "mean0" in state && normalsOf(state, 2);
     const x = normals ? normalPoints(normals, domain) : data.outline.x;
     const heights = normals ? normals.map((each) => x.map((at) => Math.exp(normalLog(each, at)))) : data.outline.heights;

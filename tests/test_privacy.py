@@ -465,12 +465,12 @@ def test_the_interval_of_a_chosen_cutoff_only_widens():
         (
             ["roc"],
             {"public": True},
-            'The source "data" is shown in full, so this file may hold data on individual rows.',
+            'This file may hold data on individual rows of the source "data".',
         ),
         (
             ["roc"],
             {"min_rows": 1},
-            'The source "data" is shown in full, so this file may hold data on individual rows.',
+            'This file may hold data on individual rows of the source "data".',
         ),
         (
             ["roc", {"kind": "chart", "vega_lite": DOTS}],

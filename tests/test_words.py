@@ -202,6 +202,29 @@ def test_crossed_and_merged_groups_have_titles_too():
     assert list(report.results["jobs"]["roc"]["groups"]) == ["0, u", "1, u", "2, u"]
 
 
+def test_bands_say_where_their_edges_belong():
+    source = typed([0, 1] * 30, x=range(60)) | {"dictionary": {"x": {"unit": "years"}}}
+    report = rocreport.build(spec_of(source, {"kind": "roc", "by": {"column": "x", "edges": [20, 40]}}))
+    assert report.tables["roc"]["groups"]["x"].to_list() == ["<20 years", "20 to <40 years", "≥40 years"]
+    assert list(report.results["jobs"]["roc"]["groups"]) == ["<20", "20-40", ">=40"]
+
+
+def test_a_rating_in_numbers_takes_its_words(tmp_path):
+    words = {"ct": {"values": {1: "normal", 2: "doubtful", 3: "suspicious"}}}
+    source = typed([0, 0, 1, 1] * 9, ct=[1, 2, 2, 3] * 9) | {"dictionary": words}
+    page = rocreport.build(spec_of(source, {"kind": "threshold", "cutoff": 2})).save(tmp_path / "a.html")
+    assert "ct ≥ doubtful detects" in (text := page.read_text("utf-8"))
+    assert {"normal", "doubtful", "suspicious"} <= set(re.findall(r">([^<>]+)</t(?:ext|span)>", text))
+
+
+def test_a_changed_horizon_leads_the_changes_from_a_baseline(women):
+    source = STUDIES["follow-up"][0]
+    spec = spec_of(source | {"horizon": 2}, "roc")
+    report = rocreport.build(spec, {"data": women}, baseline=report_of(women, source, "roc").results)
+    change = report._draft.document().summary.comparison.changes[0]
+    assert (change.label, change.before, change.after) == ("Horizon", 5, 2)
+
+
 def test_a_ratings_levels_and_a_tests_results_have_words():
     source = typed([0, 0, 1, 1] * 5, grade=["a", "b", "b", "c"] * 5, judge=[0, 0, 1, 1] * 5)
     source["scores"] = {"grade": {"levels": ["a", "b", "c"], "cutoff": "b"}, "judge": None}

@@ -1,6 +1,7 @@
 """How a score and its cut-offs are written."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rocreport.base.numbers import number
@@ -10,8 +11,8 @@ from rocreport.base.numbers import number
 class ScoreLabel:
     """`sign` is 1 if higher values point to the positive class, and -1 if lower ones do.
 
-    A rating has `levels`, and its values are their positions. A yes/no test in numbers has `answers`: its
-    values for no and for yes, and any word that the study has for yes.
+    A rating has `levels`, and its values are their positions. A score in numbers has `words` if the study
+    has one for each of its values. A yes/no test in numbers has `answers`: its values for no and for yes.
     """
 
     name: str
@@ -19,7 +20,8 @@ class ScoreLabel:
     sign: int = 1
     levels: tuple[str, ...] = ()
     unit: str = field(default="", kw_only=True)
-    answers: tuple[float, float, str] | None = field(default=None, kw_only=True)
+    words: Mapping[float, str] = field(default_factory=dict, kw_only=True, compare=False)
+    answers: tuple[float, float] | None = field(default=None, kw_only=True)
 
     @property
     def relation(self) -> str:
@@ -35,15 +37,19 @@ class ScoreLabel:
             return number(self.sign * math.inf if cutoff is None else cutoff)
         if self.levels:
             return self.levels[int(cutoff)]
+        if cutoff in self.words:
+            return self.words[cutoff]
         return number(cutoff, next(n for n in (15, 16, 17) if float(f"{cutoff:.{n}g}") == cutoff))
 
     def with_unit(self, value: str) -> str:
+        if value in self.words.values():
+            return value
         return f"{value}{'' if self.unit in ('', '%') else ' '}{self.unit}"
 
     def condition(self, cutoff: float) -> str:
         """What a value must be to count as positive: "≥ 120 mg/dL", "= severe" or "positive"."""
         if self.answers and self.sign * self.answers[0] < self.sign * cutoff <= self.sign * self.answers[1]:
-            return f"= {self.answers[2]}" if self.answers[2] else "positive"
+            return f"= {self.words[self.answers[1]]}" if self.answers[1] in self.words else "positive"
         is_last_level = self.levels and cutoff == (len(self.levels) - 1 if self.sign > 0 else 0)
         return f"{'=' if is_last_level else self.relation} {self.with_unit(self.spell(cutoff))}"
 

@@ -135,9 +135,10 @@ def trend(
         points.mark_line(strokeWidth=1.3, order=False).encode(*key.strokes(), y="estimate:Q"),
         points.mark_circle(size=16 if dense else 60, **DOT).encode(key.color(), y="estimate:Q", tooltip=tips),
     ]
-    # Every so many groups are named, so that the names fit side by side on a phone.
+
+    # Of more than five groups, every so many are named, so that the names fit side by side on a phone.
     names = list(map(text.safe, first))
-    wrapped = text.labels(list(first), 110, most=3)
+    wrapped = text.labels(list(first), 260 / len(names) - 8 if len(names) <= 5 else 110, most=3)
     every = math.ceil(len(names) * (max(text.width(line) for own in wrapped for line in own) + 8) / 260)
     named: dict[str, Any] = {
         "values": names[::every],

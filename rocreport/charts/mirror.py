@@ -13,11 +13,12 @@ import numpy as np
 import polars as pl
 
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts.axis import UNSIGNED, Axis, actual, log_ticks, with_scale
+from rocreport.charts import text
+from rocreport.charts.axis import UNSIGNED, Axis, actual, labelled, log_ticks, with_scale
 from rocreport.charts.layers import baseline, chart, expr, panel
 from rocreport.charts.legends import AREA, Key
 from rocreport.charts.palette import FAINT, MUTED, Palette
-from rocreport.charts.theme import WIDE
+from rocreport.charts.theme import PANEL, WIDE
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import frame
 
@@ -25,6 +26,12 @@ from rocreport.results.tidy import frame
 def score_axis(title: str, score: ScoreLabel, outline: pl.DataFrame, *, fixed: bool = False) -> Axis:
     low, high = outline["value"][0], outline["value"][-1]
     domain, scale = (low, high) if fixed else None, outline["scale"][0]
+    named = dict(zip(score.answers or (), ("negative", "positive"), strict=False)) | dict(score.words)
+    if named:
+        room = (PANEL - 40) / len(named)
+        labels = labelled(list(named), text.labels(list(named.values()), room, most=3))
+        words = {"values": list(named), "tickCount": len(named), "labelExpr": labels, "labelOverlap": False}
+        return Axis(title, domain, grid=False, log=scale == "log", extra=words)
     if scale != "log":
         steps = {"tickMinStep": 1} if scale == "discrete" else {}
         return Axis(title, domain, grid=False, names=score.levels, extra=steps)
@@ -118,8 +125,9 @@ class Mirror:
             align=expr(f"{is_right} ? 'right' : 'left'"),
             fontWeight=expr("datum.cell == 'fp' || datum.cell == 'fn' ? 700 : 400"),
         )
-        text = f"({actual('width', WIDE)} > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"
-        over = [labels.transform_calculate(text=text).encode(text="text:N")]
+
+        words = f"({actual('width', WIDE)} > 500 ? datum.name : upper(datum.cell)) + ' ' + datum.value"
+        over = [labels.transform_calculate(text=words).encode(text="text:N")]
         if scaling:
             line = chart(frame(text=scaling), "scaling").mark_text(x=0, y=-12, align="left", color=MUTED)
             over.append(line.encode(text="text:N"))

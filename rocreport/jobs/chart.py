@@ -180,8 +180,8 @@ def _label(spec: theme.Spec, view: View, unit: Unit) -> None:
             column = channel["field"] if isinstance(channel.get("field"), str) else ""
             if channel.get("aggregate") == "count":
                 channel.setdefault("title", unit.heading)
-            elif column in view.titles and "aggregate" not in channel:
-                channel.setdefault("title", view.titles[column])
+            elif column in view.titles and isinstance(how := channel.get("aggregate", ""), str):
+                channel.setdefault("title", f"{how.capitalize()} of " * bool(how) + view.titles[column])
             if theme.is_discrete(channel) and (has_gaps or view.words.get(column)):
                 _label_values(name, channel, view.words.get(column, {}))
 

@@ -12,7 +12,7 @@ from rocreport.pipeline.run import Run
 from rocreport.results.text import Headline
 
 # The results that say where the others beside them were measured.
-_CUTOFFS = ("threshold", "rule_in", "rule_out", "tau")
+_CUTOFFS = ("threshold", "rule_in", "rule_out", "tau", "horizon")
 
 
 class _Pair(NamedTuple):

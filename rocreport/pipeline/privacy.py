@@ -154,7 +154,7 @@ class Privacy:
             if options.fit and options.fit.family == "kde" and self.is_private(options.fit.of):
                 yield f"The kernel densities of {name} may show single values."
             elif not self.is_private(name) and options.type not in _MADE_UP:
-                yield f"The source {quote(name)} is shown in full, so this file may hold data on individual {unit}."
+                yield f"This file may hold data on individual {unit} of the source {quote(name)}."
         for table, scores in self._read(result):
             few = f"has so few {table.plan.unit} that"
             with suppress(NeedsRows):

@@ -82,7 +82,9 @@ class Spec:
 
     @property
     def title(self) -> str:
-        return self.settings.title or Path(self.document.name).stem
+        return self.settings.title or (
+            Path(self.document.name).stem if Path(self.document.name).suffix else "Report"
+        )
 
     def report(self, mistake: SpecError, **where: Any) -> None:
         if (problem := self.document.explain(mistake, **where)) not in self.problems:

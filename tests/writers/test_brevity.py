@@ -169,6 +169,12 @@ def test_a_difference_in_slope_gives_both_slopes_and_the_ideal():
     )
 
 
+def test_the_summary_leads_with_the_miscalibrated_score():
+    truth = 1 / (1 + np.exp(1.125 + np.log(7 / 3) - 1.5 * MARKER))
+    findings = told(typed(Y, sound=truth, faulty=truth**3), "calibration")[0]
+    assert "faulty predicts are too low" in findings[0] and "sound predicts show no clear" in findings[1]
+
+
 def test_a_higher_loss_is_called_worse():
     (finding,) = told(TABLE | {"scores": ["b", "a"]}, {"kind": "scorecard", "measures": "brier"})[0]
     assert finding.startswith("The Brier score is higher, and so worse, for b than for a")

@@ -128,7 +128,7 @@ def _tests(breakdown: Breakdown) -> list[str]:
     in_groups = [part for part in breakdown if part.group is not None]
     used = {test for own in tested.values() for test in own.tests}
     methods = [test.value for test in weak_calibration.Test if test in used]
-    for family, across in ((breakdown.whole, "the scores"), (in_groups, "the scores in all groups")):
+    for family, across in ((breakdown.whole, "the scores"), (in_groups, "all groups")):
         p_values = [tested[part].p for part in family]
         for part, p, adjusted in zip(family, p_values, holm(p_values), strict=True):
             part.values.update(calibration_p=p, calibration_p_holm=adjusted)

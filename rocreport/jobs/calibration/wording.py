@@ -79,7 +79,8 @@ def _finding(series: Series) -> Sentence:
 
 def _findings(whole: list[Series], best: Series) -> list[Sentence]:
     if len(whole) <= MOST_SCORES:
-        return list(map(_finding, whole))
+        # The first finding stands in the summary, which must not hide a fault behind a sound score.
+        return list(map(_finding, sorted(whole, key=lambda series: not _is_miscalibrated(series))))
     lowest = f"Of {len(whole)} scores, {best.label} has the lowest Brier score."
     if not (tested := sum(_p(series) is not None for series in whole)):
         return [Sentence(lowest), _finding(best)]

@@ -101,7 +101,7 @@ class Histogram(WithGroups):
             # Classes may share a bin however few of one it holds, as they do a step of a ROC curve.
             shown = {name: (table if by_class else view).shown(score).counts for name, view in views.items()}
             parts = [(whole, table.shown(score).counts), *zip(groups.values(), shown.values(), strict=True)]
-            result = on_grid(result, parts, table.min_rows)
+            result = on_grid(result, parts, table.min_rows, table.plan.unit)
         elif table.min_rows > 1:
             told = f"The histogram of {score.title} is exact, so a bar or an end may be a single value."
             result = replace(result, disclosures=[told])

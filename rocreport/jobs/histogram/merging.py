@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
+from rocreport.base.words import Unit
 from rocreport.results.result import Result
 from rocreport.results.tidy import Series, frame, stacked
 from rocreport.stats.arrays import Amounts, Floats
@@ -15,7 +16,7 @@ from rocreport.stats.grid import nearest
 from rocreport.theory.values import Values
 
 
-def on_grid(result: Result, parts: Sequence[tuple[Values, Counts]], min_rows: int) -> Result:
+def on_grid(result: Result, parts: Sequence[tuple[Values, Counts]], min_rows: int, unit: Unit) -> Result:
     """`parts` has the values and the cut-offs of all rows, and then those of each group."""
     tidy, whole, ends = result.tidy, parts[0][0], _ends(*parts[0])
     bins, overlays = [], []
@@ -31,7 +32,7 @@ def on_grid(result: Result, parts: Sequence[tuple[Values, Counts]], min_rows: in
     extent = frame(n=whole.size, least=ends[0], most=ends[1])
     frames = {**tidy.frames, "bins": stacked(bins), "overlay": stacked(overlays), "extent": extent}
     frames["sizes"] = frame(group=[None, *tidy.groups], n=[column.size for column, _ in parts])
-    moved = f"The edges shown were then moved to cut-offs at least {min_rows} rows apart."
+    moved = f"The edges shown were then moved to cut-offs at least {unit.count(min_rows)} apart."
     methods = [*result.sentences[:2], moved, *result.sentences[2:]]
     return replace(result, methods=methods, tidy=replace(tidy, frames=frames, min_rows=min_rows))
 

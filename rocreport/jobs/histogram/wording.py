@@ -87,7 +87,10 @@ def _tables(whole: Series) -> Iterator[Table]:
     tidy, rules = whole.tidy, whole.tidy.records("rules")
     rows: Rows = [[title(rule), rule["rule_width"], rule["bins"], rule["width"]] for rule in rules]
     yield Table(
-        "rules", "What each rule gives", ["Rule", "Width asked for, h", "Bins, k", "Width drawn"], rows
+        "rules",
+        "What each rule gives" + ", before merging" * (tidy.min_rows > 1),
+        ["Rule", "Width asked for, h", "Bins, k", "Width drawn"],
+        rows,
     )
     # Groups have columns where they share their bins, and otherwise rows of their own.
     edges = tidy.frames["bins"].group_by("group").agg("start")["start"]

@@ -19,7 +19,7 @@ PLACES = {"gain": 3, "lift": 2}
 def describe(result: Result) -> Result:
     tidy, best = result.tidy, result.tidy.ranked("gain")[0]
     top = f"top {as_percent(tidy.at['share'])}"
-    among = f", the best of {len(tidy.whole)} scores" if tidy.whole[1:] else ""
+    among = f", which has the highest gain of {len(tidy.whole)} scores here" if tidy.whole[1:] else ""
     lead = f"By {best.label}{among}, the {top} of the {tidy.unit} holds "
     positives = tidy.outcome.members(tidy.unit.many)
     lift = f" of all {positives}, {Estimate(best.value('lift'), places=1)} times what chance gives."
@@ -51,4 +51,10 @@ def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
         cells = [series.at(share=point["share"]).estimate(measure, places) for series, point in points]
         columns[measure.title()] = cells
     folded, shown = len(points) > MOST_ROWS, len(parts) <= limits.SCORES
-    return Table.of(name, f"{title}, with {tidy.level} intervals", columns, folded=folded, shown=shown)
+    return Table.of(
+        name,
+        f"{title}{tidy.outcome.at_horizon}, with {tidy.level} intervals",
+        columns,
+        folded=folded,
+        shown=shown,
+    )

@@ -18,7 +18,12 @@ def describe(result: Result) -> Result:
         rows.append([series.label, series.estimate(AP), Estimate(n["prevalence"]), size])
     headings = ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", tidy.unit.heading]
     table = Table(
-        "precision", "Average precision", headings, rows, shown=bool(rows[1:]), of_groups=bool(tidy.groups)
+        "precision",
+        f"Average precision{tidy.outcome.at_horizon}",
+        headings,
+        rows,
+        shown=bool(rows[1:]),
+        of_groups=bool(tidy.groups),
     )
     noun = f"average precision{tidy.outcome.at_horizon}"
     lead = f"Of {len(tidy.whole)} scores, the highest {noun} is that of {best.label}: "

@@ -88,7 +88,13 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Fig
     areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
     if tests := tidy.records("group_comparisons"):
         areas["group-differences"] = partial(figures.differences, tidy, tests)
-    yield Figure(f"The AUC by {tidy.by}", caption, areas, extras=["group-differences"], of_groups=True)
+    yield Figure(
+        f"The AUC{tidy.outcome.at_horizon} by {tidy.by}",
+        caption,
+        areas,
+        extras=["group-differences"],
+        of_groups=True,
+    )
     make = partial(_chart, settings=settings, palette=palette)
     panels = {
         f"groups-{own.name}": partial(make, f"{own.label} by {tidy.by}", own.groups) for own in tidy.whole
@@ -97,6 +103,8 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Fig
     caption = (
         _HOW_TO_READ[settings.scale] + " A group that is too small, or lacks a class, has no curve." * lacking
     )
+    if any(series.rows("band").height for series in tidy.in_groups):
+        caption += f" Shading is a pointwise {tidy.level} confidence band."
     shown, folded = figures.has_few_curves(tidy), figures.has_trend(tidy)
     yield Figure(f"ROC curves by {tidy.by}", caption, panels, shown=shown, folded=folded, of_groups=True)
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import polars as pl
 
+from rocreport.base import limits
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.scores import ScoreLabel
@@ -174,13 +175,18 @@ class ScorePart(Part):
 
     @property
     def score_label(self) -> ScoreLabel:
-        """With the answers of a yes/no test."""
+        """With what only its values show: whether it is a yes/no test, and whether they all have words."""
         cases, score = self.binary.cases, self.score
-        if cases is None or score.levels or len(cases.counts.keys) != 2:
+        if cases is None or score.levels or len(cases.counts.keys) > limits.CLASSES:
             return score.label
-        yes, no = cases.counts.scores.tolist()
-        (word,) = self.table.plan.dictionary.values(score.name, [str(yes)]).values()
-        return replace(score.label, answers=(no, yes, "" if word == str(yes) else word))
+        values = cases.counts.scores.tolist()
+        titles = self.table.plan.dictionary.values(score.name, map(str, values))
+        words = {value: titles[str(value)] for value in values if titles[str(value)] != str(value)}
+        is_yes_no = len(values) == 2
+        answers = (values[1], values[0]) if is_yes_no else None
+        return replace(
+            score.label, words=words if is_yes_no or len(words) == len(values) else {}, answers=answers
+        )
 
     def cell(self, name: str) -> Estimate:
         return Estimate(self.estimates[name].value, self.estimates[name].interval)

@@ -10,13 +10,14 @@ from rocreport.results.tidy import Series
 Words = list[str | Estimate]
 
 
-def out_of_bag(series: Series, *measures: str) -> Words:
-    """Follows a sentence that has given these measures."""
-    if None in (values := [series.out_of_bag(name) for name in measures]):
-        return []
-    words: Words = [f" In {series.tidy.unit} kept out of the choice of the cut-off, "]
-    words += ["the two average " if values[1:] else "it averages "]
-    return [*words, *[word for value in values for word in (" and ", Estimate(value))][1:], "."]
+def out_of_bag(series: Series, measure: str) -> Words:
+    """Follows a sentence that has given this measure."""
+    value = series.out_of_bag(measure)
+    return (
+        []
+        if value is None
+        else [" Out of bag, which allows for having chosen the cut-off here, it is ", Estimate(value), "."]
+    )
 
 
 def shortfall(series: Series, option: str = "cutoff") -> str:

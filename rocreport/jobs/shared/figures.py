@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from rocreport.base.names import OTHER_GROUPS, in_prose
+from rocreport.base.names import OTHER_GROUPS
 from rocreport.base.numbers import level, number
 from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.charts import text
@@ -135,26 +135,24 @@ def differences(tidy: Tidy, tests: Sequence[Record], margin: float | None = None
 
 
 def flows(tidy: Tidy) -> Iterator[Figure]:
-    """STARD's diagram for each score. Shown are the first few that leave out other rows than those before."""
-    seen: list[object] = []
+    """STARD's diagram for each score. The first few are shown, if they say more than the table of results."""
+    room = MOST_SCORES
     for series in tidy.whole:
         rows = series.rows("flow")
-        aside = rows.filter(pl.col("result").is_null() | (pl.col("result") == "Indeterminate"))
-        losses = aside["left_out", "rows"].rows(), rows["unlabelled"].sum()
-        if shown := any(losses) and losses not in seen and len(seen) < MOST_SCORES:
-            seen.append(losses)
-        yield _flow(series, shown=shown)
+        is_news = rows["left_out"].count() or "Indeterminate" in rows["result"] or rows["unlabelled"].sum()
+        yield _flow(series, shown=bool(is_news) and room > 0)
+        room -= bool(is_news)
 
 
 def _flow(series: Series, *, shown: bool) -> Figure:
     tidy, rows = series.tidy, series.rows("flow")
     lost, tested = rows.drop_nulls("left_out"), rows.drop_nulls("result")
-    classes = {"positives": in_prose(tidy.positive), "negatives": in_prose(tidy.negative)}
-    unknown = {"censored": "censored", "unlabelled": "no reference standard"}
+    classes = {"positives": tidy.outcome.members(""), "negatives": tidy.outcome.members("", positive=False)}
+    unknown = {"censored": "censored", "unlabelled": "without a reference standard"}
     classes |= {column: name for column, name in unknown.items() if tested[column].sum()}
     branches = []
     for row in tested.to_dicts():
-        by_class = Box("", [f"{row[n]:,} {name}" for n, name in classes.items()])
+        by_class = Box("", [f"{row[n]:,} {name.strip()}" for n, name in classes.items()])
         branches.append((Box(row["result"], [tidy.unit.count(row["rows"])]), by_class))
     steps, aside = [Box("In the data", [tidy.unit.count(int(rows["rows"].sum()))])], None
     if lost.height:

@@ -91,16 +91,18 @@ def _of_one_pair(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
 
 def _of_many_pairs(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
     def in_words(test: Record) -> str:
-        a, b = _titles(tidy, test)
-        if not (lead := _lead(tidy, test)):
-            return f"{a} differs from {b}"
-        return f"{a} is better than {b}" if lead > 0 else f"{b} is better than {a}"
+        """The better score first."""
+        (a, b), lead = _titles(tidy, test), _lead(tidy, test)
+        if not lead:
+            return f"differs between {a} and {b}"
+        way = "higher" if tidy.measures[test["measure"]].better > 0 else "lower, and so better,"
+        return f"is {way} for {a} than for {b}" if lead > 0 else f"is {way} for {b} than for {a}"
 
     unclear: list[Record] = []
     for family in _by("measure", tests):
         if clear := [test for test in family if is_clear(tidy, test)]:
             some = f"all {len(family):,}" if clear == family else f"{len(clear):,} of {len(family):,}"
-            pairs = f": {listing(map(in_words, clear))}" if len(clear) <= 3 else ""
+            pairs = f". It {listing(map(in_words, clear))}" if len(clear) <= 3 else ""
             subject = f"The {_nouns(tidy, family)}{tidy.outcome.at_horizon}"
             yield Sentence(
                 f"{subject} differs clearly in {some} pairs of scores, {_corrected(tests)}{pairs}."

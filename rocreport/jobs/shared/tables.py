@@ -110,7 +110,14 @@ def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
             means.append([*names, *(series.at(over_folds=way).estimate(name) for way in ("mean", "sd"))])
             values += [[*names, fold, series.at(fold=fold).estimate(name)] for fold in folds]
     headings = [*lead, "Measure", f"Mean ({tidy.level} CI)", "SD"]
-    each_fold = Table("each-fold", "In each fold", [*lead, "Measure", "Fold", "Value"], values, folded=True)
+    each_fold = Table(
+        "each-fold",
+        "In each fold",
+        [*lead, "Measure", "Fold", "Value"],
+        values,
+        folded=True,
+        shown=len(values) <= _MOST_SHOWN,
+    )
     return [Table("folds", f"Over the {len(folds)} folds", headings, means), each_fold]
 
 

@@ -61,4 +61,6 @@ def _no_gap(tidy: Tidy, tests: Sequence[Record]) -> Sentence:
     nouns = list(dict.fromkeys(tidy.measures[test["measure"]].noun for test in tests))
     subject = f"The {listing(nouns)} {'do' if nouns[1:] else 'does'} not differ"
     subject = f"None of the {len(nouns)} measures differs" if nouns[3:] else subject
-    return Sentence(f"{subject} clearly by {tidy.by} ({p}). That does not rule out a difference.")
+    return Sentence(
+        f"{subject} clearly by {tidy.by}{tidy.outcome.at_horizon} ({p}). That does not rule out a difference."
+    )

@@ -92,6 +92,8 @@ def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.
         outline = outline.with_columns(pl.col("height") * prior)
     elif tidy.on_rows and not tidy.weighted:
         labels = [f"{series.row('cells')[cell]:,} ({percent(shares[cell])})" for cell in CELLS]
+    elif tidy.on_rows:
+        labels = list(map(percent, shares.values()))
     height = "Share" if tidy.on_rows or outline["scale"][0] == "discrete" else "Density"
     mirror = Mirror(outline, series.score, height, palette, tidy.on_rows)
     cut = series.row("cutoffs")["position"]

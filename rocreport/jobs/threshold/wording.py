@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocreport.base.names import in_prose, plural
+from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import as_percent, percent
 from rocreport.jobs.shared.chosen_wording import Words, shortfall
 from rocreport.jobs.shared.sizes import MOST_SCORES
@@ -30,7 +30,9 @@ class Settings:
 def describe(result: Result) -> Result:
     tidy, stated = result.tidy, result.details.prevalence
     told, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
-    findings = [[*_rates(series), *_choice(series)] for series in told]
+    findings = list(map(_rates, told))
+    if chosen := list(filter(tables.is_chosen_here, told)):
+        findings[told.index(chosen[0])].append(_choice(chosen))
     # Scores with the same target say it once.
     findings += [[target.strip()] for target in dict.fromkeys(map(shortfall, told)) if target]
     if rest := len(tidy.whole) - len(told):
@@ -63,7 +65,15 @@ def _rates(series: Series) -> Words:
             f"of {in_prose(tidy.negative)}."
         ]
     if tidy.weighted:
-        return _both_rates(f"{rule} has, for {tidy.outcome.contrast}, a sensitivity of ", series)
+        positives, negatives = (tidy.outcome.members(tidy.unit.many, positive=side) for side in (True, False))
+        between = f" among {positives}, and a specificity of "
+        return [
+            f"{rule} has a sensitivity of ",
+            series.estimate("sensitivity"),
+            between,
+            series.estimate("specificity"),
+            f" among {negatives}.",
+        ]
     positives = tidy.outcome.members(tidy.unit.count(n["tp"] + n["fn"]))
     negatives = tidy.outcome.members(tidy.unit.count(n["fp"] + n["tn"]), positive=False)
     detects = f"{rule} detects {n['tp']:,} of the {positives}, a sensitivity of "
@@ -86,10 +96,12 @@ def _worst_case(series: Series) -> Words:
     return _both_rates(lead, series.at(variant="worst_case"))
 
 
-def _choice(series: Series) -> Words:
+def _choice(chosen: Sequence[Series]) -> str:
     """The table gives the out-of-bag values."""
-    chosen = " The cut-off was chosen on these data, so it may do worse in others."
-    return [chosen] if tables.is_chosen_here(series) else []
+    if not chosen[1:]:
+        return " The cut-off was chosen on these data, so it may do worse in others."
+    titles = listing(series.title for series in chosen)
+    return f" The cut-offs of {titles} were chosen on these data, so they may do worse in others."
 
 
 def _chosen_on(series: Series) -> Words:

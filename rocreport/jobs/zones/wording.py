@@ -68,7 +68,7 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
             lead += f"Among them, the {tidy.outcome.risk} is "
             caveats = *out_of_bag(zone, "risk"), shortfall(best, name)
             findings.append(tidy.sentence(lead, zone.estimate("risk"), ".", *caveats))
-    picked = f" It was picked from {len(tidy.whole)} scores as the smallest in these data, without a test."
+    picked = f" That is the smallest of the {len(tidy.whole)} scores, but the differences were not tested."
     lead = f"The share that {best.label} leaves in the grey zone is "
     return [
         *findings,

@@ -73,7 +73,7 @@ class Condition:
             return f"{title} is among {plural(len(self.values), 'chosen value')}"
         if self.values:
             titles = self.dictionary.values(self.column.name, self.values)
-            return f"{title} is {listing(titles.values(), 'or', 4)}"
+            return f"{title} is {listing(titles.values(), 'or')}"
         words, spell = (_OF_DAYS, str) if self.of_days else (_OF_NUMBERS, exact)
         limits = (f"{words[name]} {spell(bound)}" for name, bound in self.bounds.items())
         return f"{title} is {' and '.join(limits)} {unit or ''}".rstrip()

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from rocreport.base.names import in_prose, listing, plural, quote
+from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import as_percent, exact, number, percent
 from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.sources.shape.plan import Plan
@@ -78,7 +78,8 @@ def reading_sentences(plan: Plan) -> Iterator[str]:
     if long := plan.options.long:
         yield f"The values of each {long.name} were paired by {listing(map(plan.dictionary.title, long.id))}."
     if plan.conditions:
-        yield f"Only {plan.unit} whose {listing(test.phrase for test in plan.conditions)} were used."
+        conditions = " and whose ".join(test.phrase for test in plan.conditions)
+        yield f"Only {plan.unit} whose {conditions} were used."
     if plan.options.round is not None:
         yield f"Scores were rounded to the nearest {exact(10.0**-plan.options.round)}."
     if ranked := listing(score.title for score in plan.scores if score.limits):
@@ -117,9 +118,7 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator
         yield f"The {plan.unit} that were used were analysed as a domain of the whole design (Lumley, 2004)."
     if plan.horizon:
         sides = columns.sides(columns.rows)
-        event, competing = (
-            quote(outcome.side_title(plan, side)) for side in (sides.positive, sides.competing)
-        )
+        event, competing = (outcome.coded(plan, side) for side in (sides.positive, sides.competing))
         rival = f", and the competing event {competing} counted as negative" if sides.competing else ""
         yield f"The outcome was the event {event} at or before {plan.horizon}{rival}."
         yield from _censoring_sentences(columns, groups=groups)

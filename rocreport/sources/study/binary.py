@@ -70,4 +70,4 @@ class Binary(Generic[C]):
         turned = "lower" if self.score.sign > 0 else "higher"
         problem = f"The AUC of {self.score.title} is {fixed(area)}, under 0.5"
         remedy = f"If {turned} values point to {in_prose(self.positive)}, set `direction: {turned}`."
-        return [Note("auc-below-half", f"{problem}, so it ranks the classes the wrong way round.", remedy)]
+        return [Note("auc-below-half", f"{problem}, the value of guessing.", remedy)]

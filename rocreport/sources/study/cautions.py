@@ -82,7 +82,8 @@ def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
         yield Note("rows-excluded", text, left_out=count)
     for count, titles in titles_by((binary.n_indeterminate, binary) for binary in binaries).items():
         if count:
-            problem = f"Left out {plural(count, 'indeterminate result')} of {titles}"
+            labelled = " that had a reference standard" * any(binary.n_unlabelled for binary in binaries)
+            problem = f"Left out {plural(count, 'indeterminate result')} of {titles}{labelled}"
             yield Note(
                 "indeterminate", f"{problem}, so the rates hold only where there is a result.", left_out=count
             )

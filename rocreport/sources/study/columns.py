@@ -93,7 +93,11 @@ class Columns:
         title = grouping.by_title(by, dictionary)
         for column, bands in grouping.by_parts(by):
             groups = _few(self._groups(rows, column, bands), title)
-            parts.append(replace(groups, titles=list(dictionary.values(column.name, groups.names).values())))
+            titles = dictionary.values(column.name, groups.names)
+            if bands.edges and (self.plan.options.unit or dictionary.entries):
+                worded = {name: title for name, title in titles.items() if title != name}
+                titles = grouping.band_titles(bands.edges, dictionary[column.name].unit) | worded
+            parts.append(replace(groups, titles=[titles[name] for name in groups.names]))
         return reduce(lambda first, second: _few(grouping.crossed(first, second), title), parts)
 
     def _groups(self, rows: Rows, column: Column, bands: Bands) -> Categories:

@@ -75,7 +75,7 @@ def by_title(by: By, dictionary: Dictionary) -> str:
     """What follows "by" in a sentence: "sex and age", "month of visit", or for a bare date "month"."""
 
     def title(bands: Bands) -> str:
-        column = dictionary.with_unit(bands.column)
+        column = dictionary.title(bands.column)
         if bands.every is None:
             return column
         return bands.every if _DATE_COLUMN.fullmatch(words(column)) else f"{bands.every} of {column}"
@@ -103,11 +103,17 @@ def of_categories(values: Categories, order: Sequence[str]) -> Categories:
 
 def of_numbers(values: Floats, edges: Sequence[float]) -> Categories:
     """A band holds its lower edge."""
+    codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
+    return _present(codes, list(band_titles(edges)), ordered=True)
+
+
+def band_titles(edges: Sequence[float], unit: str | None = None) -> dict[str, str]:
+    """From each band's name to one that says where an edge belongs: "45-60" is "45 to <60 years"."""
     spelt = [np.format_float_positional(edge + 0.0, trim="-") for edge in edges]
     dash = " to " if edges[0] < 0 else "-"
-    names = [f"<{spelt[0]}", *(f"{low}{dash}{high}" for low, high in pairwise(spelt)), f">={spelt[-1]}"]
-    codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
-    return _present(codes, names, ordered=True)
+    inner = {f"{low}{dash}{high}": f"{low} to <{high}" for low, high in pairwise(spelt)}
+    titles = {f"<{spelt[0]}": f"<{spelt[0]}", **inner, f">={spelt[-1]}": f"≥{spelt[-1]}"}
+    return {name: f"{title} {unit or ''}".rstrip() for name, title in titles.items()}
 
 
 def of_days(days: pl.Series, every: Period) -> Categories:

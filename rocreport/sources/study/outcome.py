@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rocreport.base.names import is_bare, key
+from rocreport.base.names import is_bare, key, quote
 from rocreport.base.words import Outcome
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study.scores import Sides, side_name
@@ -12,7 +12,7 @@ _DEATHS = ("died", "dead", "deceased")
 
 def of(plan: Plan, sides: Sides) -> Outcome:
     if plan.horizon:
-        return Outcome.within(_event(side_title(plan, sides.positive)), plan.horizon)
+        return Outcome.within(_event(plan, sides), plan.horizon)
     plan.class_titles([*sides.positive, *sides.negative])  # Refuses one word for both classes.
     names = [side_title(plan, side) for side in (sides.positive, sides.negative)]
     label = plan.options.label
@@ -28,12 +28,17 @@ def side_title(plan: Plan, classes: Sequence[str]) -> str:
 
 def events(plan: Plan, sides: Sides) -> tuple[str, str]:
     """What the event and the competing one are called."""
-    own, competing = (side_title(plan, side) for side in (sides.positive, sides.competing))
-    return _event(own), "competing event" if is_bare(competing) else f"{competing} (competing)"
+    competing = side_title(plan, sides.competing)
+    return _event(plan, sides), "competing event" if is_bare(competing) else f"{competing} (competing)"
 
 
-def _event(name: str) -> str:
+def coded(plan: Plan, classes: Sequence[str]) -> str:
+    """Some classes as the methods cite them: in quotes, or a code with its column."""
+    name = side_title(plan, classes)
+    return f"{plan.dictionary.title(plan.options.label or '')} = {name}" if is_bare(name) else quote(name)
+
+
+def _event(plan: Plan, sides: Sides) -> str:
     """A noun for it. A code, or a word such as "relapsed", is none."""
-    if key(name) in _DEATHS:
-        return "death"
-    return "event" if is_bare(name) or name.endswith("ed") else name
+    names = ["death" if key(name) in _DEATHS else name for name in plan.class_titles(sides.positive).values()]
+    return "event" if any(is_bare(name) or name.endswith("ed") for name in names) else side_name(names)
