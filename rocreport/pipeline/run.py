@@ -110,8 +110,9 @@ def _compute(run: Run, name: str, job: Job) -> None:
 
 
 def describe(job: Job, result: Result) -> Result:
-    """With its tables and sentences, which need no source. Under follow-up, the incidence is the last
-    table, and each headline names the horizon.
+    """With its tables and sentences, which need no source.
+
+    Under follow-up, the incidence is the last table, and each headline names the horizon.
     """
     result = job.describe(result)
     followed = [incidence(result.follow_up)] if result.follow_up else []

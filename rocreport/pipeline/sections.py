@@ -131,9 +131,8 @@ class Sections:
         spec, results = self.run.spec, self.run.results
 
         def analysis(job: str) -> object:
-            return spec.jobs[job].model_dump(exclude=_PRESENTATION), [
-                own.source for own in results[job].sources
-            ]
+            sources = [own.source for own in results[job].sources]
+            return spec.jobs[job].model_dump(exclude=_PRESENTATION), sources
 
         shown = (job for job, section in self._made.items() if not (section.picked or section.repeats))
         scores = results[name].tidy.scores.keys()

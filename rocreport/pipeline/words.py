@@ -50,9 +50,8 @@ def _has_text(rows: pl.DataFrame, column: str) -> bool:
 def _renamed(tidy: Tidy, groups: Mapping[str, str], classes: Mapping[str, str]) -> Tidy:
     def rename(rows: pl.DataFrame, name: str = "") -> pl.DataFrame:
         of_groups = ("group", "a", "b") if name == "group_comparisons" else ("group",)
-        titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(
-            () if tidy.class_titles else _CLASSES, classes
-        )
+        of_classes = () if tidy.class_titles else _CLASSES
+        titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(of_classes, classes)
         return rows.with_columns(
             pl.col(column).replace(own) for column, own in titles.items() if own and _has_text(rows, column)
         )

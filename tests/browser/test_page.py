@@ -87,7 +87,7 @@ def test_the_first_screen_has_its_whole_chart(tmp_path, visit):
     page = visit(rocreport.build(spec_of(source, "roc")).save(tmp_path / "a.html"), 1280)
     frame, entries = (
         page.locator(".lead > div").bounding_box(),
-        page.locator(".lead .role-legend-label").all(),
+        page.locator(".lead text", has_text=", AUC").all(),
     )
     boxes = [entry.bounding_box() for entry in entries]
     assert len(boxes) == 12 and all(box["y"] + box["height"] <= frame["y"] + frame["height"] for box in boxes)

@@ -96,7 +96,10 @@ def test_indeterminate_results_stay_out_of_the_rates_and_into_the_worst_case():
     assert (found["sensitivity"], found["n_indeterminate"], found["n_dropped"]) == (80 / 88, 42, 0)
     assert (found["worst_case"]["sensitivity"], found["worst_case"]["specificity"]) == (0.8, 0.8)
     assert codes(job) == ["indeterminate"]
-    assert "Indeterminate 42 rows; 12 class 1, 30 class 0" in report.charts["threshold"]["flow"].description
+    assert (
+        "Indeterminate 42 rows; 12 labelled 1, 30 labelled 0"
+        in report.charts["threshold"]["flow"].description
+    )
     cells = report._draft.run.results["threshold"].tables[0].rows
     assert [row[1:] for row in cells] == [[80, 10, 90], [12, 30, 42], [8, 160, 168], [100, 200, 300]]
 

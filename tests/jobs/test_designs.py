@@ -66,7 +66,9 @@ def test_whole_weights_give_the_estimates_of_repeated_rows_but_not_their_precisi
 def test_follow_up_without_censoring_is_the_plain_analysis():
     followed = source(time="time", horizon=5)
     followed["columns"]["time"] = np.where(Y, TIME / 2, 5 + TIME.round()).tolist()
-    assert_same(results(followed, *JOBS), results(source(), *JOBS))
+    jobs = results(followed, *JOBS)
+    assert {job.pop("horizon") for job in jobs.values()} == {followed["horizon"]}
+    assert_same(jobs, results(source(), *JOBS))
 
 
 def test_an_event_after_the_horizon_is_negative_and_one_at_it_is_positive():

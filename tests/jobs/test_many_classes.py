@@ -274,7 +274,7 @@ def test_notes_on_the_probabilities():
     assert "1 row with a missing value" in message(job, "rows-dropped")
     assert "do not sum to 1 for 1 row" in message(job, "probabilities-sum")
     assert "most probable for 3 rows. For 4 rows, a tie decides" in message(job, "tied-optimum")
-    assert "of 0 in 1 row" in message(job, "certain-risks")
+    assert "of 0 for 1 row" in message(job, "certain-risks")
     assert job["log_loss"] is None
     y, p = draw()
     assert "remove `scale: logit`" in message(found(table(y, p), scale="logit"), "probabilities-sum")

@@ -169,7 +169,7 @@ def test_wrong_certainties_are_counted_and_found(design, tmp_path):
     text = page(tmp_path, source, "calibration")
     assert "The risks that p predicts are too extreme (p < 0.001)" in text
     assert "23 rows a risk of exactly 0 or 1" in text and "the opposite for 16 rows" in text
-    assert "no interval for the log loss of p: it is infinite." in text
+    assert "so the log loss is infinite." in text and "no interval for the log loss" not in text
 
 
 @pytest.mark.parametrize(("wrong", "right"), [(2, 20), (20, 2), (0, 3)])

@@ -79,5 +79,6 @@ class Roc(GroupedJob):
         others = [models.detecting(part, self.detector) for part in others]
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None
         study = analysis.RocAnalysis(breakdown, others, self.axes, partial)
-        cutoffs = {part: context.decision_cutoffs(part.score) for part in whole if part.binary.cases}
+        stated = context.report_cutoffs() if breakdown.on_rows else {}
+        cutoffs = {part: stated[part.score] for part in whole if part.score in stated}
         return study.result(self.detector, cutoffs, fit=bool(self.fit), bands=self.band)

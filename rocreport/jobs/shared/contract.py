@@ -91,16 +91,17 @@ class Context:
     def model(self) -> Model:
         return as_model(self.source(), "source")
 
-    def decision_cutoffs(self, score: Score) -> list[float]:
-        """The cut-offs at which any job of the report calls this score of the job's source positive."""
+    def report_cutoffs(self) -> dict[Score, list[float]]:
+        """For each score of the job's source, the cut-offs at which any job calls it positive."""
         contexts = ((job, Context(self.settings, self._catalog, job.source)) for job in self._jobs)
-        cutoffs = []
+        cutoffs: list[tuple[Score, float | None]] = []
         for job, context in contexts:
             # The job reports its own mistakes, when its turn comes.
             with suppress(SpecError, ExceptionGroup):
                 if context._name == self._name:
-                    cutoffs += [at for own, at in job.decision_cutoffs(context) if own == score]
-        return sorted({at for at in cutoffs if at is not None and math.isfinite(at)})
+                    cutoffs += job.decision_cutoffs(context)
+        finite = {(score, at) for score, at in cutoffs if at is not None and math.isfinite(at)}
+        return {score: sorted(at for own, at in finite if own == score) for score, _ in finite}
 
     def earlier(self) -> Mapping[str, Result]:
         """The results of the jobs above this one, by id."""
@@ -120,7 +121,7 @@ class Context:
         if isinstance(own, Dataset) and own.plan.time and sources[0].scores:
             follow_up = incidence.of(own, own.scores(sources[0].scores), self.estimator)
             sentences.append(incidence.METHOD)
-            result = replace(result, values={**result.values, "horizon": own.plan.options.horizon})
+            result = replace(result, values={"horizon": own.plan.options.horizon, **result.values})
         notes = [*(note for source in sources for note in source.notes), *result.notes]
         methods = [line for source in sources for line in source.methods]
         hidden = {result.tidy.measures[name].noun for name in result.tidy.further}

@@ -254,7 +254,7 @@ def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
     if not (titles := [cutoff.basis.score.title for cutoff in chosen if cutoff.from_rows]):
         return []
     problem = f"The cut-off of {listing(titles, most=4)} was chosen from these data"
-    effect = "so results at it tend to look better than they will in new data"
+    effect = "so results at it tend to look too good"
     return [Note("cutoff-chosen", f"{problem}, {effect}.")]
 
 

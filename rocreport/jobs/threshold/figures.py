@@ -138,13 +138,8 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     rows = rows.select("cutoff", "criterion") if rows.height else frame(cutoff=[0.0], criterion=0.0).clear()
     rows = with_rules(rows, score, exact=cutoff["chosen_on_rows"])
     curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
-    best = with_rules(
-        frame(
-            cutoff=score.sign * math.inf if cutoff["rounded"] is None else cutoff["rounded"],
-            criterion=cutoff["criterion"],
-        ),
-        score,
-    )
+    own = score.sign * math.inf if cutoff["rounded"] is None else cutoff["rounded"]
+    best = with_rules(frame(cutoff=own, criterion=cutoff["criterion"]), score)
     best = best.with_columns(pl.col("cutoff").clip(*(x.domain or ())))
     dot = chart(best, "best").encode(x="cutoff:Q", y="criterion:Q")
     top = curve.transform_aggregate(top="max(criterion)")

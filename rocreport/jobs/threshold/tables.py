@@ -43,10 +43,8 @@ def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> Iterator[T
     yield Table("measures", title, headings, rows, shown=False)
     yield from tables.compared(tidy, *tables.by_group(tidy, "The same cut-off", main))
     for series in tidy.whole if tidy.groups else ():
-        title, rows = (
-            f"{rule(series)}: all measures by {tidy.by}",
-            [*_cells(series.groups), *_measures(series.groups, there, _VARIANTS)],
-        )
+        title = f"{rule(series)}: all measures by {tidy.by}"
+        rows = [*_cells(series.groups), *_measures(series.groups, there, _VARIANTS)]
         yield Table(f"groups-{series.name}", title, ["Measure", *tidy.groups], rows, shown=False)
 
 
@@ -93,12 +91,8 @@ def _measures(parts: Sequence[Series], there: Mapping[str, str], variants: Mappi
         for variant, words in variants.items():
             others = [series.at(variant=variant) for series in parts]
             if any(series.record(name) for series in others):
-                rows.append(
-                    [
-                        f"{title} {words}",
-                        *(_estimate(own, name) if own.record(name) else "" for own in others),
-                    ]
-                )
+                cells = (_estimate(own, name) if own.record(name) else "" for own in others)
+                rows.append([f"{title} {words}", *cells])
     return rows
 
 
