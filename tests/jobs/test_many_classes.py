@@ -277,7 +277,7 @@ def test_notes_on_the_probabilities():
     assert "of 0 for 1 row" in message(job, "certain-risks")
     assert job["log_loss"] is None
     y, p = draw()
-    assert "remove `scale: logit`" in message(found(table(y, p), scale="logit"), "probabilities-sum")
+    assert "look like probabilities" in message(found(table(y, p), scale="logit"), "probabilities-sum")
     assert 'classes "0" and "1" is under 0.5' in message(found(table(y, p[:, [1, 0, 2]])), "auc-below-half")
 
 
