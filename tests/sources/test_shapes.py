@@ -126,10 +126,27 @@ def test_streamed_parts_are_joined_and_accounted_for(save, tmp_path):
         assert provenance.facts(table, [])[0][1].startswith("9 of 12 read")
         assert log.losses == [
             ("without a match in truth.csv", 1),
-            ("outside the condition that site is a", 1),
+            ("whose site is not a", 1),
             ("without a value of site", 1),
         ]
         assert "Only rows whose site is a were used." in provenance.of_columns(table).methods
+
+
+@pytest.mark.parametrize(
+    ("where", "loss"),
+    [
+        ({"p": {"from": 0.2, "below": 0.9}}, ("whose p is below 0.2 or at least 0.9", 4)),
+        ({"p": {"above": 0.2, "to": 0.9}}, ("whose p is at most 0.2 or above 0.9", 4)),
+        ({"day": {"from": "2024-01-03"}}, ("whose day is before 2024-01-03", 2)),
+        ({"site": ["a", "b"]}, ("whose site is not a or b", 4)),
+    ],
+)
+def test_rows_outside_a_condition_are_described_by_what_they_have(where, loss, save, tmp_path):
+    days = pl.Series([f"2024-01-{day:02}" for day in range(1, 13)])
+    source = save(TABLE.with_columns(day=days, site=pl.Series(list("abc" * 4))))
+    options = SourceOptions(file=source["file"], label="y", scores="p", where=where)
+    table = Catalog({"t": options}, tmp_path, 0, {}, {}).table("t")
+    assert (table.size(), table.columns.store.log.losses) == (12 - loss[1], [loss])
 
 
 def test_keys_that_are_only_the_same_number_stay_apart(save):

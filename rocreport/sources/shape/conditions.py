@@ -26,6 +26,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "to": operator.le,
     "below": operator.lt,
 }
+_OPPOSITES = {"from": "below", "above": "to", "to": "above", "below": "from"}
 _OF_NUMBERS = {"from": "at least", "above": "above", "to": "at most", "below": "below"}
 _OF_DAYS = {"from": "on or after", "above": "after", "to": "on or before", "below": "before"}
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T]|$)")
@@ -65,18 +66,20 @@ class Condition:
     def title(self) -> str:
         return self.dictionary.title(self.column.name)
 
-    @property
-    def phrase(self) -> str:
-        """Such as "site is a or b", or "age is at least 55 and below 80"."""
-        title, unit = self.title, self.dictionary[self.column.name].unit
+    def phrase(self, *, met: bool = True) -> str:
+        """Such as "age is at least 55 and below 80". If not `met`, "age is below 55 or at least 80"."""
+        verb = f"{self.title} is" if met else f"{self.title} is not"
         if self.values and self.is_id:
-            return f"{title} is among {plural(len(self.values), 'chosen value')}"
+            return f"{verb} among {plural(len(self.values), 'chosen value')}"
         if self.values:
-            titles = self.dictionary.values(self.column.name, self.values)
-            return f"{title} is {listing(titles.values(), 'or')}"
+            return f"{verb} {listing(self.dictionary.values(self.column.name, self.values).values(), 'or')}"
         words, spell = (_OF_DAYS, str) if self.of_days else (_OF_NUMBERS, exact)
-        limits = (f"{words[name]} {spell(bound)}" for name, bound in self.bounds.items())
-        return f"{title} is {' and '.join(limits)} {unit or ''}".rstrip()
+        limits = (
+            f"{words[name if met else _OPPOSITES[name]]} {spell(bound)}"
+            for name, bound in self.bounds.items()
+        )
+        unit = self.dictionary[self.column.name].unit or ""
+        return f"{self.title} is {listing(limits, 'and' if met else 'or')} {unit}".rstrip()
 
     def judge(self, rows: Rows, day_order: str | None = None) -> Verdict:
         """`day_order` is the order of day and month that the column has shown so far."""

@@ -55,7 +55,7 @@ class ReadLog:
         for condition, verdict in zip(conditions, verdicts, strict=True):
             kept &= verdict.meets | verdict.blank
             before, left = left, size(kept)
-            self.left_out[f"outside the condition that {condition.phrase}"] += before - left
+            self.left_out[f"whose {condition.phrase(met=False)}"] += before - left
         kept &= np.logical_and.reduce([verdict.meets for verdict in verdicts])
         blank, names = left - size(kept), listing((condition.title for condition in conditions), "or")
         self.left_out[f"without a value of {names}"] += blank

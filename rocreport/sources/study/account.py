@@ -78,7 +78,7 @@ def reading_sentences(plan: Plan) -> Iterator[str]:
     if long := plan.options.long:
         yield f"The values of each {long.name} were paired by {listing(map(plan.dictionary.title, long.id))}."
     if plan.conditions:
-        conditions = " and whose ".join(test.phrase for test in plan.conditions)
+        conditions = " and whose ".join(test.phrase() for test in plan.conditions)
         yield f"Only {plan.unit} whose {conditions} were used."
     if plan.options.round is not None:
         yield f"Scores were rounded to the nearest {exact(10.0**-plan.options.round)}."
