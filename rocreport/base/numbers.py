@@ -95,6 +95,13 @@ def amount(value: float) -> str:
     return f"{rounded / size:g}{letter}"
 
 
+def part_of(value: float, total: float) -> str:
+    """An `amount` with the decimals that give `total` four digits, so that a table's cells line up."""
+    if isinstance(value, int) or not 1 < total < 1e6:
+        return amount(value)
+    return fixed(value, max(0, 3 - math.floor(math.log10(total))))
+
+
 def span(interval: Sequence[float] | None, places: int | None = None) -> str:
     if interval is None:
         return UNDEFINED

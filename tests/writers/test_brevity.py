@@ -196,3 +196,20 @@ def test_non_inferiority_names_its_scores_reference_margin_and_test():
 def test_no_difference_in_many_measures_is_one_plain_sentence():
     job = {"kind": "scorecard", "measures": ["auc", "brier", "slope", "observed_expected"], "by": MONTHS}
     assert told(ONE, job)[0][0].startswith("None of the 4 measures differs clearly by month (smallest p = ")
+
+
+@pytest.mark.parametrize(
+    ("job", "name"),
+    [
+        ({"kind": "threshold", "cutoff": 0.3}, "cells"),
+        ({"kind": "zones", "rule_out": 0.05, "rule_in": 0.6}, "cells"),
+    ],
+)
+@pytest.mark.parametrize(("scale", "shape"), [(0.1, r"\d+\.\d\d"), (1, r"\d+\.\d"), (100, r"[\d,]+")])
+def test_a_table_gives_all_sums_of_weights_the_same_decimals(job, name, scale, shape):
+    weights = scale * np.random.default_rng(1).uniform(0.2, 2, 600)
+    source = ONE | {"columns": ONE["columns"] | {"w": weights.tolist()}, "weight": "w"}
+    (table,) = (part for part in sections(source, job)[0].parts if getattr(part, "name", "") == name)
+    cells = [str(cell) for row in table.rows for cell in row[-3:]]
+    assert len(cells) >= 9
+    assert [cell for cell in cells if not re.fullmatch(shape, cell)] == []

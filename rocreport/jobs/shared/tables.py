@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from rocreport.base.numbers import exact, level
+from rocreport.base.numbers import exact, level, part_of
 from rocreport.results.result import FollowUp
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted, p_cell
@@ -127,7 +127,11 @@ def confusion(tidy: Tidy, names: Sequence[str], **options: bool) -> Table:
         rows[true][called] = amount
     title = "Confusion matrix, in sums of weights" if tidy.weighted else "Confusion matrix"
     headings = ["True class", *(f"Called {name}" for name in names)]
-    cells: Rows = [[name, *row.values()] for name, row in rows.items()]
+    total = sum(sum(row.values()) for row in rows.values())
+    cells: Rows = [
+        [name, *(Formatted(size, part_of(size, total)) if tidy.weighted else size for size in row.values())]
+        for name, row in rows.items()
+    ]
     return Table("confusion", title, headings, cells, **options)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import UNDEFINED, amount, exact
+from rocreport.base.numbers import UNDEFINED, exact, part_of
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import CELLS, Cell, Formatted, probability
-from rocreport.results.tidy import Series, Tidy, estimate_in
+from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
 MAIN = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _VARIANTS = {"out_of_bag": "out of bag", "worst_case": "with indeterminates as errors"}
@@ -48,10 +48,11 @@ def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> Iterator[T
         yield Table(f"groups-{series.name}", title, ["Measure", *tidy.groups], rows, shown=False)
 
 
-def _amount(tidy: Tidy, value: float) -> Cell:
+def _amount(tidy: Tidy, value: float, cells: Record) -> Cell:
     if not tidy.on_rows:
         return probability(value)
-    return Formatted(value, amount(value)) if tidy.weighted else value
+    total = sum(cells[cell] for cell in CELLS)
+    return Formatted(value, part_of(value, total)) if tidy.weighted else value
 
 
 def _main(tidy: Tidy, title: str, cutoffs: list[Cell], there: Mapping[str, str]) -> Table:
@@ -75,7 +76,7 @@ def _main(tidy: Tidy, title: str, cutoffs: list[Cell], there: Mapping[str, str])
 
 def _cells(parts: Sequence[Series]) -> Rows:
     tidy, cells = parts[0].tidy, [series.row("cells") for series in parts]
-    return [[title, *(_amount(tidy, n[cell]) for n in cells)] for cell, title in CELLS.items()]
+    return [[title, *(_amount(tidy, n[cell], n) for n in cells)] for cell, title in CELLS.items()]
 
 
 def _estimate(series: Series, name: str) -> Cell:
@@ -116,7 +117,7 @@ def _two_by_two(series: Series) -> Table:
         lines["Indeterminate"] = max(0, positives), max(0, negatives)
     lines["Negative"] = n["fn"], n["tn"]
     lines["Total"] = sum(a for a, _ in lines.values()), sum(b for _, b in lines.values())
-    rows: Rows = [[name, *(_amount(tidy, x) for x in (a, b, a + b))] for name, (a, b) in lines.items()]
+    rows: Rows = [[name, *(_amount(tidy, x, n) for x in (a, b, a + b))] for name, (a, b) in lines.items()]
     title = f"{rule(series)}, against the reference standard{', in sums of weights' if tidy.weighted else ''}"
     headings = ["Test", in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
     return Table(f"cells{series.suffix}", title, headings, rows)

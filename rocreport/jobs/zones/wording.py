@@ -6,7 +6,7 @@ from itertools import product
 import polars as pl
 
 from rocreport.base.names import in_prose
-from rocreport.base.numbers import amount, as_percent, exact, percent
+from rocreport.base.numbers import as_percent, exact, part_of, percent
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
@@ -119,7 +119,8 @@ def _amounts(series: Series, *zones: str) -> list[Cell]:
     """The positives, the negatives and all cases of some zones."""
     cells = series.rows("cells").filter(pl.col("zone").is_in(zones))
     positives, negatives = cells["positives", "negatives"].sum().row(0)
-    return [Formatted(size, amount(size)) for size in (positives, negatives, positives + negatives)]
+    total = sum(series.rows("cells")["positives", "negatives"].sum().row(0))
+    return [Formatted(size, part_of(size, total)) for size in (positives, negatives, positives + negatives)]
 
 
 def _measures(zone: Series) -> list[Cell]:
