@@ -10,7 +10,7 @@ class Note:
 
     `advice` is for the author. Only the terminal shows it, so it may quote cells that identify people.
     If the message quotes scores, `shared` takes its place in a report on a table that is not public.
-    `left_out` counts the rows whose loss it reports. One that `is_further` is of measures off the page.
+    `left_out` counts the rows whose loss it reports. `is_further` marks a note on measures not shown.
     """
 
     code: str

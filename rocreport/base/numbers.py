@@ -96,7 +96,7 @@ def amount(value: float) -> str:
 
 
 def part_of(value: float, total: float) -> str:
-    """An `amount` with the decimals that give `total` four digits, so that a table's cells line up."""
+    """A sum of weights in a table. Every cell gets the decimals that show the `total` to four digits."""
     if isinstance(value, int) or not 1 < total < 1e6:
         return amount(value)
     return fixed(value, max(0, 3 - math.floor(math.log10(total))))

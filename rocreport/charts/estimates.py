@@ -8,6 +8,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from rocreport.base.words import capitalised
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, labelled
 from rocreport.charts.layers import DOT, chart, expr, panel, tip
@@ -145,5 +146,5 @@ def trend(
         "labelExpr": labelled(names[::every], wrapped[::every]),
     }
     named |= {"labelAngle": 0, "labelAlign": "center"}
-    x = Axis(across[:1].upper() + across[1:], grid=False, names=list(first), nominal=True, extra=named)
+    x = Axis(capitalised(across), grid=False, names=list(first), nominal=True, extra=named)
     return panel(title, _told(title, first), layers, x, Axis(up, domain), PANEL, 240)

@@ -51,7 +51,7 @@ def _legends(spec: Spec) -> Iterator[tuple[list[list[str]], str | None]]:
 
 
 def _stated_labels(legend: Spec) -> list[list[str]]:
-    """Those of a legend that a Key made."""
+    """The labels that a Key wrote into a legend, each as its lines. Any other legend has none."""
     with suppress(ValueError, TypeError):
         labels = json.JSONDecoder().raw_decode(legend.get("labelExpr", ""))[0]
         if all(isinstance(line, str) for lines in labels for line in lines):

@@ -44,9 +44,8 @@ def newton(
         if not solvable:
             return None
         covariance = np.asarray(np.linalg.inv(information), float)
-        if not np.isfinite(
-            covariance
-        ).all():  # So little information is left that the maximum is at infinity.
+        # So little information is left that the maximum is at infinity.
+        if not np.isfinite(covariance).all():
             return None
         step = covariance @ gradient
         if is_small(at, step):

@@ -207,13 +207,7 @@ class _Reliability:
         axis = partial(Axis, domain=(low, high), log=bool(low), clamp=False)
         below = {"offset": round(_STRIP * self._width)}
         x = axis(with_scale("Predicted risk", kind), grid=False, extra=ticks | below)
-        y = axis(
-            with_scale(
-                f"Observed {series.tidy.outcome.risk}",
-                kind,
-            ),
-            extra=ticks,
-        )
+        y = axis(with_scale(f"Observed {series.tidy.outcome.risk}", kind), extra=ticks)
         ends = [low / 1000, 1.0]  # A spec may widen the axes.
         ideal = chart(frame(predicted=ends, observed=ends)).mark_line(clip=True, **DASHED)
         ideal = ideal.encode(x="predicted:Q", y="observed:Q")

@@ -72,10 +72,8 @@ def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
         if len(listed) == fitted.rows
         else f"{len(listed):,} evenly spaced {tidy.unit}"
     )
-    title, headings = (
-        f"The likelihood of {scope} under each class",
-        [capitalised(tidy.unit.one), "True class", "Called", *names],
-    )
+    title = f"The likelihood of {scope} under each class"
+    headings = [capitalised(tidy.unit.one), "True class", "Called", *names]
     return [
         Table("classes", "The fitted classes", ["Quantity", *names], classes, shown=_fits(classes)),
         tables.confusion(tidy, names, shown=len(names) > MOST_IN_A_MATRIX),

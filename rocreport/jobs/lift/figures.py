@@ -40,10 +40,8 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     yield Figure("What the top of the ranking holds", caption, charts)
     if not tidy.groups:
         return
-    overview, is_trend = (
-        {"groups": partial(figures.by_group, drawn, "gain", palette)},
-        figures.has_trend(tidy),
-    )
+    overview = {"groups": partial(figures.by_group, drawn, "gain", palette)}
+    is_trend = figures.has_trend(tidy)
     caption = f"{figures.DOTS_AND_BARS} {_APART}"
     yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=not few or is_trend, of_groups=True)
     for whole in tidy.whole:

@@ -32,7 +32,7 @@ _HOW_TO_READ = {
 }
 # With more curves than this, a legend is longer than the plot: only the best and the worst are named.
 _MOST_NAMED = 12
-# More cut-offs than this have only their tooltips.
+# With more cut-offs than shapes, the marks differ only in colour.
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
 
 

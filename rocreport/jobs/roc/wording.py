@@ -98,10 +98,8 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
 
 
 def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
-    others, title = (
-        [tidy.whole[0].at(model=name) for name in settings.models],
-        f"Area under the curve{tidy.outcome.at_horizon}",
-    )
+    others = [tidy.whole[0].at(model=name) for name in settings.models]
+    title = f"Area under the curve{tidy.outcome.at_horizon}"
     yield _area_table("auc", title, settings, tidy.whole + ([] if tidy.on_rows else others))
     if others and tidy.on_rows:
         yield _area_table("models", "The models' areas", settings, others)

@@ -337,9 +337,7 @@ class Breakdown(Split[ScorePart]):
         details: Any = None,
     ) -> Result:
         """With the breakdown's own values, notes and provenance before the job's."""
-        values, notes, read = (
-            self.values | dict(values or {}),
-            [*self.notes(tidy.further), *notes],
-            [self.provenance()],
-        )
+        values = self.values | dict(values or {})
+        notes = [*self.notes(tidy.further), *notes]
+        read = [self.provenance()]
         return Result(values, notes=notes, methods=methods, details=details, tidy=tidy, sources=read)

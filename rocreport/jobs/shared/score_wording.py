@@ -53,10 +53,8 @@ def _with_numbers(tidy: Tidy, test: Record) -> Sentence:
         # A higher value may be nearer to the ideal or further from it, so the reader needs both.
         first, second = (Series(tidy, test[side]).estimate(test["measure"]) for side in "ab")
         verdict = "differs" if is_clear(tidy, test) else "does not differ clearly"
-        lead, ideal = (
-            f"{subject} {verdict} between the two scores ({p}): it is ",
-            f"{exact(measure.ideal)} is ideal",
-        )
+        lead = f"{subject} {verdict} between the two scores ({p}): it is "
+        ideal = f"{exact(measure.ideal)} is ideal"
         return tidy.sentence(lead, first, f" for {a} and ", second, f" for {b}, where {ideal}.")
     verdict = f"does not differ clearly between {a} and {b}"
     if is_clear(tidy, test):

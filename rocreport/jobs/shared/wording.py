@@ -39,10 +39,8 @@ def _between_groups(tidy: Tidy) -> list[Sentence]:
 
 def _gap(tidy: Tidy, test: Record) -> Sentence:
     name, whole = test["measure"], Series(tidy, test.get("score"))
-    measure, limits = (
-        tidy.measures[name],
-        {own: ends for own in whole.groups if (ends := own.estimate(name).interval)},
-    )
+    measure = tidy.measures[name]
+    limits = {own: ends for own in whole.groups if (ends := own.estimate(name).interval)}
     # By their intervals, so that a group of two rows is not what the sentence points to.
     low = min(limits, key=lambda group: limits[group][1])
     high = max((group for group in limits if group is not low), key=lambda group: limits[group][0])

@@ -61,7 +61,7 @@ def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[
 
 
 def _featured(series: Series) -> dict[str, str]:
-    """The panels that the page shows, each with its part of the caption. A table has its cells as a table."""
+    """The panels that the page shows, each with its part of the caption. Only a model gets the matrix."""
     tidy, piled = series.tidy, series.rows("distributions")["piled"][0]
     ends = " The end bars also hold the values beyond them." if piled else ""
     told = {"distributions": f"Solid colour marks the errors.{figures.merged_bars(tidy)}{ends}"}

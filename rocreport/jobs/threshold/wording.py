@@ -97,7 +97,7 @@ def _worst_case(series: Series) -> Words:
 
 
 def _choice(chosen: Sequence[Series]) -> str:
-    """The table gives the out-of-bag values."""
+    """The caveat on cut-offs that these data chose. It leaves the out-of-bag values to the table."""
     if not chosen[1:]:
         return " The cut-off was chosen on these data, so it may do worse in others."
     titles = listing(series.title for series in chosen)

@@ -42,11 +42,9 @@ def ranges(series: Series) -> dict[str, str]:
     score, ends = series.score, series.row("cutoffs")
     if ends["loose"] is None:
         return {"rule_out": "any", "grey": "none", "rule_in": "none"}
-    flags, clears, loose = (
-        score.relation,
-        "<" if score.sign > 0 else ">",
-        score.with_unit(score.spell(ends["loose"])),
-    )
+    flags = score.relation
+    clears = "<" if score.sign > 0 else ">"
+    loose = score.with_unit(score.spell(ends["loose"]))
     if ends["strict"] is None:
         return {"rule_out": f"{clears} {loose}", "grey": f"{flags} {loose}", "rule_in": "none"}
     strict = score.with_unit(score.spell(ends["strict"]))

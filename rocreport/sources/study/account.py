@@ -193,11 +193,9 @@ def row_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         yield "Classes", listing((f"{name} ({size:,})" for name, size in sizes), most=8)
         return
     fullest = max(binaries, key=lambda binary: cases_of(binary).size)
-    cases, share, named = (
-        cases_of(fullest),
-        fullest.curve.prevalence,
-        outcome.of(plan, columns.sides(columns.rows)),
-    )
+    cases = cases_of(fullest)
+    share = fullest.curve.prevalence
+    named = outcome.of(plan, columns.sides(columns.rows))
     weighted = " when weighted" if fullest.curve.weighted else ""
     if not plan.horizon:  # The fact on the follow-up counts the events.
         yield "Positive", f"{cases.n_positive:,} ({in_prose(named.positive)}, {percent(share)}{weighted})"

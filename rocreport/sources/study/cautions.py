@@ -182,10 +182,8 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[
         effect = "the intervals are rough" if clusters > strata else "there are no intervals"
         yield Note("few-clusters", f"With only {size}, {effect}.")
     if design.stratum is not None and (lone := int(np.sum(design.stratum_sizes == 1))):
-        unit, verb = (
-            columns.plan.unit.one if design.cluster is None else "cluster",
-            "has" if lone == 1 else "have",
-        )
+        unit = columns.plan.unit.one if design.cluster is None else "cluster"
+        verb = "has" if lone == 1 else "have"
         problem = f"{lone:,} of {plural(strata, 'stratum', 'strata')} {verb} one {unit}"
         effect = "which shows no spread of its own. It was measured from the overall mean, which errs wide"
         yield Note("lone-cluster", f"{problem}, {effect}.", "Merging similar strata avoids that.")

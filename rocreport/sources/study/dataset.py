@@ -173,7 +173,7 @@ class Dataset:
 
     @property
     def title(self) -> str:
-        """That of the group or the fold that this view is."""
+        """The name of this view's group or fold, in the study's own words."""
         return self.group_title(self.within[-1].by, self.within[-1].name)
 
     def ungrouped(self, by: By) -> int:

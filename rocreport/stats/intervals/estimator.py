@@ -37,7 +37,7 @@ class Estimator:
         self.used.setdefault((method, resampling), {})[noun] = named_last
 
     def methods(self, of_noun: Callable[[str], bool] = bool) -> list[str]:
-        """A sentence for each method that was used, on the measures whose nouns pass a test."""
+        """A sentence for each method that was used, naming only the measures that `of_noun` accepts."""
         sentences = []
         for (method, resampling), nouns in self.used.items():
             lead = "Differences in" if method.is_comparison else f"The {level(self.confidence)} intervals for"
