@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyreadstat
 
 from rocreport.base.names import key
 from rocreport.sources.cells.column import Column, locate, mixed_cells
@@ -24,9 +23,11 @@ _LONGEST_TITLE = 60
 
 
 class PackageReader(Stored):
-    """A file of SPSS, Stata or SAS. A labelled code is its label as text, and itself as a number."""
+    """A file of SPSS, Stata or SAS. A code with a value label reads as that label, or as its number."""
 
     def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
+        import pyreadstat  # Slow to import, and few builds need it.
+
         kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
         if (name := self.options.encoding) and kind != "por":
             with suppress(LookupError):  # pyreadstat knows iconv's names, which Python's latin-1 is not.
@@ -54,25 +55,29 @@ class PackageReader(Stored):
         return list(self._load(metadataonly=True)[1].column_names)
 
     def dictionary(self, given: Dictionary) -> dict[str, ColumnWords]:
-        """The file's own labels, under the words that are `given`. Those may name a value by its code."""
+        """The file's variable and value labels, overridden by the `given` words.
+
+        Those may name a value by its label or by its code.
+        """
         meta, entries = self._load(metadataonly=True)[1], dict(given.entries)
         titles = {name: (label or "").strip() for name, label in meta.column_names_to_labels.items()}
         uses, spelt = Counter(map(key, [*titles, *titles.values()])), {key(name): name for name in entries}
         for name, title in titles.items():
-            own, labels = given[name], meta.value_labels.get(meta.variable_to_label.get(name)) or {}
-            words = {key(value): word for value, word in own.values.items()}
+            stated, labels = given[name], meta.value_labels.get(meta.variable_to_label.get(name)) or {}
+            words = {key(value): word for value, word in stated.values.items()}
             worded = {
                 code: words.get(key(text)) or words.get(key(str(code))) or text
                 for code, text in labels.items()
                 if text
             }
-            # As a score a cell is its code, and as a class or a group its label.
+            # A score's cells are looked up by their codes, and a class's or a group's by their labels.
             values = {str(code): word for code, word in worded.items()}
             values |= {labels[code]: word for code, word in worded.items()}
-            is_fit = 0 < len(title) <= _LONGEST_TITLE and uses[key(title)] == 1 + (key(title) == key(name))
-            if values or is_fit:
-                update = {"title": own.title or (title if is_fit else None), "values": values | own.values}
-                entries[spelt.get(key(name), name)] = own.model_copy(update=update)
+            suits = 0 < len(title) <= _LONGEST_TITLE and uses[key(title)] == 1 + (key(title) == key(name))
+            if values or suits:
+                chosen = stated.title or (title if suits else None)
+                update = {"title": chosen, "values": values | stated.values}
+                entries[spelt.get(key(name), name)] = stated.model_copy(update=update)
         return entries
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
