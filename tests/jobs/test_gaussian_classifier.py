@@ -21,6 +21,13 @@ def test_a_singular_class_is_named():
     assert 'class "b" is singular' in refusal(source, "gaussian_classifier")
 
 
+def test_priors_tell_classes_apart_by_letter_case_under_an_exact_match():
+    priors = {"AA": 0.25, "Aa": 0.6, "aa": 0.15}
+    source = typed([list(priors)[at] for at in CLASSES], u=U, v=V) | {"match": "exact"}
+    classes = result(source, "gaussian_classifier", priors=priors)["classes"]
+    assert {name: fit["prior"] for name, fit in classes.items()} == pytest.approx(priors)
+
+
 def test_the_error_rate_has_an_exact_interval():
     found = result(typed(CLASSES, u=U, v=V), "gaussian_classifier")
     exact = stats.binomtest(found["leave_one_out_errors"], 90).proportion_ci()

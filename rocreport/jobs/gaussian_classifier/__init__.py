@@ -1,5 +1,6 @@
 """A multivariate normal for each class."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 from typing import Annotated, Literal
@@ -78,34 +79,25 @@ class GaussianClassifier(Job):
         left_out = model.left_out(x, data.classes, sample) if sample.cluster is None else None
         if left_out is not None and np.isnan(left_out).any():
             left_out = None
-        priors, plan = self._priors(data.names, model.sizes), context.table().plan
-        return Fit(
-            data,
-            titles,
-            x,
-            model,
-            priors,
-            logs,
-            left_out,
-            context.estimator,
-            list(plan.class_titles(data.names).values()),
-            plan.unit,
-        )
+        plan = context.table().plan
+        priors = self._priors(data.names, model.sizes, plan.options.spelling)
+        class_titles = list(plan.class_titles(data.names).values())
+        return Fit(data, titles, x, model, priors, logs, left_out, context.estimator, class_titles, plan.unit)
 
-    def _priors(self, names: list[str], sizes: Floats) -> list[float]:
+    def _priors(self, names: list[str], sizes: Floats, spelling: Callable[[str], str]) -> list[float]:
         if isinstance(self.priors, str):
             return [1 / len(names)] * len(names) if self.priors == "equal" else (sizes / sizes.sum()).tolist()
-        given = {key(name): prior for name, prior in self.priors.items()}
+        given = {spelling(name): prior for name, prior in self.priors.items()}
         for name in self.priors:
-            if key(name) not in map(key, names):
-                raise SpecError(
-                    f"There is no class {quote(name)}. {suggest(name, names, 'classes')}", "priors", name
-                )
-        if absent := [name for name in names if key(name) not in given]:
+            if spelling(name) not in map(spelling, names):
+                remedy = suggest(name, names, "classes")
+                raise SpecError(f"There is no class {quote(name)}. {remedy}", "priors", name)
+        if absent := [name for name in names if spelling(name) not in given]:
             raise SpecError(f"There is no prior for {quoted(absent)}. Give one for every class.", "priors")
-        return normalised([given[key(name)] for name in names], "priors")
+        return normalised([given[spelling(name)] for name in names], "priors")
 
     def _pair(self, fit: Fit, names: list[str]) -> list[int]:
+        """The indices of the features to draw: those of `pair`, or else the two that err least."""
         keys = [key(name) for name in names]
         for at, name in enumerate(self.pair or ()):
             if key(name) not in keys:
