@@ -1,4 +1,4 @@
-"""Dates as people type them, or as the clock showed them in their zone. Doubtful ones are refused."""
+"""Reads dates as people type them, in the local time of their zone. Ambiguous dates are refused."""
 
 import os
 import re
@@ -55,7 +55,7 @@ _FORMS = [
 
 
 class _Unclear(Exception):
-    """Why a spelling is no certain date. `other` is one that it disagrees with."""
+    """Why a `spelling` cannot be read as one date. `other` is a spelling that it conflicts with."""
 
     def __init__(self, spelling: str, problem: str, other: str = "") -> None:
         self.spelling, self.problem, self.other = spelling, problem, other
@@ -137,6 +137,7 @@ def _without_times(text: pl.Series) -> pl.Series:
 
 
 def _is_iso_instead(text: pl.Series, pattern: str) -> bool:
+    """Whether the first date is written as 2026-01-31, and does not fit the pattern."""
     first = text.drop_nulls().first()
     with suppress(ValueError):
         datetime.strptime(str(first), pattern)
@@ -198,7 +199,7 @@ def _no_date(spelling: str, spellings: Sequence[str]) -> _Unclear:
 
 
 def _order(matches: Sequence[re.Match[str]]) -> str | None:
-    """Whether the day or the month comes first, which a number above 12 shows. None if the form tells."""
+    """DAY_FIRST or MONTH_FIRST, as a number above 12 shows. None for a format with only one reading."""
     if "first" not in matches[0].re.groupindex:
         if matches[0].groupdict().get("day") and matches[0].start("day") == 0:
             pattern = re.sub(r"^\d+(\W*)\w+?(\W*)\d\d$", r"%y\1%b\2%d", matches[0][0])

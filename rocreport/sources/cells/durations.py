@@ -12,7 +12,7 @@ _DURATION = rf"^(?:{_AMOUNT}[, +]*)?(?:{_CLOCK})?$"
 
 
 def in_seconds(cells: pl.Series, missing: set[str]) -> pl.Series | None:
-    """None for a column that holds no durations, as its first values tell."""
+    """The durations in seconds, or None if the column's first 100 values include no duration."""
     if isinstance(cells.dtype, pl.Duration):
         return cells.to_physical() / _TICKS[cells.dtype.time_unit]
     if cells.dtype != pl.String:

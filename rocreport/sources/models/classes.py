@@ -23,25 +23,27 @@ _FAMILIES = {"binomial": "binom", "geometric": "geom", "exponential": "expon"}
 
 def read_classes(classes: dict[str, ClassOptions]) -> tuple[list[Density | Bell], list[str]]:
     """Each class's distribution, and its description."""
-    made, mistakes = {}, []
+    distributions, descriptions, mistakes = [], [], []
     for name, given in classes.items():
         try:
-            made[name] = _read(given, f"the class {quote(name)}")
+            distribution, description = _read(given, f"the class {quote(name)}")
+            distributions.append(distribution)
+            descriptions.append(description)
         except SpecError as mistake:
             mistakes.append(mistake.under("classes", name))
     raise_all(mistakes)
-    (first, shape), *others = ((name, _shape(density)) for name, (density, _) in made.items())
-    for name, own in others:
-        if own != shape:
-            problem = f"The class {quote(name)} {own}, but {quote(first)} {shape}"
+    (first, expected), *others = zip(classes, map(_shape, distributions), strict=True)
+    for name, shape in others:
+        if shape != expected:
+            problem = f"The class {quote(name)} {shape}, but {quote(first)} {expected}"
             raise SpecError(f"{problem}. All classes must describe the same measurement.", "classes", name)
-    return [density for density, _ in made.values()], [family for _, family in made.values()]
+    return distributions, descriptions
 
 
-def _shape(made: Density | Bell) -> str:
-    if isinstance(made, Bell):
-        return f"has a mean of {len(made.mean)} numbers"
-    return "takes whole numbers only" if made.discrete else "is continuous in one dimension"
+def _shape(distribution: Density | Bell) -> str:
+    if isinstance(distribution, Bell):
+        return f"has a mean of {len(distribution.mean)} numbers"
+    return "takes whole numbers only" if distribution.discrete else "is continuous in one dimension"
 
 
 def _read(given: ClassOptions, whose: str) -> tuple[Density | Bell, str]:
@@ -70,6 +72,7 @@ def _read(given: ClassOptions, whose: str) -> tuple[Density | Bell, str]:
 
 
 def _only(given: ClassOptions, allowed: Sequence[str], what: str, whose: str) -> None:
+    """Refuses any option but those `allowed` and `prior`."""
     for name, value in given:
         if name not in (*allowed, "prior") and value not in (None, {}):
             raise SpecError(f"`{name}` has no use here, since {whose} {what}. Remove it.", name)
@@ -156,6 +159,7 @@ def _check_params(family: str, shapes: str, params: dict[str, float], discrete: 
 
 
 def _continuous(frozen: Any) -> Any:
+    """The frozen distribution, or None if its parameters are invalid or too extreme."""
     low, high = frozen.ppf([0.001, 0.999])
     return frozen if -1e150 < low < high < 1e150 else None
 
@@ -193,6 +197,7 @@ def describe_bell(bell: Bell, digits: int) -> str:
 
 
 def normalised(shares: Sequence[float], at: str, noun: str = "prior", whose: str = "") -> list[float]:
+    """Shares that sum to 1 within rounding, scaled to do so exactly. Others are refused."""
     if abs((whole := math.fsum(shares)) - 1) > 2e-6:
         raise SpecError(f"The {noun}s{whose} sum to {number(whole, 7)}. Make them sum to 1.", at)
     if min(shares) < 1e-15:

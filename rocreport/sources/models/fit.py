@@ -74,9 +74,8 @@ def _method(fit: FitOptions, titles: str, size: int, table: Dataset) -> str:
         how = "by normal kernels of bandwidth 0.9 min(sd, IQR / 1.34) n^(−1/5) (Silverman, 1986)"
     else:
         how = f"by its mean and {'covariance' if size > 1 else 'standard deviation'} (n − 1)"
-    weighted, share = (
-        (" under the sampling weights", "weight") if table.plan.weight else ("", table.plan.unit.many)
-    )
+    weighted = " under the sampling weights" if table.plan.weight else ""
+    share = "weight" if table.plan.weight else table.plan.unit.many
     return f"Each class was fitted to {titles}{weighted} {how}, with its share of the {share} as its prior."
 
 

@@ -9,7 +9,7 @@ from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import number
 from rocreport.sources.models.classes import class_priors, read_classes
 from rocreport.sources.options.model import ClassOptions
-from rocreport.sources.options.source import CLASS
+from rocreport.sources.options.source import CLASS, needs_positive
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.scores import Score, Sides, direction, side_name, split, subset
@@ -20,7 +20,7 @@ from rocreport.theory.log_ratio import LogRatio
 from rocreport.theory.pair import Pair
 
 # A Bayes error that may be off by more than this gets a note.
-DOUBTFUL = 1e-5
+_DOUBTFUL = 1e-5
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -64,7 +64,7 @@ class Model:
         return self.plan.name
 
     def in_words(self) -> "Model":
-        """With its classes' titles as their names. Without any titles, it is the same model."""
+        """The model with its classes' titles from the dictionary as their names."""
         titles = self.plan.class_titles(self.names)
         if list(titles.values()) == self.names:
             return self
@@ -81,9 +81,9 @@ class Model:
         return split(self.plan.options, self.names, self.plan.at(), lambda _: "There is a third class.")
 
     def known_sides(self) -> Sides | None:
-        """For jobs that can do without a positive class. A misspelt one is a mistake all the same."""
+        """The positive and negative classes, or None if none is positive. A misspelt class is refused."""
         options = self.plan.options
-        if not options.positive and set(map(key, self.names)) not in ({"0", "1"}, {"false", "true"}):
+        if not options.positive and needs_positive(self.names):
             return None
         rest = self.plan.changed(negative=options.negative or ["rest"])
         return split(rest.options, self.names, self.plan.at(), str)
@@ -101,7 +101,10 @@ class Model:
         return sorted(range(len(self.names)), key=lambda at: self.names[at] not in positive)
 
     def along_score(self, classes: Sequence[int]) -> list[Density]:
-        """Some classes' distributions of the score. In space that is the ratio of the first to the second."""
+        """The score's distribution in each of these classes.
+
+        For multivariate classes, the score is the log likelihood ratio of the first to the second.
+        """
         if self.space is None:
             return [self.densities[at] for at in classes]
         if len(classes) != 2:
@@ -144,7 +147,7 @@ class Model:
         return Provenance(self.name, notes, [*methods, *excluded])
 
     def ratio_sentence(self, top: str, bottom: str) -> str:
-        """How the score of two multivariate classes is distributed."""
+        """The methods' sentence on how the score of two multivariate classes is distributed."""
         score = f"The score was the natural log of the likelihood ratio of {top} to {bottom}"
         if self.along_score([self.names.index(top), self.names.index(bottom)])[0].normal:
             return f"{score}, which is normal, since the classes share a covariance."
@@ -173,15 +176,18 @@ class Model:
         ]
 
 
-def doubts(densities: list[Density], priors: list[float]) -> list[Note]:
-    """A note, if the solver cannot vouch for what it finds of these classes."""
-    if all(own.normal for own in densities) or (doubt := regions.doubt(densities, priors)) < DOUBTFUL:
+def _solver_notes(densities: list[Density], priors: list[float]) -> list[Note]:
+    """A note, if the solved Bayes error of these classes may be inexact."""
+    if all(density.normal for density in densities):
+        return []
+    if (doubt := regions.doubt(densities, priors)) < _DOUBTFUL:
         return []
     problem = "These classes crowd too closely around a point, or alternate too finely, to be solved exactly"
     return [Note("solver-unsure", f"{problem}. Probabilities may be off by about {number(doubt, 1)}.")]
 
 
 def own_score(plan: Plan, title: str) -> Score:
+    """The score x of a model in one dimension. `title` is its default title."""
     scores = plan.scores or plan.changed(scores=["x"]).scores
     if [key(score.name) for score in scores] != ["x"] or scores[0].levels:
         problem = "A model has one numeric score, called x"
@@ -200,7 +206,8 @@ def own_features(plan: Plan, titles: Sequence[str]) -> list[Score]:
 
 def ratio_score(plan: Plan) -> Score:
     """The score of a multivariate model."""
-    if plan.options.direction == "lower" or any(key(own.name) == "x" and own.sign < 0 for own in plan.scores):
+    is_reversed = any(key(score.name) == "x" and score.sign < 0 for score in plan.scores)
+    if is_reversed or plan.options.direction == "lower":
         problem = "The score of multivariate classes is the log likelihood ratio"
         raise SpecError(f"{problem}, which is higher for positives. Remove `direction`.", "direction")
     return Score("x", _title(plan, "x", "Log likelihood ratio"))
@@ -213,17 +220,18 @@ def _title(plan: Plan, name: str, default: str) -> str:
 
 
 def stated(plan: Plan, classes: dict[str, ClassOptions]) -> Model:
-    made, families = read_classes(classes)
+    """The model of a source with `classes`."""
+    distributions, families = read_classes(classes)
     names, priors, origin = list(classes), class_priors(classes), "stated distributions"
-    if bells := [own for own in made if isinstance(own, Bell)]:
+    if bells := [bell for bell in distributions if isinstance(bell, Bell)]:
         titles = [f"x{at + 1}".translate(_SUBSCRIPTS) for at in range(len(bells[0].mean))]
         space = Space(own_features(plan, titles), bells)
         model = Model(plan, origin, ratio_score(plan), names, priors, families, space=space)
     else:
-        densities = [own for own in made if isinstance(own, Density)]
-        notes = doubts(densities, priors)
+        densities = [density for density in distributions if isinstance(density, Density)]
+        notes = _solver_notes(densities, priors)
         model = Model(plan, origin, own_score(plan, "x"), names, priors, families, densities, own_notes=notes)
-    model.known_sides()
+    model.known_sides()  # Refuses a misspelt class.
     return model
 
 

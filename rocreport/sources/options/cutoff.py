@@ -48,7 +48,7 @@ class CellCosts(Options):
 
     @property
     def regrets(self) -> list[Fraction | None]:
-        """How much more a miss, and a false alarm, costs than the right call. None if that is by column."""
+        """How much more a miss, and a false alarm, costs than the right call. None if a column gives that."""
         pairs = ((getattr(self, wrong), getattr(self, right)) for wrong, right in _ERRORS)
         return [
             None if isinstance(wrong, str) or isinstance(right, str) else as_typed(wrong) - as_typed(right)
@@ -110,7 +110,7 @@ class Target(OneOf):
         return self
 
     def rule(self, total: float) -> Rule:
-        """`total` is the amount of all cases, of which a `top` of 1 or more is a part."""
+        """`total` is the number or the weight of all cases, which turns a `top` of 1 or more into a share."""
         name, value = self.chosen
         if isinstance(value, CellCosts):
             return value.rule()

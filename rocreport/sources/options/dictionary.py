@@ -46,7 +46,7 @@ class ColumnWords(Options):
 
 @dataclass(frozen=True)
 class Dictionary:
-    """Looks up a source's words. `match` says what two spellings of one value share."""
+    """Looks up a source's words. `match` gives two spellings of one value the same key."""
 
     entries: Mapping[str, ColumnWords]
     match: Callable[[str], str]
@@ -79,7 +79,7 @@ class Dictionary:
         return titles
 
     def time_unit(self, column: str) -> str:
-        """That of a column of times, if it is known. Its name may give it, as "followup_days" does."""
+        """The unit of a column of times, or "" if unknown. Its name may give it, as "followup_days" does."""
         if unit := self[column].unit:
             return time_unit(unit) or unit
         return next(iter(SECONDS.keys() & words(self.title(column)).split()[-1:]), "")

@@ -24,24 +24,24 @@ def time_unit(word: str) -> str | None:
 
 
 class Horizon(NamedTuple):
-    """A length of time. Without a `unit`, it is in that of the follow-up times."""
+    """A length of time. Without a `unit`, it has the unit of the follow-up times."""
 
     amount: float
     unit: str = ""
 
     @classmethod
-    def of(cls, given: float | str) -> "Horizon":
+    def of(cls, given: float | str, for_several: str = "give a list: [2, 5]") -> "Horizon":
         if not isinstance(given, str):
             return cls(given)
         match = re.fullmatch(r"([0-9]{0,15}\.?[0-9]{1,15}(?:e[0-9])?) *([a-z]*)", key(given))
         if not match or not float(match[1]) or (match[2] and not time_unit(match[2])):
             remedy = f"Give a number above 0, alone or with one of the units {listing(SECONDS, 'or')}."
-            raise ValueError(f"{quote(given)} is no horizon. {remedy} For several, give a list: [2, 5].")
+            raise ValueError(f"{quote(given)} is no horizon. {remedy} For several, {for_several}.")
         return cls(float(match[1]), time_unit(match[2]) or "")
 
     @property
     def length(self) -> tuple[bool, float]:
-        """The same for two spellings of one horizon, such as 24 months and 2 years."""
+        """A key for sorting, which two spellings of one horizon share, such as 24 months and 2 years."""
         return bool(self.unit), self.amount * SECONDS.get(self.unit, 1)
 
     @property
@@ -64,7 +64,7 @@ def _readable(given: str) -> str:
 
 
 def distinct(given: list[float | str]) -> list[float | str]:
-    """Refuses horizons that cannot be put in order."""
+    """Refuses a horizon that is given twice, and a mix of horizons with and without a unit."""
     horizons = sorted(map(Horizon.of, given), key=lambda horizon: horizon.length)
     if bool(horizons[0].unit) != bool(horizons[-1].unit):
         problem = f"The horizon {horizons[-1].key} has a unit, but {horizons[0].key} has none"

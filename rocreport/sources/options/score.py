@@ -66,7 +66,9 @@ class ScoreOptions(Options):
         others = [
             name for name in ("levels", "limits", "at", "recalibrate", "combine") if getattr(self, name)
         ]
-        if self.confidence_in and (others := others + ["direction"] * (self.direction == "lower")):
+        if self.direction == "lower":
+            others.append("direction")
+        if self.confidence_in and others:
             raise ValueError(f"A score with `confidence_in` has no use for `{others[0]}`. Remove that.")
         return self
 
@@ -79,5 +81,5 @@ class ScoreOptions(Options):
 
     @property
     def derived_by(self) -> str | None:
-        """The option that makes it from other columns."""
+        """The name of the option that makes this score from other columns, if any."""
         return "combine" if self.combine else None if self.recalibrate is None else "recalibrate"

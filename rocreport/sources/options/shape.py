@@ -18,6 +18,7 @@ class Numeral(str):
 
 
 def _typed(value: Any, as_name: Any) -> Any:
+    """Marks a cell that was typed as a number. `as_name` is Pydantic's validator of its text."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     return Numeral(as_name(value)) if is_number else as_name(value)
 
@@ -42,7 +43,7 @@ def _date_style(given: str) -> str:
 
 
 def _period(given: str) -> str:
-    """A day, or a month."""
+    """A day as 2026-01-31, or a month as 2026-01."""
     with suppress(ValueError):
         is_month = len(given) == 7
         return str(date.fromisoformat(f"{given}-01"))[:7] if is_month else str(date.fromisoformat(given))
@@ -51,7 +52,7 @@ def _period(given: str) -> str:
 
 
 def _day_of(period: str, *, is_last: bool) -> date:
-    """The day itself, or a month's first or last."""
+    """The day itself or, for a month, its first or last day."""
     if len(period) > 7:
         return date.fromisoformat(period)
     year, month = map(int, period.split("-"))

@@ -1,7 +1,7 @@
 """What a spec can say about a source."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -45,6 +45,15 @@ def no_repeats(names: Any, match: Callable[[str], str] = key) -> Any:
             raise ValueError(f"{quote(name)} is given twice, letter case and spaces aside. Remove one.")
         seen.add(match(name))
     return names
+
+
+def needs_positive(labels: Iterable[str]) -> bool:
+    """Whether `positive` must be given, as for any labels but 0/1 and true/false."""
+    return set(map(key, labels)) not in ({"0", "1"}, {"false", "true"})
+
+
+def _spelling(match: str | None) -> Callable[[str], str]:
+    return cased_key if match == "exact" else key
 
 
 ScoreList = Annotated[list[Name], Field(min_length=1, max_length=SCORES), one_or_more(Name)]
@@ -158,14 +167,14 @@ class SourceOptions(Options):
     @classmethod
     def _classes_differ(cls, given: Any, info: ValidationInfo) -> Any:
         if isinstance(given, dict):
-            no_repeats(given, cased_key if info.data.get("match") == "exact" else key)
+            no_repeats(given, _spelling(info.data.get("match")))
             no_repeats(given.values())
         return given
 
     @field_validator("positive", "negative")
     @classmethod
     def _labels_differ(cls, names: Any, info: ValidationInfo) -> Any:
-        return no_repeats(names, cased_key if info.data.get("match") == "exact" else key)
+        return no_repeats(names, _spelling(info.data.get("match")))
 
     @model_validator(mode="after")
     def _follow_up_is_whole(self) -> Self:
@@ -188,11 +197,11 @@ class SourceOptions(Options):
 
     @model_validator(mode="after")
     def _scores_have_each_horizon(self) -> Self:
-        for name, score in self.scores.items() if isinstance(self.scores, dict) else ():
-            if score and score.at and not self.horizons:
+        for name, score in self._score_options.items():
+            if score.at and not self.horizons:
                 remedy = "Add `time` and `horizon`, or list its columns as scores of their own."
                 raise ValueError(f"The score {quote(name)} has `at`, but there is no follow-up. {remedy}")
-            if score and score.at and score.derived_by:
+            if score.at and score.derived_by:
                 remedy = (
                     f"Give `at` to the score that `{score.derived_by}` names: it is fitted at each horizon."
                 )
@@ -206,27 +215,28 @@ class SourceOptions(Options):
     @model_validator(mode="after")
     def _repeats_one_way(self) -> Self:
         given = [name for name in REPEATS if getattr(self, name)]
+        if not given:
+            return self
         if given[1:]:
-            remedy = "Keep one, and pick a single value of the other with `where`."
-            raise ValueError(
-                f"A source can have only one of {listing(f'`{name}`' for name in given)}. {remedy}"
-            )
-        if given and given != ["imputation"] and self.cluster is None:
-            problem = f"`{given[0]}` needs to know which rows are the same case"
+            problem = f"A source can have only one of {listing(f'`{name}`' for name in given)}"
+            raise ValueError(f"{problem}. Keep one, and pick a single value of the other with `where`.")
+        (repeat,) = given
+        if repeat != "imputation" and self.cluster is None:
+            problem = f"`{repeat}` needs to know which rows are the same case"
             raise ValueError(f"{problem}. Add `cluster`, with the column that names the case.")
         others = [("label", self.label_name), ("cluster", self.cluster), ("strata", self.strata)]
-        for option, name in [*others, *(("fold", name) for name in self.folds)] if given else ():
-            if name and key(name) == key(getattr(self, given[0])):
-                remedy = "Give `cluster` the column that names the case." if option == "cluster" else ""
-                raise ValueError(
-                    f"{quote(name)} is both `{given[0]}` and `{option}`. {remedy or f'Remove `{option}`.'}"
-                )
+        for option, name in [*others, *(("fold", name) for name in self.folds)]:
+            if name and key(name) == key(getattr(self, repeat)):
+                remedy = f"Remove `{option}`."
+                if option == "cluster":
+                    remedy = "Give `cluster` the column that names the case."
+                raise ValueError(f"{quote(name)} is both `{repeat}` and `{option}`. {remedy}")
         return self
 
     @model_validator(mode="after")
     def _levels_differ(self) -> Self:
-        for score in self.scores.values() if isinstance(self.scores, dict) else ():
-            no_repeats(score and score.levels, self.spelling)
+        for score in self._score_options.values():
+            no_repeats(score.levels, self.spelling)
         return self
 
     @model_validator(mode="before")
@@ -257,12 +267,12 @@ class SourceOptions(Options):
 
     @property
     def spelling(self) -> Callable[[str], str]:
-        """What two spellings of one value share."""
-        return cased_key if self.match == "exact" else key
+        """The function that gives two spellings of one value the same key, as `match` asks."""
+        return _spelling(self.match)
 
     @property
     def label_name(self) -> str:
-        """That of the column of true classes, or nothing. One that is made from others is `class`."""
+        """The name of the label column, or "" without one. A label made from 0/1 columns is `class`."""
         return CLASS if isinstance(self.label, dict) else self.label or ""
 
     @property
@@ -277,33 +287,34 @@ class SourceOptions(Options):
 
     @property
     def horizons(self) -> list[Horizon]:
-        """From the earliest."""
+        """The horizons, from the earliest."""
         given = self.horizon if isinstance(self.horizon, list) else [self.horizon]
-        return sorted((Horizon.of(own) for own in given if own), key=lambda horizon: horizon.length)
+        return sorted((Horizon.of(length) for length in given if length), key=lambda horizon: horizon.length)
 
     def column_of(self, score: str, horizon: Horizon | None = None) -> str | None:
         """The column that a score reads at a horizon, by default the last."""
-        own = self.scores.get(score) if isinstance(self.scores, dict) else None
-        if not (own and own.at):
+        options = self._score_options.get(score)
+        if not (options and options.at):
             return score
-        columns = {Horizon.of(given).length: column for given, column in own.at.items()}
+        columns = {Horizon.of(given).length: column for given, column in options.at.items()}
         return columns.get((horizon or self.horizons[-1]).length)
 
     @property
-    def _derived(self) -> list[ScoreOptions]:
-        scores = self.scores.values() if isinstance(self.scores, dict) else ()
-        return [own for own in scores if own and (own.combine or own.recalibrate)]
+    def _score_options(self) -> dict[str, ScoreOptions]:
+        """The scores that have options of their own."""
+        scores = self.scores if isinstance(self.scores, dict) else {}
+        return {name: options for name, options in scores.items() if options}
 
     @property
     def rests_on(self) -> list[str]:
-        """The other sources that it is fitted on, or drawn from."""
-        parents = (own.of for own in (self.fit, self.sample) if own)
-        return [*parents, *(own.fit_on for own in self._derived if own.fit_on)]
+        """The other sources that this one is fitted on, or drawn from."""
+        parents = (options.of for options in (self.fit, self.sample) if options)
+        return [*parents, *(score.fit_on for score in self._score_options.values() if score.fit_on)]
 
     @property
     def is_random(self) -> bool:
         """Whether the seed may bear on its rows or scores."""
-        return bool(self.sample or self._derived)
+        return bool(self.sample) or any(score.derived_by for score in self._score_options.values())
 
     @property
     def paths(self) -> list[str]:

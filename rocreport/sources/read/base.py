@@ -31,7 +31,7 @@ class Reader(Protocol):
 
 @dataclass
 class Stored:
-    """What every reader of a file has. `content` is its path, or its bytes once it is unpacked or decoded."""
+    """The base of the file readers. `content` is the file's path, or its bytes once unpacked or decoded."""
 
     content: Path | bytes
     origin: str
@@ -46,7 +46,7 @@ class Stored:
 
 
 def numbered(columns: Iterable[pl.Series], height: int) -> pl.DataFrame:
-    """A frame with rows numbered from 1, which it has even without columns."""
+    """The columns beside row numbers from 1, which give the frame its height even without columns."""
     return pl.DataFrame([pl.int_range(1, height + 1, dtype=pl.UInt32, eager=True).alias(ROW), *columns])
 
 

@@ -27,16 +27,16 @@ class ColumnarReader(base.Stored):
 
     @cached_property
     def _frame(self) -> pl.LazyFrame:
-        """A folder such as site=Lyon gives a column, as Spark writes them, unless the file has its own."""
+        """Each Hive partition in the path, such as site=Lyon, adds a column, unless the file has it."""
         frame = self._open()
         if isinstance(self.content, bytes):
             return frame
-        own = set(map(key, frame.collect_schema().names()))
+        in_file = set(map(key, frame.collect_schema().names()))
         folders = [from_system(part).split("=", 1) for part in self.content.parent.parts if "=" in part]
         return frame.with_columns(
             pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(name)
             for name, value in dict(folders).items()
-            if key(name) not in own
+            if key(name) not in in_file
         )
 
     def header(self, wanted: Sequence[Column]) -> list[str]:

@@ -17,16 +17,17 @@ from rocreport.sources.read.header import NUMBER, check_names, empty_file, fille
 
 _DELIMITERS = (",", ";", "\t", "|")
 _NO_DELIMITER = "\x1f"
-# Of a wide table, only about so many cells are searched for the header, but ten rows at least.
+# The search for the header reads about this many cells, but at least ten rows.
 _CELLS = 100_000
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """The table's rows come after `skipped` others, and `body` has the first of them.
+    """How a delimited file is laid out. The data start after `skipped` rows, and `body` has their first.
 
     `rank` counts the wanted columns that the header names. `trailing` says that the rows, unlike the header,
-    all end in a delimiter. `first_number` is that of the first line in a spreadsheet, which hides `sep=`.
+    all end in a delimiter. `first_number` is the first line's row number in a spreadsheet: 0 for a line
+    `sep=`, which a spreadsheet hides, and otherwise 1.
     """
 
     delimiter: str
@@ -39,7 +40,7 @@ class Dialect:
 
     @property
     def width(self) -> int:
-        """The usual number of fields in a row, without those that are empty in all."""
+        """The usual number of fields in a row, without the last ones if they are empty in every row."""
         usual = Counter(map(len, self.body)).most_common(1)[0][0] if self.body else 0
         while usual > len(self.header) and not any(filled(row[usual - 1 :]) for row in self.body):
             usual -= 1
@@ -73,7 +74,7 @@ def find_dialect(lines: list[str], wanted: Sequence[Column], options: SourceOpti
 
 
 def _best(under: Callable[[str], Dialect], candidates: Sequence[str], *, is_searching: bool) -> Dialect:
-    """The dialect under the delimiter that finds the most of the wanted names, if it `is_searching` any."""
+    """The dialect whose delimiter finds the most wanted columns. `is_searching` says that any are wanted."""
     tried = map(under, candidates or [_NO_DELIMITER])
     best = max(tried, key=lambda dialect: (dialect.rank, _has_names(dialect.header), len(dialect.header)))
     if len(best.header) > 1 and (best.rank or not is_searching):
@@ -94,6 +95,7 @@ def _has_names(header: Sequence[str]) -> bool:
 def _under(
     text: str, wanted: Sequence[Column], names: Sequence[str] | None, first_number: int, delimiter: str
 ) -> Dialect:
+    """The dialect that the text has if it is split at this delimiter."""
     rows, written = [], []
     with suppress(OpenQuote):  # The cell may go on below these lines.
         for block in blocks(io.BytesIO(text.encode()), delimiter):

@@ -17,7 +17,7 @@ JSON = (".json", ".jsonl", ".ndjson")
 NUMPY = (".npy", ".npz")
 PACKAGES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
 TABLES = (*WORKBOOKS, *PARQUET, *ARROW, *JSON, *NUMPY, *PACKAGES, ".csv", ".tsv", ".txt", ".tab")
-# What lies beside tables without being one, a report and its spec among them.
+# Files that often share a folder with tables, such as a report and its spec, and are skipped in silence.
 _DOCUMENTS = (".md", ".html", ".pdf", ".docx", ".png", ".svg", ".yaml", ".yml", ".py", ".r", ".sas7bcat")
 _MOVE = "Move it away, or name the parts with a glob such as `*.csv`."
 
@@ -83,7 +83,7 @@ def _natural(path: Path) -> list[tuple[str, int]]:
 
 
 def _walk(folder: Path) -> list[Path]:
-    """All files below a folder, through links, but for the bookkeeping of the program that wrote them."""
+    """All files below a folder, following links, apart from hidden and temporary ones such as _SUCCESS."""
 
     def refuse(error: OSError) -> None:
         raise SpecError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.", "file")
@@ -101,7 +101,7 @@ def _walk(folder: Path) -> list[Path]:
 
 
 def _tables(files: Sequence[Path]) -> list[Path]:
-    """The files in a readable format. Another file that is named like one of these parts is refused."""
+    """The files in a readable format. Refuses an unreadable file that is named like one of them."""
 
     def pattern(path: Path) -> str:
         return re.sub("[0-9]+", "0", path.name.lower().partition(".")[0])
@@ -139,6 +139,7 @@ def refuse_repeats(parts: Sequence[Path]) -> None:
 
 
 def _refuse_copies(parts: Sequence[Path]) -> None:
+    """Refuses two tables that differ only by their extensions, such as a.csv and a.xlsx."""
     seen: dict[Path, Path] = {}
     for path in parts:
         if extension(path) in TABLES and (first := seen.setdefault(path.parent / stem(path), path)) != path:

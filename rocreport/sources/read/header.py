@@ -13,7 +13,7 @@ from rocreport.base.patterns import fitting
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
 
-# The rows that are searched.
+# So many rows are searched for the header.
 HEAD = 200
 NUMBER = re.compile(r" *[-+]?[0-9.,]*[0-9](e[-+]?[0-9]+)? *", re.IGNORECASE)
 
@@ -36,7 +36,8 @@ def _rank(cells: Cells, wanted: Sequence[Column]) -> int:
         # Most cells of a wide table are numbers, and finding their keys is slow.
         cells = [cell for cell in set(cells) if cell.strip("0123456789.-")]
     named = {_key(cell) for cell in cells if len(cell) < 1000}
-    return len(keys & named) + sum(bool(fitting(own, named)) for own in keys - named if own.count("*") == 1)
+    patterns = (name for name in keys - named if name.count("*") == 1)
+    return len(keys & named) + sum(bool(fitting(pattern, named)) for pattern in patterns)
 
 
 def filled(cells: Cells) -> int:
@@ -44,7 +45,7 @@ def filled(cells: Cells) -> int:
 
 
 def find_header(rows: Sequence[Cells], wanted: Sequence[Column], names: Cells | None = None) -> Header:
-    """The first row with the most wanted names. A title, unlike it, has fewer cells than the data."""
+    """The first row with the most wanted names. Of equals, one as wide as the data beats a title."""
     if names:
         start = next((at for at, row in enumerate(rows) if filled(row) and row[0][:1] != "#"), 0)
         is_repeated = [_key(cell) for cell in rows[start] if cell.strip()] == list(map(key, names))
@@ -64,7 +65,7 @@ def find_header(rows: Sequence[Cells], wanted: Sequence[Column], names: Cells | 
 
 
 def _of_two_rows(rows: Sequence[Cells], at: int, rank: int, wanted: Sequence[Column]) -> Header | None:
-    """A header whose upper row spans columns of the lower, if it outranks the row `at` alone."""
+    """A header of two rows, whose upper cells span columns, if it names more than the row `at` alone."""
     keys = {column.key for column in wanted}
     for lower in (at + 1, at):
         if 0 < lower < len(rows) and not any(NUMBER.fullmatch(cell) for cell in rows[lower]):
@@ -91,7 +92,7 @@ def check_names(names: Cells, width: int, origin: str) -> None:
 
 
 def refuse_data(header: Cells, body: Sequence[Cells], origin: str) -> None:
-    """Refuse a header that is only the first row of a file which has none."""
+    """Refuses a header that is in fact the first row of data."""
     body = [row for row in body[:50] if len(row) >= len(header) and filled(row)]
     cells = [(cell.strip(), at) for at, cell in enumerate(header) if cell.strip()]
     numbers = [cell for cell, _ in cells if NUMBER.fullmatch(cell)]

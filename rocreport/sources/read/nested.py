@@ -20,7 +20,10 @@ Steps = list[str | int]
 
 
 def split_path(header: Sequence[str], column: Column) -> tuple[Column, Steps] | None:
-    """The header's column that a path starts at, and the steps on. A column of that very name wins."""
+    """Splits `gold.label` into the column `gold` and the steps into its values.
+
+    None if the name is not a path, or if the header has a column of exactly that name.
+    """
     cuts = [mark.start() for mark in re.finditer(r"[.\[]", column.name)]
     keys = set(map(key, header)) if cuts else set()
     if column.key in keys:
@@ -58,14 +61,16 @@ def _follow(value: Any, steps: Steps) -> Any:
         if isinstance(step, int) and isinstance(value, list):
             value = value[step] if -len(value) <= step < len(value) else None
         elif isinstance(value, dict):
-            name = str(step) if str(step) in value else {key(own): own for own in value}.get(key(str(step)))
-            value = value.get(name)
+            if str(step) not in value:
+                value, step = {key(field): item for field, item in value.items()}, key(str(step))
+            value = value.get(str(step))
         else:
             return None
     return value
 
 
 def _of_typed(series: pl.Series, steps: Steps) -> pl.Series | None:
+    """Follows the steps through a column of Polars' lists or structs. None if they do not fit its type."""
     for step in steps:
         if isinstance(step, int) and series.dtype in (pl.List, pl.Array):
             items = series.list if series.dtype == pl.List else series.arr
@@ -78,7 +83,7 @@ def _of_typed(series: pl.Series, steps: Steps) -> pl.Series | None:
 
 
 def picked(rows: Rows, root: Column, steps: Steps, column: Column) -> pl.Series:
-    """The values at a path. A row that lacks the path has none, but some row must have it."""
+    """The values at a path, with null for a row that lacks it. Refuses a path that no row has."""
     series = rows.frame[root.frame_name]
     if series.dtype.is_nested() and not is_mixed(series):
         picks = _of_typed(series, steps)
@@ -118,9 +123,9 @@ def read_paths(reader: Reader, wanted: Sequence[Column], *, in_pieces: bool = Fa
     """As `reader.read`, but a column may also be named by a path, or by a name that the header repeats."""
     header = reader.header(wanted) if any(_STEP.search(column.name) for column in wanted) else []
     nested = {column: path for column in wanted if (path := split_path(header, column))}
-    own = [nested[column][0] if column in nested else column for column in wanted]
+    stored = [nested[column][0] if column in nested else column for column in wanted]
     roots = {root.frame_name for root, _ in nested.values()} - {column.frame_name for column in wanted}
-    for rows in reader.read(own, in_pieces=in_pieces):
-        rows = rows.without_twins(own)
+    for rows in reader.read(stored, in_pieces=in_pieces):
+        rows = rows.without_twins(stored)
         columns = {column.frame_name: picked(rows, *path, column) for column, path in nested.items()}
         yield replace(rows, frame=rows.frame.with_columns(columns.values()).drop(roots)) if nested else rows

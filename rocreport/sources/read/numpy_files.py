@@ -18,6 +18,7 @@ from rocreport.sources.read.header import check_names
 
 @contextmanager
 def _plain_arrays(what: str, *at: str | int) -> Iterator[None]:
+    """Turns NumPy's errors into a SpecError."""
     try:
         yield
     except (ValueError, TypeError, SyntaxError, MemoryError) as error:

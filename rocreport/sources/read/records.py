@@ -61,7 +61,7 @@ def from_json(text: str, origin: str, names: Sequence[str] | None = None) -> Fra
 
 
 def _named(value: Any, origin: str, names: Sequence[str]) -> NamedColumns:
-    """A list of rows or of single values, which have no names of their own."""
+    """The columns of a list of rows or of single values, under the source's `names`."""
     if type(value) is not list or any(isinstance(item, dict) for item in value):
         raise SpecError(f"{origin} names its own columns. Remove `names`.", "names")
     rows = [item if isinstance(item, list) else [item] for item in value]
@@ -93,6 +93,7 @@ def _is_list_of(value: Any, *kinds: type) -> bool:
 
 
 def _from_records(records: Sequence[_Object]) -> NamedColumns:
+    """A key that a record repeats gives a second column of the same name."""
     columns: dict[tuple[str, int], list[Any]] = {}
     for at, record in enumerate(records):
         seen: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""What an .xlsx file says beside its values, which fastexcel does not pass on."""
+"""What fastexcel does not read of an .xlsx file: merged cells, hidden rows and formulas without values."""
 
 import io
 import posixpath
@@ -26,9 +26,10 @@ _FORMULA = re.compile(
 
 @dataclass(frozen=True)
 class SheetDetails:
-    """`merged` has the column and the first and last row of each merged range, from 0. `hidden` is from 1.
+    """`merged` has the column, first row and last row of each merged range, all counted from 0.
 
-    `uncomputed` has, by column, the rows with a formula whose value was never saved, from 1.
+    `hidden` has the hidden rows, and `uncomputed`, by column, the rows with a formula whose value was never
+    saved. Those rows are counted from 1.
     """
 
     merged: list[tuple[int, int, int]] = field(default_factory=list)
@@ -37,7 +38,7 @@ class SheetDetails:
 
 
 def survey(content: bytes) -> tuple[bytes, dict[str, SheetDetails]]:
-    """A workbook with only errors that fastexcel knows, and the details of its sheets if it is an .xlsx."""
+    """The workbook with newer error values replaced by #VALUE!, and the details of an .xlsx's sheets."""
     details: dict[str, SheetDetails] = defaultdict(SheetDetails)
     if not zipfile.is_zipfile(io.BytesIO(content)):
         return content, details
