@@ -165,3 +165,11 @@ def test_a_mistake_is_named(y, scores, words):
     with pytest.raises(rocreport.RocreportError) as caught:
         job(y, scores)
     assert words in str(caught.value)
+
+
+def test_probabilities_of_many_classes_may_be_rounded_to_two_decimals():
+    classes = np.arange(80) % 8
+    rounded = np.full((80, 8), 0.065).round(2)
+    rounded[np.arange(80), classes] = 0.55
+    assert rounded.sum(axis=1) == pytest.approx(0.97)
+    assert job(classes, rounded)["kind"] == "multiclass"

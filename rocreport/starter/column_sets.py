@@ -16,16 +16,17 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.shape.one_hot import BLANK, OTHER, marks
 from rocreport.sources.study.confidence import PREDICTED
+from rocreport.starter import matrices
 from rocreport.starter.profile import Numbers
 
 _SEPARATOR = re.compile(r"[_ .\-\[]")
-# The rows that show whether a column holds only 0 and 1.
+# So many rows are read to tell whether a column holds only 0 and 1.
 _SAMPLE = 1000
 
 
 @dataclass(frozen=True)
-class Outputs:
-    """One model's column for each class or label. In their `pattern`, the star stands for that."""
+class ModelColumns:
+    """One model's column for each class or label. The star in `pattern` stands for the class or label."""
 
     pattern: str
     columns: Mapping[str, Numbers]
@@ -41,12 +42,13 @@ class Outputs:
 
     @property
     def are_calls(self) -> bool:
+        """Whether they hold 0/1 predictions."""
         return self.are_shares and all(series.is_whole for series in self.columns.values())
 
     @property
     def sum_to_one(self) -> bool:
-        sums = np.sum([series.values for series in self.columns.values()], axis=0)
-        return self.are_shares and not (np.abs(sums - 1) >= 0.05).any()
+        values = [series.values for series in self.columns.values()]
+        return self.are_shares and matrices.sum_to_one(np.transpose(values))
 
     @property
     def are_of_classes(self) -> bool:
@@ -55,18 +57,18 @@ class Outputs:
         return self.are_logits or self.sum_to_one or (self.are_shares and bool(is_named))
 
     def option(self, header: Iterable[Column]) -> str | dict[str, str]:
-        return as_option(self.pattern, {name: own.column for name, own in self.columns.items()}, header)
+        return as_option(self.pattern, {name: series.column for name, series in self.columns.items()}, header)
 
 
 def as_option(pattern: str, columns: Mapping[str, Column], header: Iterable[Column]) -> str | dict[str, str]:
-    """The pattern if it picks just these columns, and otherwise a mapping."""
+    """As a spec gives these columns: by the pattern if it matches no others, and otherwise by a mapping."""
     names = {name: column.name for name, column in columns.items()}
     fits = fitting(pattern, (column.name for column in header)) if pattern.count("*") == 1 else {}
     return pattern if {*fits.values()} == {*names.values()} else names
 
 
 def _patterns_with(name: str, numbers: Sequence[Numbers]) -> Iterator[tuple[str, Numbers]]:
-    """The columns that have a class in their names, each with a star in its place."""
+    """Each column whose name contains the class `name`, and that name with a star in the class's place."""
     form = key(name)
     for series in (series for series in numbers if form in series.column.key):
         text = series.name if series.name.lower() == series.column.key else series.column.key
@@ -74,24 +76,27 @@ def _patterns_with(name: str, numbers: Sequence[Numbers]) -> Iterator[tuple[str,
             yield f"{text[: match.start()]}*{text[match.end() :]}", series
 
 
-def outputs_of(names: Iterable[str], numbers: Sequence[Numbers]) -> list[Outputs]:
-    """Every set of columns for two or more of these names."""
+def outputs_of(names: Iterable[str], numbers: Sequence[Numbers]) -> list[ModelColumns]:
+    """The columns whose names contain these classes, grouped by pattern. A group has two or more."""
     sets: dict[str, tuple[str, dict[str, Numbers]]] = {}
     for name in names:
         for pattern, series in _patterns_with(name, numbers):
             sets.setdefault(key(pattern), (pattern, {}))[1][name] = series
-    return [Outputs(pattern, columns) for pattern, columns in sets.values() if len(columns) > 1]
+    return [ModelColumns(pattern, columns) for pattern, columns in sets.values() if len(columns) > 1]
 
 
-def rivals(candidates: Sequence[Outputs]) -> dict[str, Outputs]:
-    """The models among them, by name. Logits or calls beside probabilities are the same model's."""
-    graded = [own for own in candidates if not own.are_calls] or candidates
-    models = [own for own in graded if own.are_shares] or graded
-    words = [list(filter(None, re.split(r"[_ .\-\[\]*]", own.pattern))) for own in models]
-    start, end = (len(commonprefix([own[::way] for own in words])) for way in (1, -1))  # noqa: RUF071
-    names = ["_".join(own[start : len(own) - end]) for own in words]
+def rivals(candidates: Sequence[ModelColumns]) -> dict[str, ModelColumns]:
+    """The distinct models, each named by the words that tell its pattern from the others'.
+
+    Logits or 0/1 predictions beside probabilities are taken to come from the same model, and are dropped.
+    """
+    graded = [model for model in candidates if not model.are_calls] or candidates
+    models = [model for model in graded if model.are_shares] or graded
+    split = [list(filter(None, re.split(r"[_ .\-\[\]*]", model.pattern))) for model in models]
+    start, end = (len(commonprefix([words[::way] for words in split])) for way in (1, -1))  # noqa: RUF071
+    names = ["_".join(words[start : len(words) - end]) for words in split]
     if not all(names) or len({*map(key, names)}) < len(names):
-        names = [own.pattern for own in models]
+        names = [model.pattern for model in models]
     return dict(zip(names, models, strict=True))
 
 
@@ -99,8 +104,8 @@ def indicators(rows: Rows, columns: Iterable[Column]) -> list[Column]:
     """The columns of 0 and 1, or of yes and no."""
     sample, kept = replace(rows, frame=rows.frame.head(_SAMPLE)), []
     for column in columns:
-        with suppress(SpecError):  # Nested values are no marks.
-            if (said := marks(sample, column)).max() < OTHER and said.min() < BLANK:
+        with suppress(SpecError):  # Raised for a column of nested values.
+            if (codes := marks(sample, column)).max() < OTHER and codes.min() < BLANK:
                 kept.append(column)
     return kept
 
@@ -111,22 +116,23 @@ class Truth:
 
     pattern: str
     columns: Mapping[str, Column]
-    models: Mapping[str, Outputs]
+    models: Mapping[str, ModelColumns]
 
 
 def truth_for(pattern: str, columns: Sequence[Column], numbers: Sequence[Numbers]) -> Truth:
-    """Those of the columns that fit the pattern and have outputs among the `numbers`."""
+    """The 0/1 columns that match the pattern and have a model's probability or logit among the `numbers`."""
     by_name = {column.name: column for column in columns}
-    fits = {name: by_name[own] for name, own in fitting(pattern, by_name).items()}
+    fits = {name: by_name[header] for name, header in fitting(pattern, by_name).items()}
     taken = set(fits.values())
     sets = outputs_of(fits, [series for series in numbers if series.column not in taken])
-    sets = [own for own in sets if own.are_shares or own.are_logits]
-    names = max((own.columns.keys() for own in sets), key=len, default={}.keys())
-    models = rivals([own for own in sets if own.columns.keys() == names])
+    sets = [model for model in sets if model.are_shares or model.are_logits]
+    names = max((model.columns.keys() for model in sets), key=len, default={}.keys())
+    models = rivals([model for model in sets if model.columns.keys() == names])
     return Truth(pattern, {name: fits[name] for name in names}, models)
 
 
 def _patterns_of(name: str) -> Iterator[str]:
+    """The patterns that a column's name could belong to: "y_cat" gives "*", "y_*" and "*_cat"."""
     yield "*"
     yield re.sub("[0-9]+$", "*", name)
     for mark in _SEPARATOR.finditer(name):
@@ -139,9 +145,8 @@ def likely_truth(rows: Rows, columns: Sequence[Column], numbers: Sequence[Number
     marked = indicators(rows, columns)
     graded = [series for series in numbers if not series.is_whole]
     patterns = Counter(pattern for column in marked for pattern in dict.fromkeys(_patterns_of(column.name)))
-    fitted = (
-        truth_for(own, marked, graded) for own, count in patterns.items() if count > 1 and own.count("*") == 1
-    )
+    shared = [pattern for pattern, count in patterns.items() if count > 1 and pattern.count("*") == 1]
+    fitted = (truth_for(pattern, marked, graded) for pattern in shared)
 
     def merit(truth: Truth) -> tuple[int, bool, int]:
         return len(truth.columns), not PREDICTED.search(key(truth.pattern)), len(truth.pattern)

@@ -16,6 +16,7 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.dates import DAY_FIRST, order_of
 from rocreport.sources.cells.registers import ID_NAME, holds_dates, holds_ids
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.options.source import REPEATS
 from rocreport.sources.study import repeats
 from rocreport.starter.profile import Numbers
 from rocreport.starter.request import Answer, Doubt
@@ -43,12 +44,12 @@ _LAST_DATE = re.compile(
 _STRATA = re.compile(r"strat(a|um)( id)?|sdmvstra")
 _FOLD = re.compile(r"(cv|k|outer|test)? ?fold( ?(id|idx|index|no|number))?")
 _UNIT_NAME = re.compile(rf"({PERSONS}|cluster|psu|sdmvpsu|image|lesion|slide)|(({PERSONS}|full|file) ?)?name")
-# Ids of these say what a row is of, and not who it came from.
+# Names such as "class id" or "model id", which identify no patient or other unit.
 _NO_UNIT = re.compile(r"(class|label|target|category|model|method|fold|run|experiment|split|strat(a|um)) .*")
 
 _MOST_LEVELS = 12
 
-# For each flag: the meaning of its column, as a condition.
+# For each flag, the words that complete "If ..." when a column is suspected of being its column.
 MEANINGS = {
     "count": "each row stands for that many cases",
     "weight": "these are sampling weights",
@@ -65,18 +66,18 @@ MEANINGS = {
 def suspects(
     rows: Rows, label: Column, columns: Sequence[Column], numbers: Sequence[Numbers]
 ) -> dict[Column, str]:
-    """For each column that looks like a part of the design, its flag. Of several ids, the finest is first."""
+    """The flag for each column that looks like part of the design. Of several ids, the finest is first."""
     numeric = {series.column: series for series in numbers}
     flags = {}
     for column in columns:
-        with suppress(SpecError):  # Nested values are no part of a design.
-            if flag := _by_name(rows, column, numeric.get(column)) or _of_repeats(rows, label, column):
+        with suppress(SpecError):  # Raised for a column of nested values.
+            if flag := _by_name(rows, column, numeric.get(column)) or _repeat_flag(rows, label, column):
                 flags[column] = flag
             elif first_date(rows, columns, column):
                 flags[column] = "time"
             elif _is_repeated_id(rows, label, column, numeric.get(column)):
                 flags[column] = "cluster"
-    whole = [own.column for own in numbers if own.is_whole and (own.known >= 0).all()]
+    whole = [series.column for series in numbers if series.is_whole and (series.known >= 0).all()]
     if "count" not in flags.values() and (count := _count_of_cells(rows, label, columns, whole)):
         flags[count] = "count"
     return dict(sorted(flags.items(), key=lambda item: -rows.distinct(item[0]) * (item[1] == "cluster")))
@@ -89,9 +90,13 @@ def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
         return "fold"
     if _STRATA.fullmatch(name):
         return "strata"
-    named = {"count": (_COUNT, _MAYBE_COUNT), "weight": (_WEIGHT,), "time": (_FOLLOW_UP,)}
-    flag = next((flag for flag, patterns in named.items() if any(p.fullmatch(name) for p in patterns)), None)
-    if flag is None:
+    if _COUNT.fullmatch(name) or _MAYBE_COUNT.fullmatch(name):
+        flag = "count"
+    elif _WEIGHT.fullmatch(name):
+        flag = "weight"
+    elif _FOLLOW_UP.fullmatch(name):
+        flag = "time"
+    else:
         return None
     if numbers is None:
         if flag == "time" and _holds_durations(rows, column):
@@ -101,53 +106,55 @@ def _by_name(rows: Rows, column: Column, numbers: Numbers | None) -> str | None:
     known = numbers.known
     if 2 * np.count_nonzero(known >= 0) <= len(known) or np.mean(known < 0) > 0.2:
         return None
-    if flag == "time":  # A column `survival` may hold chances.
-        return (
-            None
-            if holds_dates(numbers.name, numbers.known) or (numbers.is_share and "surv" in name)
-            else flag
-        )
-    if flag == "count" and len(known) > 10 and (np.diff(known) == 1).all():
+    if flag == "time":
+        is_survival_probability = numbers.is_share and "surv" in name
+        return None if is_survival_probability or holds_dates(numbers.name, known) else flag
+    if flag == "count" and len(known) > 10 and (np.diff(known) == 1).all():  # It numbers the rows.
         return None
     return flag if numbers.is_whole else "weight"
 
 
 def _holds_durations(rows: Rows, column: Column) -> bool:
-    """Such as "412 days". Bare times of day are none."""
+    """Whether most cells read like "412 days". A time of day, such as 12:30, does not count."""
     cells = rows.ids(column).drop_nulls().head(100)
     return 2 * cells.str.contains(r"(?i)^[0-9.]+ ?(day|week|month|year)").sum() > len(cells)
 
 
 def first_date(rows: Rows, columns: Sequence[Column], last: Column) -> Column | None:
-    """If `last` holds the dates on which follow-up ended, the latest other dates that never lie later."""
+    """The column on which follow-up began, if `last` is named like its end.
+
+    Of the columns of dates that are never after `last`, it is the latest.
+    """
     if not _LAST_DATE.search(words(last.name)):
         return None
     days = {}
-    for column in (own for own in columns if not rows.cells(own).dtype.is_numeric()):
-        with suppress(SpecError):
-            days[column] = rows.days(
-                column, order_of(rows.plain(column).cast(pl.String)) or DAY_FIRST
-            ).to_physical()
+    for column in columns:
+        if not rows.cells(column).dtype.is_numeric():
+            with suppress(SpecError):
+                order = order_of(rows.plain(column).cast(pl.String)) or DAY_FIRST
+                days[column] = rows.days(column, order).to_physical()
     if (end := days.pop(last, None)) is None or end.has_nulls():
         return None
-    earlier = [column for column, own in days.items() if not own.has_nulls() and (own <= end).all()]
+    earlier = [column for column, start in days.items() if not start.has_nulls() and (start <= end).all()]
     return max(earlier, key=lambda column: days[column].cast(pl.Int64).sum(), default=None)
 
 
-def _of_repeats(rows: Rows, label: Column, column: Column) -> str | None:
+def _repeat_flag(rows: Rows, label: Column, column: Column) -> str | None:
+    """The flag `reader`, `run` or `imputation`, if the column is named so and the cases repeat under it."""
     flag = repeats.key_for(column.name)
     is_stacked = flag and repeats.is_stacked(rows.categories(column).codes, rows.categories(label).codes)
     return flag if is_stacked else None
 
 
 def _is_repeated_id(rows: Rows, label: Column, column: Column, numbers: Numbers | None) -> bool:
+    """Whether a column looks like the id of a patient or other unit that has several rows."""
     name = words(column.name)
     is_named = ID_NAME.fullmatch(name) or _UNIT_NAME.fullmatch(name)
     if _NO_UNIT.fullmatch(name) or (numbers and not (numbers.is_whole or (is_named and name != "pt"))):
         return False
     ids = rows.ids(column)
     distinct, count = ids.drop_nulls().n_unique(), ids.count()
-    if is_named:  # A column `case` of 0 and 1 says who is one.
+    if is_named:  # A column `case` with two values tells cases from controls.
         return (2 if name in ("case", "patient") else 1) < distinct < count
     if not 10 <= distinct < count or _holds_dates(rows, column, numbers):
         return False
@@ -167,7 +174,7 @@ def _holds_dates(rows: Rows, column: Column, numbers: Numbers | None) -> bool:
 
 
 def _keeps_its_label(ids: pl.Series, classes: Codes) -> bool:
-    """Whether rows that share a value always share their class, where chance would often have parted them."""
+    """Whether rows with one id always have one class, though by chance 20 or more of them would differ."""
     frame = pl.DataFrame({"id": ids, "class": classes}).filter(pl.col("class") >= 0).drop_nulls()
     sizes, shares = frame["id"].unique_counts().cast(pl.Float64), frame["class"].unique_counts() / len(frame)
     parted = float((sizes - 1).sum()) * (1 - float((shares**2).sum()))
@@ -182,7 +189,8 @@ def _count_of_cells(
         factors = [column for column in columns[:6] if 1 < rows.distinct(column) <= _MOST_LEVELS]
         for chosen in (subset for size in (1, 2, 3) for subset in combinations(factors, size)):
             cells = math.prod(rows.distinct(column) for column in (label, *chosen))
-            counts = [own for own in whole if own in columns and own not in chosen and rows.distinct(own) > 1]
+            counts = [column for column in whole if column in columns and column not in chosen]
+            counts = [column for column in counts if rows.distinct(column) > 1]
             if counts and 0.6 * cells <= len(rows) <= cells:
                 keys = pl.DataFrame([rows.plain(column) for column in (label, *chosen)])
                 # Three factors of many levels tell the rows of any small table apart.
@@ -201,7 +209,10 @@ def doubt_of_dates(first: Column, last: Column) -> Doubt:
 
 
 def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str] | None) -> Doubt:
-    """Whether one of these columns is what `flag` names. `scores` has those that it could be added to."""
+    """Asks whether one of these columns is the column of `flag`.
+
+    `scores` are the scores found so far, or None if the column could not be another score.
+    """
     first, name = columns[0], quote(columns[0].name)
     horizon, answers = [("horizon", "HORIZON")] if flag == "time" else [], []
     for column in columns:
@@ -212,16 +223,16 @@ def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str
         values_in_rows = f"{rows.distinct(first):,} values in {len(rows):,} rows"
         independent = Answer("the rows are independent all the same", ignored)
         return Doubt(f"{name} looks like an id, but has only {values_in_rows}.", [*answers, independent])
-    if flag in ("reader", "run", "imputation"):
+    unused = Answer("it has no part in the analysis", ignored)
+    if flag in REPEATS:
         problem = (
             f"The table seems to repeat its cases for each of the {rows.distinct(first):,} values of {name}."
         )
-        return Doubt(problem, [*answers, Answer("it has no part in the analysis", ignored)])
+        return Doubt(problem, [*answers, unused])
     if flag == "time" and _holds_durations(rows, first):
-        unused = Answer("it has no part in the analysis", ignored)
         return Doubt(f"{name} looks like the time of follow-up. Give the horizon a unit.", [*answers, unused])
     what = {"count": "a count", "weight": "a weight", "time": "the time of follow-up"}[flag]
-    problem, others = f"{name} looks like {what}", [Answer("it has no part in the analysis", ignored)]
+    problem, others = f"{name} looks like {what}", [unused]
     try:
         values = rows.numbers(first)
     except SpecError as fault:
@@ -231,7 +242,7 @@ def doubt(flag: str, rows: Rows, columns: Sequence[Column], scores: Sequence[str
         others.insert(0, Answer("it is a score", [*scored, *ignored[1:]]))
     least, low, high, most = np.nanquantile(values, [0, 0.05, 0.95, 1])
     problem += f", with values from {number(least)} to {number(most)}."
-    # In kilograms, pounds or grams, bodies differ less than sampling weights mostly do.
+    # Body weights, in kilograms, pounds or grams, vary less than most sampling weights.
     if _MAYBE_WEIGHT.fullmatch(words(first.name)) and 1.5 <= low < high <= min(6000, 8 * low):
         return Doubt(problem, [*others[::-1], *answers], guess=False)
     is_unsure = _MAYBE_COUNT.fullmatch(words(first.name)) and most < 10 < len(rows)

@@ -15,12 +15,13 @@ from rocreport.starter.request import Doubt, Request
 
 @dataclass
 class FirstSpec:
-    """`columns` are those of `rows` that may become scores: no flag ignores them or gives them another part.
+    """A spec under construction: its `source` and `jobs`, and what is known of the table.
 
-    `header` has all the table's columns, and `truth` those that a pattern names in place of one label.
+    `header` has all the table's columns, and `columns` those that no flag ignores or assigns, which may
+    become scores. `truth` has the 0/1 columns if --label is a pattern.
     `comments` go beside the source's keys. `hints` are further keys to write as comments, each with a value
     and a remark. `told` has the lines for the terminal, and `left_out` the reason for each column of numbers
-    that is no score.
+    that is not a score.
     """
 
     request: Request
@@ -39,7 +40,7 @@ class FirstSpec:
     doubts: list[Doubt] = field(default_factory=list)
 
     def is_named(self, column: Column) -> bool:
-        """Whether --score names it."""
+        """Whether --score names the column."""
         return column.key in map(key, self.request.score)
 
     def leave_out(self, columns: Iterable[Column | Numbers], reason: str) -> None:
@@ -63,13 +64,5 @@ class FirstSpec:
             self.comments[flag] = f"a guess: right if {condition}"
             self.told.append(f"{doubt.problem} Set `{flag}:` in the spec, which is right if {condition}.")
             if flag == "time":
-                self.hints.insert(
-                    0,
-                    (
-                        "horizon",
-                        "?",
-                        "needed: a time in days"
-                        if isinstance(self.source[flag], dict)
-                        else f"needed: a time in the unit of {name}",
-                    ),
-                )
+                unit = "days" if isinstance(self.source[flag], dict) else f"the unit of {name}"
+                self.hints.insert(0, ("horizon", "?", f"needed: a time in {unit}"))

@@ -19,7 +19,7 @@ from rocreport.stats.arrays import Floats
 
 @dataclass(frozen=True)
 class Matrix:
-    """An argument's columns. If they are not `named`, their names are their numbers, from 0."""
+    """The columns of the argument `what`. Unless they are `named`, their names are "0", "1" and so on."""
 
     what: str
     names: list[str]
@@ -29,7 +29,7 @@ class Matrix:
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN where a cell is missing or no number."""
+        """The cells as floats, with NaN where one is missing or not a number."""
         return arrays.to_frame(self.by_name).cast(pl.Float64, strict=False).to_numpy()
 
     @property
@@ -52,7 +52,7 @@ class Matrix:
 
 
 def matrix(values: Any, what: str, classes: Any = None) -> Matrix | None:
-    """None for a single column. `classes` names the columns of one that has no names of its own."""
+    """The values as a Matrix, or None for a single column. `classes` names columns that have no names."""
     if isinstance(values, Mapping) or arrays.is_frame(values):
         columns = arrays.columns_of(values)
         if len(columns) < (len(values) if isinstance(values, Mapping) else values.shape[1]):
@@ -67,10 +67,13 @@ def matrix(values: Any, what: str, classes: Any = None) -> Matrix | None:
     _require_few(len(cells), what)
     if not (named := matrices.are_named(names)):
         named = classes is not None
-        names = (
-            matrices.stated_classes(classes, len(cells), what) if named else list(map(str, range(len(cells))))
-        )
-    return Matrix(what, names, [arrays.to_series(own, what) for own in cells], named, arrays.is_frame(values))
+        names = matrices.stated_classes(classes, len(cells), what) if named else _numbered(len(cells))
+    series = [arrays.to_series(column, what) for column in cells]
+    return Matrix(what, names, series, named, arrays.is_frame(values))
+
+
+def _numbered(width: int) -> list[str]:
+    return list(map(str, range(width)))
 
 
 def _require_few(width: int, what: str) -> None:
@@ -80,6 +83,7 @@ def _require_few(width: int, what: str) -> None:
 
 
 def _array(values: Any, what: str) -> np.ndarray[Any, Any] | None:
+    """The values as a two-dimensional array, or None if they have no such form."""
     if hasattr(values, "toarray") and len(values.shape) == 2:  # A sparse matrix of SciPy.
         _require_few(values.shape[1], what)
         return np.asarray(values.toarray(order="F"))
@@ -90,14 +94,13 @@ def _array(values: Any, what: str) -> np.ndarray[Any, Any] | None:
     if axes != 3:
         return None
     # scikit-learn's `predict_proba` for several outputs: for each label, the chances of no and of yes.
-    pairs = [arrays.to_numpy(own, what) for own in values]
+    pairs = [arrays.to_numpy(output, what) for output in values]
     for at, pair in enumerate(pairs):
         if pair.shape != (len(pairs[0]), 2) or not matrices.sum_to_one(pair):
             problem = f"Item {at} of {what} is not a pair of probabilities, of no and yes, for each row"
-            cause = " A model gives one column for a label that never varied in training." * (
-                pair.shape[-1] == 1
-            )
-            raise RocreportError(f"{problem}.{cause} Give one matrix, with a column for each label.")
+            if pair.shape[-1] == 1:
+                problem += ". A model gives one column for a label that never varied in training"
+            raise RocreportError(f"{problem}. Give one matrix, with a column for each label.")
     return np.array([pair[:, 1] for pair in pairs]).T
 
 
@@ -105,18 +108,18 @@ def models_of(scores: Any, classes: Any) -> dict[str | None, Matrix] | None:
     """Each model's matrix; a lone one has no name. None if any model has only one column."""
     if isinstance(scores, Mapping):
         given = arrays.columns_of(scores).items()
-        rivals = {name: matrix(own, f"The model {quote(name)}", classes) for name, own in given}
+        rivals = {name: matrix(model, f"The model {quote(name)}", classes) for name, model in given}
         if any(rivals.values()):
-            return {name: own for name, own in rivals.items() if own} if all(rivals.values()) else None
+            return {name: model for name, model in rivals.items() if model} if all(rivals.values()) else None
     lone = matrix(scores, "`scores`", classes)
     return {None: lone} if lone else None
 
 
 def paired(truth: Matrix, models: Mapping[str | None, Matrix]) -> tuple[Matrix, dict[str | None, Matrix]]:
-    """All with the same labels in the same order: by name, or by position where a matrix has no names."""
-    lead = next((own for own in (truth, *models.values()) if own.named), truth)
+    """The matrices with their columns in one order: matched by name, or by position without names."""
+    lead = next((given for given in (truth, *models.values()) if given.named), truth)
     for names in (lead.names, matrices.stems(lead.names)):
-        ordered = [_in_order(own, names, lead) for own in (truth, *models.values())]
+        ordered = [_in_order(given, names, lead) for given in (truth, *models.values())]
         if all(ordered):
             first, *others = filter(None, ordered)
             return first, dict(zip(models, others, strict=True))
@@ -126,23 +129,26 @@ def paired(truth: Matrix, models: Mapping[str | None, Matrix]) -> tuple[Matrix, 
     raise RocreportError(f"{problem}, but the labels are {quoted(lead.names, most=6)}. {remedy}")
 
 
-def _in_order(own: Matrix, names: Sequence[str], lead: Matrix) -> Matrix | None:
-    if len(own.names) != len(names):
-        problem = f"{own.what} has {len(own.names):,} columns, but there are {len(names):,} in {lead.what}"
+def _in_order(given: Matrix, names: Sequence[str], lead: Matrix) -> Matrix | None:
+    """The matrix with its columns ordered as `names`, which come from `lead`. None if they do not match."""
+    if len(given.names) != len(names):
+        problem = (
+            f"{given.what} has {len(given.names):,} columns, but there are {len(names):,} in {lead.what}"
+        )
         raise RocreportError(f"{problem}. Give each one column for every label, and no others.")
-    if own.names == names:
-        return own
-    if not own.named and not own.is_frame:
-        if sorted(numbers := matrices.stems(names)) == sorted(own.names) and numbers != own.names:
+    if given.names == names:
+        return given
+    if not given.named and not given.is_frame:
+        if sorted(numbers := matrices.stems(names)) == sorted(given.names) and numbers != given.names:
             problem = f"{lead.what} has the columns {quoted(lead.names, most=6)}, out of their numbers' order"
             remedy = "Sort them, or name its columns with `classes=`."
-            raise RocreportError(f"{problem}, so it is unclear which is which in {own.what}. {remedy}")
-        return replace(own, names=list(names))
-    for spelt in (own.names, matrices.stems(own.names)):
-        columns = dict(zip(map(key, spelt), own.columns, strict=True))
+            raise RocreportError(f"{problem}, so it is unclear which is which in {given.what}. {remedy}")
+        return replace(given, names=list(names))
+    for spelt in (given.names, matrices.stems(given.names)):
+        columns = dict(zip(map(key, spelt), given.columns, strict=True))
         if len(columns) == len(names) and columns.keys() == set(map(key, names)):
-            return replace(own, names=list(names), columns=[columns[key(name)] for name in names])
-    return None if own.named else _in_order(replace(own, is_frame=False), names, lead)
+            return replace(given, names=list(names), columns=[columns[key(name)] for name in names])
+    return None if given.named else _in_order(replace(given, is_frame=False), names, lead)
 
 
 def classes_of(truth: Matrix) -> pl.Series:
@@ -152,13 +158,11 @@ def classes_of(truth: Matrix) -> pl.Series:
         remedy = "For several labels, give every model a matrix of that shape, and leave `jobs` out."
         raise RocreportError(f"{problem}, so they are no classes. {remedy}")
     hot = truth.hot()
-    return (
-        hot if truth.named or truth.names != list(map(str, range(len(truth.names)))) else hot.cast(pl.Int64)
-    )
+    return hot if truth.named or truth.names != _numbered(len(truth.names)) else hot.cast(pl.Int64)
 
 
 def are_classes(truth: Matrix, models: Sequence[Matrix], scale: str, kinds: Sequence[str]) -> bool:
-    """Whether each row has one class, of which the scores are the chances, and not any number of labels."""
+    """Whether the columns are classes that exclude each other, as opposed to independent labels."""
     if "multiclass" in kinds or "multilabel" in kinds:
         return "multilabel" not in kinds
     if scale == "logit":

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, listing, plural, quote, quoted, suggest
-from rocreport.sources.options.source import SourceOptions
+from rocreport.sources.options.source import SourceOptions, needs_positive
 from rocreport.sources.study.columns import third_label
 from rocreport.sources.study.scores import split
 from rocreport.starter.first_spec import FirstSpec
@@ -32,7 +32,7 @@ def choose(spec: FirstSpec) -> str:
     sizes = dict(zip(labels.names, labels.sizes(spec.rows.weights).tolist(), strict=True))
     if (positive := request.positive) is None:
         positive = _positive_guess(sizes, spec.label.name)
-        if set(map(key, sizes.keys() - _typos(sizes))) not in ({"0", "1"}, {"false", "true"}):
+        if needs_positive(sizes.keys() - _typos(sizes)):
             spec.comments["positive"] = "a guess: check that this is the class to detect"
             spec.told.append(f"Took {quote(positive)} as the positive class. If it is not, give --positive.")
     elif labels.index(positive) is None:
@@ -53,7 +53,7 @@ def choose(spec: FirstSpec) -> str:
 
 
 def _positive_guess(sizes: Mapping[str, int], label: str) -> str:
-    """Of two classes, the one that is named like a finding, or else the rarer. More need an answer."""
+    """Of two classes, the one with a name such as "yes", or else the rarer. With more, asks the user."""
     names = [name for name in sizes if name not in _typos(sizes)]
     if len(names) > 2:
         counted = listing(f"{quote(name)} ({sizes[name]:,})" for name in names)
@@ -106,7 +106,10 @@ def _whether_negative(others: Sequence[str], unknown: Sequence[str]) -> Doubt:
 
 
 def _typos(sizes: Mapping[str, int]) -> set[str]:
-    """Further labels in a single row, or that differ by a stray stop. They are left to be refused."""
+    """Labels beyond the commonest two that occur once, or are another with punctuation after it.
+
+    They are put into neither class, so that the build refuses them.
+    """
     names = sorted(sizes, key=lambda name: -sizes[name])
     bare = [key(name).rstrip(".,;:?!*") for name in names]
     return {name for at, name in enumerate(names) if at > 1 and (sizes[name] == 1 or bare[at] in bare[:at])}

@@ -12,12 +12,13 @@ from rocreport.base.errors import RocreportError
 from rocreport.base.names import key, plural, quote, quoted, suggest
 from rocreport.base.options import as_text
 from rocreport.sources.read import arrays
+from rocreport.stats.multiclass.predictions import Outputs
 
 _NAME = "Name each column's class, in order, as in `classes=model.classes_`."
 
 
 def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
-    """The values as probabilities, if they have several columns."""
+    """The values as a matrix of probabilities, or None if they are a single column."""
     if isinstance(values, list | tuple):
         if not values or not np.ndim(values[0]):
             return None
@@ -39,8 +40,12 @@ def probabilities(values: Any, scale: str) -> np.ndarray[Any, Any] | None:
 
 
 def sum_to_one(matrix: np.ndarray[Any, Any]) -> bool:
-    """A row with a missing value passes, and is left out later."""
-    return matrix.dtype.kind in "iuf" and not (np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) > 0.02).any()
+    """Whether every row sums to 1, as `multiclass` judges that. A row with a missing value passes."""
+    if matrix.dtype.kind not in "iuf":
+        return False
+    first, *others = matrix.T
+    # Summed in float16, many small probabilities would be lost.
+    return not Outputs([first.astype(np.float64), *others]).off_one.any()
 
 
 def are_named(columns: Sequence[str]) -> bool:
@@ -49,13 +54,13 @@ def are_named(columns: Sequence[str]) -> bool:
 
 
 def stems(names: Sequence[str]) -> list[str]:
-    """Without the words that all start or end with: "p_cat" and "p_cow" give "cat" and "cow"."""
+    """The names without their common first and last words: "p_cat" and "p_cow" give "cat" and "cow"."""
     start, end = (commonprefix([name[::way] for name in names]) for way in (1, -1))  # noqa: RUF071
     if not all(name[len(start.rstrip("0123456789")) :].isdigit() for name in names):
         start = re.sub(r"[^\W_]+$", "", start)
     start, end = start.rstrip("0123456789"), re.sub(r"[^\W_]+$", "", end)
-    own = [name[len(start) : len(name) - len(end)] for name in names]
-    return own if all(own) else list(names)
+    stripped = [name[len(start) : len(name) - len(end)] for name in names]
+    return stripped if all(stripped) else list(names)
 
 
 def named_classes(columns: Sequence[str], labels: pl.Series) -> list[str] | None:
@@ -66,6 +71,7 @@ def named_classes(columns: Sequence[str], labels: pl.Series) -> list[str] | None
 
 
 def stated_classes(classes: Any, width: int, what: str) -> list[str]:
+    """The argument `classes` as text. It must name each of the `width` columns once."""
     order = [str(as_text(label)) for label in arrays.to_numpy(classes, "`classes`").tolist()]
     if len(set(order)) != width or len(order) != width:
         raise RocreportError(
@@ -105,6 +111,7 @@ def positives(source: Mapping[str, Any]) -> list[str]:
 
 
 def positive_columns(order: Sequence[str], source: dict[str, Any]) -> list[int]:
+    """The indices of the positive classes. With more than two classes, `negative` defaults to `rest`."""
     keys = list(map(key, order))
     if "positive" not in source:
         if set(keys) not in ({"0", "1"}, {"-1", "1"}, {"false", "true"}):
@@ -120,11 +127,13 @@ def positive_columns(order: Sequence[str], source: dict[str, Any]) -> list[int]:
 
 
 def risk(probabilities: np.ndarray[Any, Any], positive: list[int]) -> Any:
+    """Each row's probability of being in any positive class."""
     summed = probabilities[:, positive].sum(axis=1)
     return np.minimum(summed, 1) if positive[1:] else summed  # A sum may pass 1 by its rounding.
 
 
 def log_odds(logits: np.ndarray[Any, Any], positive: list[int]) -> Any:
+    """Each row's log odds of the positive classes against the others."""
     sides = logits[:, positive], np.delete(logits, positive, axis=1)
     with np.errstate(invalid="ignore"):  # A missing logit gives a missing score.
         return np.logaddexp.reduce(sides[0], axis=1) - np.logaddexp.reduce(sides[1], axis=1)

@@ -1,4 +1,4 @@
-"""Why a column of numbers is no score: it holds ids, dates, codes, or the label once more.
+"""Why a column of numbers is not a score: it holds ids, dates, codes, or a copy of the label.
 
 A score's values go into the report, so a doubtful column is left out. `--score` brings it back.
 """
@@ -18,7 +18,7 @@ _CODE_NAME = re.compile(
 
 
 def why_no_score(numbers: Numbers, classes: Codes) -> str | None:
-    """A reason that completes "It ...", or None for a score. `classes` has each row's, or -1."""
+    """A reason that completes "It ...", or None for a score. `classes` has each row's class, or -1."""
     known, name = numbers.known, words(numbers.name)
     if not len(known) or known.min() == known.max():
         return "is constant" if len(known) else "is empty"

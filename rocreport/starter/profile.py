@@ -28,7 +28,7 @@ _LOGIT = re.compile(r"logit|log[ _.-]?odds")
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """A column that reads as numbers, NaN where missing. `has_limits` if some cells are such as <0.5."""
+    """A column that reads as numbers, NaN where missing. It `has_limits` if some cells are like <0.5."""
 
     column: Column
     values: Floats
@@ -56,7 +56,7 @@ class Numbers:
 
 
 def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[SpecError]]:
-    """The columns of numbers, and the faults of those that hold mostly numbers."""
+    """The columns of numbers, and the error of each unreadable column that holds mostly numbers."""
     readable, faults = [], []
     for column in columns:
         with suppress(SpecError):
@@ -75,8 +75,8 @@ def numeric(rows: Rows, columns: Sequence[Column]) -> tuple[list[Numbers], list[
 
 
 def few_values(rows: Rows, column: Column, most: int) -> list[str]:
-    """A column's values if it has at most so many, and otherwise none."""
-    with suppress(SpecError):  # Nested values and doubtful codes are no labels.
+    """A column's distinct values, or an empty list if it has more than `most`."""
+    with suppress(SpecError):  # Raised for nested values and doubtful codes.
         if rows.distinct(column) <= 5 * most and len(names := rows.categories(column).names) <= most:
             return names
     return []
@@ -93,7 +93,7 @@ class LongFormat:
 def long_format(
     rows: Rows, columns: Sequence[Column], label: Column, numbers: Sequence[Numbers]
 ) -> LongFormat | None:
-    """A column that names models, beside one of ids that each have one label and a row for most models."""
+    """The columns of a table with a row for each case and model, or None if it is not in that form."""
     for name in (column for column in columns if _MODEL.fullmatch(column.key)):
         models = few_values(rows, name, limits.SCORES)
         for case in columns if len(models) > 1 else ():
@@ -101,14 +101,15 @@ def long_format(
                 ids = rows.ids(case).to_frame("id")
                 others = (series for series in numbers if series.column not in (case, name))
                 cases = ids.n_unique()
-                if varying := [own for own in others if ids.with_columns(x=own.values).n_unique() > cases]:
+                varying = [value for value in others if ids.with_columns(x=value.values).n_unique() > cases]
+                if varying:
                     return LongFormat(case, name, varying, models)
     return None
 
 
 def _are_cases(rows: Rows, case: Column, name: Column, label: Column, models: int) -> bool:
     """Whether a column's ids each have one label, and one row for most of the `models` in `name`."""
-    with suppress(SpecError):  # Nested values are no ids.
+    with suppress(SpecError):  # Raised for a column of nested values.
         if 1 < (cases := rows.distinct(case)) <= 1.5 * len(rows) / models and cases < rows.ids(case).count():
             frame = pl.DataFrame({"id": rows.ids(case), "name": rows.ids(name), "label": rows.ids(label)})
             has_one_label = frame.n_unique(["id", "label"]) == frame.n_unique(["id"])

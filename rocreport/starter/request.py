@@ -48,7 +48,7 @@ class Request:
     def design(self) -> dict[str, list[str]]:
         """The columns of each part of the design that a flag gives."""
         given = {option: names for option in DESIGN if (names := getattr(self, option))}
-        return {option: [own] if isinstance(own, str) else [*own] for option, own in given.items()}
+        return {option: [typed] if isinstance(typed, str) else [*typed] for option, typed in given.items()}
 
     def answered(self, flags: Flags) -> "Request":
         """The request with these further flags, except --horizon, whose value cannot be guessed."""

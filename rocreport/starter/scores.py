@@ -27,34 +27,42 @@ _MONEY = re.compile(r"(\w+ )?(amount|amt|price|cost|revenue)( (usd|eur|gbp))?")
 
 def _confidences(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> dict[str, Column]:
     """The columns that hold the confidence in a predicted class, each with the column of that class."""
-    names, positive = spec.labels.names, spec.labels.names[spec.labels.index(spec.source["positive"]) or 0]
+    names = spec.labels.names
     named = [series for series in numbers if confidence.is_named_so(series.name) and not series.is_whole]
     if len(names) > 2:
         low = 1 / len(names) - 1e-6
-        return {own.name: calls for own in named if calls and own.is_share and own.known.min() >= low}
-    found: dict[str, Column] = {}
+        return {
+            series.name: calls for series in named if calls and series.is_share and series.known.min() >= low
+        }
+    positive = names[spec.labels.index(spec.source["positive"]) or 0]
+    negatives = [name for name in names if name != positive]
+    confidences: dict[str, Column] = {}
     for column in (column for column in spec.columns if named and confidence.may_predict(column.name)):
         with suppress(SpecError):
-            called = confidence.calls(
-                spec.rows, column, [positive], [own for own in names if own != positive]
-            )
-            found = {own.name: column for own in named if confidence.could_be_one(own.values, called)} | found
-    return found
+            called = confidence.calls(spec.rows, column, [positive], negatives)
+            for series in named:
+                if confidence.could_be_one(series.values, called):
+                    confidences.setdefault(series.name, column)
+    return confidences
 
 
 def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) -> None:
     """Picks the scores. `calls`, a column of predicted classes, becomes a yes/no test if there are two."""
-    labels, sure = spec.labels, _confidences(spec, numbers, calls)
+    labels, confidences = spec.labels, _confidences(spec, numbers, calls)
     positive = labels.index(spec.source["positive"])
     outcomes = np.where(labels.codes < 0, -1, labels.codes == positive)
     if len(labels.names) > 2:
-        doubtful = [own for own in numbers if own.name in sure and not spec.is_named(own.column)]
+        doubtful = [
+            series for series in numbers if series.name in confidences and not spec.is_named(series.column)
+        ]
         spec.leave_out(doubtful, "looks like the confidence in the predicted class, of more than two")
-        numbers, calls, sure = [own for own in numbers if own not in doubtful], None, {}
-    if not spec.request.score and any(len(own.known) and is_risk(own.name, own.known) for own in numbers):
-        amounts = [own for own in numbers if _MONEY.fullmatch(words(own.name)) and not own.is_share]
+        numbers, calls, confidences = [series for series in numbers if series not in doubtful], None, {}
+    if not spec.request.score and any(is_risk(series.name, series.known) for series in numbers):
+        amounts = [
+            series for series in numbers if _MONEY.fullmatch(words(series.name)) and not series.is_share
+        ]
         spec.leave_out(amounts, "looks like an amount of money, which the `costs` of a cut-off can name")
-        numbers = [own for own in numbers if own not in amounts]
+        numbers = [series for series in numbers if series not in amounts]
     tests = {calls.name: labels.names[:: 1 if positive else -1]} if calls else {}
     scores: dict[str, Numbers] = {}
     for series in (series for series in numbers if series.column != calls):
@@ -69,11 +77,11 @@ def choose(spec: FirstSpec, numbers: Sequence[Numbers], calls: Column | None) ->
     doubt_codes(spec, list(scores.values()))
     if scores or tests:
         survival = [name for name, series in scores.items() if _is_survival(series, outcomes)]
-        write(spec, scores, tests, survival, sure)
+        write(spec, scores, tests, survival, confidences)
 
 
 def _objection(numbers: Numbers, outcomes: Codes, scores: Mapping[str, Numbers]) -> str | None:
-    """Why a column is no further score. `outcomes` are 1, 0, or -1 where the label is missing."""
+    """The reason to leave a column out, if any. `outcomes` are 1, 0, or -1 where the label is missing."""
     if reason := non_scores.why_no_score(numbers, outcomes):
         return reason
     if not {0, 1} <= set(np.unique(outcomes[~np.isnan(numbers.values)])):
@@ -116,7 +124,8 @@ def doubt_codes(spec: FirstSpec, scores: Sequence[Numbers]) -> None:
             columns.setdefault(code, []).append(series.name)
     for code, names in columns.items():
         problem = f"{code} lies far from the other values of {quoted(names)}."
-        if others := [own.name for own in scores if own.name not in names and float(code) in own.values]:
+        others = [other.name for other in scores if other.name not in names and float(code) in other.values]
+        if others:
             problem += f" --missing would drop it from {quoted(others)} too."
             problem += " If it is a true value there, clear the coded cells in the table instead."
         answers = [
@@ -139,21 +148,21 @@ def write(
     scores: Mapping[str, Numbers],
     tests: Mapping[str, list[str]],
     survival: Sequence[str],
-    sure: Mapping[str, Column],
+    confidences: Mapping[str, Column],
 ) -> None:
-    """Puts the scores into the source, and the jobs that suit them first.
+    """Puts the scores into the source, and the jobs that suit them before any other jobs.
 
-    `tests` have their two levels, and the confidences in `sure` their columns of predicted classes.
+    `tests` gives each yes/no test its two levels, and `confidences` each confidence its column of predicted
+    classes. `survival` names the scores that are probabilities of the negative class.
     """
     options: dict[str, dict[str, Any]] = {name: {} for name in scores}
     risks = []
     for name, series in scores.items():
-        if name in sure:
-            options[name] = {"confidence_in": sure[name].name} | (
-                {} if series.is_share else {"scale": "percent"}
-            )
+        if name in confidences:
+            predicted = confidences[name].name
+            options[name] = {"confidence_in": predicted} | ({} if series.is_share else {"scale": "percent"})
             risks.append(name)
-            spec.told.append(f"Took {name} for the confidence in the class that {sure[name].name} predicts.")
+            spec.told.append(f"Took {name} for the confidence in the class that {predicted} predicts.")
         elif series.has_limits:
             options[name]["limits"] = "rank"
             spec.told.append(f"{name} has values beyond a detection limit, which are ranked.")
@@ -166,7 +175,7 @@ def write(
             options[name]["direction"] = "lower"
             risks.append(name)
             spec.told.append(f"Took {name} for the chance of the negative class, by its name and values.")
-        elif len(series.known) and is_risk(name, series.known):
+        elif is_risk(name, series.known):
             risks.append(name)
         elif (series.known < 0).any() and re.search("score|pred|output|margin|^z$", series.column.key):
             spec.hints.append(("scores", {name: {"scale": "logit"}}, "if these are log odds"))

@@ -10,15 +10,15 @@ from rocreport.base.names import key
 from rocreport.stats.arrays import Floats
 
 _RISK = re.compile(r"prob|risk|pred|score|^p(_|$)")
+# The most scores that get a cut-off, apart from yes/no tests.
 _WITH_CUTOFFS = 3
 
 
 def is_risk(name: str, values: Floats) -> bool:
     """Whether a column's known values look like probabilities."""
-    low, high = values.min(), values.max()
-    if low < 0 or high > 1 or not ((values > 0) & (values < 1)).any():
+    if not ((values > 0) & (values < 1)).any() or values.min() < 0 or values.max() > 1:
         return False
-    return bool(np.subtract(high, low) > 0.5 or _RISK.search(key(name)))
+    return bool(np.ptp(values) > 0.5 or _RISK.search(key(name)))
 
 
 def suited_jobs(
@@ -26,8 +26,8 @@ def suited_jobs(
 ) -> list[dict[str, Any]]:
     """`risks` are the scores that are probabilities, and `tests` those that say only yes or no."""
 
-    def job(kind: str, own: Sequence[str]) -> dict[str, Any]:
-        return {"kind": kind} if list(own) == list(scores) else {"kind": kind, "scores": list(own)}
+    def job(kind: str, chosen: Sequence[str]) -> dict[str, Any]:
+        return {"kind": kind} if list(chosen) == list(scores) else {"kind": kind, "scores": list(chosen)}
 
     graded = [name for name in scores if name not in tests]
     few = graded if len(graded) <= _WITH_CUTOFFS else (risks or graded)[:_WITH_CUTOFFS]

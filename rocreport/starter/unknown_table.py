@@ -19,7 +19,7 @@ from rocreport.base.names import from_system, key, listing, quote, quoted, sugge
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import MISSING_LABELS, MISSING_NUMBERS, Rows, differing
 from rocreport.sources.options.follow_up import Horizon
-from rocreport.sources.options.source import CLASS, SourceOptions
+from rocreport.sources.options.source import CLASS, SourceOptions, needs_positive
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.files import find_parts
 from rocreport.sources.read.formats import FileReader
@@ -43,9 +43,10 @@ _LABEL = re.compile(r"\b(y|label|target|truth|true|actual|gold|outcome|class|dia
 
 
 class UnknownTable:
-    """`columns` hold plain values, and include the paths into nested ones. `told` names those left unread.
+    """A table that has no spec yet, with any second table of true classes joined to it.
 
-    A second table is added by `join`. Its columns that differ from a namesake go by `join.NAME`.
+    `columns` hold plain values, and include the paths into nested ones. A column of the second table whose
+    name the first has too is `join.NAME`. `told` has a line on the columns that were not read.
     """
 
     def __init__(self, request: Request) -> None:
@@ -57,7 +58,8 @@ class UnknownTable:
         if request.truth:
             inputs = replace(inputs, joined=_readers(request.truth, _options(_of_truth(request))))
             for name in _header(inputs.joined[0], plan).values():
-                header.setdefault(key(own := PREFIX * (key(name) in header) + name), own)
+                joined = PREFIX + name if key(name) in header else name
+                header.setdefault(key(joined), joined)
         self.is_pattern = "*" in (request.label or "") and key(request.label or "") not in header
         if self.is_pattern:
             plan = plan.changed(label=None)
@@ -75,16 +77,15 @@ class UnknownTable:
             self._drop_copies(request.truth)
 
     def _drop_copies(self, truth: Path) -> None:
-        """Of the columns that both tables have alike, one is enough. The label must not be left open."""
+        """Drops the second table's copy of a column that both have. Refuses a label whose copies differ."""
         rows, known = self.rows, {column.key: column for column in self.columns}
+        label = key(self.request.label or "")
         for theirs in [column for column in self.columns if column.key.startswith(PREFIX)]:
             if (ours := known.get(theirs.key.removeprefix(PREFIX))) is None:
                 continue
             if not differing(rows.ids(ours), rows.ids(theirs)).any():
-                self.columns = [
-                    own for own in self.columns if own != theirs or own.key == key(self.request.label or "")
-                ]
-            elif ours.key == key(self.request.label or ""):
+                self.columns = [column for column in self.columns if column != theirs or column.key == label]
+            elif ours.key == label:
                 problem = f"Both tables have a column {quote(ours.name)}, with different values"
                 remedy = f"For that of {from_system(truth.name)}, give --label {shlex.quote(theirs.name)}."
                 raise SpecError(f"{problem}. {remedy} Name the table with the true classes second.")
@@ -115,10 +116,8 @@ class UnknownTable:
             label, labels, given = named[0], self.reader.labels(rows), named[0].name
         else:
             free = [column for column in free if column not in set(truth.columns.values())]
-            label, names = (
-                next(iter(truth.columns.values())),
-                listing(own.name for own in truth.columns.values()),
-            )
+            label = next(iter(truth.columns.values()))
+            names = listing(column.name for column in truth.columns.values())
             if classes := self._one_hot(truth):
                 classes.check(rows)
                 label, rows = classes.label, classes.decoded(rows)
@@ -128,54 +127,61 @@ class UnknownTable:
             told.append(f"Took {names} for the truth, with {kind} in a row.")
         if missing := self._missing(labels.names):
             rows = self.reader.plan.changed(missing=missing).styled(rows)
+        source = self._source(target, given, missing)
+        spec = FirstSpec(request, source, rows, label, labels, free, self.columns, truth, told=told)
+        if self.join and "on" in self.join:
+            spec.told.append(f"Matched the rows of the two tables on {self.join['on']}.")
+        elif self.join:
+            spec.told.append("Matched the rows of the two tables by position, since they share no key.")
+            spec.comments["join"] = "right if both have the same cases in the same order"
+        guess.fill_in(spec)
+        return spec
+
+    def _source(self, target: Path, label: object, missing: list[str]) -> dict[str, Any]:
+        """The keys of the source that follow from the flags, in the order in which the spec lists them."""
+        request = self.request
         source: dict[str, Any] = {"file": _path_from(target, request.table)}
         if self.join and request.truth:
             source["join"] = self.join | {"file": _path_from(target, request.truth)}
-            way = f"on {self.join['on']}" if "on" in self.join else "by position, since they share no key"
-            told.append(f"Matched the rows of the two tables {way}.")
-        source |= {name: getattr(request, name) for name in _READING} | {"missing": missing, "label": given}
+        source |= {name: getattr(request, name) for name in _READING} | {"missing": missing, "label": label}
         for flag, typed in request.design.items():
             columns = [self.column(name).name for name in typed]
             source[flag] = columns if columns[1:] else columns[0]
         if request.time[1:]:
             source["time"] = dict(zip(("from", "to"), source["time"], strict=False))
-        further = {"horizon": _horizons(request.horizon), "public": request.public}
-        source = {name: value for name, value in (source | further).items() if value}
-        spec = FirstSpec(request, source, rows, label, labels, free, self.columns, truth, told=told)
-        if source.get("join", {}).get("by"):
-            spec.comments["join"] = "right if both have the same cases in the same order"
-        guess.fill_in(spec)
-        return spec
+        source |= {"horizon": _horizons(request.horizon), "public": request.public}
+        return {name: value for name, value in source.items() if value}
 
     def _truth(self, free: Sequence[Column]) -> Truth:
         """The columns that the label's pattern names. A bare star takes only those that a model predicts."""
         pattern, rows = self.request.label or "", self.rows
         fits = one_hot.by_class(pattern, [column.name for column in free], self.request.table.name)
-        truth = column_sets.truth_for(
-            pattern, column_sets.indicators(rows, free), profile.numeric(rows, free)[0]
-        )
+        numbers, faults = profile.numeric(rows, free)
+        truth = column_sets.truth_for(pattern, column_sets.indicators(rows, free), numbers)
         outputs = {series.name for model in truth.models.values() for series in model.columns.values()}
-        columns = {name: self.column(own) for name, own in fits.items() if own not in outputs}
+        columns = {name: self.column(header) for name, header in fits.items() if header not in outputs}
         if pattern == "*" and not truth.columns:
             raise SpecError(
                 "No two columns of 0 and 1 have probabilities. Give a pattern, such as --label 'y_*'."
             )
         if pattern == "*" or columns.keys() == truth.columns.keys():
             return truth
-        # A slip in one cell may be what keeps a column out.
+        # A column may have been passed over for one wrong cell, which is then the fault to report.
         one_hot.OneHot(Column(CLASS, ()), columns).require_marks(rows)
         if truth.models:
-            raise_all(profile.numeric(rows, free)[1][:1])
-            lacking = quoted(own.name for name, own in columns.items() if name not in truth.columns)
+            raise_all(faults[:1])
+            lacking = quoted(column.name for name, column in columns.items() if name not in truth.columns)
             problem = f"No column looks like the probability of {lacking}"
             raise SpecError(f"{problem}. Add that to the table, or leave the column out with --ignore.")
         return Truth(pattern, columns, {})
 
     def _one_hot(self, truth: Truth) -> one_hot.OneHot | None:
-        """None if a row may have any number of labels, which probabilities that sum to 1 rule out."""
-        classes = one_hot.OneHot(
-            Column(one_hot.label_name(own.name for own in self.columns), ()), truth.columns
-        )
+        """The truth as one class for each row, or None if a row may have any number of labels.
+
+        Probabilities that sum to 1 imply one class.
+        """
+        name = one_hot.label_name(column.name for column in self.columns)
+        classes = one_hot.OneHot(Column(name, ()), truth.columns)
         model = next(iter(truth.models.values()), None)
         if model is None or self.request.positive or (model.sum_to_one and not model.are_calls):
             return classes
@@ -185,7 +191,7 @@ class UnknownTable:
         return None
 
     def likely_pattern(self) -> str | None:
-        """That of the 0/1 columns which are the truth, if the table has a model's output for each."""
+        """The pattern of the 0/1 columns of truth, if the table has a model's output for each."""
         truth = column_sets.likely_truth(self.rows, self.columns, profile.numeric(self.rows, self.columns)[0])
         return truth.pattern if truth else None
 
@@ -216,13 +222,9 @@ class UnknownTable:
             raise SpecError(f"{problem}. {remedy}")
         likely.sort(key=lambda entry: (_unlike_a_label(entry[1]), len(entry[0])))
         classes, label, _ = likely[0]
-        needs_side = len(classes) == 2 and {*map(key, classes)} not in ({"0", "1"}, {"false", "true"})
-        command = [
-            *command,
-            "--label",
-            label,
-            *["--positive", "VALUE"] * (needs_side and not self.request.positive),
-        ]
+        command = [*command, "--label", label]
+        if len(classes) == 2 and needs_positive(classes) and not self.request.positive:
+            command += ["--positive", "VALUE"]
         return [
             "These columns could hold the true class:",
             *(f"  {name}: {sizes}" for _, name, sizes in likely),
@@ -231,6 +233,7 @@ class UnknownTable:
 
 
 def _unlike_a_label(name: str) -> tuple[bool, bool, bool]:
+    """Sorts columns from the likeliest to hold the true class, by their names."""
     return bool(PREDICTED.search(words(name))), not _LABEL.search(words(name)), not name.startswith(PREFIX)
 
 
@@ -239,7 +242,7 @@ def _readers(table: Path, options: SourceOptions) -> list[FileReader]:
 
 
 def _header(reader: Reader, plan: Plan) -> dict[str, str]:
-    """The names of its columns, by their keys."""
+    """The names of a table's columns, by their keys."""
     header: dict[str, str] = {}
     for name in filter(None, map(str.strip, reader.header(plan.columns))):
         header.setdefault(key(name), name)
@@ -252,20 +255,21 @@ def _of_truth(request: Request) -> Request:
 
 
 def _join(request: Request) -> dict[str, Any]:
-    """By a column of ids that both tables have, or else by position."""
+    """The source's `join`: on a column of ids that both tables have, or else by position."""
     ours = UnknownTable(Request(request.table, **{name: getattr(request, name) for name in _READING}))
     try:
         theirs = UnknownTable(_of_truth(request))
     except* SpecError as group:
-        raise_all([SpecError(own.message.replace("--names", "--truth-names")) for own in flatten(group)])
-    join: dict[str, Any] = {"file": str(request.truth)} | (
-        {"names": request.truth_names} if request.truth_names else {}
-    )
-    for column in (own for own in ours.columns if own.key in {other.key for other in theirs.columns}):
+        raise_all([SpecError(fault.message.replace("--names", "--truth-names")) for fault in flatten(group)])
+    join: dict[str, Any] = {"file": str(request.truth)}
+    if request.truth_names:
+        join["names"] = request.truth_names
+    their_keys = {column.key for column in theirs.columns}
+    for column in (column for column in ours.columns if column.key in their_keys):
         here, there = (table.rows.ids(column) for table in (ours, theirs))
         is_id = positions.is_id_name(column.name) or there.cast(pl.Float64, strict=False).count() == 0
         shared = there.is_in(here.implode()).sum() if is_id and there.drop_nulls().is_unique().all() else 0
-        # A column that only counts one table's rows shares some numbers with any other.
+        # A column of row numbers overlaps any other column of numbers, so all of it must match.
         is_counter = positions.counts_rows(here) or positions.counts_rows(there)
         if shared >= (min(here.n_unique(), len(there)) if is_counter else 1):
             return join | {"on": column.name}
@@ -278,16 +282,17 @@ def _named(request: Request) -> Sequence[str]:
 
 
 def _horizons(given: Sequence[str]) -> object:
-    """As a spec has them: one or a list, each a number or a length with its unit."""
+    """The source's `horizon`: one or a list, each a number or a length with its unit."""
     try:
-        horizons = [own.key if own.unit else own.amount for own in map(Horizon.of, given)]
+        horizons = [Horizon.of(text, for_several="repeat --horizon") for text in given]
     except ValueError as error:
-        raise SpecError(str(error).replace("give a list: [2, 5]", "repeat --horizon")) from None
-    return horizons[0] if len(horizons) == 1 else horizons
+        raise SpecError(str(error)) from None
+    values = [horizon.key if horizon.unit else horizon.amount for horizon in horizons]
+    return values[0] if len(values) == 1 else values
 
 
 def _options(request: Request, join: object = None) -> SourceOptions:
-    """Only what bears on reading the cells."""
+    """The options that bear on reading the cells."""
     options = {name: getattr(request, name) or None for name in ("label", "positive", "count", *_READING)}
     options["join"] = join
     if request.missing:
@@ -295,11 +300,15 @@ def _options(request: Request, join: object = None) -> SourceOptions:
     try:
         return SourceOptions.model_validate(options)
     except ValidationError as error:
-        raise SpecError(str(error.errors()[0]["msg"]).removeprefix("Value error, ")) from None
+        fault = error.errors()[0]  # Pydantic puts a prefix before a validator's message, but keeps its error.
+        raise SpecError(str(fault.get("ctx", {}).get("error", fault["msg"]))) from None
 
 
 def _unreadable(store: InMemory, named: set[str]) -> dict[str, str]:
-    """Reads the table. The faults of single columns that no flag names are returned, and others raised."""
+    """Reads the table, and returns the error of each unreadable column, by its name.
+
+    An error of the whole table, or of a column that a flag names, is raised.
+    """
     mistakes: list[SpecError] = []
     try:
         store.rows([])
