@@ -19,7 +19,7 @@ _SCALE_NAMES = {"log": "log scale", "sqrt": "square-root scale", "symlog": "symm
 
 
 def with_scale(title: str, kind: str) -> str:
-    """An axis's title that names this kind of scale, and no other. A linear one goes without saying."""
+    """An axis's title with the name of this scale in place of any other. A linear scale is not named."""
     names = "|".join(_SCALE_NAMES.values())
     title = re.sub(rf"(, ({names})| \(({names})\))$", "", title)
     if kind not in _SCALE_NAMES:
@@ -59,7 +59,7 @@ def labelled(values: Sequence[Any], labels: Sequence[Any]) -> str:
 
 
 def upright_labels(values: Sequence[Any], labels: Sequence[Sequence[str]]) -> dict[str, Any]:
-    """Labels of several lines, each centred on its place. Vega would hang them from their first line."""
+    """Axis options that centre labels of several lines on their ticks. Vega would align the first line."""
     lifts = labelled(values, [(1 - len(lines)) * 7 for lines in labels])
     return {"labelExpr": labelled(values, labels), "labelOffset": {"expr": lifts}}
 

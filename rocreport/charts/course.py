@@ -17,7 +17,7 @@ from rocreport.charts.palette import DASHES, FAINT, MUTED, Style
 from rocreport.charts.theme import PANEL
 from rocreport.results.tidy import frame, stacked
 
-# The most pixels between the bars of two lines at one place, and those that all bars may spread over.
+# In pixels: the most by which the bars at one place are set apart, and the most for all bars together.
 _APART, _SPREAD = 5, 120
 # The most lines that can be told apart by their dashes, without colours.
 _MOST_GREY = 3
@@ -38,8 +38,8 @@ def course(
     `steps` has a label and a colour for each place. A few lines are then grey, with coloured dots.
     """
     colours = {place: colour for place, (_, colour) in (steps or {}).items() if len(lines) <= _MOST_GREY}
-    marks = [] if ideal is None else [ideal]
-    domain = domain_of([cell for line in lines.values() for cell in line.values()], marks, bounds)
+    ideals = [] if ideal is None else [ideal]
+    domain = domain_of([cell for line in lines.values() for cell in line.values()], ideals, bounds)
     apart = min(_APART, _SPREAD / sum(map(len, lines.values())))
     data = stacked(
         estimate_rows("place", line, domain).with_columns(
@@ -47,40 +47,37 @@ def course(
         )
         for at, (name, line) in enumerate(lines.items())
     ).drop_nulls("estimate")
-    if colours:
-        data = data.with_columns(step=pl.col("place").replace_strict(list(colours), range(len(colours))))
-    points, shift = chart(data).encode(x="place:Q"), expr("datum.shift")
-    tips = [tip("place", across, "~g"), tip("text", "Estimate")]
     colour, strokes = key.color(), key.strokes()
     if colours:
+        data = data.with_columns(step=pl.col("place").replace_strict(list(colours), range(len(colours))))
         scale = alt.Scale(domain=list(range(len(colours))), range=list(colours.values()))
-        grey = replace(
-            key, styles={name: Style(MUTED, dash) for name, dash in zip(lines, DASHES, strict=False)}
-        )
         colour = alt.Color("step:O", scale=scale, legend=None)
-        strokes = grey.strokes() if len(lines) > 1 else [alt.ColorValue(FAINT)]
+        greys = {name: Style(MUTED, dash) for name, dash in zip(lines, DASHES, strict=False)}
+        strokes = replace(key, styles=greys).strokes() if len(lines) > 1 else [alt.ColorValue(FAINT)]
+    points, shift = chart(data).encode(x="place:Q"), expr("datum.shift")
+    tips = [tip("place", across, "~g"), tip("text", "Estimate")]
+    rules = [chart(frame(ideal=[at])).mark_rule(color=MUTED, strokeDash=[4, 4]) for at in ideals]
     layers = [
-        *(
-            chart(frame(ideal=[at])).mark_rule(color=MUTED, strokeDash=[4, 4]).encode(y="ideal:Q")
-            for at in marks
-        ),
+        *(rule.encode(y="ideal:Q") for rule in rules),
         points.mark_rule(strokeWidth=2, opacity=0.55, xOffset=shift).encode(colour, y="low:Q", y2="high"),
         points.mark_line(strokeWidth=1.3, xOffset=shift).encode(*strokes, y="estimate:Q"),
         points.mark_circle(size=60, xOffset=shift, **DOT).encode(colour, y="estimate:Q", tooltip=tips),
     ]
-    places = sorted({place for line in lines.values() for place in line})
-    margin = 0.1 * (places[-1] - places[0])
-    ticks: dict[str, Any] = {
-        "values": places,
-        "labelExpr": labelled(places, [steps[place][0] if steps else number(place, 6) for place in places]),
-    }
-    ticks |= {"labelOverlap": "greedy", "labelSeparation": 4, "labelFlush": False}
-    ticks = {} if steps and places[MOST_NAMED:] else ticks
-    x = Axis(across, (places[0] - margin, places[-1] + margin), grid=False, extra=ticks)
-    if steps and places[0] > 0 and places[len(places) // 2] < places[-1] / 8:  # Such as 0.001, 0.01 and 0.1.
-        x = Axis(
-            with_scale(across, "log"), (places[0] / 1.5, places[-1] * 1.5), grid=False, log=True, extra=ticks
-        )
+    x = _place_axis(across, sorted({place for line in lines.values() for place in line}), steps)
     first = next(iter(lines.values()))
     told = "; ".join(f"{number(place, 6)}: {cell}" for place, cell in first.items())
     return panel(title, f"{title}. {told}.", layers, x, Axis(up, domain), height=PANEL if steps else 240)
+
+
+def _place_axis(title: str, places: list[float], steps: Mapping[float, tuple[str, str]] | None) -> Axis:
+    """An axis with a tick at each place, unless a sweep has too many steps to name."""
+    ticks: dict[str, Any] = {}
+    if not steps or len(places) <= MOST_NAMED:
+        labels = [steps[place][0] if steps else number(place, 6) for place in places]
+        ticks = {"values": places, "labelExpr": labelled(places, labels)}
+        ticks |= {"labelOverlap": "greedy", "labelSeparation": 4, "labelFlush": False}
+    low, high = places[0], places[-1]
+    if steps and low > 0 and places[len(places) // 2] < high / 8:  # Such as 0.001, 0.01 and 0.1.
+        return Axis(with_scale(title, "log"), (low / 1.5, high * 1.5), grid=False, log=True, extra=ticks)
+    margin = 0.1 * (high - low)
+    return Axis(title, (low - margin, high + margin), grid=False, extra=ticks)

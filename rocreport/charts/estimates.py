@@ -26,14 +26,14 @@ _NARROWEST = 200
 
 
 class Members(NamedTuple):
-    """The estimates that each row of a forest is the mean of, by their titles, and what to say of them."""
+    """For each row of a forest, the estimates that it is the mean of, by title. `told` is the subtitle."""
 
     told: str
     by_row: Mapping[str, Mapping[str, Estimate]]
 
 
 def domain_of(estimates: Sequence[Shown], marks: Sequence[float | None], bounds: Bounds) -> Bounds:
-    """An axis that holds every finite estimate, limit and mark."""
+    """The range of an axis that holds every finite estimate, interval and mark, within `bounds`."""
     ends = [*marks, *(end for cell in estimates for end in (*(cell.interval or ()), cell.value))]
     finite = [end for end in ends if end is not None and math.isfinite(end)] or [0.0]
     margin = 0.08 * (max(finite) - min(finite)) or 0.1
@@ -41,7 +41,7 @@ def domain_of(estimates: Sequence[Shown], marks: Sequence[float | None], bounds:
 
 
 def estimate_rows(field: str, estimates: Mapping[Any, Shown], domain: Bounds = (0, math.inf)) -> pl.DataFrame:
-    """A frame of `estimate`, `low`, `high` and `text`. What is infinite lies at the axis's end."""
+    """A frame of `field`, `text`, `estimate`, `low` and `high`, with the numbers clipped to the domain."""
     ends = [(cell.value, *(cell.interval or (cell.value,) * 2)) for cell in estimates.values()]
     numbers = pl.DataFrame(ends, dict.fromkeys(("estimate", "low", "high"), pl.Float64), orient="row")
     words = frame(**{field: list(estimates)}, text=list(map(str, estimates.values())))
@@ -61,8 +61,8 @@ def captioned_rows(data: pl.DataFrame) -> tuple[alt.Chart, list[alt.Chart], int,
     lines = text.labels(data["label"].to_list(), _NARROWEST)
     # The text shares the label's last line if there is room.
     above = [
-        len(own) - (text.width(own[-1] + words) + 10 < _NARROWEST)
-        for own, words in zip(lines, data["text"], strict=True)
+        len(label) - (text.width(label[-1] + words) + 10 < _NARROWEST)
+        for label, words in zip(lines, data["text"], strict=True)
     ]
     heights = [(count + 1) * text.LINE + 28 for count in above]
     step = math.ceil(sum(heights) / len(heights)) if heights else text.LINE
@@ -94,10 +94,10 @@ def forest(
     """A row for each label. Ticks mark the `reference`, triangles a `margin`, and diamonds `summaries`."""
     singles = [
         {"label": text.safe(label), "member": title, "value": cell.value, "told": str(cell)}
-        for label, own in (members.by_row.items() if members else ())
-        for title, cell in own.items()
+        for label, cells in (members.by_row.items() if members else ())
+        for title, cell in cells.items()
     ]
-    marked: list[Any] = [reference, margin, *(own["value"] for own in singles)]
+    marked: list[Any] = [reference, margin, *(single["value"] for single in singles)]
     domain = domain_of(list(estimates.values()), marked, bounds)
     marks = {"reference": reference, "margin": margin}
     marks = {name: at for name, at in marks.items() if at is not None and math.isfinite(at)}
@@ -119,8 +119,8 @@ def forest(
     if singles:
         beneath = chart(from_records(singles).join(rows.data.select("label", "down"), "label", how="left"))
         beneath = beneath.mark_circle(size=28, opacity=0.55, yOffset=expr("datum.down + 10"))
-        own_tips = [tip("member", "Of"), tip("told", "Estimate")]
-        layers.append(beneath.encode(color, x="value:Q", y="label:N", tooltip=own_tips))
+        member_tips = [tip("member", "Of"), tip("told", "Estimate")]
+        layers.append(beneath.encode(color, x="value:Q", y="label:N", tooltip=member_tips))
     layers.append(rows.mark_rule(strokeWidth=2.5, yOffset=down).encode(color, x="low:Q", x2="high"))
     dots = rows.mark_circle(size=100, yOffset=down, **DOT)
     if summaries:
@@ -141,10 +141,8 @@ def ranked(
     known = {name: cell for name, cell in estimates.items() if cell.value is not None}
     domain = (0, 1) if measure.bounds == (0, 1) else domain_of(list(known.values()), [mean], measure.bounds)
     data = estimate_rows(field, known, domain).sort("estimate", maintain_order=True).with_row_index("rank", 1)
-    points, levels = (
-        chart(data).encode(x="rank:Q", y="estimate:Q"),
-        frame(mean=mean).select(pl.all().clip(*domain)),
-    )
+    points = chart(data).encode(x="rank:Q", y="estimate:Q")
+    levels = frame(mean=mean).select(pl.all().clip(*domain))
     layers = [
         points.mark_area(opacity=0.16, interpolate="step", color=ACCENT).encode(y="low:Q", y2="high"),
         chart(levels).mark_rule(color=FAINT, strokeWidth=1.5, strokeDash=[4, 4]).encode(y="mean:Q"),
@@ -153,10 +151,8 @@ def ranked(
             tooltip=[tip(field, field.capitalize()), tip("text", measure.title)]
         ),
     ]
-    many, (least, most) = (
-        f"{field}es" if field.endswith("s") else f"{field}s",
-        map(fixed, data["estimate"][[0, -1]]),
-    )
+    many = f"{field}es" if field.endswith("s") else f"{field}s"
+    least, most = map(fixed, data["estimate"][[0, -1]])
     title = f"{title} {'for' if ' of ' in title else 'of'} all {data.height:,} {many}"
     told = f"{title}: from {least} to {most}, with a mean of {fixed(mean)}."
     across = f"{many.capitalize()}, from the lowest {measure.noun}"
@@ -194,14 +190,11 @@ def trend(
         points.mark_circle(size=16 if dense else 60, **DOT).encode(key.color(), y="estimate:Q", tooltip=tips),
     ]
 
-    # Of more than five groups, every so many are named, so that the names fit side by side on a phone.
+    # Of many groups only every nth is named, so that the names fit side by side on a phone.
     names = list(map(text.safe, first))
     wrapped = text.labels(list(first), 260 / len(names) - 8 if len(names) <= 5 else 110, most=3)
-    every = math.ceil(len(names) * (max(text.width(line) for own in wrapped for line in own) + 8) / 260)
-    named: dict[str, Any] = {
-        "values": names[::every],
-        "labelExpr": labelled(names[::every], wrapped[::every]),
-    }
-    named |= {"labelAngle": 0, "labelAlign": "center"}
-    x = Axis(capitalised(across), grid=False, names=list(first), nominal=True, extra=named)
+    every = math.ceil(len(names) * (max(text.width(line) for label in wrapped for line in label) + 8) / 260)
+    named = {"values": names[::every], "labelExpr": labelled(names[::every], wrapped[::every])}
+    level = {"labelAngle": 0, "labelAlign": "center"}
+    x = Axis(capitalised(across), grid=False, names=list(first), nominal=True, extra={**named, **level})
     return panel(title, _told(title, first), layers, x, Axis(up, domain), PANEL, 240)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 import altair as alt
@@ -24,10 +24,10 @@ MOST_NAMED = 7
 
 @dataclass(frozen=True)
 class Member:
-    """What one step adds to a family. `fields` names the x and y of its frames, and `axes` are theirs.
+    """One step's part of a family of curves. `fields` names the x and y columns of its frames.
 
-    `curves` may have a column `line`, whose values get dashes, and a column `piece`, which parts a curve.
-    `marks` are dots, or with x alone upright rules. `guide` is a dashed line for reference.
+    `curves` may have a column `line`, whose values get different dashes, and a column `piece`, which splits a
+    curve. `marks` are dots or, without a y column, vertical rules. `guide` is a dashed line for reference.
     """
 
     title: str
@@ -41,32 +41,25 @@ class Member:
 
 
 def family(parameter: str, members: Mapping[str, Member], styles: Mapping[str, Style]) -> alt.LayerChart:
-    """`members` go by their values' labels. A curve that they all share is drawn once, in grey."""
+    """`members` are keyed by their steps' labels. A curve that they all share is drawn once, in grey."""
     first = next(iter(members.values()))
     (x, y), axes = first.fields, first.axes
-    labels, named = list(members), np.linspace(0, len(members) - 1, min(len(members), MOST_NAMED))
-    key = Key(
-        "sweep", styles, {labels[at]: f"{parameter} = {labels[at]}" for at in named.round().astype(int)}, True
-    )
+    labels = list(members)
+    named = np.linspace(0, len(labels) - 1, min(len(labels), MOST_NAMED)).round().astype(int)
+    key = Key("sweep", styles, {labels[at]: f"{parameter} = {labels[at]}" for at in named}, is_ordered=True)
 
     def placed(rows: pl.DataFrame) -> alt.Chart:
-        return (
-            axes.encode(chart(rows))
-            if isinstance(axes, RocAxes)
-            else chart(rows).encode(x=f"{x}:Q", y=f"{y}:Q")
-        )
+        if isinstance(axes, RocAxes):
+            return axes.encode(chart(rows))
+        return chart(rows).encode(x=f"{x}:Q", y=f"{y}:Q")
 
-    marks, (still, moving) = _together(members, lambda own: own.marks), parted_curves(members)
+    marks = _together(members, lambda member: member.marks)
+    still, moving = parted_curves(members)
     curves = stacked([moving, still])
-    lines = list(
-        dict.fromkeys(line for own in members.values() for line in own.curves.get_column("line", default=[]))
-    )
-    look = {
-        "order": False,
-        "clip": True,
-        "interpolate": first.interpolate,
-        "strokeWidth": 2 if labels[8:] == [] else 1.3,
-    }
+    names = (member.curves.get_column("line", default=[]) for member in members.values())
+    lines = list(dict.fromkeys(chain(*names)))
+    thickness = 2 if len(labels) <= 8 else 1.3
+    look = {"order": False, "clip": True, "interpolate": first.interpolate, "strokeWidth": thickness}
     parted: dict[str, Any] = {"detail": "piece:N"} if "piece" in curves else {}
     tips = [tip("sweep", parameter)]
     layers = [
@@ -89,20 +82,19 @@ def family(parameter: str, members: Mapping[str, Member], styles: Mapping[str, S
     told = f"{first.title}, for {parameter} from {labels[0]} to {labels[-1]}."
     if isinstance(axes, RocAxes):
         return axes.panel(first.title, told, layers)
-    across, up = (
-        _widest([own.axes[at] for own in members.values() if isinstance(own.axes, tuple)]) for at in (0, 1)
-    )
+    pairs = [member.axes for member in members.values() if isinstance(member.axes, tuple)]
+    across, up = map(_widest, zip(*pairs, strict=True))
     return panel(first.title, told, layers, across, up, PANEL)
 
 
 def _together(members: Mapping[str, Member], part: Callable[[Member], pl.DataFrame]) -> pl.DataFrame:
-    parts = ((label, part(own)) for label, own in members.items())
+    parts = ((label, part(member)) for label, member in members.items())
     return stacked(rows.with_columns(sweep=pl.lit(label)) for label, rows in parts if rows.height)
 
 
 def parted_curves(members: Mapping[str, Member]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The curves that all steps share, once each, and then the others with a column for their step."""
-    curves, still, moving = _together(members, lambda own: own.curves), [], []
+    curves, still, moving = _together(members, lambda member: member.curves), [], []
     for rows in curves.partition_by("line") if "line" in curves else [curves]:
         if _is_fixed(rows, len(members)):
             still.append(rows.filter(sweep=next(iter(members))).drop("sweep"))
@@ -112,14 +104,15 @@ def parted_curves(members: Mapping[str, Member]) -> tuple[pl.DataFrame, pl.DataF
 
 
 def _is_fixed(rows: pl.DataFrame, steps: int) -> bool:
-    """Whether all steps have the same curve, to about a pixel. A model's has other points at each step."""
-    first, *others = (own.select(pl.selectors.float()) for own in rows.partition_by("sweep"))
+    """Whether all steps have the same curve, to about a pixel. A model samples it anew at each step."""
+    first, *others = (curve.select(pl.selectors.float()) for curve in rows.partition_by("sweep"))
     return len(others) + 1 == steps and all(
-        own.equals(first) or (_lies_on(own, first) and _lies_on(first, own)) for own in others
+        curve.equals(first) or (_lies_on(curve, first) and _lies_on(first, curve)) for curve in others
     )
 
 
 def _lies_on(rows: pl.DataFrame, other: pl.DataFrame) -> bool:
+    """Whether the points of one curve lie within about a pixel of the other."""
     (x, y, *_), (along, heights, *_) = rows.to_numpy().T, other.to_numpy().T
     is_function = (np.diff(along) >= 0).all()
     return bool(is_function and np.abs(np.interp(x, along, heights) - y).max() < 0.004 * np.ptp(heights))
@@ -139,5 +132,5 @@ def _dashes(lines: Sequence[str], *, named: bool) -> list[alt.StrokeDash]:
 def _widest(axes: Sequence[Axis]) -> Axis:
     """One axis that holds every step's range. It is logarithmic only if all of theirs are."""
     domains = [axis.domain for axis in axes if axis.domain]
-    domain = (min(own[0] for own in domains), max(own[1] for own in domains)) if domains else None
+    domain = (min(ends[0] for ends in domains), max(ends[1] for ends in domains)) if domains else None
     return replace(min(axes, key=lambda axis: axis.log), domain=domain)

@@ -32,7 +32,7 @@ class Box:
         return [(self.heading, _BOLD), *((line, _SIZE) for line in self.lines)]
 
     def least_width(self) -> float:
-        """That of its longest word. A name such as `late_onset` may break after its marks."""
+        """The width that its longest word needs. A name such as `late_onset` may break after _, / or -."""
         words = ((word, size) for line, size in self._texts() for word in re.split(r" |(?<=[_/-])", line))
         return max(text.width(word[:60], size) for word, size in words) + _PAD + 1
 
@@ -48,14 +48,14 @@ class Box:
 
 @dataclass
 class _Drawing:
-    """Across, places are shares of the width; down, they are pixels."""
+    """Boxes and the links between them. Each x is a share of the width, and each y is in pixels."""
 
     width: int
     boxes: list[tuple[float, float, float, float, str, str, int]] = field(default_factory=list)
     links: list[tuple[float, float, float, float, bool]] = field(default_factory=list)
 
     def row(self, boxes: Sequence[Box], centres: Sequence[float], share: float, top: int) -> int:
-        """Boxes of one height, side by side. It gives their bottom."""
+        """Adds boxes of one height side by side, and returns the y of their bottom."""
         bottom = top + max(box.height(share * self.width) for box in boxes)
         for box, x in zip(boxes, centres, strict=True):
             heading, body = box.wrapped(share * self.width)
@@ -98,7 +98,7 @@ class _Drawing:
 def flowchart(
     title: str, steps: Sequence[Box], aside: Box | None, branches: Sequence[Sequence[Box]]
 ) -> alt.LayerChart:
-    """`aside` leaves between the first two steps. Each branch is a column of as many boxes.
+    """`aside` branches off between the first two steps. Each branch is a column, and all are equally long.
 
     The diagram is as wide as it must be to break no word.
     """

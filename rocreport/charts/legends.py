@@ -28,7 +28,7 @@ class Key:
 
     @classmethod
     def named(cls, field: str, styles: Mapping[str, Style]) -> "Key":
-        """Whose legend lists every value as it is."""
+        """A key whose legend lists every value under its own name."""
         return cls(field, styles, {name: name for name in styles})
 
     def _channel(self, cues: Sequence[Any], symbol: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -55,7 +55,10 @@ class Key:
         return alt.Fill(**self._channel([style.color for style in self.styles.values()], None))
 
     def strokes(self, *, own_dashes: bool = False) -> list[Any]:
-        """The channels of lines, with their legend. Coloured ones take dashes in turn, and the first none."""
+        """The colour and dash channels of lines, with their legend.
+
+        Coloured lines take the dashes in turn, starting with solid, unless `own_dashes` keeps their styles'.
+        """
         symbol = STROKE | {"symbolOpacity": 1}
         in_order = dict.fromkeys([*(self.labels or ()), *self.styles])
         coloured = [name for name in in_order if not own_dashes and self.styles[name].color not in NEUTRALS]

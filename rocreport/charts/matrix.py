@@ -18,14 +18,14 @@ from rocreport.charts.palette import ACCENT, FAINT, PAPER, Palette
 from rocreport.charts.theme import PANEL, SMALL, WIDE
 from rocreport.results.tidy import frame
 
-# The most classes for which a cell has room for its share, for its amount, and a class for its name.
+# The most classes with which cells still show their shares, cells their amounts, and axes the names.
 _WITH_SHARES, _WITH_AMOUNTS, _WITH_NAMES = 7, 20, 100
 # In pixels, for the name of one of many classes.
 _NAME_ROOM = 190
 
 
 def _with_texts(cells: pl.DataFrame) -> pl.DataFrame:
-    """Only the cells of a model, which sum to 1, read best with a fixed number of decimals."""
+    """Adds `text` and `percent`. Only a model's cells, which sum to 1, get a fixed number of decimals."""
     is_model = abs(float(cells["amount"].sum()) - 1) < 1e-6
     texts = [amount(value) if is_model or value > 1 else number(value) for value in cells["amount"]]
     return cells.with_columns(text=pl.Series(texts), percent=pl.Series(list(map(percent, cells["share"]))))
@@ -80,7 +80,7 @@ def _amounts(grid: alt.Chart, cells: pl.DataFrame, size: int, width: int) -> lis
 
 def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
     values, size = list(map(text.safe, names)), len(names)
-    cell, is_turned = min(width, PANEL) / size, size > 4
+    cell = min(width, PANEL) / size
     most, font = max(1, int(cell // text.LINE)), min(text.SIZE, width / size)
     look = {"ticks": False, "domain": False, "labelPadding": 6, "labelOverlap": False}
     look["labels"] = size <= _WITH_NAMES
@@ -93,25 +93,17 @@ def _axes(names: Sequence[str], width: int) -> tuple[Axis, Axis]:
         extra = look_of_names | labels | turn
         return Axis(title, grid=False, names=names, nominal=True, extra=extra)
 
-    if is_turned:
-        across = axis(
-            "Called",
-            110 if size <= _WITH_SHARES else _NAME_ROOM,
-            min(2, most),
-            labelAngle=-90,
-            labelAlign="right",
-            labelBaseline="middle",
-        )
-    else:
-        across = axis("Called", cell - 4, 5, labelAngle=0, labelAlign="center")
     longest = max(text.width(word) for name in names for word in re.split("[ _]", name)) + 8
-    return across, axis(
-        "True class", min(max(84, longest), 150) if size <= _WITH_SHARES else _NAME_ROOM, most
-    )
+    is_few = size <= _WITH_SHARES
+    up = axis("True class", min(max(84, longest), 150) if is_few else _NAME_ROOM, most)
+    if size <= 4:
+        return axis("Called", cell - 4, 5, labelAngle=0, labelAlign="center"), up
+    turned = {"labelAngle": -90, "labelAlign": "right", "labelBaseline": "middle"}
+    return axis("Called", 110 if is_few else _NAME_ROOM, min(2, most), **turned), up
 
 
 def mistakes(cells: pl.DataFrame, unit: Unit) -> alt.LayerChart:
-    """A bar for each of some cells."""
+    """A bar for each of the given cells, which are the commonest mistakes."""
     cells, title = _with_texts(cells), "The commonest mistakes"
     told = "; ".join(
         f"{true} called {called}: {size}"

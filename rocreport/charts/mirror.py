@@ -36,7 +36,7 @@ def score_axis(title: str, score: ScoreLabel, outline: pl.DataFrame, *, fixed: b
         steps = {"tickMinStep": 1} if scale == "discrete" else {}
         return Axis(title, domain, grid=False, names=score.levels, extra=steps)
     ticks = {"values": log_ticks(low, high), "format": "~g"}
-    return Axis(f"{title}, log scale", domain, False, True, extra=ticks)
+    return Axis(f"{title}, log scale", domain, grid=False, log=True, extra=ticks)
 
 
 def cutoff_rule(position: float, **look: object) -> alt.Chart:
@@ -46,7 +46,7 @@ def cutoff_rule(position: float, **look: object) -> alt.Chart:
 
 @dataclass(frozen=True)
 class Mirror:
-    """`height` titles the vertical axis. A table's tallest bar may put that on a square-root scale."""
+    """`height` is the title of the vertical axis. With `on_rows`, that may get a square-root scale."""
 
     outline: pl.DataFrame
     score: ScoreLabel
@@ -60,7 +60,7 @@ class Mirror:
 
     @cached_property
     def _is_rooted(self) -> bool:
-        """Whether the tallest bar would flatten the others."""
+        """Whether the axis needs a square-root scale, because the tallest bar would flatten the others."""
         heights = self.outline["height"].to_numpy().reshape(2, -1)
         lower = heights[(heights > 0) & (heights < heights.max(axis=1)[:, None])]
         return bool(self.on_rows and len(lower) and heights.max() > 12 * np.quantile(lower, 0.75))
@@ -80,7 +80,7 @@ class Mirror:
         over: Sequence[alt.Chart] = (),
         cut: float | None = None,
     ) -> alt.LayerChart:
-        """With layers `over` the classes. With a `cut`, errors are solid and right answers pale."""
+        """The two classes under the layers `over`. With a `cut`, errors are solid and right calls pale."""
         names = self._classes
         key = Key.named("class", {name: self.palette.of_class(name) for name in names})
         side = pl.when(pl.col("class") == names[0]).then(1).otherwise(-1)
@@ -90,8 +90,8 @@ class Mirror:
         # An unseen rule stretches the axis, to leave room for labels above and below the tallest bars.
         ends = outline.transform_aggregate(up="max(mirrored)", down="min(mirrored)")
         power = 2 if self._is_rooted else 1
-        own, up, down = (f"pow(abs(datum.{name}), {1 / power})" for name in ("value", "up", "down"))
-        beyond = f"(datum.key == 'up' ? 1 : -1) * pow({own} + 0.16 * ({up} + {down}), {power})"
+        peak, up, down = (f"pow(abs(datum.{name}), {1 / power})" for name in ("value", "up", "down"))
+        beyond = f"(datum.key == 'up' ? 1 : -1) * pow({peak} + 0.16 * ({up} + {down}), {power})"
         room = ends.transform_fold(["up", "down"]).transform_calculate(room=beyond)
         layers = [
             shapes.mark_area(order=False, opacity=0.25).encode(key.color(AREA)),
@@ -100,7 +100,7 @@ class Mirror:
             room.mark_rule(opacity=0).encode(y="room:Q"),
         ]
         if cut is not None:
-            # Pressing one side of the outline flat against the cut-off leaves the other side's area.
+            # Clamping each class's values at the cut-off leaves only its area on the wrong side.
             pair = "(datum.value, datum.cutoff)"
             pressed = f"datum.side == {self.score.sign} ? min{pair} : max{pair}"
             errors = shapes.transform_calculate(wrong=pressed).mark_area(order=False, opacity=0.8)

@@ -52,8 +52,8 @@ class Style:
 class Palette:
     """`colors` is the theme's: a list to take in turn, or a mapping from names.
 
-    `score_titles` leads from a score's title to its name, and `spellings` from a class's or a group's.
-    `same_classes` leads from a class to the one whose colour it takes, as at another horizon.
+    `score_titles` maps a score's title to its name, and `spellings` a class's or a group's title to its
+    spelling in the data. `same_classes` maps a class to the one whose colour it takes, as at another horizon.
     """
 
     colors: Sequence[str] | Mapping[str, str] | None = None
@@ -66,7 +66,7 @@ class Palette:
         return self._style("class", self.same_classes.get(name, name), list(_CLASSES))
 
     def of_classes(self, names: Iterable[str]) -> dict[str, Style]:
-        """Colours ignore letter case, which in one list may tell two classes apart."""
+        """A style for each class. Names that differ only by letter case get different ones."""
         seen: Counter[str] = Counter()
         styles = {}
         for name in names:
@@ -81,18 +81,16 @@ class Palette:
         return self._style("group", name, list(_GROUPS))
 
     def in_order(self, names: Sequence[str]) -> dict[str, Style]:
-        """Evenly along one scale, for the values of a sweep."""
+        """Colours at even steps along one scale, for the values of a sweep."""
         stops = np.array([list(bytes.fromhex(colour[1:])) for colour in _IN_ORDER]).T
         places = np.linspace(0, len(_IN_ORDER) - 1, len(names))
-        channels = (
-            np.array([np.interp(places, range(len(_IN_ORDER)), own) for own in stops]).round().astype(int)
-        )
-        styles = [Style(f"#{bytes(own).hex()}") for own in channels.T.tolist()]
+        channels = np.array([np.interp(places, range(len(_IN_ORDER)), channel) for channel in stops])
+        styles = [Style(f"#{bytes(rgb).hex()}") for rgb in channels.round().astype(int).T.tolist()]
         self._taken.setdefault("step", {}).update({style.color: style for style in styles})
         return dict(zip(names, styles, strict=True))
 
     def of_anything(self, name: str) -> Style:
-        """Of the score or the class that is called so, or else of a group."""
+        """The style of the score or class of this name, or else of a group."""
         if name in self.score_titles:
             return self.of_score(self.score_titles[name])
         return self._taken.get("class", {}).get(key(name)) or self.of_group(name)
@@ -101,7 +99,7 @@ class Palette:
         taken = self._taken.setdefault(role, {})
         if key(name) not in taken:
             given = self.colors if isinstance(self.colors, Mapping) else {}
-            named = {key(own): colour for own, colour in given.items()}
+            named = {key(title): colour for title, colour in given.items()}
             cycle = self.colors if isinstance(self.colors, Sequence) else cycle
             chosen = named.get(key(name)) or named.get(key(self.spellings.get(name, name)))
             taken[key(name)] = Style(

@@ -11,31 +11,30 @@ from typing import Any
 import numpy as np
 
 from rocreport.charts import text
-from rocreport.charts.theme import MISSING, PANEL, WITH_LEGENDS, Spec, is_discrete, views
+from rocreport.charts.theme import MISSING, WITH_LEGENDS, Spec, is_discrete, plot_size, views
 
 # In pixels: an entry's symbol with the gap after it, the gap between columns, and a row.
 _SYMBOL, _GAP, _ROW = 30, 12, text.LINE + 3
 
 
 def placed(spec: Spec) -> Spec:
-    """With its legends in an empty corner, or else below it in columns, unless it says where they go."""
-    own, width = spec["config"]["legend"], spec.get("width")
-    width = width if isinstance(width, int | float) else PANEL
+    """The chart with its legends in an empty corner, or else below it, unless it says where they go."""
+    stated, width = spec["config"]["legend"], plot_size(spec, "width")
     legends = list(_legends(spec))
     entries = [lines for labels, _ in legends for lines in labels]
     if orient := next((orient for _, orient in legends if orient), None):
-        own = own | {"orient": orient}
+        stated = stated | {"orient": orient}
     sizes = [max(map(text.width, lines)) + _SYMBOL for lines in entries]
-    place: Spec = {"orient": own.get("orient", "bottom"), "offset": 10}
+    place: Spec = {"orient": stated.get("orient", "bottom"), "offset": 10}
     is_long = sum(sizes) + _GAP * (len(sizes) - 1) > width + 14
-    if entries and "orient" not in own and (corner := _empty_corner(spec, entries, max(sizes))):
+    if entries and "orient" not in stated and (corner := _empty_corner(spec, entries, max(sizes))):
         place, is_long = {"orient": corner, "offset": 6}, True
     elif place["orient"] in ("top", "bottom") and is_long:
         place["columns"] = max(1, int((width + 14 + _GAP) // (max(sizes) + _GAP)))
     if is_long:  # Several legends then stand one under the other.
         stacking = {"direction": "vertical", "margin": 3, "offset": place["offset"]}
         place["layout"] = {"expr": json.dumps({place["orient"]: stacking})}
-    return spec | {"config": spec["config"] | {"legend": place | own}}
+    return spec | {"config": spec["config"] | {"legend": place | stated}}
 
 
 def _legends(spec: Spec) -> Iterator[tuple[list[list[str]], str | None]]:
@@ -63,16 +62,14 @@ def _names(spec: Spec, view: Spec, channel: Spec) -> set[str]:
     source = view.get("data") or spec.get("data") or {}
     rows = spec["datasets"].get(source.get("name"), source.get("values"))
     field = re.sub(r"\\(.)", r"\1", channel["field"])
-    cells = (
-        (row[field] for row in rows if isinstance(row, dict) and field in row)
-        if isinstance(rows, list)
-        else ()
-    )
+    if not isinstance(rows, list):
+        return set()
+    cells = (row[field] for row in rows if isinstance(row, dict) and field in row)
     return {MISSING if cell is None else str(cell) for cell in cells}
 
 
 def _empty_corner(spec: Spec, entries: Sequence[Sequence[str]], across: float) -> str | None:
-    """Of a square of two rates, a lower corner that no line crosses."""
+    """In a square chart of two rates, a lower corner with room for the legend that no line crosses."""
     side, up = spec.get("width"), _ROW * len(entries) + 10
     scales = [(spec.get("encoding", {}).get(channel) or {}).get("scale") or {} for channel in "xy"]
     is_square = all(scale.get("domain") == [0, 1] and "type" not in scale for scale in scales)

@@ -31,7 +31,7 @@ class RocAxes:
     least_missed: float = 0.001
 
     def encode(self, layer: alt.Chart, **fields: str | None) -> alt.Chart:
-        """With the rates on their channels. `y` and `y2` may name other fields, and None leaves one out."""
+        """Puts the rates on x and y. `y` and `y2` may name other fields, and None leaves one out."""
         for channel, field in ({"x": "false_positive_rate", "y": "sensitivity"} | fields).items():
             if field and self.scale == "det":
                 rate = f"datum.{field}" if channel == "x" else f"1 - datum.{field}"
@@ -54,7 +54,7 @@ class RocAxes:
         return self.encode(points).mark_circle(**UNSEEN).encode(tooltip=tips)
 
     def panel(self, title: str, told: str, layers: Iterable[alt.Chart], width: int = PANEL) -> alt.LayerChart:
-        """With the line of chance."""
+        """A chart of the layers, over the line of chance."""
         across, up = rate_axis(f"{_FALSE_POSITIVES} (1 − specificity)"), rate_axis("Sensitivity")
         chance = np.array([0.0, 1.0])
         if self.scale == "log":
@@ -79,7 +79,7 @@ class RocAxes:
 
 
 def corners(data: pl.DataFrame) -> pl.DataFrame:
-    """Of curves, only the points that shape them, and no cut-off: each of those may be one row's score."""
+    """The curves without the points inside straight runs, and without cut-offs, which may be rows' scores."""
     rates, keys = pl.col("false_positive_rate", "sensitivity"), pl.selectors.string()
     is_level = pl.any_horizontal(rates.shift(1).eq_missing(rates) & rates.shift(-1).eq_missing(rates))
     is_within = pl.all_horizontal(True, keys.shift(1).eq_missing(keys.shift(-1)))
@@ -89,7 +89,7 @@ def corners(data: pl.DataFrame) -> pl.DataFrame:
 def selection(
     data: pl.DataFrame, curve: str, score: ScoreLabel, curves: int, *, exact: bool = True
 ) -> pl.DataFrame:
-    """A few points of one among so many curves, with their rules, for tooltips."""
+    """A few points of one curve with their rules, for tooltips. The more `curves` there are, the fewer."""
     some = data.gather_every(math.ceil(data.height / max(10, min(80, 240 // curves))))
     return (
         with_rules(some, score, exact=exact)
@@ -99,7 +99,7 @@ def selection(
 
 
 def with_rules(data: pl.DataFrame, score: ScoreLabel, *, exact: bool = True) -> pl.DataFrame:
-    """With each `cutoff` in words as `rule`. A model's cut-offs have more digits than are worth reading."""
+    """Adds each `cutoff` in words as `rule`. Without `exact` it is rounded, as suits a model's cut-offs."""
     spell = score.spell if exact else number
     rules = [
         "none" if at in (None, score.sign * math.inf) else f"{score.relation} {spell(at)}"
@@ -122,7 +122,7 @@ def _det_axis(title: str, least: float) -> Axis:
 
 
 def _det_chance() -> alt.Chart:
-    """It runs on beyond the axes, and has points enough for another scale, since a spec may change both."""
+    """The line of chance. It is long and dense enough for any domain or scale that a spec sets."""
     rates = ndtr(np.linspace(-3.7, 3.7, 39))
     line = chart(frame(false_positive_rate=rates)).transform_calculate(
         false_positive_rate_deviate="quantileNormal(datum.false_positive_rate)",

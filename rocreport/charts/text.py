@@ -99,5 +99,5 @@ def unwrap(lines: Sequence[str]) -> str:
 
 
 def safe(text: str) -> str:
-    """Vega takes a value that is named like a member of JavaScript's Object for that member."""
+    """Text that Vega can show. It would take a value such as "constructor" for JavaScript's own."""
     return f"{text} " if text in _INHERITED else printable(text)

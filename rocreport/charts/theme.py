@@ -14,7 +14,7 @@ SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 # PHONE_LIMIT is drawn again at NARROW, for phones.
 SMALL, NARROW, PANEL, WIDE, PANEL_LIMIT = 250, 280, 330, 800, 480
 PHONE_LIMIT = 360
-# Styles that only mark a layer of points for tooltips, an axis of names, and an axis of normal deviates.
+# Vega-Lite styles that serve only as tags: for a layer of tooltips, an axis of names, and a DET axis.
 HOVER, NAMES, DEVIATES = "hover", "names", "deviates"
 WITH_LEGENDS = ("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity")
 # Beyond so many entries, a legend ends with the number of the others.
@@ -76,12 +76,17 @@ def config(font: str | None) -> dict[str, Any]:
     }  # fmt: skip
 
 
+def plot_size(spec: Spec, side: str) -> float:
+    """A chart's `width` or `height` in pixels, or the usual one if it states no number."""
+    return size if isinstance(size := spec.get(side), int | float) else PANEL
+
+
 def title_lines(title: str, width: float) -> list[str]:
     return text.wrap(title, width + 10, 15)
 
 
 def resized(spec: Spec, width: int) -> Spec:
-    """At another width. A square stays square."""
+    """The chart at another width. A square one stays square."""
     if not isinstance(spec.get("width"), int | float):
         return spec
     changed: Spec = {"width": width} | ({"height": width} if spec.get("height") == spec["width"] else {})
@@ -91,7 +96,7 @@ def resized(spec: Spec, width: int) -> Spec:
 
 
 def still(spec: Spec) -> Spec:
-    """Without the invisible layers that only serve tooltips."""
+    """The chart without its invisible layers for tooltips, for a picture."""
 
     def is_seen(layer: Spec) -> bool:
         return not (isinstance(mark := layer.get("mark"), dict) and mark.get("style") == HOVER)

@@ -45,13 +45,14 @@ class Bell:
         return np.sqrt(self.covariance.diagonal())
 
     def log(self, points: Floats) -> Floats:
+        """The log of the density at each point."""
         white, log_det = self.whitening
         z = (points - self.mean) @ white
         squares = np.einsum("ij,ij->i", z, z)
         return np.asarray(-0.5 * (squares + log_det + len(self.mean) * math.log(2 * math.pi)))
 
     def place(self, standard: Floats) -> Floats:
-        """Points of the standard normal, moved to where they lie in this one."""
+        """Maps points of the standard normal to the matching points of this distribution."""
         return np.asarray(self.mean + standard @ np.linalg.cholesky(self.covariance).T)
 
     def draw(self, size: int, random: np.random.Generator) -> Floats:
@@ -65,5 +66,5 @@ class Bell:
 
 
 def log_densities(bells: list[Bell], points: Floats) -> Floats:
-    """A row for each bell, and a column for each point."""
+    """The log densities, with a row for each bell and a column for each point."""
     return np.array([bell.log(points) for bell in bells])

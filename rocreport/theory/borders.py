@@ -24,13 +24,14 @@ def outlines(decide: Callable[[Floats], Ints], corners: Floats) -> list[tuple[in
         for decision in np.unique(grid[grid >= 0]).tolist()
         for ring in contour_generator(z=decision == grid.T, line_type="Separate").lines(0.5)
     ]
-    # Each point of a contour lies halfway between a node with its decision and a node with another.
+    # A contour's point lies halfway between a node inside its region and one outside. Bisection between the
+    # two moves it onto the true boundary.
     points = np.concatenate([ring for _, ring in rings])
-    own = np.concatenate([np.full(len(ring), decision) for decision, ring in rings])
+    decisions = np.concatenate([np.full(len(ring), decision) for decision, ring in rings])
     below, above = np.floor(points + 0.25).astype(int), np.floor(points + 0.75).astype(int)
-    ends = np.where((grid[tuple(below.T)] == own)[:, None], [below, above], [above, below])
+    ends = np.where((grid[tuple(below.T)] == decisions)[:, None], [below, above], [above, below])
     inside, outside = (ends - 1).clip(0, NODES - 1)
-    points = bisect(lambda middle: (decide(low + middle * step) == own)[:, None], inside, outside, 8)
+    points = bisect(lambda middle: (decide(low + middle * step) == decisions)[:, None], inside, outside, 8)
     pieces = np.split(points, np.cumsum([len(ring) for _, ring in rings])[:-1])
     return [(ring[0], low + _thinned(piece) * step) for ring, piece in zip(rings, pieces, strict=True)]
 

@@ -118,7 +118,7 @@ class Density:
         if len(densities) == 1:
             return densities[0]
         pairs = zip(densities, weights, strict=True)
-        shares = (own * weight / sum(weights) for density, weight in pairs for own in density.weights)
+        shares = (share * weight / sum(weights) for density, weight in pairs for share in density.weights)
         return cls(tuple(part for density in densities for part in density.parts), tuple(shares))
 
     @property
@@ -131,11 +131,13 @@ class Density:
         return only if len(self.parts) == 1 and isinstance(only, Normal) else None
 
     def _of_parts(self, method: str, x: Any) -> Floats:
+        """A row for each part, from calling a method of scipy.stats on it."""
         # Some families warn of lost digits in tails that are only probed for landmarks.
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             return np.array([getattr(part, method)(np.asarray(x, float)) for part in self.parts])
 
     def log(self, x: Any) -> Floats:
+        """The log of the density at x."""
         logs = np.fmax(self._of_parts("logpdf", x), -np.inf)  # NaN counts as impossible.
         if len(logs) == 1:
             return np.asarray(logs[0])
@@ -148,7 +150,7 @@ class Density:
         return np.asarray(np.tensordot(self.weights, tails, 1) if len(tails) > 1 else tails[0]).clip(0, 1)
 
     def masses(self, edges: Floats) -> Floats:
-        """Between ascending edges. Taken from the nearer tail, so that tiny areas keep their digits."""
+        """The mass between ascending edges, from the nearer tail so that tiny ones keep their digits."""
         above, below = self.tail(edges, 1), self.tail(edges, -1)
         return np.abs(np.where(above[:-1] < 0.5, np.diff(above), np.diff(below)))
 
@@ -171,6 +173,7 @@ class Density:
         return first_change(lambda x: sign * (self.tail(x, sign) - share) > 0, low, high)
 
     def extent(self, share: float) -> tuple[float, float]:
+        """The points beyond which no part has more than `share` of its mass, on either side."""
         return float(self._of_parts("ppf", share).min()), float(self._of_parts("isf", share).max())
 
     @cached_property
@@ -186,12 +189,13 @@ class Density:
         return [float(end) for part in self.parts for end in part.support() if math.isfinite(end)]
 
     def is_possible(self, x: Floats) -> Any:
+        """Whether each x lies inside the support."""
         supports = (part.support() for part in self.parts)
         return np.any([(low < x) & (x < high) for low, high in supports], axis=0)
 
     @cached_property
     def landmarks(self) -> Floats:
-        """Ascending points that follow the mass, from the centre to the far tails."""
+        """Ascending quantiles from the centre to the far tails. They are the solvers' grid."""
         points = [self._of_parts("ppf", np.linspace(0.0025, 0.9975, 399)).ravel(), np.array(self.ends)]
         for method, shares in product(("ppf", "isf"), (_TAILS[_TAILS > 1e-9], _TAILS[_TAILS <= 1e-9])):
             with suppress(ArithmeticError, ValueError, RuntimeError):  # Not all can invert their far tails.
@@ -209,7 +213,7 @@ def landmarks(densities: Sequence[Density]) -> Floats:
 
 
 def shortened(x: float, densities: Sequence[Density]) -> float:
-    """A point to about a thousandth of the narrowest spread, or finer where a class is crowded around it."""
+    """Rounds x to about a thousandth of the narrowest spread, or finer where a class is dense there."""
     if not math.isfinite(x):
         return x
     first = 3 - math.floor(math.log10(2 * max(min(density.spread for density in densities), 1e-300)))

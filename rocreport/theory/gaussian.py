@@ -15,8 +15,8 @@ from rocreport.theory.bell import Bell, log_densities
 class Gaussians:
     """`form` is full, pooled or diagonal. Covariances divide by n - 1, and the pooled one by n - k.
 
-    `sizes` are the classes' weights, and `cases` their numbers of cases. The 1 of n - 1 is a case of the
-    class's mean weight.
+    `sizes` are the classes' sums of weights, and `cases` their numbers of cases. Under weights, n - 1 is the
+    class's weight less that of its average case.
     """
 
     form: str
@@ -70,15 +70,15 @@ class Gaussians:
         if sample.weights is not None:
             weights = sample.weights / (1 if sample.frequency is None else sample.frequency)
         for index in range(len(self.sizes)):
-            own = classes == index
+            in_class = classes == index
             with np.errstate(all="ignore"):
-                changed = self._without(index, x[own], weights[own, None])
+                changed = self._without(index, x[in_class], weights[in_class, None])
             for other, column in changed.items():
-                logs[own, other] = np.where(np.isfinite(column), column, np.nan)
+                logs[in_class, other] = np.where(np.isfinite(column), column, np.nan)
         return logs
 
     def _without(self, index: int, x: Floats, weights: Floats) -> dict[int, Floats]:
-        """For rows of one class, their log likelihoods under the classes whose fit they were part of."""
+        """Leave-one-out log likelihoods for rows of the class `index`, under each class whose fit changes."""
         free = self.sizes - self.sizes / self.cases
         before = free.sum() if self.form == "pooled" else free[index]
         rest = self.sizes[index] - weights

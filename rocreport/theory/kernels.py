@@ -10,7 +10,7 @@ from rocreport.stats.arrays import Floats, blocks
 from rocreport.theory.tabulated import Tabulated, tabulate
 
 # More distinct values than this are shared out between the nearest points of a grid.
-MOST_KERNELS = 2000
+_MOST_KERNELS = 2000
 _GRID_POINTS_IN_A_BANDWIDTH = 10
 
 
@@ -24,8 +24,8 @@ class Kernels:
 
     @classmethod
     def of(cls, values: Floats, weights: Floats, width: float) -> "Kernels":
-        """From distinct ascending values."""
-        if len(values) > MOST_KERNELS:
+        """The estimate for distinct ascending values and their weights."""
+        if len(values) > _MOST_KERNELS:
             step = width / _GRID_POINTS_IN_A_BANDWIDTH
             origin = values[len(values) // 2]
             below, beyond = np.divmod((values - origin) / step, 1)
@@ -49,6 +49,7 @@ class Kernels:
         return logs.reshape(np.shape(x)) - math.log(self.width * math.sqrt(2 * math.pi))
 
     def _logs(self, x: Floats) -> Floats:
+        """The logs of the density and of both tails, as `tabulate` takes them."""
         tails = np.empty((2, len(x)))
         for block in blocks(len(x), 64):
             near = self._near(x[block])

@@ -18,7 +18,7 @@ from rocreport.theory.bell import Bell
 from rocreport.theory.distributions import Density, Normal
 from rocreport.theory.tabulated import Tabulated, tabulate
 
-# The contour is a hyperbola whose arms lean so far from the vertical, and is walked in steps of this size.
+# The contour is a hyperbola: the angle of its arms from the vertical, and the size and number of its steps.
 _LEAN, _STEP, _STEPS = math.pi / 8, 0.1, 400
 
 
@@ -135,7 +135,7 @@ class LogRatio:
 
     @cached_property
     def densities(self) -> list[Density]:
-        """Under the positive class and under the negative one. A shared covariance makes them normal."""
+        """The ratio's distribution in the positive and the negative class: normal under one covariance."""
         if (self.variances == 1).all():
             distance = float(np.linalg.norm(self.shifts))
             return [Density((Normal(side * distance**2 / 2, distance),)) for side in (1, -1)]
@@ -149,7 +149,7 @@ class LogRatio:
             return np.asarray(shared(t) + np.minimum(side * t, 0))
 
         parts = (
-            Tabulated(knots, own, partial(logpdf, side), partial(self._draw, side > 0), self._support)
-            for own, side in zip(values, (1, -1), strict=True)
+            Tabulated(knots, logs, partial(logpdf, side), partial(self._draw, side > 0), self._support)
+            for logs, side in zip(values, (1, -1), strict=True)
         )
         return [Density((part,)) for part in parts]

@@ -33,7 +33,7 @@ class Pair:
         return self.positive.discrete
 
     def edge(self, cutoffs: Floats) -> Floats:
-        """Where cut-offs divide the densities: a whole number's bar is positive with it."""
+        """Where cut-offs divide the densities. A discrete cut-off flags the whole bar of its own value."""
         return self.sign * (np.ceil(self.sign * cutoffs) - 0.5) if self.discrete else cutoffs
 
     def rates(self, cutoffs: Floats) -> tuple[Floats, Floats]:
@@ -115,7 +115,7 @@ class Pair:
         return Choice(None if best[0] == self.sign * math.inf else best[0] + 0.0, tied)
 
     def _whole(self, edges: list[float], rule: Rule, share: float) -> list[float]:
-        """Whole cut-offs. A target that is met inside a bar takes the side of it that still meets it."""
+        """Whole-number cut-offs. An edge inside a bar moves to the side that still meets the target."""
         if rule.name in ("youden", "costs", "f1") or math.isinf(edges[0]):
             return [edge + self.sign / 2 for edge in edges]
         near = np.round(edges[0]) + self.sign * np.array([2.0, 1, 0, -1])
@@ -163,6 +163,7 @@ class Pair:
         return cutoff
 
     def _reach(self, rule: Rule, share: float) -> float:
+        """The edge that meets a rule's target, and is otherwise the best."""
         target = float(rule.value)
         if rule.name in ("ppv", "npv"):
             edge = self._reach_predictive(rule, share)
@@ -173,7 +174,7 @@ class Pair:
         else:
             allowed = 1 - target if rule.name == "specificity" else min(1.0, target / (1 - share))
             edge = self.negative.tail_point(allowed, self.sign)
-        # Beyond the end of a support one rate is flat, so the other can be bettered for nothing.
+        # Beyond the end of a support one rate is constant, so the other can be improved at no cost.
         if rule.name in ("sensitivity", "npv"):
             free = self.negative.tail_point(0, self.sign)
             return self.sign * min(self.sign * edge, self.sign * free)

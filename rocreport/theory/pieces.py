@@ -40,7 +40,7 @@ class Pieces:
 
     @classmethod
     def of_space(cls, bells: list[Bell], scramble: int) -> "Pieces":
-        """Sobol' points in each class and in its overlap with its nearest rival, by importance weights."""
+        """Importance sampling, at Sobol' points in each class and in its overlap with the nearest other."""
         from scipy.stats.qmc import Sobol  # Slow to import, and few models need it.
 
         homes = [*bells, *_overlaps(bells)]
@@ -70,31 +70,31 @@ class Pieces:
         return np.r_[0, sizes[order].cumsum()], np.r_[wrong[order][::-1].cumsum()[::-1], 0]
 
     def risk_by_prior(self, loss: Floats, priors: Floats) -> Floats:
-        """Of two classes, the least risk at each prior of the first."""
+        """For two classes: the Bayes risk at each prior of the first."""
         first, second = (np.outer(loss[k], self.masses[k]) for k in (0, 1))
         return np.array([(prior * first + (1 - prior) * second).min(axis=0).sum() for prior in priors])
 
     def minimax(self, loss: Floats) -> tuple[float, float]:
-        """Of two classes, the prior of the first at which the least risk is greatest, and that risk."""
+        """For two classes: the prior of the first at which the Bayes risk is greatest, and that risk."""
 
         def rises(prior: float, slack: float) -> bool:
             """The risk is concave in the prior. Its slope is the gap between the two classes' own risks."""
             decided = (loss.T @ self._joint([prior, 1 - prior])).argmin(axis=0)
-            own = (loss[:, decided] * self.masses).sum(axis=1)
-            return bool(own[0] - own[1] > slack * own.sum())
+            risks = (loss[:, decided] * self.masses).sum(axis=1)
+            return bool(risks[0] - risks[1] > slack * risks.sum())
 
         # A flat top gives its middle.
         prior = sum(bisect(partial(rises, slack=slack), 0.0, 1.0, 30) for slack in (1e-12, -1e-12)) / 2
         return round(prior, 4), float(self.risk_by_prior(loss, np.array([prior]))[0])
 
     def cumulant(self, s: float) -> float:
-        """Of two classes, the log of the integral of p(x | first)^s p(x | second)^(1 - s)."""
+        """For two classes: the log of the integral of p(x | first)^s p(x | second)^(1 - s)."""
         logs = np.log(self.masses[:, self.masses.all(axis=0)])
         return float(logsumexp(s * logs[0] + (1 - s) * logs[1])) if logs.size else -math.inf
 
 
 def _overlaps(bells: list[Bell]) -> list[Bell]:
-    """Where each class meets the one that it is most like."""
+    """For each class, a normal that covers its overlap with the class that is most like it."""
     likeness = np.full((len(bells), len(bells)), -np.inf)
     for a, b in combinations(range(len(bells)), 2):
         joined = Bell(bells[a].mean, bells[a].covariance + bells[b].covariance)

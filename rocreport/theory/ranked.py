@@ -73,7 +73,7 @@ class Ranked:
 
 def neyman_pearson(pair: Pair, rate: float) -> float:
     """The threshold on the likelihood ratio that finds the most positives within a false-positive rate."""
-    if pair.discrete:  # Well between two ratios, so that its rounding decides no value.
+    if pair.discrete:  # Well between two ratios, so that rounding it changes no decision.
         ranked = Ranked.of(pair)
         step = int(np.searchsorted(ranked.fpr, rate + 1e-15, side="right"))
         above, below = np.r_[np.inf, ranked.ratios, -np.inf][step - 1 : step + 1].clip(-_REACH, _REACH)

@@ -1,7 +1,7 @@
 """Decision regions on a line: where each decision is the best. Solved in log space."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
@@ -10,7 +10,8 @@ import numpy as np
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.theory.distributions import Density, Normal, first_change, landmarks
 
-# Where one class outweighs the others by more than floats can hold, rounding would settle ties in its losses.
+# With losses, tails that hold less than this of every class are not searched. One class outweighs the others
+# there by more than floats can hold, and rounding would settle the ties in its losses.
 _REMOTE = 1e-30
 
 
@@ -29,7 +30,7 @@ def log_joint(densities: Sequence[Density], weights: Sequence[float], x: Floats)
 
 
 def posteriors(logs: Floats) -> Floats:
-    """From log joint densities; NaN where every class is impossible."""
+    """The posterior probabilities, from log joint densities. NaN where every class is impossible."""
     with np.errstate(invalid="ignore"):
         top = logs.max(axis=0)
         shares = np.where(np.isposinf(top), np.isposinf(logs), np.exp(logs - top))
@@ -43,12 +44,12 @@ def _leaders(logs: Floats) -> Mask:
 
 
 def winners(logs: Floats) -> Ints:
-    """Of equal classes the first wins, so that equal densities make no boundary."""
+    """The largest row at each point. Of equal ones the first wins, so equal densities make no boundary."""
     return np.asarray(_leaders(logs).argmax(axis=0))
 
 
 def _winners_to_the_ends(logs: Floats) -> Ints:
-    """Heavy tails become equal to within rounding. The class that led before that keeps the lead."""
+    """As `winners`, but where heavy tails become equal within rounding, the earlier leader keeps the lead."""
     best, leaders = winners(logs), _leaders(logs)
     for inwards in (slice(None), slice(None, None, -1)):
         runs = np.logical_and.accumulate(leaders[:, inwards], axis=1).sum(axis=1)
@@ -57,8 +58,13 @@ def _winners_to_the_ends(logs: Floats) -> Ints:
     return best
 
 
-def log_gains(logs: Floats, loss: Floats) -> Floats:
-    """From log joint densities, a row for each decision: the log of what it saves against the worst one."""
+def _merits(logs: Floats, loss: Floats | None) -> Floats:
+    """From log joint densities, a row for each decision, of which the largest is the best.
+
+    With a `loss`, it is the log of what the decision saves against the worst one.
+    """
+    if loss is None:
+        return logs
     gains = loss.max(axis=1, keepdims=True) - loss
     top = logs.max(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -68,7 +74,7 @@ def log_gains(logs: Floats, loss: Floats) -> Floats:
 
 def decisions(logs: Floats, loss: Floats | None = None) -> Ints:
     """From log joint densities, the best decision at each point."""
-    return winners(logs if loss is None else log_gains(logs, loss))
+    return winners(_merits(logs, loss))
 
 
 def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats | None = None) -> list[Region]:
@@ -76,13 +82,12 @@ def solve(densities: Sequence[Density], weights: Sequence[float], loss: Floats |
     normals = [density.normal for density in densities if density.normal]
     if loss is not None:
         gains = loss.max(axis=1, keepdims=True) - loss
-        if np.array_equal(gains > 0, np.eye(len(gains), dtype=bool)):
+        if np.array_equal(gains > 0, np.eye(len(gains), dtype=bool)):  # Such losses only weight the classes.
             return solve(densities, (gains.diagonal() * weights).tolist())
-        cuts, owners = _solve_any(densities, weights, lambda logs: log_gains(logs, loss), _REMOTE)
-    elif len(normals) == len(densities):
+    if loss is None and len(normals) == len(densities):
         cuts, owners = _solve_normal(normals, weights)
     else:
-        cuts, owners = _solve_any(densities, weights, lambda logs: logs, 0)
+        cuts, owners = _solve_any(densities, weights, loss)
     regions: list[Region] = []
     for owner, (low, high) in zip(owners, pairwise([-math.inf, *cuts, math.inf]), strict=True):
         if regions and regions[-1].winner == owner:
@@ -98,7 +103,7 @@ def _duel(a: Normal, b: Normal, log_odds: float) -> tuple[list[float], bool]:
     Twice the log of their ratio is a quadratic in the standard units of a.
     """
     scale, shift = a.sd / b.sd, (a.mean - b.mean) / b.sd
-    # Rounding must not part equal sds, nor make curves cross that only touch.
+    # Rounding must not make equal sds differ, nor make curves cross that only touch.
     scale = 1.0 if abs(scale - 1) < 1e-12 else scale
     height = 0.0 if abs(log_odds - math.log(scale)) < 1e-15 else log_odds - math.log(scale)
     square, linear, constant = (scale - 1) * (scale + 1), 2 * scale * shift, shift * shift + 2 * height
@@ -134,24 +139,21 @@ def _solve_normal(normals: Sequence[Normal], weights: Sequence[float]) -> tuple[
 
 
 def _solve_any(
-    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats], remote: float
+    densities: Sequence[Density], weights: Sequence[float], loss: Floats | None
 ) -> tuple[list[float], list[int]]:
-    """`merit` turns the log joint densities into a row for each decision, of which the largest wins.
-
-    Tails that hold less than `remote` of every class are not searched.
-    """
+    """The boundaries and each region's decision, by a search on a grid that is refined at each change."""
 
     def winner_at(x: Floats) -> Ints:
         """-1 where every class is impossible."""
         logs = log_joint(densities, weights, x)
-        return np.where(logs.max(axis=0) > -np.inf, winners(merit(logs)), -1)
+        return np.where(logs.max(axis=0) > -np.inf, decisions(logs, loss), -1)
 
-    grid, logs = _search_grid(densities, weights, merit)
-    if remote:
+    grid, logs = _search_grid(densities, weights, loss)
+    if loss is not None:
         tails = np.array([[density.tail(grid, side) for density in densities] for side in (1, -1)])
-        reached = (tails.max(axis=1) >= remote).all(axis=0)
+        reached = (tails.max(axis=1) >= _REMOTE).all(axis=0)
         grid, logs = grid[reached], logs[:, reached]
-    best = _winners_to_the_ends(merit(logs))
+    best = _winners_to_the_ends(_merits(logs, loss))
     cuts, owners = [], [int(best[0])]
     for at in np.flatnonzero(best[1:] != best[:-1]):
         low, high = float(grid[at]), float(grid[at + 1])
@@ -172,7 +174,7 @@ def _solve_any(
 
 
 def _search_grid(
-    densities: Sequence[Density], weights: Sequence[float], merit: Callable[[Floats], Floats]
+    densities: Sequence[Density], weights: Sequence[float], loss: Floats | None
 ) -> tuple[Floats, Floats]:
     """Points with at least one in each region, and the log joint densities there."""
     ends = [end for density in densities for end in density.ends]
@@ -183,7 +185,7 @@ def _search_grid(
     logs = log_joint(densities, weights, grid)
     # Close in on each near miss, where a narrow region may hide between grid points.
     for _ in range(0 if densities[0].discrete else 8):
-        added = np.setdiff1d(_near_misses(grid, merit(logs)), np.r_[grid, ends])
+        added = np.setdiff1d(_near_misses(grid, _merits(logs, loss)), np.r_[grid, ends])
         if not len(added):
             break
         order = np.argsort(np.r_[grid, added])
@@ -195,7 +197,7 @@ def _search_grid(
 
 
 def _snapped(cut: float, densities: Sequence[Density]) -> float:
-    """A bar's edge, the end of a support or 0, if only rounding parts the cut from it."""
+    """Moves a boundary onto a bar's edge, the end of a support or 0, if it is within rounding of that."""
     if densities[0].discrete:
         return math.floor(cut) + 0.5
     spread = min(density.spread for density in densities)

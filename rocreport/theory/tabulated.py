@@ -69,6 +69,7 @@ class Tabulated:
         return np.where(x < self.knots[0], -np.inf, np.where(x > self.knots[-1], np.inf, inside))
 
     def _point(self, wanted: Floats) -> Floats:
+        """The x at which the logit of the distribution function is `wanted`."""
         logits = np.maximum.accumulate(self.values[1] - self.values[2])
         at = np.searchsorted(logits, wanted).clip(1, len(logits) - 1)
         point = bisect(lambda x: self._curve(x) < wanted, self.knots[at - 1], self.knots[at], 45)

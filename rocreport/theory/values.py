@@ -16,7 +16,7 @@ from rocreport.theory.kernels import Kernels
 class Values:
     """Distinct ascending values, with their counts or sums of sampling weights.
 
-    They come from `size` cases, which under sampling weights are `worth` fewer of equal weight.
+    `size` is the number of cases, and `worth` Kish's effective size, which sampling weights make smaller.
     """
 
     values: Floats
@@ -38,7 +38,7 @@ class Values:
 
     @cached_property
     def normal(self) -> Normal:
-        """The sd divides by n - 1, and is exactly 0 for a constant."""
+        """The fitted normal. Its sd divides by n - 1, and is exactly 0 for a constant."""
         return Normal(*mean_and_sd(self.values, self.weights, self.size))
 
     @cached_property

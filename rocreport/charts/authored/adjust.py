@@ -14,7 +14,7 @@ from rocreport.charts.vega_lite import as_altair, detach, merged
 
 
 def adjusted(chart: Any, options: Mapping[str, Any]) -> Any:
-    """`options` has the keys that the spec gave."""
+    """The chart with a figure's `options` applied. They hold only the keys that the spec gave."""
     spec, data = detach(chart)
     spec = _sized(copy.deepcopy(spec), options.get("width"), options.get("height"))
     if "title" in options:
@@ -41,35 +41,29 @@ def _sized(spec: Spec, width: int | None, height: int | None) -> Spec:
     return (theme.resized(spec, width) if width else spec) | given
 
 
-def _plot_size(spec: Spec, side: str) -> float:
-    return size if isinstance(size := spec.get(side), int | float) else theme.PANEL
-
-
 def _set_title(spec: Spec, title: str | None) -> None:
     old = spec.pop("title", None)
     if title:
-        lines = theme.title_lines(title, _plot_size(spec, "width"))
+        lines = theme.title_lines(title, theme.plot_size(spec, "width"))
         spec["title"] = (old if isinstance(old, dict) else {}) | {"text": lines}
 
 
 def _set_legend(spec: Spec, place: str) -> None:
     for view in views(spec):
         for channel, encoding in view.get("encoding", {}).items():
-            if (
-                channel in theme.WITH_LEGENDS
-                and "field" in encoding
-                and encoding.get("legend", {}) is not None
-            ):
-                own = encoding.get("legend", {})
-                encoding["legend"] = None if place == "none" else own | {"orient": place}
+            if channel not in theme.WITH_LEGENDS or "field" not in encoding:
+                continue
+            if (legend := encoding.get("legend", {})) is not None:
+                encoding["legend"] = None if place == "none" else legend | {"orient": place}
 
 
 def _set_axis(spec: Spec, data: Data, channel: str, options: Mapping[str, Any]) -> None:
-    if not (drawn := [own for own in definitions(spec, channel) if own.get("axis", {}) is not None]):
+    drawn = [encoding for encoding in definitions(spec, channel) if encoding.get("axis", {}) is not None]
+    if not drawn:
         raise SpecError(f"This chart has no {channel} axis. Remove `{channel}`.", channel)
     if options.get("scale") or options.get("domain"):
         set_scale(spec, data, channel, options.get("scale"), options.get("domain"))
-    room = _plot_size(spec, "width" if channel == "x" else "height") + 30
+    room = theme.plot_size(spec, "width" if channel == "x" else "height") + 30
     for encoding in drawn:
         if "title" in options:
             title = text.wrap(options["title"], room) if options["title"] else None
@@ -79,7 +73,7 @@ def _set_axis(spec: Spec, data: Data, channel: str, options: Mapping[str, Any]) 
 
 
 def _give_way(spec: Spec, config: Any) -> None:
-    """In Vega-Lite an axis's own settings beat the config, but the spec's word is to be the last."""
+    """Removes the axis settings that the author's `config` also has, since Vega-Lite would prefer them."""
     for channel in "xy" if isinstance(config, dict) else "":
         parts = (config.get(name) for name in ("axis", f"axis{channel.upper()}"))
         configured = [key for part in parts if isinstance(part, dict) for key in part]
@@ -94,14 +88,13 @@ def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
     _give_way(spec, given.get("config"))
     if "layer" not in spec:
         whole: Spec = merged(spec, given)
-        checks.check(whole | {"datasets": given.get("datasets", {})})  # The rows would take long.
+        checks.check(whole | {"datasets": given.get("datasets", {})})  # Validating the rows is slow.
         return whole
     checks.check({"layer": [], **given})
     shared = spec.get("encoding", {})
     for channel, changes in given.get("encoding", {}).items():
-        if not (
-            using := [layer["encoding"] for layer in spec["layer"] if channel in layer.get("encoding", {})]
-        ):
+        using = [layer["encoding"] for layer in spec["layer"] if channel in layer.get("encoding", {})]
+        if not using:
             remedy = "Remove it, or draw with it in a `layer` of your own."
             raise SpecError(f"No layer of this chart uses `{channel}`. {remedy}", "encoding", channel)
         if channel in shared and changes:
@@ -115,7 +108,10 @@ def _with_vega_lite(spec: Spec, given: Spec) -> Spec:
 
 
 def _change(encoding: Spec, channel: str, changes: Any) -> None:
-    """A layer without a legend gains none, and the channels that share one keep sharing it."""
+    """Merges changes into one layer's channel.
+
+    A layer without a legend gains none, and the channels that share a legend keep sharing it.
+    """
     if changes and "legend" in changes:
         field = encoding[channel].get("field")
         for name in encoding.keys() & theme.WITH_LEGENDS:

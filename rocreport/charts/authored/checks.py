@@ -11,11 +11,11 @@ from jsonschema import Draft7Validator, ValidationError
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.limits import CHART_ROWS
 from rocreport.base.names import quote, suggest
-from rocreport.charts.theme import Spec
+from rocreport.charts.theme import CHILDREN, Spec
 from rocreport.charts.vega_lite import COMPOUND
 
 # The keys that lead to a view's `data`. Elsewhere, as among the styles in `config`, any name may be a user's.
-_TO_DATA = {"layer", "hconcat", "vconcat", "concat", "spec", "transform", "from"}
+_TO_DATA = {*CHILDREN, "transform", "from"}
 
 
 def _holds_rows(at: Keys) -> bool:
@@ -34,9 +34,12 @@ def entries(value: Any, at: Keys = ()) -> Iterator[tuple[Keys, Any]]:
 
 
 def refuse_loading(spec: Spec) -> None:
-    """`usermeta` is among them since the page's runtime would take its options, such as a loader, from it."""
+    """Refuses whatever could load a URL.
+
+    That includes `usermeta`, from which the page's runtime would take options such as a loader.
+    """
     for at, value in entries(spec):
-        # Without a scale, a field of the rows is a paint as it stands.
+        # Rows are searched too: without a scale, a field's value such as url(...) is used as a colour.
         text = str(value) if _holds_rows(at) or isinstance(value, str) else ""
         is_paint = re.search(r"url\s*\([^)]*\)?", text, re.IGNORECASE)
         is_image = value == "image" and "mark" in at[-2:]
@@ -55,7 +58,7 @@ def _validator(reference: str) -> Any:
 
 
 def check(spec: Spec) -> None:
-    """Against Vega-Lite's own schema, since Vega-Lite itself passes over most mistakes in silence."""
+    """Validates against Vega-Lite's schema, since Vega-Lite itself ignores most mistakes in silence."""
     kind = next((kind for key, kind in COMPOUND.items() if key in spec), alt.Chart)
     errors = _validator(kind._schema["$ref"]).iter_errors(spec)
     if leaves := [leaf for error in errors for leaf in _likeliest(error)]:
@@ -69,7 +72,7 @@ def check(spec: Spec) -> None:
 
 
 def _generated_rows(at: Keys, value: Any) -> float:
-    """How many rows a part of a valid chart makes out of nothing."""
+    """How many rows a generator in a valid chart, such as `sequence` or `density`, would make."""
     if at[-1:] in (("sequence",), ("keyvals",)) and isinstance(value, dict):
         return float(abs((value["stop"] - value.get("start", 0)) / (value.get("step") or 1)))
     if "transform" in at and isinstance(value, int | float) and value > 0:
@@ -106,7 +109,7 @@ def _misfits(error: ValidationError) -> list[str]:
 
 
 def _explained(errors: list[ValidationError]) -> SpecError:
-    """The errors are all at one place."""
+    """One message for the schema's errors at one place."""
     at, value = tuple(errors[0].absolute_path), errors[0].instance
     if unknown := next((fault for fault in errors if fault.validator == "additionalProperties"), None):
         name, keys = _misfits(unknown)[0], unknown.schema.get("properties", ())

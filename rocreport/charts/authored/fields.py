@@ -37,18 +37,21 @@ class Use:
 
 
 def uses(view: Spec, at: Keys = (), made: frozenset[str] = frozenset()) -> Iterator[Use]:
-    """`made` has the fields that outer views' transforms made. A view with data of its own reads none."""
+    """The columns that a view reads. A view with data of its own reads none.
+
+    `made` has the fields that the transforms of outer views made.
+    """
     if "data" in view:
         return
     for index, transform in enumerate(view.get("transform", ())):
         named = _NAMING | {key for kind, key in _NAMING_IN.items() if kind in transform}
-        own = {key: value for key, value in transform.items() if key != "from"}
-        yield from (use for use in _mentions(own, (*at, "transform", index), named) if use.name not in made)
+        part = {key: value for key, value in transform.items() if key != "from"}
+        yield from (use for use in _mentions(part, (*at, "transform", index), named) if use.name not in made)
         if "pivot" in transform:  # From here on, the fields are named by the data.
             return
         made |= _made_by(transform)
-    own = {key: view[key] for key in ("encoding", "facet", "mark") if key in view}
-    yield from (use for use in _mentions(own, at, {"field"}) if use.name not in made)
+    part = {key: view[key] for key in ("encoding", "facet", "mark") if key in view}
+    yield from (use for use in _mentions(part, at, {"field"}) if use.name not in made)
     for place, name in entries(view.get("repeat"), (*at, "repeat")):
         if isinstance(name, str) and _plain(name) not in made:
             yield Use(_plain(name), place)

@@ -81,13 +81,13 @@ def _apply(spec: Spec, channel: str, kind: str, domain: Domain) -> None:
             axis |= {"values": ticks, "tickCount": 10}
     for view in _along(spec, channel):
         is_fitted = _set_ends(view, channel, domain)
-        # A layer that keeps within the x axis by itself, and is not on the y axis, may lie beside the plot.
+        # A layer that fits itself to the x axis and has no y, such as labels above the plot, is not clipped.
         if not is_fitted or "y" in view["encoding"]:
             _clip(view)
 
 
 def _set_ends(view: Spec, channel: str, domain: Domain) -> bool:
-    """Whether the layer reads the ends of the axis, through `layers.with_ends`."""
+    """Writes the domain into a layer that uses `layers.with_ends`, and returns whether it is one."""
     names = f"{channel}_axis_low", f"{channel}_axis_high"
     steps = [step for step in view.get("transform", ()) if step.get("as") in names]
     for step in steps if domain else ():
@@ -114,6 +114,7 @@ def _set_error_rates(spec: Spec, channel: str, rates: list[float]) -> None:
 
 
 def _undo_deviates(spec: Spec, channel: str) -> None:
+    """Turns a DET axis and its layers back from normal deviates to rates."""
     axis = definitions(spec, channel)[0]["axis"]
     axis["labelExpr"] = "format(datum.value * 100, '~f') + '%'"
     del axis["style"]
@@ -125,12 +126,13 @@ def _undo_deviates(spec: Spec, channel: str) -> None:
 
 
 def _set_powers(spec: Spec, channel: str, domain: Domain) -> None:
-    """Values that may be too small for a float are held as their powers of ten."""
+    """Sets the domain of an axis that holds powers of ten, for values that are too small for a float."""
     _refuse_zero(domain, channel)
     _apply(spec, channel, "linear", domain and list(map(math.log10, domain)))
 
 
 def _undo_powers(spec: Spec, channel: str) -> None:
+    """Turns an axis of powers of ten, and its layers, back to the values themselves."""
     axis = definitions(spec, channel)[0]["axis"]
     axis["format"] = ".3~g"
     del axis["labelExpr"], axis["tickMinStep"]
@@ -139,7 +141,7 @@ def _undo_powers(spec: Spec, channel: str) -> None:
 
 
 def _mirrored(kind: str | None, domain: Domain, channel: str) -> Domain:
-    """Heights rise from the middle of the axis in both directions."""
+    """The domain for a mirrored axis, on which heights rise from the middle in both directions."""
     problem = "This axis starts from zero in its middle, with one class on each side"
     if kind == "log":
         raise SpecError(f"{problem}, and a log scale cannot reach zero. Use `sqrt`.", channel)
@@ -190,7 +192,7 @@ def _recalculate(view: Spec, channel: str, formula: str) -> None:
 
 
 def _bend_lines(view: Spec, data: Data, channel: str) -> None:
-    """A straight stretch, such as the diagonal of chance, is a curve on another scale, and needs points."""
+    """Adds points along straight segments, such as the diagonal of chance, which another scale bends."""
     name, mark = (view.get("data") or {}).get("name", ""), view.get("mark", {})
     # Rows that an explorer replaces must keep their number.
     if mark.get("type") != "line" or "interpolate" in mark or not name.startswith(theme.FIXED_DATA):

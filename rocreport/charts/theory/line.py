@@ -34,7 +34,7 @@ def _by(field: str) -> list[Any]:
 
 
 def _with_range(layer: alt.Chart) -> alt.Chart:
-    """`low` and `high` are the ends of the axis: those in the rows, unless a spec gives a `domain`."""
+    """Sets `low` and `high` to the ends of the axis: those in the rows, unless a spec gives a `domain`."""
     layer = with_ends(layer, "x", "datum.low", "datum.high")
     return layer.transform_calculate(low="datum.x_axis_low", high="datum.x_axis_high")
 
@@ -58,7 +58,7 @@ class LineChart:
 
     @cached_property
     def _regions(self) -> alt.Chart:
-        """Those that show on the axis. `text` spells any boundary at the start."""
+        """The decision regions on the axis. `text` is the boundary at a region's start, if that shows."""
         low, high = self.line.domain
         shown = self.frames["regions"].filter(pl.col("start") < high, pl.col("end") > low)
         spelt = pl.when(pl.col("start") >= low).then("start_text").otherwise(pl.lit(""))
@@ -78,7 +78,7 @@ class LineChart:
     def panel(
         self, title: str, told: str, layers: Sequence[alt.Chart], y: Axis, height: int = 220
     ) -> alt.LayerChart:
-        """Over the boundaries, with rejected stretches in grey."""
+        """A chart of the layers, over dashed boundaries and grey regions of rejection."""
         line, starts = self.line, self._regions.encode(x="start:Q")
         dashes = starts.mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=0.4 if line.is_crowded else 1)
         # These also set the range of the axis, which an explorer may widen.
@@ -105,19 +105,19 @@ class LineChart:
         return [baseline(field, opacity=0), *marked, curves.mark_circle(**UNSEEN).encode(tooltip=tips)]
 
     def curves(self, field: str, labels: Mapping[str, str]) -> list[alt.Chart]:
-        """Of `posterior` or `risk`."""
+        """The layers of the frame `posterior` or `risk`, as `field` says."""
         curves = self.drawn(field, field)
         dots = curves.mark_circle(size=26, opacity=1).encode(self._key.color())
         lines = self._lines(curves, labels, is_thin=self.line.is_crowded)
         return [lines, *[dots] * self.line.has_bars, *self._marks(curves, field, field.capitalize())]
 
     def densities(self) -> list[alt.Chart]:
-        """The named curves, shaded where they are right or else where they err, under the decisions."""
+        """The classes' curves under a strip of decisions, with the errors shaded or else the right calls."""
         line, curves, has_errors = self.line, self.drawn("densities", "density"), "errors" in self.frames
         fills = {"true": 0.1} if line.has_bars else {}
         fills |= {"!datum.is_right": 0.6} if has_errors else {"datum.is_right": 0.22}
         shape = curves.encode(self._key.color(), detail="region:N")
-        areas = [shape.transform_filter(at).mark_area(order=False, opacity=own) for at, own in fills.items()]
+        areas = [shape.transform_filter(test).mark_area(order=False, opacity=fills[test]) for test in fills]
         # Two bells have an outer flank each, with room beside it for a short name. Others get a legend.
         on_flanks = line.two_bells and max(map(text.width, line.names)) < 70
         top = curves.transform_aggregate(top="max(density)")
@@ -150,7 +150,7 @@ class LineChart:
         return names.mark_text(fontWeight=700, dy=-4, align=align, dx=dx)
 
     def _dodged(self, labels: alt.Chart, field: str, pixels: str) -> alt.Chart:
-        """With `place`: each label's position, moved so many pixels from the next and kept on the chart."""
+        """Adds `place`: each label's position, kept so many pixels from the next, and on the chart."""
         gap = f"{pixels} / {self._pixels} * (datum.high - datum.low)"
         place = (
             "datum.i * datum.gap + max(datum.low - datum.gap / 2,"

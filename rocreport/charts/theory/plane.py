@@ -64,7 +64,7 @@ def plane_panel(view: PlaneView, layers: Sequence[alt.Chart], side: int = SIDE) 
 
 
 def of_model(view: PlaneView, frames: Frames, palette: Palette) -> alt.LayerChart:
-    """With random points and the spec's own. Names stand over the means, or else in a legend."""
+    """A model's regions, with random points and the spec's. Names are over the means, or else in a legend."""
     color, means = Key("class", palette.of_classes(view.names)).color(), _drawn(frames, "means")
     pixels = frames["means"]["x", "y"].to_numpy() / np.ptp(view.domains, axis=1) * SIDE / 1.5
     room = np.array([min(160, max(map(text.width, view.names))) + 6, text.LINE])

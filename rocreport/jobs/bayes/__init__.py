@@ -37,9 +37,8 @@ class Bayes(Job):
 
     def compute(self, context: Context) -> Result:
         model = context.model()
-        return analyse(
-            model, self._loss(model.spellings or model.names), checked_points(model, self.at)
-        ).result(context.seed)
+        loss = self._loss(model.spellings or model.names)
+        return analyse(model, loss, checked_points(model, self.at)).result(context.seed)
 
     def _loss(self, names: Sequence[str]) -> Floats | None:
         """A row for each true class and a column for each decision. None if every error costs 1."""

@@ -28,8 +28,8 @@ from rocreport.theory.bounds import error_bounds
 from rocreport.theory.log_ratio import LogRatio
 from rocreport.theory.pieces import Pieces
 
-# The share of itself within which an integrated error should be known.
-PRECISION = 1e-3
+# The relative precision that is wanted of an integrated error rate.
+_PRECISION = 1e-3
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,14 @@ class Analysis:
         frames |= scene.frames("posterior", *(() if self.loss is None else ("risk",))) if scene else {}
         frames |= self._plane.frames(seed) if self._plane else {}
         tidy = Tidy(estimates_frame(exact_records(totals | minimax)), frames, on_rows=False)
-        made = Result(totals | values, notes=self._notes(totals["error"]), methods=list(self._methods()))
-        return replace(made, details=self._problem(), tidy=tidy, sources=[model.provenance(two_sides=False)])
+        return Result(
+            totals | values,
+            notes=self._notes(totals["error"]),
+            methods=list(self._methods()),
+            sources=[model.provenance(two_sides=False)],
+            details=self._problem(),
+            tidy=tidy,
+        )
 
     def _problem(self) -> Problem:
         model, scene, plane = self.model, self.scene, self._plane
@@ -102,7 +108,7 @@ class Analysis:
 
     @cached_property
     def _plane(self) -> Plane | None:
-        """Of more than two dimensions the first two, unless the classes can be shown along a line."""
+        """The model over its first two dimensions, unless it has more and a line can show the classes."""
         model = self.model
         if not model.space or (self.scene and len(model.space.features) != 2):
             return None
@@ -119,12 +125,12 @@ class Analysis:
         """At each prior of the leading class: the least risk, and that of the model's own rule."""
         lead = self.model.leading[0]
         priors = np.union1d(np.sin(np.linspace(0, np.pi / 2, 61)) ** 2, [worst, self.model.priors[lead]])
-        own = np.interp(priors, [0, 1], (self._risks / self.model.priors)[[1 - lead, lead]])
+        fixed_rule = np.interp(priors, [0, 1], (self._risks / self.model.priors)[[1 - lead, lead]])
         least = pieces.risk_by_prior(self.costs, 1 - priors if lead else priors)
-        return frame(prior=priors, risk=least, fixed_rule_risk=own)
+        return frame(prior=priors, risk=least, fixed_rule_risk=fixed_rule)
 
     def _notes(self, error: float) -> list[Note]:
-        if self.doubt <= PRECISION * error:
+        if self.doubt <= _PRECISION * error:
             return []
         problem = "With this many classes and dimensions, the integral of the error is rough"
         return [Note("solver-unsure", f"{problem}. It may be off by about {number(self.doubt, 1)}.")]
@@ -165,10 +171,10 @@ class Analysis:
             quantities["risk"] = self.loss[:, : len(names)].T @ quantities["posterior"]
         for at, (x, best) in enumerate(zip(self.at, regions.decisions(logs, self.loss), strict=True)):
             decision = [*names, REJECT][best] if logs[:, at].max() > -np.inf else None
-            own = {name: values[:, at].tolist() for name, values in quantities.items()}
-            by_class = {name: dict(zip(names, values, strict=True)) for name, values in own.items()}
+            at_point = {name: values[:, at].tolist() for name, values in quantities.items()}
+            by_class = {name: dict(zip(names, values, strict=True)) for name, values in at_point.items()}
             points.append({"x": x, **by_class, "decision": None if decision == REJECT else decision})
-            rows.append(frame(**{"x": [x] * len(names), "class": names}, **own, decision=decision))
+            rows.append(frame(**{"x": [x] * len(names), "class": names}, **at_point, decision=decision))
         return points, stacked(rows)
 
 
@@ -182,20 +188,20 @@ def analyse(model: Model, loss: Floats | None, at: list[Any]) -> Analysis:
 
 
 def _integrated(bells: list[Bell], priors: list[float], loss: Floats | None) -> tuple[Pieces, Floats, float]:
-    """Repeats the integral until it is precise, or has had its time. The doubt is three standard errors."""
+    """Repeats the integral until it is precise, up to a limit. The doubt is three standard errors."""
     costs, tables = 1 - np.eye(len(bells)) if loss is None else loss, []
     for scramble in range(16 if len(bells) <= 12 else 4):
         pieces = Pieces.of_space(bells, scramble)
         tables.append(pieces.outcomes(priors, costs))
         errors = np.array([regions.missed(table).sum() for table in tables])
         doubt = 3 * float(errors.std(ddof=1)) / len(errors) ** 0.5 if len(errors) >= 4 else np.inf
-        if doubt <= PRECISION * errors.mean():
+        if doubt <= _PRECISION * errors.mean():
             break
     return pieces, np.mean(tables, axis=0), doubt
 
 
 def _scene(model: Model, loss: Floats | None, at: list[Any]) -> Scene:
-    """Two multivariate classes lie along their log likelihood ratio."""
+    """The classes along a line. For two multivariate classes, that is their log likelihood ratio."""
     densities = model.densities
     if model.space:
         top, bottom = model.leading

@@ -95,8 +95,8 @@ def _line(tidy: Tidy, problem: Problem, line: NumberLine, palette: Palette) -> F
 
 def _error_reject(tidy: Tidy, problem: Problem) -> alt.LayerChart:
     curve, (rejected, error) = tidy.frames["error_reject"], map(tidy.whole[0].value, ("rejected", "error"))
-    own = frame(rejected=rejected, error=error, text=f"Rejecting costs {number(problem.reject_cost)}")
-    line, point = (chart(rows).encode(x="rejected:Q", y="error:Q") for rows in (curve, own))
+    chosen = frame(rejected=rejected, error=error, text=f"Rejecting costs {number(problem.reject_cost)}")
+    line, point = (chart(rows).encode(x="rejected:Q", y="error:Q") for rows in (curve, chosen))
     most, tips = curve["error"][0], [rate_tip("rejected", "Rejected"), rate_tip("error", "Error")]
     layers = [
         line.mark_line(color=INK),
@@ -114,10 +114,10 @@ def _by_prior(tidy: Tidy, problem: Problem, quantity: str) -> alt.LayerChart:
 
     curves, value = tidy.frames["by_prior"], tidy.whole[0].value
     worst, peak = value("minimax_prior"), value("minimax_risk")
-    best, own = "The best rule for each prior", f"The rule for a prior of {number(problem.prior)}"
-    rules = Key.named("rule", {best: Style(INK), own: Style(MUTED, (6, 4))})
+    best, fixed_rule = "The best rule for each prior", f"The rule for a prior of {number(problem.prior)}"
+    rules = Key.named("rule", {best: Style(INK), fixed_rule: Style(MUTED, (6, 4))})
     name = f"Minimax: {number(peak, 3)} at {fixed(worst)}"
-    line = curves[[0, -1]].select("prior", risk="fixed_rule_risk", rule=pl.lit(own))
+    line = curves[[0, -1]].select("prior", risk="fixed_rule_risk", rule=pl.lit(fixed_rule))
     lines = drawn(pl.concat([line, curves.select("prior", "risk", rule=pl.lit(best))]))
     minimax = drawn(frame(prior=worst, risk=peak, rule=name)).mark_point(filled=True, size=110, opacity=1)
     layers = [

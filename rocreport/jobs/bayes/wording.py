@@ -15,7 +15,7 @@ from rocreport.results.tidy import Tidy
 
 @dataclass(frozen=True)
 class Problem:
-    """The classes, the same with the `leading` one first, and that one's `prior`.
+    """`leading` has the classes' `names` with the positive one first, and `prior` is that class's.
 
     Only multivariate classes have `dimensions`. Two of them lie on the `line` of their log likelihood ratio.
     """
@@ -48,7 +48,8 @@ def _risk(value: float) -> Formatted:
 
 
 def _headlines(tidy: Tidy, problem: Problem) -> Iterator[Headline]:
-    value, near = tidy.whole[0].value, [own for own in tidy.records("regions") if own["start_is_near"]]
+    value = tidy.whole[0].value
+    near = [region for region in tidy.records("regions") if region["start_is_near"]]
     if problem.has_losses:
         yield Headline("Bayes risk", _risk(value("risk")))
         yield Headline("Error", probability(value("error")))
@@ -82,9 +83,9 @@ def _findings(tidy: Tidy, problem: Problem) -> list[str | Sentence]:
 
 def _outcomes(tidy: Tidy, problem: Problem) -> Table:
     columns: dict[str, Sequence[Cell]] = {"True class": problem.names}
-    for (name,), own in tidy.frames["outcomes"].partition_by("decision", as_dict=True).items():
+    for (name,), rows in tidy.frames["outcomes"].partition_by("decision", as_dict=True).items():
         heading = "Rejected" if name == REJECT else f"Called {name}"
-        columns[heading] = list(map(probability, own["probability"]))
+        columns[heading] = list(map(probability, rows["probability"]))
     title = "The probability of each class and decision"
     return Table.of("outcomes", title, columns, folded=len(problem.names) > 12)
 

@@ -23,7 +23,7 @@ from rocreport.theory import regions
 
 @dataclass(frozen=True)
 class _Errors:
-    """`where` says where an error lies, and `missed` is each class's part of the error."""
+    """`where` completes the methods' sentence on the areas. `missed` is each class's part of the error."""
 
     scene: Scene
     where: str
@@ -69,9 +69,10 @@ class ErrorShading(Job):
         errors = _of_two_sides(model) if model.has_sides else _of_all_classes(model)
         scene, adjustable = errors.scene, model.space is None
         if len(scene.names) > 2:
-            return errors.result(model, sliders.of_priors(scene, adjustable=adjustable), {})
-        tau = scene.priors[1] / scene.priors[0]
-        explorer = sliders.of_tau(scene, tau, adjustable=adjustable, sided=model.has_sides)
+            explorer = sliders.of_priors(scene, adjustable=adjustable)
+        else:
+            tau = scene.priors[1] / scene.priors[0]
+            explorer = sliders.of_tau(scene, tau, adjustable=adjustable, sided=model.has_sides)
         return errors.result(model, explorer, {})
 
 
@@ -80,7 +81,7 @@ def _rates(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
 
 
 def _sided(model: Model, scene: Scene, where: str, cells: dict[str, float] | None = None) -> _Errors:
-    """Of a scene with the positive side first."""
+    """The errors of a scene of two sides, the positive one first, split among the model's classes."""
     missed, positive = {}, model.sides().positive
     for name, (density, prior) in model.members().items():
         wrong = [region.winner == (name in positive) for region in scene.regions]
@@ -104,12 +105,9 @@ def _of_all_classes(model: Model) -> _Errors:
         member = np.array([[name in side for name in names] for side in (sides.positive, sides.negative)])
         rates = _rates(*(member @ scene.outcomes[:, :-1] @ member.T).T.ravel().tolist())
         rule = f"the rule that tells all {len(names)} classes apart"
-        remedy = (
-            "For the best rule between the positive class and the rest, add `negative: rest` to the source."
-        )
-        notes.append(
-            Note("rule-of-all-classes", f"The sensitivity and specificity are those of {rule}.", remedy)
-        )
+        text = f"The sensitivity and specificity are those of {rule}."
+        best = "For the best rule between the positive class and the rest"
+        notes.append(Note("rule-of-all-classes", text, f"{best}, add `negative: rest` to the source."))
     return _Errors(scene, "outside the regions where it is the largest", missed, rates, notes)
 
 

@@ -1,6 +1,6 @@
 """The fitted Gaussian classifier: its errors, its regions and each row's likelihoods."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -35,7 +35,7 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class Fit:
-    """`logs` are the rows' log likelihoods, and `left_out` any from fits without each row.
+    """`logs` are the rows' log likelihoods, and `left_out` the leave-one-out ones, if those exist.
 
     The results name the classes as the data do, and the frames by their `class_titles`.
     """
@@ -59,7 +59,7 @@ class Fit:
         return np.asarray((logs + np.log(self.priors)).argmax(axis=1))
 
     def decide(self, features: list[int], x: Floats) -> Ints:
-        """From some of the features alone."""
+        """The class that is called for each row of x, from these features alone."""
         return self._best(self.model.over(features).log_likelihood(x))
 
     @cached_property
@@ -68,7 +68,7 @@ class Fit:
         return np.unique(np.linspace(0, len(self.x) - 1, min(len(self.x), MOST_ROWS)).round().astype(int))
 
     def result(self, pair: list[int], priors: str, scale: str) -> Result:
-        """`pair` has the one or two features to draw, and `priors` says where those came from."""
+        """`pair` has the one or two features to draw, and `priors` is observed, equal or given."""
         names, classes, model, sample = self.data.names, self.data.classes, self.model, self.data.sample
         weights = np.ones(len(classes), np.int64) if self.data.weights is None else self.data.weights
         confusion: Any = np.zeros((len(names), len(names)), weights.dtype)
@@ -92,15 +92,18 @@ class Fit:
             "classes": self._classes(),
         }
         estimates = estimates_frame([*records, *exact_records(counts)])
-        weighted = confusion.dtype.kind == "f"
-        tidy = Tidy(estimates, frames, confidence=self.estimator.confidence, weighted=weighted)
-        tidy = replace(tidy, class_titles=dict(zip(names, self.class_titles, strict=True)))
+        tidy = Tidy(
+            estimates,
+            frames,
+            confidence=self.estimator.confidence,
+            weighted=confusion.dtype.kind == "f",
+            class_titles=dict(zip(names, self.class_titles, strict=True)),
+        )
         details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
-        notes, methods = self._notes(), self._methods(priors)
         return Result(
             values | counts,
-            notes=notes,
-            methods=methods,
+            notes=self._notes(),
+            methods=self._methods(priors),
             details=details,
             tidy=tidy,
             single_rows=_SINGLE_ROWS,
@@ -114,7 +117,7 @@ class Fit:
         return frame(**keys, prior=self.priors * len(self.titles), mean=means, sd=sds.T.ravel())
 
     def _regions(self, pair: list[int]) -> tuple[PlaneView, dict[str, pl.DataFrame]]:
-        """With one feature, the classes are set apart vertically."""
+        """The decision regions over the features in `pair`. With one, the y axis lists the classes."""
         names, titles, values = self.class_titles, [self.titles[at] for at in pair], self.x[:, pair]
         margin = 0.06 * np.ptp(values, axis=0)
         box = np.array([values.min(axis=0) - margin, values.max(axis=0) + margin])
@@ -127,7 +130,7 @@ class Fit:
         return view, {"borders": borders}
 
     def _rows(self, pair: list[int]) -> dict[str, pl.DataFrame]:
-        """The frames that this kind exists to show, which hold single rows."""
+        """The frames `points` and `likelihoods`, which hold single rows."""
         names, shown = pl.Series(self.class_titles), self.shown
         numbers, classes = self.data.row_numbers[shown], self.data.classes[shown]
         place = {"x": self.x[shown, pair[0]], "y": self.x[shown, pair[1]] if pair[1:] else classes}

@@ -66,13 +66,8 @@ def _regions(tidy: Tidy, fitted: Fitted, palette: Palette) -> alt.LayerChart:
         return plane.plane_panel(view, layers, side)
     x = Axis(view.titles[0], view.domains[0], grid=False)
     y = Axis(view.titles[1], view.domains[1], grid=False, names=view.names)
-    return panel(
-        plane.TITLE,
-        f"{tidy.unit.heading} by {x.title}, over the regions of {listing(view.names)}.",
-        layers,
-        x,
-        y,
-    )
+    told = f"{tidy.unit.heading} by {x.title}, over the regions of {listing(view.names)}."
+    return panel(plane.TITLE, told, layers, x, y)
 
 
 def _likelihoods(tidy: Tidy, names: Sequence[str], scale: str, palette: Palette) -> alt.LayerChart:

@@ -63,15 +63,12 @@ def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
     names, features = fitted.view.names, list(tidy.frames["classes"].iter_slices(len(fitted.view.names)))
     classes: Rows = [["Prior", *features[0]["prior"]]]
     for title in ("Mean", "SD"):
-        classes += [[f"{title} of {own['feature'][0]}", *own[title.lower()]] for own in features]
+        classes += [[f"{title} of {rows['feature'][0]}", *rows[title.lower()]] for rows in features]
     logs = tidy.frames["likelihoods"]["log_likelihood"].to_numpy().reshape(-1, len(names)).tolist()
     points = tidy.frames["points"]["row", "class", "called"].rows()
-    listed: Rows = [[*point, *map(from_log, own)] for point, own in zip(points, logs, strict=True)]
-    scope = (
-        f"each {tidy.unit.one}"
-        if len(listed) == fitted.rows
-        else f"{len(listed):,} evenly spaced {tidy.unit}"
-    )
+    listed: Rows = [[*point, *map(from_log, by_class)] for point, by_class in zip(points, logs, strict=True)]
+    is_all = len(listed) == fitted.rows
+    scope = f"each {tidy.unit.one}" if is_all else f"{len(listed):,} evenly spaced {tidy.unit}"
     title = f"The likelihood of {scope} under each class"
     headings = [capitalised(tidy.unit.one), "True class", "Called", *names]
     return [

@@ -94,13 +94,10 @@ class Histogram(WithGroups):
         result = Analysis(
             score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth, table.plan.unit
         ).result()
-        by_class = bool(
-            table.plan.label
-            and self.by
-            and [table.plan.label.key] == [own.key for own in by_columns(self.by)]
-        )
+        label = table.plan.label
+        by_class = bool(label and self.by and [label.key] == [column.key for column in by_columns(self.by)])
         if table.min_rows > 1 and self._is_split(table):
-            # Classes may share a bin however few of one it holds, as they do a step of a ROC curve.
+            # Classes use the whole table's grid, as a ROC curve does, however few of one class a bin holds.
             shown = {name: (table if by_class else view).shown(score).counts for name, view in views.items()}
             parts = [(whole, table.shown(score).counts), *zip(groups.values(), shown.values(), strict=True)]
             result = on_grid(result, parts, table.min_rows, table.plan.unit)
@@ -113,7 +110,7 @@ class Histogram(WithGroups):
         return replace(result, details=(self.overlay, by_class), sources=sources)
 
     def _is_split(self, table: Dataset) -> bool:
-        """Whether it is of some groups, or of the one that `where` keeps."""
+        """Whether the histogram is of groups: those of `by`, or the one that `where` keeps."""
         return bool(self.by or table.plan.options.where)
 
     def _score(self, table: Dataset) -> Score:
@@ -130,7 +127,7 @@ class Histogram(WithGroups):
             raise SpecError(f"{problem}, so no density fits it. Remove `overlay`.", "overlay")
 
     def _rules(self, whole: Values) -> dict[str, Binning]:
-        """By their names in the results. A second width is `width_2`."""
+        """The bins of each rule, by its name in the results. A second width is `width_2`."""
         rules = {}
         for at, rule in enumerate(self.bins):
             if not isinstance(rule, Width):

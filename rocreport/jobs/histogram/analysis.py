@@ -28,7 +28,7 @@ _FORMULAS = {
 
 @dataclass(frozen=True)
 class Analysis:
-    """`by` names the groups in prose."""
+    """A column's values in all rows (`whole`) and in each group. `by` names the grouping in prose."""
 
     score: Score
     whole: Values
@@ -48,22 +48,22 @@ class Analysis:
         values: dict[str | None, Any] = {}
         records, bars, overlays = [], [], []
         for group, column in [(None, self.whole), *self.groups.items()]:
-            keys, own = (
-                {"score": self.score.name, "group": group},
-                values.setdefault(group, self._described(column)),
-            )
-            low, high = own["quartiles"]
-            fit = {name: own[name] for name in ("mean", "sd", "bandwidth") if name in own}
-            quartiles = dict(zip(QUARTILES, (low, own["median"], high), strict=True))
+            keys = {"score": self.score.name, "group": group}
+            values[group] = described = self._described(column)
+            low, high = described["quartiles"]
+            fit = {name: described[name] for name in ("mean", "sd", "bandwidth") if name in described}
+            quartiles = dict(zip(QUARTILES, (low, described["median"], high), strict=True))
             records += exact_records(quartiles | fit, **keys)
-            for rule, counted in own["rules"].items():
+            for rule, counted in described["rules"].items():
                 ends = {"start": counted["edges"][:-1], "end": counted["edges"][1:]}
                 heights = {"count": counted["counts"], "density": counted["density"]}
                 bars.append(frame(**keys, rule=rule, **ends, **heights))
             if self.overlay and column.has_spread:
                 overlays.append(frame(**keys, **self._fitted(column)))
-        pairs = self.rules.items()
-        sizes = [(name, own.rule_width or own.width, own.width, len(own.edges) - 1) for name, own in pairs]
+        sizes = [
+            (name, binning.rule_width or binning.width, binning.width, len(binning.edges) - 1)
+            for name, binning in self.rules.items()
+        ]
         rules = pl.DataFrame(sizes, ["rule", "rule_width", "width", "bins"], orient="row")
         extent = frame(n=self.whole.size, least=self.whole.values[0], most=self.whole.values[-1])
         frames = {"bins": stacked(bars), "overlay": stacked(overlays), "rules": rules, "extent": extent}

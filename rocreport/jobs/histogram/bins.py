@@ -78,7 +78,10 @@ def _edges(low: float, high: float, count: int) -> Floats:
     return edges
 
 
-def tally(edges: Floats, column: Values) -> Amounts:
-    """Counts or sums of weights in bins [a, b), the last closed."""
-    places = np.searchsorted(edges[1:-1], column.values, side="right")
+def tally(edges: Floats, column: Values, sign: int = 1) -> Amounts:
+    """Counts or sums of weights in bins [a, b), the last one closed.
+
+    With a `sign` of -1 the bins are (a, b], so that a value on an edge is on the side that a cut-off flags.
+    """
+    places = np.searchsorted(edges[1:-1], column.values, side="right" if sign > 0 else "left")
     return np.bincount(places, column.weights, len(edges) - 1).astype(column.weights.dtype)

@@ -67,7 +67,7 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     is_alone = tidy.frames["rules"].height == 1
     filled = [series for series in parts if series.value("median") is not None]
     fits = stacked(series.rows("overlay") for series in filled)
-    heights = [rows["density"] for rows in (fits, *(own.rows("bins") for own in filled)) if rows.height]
+    heights = [rows["density"] for rows in (fits, *(series.rows("bins") for series in filled)) if rows.height]
     top = max(map(max, heights), default=0) or 1e-300
     key = Key("score", {score.name: palette.of_score(score.name)})
     if grouped:
@@ -87,7 +87,7 @@ def _chart(rule: Record, parts: Sequence[Series], by_class: bool, palette: Palet
     told = f"{score.title} in {drawn} from {number(low)} to {number(high)}."
     x = Axis(score.axis_title, (low, high), grid=False, names=score.levels)
     y = Axis("Weighted density" if tidy.weighted else "Density", (0, top * 1.05))
-    merged = ", before merging" * any(len(own) != rule["bins"] for own in bins)
+    merged = ", before merging" * any(len(rows) != rule["bins"] for rows in bins)
     subtitle = f"h = {number(rule['rule_width'])}, k = {rule['bins']}{merged}"
     return panel(title, told, layers, x, y, *size, subtitle)
 
@@ -97,14 +97,11 @@ def _bars(bins: Sequence[pl.DataFrame], key: Key, tidy: Tidy, *, has_curve: bool
     layers, grouped = [], key.field == "group"
     if 0 < len(bins) <= MOST_GROUPS:
         named = (
-            own.drop("rule").with_columns(bin=pl.Series(wording.spans(own, tidy)), base=0) for own in bins
+            rows.drop("rule").with_columns(bin=pl.Series(wording.spans(rows, tidy)), base=0) for rows in bins
         )
-        bars = stacked(own.filter(pl.col("count") > 0) for own in named)
-        solid = {
-            "opacity": 0.55 if has_curve else 0.85,
-            "stroke": PAPER,
-            "strokeWidth": int(len(bins[0]) < 69),
-        }
+        bars = stacked(rows.filter(pl.col("count") > 0) for rows in named)
+        gap = 1 if len(bins[0]) < 69 else 0
+        solid = {"opacity": 0.55 if has_curve else 0.85, "stroke": PAPER, "strokeWidth": gap}
         look: dict[str, Any] = {"opacity": 0.2} if grouped else solid
         amount = tip("count", "Weight" if tidy.weighted else tidy.unit.heading, ",.6~r")
         tips = [tip("bin", "Bin"), amount, tip("density", "Density", ".4~g")]
@@ -135,9 +132,8 @@ def _quartiles(whole: Series, palette: Palette) -> alt.LayerChart:
     # In all its digits, a quartile may be one row's value.
     rows = rows.with_columns(pl.col(*wording.QUARTILES).round_sig_figs(wording.digits(tidy)))
     if tidy.min_rows > 1:  # The quartiles of a small group would be most of its rows.
-        is_large = pl.col("group").is_in(
-            tidy.frames["sizes"].filter(pl.col("n") >= 4 * tidy.min_rows)["group"].to_list()
-        )
+        large = tidy.frames["sizes"].filter(pl.col("n") >= 4 * tidy.min_rows)["group"]
+        is_large = pl.col("group").is_in(large.to_list())
         rows = rows.with_columns(
             pl.when(is_large).then(end).otherwise("median").alias(end) for end in wording.QUARTILES[::2]
         )

@@ -8,9 +8,10 @@ import polars as pl
 from scipy.special import ndtr
 
 from rocreport.base.words import Unit
+from rocreport.jobs.histogram.bins import tally
 from rocreport.results.result import Result
 from rocreport.results.tidy import Series, frame, stacked
-from rocreport.stats.arrays import Amounts, Floats
+from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
 from rocreport.stats.grid import nearest
 from rocreport.theory.values import Values
@@ -24,7 +25,7 @@ def on_grid(result: Result, parts: Sequence[tuple[Values, Counts]], min_rows: in
         for (rule,), rows in series.rows("bins").partition_by("rule", as_dict=True).items():
             usual = np.r_[rows["start"], rows["end"][-1]]
             edges = _edges(usual, grid, ends, whole, is_typed=rule.startswith("width"))
-            counts = _tally(edges, column, grid.sign)
+            counts = tally(edges, column, grid.sign)
             heights = {"count": counts, "density": counts / (counts.sum() or np.nan) / np.diff(edges)}
             keys = {"score": series.name, "group": series.group, "rule": rule}
             bins.append(frame(**keys, start=edges[:-1], end=edges[1:], **heights))
@@ -47,21 +48,19 @@ def _ends(whole: Values, grid: Counts) -> tuple[float, float]:
 def _edges(
     usual: Floats, grid: Counts, ends: tuple[float, float], whole: Values, *, is_typed: bool
 ) -> Floats:
-    """The outer edges of a rule are the least and the greatest value, unless their width was typed."""
+    """A rule's edges, with the inner ones moved to the grid's cut-offs.
+
+    Its outer edges would reveal the least and the greatest value, so they become the round `ends`, unless
+    the width was typed.
+    """
     is_centred = usual[1] - usual[0] == 1 and usual[0] + 0.5 == whole.values[0]  # On whole numbers.
     low, high = (usual[0], usual[-1]) if is_typed else (ends[0] - is_centred / 2, ends[1] + is_centred / 2)
     cutoffs = grid.scores[:-1] - grid.sign * is_centred / 2
     return np.hstack([low, nearest(cutoffs[(cutoffs > low) & (cutoffs < high)], usual[1:-1]), high])
 
 
-def _tally(edges: Floats, column: Values, sign: int) -> Amounts:
-    """A value on an edge goes with the side that this cut-off would flag."""
-    places = np.searchsorted(edges[1:-1], column.values, side="right" if sign > 0 else "left")
-    return np.bincount(places, column.weights, len(edges) - 1).astype(column.weights.dtype)
-
-
 def _overlay(series: Series, column: Values, grid: Counts, ends: tuple[float, float]) -> pl.DataFrame:
-    """A narrow kernel would mark each row, so the rows of each step of the grid are first spread over it."""
+    """The fitted density. Rows are spread over their grid step, since a narrow kernel would show each."""
     if not series.rows("overlay").height:
         return frame()
     x = np.linspace(*ends, 240)
@@ -69,6 +68,6 @@ def _overlay(series: Series, column: Values, grid: Counts, ends: tuple[float, fl
         density = np.exp(column.normal.logpdf(x))
     else:
         edges = np.unique(np.r_[ends, grid.scores[:-1].clip(*ends)])
-        heights = _tally(edges, column, grid.sign) / column.weights.sum() / np.diff(edges)
+        heights = tally(edges, column, grid.sign) / column.weights.sum() / np.diff(edges)
         density = np.diff(ndtr((edges - x[:, None]) / bandwidth)) @ heights
     return frame(score=series.name, group=series.group, value=x, density=density)

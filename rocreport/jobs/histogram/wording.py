@@ -36,7 +36,7 @@ def title(rule: Record) -> str:
 
 
 def digits(tidy: Tidy) -> int:
-    """As many as the column's spread calls for."""
+    """The significant digits that the column's range calls for."""
     ends = tidy.frames["extent"]["least", "most"].to_numpy()[0]
     return digits_apart(ends, ends[1] - ends[0], 4)
 
@@ -60,22 +60,20 @@ def spans(bins: pl.DataFrame, tidy: Tidy) -> list[str]:
 
 def _findings(whole: Series) -> list[str]:
     def said(value: float) -> str:
-        return (
-            whole.score.levels[round(value)]
-            if whole.score.levels
-            else whole.score.with_unit(spell(tidy, value))
-        )
+        levels = whole.score.levels
+        return levels[round(value)] if levels else whole.score.with_unit(spell(tidy, value))
 
     tidy = whole.tidy
     (size, least, most) = tidy.frames["extent"].row(0)
     middle = "weighted median" if tidy.weighted else "median"
     lower, median, upper = (said(whole.value(name)) for name in QUARTILES)
-    told = [
-        f"{whole.title} has a {middle} of {median}, with the middle half from {lower} to {upper}.",
-        f"Its {plural(size, 'value')} run from {said(least)} to {said(most)}.",
-    ][: 2 if tidy.min_rows == 1 else 1]
+    told = [f"{whole.title} has a {middle} of {median}, with the middle half from {lower} to {upper}."]
+    if tidy.min_rows == 1:
+        told.append(f"Its {plural(size, 'value')} run from {said(least)} to {said(most)}.")
     medians = sorted(
-        (own.value("median"), own.group) for own in whole.groups if own.value("median") is not None
+        (series.value("median"), series.group)
+        for series in whole.groups
+        if series.value("median") is not None
     )
     if medians[1:]:
         low, high = (f"{said(value)} ({name})" for value, name in (medians[0], medians[-1]))
@@ -98,9 +96,9 @@ def _tables(whole: Series) -> Iterator[Table]:
     rows, amount = [], "Weight" if tidy.weighted else tidy.unit.heading
     headings = ["Rule", *[tidy.by] * bool(down[1:]), "Bin", amount, "Density", *tidy.groups[: len(across)]]
     for rule, series in product(rules, down):
-        own, counts = bins_of(series, rule), (bins_of(group, rule)["count"] for group in across)
+        bins, counts = bins_of(series, rule), (bins_of(group, rule)["count"] for group in across)
         lead = [title(rule), *[series.group or f"All {tidy.unit}"] * bool(down[1:])]
-        columns = spans(own, tidy), own["count"], own["density"], *counts
+        columns = spans(bins, tidy), bins["count"], bins["density"], *counts
         rows += ([*lead, *row] for row in zip(*columns, strict=True))
     shown = len(rows) * len(headings) <= _MOST_CELLS
     yield Table("bins", "Every bin", headings, rows, folded=True, shown=shown)

@@ -20,7 +20,7 @@ from rocreport.results.tidy import frame
 
 def draw(result: Result, palette: Palette) -> list[Figure]:
     tidy, views = result.tidy, result.details
-    line, tau, made = views.line, tidy.whole[0].value("tau"), []
+    line, tau, figures = views.line, tidy.whole[0].value("tau"), []
     classes, rule = LineChart(line, tidy.frames, palette), rule_in_words(tidy, line)
     if views.plane:
         caption = (
@@ -28,7 +28,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
             "Ellipses hold 50% and 90% of each class. The points are drawn from the classes at random."
         )
         regions = partial(plane.of_model, views.plane, tidy.frames, palette)
-        made.append(Figure("The test in the plane", caption, {"regions": regions}))
+        figures.append(Figure("The test in the plane", caption, {"regions": regions}))
 
     def densities() -> alt.LayerChart:
         told = f"The two classes, shaded where they are called rightly: {rule}."
@@ -40,7 +40,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
     ]
     charts = {"ratio": partial(_ratio, classes, tau, views.ratios, rule), "densities": densities}
     return [
-        *made,
+        *figures,
         Figure("The likelihood ratio against τ", " ".join(told + left_out(line)), charts, line.explorer),
     ]
 
