@@ -14,15 +14,16 @@ from rocreport.stats.measures.base import BaseMeasure, CellMeasure, MeanLoss, Me
 from rocreport.stats.subjects import RowSubject, Subject
 
 Average = Literal["macro", "micro"]
-# The jackknife leaves a case out of each of about so many stretches of a label's scores.
+AVERAGES: tuple[Average, ...] = ("macro", "micro")
+# The jackknife groups a label's scores into about this many stretches, and leaves one case out of each.
 _STRETCHES = 120
 
 
 @dataclass(frozen=True)
 class Mean(BaseMeasure):
-    """The `macro` mean is that of the labels' values. The `micro` one pools every row's labels as cases.
+    """A mean over labels `of` a two-class measure, which the job calls `name`.
 
-    `name` is what the job calls the measure.
+    The macro mean averages the labels' values. The micro mean takes every pair of row and label as a case.
     """
 
     interval_rule = "biased_rows"
@@ -45,7 +46,7 @@ class Mean(BaseMeasure):
 
 
 def _influence(subject: Subject) -> Floats | None:
-    """Each row's, if the measure is finite and has an interval that rests on such values."""
+    """Each row's influence value. None if the measure is infinite, or its interval does not use them."""
     measure, cases = subject
     if measure.grows_by_chance or not (measure.has_interval and np.isfinite(subject.value or 0)):
         return None
@@ -61,46 +62,50 @@ def _as_mean(mean: Mean, value: float | None, influence: Floats | None, sample: 
 
 @dataclass
 class Macro:
-    """Gathers one label at a time, since the cases of a thousand labels would take gigabytes."""
+    """Accumulates a macro mean label by label, since the cases of 1,000 labels would take gigabytes.
+
+    `influence` sums each row's influence values, and becomes None once any label lacks them.
+    """
 
     mean: Mean
     sample: Sample
     influence: Floats | None
     values: list[float] = field(default_factory=list)
     bias: float = 0
-    # For each share of one case: its row, the share, and the row's weight.
+    # For each proportion with one case in its denominator: that case's row, the value, and the row's weight.
     _lone: list[tuple[int, float, float]] = field(default_factory=list)
 
     def add(self, subject: Subject, places: Ints | slice, *, with_bias: bool) -> None:
-        """`places` are the label's rows among the sample's."""
+        """Adds one label, whose rows have the indices `places` in the sample."""
         if (value := subject.value) is None:
             return
         self.values.append(value)
-        if self.influence is None or (own := _influence(subject)) is None:
+        if self.influence is None or (influence := _influence(subject)) is None:
             self.influence = None
             return
         measure, cases = subject
-        if isinstance(measure, Proportion):  # A share of n cases shows only (n - 1) / n of its variance.
+        # Uncorrected, the variance would be too small for labels with few positives.
+        if isinstance(measure, Proportion):  # Bessel's correction, for the n of its denominator.
             is_counted = _in_denominator(measure, cases)
             if (size := cases.sample.count(is_counted)) == 1:
                 row, weights = int(is_counted.argmax()), cases.sample.weights
                 place = row if isinstance(places, slice) else places[row]
                 self._lone.append((place, value, 1 if weights is None else weights[row]))
-            own = own * np.sqrt(size / max(size - 1, 1))
-        elif measure.within_classes:  # As in DeLong's variance. It matters for labels with a few positives.
+            influence = influence * np.sqrt(size / max(size - 1, 1))
+        elif measure.within_classes:  # The same in each class, as in DeLong's variance.
             sizes = np.array([cases.n_negative, cases.n_positive])
-            own = own * np.sqrt(sizes / (sizes - 1).clip(1))[cases.rows.positive.astype(int)]
-        self.influence[places] += own
+            influence = influence * np.sqrt(sizes / (sizes - 1).clip(1))[cases.rows.positive.astype(int)]
+        self.influence[places] += influence
         self.bias += jackknife_bias(measure, cases) if with_bias and is_biased(measure) else 0
 
     def subject(self) -> RowSubject:
-        """The mean of the labels so far. It keeps their mean bias, which its interval must span."""
+        """The mean of the labels so far, with their mean bias, which its interval must span."""
         if not (count := len(self.values)):
             return _as_mean(self.mean, None, None, self.sample)
         mean, influence = sum(self.values) / count, None
         if self.influence is not None:
             influence = self.influence / count
-            # One case shows no variance. Like a stratum's lone cluster, it is set against the mean.
+            # One case has no variance of its own. Like a stratum's lone cluster, it is centred on the mean.
             for row, value, weight in self._lone:
                 influence[row] += (value - mean) / weight / count
         return replace(_as_mean(self.mean, mean, influence, self.sample), bias=self.bias / count)
@@ -113,15 +118,15 @@ def _in_denominator(measure: Proportion, cases: Cases) -> Mask:
 
 
 def is_biased(measure: Measure) -> bool:
-    """Shares and means of rows are not, nor is the AUC, which is a mean of pairs."""
+    """Whether a measure has a small-sample bias. Proportions, mean losses and the AUC have none."""
     return not isinstance(measure, Proportion | MeanLoss) and measure.paired_test != "delong"
 
 
 def jackknife_bias(measure: Measure, cases: Cases) -> float:
-    """Quenouille's (1956). The bootstrap finds only half of the bias of an average precision.
+    """Quenouille's (1956) estimate of bias. The bootstrap finds only half that of an average precision.
 
     Cases of one class at neighbouring scores move a measure alike, so one is left out for all of them.
-    Under weights, it weighs as much as one of the class's effective number of cases.
+    Under weights, the case left out weighs its class's total over the class's effective size.
     """
     counts = cases.counts
     if isinstance(measure, CellMeasure):
@@ -144,8 +149,9 @@ def jackknife_bias(measure: Measure, cases: Cases) -> float:
 
 
 def pooled(scores: Sequence[Floats], positive: Sequence[Mask], samples: Sequence[Sample]) -> Cases:
-    """Every label's rows as cases of one score. Only their weights hold, and not their design."""
-    weights, stacked = [own.weights for own in samples if own.weights is not None], np.concatenate(scores)
+    """All labels' rows as the cases of one score. They keep their weights, but no clusters or strata."""
+    stacked = np.concatenate(scores)
+    weights = [sample.weights for sample in samples if sample.weights is not None]
     design = Design(len(stacked), weight=np.concatenate(weights).astype(float) if weights else None)
     return Cases.of(stacked, np.concatenate(positive), Sample(design, slice(None)))
 
@@ -153,13 +159,17 @@ def pooled(scores: Sequence[Floats], positive: Sequence[Mask], samples: Sequence
 def micro(
     mean: Mean, subject: Subject, places: Sequence[Ints | slice], sample: Sample, rows: int
 ) -> RowSubject:
-    """Of `pooled` cases, which for a measure at a cut-off are calls of 0 or 1. A row is still one unit."""
+    """The micro mean, from a subject on `pooled` cases. For a measure at a cut-off, those are 0/1 calls.
+
+    `places` has each label's indices among the `rows`. A row's influence is the sum over its labels, so that
+    the row stays the unit of sampling.
+    """
     if isinstance(subject.measure, CellMeasure):
         subject = Subject(replace(subject.measure, cutoff=1), subject.cases)
     if subject.value is None or (of_pairs := _influence(subject)) is None:
         return _as_mean(mean, subject.value, None, sample)
     influence, start = np.zeros(rows), 0
-    for own in places:
-        size = rows if isinstance(own, slice) else len(own)
-        influence[own] += of_pairs[start : (start := start + size)]
+    for indices in places:
+        size = rows if isinstance(indices, slice) else len(indices)
+        influence[indices] += of_pairs[start : (start := start + size)]
     return _as_mean(mean, subject.value, influence, sample)

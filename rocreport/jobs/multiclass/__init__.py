@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from rocreport.base import limits, patterns
 from rocreport.base.errors import SpecError
 from rocreport.base.names import cased_key
+from rocreport.base.notes import Note
 from rocreport.base.options import Name, one_or_more
 from rocreport.jobs.multiclass import combined, rivals, wording
 from rocreport.jobs.multiclass.analysis import Analysis
@@ -53,7 +54,7 @@ class Multiclass(WithReference, WithPooling):
         for name, given in (models or {}).items():
             if not name.strip():
                 raise ValueError("A model has no name. Give it one, as in `{old: old_*}`.")
-            if not rivals.is_calls(given):
+            if not rivals.is_predicted(given):
                 cls._names_classes(given)
         return no_repeats(models)
 
@@ -70,7 +71,7 @@ class Multiclass(WithReference, WithPooling):
             raise ValueError(f"Give `{given[0]}` or `{given[1]}`, not both. {remedy}")
         if self.reference is not None and not self.models:
             raise ValueError("`reference` needs `models`, such as `{old: old_*, new: new_*}`.")
-        has_outputs = self.probabilities or not all(map(rivals.is_calls, (self.models or {}).values()))
+        has_outputs = self.probabilities or not all(map(rivals.is_predicted, (self.models or {}).values()))
         if not has_outputs and (self.top_k or self.scale == "logit"):
             option = "top_k" if self.top_k else "scale"
             raise ValueError(f"`{option}` needs `probabilities`. Remove it, or give those for `{given[0]}`.")
@@ -82,39 +83,39 @@ class Multiclass(WithReference, WithPooling):
         return {(*at, name): column for at, given in mappings.items() for name, column in given.items()}
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
-        calls = {at: given for at, given in self._models.items() if rivals.is_calls(given)}
+        calls = {at: given for at, given in self._models.items() if rivals.is_predicted(given)}
         calls |= {} if self.predicted is None else {("predicted",): self.predicted}
         return super().group_columns() | calls
 
     @property
     def _models(self) -> dict[tuple[str | int, ...], Any]:
+        """The entries of `models`, by their paths in the spec."""
         return {("models", name): given for name, given in (self.models or {}).items()}
 
-    def _reading(self, table: Dataset) -> Reading:
+    def _only_model(self, table: Dataset) -> Reading:
         if (given := self.probabilities) is None:
             return FromLabels.of(table, self.predicted or "", ("predicted",), self.order or ())
         at = ("probabilities",)
         scores = scores_of(table, given, at, self.group_columns().values())
-        table.rows(*scores.values())  # All in one pass, before the labels are asked for.
+        table.rows(*scores.values())  # Reads all columns in one pass, before the labels are needed.
         return FromOutputs.of(
             table, scores, at, are_logits=self.scale == "logit", respelt=isinstance(given, str)
         )
 
     def compute(self, context: Context) -> Result:
         table, order, top_k = context.table(), self.order or (), sorted(set(self.top_k or ()))
+        reference = self.reference_among(list(self.models or ()), "models")
         readings: dict[Any, Reading]
+        notes: list[Note] = []
         if self.models:
-            reference, others = (
-                self.reference_among(list(self.models), "models"),
-                self.group_columns().values(),
-            )
+            others = self.group_columns().values()
             readings = rivals.read(table, self.models, others, order, logits=self.scale == "logit")
             readings, notes = rivals.on_the_same_rows(table, readings)
         else:
-            readings, reference, notes = {None: self._reading(table)}, None, []
+            readings = {None: self._only_model(table)}
         sizes = [len(reading.scores) for reading in readings.values() if reading.scores]
         if top_k and top_k[-1] > min(sizes):
             problem = f"There is no top {top_k[-1]:,} among {min(sizes):,} classes"
             raise SpecError(f"{problem}. Give a smaller number.", "top_k")
-        analyses = Analysis.of_each(context, readings, top_k, order, self.by)
+        analyses = Analysis.of_models(context, readings, top_k, order, self.by)
         return combined.result(analyses, self.by, reference, notes, pool=bool(self.pool))

@@ -24,18 +24,18 @@ from rocreport.stats.multiclass.predictions import Predictions
 from rocreport.stats.multiclass.small_classes import Limits, class_limits, has_small_class, with_mover
 from rocreport.stats.subjects import Estimable
 
-# With more classes times groups times models than this, a group has only the measures over all classes.
+# Above this product of classes, groups and models, groups get no estimates for single classes.
 MOST_IN_GROUPS = 2_400
 Overall = measures.MulticlassMeasure | measures.TopClassEce
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier(Part):
-    """A model on all rows, or on one group's.
+    """One model's estimates on all rows, or on one group's.
 
-    `subjects` has its measures over all classes by title, for its own rows and each fold and repeat.
-    `sizes` counts each class's rows, and `classes` has each one's estimates. If a class is small, `limits`
-    has the classes' limits for each mean, by its title.
+    `subjects` has the measures over all classes, by view (the part itself, a fold or a repeat) and then by
+    title. `sizes` and `classes` have each class's number of rows and its estimates. If a class is small,
+    `limits` has the classes' confidence limits, by the title of the mean that they widen.
     """
 
     subjects: dict[str, dict[str, Estimable]]
@@ -54,13 +54,19 @@ class Classifier(Part):
     def over_folds(self, name: str, measure: BaseMeasure, **of: Any) -> dict[str, Any] | None:
         return super().over_folds(name, measure) if self.has_folds else None
 
+    def add_class(self, name: str, size: int, estimates: dict[str, Measured]) -> None:
+        self.classes[name] = estimates
+        values = self.values.setdefault("classes", {})[name] = {"n": size}
+        for measure, measured in estimates.items():
+            values |= self.record(measure, measured, **{"class": name})
+
 
 @dataclass
 class Analysis:
-    """A model's `parts`: all rows, and then each group. A job's only model has no name.
+    """One model's `parts`: all rows, and then each group. `model` is None in a job without `models`.
 
-    `steps` has each class's place in the `order` of graded classes, if there is one. `thin_folds` collects
-    the folds that lack a class.
+    `steps` has each class's position in the `order` of graded classes, if there is one. `thin_folds`
+    collects the names of the folds that lack a class.
     """
 
     model: str | None
@@ -74,7 +80,7 @@ class Analysis:
     thin_folds: dict[str, None] = field(default_factory=dict)
 
     @classmethod
-    def of_each(
+    def of_models(
         cls,
         context: Context,
         readings: Mapping[Any, Reading],
@@ -82,27 +88,26 @@ class Analysis:
         order: Sequence[str],
         by: By | None,
     ) -> list["Analysis"]:
-        """The readings go by their models' names, and must be of the same rows."""
+        """An analysis for each model's reading. All readings must cover the same rows."""
         table, analyses = context.table(), []
         for model, reading in readings.items():
-            steps, ranks = steps_in(table, reading, order) if order else (), top_k if reading.scores else ()
+            steps = steps_in(table, reading, order) if order else ()
+            ranks = top_k if reading.scores else ()
             analyses.append(cls(model, reading, table, context.estimator, ranks, order, steps))
         first = analyses[0]
         has_gaps = first.predictions.sample.size < table.size()
         usable = (lambda view: first.reading.rows(view).sample.size) if has_gaps else None
         views = table.groups(by, usable) if by else {}
-        each_class = len(views) * sum(len(own.names) for own in analyses) <= MOST_IN_GROUPS
-        for own in analyses:
-            own.parts.append(own._classifier(table, own.predictions, None, each_class=True))
+        in_detail = len(views) * sum(len(analysis.names) for analysis in analyses) <= MOST_IN_GROUPS
+        for analysis in analyses:
+            analysis._add_part(table, analysis.predictions, None, in_detail=True)
             for name, view in views.items():
-                own.parts.append(
-                    own._classifier(view, own.reading.predictions(view), name, each_class=each_class)
-                )
+                analysis._add_part(view, analysis.reading.predictions(view), name, in_detail=in_detail)
         return analyses
 
     @cached_property
     def predictions(self) -> Predictions:
-        """Those of all rows."""
+        """The model's predictions for all rows."""
         return self.reading.predictions(self.table)
 
     @property
@@ -111,11 +116,11 @@ class Analysis:
 
     @cached_property
     def listed(self) -> list[int]:
-        """The classes in the order of the results. The reading keeps its own, since that breaks ties."""
+        """The classes' indices, in the order that results list them. The reading's own order breaks ties."""
         return sorted(range(len(self.names)), key=self.steps.__getitem__ if self.steps else None)
 
     def confusion(self, predictions: Predictions) -> tuple[list[str], Amounts]:
-        """The classes and their matrix, in that order."""
+        """The classes' names and the confusion matrix, in the `listed` order."""
         return [self.names[at] for at in self.listed], predictions.confusion[np.ix_(self.listed, self.listed)]
 
     @property
@@ -130,60 +135,64 @@ class Analysis:
     def groups(self) -> list[Classifier]:
         return self.parts[1:]
 
-    def _classifier(
-        self, view: Dataset, predictions: Predictions, group: str | None, *, each_class: bool
-    ) -> Classifier:
-        names = self.names
-        classes = self._classes(view, predictions) if each_class else []
-        aucs = [own["auc"] for own in classes if "auc" in own]
-        overall, subjects = self._measures(predictions), dict[str, dict[str, Estimable]]()
-
-        def add(table: Dataset, own: Predictions) -> None:
-            for repeat in table.repeats.values() or [table]:
-                of_repeat = own if repeat is table else self.reading.predictions(repeat)
-                subjects[repr(repeat.within)] = {one.title: one.of(of_repeat) for one in overall.values()}
-
-        add(view, predictions)
-        for name, fold in view.folds().items() if each_class else ():
-            add(fold, in_fold := self.reading.predictions(fold))
+    def _add_part(
+        self, view: Dataset, predictions: Predictions, group: str | None, *, in_detail: bool
+    ) -> None:
+        """Estimates the measures over all classes and, `in_detail`, those of each class and each fold."""
+        # These come first, since the mean AUCs then reuse the classes' rankings.
+        classes = self._classes(view, predictions) if in_detail else []
+        subjects = self._subjects(view, predictions)
+        for name, fold in view.folds().items() if in_detail else ():
+            in_fold = self.reading.predictions(fold)
+            subjects |= self._subjects(fold, in_fold)
             if group is None and (in_fold.present != predictions.present).any():
                 self.thin_folds[name] = None
-        limits = self._limits(predictions, aucs)
+        limits = self._limits(predictions, [estimates["auc"] for estimates in classes if "auc" in estimates])
         part = Classifier(
-            view, self.estimator, group, subjects, each_class, predictions.sizes, limits, model=self.model
+            view, self.estimator, group, subjects, in_detail, predictions.sizes, limits, model=self.model
         )
+        self.parts.append(part)
         part.values["n"] = int(predictions.sizes.sum())
-        for name, measure in overall.items():
+        for name, measure in self._overall.items():
             part.estimate(name, measure)
-        if each_class:
+        if in_detail:
             for at in self.listed:
-                part.classes[names[at]] = classes[at]
-                own_values = part.values.setdefault("classes", {})[names[at]] = {"n": int(part.sizes[at])}
-                for name, measured in part.classes[names[at]].items():
-                    own_values |= part.record(name, measured, **{"class": names[at]})
+                part.add_class(self.names[at], int(part.sizes[at]), classes[at])
             part.values["confusion"] = confusion_values(*self.confusion(predictions))
-        return part
+
+    def _subjects(self, view: Dataset, predictions: Predictions) -> dict[str, dict[str, Estimable]]:
+        """The entries of `Classifier.subjects` for a view, or for each of its repeats if it has any."""
+        subjects: dict[str, dict[str, Estimable]] = {}
+        for repeat in view.repeats.values() or [view]:
+            in_repeat = predictions if repeat is view else self.reading.predictions(repeat)
+            subjects[repr(repeat.within)] = {
+                measure.title: measure.of(in_repeat) for measure in self._overall.values()
+            }
+        return subjects
 
     def _classes(self, view: Dataset, predictions: Predictions) -> list[dict[str, Measured]]:
-        """Each class's rates and any AUC."""
+        """Each class's precision, recall and F1 score, and its AUC if the model gives probabilities."""
         every = {name: self.reading.predictions(repeat) for name, repeat in view.repeats.items()}
-        if repeats := {name: own for name, own in every.items() if own.sample.size}:
+        if repeats := {name: in_repeat for name, in_repeat in every.items() if in_repeat.sample.size}:
             return [class_means(repeats, at, self.estimator) for at in range(predictions.size)]
         aucs = class_aucs(predictions, self.estimator) if predictions.outputs else []
-        rates = class_rates(predictions, self.estimator)
-        return [own | ({"auc": aucs[at]} if aucs else {}) for at, own in enumerate(rates)]
+        classes = class_rates(predictions, self.estimator)
+        for estimates, auc in zip(classes, aucs, strict=False):
+            estimates["auc"] = auc
+        return classes
 
     def _limits(self, predictions: Predictions, aucs: Sequence[Measured]) -> dict[str, Limits]:
         if not (predictions.sample.can_vary and has_small_class(predictions, FEW_EVENTS)):
             return {}
         recalls, f1 = class_limits(predictions, self.estimator.confidence)
         limits = {measures.BalancedAccuracy.title: recalls, measures.MacroF1.title: f1}
-        areas = [(own.value, *own.interval) for own in aucs if own.interval]
+        areas = [(auc.value, *auc.interval) for auc in aucs if auc.interval]
         if len(areas) == predictions.present.sum():
             limits[measures.MacroAuc.title] = np.array(areas).T
         return limits
 
-    def _measures(self, predictions: Predictions) -> dict[str, Overall]:
+    @cached_property
+    def _overall(self) -> dict[str, Overall]:
         """The measures over all classes, by name."""
         overall: dict[str, Overall] = {
             "accuracy": measures.MulticlassAccuracy(),
@@ -196,8 +205,9 @@ class Analysis:
         if self.steps:
             overall["linear_kappa"] = measures.Kappa(1, self.steps)
             overall["quadratic_kappa"] = measures.Kappa(2, self.steps)
-        if predictions.outputs:
-            overall["macro_auc"], overall["hand_till_auc"] = measures.MacroAuc(), measures.HandTillAuc()
+        if self.predictions.outputs:
+            overall["macro_auc"] = measures.MacroAuc()
+            overall["hand_till_auc"] = measures.HandTillAuc()
             overall["log_loss"] = measures.MulticlassLogLoss()
             overall["ece"] = measures.TopClassEce()
         return overall

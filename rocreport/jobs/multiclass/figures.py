@@ -15,19 +15,22 @@ from rocreport.charts.estimates import forest, ranked
 from rocreport.charts.layers import DASHED, DOT, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import ACCENT, Palette, Style
-from rocreport.charts.roc import RocAxes, selection
-from rocreport.jobs.multiclass import classes, compared, models
-from rocreport.jobs.multiclass.classes import MOST_ACROSS, MOST_ROWS
+from rocreport.jobs.multiclass import classes, model_figures, models
 from rocreport.jobs.shared import figures
+from rocreport.jobs.shared.class_curves import roc_chart
+from rocreport.jobs.shared.classes import MOST_DRAWN
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
-from rocreport.results.tidy import MeasureLabel, Series, Tidy, estimate_in, frame, stacked
+from rocreport.results.tidy import Series, Tidy, estimate_in, frame, stacked
+
+# With more classes than this, the confusion matrix needs the page's whole width.
+_MOST_ACROSS = 7
 
 
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy = result.tidy
     if tidy.whole[1:]:
-        yield from compared.draw(tidy, palette)
+        yield from model_figures.draw(tidy, palette)
     else:
         yield from _of_model(models.alone(tidy.whole[0]), palette)
     if "reliability" in tidy.frames:
@@ -50,9 +53,10 @@ def _of_model(tidy: Tidy, palette: Palette) -> list[Figure]:
 
 
 def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
-    """The matrix, with the curves or else the recalls: side by side if there is room."""
+    """The confusion matrix, and the ROC curves or else the recalls: side by side if there is room."""
     names, shown = list(classes.of(tidy.whole[0])), not classes.are_many(tidy)
-    styles = palette.of_classes(names if shown else ())  # In the classes' order, whichever chart comes first.
+    # Assigned now, so that the colours follow the classes' order whichever chart is drawn first.
+    styles = palette.of_classes(names if shown else ())
     confusion = {"confusion": partial(matrix.confusion, names, tidy.frames["confusion"], palette)}
     title = "How well is each class told from the others?"
     of_matrix = "The matrix lists the true classes from top to bottom, "
@@ -62,7 +66,7 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
     if "roc" in tidy.frames:
         caption = "Each curve treats one class as positive and all others as negative."
         other = {"curves": partial(_curves, tidy, palette)}
-    if len(names) <= MOST_ACROSS:
+    if len(names) <= _MOST_ACROSS:
         return [Figure(title, f"{caption} {of_matrix}", other | confusion)]
     return [
         Figure("What is each class called?", of_matrix, confusion, shown=shown),
@@ -71,14 +75,15 @@ def _each_class(tidy: Tidy, palette: Palette) -> list[Figure]:
 
 
 def _overview(tidy: Tidy) -> list[Figure]:
-    styles = dict.fromkeys(classes.weakest(tidy)[:MOST_ROWS], Style(ACCENT))
+    """For many classes: all recalls in rank order, then the lowest ones and the commonest mistakes."""
+    styles = dict.fromkeys(classes.weakest(tidy)[:MOST_DRAWN], Style(ACCENT))
     charts = {"weakest": partial(_recalls, tidy, "The lowest recalls", styles)}
     caption = "These classes' recalls have the lowest upper limits; grey marks the mean. "
     if classes.recalls_differ(tidy):
         caption += "The worst of many owe some of their place to chance."
     else:
         caption += "No test shows that the classes differ, so chance alone may have put them last."
-    if (mistakes := classes.confused(tidy).head(MOST_ROWS)).height:
+    if (mistakes := classes.confused(tidy).head(MOST_DRAWN)).height:
         charts["confused"] = partial(matrix.mistakes, mistakes, tidy.unit)
         caption += " Each mistake leads from the true class to the one called, with its share of the first."
     spread = (
@@ -90,35 +95,32 @@ def _overview(tidy: Tidy) -> list[Figure]:
 
 
 def _curves(tidy: Tidy, palette: Palette) -> alt.LayerChart:
-    curves, own, many = tidy.frames["roc"], classes.of(tidy.whole[0]), classes.are_many(tidy)
-    labels = {
-        name: f"{name}, AUC {fixed(own[name].value('auc'))}"
-        for name in curves["class"].unique(maintain_order=True)
-    }
-    key = Key("class", palette.of_classes(labels if many else own), labels)
-    title = f"The {len(labels)} classes with the lowest AUC" if many else "Each class against the rest"
-    score, parts = ScoreLabel("probability", "Probability"), curves.partition_by("class")
-    tips = RocAxes().tooltips(selection(part, part["class"][0], score, len(parts)) for part in parts)
-    layers = [RocAxes().curves(curves, key), tips]
-    return RocAxes().panel(title, f"One-against-rest ROC curves: {'; '.join(labels.values())}.", layers)
+    curves, by_class = tidy.frames["roc"], classes.of(tidy.whole[0])
+    names, title = list(by_class), "Each class against the rest"
+    if classes.are_many(tidy):
+        names = curves["class"].unique(maintain_order=True).to_list()
+        title = f"The {len(names)} classes with the lowest AUC"
+    styles, score = palette.of_classes(names), ScoreLabel("probability", "Probability")
+    return roc_chart(title, "One-against-rest ROC curves", curves, by_class, styles, score)
 
 
 def _recalls(tidy: Tidy, title: str, styles: Mapping[str, Style]) -> alt.LayerChart:
-    own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
-    recalls = {name: own[name].estimate("recall") for name in styles}
-    return forest(title, f"Recall with {tidy.level} interval", recalls, styles, mean)
+    """The recalls of the classes in `styles`."""
+    recalls, mean = classes.recalls(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
+    drawn = {name: recalls[name] for name in styles}
+    return forest(title, f"Recall with {tidy.level} interval", drawn, styles, mean)
 
 
 def _ranked(tidy: Tidy) -> alt.LayerChart:
     """Every class's recall, from the lowest to the highest."""
-    own, mean = classes.of(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
-    recalls = {name: own[name].estimate("recall") for name in classes.weakest(tidy)}
-    return ranked("Recall", "class", recalls, mean, MeasureLabel("Recall", "recall", (0, 1), 1, 1))
+    recalls, mean = classes.recalls(tidy.whole[0]), tidy.whole[0].value("balanced_accuracy")
+    drawn = {name: recalls[name] for name in classes.weakest(tidy)}
+    return ranked("Recall", "class", drawn, mean, classes.RECALL)
 
 
 def _calibration(tidy: Tidy, palette: Palette) -> Figure:
-    able = [series for series in tidy.whole if series.record("ece")]
-    drawn = models.leading(tidy, able)
+    with_probabilities = [series for series in tidy.whole if series.record("ece")]
+    drawn = models.leading(tidy, with_probabilities)
     caption = (
         "Each dot is a bin of calls, with the interval of the share that is right. Below the dashed diagonal "
         "a model is too sure of itself, and above it too modest. The expected calibration error (ECE) is "
@@ -129,7 +131,7 @@ def _calibration(tidy: Tidy, palette: Palette) -> Figure:
     charts = {"reliability": partial(_reliability, drawn, palette)}
     return Figure(
         "Are the calls right as often as their probabilities say?",
-        caption + models.of_some(drawn, able),
+        caption + models.subset_caption(drawn, with_probabilities),
         charts,
     )
 
@@ -137,15 +139,15 @@ def _calibration(tidy: Tidy, palette: Palette) -> Figure:
 def _reliability(drawn: Sequence[Series], palette: Palette) -> alt.LayerChart:
     tidy, pieces = drawn[0].tidy, []
     for series in drawn:
-        own = models.alone(series).frames["reliability"]
-        texts = pl.Series([str(estimate_in(row, "observed")) for row in own.to_dicts()])
+        rows = models.alone(series).frames["reliability"]
+        texts = pl.Series([str(estimate_in(row, "observed")) for row in rows.to_dicts()])
         limits = {end: pl.col(f"observed_{end}").cast(pl.Float64) for end in ("low", "high")}
         pieces.append(
-            own.select("n", "predicted", "observed", **limits, score=pl.lit(series.name or ""), text=texts)
+            rows.select("n", "predicted", "observed", **limits, score=pl.lit(series.name or ""), text=texts)
         )
     bins = chart(stacked(pieces)).encode(x="predicted:Q")
     errors = {series: f"ECE {fixed(series.value('ece'))}" for series in drawn}
-    labels = {series: f"{series.title}, {own}" if series.name else own for series, own in errors.items()}
+    labels = {series: f"{series.title}, {ece}" if series.name else ece for series, ece in errors.items()}
     key = (
         figures.key(labels, palette)
         if tidy.scores
@@ -172,9 +174,9 @@ def _of_groups(tidy: Tidy, palette: Palette) -> Figure:
     names = dict.fromkeys(["accuracy", *(test["measure"] for test in tidy.records("heterogeneity"))])
     drawn, charts = models.leading(tidy, tidy.whole), {}
     for name in names:
-        if able := [series for series in drawn if series.record(name)]:
-            charts[f"groups-{name}"] = partial(figures.by_group, able, name, palette)
-    marks = models.of_some(drawn, tidy.whole) if drawn[1:] else figures.overall(tidy)
+        if measured := [series for series in drawn if series.record(name)]:
+            charts[f"groups-{name}"] = partial(figures.by_group, measured, name, palette)
+    marks = models.subset_caption(drawn, tidy.whole) if drawn[1:] else figures.overall(tidy)
     caption = f"{figures.DOTS_AND_BARS}{marks} Accuracy also moves with a group's mix of classes."
     title = f"The {'models' if drawn[1:] else 'classifier'} by {tidy.by}"
     return Figure(title, caption, charts, of_groups=True, extras=list(charts)[2:] if drawn[1:] else ())

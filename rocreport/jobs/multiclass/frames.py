@@ -1,12 +1,12 @@
-"""The frames behind one model's charts."""
+"""One model's frames: class sizes, the confusion matrix, ROC curves and reliability bins."""
 
 import numpy as np
 import polars as pl
 
-from rocreport.jobs.multiclass.analysis import Analysis
-from rocreport.jobs.multiclass.classes import MOST_ROWS, MOST_SHOWN
+from rocreport.jobs.multiclass.analysis import Analysis, Classifier
+from rocreport.jobs.shared.classes import MOST_DRAWN, MOST_SHOWN
 from rocreport.jobs.shared.curves import confusion_frame, roc_frame
-from rocreport.results.tidy import from_records, stacked
+from rocreport.results.tidy import frame, from_records, stacked
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.calibration import Bins, rows_between
 from rocreport.stats.cases import Cases
@@ -15,58 +15,71 @@ from rocreport.stats.grid import rows_up_to
 from rocreport.stats.intervals.bins import bin_limits
 from rocreport.stats.multiclass.measures import TopClassEce
 
-# For each class that has a curve: its cases against the rest, and their counts as they may be shown.
-Shown = dict[str, tuple[Cases, Counts]]
+# For each class that gets a curve: its cases against the rest, and their counts at the cut-offs on show.
+Curves = dict[str, tuple[Cases, Counts]]
+
+
+def class_sizes(analysis: Analysis, part: Classifier) -> pl.DataFrame:
+    names = [analysis.names[at] for at in analysis.listed]
+    return frame(**{"class": names}, n=part.sizes[analysis.listed])
 
 
 def of(analysis: Analysis) -> dict[str, pl.DataFrame]:
     frames = {"confusion": confusion_frame(*analysis.confusion(analysis.predictions))}
-    if not analysis.predictions.outputs:
-        return frames
-    bins = TopClassEce().fit(analysis.predictions.top_class.counts)
-    shown, curves = _shown(analysis, bins.edges[1:-1]), []
-    for name, (_, counts) in shown.items():
-        if (curve := roc_frame(counts, 160 if len(shown) <= 4 else 60)) is not None:
-            curves.append(curve.select(pl.lit(name).alias("class"), pl.all()))
-    return frames | {"roc": stacked(curves), "reliability": _reliability(analysis, bins, shown)}
+    if analysis.predictions.outputs:
+        bins = TopClassEce().fit(analysis.predictions.top_class.counts)
+        curves = _curves(analysis, bins.edges[1:-1])
+        frames |= {"roc": _roc(curves), "reliability": _reliability(analysis, bins, curves)}
+    return frames | {"equal_recalls": from_records([analysis.whole.values["equal_recalls"]])}
 
 
-def _shown(analysis: Analysis, edges: Floats) -> Shown:
-    """Of many classes, those with the lowest AUC. Where there is room, they stop at the bins' `edges`."""
+def _roc(curves: Curves) -> pl.DataFrame:
+    points = 160 if len(curves) <= 4 else 60
+    return stacked(
+        curve.select(pl.lit(name).alias("class"), pl.all())
+        for name, (_, counts) in curves.items()
+        if (curve := roc_frame(counts, points)) is not None
+    )
+
+
+def _curves(analysis: Analysis, edges: Floats) -> Curves:
+    """Every class's curve or, of many, those with the lowest AUC.
+
+    On a shared table their cut-offs are the reliability bins' `edges`, as far as enough rows lie between.
+    """
     names, predictions = analysis.names, analysis.predictions
     assert predictions.outputs
     areas = [analysis.whole.classes[name]["auc"].value for name in names]
     drawn = [at for at in analysis.listed if areas[at] is not None]
     if len(names) > MOST_SHOWN:
-        drawn = sorted(drawn, key=lambda at: areas[at] or 0)[:MOST_ROWS]
-    shown, taken = {}, list[int]()
+        drawn = sorted(drawn, key=lambda at: areas[at] or 0)[:MOST_DRAWN]
+    curves, taken = {}, list[int]()
     for at in drawn:
         cases = Cases.of(predictions.outputs.probability(at), predictions.true == at, predictions.sample)
         # Of two classes, one curve mirrors the other, and must stop at the same rows.
-        wanted = [max(0, len(cases.counts.keys) - step) for step in taken] or cases.counts.steps(
-            edges
-        ).tolist()
+        mirrored = [max(0, len(cases.counts.keys) - step) for step in taken]
+        wanted = mirrored or cases.counts.steps(edges).tolist()
         counts = analysis.table.shown_counts(f"{analysis.reading.scores[at].name} of a class", cases, wanted)
         if counts.is_coarse and len(names) == 2:
             taken = cases.counts.steps(counts.scores).tolist()
-        shown[names[at]] = cases, counts
-    return shown
+        curves[names[at]] = cases, counts
+    return curves
 
 
-def _steps(cases: Cases, shown: Counts) -> Ints:
-    """Those of the cases' own steps at which they are shown."""
+def _shown_steps(cases: Cases, shown: Counts) -> Ints:
+    """The indices, in the cases' exact curve, of the `shown` cut-offs and of both ends."""
     return np.unique(np.r_[0, cases.counts.steps(shown.scores), len(cases.counts.keys)])
 
 
-def _is_near_curves(cases: Cases, bins: Bins, curves: Shown, min_rows: int) -> Mask:
-    """The edges that would set apart a few rows, if the classes' curves were subtracted from the bins.
+def _is_near_curves(cases: Cases, bins: Bins, curves: Curves, min_rows: int) -> Mask:
+    """Marks the bin edges at which subtracting the classes' curves from the bins would isolate a few rows.
 
     A class with a probability over a half is the one called, so there the curves add up to the bins.
     """
     above = below = np.r_[0, rows_between(cases, bins.steps).cumsum()]
-    for own, counts in curves.values():
-        steps, at_edges = _steps(own, counts), own.counts.steps(bins.edges)
-        rows = rows_up_to(own, steps)
+    for of_class, counts in curves.values():
+        steps, at_edges = _shown_steps(of_class, counts), of_class.counts.steps(bins.edges)
+        rows = rows_up_to(of_class, steps)
         above = above - rows[np.searchsorted(steps, at_edges, "right") - 1]
         below = below - rows[np.searchsorted(steps, at_edges)]
     left = np.abs([above, below])
@@ -74,14 +87,14 @@ def _is_near_curves(cases: Cases, bins: Bins, curves: Shown, min_rows: int) -> M
     return np.asarray(is_few & (bins.edges >= 0.5) & (bins.edges < 1))
 
 
-def _reliability(analysis: Analysis, bins: Bins, curves: Shown) -> pl.DataFrame:
-    """The calibration error's bins that have rows. On a shared table, small ones are merged."""
+def _reliability(analysis: Analysis, bins: Bins, curves: Curves) -> pl.DataFrame:
+    """The non-empty bins of the calibration error. On a shared table, small ones are merged."""
     cases, name = analysis.predictions.top_class, f"{analysis.reading.scores[0].name} of the top class"
     is_kept = np.ones(len(bins.edges), bool)
     if (min_rows := analysis.table.min_rows) > 1:
         is_kept = ~_is_near_curves(cases, bins, curves, min_rows)
         shown = analysis.table.shown_counts(name, cases, bins.steps[is_kept].tolist())
-        is_kept &= np.isin(bins.steps, _steps(cases, shown))
+        is_kept &= np.isin(bins.steps, _shown_steps(cases, shown))
     bins = Bins.between(cases.counts, bins.edges[is_kept][::-1])
     sizes, limits = rows_between(cases, bins.steps), bin_limits(bins, cases, analysis.estimator.confidence)
     return from_records(

@@ -21,37 +21,47 @@ _MOST_TOLD = 2
 
 
 def of(analyses: Sequence[Analysis]) -> list[Note]:
+    """A note that holds for all models is given once. Others of one kind merge, and name their models."""
     kinds: dict[Note, dict[str, list[str]]] = {}
     for analysis in analyses:
         for note in _of_model(analysis):
             messages = kinds.setdefault(replace(note, message=""), {})
             messages.setdefault(note.message, []).append(analysis.model or "")
-    notes: list[Note] = []
+    notes = []
     for kind, messages in kinds.items():
-        notes += (
-            replace(kind, message=own) for own, models in messages.items() if len(models) == len(analyses)
-        )
-        some = {message: models for message, models in messages.items() if len(models) < len(analyses)}
-        told = [f"{listing(models, most=4)}: {message}" for message, models in some.items()][:_MOST_TOLD]
-        if rest := dict.fromkeys(model for models in list(some.values())[_MOST_TOLD:] for model in models):
-            told.append(f"Much the same holds for {listing(rest, most=4)}.")
-        notes += [replace(kind, message=" ".join(told))] * bool(told)
+        of_some = []
+        for message, models in messages.items():
+            if len(models) == len(analyses):
+                notes.append(replace(kind, message=message))
+            else:
+                of_some.append((message, models))
+        if of_some:
+            notes.append(replace(kind, message=_merged(of_some)))
     return notes
+
+
+def _merged(variants: Sequence[tuple[str, list[str]]]) -> str:
+    """One message from several, each of which comes with the models that it holds for."""
+    sentences = [f"{listing(models, most=4)}: {message}" for message, models in variants[:_MOST_TOLD]]
+    if rest := dict.fromkeys(model for _, models in variants[_MOST_TOLD:] for model in models):
+        sentences.append(f"Much the same holds for {listing(rest, most=4)}.")
+    return " ".join(sentences)
 
 
 def _of_model(analysis: Analysis) -> list[Note]:
     notes = _of_sizes(analysis)
     if outputs := analysis.predictions.outputs:
-        notes += _of_outputs(analysis, outputs) + _of_ties(analysis, outputs) + _of_areas(analysis)
-    return [*notes, *_without_intervals(analysis), *_of_parts(analysis)]
+        notes += _of_outputs(analysis, outputs) + _of_ties(analysis, outputs) + _of_aucs(analysis)
+    return [*notes, *_without_intervals(analysis), *_of_groups_and_folds(analysis)]
 
 
 def _named(noun: str, names: Sequence[str]) -> str:
+    """Such as: the groups "north" and "south"."""
     nouns = "classes" if noun == "class" else f"{noun}s"
     return f"the {nouns if names[1:] else noun} {quoted(names, most=6)}"
 
 
-def _titled(analysis: Analysis, classes: Sequence[str]) -> str:
+def _named_classes(analysis: Analysis, classes: Sequence[str]) -> str:
     return _named("class", list(analysis.whole.table.plan.class_titles(classes).values()))
 
 
@@ -62,12 +72,12 @@ def _classes(analysis: Analysis, which: Mask) -> list[str]:
 def _of_sizes(analysis: Analysis) -> list[Note]:
     predictions, notes = analysis.predictions, []
     if absent := _classes(analysis, ~predictions.present):
-        text = f"The data lack {_titled(analysis, absent)}, so the means are over the other classes."
+        text = f"The data lack {_named_classes(analysis, absent)}, so the means are over the other classes."
         if called := predictions.sample.count(~predictions.present[predictions.called]):
             text += f" For {analysis.unit.count(called)}, such a class was called, which counts as a mistake."
         notes.append(Note("class-undefined", text))
     if small := _classes(analysis, predictions.present & (predictions.sizes < FEW_EVENTS)):
-        problem = f"With fewer than {FEW_EVENTS} {analysis.unit} in {_titled(analysis, small)}"
+        problem = f"With fewer than {FEW_EVENTS} {analysis.unit} in {_named_classes(analysis, small)}"
         notes.append(Note("few-events", f"{problem}, the estimates are unsteady."))
     return notes
 
@@ -92,57 +102,59 @@ def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
 
 
 def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
-    predictions, told = analysis.predictions, []
+    predictions, sentences = analysis.predictions, []
     count = predictions.sample.count
     if tied := count(np.asarray(sum(column == outputs.highest for column in outputs.columns)) > 1):
-        told.append(f"Several classes are most probable for {analysis.unit.count(tied)}.")
+        sentences.append(f"Several classes are most probable for {analysis.unit.count(tied)}.")
     for k in (k for k in analysis.top_k if k > 1):
-        above, _, level = predictions.rivals
+        above, _, level = predictions.competitors
         if tied := count((above < k) & (above + level >= k)):
-            told.append(
+            sentences.append(
                 f"For {analysis.unit.count(tied)}, a tie decides whether the true class is in the top {k}."
             )
-    return [Note("tied-optimum", " ".join([*told, "The first listed wins."]))] if told else []
+    return [Note("tied-optimum", " ".join([*sentences, "The first listed wins."]))] if sentences else []
 
 
-def _of_areas(analysis: Analysis) -> list[Note]:
-    areas, notes = {name: own["auc"] for name, own in analysis.whole.classes.items()}, []
-    if under := [name for name, area in areas.items() if area.value is not None and area.value < 0.5 - 1e-12]:
-        value = "" if under[1:] else f"{fixed(areas[under[0]].value)}, "
-        problem = f"The AUC of {_titled(analysis, under)} is {value}under 0.5"
+def _of_aucs(analysis: Analysis) -> list[Note]:
+    aucs, notes = {name: estimates["auc"] for name, estimates in analysis.whole.classes.items()}, []
+    if under := [name for name, auc in aucs.items() if auc.value is not None and auc.value < 0.5 - 1e-12]:
+        value = "" if under[1:] else f"{fixed(aucs[under[0]].value)}, "
+        problem = f"The AUC of {_named_classes(analysis, under)} is {value}under 0.5"
         notes.append(Note("auc-below-half", f"{problem}.", "Check that each class has the right column."))
-    delong = {name: area.interval for name, area in areas.items() if area.method is Method.DELONG}
+    delong = {name: auc.interval for name, auc in aucs.items() if auc.method is Method.DELONG}
     capped = [name for name, ends in delong.items() if ends and ends[1] >= 1]
     if capped:
-        problem = f"DeLong's interval for {_titled(analysis, capped)} reaches 1"
+        problem = f"DeLong's interval for {_named_classes(analysis, capped)} reaches 1"
         remedy = "Remove `auc_interval: delong`."
         notes.append(Note("interval-at-limit", f"{problem}, where it holds the truth too seldom.", remedy))
     return notes
 
 
 def _without_intervals(analysis: Analysis) -> list[Note]:
-    whole = analysis.whole
-    biased = ["ece"] if analysis.table.repeats else []  # The methods say why it has no interval.
+    explained = ["ece"] if analysis.table.repeats else []  # The methods say why it has no interval.
 
-    def bare(part: Classifier) -> list[str]:
-        names = (name for name, own in part.estimates.items() if _is_bare(own) and name not in biased)
-        return [part.measures[name].noun for name in names]
+    def nouns(part: Classifier) -> list[str]:
+        names = (name for name, estimate in part.estimates.items() if _lacks_interval(estimate))
+        return [part.measures[name].noun for name in names if name not in explained]
 
-    told = [f"the {listing(bare(whole), 'or')}"] if bare(whole) else []
-    if classes := [name for name, own in whole.classes.items() if "auc" in own and _is_bare(own["auc"])]:
-        told.append(f"the AUC of {_titled(analysis, classes)}")
-    if groups := [part.table.title for part in analysis.groups if bare(part)]:
-        told.append(f"some measures in {_named('group', groups)}")
+    lacking = [f"the {listing(overall, 'or')}"] if (overall := nouns(analysis.whole)) else []
+    aucs = {
+        name: estimates["auc"] for name, estimates in analysis.whole.classes.items() if "auc" in estimates
+    }
+    if classes := [name for name, auc in aucs.items() if _lacks_interval(auc)]:
+        lacking.append(f"the AUC of {_named_classes(analysis, classes)}")
+    if groups := [part.table.title for part in analysis.groups if nouns(part)]:
+        lacking.append(f"some measures in {_named('group', groups)}")
     cause = "The data show no spread there, as when all are right or a class has a single member."
-    problem = f"There is no interval for {'; nor for '.join(told)}"
-    return [Note("interval-undefined", f"{problem}. {cause}")] if told else []
+    problem = f"There is no interval for {'; nor for '.join(lacking)}"
+    return [Note("interval-undefined", f"{problem}. {cause}")] if lacking else []
 
 
-def _is_bare(measured: Measured) -> bool:
+def _lacks_interval(measured: Measured) -> bool:
     return measured.value is not None and math.isfinite(measured.value) and not measured.interval
 
 
-def _of_parts(analysis: Analysis) -> list[Note]:
+def _of_groups_and_folds(analysis: Analysis) -> list[Note]:
     present, notes = analysis.predictions.present, []
     least = {part.table.title: part.sizes[present].min() for part in analysis.groups}
     effect = "so the means there are over fewer classes"

@@ -1,4 +1,4 @@
-"""A table's columns as predictions: from an output for each class, or from one column of labels."""
+"""Reads a model's predictions: from a column of outputs for each class, or from one of predicted classes."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -25,14 +25,14 @@ _SLACK = 1e-9
 
 
 def _places(table: Dataset, spelt: Sequence[str], names: Sequence[str]) -> Ints:
-    """Where each of `spelt` stands among `names`, or -1."""
+    """The index in `names` of each name in `spelt`, or -1. Names match as the source's `match` says."""
     spelling = table.plan.options.spelling
     places = {spelling(name): at for at, name in enumerate(names)}
     return np.array([places.get(spelling(name), -1) for name in spelt], np.int64)
 
 
 def _absent(table: Dataset, spelt: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Those of `spelt` that are not among `names`."""
+    """The names in `spelt` that are not among `names`."""
     return [name for name, at in zip(spelt, _places(table, spelt, names), strict=True) if at < 0]
 
 
@@ -55,7 +55,7 @@ def _require_distinct(table: Dataset, names: Sequence[str], at: Keys) -> None:
 
 
 def _require_not_missing(table: Dataset, data: Labelled, unused: Sequence[str], at: Keys) -> None:
-    """Of classes that the spec names, but that no row has."""
+    """Refuses a class, such as "NA", that is `unused` because its label was read as a missing value."""
     blank = [name for name in unused if key(name) in MISSING_LABELS]
     if blank and data.n_dropped and table.plan.options.missing is None:
         problem = f"The class {quote(blank[0])} is spelt like a missing value, so it has no rows"
@@ -64,9 +64,10 @@ def _require_not_missing(table: Dataset, data: Labelled, unused: Sequence[str], 
 
 @dataclass(frozen=True, eq=False)
 class FromOutputs:
-    """`scores` has the column of each of `names`, and `at` is the option that gave them.
+    """A model with a column of probabilities or logits for each class.
 
-    `having` marks the table's rows that rival models have predictions for.
+    `scores` has the columns in the order of `names`, and `at` is the option that gave them. With rival
+    models, `having` marks the rows that all of them predict.
     """
 
     names: list[str]
@@ -79,19 +80,19 @@ class FromOutputs:
     def of(
         cls, table: Dataset, given: Mapping[str, Score], at: Keys, *, are_logits: bool, respelt: bool
     ) -> Self:
-        """If `respelt`, the classes take the spelling of the labels."""
+        """`given` has each class's column. If `respelt`, the classes take the spelling of the labels."""
         names, scores = list(given), list(given.values())
         if respelt:
             labels = _labels(table)
             places = _places(table, names, labels)
             names = [name if place < 0 else labels[place] for name, place in zip(names, places, strict=True)]
         _require_distinct(table, names, at)
-        made = cls(names, scores, are_logits, at)
+        reading = cls(names, scores, are_logits, at)
         data = table.labelled(scores)
         _require_rows(table, data, "every class's probability", at)
-        made._check_classes(table, data)
-        made._check_values(table, data)
-        return made
+        reading._check_classes(table, data)
+        reading._check_values(table, data)
+        return reading
 
     def _check_classes(self, table: Dataset, data: Labelled) -> None:
         places = _places(table, data.names, self.names)
@@ -121,7 +122,7 @@ class FromOutputs:
                     "This job needs probabilities, from 0 to 1. If these are logits or log probabilities, "
                     "add `scale: logit` to the job. Divide percentages by 100."
                 )
-                table.columns.require(score, -_SLACK, _top(score) + _SLACK, remedy)
+                table.columns.require(score, -_SLACK, _certainty(score) + _SLACK, remedy)
         if self.are_logits and (empty := Outputs(data.columns).highest < -1e300).any():
             problem = f"Every logit in row {data.row_numbers[empty][0]} of {table.origin} is minus infinity"
             raise SpecError(f"{problem}. Correct them, or leave the row out with `where`.", *self.at)
@@ -132,14 +133,15 @@ class FromOutputs:
     def predictions(self, view: Dataset) -> Predictions:
         data = self.rows(view)
         columns = [
-            column if _top(score) == 1 else column / _top(score)
+            column if _certainty(score) == 1 else column / _certainty(score)
             for score, column in zip(self.scores, data.columns, strict=True)
         ]
         outputs, true = Outputs(columns, self.are_logits), _places(view, data.names, self.names)[data.classes]
         return Predictions(len(self.names), true, outputs.calls(), data.sample, outputs)
 
 
-def _top(score: Score) -> int:
+def _certainty(score: Score) -> int:
+    """The value that stands for a probability of 1."""
     return 100 if score.scale == "percent" else 1
 
 
@@ -152,7 +154,8 @@ def scores_of(
 ) -> dict[str, Score]:
     """Each class's column, from a mapping or a pattern.
 
-    A pattern leaves the job's `others` alone, and takes a `contested` column only if that names a label.
+    A pattern skips `others`, the columns that the job uses otherwise. It takes a `contested` column, which
+    another model claims, only if its `*` then stands for a label in the data.
     """
     if not isinstance(given, str):
         return {name: table.score(column, (*at, name)) for name, column in given.items()}
@@ -177,7 +180,10 @@ def _matching(
 
 @dataclass(frozen=True, eq=False)
 class FromLabels:
-    """The classes are those that are true of some row, or called for one. `having` is as in FromOutputs."""
+    """A model with one column of predicted classes. Its classes are all that are true or predicted.
+
+    With rival models, `having` marks the rows that all of them predict.
+    """
 
     names: list[str]
     column: Column
@@ -186,7 +192,7 @@ class FromLabels:
 
     @classmethod
     def of(cls, table: Dataset, name: str, at: Keys, order: Sequence[str]) -> Self:
-        """It also has every class in `order`, so that the confusion matrix skips no grade."""
+        """Every class in `order` is included too, so that the confusion matrix skips no grade."""
         column = Column(name, at)
         calls = _calls(table, column)
         data = table.labelled([], having=calls.codes >= 0)
@@ -221,17 +227,18 @@ def _calls(table: Dataset, column: Column) -> Categories:
     return table.columns.categories(table.columns.store.rows([column]), column, "classes", limits.LABELS)
 
 
-# The classes are the same for every group and fold. `rows` are the complete ones, of the table or of a part.
+# A reading has the same classes in every group and fold. Its `rows` are a view's rows with no missing value.
 Reading = FromOutputs | FromLabels
 
 
 def steps_in(table: Dataset, reading: Reading, order: Sequence[str]) -> tuple[int, ...]:
-    """Where each of the reading's classes stands in `order`."""
+    """The position in `order` of each of the reading's classes."""
     _require_distinct(table, order, ("order",))
+    unused = _absent(table, order, _labels(table))
     if unlisted := _absent(table, reading.names, order):
         problem = f"This does not list the class {quoted(unlisted, most=6)}"
-        if unknown := _absent(table, order, _labels(table)):
-            problem += f", and no row has the class {quoted(unknown, 'or', most=6)}"
+        if unused:
+            problem += f", and no row has the class {quoted(unused, 'or', most=6)}"
         raise SpecError(f"{problem}. List every class as the rows spell it, from first to last.", "order")
-    _require_not_missing(table, reading.rows(table), _absent(table, order, _labels(table)), ("order",))
+    _require_not_missing(table, reading.rows(table), unused, ("order",))
     return tuple(_places(table, reading.names, order).tolist())

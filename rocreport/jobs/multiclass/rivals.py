@@ -1,4 +1,4 @@
-"""Rival models: the columns of each, and the rows that they are all judged on."""
+"""Reads rival models: finds each one's columns, and the rows that all of them predict."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,8 @@ from rocreport.stats.multiclass.predictions import Outputs
 Given = Mapping[str, str] | str
 
 
-def is_calls(given: Given) -> bool:
+def is_predicted(given: Given) -> bool:
+    """Whether a model is given as one column of predicted classes."""
     return isinstance(given, str) and "*" not in given
 
 
@@ -29,14 +30,14 @@ def read(
     *,
     logits: bool,
 ) -> dict[str, Reading]:
-    """`others` are the job's columns that no pattern may take."""
+    """Each model's reading. `others` are the columns that the job uses otherwise, which patterns skip."""
     header = table.columns.header()
     outputs = {
         name: scores_of(table, given, ("models", name), others, _contested(given, models.values(), header))
         for name, given in models.items()
-        if not is_calls(given)
+        if not is_predicted(given)
     }
-    table.rows(*(score for own in outputs.values() for score in own.values()))  # All in one pass.
+    table.rows(*(score for scores in outputs.values() for score in scores.values()))  # Reads in one pass.
     readings: dict[str, Reading] = {
         name: FromOutputs.of(table, outputs[name], ("models", name), are_logits=logits, respelt=True)
         if name in outputs
@@ -60,8 +61,8 @@ def _contested(given: Given, models: Iterable[Given], header: Sequence[str]) -> 
 
 
 def _require_one_scale(logits: Mapping[str, Outputs]) -> None:
-    """The softmax would flatten one model's probabilities, and so hand the comparison to the others."""
-    odd = [name for name, own in logits.items() if own.look_like_probabilities]
+    """Refuses probabilities among logits. The softmax would flatten them, to the other models' gain."""
+    odd = [name for name, outputs in logits.items() if outputs.look_like_probabilities]
     if 0 < len(odd) < len(logits):
         problem = f"This holds for every model, but the columns of {quoted(odd, most=4)} are probabilities"
         raise SpecError(f"{problem}. Give their logarithms, or probabilities for every model.", "scale")
@@ -70,21 +71,22 @@ def _require_one_scale(logits: Mapping[str, Outputs]) -> None:
 def on_the_same_rows(
     table: Dataset, readings: Mapping[str, Reading]
 ) -> tuple[dict[str, Reading], list[Note]]:
-    """The readings of the rows that all have, and a note if that leaves any of a model's rows out."""
+    """Narrows the readings to the rows that every model predicts, with a note if that leaves any out."""
     samples = {name: reading.rows(table).sample for name, reading in readings.items()}
-    votes = np.zeros(len(table.rows()[0]), np.int64)
+    n_models = np.zeros(len(table.rows()[0]), np.int64)
     for sample in samples.values():
-        votes[sample.index] += 1
-    shared = votes == len(readings)
+        n_models[sample.index] += 1
+    shared = n_models == len(readings)
     if not shared.any():
         remedy = (
             "Put all models' predictions for a case in one row, with `join` if they are in several files."
         )
         raise SpecError(f"No row of {table.origin} has a prediction of every model. {remedy}", "models")
-    lacking = [name for name, own in samples.items() if len(votes[own.index]) < np.count_nonzero(votes)]
+    n_predicted = np.count_nonzero(n_models)
+    lacking = [name for name, sample in samples.items() if len(n_models[sample.index]) < n_predicted]
     if not lacking:
         return dict(readings), []
-    narrowed: dict[str, Reading] = {name: replace(own, having=shared) for name, own in readings.items()}
+    narrowed: dict[str, Reading] = {name: replace(readings[name], having=shared) for name in readings}
     kept = table.plan.unit.count(narrowed[lacking[0]].rows(table).sample.size)
     problem = f"Some {table.plan.unit} have no prediction from {listing(lacking, 'or', most=4)}"
     return narrowed, [

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from rocreport.base.numbers import percent
 from rocreport.jobs.multiclass import classes, models
-from rocreport.jobs.multiclass.classes import MOST_SHOWN
 from rocreport.jobs.shared import tables
+from rocreport.jobs.shared.classes import MOST_SHOWN
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Estimate, Formatted
 from rocreport.results.tidy import Series, Tidy, estimate_in
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
-# The measures that a table of groups, or of many models, has room for.
+# The measures that a table of groups, or of many models, has room for: in general, and for graded classes.
 _MAIN = ("accuracy", "balanced_accuracy", "macro_f1", "macro_auc")
 _OF_GRADES = ("quadratic_kappa", "accuracy", "macro_f1", "macro_auc")
 # A longer table of rival models is left to the results and the export.
@@ -39,7 +39,7 @@ def _ci(tidy: Tidy) -> str:
 
 
 def _cell(series: Series, measure: str) -> Cell:
-    """Blank for a model that gives only its calls, if the measure needs probabilities."""
+    """The estimate, or a blank if the measure needs probabilities and the model has none."""
     return series.estimate(measure) if series.record(measure) else ""
 
 
@@ -52,7 +52,7 @@ def _over_all(tidy: Tidy, headings: Sequence[str], title: str) -> Table:
 
 
 def _of_models(tidy: Tidy) -> Iterator[Table]:
-    """A few models run across the page. Many run down it, from the best, with the main measures."""
+    """A few models get a column each. Many get a row each, the best first, with the main measures."""
     title = f"Each model over all classes {_ci(tidy)}"
     if len(tidy.whole) <= MOST_SCORES:
         yield replace(_over_all(tidy, [series.title for series in tidy.whole], title), leads=True)
@@ -62,7 +62,10 @@ def _of_models(tidy: Tidy) -> Iterator[Table]:
         by = f"The models by their {tidy.measures[models.main_measures(tidy)[0]].noun} {_ci(tidy)}"
         main = names | _main(tidy, ranked)
         yield Table.of("models", by, main, leads=True, folded=len(ranked) > MOST_SHOWN)
-        every = {own.title: [_cell(series, name) for series in ranked] for name, own in tidy.measures.items()}
+        every = {
+            measure.title: [_cell(series, name) for series in ranked]
+            for name, measure in tidy.measures.items()
+        }
         yield Table.of("measures", title, names | every, folded=True)
     yield _each_class(tidy, tidy.whole, "classes", "Each class", folded=True)
     for series in tidy.whole:
@@ -72,54 +75,52 @@ def _of_models(tidy: Tidy) -> Iterator[Table]:
 
 
 def _main(tidy: Tidy, rows: Sequence[Series]) -> dict[str, Sequence[Cell]]:
-    names = [
-        name
-        for name in (_OF_GRADES if "quadratic_kappa" in tidy.measures else _MAIN)
-        if name in tidy.measures
-    ]
+    """A column for each of the main measures that the job has."""
+    wanted = _OF_GRADES if "quadratic_kappa" in tidy.measures else _MAIN
+    names = [name for name in wanted if name in tidy.measures]
     return {tidy.measures[name].title: [_cell(series, name) for series in rows] for name in names}
 
 
 def _each_class(
     tidy: Tidy, parts: Sequence[Series], name: str, title: str, *, folded: bool, only: Sequence[str] = ()
 ) -> Table:
-    """Rival models follow each other within a class."""
-    measures = [own for own in _TITLES if own != "auc" or "macro_auc" in tidy.measures]
-    lines: dict[tuple[str | None, str], Rows] = {}
+    """A row for each class, or `only` for some, in each part. The models' rows of one class are adjacent."""
+    measures = [measure for measure in _TITLES if measure != "auc" or "macro_auc" in tidy.measures]
+    blocks: dict[tuple[str | None, str], Rows] = {}
     for series in parts:
         sizes: Mapping[str, int] = dict(series.rows("classes")["class", "n"].rows())
-        for own in only or sizes:
-            lead = [*[series.group] * (series.group is not None), own, *[series.title] * bool(tidy.scores)]
-            cells = (_cell(series.at(**{"class": own}), measure) for measure in measures)
-            lines.setdefault((series.group, own), []).append([*lead, sizes[own], *cells])
+        group = [] if series.group is None else [series.group]
+        model = [series.title] if tidy.scores else []
+        for label in only or sizes:
+            cells = (_cell(series.at(**{"class": label}), measure) for measure in measures)
+            blocks.setdefault((series.group, label), []).append([*group, label, *model, sizes[label], *cells])
     keys = [*["Group"] * (parts[0].group is not None), "Class", *["Model"] * bool(tidy.scores)]
     headings = [*keys, tidy.unit.heading, *map(_TITLES.__getitem__, measures)]
-    rows = [row for own in lines.values() for row in own]
+    rows = [row for block in blocks.values() for row in block]
     shown = not tidy.scores or len(rows) <= _MOST_ROWS
     return Table(name, f"{title} {_ci(tidy)}", headings, rows, folded=folded, shown=shown)
 
 
 def _details(tidy: Tidy) -> Iterator[Table]:
-    """Of one model."""
+    """One model's commonest mistakes, confusion matrix and reliability bins."""
     rows: Rows = [[*cell, Formatted(share, percent(share))] for *cell, share in classes.confused(tidy).rows()]
     amount = "Sum of weights" if tidy.weighted and not tidy.repeats else tidy.unit.heading
-    headings, shown = (
-        ["True class", "Called", amount, "Of the true class"],
-        classes.are_many(tidy) and bool(rows),
-    )
+    headings = ["True class", "Called", amount, "Of the true class"]
+    shown = classes.are_many(tidy) and bool(rows)
     yield Table("confused", "The commonest mistakes", headings, rows, folded=True, shown=shown)
     yield tables.confusion(tidy, list(classes.of(tidy.whole[0])), shown=False)
     if bins := tidy.records("reliability"):
         headings = ["From", "To", tidy.unit.heading, "Mean probability", f"Share right {_ci(tidy)}"]
         rows = [
-            [own["from"], own["to"], own["n"], Estimate(own["predicted"]), estimate_in(own, "observed")]
-            for own in bins
+            [row["from"], row["to"], row["n"], Estimate(row["predicted"]), estimate_in(row, "observed")]
+            for row in bins
         ]
         yield Table("reliability", "The calls by their probability", headings, rows, shown=False)
 
 
 def _of_groups(tidy: Tidy) -> Iterator[Table]:
-    groups = [series for own in zip(*(whole.groups for whole in tidy.whole), strict=True) for series in own]
+    by_group = zip(*(whole.groups for whole in tidy.whole), strict=True)
+    groups = [series for of_models in by_group for series in of_models]
     columns: dict[str, Sequence[Cell]] = {"Group": [series.group for series in groups]}
     columns |= {"Model": [series.title for series in groups]} if tidy.scores else {}
     columns[tidy.unit.heading] = [sum(series.rows("classes")["n"]) for series in groups]

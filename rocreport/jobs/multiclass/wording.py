@@ -27,7 +27,11 @@ def describe(result: Result) -> Result:
 
 
 def _of_models(result: Result) -> Result:
-    """Of a few models, the tests lead and each gets its estimate. Of many, the best and one rival do."""
+    """Words a result with rival models.
+
+    With a few, the tests come first and every model's estimate follows. With many, only two estimates are
+    given, ahead of the tests: those of the best model and of the reference or the runner-up.
+    """
     tidy, name = result.tidy, models.main_measures(result.tidy)[0]
     is_picked, best = len(tidy.whole) > MOST_SCORES, models.ranked(tidy)[0]
     shown = models.leading(tidy, tidy.whole, 2) if is_picked else tidy.whole
@@ -48,8 +52,8 @@ def _of_models(result: Result) -> Result:
 
 
 def _baseline(tidy: Tidy) -> list[str | Estimate]:
-    """The end of a sentence on the accuracy."""
-    totals = [sum(own["amount"]) for own in tidy.frames["confusion"].partition_by("true_class")]
+    """Ends a sentence on the accuracy with that of always calling the commonest class."""
+    totals = [sum(rows["amount"]) for rows in tidy.frames["confusion"].partition_by("true_class")]
     return [", where always calling the commonest class gives ", Estimate(max(totals) / sum(totals)), "."]
 
 
@@ -66,9 +70,7 @@ def _findings(tidy: Tidy) -> Iterator[str | Sentence]:
     p = p_value(classes.recall_p(tidy), named=True)
     if classes.recalls_differ(tidy):
         lead = f"The classes' recalls differ ({p}). In these data the weakest class is {weakest[0]}"
-        yield tidy.sentence(
-            f"{lead}, with a recall of ", classes.of(whole)[weakest[0]].estimate("recall"), "."
-        )
+        yield tidy.sentence(f"{lead}, with a recall of ", classes.recalls(whole)[weakest[0]], ".")
     elif classes.recall_p(tidy) is not None:
         yield f"No clear difference shows between the classes' recalls ({p}), which does not rule one out."
     true, called, _, share = mistakes.row(0)

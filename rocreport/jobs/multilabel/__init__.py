@@ -1,6 +1,6 @@
 """A classifier that may give a row any number of labels."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -9,12 +9,12 @@ from rocreport.base import limits, patterns
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.options import Name, Names, Number
-from rocreport.jobs.multilabel import notes, wording
+from rocreport.jobs.multilabel import combined, wording
 from rocreport.jobs.multilabel.analysis import Analysis
-from rocreport.jobs.multilabel.labels import MOST_CURVES
 from rocreport.jobs.multilabel.reading import Given, Reading
 from rocreport.jobs.multilabel.thresholds import Thresholds, settle
 from rocreport.jobs.shared import measures
+from rocreport.jobs.shared.classes import MOST_DRAWN
 from rocreport.jobs.shared.contract import Context, WithPooling, WithReference
 from rocreport.results.result import Result
 from rocreport.sources.catalog import as_table
@@ -25,6 +25,7 @@ from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest
 from rocreport.stats.measures.base import CellMeasure, Measure
 
+# The default measures: of how the scores rank, and of the calls at a cut-off.
 _OF_SCORES, _OF_CALLS = ["auc", "average_precision"], ["precision", "recall", "f1"]
 
 
@@ -35,6 +36,9 @@ def _checked(given: Any) -> Any:
 _SIZE = Field(min_length=1, max_length=limits.LABELS)
 Columns = Annotated[Annotated[dict[str, Name], _SIZE] | str, AfterValidator(_checked)]
 Listed = Annotated[list[Name], _SIZE, AfterValidator(no_repeats)]
+Models = Annotated[
+    dict[str, Columns], Field(min_length=1, max_length=limits.SCORES), AfterValidator(no_repeats)
+]
 
 
 class Multilabel(WithReference, WithPooling):
@@ -50,12 +54,7 @@ class Multilabel(WithReference, WithPooling):
     """The truth, as 0/1 columns: a pattern such as `y_*`, where `*` is the label; a mapping; or a list."""
     probabilities: Columns | None = None
     """Each label's column of probabilities, other scores or 0/1 calls, as a pattern or a mapping."""
-    models: (
-        Annotated[
-            dict[str, Columns], Field(min_length=1, max_length=limits.SCORES), AfterValidator(no_repeats)
-        ]
-        | None
-    ) = None
+    models: Models | None = None
     """In place of `probabilities`, the same for each of several models, which are compared."""
     scale: Scale = "probability"
     """`logit` or `percent`, if the probabilities are on that scale."""
@@ -78,19 +77,16 @@ class Multilabel(WithReference, WithPooling):
             raise ValueError("`reference` names one of `models`. Add those, or remove it.")
         return self
 
-    def _reading(self, table: Dataset, others: list[str]) -> Reading:
+    def _reading(self, table: Dataset, others: Collection[str] = ()) -> Reading:
         labels = {name: name for name in self.labels} if isinstance(self.labels, list) else self.labels
-        models = dict[str | None, Given](
-            self.models.items() if self.models else [(None, self.probabilities or "")]
-        )
+        models: dict[Any, Given] = dict(self.models) if self.models else {None: self.probabilities or ""}
         return Reading.of(table, labels, models, self.scale, others)
 
     def _kinds(self, reading: Reading) -> dict[str, type[Measure]]:
-        """By default, those that suit every model's scores."""
-        has_cutoff = (
-            self.cutoff is not None or self.cutoffs or None not in map(reading.even_odds, reading.scores)
-        )
-        usual = _OF_SCORES * (not any(map(reading.are_calls, reading.scores))) + _OF_CALLS * bool(has_cutoff)
+        """The measures' classes by name. The default is those that suit every model's scores."""
+        usual = [] if any(map(reading.are_calls, reading.scores)) else _OF_SCORES
+        if self.cutoff is not None or self.cutoffs or None not in map(reading.even_odds, reading.scores):
+            usual = usual + _OF_CALLS
         kinds = measures.load(self.measures or usual or _OF_SCORES, "measures")
         for at, (name, kind) in enumerate(kinds.items()):
             if kind.needs == "follow_up" or getattr(kind, "needs_risk", False):
@@ -100,29 +96,29 @@ class Multilabel(WithReference, WithPooling):
                 reading.require_risks(name)
         return kinds
 
-    def _thresholds(
-        self, context: Context, reading: Reading, kinds: dict[str, type[Measure]], *, out_of_bag: bool
-    ) -> Thresholds | None:
+    def _inputs(
+        self, context: Context, *, out_of_bag: bool
+    ) -> tuple[Reading, dict[str, type[Measure]], Thresholds | None]:
+        """The labels' columns, the measures, and the cut-offs if any measure needs them."""
+        reading = self._reading(context.table(), self.group_columns().values())
+        kinds = self._kinds(reading)
         if not any(issubclass(kind, CellMeasure) for kind in kinds.values()):
-            return None
+            return reading, kinds, None
         basis = reading
         if self.choose_on is not None:
-            basis = self._reading(as_table(context.source(self.choose_on, "choose_on"), "choose_on"), [])
-        return settle(reading, basis, self.cutoff, self.cutoffs, context.estimator, out_of_bag=out_of_bag)
+            basis = self._reading(as_table(context.source(self.choose_on, "choose_on"), "choose_on"))
+        settled = settle(reading, basis, self.cutoff, self.cutoffs, context.estimator, out_of_bag=out_of_bag)
+        return reading, kinds, settled
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
-        """For the scores that this job or another may draw a curve of."""
-        reading = self._reading(context.table(), list(self.group_columns().values()))
-        chosen = self._thresholds(context, reading, self._kinds(reading), out_of_bag=False)
-        for model, own in chosen.of.items() if chosen else ():
-            for score, threshold in zip(reading.scores[model], own, strict=True):
-                if len(own) <= MOST_CURVES or context.is_a_score(score.name):
+        """The cut-offs of the scores that this job, or another, may draw a curve of."""
+        reading, _, thresholds = self._inputs(context, out_of_bag=False)
+        for model, of_labels in thresholds.by_model.items() if thresholds else ():
+            for score, threshold in zip(reading.scores[model], of_labels, strict=True):
+                if len(of_labels) <= MOST_DRAWN or context.is_a_score(score.name):
                     yield GridRequest(reading.table, score, [threshold.cutoff])
 
     def compute(self, context: Context) -> Result:
-        reading = self._reading(context.table(), list(self.group_columns().values()))
-        kinds = self._kinds(reading)
-        chosen = self._thresholds(context, reading, kinds, out_of_bag=True)
+        inputs = self._inputs(context, out_of_bag=True)
         reference = self.reference_among(list(self.models or ()), "models")
-        analysis = Analysis(context.estimator, reading, kinds, chosen, self.by, bool(self.pool), reference)
-        return analysis.result(notes.of(analysis))
+        return combined.result(Analysis(context.estimator, *inputs, self.by, bool(self.pool), reference))

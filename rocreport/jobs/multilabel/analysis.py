@@ -1,27 +1,15 @@
-"""Every model on all rows and in each group, their comparisons, and the result that they make."""
+"""Every model's estimates on all rows and in each group, and each label's differences between models."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, cast
-
-import polars as pl
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing
-from rocreport.base.notes import Note
-from rocreport.jobs.multilabel.classifier import AVERAGES, Classifier
-from rocreport.jobs.multilabel.labels import MOST_CURVES
+from rocreport.jobs.multilabel.classifier import Classifier
 from rocreport.jobs.multilabel.reading import Reading
 from rocreport.jobs.multilabel.thresholds import Thresholds
-from rocreport.jobs.shared import pooling
-from rocreport.jobs.shared.breakdown import Split, measure_label
-from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.jobs.shared.curves import roc_frame
-from rocreport.jobs.shared.sizes import MOST_SCORES
-from rocreport.results.result import Result
-from rocreport.results.tidy import Record, frame, from_records, stacked
-from rocreport.sources.study import provenance
+from rocreport.jobs.shared.breakdown import Split
+from rocreport.results.tidy import Record
 from rocreport.sources.study.cautions import FEW_EVENTS
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
@@ -32,14 +20,12 @@ from rocreport.stats.multilabel import is_biased
 from rocreport.stats.subjects import AnySubject
 
 
-def _are_alike(parts: Iterable[Classifier], name: str) -> bool:
-    """Whether their macro means are over the same labels. A mean over other labels is another measure."""
-    return len({tuple(label[name].value is None for label in part.labels) for part in parts}) == 1
-
-
 @dataclass
 class Analysis:
-    """With a `reference`, `differences` has each other model's from it, for each label and measure."""
+    """Computes on creation. `split` then has a part for each model, on all rows and in each group.
+
+    With a `reference`, `differences` has every other model's difference from it, by label and measure.
+    """
 
     estimator: Estimator
     reading: Reading
@@ -65,8 +51,9 @@ class Analysis:
         self._add_versus()
 
     def _classifiers(self, view: Dataset, group: str | None) -> list[Classifier]:
+        """Each model's estimates on a view. The labels are taken one at a time, to save memory."""
         reading = self.reading
-        samples = {repr(own.within): reading.rows(own).sample for own in (view, *view.repeats.values())}
+        samples = {repr(table.within): reading.rows(table).sample for table in (view, *view.repeats.values())}
         parts = [
             Classifier(view, self.estimator, group, reading, self.kinds, self.thresholds, model=model)
             for model in reading.scores
@@ -74,34 +61,34 @@ class Analysis:
         for part in parts:
             part.values.update(n=samples[repr(view.within)].size, macro={}, micro={})
         for at in range(len(reading.names)):
-            label = {place: reading.label(sample, at, reading.scores) for place, sample in samples.items()}
-            subjects = [part.add_label(at, label) for part in parts]
+            in_views = {place: reading.label(sample, at, reading.scores) for place, sample in samples.items()}
+            subjects = [part.add_label(at, in_views) for part in parts]
             if group is None and self.reference is not None and parts[1:]:
-                self.differences += self._of_label(at, parts, subjects, self.reference)
+                self.differences += self._label_differences(at, parts, subjects, self.reference)
         for part in parts:
             part.add_means()
             if group is None:
                 part.add_out_of_bag()
         return parts
 
-    def _of_label(
+    def _label_differences(
         self,
         at: int,
         parts: Sequence[Classifier],
         subjects: Sequence[Mapping[str, AnySubject]],
         reference: int,
     ) -> Iterator[Record]:
-        pairs = [(own, reference) for own in range(len(parts)) if own != reference]
-        for name in (name for name in self.kinds if not parts[0].is_flattered(name)):
-            tests = self.estimator.between_scores([own[name] for own in subjects], pairs)
-            for (own, _), test in zip(pairs, tests, strict=True):
-                # A paired test on so few positives would find far too many differences.
+        pairs = [(model, reference) for model in range(len(parts)) if model != reference]
+        for name in (name for name in self.kinds if not parts[0].is_optimistic(name)):
+            tests = self.estimator.between_scores([of_model[name] for of_model in subjects], pairs)
+            for (model, _), test in zip(pairs, tests, strict=True):
+                # A paired test on so few cases would reject far too often.
                 shown = test if min(parts[0].sizes[at]) >= FEW_EVENTS else Difference(test.difference)
-                keys = parts[own].keys | {"label": self.reading.names[at], "measure": name}
-                yield keys | {own: getattr(shown, own) for own in ("difference", "difference_ci", "p")}
+                keys = parts[model].keys | {"label": self.reading.names[at], "measure": name}
+                yield keys | {key: getattr(shown, key) for key in ("difference", "difference_ci", "p")}
 
     def _add_versus(self) -> None:
-        """Each label's differences, with Holm's correction across the labels."""
+        """Applies Holm's correction across the labels, and puts each test under its label's `versus`."""
         families: dict[tuple[str, str], list[Record]] = {}
         for test in self.differences:
             families.setdefault((test["score"], test["measure"]), []).append(test)
@@ -109,144 +96,45 @@ class Analysis:
         for (model, name), family in families.items():
             for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
                 test["p_holm"] = p
-                own = {key: test[key] for key in ("difference", "difference_ci", "p", "p_holm")}
-                parts[model].values["labels"][test["label"]].setdefault("versus", {})[name] = own
+                versus = {key: test[key] for key in ("difference", "difference_ci", "p", "p_holm")}
+                parts[model].values["labels"][test["label"]].setdefault("versus", {})[name] = versus
 
     @property
     def first(self) -> Classifier:
         return self.split.whole[0]
 
     @property
+    def testable(self) -> list[str]:
+        """The measures that do not depend on cut-offs which these same rows chose."""
+        return [name for name in self.kinds if not self.first.is_optimistic(name)]
+
+    @property
+    def _present(self) -> list[int]:
+        """The indices of the labels that have both positives and negatives."""
+        return [at for at, sizes in enumerate(self.first.sizes) if min(sizes)]
+
+    @property
     def has_lone_case(self) -> bool:
-        """Whether a label has a single positive or negative, which shows no variance."""
+        """Whether some label has a single positive or negative, from which no variance can be estimated."""
         return any(1 in sizes for sizes in self.first.sizes)
 
     @property
-    def are_groups_alike(self) -> bool:
-        """Whether each has enough of every label. A mean over small labels shows too little variance."""
-        present = [at for at, sizes in enumerate(self.first.sizes) if min(sizes)]
-        return all(
-            min(part.sizes[at]) >= FEW_EVENTS for part in self.split.groups_of(self.first) for at in present
-        )
+    def are_groups_large(self) -> bool:
+        """Whether each group has enough of every label. With too few, a mean's variance is underestimated."""
+        groups = self.split.groups_of(self.first)
+        return all(min(part.sizes[at]) >= FEW_EVENTS for at in self._present for part in groups)
 
     def has_thin_folds(self) -> bool:
         """Whether a fold lacks the positives or the negatives of a label that has both."""
-        present = [at for at, sizes in enumerate(self.first.sizes) if min(sizes)]
         samples = (self.reading.rows(fold).sample for fold in self.reading.table.folds().values())
-        truths = (self.reading.label(sample, at, ()).positive for sample in samples for at in present)
-        return any(own.all() or not own.any() for own in truths)
+        truths = (self.reading.label(sample, at, ()).positive for sample in samples for at in self._present)
+        return any(truth.all() or not truth.any() for truth in truths)
 
     @property
     def unsteady(self) -> list[str]:
-        """The measures whose macro means show too little variance for a test between the models."""
+        """The measures whose macro mean has too small a variance to test models on, since a label is rare."""
 
         def is_unsteady(part: Classifier, name: str) -> bool:
-            return part.has_small_label(name) if is_biased(part.averaged(name)) else part.has_few_calls(name)
+            return part.has_small_label(name) if is_biased(part.two_class(name)) else part.has_few_calls(name)
 
         return [name for name in self.kinds if any(is_unsteady(part, name) for part in self.split.whole)]
-
-    def _comparisons(self) -> Comparisons:
-        split, sound = self.split, [name for name in self.kinds if not self.first.is_flattered(name)]
-        micro, groups = [f"micro_{name}" for name in sound], split.groups_of(self.first)
-        of_groups = [
-            f"macro_{name}"
-            for name in (sound if self.are_groups_alike else ())
-            if _are_alike(split, name) and not any(part.has_few_calls(name) for part in groups)
-        ]
-        macro = [
-            f"macro_{name}" for name in sound if _are_alike(split.whole, name) and not self.has_lone_case
-        ]
-        means = (
-            [f"{average}_{name}" for average in AVERAGES for name in self.kinds] if self.first.model else []
-        )
-        untested = {*means} - {*macro, *micro} | {f"macro_{name}" for name in self.unsteady}
-        made = Comparisons.of(split, of_groups + micro, between_scores=means, untested=untested)
-        for name in macro if split.whole[1:] else ():
-            made.extend_intervals(name)
-        return made
-
-    def result(self, notes: Sequence[Note]) -> Result:
-        comparisons, split, table = self._comparisons(), self.split, self.reading.table
-        tidy = split.tidy(
-            labels=split.frame(self._labels),
-            counts=from_records(part.keys | {"n": part.values["n"]} for part in split),
-            roc=split.frame(self._curves, split.whole),
-            label_comparisons=from_records(self.differences),
-        )
-        tidy = replace(tidy, weighted=bool(table.plan.weight))
-
-        def values(parts: Sequence[Classifier]) -> dict[str, Any]:
-            return (
-                {"models": {part.name: part.values for part in parts}}
-                if self.first.model
-                else parts[0].values
-            )
-
-        groups = {"groups": {name: values(parts) for name, parts in split.groups.items()}} if self.by else {}
-        scores = [score for own in self.reading.scores.values() for score in own]
-        sources = [provenance.of_columns(table, scores, self.by, self.rows, folds=True)]
-        details = {name: measure_label(self.first.averaged(name)) for name in self.kinds}
-        has_few = any(0 < size < table.min_rows for sizes in self.first.sizes for size in sizes)
-        result = Result(
-            values(split.whole) | groups,
-            notes=notes,
-            methods=list(self._methods()),
-            details=details,
-            tidy=tidy,
-            sources=[*sources, *(self.thresholds.sources if self.thresholds else ())],
-            disclosures=[f"A label has so few {table.plan.unit} that its estimates may describe individuals."]
-            * has_few,
-        )
-        return comparisons.added_to(pooling.added_to(result, split) if self.pool else result)
-
-    def _labels(self, part: Classifier) -> pl.DataFrame:
-        positives, negatives = zip(*part.sizes, strict=True)
-        rows = frame(
-            label=self.reading.names, title=self.reading.titles, n_positive=positives, n_negative=negatives
-        )
-        cutoffs = pl.Series([part.threshold(at).rounded for at in range(rows.height)], dtype=pl.Float64)
-        return rows.with_columns(cutoff=cutoffs) if self.thresholds else rows
-
-    def _curves(self, part: Classifier) -> pl.DataFrame | None:
-        """Of a few labels and models, where the job measures how they rank."""
-        reading = self.reading
-        if "auc" not in self.kinds or len(reading.names) > MOST_CURVES or len(reading.scores) > MOST_SCORES:
-            return None
-        curves = []
-        for at, name in enumerate(reading.names):
-            cases = reading.label(self.rows.sample, at, [part.model]).cases(part.model)
-            if cases.counts.has_both:
-                stated = [cases.counts.step(part.threshold(at).cutoff)]
-                counts = reading.table.shown_counts(
-                    f"{reading.scores[part.model][at].name} of a label", cases, stated=stated
-                )
-                curves.append(
-                    cast(pl.DataFrame, roc_frame(counts, 60)).select(pl.lit(name).alias("label"), pl.all())
-                )
-        return stacked(curves) if curves else None
-
-    def _methods(self) -> Iterator[str]:
-        yield (
-            "Each label was a two-class problem of its own. A macro mean is the plain mean over the labels "
-            "that have a value, and a micro mean pools all labels' cases."
-        )
-        yield from self.thresholds.methods if self.thresholds else ()
-        yield f"The errors of the means take each {self.first.table.plan.unit.one}'s labels together."
-        sound = (self.first.averaged(name) for name in self.kinds if not self.first.is_flattered(name))
-        if not self.first.table.repeats and (nouns := listing(own.noun for own in sound if is_biased(own))):
-            yield (
-                f"For the macro {nouns}, intervals were widened on one side "
-                "by the jackknife bias (Quenouille, 1956)."
-            )
-        if any(part.has_small_label(name) for part in self.split for name in self.kinds):
-            yield (
-                "Where a label or its call was rare, the intervals of the macro means were extended to the "
-                "labels' own limits, combined in quadrature (MOVER; Zou and Donner, 2008)."
-            )
-        if self.split.whole[1:]:
-            yield (
-                "The interval of a difference in macro means was extended to the limits that follow from the "
-                "models' own intervals and their correlation (MOVER; Zou and Donner, 2008)."
-            )
-        if self.differences:
-            yield "The p-values of single labels were adjusted across the labels (Holm, 1979)."

@@ -1,19 +1,33 @@
-"""The labels of a result, in the orders in which its tables, figures and findings take them."""
+"""A result's labels and models, as its tables, figures and findings need them."""
 
 from collections.abc import Mapping
 
+from rocreport.jobs.shared.classes import weakest_first
+from rocreport.results.text import Estimate
 from rocreport.results.tidy import MeasureLabel, Record, Series, Tidy
 
-# With more labels than this, the page shows the weakest ones and an overview.
-MOST_SHOWN = 12
-# The most labels that one chart has a curve for, or singles out.
-MOST_CURVES = 8
+# The job's measures as they apply to a single label, by name. They are the result's `details`.
 Measures = Mapping[str, MeasureLabel]
 
 
+def titles(series: Series) -> dict[str, str]:
+    """Each label's title, by its name."""
+    return dict(series.rows("labels")["label", "title"].rows())
+
+
 def of(series: Series) -> dict[str, Series]:
-    """By their titles."""
-    return {title: series.at(label=name) for name, title in series.rows("labels")["label", "title"].rows()}
+    """Each label's series, by its title."""
+    return {title: series.at(label=name) for name, title in titles(series).items()}
+
+
+def estimates(series: Series, name: str) -> dict[str, Estimate]:
+    """One measure's estimate for each label, by the label's title."""
+    return {title: label.estimate(name) for title, label in of(series).items()}
+
+
+def whose(series: Series) -> str:
+    """Follows a measure's name, as in "the AUC of new". It is empty in a job without `models`."""
+    return f" of {series.name}" if series.name else ""
 
 
 def count(tidy: Tidy) -> int:
@@ -21,7 +35,7 @@ def count(tidy: Tidy) -> int:
 
 
 def leading(tidy: Tidy, name: str) -> Series:
-    """The model that the page describes label by label: the best on a measure, but not the reference."""
+    """The model that the page describes label by label: the best on a macro mean, the reference aside."""
     better = tidy.measures[f"macro_{name}"].better
     others = [series for series in tidy.whole if series.name != tidy.reference] or tidy.whole
     return max(others, key=lambda series: better * (series.value(f"macro_{name}") or 0))
@@ -29,23 +43,16 @@ def leading(tidy: Tidy, name: str) -> Series:
 
 def rival(series: Series) -> Series | None:
     """The model to name beside this one: the reference, or else the first other."""
-    others = [own for own in series.tidy.whole if own is not series]
-    return next((own for own in others if own.name == series.tidy.reference), others[0] if others else None)
+    others = [model for model in series.tidy.whole if model is not series]
+    return min(others, key=lambda model: model.name != series.tidy.reference, default=None)
 
 
-def weakest(series: Series, name: str, measure: MeasureLabel) -> list[str]:
-    """The labels with a value, by the better end of their intervals, so that one rare label does not lead."""
-    sign, cells = measure.better or 1, {title: own.estimate(name) for title, own in of(series).items()}
-    ends = {
-        title: ((cell.interval or measure.bounds)[sign > 0] * sign, cell.value * sign)
-        for title, cell in cells.items()
-        if cell.value is not None
-    }
-    return sorted(ends, key=ends.__getitem__)
+def weakest(series: Series, name: str, measures: Measures) -> list[str]:
+    """The titles of the labels that have a value of a measure, from the weakest."""
+    return weakest_first(estimates(series, name), measures[name])
 
 
 def differences(series: Series, name: str) -> dict[str, Record]:
-    """A model's from the reference, by the labels' titles."""
-    titles = dict(series.rows("labels")["label", "title"].rows())
-    tests = series.rows("label_comparisons").to_dicts()
-    return {titles[test["label"]]: test for test in tests if test["measure"] == name}
+    """A model's tests against the reference on one measure, by the labels' titles."""
+    title_of, tests = titles(series), series.rows("label_comparisons").to_dicts()
+    return {title_of[test["label"]]: test for test in tests if test["measure"] == name}

@@ -6,6 +6,7 @@ from rocreport.base.names import listing, quoted
 from rocreport.base.notes import Note
 from rocreport.jobs.multilabel.analysis import Analysis
 from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.stats.multilabel import AVERAGES
 
 
 def of(analysis: Analysis) -> list[Note]:
@@ -20,20 +21,20 @@ def _named(analysis: Analysis, marked: Iterable[object]) -> str:
 
 def _of_sizes(analysis: Analysis) -> Iterator[Note]:
     sizes, unit = analysis.first.sizes, analysis.first.table.plan.unit
-    if named := _named(analysis, (sum(own) < analysis.rows.sample.size for own in sizes)):
+    if named := _named(analysis, (sum(pair) < analysis.rows.sample.size for pair in sizes)):
         problem = f"Some {unit} lack the truth or a score for {named}"
         yield Note("rows-dropped", f"{problem}. They still count for their other labels.")
-    if named := _named(analysis, (0 < min(own) < FEW_EVENTS for own in sizes)):
+    if named := _named(analysis, (0 < min(pair) < FEW_EVENTS for pair in sizes)):
         problem = f"With fewer than {FEW_EVENTS} positives or negatives for {named}"
         yield Note("few-events", f"{problem}, those estimates are unsteady.")
-    if analysis.split.whole[1:] and (named := _named(analysis, (1 in own for own in sizes))):
+    if analysis.split.whole[1:] and (named := _named(analysis, (1 in pair for pair in sizes))):
         problem = f"The models' macro means are not tested, since there is a single case of {named}"
         yield Note("paired-test-skipped", f"{problem}.", "Leave such labels out, with a list under `labels`.")
     elif analysis.split.whole[1:] and (unsteady := analysis.unsteady):
-        nouns = listing((analysis.first.averaged(name).noun for name in unsteady), "or")
+        nouns = listing((analysis.first.two_class(name).noun for name in unsteady), "or")
         problem = f"With fewer than {FEW_EVENTS} cases or calls of a label"
         yield Note("paired-test-skipped", f"{problem}, the models are not tested on the macro {nouns}.")
-    if analysis.split.groups and not analysis.are_groups_alike:
+    if analysis.split.groups and not analysis.are_groups_large:
         cause = f"some groups have fewer than {FEW_EVENTS} positives or negatives of a label"
         yield Note("group-undefined", f"Groups are not tested on the macro means, since {cause}.")
     if analysis.has_thin_folds():
@@ -47,30 +48,31 @@ def _of_values(analysis: Analysis) -> Iterator[Note]:
         whose, lacking = f" of {part.title}" * bool(part.model), dict[str, list[str]]()
         for name in analysis.kinds:
             if named := _named(analysis, (label[name].value is None for label in part.labels)):
-                lacking.setdefault(named, []).append(part.averaged(name).noun)
+                lacking.setdefault(named, []).append(part.two_class(name).noun)
         for named, nouns in lacking.items():
             cause = "as when a label never occurs or is never called"
             problem = f"There is no {listing(nouns, 'or')}{whose} for {named}, {cause}"
             yield Note("class-undefined", f"{problem}. The macro mean is over the other labels.")
-        areas = (label["auc"].interval if "auc" in label else None for label in part.labels)
-        if named := _named(analysis, (ends and ends[1] < 0.5 for ends in areas)):
+        intervals = (label["auc"].interval if "auc" in label else None for label in part.labels)
+        if named := _named(analysis, (ends and ends[1] < 0.5 for ends in intervals)):
             remedy = "Check that each label has the right column."
             yield Note("auc-below-half", f"The AUC{whose} for {named} is clearly under 0.5.", remedy)
-        bare = [
-            mean.noun
-            for name, mean in part.measures.items()
-            if part.estimates[name].value is not None and not part.estimates[name].interval
-            if not part.is_flattered(name.partition("_")[2])
+        means = (f"{average}_{name}" for average in AVERAGES for name in analysis.testable)
+        without_interval = [
+            part.measures[mean].noun
+            for mean in means
+            if part.estimates[mean].value is not None and not part.estimates[mean].interval
         ]
-        if bare:
+        if without_interval:
             cause = "the data show no spread in it, or no method holds for its mean"
             yield Note(
-                "interval-undefined", f"There is no interval for the {listing(bare, 'or')}{whose}: {cause}."
+                "interval-undefined",
+                f"There is no interval for the {listing(without_interval, 'or')}{whose}: {cause}.",
             )
 
 
 def _of_cutoffs(analysis: Analysis) -> Iterator[Note]:
-    if analysis.thresholds and analysis.thresholds.from_rows:
+    if analysis.thresholds and analysis.thresholds.chosen_here:
         problem = "The cut-offs were chosen from these data, so results at them tend to look too good"
         effect = "Their means have no intervals or tests, which would hide that"
         remedy = "Choose them on another source with `choose_on`, or fix them under `cutoffs`."

@@ -1,8 +1,9 @@
-"""A table's columns as labels: for each label, a column of truth and one of scores from each model."""
+"""Reads each label's column of truth, and its column of scores from each model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -26,46 +27,67 @@ from rocreport.stats.design import Sample
 Given = str | Mapping[str, str]
 
 
-def columns_by_label(
-    table: Dataset, given: Mapping[Keys, Given], others: Sequence[str]
+def _columns_by_label(
+    table: Dataset, given: Mapping[Keys, Given], others: Collection[str]
 ) -> dict[Keys, dict[str, str]]:
-    """For each option, its column of each label. `others` are the job's further columns.
+    """For each option, by its path: the column of each label, with the labels in the same order.
 
-    A mapping says which labels there are. Otherwise every label that a pattern finds must be found by all,
-    but a bare `*` only takes the names that the others have. A column goes to the longest pattern that fits.
+    If any option is a mapping, the mappings decide which labels there are. Otherwise the patterns do, except
+    for a bare `*`, which fits any column. Every option must then have a column for every label.
     """
-    found = {at: dict(own) for at, own in given.items() if not isinstance(own, str)}
-    named = [column for own in found.values() for column in own.values()]
-    taken = {*(column.key for column in table.plan.columns), *map(key, [*others, *named])}
-    deciding = list(found)
-    for at, pattern in sorted(given.items(), key=lambda item: -len(item[1])):
-        if isinstance(pattern, str):
-            header = table.columns.header(pattern.strip().split("*")[0])
-            found[at] = patterns.fitting(pattern, (name for name in header if key(name) not in taken))
-            if not found[at]:
-                problem = f"No {'other ' * bool(taken)}column of {table.origin} fits {quote(pattern)}"
-                raise SpecError(f"{problem}. {suggest('', header, 'columns')}", *at)
-            taken |= set(map(key, found[at].values()))
+    columns = _matched(table, given, others)
+    deciding = [at for at, mapping in given.items() if not isinstance(mapping, str)]
     deciding = deciding or [at for at, pattern in given.items() if str(pattern).strip() != "*"]
     names: dict[str, str] = {}
     for at in deciding:
-        if len(set(map(key, found[at]))) < len(found[at]):
+        if len(set(map(key, columns[at]))) < len(columns[at]):
             raise SpecError("Two of these labels differ only in letter case or spaces. Rename one.", *at)
-        names |= {key(name): name for name in found[at] if key(name) not in names}
+        names |= {key(name): name for name in columns[at] if key(name) not in names}
     if len(names) > limits.LABELS:
         problem = f"There are {len(names):,} labels, but the limit is {limits.LABELS:,}"
         raise SpecError(f"{problem}. Split them between jobs, with narrower patterns.", *deciding[0])
-    return {at: _in_order(found[at], names, at) for at in given}
+    return {at: _in_order(columns[at], names, at) for at in given}
+
+
+def _matched(
+    table: Dataset, given: Mapping[Keys, Given], others: Collection[str]
+) -> dict[Keys, dict[str, str]]:
+    """Each option as a mapping. A column goes to the longest pattern that fits, unless it is in `others`."""
+    columns = {at: dict(mapping) for at, mapping in given.items() if not isinstance(mapping, str)}
+    named = [column for mapping in columns.values() for column in mapping.values()]
+    taken = {*(column.key for column in table.plan.columns), *map(key, [*others, *named])}
+    for at, pattern in sorted(given.items(), key=lambda item: -len(item[1])):
+        if isinstance(pattern, str):
+            header = table.columns.header(pattern.strip().split("*")[0])
+            columns[at] = patterns.fitting(pattern, (name for name in header if key(name) not in taken))
+            if not columns[at]:
+                problem = f"No {'other ' * bool(taken)}column of {table.origin} fits {quote(pattern)}"
+                raise SpecError(f"{problem}. {suggest('', header, 'columns')}", *at)
+            taken |= set(map(key, columns[at].values()))
+    return columns
 
 
 def _in_order(columns: Mapping[str, str], names: Mapping[str, str], at: Keys) -> dict[str, str]:
-    own = {key(name): column for name, column in columns.items()}
-    if lacking := [name for form, name in names.items() if form not in own]:
+    """One option's columns, in the order and spelling of `names`, which has the labels by their keys."""
+    by_key = {key(name): column for name, column in columns.items()}
+    if lacking := [name for form, name in names.items() if form not in by_key]:
         problem = f"This has no column for the label {quoted(lacking, 'or', most=6)}"
         if unused := [name for name in columns if key(name) not in names]:
             problem += f", but has {quoted(unused, most=6)}"
         raise SpecError(f"{problem}. Add it, or map each label that you want to its column.", *at)
-    return {name: own[form] for form, name in names.items()}
+    return {name: by_key[form] for form, name in names.items()}
+
+
+def _read(table: Dataset, truths: list[Column], scores: list[Score]) -> Rows:
+    """The rows with all these columns, read in one pass."""
+    if twice := {column.key for column in truths} & {score.column.key for score in scores}:
+        problem = f"The column {quote(min(twice))} would be both the truth and its prediction"
+        raise SpecError(f"{problem}. Give each its own.", "labels")
+    rows = table.columns.store.rows([*truths, *(score.column for score in scores)])
+    if (cells := len(rows) * len(truths)) > limits.LABELS_OF_ROWS:
+        problem = f"The rows times the labels are {cells:,}, but the limit is {limits.LABELS_OF_ROWS:,}"
+        raise SpecError(f"{problem}. Split the labels between jobs, or take fewer rows.", "labels")
+    return rows
 
 
 def _truth(table: Dataset, rows: Rows, column: Column) -> NDArray[np.int8]:
@@ -89,7 +111,7 @@ def _truth(table: Dataset, rows: Rows, column: Column) -> NDArray[np.int8]:
 
 
 class Label(NamedTuple):
-    """One label on some rows. `places` are those of them where it is known, which make up the `sample`."""
+    """One label on some rows. Those where it is known make up `sample`, and `places` are their indices."""
 
     places: Ints | slice
     sample: Sample
@@ -102,9 +124,10 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`scores` has each model's column for each label; a lone model is None.
+    """The labels of a table. `scores` has each model's columns, under None in a job without `models`.
 
-    A row's label is unknown in `truth` also where any model has no score, so that all are on the same rows.
+    `truth` has each label's 1, 0 or -1 for unknown. It is also -1 wherever any model lacks a score, so that
+    all models are judged on the same rows.
     """
 
     table: Dataset
@@ -120,54 +143,45 @@ class Reading:
         labels: Given,
         models: Mapping[str | None, Given],
         scale: Scale,
-        others: Sequence[str],
+        others: Collection[str],
     ) -> "Reading":
+        """`others` are the columns that the job uses otherwise, which patterns skip."""
         table.require_known_classes()
-        places: dict[str | None, Keys] = {
-            name: ("probabilities",) if name is None else ("models", name) for name in models
-        }
-        given: dict[Keys, Given] = {
-            ("labels",): labels,
-            **{places[name]: own for name, own in models.items()},
-        }
-        found = columns_by_label(table, given, others)
-        columns = [Column(name, ("labels",)) for name in found["labels",].values()]
+        paths = {model: ("probabilities",) if model is None else ("models", model) for model in models}
+        given: dict[Keys, Given] = {("labels",): labels, **{paths[model]: models[model] for model in models}}
+        matched = _columns_by_label(table, given, others)
+        columns = {name: Column(column, ("labels",)) for name, column in matched["labels",].items()}
         scores = {
-            name: [_score(table, column, at, scale) for column in found[at].values()]
-            for name, at in places.items()
+            model: [_score(table, column, at, scale) for column in matched[at].values()]
+            for model, at in paths.items()
         }
-        every = [score for own in scores.values() for score in own]
-        if twice := {column.key for column in columns} & {score.column.key for score in every}:
-            problem = f"The column {quote(min(twice))} would be both the truth and its prediction"
-            raise SpecError(f"{problem}. Give each its own.", "labels")
-        rows = table.columns.store.rows([*columns, *(score.column for score in every)])
-        if (cells := len(rows) * len(columns)) > limits.LABELS_OF_ROWS:
-            problem = f"The rows times the labels are {cells:,}, but the limit is {limits.LABELS_OF_ROWS:,}"
-            raise SpecError(f"{problem}. Split the labels between jobs, or take fewer rows.", "labels")
-        truth = [_truth(table, rows, column) for column in columns]
-        for own in scores.values():
-            for known, score in zip(truth, own, strict=True):
+        rows = _read(table, list(columns.values()), list(chain(*scores.values())))
+        truth = [_truth(table, rows, column) for column in columns.values()]
+        for of_model in scores.values():
+            for known, score in zip(truth, of_model, strict=True):
                 known[np.isnan(table.columns.values(rows, score))] = -1
-        names, words = list(found["labels",]), table.plan.dictionary
-        titles = [words[column.name].title or name for name, column in zip(names, columns, strict=True)]
+        titles = [table.plan.dictionary[column.name].title or name for name, column in columns.items()]
         if len(set(titles)) < len(titles):
-            raise SpecError(
-                "Two labels have the same title in the `dictionary`. Give each its own.", "labels"
-            )
-        made = cls(table, names, titles, scores, truth)
-        if not (sample := made.rows(table).sample).size:
+            problem = "Two labels have the same title in the `dictionary`"
+            raise SpecError(f"{problem}. Give each its own.", "labels")
+        reading = cls(table, list(columns), titles, scores, truth)
+        if not (sample := reading.rows(table).sample).size:
             remedy = f"Check for columns that are empty, or that {spell_option('missing')} blanks."
             raise SpecError(f"No row of {table.origin} has both a label and its score. {remedy}", "labels")
         table.columns.require_weights(rows, sample.index)
         repeats.require_same_cases(table.columns, sample, "a label and its score")
-        return made
+        return reading
+
+    @property
+    def all_scores(self) -> list[Score]:
+        return list(chain(*self.scores.values()))
 
     @cached_property
     def _has_any(self) -> Mask:
         return np.asarray(np.max(self.truth, axis=0) >= 0)
 
     def rows(self, view: Dataset) -> Labelled:
-        """Those with any known label."""
+        """A view's rows that have any known label. Rows have no single class, so `classes` is all 0."""
         rows, index = view.rows()
         everyone, used = sampling.sample_of(view.columns, rows, index), self._has_any[index]
         sample = everyone if used.all() else replace(everyone, index=np.arange(len(rows))[index][used])
@@ -175,7 +189,7 @@ class Reading:
         return Labelled([], np.zeros_like(numbers), [], sample, numbers, everyone.count(~used))
 
     def label(self, sample: Sample, at: int, models: Iterable[str | None]) -> Label:
-        """On a sample that `rows` gave."""
+        """The label `at` with these models' scores, on a sample that `rows` gave."""
         rows = self.table.rows()[0]
         places: Ints | slice = slice(None)
         if not (is_known := self.truth[at][sample.index] >= 0).all():
@@ -191,18 +205,19 @@ class Reading:
     def require_risks(self, measure: str) -> None:
         need = f"The measure {quote(measure)} needs probabilities"
         remedy = f"{need}. For logits or percentages, add `scale: logit` or `scale: percent` to the job."
-        for score in (score for own in self.scores.values() for score in own if score.scale != "logit"):
-            self.table.columns.require(score, 0, 100 if score.scale == "percent" else 1, remedy)
+        for score in self.all_scores:
+            if score.scale != "logit":
+                self.table.columns.require(score, 0, 100 if score.scale == "percent" else 1, remedy)
 
     def are_calls(self, model: str | None) -> bool:
         """Whether a model gave only 0 and 1."""
-        return all(((own == 0) | (own == 1) | np.isnan(own)).all() for own in self.values(model))
+        return all(((column == 0) | (column == 1) | np.isnan(column)).all() for column in self.values(model))
 
     def even_odds(self, model: str | None) -> float | None:
         """The score that stands for a probability of one half, if the model's scores are probabilities."""
         if (scale := self.scores[model][0].scale) != "probability":
             return 0 if scale == "logit" else 50
-        return None if any(((own < 0) | (own > 1)).any() for own in self.values(model)) else 0.5
+        return None if any(((column < 0) | (column > 1)).any() for column in self.values(model)) else 0.5
 
 
 def _score(table: Dataset, column: str, at: Keys, scale: Scale) -> Score:

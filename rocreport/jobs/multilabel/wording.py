@@ -26,27 +26,28 @@ def describe(result: Result) -> Result:
         if series.value(name) is not None
     ]
     worded = described(result, tables.of(tidy, measures), _findings(leading, measures), headlines, leading)
-    by_label = [told for series in tidy.whole[:4] if (told := _by_label(series, first, measures))]
+    by_label = filter(None, (_by_label(series, first, measures) for series in tidy.whole[:4]))
     return replace(worded, findings=[*worded.findings, *by_label])
 
 
 def _findings(series: Series, measures: Measures) -> Iterator[Sentence]:
     tidy, (name, measure) = series.tidy, next(iter(measures.items()))
-    whose, macro = f" of {series.name}" * bool(series.name), f"macro_{name}"
+    whose, macro = labels.whose(series), f"macro_{name}"
     if series.value(macro) is None:
         return
-    known = {title: own for title, own in labels.of(series).items() if own.value(name) is not None}
+    known = {title: label for title, label in labels.of(series).items() if label.value(name) is not None}
     lead = f"Over {plural(len(known), 'label')}, the mean {measure.noun}{whose} is "
-    rival = labels.rival(series)
-    beside = (f", and that of {rival.name} is ", rival.estimate(macro)) if rival else ()
-    yield tidy.sentence(
-        lead, series.estimate(macro), *beside, ".", *(() if rival else out_of_bag(series, macro))
-    )
+    if rival := labels.rival(series):
+        beside = f", and that of {rival.name} is ", rival.estimate(macro)
+        yield tidy.sentence(lead, series.estimate(macro), *beside, ".")
+    else:
+        yield tidy.sentence(lead, series.estimate(macro), ".", *out_of_bag(series, macro))
     if len(known) > 1 and not rival:
         low, *_, high = sorted(known, key=lambda title: known[title].value(name))
         ends = known[low].estimate(name), f" for {low} to ", known[high].estimate(name), f" for {high}."
         yield tidy.sentence("In these data it runs from ", *ends)
-    for other in (own for own in ("f1", *measures) if own in measures and (rival or own != name)):
+    # One measure is given out of bag, by preference F1. A lone model's first measure has been already.
+    for other in (key for key in ("f1", *measures) if key in measures and (rival or key != name)):
         if (unseen := series.out_of_bag(f"macro_{other}")) is not None:
             lead = f"At the chosen cut-offs the mean {measures[other].noun}{whose} is "
             rest = ", but out of bag, which allows for that choice, it is ", unseen, "."
@@ -55,7 +56,7 @@ def _findings(series: Series, measures: Measures) -> Iterator[Sentence]:
 
 
 def _by_label(series: Series, name: str, measures: Measures) -> str:
-    """Which labels a model gains and loses on, against the reference."""
+    """A sentence on the labels where a model clearly differs from the reference. Empty without tests."""
     tidy, measure = series.tidy, measures[name]
     tests = {title: test for title, test in labels.differences(series, name).items() if test["p"] is not None}
     if len(tests) < 2:
@@ -71,9 +72,9 @@ def _by_label(series: Series, name: str, measures: Measures) -> str:
     subject = f"Against {tidy.reference}, the {measure.noun} of {series.name}"
     if not clear:
         return f"{subject} differs clearly for no single label, {corrected}."
-    told = [
+    changes = [
         f"{word} for {listing(titles) if len(titles) <= 4 else plural(len(titles), 'label')}"
         for word, titles in sides.items()
         if titles
     ]
-    return f"{subject} is clearly {', but '.join(told)}, {corrected}."
+    return f"{subject} is clearly {', but '.join(changes)}, {corrected}."

@@ -12,7 +12,7 @@ from rocreport.stats.multiclass.predictions import Predictions
 
 
 def equal_recalls(predictions: Predictions) -> Equality:
-    """Among the classes that have rows. It is empty if there is only one, or the design shows no variance."""
+    """Tests the classes that have rows. There is no test of a single class, or without a variance."""
     hits, totals = predictions.hits[predictions.present], predictions.totals[predictions.present]
     if len(totals) < 2 or not predictions.sample.can_vary:
         return Equality()
@@ -24,7 +24,8 @@ def equal_recalls(predictions: Predictions) -> Equality:
 def _rao_scott(predictions: Predictions) -> Equality:
     """Pearson's statistic with the second-order correction of Rao and Scott (1984), as an F test.
 
-    Residuals are from the pooled recall, as the hypothesis has it: a small class's own would hide its noise.
+    Residuals are from the pooled recall of the null hypothesis. Those from a small class's own recall would
+    understate its variance.
     """
     sample, present = predictions.sample, np.flatnonzero(predictions.present)
     totals = predictions.totals[present] / predictions.totals.sum()
@@ -32,9 +33,9 @@ def _rao_scott(predictions: Predictions) -> Equality:
     residuals = (predictions.right - hits.sum()) / predictions.totals.sum()
     units, strata = [], []
     for at, total in zip(present, totals, strict=True):
-        own = sample.deviations(np.where(predictions.true == at, residuals, 0) / np.sqrt(total))
-        units.append(sparse.csr_matrix(own.units))  # Dense, a thousand classes would take gigabytes.
-        strata.append(own.strata)
+        deviations = sample.deviations(np.where(predictions.true == at, residuals, 0) / np.sqrt(total))
+        units.append(sparse.csr_matrix(deviations.units))  # Dense, a thousand classes would take gigabytes.
+        strata.append(deviations.strata)
     by_unit, by_stratum = sparse.vstack(units), np.array(strata)
     centring = np.eye(len(totals)) - np.sqrt(np.outer(totals, totals))
     covariance = centring @ ((by_unit @ by_unit.T).toarray() - by_stratum @ by_stratum.T) @ centring

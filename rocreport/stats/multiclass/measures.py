@@ -1,4 +1,4 @@
-"""The measures over all classes. Each gives its value with every row's influence on it."""
+"""The measures over all classes. Each gives its value, and every row's influence value for the variance."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -24,24 +24,24 @@ class MulticlassMeasure(BaseMeasure):
     interval_rule: ClassVar[IntervalRule] = "rows"
 
     def of(self, predictions: Predictions) -> RowSubject:
-        return self._of_rows(predictions) if len(predictions.true) else self._fixed(None, predictions)
+        return self._of_rows(predictions) if len(predictions.true) else self._constant(None, predictions)
 
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         raise NotImplementedError
 
-    def _fixed(self, value: float | None, predictions: Predictions) -> RowSubject:
+    def _constant(self, value: float | None, predictions: Predictions) -> RowSubject:
         return RowSubject(self, value, np.zeros(len(predictions.true)), predictions.sample)
 
     def subject(self, value: float, influence: Floats, predictions: Predictions) -> RowSubject:
-        """Rounding errors are removed, so that a constant guess has a kappa of exactly 0, and no variance."""
+        """Removes rounding errors, so that a constant guess has a kappa of exactly 0, and no variance."""
         if np.abs(influence).max() * predictions.totals.sum() < 1e-12:
             value, influence = round(value, 12) + 0.0, np.zeros(len(influence))
         value = min(max(float(value), self.bounds[0]), self.bounds[1])
         return RowSubject(self, value, influence, predictions.sample)
 
 
-def _inverse(amounts: Floats, predictions: Predictions) -> Floats:
-    """0 for a class without rows, which stays out of every mean."""
+def _reciprocals(amounts: Floats, predictions: Predictions) -> Floats:
+    """1 over each class's amount. A class without rows gets 0, and so stays out of every mean."""
     return np.divide(1, amounts, out=np.zeros(len(amounts)), where=predictions.present)
 
 
@@ -77,27 +77,27 @@ class BalancedAccuracy(MulticlassMeasure):
 
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, count = predictions.true, predictions.present.sum()
-        per_total = _inverse(predictions.totals, predictions)
+        per_total = _reciprocals(predictions.totals, predictions)
         recall = predictions.hits * per_total
-        slopes = (predictions.right - recall[true]) * per_total[true] / count
-        return self.subject(recall.sum() / count, slopes, predictions)
+        influence = (predictions.right - recall[true]) * per_total[true] / count
+        return self.subject(recall.sum() / count, influence, predictions)
 
 
 def _f1_scores(predictions: Predictions) -> tuple[Floats, Floats]:
-    """Each class's F1 score, and 1 over its denominator: the class's rows and its calls together."""
+    """Each class's F1 score, and the reciprocal of its denominator, 2 TP + FP + FN."""
     calls = predictions.amounts(predictions.called, predictions.size)
-    per_total = _inverse(predictions.totals + calls, predictions)
+    per_total = _reciprocals(predictions.totals + calls, predictions)
     return 2 * predictions.hits * per_total, per_total
 
 
-def _f1_slopes(predictions: Predictions, f1: Floats, levers: Floats) -> Floats:
-    """Each row's influence on a weighted sum of F1 scores. `levers` are the weights over the denominators."""
+def _f1_influence(predictions: Predictions, f1: Floats, levers: Floats) -> Floats:
+    """Each row's influence on a weighted sum of F1 scores. `levers` are weights over denominators."""
     true, called = predictions.true, predictions.called
     return np.asarray((2 * predictions.right - f1[true]) * levers[true] - f1[called] * levers[called])
 
 
 class MacroF1(MulticlassMeasure):
-    """The mean F1 score. Averaging many classes shrinks its error, but not each one's bias as a ratio."""
+    """The mean F1 score. Its interval allows for the bias of a ratio, which averaging does not shrink."""
 
     title = "Macro F1"
     interval_rule = "biased_rows"
@@ -105,13 +105,13 @@ class MacroF1(MulticlassMeasure):
     def _of_rows(self, predictions: Predictions) -> RowSubject:
         true, called, count = predictions.true, predictions.called, predictions.present.sum()
         f1, per_total = _f1_scores(predictions)
-        slopes = _f1_slopes(predictions, f1, per_total)
-        # Half of each F1's second derivatives in its hits and its errors, times their variances.
+        influence = _f1_influence(predictions, f1, per_total)
+        # The second-order bias: half of each F1's second derivatives, times the variances of its counts.
         right, spreads = predictions.right, predictions.sample.spreads
         squares = np.ones(len(true)) if spreads is None else spreads**2
         of_true = np.where(right, 4 * (f1[true] - 1), f1[true]) * per_total[true] ** 2
         bias = dot(squares, of_true + np.where(right, 0, f1[called]) * per_total[called] ** 2) / count
-        return replace(self.subject(f1.sum() / count, slopes / count, predictions), bias=float(bias))
+        return replace(self.subject(f1.sum() / count, influence / count, predictions), bias=float(bias))
 
 
 class WeightedF1(MulticlassMeasure):
@@ -123,11 +123,11 @@ class WeightedF1(MulticlassMeasure):
         (f1, per_total), total = _f1_scores(predictions), predictions.totals.sum()
         shares = predictions.totals / total
         mean = dot(shares, f1)
-        slopes = _f1_slopes(predictions, f1, shares * per_total) + (f1[predictions.true] - mean) / total
-        return self.subject(mean, slopes, predictions)
+        influence = _f1_influence(predictions, f1, shares * per_total) + (f1[predictions.true] - mean) / total
+        return self.subject(mean, influence, predictions)
 
 
-@lru_cache(3)  # Every group and fold has the same, and a thousand classes make a million.
+@lru_cache(3)  # Every group and fold needs the same matrix, which can have a million cells.
 def _costs(steps: Sequence[int], power: int) -> Floats:
     apart = np.abs(np.subtract.outer(steps, steps), dtype=float)
     return np.asarray(apart**power * (apart > 0))
@@ -135,9 +135,9 @@ def _costs(steps: Sequence[int], power: int) -> Floats:
 
 @dataclass(frozen=True)
 class Kappa(MulticlassMeasure):
-    """Cohen's: 1 less the mean cost of the calls, over that of calls made by chance.
+    """Cohen's kappa: 1 minus the ratio of the observed disagreement to that expected by chance.
 
-    A mistake costs the number of `steps` between its two classes, to the `power` of 0, 1 or 2.
+    A mistake weighs the distance between its two classes' `steps`, to the `power` of 0, 1 or 2.
     """
 
     bounds = (-1, 1)
@@ -155,15 +155,15 @@ class Kappa(MulticlassMeasure):
         costs = _costs(self.steps or range(predictions.size), self.power)
         by_true, by_call = costs @ of_called, of_true @ costs
         if not (chance := dot(of_true, by_true)):
-            return self._fixed(None, predictions)
-        own = costs[true, called]
-        ratio = float(np.average(own, weights=predictions.sample.weights)) / chance
-        slopes = ratio * (by_true[true] + by_call[called] - chance) - own
-        return self.subject(1 - ratio, slopes / chance / total, predictions)
+            return self._constant(None, predictions)
+        incurred = costs[true, called]
+        ratio = float(np.average(incurred, weights=predictions.sample.weights)) / chance
+        influence = ratio * (by_true[true] + by_call[called] - chance) - incurred
+        return self.subject(1 - ratio, influence / chance / total, predictions)
 
 
 class MulticlassLogLoss(MulticlassMeasure):
-    """The mean of minus the log of the probability that the true class was given."""
+    """The mean negative log of the true class's probability."""
 
     title = "Log loss"
     ideal = 0
@@ -173,14 +173,14 @@ class MulticlassLogLoss(MulticlassMeasure):
         assert predictions.outputs
         losses, total = predictions.outputs.losses(predictions.true), predictions.totals.sum()
         if np.isinf(losses).any():
-            return self._fixed(math.inf, predictions)
+            return self._constant(math.inf, predictions)
         mean = float(np.average(losses, weights=predictions.sample.weights))
         return self.subject(mean, (losses - mean) / total, predictions)
 
 
 @dataclass(frozen=True)
 class TopClassEce(Ece):
-    """The calibration error of the probability that each call was made with."""
+    """The expected calibration error of the called class's probability."""
 
     binning: str = "uniform"
 
@@ -202,7 +202,7 @@ class MacroAuc(_MeanAuc):
 
 
 class HandTillAuc(_MeanAuc):
-    """The mean AUC over ordered pairs of classes, each by the first one's probability."""
+    """The mean AUC over ordered pairs of classes, each ranked by its first class's probability."""
 
     title = "Hand–Till AUC"
 
@@ -210,9 +210,12 @@ class HandTillAuc(_MeanAuc):
 def rank_classes(
     predictions: Predictions, visit: Callable[[int, Cases], None] | None = None
 ) -> dict[str, RowSubject]:
-    """Fills `predictions.mean_aucs`, one class at a time. `visit` sees each ranking before it is dropped."""
+    """Computes both mean AUCs, one class at a time, and caches them in `predictions.mean_aucs`.
+
+    `visit` is called with each class's index and its cases against the rest, which are not kept.
+    """
     true, count = predictions.true, int(predictions.present.sum())
-    per_total = _inverse(predictions.totals, predictions)[true]
+    per_total = _reciprocals(predictions.totals, predictions)[true]
     balanced = scaled(per_total, predictions.sample.weights)
     # `placed` sums each row's placements in all the pairs that its class is in.
     sum_of_classes, sum_of_pairs, influence, placed = 0.0, 0.0, np.zeros(len(true)), np.zeros(len(true))
@@ -228,9 +231,9 @@ def rank_classes(
         # With the other classes weighted equally, the AUC against the rest is the mean over the pairs.
         others = np.bincount(cases.rows.cell, balanced, 2 * len(counts.keys))[::2]
         beats, beaten = placements(Counts(counts.keys, counts.tp.astype(float), np.r_[0, others.cumsum()]))
-        own = cases.of_rows(beats * (count - 1), beaten, None)
-        placed += own
-        sum_of_pairs += dot(own[positive], balanced[positive])
+        of_class = cases.of_rows(beats * (count - 1), beaten, None)
+        placed += of_class
+        sum_of_pairs += dot(of_class[positive], balanced[positive])
     if pairs := count * (count - 1):
         of_pairs = (placed - np.bincount(true, placed * balanced)[true]) * per_total / pairs
         means = [

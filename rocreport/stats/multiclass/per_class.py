@@ -1,4 +1,4 @@
-"""Each class against the rest. No class's cases are kept: for a thousand classes they would be gigabytes."""
+"""Each class's estimates against the rest. No cases are kept: for 1,000 classes they take gigabytes."""
 
 from collections.abc import Mapping, Sequence
 
@@ -36,15 +36,15 @@ def class_aucs(predictions: Predictions, estimator: Estimator) -> list[Measured]
 
 
 def class_means(repeats: Mapping[str, Predictions], at: int, estimator: Estimator) -> dict[str, Measured]:
-    """The rates and any AUC of one class, as means over repeats."""
+    """One class's precision, recall, F1 score and any AUC, as means over the repeats."""
     first = next(iter(repeats.values()))
 
     def mean(measure: Measure, cases: Sequence[Cases]) -> Measured:
-        subjects = tuple(Subject(measure, own) for own in cases)
+        subjects = tuple(Subject(measure, in_repeat) for in_repeat in cases)
         return estimator.once(Repeated(first.sample.design.repeated_by, tuple(repeats), subjects))
 
-    calls = [own.called_or_not(at) for own in repeats.values()]
+    calls = [predictions.called_or_not(at) for predictions in repeats.values()]
     means = {name: mean(measure, calls) for name, measure in _RATES.items()}
     if first.outputs:
-        means["auc"] = mean(Auc(), [own.against_rest(at) for own in repeats.values()])
+        means["auc"] = mean(Auc(), [predictions.against_rest(at) for predictions in repeats.values()])
     return means

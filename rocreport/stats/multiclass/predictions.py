@@ -1,4 +1,4 @@
-"""What a classifier said of some rows, and the two-class questions that this answers."""
+"""A classifier's predictions for some rows, and each class's two-class problem against the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from rocreport.stats.subjects import RowSubject
 class Outputs:
     """A column for each class, of probabilities or of logits.
 
-    They are gone through one at a time, since a matrix of them would double the memory.
+    The methods take one column at a time, since stacking them into a matrix would double the memory.
     """
 
     columns: Sequence[Floats]
@@ -37,37 +37,38 @@ class Outputs:
 
     @property
     def off_one(self) -> Mask:
-        """The rows whose sum misses 1 by more than rounding to two decimals explains.
+        """Marks the rows whose probabilities miss a sum of 1 by more than rounding to two decimals explains.
 
-        Those errors largely cancel among many classes.
+        The allowance stops growing at 20 classes, since rounding errors largely cancel among many.
         """
         slack = 0.01 + 0.005 * min(len(self.columns), 20)
         return np.asarray(np.abs(reduce(np.add, self.columns) - 1) > slack)
 
     @property
     def look_like_probabilities(self) -> bool:
-        return all(own.min() >= 0 and own.max() <= 1 for own in self.columns) and not self.off_one.any()
+        are_in_range = all(column.min() >= 0 and column.max() <= 1 for column in self.columns)
+        return are_in_range and not self.off_one.any()
 
     @property
     def top_probability(self) -> Floats:
         return 1 / self._softmax_sum if self.are_logits else self.highest.clip(0, 1)
 
     def calls(self) -> Ints:
-        """The most probable class, and of several the first."""
+        """Each row's most probable class. A tie goes to the first listed."""
         called = np.zeros(len(self.highest), np.int64)
         for at in reversed(range(len(self.columns))):
             called[self.columns[at] == self.highest] = at
         return called
 
     def of_class(self, classes: Ints) -> Floats:
-        """For each row, the output for its own one of `classes`."""
+        """For each row i, its output for the class `classes[i]`."""
         outputs = np.empty(len(classes))
         for at, column in enumerate(self.columns):
             np.copyto(outputs, column, where=classes == at)
         return outputs
 
     def losses(self, classes: Ints) -> Floats:
-        """Minus the log of the probability of each row's class. From logits, that never underflows."""
+        """Each row's log loss, given its true class. From logits, the probability never underflows to 0."""
         if self.are_logits:
             return np.asarray(self.highest - self.of_class(classes) + np.log(self._softmax_sum))
         with np.errstate(divide="ignore"):
@@ -76,9 +77,9 @@ class Outputs:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """Each row's `true` and `called` class, of `size` classes. Predicted labels alone have no `outputs`.
+    """Each row's `true` and `called` class, as indices under `size`. `outputs` are optional.
 
-    `mean_aucs` keeps both means of AUCs by title, since one ranking of the classes gives both.
+    `mean_aucs` caches the macro AUC and Hand and Till's by title, since one pass over the classes gives both.
     """
 
     size: int
@@ -89,19 +90,19 @@ class Predictions:
     mean_aucs: dict[str, RowSubject] = field(default_factory=dict, init=False)
 
     def amounts(self, codes: Ints, length: int) -> Amounts:
-        """The rows that have each code, or the sum of their weights."""
+        """For each code under `length`, the number of its rows, or the sum of their weights."""
         weights = self.sample.weights
         sums = np.bincount(codes, weights, length)
         return sums if weights is None else sums.astype(weights.dtype, copy=False)
 
     @cached_property
     def totals(self) -> Amounts:
-        """The amount of each true class."""
+        """The weighted size of each true class."""
         return self.amounts(self.true, self.size)
 
     @cached_property
     def sizes(self) -> Ints:
-        """The cases of each true class, whatever their weights."""
+        """The number of cases in each true class, ignoring sampling weights."""
         return np.array(
             list(map(self.sample.in_cases, np.bincount(self.true, self.sample.frequency, self.size)))
         )
@@ -116,7 +117,7 @@ class Predictions:
 
     @cached_property
     def hits(self) -> Amounts:
-        """The amount of each class that is called rightly."""
+        """The weighted number of true positives of each class."""
         return self.amounts(2 * self.true + self.right, 2 * self.size)[1::2]
 
     @cached_property
@@ -124,46 +125,46 @@ class Predictions:
         return self.amounts(self.true * self.size + self.called, self.size**2).reshape(self.size, -1)
 
     @cached_property
-    def rivals(self) -> tuple[Ints, Ints, Ints]:
-        """How many classes beat each row's own, how many tie and are listed before it, and how many tie."""
+    def competitors(self) -> tuple[Ints, Ints, Ints]:
+        """For each row, how many classes beat its true one, tie and are listed earlier, and tie at all."""
         assert self.outputs
-        own = self.outputs.of_class(self.true)
-        above, before, level = np.zeros((3, len(own)), np.int64)
+        of_true = self.outputs.of_class(self.true)
+        above, before, level = np.zeros((3, len(of_true)), np.int64)
         for at, column in enumerate(self.outputs.columns):
-            above += column > own
-            tied = np.flatnonzero(column == own)
+            above += column > of_true
+            tied = np.flatnonzero(column == of_true)
             before[tied] += self.true[tied] > at
             level[tied] += self.true[tied] != at
         return above, before, level
 
     def in_top(self, k: int) -> Mask:
-        above, before, _ = self.rivals
+        above, before, _ = self.competitors
         return np.asarray(above + before < k)
 
     @cached_property
     def top_class(self) -> Cases:
-        """The probability of each call, as the risk that it is right."""
+        """For top-label calibration: the called class's probability, and whether the call is right."""
         assert self.outputs
         return Cases.of(self.outputs.top_probability, self.right, self.sample)
 
     def called_or_not(self, at: int) -> Cases:
         """One class against the rest, with a score of 1 where it was called and of 0 elsewhere."""
-        return self._placed((self.called == at).astype(np.int64), 2, self.true == at)
+        return self._ranked_cases((self.called == at).astype(np.int64), 2, self.true == at)
 
     def against_rest(self, at: int) -> Cases:
         """One class against the rest, ranked by its probability.
 
-        Only the class's own rows are sorted. The others are scored by the gap among those that they fall
-        in, which changes neither an AUC nor its variance.
+        To save sorting all rows, each score is replaced by its rank among the positives' scores. That changes
+        neither the AUC nor its variance.
         """
         assert self.outputs
         scores, positive = self.outputs.probability(at), self.true == at
-        own = np.r_[np.unique(scores[positive]), np.inf]
-        below = np.searchsorted(own, scores)
-        return self._placed(2 * below + (own[below] == scores), 2 * len(own) - 1, positive)
+        distinct = np.r_[np.unique(scores[positive]), np.inf]
+        below = np.searchsorted(distinct, scores)
+        return self._ranked_cases(2 * below + (distinct[below] == scores), 2 * len(distinct) - 1, positive)
 
-    def _placed(self, scores: Ints, count: int, positive: Mask) -> Cases:
-        """Cases whose scores are whole numbers under `count`, which need no sorting."""
+    def _ranked_cases(self, scores: Ints, count: int, positive: Mask) -> Cases:
+        """Cases whose scores are whole numbers under `count`, and so can be tallied without sorting."""
         place = count - 1 - scores
         cells = self.amounts(2 * place + positive, 2 * count).reshape(-1, 2)
         fp, tp = (np.concatenate([[0], side.cumsum()]) for side in cells.T)

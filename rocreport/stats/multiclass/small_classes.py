@@ -1,4 +1,4 @@
-"""The intervals of means over classes, where a class is too small to show its own variance."""
+"""Wider intervals for means over classes, where a class is too small to estimate its own variance."""
 
 from dataclasses import replace
 
@@ -10,38 +10,39 @@ from rocreport.stats.intervals.classical import exact_limits
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.multiclass.predictions import Predictions
 
-# The value, the lower limit and the upper limit, with a column for each class.
+# Three rows (the estimate, its lower limit and its upper limit), with a column for each class.
 Limits = Floats
 
 
 def has_small_class(predictions: Predictions, few: int) -> bool:
-    """Whether a class has fewer than `few` rows, or too few to have both a hit and a miss."""
+    """Whether some class has fewer than `few` rows, or has a recall of 0 or 1."""
     present, hits = predictions.present, np.bincount(predictions.true, predictions.right, predictions.size)
     is_mixed = (hits > 0) & (hits < np.bincount(predictions.true, minlength=predictions.size))
     return bool((present & ((predictions.sizes < few) | ~is_mixed)).any())
 
 
 def class_limits(predictions: Predictions, confidence: float) -> tuple[Limits, Limits]:
-    """The exact limits of the recalls and of the F1 scores, under weights for Kish's effective sizes."""
+    """Exact limits for the classes' recalls and F1 scores. Weights enter through Kish's effective size."""
     sample, present, size = predictions.sample, predictions.present, predictions.size
     squares = scaled(np.ones(len(predictions.true)), sample.spreads) ** 2
     of_class = np.bincount(predictions.true, squares, size)
     of_false_calls = np.bincount(predictions.called, squares * ~predictions.right, size)
 
     def limits(totals: Amounts, squared: Amounts) -> Limits:
-        shares, worth = predictions.hits[present] / totals[present], totals[present] ** 2.0 / squared[present]
-        return np.array([shares, *exact_limits(shares.clip(0, 1) * worth, worth, confidence)])
+        shares, sizes = predictions.hits[present] / totals[present], totals[present] ** 2.0 / squared[present]
+        return np.array([shares, *exact_limits(shares.clip(0, 1) * sizes, sizes, confidence)])
 
-    # Of the rows that are of a class or are called it, the share that are both is binomial, and gives F1.
+    # The Jaccard index J = TP / (TP + FP + FN) is a binomial share, and F1 = 2 J / (1 + J).
     either = predictions.totals + predictions.amounts(predictions.called, size) - predictions.hits
     jaccard = limits(either, of_class + of_false_calls)
     return limits(predictions.totals, of_class), 2 * jaccard / (1 + jaccard)
 
 
 def with_mover(mean: Measured, limits: Limits, bounds: Interval = (0, 1)) -> Measured:
-    """The mean's interval, extended to the classes' limits combined in quadrature (Zou and Donner, 2008).
+    """Extends a mean's interval to the classes' limits combined in quadrature (MOVER; Zou and Donner, 2008).
 
-    Those alone know nothing of clusters, and end too soon above many classes that are nearly always right.
+    MOVER alone would ignore clusters, and its upper limit is too low where many classes are nearly always
+    right. So the wider of the two limits is kept on each side.
     """
     assert mean.value is not None
     below, above = np.linalg.norm(limits[1:] - limits[0], axis=1) / limits.shape[1]
