@@ -1,6 +1,5 @@
 """Table 1: the characteristics of a study's participants, overall and in groups."""
 
-from collections.abc import Iterator
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -10,7 +9,7 @@ from rocreport.base.names import key, quote
 from rocreport.base.options import Name, Names, one_or_more
 from rocreport.jobs.participants import analysis, wording
 from rocreport.jobs.participants.cohort import Cohort
-from rocreport.jobs.participants.reading import Treatment, Variable, read
+from rocreport.jobs.participants.reading import Treatment, read
 from rocreport.jobs.shared.contract import Context, WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.cells.column import Column
@@ -45,16 +44,12 @@ class Participants(WithGroups):
         return self
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
-        """All are read as text, since only their cells tell which hold numbers."""
+        """All of `columns` are read as text, since only their cells tell which hold numbers."""
         return super().group_columns() | {("columns", at): name for at, name in enumerate(self.columns)}
 
     def compute(self, context: Context) -> Result:
         columns = [Column(name, ("columns", at)) for at, name in enumerate(self.columns)]
         cohort = Cohort.of(context.table(), columns, self.by)
-        return analysis.result(cohort, list(self._variables(cohort, columns)))
-
-    def _variables(self, cohort: Cohort, columns: list[Column]) -> Iterator[Variable]:
         stated: dict[str, Treatment] = {key(name): "categorical" for name in self.categorical or ()}
         stated |= {key(name): "numeric" for name in self.numeric or ()}
-        for column in columns:
-            yield read(cohort, column, stated.get(column.key))
+        return analysis.result(cohort, [read(cohort, column, stated.get(column.key)) for column in columns])

@@ -1,4 +1,4 @@
-"""Each column's summaries in each group, and what the report says about how they were made."""
+"""Each column's summaries, overall and in each group, and the sentences on how they were made."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from rocreport.jobs.participants.reading import Variable
 from rocreport.jobs.participants.wording import DIFFERENCE, MOMENTS, QUARTILES
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, Tidy, estimates_frame, frame, from_records
+from rocreport.sources.cells.categories import Categories
 from rocreport.sources.study import account, cautions, provenance, sampling
 from rocreport.stats import balance
 from rocreport.stats.arrays import Floats
@@ -22,8 +23,9 @@ from rocreport.theory.values import Values
 
 def result(cohort: Cohort, variables: Sequence[Variable]) -> Result:
     table, plan = cohort.table, cohort.table.plan
-    sizes = cohort.sizes(np.ones(len(cohort.rows), bool))
-    records = _totals(cohort, sizes, "n")
+    sizes = cohort.sizes(cohort.everyone)
+    totals = _totals(cohort, sizes, "n")
+    records = list(totals)
     shown = [withholding.merged(cohort, variable) for variable in variables]
     for variable in shown:
         records += ({"column": variable.name} | record for record in _summaries(cohort, variable))
@@ -33,17 +35,22 @@ def result(cohort: Cohort, variables: Sequence[Variable]) -> Result:
         unit=[variable.score.unit for variable in variables],
         is_counted=[bool(variable.categories) for variable in variables],
         is_merged=[variable.is_merged for variable in shown],
-        decimals=[_decimals(cohort, variable) for variable in shown],
+        decimals=[_decimals(cohort, variable.numbers) for variable in shown],
     )
     groups = frame(group=list(cohort.groups), title=list(_group_titles(cohort)))
     # The dictionary orders the table's categories, and must not change the estimates.
     in_order = sorted(records, key=lambda record: (record.get("column", ""), record.get("category", "")))
-    estimates = estimates_frame([_without(record, "title", "withheld") for record in in_order])
-    tidy = Tidy(estimates, {"summaries": from_records(records), "columns": columns, "groups": groups})
-    tidy = replace(tidy, groups=list(cohort.groups), by=_by_title(cohort))
-    tidy = replace(tidy, weighted=bool(plan.weight), min_rows=table.min_rows)
-    # A baseline's exact values are shown beside these, and may be of cells that were small then.
-    values = _nested(records if table.min_rows == 1 else _totals(cohort, sizes, "n"))
+    tidy = Tidy(
+        estimates_frame([_without(record, "title", "withheld") for record in in_order]),
+        {"summaries": from_records(records), "columns": columns, "groups": groups},
+        groups=list(cohort.groups),
+        by=_by_title(cohort),
+        weighted=bool(plan.weight),
+        min_rows=table.min_rows,
+    )
+    # A shared result has only the totals. A page shows a baseline's exact value beside each of these values,
+    # and the baseline's cell may have been small.
+    values = _nested(records if table.min_rows == 1 else totals)
     counting = list(_counting(cohort))
     data = account.data_sentence(table.columns, plan.unit.count(cohort.size), account.unread(table.columns))
     source = provenance.of_columns(table, [variable.score for variable in variables], weighted=False)
@@ -63,50 +70,49 @@ def _record(group: str | None, measure: str, value: float | None, withheld: obje
 
 
 def _totals(cohort: Cohort, counts: Floats, measure: str) -> list[Record]:
-    """From a count for each part: one for all cases, and one for each group."""
+    """Records of a count for all cases and for each group, from that count in each part."""
     pairs = zip([None, *cohort.groups], [counts.sum(), *counts], strict=False)
     return [_record(group, measure, round(count, 9)) for group, count in pairs]
 
 
 def _summaries(cohort: Cohort, variable: Variable) -> Iterator[Record]:
-    """Numbers that are counted keep their mean too, so that a check does not break when they become few."""
+    """Counted numbers keep their mean and quartiles, so that a check on those still works with few values."""
     if variable.categories:
-        yield from _counted(cohort, variable)
+        yield from _of_categories(cohort, variable.categories)
     if variable.numbers is not None:
-        measured = _measured(cohort, variable)
-        yield from (
-            own for own in measured if not variable.categories or own["measure"] in MOMENTS + QUARTILES
-        )
+        for record in _of_numbers(cohort, variable.numbers):
+            if not variable.categories or record["measure"] in MOMENTS + QUARTILES:
+                yield record
 
 
-def _decimals(cohort: Cohort, variable: Variable) -> int:
-    """Those that give the spread two digits, and three from 10 on. Outliers do not widen it."""
-    everyone = np.ones(len(cohort.rows), bool)
-    if variable.numbers is None or not (copies := cohort.values(variable.numbers, everyone)):
+def _decimals(cohort: Cohort, numbers: Floats | None) -> int:
+    """The decimals that give the spread two significant digits, or three from 10 on.
+
+    The spread is the smaller of the SD and the interquartile range, so that outliers do not widen it.
+    """
+    if numbers is None or not (copies := cohort.values(numbers, cohort.everyone)):
         return 0
     normal, (lower, _, upper) = copies[0].normal, copies[0].quartiles
     spread = min(filter(None, (normal.sd, upper - lower)), default=abs(normal.mean) or 1)
     return 0 if spread >= 100 else max(1, 1 - math.floor(math.log10(spread)))
 
 
-def _measured(cohort: Cohort, variable: Variable) -> Iterator[Record]:
-    numbers = variable.numbers
-    assert numbers is not None
+def _of_numbers(cohort: Cohort, numbers: Floats) -> Iterator[Record]:
     hides_all, hidden = withholding.hidden_means(cohort, numbers)
-    moments, decimals = [], _decimals(cohort, variable)
+    moments, decimals = [], _decimals(cohort, numbers)
     for at, group in enumerate([None, *cohort.groups], -1):
-        among = np.ones(len(numbers), bool) if group is None else cohort.parts == at
+        among = cohort.everyone if group is None else cohort.parts == at
         copies = cohort.values(numbers, among)
-        own = [(*_moments(values), *values.quartiles) for values in copies] or [(np.nan,) * 5]
-        mean, sd, *quartiles = summary = np.mean(own, axis=0)
+        in_copies = [(*_moments(values), *values.quartiles) for values in copies] or [(np.nan,) * 5]
+        mean, sd, *quartiles = summary = np.mean(in_copies, axis=0)
         moments.append((mean, sd))
         for measure, value in zip(MOMENTS, (mean, sd), strict=True):
             yield _record(group, measure, value, copies and (hides_all if group is None else hidden[at]))
-        tell = copies and withholding.quartiles_tell(cohort, numbers, among, summary[2:])
+        is_hidden = copies and withholding.hides_quartiles(cohort, numbers, among, summary[2:])
         if cohort.table.min_rows > 1:  # In all its digits, a quartile may be one case's value.
             quartiles = [round(float(value), decimals) for value in quartiles]
         for measure, value in zip(QUARTILES, quartiles, strict=True):
-            yield _record(group, measure, value, tell)
+            yield _record(group, measure, value, is_hidden)
     yield from _totals(cohort, cohort.sizes(np.isnan(numbers)), "n_missing")
     if len(cohort.groups) > 1:
         means, sds = np.array(moments[1:]).T
@@ -118,9 +124,7 @@ def _moments(values: Values) -> tuple[float, float]:
     return values.normal.mean, values.normal.sd if values.size > 1 else np.nan
 
 
-def _counted(cohort: Cohort, variable: Variable) -> Iterator[Record]:
-    values = variable.categories
-    assert values
+def _of_categories(cohort: Cohort, values: Categories) -> Iterator[Record]:
     counts = cohort.tally(values.codes, len(values.names))
     weights = cohort.tally(values.codes, len(values.names), weighted=True)
     hidden = withholding.hidden_cells(counts, cohort.table.min_rows)[:, :-1]
@@ -160,7 +164,7 @@ def _nested(records: Sequence[Record]) -> dict[str, Any]:
 
 
 def _by_title(cohort: Cohort) -> str:
-    """Under follow-up, a label tells how that ended, and not the class at the horizon."""
+    """Under follow-up, the label tells how follow-up ended, and not the class at the horizon."""
     if cohort.by is None:
         return ""
     if cohort.table.plan.time and cohort.is_by_label:
@@ -169,7 +173,7 @@ def _by_title(cohort: Cohort) -> str:
 
 
 def _group_titles(cohort: Cohort) -> Iterator[str]:
-    """A code such as 1 says nothing without its column's name."""
+    """Each group's title. A bare code such as 1 gets its column's name: "stage = 1"."""
     for view in cohort.groups.values():
         is_code = is_bare(view.title.removesuffix(AND_OTHERS)) and isinstance(cohort.by, str)
         yield f"{view.by_title(view.within[0].by)} = {view.title}" if is_code else view.title

@@ -22,7 +22,10 @@ from rocreport.theory.values import Values
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`copies` has the rows of each imputation, or else one set of rows. Counts are means over them."""
+    """The cases to describe. `copies` has each imputation's row indices, and counts are means over them.
+
+    Without imputations there is one copy, which has each case once, whatever its readers, runs or folds.
+    """
 
     table: Dataset
     rows: Rows
@@ -32,6 +35,7 @@ class Cohort:
 
     @classmethod
     def of(cls, table: Dataset, columns: Sequence[Column], by: By | None) -> "Cohort":
+        """Groups `by` the label, unless the job names something else."""
         label = table.plan.label
         grouped = by_columns(by) if by else [label] if label else []
         rows = table.columns.store.rows([*columns, *grouped])
@@ -52,21 +56,25 @@ class Cohort:
     @property
     def is_by_label(self) -> bool:
         label = self.table.plan.label
-        return bool(label and self.by and [own.key for own in by_columns(self.by)] == [label.key])
+        return bool(label and self.by and [column.key for column in by_columns(self.by)] == [label.key])
+
+    @cached_property
+    def everyone(self) -> Mask:
+        return np.ones(len(self.rows), bool)
 
     @cached_property
     def size(self) -> int:
-        return round(float(self.sizes(np.ones(len(self.rows), bool)).sum()))
+        return round(float(self.sizes(self.everyone).sum()))
 
     @cached_property
     def _sample(self) -> Sample:
-        """Its design has no repeats, since `copies` deals with them."""
+        """All copies together. The design has no repeats, since `copies` deals with them."""
         design = replace(sampling.design(self.table.columns, self.rows), repeat=None)
         return Sample(design, np.concatenate(self.copies))
 
     @cached_property
     def parts(self) -> Ints:
-        """Each row's place in `groups`. The rows of no group form one more part, the last."""
+        """Each row's index in `groups`. The rows of no group form one more part, the last."""
         parts = np.full(len(self.rows), len(self.groups))
         for at, view in enumerate(self.groups.values()):
             parts[self._members(view)] = at
@@ -78,19 +86,19 @@ class Cohort:
         return np.array([name in group.members for name in (*values.names, None)])[values.codes]
 
     def _cases_in(self, view: Dataset) -> int:
-        """So that a small group is merged, however many copies of its cases the table stacks."""
+        """A group's mean size over the copies, so that stacked imputations do not make it look large."""
         mean = self._sample.count(self._members(view)[self._sample.index]) / len(self.copies)
         return math.ceil(mean) if mean < 1 else math.floor(mean)
 
-    def tally(self, codes: Codes, kinds: int, *, weighted: bool = False) -> Floats:
-        """The cases, or their sampling weights, with a row for each code and a column for each part."""
+    def tally(self, codes: Codes, n_codes: int, *, weighted: bool = False) -> Floats:
+        """Counts the cases, or sums their weights, with a row for each code and a column for each part."""
         sample, width = self._sample, len(self.groups) + 1
         cells = ((codes + 1) * width + self.parts)[sample.index]
-        sums = np.bincount(cells, sample.weights if weighted else sample.frequency, (kinds + 1) * width)
+        sums = np.bincount(cells, sample.weights if weighted else sample.frequency, (n_codes + 1) * width)
         return sums.reshape(-1, width)[1:] / len(self.copies)
 
     def sizes(self, among: Mask) -> Floats:
-        """The cases of each part that are among these rows."""
+        """For each part, the number of its cases `among` these rows."""
         sizes: Floats = self.tally(among.astype(np.int64) - 1, 1)[0]
         return sizes
 
@@ -124,7 +132,10 @@ class Cohort:
 
 
 def _copies(table: Dataset, rows: Rows) -> list[Ints]:
-    """Readers need not have read every case, so each case is taken from a reader with the most rows of it."""
+    """The rows of each imputation, or else one set with each case once.
+
+    Readers need not have read every case, so each case is taken from the reader with the most rows of it.
+    """
     plan, repeat = table.plan, pl.col("repeat")
     if plan.repeat is None:
         rounds = repeats.of_folds(table.columns, rows)
@@ -138,6 +149,7 @@ def _copies(table: Dataset, rows: Rows) -> list[Ints]:
 
 
 def _repeats(table: Dataset, rows: Rows) -> pl.DataFrame:
+    """Each row's `case` and `repeat`, as codes."""
     assert table.plan.repeat
     repeat = table.columns.identifiers(rows, table.plan.repeat).to_physical()
     return pl.DataFrame({"case": sampling.sample_of(table.columns, rows).cluster, "repeat": repeat})

@@ -23,7 +23,7 @@ from rocreport.stats.arrays import Floats
 
 Treatment = Literal["categorical", "numeric"]
 
-# Up to this many different values may be codes.
+# A column with up to this many distinct numbers may hold codes for categories.
 _FEW = 10
 _NUMBER = r"^\s*[-+−]?[0-9.,' ]*[0-9][.,]?([eE][-+]?[0-9]+)?\s*%?\s*$"
 _DATE = (
@@ -36,7 +36,8 @@ _DATE = (
 class Variable:
     """A column with its `numbers` or its `categories`. `score` has its title and unit.
 
-    It has both if it holds a few whole numbers, and nothing says whether they are codes.
+    It has both if it holds a few whole numbers, and nothing says whether they are codes. `is_merged` says
+    that some categories were joined for privacy.
     """
 
     score: Score
@@ -47,6 +48,7 @@ class Variable:
 
 
 def read(cohort: Cohort, column: Column, stated: Treatment | None) -> Variable:
+    """`stated` is the option that lists the column, if any. Otherwise its values decide how it is treated."""
     table, rows = cohort.table, cohort.rows
     # A score with a column for each horizon may share its name with one of them.
     score = replace(table.score(column.name, column.at), reads=None)
@@ -89,6 +91,7 @@ def _refuse(column: Column, problem: str, remedy: str) -> NoReturn:
 
 
 def _refuse_code(cohort: Cohort, column: Column, numbers: Floats) -> None:
+    """Refuses an outlier such as 999, which probably stands for a missing value."""
     rows = cohort.rows
     if (code := stray_code(numbers, rows.weights, None)) is not None:
         missing = spell_option(
@@ -102,14 +105,14 @@ def _refuse_code(cohort: Cohort, column: Column, numbers: Floats) -> None:
 
 
 def _mostly_like(cohort: Cohort, column: Column, pattern: str) -> bool:
-    """Whether at least half of the column's different cells match, apart from missing ones."""
+    """Whether at least half of the column's distinct cells match, apart from missing ones."""
     spellings = cohort.rows.spellings(column).head(1_000).cast(pl.String)
     known = pl.Series([cell for cell in spellings if not cohort.rows.is_missing(cell)], dtype=pl.String)
     return 0 < len(known) <= 2 * known.str.contains(pattern).sum()
 
 
 def _numbers(cohort: Cohort, column: Column, stated: Treatment | None) -> Floats | None:
-    """None for a column of words. A stray word among numbers is a mistake, and no further category."""
+    """None for a column of words. A stray word among numbers is refused, and not taken as a category."""
     try:
         numbers = cohort.rows.numbers(column)
     except SpecError as mistake:
@@ -130,7 +133,7 @@ def _numbers(cohort: Cohort, column: Column, stated: Treatment | None) -> Floats
 
 
 def _refuse_ids_and_dates(cohort: Cohort, column: Column, numbers: Floats | None, distinct: Floats) -> None:
-    """Their quartiles would be single cases' ids or dates. A few recurring values are codes or years."""
+    """Quartiles of ids or dates would identify cases. A few recurring values pass, as codes or years."""
     name, count = words(column.name), len(distinct) or cohort.rows.distinct(column)
     if count <= _FEW and count < cohort.size:
         return
@@ -145,7 +148,7 @@ def _refuse_ids_and_dates(cohort: Cohort, column: Column, numbers: Floats | None
 
 
 def _treatment(cohort: Cohort, column: Column, score: Score, distinct: Floats) -> Treatment | None:
-    """None for numbers that may be codes. `distinct` has the different ones, and is empty for words."""
+    """Guesses from the `distinct` numbers, which are empty for words. None if they could be either."""
     if score.levels or not len(distinct):
         return "categorical"
     titles = {key(code): title for code, title in cohort.table.plan.dictionary[column.name].values.items()}
@@ -163,7 +166,7 @@ def _treatment(cohort: Cohort, column: Column, score: Score, distinct: Floats) -
 
 
 def _categories(cohort: Cohort, column: Column, score: Score, numbers: Floats | None) -> Categories:
-    """In the order of a rating's levels, of an ordered column's own values, or of the dictionary."""
+    """The categories, in the order of a rating's levels, of an ordered column, or of the dictionary."""
     rows, dictionary = cohort.rows, cohort.table.plan.dictionary
     count, most = rows.distinct(column), limits.CATEGORIES
     # Normalising millions of ids one by one would be slow, so count the spellings first.
@@ -174,7 +177,7 @@ def _categories(cohort: Cohort, column: Column, score: Score, numbers: Floats | 
         problem = f"has {count:,} different values, so it looks like an id, free text or a measurement"
         _refuse(column, problem, f"Leave it out, or recode it to a few categories, at most {most}")
     if numbers is not None and not score.column.indeterminate:
-        # More spellings mean missing among numbers than among words, such as "-".
+        # Some cells, such as "-", count as missing among numbers but not among words.
         values = grouping.present(np.where(np.isnan(numbers), -1, values.codes), values.names, ordered=False)
     dtype = rows.spellings(column).dtype
     own_order = dtype.categories.to_list() if isinstance(dtype, pl.Enum) else []

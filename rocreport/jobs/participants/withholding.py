@@ -1,4 +1,4 @@
-"""What a shared table merges or withholds, so that no few cases can be read from it or worked out."""
+"""What a shared Table 1 merges or withholds, so that no small count can be read or worked out from it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,12 +26,12 @@ def _is_on_grid(cohort: Cohort, variable: Variable) -> bool:
     table = cohort.table
     if not isinstance(table, SharedTable):
         return False
-    drawn = ((own.table.origin, key(own.score.name)) for own in table.grids.used)
+    drawn = ((request.table.origin, key(request.score.name)) for request in table.grids.used)
     return (table.origin, key(variable.name)) in drawn
 
 
 def merged(cohort: Cohort, variable: Variable) -> Variable:
-    """With the categories that may be shown, and without numbers, whose mean would give withheld counts."""
+    """The variable as it may be shown: rare categories merged, and no mean, which would give their counts."""
     if (values := variable.categories) is None or cohort.table.min_rows == 1:
         return variable
     shown = _in_steps(cohort, variable, values) if _is_on_grid(cohort, variable) else values
@@ -56,7 +56,7 @@ def _without_rare(cohort: Cohort, values: Categories) -> Categories:
 
 
 def _regrouped(values: Categories, blocks: Sequence[Sequence[int]], titles: Sequence[str]) -> Categories:
-    """One category for each block of codes. It is named by its title."""
+    """Merges each block of codes into one category, which takes its title as its name."""
     codes = np.full(len(values.names) + 1, -1, np.int32)
     for at, block in enumerate(blocks):
         codes[block] = at
@@ -69,8 +69,8 @@ def _regrouped(values: Categories, blocks: Sequence[Sequence[int]], titles: Sequ
 
 
 def _in_steps(cohort: Cohort, variable: Variable, values: Categories) -> Categories:
-    """A score's values, joined wherever the curves of all rows or of any group do not part them."""
-    # The curve of all rows counts the classes too.
+    """A score's categories, merged unless a cut-off parts them on the curve of all rows and of each group."""
+    # Groups by label need no curves of their own, since that of all rows counts each class.
     views = () if cohort.is_by_label and not cohort.table.plan.time else cohort.groups.values()
     curves = [view.shown(variable.score).counts for view in (cohort.table, *views)]
     keys = reduce(np.intersect1d, (curve.keys[:-1] for curve in curves))
@@ -85,9 +85,9 @@ def _in_steps(cohort: Cohort, variable: Variable, values: Categories) -> Categor
 
 
 def hidden_cells(counts: Floats, min_rows: int) -> Mask:
-    """A rectangle of categories by parts that holds every small count.
+    """The cells to withhold: a block of some categories by some parts that holds every small count.
 
-    The totals give its sums across and down, so it grows until none of those is small.
+    The table's totals give away the block's row and column sums, so it grows until none of those is small.
     """
     small = _are_few(counts, min_rows) & (min_rows > 1)
     categories, parts = np.asarray(small.any(axis=1)), np.asarray(small.any(axis=0))
@@ -97,7 +97,10 @@ def hidden_cells(counts: Floats, min_rows: int) -> Mask:
 
 
 def _widen(counts: Floats, rows: Mask, columns: Mask, min_rows: int) -> bool:
-    """Adds the smallest column that helps a row with a small sum, or failing that any. False if done."""
+    """Adds a column to the block if a row's sum is small, and returns whether it did.
+
+    It takes the smallest column in which such a row has cases or, failing that, the smallest of all.
+    """
     short = rows & _are_few(counts[:, columns].sum(axis=1), min_rows)
     if not short.any() or columns.all():
         return False
@@ -107,35 +110,39 @@ def _widen(counts: Floats, rows: Mask, columns: Mask, min_rows: int) -> bool:
 
 
 def hidden_means(cohort: Cohort, numbers: Floats) -> tuple[bool, Mask]:
-    """Whether to withhold the mean and SD of all cases, and of each part.
+    """Whether to withhold the mean and SD of all cases, and the same for each part.
 
-    All cases less the parts that are shown give the others together, so those must be safe as one.
+    Subtracting the shown parts from the whole gives the hidden ones together, so their union must be safe.
     """
     min_rows, sizes = cohort.table.min_rows, cohort.sizes(~np.isnan(numbers))
     if min_rows == 1:
         return False, np.zeros(len(sizes), bool)
 
-    def tells(parts: Mask) -> bool:
+    def discloses(parts: Mask) -> bool:
         copies = cohort.values(numbers, parts[cohort.parts], weighted=False)
-        return any(_moments_tell(values, min_rows) for values in copies)
+        return any(_moments_disclose(values, min_rows) for values in copies)
 
-    hidden = np.array([tells(part) for part in np.eye(len(sizes), dtype=bool)])
+    hidden = np.array([discloses(part) for part in np.eye(len(sizes), dtype=bool)])
     for part in np.argsort(sizes, kind="stable"):
-        if not tells(hidden):
+        if not discloses(hidden):
             break
         hidden[part] |= sizes[part] > 0
-    return tells(np.ones_like(hidden)), hidden
+    return discloses(np.ones_like(hidden)), hidden
 
 
-def _moments_tell(values: Values, min_rows: int) -> bool:
-    """Whether a mean and an SD give away a few cases: all, all but a common value, or one of three values."""
+def _moments_disclose(values: Values, min_rows: int) -> bool:
+    """Whether a mean and an SD would give away a few cases.
+
+    They do if there are only a few, if only a few differ from the commonest value, or if there are at most
+    three distinct values, whose counts then follow, and one is rare.
+    """
     counts = values.weights
     telling = [values.size, values.size - counts.max(), *(counts if len(counts) <= 3 else ())]
     return bool(_are_few(np.array(telling), min_rows).any())
 
 
-def quartiles_tell(cohort: Cohort, numbers: Floats, among: Mask, quartiles: Floats) -> bool:
-    """Whether a quarter has too few cases. Under weights, even one of many cases can be a quarter."""
+def hides_quartiles(cohort: Cohort, numbers: Floats, among: Mask, quartiles: Floats) -> bool:
+    """Whether an outer quarter has too few cases. Under weights, one case of many can make up a quarter."""
     if (min_rows := cohort.table.min_rows) == 1:
         return False
     outer = (among & (numbers <= quartiles[0]), among & (numbers >= quartiles[2]))

@@ -13,14 +13,17 @@ from rocreport.results.text import Cell, Formatted
 from rocreport.results.tidy import Record, Tidy
 
 MOMENTS, QUARTILES, DIFFERENCE = ("mean", "sd"), ("q1", "median", "q3"), "standardized_difference"
-# No text, so that a column of summaries is set as numbers are.
+# An empty string would count as text, and its column would no longer be aligned as numbers are.
 _BLANK = Formatted(None, "")
 _WITHHELD, _UNDEFINED = "withheld", "–"
 
 
 @dataclass(frozen=True)
 class _Characteristic:
-    """A column's row of the frame `columns`, and its `summaries` by group, measure and category."""
+    """One column of the data. `about` is its row of the frame `columns`.
+
+    `summaries` has its records by group, measure and category, where the group None is all cases.
+    """
 
     about: Record
     summaries: dict[tuple[str | None, str, str | None], Record]
@@ -38,7 +41,7 @@ class _Characteristic:
 
     def lines(self) -> Iterator[list[Cell]]:
         if self.about["is_counted"]:
-            titles = {name: own["title"] for (_, _, name), own in self.summaries.items() if name is not None}
+            titles = {name: row["title"] for (_, _, name), row in self.summaries.items() if name is not None}
             for name, title in titles.items():
                 yield self._line(title, ("count", "share"), _count_and_share, name)
         else:
@@ -61,7 +64,7 @@ class _Characteristic:
 
 
 def _as_heading(title: str) -> str:
-    """A name such as pH or eGFR keeps its case."""
+    """With a capital first letter, except in a name such as pH or eGFR."""
     return capitalised(title) if title.partition(" ")[0].islower() else title
 
 
@@ -117,12 +120,12 @@ def describe(result: Result) -> Result:
     footnote = " ".join([*result.details, *_footnote(tidy)])
     table = Table("characteristics", title, headings, rows, leads=True, indented=indented, footnote=footnote)
 
-    finding = f"The study has {tidy.unit.count(round(sizes[0]))}{_split(tidy.by, titles, sizes[1:])}."
+    finding = f"The study has {tidy.unit.count(round(sizes[0]))}{_groups_phrase(tidy.by, titles, sizes[1:])}."
     return replace(result, tables=[table], findings=[finding])
 
 
-def _split(by: str, titles: Sequence[str], sizes: Sequence[float]) -> str:
-    """Many groups, or names with commas, would make a list that nobody can read."""
+def _groups_phrase(by: str, titles: Sequence[str], sizes: Sequence[float]) -> str:
+    """Lists the groups' sizes, or only counts the groups if they are many or their names have commas."""
     if len(titles) > 4 or any("," in title for title in titles):
         return f", in {len(titles):,} groups by {by}"
     named = (f"{title} ({_count(size)})" for title, size in zip(titles, sizes, strict=True))

@@ -48,8 +48,8 @@ class SampleSize(ScoredJob):
     @model_validator(mode="before")
     @classmethod
     def _no_half_widths(cls, given: Any) -> Any:
-        """The usual hint, "Did you mean width?", would lead to four times the size."""
-        if isinstance(given, dict) and (name := next((own for own in _HALF_WIDTHS if own in given), None)):
+        """Refuses these keys by name: the usual hint, "Did you mean width?", would quadruple the size."""
+        if isinstance(given, dict) and (name := next((key for key in _HALF_WIDTHS if key in given), None)):
             raise ValueError(f"There is no key `{name}` here. Give `width`, {_FULL_WIDTH}.")
         return given
 
@@ -99,7 +99,7 @@ class SampleSize(ScoredJob):
         try:
             plan = context.table().plan
         except SpecError as mistake:
-            if mistake.at not in ((), ("source",)):  # It lies in the table, and not in the choice of one.
+            if mistake.at not in ((), ("source",)):  # The fault is in the table, not in naming one.
                 raise
             without = "Or plan without a pilot, from `prevalence` and `assume`."
             raise SpecError(f"{mistake.message} {without}", *mistake.at) from None

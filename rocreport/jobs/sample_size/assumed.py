@@ -48,38 +48,38 @@ class Assumptions(Options):
 def plan(
     targets: Sequence[Target], prevalence: float, assume: Assumptions, unit: Unit, confidence: float
 ) -> Result:
-    given = assume.model_dump(exclude_none=True)
-    raise_all([mistake for target in targets for mistake in _mistakes(target, given)])
-    study = Study(
-        [Need(own, _precision(own, prevalence, given), confidence, own.noun, prevalence) for own in targets]
-    )
-    used = {name: given[name] for target in targets for name in _TAKES[target.name]}
+    assumed = assume.model_dump(exclude_none=True)
+    raise_all([mistake for target in targets for mistake in _mistakes(target, assumed)])
+    precisions = {target: _precision(target, prevalence, assumed) for target in targets}
+    needs = [Need(target, precisions[target], confidence, target.noun, prevalence) for target in targets]
+    study = Study(needs)
+    used = {name: assumed[name] for target in targets for name in _TAKES[target.name]}
     method = _method(targets)
     tidy = Tidy(frames=study.frames(), confidence=confidence, unit=unit)
     details = {"prevalence": prevalence, "assumed": used, "method": method}
     return Result(study.values(), notes=study.notes(unit), methods=method, details=details, tidy=tidy)
 
 
-def _mistakes(target: Target, given: Mapping[str, float]) -> Iterator[SpecError]:
+def _mistakes(target: Target, assumed: Mapping[str, float]) -> Iterator[SpecError]:
     if target.name not in _TAKES:
         problem = f"Assumptions give a size only for {listing(_TAKES)}"
         remedy = "name a pilot table as `source`, and remove `prevalence` and `assume`"
         yield target.mistake(f"{problem}. For {quote(target.given)}, {remedy}.")
-    elif missing := [name for name in _TAKES[target.name] if name not in given]:
-        example = ", ".join(f"{name}: {given.get(name, 0.8)}" for name in [*given, *missing])
+    elif missing := [name for name in _TAKES[target.name] if name not in assumed]:
+        example = ", ".join(f"{name}: {assumed.get(name, 0.8)}" for name in [*assumed, *missing])
         problem = f"The size for the {target.noun} depends on the expected {listing(missing)}"
         yield target.mistake(f"{problem}. Give yours, as in `assume: {{{example}}}`.")
 
 
-def _precision(target: Target, prevalence: float, given: Mapping[str, float]) -> Precision:
+def _precision(target: Target, prevalence: float, assumed: Mapping[str, float]) -> Precision:
     if issubclass(target.kind, Proportion):
         # A rate that was not assumed cancels out.
-        tp = prevalence * given.get("sensitivity", 1)
-        tn = (1 - prevalence) * given.get("specificity", 1)
+        tp = prevalence * assumed.get("sensitivity", 1)
+        tn = (1 - prevalence) * assumed.get("specificity", 1)
         return sample_size.rate(*target.kind(None).parts(tp, 1 - prevalence - tn, prevalence - tp, tn))
     if target.name == "observed_expected":
         return sample_size.observed_expected(prevalence)
-    return (sample_size.auc if target.name == "auc" else sample_size.slope)(given["auc"], prevalence)
+    return (sample_size.auc if target.name == "auc" else sample_size.slope)(assumed["auc"], prevalence)
 
 
 def _method(targets: Sequence[Target]) -> str:

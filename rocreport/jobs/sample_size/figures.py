@@ -46,8 +46,8 @@ def _chart(tidy: Tidy, need: Record, study: int) -> alt.LayerChart:
         point.mark_text(align="left", dx=7, dy=-10, fontWeight="bold").encode(text="text:N"),
     ]
     title, most = capitalised(need["noun"]), widths["n"][-1]
-    told = f"{title}: the interval narrows to {exact(need['width'])} at {tidy.unit.count(need['n'])}."
+    description = f"{title}: the interval narrows to {exact(need['width'])} at {tidy.unit.count(need['n'])}."
     ticks = {"format": ",d" if most < 1e5 else "~s", "tickMinStep": 1}
     across = Axis(f"Number of {tidy.unit}", (0, most), extra=ticks)
     up = Axis(f"Width of {tidy.level} interval", (0, 2 * need["width"]))
-    return panel(title, told, layers, across, up, height=190)
+    return panel(title, description, layers, across, up, height=190)

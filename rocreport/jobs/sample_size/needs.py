@@ -1,4 +1,4 @@
-"""A target width, the study that it needs, and what several needs come to."""
+"""Target widths, the size that each needs, and the smallest study that meets them all."""
 
 import math
 import re
@@ -27,7 +27,7 @@ HOW_TO_COMPARE = "For the difference between a pilot's scores, write `width: {au
 
 @dataclass(frozen=True)
 class Target:
-    """An entry of `width`: the `measure` or, if it `is_difference`, its difference between two scores."""
+    """An entry of `width`, whose key is `given`: a `measure`, or its difference between two scores."""
 
     given: str
     width: float
@@ -69,9 +69,9 @@ class Target:
 
 @dataclass(frozen=True)
 class Need:
-    """The study that meets a target. `noun` follows "the", and names any of a pilot's `scores`.
+    """The size that meets one target. `noun` follows "the" in sentences, and names a pilot's `scores`.
 
-    For each case, the study will have `event_share` events and `cluster_share` clusters.
+    `event_share` and `cluster_share` are the numbers of events and of clusters per case.
     """
 
     target: Target
@@ -86,7 +86,7 @@ class Need:
         if self.n > MOST:
             problem = f"A width of {exact(self.target.width)} for the {self.noun} takes over {MOST:,} cases"
             raise self.target.mistake(f"{problem}. Allow a wider interval.")
-        # Where a measure has no bounds, only this shows that its width was typed in percent.
+        # For an unbounded measure, a tiny study is the only sign that the width was typed in percent.
         if np.isinf(self.target.kind.bounds).any() and self.smaller_class < 2:
             raise self.target.too_wide("a study with one member in a class would meet it")
 
@@ -96,16 +96,17 @@ class Need:
 
     @property
     def smaller_class(self) -> float:
+        """The expected number of cases in the rarer class."""
         return self.n * min(self.event_share, 1 - self.event_share)
 
     def counts(self) -> dict[str, int]:
-        """The study's cases, events and any clusters."""
+        """The study's numbers of cases, events and any clusters."""
         shares = {"n": 1, "events": self.event_share, "clusters": self.cluster_share}
         # Rounded first, since 0.07 * 100 is a little over 7.
         return {name: math.ceil(round(self.n * share, 9)) for name, share in shares.items() if share}
 
     def values(self) -> dict[str, Any]:
-        """As the results hold it."""
+        """Its entry under `needs` in the results."""
         values: dict[str, Any] = self.counts() | {"value": self.precision.value, "width": self.target.width}
         if self.precision.trials:
             values["n_exact"] = least_size(self.precision.exact_width, self.target.width, self.confidence)
@@ -113,7 +114,7 @@ class Need:
 
     @property
     def interval(self) -> Interval | None:
-        """The one that the target implies. None if it would pass a bound of the measure."""
+        """The interval of the target width around the expected value. None if it passes a bound."""
         (low, high), (least, most) = self.precision.interval(self.target.width), self.target.kind.bounds
         fits = self.target.is_difference or least <= round(low, 12) <= round(high, 12) <= most
         return (low, high) if fits else None
@@ -132,7 +133,7 @@ class Study:
 
     @cached_property
     def greatest(self) -> dict[str, Need]:
-        """Each target's greatest need."""
+        """For each target, the need with the greatest size."""
         names = dict.fromkeys(need.target.name for need in self.needs)
         return {
             name: max((need for need in self.needs if need.target.name == name), key=lambda need: need.n)
@@ -148,7 +149,7 @@ class Study:
         return {"needs": needs, **self.deciding.counts(), "decided_by": self.deciding.target.name}
 
     def frames(self) -> dict[str, pl.DataFrame]:
-        """`needs`, and the `widths` of each target's greatest need, from a quarter of its size onwards."""
+        """`needs`, and `widths`: each target's interval width by study size, from a quarter of its need."""
 
         def widths(name: str, need: Need) -> pl.DataFrame:
             sizes = np.unique(np.geomspace(need.n / 4, 1.5 * self.deciding.n + 1, 60).round().clip(1))
@@ -162,7 +163,7 @@ class Study:
         }
 
     def notes(self, unit: Unit) -> list[Note]:
-        """On a study that is too small for the normal approximation that gave its size."""
+        """Warns if the study is too small for the normal approximation that gave its size."""
         need, causes = self.deciding, []
         if need.smaller_class < FEW_EVENTS:
             causes.append(f"one class would have fewer than {FEW_EVENTS} {unit}")

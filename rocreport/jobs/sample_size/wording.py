@@ -18,7 +18,7 @@ _ASSUMED = {"auc": "an AUC", "sensitivity": "a sensitivity", "specificity": "a s
 
 
 def greatest(tidy: Tidy) -> list[Record]:
-    """Each target's greatest need, of those for a pilot's scores or pairs of scores."""
+    """For each target, the need with the greatest size. A pilot gives one for each score or pair."""
     by_target = tidy.frames["needs"].partition_by("target")
     return [max(needs.to_dicts(), key=lambda need: need["n"]) for needs in by_target]
 
@@ -50,7 +50,7 @@ def describe(result: Result) -> Result:
 
 
 def _expected(need: Record) -> tuple[str, str]:
-    """The value, and the interval that the target implies or, if that would pass a bound, its half."""
+    """The expected value and its interval, as text. If that would pass a bound, it is ± the half-width."""
     places = max(2, 1 - math.floor(math.log10(need["width"])))
     interval = estimate_in(need, "value").interval
     limits = span(interval, places) if interval else f"±{exact(need['width'] / 2)}"
@@ -58,6 +58,7 @@ def _expected(need: Record) -> tuple[str, str]:
 
 
 def _others(tidy: Tidy, needs: list[Record]) -> str:
+    """A sentence on the targets that need no more than the deciding one."""
     if not needs:
         return ""
     sizes = [f"which needs {tidy.unit.count(needs[0]['n'])}", *(f"{need['n']:,}" for need in needs[1:])]
@@ -69,7 +70,7 @@ def _others(tidy: Tidy, needs: list[Record]) -> str:
 
 
 def _exact(tidy: Tidy, size: int) -> str:
-    """A report gives a rate its exact interval, which is wider than the one that the size rests on."""
+    """A sentence if a rate's exact interval, which a report would give, needs more than the planned size."""
     rates = [need for need in tidy.records("needs") if (need.get("n_exact") or 0) > size]
     if not rates:
         return ""
@@ -93,14 +94,14 @@ def _pilot(tidy: Tidy, details: Mapping[str, Any], needs: list[Record]) -> str:
     least, most = details["pilot"]
     size = tidy.unit.count(most) if least == most else f"{least:,} to {tidy.unit.count(most)}, by score"
     estimates = listing((f"the {need['noun']} was {_expected(need)[0]}" for need in needs), most=40)
-    told = (
+    text = (
         f"In a pilot of {size}, {estimates}. The calculation assumes that the "
         f"study resembles the pilot in its {listing(['case mix', *details['alike']])}."
     )
     if "cutoffs" in tidy.frames:
         rules = listing(f"{series.title} {cutoff_cell(series)}" for series in tidy.whole)
-        told += f" The study will keep the pilot's definition of a positive result: {rules}."
-    return told
+        text += f" The study will keep the pilot's definition of a positive result: {rules}."
+    return text
 
 
 def _table(tidy: Tidy) -> Table:
