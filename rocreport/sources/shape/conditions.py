@@ -34,7 +34,7 @@ _PERIOD = re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])(-[0-9]{2})?")
 
 
 class Verdict(NamedTuple):
-    """The rows that meet a condition, those that have no value to be judged by, and the values there are."""
+    """The rows that meet a condition, and those with a `blank` cell. `names` are the column's categories."""
 
     meets: Mask
     blank: Mask
@@ -43,7 +43,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Condition:
-    """A column, and the values or the range that it must have. No phrase quotes an id."""
+    """A column, and the values or the range that it must have. If it `is_id`, phrases quote no value."""
 
     column: Column
     wanted: Sequence[str] | Range
@@ -94,7 +94,7 @@ class Condition:
         return Verdict(meets, np.isnan(cells))
 
     def _categories(self, rows: Rows, day_order: str | None) -> Categories:
-        """The column's values. Where days or months are wanted, they are its dates, as `by` reads them."""
+        """The column's categories, or its dates if the wanted values all look like days or months."""
         if all(map(_PERIOD.fullmatch, self.values)):
             try:
                 return grouping.of_days(rows.days(self.column, day_order), "day")
@@ -109,7 +109,7 @@ class Condition:
         return {name, *((name[:10], name[:7]) if _DAY.match(name) else ())}.intersection(self.values)
 
     def check(self, names: Sequence[str], origin: str) -> None:
-        """A value that no row has is a typo, which would otherwise leave rows out in silence."""
+        """Refuses a wanted value that no row has: such a typo would otherwise drop rows in silence."""
         present = {value for name in names for value in self._values_for(name)}
         for value in self.values:
             if value not in present:

@@ -18,14 +18,14 @@ from rocreport.sources.shape import positions
 from rocreport.sources.shape.plan import Plan
 from rocreport.stats.arrays import Mask
 
-# Before a column's name, this picks the joined table's.
+# `join.age` names the column `age` of the joined table, and not the source's own.
 PREFIX = "join."
-# Leaves the totals out of a table's pieces, which have these columns.
+# Drops the total rows from a table's pieces, given the columns that were read.
 WithoutTotals = Callable[[Iterable[Rows], Sequence[Column]], Iterable[Rows]]
 
 
 def keys_of(rows: Rows, columns: Sequence[Column]) -> pl.Series:
-    """One text for each row's cells in these columns, null if one is missing."""
+    """Each row's cells in these columns, joined into one key. It is null if any of them is missing."""
     ids = pl.DataFrame([rows.ids(column).alias(str(at)) for at, column in enumerate(columns)])
     return ids.select(pl.concat_str(pl.all(), separator="\x1f")).to_series()
 
@@ -35,14 +35,18 @@ def spell_key(rows: Rows, columns: Sequence[Column], index: int) -> str:
 
 
 def case_hint(rows: Rows, columns: Sequence[Column], first: int, second: int) -> str:
-    """A sentence for two rows whose keys are one only because letter case is ignored."""
+    """Advice to add to an error, if two rows' keys differ only in letter case."""
     one, other = (spell_key(rows, columns, index) for index in (first, second))
     is_case = one != other and one.lower() == other.lower()
     return f" If {one} and {other} are different ids, add `match: exact`." if is_case else ""
 
 
 class Joiner:
-    """Holds the joined table, and matches the source's pieces to it."""
+    """Holds the joined table, and matches the source's rows to it by their keys, piece by piece.
+
+    `_taken` maps each column that it adds to its name in the joined table. `_shared` are the wanted columns
+    that both tables have, on which they must agree.
+    """
 
     def __init__(self, plan: Plan, join: Join, readers: Sequence[Reader]) -> None:
         self._plan, self._readers, self.origin = plan, readers, readers[0].origin
@@ -58,9 +62,10 @@ class Joiner:
         names = self._readers[0].header([*self._their_keys, *wanted])
         return [*names, *(PREFIX + name for name in names)]
 
-    def split_columns(self, own: Reader, wanted: Sequence[Column], cleaned: WithoutTotals) -> list[Column]:
-        """Reads the wanted columns of the joined table, and returns those to read from the source's own."""
-        here, there = own.header([*self.keys, *wanted]), self.header(wanted)
+    def split_columns(self, reader: Reader, wanted: Sequence[Column], clean: WithoutTotals) -> list[Column]:
+        """Reads the wanted columns that only the joined table has, and returns those left for `reader`."""
+        here, there = reader.header([*self.keys, *wanted]), self.header(wanted)
+        # A column that is also asked for with the prefix is known to differ between the tables.
         settled = {column.key for column in self.keys}
         settled |= {column.key.removeprefix(PREFIX) for column in wanted if column.key.startswith(PREFIX)}
         kept, unknown = [], []
@@ -73,15 +78,15 @@ class Joiner:
                 is_prefixed = column.key.startswith(PREFIX) and PREFIX + column.key not in map(key, there)
                 self._taken[column] = replace(column, name=column.name[len(PREFIX) if is_prefixed else 0 :])
             else:
-                problem = f"Neither {own.origin} nor {self.origin} has a column {quote(column.name)}"
+                problem = f"Neither {reader.origin} nor {self.origin} has a column {quote(column.name)}"
                 remedy = suggest(column.name, [*here, *there[: len(there) // 2]], "columns")
                 unknown.append(SpecError(f"{problem}. {remedy}", *column.at))
         raise_all(unknown)
         for column in self.keys:
             if column.key == "position" and not resolves(here, column):
-                problem = f"{own.origin} has no column {quote(column.name)}"
+                problem = f"{reader.origin} has no column {quote(column.name)}"
                 raise SpecError(f"{problem}. To match row by row, write `by: position`.", *column.at)
-        self._read([*self._their_keys, *self._taken.values(), *self._shared], cleaned)
+        self._read([*self._their_keys, *self._taken.values(), *self._shared], clean)
         return [*kept, *self.keys]
 
     def _parts(self, wanted: Sequence[Column]) -> list[Rows]:
@@ -92,8 +97,8 @@ class Joiner:
         self._notes = [note for part in parts for note in part.notes]
         return list(map(self._plan.styled, parts))
 
-    def _read(self, wanted: Sequence[Column], cleaned: WithoutTotals) -> None:
-        """A total has no key, and so goes unmatched."""
+    def _read(self, wanted: Sequence[Column], clean: WithoutTotals) -> None:
+        """Reads the joined table, and refuses a repeated key. Total rows have no key, and so drop out."""
         rows = stacked(self._parts(wanted))
         self._rows = rows = rows.keep(keys_of(rows, self._their_keys).is_not_null().to_numpy())
         self._ids = keys_of(rows, self._their_keys)
@@ -107,14 +112,14 @@ class Joiner:
             remedy = f"Keep one row for each key, or add a column to `on`.{hint}"
             raise SpecError(f"{problem}. {remedy}", *self._plan.at("join"))
 
-    def _places(self, rows: Rows) -> pl.Series:
-        """For each row, the index of its match."""
+    def _match_indices(self, rows: Rows) -> pl.Series:
+        """For each row, the index of its match in the joined table, or null."""
         keys, indices = keys_of(rows, self.keys), pl.int_range(len(self._ids), eager=True)
         return keys.replace_strict(self._ids, indices, default=None, return_dtype=pl.Int64)
 
     def match(self, rows: Rows) -> tuple[Rows, Mask]:
         """The rows with the added columns, and which of them found a match."""
-        places = self._places(rows)
+        places = self._match_indices(rows)
         matched = places.is_not_null().to_numpy()
         self._used[places.drop_nulls().to_numpy()] = True
         self._unmatched += [spell_key(rows, self.keys, int(at)) for at in np.flatnonzero(~matched)[:1]]
@@ -140,7 +145,7 @@ class Joiner:
             raise SpecError(f"{problem}. {remedy}", *column.at)
 
     def finish(self, left_out: int, origin: str) -> list[Note]:
-        """The notes on the join, which `left_out` rows of `origin`. Refuses one that matched nothing."""
+        """The notes on the join, given the number of rows `left_out`. Refuses a join without any match."""
         unused = np.flatnonzero(~self._used)
         example = spell_key(self._rows, self._their_keys, int(unused[0])) if len(unused) else "none"
         if not self._used.any():
@@ -163,26 +168,26 @@ class Joiner:
 class PositionJoiner(Joiner):
     """Matches row by row, so it takes the source's table in one piece."""
 
-    def split_columns(self, own: Reader, wanted: Sequence[Column], cleaned: WithoutTotals) -> list[Column]:
-        self._own, self._wanted = own, wanted
-        self._kept = super().split_columns(own, wanted, cleaned) or self._any_column(own)
+    def split_columns(self, reader: Reader, wanted: Sequence[Column], clean: WithoutTotals) -> list[Column]:
+        self._our_reader, self._wanted = reader, wanted
+        self._kept = super().split_columns(reader, wanted, clean) or self._any_column(reader)
         return self._kept
 
     def _any_column(self, reader: Reader) -> list[Column]:
-        """A table that has none of the wanted columns must still be counted."""
+        """One column to read from a table that has none of the wanted ones, so as to count its rows."""
         names = [name for name in reader.header(self._wanted) if name.strip()]
         return [Column(name, self._plan.at("join")) for name in names[-1:]]
 
-    def _read(self, wanted: Sequence[Column], cleaned: WithoutTotals) -> None:
+    def _read(self, wanted: Sequence[Column], clean: WithoutTotals) -> None:
         self._theirs = wanted or self._any_column(self._readers[0])
-        (self._rows,) = cleaned(self._parts(self._theirs), self._theirs)
+        (self._rows,) = clean(self._parts(self._theirs), self._theirs)
         self._used = np.zeros(len(self._rows), bool)
 
-    def _places(self, rows: Rows) -> pl.Series:
+    def _match_indices(self, rows: Rows) -> pl.Series:
         try:
             positions.require_same_length(rows, self._rows)
             positions.require_same_order(
-                (self._own, rows, self._kept), (self._readers[0], self._rows, self._theirs)
+                (self._our_reader, rows, self._kept), (self._readers[0], self._rows, self._theirs)
             )
         except SpecError as mistake:
             raise mistake.under(*self._plan.at("join", "by")) from None

@@ -31,7 +31,10 @@ class Pivot:
         return frame.select(first.cast(pl.Int64)).to_series().to_numpy()
 
     def widen(self, rows: Rows, plain: Sequence[Column], models: Sequence[Column]) -> Rows:
-        """`plain` are the table's own columns, and `models` those that `name` has as values."""
+        """A row for each case, with the table's `plain` columns and one for each of `models`.
+
+        The models are named in the column `name`, and their cells come from the column `value`.
+        """
         for column in self.ids:
             if (blank := rows.ids(column).is_null()).any():
                 place = rows.place(blank, column)
@@ -43,10 +46,10 @@ class Pivot:
         unknown = [model for model in models if listed.index(model.name) is None]
         raise_all([self._unknown(rows, model, listed.names) for model in unknown])
         for model in models:
-            own = np.flatnonzero(listed.codes == listed.index(model.name))
-            self._refuse_repeats(rows, model, own, case)
+            of_model = np.flatnonzero(listed.codes == listed.index(model.name))
+            self._refuse_repeats(rows, model, of_model, case)
             index = np.full(len(firsts), -1)
-            index[case[own]] = own
+            index[case[of_model]] = of_model
             picks[model.frame_name] = self.value, pl.Series(index).replace(-1, None)
         columns = {name: rows.frame[name].gather(firsts) for name in (ROW, PART) if name in rows.frame}
         homes = {}
@@ -60,7 +63,7 @@ class Pivot:
         return replace(rows, frame=pl.DataFrame(columns), homes=homes)
 
     def _agreed(self, rows: Rows, column: Column, firsts: Ints, case: Ints) -> pl.Series:
-        """For each case, a row that has its value of a column, on which all of its rows must agree."""
+        """For each case, the first row with a value in this column. Refuses a case whose rows disagree."""
         ids = rows.ids(column)
         filled = np.flatnonzero(ids.is_not_null().to_numpy())
         index = np.full(len(firsts), len(rows))
@@ -83,10 +86,10 @@ class Pivot:
         problem = f"{quote(model.name)} is no column of {rows.origins[0]}, nor in its {quote(self.name.name)}"
         return SpecError(f"{problem}. {suggest(model.name, names, 'names there')}", *model.at)
 
-    def _refuse_repeats(self, rows: Rows, model: Column, own: Ints, case: Ints) -> None:
-        if (twice := ~pl.Series(case[own]).is_first_distinct()).any():
-            second = int(own[twice.arg_true()[0]])
-            first = int(own[np.argmax(case[own] == case[second])])
+    def _refuse_repeats(self, rows: Rows, model: Column, of_model: Ints, case: Ints) -> None:
+        if (twice := ~pl.Series(case[of_model]).is_first_distinct()).any():
+            second = int(of_model[twice.arg_true()[0]])
+            first = int(of_model[np.argmax(case[of_model] == case[second])])
             whose = f"{rows.place(second, self.name)}: the id {spell_key(rows, self.ids, second)}"
             earlier = f"{rows.unit} {rows.numbering()[first]}"
             problem = f"{whose} has a second row for {quote(model.name)}, after {earlier}"

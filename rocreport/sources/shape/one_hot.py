@@ -1,4 +1,4 @@
-"""A label that is spread over a 0/1 column for each class."""
+"""A one-hot label: a 0/1 column for each class."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ _MULTILABEL = "remove `label`, and give these columns as the `labels` of the kin
 def marks(rows: Rows, column: Column) -> Codes:
     """What each cell says: NO, YES, nothing (BLANK), or something OTHER."""
     spellings = rows.spellings(column)
-    # Soft labels have as many spellings as rows, and none of them is a mark.
+    # Fractions are OTHER in any case, and soft labels have too many of them to look up one by one.
     spellings = spellings.filter(
         (spellings.cast(pl.String).cast(pl.Float64, strict=False) % 1).fill_nan(0).fill_null(0) == 0
     )
@@ -38,7 +38,7 @@ def marks(rows: Rows, column: Column) -> Codes:
 
 
 def label_name(header: Iterable[str]) -> str:
-    """`class`, unless the table has a column of that name."""
+    """The name of the decoded column: `class`, or `true class` if the table already has that."""
     name, taken = CLASS, set(map(key, header))
     while key(name) in taken:
         name = f"true {name}"
@@ -57,18 +57,18 @@ def by_class(pattern: str, header: Sequence[str], origin: str) -> dict[str, str]
 
 @dataclass(frozen=True)
 class OneHot:
-    """`label` is the column that is made from the `columns` of the classes."""
+    """`columns` has each class's 0/1 column, and `label` is the column that is decoded from them."""
 
     label: Column
     columns: Mapping[str, Column]
 
     def stored(self, wanted: Sequence[Column]) -> list[Column]:
-        """The wanted columns as the table has them."""
+        """The columns to read: the wanted ones, with the classes' columns in place of the label."""
         others = [column for column in wanted if column.key != self.label.key]
         return [*others, *self.columns.values()] if len(others) < len(wanted) else others
 
     def decoded(self, rows: Rows) -> Rows:
-        """With the label. It means nothing in a row that `check` refuses."""
+        """The rows with the column `label`. Its value is arbitrary in a row that `check` would refuse."""
         codes = np.full(len(rows), -1)
         for at, column in enumerate(self.columns.values()):
             codes[marks(rows, column) == YES] = at
@@ -87,7 +87,7 @@ class OneHot:
                 raise SpecError(f"{problem}, so the true class is not known. {remedy}", *column.at)
 
     def check(self, rows: Rows) -> None:
-        """Refuses a row that has not exactly one class, unless all its cells are empty."""
+        """Refuses a row with several classes, or with none unless all its cells are empty."""
         self.require_marks(rows)
         ones, is_filled = np.zeros(len(rows), np.int32), np.zeros(len(rows), bool)
         for said in (marks(rows, column) for column in self.columns.values()):
@@ -95,8 +95,8 @@ class OneHot:
             is_filled |= said != BLANK
         if (several := ones > 1).any():
             at = int(several.argmax())
-            own = [name for name, column in self.columns.items() if marks(rows, column)[at] == YES]
-            problem = f"{rows.place(at, self.columns[own[1]])}: this row has the classes {quoted(own)}"
+            names = [name for name, column in self.columns.items() if marks(rows, column)[at] == YES]
+            problem = f"{rows.place(at, self.columns[names[1]])}: this row has the classes {quoted(names)}"
             remedy = f"Correct it or, if a row can have several labels, {_MULTILABEL}."
             raise SpecError(f"{problem}, but can have only one. {remedy}", *self.label.at)
         if (classless := is_filled & (ones == 0)).any():

@@ -1,4 +1,4 @@
-"""Whether two tables can be matched row by row: their lengths, their empty rows, and any ids."""
+"""Checks that two tables can be matched row by row, from their lengths, their empty rows and any ids."""
 
 import re
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ from rocreport.sources.read.base import Reader
 from rocreport.stats.arrays import Ints
 
 _FILE_NAME = re.compile(r"((file|image|img) ?)?(name|path)|file|image|img|url|key")
-# Besides those that are named like ids, so many columns that both tables have are compared.
+# The most columns of the same name that are compared, besides those that are named like ids.
 _MOST_COMPARED = 20
 
 
 def is_id_name(name: str) -> bool:
-    """An index has no name at all."""
-    return name != "1" and any(own.fullmatch(words(name)) for own in (ID_NAME, SERIAL_NAME, _FILE_NAME))
+    """Whether a column is named like an id, a serial number or a file. An unnamed index counts too."""
+    return name != "1" and any(form.fullmatch(words(name)) for form in (ID_NAME, SERIAL_NAME, _FILE_NAME))
 
 
 def counts_rows(ids: pl.Series) -> bool:
@@ -34,13 +34,13 @@ def counts_rows(ids: pl.Series) -> bool:
 
 
 def _gaps(rows: Rows) -> Ints:
-    """The indices of the rows that empty ones follow. Doubled line ends leave one after every row."""
+    """The indices of the rows that a skipped line follows. A blank line after every row is no gap."""
     steps = np.diff(rows.numbering())
     return np.flatnonzero(steps > (2 if len(steps) > 1 and (steps == 2).all() else 1))
 
 
 def require_same_length(ours: Rows, theirs: Rows) -> None:
-    """An empty row may be a case without values, so two tables must not each have their own."""
+    """Also refuses tables that both skip lines, in different places: an empty row may be a blank case."""
     pair, gap = (ours, theirs), ""
     if len(odd := np.setxor1d(_gaps(ours), _gaps(theirs))):
         rows = ours if odd[0] in _gaps(ours) else theirs
@@ -59,10 +59,13 @@ def require_same_length(ours: Rows, theirs: Rows) -> None:
         raise SpecError(f"The rows may be out of step, so they cannot be matched by position. {gap}")
 
 
-def _cells(
+def _read_ids(
     reader: Reader, kept: Rows, wanted: Sequence[Column], names: Sequence[str]
 ) -> dict[str, pl.Series]:
-    """The ids in these columns, for the rows that were kept. `wanted` finds the same header as before."""
+    """The columns `names` as ids, for the `kept` rows. `wanted` makes the reader find the same header again.
+
+    They are read together or, if that fails, one by one.
+    """
     columns, cells = [Column(name, ()) for name in names], dict[str, pl.Series]()
     header = set(map(key, reader.header(wanted)))
     plain = [column for column in wanted if column.key in header]
@@ -81,11 +84,11 @@ def require_same_order(*tables: tuple[Reader, Rows, Sequence[Column]]) -> None:
     headers = [{key(name): name for name in reader.header(wanted)} for reader, _, wanted in tables]
     shared = [name for name in headers[0] if name in headers[1]][:_MOST_COMPARED]
     names = [
-        [name for own, name in header.items() if own in shared or is_id_name(name)] for header in headers
+        [name for name in header.values() if key(name) in shared or is_id_name(name)] for header in headers
     ]
     if not all(names):
         return
-    ours, theirs = (_cells(*table, own) for table, own in zip(tables, names, strict=True))
+    ours, theirs = (_read_ids(*table, compared) for table, compared in zip(tables, names, strict=True))
     conflicts = []
     for (a, here), (b, there) in product(ours.items(), theirs.items()):
         are_twins, are_ids = key(a) == key(b), is_id_name(a) and is_id_name(b)
@@ -101,15 +104,16 @@ def require_same_order(*tables: tuple[Reader, Rows, Sequence[Column]]) -> None:
         # After a split, one table often keeps its old index while the other counts its rows afresh.
         if is_shuffled or (are_twins and are_ids and not is_counter):
             conflicts.append((a, b, int(wrong.arg_true()[0])))
-    for a, b, at in conflicts:
+    if conflicts:
+        a, b, at = conflicts[0]
         (_, first, _), (_, second, _) = tables
-        problem = f"{_holding(first, a, ours[a], at)}, but {_holding(second, b, theirs[b], at)}"
+        problem = f"{_cell_in_words(first, a, ours[a], at)}, but {_cell_in_words(second, b, theirs[b], at)}"
         on = a if key(a) == key(b) else f"{{{a}: {b}}}"
         keyed = f"write `on: {on}` in place of `by`" if key(a) and key(b) else "name it, and give it as `on`"
         remedy = f"To match them by this column, {keyed}. If it names no case, remove it from one table."
         raise SpecError(f"{problem}, so the rows do not match by position. {remedy}")
 
 
-def _holding(rows: Rows, name: str, ids: pl.Series, at: int) -> str:
+def _cell_in_words(rows: Rows, name: str, ids: pl.Series, at: int) -> str:
     column = f"the column {quote(name)}" if key(name) else "its unnamed column"
     return f"{rows.origins[0]}, {rows.unit} {rows.numbering()[at]} has {quote(ids[at])} in {column}"

@@ -1,4 +1,4 @@
-"""Finds the rows that sum up a table, as spreadsheets have them, among the rows of cases."""
+"""Finds the total, subtotal and mean rows that spreadsheets have among the rows of cases."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,23 +25,23 @@ _STATISTIC = (
 )
 _OVERALL = r"(?i)^\W*(all|overall)\W*$"
 _CAPTION = f"{_TOTAL}|{_STATISTIC.removeprefix('(?i)')}"
-# The most rows of summary at a table's foot, and at its head.
+# The most summary rows that are looked for at a table's foot, and at its head.
 _FOOT, _HEAD = 6, 2
 
 
 def captions_among(texts: pl.Series) -> pl.Series:
-    """Of rows' first texts, those that name a total or a statistic, with null for the others."""
+    """The texts that name a total or a statistic, with null in place of the others."""
     is_caption = texts.str.contains(_CAPTION).fill_null(False)
     return texts.set(~is_caption, None).cast(pl.Categorical)
 
 
 @dataclass
 class Totals:
-    """The totals of one file. `named` has the labels that the spec names, which are classes however rare.
+    """Finds the totals of one file. `named` has the labels that the spec names, which are never captions.
 
-    Of a file that is read in pieces, the rows that may be totals wait for the last piece. Only sums are kept
-    of the `passed` others, so that the same rows are found as in the whole file. `sums_before` has, for each
-    numeric column, the `_sums` of the passed rows before each waiting one.
+    If the file is read in pieces, the rows that may be totals wait for the last piece. Of the `passed`
+    others only sums are kept, which is enough to find the same rows as in the whole file. `sums_before` has,
+    for each numeric column, the `_sums` of the passed rows before each waiting one.
     """
 
     label: Column | None
@@ -64,8 +64,9 @@ class Totals:
                 yield rows, _Search(rows, self).totals()
 
     def _without_suspects(self, rows: Rows) -> Rows:
+        """Holds back the rows that have a caption or lie near either end of the piece."""
         search = _Search(rows, self)
-        suspect = search.saying(_CAPTION)
+        suspect = search.captioned(_CAPTION)
         suspect[: _HEAD + _FOOT] = suspect[-2 * _FOOT :] = True
         if len(places := np.flatnonzero(suspect)):
             starts = np.r_[0, places[:-1]]
@@ -80,15 +81,15 @@ class Totals:
 
 
 def _sums(values: Floats, starts: Ints) -> Floats:
-    """For each stretch: its sum, how many values are not 0, how many are finite, and the largest."""
+    """For each stretch: the sum, the counts of nonzero and of finite values, and the largest magnitude."""
     is_finite = np.abs(values) < 1e290
     values = np.where(is_finite, values, 0)
     added = [np.add.reduceat(amounts, starts, dtype=float) for amounts in (values, values != 0, is_finite)]
     return np.array([*added, np.maximum.reduceat(np.abs(values), starts)])
 
 
-class _Parts(NamedTuple):
-    """The numbers that a row may sum up. `unit` is half of the last decimal that they show."""
+class _Addends(NamedTuple):
+    """The `_sums` of the numbers that a row may total. `unit` is half of the last decimal that they show."""
 
     total: float
     nonzero: float
@@ -97,14 +98,14 @@ class _Parts(NamedTuple):
     unit: float
 
     def add_up_to(self, value: float, *, hinted: bool) -> bool:
-        """Whether `value` is their sum, within rounding. Stricter unless a caption `hinted` at it."""
+        """Whether `value` is their sum, within rounding. The test is stricter unless a caption `hinted`."""
         gap, total = abs(value - self.total), abs(self.total)
         is_precise = gap < 1e-9 * total and not float(value).is_integer()
         if self.nonzero < (2 if hinted else 4 if is_precise else 5) or not 0 <= gap < total * 0.1:
             return False
         if not hinted and abs(value) <= self.largest:
             return bool(gap < 1e-9 * total and _half_unit(value) < 1e-4 * total)
-        # The parts may be shown rounded, and the total be that of their full digits.
+        # The addends may be shown rounded, while the total was taken from their full digits.
         rounding = _half_unit(value) + (2 * self.unit * np.sqrt(self.size) if self.unit < 0.5 else 0)
         return bool(gap <= rounding + 1e-6 * total)
 
@@ -120,7 +121,7 @@ def _half_unit(value: float) -> float:
 
 
 class _Search:
-    """Looks among a file's rows, which lack those that its earlier pieces passed."""
+    """Looks for totals in `rows`. `file` has the sums of any rows that earlier pieces have passed on."""
 
     def __init__(self, rows: Rows, file: Totals) -> None:
         self.rows, self.file, self.label = rows, file, file.label
@@ -145,7 +146,7 @@ class _Search:
 
     @cached_property
     def spellings(self) -> list[tuple[pl.Series, pl.Series]]:
-        """Those of `texts` that can hold a word, each with its distinct cells."""
+        """The columns of `texts` that are not integers, each with its distinct cells."""
         worded = (cells for cells in self.texts if not cells.dtype.is_integer())
         return [(cells, cells.drop_nulls().unique().cast(pl.String)) for cells in worded]
 
@@ -153,25 +154,27 @@ class _Search:
     def numbers(self) -> list[Floats]:
         return [_numbers(self.rows, column) for column in self.file.numeric]
 
-    def parts(self, body: Mask, stretch: slice = slice(None)) -> Iterator[tuple[Floats, _Parts]]:
-        """Each numeric column, with its numbers in a stretch of the `body`."""
+    def addends(self, body: Mask, stretch: slice = slice(None)) -> Iterator[tuple[Floats, _Addends]]:
+        """Each numeric column, and its sums over a stretch of the `body`, the rows taken to be cases."""
         for values, before in zip(self.numbers, self.sums_before, strict=True):
-            own = np.where(body[stretch], values[stretch], np.nan)
-            sums = np.hstack([_sums(own, np.zeros(1, np.int64)), before[:, stretch]])
-            unit = min(map(_half_unit, own[np.isfinite(own)][:50]), default=0.5)
+            in_body = np.where(body[stretch], values[stretch], np.nan)
+            sums = np.hstack([_sums(in_body, np.zeros(1, np.int64)), before[:, stretch]])
+            unit = min(map(_half_unit, in_body[np.isfinite(in_body)][:50]), default=0.5)
             total, nonzero, size = sums[:3].sum(axis=1)
-            yield values, _Parts(total, nonzero, size, sums[3].max(), unit)
+            yield values, _Addends(total, nonzero, size, sums[3].max(), unit)
 
     def is_rare(self, cells: pl.Series, at: int) -> bool:
         """Whether a cell's text occurs only once, as a caption does and a class does not."""
         is_known = key(str(cells[at])) in self.named or str(cells[at]) in self.file.passed_labels
         return not is_known and (cells == cells[at]).sum() == 1
 
-    def says(self, at: int, word: str) -> bool:
-        return any(re.search(word, str(cells[at])[:80]) and self.is_rare(cells, at) for cells in self.texts)
+    def has_caption(self, at: int, pattern: str) -> bool:
+        """Whether a row's label or first text fits a pattern, and occurs nowhere else."""
+        fitting = (cells for cells in self.texts if re.search(pattern, str(cells[at])[:80]))
+        return any(self.is_rare(cells, at) for cells in fitting)
 
-    def saying(self, pattern: str) -> Mask:
-        """The rows whose label or caption is such a word, and no class that the spec names."""
+    def captioned(self, pattern: str) -> Mask:
+        """Marks the rows whose label or first text fits a pattern, and is no class that the spec names."""
         marked = np.zeros(len(self.rows), bool)
         for cells, spellings in self.spellings:
             words = spellings.filter(spellings.str.contains(pattern))
@@ -181,40 +184,43 @@ class _Search:
 
     def subtotals(self) -> Mask:
         """The rows that say Total, wherever they are, if their numbers bear that out."""
-        marked = self.saying(_TOTAL)
+        marked = self.captioned(_TOTAL)
         if self._each_adds_up(marked) or self._all_add_up(marked):
             return marked
         # A table of counts repeats its cells for all sites together.
-        marked = self.saying(_OVERALL)
+        marked = self.captioned(_OVERALL)
         return marked & self._all_add_up(marked)
 
     def _each_adds_up(self, marked: Mask) -> bool:
-        """Whether most of these rows add up those since the last one."""
+        """Whether at least half of the marked rows each total the rows since the previous one."""
         # One class in many rows may be called Total, and a few of those may add up by chance.
         if not 1 < len(places := np.flatnonzero(marked).tolist()) <= self.size / 2:
             return False
         body, sums = ~marked, []
         for before, at in pairwise([-1, *places[:200]]):
-            columns = self.parts(body, slice(before + 1, at + 1))
-            sums.append(any(parts.add_up_to(values[at], hinted=True) for values, parts in columns))
+            columns = self.addends(body, slice(before + 1, at + 1))
+            sums.append(any(addends.add_up_to(values[at], hinted=True) for values, addends in columns))
         return 2 * sum(sums) >= len(sums)
 
     def _all_add_up(self, marked: Mask) -> bool:
-        """Whether together, in any order, they add up the others, or twice that with a grand total."""
+        """Whether the marked rows together total the others, or twice that if one is a grand total."""
         if not (places := np.flatnonzero(marked).tolist()):
             return False
         # A class that is called Total may add up the others by chance, if it is large.
         label = str(self.texts[0][places[0]]) if self.label else ""
         is_class = re.search(_TOTAL, label) or re.search(_OVERALL, label)
         return len(places) <= self.size / (4 if is_class else 2) and any(
-            parts.add_up_to(values[places].sum() / times, hinted=True)
-            for values, parts in self.parts(~marked)
+            addends.add_up_to(values[places].sum() / times, hinted=True)
+            for values, addends in self.addends(~marked)
             for times in (1, 2)[: len(places)]
         )
 
     def summary(self, inward: list[int], gone: Mask) -> list[int]:
-        """The longest run of summary rows at one end of the table, if at least one of them is certain."""
-        suspects = list(takewhile(lambda at: self.is_classless(at) or self.says(at, _CAPTION), inward))
+        """The longest run of summary rows at one end of the table, if at least one of them is certain.
+
+        `inward` has the candidates, from that end. `gone` marks the rows already found to be totals.
+        """
+        suspects = list(takewhile(lambda at: self.is_classless(at) or self.has_caption(at, _CAPTION), inward))
         for length in range(min(len(suspects), self.size - 2), 0, -1):
             run, body = suspects[:length], ~gone
             body[run] = False
@@ -229,7 +235,7 @@ class _Search:
         return self.label is None or self.rows.is_missing(self.texts[0][at])
 
     def has_own_label(self, at: int) -> bool:
-        """Whether a row's label is no class: it occurs once, beside two others at least."""
+        """Whether a row's label occurs only there, beside at least two others, and so may be a caption."""
         if self.is_unlabelled(at) or not self.is_rare(labels := self.texts[0], at):
             return False
         return len({*labels.drop_nulls().unique().head(3).cast(pl.String), *self.file.passed_labels}) > 2
@@ -238,26 +244,27 @@ class _Search:
         return self.is_unlabelled(at) or self.has_own_label(at)
 
     def is_sum(self, at: int, body: Mask) -> bool:
-        hinted = self.says(at, _TOTAL) or (self.has_own_label(at) and self.size > 8)
-        return any(parts.add_up_to(values[at], hinted=hinted) for values, parts in self.parts(body))
+        hinted = self.has_caption(at, _TOTAL) or (self.has_own_label(at) and self.size > 8)
+        return any(addends.add_up_to(values[at], hinted=hinted) for values, addends in self.addends(body))
 
     def is_mean(self, at: int, body: Mask) -> bool:
-        return any(parts.have_mean(values[at]) for values, parts in self.parts(body))
+        return any(addends.have_mean(values[at]) for values, addends in self.addends(body))
 
     def is_summary(self, at: int, body: Mask) -> bool:
-        return self.says(at, _CAPTION) or self.is_sum(at, body)
+        return self.has_caption(at, _CAPTION) or self.is_sum(at, body)
 
     def is_filler(self, at: int, body: Mask) -> bool:
         """Whether a row is one that goes with a total beside it: a mean, or one without numbers."""
         return self.is_mean(at, body) or all(np.isnan(values[at]) for values in self.numbers)
 
     def is_certain(self, at: int, body: Mask) -> bool:
-        is_named = self.says(at, _TOTAL) or (self.says(at, _STATISTIC) and self.is_mean(at, body))
+        is_named_mean = self.has_caption(at, _STATISTIC) and self.is_mean(at, body)
+        is_named = is_named_mean or self.has_caption(at, _TOTAL)
         return (is_named and self.is_classless(at)) or self.is_sum(at, body)
 
 
 def _numbers(rows: Rows, column: Column) -> Floats:
-    """NaN for text, which is refused later, once `where` has had its say."""
+    """A column's numbers, with NaN for text. Text is refused later, in the rows that `where` keeps."""
     with suppress(SpecError):
         return rows.numbers(column, as_written=False)
     with suppress(SpecError):

@@ -6,7 +6,7 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.reweighting import ToPrevalence
 
-# All positives together should weigh at least as much as so many negatives.
+# At a stated prevalence, the positives together must weigh at least as much as this many sampled negatives.
 _FEW_CONTROLS = 50
 
 
@@ -30,7 +30,7 @@ class AveragePrecision(Measure):
 
     def _value(self, counts: Counts) -> float:
         tp, fp = counts.corners.tp, counts.corners.fp
-        if fp[np.searchsorted(tp, tp[-1])] == 0:
+        if fp[np.searchsorted(tp, tp[-1])] == 0:  # A perfect ranking, whose sum might round to under 1.
             return 1.0
         return min(1.0, dot(np.diff(tp) / counts.positives, tp[1:] / (tp[1:] + fp[1:])))
 

@@ -27,7 +27,7 @@ class Uncertainty(RiskMeasure):
 
 
 class IsotonicGain(RiskMeasure):
-    """How much lower the Brier score of the isotonic fit is than that of other risks."""
+    """The `other` Brier score, minus that of the risks after isotonic recalibration."""
 
     has_interval = False
     other: Brier | Uncertainty
@@ -38,7 +38,7 @@ class IsotonicGain(RiskMeasure):
 
 
 class Miscalibration(IsotonicGain):
-    """What recalibrating the risks would take off their Brier score."""
+    """How much recalibrating the risks would lower their Brier score."""
 
     title = "Miscalibration"
     ideal = 0

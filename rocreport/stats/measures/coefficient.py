@@ -10,7 +10,7 @@ from rocreport.stats.measures.base import RiskMeasure
 
 
 class Coefficient(RiskMeasure):
-    """The last free coefficient of a logistic fit of the outcome on the logit of the risk (Cox, 1958)."""
+    """The intercept or the slope of a logistic fit of the outcome on the logit of the risk (Cox, 1958)."""
 
     bounds = (-math.inf, math.inf)
     with_slope: ClassVar[bool]

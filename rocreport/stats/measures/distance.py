@@ -10,13 +10,13 @@ from rocreport.stats.measures.base import RiskMeasure
 
 
 def pull_of_amounts(fit: Fitted) -> Floats:
-    """How fast the mean distance changes with each stretch's amount, while the fit stays as it is."""
+    """The derivative of the mean distance by the weight of each bin or point, with the fit held fixed."""
     sizes, total = np.abs(fit.observed - fit.predicted), fit.amounts.sum()
     return np.asarray((sizes - dot(sizes, fit.amounts) / total) / total)
 
 
 class Distance(RiskMeasure):
-    """The mean over all cases of how far a fitted risk lies from the predicted one."""
+    """The mean absolute difference between the observed risk, as a fit gives it, and the predicted one."""
 
     interval_rule = "distance"
     ideal = 0

@@ -13,7 +13,7 @@ from rocreport.stats.prices import Prices
 
 @dataclass(frozen=True, kw_only=True)
 class ExpectedCost(CellMeasure):
-    """The mean over all cases of what its call costs."""
+    """The mean cost per case of the calls at a cut-off."""
 
     title = "Expected cost"
 
@@ -28,11 +28,11 @@ class ExpectedCost(CellMeasure):
         return self.bounds[0]
 
     def formula(self, tp: float, fp: float, fn: float, tn: float) -> float:
-        """For costs that are numbers."""
+        """Only for costs that are the same for every row."""
         return float(np.array(self.prices.cells) @ [tp, fp, fn, tn]) / (tp + fp + fn + tn)
 
     def applied_to(self, cases: Cases) -> tuple[Measure, Cases]:
-        """It is the mean of another score: each row's own cost."""
+        """Restates the expected cost as a plain mean, of cases whose scores are their own costs."""
         return cases.counts.remember((self, cases), lambda: self._as_mean(cases))
 
     def _as_mean(self, cases: Cases) -> tuple[Measure, Cases]:
@@ -48,7 +48,7 @@ class ExpectedCost(CellMeasure):
 
 
 def _rounded_up(dearest: float) -> float:
-    """So that an interval does not give away the greatest amount."""
+    """Rounds the greatest cost up, so that an interval does not give away that one case's amount."""
     unit = 10.0 ** math.floor(math.log10(dearest or 1))
     return dearest and round_up(dearest / unit * (1 - 1e-9)) * unit
 

@@ -11,7 +11,7 @@ from rocreport.stats.measures.base import Measure
 
 
 def gains(counts: Counts, shares: Floats) -> Floats:
-    """The share of the positives among each top share of all cases, interpolated across ties."""
+    """For each of `shares`, the share of the positives in that top share of cases. Ties are interpolated."""
     tp, fp = counts.corners.tp, counts.corners.fp
     return np.asarray(np.interp(shares * counts.total, tp + fp, tp) / counts.positives)
 
@@ -24,7 +24,7 @@ def step_at(counts: Counts, share: float) -> int:
 
 @dataclass(frozen=True)
 class Gain(Measure):
-    """The share of the positives in the top `share` of all cases. A `named` one says which, in sentences."""
+    """The share of the positives in the top `share` of all cases. If `named`, its noun gives that share."""
 
     title = "Gain"
     interval_rule = "gain"
@@ -49,7 +49,7 @@ class Gain(Measure):
         return Influence((taken - gain + pushed) / counts.positives, pushed / counts.positives, steps)
 
     def _border_risk(self, counts: Counts, step: int) -> float:
-        """The share of positives among the nearest cases, ties and all."""
+        """The share of positives among the cases near the border, with tied cases kept together."""
         side = min(self.share, 1 - self.share)
         reach = 0.5 * side * max(1.0, side * len(counts.keys) / 50) ** -0.2
         first = min(step, step_at(counts, self.share - reach)) - 1

@@ -2,7 +2,7 @@ from rocreport.stats.measures.coefficient import Coefficient
 
 
 class Intercept(Coefficient):
-    """With the logit of the risk as offset: above 0, the risks are too low on the whole."""
+    """Calibration in the large, with the risk's logit as offset. Above 0, the risks are too low overall."""
 
     title = "Calibration intercept"
     ideal = 0

@@ -6,7 +6,7 @@ from rocreport.stats.measures.base import MeanLoss
 
 
 class LogLoss(MeanLoss):
-    """The mean of minus the log of the chance that was given to what happened."""
+    """The mean negative log of the probability that was given to the true class."""
 
     title = "Log loss"
 

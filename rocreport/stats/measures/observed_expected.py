@@ -30,8 +30,8 @@ class ObservedExpected(RiskMeasure):
             return Influence(
                 positive, negative, np.array([0, len(counts.keys)]), through_risks(everyone.scores)
             )
-        own = through_risks(counts.pooled().scores)
-        return Influence(positive + own, negative + own, counts.pooled_steps)
+        by_risk = through_risks(counts.pooled().scores)
+        return Influence(positive + by_risk, negative + by_risk, counts.pooled_steps)
 
 
 def _mean_risk(counts: Counts) -> float:

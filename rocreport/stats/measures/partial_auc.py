@@ -28,7 +28,7 @@ class PartialAuc(Measure):
         return counts.partial_area(self.axis, self.low, self.high)
 
     def influence(self, counts: Counts) -> Influence:
-        """As for the whole area, with each case's placement held inside the box that the range spans."""
+        """DeLong's placement values, clipped to the rates at the two ends of the range."""
         fpr, se = counts.trace()
         if self.axis == "sensitivity":
             up, across = clip_curve(se, fpr, self.low, self.high)
@@ -46,7 +46,7 @@ class PartialAuc(Measure):
 
 
 def _mean_clipped(ends: Floats, low: float, high: float) -> Floats:
-    """The mean of x, held between two limits, over each stretch from one of `ends` to the next."""
+    """The mean of `clip(x, low, high)` for x uniform between each of `ends` and the next."""
     held = ends.clip(low, high)
     width = np.diff(ends)
     above = np.diff(np.maximum(ends, high))

@@ -6,13 +6,13 @@ from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import RiskMeasure
 from rocreport.stats.measures.brier import Brier
 
-# A rare class's few high risks make most of the variance, and a small sample often has none of them. The
-# least number of cases is that for a validation (Vergouwe and others, 2005).
+# With a rare class, a few high risks make most of the variance, and a small sample often has none of them.
+# 100 cases is the usual minimum for a validation study (Vergouwe and others, 2005).
 _RARE, _LEAST_CASES = 0.02, 100
 
 
 class ScaledBrier(RiskMeasure):
-    """One less the Brier score over that of giving everyone the prevalence."""
+    """1 minus the ratio of the Brier score to that of giving everyone the prevalence."""
 
     title = "Scaled Brier score"
     bounds = (-math.inf, 1)

@@ -2,7 +2,7 @@ from rocreport.stats.measures.coefficient import Coefficient
 
 
 class Slope(Coefficient):
-    """On the logit of the risk: under 1, the risks are too extreme."""
+    """The coefficient of the risk's logit. Under 1, the risks are too extreme."""
 
     title = "Calibration slope"
     ideal = 1
