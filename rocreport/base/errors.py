@@ -20,20 +20,30 @@ class RocreportError(Exception):
 
 
 class SpecError(Exception):
-    """One mistake, with the keys that lead to the option at fault. The pipeline adds file and line."""
+    """One mistake, with the keys that lead to the option at fault. The pipeline adds file and line.
 
-    def __init__(self, message: str, *at: str | int) -> None:
+    With `on_key`, the last key is at fault and not its value. `found` is a value of the wrong type.
+    """
+
+    def __init__(self, message: str, *at: str | int, on_key: bool = False, found: object = None) -> None:
         super().__init__(message)
         self.message = message
         self.at: Keys = at
+        self.on_key = on_key
+        self.found = found
 
     @property
     def path(self) -> Keys:
-        """From the top of the spec, once the mistake has got there."""
+        """The keys from the top of the spec, once `under` has added all their parents."""
         return self.at[1:] if self.at[:1] == (TOP,) else self.at
 
     def under(self, *parent: str | int) -> "SpecError":
-        return self if self.at[:1] == (TOP,) else SpecError(self.message, *parent, *self.at)
+        if self.at[:1] == (TOP,):
+            return self
+        return SpecError(self.message, *parent, *self.at, on_key=self.on_key, found=self.found)
+
+    def led_by(self, words: str) -> "SpecError":
+        return SpecError(words + self.message, *self.at, on_key=self.on_key, found=self.found)
 
 
 def raise_all(mistakes: Sequence[SpecError]) -> None:

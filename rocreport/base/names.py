@@ -1,5 +1,6 @@
 """How names are matched, and how they are put into words."""
 
+import json
 import os
 import re
 import unicodedata
@@ -73,6 +74,29 @@ def to_system(name: str) -> str:
 def quote(value: object) -> str:
     text = " ".join(str(value).splitlines())
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
+
+
+def spell_path(path: Iterable[str | int]) -> str:
+    """A path into the results as an expression writes it: `roc.scores["p 1"].auc`."""
+    steps = (
+        f".{step}"
+        if isinstance(step, str) and step.isidentifier()
+        else f"[{json.dumps(step, ensure_ascii=False)}]"
+        for step in path
+    )
+    return "".join(steps).removeprefix(".")
+
+
+def numbered_apart(names: Iterable[str]) -> list[str]:
+    """The names, with -2, -3 and so on after any that repeats an earlier one in any letter case."""
+    taken: dict[str, str] = {}
+    for name in names:
+        unique, number = name, 1
+        while unique.casefold() in taken:
+            number += 1
+            unique = f"{name}-{number}"
+        taken[unique.casefold()] = unique
+    return list(taken.values())
 
 
 def listing(items: Iterable[str], last: str = "and", most: int = 12) -> str:

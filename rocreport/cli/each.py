@@ -11,7 +11,7 @@ from unicodedata import category
 
 from rocreport.base import limits
 from rocreport.base.errors import RocreportError
-from rocreport.base.names import plural, quote, to_system
+from rocreport.base.names import numbered_apart, plural, quote, to_system
 from rocreport.cli import AT_FAULT, CHECK_FAILED
 from rocreport.cli.commands import Build
 from rocreport.cli.terminal import say
@@ -31,7 +31,7 @@ _IN_WORDS = {
     "-": "minus-",
 }
 _SIGNS = re.compile(r"[<>]=?|[≤≥]|^-(?=[0-9])")
-_DEVICES = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORECASE)
+_DEVICES = re.compile(r"^(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -113,17 +113,13 @@ def _with(values: Mapping[str, str], path: str) -> str:
 
 
 def _file_names(settings: list[Setting]) -> list[str]:
-    """Each stays inside its folder, and apart from the others even where letter case doesn't count."""
-    taken: dict[str, str] = {}
-    for setting in settings:
-        value = setting.value
-        text = shown(next(iter(value.values())) if isinstance(value, dict) and value else value)
-        text = _SIGNS.sub(lambda sign: _IN_WORDS[sign[0]], text)
-        kept = "".join(own if category(own)[0] in "LMN" or own in "._+" else "-" for own in text)
-        stem = re.sub(r"-+|\.{2,}", "-", kept)[:60].strip("-.")
-        slug = stem = _DEVICES.sub(r"\g<0>_", stem, count=1) if _DEVICES.match(stem) else stem or "value"
-        number = 1
-        while slug.casefold() in taken:
-            slug = f"{stem}-{(number := number + 1)}"
-        taken[slug.casefold()] = slug
-    return list(map(to_system, taken.values()))
+    return [to_system(name) for name in numbered_apart(_slug(setting.value) for setting in settings)]
+
+
+def _slug(value: Any) -> str:
+    """A value as part of a file's name, which can neither leave its folder nor name a device on Windows."""
+    text = shown(next(iter(value.values())) if isinstance(value, dict) and value else value)
+    text = _SIGNS.sub(lambda sign: _IN_WORDS[sign[0]], text)
+    kept = "".join(letter if category(letter)[0] in "LMN" or letter in "._+" else "-" for letter in text)
+    stem = re.sub(r"-+|\.{2,}", "-", kept)[:60].strip("-.")
+    return _DEVICES.sub(r"\g<0>_", stem) or "value"

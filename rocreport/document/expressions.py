@@ -4,7 +4,7 @@ import json
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
@@ -14,8 +14,8 @@ from jinja2.parser import Parser
 from jinja2.sandbox import SandboxedEnvironment
 
 from rocreport.base import limits, numbers
-from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, suggest
+from rocreport.base.errors import Keys, SpecError
+from rocreport.base.names import key, quote, stopped, suggest
 from rocreport.base.options import Ratio
 
 _FILTERS = (
@@ -31,7 +31,12 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 _FAULTS = (TemplateError, ArithmeticError, TypeError, ValueError, LookupError, AttributeError, RecursionError)
 
 
-Path = tuple[str | int, ...]
+class _MissingKey(LookupError):
+    """An expression asked a value for a `key` that it lacks."""
+
+    def __init__(self, message: str, key: object) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 class Undefined(Exception):
@@ -83,7 +88,7 @@ def _size(value: Any) -> int:
 
 
 def _affordable(template: str, marker: str, values: tuple[Any, ...]) -> str:
-    """A format such as %999999999d, or one that takes its width from a value, would fill the memory."""
+    """Refuses a format that would fill the memory, such as %999999999d or one whose width is a value."""
     is_wide = re.search(r"%[^a-zA-Z%]*([0-9]{3}|\*)|\{[^}]*([0-9]{3}|\{)|\{[^:}]*[.\[]", template)
     if is_wide or template.count(marker) * _size(values) > limits.EXPRESSION_RESULT:
         _too_costly()
@@ -147,11 +152,11 @@ class _Sandbox(SandboxedEnvironment):
                 return partial(lambda: list(getattr(obj, name)()))
             if isinstance(obj, Earlier):
                 return Absent(name, f"the baseline has no {quote(name)}")
-            raise LookupError(f"there is no {quote(name)}. {suggest(name, obj, 'names there')[:-1]}")
+            raise _MissingKey(f"there is no {quote(name)}. {suggest(name, obj, 'names there')}", argument)
         if isinstance(obj, str) and argument == "format":
             return partial(lambda *values: _affordable(obj, "{", values).format(*values))
         if not isinstance(obj, list | tuple | str) or not isinstance(argument, int | slice):
-            raise LookupError(f"{show(obj)[:40]} has no part {quote(argument)}")
+            raise _MissingKey(f"{show(obj)[:40]} has no part {quote(argument)}", argument)
         if isinstance(argument, int) and not -len(obj) <= argument < len(obj):
             raise LookupError(f"there is no item {argument} in a list of {len(obj)}, which counts from 0")
         return Absent(f"item {argument}") if obj[argument] is None else obj[argument]
@@ -177,8 +182,8 @@ class _Watching(_Sandbox):
 
     def __init__(self, results: Mapping[str, Any]) -> None:
         super().__init__()
-        self.read: dict[Path, Any] = {}
-        self._paths: dict[int, Path] = {id(value): (name,) for name, value in results.items()}
+        self.read: dict[Keys, Any] = {}
+        self._paths: dict[int, Keys] = {id(value): (name,) for name, value in results.items()}
         self.filters["items"] = lambda obj: self._all(obj).items()
 
     def getitem(self, obj: Any, argument: Any) -> Any:
@@ -213,10 +218,10 @@ class _Watching(_Sandbox):
 
 
 def _spelt(obj: Mapping[str, Any], argument: Any) -> str | None:
-    """Its key for the argument, in any letter case. The number 2/3 finds the key "2/3"."""
+    """The mapping's key that the argument names, in any letter case. The number 2/3 finds the key "2/3"."""
     if (name := _as_key(argument)) in obj:
         return name
-    return next((own for own in obj if key(own) == key(name) or Ratio.if_one(own) == argument), None)
+    return next((known for known in obj if key(known) == key(name) or Ratio.if_one(known) == argument), None)
 
 
 def _as_key(argument: Any) -> str:
@@ -267,8 +272,8 @@ def values_read(expression: str, results: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def values_reached(expression: str, results: Mapping[str, Any]) -> dict[Path, Any]:
-    """The further ones that it reaches through a filter or a method, as in `groups.values() | map(...)`."""
+def values_reached(expression: str, results: Mapping[str, Any]) -> dict[Keys, Any]:
+    """The results that it reads only through a filter or a method, as in `groups.values() | map(...)`."""
     named, reached = _Watching(results), _Watching(results)
     parts = [(named, path) for path in values_read(expression, results)]
     for sandbox, part in (*parts, (reached, expression)):
@@ -277,21 +282,10 @@ def values_reached(expression: str, results: Mapping[str, Any]) -> dict[Path, An
     return {path: value for path, value in reached.read.items() if path not in named.read}
 
 
-def spell_path(path: Iterable[str | int]) -> str:
-    """As an expression writes it."""
-    steps = (
-        f".{step}"
-        if isinstance(step, str) and step.isidentifier()
-        else f"[{json.dumps(step, ensure_ascii=False)}]"
-        for step in path
-    )
-    return "".join(steps).removeprefix(".")
-
-
 def evaluate(expression: str, results: Mapping[str, Any], remedy: str | None = None) -> Any:
-    """Raises Undefined if the value is, and SpecError if the expression is at fault.
+    """Raises Undefined if the value is undefined, and SpecError if the expression is at fault.
 
-    `remedy` is for an unknown name, where the names are not those of jobs.
+    `remedy` is the advice for an unknown name. By default the names are taken to be those of jobs.
     """
     if len(expression) > limits.EXPRESSION_CHARACTERS:
         limit = f"the limit of {limits.EXPRESSION_CHARACTERS:,} characters"
@@ -302,7 +296,7 @@ def evaluate(expression: str, results: Mapping[str, Any], remedy: str | None = N
             if name not in results and remedy:
                 raise LookupError(f"there is no {quote(name)}. {remedy}")
             if name not in results:
-                raise LookupError(f"there is no job {quote(name)}. {suggest(name, results, 'jobs')[:-1]}")
+                raise LookupError(f"there is no job {quote(name)}. {suggest(name, results, 'jobs')}")
         value = compiled(results)
         value = list(value) if isinstance(value, Iterator) else value
         if isinstance(value, StrictUndefined | partial | complex):
@@ -315,8 +309,8 @@ def evaluate(expression: str, results: Mapping[str, Any], remedy: str | None = N
         problem = f"{quote(expression.strip())} is not a valid expression: {error.message}"
         raise SpecError(f"{problem}. Write numbers such as 0.5, and equality as ==.") from None
     except (*_FAULTS, SyntaxError, MemoryError) as error:
-        reason = str(error).removesuffix(".") + ("?" if "Did you mean" in str(error) else ".")
-        raise SpecError(f"In {quote(expression.strip())}, {reason}") from None
+        found = error.key if isinstance(error, _MissingKey) else None
+        raise SpecError(f"In {quote(expression.strip())}, {stopped(str(error))}", found=found) from None
     if isinstance(value, Absent):
         value.refuse()
     if isinstance(value, float) and math.isnan(value):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocreport.base import numbers
 from rocreport.base.errors import RocreportError, SpecError, raise_all
-from rocreport.base.names import quote, stopped, suggest
+from rocreport.base.names import numbered_apart, quote, stopped, suggest
 from rocreport.base.notes import Note
 from rocreport.charts.theme import Spec
 from rocreport.document.assets import Image
@@ -23,16 +23,8 @@ if TYPE_CHECKING:
 
 
 def file_names(names: Iterable[str]) -> list[str]:
-    """Names that are safe for files, and stay apart even where letter case doesn't count."""
-    taken: dict[str, str] = {}
-    for name in names:
-        slug = base = re.sub(r"\W+", "-", name).strip("-")[:60] or "item"
-        number = 1
-        while slug.casefold() in taken:
-            number += 1
-            slug = f"{base}-{number}"
-        taken[slug.casefold()] = slug
-    return list(taken.values())
+    """Names that are safe for files, and distinct even where letter case doesn't count."""
+    return numbered_apart(re.sub(r"\W+", "-", name).strip("-")[:60] or "item" for name in names)
 
 
 def named_tables(tables: Sequence[Table]) -> dict[str, Table]:

@@ -1,10 +1,10 @@
 """What has moved since a baseline, most important first."""
 
-import json
 import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from rocreport.base.names import spell_path
 from rocreport.base.plain import plain
 from rocreport.document.checks import Change, Comparison
 from rocreport.pipeline.labels import label
@@ -12,7 +12,7 @@ from rocreport.pipeline.run import Run
 from rocreport.results.result import Result
 from rocreport.results.text import Headline
 
-# The results that say where the others beside them were measured.
+# The keys of cut-offs and horizons, at which the results beside them were measured.
 _CUTOFFS = ("threshold", "rule_in", "rule_out", "tau", "horizon")
 
 
@@ -27,12 +27,7 @@ class _Pair(NamedTuple):
 
     @property
     def path(self) -> str:
-        """As a check writes it."""
-        steps = (
-            f".{key}" if key.isidentifier() else f"[{json.dumps(key, ensure_ascii=False)}]"
-            for key in self.keys
-        )
-        return self.job + "".join(steps)
+        return spell_path((self.job, *self.keys))
 
     @property
     def moved(self) -> bool:
@@ -64,7 +59,7 @@ def _ranked(run: Run, baseline: Mapping[str, Any]) -> list[_Pair]:
     ranked: dict[object, tuple[tuple[bool, ...], _Pair]] = {}
     for job, result in run.results.items():
         values, unclaimed = plain(result.values, (None, None)), list(result.headlines)
-        is_private = any(run.privacy.is_private(own.source) for own in result.sources)
+        is_private = any(run.privacy.is_private(read.source) for read in result.sources)
         for old, new in _at_each_step(result, baseline.get(job), values):
             if is_private and _has_small_group(old, run.spec.settings.min_rows):
                 new.pop("groups", None)
@@ -102,7 +97,7 @@ def _cutoffs_first(pairs: Collection[_Pair]) -> Iterator[_Pair]:
 
 
 def _claim(unclaimed: list[Headline], pair: _Pair) -> bool:
-    """Takes out the headline that shows this very estimate, if there is one."""
+    """Whether a headline shows this very estimate. That headline is removed, so that it matches once."""
     for headline in unclaimed:
         estimate = headline.estimate
         if estimate.value == pair.after and list(estimate.interval or ()) == list(pair.interval or ()):
@@ -130,7 +125,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _pairs(job: str, keys: tuple[str, ...], old: Any, new: Any) -> Iterator[_Pair]:
-    """Each number, and each cut-off that is a rating's level. Lists have no keys to match by."""
+    """Pairs each number, and each cut-off that is a rating's level. Lists have no keys to match by."""
     if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
         return
     for key in new:

@@ -10,12 +10,11 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from rocreport.base.errors import SpecError
-from rocreport.base.names import quote
+from rocreport.base.errors import Keys, SpecError
+from rocreport.base.names import quote, spell_path
 from rocreport.base.plain import plain
 from rocreport.document import expressions
 from rocreport.document.checks import Check
-from rocreport.document.expressions import Path
 from rocreport.results.result import Result
 from rocreport.results.text import CELLS, WITHHELD
 from rocreport.results.tidy import Tidy
@@ -56,33 +55,35 @@ def checked(
     return replace(check, saw={**check.saw, **exact}), replace(check, saw={**check.saw, **shown})
 
 
-def _subjects(path: Path, scope: Mapping[str, Any]) -> list[str]:
-    """What a test or a gap is of, if the path leads into a list of those."""
+def _subjects(path: Keys, scope: Mapping[str, Any]) -> list[str]:
+    """The score, measure or groups that a test or a gap is about, if the path leads into a list of those."""
     depth = next((at + 1 for at, step in enumerate(path) if isinstance(step, int)), 0)
     item: Any = reduce(getitem, path[:depth], scope)  # type: ignore[arg-type]
     is_test = depth and isinstance(item, Mapping) and "measure" in item
     return [item[name] for name in _SUBJECTS if item.get(name)] if is_test else []
 
 
-def _title(path: Path, scope: Mapping[str, Any], tidy: Tidy) -> str:
-    """With the titles of groups and readers, which may be there to hide the data's own names."""
+def _title(path: Keys, scope: Mapping[str, Any], tidy: Tidy) -> str:
+    """The path as text, with the titles of groups and readers, which may be there to hide their names."""
     groups, repeats, steps = tidy.group_titles, tidy.repeats.titles if tidy.repeats else {}, list(path)
     for at, step in enumerate(path):
         titles = groups if "groups" in path[at - 1 : at] else repeats if "repeats" in path[:at][-2:-1] else {}
         steps[at] = titles.get(str(step), step)
     subjects = ", ".join(groups.get(name, name) for name in _subjects(path, scope))
-    return expressions.spell_path(steps) + (f" ({subjects})" if subjects else "")
+    return spell_path(steps) + (f" ({subjects})" if subjects else "")
 
 
-def _is_estimate(path: Path, scope: Mapping[str, Any], tidy: Tidy) -> bool:
-    """Or a test, or the size of a class. Bins, ranges and the like are exact even in a shared result."""
+def _is_estimate(path: Keys, scope: Mapping[str, Any], tidy: Tidy) -> bool:
+    """Whether the path leads to an estimate, a test or the size of a class, which readers may see.
+
+    Bins, ranges and the like are exact even in a shared result.
+    """
     if "repeats" in path:
         return bool(tidy.repeats and tidy.repeats.titles)
     if not tidy.measures or _subjects(path, scope):
         return bool(tidy.measures)
     *above, last = path[:-1] if isinstance(path[-1], int) else path
     name = str(last).removesuffix("_ci").removesuffix("_se")
-    is_known = name in (*_COUNTS, *tidy.estimates["measure"].unique()) or {"versus", "folds"} & set(
-        above[-3:]
-    )
-    return bool(is_known) and not any(isinstance(step, int) for step in above)
+    is_known = name in (*_COUNTS, *tidy.estimates["measure"].unique())
+    is_derived = "versus" in above[-3:] or "folds" in above[-3:]
+    return (is_known or is_derived) and not any(isinstance(step, int) for step in above)

@@ -47,25 +47,28 @@ def compose(
 
 def _summary(sections: Sequence[Section], changes: Comparison | None) -> Summary:
     """Jobs that would say the same thing, such as two histograms of one column, say it once."""
-    open_ones = [section for section in sections if not section.folded] or sections
-    headlines, findings = _headlines(open_ones), dict[str, tuple[Section, str | Sentence]]()
-    for section in open_ones:
-        shown = [line.estimate for own, lines in headlines if own is section for line in lines]
-        for finding in (finding for finding in section.leading_findings if not _restates(finding, shown)):
-            findings.setdefault(str(finding), (section, finding))
-    charts = ((own, name) for own in open_ones for figure in own.shown_figures for name in figure.charts)
+    unfolded = [section for section in sections if not section.folded] or sections
+    headlines, findings = _headlines(unfolded), dict[str, tuple[Section, str | Sentence]]()
+    for section in unfolded:
+        shown = [line.estimate for other, lines in headlines if other is section for line in lines]
+        for finding in section.leading_findings:
+            if not _restates(finding, shown):
+                findings.setdefault(str(finding), (section, finding))
+    charts = (
+        (section, name) for section in unfolded for figure in section.shown_figures for name in figure.charts
+    )
     return Summary(headlines, list(findings.values()), _warnings(sections), next(charts, None), changes)
 
 
 def _restates(finding: str | Sentence, headlines: Sequence[object]) -> bool:
-    """Whether it only leads up to a number that a headline has."""
+    """Whether the finding says no more than a number that a headline already gives."""
     return isinstance(finding, Sentence) and any(finding.parts[1:] == (line, ".") for line in headlines)
 
 
 def _warnings(sections: Sequence[Section]) -> list[tuple[Section, Note]]:
-    """The largest loss of rows leads, and then the first of each code.
+    """The summary's notes: the largest loss of rows, then the first note of each code, then the others.
 
-    One that adds no word to an earlier one is left to its section.
+    A note whose words all occur in an earlier one of its code is shown only in its section.
     """
     said: dict[str, list[set[str]]] = {}
     first: list[tuple[Section, Note]] = []
@@ -88,10 +91,10 @@ def _headlines(sections: Sequence[Section]) -> list[tuple[Section, Sequence[Head
     rows: list[tuple[Section, Sequence[Headline]]] = []
     seen: set[tuple[str, str, float | None]] = set()
     for section in having:
-        own = {(line.measure, line.of, line.estimate.value): line for line in section.result.headlines}
-        fresh = [key for key in own if key not in seen][:room]
+        lines = {(line.measure, line.of, line.estimate.value): line for line in section.result.headlines}
+        fresh = [key for key in lines if key not in seen][:room]
         if fresh and len(rows) < _ROWS:
-            rows.append((section, [own[key] for key in fresh]))
+            rows.append((section, [lines[key] for key in fresh]))
             seen.update(fresh)
     return rows
 

@@ -11,10 +11,10 @@ _FEW_STEPS = 12
 
 
 def statement(run: Run, sections: Sequence[Section]) -> str:
-    """It claims to hold no row only if nothing on the page may show one. Models alone need no line."""
+    """What the file holds of individuals' data. A report on models alone needs no such line."""
     results, rows = [section.result for section in sections], run.spec.settings.min_rows
     exceptions = [*_pictures(sections), *(line for result in results for line in result.disclosures)]
-    exceptions += [f"{_close(run)}."] if run.close_cutoffs else []
+    exceptions += [f"{_close_cutoffs(run)}."] if run.close_cutoffs else []
     exceptions += [f"{_close_subsets(run)}."] if run.has_close_subsets else []
     rule = ""
     if any(result.tidy.min_rows > 1 for result in results):
@@ -42,7 +42,8 @@ def advice(run: Run, remedy: str) -> Iterator[str]:
         problem = "Figures of single rows are pictures, with no data behind them, but their dots can be seen"
         yield f"{problem}. If the rows may be published, {remedy} adds tooltips and tables."
     if run.close_cutoffs:
-        yield f"{_close(run)}. To hide those rows, move a cut-off, or leave out a job that states one."
+        remedy = "To hide those rows, move a cut-off, or leave out a job that states one."
+        yield f"{_close_cutoffs(run)}. {remedy}"
     if run.has_close_subsets:
         yield f"{_close_subsets(run)}. To hide those rows, move the values of `by` or `where` apart."
 
@@ -57,13 +58,13 @@ def _close_subsets(run: Run) -> str:
     return f"Some groups or subsets differ by {few}, which can be found by subtraction"
 
 
-def _close(run: Run) -> str:
+def _close_cutoffs(run: Run) -> str:
     scores, rows = listing(run.close_cutoffs, most=4), run.spec.settings.min_rows
     return f"The exact counts at the stated cut-offs of {scores} set apart fewer than {rows} {_units(run)}"
 
 
 def _pictures(sections: Sequence[Section]) -> Iterator[str]:
-    """By their titles, since each format numbers its figures in its own way."""
+    """Names the figures of single rows by title, since each format numbers its figures in its own way."""
     titles, units = [], dict[str, None]()
     for section in sections:
         for figure in section.shown_figures:

@@ -30,17 +30,17 @@ def results(
     at_last = run(last)
     if not _depends_on_horizon(job, at_last[0], last):
         return at_last
-    runs = [*(_naming_the_horizon(run, own) for own in earlier), at_last]
-    plans = [own.get(at_last[0].sources[0].source).plan for own in (*earlier, last)]
-    exact, shared = (joined(_sweep(plans, own)) for own in zip(*runs, strict=True))
-    notes = list(_of_one_risk(exact, plans[-1])) if earlier else []
+    runs = [*(_naming_the_horizon(run, sources) for sources in earlier), at_last]
+    plans = [sources.get(at_last[0].sources[0].source).plan for sources in (*earlier, last)]
+    exact, shared = (joined(_sweep(plans, by_horizon)) for by_horizon in zip(*runs, strict=True))
+    notes = list(_one_risk_note(exact, plans[-1])) if earlier else []
     return replace(exact, notes=[*notes, *exact.notes]), replace(shared, notes=[*notes, *shared.notes])
 
 
-def _of_one_risk(result: Result, plan: Plan) -> Iterator[Note]:
-    """A ranking may serve at every horizon, but a risk is that of one."""
+def _one_risk_note(result: Result, plan: Plan) -> Iterator[Note]:
+    """Warns if one column of risks is judged at several horizons. A mere ranking may serve at all."""
     kinds = [MEASURES.load(name) for name in result.tidy.measures if name in MEASURES]
-    fixed = [own for own in plan.scores if own.name in result.tidy.scores and not _varies(own)]
+    fixed = [score for score in plan.scores if score.name in result.tidy.scores and not _varies(score)]
     if fixed and any(kind.needs == "risk" or getattr(kind, "needs_risk", False) for kind in kinds):
         titles = listing((score.title for score in fixed), most=4)
         problem = (
@@ -52,11 +52,12 @@ def _of_one_risk(result: Result, plan: Plan) -> Iterator[Note]:
 
 
 def _varies(score: Score) -> bool:
+    """Whether the score's values depend on the horizon."""
     return bool(score.reads or score.inputs)
 
 
 def _depends_on_horizon(job: Job, result: Result, catalog: Catalog) -> bool:
-    """Whether it read the outcome, or a score that changes with the horizon, from a source with a list."""
+    """Whether the source lists horizons, and the job read its outcome or a score that varies with them."""
     if not (catalog.horizon and result.sources):
         return False
     plan = catalog.get(result.sources[0].source).plan
@@ -73,12 +74,12 @@ def _naming_the_horizon(
         return run(catalog)
     except* SpecError as group:
         lead = f"At the horizon {catalog.horizon.key}: "
-        raise_all([SpecError(lead + mistake.message, *mistake.at) for mistake in flatten(group)])
+        raise_all([mistake.led_by(lead) for mistake in flatten(group)])
         raise
 
 
 def _sweep(plans: Sequence[Plan], results: Sequence[Result]) -> Sweep:
-    """Its axis is in the finest unit that any horizon is worded in."""
+    """The results as a sweep, whose axis is in the finest unit that any horizon is worded in."""
     finest = min(plans, key=lambda plan: SECONDS.get(plan.worded_horizon.unit, 0))
     steps = []
     for plan, result in zip(plans, results, strict=True):
@@ -90,18 +91,22 @@ def _sweep(plans: Sequence[Plan], results: Sequence[Result]) -> Sweep:
 
 
 def facts(tables: Sequence[Dataset], analysed: Sequence[str]) -> list[tuple[str, str]]:
-    """Of a table at each of its horizons: the events by each, and all else at the last."""
+    """The facts about a table with several horizons: the events by each, and the rest at the last."""
     horizon = tables[-1].plan.horizon
+    # Every fact is worded with the last horizon, so that they can be compared.
     *earlier, last = (
-        [(label, fact.replace(own.plan.horizon, horizon)) for label, fact in provenance.facts(own, analysed)]
-        for own in tables
+        [
+            (label, fact.replace(table.plan.horizon, horizon))
+            for label, fact in provenance.facts(table, analysed)
+        ]
+        for table in tables
     )
     merged = []
     for label, fact in last:
         if earlier and horizon in label:
-            names = [label.replace(horizon, own.plan.horizon) for own in tables]
-            merged += [pair for own in (*earlier, last) for pair in own if pair[0] in names]
-        elif all((label, fact) in own for own in earlier):
+            names = [label.replace(horizon, table.plan.horizon) for table in tables]
+            merged += [pair for pairs in (*earlier, last) for pair in pairs if pair[0] in names]
+        elif all((label, fact) in pairs for pairs in earlier):
             merged.append((label, fact.replace(horizon, "the horizon") if earlier else fact))
         else:
             merged.append((f"{label}, at {horizon}", fact))

@@ -30,7 +30,7 @@ _OVER_FOLDS = {"mean": "mean of folds", "sd": "SD of folds"}
 
 
 def label(keys: Sequence[str], result: Result) -> str:
-    """The measure, and then what it is of. It names no cut-off or prevalence, so it holds for any run."""
+    """The measure, then its score, group or step. It names no cut-off or prevalence, which a run may move."""
     for step in result.sweep.steps if result.sweep and keys[2:] else ():
         if step.key == keys[1]:
             return f"{label(keys[2:], step.result)}, at {step.title}"

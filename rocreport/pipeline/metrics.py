@@ -1,11 +1,12 @@
 """The results as one flat mapping of floats, under keys that experiment trackers such as MLflow accept."""
 
 import hashlib
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+
+from rocreport.base.options import is_number
 
 # MLflow's limit. It is counted in bytes here, since a file store makes each key a file's name.
 _KEY_BYTES = 250
@@ -25,12 +26,12 @@ def _numbers(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
             # A thousand classes would make a million cells.
             if not (name == "confusion" and "accuracy" in value):
                 yield from _numbers(value[name], (*path, safe))
-    elif isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+    elif is_number(value):
         yield path, float(value)
 
 
 def _by_name(items: list[Any], path: tuple[str, ...]) -> dict[str, Any]:
-    """An interval's ends, or a list with one entry for each score and measure. Others have no stable keys."""
+    """Keys for an interval's ends, or for entries by score and measure. Other lists have no stable keys."""
     if not all(isinstance(item, Mapping) and "measure" in item and "a" not in item for item in items):
         is_interval = len(items) == 2 and any(name.endswith("_ci") for name in path[-2:])
         return dict(zip(("low", "high"), items, strict=True)) if is_interval else {}
@@ -43,10 +44,13 @@ def _by_name(items: list[Any], path: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _safe_names(names: Iterable[str]) -> dict[str, str]:
-    """Those that would come out alike, in any letter case, are told apart by a hash of their own spelling."""
+    """A safe key for each name. Those that would collide, in any letter case, get a hash of the name."""
     safe = {name: _safe(name) for name in names}
-    counts = Counter(own.casefold() for own in safe.values())
-    return {name: f"{own}-{_hash(name)}" if counts[own.casefold()] > 1 else own for name, own in safe.items()}
+    counts = Counter(spelt.casefold() for spelt in safe.values())
+    return {
+        name: f"{spelt}-{_hash(name)}" if counts[spelt.casefold()] > 1 else spelt
+        for name, spelt in safe.items()
+    }
 
 
 def _safe(name: str) -> str:
@@ -55,7 +59,7 @@ def _safe(name: str) -> str:
 
 
 def _shortened(key: str) -> str:
-    """Its start names the job, and its end the measure."""
+    """A key that is too long loses its middle, since its start names the job and its end the measure."""
     if len(encoded := key.encode()) <= _KEY_BYTES:
         return key
     return f"{encoded[:115].decode(errors='ignore')}-{_hash(key)}-{encoded[-115:].decode(errors='ignore')}"

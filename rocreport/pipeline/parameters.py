@@ -24,28 +24,29 @@ _LOOKUP = re.compile(r"params\.(\w+)(?:\.\w+)*\s*\[[^\]]*params\.")
 def results(
     name: str, swept: Swept, run: Callable[[Spec], tuple[Result, Result]]
 ) -> tuple[Result, Result] | None:
-    """The job's exact and shared results, which `run` gives at one value. None after a mistake at any."""
+    """The job's exact and shared results, which `run` gives at one value. None if any value is at fault."""
     runs = []
-    for done, (step, title) in enumerate(zip(swept.steps, titles(swept), strict=True), 1):
+    for step, title in zip(swept.steps, titles(swept), strict=True):
+        mistakes = []
         try:
             runs.append(run(step.spec))
         except* SpecError as group:
-            for mistake in (own.under(*step.spec.places[name]) for own in flatten(group)):
-                lead = "" if mistake.path[2:3] == ("sweep",) else f"At {title}: "
-                step.spec.report(SpecError(lead + mistake.message, *mistake.at))
-        if len(runs) < done:
+            mistakes = [mistake.under(*step.spec.places[name]) for mistake in flatten(group)]
+        for mistake in mistakes:
+            step.spec.report(mistake if mistake.path[2:3] == ("sweep",) else mistake.led_by(f"At {title}: "))
+        if mistakes:
             return None
-    exact, shared = (joined(_sweep(swept, own)) for own in zip(*runs, strict=True))
-    notes = list(_of_no_effect(name, swept))
+    exact, shared = (joined(_sweep(swept, by_value)) for by_value in zip(*runs, strict=True))
+    notes = list(_unused_note(name, swept))
     return replace(exact, notes=[*notes, *exact.notes]), replace(shared, notes=[*notes, *shared.notes])
 
 
-def _of_no_effect(name: str, swept: Swept) -> Iterator[Note]:
+def _unused_note(name: str, swept: Swept) -> Iterator[Note]:
     first, *others = (
         (spec.jobs[name], spec.sources, spec.settings.seed, spec.settings.confidence, spec.settings.resamples)
         for _, _, spec in swept.steps
     )
-    if others and all(own == first for own in others) and first[0].kind != "text":
+    if others and all(other == first for other in others) and first[0].kind != "text":
         remedy = f'Write "{{{{ params.{swept.parameter} }}}}" where its value belongs.'
         yield Note("sweep-unused", f"Neither this job nor any source depends on {swept.parameter}.", remedy)
 
@@ -60,7 +61,7 @@ def _labels(swept: Swept) -> list[str]:
 
 
 def _label(spec: Spec, parameter: str, detail: int = 1, digits: int = 12) -> str:
-    """Of a path it has the last `detail` parts, since folders may name people."""
+    """The parameter's value as text. A path keeps its last `detail` parts, since folders may name people."""
     if (value := spec.params[parameter]) is None:
         return "none"
     if is_number(value):
@@ -71,11 +72,11 @@ def _label(spec: Spec, parameter: str, detail: int = 1, digits: int = 12) -> str
 
 
 def _without_folders(value: Any, kept: int) -> Any:
-    """Text without letters, such as 2026/03, names nobody."""
+    """Keeps the last parts of each path. Text without letters, such as 2026/03, names nobody and stays."""
     if isinstance(value, dict):
-        return {name: _without_folders(own, kept) for name, own in value.items()}
+        return {name: _without_folders(item, kept) for name, item in value.items()}
     if isinstance(value, list):
-        return [_without_folders(own, kept) for own in value]
+        return [_without_folders(item, kept) for item in value]
     is_path = isinstance(value, str) and any(map(str.isalpha, value))
     return "/".join(PureWindowsPath(value).parts[-kept:]) if is_path else value
 
@@ -85,24 +86,17 @@ def titles(swept: Swept) -> list[str]:
 
 
 def _sweep(swept: Swept, results: Sequence[Result]) -> Sweep:
-    values, labels = [step.setting.value for step in swept.steps], _labels(swept)
-    is_numeric = all(map(is_number, values))
+    is_numeric, labels = all(is_number(step.setting.value) for step in swept.steps), _labels(swept)
     # Short, and without hyphens, so that they can be told from the rest of a chart's name.
-    slugs = file_names(re.sub(r"\W+", "_", re.sub("^−", "minus_", label))[:20] for label in labels)
-    steps = [
-        Step(
-            step.key,
-            (value if type(value) is int else float(value)) if is_numeric else step.key,
-            title,
-            float(value) if is_numeric else at,
-            result,
-            label,
-            f"_{slug.replace('-', '__')}",
+    names = file_names(re.sub(r"\W+", "_", re.sub("^−", "minus_", label))[:20] for label in labels)
+    slugs = [f"_{name.replace('-', '__')}" for name in names]
+    steps = []
+    for at, ((key, setting, _), title) in enumerate(zip(swept.steps, titles(swept), strict=True)):
+        position = float(setting.value) if is_numeric else at
+        number = setting.value if type(setting.value) is int else position
+        steps.append(
+            Step(key, number if is_numeric else key, title, position, results[at], labels[at], slugs[at])
         )
-        for at, (step, value, title, label, slug, result) in enumerate(
-            zip(swept.steps, values, titles(swept), labels, slugs, results, strict=True)
-        )
-    ]
     return Sweep(swept.parameter, swept.parameter, steps, of_parameter=True)
 
 
@@ -111,7 +105,7 @@ def statement(spec: Spec, jobs: Sequence[str]) -> str:
 
     A table to look values up in, as in `params.contact[params.site]`, is left out: it names other sites.
     """
-    told, tables = [], _LOOKUP.findall(spec.template.text)
+    parts, tables = [], _LOOKUP.findall(spec.template.text)
     for name in (name for name in spec.params if name not in tables):
         sweeps = [
             spec.sweeps[job] for job in jobs if job in spec.sweeps and spec.sweeps[job].parameter == name
@@ -122,7 +116,7 @@ def statement(spec: Spec, jobs: Sequence[str]) -> str:
         )
         swept = f"swept over {', and over '.join(lists)}"
         if sweeps and len(sweeps) >= sum(spec.jobs[job].kind != "text" for job in jobs):
-            told.append(f"{name} {swept}")
+            parts.append(f"{name} {swept}")
         else:
-            told.append(f"{name} = {_label(spec, name)}" + f", and {swept}" * bool(sweeps))
-    return f"Parameter{'s' * bool(told[1:])}: {'; '.join(told)}" if told else ""
+            parts.append(f"{name} = {_label(spec, name)}" + f", and {swept}" * bool(sweeps))
+    return f"Parameter{'s' * bool(parts[1:])}: {'; '.join(parts)}" if parts else ""

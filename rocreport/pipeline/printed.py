@@ -17,7 +17,7 @@ def headlines(run: Run) -> str:
 def _lines(run: Run) -> Iterator[str]:
     yield run.spec.title
     for job, result in run.results.items():
-        lines = [_line(own, run.spec.settings.confidence) for own in result.headlines]
+        lines = [_line(headline, run.spec.settings.confidence) for headline in result.headlines]
         if lines := lines or list(map(str, [*result.group_findings, *result.findings][:1])):
             yield job
             yield from (f"  {line}" for line in lines)
@@ -29,5 +29,5 @@ def _lines(run: Run) -> Iterator[str]:
 def _line(headline: Headline, confidence: float) -> str:
     estimate = headline.estimate
     value = Sentence(estimate, confidence=confidence) if isinstance(estimate, Estimate) else estimate
-    unseen = f", {headline.out_of_bag} out of bag" if headline.out_of_bag else ""
-    return f"{headline.measure}{f', {headline.of}' if headline.of else ''}: {value}{unseen}"
+    out_of_bag = f", {headline.out_of_bag} out of bag" if headline.out_of_bag else ""
+    return f"{headline.measure}{f', {headline.of}' if headline.of else ''}: {value}{out_of_bag}"

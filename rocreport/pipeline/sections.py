@@ -50,7 +50,7 @@ class Sections:
         return {name: self[name] for name in self.run.spec.jobs}
 
     def authored(self, name: str) -> Iterator[tuple[Spec, Keys]]:
-        """The job's charts that hold Vega-Lite from the spec, each with the place of that.
+        """The job's charts that hold Vega-Lite from the spec, each with that Vega-Lite's path in the spec.
 
         Any mistake in the job's `show` or `figures` is reported on the way.
         """
@@ -79,7 +79,8 @@ class Sections:
     def _make(self, name: str) -> None:
         result, layout = self.run.results[name], self.run.spec.layouts[name]
         # Every job on a source with follow-up has its incidence, and the page shows it once.
-        followed = [made.result.follow_up.source for made in self._made.values() if made.result.follow_up]
+        earlier = (section.result.follow_up for section in self._made.values())
+        followed = {follow_up.source for follow_up in earlier if follow_up}
         is_first = result.follow_up is not None and result.follow_up.source not in followed
         figures, charts = self._figures(name, first_follow_up=is_first)
         tables = named_tables(result.shared_tables)
@@ -91,18 +92,12 @@ class Sections:
                 mistakes.append(mistake.under("figures", wanted))
         shown = [table for table in tables.values() if table.shown]
         if result.follow_up and not is_first:
-            shown.pop()
-        leading, others = ([table for table in shown if table.leads == side] for side in (True, False))
-        parts: list[Figure | Table] = [
-            *leading,
-            *(own.without_extras() for own in figures if own.shown),
-            *others,
+            shown.pop()  # The incidence is the last table.
+        parts = _in_page_order(figures, shown)
+        repeats = any(part.of_groups for part in parts) and self._has_twin(name)
+        worded = [
+            wanted for wanted, options in layout.figures.items() if "caption" in options.model_fields_set
         ]
-        of_groups = [part for part in parts if part.of_groups]
-        repeats = bool(of_groups) and self._has_twin(name)
-        parts = [*of_groups, *(part for part in parts if not (part.of_groups or repeats))]
-        worded = [wanted for wanted, own in layout.figures.items() if "caption" in own.model_fields_set]
-        captioned = [chart for wanted in worded for chart in matching(wanted, charts)]
         section = Section(
             name,
             self._title(name),
@@ -110,8 +105,8 @@ class Sections:
             figures,
             tables,
             charts,
-            parts,
-            captioned=captioned,
+            [part for part in parts if part.of_groups or not repeats],
+            captioned=[chart for wanted in worded for chart in matching(wanted, charts)],
             withheld=withheld,
             folded=self.run.spec.jobs[name].folded,
             repeats=repeats,
@@ -132,7 +127,7 @@ class Sections:
         spec, results = self.run.spec, self.run.results
 
         def analysis(job: str) -> object:
-            sources = [own.source for own in results[job].sources]
+            sources = [read.source for read in results[job].sources]
             return spec.jobs[job].model_dump(exclude=_PRESENTATION), sources, spec.layouts[job].sweep
 
         shown = (job for job, section in self._made.items() if not (section.picked or section.repeats))
@@ -157,7 +152,7 @@ class Sections:
         return is_withheld
 
     def _figures(self, name: str, *, first_follow_up: bool) -> tuple[list[Figure], Charts]:
-        """The job's own, under names that are safe for files."""
+        """The job's figures, and their charts under names that are safe for files."""
         job, settings, result = self.run.spec.jobs[name], self.run.spec.settings, self.run.results[name]
         self.palette.score_titles |= self.run.score_titles
         titles = {**result.tidy.group_titles, **result.tidy.class_titles}
@@ -168,54 +163,67 @@ class Sections:
             with blaming_plugin(job), numbers.using_digits(settings.digits), debug_mode(False):
                 return make()
 
-        given = drawing(lambda: list(sweep_figures.draw(result, self.palette, self.run.spec.jobs_of(name))))
+        drawn = drawing(lambda: list(sweep_figures.draw(result, self.palette, self.run.spec.jobs_of(name))))
         if result.follow_up:
-            given.append(incidence(result.follow_up, self.palette, shown=first_follow_up))
-        given = [figure for figure in given if figure.charts]
-        slugs = iter(file_names(chart for figure in given for chart in figure.charts))
+            drawn.append(incidence(result.follow_up, self.palette, shown=first_follow_up))
+        drawn = [figure for figure in drawn if figure.charts]
+        slugs = iter(file_names(chart for figure in drawn for chart in figure.charts))
         figures, charts = [], Charts(font=settings.theme.font)
-        for figure in given:
-            own = {next(slugs): partial(drawing, c) if callable(c) else c for c in figure.charts.values()}
-            told = _PICTURE.format(result.tidy.unit) if own.keys() & result.single_rows else ""
+        for figure in drawn:
+            named = {
+                next(slugs): partial(drawing, chart) if callable(chart) else chart
+                for chart in figure.charts.values()
+            }
+            remark = _PICTURE.format(result.tidy.unit) if named.keys() & result.single_rows else ""
             figures.append(
-                replace(figure, charts=dict.fromkeys(own), caption=f"{figure.caption} {told}".strip())
+                replace(figure, charts=dict.fromkeys(named), caption=f"{figure.caption} {remark}".strip())
             )
-            charts.update(own)
+            charts.update(named)
         return figures, charts
 
     def _title(self, name: str) -> str:
         """A default title names any groups. If it repeats, it gets the job's id, its source or a number."""
-        jobs, by = self.run.spec.jobs, self.run.results[name].tidy.by
-        swept, layouts = self.run.spec.sweeps.get(name), self.run.spec.layouts
-        if (job := jobs[name]).title or job.kind == "text":
-            return in_one(own.title or "" for own in self.run.spec.jobs_of(name))
-        sweep = self.run.results[name].sweep
-        by = "" if sweep and sweep.changes_groups else by
-        by = " and ".join(filter(None, [swept and swept.parameter, by]))
+        spec, result = self.run.spec, self.run.results[name]
+        if (job := spec.jobs[name]).title or job.kind == "text":
+            return in_one(variant.title or "" for variant in spec.jobs_of(name))
+        swept = spec.sweeps.get(name)
+        groups = "" if result.sweep and result.sweep.changes_groups else result.tidy.by
+        by = " and ".join(filter(None, [swept and swept.parameter, groups]))
         heading = (job.heading or job.kind.replace("_", " ").capitalize()) + (f" by {by}" if by else "")
-        untitled = {own: other for own, other in jobs.items() if other.kind == job.kind and not other.title}
+
+        def subject(other: str) -> object:
+            options = spec.jobs[other]
+            return options.kind, getattr(options, "by", None), list(spec.layouts[other].sweep or ())
+
         alike = [
-            own
-            for own, other in untitled.items()
-            if getattr(other, "by", None) == getattr(job, "by", None)
-            if (layouts[own].sweep or {}).keys() == (layouts[name].sweep or {}).keys()
+            other for other in spec.jobs if not spec.jobs[other].title and subject(other) == subject(name)
         ]
         if job.id and alike[1:]:
             return f"{heading}: {job.id.replace('_', ' ')}"
-        unnamed = [own for own in alike if not jobs[own].id]
-        if unnamed[1:] and len({jobs[own].source for own in unnamed}) == len(unnamed):
+        unnamed = [other for other in alike if not spec.jobs[other].id]
+        if unnamed[1:] and len({spec.jobs[other].source for other in unnamed}) == len(unnamed):
             return f"{heading}: {job.source}"
         return f"{heading} ({unnamed.index(name) + 1})" if unnamed[1:] else heading
 
 
+def _in_page_order(figures: Sequence[Figure], tables: Sequence[Table]) -> list[Figure | Table]:
+    """Leading tables, then figures, then other tables. The parts on groups come before the rest."""
+    parts: list[Figure | Table] = [
+        *(table for table in tables if table.leads),
+        *(figure.without_extras() for figure in figures if figure.shown),
+        *(table for table in tables if not table.leads),
+    ]
+    return sorted(parts, key=lambda part: not part.of_groups)
+
+
 def _adjust(figures: list[Figure], charts: Charts, wanted: str, options: FigureOptions) -> list[Figure]:
-    """Changes the charts of that name, and gives the figures with their new words."""
+    """Changes the charts of that name in place, and returns the figures with any new title or caption."""
     if not (names := matching(wanted, charts)):
         raise SpecError(f"This job has no chart {quote(wanted)}. {suggest(wanted, charts, 'charts')}")
     for name in names:
         with debug_mode(False):
             charts[name] = adjusted(charts[name], options.model_dump(exclude_unset=True))
-    return [_reworded(own, options) if own.charts.keys() & names else own for own in figures]
+    return [_reworded(figure, options) if figure.charts.keys() & names else figure for figure in figures]
 
 
 def _reworded(figure: Figure, options: FigureOptions) -> Figure:

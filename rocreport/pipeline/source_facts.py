@@ -23,18 +23,18 @@ def of(name: str, privacy: Privacy, results: Mapping[str, Result]) -> Source:
             readers.add(job)
     for swept in spec.sweeps.values() if readers <= spec.sweeps.keys() else ():
         catalogs = [privacy.within(step.spec).catalog for step in swept.steps]
-        if any(own.key(name) != name and own.key(name) in own.opened for own in catalogs):
-            forms = [_source(own, name, analysed.get(own.key(name), [])) for own in catalogs]
+        if any(sources.key(name) != name and sources.key(name) in sources.opened for sources in catalogs):
+            forms = [_source(sources, name, analysed.get(sources.key(name), [])) for sources in catalogs]
             return _across(parameters.titles(swept), forms)
     return _source(privacy.catalog, name, analysed.get(name, []))
 
 
 def _steps(privacy: Privacy, results: Mapping[str, Result]) -> Iterator[tuple[str, Catalog, Result]]:
-    """Each job's result, or that of each value which it sweeps, with the sources as it had them."""
+    """Each job's result, or its result at each value that it sweeps, with the catalog that it read."""
     for job, result in results.items():
         sweep = result.sweep if job in privacy.spec.sweeps else None
-        own = [step.result for step in sweep.steps] if sweep else [result]
-        for spec, step in zip(privacy.spec.at_each_step(job), own, strict=True):
+        by_step = [step.result for step in sweep.steps] if sweep else [result]
+        for spec, step in zip(privacy.spec.at_each_step(job), by_step, strict=True):
             yield job, privacy.within(spec).catalog, step
 
 
@@ -49,13 +49,14 @@ def _source(catalog: Catalog, name: str, analysed: Sequence[str]) -> Source:
 
 
 def _across(titles: Sequence[str], forms: Sequence[Source]) -> Source:
-    """A source at each value of a sweep, as one. Of many values, the first and the last speak for all."""
-    pairs = list(zip(titles, (dict(own.facts) for own in forms), strict=True))
-    facts = []
-    for label in dict.fromkeys(label for _, own in pairs for label in own):
-        if len({own.get(label) for _, own in pairs}) == 1:
-            facts.append((label, pairs[0][1][label]))
-        elif some := [(at, own[label]) for at, own in pairs if label in own]:
-            some = [some[0], some[-1]] if some[3:] else some
-            facts.append((label, "; ".join(f"{fact} ({at})" for at, fact in some)))
-    return Source(forms[0].name, listing(dict.fromkeys(own.origin for own in forms), most=3), facts)
+    """Merges a source's facts at each value of a sweep. Of over three that differ, it gives the two ends."""
+    by_step = [dict(form.facts) for form in forms]
+    merged = []
+    for label in dict.fromkeys(label for facts in by_step for label in facts):
+        if len({facts.get(label) for facts in by_step}) == 1:
+            merged.append((label, by_step[0][label]))
+        else:
+            pairs = zip(titles, by_step, strict=True)
+            texts = [f"{facts[label]} ({title})" for title, facts in pairs if label in facts]
+            merged.append((label, "; ".join([texts[0], texts[-1]] if texts[3:] else texts)))
+    return Source(forms[0].name, listing(dict.fromkeys(form.origin for form in forms), most=3), merged)

@@ -16,161 +16,187 @@ from rocreport.document.model import file_names
 from rocreport.job import Job
 from rocreport.jobs.shared.figures import DOTS_AND_BARS, incidence
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
-from rocreport.pipeline import overview
-from rocreport.results.result import Figure, Result, Sweep
+from rocreport.pipeline.trends import Line, Trend, trends_of
+from rocreport.results.result import Figure, Result, Step, Sweep
 
 _MOST_PANELS = 4
 Charts = dict[str, Callable[[], Any]]
+# The curves that share one chart, by the label of each step.
+_Panel = dict[str, Member]
 
 
 def draw(result: Result, palette: Palette, jobs: Sequence[Job]) -> Iterable[Figure]:
-    """`jobs` has the job at each value of a parameter, or else the one that serves all steps."""
+    """`jobs` has the job at each value of a parameter, or else the one job that serves all steps."""
     if not (sweep := result.sweep):
         return jobs[0].charts(result, palette)
-    jobs = jobs if sweep.of_parameter else [jobs[0]] * len(sweep.steps)
-    last, own = sweep.steps[-1].result.tidy, []
-    for step, job in zip(sweep.steps, jobs, strict=True):
-        tidy, follow_up = step.result.tidy, step.result.follow_up
-        palette.same_classes |= (
-            {} if sweep.of_parameter else {tidy.positive: last.positive, tidy.negative: last.negative}
-        )
-        own.append(list(draw(step.result, palette, [job])))
-        own[-1] += [incidence(follow_up, palette, shown=False)] if follow_up and not result.follow_up else []
+    if sweep.of_parameter:
+        return _of_parameter(sweep, palette, jobs)
+    return _of_horizons(sweep, palette, jobs[0])
+
+
+def _of_horizons(sweep: Sweep, palette: Palette, job: Job) -> list[Figure]:
+    """The estimates across horizons, then each horizon's figures. Of a few, the leading ones stay open."""
+    tidy, by_step = sweep.steps[-1].result.tidy, []
+    for step in sweep.steps:
+        # The classes' names hold the horizon, and their colours must not change with it.
+        palette.same_classes |= {
+            step.result.tidy.positive: tidy.positive,
+            step.result.tidy.negative: tidy.negative,
+        }
+        by_step.append(list(job.charts(step.result, palette)))
     if not sweep.steps[1:]:
-        return own[0]
-    measures = [one for one in overview.lines(sweep) if any(len(at) > 1 for at in one.estimates.values())]
-    if not sweep.of_parameter:
-        across = [_of_horizons(sweep, measures, palette)] if measures else []
-        return [*across, *_of_steps(sweep, own)]
-    leading = _of_parameter(sweep, measures, jobs[0], palette)
-    has_curves = any(name.startswith("family") for name in leading.charts)
+        return by_step[0]
+    figures = [_horizon_overview(sweep, trends, palette)] if (trends := _drawable_trends(sweep)) else []
+    for step, drawn in zip(sweep.steps, by_step, strict=True):
+        leading = _leading(step, drawn) if sweep.few == sweep.steps else None
+        figures += (_at(step, figure, folded=figure.folded or figure is not leading) for figure in drawn)
+    return figures
+
+
+def _of_parameter(sweep: Sweep, palette: Palette, jobs: Sequence[Job]) -> list[Figure]:
+    """An overview, then each value's figures. Those stay off the page unless the overview falls short."""
+    by_step = []
+    for step, job in zip(sweep.steps, jobs, strict=True):
+        by_step.append(drawn := list(draw(step.result, palette, [job])))
+        if step.result.follow_up:
+            drawn.append(incidence(step.result.follow_up, palette, shown=False))
+    if not sweep.steps[1:]:
+        return by_step[0]
+    trends, changes_groups = _drawable_trends(sweep), sweep.changes_groups
+    overview = _parameter_overview(sweep, trends, jobs[0], palette)
+    has_curves = any(name.startswith("family") for name in overview.charts)
     # The steps' own figures are needed if their groups differ, or if their curves cannot share a chart.
-    is_enough = not sweep.changes_groups and (has_curves or bool(leading.charts and not jobs[0].family_by))
-    leading = replace(leading, shown=is_enough or any(one.varies for one in measures))
-    return [leading, *_of_steps(sweep, own, has_overview=is_enough)]
+    is_enough = not changes_groups and (has_curves or bool(overview.charts and not jobs[0].family_by))
+    figures = [replace(overview, shown=is_enough or any(trend.varies for trend in trends))]
+    for step, drawn in zip(sweep.steps, by_step, strict=True):
+        is_needed = step in sweep.few and not is_enough
+        leading = _leading(step, drawn, changes_groups=changes_groups) if is_needed else None
+        figures += (_at(step, figure, shown=figure is leading, folded=False) for figure in drawn)
+    return figures
 
 
-def _of_steps(
-    sweep: Sweep, figures: Sequence[Sequence[Figure]], *, has_overview: bool = False
-) -> Iterator[Figure]:
-    """Of a few steps, each keeps its leading figure in view. With pooled groups, that is their forest.
-
-    Under a parameter, the steps' other figures stay off the page, and so do all if it `has_overview`.
-    """
-    changes_groups = sweep.changes_groups
-    for step, own in zip(sweep.steps, figures, strict=True):
-        of_groups = "pooled" in step.result.tidy.frames or changes_groups
-        shown = [one for one in own if one.shown and one.charts]
-        leading = next((one for one in shown if one.of_groups == of_groups), None)
-        leading = leading or (shown[0] if shown and changes_groups else None)
-        for figure in own:
-            folded = figure.folded or sweep.few != sweep.steps or figure is not leading
-            if sweep.of_parameter:
-                is_shown = figure is leading and step in sweep.few and not has_overview
-                figure, folded = replace(figure, shown=is_shown), False
-            named = {step.part_name(name): chart for name, chart in figure.charts.items()}
-            extras = list(map(step.part_name, figure.extras))
-            yield replace(
-                figure, title=step.heading(figure.title), charts=named, extras=extras, folded=folded
-            )
+def _drawable_trends(sweep: Sweep) -> list[Trend]:
+    return [trend for trend in trends_of(sweep) if any(len(line) > 1 for line in trend.estimates.values())]
 
 
-def _of_horizons(sweep: Sweep, measures: Sequence[overview.Lines], palette: Palette) -> Figure:
-    tidy, charts = sweep.steps[-1].result.tidy, _estimates(sweep, measures, palette)
+def _leading(step: Step, figures: Sequence[Figure], *, changes_groups: bool = False) -> Figure | None:
+    """The step's main figure. It is that of the groups if they are pooled, or if the sweep changes them."""
+    of_groups = "pooled" in step.result.tidy.frames or changes_groups
+    shown = [figure for figure in figures if figure.shown and figure.charts]
+    fallback = shown[0] if shown and changes_groups else None
+    return next((figure for figure in shown if figure.of_groups == of_groups), fallback)
+
+
+def _at(step: Step, figure: Figure, **changes: Any) -> Figure:
+    """The figure with the step in its title and in the names of its charts."""
+    charts = {step.part_name(name): chart for name, chart in figure.charts.items()}
+    extras = list(map(step.part_name, figure.extras))
+    return replace(figure, title=step.heading(figure.title), charts=charts, extras=extras, **changes)
+
+
+def _horizon_overview(sweep: Sweep, trends: Sequence[Trend], palette: Palette) -> Figure:
+    tidy, charts = sweep.steps[-1].result.tidy, _estimates(sweep, trends, palette, {})
     caption = (
         f"{DOTS_AND_BARS} Lines only guide the eye. All {sweep.plural} use the same {tidy.unit}, "
         "so the bars are no test of a change between them."
     )
-    title = f"{measures[0].title if len(measures) == 1 else 'The main estimates'} at each {sweep.noun}"
+    title = f"{trends[0].title if len(trends) == 1 else 'The main estimates'} at each {sweep.noun}"
     extras = file_names(charts)[_MOST_PANELS:]
     return Figure(title, caption, charts, extras=extras, shown=len(tidy.scores) <= MOST_GROUPS)
 
 
-def _of_parameter(sweep: Sweep, measures: Sequence[overview.Lines], job: Job, palette: Palette) -> Figure:
+def _parameter_overview(sweep: Sweep, trends: Sequence[Trend], job: Job, palette: Palette) -> Figure:
     """The family of curves, beside the main estimate. A kind without curves shows two estimates."""
-    panels, styles = _members(sweep, job), palette.in_order([step.label for step in sweep.steps])
+    panels, styles = _panels(sweep, job), palette.in_order([step.label for step in sweep.steps])
     curves: Charts = {
-        "family" + f"-{at + 1}" * bool(panels[1:]): partial(family, sweep.column, own, styles)
-        for at, own in enumerate(panels)
+        f"family-{number}" if panels[1:] else "family": partial(family, sweep.column, panel, styles)
+        for number, panel in enumerate(panels, 1)
     }
-    estimates = _estimates(sweep, measures, palette)
-    shown = measures[: max(sweep.horizons, 1 if curves else 2)]
-    names, told = file_names([*curves, *estimates]), []
+    estimates = _estimates(sweep, trends, palette, styles)
+    shown = trends[: max(sweep.horizons, 1 if curves else 2)]
+    names = file_names([*curves, *estimates])
     extras = names[: len(curves)][max(MOST_SCORES, 2 * sweep.horizons) :] + names[len(curves) + len(shown) :]
+    nouns = ["main estimates"] if sweep.horizons > 1 else [trend.noun for trend in shown]
+    title = f"The {' and the '.join(['curves', *nouns] if curves else nouns)} at each {sweep.noun}"
+    caption = " ".join(filter(None, _parameter_caption(sweep, panels, shown)))
+    return Figure(title, caption, curves | estimates, extras=extras)
+
+
+def _parameter_caption(sweep: Sweep, panels: Sequence[_Panel], trends: Sequence[Trend]) -> Iterator[str]:
     if panels:
-        told.append(next(iter(panels[0].values())).told)
-        is_shared = any(parted_curves(own)[0].height for own in panels[:MOST_SCORES])
-        told += [f"A grey curve is the same at every {sweep.noun}."] * is_shared
-        told += ["Values that the legend leaves out have colours in between."] * bool(
-            sweep.steps[MOST_NAMED:]
-        )
+        yield next(iter(panels[0].values())).told
+        if any(parted_curves(panel)[0].height for panel in panels[:MOST_SCORES]):
+            yield f"A grey curve is the same at every {sweep.noun}."
+        if sweep.steps[MOST_NAMED:]:
+            yield "Values that the legend leaves out have colours in between."
     if (tidy := sweep.steps[-1].result.tidy).groups:
-        told.append(f"The {tidy.unit} of all groups are taken together.")
-    if any(cell.interval for own in shown for line in own.estimates.values() for cell in line.values()):
-        told.append(f"{DOTS_AND_BARS[:-1]}, which are no test of a change.")
-    told += ["Lines between dots only guide the eye."] * bool(shown and sweep.is_numeric)
-    subjects = ["curves"] * bool(curves) + (
-        ["main estimates"] if sweep.horizons > 1 else [own.noun for own in shown]
-    )
-    title = f"The {' and the '.join(subjects)} at each {sweep.noun}"
-    return Figure(title, " ".join(filter(None, told)), curves | estimates, extras=extras)
+        yield f"The {tidy.unit} of all groups are taken together."
+    if any(trend.has_intervals for trend in trends):
+        yield f"{DOTS_AND_BARS[:-1]}, which are no test of a change."
+    if trends and sweep.is_numeric:
+        yield "Lines between dots only guide the eye."
 
 
-def _members(sweep: Sweep, job: Job) -> list[dict[str, Member]]:
-    """For each panel, its member of each step. They go by their order, as a sweep may pick the score."""
+def _panels(sweep: Sweep, job: Job) -> list[_Panel]:
+    """The steps' curves are matched by position and not by name, since the parameter may pick the score."""
     if not job.family_by:
         return []
-    panels: list[dict[str, Member]] = []
+    panels: dict[int, _Panel] = {}
     for step in sweep.steps:
-        for at, member in enumerate(_of_step(step.result, resolve_name(job.family_by))):
-            panels += [{}] * (at == len(panels))
-            panels[at][step.label] = member
-    alike = (own for own in panels if len({(one.title, one.fields) for one in own.values()}) == 1)
-    return [own for own in alike if len(own) > 1]
+        for position, member in enumerate(_curves(step.result, resolve_name(job.family_by))):
+            panels.setdefault(position, {})[step.label] = member
+    return [
+        panel
+        for panel in panels.values()
+        if len(panel) > 1 and len({(member.title, member.fields) for member in panel.values()}) == 1
+    ]
 
 
-def _of_step(result: Result, members: Callable[[Result], Iterable[Member]]) -> Iterable[Member]:
+def _curves(result: Result, members: Callable[[Result], Iterable[Member]]) -> Iterable[Member]:
+    """One step's curves, at a few horizons if its source lists several."""
     if not result.sweep:
         return members(result)
-    at_horizons = ((step, own) for step in result.sweep.few for own in members(step.result))
-    return [replace(own, title=step.heading(own.title)) for step, own in at_horizons]
+    at_horizons = ((step, member) for step in result.sweep.few for member in members(step.result))
+    return [replace(member, title=step.heading(member.title)) for step, member in at_horizons]
 
 
-def _estimates(sweep: Sweep, measures: Sequence[overview.Lines], palette: Palette) -> Charts:
-    tidy, places = sweep.steps[-1].result.tidy, {step.key: step.position for step in sweep.steps}
-    names = {score.title: name for name, score in tidy.scores.items()}
-    in_order = palette.in_order([step.label for step in sweep.steps]) if sweep.of_parameter else {}
-    steps = {step.position: (step.label, in_order[step.label].color) for step in sweep.steps if in_order}
+def _estimates(
+    sweep: Sweep, trends: Sequence[Trend], palette: Palette, step_styles: Mapping[str, Style]
+) -> Charts:
+    """A chart for each trend. `step_styles` colour a parameter's values, by their labels."""
+    names = {score.title: name for name, score in sweep.steps[-1].result.tidy.scores.items()}
+    positions = {step.key: step.position for step in sweep.steps}
+    steps = {
+        step.position: (step.label, step_styles[step.label].color) for step in sweep.steps if step_styles
+    }
     charts: Charts = {}
-    for own in measures:
-        ideal = own.label.ideal if own.label and not own.label.better else None
-        bounds = own.label.bounds if own.label else (-math.inf, math.inf)
-        name, title = f"{sweep.key}-{own.title.casefold()}", f"{own.title} by {sweep.column}"
+    for trend in trends:
+        ideal = trend.label.ideal if trend.label and not trend.label.better else None
+        bounds = trend.label.bounds if trend.label else (-math.inf, math.inf)
+        name, title = f"{sweep.key}-{trend.title.casefold()}", f"{trend.title} by {sweep.column}"
         if not sweep.is_numeric:
-            charts[name] = partial(_forest, sweep, own, title, in_order, ideal, bounds)
+            charts[name] = partial(
+                forest, title, trend.title, *_forest_rows(sweep, trend, step_styles), ideal, bounds
+            )
             continue
         lines = {
-            names.get(score, score): {places[key]: cell for key, cell in cells.items()}
-            for score, cells in own.estimates.items()
+            names.get(score, score): {positions[key]: cell for key, cell in line.items()}
+            for score, line in trend.estimates.items()
         }
-        styles = {name: palette.of_score(name) for name in lines}
-        key = Key("score", styles, {names.get(score, score): score for score in own.estimates})
-        charts[name] = partial(course, title, sweep.axis, own.title, lines, key, bounds, ideal, steps)
+        styles = {score: palette.of_score(score) for score in lines}
+        key = Key("score", styles, {names.get(score, score): score for score in trend.estimates})
+        charts[name] = partial(course, title, sweep.axis, trend.title, lines, key, bounds, ideal, steps)
     return charts
 
 
-def _forest(
-    sweep: Sweep,
-    own: overview.Lines,
-    title: str,
-    in_order: Mapping[str, Style],
-    ideal: float | None,
-    bounds: tuple[float, float],
-) -> Any:
-    """For values that are no numbers, and so have no axis to lie along."""
+def _forest_rows(
+    sweep: Sweep, trend: Trend, step_styles: Mapping[str, Style]
+) -> tuple[Line, dict[str, Style]]:
+    """Values that are not numbers have no axis to lie along, so each gets a row of a forest plot."""
     cells, styles = {}, {}
-    for score, line in own.estimates.items():
-        for step in (step for step in sweep.steps if step.key in line):
-            label = f"{score}, {step.label}" if len(own.estimates) > 1 else step.label
-            cells[label], styles[label] = line[step.key], in_order[step.label]
-    return forest(title, own.title, cells, styles, ideal, bounds)
+    for score, line in trend.estimates.items():
+        for step in sweep.steps:
+            if step.key in line:
+                label = f"{score}, {step.label}" if len(trend.estimates) > 1 else step.label
+                cells[label], styles[label] = line[step.key], step_styles[step.label]
+    return cells, styles

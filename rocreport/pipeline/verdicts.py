@@ -21,37 +21,35 @@ _TESTS = {
 
 
 def non_inferiority(sweep: Sweep) -> Iterator[Sentence]:
-    """Each verdict rests on one step's interval, as it does without a sweep."""
+    """Says at which steps non-inferiority is shown. Each verdict rests on that step's interval alone."""
     tested: dict[tuple[str, str], list[tuple[str, Record]]] = {}
     for step, _ in _leaves(sweep):
         tidy = step.result.tidy
         for test in (test for test in tidy.records("comparisons") if test.get("margin")):
             pair = " to ".join(tidy.scores[test[side]].title for side in "ab")
             tested.setdefault((tidy.measures[test["measure"]].noun, pair), []).append((step.title, test))
-    for (noun, pair), made in list(tested.items())[:MOST_SCORES]:
-        margins = dict.fromkeys(exact(test["margin"]) for _, test in made)
+    for (noun, pair), results in list(tested.items())[:MOST_SCORES]:
+        margins = dict.fromkeys(exact(test["margin"]) for _, test in results)
         margin = (
             f"a margin of {next(iter(margins))}" if len(margins) == 1 else "the margin that each value gives"
         )
-        at = [title for title, test in made if test["non_inferior"]]
-        verdict = f"is shown {'only ' * (0 < len(at) < len(made))}at {in_prose(sweep, at)}"
+        at = [title for title, test in results if test["non_inferior"]]
+        verdict = f"is shown {'only ' * (0 < len(at) < len(results))}at {steps_in_prose(sweep, at)}"
         yield Sentence(f"For the {noun}, with {margin}, non-inferiority of {pair} {verdict}.")
 
 
 def _leaves(sweep: Sweep) -> Iterator[tuple[Step, Record]]:
-    """Each step, or each of its horizons if it has several. The record then names the horizon."""
+    """Each step with an empty record or, if it has several horizons, each of those with the horizon."""
     for step in sweep.steps:
-        if inner := step.result.sweep:
-            for own in inner.steps:
-                yield (
-                    replace(step, title=f"{step.title} ({own.title})", result=own.result),
-                    inner.tag(own, ()),
-                )
+        if horizons := step.result.sweep:
+            for horizon in horizons.steps:
+                title = f"{step.title} ({horizon.title})"
+                yield replace(step, title=title, result=horizon.result), horizons.tag(horizon, ())
         else:
             yield step, {}
 
 
-def in_prose(sweep: Sweep, titles: list[str]) -> str:
+def steps_in_prose(sweep: Sweep, titles: list[str]) -> str:
     """The steps with these titles, for a sentence. A long run of them is given by its first and its last."""
     every, known = f"every {sweep.noun}", [step.title for step, _ in _leaves(sweep)]
     if titles in (known, [step.title for step in sweep.steps]):
@@ -63,27 +61,30 @@ def in_prose(sweep: Sweep, titles: list[str]) -> str:
 
 def _corrected(sweep: Sweep, frame: str) -> list[tuple[Step, Record]]:
     """The tests of one kind at all steps, with Holm's correction across them."""
-    made = [
+    tested = [
         (step, horizon | {name: test[name] for name in (*_TESTS[frame], "p")})
         for step, horizon in _leaves(sweep)
         if sweep.steps[1:] and step.result.tidy.has_columns(frame, *_TESTS[frame], "p")
         for test in step.result.tidy.records(frame)
         if test["p"] is not None
     ]
-    distinct = _distinct(made)
+    distinct = _distinct(tested)
     adjusted = dict(zip(distinct, holm(list(distinct.values())), strict=True))
-    return [(step, test | {"p_adjusted": adjusted[repr(test)]}) for step, test in made]
+    return [(step, test | {"p_adjusted": adjusted[repr(test)]}) for step, test in tested]
 
 
-def _distinct(made: Sequence[tuple[Step, Record]]) -> dict[str, float]:
-    """Each test's p-value. One that a parameter leaves as it is counts once."""
-    return {repr(test): test["p"] for _, test in made}
+def _distinct(tested: Sequence[tuple[Step, Record]]) -> dict[str, float]:
+    """Each distinct test's p-value. A test that the parameter does not change counts once."""
+    return {repr(test): test["p"] for _, test in tested}
 
 
 def tests(sweep: Sweep) -> dict[str, list[Record]]:
-    """As the results hold them."""
-    made = {name: _corrected(sweep, name) for name in _TESTS}
-    return {name: [sweep.tag(step, test) | test for step, test in own] for name, own in made.items() if own}
+    """The corrected tests of each kind, for the results file."""
+    return {
+        frame: [sweep.tag(step, test) | test for step, test in corrected]
+        for frame in _TESTS
+        if (corrected := _corrected(sweep, frame))
+    }
 
 
 def methods(sweep: Sweep) -> Iterator[str]:
@@ -125,23 +126,23 @@ def between_groups(sweep: Sweep) -> list[Sentence]:
 
 
 def _verdicts(sweep: Sweep, frame: str, claim: Callable[[Tidy, Record], str], unclear: str) -> list[Sentence]:
-    """What is clear, with the steps at which it is."""
-    if not (made := _corrected(sweep, frame)):
+    """A `claim` for each significant test, with the steps at which it holds, or else says `unclear`."""
+    if not (corrected := _corrected(sweep, frame)):
         return []
     clear: dict[str, list[str]] = {}
-    for step, test in made:
+    for step, test in corrected:
         if test["p_adjusted"] < 1 - step.result.tidy.confidence:
             clear.setdefault(claim(step.result.tidy, test), []).append(step.title)
-    count = len(_distinct(made))
-    corrected = f", after Holm's correction for {count:,} tests" * (count > 1)
+    count = len(_distinct(corrected))
+    correction = f", after Holm's correction for {count:,} tests" * (count > 1)
     if not clear:
-        tested = ((step.result.tidy, test["measure"]) for step, test in made if "measure" in test)
+        tested = ((step.result.tidy, test["measure"]) for step, test in corrected if "measure" in test)
         nouns = dict.fromkeys(tidy.measures[name].noun for tidy, name in tested)
-        p = p_value(min(test["p_adjusted"] for _, test in made), named=True)
+        p = p_value(min(test["p_adjusted"] for _, test in corrected), named=True)
         lead = f"{unclear.format(listing(nouns, 'or', most=4))} at any {sweep.noun}"
         caveat = "That does not rule out a difference." if nouns else "That does not prove them right."
-        return [Sentence(f"{lead} ({'smallest ' * (count > 1)}{p}{corrected}). {caveat}")]
-    told = [f"{text} at {in_prose(sweep, at)}" for text, at in clear.items()]
-    rest = [f"The results have {len(told) - 3:,} more clear differences."] if told[4:] else []
-    sentences = [f"{told[0]}{corrected}.", *(f"{text}." for text in told[1 : 3 if rest else 4]), *rest]
+        return [Sentence(f"{lead} ({'smallest ' * (count > 1)}{p}{correction}). {caveat}")]
+    claims = [f"{text} at {steps_in_prose(sweep, at)}" for text, at in clear.items()]
+    rest = [f"The results have {len(claims) - 3:,} more clear differences."] if claims[4:] else []
+    sentences = [f"{claims[0]}{correction}.", *(f"{text}." for text in claims[1 : 3 if rest else 4]), *rest]
     return list(map(Sentence, sentences))

@@ -21,7 +21,7 @@ _OTHER_GROUPS = {"group_comparisons": ("a", "b"), "gaps": ("highest", "lowest")}
 
 
 def in_words(job: Job, result: Result, catalog: Catalog) -> Result:
-    """The classes of a model, and of a result with `class_titles`, have their titles already."""
+    """Gives groups and classes their titles. A model, and a result with `class_titles`, has the latter."""
     if not result.sources:
         return result
     source, tidy = catalog.get(result.sources[0].source), result.tidy
@@ -55,7 +55,9 @@ def _renamed(tidy: Tidy, groups: Mapping[str, str], classes: Mapping[str, str]) 
         of_classes = () if tidy.class_titles else _CLASSES
         titles = dict.fromkeys(of_groups, groups) | dict.fromkeys(of_classes, classes)
         return rows.with_columns(
-            pl.col(column).replace(own) for column, own in titles.items() if own and _has_text(rows, column)
+            pl.col(column).replace(names)
+            for column, names in titles.items()
+            if names and _has_text(rows, column)
         )
 
     return replace(

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from rocreport.base.errors import Keys, RocreportError, SpecError
+from rocreport.base.errors import Keys, RocreportError
 from rocreport.base.names import from_system, quote
 from rocreport.base.options import Ratio, as_text, is_number
 from rocreport.spec import parsing
@@ -19,7 +19,7 @@ _TRUTHS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(["fals
 
 @dataclass(frozen=True)
 class Setting:
-    """A value by its name, with the place where it was written. A `typed` one is still text."""
+    """A named value, with the place where it was written. One that was `typed` as a flag is still text."""
 
     name: str
     value: Any
@@ -29,14 +29,14 @@ class Setting:
 
     @classmethod
     def of_flag(cls, flag: str, text: str) -> Self:
-        """From NAME=VALUE. All of it is the value if it has no equals sign, or a folder before that."""
+        """From NAME=VALUE. Text without an equals sign, or with a slash before it, is a value alone."""
         name, equals, value = (text := from_system(text)).partition("=")
         equals = "" if "/" in name or "\\" in name else equals
         place = YamlDocument(f"{flag} {text}".strip())
         return cls(name.strip() if equals else "", value if equals else text, place, typed=True)
 
     def refusal(self, message: str) -> RocreportError:
-        return RocreportError(self.document.explain(SpecError(message, *self.path), on_key=True))
+        return self.document.error(message, *self.path, on_key=True)
 
     def like(self, default: Any, *, as_list: bool = False) -> "Setting":
         """The setting with its typed text converted, as the type of the spec's `default` suggests."""
@@ -48,13 +48,13 @@ class Setting:
         is_listed = as_list or (isinstance(default, list) and "," in text)
         items = text[1:-1] if text[:1] + text[-1:] == "[]" else text if is_listed else None
         if items is not None and not re.search(r"[][{}]", items):
-            value: Any = [self._one(own.strip(), usual) for own in _ITEM.findall(items) if own.strip()]
+            value: Any = [self._one(item.strip(), usual) for item in _ITEM.findall(items) if item.strip()]
         else:
             value = self._one(self.value, usual)
         return replace(self, value=value, typed=False)
 
     def _one(self, typed: str, usual: Any) -> Any:
-        """In place of text, a value keeps its spelling: 007, 1.10 and null stay as they are."""
+        """Converts one value to the type of `usual`. If that is text, 007, 1.10 and null stay as typed."""
         if (text := typed.strip()).startswith(("[", "{", "'", '"')):
             with suppress(RocreportError):
                 return parsing.parse(text, "").value
@@ -78,7 +78,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Given:
-    """Of two settings of one name, the later holds. `files` go by their sources' names."""
+    """The settings of `--set` and `--data`. Of two with one name, the later wins. `files` are by source."""
 
     params: Sequence[Setting] = ()
     files: Sequence[Setting] = ()
@@ -86,8 +86,9 @@ class Given:
     @classmethod
     def of_flags(cls, params: Sequence[str] | None, files: Sequence[str] | None) -> Self:
         settings = [Setting.of_flag("--set", text) for text in params or ()]
-        for setting in (setting for setting in settings if not setting.name):
-            raise setting.refusal("Give a parameter's name and its value, as in --set site=Oslo.")
+        for setting in settings:
+            if not setting.name:
+                raise setting.refusal("Give a parameter's name and its value, as in --set site=Oslo.")
         return cls(settings, [Setting.of_flag("--data", text) for text in files or ()])
 
     @classmethod
@@ -95,7 +96,7 @@ class Given:
         """`at` leads to the mapping within the document."""
         if not isinstance(params, Mapping):
             problem = "`params` must map the names of parameters to their values, as in {site: Oslo}."
-            raise RocreportError(document.explain(SpecError(problem, *at)))
+            raise document.error(problem, *at)
         values = parsing.from_mapping(params).value
         return cls([Setting(name, value, document, (*at, name)) for name, value in values.items()])
 

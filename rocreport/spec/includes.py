@@ -33,7 +33,7 @@ class Includes:
         return reduce(merged, self._layers([top]))
 
     def _layers(self, chain: Sequence[YamlDocument]) -> Iterator[YamlDocument]:
-        """From the lowest up."""
+        """The last document's includes at any depth, and then itself. Later ones override earlier ones."""
         document = chain[-1]
         if "include" in document.value:
             given = self.paths_in(chain)
@@ -56,8 +56,8 @@ class Includes:
             remedy = "Declare its parameter in this file, under `params`." if "{{" in name else remedy
             remedy = "For a report on each value of a list, add --each." if "[" in name else remedy
             raise SpecError(f"There is no spec at {quote(name)}. {remedy}")
-        if (real := path.resolve()) in (own.path for own in chain):
-            circle = " includes ".join([*(own.name for own in chain), os.path.normpath(shown)])
+        if (real := path.resolve()) in (parent.path for parent in chain):
+            circle = " includes ".join([*(parent.name for parent in chain), os.path.normpath(shown)])
             raise SpecError(f"These includes go round in a circle: {circle}. Remove one.")
         if real in self.files.values():
             return None
@@ -82,32 +82,32 @@ def merged(under: YamlDocument, over: YamlDocument) -> YamlDocument:
 
     def mapping(lower: dict[str, Any], upper: dict[str, Any], at: Keys) -> dict[str, Any]:
         origins.update({(*at, name): (under, (*at, name)) for name in lower if name not in upper})
-        made = lower | upper
+        result = lower | upper
         for name in lower.keys() & upper.keys() if at != ("params",) else ():
             below, above, path = lower[name], upper[name], (*at, name)
             if above is None:
-                del made[name]
+                del result[name]
             elif isinstance(below, dict) and isinstance(above, dict):
-                made[name] = mapping(below, above, path)
+                result[name] = mapping(below, above, path)
             elif path in (("jobs",), ("checks",)):
-                made[name] = items(_listed(below), _listed(above), name)
-        return made
+                result[name] = items(_listed(below), _listed(above), name)
+        return result
 
     def items(lower: list[Any], upper: list[Any], name: str) -> list[Any]:
         """A job with the id of an included one changes that one's options."""
-        made, ids = list(lower), list(map(_id_of, lower))
+        result, ids = list(lower), list(map(_id_of, lower))
         origins.update({(name, at): (under, (name, at)) for at in range(len(lower))})
         for at, item in enumerate(upper):
-            if (own := _id_of(item)) and own in ids:
-                ids[place := ids.index(own)] = None
+            if (job_id := _id_of(item)) and job_id in ids:
+                ids[place := ids.index(job_id)] = None
                 kept = {key: value for key, value in lower[place].items() if key not in item}
                 origins.update({(name, place, key): (under, (name, place, key)) for key in kept})
-                made[place] = kept | {key: value for key, value in item.items() if value is not None}
+                result[place] = kept | {key: value for key, value in item.items() if value is not None}
             else:
-                place = len(made)
-                made.append(item)
+                place = len(result)
+                result.append(item)
             origins[name, place] = over, (name, at)
-        return made
+        return result
 
     return YamlDocument(over.name, mapping(under.value, over.value, ()), origins=origins)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import listing, quote, suggest
+from rocreport.base.names import intended, listing, quote, suggest
 from rocreport.base.numbers import exact
 from rocreport.base.options import as_text
 
@@ -26,8 +26,8 @@ _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 def mistakes(
     error: ValidationError, model: type[BaseModel], data: Any, more_keys: Sequence[str] = ()
-) -> Iterator[tuple[SpecError, bool]]:
-    """One mistake for each place, and whether it lies in the key rather than in the value."""
+) -> Iterator[SpecError]:
+    """One mistake for each place in the spec."""
     places: dict[Keys, list[ErrorDetails]] = {}
     for detail in error.errors():
         places.setdefault(_path(detail, data), []).append(detail)
@@ -37,11 +37,11 @@ def mistakes(
         if specific and specific[0]["type"] == "extra_forbidden":
             known = [*_keys_at(model, path[:-1]), *(() if path[1:] else more_keys)]
             remedy = suggest(str(path[-1]), known, "keys")
-            yield SpecError(f"There is no key {quote(path[-1])} here. {remedy}", *path), True
+            yield SpecError(f"There is no key {quote(path[-1])} here. {remedy}", *path, on_key=True)
         elif specific:
-            yield SpecError(_specific(specific[0], path), *path), False
+            yield SpecError(_specific(specific[0], path), *path)
         elif not any(other[: len(path)] == path and other != path for other in places):
-            yield SpecError(_wrong_type(errors, path), *path), False
+            yield SpecError(_wrong_type(errors, path), *path, found=errors[0]["input"])
 
 
 def _path(error: ErrorDetails, data: Any) -> Keys:
@@ -79,8 +79,8 @@ def _wrong_type(errors: list[ErrorDetails], path: Keys) -> str:
             kinds.append(_TYPES[detail["type"]])
     expected = listing(dict.fromkeys([*map(quote, words), *kinds]), "or")
     problem = f"{_subject(path)} is {_shown(value)}, but must be {expected}."
-    hint = suggest(value, words) if isinstance(value, str) else ""
-    return f"{problem} {hint}" if hint.startswith("Did") else problem
+    meant = intended(value, words) if isinstance(value, str) else None
+    return f"{problem} Did you mean {quote(meant)}?" if meant else problem
 
 
 def _specific(error: ErrorDetails, path: Keys) -> str:
@@ -110,6 +110,7 @@ def _models(annotation: Any) -> list[type[BaseModel]]:
 
 
 def _keys_at(model: type[BaseModel], path: Keys) -> list[str]:
+    """The keys that the spec may have at this path."""
     models, skip = [model], False
     for part in map(str, path):
         fields = [inner.model_fields[part] for inner in models if part in inner.model_fields]

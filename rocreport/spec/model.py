@@ -101,26 +101,25 @@ class Spec:
 
     @property
     def variants(self) -> list["Spec"]:
-        """Itself, and the spec of each step of its sweeps."""
+        """This spec, and the spec at each value of each of its sweeps."""
         return [self, *(step.spec for swept in self.sweeps.values() for step in swept.steps)]
 
     @property
     def title(self) -> str:
-        return self.settings.title or (
-            Path(self.document.name).stem if Path(self.document.name).suffix else "Report"
-        )
+        file = Path(self.document.name)
+        return self.settings.title or (file.stem if file.suffix else "Report")
 
-    def report(self, mistake: SpecError, **where: Any) -> None:
-        if (problem := self.document.explain(mistake, **where)) not in self.problems:
+    def report(self, mistake: SpecError, *, line: int = 0) -> None:
+        if (problem := self.document.explain(mistake, line=line)) not in self.problems:
             self.problems.append(problem)
 
     def check(self, model: type[M], data: Any, at: Keys, more_keys: Sequence[str] = ()) -> M | None:
-        """`more_keys` may stand beside the model's own, so a mistyped key may have meant one of them."""
+        """Validates the data, or reports its mistakes. `more_keys` are further keys to suggest for a typo."""
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            for mistake, on_key in list(messages.mistakes(error, model, data, more_keys))[:20]:
-                self.report(mistake.under(*at), on_key=on_key)
+            for mistake in list(messages.mistakes(error, model, data, more_keys))[:20]:
+                self.report(mistake.under(*at))
             return None
 
 
@@ -203,7 +202,7 @@ def _add_job(spec: Spec, name: str, kind: type[Job], data: dict[str, Any]) -> No
 
 
 def _add_sweep(spec: Spec, name: str, parameter: str, values: list[Any]) -> None:
-    """A job whose sweep is at fault is not run at all."""
+    """Validates the job at each value. If any is at fault, the job is not run at all."""
     job, at = spec.jobs.pop(name), (*spec.places[name], "sweep", parameter)
     if parameter not in spec.params:
         raise SpecError(unknown_parameter(parameter, list(spec.params)), *at[2:])
@@ -232,25 +231,27 @@ def _add_sweep(spec: Spec, name: str, parameter: str, values: list[Any]) -> None
 
 
 def _key_of(value: Any) -> str:
-    """As it was typed, but without the noise in a number that was worked out."""
+    """A value's key in the results: as typed, but without the rounding noise of a computed float."""
     return str(float(f"{value:.12g}")) if type(value) is float else shown(value)
 
 
 def _variant(spec: Spec, name: str, document: Filled) -> Spec | None:
-    """None if the other value makes a mistake. What it leaves as it was is not validated again."""
+    """The spec at one value of a job's sweep, or None if that is at fault. Unchanged sources are reused."""
     data, usual, at = document.value, spec.document.value, spec.places[name]
     variant = replace(spec, document=document, sources=dict(spec.sources), jobs={}, layouts={}, sweeps={})
     job, sources = data["jobs"][at[1]], data.get("sources", {})
     if job.get("kind") != usual["jobs"][at[1]]["kind"] or sources.keys() != usual.get("sources", {}).keys():
         raise SpecError("A sweep cannot change the kind, or the names of the sources. Use --each.", "sweep")
     settings = variant.check(Settings, data, ())
-    changed = {own: given for own, given in sources.items() if given != usual["sources"][own]}
-    checked = {own: variant.check(SourceOptions, given, ("sources", own)) for own, given in changed.items()}
+    changed = {source: given for source, given in sources.items() if given != usual["sources"][source]}
+    checked = {
+        source: variant.check(SourceOptions, given, ("sources", source)) for source, given in changed.items()
+    }
     _add_job(variant, name, registry.load(job["kind"]), job)
     if not (settings and variant.jobs and all(checked.values())):
         return None
     variant.settings = settings
-    variant.sources |= {own: options for own, options in checked.items() if options}
+    variant.sources |= {source: options for source, options in checked.items() if options}
     if _privacy(variant) != _privacy(spec):
         raise SpecError(
             "A sweep cannot change `min_rows` or `public`, which hold for the whole report.", "sweep"
@@ -259,7 +260,7 @@ def _variant(spec: Spec, name: str, document: Filled) -> Spec | None:
 
 
 def _privacy(spec: Spec) -> object:
-    return spec.settings.min_rows, [own.public for own in spec.sources.values()]
+    return spec.settings.min_rows, [source.public for source in spec.sources.values()]
 
 
 def _check_id(name: str, spec: Spec) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rocreport.base import limits
-from rocreport.base.errors import Keys, RocreportError, SpecError
+from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote
 from rocreport.base.options import Ratio
 from rocreport.spec.given import Setting
@@ -28,10 +28,10 @@ def shown(value: Any) -> str:
 
 @dataclass
 class Params(Mapping[str, Any]):
-    """The parameters of a `document`, each worked out when it is first read, unless it is `given`.
+    """The parameters of a `document`. Each is evaluated when it is first read, unless it is `given`.
 
-    `uses` has the names that each value with an expression read, by its path. `copies` has the paths of the
-    values that are just one parameter.
+    It also records, by path in the spec, what messages need: `uses` has the parameters that each value read,
+    `copies` the values that are just one parameter, and `renamed` each computed key as it was written.
     """
 
     document: YamlDocument
@@ -71,17 +71,16 @@ class Params(Mapping[str, Any]):
         return self.document.origin(("params", name))
 
     def behind(self, paths: Sequence[Keys]) -> list[str]:
-        """The parameters that these values rest on, be it through other parameters."""
+        """The parameters that the values at these paths depend on, directly or through other parameters."""
         names = list(dict.fromkeys(name for path in paths for name in self.uses.get(path, ())))
         for name in names:
-            further = (
-                own for path, read in self.uses.items() if path[:2] == ("params", name) for own in read
-            )
-            names += (own for own in dict.fromkeys(further) if own not in names)
+            for path, read in self.uses.items():
+                if path[:2] == ("params", name):
+                    names += [other for other in read if other not in names]
         return names
 
     def filled(self, value: Any, path: Keys) -> Any:
-        """With its expressions worked out. What they give is data, and is not searched for more."""
+        """The value with its expressions evaluated. Their results are not searched for more expressions."""
         if isinstance(value, list):
             return [self.filled(item, (*path, at)) for at, item in enumerate(value)]
         if isinstance(value, dict):
@@ -90,15 +89,15 @@ class Params(Mapping[str, Any]):
         return self._text(value, path) if isinstance(value, str) and "{{" in value and not is_prose else value
 
     def _mapping(self, given: dict[str, Any], path: Keys) -> dict[str, Any]:
-        made = {}
+        mapping = {}
         for name, value in given.items():
-            own = shown(self._text(name, (*path, name, "{{"))) if "{{" in name else name
-            if own in made:
-                self._report(SpecError(f"Two keys here come to {quote(own)}. Keep one.", *path, name))
-            if own != name:
-                self.renamed[*path, own] = *path, name
-            made[own] = self.filled(value, (*path, name))
-        return made
+            key = shown(self._text(name, (*path, name, "{{"))) if "{{" in name else name
+            if key in mapping:
+                self._report(SpecError(f"Two keys here come to {quote(key)}. Keep one.", *path, name))
+            if key != name:
+                self.renamed[*path, key] = *path, name
+            mapping[key] = self.filled(value, (*path, name))
+        return mapping
 
     def _report(self, mistake: SpecError) -> None:
         self.problems.append(self.document.explain(mistake))
@@ -117,21 +116,19 @@ class Params(Mapping[str, Any]):
             is_copy = bool(_ONE_PARAMETER.fullmatch(text))
             pieces[1::2] = [self._evaluate(piece, may_be_null=is_copy) for piece in pieces[1::2]]
         except SpecError as mistake:
-            # Such a list was most likely meant to be taken one value at a time.
-            values = ((name, self._known.get(name)) for name in self.uses[path])
-            lists = [
-                name for name, own in values if isinstance(own, list) and quote(str(own)) in mistake.message
-            ]
-            hint = "".join(
-                f" For a report on each value of {quote(name)}, add --each {name}." for name in lists
-            )
-            self._report(SpecError(mistake.message + hint, *mistake.under(*path).path))
+            message = mistake.message
+            for name in self.uses[path]:
+                # A list that serves as a key was most likely meant to be taken one value at a time.
+                if isinstance(mistake.found, list) and self._known.get(name) == mistake.found:
+                    message += f" For a report on each value of {quote(name)}, add --each {name}."
+            self._report(SpecError(message, *path))
             return text
         finally:
             self._filling.pop()
         if _is_code(path):
             return _as_code(pieces)
-        self.copies |= {path} if is_copy else set()
+        if is_copy:
+            self.copies.add(path)
         return pieces[1] if is_whole else "".join(map(shown, pieces))
 
     def _evaluate(self, expression: str, *, may_be_null: bool) -> Any:
@@ -148,14 +145,12 @@ class Params(Mapping[str, Any]):
         self._characters += len(repr(value))
         if self._characters > limits.SPEC_BYTES:
             problem = f"The spec's expressions give more than the limit of {limits.SPEC_BYTES:,} characters"
-            raise RocreportError(
-                self.document.explain(SpecError(f"{problem}. Use fewer.", *self._filling[-1]))
-            )
+            raise self.document.error(f"{problem}. Use fewer.", *self._filling[-1])
         return value
 
 
 def _as_data(value: Any) -> Any:
-    """Of the types that YAML has. Text such as 1/3 becomes a number that still reads as it was typed."""
+    """The value in YAML's own types. Text such as 1/3 becomes a number that still prints as it was typed."""
     if isinstance(value, Mapping):
         return {str(name): _as_data(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -171,7 +166,7 @@ def _is_code(path: Keys) -> bool:
 
 
 def _as_code(pieces: Sequence[Any]) -> str:
-    """Code and values in turn. Each value becomes a literal, so that no text can change the code."""
+    """Joins code and values in turn. Each value becomes a literal, so that it cannot inject code."""
     code, open_quote = "", ""
     for at, piece in enumerate(pieces):
         if at % 2 == 0:
@@ -188,7 +183,7 @@ def _as_code(pieces: Sequence[Any]) -> str:
 
 
 def as_written(value: Any, braces: str = "{{") -> Any:
-    """With fractions as text again, and with these `braces` in place of two opening ones."""
+    """The value as a spec would write it: fractions as text, and `braces` in place of each `{{`."""
     if isinstance(value, dict):
         return {as_written(name, braces): as_written(item, braces) for name, item in value.items()}
     if isinstance(value, list):
@@ -198,42 +193,45 @@ def as_written(value: Any, braces: str = "{{") -> Any:
 
 @dataclass
 class Filled(YamlDocument):
-    """A spec whose expressions are worked out. A mistake in such a value leads back to its parameters."""
+    """A spec whose expressions are evaluated. A mistake in such a value is traced back to its parameters."""
 
     params: Params = field(kw_only=True)
 
-    def explain(self, mistake: SpecError, *, on_key: bool = False, line: int = 0) -> str:
+    def explain(self, mistake: SpecError, *, line: int = 0) -> str:
         params, path, message = self.params, mistake.path, mistake.message
         written = next(
             (params.renamed[at] + path[len(at) :] for at in params.renamed if path[: len(at)] == at), path
         )
-        on_key = on_key or (bool(path) and f"no column {quote(str(path[-1]))}" in message)
+        on_key = mistake.on_key or (bool(path) and f"no column {quote(str(path[-1]))}" in message)
+        # The expression that gave the faulty value, or else those inside that value. A whole job or source
+        # may well be at fault for another reason than its expressions.
         around = [at for at in params.uses if written[: len(at)] == at and not on_key]
-        # A whole job or source may well be at fault for another reason.
         within = [at for at in params.uses if at[: len(written)] == written and len(written) > 2]
         names = params.behind(around or within)
-        if around and len(read := params.uses[around[0]]) == 1:
-            document, at = params.origin(names.pop(0))
-            at += written[len(around[0]) :] if around[0] in params.copies and document.values else ()
-            told = f" The parameter {quote(read[0])} is used at {self.place(path)}."
-            if isinstance(params[read[0]], list) and " is a list, but " in message:
-                told += f" For a report on each of its values, add --each {read[0]}."
-            return document.explain(SpecError(message + told + self._values(names), *at))
-        if not len(params) and "{{" in message and "params" in message:
+        if around and len(params.uses[around[0]]) == 1:
+            name, *others = names
+            document, at = params.origin(name)
+            if around[0] in params.copies and document.values:
+                at += written[len(around[0]) :]
+            message += f" The parameter {quote(name)} is used at {self.place(path)}."
+            if isinstance(params[name], list) and isinstance(mistake.found, list):
+                message += f" For a report on each of its values, add --each {name}."
+            return document.explain(SpecError(message + self._values(others), *at))
+        if not len(params) and "{{" in message and "params" in message:  # It quotes an unfilled expression.
             message += " To use a parameter, declare it under `params`."
-        return super().explain(SpecError(message + self._values(names), *path), on_key=on_key, line=line)
+        return super().explain(SpecError(message + self._values(names), *path, on_key=on_key), line=line)
 
     def _values(self, names: Sequence[str]) -> str:
-        told = []
+        sentences = []
         for name in names[:5]:
             document, at = self.params.origin(name)
-            told.append(
+            sentences.append(
                 f" The parameter {quote(name)} is {quote(shown(self.params[name]))} ({document.place(at)})."
             )
-        return "".join(told)
+        return "".join(sentences)
 
     def naming(self, path: Keys) -> YamlDocument:
-        """The file that a path counts from: the one that spells it out."""
+        """The document that spells out the file name at this path. A relative name counts from its folder."""
         if path in self.params.copies:
             return self.params.origin(self.params.uses[path][0])[0]
         return self.origin(path)[0]

@@ -37,10 +37,11 @@ _USE_SINGLE = "Use single quotes, or a block that starts with |, so that backsla
 
 @dataclass
 class YamlDocument:
-    """`name` is what messages call the spec; `offset` is the line at which it starts inside another file.
+    """Parsed YAML, with the line and column of each of its `keys` and `values`.
 
-    `path` is its real file, and `folder` leads to that from the folder of the spec that includes it. One that
-    is put together from others has their parts' `origins`. In one that `is_data`, braces are text.
+    `name` is what messages call it, and `offset` the line at which it starts inside another file. `path` is
+    its real file, and `folder` the way there from the spec that includes it. A document that is merged from
+    others has the `origins` of its parts. If it `is_data`, braces in it are plain text.
     """
 
     name: str
@@ -63,17 +64,21 @@ class YamlDocument:
         return self, path
 
     def from_top(self, name: str) -> str:
-        """A path that it names, as the spec that includes it would write that."""
+        """A file's path in this document, as the spec that includes it would write that path."""
         is_relative = not (name.startswith(("~", "data:")) or "://" in name)
         return str(self.folder / name) if self.folder and is_relative else name
 
     def at(self, mark: _Mark, message: str) -> str:
         return f"{self.name}:{mark[0] + 1 + self.offset}:{mark[1] + 1}: {message}"
 
-    def explain(self, mistake: SpecError, *, on_key: bool = False, line: int = 0) -> str:
-        """The message with the nearest place that the spec has. `line` counts into a block."""
-        place = self.place(mistake.path, on_key=on_key, line=line)
+    def explain(self, mistake: SpecError, *, line: int = 0) -> str:
+        """The message, led by the nearest place in the spec. `line` is an offset into a block of text."""
+        place = self.place(mistake.path, on_key=mistake.on_key, line=line)
         return f"{place}: {mistake.message}" if has_spec() else mistake.message
+
+    def error(self, message: str, *path: str | int, on_key: bool = False) -> RocreportError:
+        """For a mistake that stops the spec from being read any further."""
+        return RocreportError(self.explain(SpecError(message, *path, on_key=on_key)))
 
     def place(self, path: Keys, *, on_key: bool = False, line: int = 0) -> str:
         document, path = self.origin(path)
@@ -131,7 +136,7 @@ def parse(text: str, name: str, offset: int = 0) -> YamlDocument:
 
 
 class _TabScanner(Scanner):
-    """YAML allows a tab between the things on a line, though not as indentation. ruamel allows neither."""
+    """YAML allows a tab between the tokens on a line, though not as indentation. ruamel allows neither."""
 
     def scan_to_next_token(self) -> None:
         super().scan_to_next_token()
@@ -221,22 +226,22 @@ class _Builder:
             yield event
 
     def mapping(self, path: Keys) -> dict[str, Any]:
-        own: dict[str, Any] = {}
+        entries: dict[str, Any] = {}
         for event in self.until(events.MappingEndEvent):
             if not isinstance(event, events.ScalarEvent):
                 remedy = "Put single quotes around text that starts with {{."
                 raise self.fail(event, f"A key must be plain text. {remedy}")
-            if event.value in own:
+            if event.value in entries:
                 first = self.document.keys[*path, event.value][0] + 1 + self.document.offset
                 problem = f"The key {quote(event.value)} is a duplicate of the one on line {first}"
                 raise self.fail(event, f"{problem}. Keep one.")
             self.document.keys[*path, event.value] = event.start_mark.line, event.start_mark.column
-            own[event.value] = self.node(next(self.stream), (*path, event.value))
-        merged = own["<<"] if isinstance(own.get("<<"), list) else [own.get("<<")]
+            entries[event.value] = self.node(next(self.stream), (*path, event.value))
+        merged = entries["<<"] if isinstance(entries.get("<<"), list) else [entries.get("<<")]
         if all(isinstance(part, dict) for part in merged):
-            del own["<<"]
-            return {name: value for part in [*reversed(merged), own] for name, value in part.items()}
-        return own
+            del entries["<<"]
+            return {name: value for part in [*reversed(merged), entries] for name, value in part.items()}
+        return entries
 
     def scalar(self, event: Any, path: Keys) -> Any:
         text: str = event.value
@@ -251,7 +256,7 @@ class _Builder:
 
 
 def plain_scalar(text: str) -> Any:
-    """What text without quotes stands for."""
+    """The value of unquoted text in YAML: a number, a boolean, null or the text itself."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if re.fullmatch(r"[-+]?([0-9]{1,30}|[0-9]{1,3}(_[0-9]{3}){1,9})", text):
@@ -276,7 +281,7 @@ def from_mapping(spec: Mapping[Any, Any]) -> YamlDocument:
         nonlocal count
         count += 1
         if problem := _too_large(count, depth):
-            raise RocreportError(YamlDocument("spec").explain(SpecError(problem)))
+            raise YamlDocument("spec").error(problem)
         value = value.tolist() if hasattr(value, "tolist") else value
         if isinstance(value, Mapping):
             return {as_text(plain(name, depth)): plain(item, depth + 1) for name, item in value.items()}

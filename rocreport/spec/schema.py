@@ -37,22 +37,22 @@ def _field_docs(model: type) -> dict[str, str]:
 
 class _Documented(GenerateJsonSchema):
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
-        made, docs = super().model_schema(schema), _field_docs(schema["cls"])
-        for name in docs.keys() & made.get("properties", {}).keys():
-            made["properties"][name]["description"] = docs[name]
-        return made
+        generated, docs = super().model_schema(schema), _field_docs(schema["cls"])
+        for name in docs.keys() & generated.get("properties", {}).keys():
+            generated["properties"][name]["description"] = docs[name]
+        return generated
 
 
 def _allow_expressions(part: JsonSchemaValue, definitions: JsonSchemaValue) -> None:
-    """Lets each value within this part be text with `{{ }}`. What describes a value stays outside."""
+    """Lets each value in this part be text with `{{ }}`. Titles and defaults stay outside the `anyOf`."""
 
     def widened(value: Any) -> Any:
         if not (isinstance(value, dict) and value):
             return value
         _allow_expressions(value, definitions)
         # In an `anyOf`, a wrong key or item would be blamed on the whole mapping or list.
-        if (own := value.get("type")) in ("object", "array"):
-            return value | {"type": [own, "string", *["null"] * (own == "object")], **_BRACES}
+        if (kind := value.get("type")) in ("object", "array"):
+            return value | {"type": [kind, "string", *["null"] * (kind == "object")], **_BRACES}
         if "$ref" in value and "properties" in definitions[value["$ref"].rpartition("/")[2]]:
             return value
         outside = {name: value.pop(name) for name in ("title", "description", "default") if name in value}
@@ -62,7 +62,7 @@ def _allow_expressions(part: JsonSchemaValue, definitions: JsonSchemaValue) -> N
     for name in part.keys() & {"items", "additionalProperties"}:
         part[name] = widened(part[name])
     if "properties" in part:
-        part["properties"] = {name: widened(deepcopy(own)) for name, own in part["properties"].items()}
+        part["properties"] = {name: widened(deepcopy(field)) for name, field in part["properties"].items()}
     for choice in part.get("anyOf", ()):
         _allow_expressions(choice, definitions)
 
@@ -99,8 +99,9 @@ def schema() -> dict[str, Any]:
     }
     for model in (root, *definitions.values()):
         _allow_expressions(model, definitions)
-    for model in (own for own in definitions.values() if "properties" in own):
-        model.update(type=["object", "string", "null"], **_BRACES)
+    for model in definitions.values():
+        if "properties" in model:
+            model.update(type=["object", "string", "null"], **_BRACES)
     definitions["Expression"] = {"type": "string", **_BRACES}
     del root["required"]  # A file that is included, or that includes others, need have no jobs.
     dialect = "https://json-schema.org/draft/2020-12/schema"

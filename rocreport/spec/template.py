@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
-from rocreport.base.errors import Keys, RocreportError, SpecError
+from rocreport.base.errors import Keys, RocreportError
 from rocreport.base.names import intended, quote, quoted, suggest
 from rocreport.base.options import as_text
 from rocreport.spec.given import Given, Setting
@@ -31,16 +31,18 @@ class Template:
         if not isinstance(top.value, dict):
             problem = "is empty" if top.value is None else "is not a mapping of keys to values"
             remedy = "It needs `sources:` and `jobs:`; `rocreport init` writes one."
-            raise RocreportError(top.explain(SpecError(f"The spec {problem}. {remedy}")))
+            raise top.error(f"The spec {problem}. {remedy}")
         self.top, self.given, self.in_includes = top, given, set[str]()
         self.includes = Includes(folder, self._included_by, notice)
         self.whole = reduce(_with_file, given.files, self.includes.under(top))
         self._refuse_misspelt()
 
     def _included_by(self, chain: Sequence[YamlDocument]) -> Any:
-        """A path can use the parameters of its own file, and of those that include that."""
+        """The last document's `include`. It can use the parameters of any document in the chain."""
         known = reduce(merged, reversed(chain))
-        params = _params(known, [own for own in self.given.params if own.name in _declared(known)])
+        params = _params(
+            known, [setting for setting in self.given.params if setting.name in _declared(known)]
+        )
         paths = chain[-1].value["include"]
         params.document = replace(known, origins={(): (known, ()), ("include",): (chain[-1], ("include",))})
         paths = params.filled(paths, ("include",)) if len(params) else paths
@@ -49,51 +51,53 @@ class Template:
         return paths
 
     def filled(self, *settings: Setting) -> Filled:
-        """With the given values, and then these."""
+        """The spec with its expressions evaluated. These settings override the given ones."""
         whole = self.whole
         params, value = _params(whole, [*self.given.params, *settings]), dict(whole.value)
         value.pop("include", None)
         if len(params):
             value["params"] = dict(params)
-            value |= {name: params.filled(own, (name,)) for name, own in value.items() if name != "params"}
+            value |= {name: params.filled(part, (name,)) for name, part in value.items() if name != "params"}
             _raise(params)
         origins = {path: (whole, written) for path, written in [((), ()), *params.renamed.items()]}
         filled = Filled(whole.name, value, origins=origins, params=params)
         for path, name in list(paths_in(value)):
-            if (own := filled.naming(path).from_top(name)) != name or path in params.uses:
-                filled.value = _replaced(filled.value, path, own)
+            if (located := filled.naming(path).from_top(name)) != name or path in params.uses:
+                filled.value = _replaced(filled.value, path, located)
         return filled
 
     def _refuse_misspelt(self) -> None:
         """A parameter that nothing reads, and that is spelt nearly as an included one, is a typo."""
-        own = _declared(self.top)
-        included = [name for name in _declared(self.whole) if name not in own]
-        for name in own if included else ():
+        declared = _declared(self.top)
+        included = [name for name in _declared(self.whole) if name not in declared]
+        for name in declared if included else ():
             if not re.search(rf"params\W+{name}\b", self.text) and (meant := intended(name, included)):
                 problem = f"Nothing uses the parameter {quote(name)}. Did you mean {quote(meant)}?"
-                raise RocreportError(self.top.explain(SpecError(problem, "params", name), on_key=True))
+                raise self.top.error(problem, "params", name, on_key=True)
 
     @cached_property
     def text(self) -> str:
-        """For finding the parameters that its expressions name, be they in values, checks or prose."""
+        """The whole spec as text, to search for the parameters that its values, checks and prose name."""
         return repr(self.whole.value)
 
     def as_built(self) -> Any:
         """The top spec's values, with the parameters that it was given."""
         settings = _params(self.whole, self.given.params).given
-        given = {name: as_written(own.value, "{{ '{{' }}") for name, own in settings.items()}
+        given = {name: as_written(setting.value, "{{ '{{' }}") for name, setting in settings.items()}
         value = self.top.value | ({"params": _declared(self.top) | given} if given else {})
-        for own in self.given.files:
-            source = value.get("sources", {}).get(own.name) or {}
-            source = source | {name: None for name in _TABLES if name in source} | {"file": str(own.value)}
-            value = value | {"sources": value.get("sources", {}) | {own.name: source}}
+        for setting in self.given.files:
+            source = value.get("sources", {}).get(setting.name) or {}
+            source = (
+                source | {name: None for name in _TABLES if name in source} | {"file": str(setting.value)}
+            )
+            value = value | {"sources": value.get("sources", {}) | {setting.name: source}}
         return value
 
 
 def listed(
     name: str, top: YamlDocument, folder: Path, given: Given, notice: Callable[[Path], object]
 ) -> list[Setting]:
-    """A setting for each value of a parameter that is a list. Several settings of it add up."""
+    """For `--each`: a setting for each value in a parameter's list. Several `--set` of it add up."""
     others, whole = [setting for setting in given.params if setting.name != name], top
     declared = _declared(top) if isinstance(top.value, dict) else {}
     # Includes are read only if the list needs them, since each of its values may pick other ones.
@@ -104,18 +108,26 @@ def listed(
         raise RocreportError(f"--each {name}: {unknown_parameter(name, list(params))}")
     usual = _declared(whole)[name]
     lists = [setting.like(usual, as_list=True) for setting in given.params if setting.name == name]
-    lists = [replace(own, value=own.value if isinstance(own.value, list) else [own.value]) for own in lists]
+    lists = [
+        setting if isinstance(setting.value, list) else replace(setting, value=[setting.value])
+        for setting in lists
+    ]
     lists = lists or [Setting(name, params[name], *params.origin(name))]
     _raise(params)
-    for own in (own for own in lists if not (isinstance(own.value, list) and own.value)):
-        problem = f"--each needs a list of values for {quote(name)}. Give one here, or with --set {name}=a,b."
-        raise RocreportError(own.document.explain(SpecError(problem, *own.path)))
+    for setting in lists:
+        if not (isinstance(setting.value, list) and setting.value):
+            remedy = f"Give one here, or with --set {name}=a,b."
+            raise setting.document.error(
+                f"--each needs a list of values for {quote(name)}. {remedy}", *setting.path
+            )
     settings = (
-        Setting(name, value, own.document, (*own.path, at) if own.document.values else own.path)
-        for own in lists
-        for at, value in enumerate(own.value)
+        Setting(
+            name, value, setting.document, (*setting.path, at) if setting.document.values else setting.path
+        )
+        for setting in lists
+        for at, value in enumerate(setting.value)
     )
-    return list({repr(as_written(own.value)): own for own in settings}.values())
+    return list({repr(as_written(setting.value)): setting for setting in settings}.values())
 
 
 def paths_in(spec: dict[str, Any]) -> Iterator[tuple[Keys, str]]:
@@ -124,8 +136,10 @@ def paths_in(spec: dict[str, Any]) -> Iterator[tuple[Keys, str]]:
     def entries(value: Any, pattern: Sequence[str], at: Keys) -> Iterator[tuple[Keys, Any]]:
         if not pattern:
             yield at, as_text(value)
-        for name, inner in value.items() if pattern and isinstance(value, dict) else ():
-            yield from entries(inner, pattern[1:], (*at, name)) if pattern[0] in ("*", name) else ()
+        elif isinstance(value, dict):
+            for name in value:
+                if pattern[0] in ("*", name):
+                    yield from entries(value[name], pattern[1:], (*at, name))
 
     for pattern in ("sources * file", "sources * files *", "sources * join file", "theme logo", "theme css"):
         for at, name in entries(spec, pattern.split(), ()):
@@ -134,7 +148,7 @@ def paths_in(spec: dict[str, Any]) -> Iterator[tuple[Keys, str]]:
 
 
 def _replaced(value: Any, path: Keys, new: Any) -> Any:
-    """A copy, since YAML's aliases share their values."""
+    """A copy with `new` at the path. Nothing is changed in place, since YAML's aliases share their values."""
     return value | {path[0]: _replaced(value[path[0]], path[1:], new)} if path else new
 
 
@@ -145,11 +159,11 @@ def _raise(params: Params) -> None:
 
 def _declared(document: YamlDocument) -> dict[str, Any]:
     if not isinstance(declared := document.value.get("params") or {}, dict):
-        problem = "`params` must map names to values, as in `params: {site: Lyon}`."
-        raise RocreportError(document.explain(SpecError(problem, "params")))
-    for name in (name for name in declared if not name.isidentifier()):
-        problem = f"The name {quote(name)} cannot be used in expressions. Use letters, digits and _."
-        raise RocreportError(document.explain(SpecError(problem, "params", name), on_key=True))
+        raise document.error("`params` must map names to values, as in `params: {site: Lyon}`.", "params")
+    for name in declared:
+        if not name.isidentifier():
+            problem = f"The name {quote(name)} cannot be used in expressions. Use letters, digits and _."
+            raise document.error(problem, "params", name, on_key=True)
     return declared
 
 
@@ -160,17 +174,20 @@ def unknown_parameter(name: str, declared: Sequence[str]) -> str:
 
 def _params(document: YamlDocument, settings: Sequence[Setting]) -> Params:
     declared = _declared(document)
-    for setting in (setting for setting in settings if setting.name not in declared):
-        raise setting.refusal(unknown_parameter(setting.name, list(declared)))
-    latest = {own.name: own for own in settings}
-    return Params(document, {name: own.like(declared[name]) for name, own in latest.items()})
+    for setting in settings:
+        if setting.name not in declared:
+            raise setting.refusal(unknown_parameter(setting.name, list(declared)))
+    latest = {setting.name: setting for setting in settings}
+    return Params(document, {name: setting.like(declared[name]) for name, setting in latest.items()})
 
 
 def _with_file(document: YamlDocument, setting: Setting) -> YamlDocument:
-    """A path without a name is for the only table. It counts from the current folder."""
+    """Applies one `--data`. Its path counts from the current folder, and needs no name for a lone table."""
     sources = document.value.get("sources")
     sources = sources if isinstance(sources, dict) else {}
-    tables = [name for name, own in sources.items() if not (isinstance(own, dict) and own.keys() & _MODELS)]
+    tables = [
+        name for name, value in sources.items() if not (isinstance(value, dict) and value.keys() & _MODELS)
+    ]
     if not (name := setting.name or (tables[0] if len(tables) == 1 else "")):
         raise setting.refusal(
             f"Say which source this is for, as in NAME=PATH. {suggest('', tables, 'tables')}"
@@ -182,7 +199,7 @@ def _with_file(document: YamlDocument, setting: Setting) -> YamlDocument:
         raise setting.refusal(f"The source {quote(name)} reads no table. {remedy}")
     if not str(setting.value):
         raise setting.refusal("The path is empty. Give that of a table.")
-    source = {key: own for key, own in source.items() if key not in _TABLES}
+    source = {key: value for key, value in source.items() if key not in _TABLES}
     source["file"] = str(Path(setting.value).expanduser().absolute())
     place = replace(setting.document, is_data=True), setting.path
     origins = {(): (document, ()), ("sources", name, "file"): place}
