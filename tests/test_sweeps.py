@@ -290,3 +290,11 @@ def test_a_curve_whose_corners_lie_on_another_is_still_its_own():
     source = {"label": "y", "scores": "{{ params.v }}", "public": True}
     report = rocreport.build(swept(source, {"kind": "roc"}, ["grade", "call"]), {"data": rows})
     assert "grey" not in report._draft.document().sections[0].shown_figures[0].caption
+
+
+def test_every_step_of_a_stacked_table_keeps_its_indented_rows():
+    rows = pl.DataFrame({"y": [0, 1] * 30, "x": range(60), "site": [*"abc"] * 20, "ward": [*"pqr"] * 20})
+    job = {"kind": "participants", "columns": ["{{ params.v }}"]}
+    report = rocreport.build(swept({"label": "y", "scores": "x"}, job, ["site", "ward"]), {"data": rows})
+    table = report._draft.sections["job"].tables["characteristics"]
+    assert [table.rows[at][1] for at in table.indented] == [*"abcpqr"]

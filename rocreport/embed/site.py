@@ -36,7 +36,7 @@ def excerpt(draft: Draft, job: str | None, show: Sequence[str] | None) -> Docume
         raise RocreportError(f"`show` picks from one job. Add `job` with {quoted(jobs, 'or')}.")
     whole = draft.document(jobs[0], [name for name in show if name not in _WORDS])
     (section,) = whole.sections
-    result = section.result if "findings" in show else replace(section.result, findings=())
+    result = section.result if "findings" in show else replace(section.result, findings=(), group_findings=())
     prose = section.prose if "text" in show else ()
     return replace(whole, sections=[replace(section, result=result, prose=prose)])
 

@@ -94,12 +94,16 @@ def _stacked(sweep: Sweep, family: Sequence[tuple[Step, Table]]) -> Table | None
     if title is None or not all(len({*names}) == len(names) and {*names} <= {*widest} for names in headings):
         return None
     rows: Rows = []
+    indented = []
     for (step, table), names in zip(family, headings, strict=True):
+        indented += [len(rows) + at for at in table.indented]
         records = (dict(zip(names, row, strict=True)) for row in table.rows)
         rows += [[step.label, *(record.get(name, "") for name in widest)] for record in records]
     footnote = " ".join(dict.fromkeys(table.footnote for _, table in family if table.footnote))
     columns = [sweep.heading_beside(widest), *widest]
-    return replace(family[0][1], title=title, columns=columns, rows=rows, footnote=footnote)
+    return replace(
+        family[0][1], title=title, columns=columns, rows=rows, indented=indented, footnote=footnote
+    )
 
 
 def _common_title(sweep: Sweep, family: Sequence[tuple[Step, Table]]) -> str | None:
