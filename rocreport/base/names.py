@@ -15,9 +15,9 @@ _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ tT]00:00(:00(\.0+)?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 # Names the groups that are too small to be shown apart.
 OTHER_GROUPS = "Other groups"
-# Ends the name of a group that such groups have joined.
+# Ends the name of a group that small groups were merged into.
 AND_OTHERS = " and others"
-# As a pattern: what the name of a column calls the individuals that a study's rows come from.
+# A regular expression for the words that a column's name may use for the individuals in a study.
 PERSONS = (
     "pa[ct]iente?|pat|pt|subject|subj|participant|proband|person|individual|respondent|user|customer|member"
     "|speaker|case|donor|animal|mouse|household|family"
@@ -32,7 +32,7 @@ _MOST_CHOICES = 40
 
 
 def key(name: str) -> str:
-    """What two spellings of a label or column share: no case, spacing or Unicode form; 1.0 is 1."""
+    """The form in which labels and columns are compared: case, spacing and Unicode form aside, 1.0 as 1."""
     return cased_key(name.casefold())
 
 
@@ -51,7 +51,7 @@ def words(name: str) -> str:
 
 
 def by_name(name: str) -> tuple[int, float, str]:
-    """Sorts numbers by size, then words by the alphabet."""
+    """A sort key: numbers by size, then words alphabetically."""
     text = key(name)
     return (0, float(text), "") if len(text) < 28 and _NUMERAL.fullmatch(text) else (1, 0.0, text)
 
@@ -107,11 +107,11 @@ def listing(items: Iterable[str], last: str = "and", most: int = 12) -> str:
 
 
 def in_one(titles: Iterable[str]) -> str:
-    """The words that they share once, and the others in a list: "Among women and men"."""
-    words = [re.findall(r"\s+|,(?!\d)|(?:[^\s,]|,(?=\d))+", own) for own in dict.fromkeys(titles)]
+    """Merges similar titles: "Among women" and "Among men" become "Among women and men"."""
+    words = [re.findall(r"\s+|,(?!\d)|(?:[^\s,]|,(?=\d))+", pieces) for pieces in dict.fromkeys(titles)]
     start = commonprefix(words)  # noqa: RUF071
-    end = commonprefix([own[len(start) :][::-1] for own in words])[::-1]  # noqa: RUF071
-    middles = ["".join(own[len(start) : len(own) - len(end)]) for own in words]
+    end = commonprefix([pieces[len(start) :][::-1] for pieces in words])[::-1]  # noqa: RUF071
+    middles = ["".join(pieces[len(start) : len(pieces) - len(end)]) for pieces in words]
     between = f"{middles[0]} to {middles[-1]}" if middles[4:] else listing(filter(None, middles))
     return "".join([*start, between, *end])
 
@@ -142,7 +142,9 @@ def intended(name: str, choices: Iterable[str]) -> str | None:
 
 def _nearest(name: str, choices: Iterable[str]) -> list[str]:
     spelt = {key(choice): choice for choice in choices}
-    return [spelt[own] for own in get_close_matches(key(name)[:200], list(spelt)[:2000], _MOST_CHOICES, 0.5)]
+    return [
+        spelt[match] for match in get_close_matches(key(name)[:200], list(spelt)[:2000], _MOST_CHOICES, 0.5)
+    ]
 
 
 def _likeness(first: str, second: str) -> float:
@@ -150,7 +152,7 @@ def _likeness(first: str, second: str) -> float:
 
 
 def _misspells(typed: list[str], meant: list[str]) -> bool:
-    """Word by word, since most letters of "true_positive" are those of "false_positive"."""
+    """Compares word by word, since most letters of "true_positive" are those of "false_positive"."""
     if len(typed) == len(meant):
         return all(map(_is_slip, typed, meant))
     first, second = "".join(typed), "".join(meant)
@@ -174,17 +176,17 @@ def _is_slip(typed: str, meant: str) -> bool:
 
 
 def is_bare(label: str) -> bool:
-    """Whether it is a code, such as 1 or true, that would not read as a name."""
+    """Whether a class's label is a code, such as 1 or true, that would not read as a name."""
     return bool(re.match(r"[+-]?[0-9.]+( or |,|$)", label)) or key(label) in ("true", "false", "yes", "no")
 
 
 def in_prose(label: str) -> str:
-    """A class in a sentence."""
+    """A class's label in a sentence: "malignant", but "class 1"."""
     return f"class {label}" if is_bare(label) else label
 
 
 def stopped(title: str) -> str:
-    """A title that leads into other text."""
+    """The text with a full stop, unless it already ends a sentence."""
     return title if title.endswith((".", "?", "!")) else f"{title}."
 
 

@@ -9,8 +9,8 @@ class Note:
     """A warning for the reader. `code` is stable, for programs.
 
     `advice` is for the author. Only the terminal shows it, so it may quote cells that identify people.
-    If the message quotes scores, `shared` takes its place in a report on a table that is not public.
-    `left_out` counts the rows whose loss it reports. `is_further` marks a note on measures not shown.
+    `shared` replaces a message that quotes scores, unless the table is public. `left_out` is the number of
+    rows that the note reports as dropped. A note that `is_further` concerns measures that the page omits.
     """
 
     code: str
@@ -23,7 +23,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Provenance:
-    """A source's notes and methods for one job. `scores` are those that the job took on two classes."""
+    """A source's notes and methods for one job. `scores` are those that the job judged on two classes."""
 
     source: str
     notes: Sequence[Note]

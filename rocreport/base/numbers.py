@@ -49,7 +49,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def exact(value: float) -> str:
-    """A number that the user typed, as typed."""
+    """A number that the user typed, with all its digits."""
     return number(value, 15)
 
 
@@ -75,12 +75,12 @@ def percent(value: float | None, places: int | None = None) -> str:
 
 
 def chance(value: float | None) -> str:
-    """A model's probability."""
+    """A model's exact probability, which has more decimals than an estimate."""
     return fixed(value, decimals(MODEL_PLACES))
 
 
 def as_percent(share: float) -> str:
-    """A share that the user typed."""
+    """A share that the user typed, as a percentage without rounding: 0.125 is 12.5%."""
     return f"{number(100 * share, 6)}%"
 
 
@@ -135,7 +135,7 @@ def digits_apart(values: Iterable[float], spread: float, least: int = 5) -> int:
 
 
 def round_up(risk: float) -> float:
-    """The next risk that makes a round end of an axis."""
+    """The risk, rounded up to a number that suits the end of an axis."""
     decade = 10.0 ** math.floor(math.log10(risk := max(risk, 1e-9)))
     return next(
         float(f"{lead * decade:.2g}") for lead in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if lead * decade >= risk

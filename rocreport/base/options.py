@@ -18,15 +18,16 @@ class Ratio(float):
 
     @classmethod
     def if_one(cls, value: Any) -> Any:
+        """A Ratio if the value is text such as "2/3", and otherwise the value itself."""
         if not (isinstance(value, str) and (parts := re.match(_FRACTION, value)) and float(parts[2])):
             return value
         return cls.spelt(float(parts[1]) / float(parts[2]), value)
 
     @classmethod
     def spelt(cls, number: float, text: str) -> Self:
-        made = cls(number)
-        made.text = text
-        return made
+        ratio = cls(number)
+        ratio.text = text
+        return ratio
 
     def __str__(self) -> str:
         return self.text

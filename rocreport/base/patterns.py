@@ -9,7 +9,7 @@ from rocreport.base.names import quote, quoted, suggest
 
 
 def checked(pattern: str, stands_for: str = "class") -> str:
-    """For a validator."""
+    """A validator: returns the pattern if it has exactly one star."""
     if pattern.count("*") != 1:
         remedy = f"Put one `*` where the {stands_for} stands, as in `p_*`"
         remedy += f", or map each {stands_for} to its column."
@@ -18,7 +18,7 @@ def checked(pattern: str, stands_for: str = "class") -> str:
 
 
 def fitting(pattern: str, names: Iterable[str]) -> dict[str, str]:
-    """The names that fit, in any letter case and in their own order, by what the star stands for."""
+    """The names that fit the pattern in any letter case, keyed by the text that the star stands for."""
     fits = re.compile("(.+)".join(map(re.escape, pattern.strip().split("*"))), re.IGNORECASE)
     return {match[1].strip(): match[0] for name in names if (match := fits.fullmatch(name.strip()))}
 

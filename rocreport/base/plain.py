@@ -6,7 +6,7 @@ from typing import Any
 
 
 def plain(value: Any, infinities: tuple[Any, Any] = (-math.inf, math.inf)) -> Any:
-    """Python's own types, with None for NaN, and `infinities` in place of the negative and positive one."""
+    """The value in JSON's types, with None for NaN and the pair `infinities` for minus and plus infinity."""
     if value is None or type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value)):
         return value
     value = value.tolist() if hasattr(value, "tolist") else value

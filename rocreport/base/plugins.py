@@ -25,8 +25,8 @@ def _with_version(package: Distribution) -> str:
 class Registry(Generic[T]):
     """The classes that installed packages provide, rocreport itself among them.
 
-    `synonyms` lead from other usual names to those of the entry points. `hints` do so for names that may
-    also mean something else, and are only proposed.
+    `synonyms` map other usual names to those of the entry points. `hints` do the same for ambiguous names,
+    which are suggested in a message but not accepted.
     """
 
     group: str
@@ -46,7 +46,7 @@ class Registry(Generic[T]):
         return self.own_name(name) in self.entries
 
     def own_name(self, name: str) -> str:
-        """That of the entry point. A plugin may take a synonym for a class of its own."""
+        """The entry point's name for this name or synonym. A plugin's own entry point wins over a synonym."""
         return name if name in self.entries else self.synonyms.get(name, name)
 
     def provider(self, name: str) -> str:

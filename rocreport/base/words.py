@@ -37,7 +37,7 @@ class Unit:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The names of the two classes. Under follow-up, they name the `horizon`."""
+    """The names of the two classes, and the `horizon` if the study has follow-up."""
 
     positive: str = ""
     negative: str = ""
@@ -73,7 +73,7 @@ class Outcome:
 
     @property
     def _are_nouns(self) -> bool:
-        """A class's name may be any part of speech, but one beside "no diabetes" is a noun."""
+        """Whether the names read as nouns. A name may be any word, but one beside "no diabetes" is a noun."""
         return self.negative.casefold().startswith("no ") or " = " in self.positive
 
     def members(self, unit: str, *, positive: bool = True) -> str:
@@ -87,5 +87,5 @@ class Outcome:
 
 
 def capitalised(text: str) -> str:
-    """With its first letter as a capital, and the others as they are."""
+    """The text with a capital first letter. Unlike `str.capitalize`, it leaves the other letters alone."""
     return text[:1].upper() + text[1:]

@@ -36,7 +36,7 @@ _DEVICES = re.compile(r"^(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORE
 
 @dataclass(frozen=True)
 class One:
-    """One report of a build. `title` has its values, and `target` is its file."""
+    """One report of a build. `title` names its parameters' values, and `target` is its file."""
 
     command: Build
     given: Given
@@ -57,14 +57,15 @@ def settings(
 
 
 def at(given: Given, picked: Sequence[Setting]) -> tuple[str, Given]:
-    """A title for one value of each parameter, and what is given with those."""
+    """For one value of each parameter: the report's title, and its settings."""
     values = {setting.name: shown(setting.value) for setting in picked}
-    files = [replace(own, value=_with(values, own.value)) for own in given.files]
+    files = [replace(file, value=_with(values, file.value)) for file in given.files]
     title = ", ".join(f"{name} = {quote(value)}" for name, value in values.items())
     return title, replace(given.and_params(*picked), files=files)
 
 
 def reports(whole: One, notice: Callable[[Path], object]) -> list[One]:
+    """A report for each combination of values, with those values in the names of its files."""
     command, target, names = whole.command, whole.target, list(dict.fromkeys(whole.command.each or ()))
     for (option, flag), name in product(_OUTPUTS.items(), names):
         if (path := getattr(command, option)) and f"{{{name}}}" not in str(path):
@@ -72,36 +73,36 @@ def reports(whole: One, notice: Callable[[Path], object]) -> list[One]:
             raise RocreportError(f"{flag} {path} would be the same file for each {name}. {remedy}")
     if command.output is None:
         target = target.with_stem("-".join([target.stem, *(f"{{{name}}}" for name in names)]))
-    lists, made, owners = settings(command.spec, names, whole.given, notice), [], dict[str, str]()
-    for picked in product(*(zip(own, _file_names(own), strict=True) for own in lists)):
+    lists, planned, owners = settings(command.spec, names, whole.given, notice), [], dict[str, str]()
+    for picked in product(*(zip(values, _file_names(values), strict=True) for values in lists)):
         slugs = {setting.name: slug for setting, slug in picked}
         title, given = at(whole.given, [setting for setting, _ in picked])
         paths: dict[str, Any] = {
-            own: Path(_with(slugs, str(path)))
-            for own in (*_OUTPUTS, "baseline")
-            if (path := getattr(command, own))
+            option: Path(_with(slugs, str(path)))
+            for option in (*_OUTPUTS, "baseline")
+            if (path := getattr(command, option))
         }
-        made.append(one := One(replace(command, **paths), given, Path(_with(slugs, str(target))), title))
-        for path in (one.target, *(paths[own] for own in _OUTPUTS if own in paths)):
+        planned.append(one := One(replace(command, **paths), given, Path(_with(slugs, str(target))), title))
+        for path in (one.target, *(paths[option] for option in _OUTPUTS if option in paths)):
             if (other := owners.setdefault(str(path).casefold(), title)) != title:
                 remedy = "In its name, part the values with a folder, or with another sign such as @."
                 raise RocreportError(f"{path} would be the file for {other}, and for {title}. {remedy}")
-    return made
+    return planned
 
 
 def run_all(tasks: Mapping[str, Callable[[], int]], verb: str) -> int:
-    """One that fails does not stop the others. Returns the exit code."""
-    codes, told = {}, set[str]()
+    """Runs every task, even after one fails, and returns the exit code."""
+    codes, printed = {}, set[str]()
     for title, task in tasks.items():
         say(f"For {title}:")
         try:
             codes[title] = task()
         except RocreportError as error:
-            say("It has the same mistakes." if str(error) in told else str(error), error=True)
-            told.add(str(error))
+            say("It has the same mistakes." if str(error) in printed else str(error), error=True)
+            printed.add(str(error))
             codes[title] = AT_FAULT
     for code, words in ((CHECK_FAILED, "A check failed in"), (AT_FAULT, f"Could not {verb}")):
-        if failed := [title for title, own in codes.items() if own == code]:
+        if failed := [title for title, outcome in codes.items() if outcome == code]:
             say(
                 f"{words} {len(failed):,} of {plural(len(codes), 'report')}: {'; '.join(failed)}.", error=True
             )

@@ -41,8 +41,8 @@ def run(command: Export) -> int:
         draft = Draft.of_file(command.spec, baseline=command.baseline, given=given).compute(progress)
         progress("Drawing")
         formats = list(dict.fromkeys(command.format or [Format.svg]))
-        made = export.files(draft, draft.jobs(command.job), formats, look)
-        files = {command.output / to_system(name): content for name, content in made.items()}
+        by_name = export.files(draft, draft.jobs(command.job), formats, look)
+        files = {command.output / to_system(name): content for name, content in by_name.items()}
         check_targets(files, draft.inputs)
         write_files(signed(files))
     code = print_outcome(draft)

@@ -59,7 +59,7 @@ def _create(files: Mapping[Path, bytes], spec: Path, then: str = "Next") -> list
 
 
 def typed_words(command: TableFlags) -> list[str]:
-    """The words of a command line that does the same as this one."""
+    """The command as it could be typed again, as a list of words."""
     words = ["rocreport", str(command.context.info_name)]
     for parameter in command.context.command.params:
         given = command.context.params.get(parameter.name or "")
@@ -104,7 +104,7 @@ def write_spec(request: Request, output: Path | None, command: Sequence[str]) ->
 
 
 def _with_guesses(request: Request, target: Path) -> FirstSpec:
-    """A spec is there to be edited, so a doubt gets its likeliest answer, marked as a guess."""
+    """A first spec in which each doubt has its likeliest answer, marked as a guess for the user to edit."""
     doubts: list[Doubt] = []
     while True:
         try:

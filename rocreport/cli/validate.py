@@ -17,7 +17,9 @@ def run(command: Validate) -> int:
     if not command.each:
         return _validate(command, given)
     cases = (each.at(given, picked) for picked in product(*each.settings(command.spec, command.each, given)))
-    return each.run_all({title: partial(_validate, command, own) for title, own in cases}, "validate")
+    return each.run_all(
+        {title: partial(_validate, command, settings) for title, settings in cases}, "validate"
+    )
 
 
 def _validate(command: Validate, given: Given) -> int:

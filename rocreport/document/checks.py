@@ -10,7 +10,7 @@ from rocreport.base.names import plural
 from rocreport.results.table import Table
 from rocreport.results.text import Cell, Estimate, Formatted
 
-# Of more values of one result than this, only the extremes are listed.
+# If a check reads one result in more groups than this, only the lowest and highest values are listed.
 _MOST_ALIKE = 12
 
 
@@ -33,7 +33,7 @@ class Check:
         """Each path with its value, in enough digits to tell apart the values that differ."""
         listed, between = _extremes(self.saw)
         ends = (value if isinstance(value, list) else [value] for value in listed.values())
-        values = {value for own in ends for value in own if isinstance(value, float)}
+        values = {value for pair in ends for value in pair if isinstance(value, float)}
         digits = 4
         while digits < 15 and (
             len({numbers.number(value, digits) for value in values}) < len(values)
@@ -63,7 +63,7 @@ class Check:
 
 
 def _extremes(saw: Mapping[str, Any]) -> tuple[dict[str, Any], list[list[Any]]]:
-    """Without the middle values of a result that many groups have, and then those, in order."""
+    """Where many groups have the same result, splits off the middle values as one sorted list each."""
     alike: dict[tuple[str, type], list[str]] = {}
     for path, value in saw.items():
         result = re.sub(r" \([^\]]*$|\[[^\[]*$", "", path).rpartition(".")[2]

@@ -131,8 +131,8 @@ def _serialise(element: Element, before: Element | None = None, after: Element |
     if element.tag == "mi" and text in _OPERATORS:
         element.tag = "mo"
     tag = element.tag if element.tag in _TAGS else "mrow"
-    own = {name: value for name, value in element.attrib.items() if name in _ATTRIBUTES}
-    attributes = _like_tex(element, text, before, after) | own
+    allowed = {name: value for name, value in element.attrib.items() if name in _ATTRIBUTES}
+    attributes = _like_tex(element, text, before, after) | allowed
     if font := _FONTS.get(attributes.get("mathvariant", "")):
         text = "".join(_in_font(letter, font) for letter in text)
         del attributes["mathvariant"]

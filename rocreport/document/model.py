@@ -28,7 +28,7 @@ def file_names(names: Iterable[str]) -> list[str]:
 
 
 def named_tables(tables: Sequence[Table]) -> dict[str, Table]:
-    """By file name."""
+    """The tables by names that are safe for files."""
     names = file_names(table.name for table in tables)
     return {name: replace(table, name=name) for table, name in zip(tables, names, strict=True)}
 
@@ -39,7 +39,7 @@ def without_step(name: str) -> str:
 
 
 def matching(wanted: str, names: Iterable[str]) -> list[str]:
-    """The name itself, at any step, or else its family: `groups` for `groups-age` and `groups-sex`."""
+    """The names that `wanted` picks: itself at any step, or else its family (`groups` for `groups-age`)."""
     names, (slug,) = list(names), file_names([wanted])
     same = [name for name in names if slug.casefold() in (name.casefold(), without_step(name).casefold())]
     return same or [name for name in names if name.casefold().startswith(f"{slug.casefold()}-")]
@@ -71,11 +71,11 @@ class Charts(UserDict[str, Any]):
 class Section:
     """One job. `parts` is what is shown, in order; `figures`, `tables` and `charts` hold all that exports.
 
-    A figure only names its charts. The ones to draw are in `charts`, which a caller may change.
-    `picked` says that the parts were asked for by name, so that none is to be folded away, and
-    `captioned` has the charts whose caption is the spec's. It is no mistake to ask for a part that is
-    `withheld` for privacy. A `folded` section opens on request. One that `repeats` another but for its groups
-    says only what it found of those.
+    A figure only names its charts. The charts themselves are in `charts`, which a caller may change.
+    `picked` says that the spec's `show` named the parts, so none is folded away. `captioned` names the charts
+    whose caption comes from the spec. `withheld` tells whether a name is that of a part which is withheld
+    for privacy, and so no mistake to ask for. A `folded` section opens on request. A section that `repeats`
+    an earlier one except for its groups shows only its results on the groups.
     """
 
     id: str
@@ -102,7 +102,7 @@ class Section:
 
     @property
     def leading_findings(self) -> list[str | Sentence]:
-        """The first on the groups, and the first on all rows."""
+        """The first finding on the groups, and the first on all rows."""
         return [*self.result.group_findings[:1], *self._own_findings[:1]]
 
     @property
@@ -122,7 +122,7 @@ class Section:
         return [self.charts[name] for figure in self.shown_figures for name in figure.charts]
 
     def with_current_charts(self) -> "Section":
-        """A chart that a caller has added is a figure after the others, and one that it removed is gone."""
+        """The section after a caller's changes to `charts`. An added chart becomes its last figure."""
         known = {name for figure in self.figures for name in figure.charts}
         if known == self.charts.keys():
             return self
@@ -143,7 +143,7 @@ class Section:
                 yield replace(part, charts=dict.fromkeys(names))
 
     def showing(self, names: Sequence[str]) -> "Section":
-        """With only these parts, in this order. A name that a chart and a table share gives both."""
+        """The section with only these parts, in order. A name that a chart and a table share gives both."""
         known = list(dict.fromkeys([*self.charts, *(table.name for table in self.tables.values())]))
         picked: list[str] = []
         mistakes = []
@@ -170,12 +170,12 @@ class Section:
         return parts
 
     def _caption(self, figure: Figure, names: Collection[str]) -> str:
-        """A kind's caption speaks of its usual charts, so any other choice goes by their own descriptions."""
+        """A kind's caption describes its usual charts. Any other choice gets the charts' descriptions."""
         if set(names) == figure.without_extras().charts.keys() or figure.charts.keys() & self.captioned:
             return figure.caption
-        own = [self.charts.spec(name).get("description") for name in names]
-        texts = [stopped(text) for text in own if isinstance(text, str)]
-        return " ".join(texts) if len(texts) == len(own) else figure.caption
+        descriptions = [self.charts.spec(name).get("description") for name in names]
+        texts = [stopped(text) for text in descriptions if isinstance(text, str)]
+        return " ".join(texts) if len(texts) == len(descriptions) else figure.caption
 
 
 def _title_of(spec: Spec) -> str:

@@ -38,7 +38,7 @@ _PARSER.inline.ruler.before("emphasis", "value", _value_rule)
 
 @dataclass
 class Prose:
-    """Parses text against the results. `mistakes` holds each one with the line of the text that it is on."""
+    """Parses text and fills in results. `mistakes` collects each mistake with its line in the text."""
 
     results: Mapping[str, Any]
     assets: Assets

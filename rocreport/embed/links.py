@@ -47,7 +47,7 @@ def linked_files(run: Run) -> Iterator[Path]:
 
 
 def _folders(run: Run) -> list[Path]:
-    """Those of the spec, and of the files that it includes."""
+    """The folders of the spec and of the files that it includes."""
     return [run.spec.folder, *(path.parent for path in run.spec.template.includes.files.values())]
 
 
@@ -97,7 +97,7 @@ class Links:
         return {"target": "_parent", "href": "../" * (host.assets.count("/") + 1) + address}
 
     def _target(self, path: str) -> Path:
-        """From the page if that finds a file, or else from the spec. A built page's name finds its source."""
+        """The linked file, looked for beside the page and then the spec. `x.html` also finds `x.md`."""
         choices = [_file(folder, path) for folder in (self.host.folder, *_folders(self.run))]
         for choice in choices:
             page = str(choice).removesuffix(".html")
@@ -106,7 +106,7 @@ class Links:
         return choices[0]
 
     def _download(self, file: Path, link: str) -> dict[str, str]:
-        """The frame itself carries a document that the site lacks. Any other link stays as its text."""
+        """Embeds a document that the site lacks as a download. A link to any other file becomes text."""
         lead = (
             f"{self.run.spec.document.name} links to {names.quote(unquote(link))}, which is not in the site"
         )

@@ -55,7 +55,7 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
 
     @event_priority(-100)
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, files: Files) -> None:
-        """`--dirty` skips a page that is newer than its source, whatever its data did, so age ours."""
+        """`--dirty` skips a page that is newer than its source even if its data changed, so backdate ours."""
         for file in files.documentation_pages() if self._dirty else ():
             built = Path(file.abs_dest_path)
             if built.is_file() and re.search(rb"<iframe class=.?rocreport", built.read_bytes()):
@@ -120,12 +120,12 @@ class Plugin(BasePlugin):  # type: ignore[type-arg, no-untyped-call]
         return server
 
     def _watch(self, folder: "tempfile.TemporaryDirectory[str]") -> None:
-        told = None
+        reported = None
         with folder:
             while not self._stop.wait(_POLL_SECONDS):
                 built = self._stamps
-                if (now := stamp(built)) not in (built, told):
-                    told = now
+                if (now := stamp(built)) not in (built, reported):
+                    reported = now
                     Path(folder.name, "changed").write_text(str(time.time()))
 
     def on_shutdown(self) -> None:

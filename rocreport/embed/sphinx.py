@@ -4,7 +4,6 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -60,6 +59,13 @@ class Embedding(NamedTuple):
             raise RocreportError(f"{error} {remedy}") from None
         given = Given.of_mapping(parsed.value, parsing.YamlDocument(":params:"))
         return _sites[app].from_file(app.srcdir / self.spec, given)
+
+    def warn(self, message: str) -> None:
+        _log.warning(message, location=self.place)
+
+    def report(self, error: RocreportError) -> None:
+        """Logs the error, since Sphinx would print an exception with its traceback."""
+        _log.error(printable(f"This rocreport directive failed.\n{error}"), location=self.place)
 
 
 class Placeholder(nodes.General, nodes.Element):
@@ -117,7 +123,9 @@ def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
-    _embeddings(env).update({page: own for page, own in _embeddings(other).items() if page in docnames})
+    _embeddings(env).update(
+        {page: embeddings for page, embeddings in _embeddings(other).items() if page in docnames}
+    )
 
 
 def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
@@ -127,11 +135,10 @@ def _compute(app: Sphinx, env: BuildEnvironment) -> list[str]:
         stamps: Stamps = {}
         for embedding in _embeddings(env)[page]:
             try:
-                with glyphs.checked(partial(_log.warning, location=embedding.place)):
+                with glyphs.checked(embedding.warn):
                     excerpt(embedding.draft(app), embedding.job, embedding.show)
             except RocreportError as error:
-                # Sphinx would print an exception with its traceback.
-                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=embedding.place)
+                embedding.report(error)
                 env.reread_always.add(page)
                 app.statuscode = 1
             stamps |= site.stamps.get((app.srcdir / embedding.spec).resolve(), {})
@@ -161,22 +168,20 @@ def _resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
                 frame = site.frame(draft, embedding.job, embedding.show, _host(app, docname, embedding))
                 node.replace_self(nodes.raw("", frame, format="html"))
             else:
-                with glyphs.checked(partial(_log.warning, location=embedding.place)):
-                    made = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
-                for part in made:
+                with glyphs.checked(embedding.warn):
+                    stills = _stills(app, embedding).of(excerpt(draft, embedding.job, embedding.show))
+                for part in stills:
                     if isinstance(part, nodes.figure | nodes.table):
                         doctree.set_id(part)  # The EPUB writer warns of one without an id.
-                node.replace_self(made)
+                node.replace_self(stills)
         except RocreportError as error:
             if embedding.page not in app.env.reread_always:  # Or else it was reported when the page was read.
-                _log.error(printable(f"This rocreport directive failed.\n{error}"), location=embedding.place)
+                embedding.report(error)
             app.statuscode = 1
             node.parent.remove(node)
 
 
 def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
-    warn = partial(_log.warning, location=embedding.place)
-
     def link(address: str) -> str:
         parts = urlsplit(address)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(embedding.page), unquote(parts.path)))
@@ -186,7 +191,7 @@ def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
             url = app.builder.get_relative_uri(docname, target)
             return f"{url.partition('#')[0]}#{parts.fragment}" if parts.fragment else url
         if suffix in app.config.source_suffix:
-            warn(f"The spec's prose links to {quote(address)}, which is no page.")
+            embedding.warn(f"The spec's prose links to {quote(address)}, which is no page.")
         return address
 
     def publishes(file: Path) -> bool:
@@ -194,7 +199,7 @@ def _host(app: Sphinx, docname: str, embedding: Embedding) -> Host:
         return app.env.path2doc(file) in app.env.found_docs or any(map(file.is_relative_to, copied))
 
     url = app.builder.get_target_uri(docname).partition("#")[0]
-    return Host(url, _FOLDER, (app.srcdir / embedding.page).parent, link, publishes, warn)
+    return Host(url, _FOLDER, (app.srcdir / embedding.page).parent, link, publishes, embedding.warn)
 
 
 def _stills(app: Sphinx, embedding: Embedding) -> Stills:

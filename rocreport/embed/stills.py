@@ -40,23 +40,25 @@ class Stills:
 
     def of(self, document: Document) -> list[nodes.Node]:
         outline = Outline(document, _WIDTH, _HEIGHT, numbered=False)
-        made: list[nodes.Node] = []
+        parts: list[nodes.Node] = []
         for section in document.sections:
             if section.title and document.sections[1:]:
-                made.append(nodes.rubric("", "", *self._text(section.title)))
-            made += self._all(outline.section(section, 1))
-        return made + [nodes.paragraph("", "", *self._text(document.parameters))] * bool(document.parameters)
+                parts.append(nodes.rubric("", "", *self._text(section.title)))
+            parts += self._all(outline.section(section, 1))
+        if document.parameters:
+            parts.append(nodes.paragraph("", "", *self._text(document.parameters)))
+        return parts
 
     def _all(self, outline: Iterable[Node]) -> list[nodes.Node]:
-        made: list[nodes.Node] = []
+        parts: list[nodes.Node] = []
         for node in outline:
             if node.kind == "text":
-                made += self._text(node.text)
+                parts += self._text(node.text)
             elif node.kind == "link" and not re.match("[a-z]+:", node.text):  # To a page of the site.
-                made += self._all(node.children)
+                parts += self._all(node.children)
             elif node.kind != "rule":
-                made.append(self._element(node, self._all(node.children)))
-        return made
+                parts.append(self._element(node, self._all(node.children)))
+        return parts
 
     def _element(self, node: Node, children: list[nodes.Node]) -> nodes.Node:
         match node.kind:
@@ -97,7 +99,9 @@ class Stills:
 
     def _text(self, text: str) -> list[nodes.Node]:
         pieces = enumerate(_NOT_TEXT.split(text) if self.latex else [text])
-        return [nodes.math(own, _as_math(own)) if at % 2 else nodes.Text(own) for at, own in pieces if own]
+        return [
+            nodes.math(part, _as_math(part)) if at % 2 else nodes.Text(part) for at, part in pieces if part
+        ]
 
     def _words(self, caption: Caption) -> list[nodes.Node]:
         return self._text(f"{caption.lead} {'(Continued.)' if caption.continued else caption.text}".strip())

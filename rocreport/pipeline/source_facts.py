@@ -44,7 +44,7 @@ def _source(catalog: Catalog, name: str, analysed: Sequence[str]) -> Source:
     with suppress(NeedsRows):
         source.size()
     check_dictionary(source, catalog.options[name].dictionary)
-    tables = [own.table(name) for own in catalog.by_horizon(name)]
+    tables = [at_horizon.table(name) for at_horizon in catalog.by_horizon(name)]
     return Source(name, source.origin, horizons.facts(tables, analysed))
 
 

@@ -34,10 +34,10 @@ class AddedValue:
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """The `coefficients` start with the intercept, and `digits` of each reproduce the risks.
+    """A fitted logistic model. `coefficients` start with the intercept, and need `digits` digits.
 
-    `validation` says which rows judge the fit, `fitted_to` words those that made it, and `remarks` say how
-    to read its terms. One that an earlier job has is not `shown`.
+    `validation` is a sentence on the rows that judge the fit, `fitted_to` names the rows that it was fitted
+    to, and `remarks` say how to read its terms. It is not `shown` if an earlier job shows it.
     """
 
     score: str
@@ -56,9 +56,9 @@ class Equation:
         return [self.validation, *self.verdict()] if self.shown else []
 
     def verdict(self) -> Iterator[str]:
-        """Which inputs add to the others."""
-        named = {own: f"{own.title} ({p_value(own.p_adjusted, named=True)})" for own in self.tests}
-        clear = [text for own, text in named.items() if own.p_adjusted < 1 - self.confidence]
+        """A sentence on which inputs add information to the others, if any were tested."""
+        named = {test: f"{test.title} ({p_value(test.p_adjusted, named=True)})" for test in self.tests}
+        clear = [text for test, text in named.items() if test.p_adjusted < 1 - self.confidence]
         unclear = listing((text for text in named.values() if text not in clear), "or")
         lead = f"given the other inputs of {self.title},"
         lead = f"At {self.horizon}, {lead}" if self.horizon else capitalised(lead)
@@ -75,21 +75,28 @@ class Equation:
             return number(value, self.digits).replace(",", "")
 
         intercept, *slopes = self.coefficients
-        terms = (f" {'−' if own.value < 0 else '+'} {spelt(abs(own.value))} × {own.term}" for own in slopes)
+        terms = (
+            f" {'−' if slope.value < 0 else '+'} {spelt(abs(slope.value))} × {slope.term}" for slope in slopes
+        )
         return f"1 / (1 + exp(−({spelt(intercept.value)}{''.join(terms)})))"
 
     def table(self) -> Table:
         rows: list[list[Cell]] = []
-        for at, own in enumerate(self.coefficients):
-            term = f"{own.term} ({own.unit})" if own.unit else own.term
-            ends = own.interval and [_odds_ratio(end) for end in own.interval]
-            ratio = Estimate(_odds_ratio(own.value), ends, 2) if at else Formatted(None, "")
-            rows.append([term, Estimate(own.value, own.interval), ratio, p_cell(own.p)])
+        for at, coefficient in enumerate(self.coefficients):
+            term = f"{coefficient.term} ({coefficient.unit})" if coefficient.unit else coefficient.term
+            ends = coefficient.interval and [_odds_ratio(end) for end in coefficient.interval]
+            ratio = Estimate(_odds_ratio(coefficient.value), ends, 2) if at else Formatted(None, "")
+            rows.append(
+                [term, Estimate(coefficient.value, coefficient.interval), ratio, p_cell(coefficient.p)]
+            )
         interval, at_horizon = f"({level(self.confidence)} CI)", f" at {self.horizon}" * bool(self.horizon)
         headings = ["Term", f"Coefficient {interval}", f"Odds ratio {interval}", "p, unadjusted"]
-        told = [f"From {self.fitted_to}, the predicted risk{at_horizon} is {self.formula}.", *self.remarks]
+        sentences = [
+            f"From {self.fitted_to}, the predicted risk{at_horizon} is {self.formula}.",
+            *self.remarks,
+        ]
         name, title = f"equation-{self.score}", f"The equation of {self.title}{at_horizon}"
-        return Table(name, title, headings, rows, shown=self.shown, footnote=" ".join(told))
+        return Table(name, title, headings, rows, shown=self.shown, footnote=" ".join(sentences))
 
 
 def _odds_ratio(coefficient: float) -> float:

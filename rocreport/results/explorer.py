@@ -62,7 +62,7 @@ class Explorer:
 
 
 def round_stops(low: float, high: float, about: int, *include: float) -> list[float]:
-    """Round numbers between two ends, and some that must be among them."""
+    """A slider's stops: `about` so many round numbers from `low` to `high`, and those to `include`."""
     rough = (high - low) / about
     unit = 10.0 ** math.floor(math.log10(rough))
     step = unit * min((1, 2, 5, 10), key=lambda lead: abs(math.log(lead * unit / rough)))

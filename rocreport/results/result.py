@@ -19,10 +19,11 @@ from rocreport.results.tidy import Tidy
 class Figure:
     """Altair charts under one caption, by names that are unique in the job.
 
-    A function in place of a chart makes it when it is first needed. A figure that is not `shown` stays off
-    the page unless the spec asks for it, but exports all the same. A `folded` one is detail, which a page
-    opens on request and a manuscript puts in its supplement. The charts named in `extras` stay off the page
-    too, and the caption is of the others. One `of_groups` leads its section.
+    A chart may be given as a function, which is called when the chart is first needed. A figure that is not
+    `shown` stays off the page unless the spec asks for it, but is still exported. A `folded` figure is
+    detail: a page opens it on request, and a manuscript puts it in the supplement. The charts named in
+    `extras` stay off the page, and the caption does not describe them. A figure `of_groups` compares groups,
+    and leads its section.
     """
 
     title: str
@@ -36,7 +37,7 @@ class Figure:
 
     def without_extras(self) -> "Figure":
         return replace(
-            self, charts={name: own for name, own in self.charts.items() if name not in self.extras}
+            self, charts={name: chart for name, chart in self.charts.items() if name not in self.extras}
         )
 
 
@@ -80,17 +81,17 @@ class Step:
     slug: str
 
     def part_name(self, name: str) -> str:
-        """The name of its own chart or table: `curves-at-5` at a horizon, `curves-at_0_5` for a parameter."""
+        """A chart's or table's name at this step: `curves-at-5` for a horizon, or `curves-at_0_5`."""
         return f"{name}-at{self.slug}"
 
     def heading(self, title: str) -> str:
-        """The title of one of its figures or tables, which must name the step."""
+        """A figure's or table's title, with the step added unless it names the step already."""
         return title if self.title in title else f"{title}, at {self.title}"
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A job that was run at each value of a `column`: the horizon, or a parameter. `axis` titles those."""
+    """A job that was run at each value of a `column`: the horizon, or a parameter. `axis` is its title."""
 
     column: str
     axis: str
@@ -99,7 +100,7 @@ class Sweep:
 
     @property
     def key(self) -> str:
-        """The key in the results under which the steps stand."""
+        """The key under which the results file has the steps."""
         return "sweep" if self.of_parameter else self.plural
 
     @property
@@ -132,12 +133,12 @@ class Sweep:
         return len(inner.few) if (inner := self.steps[-1].result.sweep) else 1
 
     def tag(self, step: Step, taken: Collection[str]) -> dict[str, float | str]:
-        """The step as one more column. A parameter whose name is `taken` goes by `params.NAME`."""
+        """The step as a column's name and value. The name is `params.NAME` if the plain one is `taken`."""
         return {f"params.{self.column}" if self.column in taken else self.column: step.value}
 
     @property
     def few(self) -> Sequence[Step]:
-        """Those that a sentence or the headlines give: all of up to three, or else the first and the last."""
+        """The steps that sentences and headlines give: all of up to three, or else the first and the last."""
         return self.steps if len(self.steps) <= 3 else [self.steps[0], self.steps[-1]]
 
 
@@ -146,14 +147,15 @@ class Result:
     """What a job found. It holds no rows, so it can be described and drawn without its source.
 
     `values` go to the results file and to expressions. `tidy` and `details` go to the job's own `describe`
-    and `charts`. `findings` and `headlines` come most important first. `methods` is a paragraph, or its
-    sentences. `sources` say what was read; without them, the job is taken to have read its own scores.
-    `group_findings` lead the others. `further_methods` are of the measures that the page leaves out,
-    unless the spec picks its parts. The `merged_groups` of the exact result are too small to be shown apart.
+    and `charts`. `findings` and `headlines` come most important first, and `group_findings` go before
+    `findings`. `methods` is a paragraph, or a list of its sentences. `further_methods` describe the measures
+    that the page omits unless the spec asks for them. `sources` say what was read; without them, the job is
+    taken to have read its own scores. A result with a `sweep` joins the results of its steps.
 
-    `single_rows` names the frames, tables and charts that hold single rows. Unless the source is public,
-    those frames and tables are withheld, and those charts become pictures. `disclosures` tell the reader of
-    anything else that may show a single row. A result with a `sweep` joins those of its steps.
+    For privacy, `single_rows` names the frames, tables and charts that hold single rows. Unless the source
+    is public, those frames and tables are withheld, and those charts become pictures. `disclosures` tell the
+    reader of anything else that may show a single row. `merged_groups` names the groups that were too small
+    to be shown apart.
     """
 
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -184,13 +186,15 @@ class Result:
 
     @property
     def frames(self) -> dict[str, pl.DataFrame]:
-        """All but the estimates, by name."""
-        own = self.follow_up
-        followed = {"incidence": own.curves, "at_risk": own.marks} if own else {}
-        frames = self.tidy.frames.items()
-        return {
-            name: rows for name, rows in frames if rows.height and name not in self.single_rows
-        } | followed
+        """The frames that may be shared, by name. The estimates are not among them."""
+        frames = {
+            name: rows
+            for name, rows in self.tidy.frames.items()
+            if rows.height and name not in self.single_rows
+        }
+        if self.follow_up:
+            frames |= {"incidence": self.follow_up.curves, "at_risk": self.follow_up.marks}
+        return frames
 
     @property
     def sentences(self) -> list[str]:

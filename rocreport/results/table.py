@@ -16,12 +16,12 @@ Rows = list[list[Cell]]
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under headings, whole: a writer breaks them into pages.
+    """A whole table. A writer may break it into pages.
 
     `name` ends the name of its CSV file. A cell of None shows as "undefined". A `folded` table is detail,
-    which a page opens on request. One that `leads` comes before the figures. One that is not `shown` stays
-    off the page unless the spec asks for it, but exports. One `of_groups` stands with the figures of groups.
-    The rows at the positions in `indented` belong to the last row above them that is not.
+    which a page opens on request. A table that `leads` comes before the figures. One that is not `shown`
+    stays off the page unless the spec asks for it, but is still exported. One `of_groups` goes with the
+    figures that compare groups. `indented` has the positions of rows that belong under the row above them.
     """
 
     name: str
@@ -37,7 +37,7 @@ class Table:
 
     @classmethod
     def of(cls, name: str, title: str, columns: Mapping[str, Sequence[Cell]], **options: Any) -> "Table":
-        """From the cells under each heading."""
+        """A table from a mapping of each heading to its column of cells."""
         return cls(name, title, list(columns), list(zip(*columns.values(), strict=True)), **options)
 
     def tidy(self) -> list[tuple[str, list[Any]]]:
@@ -53,7 +53,7 @@ class Table:
         return columns
 
     def frame(self) -> pl.DataFrame:
-        """The columns of `tidy`. A heading that repeats gets an underscore."""
+        """The columns of `tidy` as a frame. A heading that repeats gets an underscore."""
         columns: dict[str, pl.Series] = {}
         for name, values in self.tidy():
             while name in columns:

@@ -39,7 +39,7 @@ class Formatted:
 
 
 class Sentence:
-    """Text and estimates in a row. A writer sets the estimates' digits; `str` keeps their own.
+    """A finding made of text and estimates, so that a writer can set the estimates' digits and style.
 
     An estimate reads "0.731 (95% CI 0.630 to 0.833)".
     """

@@ -22,18 +22,18 @@ PARITY, EQUALISED_ODDS = "demographic_parity", "equalised_odds"
 
 
 def frame(**columns: Any) -> pl.DataFrame:
-    """From arrays or lists, where one value stands for a whole column."""
+    """A frame from arrays or lists. A single value fills its column, and NaN becomes null."""
     return pl.DataFrame(columns, strict=False, nan_to_null=True)
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """One under the other, with nulls where a frame lacks a column."""
+    """The frames one under another, with nulls where a frame lacks a column."""
     filled = [piece for piece in frames if piece.height]
     return _with_text_keys(pl.concat(filled, how="diagonal_relaxed", rechunk=True) if filled else frame())
 
 
 def from_records(records: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
-    """From entries of the results, where an interval `auc_ci` becomes `auc_low` and `auc_high`."""
+    """A frame from entries of the results. An interval `auc_ci` becomes `auc_low` and `auc_high`."""
     rows = []
     for record in records:
         rows.append(row := dict(record))
@@ -74,9 +74,10 @@ class MeasureLabel:
 
 @dataclass(frozen=True)
 class Repeats:
-    """Readers, runs or imputations. `noun` is what one is called, and `counts` has each mean's number.
+    """The readers, runs or imputations that estimates are means over.
 
-    `titles` has each one's by name, or none if some are too small to be shown one by one.
+    `noun` is what one is called, and `counts` how many went into each mean. `titles` maps their names to
+    their titles, and is empty if some are too small to be shown one by one.
     """
 
     noun: str
@@ -91,14 +92,15 @@ class Repeats:
 class Tidy:
     """One frame of `estimates`, named `frames` of curves and counts, and what their keys stand for.
 
-    `by` names the `groups` in prose, and `periods` says that they are spans of time.
-    Where estimates have a further column, such as a threshold, `at` gives its default value.
-    If `weighted`, counts are sums of weights. If not `on_rows`, they are a model's
-    probabilities. Each step of a curve, and each bin, has at least `min_rows` rows. Sentences call the rows
-    by their `unit`, and the two classes by the `outcome`. The `further` measures stay off the page.
-    `group_titles` and `class_titles` lead from the data's spellings to the names in the frames. With
-    `repeats`, estimates and counts are means over those, and the column `repeat` has each one's estimates.
-    The `scores` may be rival models, as `score_noun` says, and may all be compared with a `reference`.
+    Groups: `by` names the `groups` in prose, and `periods` says that they are spans of time.
+    Estimates: `at` has the default value of any further column, such as a threshold. The `further` measures
+    stay off the page. With `repeats`, estimates and counts are means, and the column `repeat` marks each
+    repeat's own estimates.
+    Counts: they are sums of weights if `weighted`, and a model's probabilities if not `on_rows`. Each step
+    of a curve, and each bin, has at least `min_rows` rows.
+    Words: sentences call the rows by their `unit`, and the two classes by the `outcome`. `group_titles` and
+    `class_titles` map the data's spellings to the names in the frames. `score_noun` says whether the
+    `scores` are rival models, and `reference` names any score that all others are compared with.
     """
 
     estimates: pl.DataFrame = field(default_factory=ESTIMATES.to_frame)
@@ -157,7 +159,7 @@ class Tidy:
 
     @property
     def amounts(self) -> str:
-        """Follows the title of a table of counts, to say what they are if they are not plain ones."""
+        """Ends the title of a table of counts, if they are means over repeats or sums of weights."""
         mean = f", as means over the {self.repeats}" if self.repeats else ""
         return mean or ", in sums of weights" * self.weighted
 
@@ -230,7 +232,7 @@ class Series:
         return self.tidy._by_key.get(_key(self.name, self.group, measure, {**self.tidy.at, **self.of}))
 
     def value(self, measure: str) -> Any:
-        """None where it is undefined."""
+        """The measure's estimate as a number, or None if it is undefined."""
         return (self.record(measure) or {}).get("value")
 
     def estimate(self, measure: str, places: int = 3) -> Estimate:
@@ -244,13 +246,15 @@ class Series:
     def is_fixed(self) -> bool:
         """Whether its estimates are the same in every repeat, as a model's are for all readers."""
         repeats = [self.at(repeat=name) for name in self.tidy.repeats.titles] if self.tidy.repeats else []
-        return len({tuple(map(own.value, self.tidy.measures)) for own in repeats}) == 1
+        return len({tuple(map(series.value, self.tidy.measures)) for series in repeats}) == 1
 
     def in_repeats(self, measure: str) -> dict[str, Estimate]:
         """Its estimate in each repeat that has one, by the repeat's title. A fixed score has none."""
         titles = self.tidy.repeats.titles if self.tidy.repeats and not self.is_fixed else {}
-        own = {title: self.at(repeat=name) for name, title in titles.items()}
-        return {title: series.estimate(measure) for title, series in own.items() if series.record(measure)}
+        repeats = {title: self.at(repeat=name) for name, title in titles.items()}
+        return {
+            title: series.estimate(measure) for title, series in repeats.items() if series.record(measure)
+        }
 
     def pooled(self, measure: str) -> Record | None:
         """The measure's row of the frame `pooled`, if its groups could be pooled."""
@@ -258,9 +262,9 @@ class Series:
         return next((row for row in rows if row["measure"] == measure and row["estimate"] is not None), None)
 
     def out_of_bag(self, measure: str) -> Estimate | None:
-        """Its value on rows kept out of the choice of the cut-off, if these rows chose that."""
-        unseen = self.at(variant="out_of_bag").estimate(measure)
-        return None if unseen.value is None else unseen
+        """The estimate on rows that were kept out of choosing the cut-off, if the job chose one."""
+        estimate = self.at(variant="out_of_bag").estimate(measure)
+        return None if estimate.value is None else estimate
 
     def headline(
         self, measure: str, title: str | None = None, of: str | None = None, places: int = 3

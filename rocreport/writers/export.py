@@ -31,16 +31,16 @@ class Look:
 
 
 def files(draft: "Draft", jobs: Iterable[str], formats: Sequence[str], look: Look) -> dict[str, bytes]:
-    """By file name. All but the host page's script start with their job's id."""
-    made = {"rocreport.js": runtime.asset("host.js").encode()} if "js" in formats else {}
+    """The exported files by name. All names but that of the host page's script start with a job's id."""
+    contents = {"rocreport.js": runtime.asset("host.js").encode()} if "js" in formats else {}
     for section in (draft.sections[name] for name in jobs):
         if {*formats} & {"json", *_PICTURES}:
-            made |= {f"{section.id}-{name}": content for name, content in _charts(section, formats, look)}
+            contents |= {f"{section.id}-{name}": content for name, content in _charts(section, formats, look)}
         for name, table in section.tables.items() if "csv" in formats else ():
-            made[f"{section.id}-{name}.csv"] = tables.to_csv(table)
+            contents[f"{section.id}-{name}.csv"] = tables.to_csv(table)
         if "html" in formats:
-            made[f"{section.id}.html"] = page.frame(draft.document(section.id)).encode()
-    return dict(sorted(made.items()))
+            contents[f"{section.id}.html"] = page.frame(draft.document(section.id)).encode()
+    return dict(sorted(contents.items()))
 
 
 def _charts(section: Section, formats: Sequence[str], look: Look) -> Iterator[tuple[str, bytes]]:

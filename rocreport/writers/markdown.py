@@ -32,7 +32,7 @@ def report(document: Document, folder: str) -> tuple[bytes, dict[str, bytes]]:
 
 
 def pull_request(document: Document) -> bytes:
-    """Short enough for a comment. The last checks give way first, and then the ends of long texts."""
+    """A summary that fits a comment. To fit, it drops the last checks, and then cuts long texts."""
     checks, longest = len(document.checks), _LONGEST_TEXT
     while len(comment := _comment(document, checks, longest)) > _COMMENT_BYTES:
         if checks > _FEWEST_CHECKS:
@@ -55,12 +55,12 @@ def _shortened(node: Node, longest: int) -> Node:
         return replace(node, children=[Node("text", text=f"{node.plain[:longest]}…")])
     text = f"{node.text[:longest]}…" if len(node.text) > longest else node.text
     return replace(
-        node, text=text, children=node.children and [_shortened(own, longest) for own in node.children]
+        node, text=text, children=node.children and [_shortened(child, longest) for child in node.children]
     )
 
 
 def _tex(tex: str) -> str:
-    """In the spellings that GitHub takes, and without comments, which would swallow a joined line."""
+    """The TeX in spellings that GitHub takes, and without comments, which would swallow a joined line."""
 
     def respelt(token: re.Match[str]) -> str:
         if token[1] is not None:
@@ -129,7 +129,9 @@ class _MarkdownWriter:
         for number, item in enumerate(node.children, node.number):
             marker = "- " if node.kind == "bullet_list" else f"{number}. "
             # In a list GitHub shows fenced math as code.
-            blocks = (Node("paragraph", [own]) if own.kind == "math_block" else own for own in item.children)
+            blocks = (
+                Node("paragraph", [child]) if child.kind == "math_block" else child for child in item.children
+            )
             items.append(_indent(self.blocks(blocks), marker, " " * len(marker)))
         return "\n".join(items)
 

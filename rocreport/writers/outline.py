@@ -124,12 +124,12 @@ def _grid(
     rows: Iterable[Sequence[str | Node]], aligns: Sequence[str], caption: Caption | None = None
 ) -> Node:
     """A table, whose first row is its header."""
-    made = [Node("row", [_line("cell", cell) for cell in row]) for row in rows]
-    return Node("table", made, aligns=aligns, caption=caption)
+    nodes = [Node("row", [_line("cell", cell) for cell in row]) for row in rows]
+    return Node("table", nodes, aligns=aligns, caption=caption)
 
 
 def _entries(table: Table) -> int:
-    """Indented rows count with the row that they belong to."""
+    """The number of rows, where indented ones count with the row that they belong to."""
     return len(table.rows) - len(table.indented)
 
 
@@ -138,20 +138,20 @@ def _name(section: Section) -> str:
 
 
 def _pointer(captions: Sequence[Caption]) -> Node:
-    """One sentence for all that a section has in the supplement."""
+    """A sentence that points to the section's figures and tables in the supplement."""
     ranges = []
     for label in ("Figure", "Table"):
-        if own := [f"S{caption.number}" for caption in captions if caption.label == label]:
-            span = f"{own[0]} to {own[-1]}" if own[2:] else listing(own)
-            ranges.append(f"{label}s {span}" if own[1:] else f"{label} {span}")
+        if labels := [f"S{caption.number}" for caption in captions if caption.label == label]:
+            span = f"{labels[0]} to {labels[-1]}" if labels[2:] else listing(labels)
+            ranges.append(f"{label}s {span}" if labels[1:] else f"{label} {span}")
     if captions[1:] or not captions[0].title:
         return _line("paragraph", f"For more detail, see {listing(ranges)}.")
     return _line("paragraph", f"For more detail, see {ranges[0]}: {stopped(captions[0].title)}")
 
 
 def _from_markdown(node: SyntaxTreeNode, level: int) -> list[Node]:
-    """`level` is that of the largest headings."""
-    children = [made for child in node.children for made in _from_markdown(child, level)]
+    """Prose as the outline's nodes. `level` is the level that its largest headings get."""
+    children = [converted for child in node.children for converted in _from_markdown(child, level)]
     match node.type:
         case "root" | "inline" | "thead" | "tbody":
             return children
@@ -192,7 +192,8 @@ class Outline:
         yield _line("title", document.title)
         if document.subtitle:
             yield _line("subtitle", document.subtitle)
-        yield from [_line("paragraph", document.parameters)] * bool(document.parameters)
+        if document.parameters:
+            yield _line("paragraph", document.parameters)
         # Text without a title would otherwise read as a part of the summary.
         opening = list(takewhile(lambda section: not section.title, document.sections))
         for section in opening:
@@ -239,7 +240,8 @@ class Outline:
             verdict = ": the check failed" if failed else ": the check passed"
         # A piece of its own, so that it stays if a long title is cut.
         yield Node("heading", [_text(self.document.title), _text(verdict if checks else "")], number=2)
-        yield from [_line("paragraph", self.document.parameters)] * bool(self.document.parameters)
+        if self.document.parameters:
+            yield _line("paragraph", self.document.parameters)
         yield from self._checks(most_checks)
         yield from self._headlines()
         yield from self._changes(most)
@@ -249,7 +251,7 @@ class Outline:
             yield _line("paragraph", f"The report has {plural(len(warnings) - most, 'more warning')}.")
 
     def _warnings(self, notes: Iterable[Note], here: Section | None = None) -> Iterator[Node]:
-        """Those that the file has not given yet."""
+        """The notes that have not been given earlier in the file, as warnings."""
         for note in notes:
             if note.message not in self._warned:
                 self._warned.add(note.message)
@@ -259,7 +261,7 @@ class Outline:
         """The sections that a warning concerns, unless the place where it stands makes that clear."""
         concerned, spared = list[str](), list[str]()
         for section in self.document.sections:
-            if any(own.message == note.message for own in section.notes):
+            if any(other.message == note.message for other in section.notes):
                 concerned.append(_name(section))
             elif section.result.values:
                 spared.append(_name(section))
@@ -340,9 +342,9 @@ class Outline:
         description = " ".join(dict.fromkeys(chart.get("description") or figure.title for chart in charts))
         name = f"{section.id}-{next(iter(figure.charts))}"
         for at, sheet in enumerate(sheets.paginate(charts, self.width, self.height)):
-            own = replace(caption, text="", continued=True) if at else caption
+            sheet_caption = replace(caption, text="", continued=True) if at else caption
             file = f"{name}.{at + 1}" if at else name
-            yield Node("figure", text=_text(description).text, name=file, sheet=sheet, caption=own)
+            yield Node("figure", text=_text(description).text, name=file, sheet=sheet, caption=sheet_caption)
 
     def _table(self, table: Table, caption: Caption) -> Iterator[Node]:
         if len(table.rows) > TABLE_ROWS:

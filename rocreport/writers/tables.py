@@ -95,7 +95,9 @@ def blocks(table: Table, text: Callable[[Cell], str], room: float = ROOM) -> lis
 def _packed(needs: list[float], first: int, free: float, most: int) -> list[list[int]]:
     groups: list[list[int]] = [[]]
     for at in range(first, len(needs)):
-        if groups[-1] and (len(groups[-1]) == most or sum(needs[own] for own in [*groups[-1], at]) > free):
+        if groups[-1] and (
+            len(groups[-1]) == most or sum(needs[column] for column in [*groups[-1], at]) > free
+        ):
             groups.append([])
         groups[-1].append(at)
     return groups

@@ -46,7 +46,7 @@ def _base64(content: bytes) -> str:
 
 
 def _stressed(finding: str | Sentence) -> str:
-    """With its estimates in bold and their intervals quieter, for a reader who skims."""
+    """A finding with its estimates in bold and their intervals muted, for a reader who skims."""
     if not isinstance(finding, Sentence):
         return finding
     parts = []
@@ -60,12 +60,12 @@ def _stressed(finding: str | Sentence) -> str:
 
 
 def _environment(folder: Path | None) -> jinja2.Environment:
-    own = jinja2.PackageLoader("rocreport.templates", "")
+    built_in = jinja2.PackageLoader("rocreport.templates", "")
     if folder and not folder.is_dir():
         remedy = "Give the one that holds your templates."
         raise RocreportError(f"--templates: {folder} is not a folder. {remedy}")
     # Under `base/`, an override can extend the template that it replaces.
-    loaders: list[jinja2.BaseLoader] = [jinja2.PrefixLoader({"base": own}), own]
+    loaders: list[jinja2.BaseLoader] = [jinja2.PrefixLoader({"base": built_in}), built_in]
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(folder), *loaders] if folder else loaders),
         autoescape=True,

@@ -43,7 +43,7 @@ def _longer_line(value: Cell) -> str:
 
 
 def _class(table: Table, column: int, *, stacked: bool) -> str:
-    """`text` wraps, and `left` is for names, or for values of which only some have an interval."""
+    """A column's CSS class: `text` wraps, and `left` is for names or where only some have an interval."""
     cells = [row[column] for row in table.rows]
     if tables.is_text(table, column):
         return "text" if any(len(str(value)) > tables.SHORT_TEXT for value in cells) else "left"
@@ -52,7 +52,7 @@ def _class(table: Table, column: int, *, stacked: bool) -> str:
 
 
 def cell(value: Cell, has_brackets: object = False) -> str:
-    """An interval, or any closing bracket if it `has_brackets`, is set apart to take a line of its own."""
+    """A cell's HTML. Its interval, or a last bracket if it `has_brackets`, can take a line of its own."""
     if has_brackets and isinstance(value, str) and len(halves := tables.halves(value)) == 2:
         return Markup("{} <span>{}</span>").format(*map(cell, halves))
     if isinstance(value, str):  # CSS alone could only let every word break anywhere.

@@ -135,11 +135,11 @@ class _WordWriter:
     def _list(self, node: Node) -> None:
         self.depth += 1
         ordered = node.kind == "ordered_list"
-        own = new_list(self.file, ordered=ordered, start=node.number, depth=self.depth)
+        list_id = new_list(self.file, ordered=ordered, start=node.number, depth=self.depth)
         for item in node.children:
             paragraph, rest = self.paragraph("List Number" if ordered else "List Bullet"), list(item.children)
             marker = paragraph._p.get_or_add_pPr().get_or_add_numPr()
-            marker.get_or_add_ilvl().val, marker.get_or_add_numId().val = 0, own
+            marker.get_or_add_ilvl().val, marker.get_or_add_numId().val = 0, list_id
             if rest and rest[0].kind == "paragraph":
                 self._line(paragraph, rest.pop(0).children)
             self.blocks(rest, "List Continue")
@@ -167,10 +167,10 @@ class _WordWriter:
             column.width = Pt(width)
         last, is_nested = len(node.children) - 1, _is_nested(node)
         for at, row in enumerate(node.children):
-            made = table.add_row()
+            word_row = table.add_row()
             for setting in ("cantSplit",) if at else ("cantSplit", "tblHeader"):
-                made._tr.get_or_add_trPr().append(parse_xml(f"<w:{setting} {W}/>"))
-            for cell, content, align in zip(made.cells, row.children, node.aligns, strict=True):
+                word_row._tr.get_or_add_trPr().append(parse_xml(f"<w:{setting} {W}/>"))
+            for cell, content, align in zip(word_row.cells, row.children, node.aligns, strict=True):
                 paragraph = cell.paragraphs[0]
                 # By its id, since looking the name up for each cell is slow.
                 paragraph._p.style = "TableText"

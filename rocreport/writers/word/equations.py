@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
 
 def as_text(mathml: str) -> list[Piece] | None:
-    """Math that needs no equation, such as x₁ = 2, as journals want it: in the line's own font."""
+    """Simple math, such as x₁ = 2, as text in the line's own font, as journals want. Otherwise None."""
     tree = fromstring(mathml)
     for element in tree.iter():
         scripts = [node for node in element.iter() if node.tag in ("msub", "msup")]

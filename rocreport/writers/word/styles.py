@@ -66,8 +66,8 @@ def _add_styles(styles: Any) -> None:
             base = styles["Caption" if name == "Table Caption" else "Normal"]
             styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = base
         style = styles[name]
-        for own in style.element.xpath("w:rPr | w:pPr/w:pBdr"):
-            own.getparent().remove(own)
+        for element in style.element.xpath("w:rPr | w:pPr/w:pBdr"):
+            element.getparent().remove(element)
         style.font.name = "Courier New" if name == "Code Block" else "Arial"
         style.font.size, style.font.bold = Pt(size), bold or None
         style.font.color.rgb = RGBColor.from_string(colour)
@@ -98,12 +98,12 @@ def add_field(paragraph: Any, instruction: str, value: str, *, bold: bool = Fals
 def new_list(file: Any, *, ordered: bool, start: int, depth: int) -> int:
     """Adds a list with its own numbering, and returns its id."""
     numbering = file.part.numbering_part.element
-    own = 1 + max(map(int, numbering.xpath("w:abstractNum/@w:abstractNumId")))
+    list_id = 1 + max(map(int, numbering.xpath("w:abstractNum/@w:abstractNumId")))
     form, text = ("decimal", "%1.") if ordered else ("bullet", "•")
     level = (
         f'<w:lvl w:ilvl="0"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/>'
         f'<w:pPr><w:ind w:left="{400 * depth}" w:hanging="400"/></w:pPr></w:lvl>'
     )
-    definition = parse_xml(f'<w:abstractNum {W} w:abstractNumId="{own}">{level}</w:abstractNum>')
+    definition = parse_xml(f'<w:abstractNum {W} w:abstractNumId="{list_id}">{level}</w:abstractNum>')
     numbering.xpath("w:abstractNum")[-1].addnext(definition)
-    return int(numbering.add_num(own).numId)
+    return int(numbering.add_num(list_id).numId)
