@@ -37,7 +37,7 @@ class Includes:
         document = chain[-1]
         if "include" in document.value:
             given = self.paths_in(chain)
-            for at, name in enumerate(_listed(given)):
+            for at, name in enumerate(as_list(given)):
                 try:
                     included = self._read(name, chain)
                 except SpecError as mistake:
@@ -90,7 +90,7 @@ def merged(under: YamlDocument, over: YamlDocument) -> YamlDocument:
             elif isinstance(below, dict) and isinstance(above, dict):
                 result[name] = mapping(below, above, path)
             elif path in (("jobs",), ("checks",)):
-                result[name] = items(_listed(below), _listed(above), name)
+                result[name] = items(as_list(below), as_list(above), name)
         return result
 
     def items(lower: list[Any], upper: list[Any], name: str) -> list[Any]:
@@ -112,7 +112,7 @@ def merged(under: YamlDocument, over: YamlDocument) -> YamlDocument:
     return YamlDocument(over.name, mapping(under.value, over.value, ()), origins=origins)
 
 
-def _listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

@@ -11,7 +11,7 @@ from rocreport.base.errors import Keys, RocreportError
 from rocreport.base.names import intended, quote, quoted, suggest
 from rocreport.base.options import as_text
 from rocreport.spec.given import Given, Setting
-from rocreport.spec.includes import Includes, merged
+from rocreport.spec.includes import Includes, as_list, merged
 from rocreport.spec.params import Filled, Params, as_written
 from rocreport.spec.parsing import YamlDocument
 
@@ -40,9 +40,7 @@ class Template:
     def _included_by(self, chain: Sequence[YamlDocument]) -> Any:
         """The last document's `include`. It can use the parameters of any document in the chain."""
         known = reduce(merged, reversed(chain))
-        params = _params(
-            known, [setting for setting in self.given.params if setting.name in _declared(known)]
-        )
+        params = _known_params(known, self.given.params)
         paths = chain[-1].value["include"]
         params.document = replace(known, origins={(): (known, ()), ("include",): (chain[-1], ("include",))})
         paths = params.filled(paths, ("include",)) if len(params) else paths
@@ -87,9 +85,8 @@ class Template:
         value = self.top.value | ({"params": _declared(self.top) | given} if given else {})
         for setting in self.given.files:
             source = value.get("sources", {}).get(setting.name) or {}
-            source = (
-                source | {name: None for name in _TABLES if name in source} | {"file": str(setting.value)}
-            )
+            source = source | dict.fromkeys(name for name in _TABLES if name in source)
+            source["file"] = str(setting.value)
             value = value | {"sources": value.get("sources", {}) | {setting.name: source}}
         return value
 
@@ -103,22 +100,19 @@ def listed(
     # Includes are read only if the list needs them, since each of its values may pick other ones.
     if name not in declared or "{{" in repr(declared[name]):
         whole = Template(top, folder, Given(others), notice).whole
-    params = _params(whole, [setting for setting in others if setting.name in _declared(whole)])
+    params = _known_params(whole, others)
     if name not in params:
         raise RocreportError(f"--each {name}: {unknown_parameter(name, list(params))}")
     usual = _declared(whole)[name]
     lists = [setting.like(usual, as_list=True) for setting in given.params if setting.name == name]
-    lists = [
-        setting if isinstance(setting.value, list) else replace(setting, value=[setting.value])
-        for setting in lists
-    ]
+    lists = [replace(setting, value=as_list(setting.value)) for setting in lists]
     lists = lists or [Setting(name, params[name], *params.origin(name))]
     _raise(params)
     for setting in lists:
         if not (isinstance(setting.value, list) and setting.value):
-            remedy = f"Give one here, or with --set {name}=a,b."
+            problem = f"--each needs a list of values for {quote(name)}"
             raise setting.document.error(
-                f"--each needs a list of values for {quote(name)}. {remedy}", *setting.path
+                f"{problem}. Give one here, or with --set {name}=a,b.", *setting.path
             )
     settings = (
         Setting(
@@ -179,6 +173,11 @@ def _params(document: YamlDocument, settings: Sequence[Setting]) -> Params:
             raise setting.refusal(unknown_parameter(setting.name, list(declared)))
     latest = {setting.name: setting for setting in settings}
     return Params(document, {name: setting.like(declared[name]) for name, setting in latest.items()})
+
+
+def _known_params(document: YamlDocument, settings: Sequence[Setting]) -> Params:
+    """Ignores settings that the document does not declare, since a file that is yet to be read may."""
+    return _params(document, [setting for setting in settings if setting.name in _declared(document)])
 
 
 def _with_file(document: YamlDocument, setting: Setting) -> YamlDocument:
