@@ -29,12 +29,13 @@ from rocreport.sources.shape.joins import PREFIX
 from rocreport.sources.shape.lazy_counts import LazyCounts
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.scan import Inputs, Scan
-from rocreport.sources.shape.stores import InMemory, Store, Streamed
+from rocreport.sources.shape.stores import InMemory, Store
+from rocreport.sources.shape.streamed import Streamed
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.derived import Fitter
 
-# With `round`, a single file above this size is streamed, as parts always are.
+# With `round`, a single file above this size is streamed, as parts without clusters always are.
 STREAMED_ABOVE = 500_000_000
 # Starts the name of a file that came with vega-datasets.
 BUNDLED = "vega-datasets: "
@@ -220,7 +221,10 @@ class Catalog:
         ]
         plan = plan.changed(dictionary=readers[0].dictionary(plan.dictionary))
         several = paths != [beside(self.folder, pattern) for pattern in patterns.values()]
-        is_large = several or sum(path.stat().st_size for path in paths) > STREAMED_ABOVE
+        # Clusters take many passes, so a table that has them is held whole while it is small.
+        is_large = (several and not plan.cluster) or sum(
+            path.stat().st_size for path in paths
+        ) > STREAMED_ABOVE
         streams = is_large and options.round is not None and options.scores
         is_whole = plan.needs_rows or options.long or (options.join and options.join.by)
         store = Streamed if streams and not is_whole else InMemory

@@ -106,9 +106,8 @@ def rows_between(cases: Cases, steps: Ints) -> Ints:
     if not counts.weighted:
         return np.diff(counts.tp[steps] + counts.fp[steps])
     assert sample.weights is not None
-    stretches = np.arange(len(steps) - 1)
     rows = (sample.weights > 0) * (1 if sample.frequency is None else sample.frequency)
-    return np.bincount(cases.of_rows(stretches, stretches, steps), rows, len(stretches)).astype(np.int64)
+    return np.bincount(cases.stretches(steps), rows, len(steps) - 1).astype(np.int64)
 
 
 def certain_rows(cases: Cases) -> int:

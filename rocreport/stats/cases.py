@@ -103,10 +103,15 @@ class Cases:
         return replace(self, prices=prices, sampled=self.sampled and self.sampled.priced(prices))
 
     @property
+    def to_prevalence(self) -> ToPrevalence | None:
+        """The weighting that makes these cases from the `sampled` ones."""
+        weighting = self.sample.reweighting
+        return weighting if isinstance(weighting, ToPrevalence) else None
+
+    @property
     def fixed_prevalence(self) -> float | None:
         """The prevalence that these cases were weighted to."""
-        weighting = self.sample.reweighting
-        return weighting.prevalence if isinstance(weighting, ToPrevalence) else None
+        return self.to_prevalence.prevalence if self.to_prevalence else None
 
     def as_risks(self, convert: Callable[[Floats], tuple[Floats, Floats | None]]) -> "Cases":
         """The same cases with risks for scores. `convert` gives those, and any logits that they came from."""
@@ -213,6 +218,10 @@ class Cases:
         """Each row's value, looked up by its class and by the stretch that holds its score."""
         cell = self.rows.cell if steps is None else self.rows.cell_among(steps)
         return np.column_stack([negative, positive]).take(cell)
+
+    def stretches(self, steps: Ints) -> Ints:
+        """The stretch between these steps that holds each row's score."""
+        return self.rows.cell_among(steps) // 2
 
     def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:
         """For each class, its amounts and their influence. Where it has no cases that may be infinite."""

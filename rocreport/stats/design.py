@@ -1,14 +1,17 @@
 """How rows were sampled, and the one variance formula that follows from it (as in Lumley, 2004)."""
 
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.censoring import Censoring
 from rocreport.stats.reweighting import Reweighting
+
+T = TypeVar("T")
 
 
 def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
@@ -18,14 +21,40 @@ def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
     return np.bincount(codes, amounts, count).astype(float, copy=False)
 
 
+class Remote(Protocol):
+    """The cases behind a design whose rows are the counts of one score. They stay in their files or engine.
+
+    Each method reads them once. Values and cells have an entry for each row of the design, and every sum is
+    weighted by the cases' sampling weights.
+    """
+
+    @property
+    def clusters(self) -> int:
+        """How many there are, or 0 for a design without any."""
+
+    def by_cluster(self, values: Floats) -> Floats:
+        """Each cluster's sum of the values."""
+
+    def table(self, sets: Ints, cells: Ints, shape: tuple[int, int], values: Floats, signs: Floats) -> Floats:
+        """As `Sample.table`."""
+
+    def products(self, values: Sequence[tuple[Self, Floats]]) -> Floats:
+        """For each two scores of one source, the sum over cases of the product of their weighted values."""
+
+    def crossed(self, cells: Sequence[tuple[Self, Ints]]) -> tuple["Design", list[Ints]]:
+        """A design with a row for each combination of several scores' cells, and those cells, in order."""
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
     """A whole table's rows. What is None was not declared.
 
     A row stands for `frequency` cases. `weight` and `squares` are the sums of their sampling weights and of
-    those weights' squares, and `lightest` is the least of them. `cluster` and `stratum` are dense codes, and
-    a cluster lies in one stratum. If the table stacks several repeats of its cases, `repeat` has their codes,
-    and `repeated_by` says what they are. A repeated cross-validation has each case in several `rounds`.
+    those weights' squares, and `lightest` and `heaviest` are their extremes. `cluster` and `stratum` are
+    dense codes, and a cluster lies in one stratum. If the table stacks several repeats of its cases, `repeat`
+    has their codes, and `repeated_by` says what they are. A repeated cross-validation has each case in
+    several `rounds`.
+    Rows that count the cases of a lazy or streamed table have those, and their clusters, in `remote`.
     """
 
     rows: int
@@ -38,12 +67,18 @@ class Design:
     repeat: Ints | None = None
     repeated_by: str = ""
     rounds: int = 1
-    _shuffles: dict[int, Ints] = field(default_factory=dict, init=False, repr=False)
+    heaviest: Floats | None = None
+    remote: Remote | None = None
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def has_clusters(self) -> bool:
+        return self.cluster is not None or bool(self.remote and self.remote.clusters)
 
     @property
     def ties_rows(self) -> bool:
         """Whether estimates from different rows can be correlated."""
-        return self.cluster is not None or self.stratum is not None
+        return self.has_clusters or self.stratum is not None
 
     @property
     def effective_size(self) -> float:
@@ -58,7 +93,9 @@ class Design:
     @cached_property
     def units(self) -> int:
         """The clusters, or else the rows."""
-        return self.rows if self.cluster is None else int(self.cluster.max()) + 1
+        if self.cluster is not None:
+            return int(self.cluster.max()) + 1
+        return (self.remote and self.remote.clusters) or self.rows
 
     @cached_property
     def unit_stratum(self) -> Ints | None:
@@ -71,25 +108,18 @@ class Design:
     @cached_property
     def stratum_sizes(self) -> Floats:
         """The independent units in each stratum."""
-        copies = self.repeats if self.cluster is None else 1
-        if self.cluster is None and self.frequency is not None:
+        copies = 1 if self.has_clusters else self.repeats
+        if not self.has_clusters and self.frequency is not None:
             return sum_by(self.stratum, self.frequency, 1) / copies
         sizes = np.array([self.units]) if self.unit_stratum is None else np.bincount(self.unit_stratum)
         return sizes / copies
 
-    def shuffled(self, seed: int) -> Ints:
-        """Each unit's place in a random order, in which every stratum starts at an even place."""
-        if seed not in self._shuffles:
-            order = np.random.default_rng([seed, self.units]).permutation(self.units)
-            if self.unit_stratum is not None:
-                order = order[np.argsort(self.unit_stratum[order], kind="stable")]
-            place = np.empty(self.units, np.int64)
-            place[order] = np.arange(self.units)
-            if self.unit_stratum is not None:
-                odd = np.bincount(self.unit_stratum) % 2
-                place += (odd.cumsum() - odd)[self.unit_stratum]
-            self._shuffles[seed] = place
-        return self._shuffles[seed]
+    def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
+        """Work that all samples of this design share, such as random draws of its units."""
+        if name not in self._known:
+            self._known[name] = compute()
+        value: T = self._known[name]
+        return value
 
 
 class Deviations(NamedTuple):
@@ -153,6 +183,44 @@ class Sample:
     def cluster(self) -> Ints | None:
         return self.own(self.design.cluster)  # type: ignore[no-any-return]
 
+    @property
+    def has_clusters(self) -> bool:
+        return self.design.has_clusters
+
+    def padded(self, values: Amounts) -> Amounts:
+        """A value for each of these rows as one for each row of the design, with 0 for the others."""
+        padded = np.zeros(self.design.rows, values.dtype)
+        padded[self.index] = values
+        return padded
+
+    def by_cluster(self, values: Floats) -> Floats:
+        """Each cluster's sum of a value for each row, times the rows' sampling weights."""
+        if self.cluster is None and (remote := self.design.remote):
+            return remote.by_cluster(self.padded(values))
+        return sum_by(self.cluster, scaled(values, self.sampling_weights), self.design.units)
+
+    def table(
+        self, sets: Ints, cells: Ints, shape: tuple[int, int], values: Floats, signs: Floats | None = None
+    ) -> Floats:
+        """The weighted sums of a value for each row, by the set of the row's unit and by the row's cell.
+
+        `sets` and `signs` have an entry for each unit of the design. With `signs`, a row of several
+        independent cases counts for the standard deviation of their weights' sum under random signs.
+        """
+        if self.has_clusters and self.cluster is None and (remote := self.design.remote):
+            signs = np.ones(len(sets)) if signs is None else signs
+            return remote.table(sets, self.padded(cells), shape, self.padded(values), signs)
+        unit = self.index if self.cluster is None else self.cluster
+        weights = self.sampling_weights if signs is None or self.has_clusters else self.spreads
+        amounts = scaled(values if signs is None else values * signs[unit], weights)
+        return sum_by(sets[unit] * shape[1] + cells, amounts, shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def occupied_clusters(self) -> Ints:
+        """The codes of the clusters that these rows are in."""
+        sizes = self.by_cluster(np.ones(self.rows)) if self.cluster is None else np.bincount(self.cluster)
+        return np.flatnonzero(sizes)
+
     @cached_property
     def sampling_weights(self) -> Amounts | None:
         return self._per_repeat(self.design.weight)
@@ -162,7 +230,7 @@ class Sample:
         amounts = self.frequency if column is None else column[self.index]
         if self.repeats == 1:
             return amounts
-        return scaled(np.full(self._rows, 1 / self.repeats), amounts)
+        return scaled(np.full(self.rows, 1 / self.repeats), amounts)
 
     @cached_property
     def spreads(self) -> Floats | None:
@@ -185,6 +253,12 @@ class Sample:
             own = scaled(self.reweighting.factor, own)
         return 1 if own is None else float(own.min(where=own > 0, initial=np.inf))
 
+    @property
+    def heaviest(self) -> Floats:
+        """The weight of each row's heaviest case."""
+        weights = self.own(self.design.weight if self.design.heaviest is None else self.design.heaviest)
+        return self.reweighted(scaled(np.full(self.rows, 1 / self.repeats), weights))
+
     def count(self, rows: Mask) -> int:
         """The cases in these rows, whatever their weights."""
         return self.in_cases(np.count_nonzero(rows) if self.frequency is None else self.frequency[rows].sum())
@@ -194,13 +268,13 @@ class Sample:
         return int(stacked) if self.repeats == 1 else max(round(stacked / self.repeats), int(stacked > 0))
 
     @property
-    def _rows(self) -> int:
+    def rows(self) -> int:
         return len(range(self.design.rows)[self.index] if isinstance(self.index, slice) else self.index)
 
     @cached_property
     def size(self) -> int:
         """The cases in all these rows, whatever their weights."""
-        return self.in_cases(self._rows if self.frequency is None else self.frequency.sum())
+        return self.in_cases(self.rows if self.frequency is None else self.frequency.sum())
 
     @cached_property
     def degrees_of_freedom(self) -> float:
@@ -213,9 +287,7 @@ class Sample:
         """Of those that these rows are in."""
         stratum = self.own(self.design.stratum)
         strata = 1 if stratum is None else np.count_nonzero(np.bincount(stratum))
-        if self.cluster is not None:
-            return float(np.count_nonzero(np.bincount(self.cluster)) - strata)
-        return float(self.size - strata)
+        return float((len(self.occupied_clusters) if self.has_clusters else self.size) - strata)
 
     @property
     def can_vary(self) -> bool:
@@ -225,9 +297,7 @@ class Sample:
         """Kish's size of these rows, taking each cluster as one case, as if its members were all alike."""
         share = self.reweighted(rows.astype(float))
         totals = scaled(share, self.sampling_weights)
-        spreads = scaled(share, self.spreads)
-        if by_cluster and self.cluster is not None:
-            spreads = np.bincount(self.cluster, totals).astype(float)
+        spreads = self.by_cluster(share) if by_cluster and self.has_clusters else scaled(share, self.spreads)
         squares = dot(spreads, spreads)
         return float(totals.sum()) ** 2 / squares if squares else 0.0
 
@@ -246,12 +316,12 @@ class Sample:
         a further rate, through sums that take every row as it is, without any reweighting.
         """
         design, sizes, influence = self.design, self.design.stratum_sizes, self.rates(influence, direct)
-        totals = scaled(influence, self.sampling_weights)
-        if self.cluster is not None:
-            units = totals = sum_by(self.cluster, totals, design.units)
+        if self.has_clusters:
+            units = totals = self.by_cluster(influence)
             stratum = design.unit_stratum
         else:
-            units, stratum = scaled(influence, self.spreads), self.own(design.stratum)
+            units, totals = scaled(influence, self.spreads), scaled(influence, self.sampling_weights)
+            stratum = self.own(design.stratum)
         if classes is not None:
             stratum, sizes = classes.view(np.int8), np.array([self.count(~classes), self.count(classes)])
         # A stratum's only unit is measured from zero, the mean of all, which errs towards wide intervals.

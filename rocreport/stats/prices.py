@@ -44,10 +44,8 @@ class Prices:
 
     def dearest_case(self, cases: Cases, cutoff: float | None) -> float:
         """The most that one case could add to the mean cost, or take from it, whichever way it was called."""
-        sample, counts = cases.sample, cases.counts
+        weights, counts = cases.sample.heaviest, cases.counts
         sides = [1] if cutoff is None else [0] if cutoff == -counts.sign * np.inf else [0, 1]
-        weights = scaled(np.ones(len(cases.rows.positive)), sample.weights)
-        weights = weights if sample.frequency is None else weights / sample.frequency.clip(1)
         most = (weights[:, None] * np.abs(self.of_rows(cases)[:, sides])).max(initial=0)
         for at, total in enumerate((counts.positives, counts.negatives)):
             if not total:  # A group without one class could have had any of the table's.

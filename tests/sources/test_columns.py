@@ -53,7 +53,7 @@ def test_weights_and_their_squares_are_summed(held):
     columns = held(table, weight="w", count="n")
     rows = columns.store.rows([columns.plan.scores[0].column])
     values = columns.values(rows, columns.plan.scores[0]).tolist()
-    total, squares, lightest = columns.sampling(rows)
+    total, squares, lightest, _ = columns.sampling(rows)
     assert (sums(values, total), sums(values, squares)) == ({0.1: 10.5, 0.5: 9}, {0.1: 17.25, 0.5: 27})
     assert (lightest.min(), rows.size()) == (0.5, 10)
 
@@ -111,8 +111,8 @@ def test_identifiers_and_times():
 
 def test_what_a_design_cannot_use():
     with pytest.raises(ExceptionGroup) as caught:
-        opened(pl.LazyFrame({"x": [1], "id": [1]}), scores="x", cluster="id")
-    assert caught.group_contains(SpecError, match="`cluster` needs the rows themselves")
+        opened(pl.LazyFrame({"x": [1], "id": [1]}), scores="x", strata="id")
+    assert caught.group_contains(SpecError, match="`strata` needs the rows themselves")
     with pytest.raises(ValidationError, match="no use for weight"):
         SourceOptions(sample={"of": "a", "n": 10}, weight="w")
     with pytest.raises(SpecError, match="use `weight:`"):

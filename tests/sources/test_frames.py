@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import assert_same, codes, results
+from helpers import assert_same, results
 
 import rocreport
 
@@ -65,9 +65,7 @@ def test_parts_agree(name, suffix, more, tmp_path):
     assert_same(found, results(SOURCE | more, *JOBS, frame=FRAME))
 
 
-def test_counts_leave_out_the_paired_test_and_refuse_what_needs_rows():
-    found = results(SOURCE, "roc", frame=FRAME.lazy())["roc"]
-    assert (found["comparisons"], "paired-test-skipped" in codes(found)) == ([], True)
+def test_counts_refuse_what_needs_rows():
     with pytest.raises(rocreport.RocreportError, match="needs the rows themselves"):
         results(SOURCE, "gaussian_classifier", frame=FRAME.lazy())
 

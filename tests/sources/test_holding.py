@@ -22,6 +22,7 @@ DESIGNS = [
     {"weight": "w"},
     {"weight": "w", "where": {"year": 2026}},
     {"cluster": "id", "strata": "layer", "weight": "w", "where": {"year": 2026}},
+    {"cluster": "id", "weight": "w", "where": {"year": 2026}},
     {"strata": "layer", "where": {"year": 2026}},
     {"time": "days", "horizon": 6},
 ]
@@ -83,7 +84,7 @@ def test_row_order_and_count(seed, design):
 def test_lazy_frames_and_streamed_files(seed, design, tmp_path, in_pieces):
     frame = study(seed)
     expected = outcome(design, frame)
-    if not design.keys() & {"cluster", "strata", "time"}:
+    if not design.keys() & {"strata", "time"}:
         assert_same(outcome(design, frame.lazy()), expected)
     in_pieces()
     for name, write in (("t.csv", frame.write_csv), ("t.parquet", frame.write_parquet)):

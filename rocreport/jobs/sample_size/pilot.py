@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.numbers import number
@@ -75,7 +73,7 @@ def _alike(part: ScorePart) -> list[str]:
     features = {
         "sampling weights": design.weight is not None,
         "strata": design.stratum is not None,
-        "size of clusters": design.cluster is not None,
+        "size of clusters": design.has_clusters,
         "follow-up": part.table.plan.time is not None,
         "share without a reference standard": cases.n_lost > cases.n_censored,
         "share of imputed values": part.table.plan.repeat is not None,
@@ -101,10 +99,7 @@ def _of_pairs(pilot: Breakdown, target: Target, comparisons: Comparisons) -> Ite
     if len(parts) == 1:
         problem = f"A difference needs two scores, but this job has only {quote(*parts)}"
         raise target.mistake(f"{problem}. Add another to `scores`.")
-    if not comparisons.scores:
-        problem = "The pilot is read as counts for each score, which do not say which values belong together"
-        raise target.mistake(f"{problem}. Give it as one file or frame, without `round`.")
-    for test in comparisons.scores:
+    for test in comparisons.scores or ():
         a, b = parts[test["a"]], parts[test["b"]]
         noun = f"{target.noun} of {a.score.title} minus that of {b.score.title}"
         if not (test["difference_se"] and math.isfinite(test["difference_se"])):
@@ -119,14 +114,14 @@ def _of_pairs(pilot: Breakdown, target: Target, comparisons: Comparisons) -> Ite
 
 def _need(target: Target, precision: Precision, noun: str, parts: Sequence[ScorePart], cases: Cases) -> Need:
     """For a study with the same mix of classes, and clusters of the same size, as these cases."""
-    cluster = cases.sample.cluster
+    sample = cases.sample
     return Need(
         target,
         precision,
         parts[0].estimator.confidence,
         noun,
         event_share=cases.n_positive / cases.size,
-        cluster_share=None if cluster is None else len(np.unique(cluster)) / cases.size,
+        cluster_share=len(sample.occupied_clusters) / cases.size if sample.has_clusters else None,
         scores=[part.score.name for part in parts],
     )
 

@@ -14,7 +14,7 @@ from rocreport.jobs.shared.breakdown import Part, ScorePart, Split
 from rocreport.jobs.shared.nested import against_testing
 from rocreport.results.result import Result
 from rocreport.results.tidy import EQUALISED_ODDS, PARITY, Record, Tidy, from_records
-from rocreport.sources.shape.stores import NeedsRows
+from rocreport.sources.shape.counted import TooManySums
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals import mover
 from rocreport.stats.intervals.gaps import Gap
@@ -150,14 +150,12 @@ class Comparisons:
         if reference is not None:
             pairs = [(part, parts[reference]) for part in parts if part is not parts[reference]]
         by_pair: dict[tuple[str, Part, Part], Record] = {}
-        try:
-            for batch in _on_the_same_rows(pairs):
+        for batch in _on_the_same_rows(pairs):
+            try:
                 by_pair |= self._differences(batch, measures, margins)
-        except NeedsRows:
-            problem = "The table is reduced to counts for each score, which do not say which values belong"
-            text = f"{problem} together, so the paired comparisons are left out."
-            self.notes.append(Note("paired-test-skipped", text))
-            return []
+            except TooManySums:  # Many scores have more combinations than can be counted, but two do not.
+                for pair in batch:
+                    by_pair |= self._differences([pair], measures, margins)
         families = ([by_pair[name, a, b] for a, b in pairs if (name, a, b) in by_pair] for name in measures)
         tests = [test for family in families for test in _with_holm(family)]
         untested = dict.fromkeys(

@@ -19,7 +19,7 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import CELLS, CellCosts, Cutoff, Target
-from rocreport.sources.shape.stores import CountStore
+from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.study.cautions import cases_of
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import Score

@@ -84,7 +84,7 @@ def _require_independence(whole: "Part", subjects: Sequence[AnySubject]) -> None
         raise SpecError(f"{problem}. Remove `pool`: `by` alone compares them.", "pool")
     if not plan.cluster:
         return
-    clusters = [np.unique(own.sample.cluster) for own in subjects if own.sample.cluster is not None]
+    clusters = [subject.sample.occupied_clusters for subject in subjects]
     if max(map(len, clusters)) == 1:
         problem = f"Each group is one cluster of {quote(plan.cluster.name)}, and so has no error of its own"
         raise SpecError(f"{problem}. Remove `cluster`: pooling allows for the groups.", "pool")

@@ -11,8 +11,8 @@ from rocreport.base.names import key, quote, suggest
 
 # No column's key has a capital letter, so these cannot collide with one.
 ROW, PART, TALLY = "ROW", "PART", "TALLY"
-# In a table of counts: the sum of the cases' sampling weights, that of their squares, and the least one.
-WEIGHT, SQUARES, LIGHTEST = "WEIGHT", "SQUARES", "LIGHTEST"
+# In a table of counts: the sum of the cases' sampling weights, that of their squares, and their extremes.
+WEIGHTS = WEIGHT, SQUARES, LIGHTEST, HEAVIEST = "WEIGHT", "SQUARES", "LIGHTEST", "HEAVIEST"
 # From a reader that sees all cells: each row's first text, if that is a word such as Total.
 CAPTION = "CAPTION"
 # Starts the frame name of a column whose name an earlier one has too.

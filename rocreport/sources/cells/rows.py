@@ -24,13 +24,12 @@ from rocreport.sources.cells import durations, numerals
 from rocreport.sources.cells.categories import Categories, same_number
 from rocreport.sources.cells.column import (
     CAPTION,
-    LIGHTEST,
     PART,
     ROW,
-    SQUARES,
     TALLY,
     TWIN,
     WEIGHT,
+    WEIGHTS,
     Column,
     is_mixed,
     text_of,
@@ -72,11 +71,12 @@ class Readings:
 
 
 class Weights(NamedTuple):
-    """For each row: the sum of its cases' sampling weights, that of their squares, and the least one."""
+    """For each row: the sum of its cases' sampling weights, that of their squares, and their extremes."""
 
     total: Floats
     squares: Floats
     lightest: Floats
+    heaviest: Floats
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
@@ -375,14 +375,14 @@ class Rows:
     def sampling(self, column: Column) -> Weights:
         """The sampling weights. A missing one is NaN, and is refused only if an estimate uses its row."""
         if WEIGHT in self.frame:
-            return Weights(*(self.frame[name].to_numpy() for name in (WEIGHT, SQUARES, LIGHTEST)))
+            return Weights(*(self.frame[name].to_numpy() for name in WEIGHTS))
         own = self.numbers(column)
         remedy = "No weight may be negative or infinite. Correct it, or give 0 to leave the row out."
         self._refuse((own < 0) | np.isinf(own), column, "weight", remedy)
         remedy = "Rescale the weights to lie between 1e-100 and 1e100."
         self._refuse((own > 1e100) | ((own > 0) & (own < 1e-100)), column, "weight", remedy)
         total = own if self.weights is None else own * self.weights
-        return Weights(total, total * own, own)
+        return Weights(total, total * own, own, own)
 
 
 def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

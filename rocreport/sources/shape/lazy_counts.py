@@ -1,6 +1,6 @@
-"""Lazy frames. Filter, rounding and group-by run in the frame's own engine, so only counts come back."""
+"""Lazy frames. Filters, joins and group-bys run in the frame's own engine, so only sums come back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
@@ -12,19 +12,21 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
-from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate, text_of
+from rocreport.sources.cells.column import HEAVIEST, LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate, text_of
 from rocreport.sources.cells.rows import Readings, Rows, missing_codes
 from rocreport.sources.read.frames import FrameReader, in_order, to_polars
 from rocreport.sources.read.nested import split_path
 from rocreport.sources.shape.conditions import COMPARISONS, Condition, Verdict
+from rocreport.sources.shape.counted import WEIGHT_TOTALS, CountStore, Query, lookup_frame
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import WEIGHTLESS
-from rocreport.sources.shape.scan import Inputs, no_rows, sizer, weigh
-from rocreport.sources.shape.stores import CountStore
-from rocreport.stats.arrays import Mask
+from rocreport.sources.shape.scan import Inputs, cases_in, no_rows, sizer, weigh
+from rocreport.stats.arrays import Amounts, Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.
 Test = tuple[nw.Expr, nw.Expr]
+# Starts the name of a column that a later pass joins the counts back by.
+_JOIN = "JOIN"
 
 
 def _flag(test: nw.Expr) -> nw.Expr:
@@ -40,6 +42,8 @@ class LazyCounts(CountStore):
         table = cast(FrameReader, inputs.parts[0])
         self._frame: nw.LazyFrame[Any] = table.frame
         self._names, self._origin = table.names, table.origin
+        # What each column of the counts was made from, in a form that a later pass can join on.
+        self._join_keys: dict[str, nw.Expr] = {}
 
     def _collect(self, query: "nw.LazyFrame[Any]") -> "nw.DataFrame[Any]":
         if query.implementation.is_duckdb():
@@ -130,38 +134,66 @@ class LazyCounts(CountStore):
         return self._frame.filter(*(meets for meets, _ in tests))
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        rows, zero = weigh(self._plan, self._grouped(score))
+        plan, keys = self._plan, [*self._keys.values(), score]
+        self._keep_all_clusters()
+        rows, zero = weigh(plan, self._grouped(plan.one_hot.stored(keys) if plan.one_hot else keys, score))
         self.log.left_out[WEIGHTLESS] = rows.size(zero)
         if not len(rows := rows.keep(~zero)):
-            raise no_rows(self._plan, self._origin, self.log)
-        if one_hot := self._plan.one_hot:
+            raise no_rows(plan, self._origin, self.log)
+        if one_hot := plan.one_hot:
             one_hot.check(rows := one_hot.decoded(rows))
-        texts = [column for column in (*self._keys.values(), score) if not column.numeric]
-        self.log.record_spellings(rows, texts)
+        self.log.record_spellings(rows, [column for column in keys if not column.numeric])
         return {score.key: rows}
 
-    def _grouped(self, score: Column) -> Rows:
-        """The number of rows for each combination of the label, the groups and the score."""
+    def _count_clusters(self, cluster: Column) -> Rows:
+        rows, zero = weigh(self._plan, self._grouped([cluster]))
+        self.log.record_spellings(rows := rows.keep(~zero), [cluster])
+        return rows
+
+    def _keep_all_clusters(self) -> None:
+        """The clusters that `where` or weights of 0 empty still count in the design."""
+        plan = self._plan
+        if plan.cluster and (plan.conditions or plan.weight) and not len(self.log.outside):
+            columns = {f"k{at}": own for at, own in enumerate([plan.cluster, plan.count]) if own}
+            keys = {alias: self._column(column)[0] for alias, column in columns.items()}
+            query = self._frame.select(**keys).group_by(*keys).agg(nw.len().alias(TALLY))
+            counts = self._at_most_limit(query, self._too_many_clusters)
+            rows = self._rows(counts, {alias: column.frame_name for alias, column in columns.items()})
+            self.log.keep_in_design(rows, [plan.cluster], cases_in(plan, rows))
+
+    def _at_most_limit(
+        self, query: "nw.LazyFrame[Any]", too_many: Callable[[], SpecError]
+    ) -> "nw.DataFrame[Any]":
+        if len(counts := self._collect(query.head(limits.DISTINCT_COUNTS + 1))) > limits.DISTINCT_COUNTS:
+            raise too_many()
+        return counts
+
+    def _grouped(self, wanted: Sequence[Column], score: Column | None = None) -> Rows:
+        """The number of rows for each combination of these columns, with the `score` among them rounded."""
         plan, kept = self._plan, self._kept
-        wanted = [own for own in (*self._keys.values(), score, plan.count) if own]
-        columns = {own.frame_name: own for own in (plan.one_hot.stored(wanted) if plan.one_hot else wanted)}
+        columns = {own.frame_name: own for own in (*wanted, plan.count) if own}
         renamed = {f"k{at}": name for at, name in enumerate(columns)}
-        keys, types, decimals = {}, {}, plan.options.round if score.numeric else None
+        keys, types, decimals = {}, {}, plan.options.round if score and score.numeric else None
         for alias, name in renamed.items():
             keys[alias], types[name] = self._column(columns[name])
-            if columns[name] == score and decimals is not None and types[name].is_numeric():
+            if score and columns[name] == score and decimals is not None and types[name].is_numeric():
                 codes = self._codes(types[name], score.indeterminate)
                 keys[alias], keys["ROUNDED"] = _rounded(keys[alias], decimals, codes)
         sums, totals = {}, [nw.len().alias(TALLY)]
         if plan.weight:
-            weight, is_missing = self._weight(plan.weight)
+            weight, is_missing = self._weight
             # Rows without a weight, and those of weight 0, are counted apart from the others.
             keys |= {"UNWEIGHED": _flag(is_missing), "WEIGHTLESS": _flag(weight == 0)}
-            sums = {WEIGHT: weight, SQUARES: weight * weight, LIGHTEST: weight}
-            totals += [nw.col(WEIGHT).sum(), nw.col(SQUARES).sum(), nw.col(LIGHTEST).min()]
+            sums = {WEIGHT: weight, SQUARES: weight * weight, LIGHTEST: weight, HEAVIEST: weight}
+            totals += WEIGHT_TOTALS
         query = kept.select(**keys, **sums).group_by(*keys).agg(*totals)
-        if len(counts := self._collect(query.head(limits.DISTINCT_COUNTS + 1))) > limits.DISTINCT_COUNTS:
-            raise self._too_many()
+        schema, number = query.collect_schema(), len(self._join_keys)
+        joins = {f"{_JOIN}{number + at}": alias for at, alias in enumerate(keys)}
+        self._join_keys |= {name: _joinable(keys[alias], schema[alias]) for name, alias in joins.items()}
+        query = query.with_columns(
+            **{name: _joinable(nw.col(own), schema[own]) for name, own in joins.items()}
+        )
+        counts = self._at_most_limit(query, self._too_many if score else self._too_many_clusters)
         rows = self._rows(counts, renamed)
         frame = rows.frame.cast({TALLY: pl.Int64})
         if plan.weight:
@@ -170,10 +202,43 @@ class LazyCounts(CountStore):
         frame = frame.sort([name for name in columns if not text_of(frame[name]).dtype.is_nested()])
         frame = frame.with_columns(in_order(frame[name], dtype) for name, dtype in types.items())
         rows = replace(rows, frame=frame)
-        return _with_rounded(rows, score, types[score.frame_name]) if "ROUNDED" in frame else rows
+        return _with_rounded(rows, score, types[score.frame_name]) if score and "ROUNDED" in frame else rows
 
-    def _weight(self, weight: Column) -> tuple[nw.Expr, nw.Expr]:
+    def _pass(
+        self, query: Query, lookups: Sequence[tuple[Rows, Mapping[str, Amounts]]], *, with_weights: bool
+    ) -> pl.DataFrame:
+        plan, (first, values) = self._plan, lookups[0]
+        # The counts go by the `count` column too, so the numbers that were read in it can be joined back.
+        cases = first.whole_counts(plan.count) if plan.count else np.ones(len(first))
+        lookups = [(first, {**values, TALLY: cases.astype(float)}), *lookups[1:]]
+        keys = [[name for name in counts.frame.columns if name.startswith(_JOIN)] for counts, _ in lookups]
+        columns = {name: self._join_keys[name] for names in keys for name in names}
+        if plan.weight:
+            weight, is_missing = self._weight
+            columns[LIGHTEST] = columns[HEAVIEST] = nw.when(is_missing).then(nw.lit(0.0)).otherwise(weight)
+        joined = self._kept.select(**columns)
+        for names, (counts, values) in zip(keys, lookups, strict=True):
+            joined = joined.join(self._in_engine(lookup_frame(counts, names, values)), on=names)
+        if plan.weight:
+            total = nw.col(LIGHTEST) * nw.col(TALLY)
+            joined = joined.with_columns(**{WEIGHT: total, SQUARES: total * nw.col(LIGHTEST)})
+        sums = self._at_most_limit(query.of(joined, with_weights=with_weights), self._too_many_sums)
+        return self._rows(sums, {}).frame
+
+    def _in_engine(self, lookup: pl.DataFrame) -> "nw.LazyFrame[Any]":
+        engine, native = self._frame.implementation, self._frame.to_native()
+        if engine.is_duckdb():
+            # DuckDB finds these arrays by their variable's name. Only a query puts them on this connection.
+            arrays = {column.name: column.to_numpy() for column in lookup}  # noqa: F841
+            relation = native.limit(0).query("rocreport", "SELECT * FROM arrays")
+            return cast("nw.LazyFrame[Any]", nw.from_native(relation))
+        session = native.sparkSession if engine.is_spark_like() else None
+        return nw.from_native(lookup).lazy(engine, session=session)
+
+    @cached_property
+    def _weight(self) -> tuple[nw.Expr, nw.Expr]:
         """The sampling weights and whether each is missing, once none of them has been found wrong."""
+        weight = cast(Column, self._plan.weight)
         column, dtype = self._column(weight)
         if not dtype.is_numeric():
             problem = f"{self._origin}, column {quote(weight.name)} holds no numbers"
@@ -184,6 +249,17 @@ class LazyCounts(CountStore):
         wrong = self._kept.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
         self._rows(self._collect(wrong), {"w": weight.frame_name}).sampling(weight)
         return value, is_missing
+
+
+def _joinable(column: nw.Expr, dtype: Any) -> nw.Expr:
+    """In a type that comes back from any engine unchanged, and without nulls, which no join would match."""
+    if dtype.is_float():
+        value = column.cast(nw.Float64)
+        return nw.when(_is_missing(value, ())).then(nw.lit(-1.2345e300)).otherwise(value)
+    if dtype.is_integer() and dtype not in (nw.UInt64, nw.Int128, nw.UInt128):
+        return column.cast(nw.Int64).fill_null(-(2**62) - 12345)
+    text = nw.when(column.is_null()).then(nw.lit("\ufffdnull")).otherwise(column.cast(nw.String))
+    return text.cast(nw.String)  # Dask has two types of text, and warns of a join between them.
 
 
 def _is_missing(value: nw.Expr, codes: Sequence[float]) -> nw.Expr:

@@ -18,7 +18,7 @@ from rocreport.sources.shape.conditions import Condition
 from rocreport.sources.shape.one_hot import OneHot
 from rocreport.sources.study.scores import Score, declared_scores
 
-_NUMERIC, _OF_ROWS = ("count", "weight"), ("cluster", "strata", "time")
+_NUMERIC, _OF_ROWS = ("count", "weight"), ("strata", "time")
 _PERSON = re.compile(rf"({PERSONS}) ?(id|no|number|name)?|p?id|mrn|name")
 
 

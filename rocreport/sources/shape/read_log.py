@@ -11,11 +11,11 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.names import cased_key, key, listing, plural, quote, quoted
 from rocreport.base.notes import Note
-from rocreport.sources.cells.column import Column, is_mixed
+from rocreport.sources.cells.column import TALLY, Column, is_mixed
 from rocreport.sources.cells.dates import order_of
 from rocreport.sources.cells.rows import MISSING_LABELS, Rows
 from rocreport.sources.shape.conditions import Condition, Verdict
-from rocreport.stats.arrays import Mask
+from rocreport.stats.arrays import Ints, Mask
 
 TOTALS, WEIGHTLESS = "of totals", "of weight 0"
 # A column with more values than this may well name people.
@@ -35,7 +35,7 @@ class ReadLog:
     left_out: Counter[str] = field(default_factory=Counter)
     n_dropped: int = 0
     day_orders: dict[str, str] = field(default_factory=dict)
-    outside: list[pl.DataFrame] = field(default_factory=list)
+    outside: pl.DataFrame = field(default_factory=pl.DataFrame)
     raised: list[Note] = field(default_factory=list)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
     _on_spelling: list[Note] | None = None
@@ -61,6 +61,12 @@ class ReadLog:
         self.left_out[f"without a value of {names}"] += blank
         self.n_dropped += blank
         return kept
+
+    def keep_in_design(self, rows: Rows, columns: Iterable[Column], cases: Ints) -> None:
+        """Counts the cases of rows that were left out, by these columns of the design."""
+        frame = pl.DataFrame({column.frame_name: rows.ids(column) for column in columns} | {TALLY: cases})
+        frame = pl.concat([self.outside, frame.drop_nulls().filter(pl.col(TALLY) > 0)], how="diagonal")
+        self.outside = frame.group_by(pl.exclude(TALLY)).sum()
 
     def record_spellings(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember how the text in these columns is spelt."""

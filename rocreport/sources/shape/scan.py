@@ -47,7 +47,7 @@ def weigh(plan: Plan, rows: Rows) -> tuple[Rows, Mask]:
     return rows, np.zeros(len(rows), bool) if plan.weight is None else rows.sampling(plan.weight).total == 0
 
 
-def _cases(plan: Plan, rows: Rows) -> Ints:
+def cases_in(plan: Plan, rows: Rows) -> Ints:
     """How many cases each row stands for. A count that is no number is taken as 0 here."""
     counts = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(float)
     if plan.count:
@@ -60,7 +60,7 @@ def _cases(plan: Plan, rows: Rows) -> Ints:
 
 def sizer(plan: Plan, rows: Rows, cases: Ints | None = None) -> Callable[[Mask], int]:
     """Counts the cases that some rows stand for. In long format, `cases` has each row's case's first row."""
-    counts = _cases(plan, rows)
+    counts = cases_in(plan, rows)
     return lambda mask: int(counts[mask if cases is None else np.unique(cases[mask])].sum())
 
 
@@ -133,9 +133,9 @@ class Scan:
         """The rows that stay are a domain of the design, so the clusters and strata of these still count."""
         if columns := [column for column in (self._plan.cluster, self._plan.strata) if column]:
             gone = rows.keep(leaving)
-            cases = _cases(self._plan, gone) if gone.weights is None else gone.weights
-            frame = pl.DataFrame({column.frame_name: gone.ids(column) for column in columns} | {TALLY: cases})
-            self.log.outside.append(frame.drop_nulls().filter(pl.col(TALLY) > 0))
+            self.log.keep_in_design(
+                gone, columns, cases_in(self._plan, gone) if gone.weights is None else gone.weights
+            )
 
     def _finish(self, conditions: Sequence[Condition]) -> None:
         if not self._seen:

@@ -1,11 +1,10 @@
-"""How a table is held: as its rows, or, when it is too large for that, as counts for each score."""
+"""How a table is held, and the usual way: all of its used columns, in memory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,20 +12,14 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
-from rocreport.base.terms import spell_option
-from rocreport.sources.cells.column import LIGHTEST, SQUARES, TALLY, WEIGHT, Column, only_numeric
-from rocreport.sources.cells.rows import Rows, stack_frames, stacked
+from rocreport.sources.cells.column import TALLY, Column, only_numeric
+from rocreport.sources.cells.rows import Rows, stacked
 from rocreport.sources.read.nested import paths, split_path
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import ReadLog
 from rocreport.sources.shape.scan import Inputs, Scan
 from rocreport.stats.arrays import Floats
 
-# How rows of counts merge. Only a source with `weight` has more than the tally.
-_AGGREGATES = [
-    pl.selectors.by_name(TALLY, WEIGHT, SQUARES, require_all=False).sum(),
-    pl.selectors.by_name(LIGHTEST, require_all=False).min(),
-]
 # The most cases that rows with a `count` may stand for, if each case must get a random fold.
 MOST_DEALT = 5_000_000
 
@@ -39,7 +32,7 @@ class Store(ABC):
     """`expected` has the columns that jobs declared. `log` says what became of the rows read last."""
 
     def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
-        self._plan, self.inputs, self.log = plan, inputs, ReadLog()
+        self._plan, self.inputs, self.log = plan, inputs, ReadLog(plan.ids)
         self._was_read = False
         rated = {score.column.key for score in plan.scores if score.levels}
         others = [column for column in expected if not (column.numeric and column.key in rated)]
@@ -139,91 +132,3 @@ class InMemory(Store):
                 with suppress(SpecError):
                     parts = [parts[0].settle(column, parts[0].readings(column))]
         return parts
-
-
-class CountStore(Store):
-    """Counts by label, group and one score at a time. They cannot say which scores share a row."""
-
-    def __init__(self, plan: Plan, inputs: Inputs, expected: Sequence[Column]) -> None:
-        super().__init__(plan, inputs, expected)
-        self._scores = {score.column.key: score.column for score in plan.scores}
-        others = [column for column in (plan.label, *self._predicted, *expected) if column]
-        self._keys = {column.key: column for column in others if not column.numeric}
-        self._known: dict[str, Rows] = {}
-
-    def rows(self, columns: Sequence[Column]) -> Rows:
-        scores = {column.key for column in columns if column.numeric or column in self._scores.values()}
-        if len(scores) > 1 or not scores <= self._scores.keys() or not self._scores:
-            problem = f"This needs the rows themselves, but the source {quote(self._plan.name)} is reduced to"
-            remedy = "Collect the frame or drop `round`; or use only the `scores`, one at a time."
-            raise NeedsRows(f"{problem} counts for each score. {remedy}", "kind")
-        if new := {column.key: column for column in columns if column.key not in {*scores, *self._keys}}:
-            self._keys, self._known = self._keys | new, {}
-        score = scores.pop() if scores else next(iter(self._scores))
-        if score not in self._known:
-            self._known |= self._count(self._scores[score])
-        return self._known[score]
-
-    def has_read(self, score: Column) -> bool:
-        return score.key in self._known
-
-    def header(self, stem: str) -> list[str]:
-        return [score.name for score in self._scores.values()]
-
-    @abstractmethod
-    def _count(self, score: Column) -> dict[str, Rows]:
-        """The counts of this score, and of any others that the same pass gives, by key."""
-
-    def _too_many(self) -> SpecError:
-        problem = f"The counts of this source exceed the limit of {limits.DISTINCT_COUNTS:,} distinct rows"
-        rounding = spell_option("round")
-        remedy = f"Set {rounding} to fewer decimals, and check that `label` and `by` are not id columns."
-        return SpecError(f"{problem}. {remedy}", *self._plan.at("round"))
-
-
-class Streamed(CountStore):
-    """Files, read once and a piece at a time, through the same checks as a table in memory."""
-
-    def _count(self, score: Column) -> dict[str, Rows]:
-        pending: dict[str, list[pl.DataFrame]] = {name: [] for name in self._scores}
-        with self._scanning([*self._scores.values(), *self._keys.values()]) as scan:
-            for rows in scan.pieces(stream=True):
-                for name, column in self._scores.items():
-                    pending[name] = self._gathered([*pending[name], self._reduce(rows, column)])
-            totals = {name: self._merged(counts) for name, counts in pending.items()}
-        counted = partial(Rows, origins=[self.inputs.name], options=self._plan.options)
-        return {
-            name: counted(totals[name], settled=frozenset(only_numeric([column])))
-            for name, column in self._scores.items()
-        }
-
-    def _gathered(self, counts: list[pl.DataFrame]) -> list[pl.DataFrame]:
-        """Merges the counts of pieces while that is quick, and after that only when they fill the limit."""
-        heights = [piece.height for piece in counts]
-        is_full = sum(heights) > limits.DISTINCT_COUNTS and sum(heights[1:]) > limits.DISTINCT_COUNTS / 5
-        return [self._merged(counts)] if is_full or sum(heights) < 200_000 else counts
-
-    def _merged(self, counts: list[pl.DataFrame]) -> pl.DataFrame:
-        keys = pl.exclude(TALLY, WEIGHT, SQUARES, LIGHTEST)
-        frame = stack_frames(counts).group_by(keys, maintain_order=True).agg(_AGGREGATES)
-        if frame.height > limits.DISTINCT_COUNTS:
-            raise self._too_many()
-        return frame
-
-    def _reduce(self, rows: Rows, score: Column) -> pl.DataFrame:
-        frame = rows.frame
-        if score.numeric:
-            read = rows.readings(score, as_written=False)
-            rounded = round_scores(read.values, self._plan.options.round or 0)
-            frame = rows.settle(score, replace(read, values=rounded)).frame
-        sums = [pl.col(TALLY) if TALLY in frame else pl.lit(1, pl.Int64).alias(TALLY)]
-        if self._plan.weight:
-            weights = zip((WEIGHT, SQUARES, LIGHTEST), rows.sampling(self._plan.weight), strict=True)
-            sums += [pl.lit(pl.Series(name, values)) for name, values in weights]
-        names = [*(column.frame_name for column in self._keys.values()), score.frame_name, score.kinds_name]
-        keys = [name for name in dict.fromkeys(names) if name in frame]
-        sample = frame[score.frame_name].head(100_000)
-        if len(sample) == 100_000 and sample.n_unique() > 99_000:
-            return frame.select(*keys, *sums)  # Grouping would be slow, and gain next to nothing.
-        query = frame.lazy().select(*keys, *sums)
-        return query.group_by(keys, maintain_order=True).agg(_AGGREGATES).collect()

@@ -232,18 +232,18 @@ def _reaches_horizon(binary: Binary[Counts]) -> bool:
 
 def _has_few_clusters(binary: Binary[Counts]) -> bool:
     sample = cases_of(binary).sample
-    return sample.cluster is not None and sample.units_less_strata < FEW_EVENTS
+    return sample.has_clusters and sample.units_less_strata < FEW_EVENTS
 
 
 def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[Note]:
     design = sampling.design(columns, columns.rows)
     strata, clusters = len(design.stratum_sizes), sampling.occupied_clusters(columns)
-    if design.cluster is not None and clusters - strata < FEW_CLUSTERS - 1:
+    if design.has_clusters and clusters - strata < FEW_CLUSTERS - 1:
         size = plural(clusters, "cluster") + (f" in {strata:,} strata" if strata > 1 else "")
         effect = "the intervals are rough" if clusters > strata else "there are no intervals"
         yield Note("few-clusters", f"With only {size}, {effect}.")
     if design.stratum is not None and (lone := int(np.sum(design.stratum_sizes == 1))):
-        unit = columns.plan.unit.one if design.cluster is None else "cluster"
+        unit = "cluster" if design.has_clusters else columns.plan.unit.one
         verb = "has" if lone == 1 else "have"
         problem = f"{lone:,} of {plural(strata, 'stratum', 'strata')} {verb} one {unit}"
         effect = "which shows no spread of its own. It was measured from the overall mean, which errs wide"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from rocreport.base.names import AND_OTHERS, key, quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows, remembered
+from rocreport.sources.shape.counted import LACKING, CountStore
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import follow_up, repeats, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.grouping import By, by_columns, by_title
+from rocreport.sources.study.remote import PairedCounts
 from rocreport.sources.study.scores import Score, Sides, side_name, subset
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
@@ -126,11 +128,27 @@ class Dataset:
 
     def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
         """The table's rows with these scores, and which of them are in this view's groups."""
-        wanted = [score.column for score in (*scores, *self.having)]
-        rows = self.columns.store.rows(
-            [*wanted, *(own for group in self.within for own in by_columns(group.by))]
-        )
+        store, groups = self.columns.store, [own for group in self.within for own in by_columns(group.by)]
+        if isinstance(store, CountStore):
+            rows = store.rows([*(score.column for score in scores), *groups])
+            if others := tuple(score for score in self.having if score.column.frame_name not in rows.frame):
+                rows = self._paired_counts(rows, others)
+        else:
+            rows = store.rows([*(score.column for score in (*scores, *self.having)), *groups])
         return rows, self._index(rows)
+
+    @remembered
+    def _paired_counts(self, counts: Rows, others: tuple[Score, ...]) -> Rows:
+        store = cast(CountStore, self.columns.store)
+        tables = [store.rows([score.column]) for score in others]
+        have_values = [(rows, ~self._lacks(rows, score)) for rows, score in zip(tables, others, strict=True)]
+        return PairedCounts.of(store, counts, have_values)
+
+    def _lacks(self, rows: Rows, score: Score) -> Mask:
+        """The rows without a value of a score."""
+        if isinstance(rows, PairedCounts) and score.column.frame_name not in rows.frame:
+            return rows.frame[LACKING].to_numpy()
+        return np.isnan(self.columns.values(rows, score))
 
     def _index(self, rows: Rows) -> Ints | slice:
         def of_group(group: Group) -> Ints:
@@ -244,15 +262,14 @@ class Dataset:
         return Repeated(by, tuple(subjects), tuple(subjects.values()))
 
     def sharing(self, scores: Sequence[Score]) -> "Dataset":
-        """The rows that have all these scores. A table that is reduced to counts raises NeedsRows."""
-        rows, _ = self.rows(*scores)
-        gapped = [score for score in scores if self._has_gaps(rows, score)]
+        """The rows that have all these scores."""
+        gapped = [own for own in scores if self._has_gaps(self.columns.store.rows([own.column]), own)]
         # There can be thousands of such views, so what they work out goes when they do.
         return replace(self, having=tuple(gapped), known={}) if gapped else self
 
     @remembered
     def _has_gaps(self, rows: Rows, score: Score) -> bool:
-        return bool(np.isnan(self.columns.values(rows, score)).any())
+        return bool(self._lacks(rows, score).any())
 
     def binary(self, score: Score) -> Binary[Counts]:
         """The counts at each threshold, weighted as the design says. In a group, a class may be empty."""
@@ -299,12 +316,13 @@ class Dataset:
         gapped = [own for own in dict.fromkeys((score, *self.having)) if self._has_gaps(rows, own)]
         used = self._counted(rows)[index]
         for own in gapped:
-            used = used & ~np.isnan(self.columns.values(rows, own)[index])
+            used = used & ~self._lacks(rows, own)[index]
         kept = _narrowed(index, used)
         # Scores without gaps share one sample, and with it the censoring weights.
         name = ("sample", repr(self.within), *(own.name for own in gapped))
         observe = partial(self._observed, rows, kept)
-        positive, sample = self._remember(name, observe) if self.having else rows.remember(name, observe)
+        is_passing = self.having and not isinstance(self.columns.store, CountStore)  # See `sharing`.
+        positive, sample = self._remember(name, observe) if is_passing else rows.remember(name, observe)
         cases = Cases.of(values if kept is index else values[used], positive, sample, score.sign)
         if not self.within and not self.having:
             sampling.check_horizon(self.columns, rows, sample)
@@ -373,7 +391,7 @@ class Dataset:
         role, values = sampling.roles(self.columns, rows), self.columns.values(rows, score)
         used = role[index] >= sampling.UNLABELLED
         for own in (score, *self.having):
-            used &= ~np.isnan(self.columns.values(rows, own)[index])
+            used &= ~self._lacks(rows, own)[index]
         if weights := self.columns.sampling(rows):  # A row without a label may have been given no weight.
             used &= ~np.isnan(weights.total[index])
         kept = _narrowed(index, used)

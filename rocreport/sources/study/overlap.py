@@ -12,6 +12,7 @@ from rocreport.sources.cells.column import PART, Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.frames import FrameReader
+from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.shape.stores import InMemory
 from rocreport.sources.study.columns import Columns
 
@@ -26,9 +27,8 @@ class Overlap(NamedTuple):
 def overlap(first: Columns, second: Columns) -> Overlap | None:
     """The rows of one table that both take, or else their common clusters."""
     pair, one_table = (first, second), table_of(first) == table_of(second)
-    if not all(isinstance(own.store, InMemory) for own in pair):
-        remedy = "Collect the frame or drop `round`, so that their rows can be told apart"
-        return Overlap("one table", remedy) if one_table else None
+    if one_table and not all(isinstance(own.store, InMemory) for own in pair):
+        return Overlap("one table", "Collect the frame or drop `round`, so that their rows can be told apart")
     if one_table and (count := _in_both(*(places_of(own.rows) for own in pair))):
         return Overlap(plural(count, "row"), "Keep them apart with `where`")
     named = [own.plan.cluster for own in pair if own.plan.cluster]
@@ -63,9 +63,12 @@ def _in_both(first: pl.DataFrame, second: pl.DataFrame) -> int:
 
 def _shared_clusters(pair: Sequence[Columns], names: Sequence[Column]) -> int:
     def ids(columns: Columns, wanted: Sequence[Column]) -> pl.DataFrame:
-        return pl.DataFrame([columns.store.rows(wanted).ids(column) for column in wanted])
+        if isinstance(store := columns.store, CountStore):
+            return store.clusters().ids(wanted[0]).to_frame()
+        return pl.DataFrame([store.rows(wanted).ids(column) for column in wanted])
 
     for wanted in (names, names[:1]):
         with suppress(SpecError, ExceptionGroup):  # The other table may lack the column.
-            return _in_both(*(ids(own, wanted) for own in pair))
+            first, second = (ids(own, wanted) for own in pair)
+            return _in_both(first.select(name for name in first.columns if name in second), second)
     return 0

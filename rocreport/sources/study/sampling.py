@@ -13,8 +13,10 @@ from rocreport.base.names import quote
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.column import TALLY, Column
 from rocreport.sources.cells.rows import Rows, remembered
+from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.study import repeats
 from rocreport.sources.study.columns import Columns
+from rocreport.sources.study.remote import RemoteCases
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.design import Design, Sample
@@ -68,23 +70,15 @@ def has_result(columns: Columns, rows: Rows) -> Mask:
 @remembered
 def design(columns: Columns, rows: Rows) -> Design:
     """The rows, followed by some that only stand for the clusters and cases that were left out."""
-    plan, outside = columns.plan, _outside(columns, rows)
-
-    def codes(column: Column | None) -> Ints | None:
-        if column is None:
-            return None
-        ids = columns.identifiers(rows, column)
-        if len(outside):
-            ids = pl.concat([ids.cast(pl.String), outside[column.frame_name]])
-            ids = ids.cast(pl.Enum(ids.unique().sort()))
-        return ids.to_physical().to_numpy().astype(np.int64)
-
-    cluster, stratum, frequency = codes(plan.cluster), codes(plan.strata), rows.weights
+    plan, remote = columns.plan, _remote(columns, rows)
+    outside = pl.DataFrame() if remote and remote.clusters else _outside(columns, rows)
+    cluster = None if remote and remote.clusters else _codes(columns, rows, plan.cluster, outside)
+    stratum, frequency = _codes(columns, rows, plan.strata, outside), rows.weights
     if cluster is not None and stratum is not None:
         cluster = _within(cluster, stratum)
     if len(outside) and (cluster is None or frequency is not None):
         frequency = np.r_[np.ones(len(rows), np.int64) if frequency is None else frequency, outside[TALLY]]
-    design = Design(len(rows) + len(outside), frequency, cluster=cluster, stratum=stratum)
+    design = Design(len(rows) + len(outside), frequency, cluster=cluster, stratum=stratum, remote=remote)
     if plan.repeat:
         repeat = np.pad(repeats.of(columns, rows).codes.astype(np.int64), (0, len(outside)))
         design = replace(design, repeat=repeat, repeated_by=plan.repeated_by or "")
@@ -94,18 +88,47 @@ def design(columns: Columns, rows: Rows) -> Design:
         return design
     if np.isnan(weights.total).all():
         columns.require_weights(rows, slice(None))
-    weight, squares, lightest = (np.pad(np.nan_to_num(part), (0, len(outside))) for part in weights)
+    weight, squares, lightest, heaviest = (np.pad(np.nan_to_num(part), (0, len(outside))) for part in weights)
     if not 1 / limits.TOTAL_WEIGHT <= (total := weight.sum()) <= limits.TOTAL_WEIGHT:
         problem = f"The weights in {quote(plan.options.weight)} sum to {exact(float(total))}"
         raise SpecError(f"{problem}. Multiply them all by one number, towards 1.", *plan.at("weight"))
-    return replace(design, weight=weight, squares=squares, lightest=lightest)
+    return replace(design, weight=weight, squares=squares, lightest=lightest, heaviest=heaviest)
+
+
+def _codes(columns: Columns, rows: Rows, column: Column | None, outside: pl.DataFrame) -> Ints | None:
+    """The ids of the rows, and then of the cases `outside`, as their places in alphabetical order."""
+    if column is None:
+        return None
+    ids = columns.identifiers(rows, column)
+    if len(outside):
+        ids = pl.concat([ids.cast(pl.String), outside[column.frame_name]])
+        ids = ids.cast(pl.Enum(ids.unique().sort()))
+    return ids.to_physical().to_numpy().astype(np.int64)
+
+
+def _remote(columns: Columns, rows: Rows) -> RemoteCases | None:
+    """The cases that these rows count. They have the clusters too, unless the counts go by cluster."""
+    if not isinstance(store := columns.store, CountStore):
+        return None
+    if (cluster := columns.plan.cluster) is None or cluster.frame_name in rows.frame:
+        return RemoteCases(store, rows)
+    codes = _counted_clusters(columns, store.clusters())
+    classes = columns.labels(rows).codes if columns.plan.label else np.zeros(len(rows), np.int8)
+    return RemoteCases(store, rows, codes[: len(store.clusters())], int(codes.max()) + 1, classes)
+
+
+@remembered
+def _counted_clusters(columns: Columns, clusters: Rows) -> Ints:
+    codes = _codes(columns, clusters, columns.plan.cluster, _outside(columns, clusters))
+    assert codes is not None
+    return codes
 
 
 def _outside(columns: Columns, rows: Rows) -> pl.DataFrame:
     """The cases that were left out, by cluster and stratum. A stratum without rows adds to no variance."""
-    if not (left_out := columns.store.log.outside):
-        return pl.DataFrame()
-    outside = pl.concat(left_out).group_by(pl.exclude(TALLY)).sum().sort(pl.all())
+    if not len(outside := columns.store.log.outside):
+        return outside
+    outside = outside.sort(pl.all())
     if strata := columns.plan.strata:
         present = columns.identifiers(rows, strata).unique().cast(pl.String)
         outside = outside.filter(pl.col(strata.frame_name).is_in(present.implode()))
@@ -119,8 +142,9 @@ def sample_of(columns: Columns, rows: Rows, index: Ints | slice = slice(None)) -
 
 def occupied_clusters(columns: Columns) -> int:
     """How many of the design's clusters have rows that were kept."""
-    cluster = sample_of(columns, columns.rows).cluster
-    return 0 if cluster is None else int(np.count_nonzero(np.bincount(cluster)))
+    if isinstance(store := columns.store, CountStore) and (cluster := columns.plan.cluster):
+        return columns.identifiers(store.clusters(), cluster).n_unique()
+    return len(sample_of(columns, columns.rows).occupied_clusters) if columns.plan.cluster else 0
 
 
 def _within(cluster: Ints, stratum: Ints) -> Ints:

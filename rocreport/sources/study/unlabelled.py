@@ -10,7 +10,7 @@ from rocreport.base.names import listing, plural
 from rocreport.base.numbers import number, percent
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.rows import Rows, remembered
-from rocreport.sources.shape.stores import CountStore
+from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.study import sampling
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.scores import Score

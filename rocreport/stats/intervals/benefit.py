@@ -105,7 +105,7 @@ class Benefit:
             return values[0], np.full_like(values[0], np.nan), np.array(np.nan)
         within, drawn = np.zeros_like(values[0]), np.zeros((1, 1, 1))
         for own in self.repeats:
-            if sample.cluster is None:
+            if not sample.has_clusters:
                 within += own._errors(resampler) ** 2 / len(values)
             else:  # One seed draws the same clusters for every repeat.
                 within += _spread(resampled := own._resampled(resampler)) ** 2 / len(values)

@@ -17,7 +17,7 @@ def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
 
     def linearised() -> tuple[Floats, Floats | None]:
         influences = map(bins.influence, np.eye(len(bins.amounts)))
-        if cases.sample.cluster is None:
+        if not cases.sample.has_clusters:
             return np.array([cases.variance(influence) for influence in influences]), None
         covariance = covariance_of(list(map(cases.deviations, influences)), share_units=True)
         return covariance.diagonal().clip(0), covariance

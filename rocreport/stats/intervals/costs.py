@@ -32,7 +32,7 @@ def estimate(subject: Subject, value: float, confidence: float) -> Measured:
     (measure, cases), dearest = subject, cast(MeanCost, subject.measure).dearest
     variance = cases.variance(cast(MeanCost, measure).influence(cases.counts))
     se, freedom = math.sqrt(variance), jackknife.degrees_of_freedom(cases.sample)
-    if cases.sample.cluster is not None:
+    if cases.sample.has_clusters:
         variance = jackknife.variance(subject)
     critical = scales.critical(confidence, freedom)
     if measure.bounds[0] < 0:  # With gains it is no sum of positive terms.

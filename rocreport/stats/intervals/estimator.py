@@ -9,13 +9,14 @@ import numpy as np
 
 from rocreport.base.names import listing
 from rocreport.base.numbers import level
-from rocreport.stats.arrays import Floats, Mask, critical_z
+from rocreport.stats import pairing
+from rocreport.stats.arrays import Floats, Ints, Mask, critical_z
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import Deviations, Sample
 from rocreport.stats.intervals import classical, costs, gaps, heterogeneity, jackknife, repeats
 from rocreport.stats.intervals.joint import Difference, Equality, Joint, covariance_of
 from rocreport.stats.intervals.methods import Measured, Method
-from rocreport.stats.intervals.resampling import Resampler
+from rocreport.stats.intervals.resampling import Resampler, grid_for
 from rocreport.stats.intervals.rules import RULES
 from rocreport.stats.measures.base import CellMeasure, Measure
 from rocreport.stats.subjects import AnySubject, Estimable, Repeated, RowSubject, Subject
@@ -105,7 +106,7 @@ class Estimator:
         most = freedom.max() if same_rows else freedom.sum()
         if math.isfinite(most):
             most = min(most, design.stratum_sizes.sum() - len(design.stratum_sizes))
-        linearised = None if design.cluster is None else matrices[1]
+        linearised = matrices[1] if design.has_clusters else None
         joint = Joint(values, matrices[0], freedom, float(most), bounds, self.confidence, linearised)
         joint = costs.with_dearest_cases(joint, subjects)
         if not means:
@@ -126,15 +127,20 @@ class Estimator:
             return np.array([repeats.of_shared_cases(means, own) for own in moves] or np.nan)
         moves = self._moves(cast(Sequence[Estimable], subjects))
         # Other rows move alone, unless their clusters or their resamples are the same.
-        share_units = same_rows or design.cluster is not None or len(moves) == 1
+        share_units = same_rows or design.has_clusters or len(moves) == 1
         return np.array([covariance_of(own, share_units=share_units) for own in moves] or np.nan)
 
     def _moves(self, subjects: Sequence[Estimable]) -> list[list[Deviations]]:
         """The jackknife's and the linearised ones, or those of resamples, or none if these fail."""
         deviations = [own for subject in subjects if (own := subject.deviations())]
         if len(deviations) == len(subjects):
+            if pairing.are_counted_apart(samples := [subject.sample for subject in subjects]):
+                deviations = pairing.with_shared_units(samples, deviations)
             return [list(map(jackknife.deviations, subjects, deviations)), deviations]
-        shifts = np.array([self.resampler.shifts(*cast(Subject, own), jointly=True) for own in subjects])
+        resampled = cast(Sequence[Subject], subjects)
+        if all(pairing.can_cross(own.cases) for own in resampled):
+            resampled = _crossed(resampled, [grid_for(measure, cases.counts) for measure, cases in resampled])
+        shifts = np.array([self.resampler.shifts(*own, jointly=True) for own in resampled])
         if (count := (shifts := shifts[:, np.isfinite(shifts).all(axis=0)]).shape[1]) < 2:
             return []
         return [[Deviations((own - own.mean()) / math.sqrt(count - 1), np.zeros(0)) for own in shifts]]
@@ -158,6 +164,11 @@ class Estimator:
         self, subjects: Sequence[AnySubject], pairs: Sequence[tuple[int, int]]
     ) -> list[Difference]:
         """The difference in one measure for each pair of subjects, which are on the same rows."""
+        samples = (subject.sample for subject in subjects)
+        if isinstance(subjects[0].measure, CellMeasure) and pairing.are_counted_apart(samples):
+            # All measures at the same cut-offs then share one pass over the table.
+            apart = cast(Sequence[Subject], subjects)
+            subjects = _crossed(apart, [cast(CellMeasure, own).steps(cases.counts) for own, cases in apart])
         first, measure = subjects[0], subjects[0].measure
         test = measure.paired_test if first.sample.independent else "wald"
         if isinstance(first, Repeated):
@@ -252,6 +263,13 @@ class Estimator:
             simultaneous = [stricter.once(subjects[at]) for at in known]
         correlations = joint.correlations()[np.ix_(known, known)]
         return gaps.of_estimates(estimates, simultaneous, correlations, measure.bounds)
+
+
+def _crossed(subjects: Sequence[Subject], steps: Sequence[Ints]) -> list[Subject]:
+    """The subjects in one design, in which each score is known only to its steps."""
+    stretches = [subject.cases.stretches(own) for subject, own in zip(subjects, steps, strict=True)]
+    cases = pairing.crossed([subject.cases for subject in subjects], stretches)
+    return [Subject(subject.measure, own) for subject, own in zip(subjects, cases, strict=True)]
 
 
 def _means(subjects: Sequence[AnySubject]) -> list[Repeated]:

@@ -1,14 +1,14 @@
 """The delete-one-cluster jackknife. Linearisation understates the error where a few clusters dominate."""
 
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints
-from rocreport.stats.design import Deviations, Sample, scaled, sum_by
-from rocreport.stats.intervals.resampling import grid
+from rocreport.stats.design import Deviations, Sample
+from rocreport.stats.intervals.resampling import grid_for
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.subjects import Estimable, Subject
 
@@ -18,7 +18,7 @@ _LARGE_SHARE = 0.02
 
 def degrees_of_freedom(sample: Sample) -> float:
     """Kish's effective number of clusters less 1, and at most the design's own."""
-    if sample.cluster is None:
+    if not sample.has_clusters:
         return sample.degrees_of_freedom
     return min(sample.degrees_of_freedom, max(1.0, _clusters(sample).kish - 1))
 
@@ -38,10 +38,10 @@ _known: WeakKeyDictionary[Sample, _Clusters] = WeakKeyDictionary()
 
 def _clusters(sample: Sample) -> _Clusters:
     if sample not in _known:
-        design, rows = sample.design, np.ones(len(cast(Ints, sample.cluster)))
+        design, rows = sample.design, np.ones(sample.rows)
         stratum = np.zeros(design.units, np.int64) if design.unit_stratum is None else design.unit_stratum
         sizes = design.stratum_sizes[stratum]
-        shares = sum_by(sample.cluster, scaled(rows, sample.weights), design.units)
+        shares = sample.by_cluster(sample.reweighted(rows))
         shares /= shares.sum() or 1
         kept = 1 - sizes / np.maximum(sizes - 1, 1) * (shares - np.bincount(stratum, shares)[stratum] / sizes)
         kish = sample.effective_size(rows.astype(bool))
@@ -57,7 +57,7 @@ def variance(subject: Estimable) -> float:
 
 def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     """How far the estimate moves without each cluster, when the rest of its stratum takes its place."""
-    if (sample := subject.sample).cluster is None:
+    if not (sample := subject.sample).has_clusters:
         return linearised
     stratum, sizes, kept, _ = _clusters(sample)
     moves = (linearised.units - (linearised.strata / np.sqrt(sample.design.stratum_sizes))[stratum]) / kept
@@ -73,33 +73,30 @@ def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
 def _without_large_clusters(subject: Subject, stratum: Ints, sizes: Floats) -> tuple[Ints, Floats]:
     """Those clusters, and the estimate less the one without each. Both are taken on a grid of cut-offs."""
     (measure, cases), sample = subject, subject.sample
-    assert sample.cluster is not None
-    counts, weights = cases.counts, scaled(np.ones(len(sample.cluster)), sample.weights)
+    counts, positive = cases.counts, cases.rows.positive
 
     def find_large() -> Ints:
-        cells = 2 * cast(Ints, sample.cluster) + cases.rows.positive
-        amounts = np.bincount(cells, weights, 2 * len(sizes)).reshape(-1, 2)
+        amounts = np.column_stack([sample.by_cluster(side.astype(float)) for side in (positive, ~positive)])
         return np.flatnonzero((amounts > _LARGE_SHARE * amounts.sum(axis=0)).any(axis=1) & (sizes > 1))
 
     if not len(large := counts.remember(("large clusters", sample), find_large)):
         return large, np.zeros(0)
-    if isinstance(measure, CellMeasure):
-        steps = np.unique([0, counts.step(measure.cutoff), len(counts.keys)])
-    else:
-        steps = grid(counts, corners=measure.needs == "ranking" and measure.within_classes)
+    steps = (
+        np.unique(measure.steps(counts)) if isinstance(measure, CellMeasure) else grid_for(measure, counts)
+    )
     stretches = np.arange(width := len(steps) - 1)
     cell = cases.of_rows(stretches, stretches + width, steps)
 
     def cells_of(codes: Ints, wanted: Ints) -> Floats:
-        """For each of the `wanted` codes, the amounts of its rows in each cell."""
+        """For each `wanted` code, the amount in each cell of the clusters that have that code."""
         known, places = np.unique(wanted, return_inverse=True)
         row = np.full(len(sizes), len(known))
         row[known] = np.arange(len(known))
-        table = np.bincount(row[codes] * 2 * width + cell, weights, (len(known) + 1) * 2 * width)
-        return np.asarray(table.reshape(-1, 2 * width)[places], float)
+        return sample.table(row[codes], cell, (len(known) + 1, 2 * width), np.ones(sample.rows))[places]
 
     whole, size = np.concatenate(counts.amounts(steps)), sizes[large, None]
-    others = cells_of(stratum[sample.cluster], stratum[large]) - (own := cells_of(sample.cluster, large))
+    own = cells_of(np.arange(len(sizes)), large)
+    others = (whole if sample.design.stratum is None else cells_of(stratum, stratum[large])) - own
     cells = np.vstack([whole, whole - own + others / (size - 1)])
     cells = np.where(cells > 1e-9 * whole, cells, 0).reshape(-1, 2, width)
     tp, fp = np.pad(cells.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).transpose(1, 0, 2)

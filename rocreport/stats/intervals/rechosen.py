@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from rocreport.stats import pairing
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases, ScoredRows
 from rocreport.stats.counts import Counts
@@ -101,7 +102,7 @@ class Rechosen:
     def _resampled(self, at: int, taken: Measure) -> Floats:
         """The measure in each resample, at that resample's own cut-off."""
         if at not in self._drawn:
-            self._drawn[at] = self._draw(self.choosers[at], self.shared[at], self._cases[at])
+            self._drawn[at] = self._draw(at)
         chooser, (picks, cells, costs) = self.choosers[at], self._drawn[at]
         if isinstance(taken, MeanCost) and taken.of.prices.vary:
             means = mean_cost(
@@ -120,16 +121,16 @@ class Rechosen:
         ]
         return np.array(values, float)
 
-    def _draw(self, chooser: Chooser, shared: Cases, cases: Cases) -> tuple[Ints, Floats, Floats]:
-        """Each resample's chosen step, four cells, and any total cost of each class.
-
-        `cases` are the `shared` ones on the grid.
-        """
+    def _draw(self, at: int) -> tuple[Ints, Floats, Floats]:
+        """For one score: each resample's chosen step, four cells, and any total cost of each class."""
+        chooser, (choosing, shared) = self.choosers[at], self._paired
         resampler, table, steps = self.estimator.resampler, chooser.table, np.arange(len(chooser.steps))
         earlier = None
-        if shared.size < chooser.cases.size:  # Rows that lack the other score had their part in the choice.
+        if (
+            shared[at].size < choosing[at].size
+        ):  # Rows that lack the other score had their part in the choice.
             batches = resampler.map(
-                chooser.cases, chooser.steps, lambda draws: chooser.again(draws, table), jointly=True
+                choosing[at], chooser.steps, lambda draws: chooser.again(draws, table), jointly=True
             )
             earlier = iter(batches)
 
@@ -140,50 +141,50 @@ class Rechosen:
             costs = np.reshape([side[at] for side in draws.costs], (-1, len(picks))).T
             return picks, np.column_stack([tp, fp, draws.tp[:, -1] - tp, draws.fp[:, -1] - fp]), costs
 
-        picks, drawn, costs = zip(*resampler.map(cases, steps, cells, jointly=True), strict=True)
+        picks, drawn, costs = zip(*resampler.map(self._cases[at], steps, cells, jointly=True), strict=True)
         return np.concatenate(picks), np.concatenate(drawn), np.concatenate(costs)
+
+    @cached_property
+    def _paired(self) -> tuple[Sequence[Cases], Sequence[Cases]]:
+        """The cases that each cut-off was chosen on, and the shared ones, all in one design."""
+        choosing, count = [chooser.cases for chooser in self.choosers], len(self.choosers)
+        has_gaps = any(own.size > self.shared[0].size for own in choosing)
+        is_needed = has_gaps or pairing.are_counted_apart(own.sample for own in choosing)
+        if not (is_needed and all(map(pairing.can_cross, choosing))):
+            return choosing, self.shared
+        cases = [*(choosing if has_gaps else ()), *self.shared]
+        places = [_places(self.choosers[at % count].table, own) for at, own in enumerate(cases)]
+        crossed = pairing.crossed(cases, places)
+        return crossed[:count], crossed[-count:]
 
     @cached_property
     def _cases(self) -> list[Cases]:
         """The shared cases on each score's grid, in rows that every score's resamples draw alike."""
-        tables, first = [chooser.table for chooser in self.choosers], self.shared[0]
-        places = [_places(table, cases) for table, cases in zip(tables, self.shared, strict=True)]
-        positive, sample = first.rows.positive, first.sample
+        tables, shared = [chooser.table for chooser in self.choosers], self._paired[1]
+        places = [_places(table, cases) for table, cases in zip(tables, shared, strict=True)]
+        first, positive, sample = shared[0], shared[0].rows.positive, shared[0].sample
         prices = [own.prices.attached_to(first).prices if own.prices else None for own in self.choosers]
-        if sample.cluster is None and all(own.cases.size == first.size for own in self.choosers):
+        if not sample.has_clusters and all(own.cases.size == first.size for own in self.choosers):
             # Rows that no grid tells apart become one, so that neither their order nor a count matters.
             amounts = {own.tobytes(): own for both in prices if both is not None for own in both.T}.values()
-            kinds, count = _combinations(
+            kinds, count = pairing.combinations(
                 [*places, *(np.unique(own, return_inverse=True)[1] for own in amounts)]
             )
             member = np.zeros(count, np.int64)
             member[kinds] = np.arange(len(kinds))
             merged = _placed(np.arange(float(count)), -1, kinds, positive, sample).merged
-            members, positive, sample = member[merged.rows.cell // 2], merged.rows.positive, merged.sample
+            members, shared = member[merged.rows.cell // 2], [merged] * len(shared)
             places = [place[members] for place in places]
             prices = [None if own is None else own[members] for own in prices]
         return [
-            _placed(table.keys, table.sign, place, positive, sample).priced(own)
-            for table, place, own in zip(tables, places, prices, strict=True)
+            _placed(table.keys, table.sign, place, cases.rows.positive, cases.sample).priced(own)
+            for table, place, cases, own in zip(tables, places, shared, prices, strict=True)
         ]
 
 
 def _places(table: Counts, cases: Cases) -> Ints:
     """The stretch of the table that holds each row. A row that weighs nothing may lie beyond its end."""
     return np.searchsorted(table.keys[:-1], cases.rows.scores * -table.sign).astype(np.int16)
-
-
-def _combinations(columns: Sequence[Ints]) -> tuple[Ints, int]:
-    """A code for each row that is equal where all columns are, and a bound on those codes."""
-    codes, count = np.zeros(len(columns[0]), np.int64), 1
-    for at, column in enumerate(columns, 1):
-        width = int(column.max()) + 1
-        codes, count = codes * width + column, count * width
-        # Renumbering sorts the rows, so it waits until the codes could overflow or are too many to count.
-        if count > (2**62 // (int(columns[at].max()) + 1) if at < len(columns) else 2**18):
-            distinct, codes = np.unique(codes, return_inverse=True)
-            count = len(distinct)
-    return codes, count
 
 
 def _placed(keys: Floats, sign: int, place: Ints, positive: Mask, sample: Sample) -> Cases:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.design import Design, Sample, scaled
+from rocreport.stats.design import Design
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.prices import least, mean_cost
 from rocreport.stats.rules import Rule
@@ -65,7 +66,9 @@ class Draws(NamedTuple):
         return Draws.of([table / size * total for table, size, total in tables], self.left_out)
 
 
-Drawer = Callable[[np.random.Generator, int], Draws]
+# The report's seed, and the number of a batch's first resample.
+Seed = tuple[int, int]
+Drawer = Callable[[Seed, int], Draws]
 
 
 def grid(counts: Counts, focus: float | None = None, *, corners: bool = True) -> Ints:
@@ -75,6 +78,11 @@ def grid(counts: Counts, focus: float | None = None, *, corners: bool = True) ->
     near = np.geomspace(1, last, 60).astype(np.int64)
     steps = np.unique(np.r_[table.spread(GRID), centre - near, centre, centre + near].clip(0, last))
     return counts.corner_steps[steps] if corners else steps
+
+
+def grid_for(measure: Measure, counts: Counts) -> Ints:
+    """The steps at which to take a measure again on other weights."""
+    return grid(counts, corners=measure.needs == "ranking" and measure.within_classes)
 
 
 @dataclass(frozen=True)
@@ -113,13 +121,13 @@ class Resampler:
             draw = _of_units(cases, steps) if is_few else _of_halves(cases, steps, self.seed)
 
         return [
-            statistic(draw(np.random.default_rng([self.seed, batch.start]), batch.stop - batch.start))
+            statistic(draw((self.seed, batch.start), batch.stop - batch.start))
             for batch in blocks(self.resamples, BATCH)
         ]
 
     def shifts(self, measure: Measure, cases: Cases, *, jointly: bool = False) -> Floats:
         """How far each resample moves a measure. Both values are taken on the grid, so its error cancels."""
-        steps = grid(cases.counts, corners=measure.needs == "ranking" and measure.within_classes)
+        steps = grid_for(measure, cases.counts)
         table = cases.counts.only(steps)
 
         def of_draws(draws: Draws) -> Floats:
@@ -138,7 +146,7 @@ class Resampler:
         if cases.sampled and cases.fixed_prevalence:
             return self.in_words(cases.sampled, within_classes=True, jointly=jointly)
         sample, design = cases.sample, cases.sample.design
-        units = "observations" if design.cluster is None else "whole clusters"
+        units = "whole clusters" if design.has_clusters else "observations"
         units += "" if design.stratum is None else " within strata"
         if sample.independent and cases.prices is None and not jointly:
             kind = "bootstrap resamples stratified by class" if within_classes else "bootstrap resamples"
@@ -156,11 +164,11 @@ class Resampler:
 
 def _in_fixed_order(cases: Cases) -> Cases:
     """So that a seed draws the same whatever the order of the rows. Clusters are in that of their names."""
-    return cases.merged if cases.sample.cluster is None else cases
+    return cases if cases.sample.has_clusters else cases.merged
 
 
 def _cumulative(cells: Amounts, stretches: int) -> list[Amounts]:
-    """The tables of `Draws`, from rows that are laid out as those of `_by_unit`."""
+    """The tables of `Draws`, from rows that are laid out as those of `_by_set`."""
     sums = np.zeros((len(cells), cells.shape[1] // stretches, stretches + 1), cells.dtype)
     np.cumsum(cells.reshape(len(cells), -1, stretches), axis=2, out=sums[:, :, 1:])
     tp, fp, *costs = sums.swapaxes(0, 1)
@@ -188,7 +196,8 @@ def _missed_share(cases: Amounts, draws: Amounts) -> Floats:
 def _of_counts(tp: Ints, fp: Ints, within_classes: bool) -> Drawer:
     cells, width = np.r_[np.diff(tp), np.diff(fp)], len(tp) - 1
 
-    def draw(random: np.random.Generator, size: int) -> Draws:
+    def draw(seed: Seed, size: int) -> Draws:
+        random = np.random.default_rng(seed)
         drawn = np.hstack([_multinomial(random, side, size) for side in np.split(cells, 1 + within_classes)])
         return Draws.of(
             _cumulative(drawn, width), lambda: _cumulative(cells * _missed_share(cells, drawn), width)
@@ -197,26 +206,20 @@ def _of_counts(tp: Ints, fp: Ints, within_classes: bool) -> Drawer:
     return draw
 
 
-def _by_unit(cases: Cases, steps: Ints, unit: Ints, units: int, amounts: Amounts | None) -> Floats:
-    """Each unit's amounts of positives in each stretch, and then of negatives.
+def _by_set(cases: Cases, steps: Ints, sets: Ints, count: int, signs: Floats | None = None) -> Floats:
+    """For each of `count` sets of units, its amounts of positives in each stretch, and then of negatives.
 
     With prices, the costs of those follow in the same order: first if they are flagged, and then if not.
     """
-    stretches = np.arange(len(steps) - 1)
-    width = 2 * len(stretches)
+    sample, stretches = cases.sample, np.arange(len(steps) - 1)
     cell = cases.of_rows(stretches, stretches + len(stretches), steps)
-    costs = () if cases.prices is None else (scaled(prices, amounts) for prices in cases.prices.T)
-    tables = (np.bincount(unit * width + cell, own, units * width) for own in (amounts, *costs))
-    return np.hstack([table.reshape(units, width) for table in tables], dtype=float)
-
-
-def _unit_of_rows(sample: Sample) -> Ints:
-    return np.arange(sample.design.rows)[sample.index] if sample.cluster is None else sample.cluster
+    values = map(sample.reweighted, [np.ones(len(cell)), *(() if cases.prices is None else cases.prices.T)])
+    return np.hstack([sample.table(sets, cell, (count, 2 * len(stretches)), own, signs) for own in values])
 
 
 def _cases_in_units(design: Design) -> Floats:
     """How many independent draws each unit stands for."""
-    if design.cluster is not None or design.frequency is None:
+    if design.has_clusters or design.frequency is None:
         return np.ones(design.units)
     if design.weight is None or design.squares is None:
         return design.frequency.astype(float)
@@ -224,27 +227,50 @@ def _cases_in_units(design: Design) -> Floats:
     return np.asarray(sizes.round(6))
 
 
-def _of_units(cases: Cases, steps: Ints) -> Drawer:
-    """Rao and Wu's bootstrap: one draw fewer than a stratum has units, scaled up to its size."""
-    sample, design = cases.sample, cases.sample.design
-    table = _by_unit(cases, steps, _unit_of_rows(sample), design.units, sample.weights)
-    sizes = _cases_in_units(design)
-    stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
-    members = [np.flatnonzero((stratum == code) & (sizes > 0)) for code in np.unique(stratum)]
+def _rao_wu(design: Design, seed: Seed, resamples: int) -> tuple[Floats, Floats]:
+    """How often each resample draws each unit, and what one draw of a unit weighs.
 
-    def draw(random: np.random.Generator, size: int) -> Draws:
-        draws, factor = np.zeros((size, design.units)), np.zeros(design.units)
-        for units in members:
-            total = sizes[units].sum()
-            if (count := round(total) - 1) > 0:
-                draws[:, units] = random.multinomial(count, sizes[units] / total, size)
-                factor[units] = total / count / sizes[units]
-            else:  # A stratum's only unit is doubled or left out.
-                draws[:, units], factor[units] = random.integers(2, size=(size, 1)), 2
+    A stratum gets one draw fewer than it has units, scaled up to its size (Rao and Wu, 1988).
+    """
+    random, sizes = np.random.default_rng(seed), _cases_in_units(design)
+    stratum = np.zeros(design.units, int) if design.unit_stratum is None else design.unit_stratum
+    draws, factor = np.zeros((resamples, design.units)), np.zeros(design.units)
+    for code in np.unique(stratum):
+        units = np.flatnonzero((stratum == code) & (sizes > 0))
+        total = sizes[units].sum()
+        if (count := round(total) - 1) > 0:
+            draws[:, units] = random.multinomial(count, sizes[units] / total, resamples)
+            factor[units] = total / count / sizes[units]
+        else:  # A stratum's only unit is doubled or left out.
+            draws[:, units], factor[units] = random.integers(2, size=(resamples, 1)), 2
+    return draws, factor
+
+
+def _of_units(cases: Cases, steps: Ints) -> Drawer:
+    design = cases.sample.design
+    table, sizes = _by_set(cases, steps, np.arange(design.units), design.units), _cases_in_units(design)
+
+    def draw(seed: Seed, size: int) -> Draws:
+        anew = partial(_rao_wu, design, seed, size)
+        # Every score and group draws the same clusters, and drawing takes longer than all the rest.
+        draws, factor = design.remember(("draws", seed, size), anew) if design.has_clusters else anew()
         drawn = _cumulative(draws * factor @ table, len(steps) - 1)
         return Draws.of(drawn, lambda: _cumulative(_missed_share(sizes, draws) @ table, len(steps) - 1))
 
     return draw
+
+
+def _paired_off(design: Design, seed: int) -> tuple[Ints, int, Floats]:
+    """Each unit's set, the number of sets, and each unit's sign, which is opposite to its partner's."""
+    order = np.random.default_rng([seed, design.units]).permutation(design.units)
+    stratum, place = design.unit_stratum, np.empty(design.units, np.int64)
+    if stratum is not None:
+        order = order[np.argsort(stratum[order], kind="stable")]
+    place[order] = np.arange(design.units)
+    if stratum is not None:  # Every stratum starts at an even place.
+        odd = np.bincount(stratum) % 2
+        place += (odd.cumsum() - odd)[stratum]
+    return (place >> 1) % _SETS, _SETS, (place & 1) * 2.0 - 1
 
 
 def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
@@ -253,20 +279,14 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     In each set, a resample doubles either all the pairs' first members or all their second ones, and
     leaves the others out. A row of several cases moves by its standard deviation instead.
     """
-    sample, design = cases.sample, cases.sample.design
-    place = design.shuffled(seed)[_unit_of_rows(sample)]
-    signs = (place & 1) * 2.0 - 1
-    if sample.cluster is not None:
-        moves = scaled(signs, sample.weights)
-    else:
-        moves = sample.reweighted(scaled(signs, sample.spreads))
-    table = _by_unit(cases, steps, (place >> 1) % _SETS, _SETS, moves)
+    design = cases.sample.design
+    table = _by_set(cases, steps, *design.remember(("halves", seed), partial(_paired_off, design, seed)))
     whole = np.concatenate(cases.counts.amounts(steps))
     if cases.prices is not None:
-        whole = _by_unit(cases, steps, np.zeros(len(place), np.int64), 1, sample.weights)[0]
+        whole = _by_set(cases, steps, np.zeros(design.units, np.int64), 1)[0]
 
-    def draw(random: np.random.Generator, size: int) -> Draws:
-        shift = random.choice([-1.0, 1.0], (size, _SETS)) @ table
+    def draw(seed: Seed, size: int) -> Draws:
+        shift = np.random.default_rng(seed).choice([-1.0, 1.0], (size, _SETS)) @ table
 
         def half(side: int) -> list[Amounts]:
             cells, width = whole + side * shift, 2 * len(steps) - 2

@@ -47,7 +47,7 @@ def _linearised(
     if (se := math.sqrt(variance)) <= 1e-11 * abs(value):  # What is left is rounding.
         return Measured(value, 0.0)
     method = Method.LINEARISED if sample.independent else Method.DESIGN
-    if sample.cluster is not None:
+    if sample.has_clusters:
         method, variance = Method.JACKKNIFE, jackknife.variance(subject)
     freedom = freedom or jackknife.degrees_of_freedom(sample)
     reach = scales.critical(estimator.confidence, freedom) * math.sqrt(variance)
@@ -62,7 +62,7 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
         return Measured(value)
     if (influence := measure.influence(cases.counts)) is not None:
         variance = cases.variance(influence, within_classes=measure.within_classes)
-        freedom = cases.freedom(influence) if skewed and cases.sample.cluster is None else None
+        freedom = cases.freedom(influence) if skewed and not cases.sample.has_clusters else None
         return _linearised(estimator, subject, value, variance, freedom)
     shifts = estimator.resampler.shifts(measure, cases)
     shifts = shifts[np.isfinite(shifts)]
@@ -163,8 +163,7 @@ def _trials(subject: Estimable) -> Mask:
         return np.ones(len(subject.influence), bool)
     rate, cases = cast(Proportion, subject.measure), subject.cases
     tp, fp, fn, tn = (rate.parts(*cell)[1] > 0 for cell in np.eye(4).tolist())
-    steps = np.array([0, cases.counts.step(rate.cutoff), len(cases.counts.keys)])
-    return cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), steps) > 0
+    return cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), rate.steps(cases.counts)) > 0
 
 
 def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> Measured:
@@ -172,7 +171,7 @@ def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> 
     sample, value = subject.sample, rate.value
     if sample.design.weight is None or not (rate.se and value and value < 1):
         return rate
-    variance = rate.se**2 if sample.cluster is None else jackknife.variance(subject)
+    variance = jackknife.variance(subject) if sample.has_clusters else rate.se**2
     size = min(value * (1 - value) / variance, sample.effective_size(_trials(subject), by_cluster=False))
     critical = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(sample))
     size *= (critical_z(estimator.confidence) / critical) ** 2

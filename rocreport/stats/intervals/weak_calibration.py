@@ -73,7 +73,7 @@ def _as_sampled(cases: Cases) -> Counts | None:
     test's variance there, which then rejects too often.
     """
     counts, sizes = cases.counts, (cases.n_positive, cases.n_negative)
-    if cases.sample.cluster is not None or cases.sample.censoring is not None or not counts.has_both:
+    if cases.sample.has_clusters or cases.sample.censoring is not None or not counts.has_both:
         return None
     if not np.allclose(cases.effective_sizes, sizes, rtol=1e-9):
         return None

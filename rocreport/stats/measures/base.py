@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from rocreport.stats.arrays import Floats, Interval, dot, ratio
+from rocreport.stats.arrays import Floats, Interval, Ints, dot, ratio
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells, Curve
@@ -179,8 +179,11 @@ class CellMeasure(Measure):
 
     def influence(self, counts: Counts) -> Influence:
         tp, fp, fn, tn = self.slopes(counts.cells(self.cutoff))
-        steps = np.array([0, counts.step(self.cutoff), len(counts.keys)])
-        return Influence(np.array([tp, fn]), np.array([fp, tn]), steps)
+        return Influence(np.array([tp, fn]), np.array([fp, tn]), self.steps(counts))
+
+    def steps(self, counts: Counts) -> Ints:
+        """The steps that enclose the scores which are called positive, and then the others."""
+        return np.array([0, counts.step(self.cutoff), len(counts.keys)])
 
     def slopes(self, cells: Cells) -> list[float]:
         """How fast it changes with each cell."""
