@@ -205,3 +205,15 @@ def test_a_cutoff_is_not_chosen_for_the_other_class():
 )
 def test_scorecard_refusals(source, options, words):
     assert words in refusal(source, {"kind": "scorecard", **options})
+
+
+def test_tables_say_which_comparisons_were_not_tested():
+    nested = THREE | {"scores": {"a": {}, "refitted": {"combine": ["a", "c"]}}}
+    by_group = {"kind": "scorecard", "scores": ["a"], "measures": ["ece"], "by": "g"}
+    built = rocreport.build(spec_of(nested, "roc", by_group))._draft.run.results
+    for job, name in (("roc", "comparisons"), ("scorecard", "heterogeneity")):
+        table = next(table for table in built[job].tables if table.name == name)
+        cells = dict(zip(table.columns, map(str, table.rows[0]), strict=True))
+        assert cells["p"] == cells["p (Holm)"] == "not tested"
+        assert "undefined" not in cells.values()
+        assert table.frame()["p"].to_list() == [None]

@@ -16,6 +16,7 @@ from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 # With more rows than these, a table of pairs is folded, or left to the results and the export.
 _MOST_OPEN, _MOST_SHOWN = 10, 400
 Columns = dict[str, Sequence[Cell]]
+_NOT_TESTED = Formatted(None, "not tested")
 
 
 def cutoff_cell(series: Series) -> Cell:
@@ -53,6 +54,17 @@ def _subject(tidy: Tidy, tests: Sequence[Record]) -> tuple[str, Columns]:
     return "", columns | {"Measure": [tidy.measures[test["measure"]].title for test in tests]}
 
 
+def _p_cells(tests: Sequence[Record], name: str) -> list[Cell]:
+    return [_NOT_TESTED if test["p"] is None else p_cell(test[name]) for test in tests]
+
+
+def _statistic_cells(tests: Sequence[Record], name: str, places: int) -> list[Cell]:
+    """Blank where no test was made, which the column of p-values says."""
+    return [
+        Formatted(None, "") if test["p"] is None else Estimate(test[name], places=places) for test in tests
+    ]
+
+
 def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     if not (tests := tidy.records(name)):
         return []
@@ -63,13 +75,13 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
         columns[side.upper()] = titles
     columns[f"Difference ({tidy.level} CI)"] = [estimate_in(test, "difference") for test in tests]
     if subject:
-        columns["t" if tidy.repeats else "z"] = [Estimate(test["z"], places=2) for test in tests]
+        columns["t" if tidy.repeats else "z"] = _statistic_cells(tests, "z", 2)
     if tidy.repeats:
-        columns["df"] = [Estimate(test["df"], places=1) for test in tests]
-    columns["p"] = [p_cell(test["p"]) for test in tests]
+        columns["df"] = _statistic_cells(tests, "df", 1)
+    columns["p"] = _p_cells(tests, "p")
     adjusted = "p_adjusted" if name == "comparisons" else "p_holm"
     if subject or any(test["p"] != test[adjusted] for test in tests):
-        columns["p (Holm)"] = [p_cell(test[adjusted]) for test in tests]
+        columns["p (Holm)"] = _p_cells(tests, adjusted)
     if any(test.get("non_inferior") is not None for test in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[test["non_inferior"]] for test in tests]
@@ -82,10 +94,10 @@ def _heterogeneity(tidy: Tidy) -> list[Table]:
     if not (tests := tidy.records("heterogeneity")):
         return []
     subject, columns = _subject(tidy, tests)
-    columns["χ²"] = [Estimate(test["chi2"], places=2) for test in tests]
-    columns["df"] = [test["df"] for test in tests]
-    columns["p"] = [p_cell(test["p"]) for test in tests]
-    columns["p (Holm)"] = [p_cell(test["p_adjusted"]) for test in tests]
+    columns["χ²"] = _statistic_cells(tests, "chi2", 2)
+    columns["df"] = [Formatted(None, "") if test["df"] is None else test["df"] for test in tests]
+    columns["p"] = _p_cells(tests, "p")
+    columns["p (Holm)"] = _p_cells(tests, "p_adjusted")
     title = f"One test across all groups by {tidy.by}{subject}"
     return [Table.of("heterogeneity", title, columns, folded=True)]
 
