@@ -35,19 +35,19 @@ from rocreport.sources.study.dataset import Dataset
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)
-# What labels the values of each channel.
+# The Vega-Lite guide that labels each channel's values.
 _GUIDES = (
     dict.fromkeys("xy", "axis")
     | dict.fromkeys(theme.WITH_LEGENDS, "legend")
     | dict.fromkeys(("row", "column", "facet"), "header")
 )
-# A number that is written back as it was read.
+# A numeral that survives a round trip through a float: "7" and "2.5", but not "007" or "2.50".
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
 
 @dataclass(frozen=True)
 class View:
-    """The columns that a chart uses. `label` is the one with the true class, and `positive` its value.
+    """The columns that a chart uses. `label` names the column of true classes, and `positive` its values.
 
     `titles` has the study's own words for some of the columns, and `words` for some of their values.
     """
@@ -137,7 +137,7 @@ def _check(spec: theme.Spec) -> None:
 
 
 def _sized(spec: theme.Spec) -> theme.Spec:
-    """A single view gets the size of the report's own, where it states none."""
+    """Gives a single view the report's panel width, unless it states a width."""
     if not spec.keys() & {"mark", "layer"} or spec.get("encoding", {}).keys() & {"row", "column", "facet"}:
         return spec
     return {"width": theme.PANEL} | spec
@@ -148,9 +148,9 @@ def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
     for part in views(spec):
         for channel in filter(None, map(part.get("encoding", {}).get, ("color", "fill", "stroke"))):
             name = channel.get("field")
-            is_open = not channel.keys() & {"scale", "aggregate", "bin", "timeUnit", "sort"}
+            is_unstyled = not channel.keys() & {"scale", "aggregate", "bin", "timeUnit", "sort"}
             if (
-                is_open
+                is_unstyled
                 and isinstance(name, str)
                 and name in view.columns
                 and channel.get("type", "nominal") == "nominal"
@@ -261,7 +261,7 @@ def _column(source: Dataset, use: Use) -> Column:
 
 
 def _words(dictionary: Dictionary, column: str, cells: Sequence[Any]) -> dict[Any, str]:
-    """By the cell, which may be a number, and by its spelling."""
+    """The dictionary's titles of a column's values, keyed both by the value and by its text."""
     spelt = {str(cell): cell for cell in dict.fromkeys(cells) if cell is not None}
     titles = {
         name: printable(title) for name, title in dictionary.values(column, spelt).items() if title != name
@@ -270,12 +270,12 @@ def _words(dictionary: Dictionary, column: str, cells: Sequence[Any]) -> dict[An
 
 
 def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
-    """Numbers where the view asks for them, or leaves it open and the column has them. Otherwise names."""
+    """A column as numbers if it is `quantitative`, or numeric without a stated type. Otherwise as names."""
     quantities = [use for use in uses if use.type == "quantitative"]
     use = (quantities or uses)[0]
     at = (*_AT, *use.at)
     score = source.score(use.name, at)
-    is_measured = score in source.declared or all(own.type is None for own in uses)
+    is_measured = score in source.declared or all(other.type is None for other in uses)
     if quantities or (is_measured and not score.levels):
         try:
             return list(source.columns.values(rows, score).tolist())
@@ -285,12 +285,12 @@ def _values(source: Dataset, rows: Rows, uses: Sequence[Use]) -> list[Any]:
             if quantities:
                 remedy = "To draw it as names, write `type: nominal`."
                 raise SpecError(f"{mistake.message} {remedy}", *mistake.at) from None
-    kinds = rows.categories(_column(source, use), score.levels or ())
+    categories = rows.categories(_column(source, use), score.levels or ())
     # As numbers, ordered codes sort by size, and a filter can compare them.
-    are_numbers = all(_NUMERAL.fullmatch(name) for name in kinds.names)
-    is_dated = any(own.type == "temporal" for own in uses)  # As a number, a year would be milliseconds.
-    names = [*(map(float, kinds.names) if are_numbers and not is_dated else kinds.names), None]
-    return [names[code] for code in kinds.codes]
+    are_numbers = all(_NUMERAL.fullmatch(name) for name in categories.names)
+    is_dated = any(other.type == "temporal" for other in uses)  # As a number, a year would be milliseconds.
+    names = [*(map(float, categories.names) if are_numbers and not is_dated else categories.names), None]
+    return [names[code] for code in categories.codes]
 
 
 def _drawable(value: Any) -> Any:

@@ -45,10 +45,8 @@ class Calibration(WithReference, GroupedJob):
         breakdown = Breakdown.of(self, context)
         parts = list(breakdown)
         if self.bins > (most := limits.POINTS_IN_ALL // len(parts)):
-            problem = (
-                f"{len(parts):,} curves of {self.bins:,} bins pass the "
-                f"limit of {limits.POINTS_IN_ALL:,} in all"
-            )
+            size = f"{len(parts):,} curves of {self.bins:,} bins"
+            problem = f"{size} pass the limit of {limits.POINTS_IN_ALL:,} in all"
             raise SpecError(f"{problem}. Set `bins: {most}` or fewer.", "bins")
         featured = measures.load(self.measures, "measures", analysis.MEASURES)
         measures.require_cutoff(featured, needed=False)

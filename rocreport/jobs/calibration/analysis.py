@@ -20,13 +20,7 @@ from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame, from_records
 from rocreport.stats.arrays import thin
-from rocreport.stats.calibration import (
-    Bins,
-    certain_rows,
-    expected_positives,
-    isotonic,
-    risk_quantiles,
-)
+from rocreport.stats.calibration import Bins, certain_rows, expected_positives, isotonic, risk_quantiles
 from rocreport.stats.counts import Counts
 from rocreport.stats.intervals import weak_calibration
 from rocreport.stats.intervals.bins import bins_in_words
@@ -61,7 +55,7 @@ MEASURES: dict[str, type[Measure]] = {
     "log_loss": LogLoss,
     "scaled_brier": ScaledBrier,
 }
-# Sentences of the methods, each with the measures that it is on.
+# Sentences for the methods, each with the measures that it describes.
 _OF_MEASURES = {
     "The integrated calibration index (ICI) is the curve's mean distance from the predicted risk, and "
     "E90 the 90th percentile of that distance (Austin and Steyerberg, 2019).": ("ici", "e90"),
@@ -81,7 +75,7 @@ _OF_MEASURES = {
 def result(
     breakdown: Breakdown, featured: Mapping[str, type[Measure]], bins: int, binning: Binning, axes: str
 ) -> Result:
-    """The `featured` measures come first."""
+    """The job's result. The page shows the `featured` measures, and the results file has all of them."""
     kinds = {**featured, **MEASURES, "ece": Ece}
     shown: dict[ScorePart, list[Record]] = {}
     for part in breakdown:
@@ -92,9 +86,10 @@ def result(
                 measures.estimate(part, name, kind, None)
         counts, part.values["bins"] = part.cases(as_risks=True).counts, []
         if counts.total:
-            part.values["bins"] = shown[part] = bin_records(part, own := Bins.of(counts, bins, binning))
+            exact = Bins.of(counts, bins, binning)
+            part.values["bins"] = shown[part] = bin_records(part, exact)
             if (grid := part.table.shown_risks(part.score).counts).is_coarse:
-                shown[part] = bin_records(part, on_grid(own, counts, grid))
+                shown[part] = bin_records(part, on_grid(exact, counts, grid))
     tests = _tests(breakdown)
     # Scores are compared only on request, and by proper scoring rules.
     proper = [] if breakdown.reference is None else ["brier", "log_loss"]
@@ -102,7 +97,7 @@ def result(
     scale = _scale({part: shown[part] for part in breakdown.whole}, axes)
     risks = {part: _mean_risks(part) for part in shown}
     tidy = breakdown.tidy(
-        bins=from_records(part.keys | own for part in shown for own in shown[part]),
+        bins=from_records(part.keys | row for part in shown for row in shown[part]),
         tests=from_records(part.keys | {"p_holm": part.values["calibration_p_holm"]} for part in breakdown),
         calibration=from_records(_whole_test(part) for part in breakdown.whole),
         smooth=breakdown.frame(lambda part: _smooth(part, risks[part], scale), shown),
@@ -110,10 +105,8 @@ def result(
         distributions=breakdown.frame(lambda part: _risks(part, scale), shown),
     )
     tidy = replace(tidy, further=kinds.keys() - featured.keys())
-    of_featured, further = (
-        [line for line, names in _OF_MEASURES.items() if featured.keys().isdisjoint(names) == side]
-        for side in (False, True)
-    )
+    further = [line for line, names in _OF_MEASURES.items() if featured.keys().isdisjoint(names)]
+    of_featured = [line for line in _OF_MEASURES if line not in further]
     binned = f"Risks were grouped into at most {plural(bins, f'{binning} bin')}"
     limited = bins_in_words(breakdown.whole[0].cases(as_risks=True), breakdown.confidence)
     methods = [*_methods(breakdown), *of_featured, *tests, f"{binned}, {limited}."]
@@ -121,8 +114,8 @@ def result(
         step = breakdown.whole[0].table.plan.unit.count(tidy.min_rows)
         methods.append(f"The edges of the bins shown were moved to cut-offs at least {step} apart.")
     warnings = list(notes.of_calibration(breakdown, bins))
-    made = breakdown.result(tidy, methods, warnings, details=scale)
-    return comparisons.added_to(replace(made, further_methods=further))
+    result = breakdown.result(tidy, methods, warnings, details=scale)
+    return comparisons.added_to(replace(result, further_methods=further))
 
 
 def _whole_test(part: ScorePart) -> Record:
@@ -138,10 +131,10 @@ def _test(part: ScorePart) -> weak_calibration.Tested:
 
 
 def _tests(breakdown: Breakdown) -> list[str]:
-    """Puts the p-values into the results, and gives their methods. Groups are a family of their own."""
+    """Records the tests' p-values, and returns their methods. The groups get their own correction."""
     tested = {part: _test(part) for part in breakdown}
     in_groups = [part for part in breakdown if part.group is not None]
-    used = {test for own in tested.values() for test in own.tests}
+    used = {test for outcome in tested.values() for test in outcome.tests}
     methods = [test.value for test in weak_calibration.Test if test in used]
     for family, across in ((breakdown.whole, "the scores"), (in_groups, "all groups")):
         p_values = [tested[part].p for part in family]
@@ -167,12 +160,12 @@ def _methods(breakdown: Breakdown) -> Iterator[str]:
         "The smooth curve is a logistic fit on a restricted cubic spline of the logit, with knots at its "
         "5th, 35th, 65th and 95th percentiles (Harrell, 2015) and a pointwise Wald band."
     )
-    if any((spline := Spline.of(own.counts)) and spline.rare_knots for own in cases):
+    if any((spline := Spline.of(of_part.counts)) and spline.rare_knots for of_part in cases):
         yield "Where that fit has no maximum, the knots are the rarer class's 10%, 50% and 90% points."
 
 
 def _mean_risks(part: ScorePart) -> Counts:
-    """The counts that may be shown. A step of a grid stands at the mean risk of its rows."""
+    """The counts that may be shown, with each step of a grid placed at the mean risk of its rows."""
     if not (grid := part.table.shown_risks(part.score).counts).is_coarse:
         return grid
     counts = part.cases(as_risks=True).counts
@@ -186,7 +179,7 @@ def _scale(parts: Mapping[ScorePart, Sequence[Record]], axes: str) -> RiskScale:
     shares = np.array([0.99, 0.25, 5e-4])
     quantiles = [risk_quantiles(part.cases(as_risks=True).counts, shares) for part in parts]
     least, most, top = np.array(quantiles).T
-    high = round_up(max(top.max(), *(own["observed"] or 0 for bins in parts.values() for own in bins)))
+    high = round_up(max(top.max(), *(row["observed"] or 0 for bins in parts.values() for row in bins)))
     high = 1.0 if high > 0.6 else high
     piled = most.max() < 0.08 * high and most.min() > 0
     if axes == "linear" or (axes == "auto" and not piled):
@@ -197,7 +190,7 @@ def _scale(parts: Mapping[ScorePart, Sequence[Record]], axes: str) -> RiskScale:
 
 
 def _smooth(part: ScorePart, shown: Counts, scale: RiskScale) -> pl.DataFrame | None:
-    """Within the risks that were given, at points ever closer towards the ends, where the logit bends it."""
+    """The spline curve over the range of the risks. Points are denser at the ends, where it bends most."""
     cases = part.cases(as_risks=True)
     if not (spline := Spline.of(cases.counts)):
         return None

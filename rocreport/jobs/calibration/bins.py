@@ -11,9 +11,9 @@ from rocreport.stats.intervals.bins import bin_limits
 
 
 def on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:
-    """With each edge at the cut-off of the grid that moves it past the fewest scores."""
+    """The bins with each edge moved to the grid, past as few scores as possible."""
     cutoffs = grid.scores[:-1][grid.scores[:-1] > 0]
-    # Far logits differ, but are the same risk.
+    # Different extreme logits can round to the same risk.
     steps, first = np.unique(counts.steps(cutoffs), return_index=True)
     inner = bins.steps[(bins.steps > 0) & (bins.steps < len(counts.keys))]
     return Bins.between(counts, np.r_[0, np.sort(cutoffs[first][np.isin(steps, nearest(steps, inner))]), 1])

@@ -38,7 +38,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         "Underneath are the risks that each class was given."
     )
     caption += " A hollow dot lies off the axis, as a bin without positives does." if scale.low else ""
-    curves = {f"curve{suffix}": own.curve for suffix, own in scores.items()}
+    curves = {f"curve{suffix}": charts.curve for suffix, charts in scores.items()}
     yield Figure("Observed against predicted risk", caption, curves, shown=few)
     overview = {
         name: partial(figures.by_score, tidy, name, palette, tidy.measures[name].ideal)
@@ -46,9 +46,9 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     }
     caption = f"{figures.DOTS_AND_BARS} Grey marks the ideal."
     yield Figure("The calibration of each score", caption, overview, shown=not few)
-    risks = {f"risks{suffix}": own.risks for suffix, own in scores.items()}
+    risks = {f"risks{suffix}": charts.risks for suffix, charts in scores.items()}
     yield Figure("Predicted risks", "The risks of each class.", risks, shown=False)
-    steps = {f"isotonic{suffix}": own.isotonic for suffix, own in scores.items()}
+    steps = {f"isotonic{suffix}": charts.isotonic for suffix, charts in scores.items()}
     yield Figure("Isotonic calibration", _ISOTONIC, steps, shown=False)
     yield from _of_groups(tidy, scale, palette) if tidy.groups else ()
 
@@ -63,18 +63,14 @@ def _of_groups(tidy: Tidy, scale: RiskScale, palette: Palette) -> Iterator[Figur
     caption += "" if tidy.whole[1:] else figures.overall(tidy)
     yield Figure(f"Calibration by {tidy.by}", caption, overview, of_groups=True)
     caption = "Each group has its own smooth curve with a band, its own bins, and its risks below."
+    shown, folded = len(tidy.in_groups) <= MOST_GROUPS, figures.has_trend(tidy)
     for whole in tidy.whole:
-        filled = [_Reliability(own, scale, palette) for own in whole.groups if own.rows("bins").height]
-        panels = {f"group{whole.suffix}-{own.series.group}": own.curve for own in filled}
+        filled = [series for series in whole.groups if series.rows("bins").height]
+        panels = {
+            f"group{whole.suffix}-{one.group}": _Reliability(one, scale, palette).curve for one in filled
+        }
         title = f"The curves of {whole.label} by {tidy.by}"
-        yield Figure(
-            title,
-            caption,
-            panels,
-            shown=len(tidy.in_groups) <= MOST_GROUPS,
-            folded=figures.has_trend(tidy),
-            of_groups=True,
-        )
+        yield Figure(title, caption, panels, shown=shown, folded=folded, of_groups=True)
 
 
 def _ticks(scale: RiskScale) -> dict[str, Any]:
@@ -114,11 +110,11 @@ class _Reliability:
 
     def risks(self) -> alt.LayerChart:
         above, below = map(in_prose, (self.series.tidy.positive, self.series.tidy.negative))
-        told = f"The predicted risks of {above}, above the axis, and of {below}, below it."
+        description = f"The predicted risks of {above}, above the axis, and of {below}, below it."
         mirror = Mirror(
             self.series.rows("distributions"), self.series.score, "Share of the class", self.palette
         )
-        return mirror.panel("Predicted risks by outcome", told, (PANEL, PANEL))
+        return mirror.panel("Predicted risks by outcome", description, (PANEL, PANEL))
 
     @property
     def _color(self) -> str:
@@ -129,7 +125,7 @@ class _Reliability:
         return PANEL if self.series.group is None else SMALL
 
     def _held(self, rows: pl.DataFrame) -> alt.Chart:
-        """What lies off the axes is drawn on their edge. `is_inside` says whether `observed` is on them."""
+        """A layer with values clamped to the axes. `is_inside` says that `observed` needed no clamping."""
         ends = self.scale.low, self.scale.high
         channels = {"predicted": "x", "observed": "y", "low": "y", "high": "y"}
         risks = {name: held(f"datum.{name}", on, *ends) for name, on in channels.items() if name in rows}
@@ -149,18 +145,17 @@ class _Reliability:
         """The channels of the bins, whose one legend also names the curve and the classes."""
         tidy = self.series.tidy
         classes = self.palette.of_classes((tidy.positive, tidy.negative))
-        styles = {"curve": Style(self._color), "bins": Style(bins)} | {
-            f"class {k}": own for k, own in classes.items()
-        }
+        styles = {"curve": Style(self._color), "bins": Style(bins)}
+        styles |= {f"class {name}": style for name, style in classes.items()}
         names = f"{curve.capitalize()} curve", "Bins", *map(in_prose, classes)
         named = len(names) if self.series.group is None else curve == "isotonic"
         key = Key("mark", styles, dict(zip(styles, names[:named], strict=False)))
         return key.shapes([_STROKE, "circle", "square", "square"])
 
     def _bins(self, curve: str) -> list[alt.Chart]:
-        """A share that lies off the axis gets a hollow dot."""
+        """The bins' dots and intervals. A share that lies off the axis gets a hollow dot."""
         few, bins = self.series.rows("bins").height <= 20, self.series.rows("bins").filter(pl.col("n") > 0)
-        texts = pl.Series([str(estimate_in(own, "observed")) for own in bins.to_dicts()])
+        texts = pl.Series([str(estimate_in(row, "observed")) for row in bins.to_dicts()])
         bars = bins.select("predicted", low="observed_low", high="observed_high").drop_nulls()
         bins = bins.select("n", "predicted", "observed", risk="predicted", mark=pl.lit("bins"), text=texts)
         color, size = INK if few else MUTED, 38 if few else 14
@@ -211,8 +206,8 @@ class _Reliability:
         ends = [low / 1000, 1.0]  # A spec may widen the axes.
         ideal = chart(frame(predicted=ends, observed=ends)).mark_line(clip=True, **DASHED)
         ideal = ideal.encode(x="predicted:Q", y="observed:Q")
-        told = (
+        description = (
             f"{series.label}: observed share against predicted risk, with a slope of "
             f"{series.estimate('slope')} and an intercept of {series.estimate('intercept')}."
         )
-        return panel(title, told, [ideal, *layers], x, y, self._width)
+        return panel(title, description, [ideal, *layers], x, y, self._width)

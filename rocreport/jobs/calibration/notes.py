@@ -15,9 +15,9 @@ from rocreport.stats.logistic import uncertain_steps
 def of_calibration(breakdown: Breakdown, bins: int) -> Iterator[Note]:
     for part in breakdown.whole:
         yield from _certain_risks(part)
-        made = len(part.values["bins"])
-        if made <= bins / 2 and made < len(part.cases(as_risks=True).counts.keys):
-            problem = f"Tied risks leave {part.label} with {plural(made, 'bin')} of {bins:,}"
+        count = len(part.values["bins"])
+        if count <= bins / 2 and count < len(part.cases(as_risks=True).counts.keys):
+            problem = f"Tied risks leave {part.label} with {plural(count, 'bin')} of {bins:,}"
             effect = "which can hide miscalibration. Read the curve rather than the bins"
             yield Note("bins-merged", f"{problem}, {effect}.", "`binning: uniform` may give more.")
     lacking: dict[str, list[str]] = {}
@@ -41,11 +41,8 @@ def _certain_risks(part: ScorePart) -> Iterator[Note]:
         clipped = (
             f"{part.label} gives {rows} a risk of exactly 0 or 1. The fits clip those to just inside 0 and 1."
         )
-        return (
-            f"{clipped} The outcome was the opposite for {some}, so the log loss is infinite."
-            if wrong
-            else clipped
-        )
+        infinite = f" The outcome was the opposite for {some}, so the log loss is infinite."
+        return clipped + infinite * bool(wrong)
 
     are_few = any(0 < rows < part.table.min_rows for rows in (wrong, certain - wrong))
     shared = text(f"at least one {unit.one}", "at least one") if are_few else ""

@@ -10,13 +10,13 @@ from rocreport.stats.arrays import Floats
 
 @dataclass(frozen=True)
 class RiskScale:
-    """It is logarithmic if it starts above 0."""
+    """The ends of both axes. The scale is logarithmic if `low` is above 0."""
 
     low: float
     high: float
 
     def at(self, shares: Floats | Sequence[float]) -> Floats:
-        """The risks at these shares of the way along it."""
+        """The risks at these fractions of the axis's length."""
         along = np.asarray(shares, float)
         return np.asarray(self.low * (self.high / self.low) ** along if self.low else self.high * along)
 

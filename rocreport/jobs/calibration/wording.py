@@ -12,7 +12,7 @@ from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Estimate, Sentence, p_cell
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in
 
-# Up to so many scores and groups, a table has a column for each, and beyond that a row.
+# Up to this many scores and groups, a table has a column for each, and beyond that a row.
 _MOST_ACROSS = 4
 _FITS = {
     "intercept": "Intercept",
@@ -29,14 +29,14 @@ _SCORES = ("brier", "miscalibration", "discrimination", "uncertainty", "log_loss
 def describe(result: Result) -> Result:
     tidy = result.tidy
     best = min(tidy.whole, key=lambda series: series.value("brier"))
-    leading = min(tidy.whole, key=lambda own: (own.row("calibration")["is_fitted"], own.value("brier")))
+    leading = min(tidy.whole, key=lambda one: (one.row("calibration")["is_fitted"], one.value("brier")))
     names = [name for name in ("slope", "observed_expected") if leading.value(name) is not None]
-    made, headlines = [*_tables(tidy), *tables.compared(tidy)], map(leading.headline, names)
-    return described(result, made, _findings(tidy.whole, best), headlines, best if best is leading else None)
+    all_tables, picked = [*_tables(tidy), *tables.compared(tidy)], best if best is leading else None
+    return described(result, all_tables, _findings(tidy.whole, best), map(leading.headline, names), picked)
 
 
 def _faults(series: Series) -> list[str]:
-    """In which way the risks are wrong, by the intervals. It may be said only once the test is clear."""
+    """How the risks are miscalibrated, judged by the intervals. Use it only if the test is significant."""
     least, most = series.estimate("observed_expected").interval or (1, 1)
     flattest, steepest = series.estimate("slope").interval or (1, 1)
     faults = {
@@ -104,7 +104,7 @@ def _tables(tidy: Tidy) -> Iterator[Table]:
     rows: Rows = [[series.label, *map(series.estimate, scores)] for series in parts]
     title = "Brier score = miscalibration − discrimination + uncertainty"
     yield Table("brier", title, ["Score", *scores.values()], rows, shown=False)
-    rows = [[series.label, *_bin(own)] for series in parts for own in series.rows("bins").to_dicts()]
+    rows = [[series.label, *_bin(row)] for series in parts for row in series.rows("bins").to_dicts()]
     headings = ["Score", "From", "To", tidy.unit.heading, "Mean risk", f"Observed ({tidy.level} CI)"]
     yield Table("bins", "The bins", headings, rows, folded=True, shown=not many)
 
@@ -114,12 +114,11 @@ def _grid(parts: Sequence[Series], titles: Mapping[str, str], *, across: bool) -
     names = [*titles.values(), _TEST]
     cells: Rows = [[*map(series.estimate, titles), p_cell(_p(series))] for series in parts]
     if not across:
-        return ["Score", *names], [[series.label, *own] for series, own in zip(parts, cells, strict=True)]
-    return ["Measure", *(series.label for series in parts)], [
-        list(row) for row in zip(names, *cells, strict=True)
-    ]
+        return ["Score", *names], [[series.label, *line] for series, line in zip(parts, cells, strict=True)]
+    rows: Rows = [list(row) for row in zip(names, *cells, strict=True)]
+    return ["Measure", *(series.label for series in parts)], rows
 
 
-def _bin(own: Record) -> list[Cell]:
-    ends = Estimate(own["from"]), Estimate(own["to"])
-    return [*ends, own["n"], Estimate(own["predicted"]), estimate_in(own, "observed")]
+def _bin(row: Record) -> list[Cell]:
+    ends = Estimate(row["from"]), Estimate(row["to"])
+    return [*ends, row["n"], Estimate(row["predicted"]), estimate_in(row, "observed")]

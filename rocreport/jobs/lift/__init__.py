@@ -47,11 +47,12 @@ class Lift(WithReference, GroupedJob):
     """Shares of the cases, from the most suspicious down."""
 
     def _main(self, breakdown: Breakdown) -> float:
+        """The share of the headlines and tests: the one in `at` that is nearest to the prevalence."""
         prevalence = breakdown.whole[0].binary.curve.prevalence
         return min(self.at, key=lambda share: abs(math.log(share / prevalence)))
 
     def _shown(self, part: ScorePart, main: float) -> list[float]:
-        """Of the default shares, a report leaves out those that would set apart a few rows."""
+        """The shares to tabulate. A default share is left out if it would single out a few rows."""
         if part.table.min_rows == 1 or "at" in self.model_fields_set:
             return self.at
         if part.group is None:
@@ -84,7 +85,7 @@ class Lift(WithReference, GroupedJob):
         return comparisons.added_to(breakdown.result(tidy, [_METHOD]))
 
     def _shares(self, parts: Sequence[ScorePart]) -> Floats:
-        """Those to draw for curves on one chart. Unless they start at 0, they are spaced for a log axis."""
+        """The shares at which to draw these parts' curves: evenly from 0, or else spaced for a log axis."""
         curves = [part.binary.curve for part in parts if part.binary.curve.has_both]
         prevalence = min((curve.prevalence for curve in curves), default=1)
         if prevalence >= _RARE and min(self.at) >= 0.01:
@@ -94,7 +95,7 @@ class Lift(WithReference, GroupedJob):
 
 
 def _cutoffs(part: ScorePart, shares: Sequence[float]) -> pl.DataFrame:
-    """On a grid, a round cut-off stands for the last score. A group's own would lie off the grid."""
+    """The last score within each share. For privacy, a round cut-off replaces it, and a group has none."""
     if part.table.min_rows == 1:
         cutoffs = [_last_score(part, share) for share in shares]
         return frame(share=shares, cutoff=cutoffs, rounded=list(map(part.binary.rounded, cutoffs)))

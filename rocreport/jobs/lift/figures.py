@@ -34,7 +34,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         f"found so far, and the lift how many times chance that is. Bars are {tidy.level} intervals."
     )
     caption += f" The curves are those of the four best in {noun}." if drawn != tidy.whole else ""
-    charts = _pair(drawn, "{}", palette)
+    charts = _curves(drawn, palette)
     if len(tidy.whole) > MOST_SCORES:
         charts["scores"] = partial(figures.by_score, tidy, "gain", palette)
     yield Figure("What the top of the ranking holds", caption, charts)
@@ -46,17 +46,17 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=shown, of_groups=True)
     for whole in tidy.whole:
         charts = {
-            name + whole.suffix: make for name, make in _pair(whole.groups, "group-{}", palette).items()
+            f"group-{name}{whole.suffix}": make for name, make in _curves(whole.groups, palette).items()
         }
         yield Figure(
             f"{whole.label} by {tidy.by}", _APART, charts, shown=few, folded=is_trend, of_groups=True
         )
 
 
-def _pair(parts: Sequence[Series], pattern: str, palette: Palette) -> dict[str, Any]:
+def _curves(parts: Sequence[Series], palette: Palette) -> dict[str, Any]:
     drawn = [series for series in parts if series.rows("gains").height]
     names = {"gains": "gain", "lift": "lift"} if drawn else {}
-    return {pattern.format(name): partial(_chart, own, drawn, palette) for name, own in names.items()}
+    return {name: partial(_chart, measure, drawn, palette) for name, measure in names.items()}
 
 
 def _across(least: float, unit: Unit) -> Axis:
@@ -84,10 +84,8 @@ def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.Layer
     shares = parts[0].rows("gains")["share"]
     along = shares if shares[0] and measure == "gain" else shares[[0, -1]]
     chance = chart(frame(share=along, **{measure: along if measure == "gain" else 1.0}, line="Chance"))
-    grey, tips = (
-        Key.named("line", {"Chance": Style(MUTED, (4, 4))}),
-        [tip("share", "Top share", "~p"), tip("text", title)],
-    )
+    grey = Key.named("line", {"Chance": Style(MUTED, (4, 4))})
+    tips = [tip("share", "Top share", "~p"), tip("text", title)]
     bars = chart(points if len(parts) <= MOST_SCORES else frame()).mark_rule(strokeWidth=3, opacity=0.45)
     layers = [
         chart(curves).mark_line().encode(*key.strokes(), y=f"{measure}:Q"),
@@ -97,13 +95,8 @@ def _chart(measure: str, parts: Sequence[Series], palette: Palette) -> alt.Layer
     ]
     up = rate_axis(f"Share found ({in_prose(parts[0].tidy.positive)})")
     up = up if measure == "gain" else Axis("Times chance", (0, 1.05 * max(*curves[measure], *points["high"])))
-    own = stated(parts[0]).head(12)["share", "text"].rows()
-    told = "; ".join(f"top {as_percent(at)}: {text}" for at, text in own)
-    told = f"{title} of {parts[0].label} by top share: {told}."
-    return panel(
-        title,
-        told,
-        [layer.encode(x="share:Q") for layer in layers],
-        _across(shares[0], parts[0].tidy.unit),
-        up,
-    )
+    first = stated(parts[0]).head(12)["share", "text"].rows()
+    values = "; ".join(f"top {as_percent(at)}: {text}" for at, text in first)
+    description = f"{title} of {parts[0].label} by top share: {values}."
+    across = _across(shares[0], parts[0].tidy.unit)
+    return panel(title, description, [layer.encode(x="share:Q") for layer in layers], across, up)

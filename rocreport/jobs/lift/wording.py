@@ -25,12 +25,11 @@ def describe(result: Result) -> Result:
     lift = f" of all {positives}, {Estimate(best.value('lift'), places=1)} times what chance gives."
     of_groups = [_table("groups", f"Gain and lift by {tidy.by}", tidy.in_groups)] if tidy.groups else []
     headlines = [
-        best.headline(name, f"{name.title()} in the {top}", places=own) for name, own in PLACES.items()
+        best.headline(name, f"{name.title()} in the {top}", places=places) for name, places in PLACES.items()
     ]
-    made = [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)]
-    return described(
-        result, made, [tidy.sentence(f"{lead}a share of ", best.estimate("gain"), lift)], headlines, best
-    )
+    all_tables = [_table("lift", "Gain and lift", tidy.whole), *tables.compared(tidy, *of_groups)]
+    finding = tidy.sentence(f"{lead}a share of ", best.estimate("gain"), lift)
+    return described(result, all_tables, [finding], headlines, best)
 
 
 def _cutoff(series: Series, point: Record) -> Cell:
@@ -41,7 +40,7 @@ def _cutoff(series: Series, point: Record) -> Cell:
 
 
 def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
-    tidy, points = parts[0].tidy, [(own, point) for own in parts for point in own.rows("cutoffs").to_dicts()]
+    tidy, points = parts[0].tidy, [(one, point) for one in parts for point in one.rows("cutoffs").to_dicts()]
     columns: tables.Columns = {"Score": [series.label for series, _ in points]}
     columns["Top share"] = [Formatted(point["share"], as_percent(point["share"])) for _, point in points]
     if tidy.min_rows == 1 or parts[0].group is None:
@@ -50,10 +49,5 @@ def _table(name: str, title: str, parts: Sequence[Series]) -> Table:
         cells = [series.at(share=point["share"]).estimate(measure, places) for series, point in points]
         columns[measure.title()] = cells
     folded, shown = len(points) > MOST_ROWS, len(parts) <= limits.SCORES
-    return Table.of(
-        name,
-        f"{title}{tidy.outcome.at_horizon}, with {tidy.level} intervals",
-        columns,
-        folded=folded,
-        shown=shown,
-    )
+    title += f"{tidy.outcome.at_horizon}, with {tidy.level} intervals"
+    return Table.of(name, title, columns, folded=folded, shown=shown)

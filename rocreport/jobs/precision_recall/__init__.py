@@ -33,12 +33,12 @@ class PrecisionRecall(WithReference, GroupedJob):
             part.values["prevalence"] = part.prevalence
         count = points_for(max(len(breakdown.whole), len(breakdown.groups))) // 2
         curves = breakdown.frame(lambda part: _curve(part, count), breakdown.drawn)
-        made = breakdown.result(breakdown.tidy(precision_recall=curves), [_METHOD])
-        return Comparisons.of(breakdown, ["average_precision"]).added_to(made) if self.reference else made
+        result = breakdown.result(breakdown.tidy(precision_recall=curves), [_METHOD])
+        return Comparisons.of(breakdown, ["average_precision"]).added_to(result) if self.reference else result
 
 
 def _curve(part: ScorePart, count: int) -> pl.DataFrame | None:
-    """At each cut-off where recall rises."""
+    """Precision and recall at each cut-off where recall rises, thinned to about `count` points."""
     if not (counts := part.table.shown(part.score).counts).has_both:
         return None
     corners = counts.corners

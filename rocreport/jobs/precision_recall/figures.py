@@ -49,7 +49,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
 
 
 def _steps(series: Series) -> pl.DataFrame:
-    """From a recall of 0, with the first precision."""
+    """The curve, extended to a recall of 0 at its first precision."""
     rows = series.rows("precision_recall").drop("cutoff")
     return pl.concat([rows.head(1).with_columns(recall=0.0), rows])
 
@@ -65,7 +65,7 @@ def _chart(title: str, parts: Sequence[Series], palette: Palette) -> alt.LayerCh
         grey = Key.named("line", {name: Style(MUTED, (4, 4))})
         guess = chart(levels.head(1).with_columns(line=pl.lit(name))).mark_rule().encode(*grey.strokes())
     points = chart(stacked(map(_steps, drawn))).encode(x="recall:Q", y="precision:Q")
-    some = stacked(selection(own.rows("precision_recall"), own.label, own.score, len(drawn)) for own in drawn)
+    some = stacked(selection(one.rows("precision_recall"), one.label, one.score, len(drawn)) for one in drawn)
     tips = [tip("rule", "Cut-off"), rate_tip("recall", "Recall"), rate_tip("precision", "Precision")]
     layers = [
         points.mark_line(order=False, interpolate="step-before").encode(*key.strokes()),

@@ -17,14 +17,8 @@ def describe(result: Result) -> Result:
         size = n["n_positive"] + n["n_negative"] + n["n_censored"]
         rows.append([series.label, series.estimate(AP), Estimate(n["prevalence"]), size])
     headings = ["Score", f"Average precision ({tidy.level} CI)", "Prevalence", tidy.unit.heading]
-    table = Table(
-        "precision",
-        f"Average precision{tidy.outcome.at_horizon}",
-        headings,
-        rows,
-        shown=bool(rows[1:]),
-        of_groups=bool(tidy.groups),
-    )
+    title = f"Average precision{tidy.outcome.at_horizon}"
+    table = Table("precision", title, headings, rows, shown=bool(rows[1:]), of_groups=bool(tidy.groups))
     noun = f"average precision{tidy.outcome.at_horizon}"
     lead = f"Of {len(tidy.whole)} scores, the highest {noun} is that of {best.label}: "
     lead = lead if tidy.whole[1:] else f"The {noun} of {best.label} is "

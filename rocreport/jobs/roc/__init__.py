@@ -89,13 +89,12 @@ class Roc(WithReference, GroupedJob):
         return Breakdown.of(self, context)
 
     def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float]]:
-        """Those that the scores themselves state, as numbers or levels."""
+        """The cut-offs that the scores themselves state as numbers or levels."""
         for score in () if self.sources else context.table().scores(self.scores):
-            with suppress(SpecError):  # A job that needs the cut-off reports a mistake in it.
-                if isinstance(given := score.use.cutoff, float | str) and isinstance(
-                    own := interpret(given, score), float
-                ):
-                    yield score, own
+            if isinstance(given := score.use.cutoff, float | str):
+                with suppress(SpecError):  # A job that needs the cut-off reports a mistake in it.
+                    if isinstance(cutoff := interpret(given, score), float):
+                        yield score, cutoff
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for score, cutoff in self.decision_cutoffs(context):
@@ -108,11 +107,8 @@ class Roc(WithReference, GroupedJob):
     def compute(self, context: Context) -> Result:
         breakdown = self._breakdown(context)
         whole = [models.detecting(part, self.detector) for part in breakdown.whole]
-        breakdown = (
-            breakdown
-            if self.sources
-            else Breakdown(whole, breakdown.groups, breakdown.by, breakdown.pool, breakdown.reference)
-        )
+        if not self.sources:
+            breakdown = Breakdown(whole, breakdown.groups, breakdown.by, breakdown.pool, breakdown.reference)
         others = models.beside(self.models or (), breakdown.whole[0], context)
         others = [models.detecting(part, self.detector) for part in others]
         partial = PartialAuc(self.partial.chosen[0], *self.partial.chosen[1]) if self.partial else None

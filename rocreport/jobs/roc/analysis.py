@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ from rocreport.theory.distributions import Density, Normal
 from rocreport.theory.pair import Pair
 
 _MOST_BANDS = 3
-# A fold's curve of so many steps is close to its full one.
+# With this many steps on the grid, a fold's curve is close to its exact one.
 _FINE = 20
 # The nominal false-positive rates of a binormal fit's cut-offs.
 _ALPHAS = np.arange(1, 100) / 100
@@ -45,7 +46,7 @@ _ALPHAS = np.arange(1, 100) / 100
 
 @dataclass(frozen=True)
 class RocAnalysis:
-    """`others` are the models that share the plot. `frames` gathers the curves beside the parts' own."""
+    """One run of the job. `others` are further models on the same plot, and `frames` collects the curves."""
 
     breakdown: Breakdown
     others: list[ScorePart]
@@ -67,7 +68,7 @@ class RocAnalysis:
             self._measure(part)
         overlay = breakdown if isinstance(breakdown, Overlay) else None
         comparisons = Comparisons.of(breakdown, [] if overlay else ["auc"], most_groups=limits.GROUPS)
-        is_tested = comparisons.scores and all(own.code != "paired-test-skipped" for own in comparisons.notes)
+        is_tested = comparisons.scores and "paired-test-skipped" not in {n.code for n in comparisons.notes}
         values: dict[str, Any] = {"overall": _overall(breakdown.whole) if is_tested else None}
         self._add_curves(fit=fit)
         self.frames["operating_points"] = breakdown.frame(lambda part: _points(part, cutoffs[part]), cutoffs)
@@ -82,18 +83,19 @@ class RocAnalysis:
             records = [row | {"model": part.source.name} for part in self.others for row in part.records]
             records = [row | first.keys for row in records]  # They stand beside the first score.
             tidy = replace(tidy, estimates=stacked([tidy.estimates, estimates_frame(records)]))
-        theories = [*breakdown.whole, *self.others]
-        notes = [*_notes(breakdown), *models.warnings(theories, detector)]
-        partial = PartialRange(own.axis, own.low, own.high) if (own := self.partial) else None
+        plotted = [*breakdown.whole, *self.others]
+        notes = [*_notes(breakdown), *models.warnings(plotted, detector)]
+        area = self.partial
+        partial = PartialRange(area.axis, area.low, area.high) if area else None
         methods = self._methods(band_method, partial, has_overall=bool(values["overall"]))
         names = [part.source.name for part in self.others]
         tables = len(overlay.by_source) if overlay else 1
         settings = Settings(self.scale, self._least_rates, partial, first.source.name, names, line, tables)
-        made = breakdown.result(tidy, methods + models.methods(theories, detector), notes, values, settings)
+        result = breakdown.result(tidy, methods + models.methods(plotted, detector), notes, values, settings)
         if overlay:
-            return overlay.compared(made)
+            return overlay.compared(result)
         others = [as_model(part.source).provenance(two_sides=True) for part in self.others]
-        return comparisons.added_to(replace(made, sources=[*made.sources, *others]))
+        return comparisons.added_to(replace(result, sources=[*result.sources, *others]))
 
     def _measure(self, part: ScorePart) -> None:
         part.estimate("auc", Auc())
@@ -110,6 +112,7 @@ class RocAnalysis:
 
     @cached_property
     def _least_rates(self) -> tuple[float, float]:
+        """Where log axes start, for the false-positive and the false-negative rate. 0 on linear axes."""
         traces = [part.binary.curve.trace() for part in self.breakdown.whole if self.scale != "linear"]
         flagged = min((_least_rate(fpr) for fpr, _ in traces), default=0)
         return flagged, min((_least_rate(1 - se[::-1]) for _, se in traces), default=0)
@@ -137,7 +140,7 @@ class RocAnalysis:
             frames["fitted"] = breakdown.frame(lambda part: _fitted(part, fits[part]), fits)
 
     def _add_bands(self, wanted: bool | None) -> str | None:
-        """Gives the method. Folds show the spread by themselves, so by default they take the band's place."""
+        """Adds confidence bands, and returns their method. By default, the folds' curves replace them."""
         breakdown, whole = self.breakdown, self.breakdown.whole
         if by := breakdown.on_rows and whole[0].table.plan.repeated_by:
             if wanted:
@@ -150,31 +153,30 @@ class RocAnalysis:
         plots, drawn = [] if has_folds and not wanted else [whole], set(breakdown.drawn)
         if wanted or len(whole) <= MOST_SCORES:
             plots += map(breakdown.groups_of, whole)
-        bands: dict[ScorePart, Band] = {
-            part: band(
-                part.table.shown(part.score), self._rates, part.estimator.resampler, breakdown.confidence
-            )
-            for parts in plots
-            for part in (parts if (len(parts) <= _MOST_BANDS if wanted is None else wanted) else ())
-            if part.estimates["auc"].se and part in drawn
-        }
+        if wanted is None:
+            plots = [parts for parts in plots if len(parts) <= _MOST_BANDS]
+        bands: dict[ScorePart, Band] = {}
+        for part in () if wanted is False else chain.from_iterable(plots):
+            if part.estimates["auc"].se and part in drawn:
+                cases = part.table.shown(part.score)
+                bands[part] = band(cases, self._rates, part.estimator.resampler, breakdown.confidence)
         self.frames["band"] = breakdown.frame(
             lambda part: frame(false_positive_rate=self._rates, low=bands[part].low, high=bands[part].high),
             bands,
         )
-        return next((own.method for own in bands.values()), None)
+        return next((drawn_band.method for drawn_band in bands.values()), None)
 
     def _add_spread(self, column: str, views_of: Callable[[Dataset], Mapping[str, Dataset]]) -> bool:
-        """The curve of each fold or repeat, and their mean. Gives whether there are any."""
-        breakdown, fine = self.breakdown, list[ScorePart]()
+        """Adds the curve of each fold or repeat, and their mean. Returns whether there are any."""
+        breakdown, averaged = self.breakdown, list[ScorePart]()
         members: dict[ScorePart, dict[str, Counts]] = {}
         are_few = len(breakdown.whole) <= _MOST_BANDS
         for part in breakdown.whole if breakdown.on_rows and (are_few or column == "repeat") else ():
             views = views_of(part.table)
             curves = {name: view.shown(part.score).counts for name, view in views.items()}
-            own = {name: curve for name, curve in curves.items() if curve.has_both and has_cutoffs(curve)}
-            if own:
-                members[part] = own
+            usable = {name: curve for name, curve in curves.items() if curve.has_both and has_cutoffs(curve)}
+            if usable:
+                members[part] = usable
             # The mean of a few straight pieces lies below the mean of the true curves. Taking all rows
             # together is worse for repeats, though, which need not share a scale.
             is_fine = column == "repeat" or all(
@@ -184,27 +186,27 @@ class RocAnalysis:
             # All rows together give the mean of a yes/no test's points, and the curve of a fixed score.
             areas = part.values.get("repeats", {}).get("auc")
             is_mean = areas and (len(part.cases().counts.keys) <= 2 or len(set(areas.values())) == 1)
-            if own and is_fine and not is_mean:
-                fine.append(part)
+            if usable and is_fine and not is_mean:
+                averaged.append(part)
         self.frames[f"{column}_roc"] = breakdown.frame(
             lambda part: _of_each(members[part], column), members if are_few else ()
         )
-        self.frames["mean_roc"] = breakdown.frame(lambda part: _mean(members[part], self._rates), fine)
+        self.frames["mean_roc"] = breakdown.frame(lambda part: _mean(members[part], self._rates), averaged)
         return bool(members)
 
     def _methods(self, bands: str | None, partial: PartialRange | None, *, has_overall: bool) -> list[str]:
-        told = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
+        methods = ["The area under the empirical ROC curve (AUC) gave ties half credit."]
         if not self.breakdown.on_rows:
-            told = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
+            methods = ["The ROC curve and its area (AUC) were computed from the distribution functions."]
         if bands:
-            told.append(f"The pointwise {level(self.breakdown.confidence)} bands of sensitivity {bands}.")
+            methods.append(f"The pointwise {level(self.breakdown.confidence)} bands of sensitivity {bands}.")
         if has_overall:
-            told.append("Equality of all AUCs had one Wald test, where every score had a value.")
+            methods.append("Equality of all AUCs had one Wald test, where every score had a value.")
         if partial:
-            told.append(f"The partial AUC over {partial} is given raw and standardised (McClish, 1989).")
+            methods.append(f"The partial AUC over {partial} is given raw and standardised (McClish, 1989).")
         if "binormal" in self.frames:
-            told.append("The binormal curve comes from each class's mean and standard deviation (n − 1).")
-        return told
+            methods.append("The binormal curve comes from each class's mean and standard deviation (n − 1).")
+        return methods
 
 
 def _roc(curve: Curve, count: int = 160) -> pl.DataFrame:
@@ -219,7 +221,7 @@ def _points(part: ScorePart, cutoffs: Sequence[float]) -> pl.DataFrame:
 
 
 def _least_rate(rates: Floats) -> float:
-    """The power of ten nearest to the first rate above 0, of rates that ascend."""
+    """The power of ten nearest to the smallest rate above 0. `rates` must ascend."""
     first = float(rates[min(len(rates) - 1, int(np.searchsorted(rates, 0, side="right")))])
     return min(0.01, max(LEAST_RATE, 10.0 ** round(np.log10(first or 1))))
 
@@ -246,7 +248,7 @@ def _theory(part: ScorePart) -> pl.DataFrame | None:
 
 
 def _outline(curve: Curve, area: PartialAuc) -> pl.DataFrame | None:
-    """Down to the x axis for a range of specificity, and across to the right edge for one of sensitivity."""
+    """The partial area's polygon. It reaches the x axis for specificity, the right edge for sensitivity."""
     if not curve.has_both:
         return None
     fpr, se = _roc(curve)["false_positive_rate", "sensitivity"].to_numpy().T
@@ -259,7 +261,9 @@ def _outline(curve: Curve, area: PartialAuc) -> pl.DataFrame | None:
 
 def _of_each(curves: dict[str, Counts], column: str) -> pl.DataFrame:
     count = max(15, min(60, 1000 // len(curves)))
-    return stacked(_roc(own, count).with_columns(pl.lit(name).alias(column)) for name, own in curves.items())
+    return stacked(
+        _roc(curve, count).with_columns(pl.lit(name).alias(column)) for name, curve in curves.items()
+    )
 
 
 def _mean(curves: dict[str, Counts], rates: Floats) -> pl.DataFrame:
@@ -268,7 +272,7 @@ def _mean(curves: dict[str, Counts], rates: Floats) -> pl.DataFrame:
 
 
 def binormal(part: ScorePart) -> Pair | None:
-    """A normal for each class. Where none fits, a group goes without, and the whole table is refused."""
+    """A normal for each class. If one cannot be fitted, a group gives None, and the whole table an error."""
     table, score, part.values["fitted"] = as_table(part.source, "fit"), part.score, None
     if score.levels:
         raise SpecError(f"{quote(score.name)} is a rating, and a normal needs numbers. Remove `fit`.", "fit")

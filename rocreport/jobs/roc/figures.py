@@ -64,23 +64,23 @@ def _axes(settings: Settings) -> RocAxes:
 
 
 def _caption(tidy: Tidy, settings: Settings) -> str:
-    told = [_HOW_TO_READ[settings.scale]]
+    caption = [_HOW_TO_READ[settings.scale]]
     if marks := len(tidy.records("operating_points")):
-        told.append("The marks are this report's cut-offs." if marks > 1 else "The dot marks the cut-off.")
+        caption.append("The marks are this report's cut-offs." if marks > 1 else "The dot marks the cut-off.")
     if settings.scale != "linear":
-        told.append("A ring marks the equal error rate, and rates of 0 lie on the edge.")
-    told += _of_members(tidy)
+        caption.append("A ring marks the equal error rate, and rates of 0 lie on the edge.")
+    caption += _of_members(tidy)
     if any(series.rows("band").height for series in tidy.whole):
-        told.append(f"Shading is a pointwise {tidy.level} confidence band.")
+        caption.append(f"Shading is a pointwise {tidy.level} confidence band.")
     if settings.partial:
-        told.append("The dotted lines bound the partial area.")
+        caption.append("The dotted lines bound the partial area.")
     if "fitted" in tidy.frames:
-        told.append("Small dots show what the cut-offs taken from the fitted normal achieve in the data.")
-    return " ".join(told)
+        caption.append("Small dots show what the cut-offs taken from the fitted normal achieve in the data.")
+    return " ".join(caption)
 
 
 def _members(series: Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The curves of its folds or repeats, and their points. A yes/no test has only a point in each."""
+    """The curves of a score's folds or repeats, and their points. A yes/no test has points, others curves."""
     member = "repeat" if series.tidy.repeats else "fold"
     if not (rows := series.rows(f"{member}_roc")).height or series.is_fixed:
         return frame(), frame()
@@ -111,16 +111,12 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Fig
     areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
     if tests := tidy.records("group_comparisons"):
         areas["group-differences"] = partial(figures.differences, tidy, tests)
-    yield Figure(
-        f"The AUC{tidy.outcome.at_horizon} by {tidy.by}",
-        caption,
-        areas,
-        extras=["group-differences"],
-        of_groups=True,
-    )
+    title = f"The AUC{tidy.outcome.at_horizon} by {tidy.by}"
+    yield Figure(title, caption, areas, extras=["group-differences"], of_groups=True)
     make = partial(_chart, settings=settings, palette=palette)
     panels = {
-        f"groups-{own.name}": partial(make, f"{own.label} by {tidy.by}", own.groups) for own in tidy.whole
+        f"groups-{whole.name}": partial(make, f"{whole.label} by {tidy.by}", whole.groups)
+        for whole in tidy.whole
     }
     lacking = any(not series.rows("roc").height for series in tidy.in_groups)
     caption = (
@@ -165,7 +161,7 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
     key = _key(drawn, settings, palette)
     band = chart(rows("band")).mark_area(opacity=0.16).encode(key.color())
     member = "repeat" if parts[0].tidy.repeats else "fold"
-    lines, points = (chart(stacked(own[at] for own in map(_members, drawn))) for at in (0, 1))
+    lines, points = (chart(stacked(pair[at] for pair in map(_members, drawn))) for at in (0, 1))
     faint = lines.mark_line(order=False, strokeWidth=1, opacity=0.3).encode(key.color(), detail=f"{member}:N")
     points = points.mark_point(size=35, strokeWidth=1.3, opacity=0.7).encode(key.color())
     layers = [axes.encode(band, y="low", y2="high"), axes.encode(faint), axes.encode(points)]
@@ -176,8 +172,8 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
         layers += [axes.encode(area.encode(key.fill())), _bounds(settings.partial, axes)]
     by_name = {series.group or series.name: series for series in drawn}
     layers.append(axes.curves(stacked(curve(by_name[name]) for name in key.styles), key))
-    tipped = [own for own in drawn if not own.rows("mean_roc").height and len(drawn) <= _MOST_NAMED]
-    some = (selection(curve(own), own.label, own.score, len(drawn), exact=own.tidy.on_rows) for own in tipped)
+    tipped = [one for one in drawn if not one.rows("mean_roc").height and len(drawn) <= _MOST_NAMED]
+    some = (selection(curve(one), one.label, one.score, len(drawn), exact=one.tidy.on_rows) for one in tipped)
     layers.append(axes.tooltips(some))
     layers += [*_beside(drawn, settings, palette), *_operating_points(drawn, axes, palette)]
     if axes.scale != "linear":
@@ -186,8 +182,8 @@ def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Pal
         rings = chart(rates.with_columns(sensitivity=1 - pl.col("false_positive_rate")))
         rings = rings.mark_point(color=INK, size=130, strokeWidth=1.5, opacity=1)
         layers.append(axes.encode(rings.encode(tooltip=tip("text", "Equal error rate"))))
-    told = f"{title}. ROC curves: {'; '.join(_label(series, settings) for series in parts[:12])}."
-    return axes.panel(title, told, layers)
+    description = f"{title}. ROC curves: {'; '.join(_label(series, settings) for series in parts[:12])}."
+    return axes.panel(title, description, layers)
 
 
 def _operating_points(drawn: Sequence[Series], axes: RocAxes, palette: Palette) -> list[alt.Chart]:
@@ -221,33 +217,33 @@ def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:
 
 
 def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> list[alt.Chart]:
-    """The other models, the theory that a sample came from, and binormal fits with their cut-offs."""
+    """Layers for other models, the model that a sample came from, and binormal fits with their cut-offs."""
     axes, alone, layers = _axes(settings), len(drawn) == 1, []
     if drawn and settings.models and drawn[0].group is None:
         areas = {name: drawn[0].at(model=name).value("auc") for name in settings.models}
         labels = {name: f"{name}, AUC {fixed(area)}" for name, area in areas.items()}
         key = Key("model", {name: palette.of_score(name) for name in labels}, labels)
         layers.append(axes.curves(drawn[0].tidy.frames["models"], key, own_dashes=True))
-    if theories := {
-        one: f"Theory, AUC {fixed(one.value('theoretical_auc'))}"
-        for one in drawn
-        if one.record("theoretical_auc")
-    }:
-        key = figures.key(theories, palette)
+    if theories := [series for series in drawn if series.record("theoretical_auc")]:
+        theory_labels = {one: f"Theory, AUC {fixed(one.value('theoretical_auc'))}" for one in theories}
+        key = figures.key(theory_labels, palette)
         key = replace(key, styles=dict.fromkeys(key.styles, Style(INK)))
         layers.append(axes.curves(stacked(one.rows("theory") for one in theories), key, strokeWidth=1.3))
     if fits := [series for series in drawn if series.record("binormal_auc")]:
         names = {one: "Binormal fit" if alone else f"{one.group or one.title}, binormal fit" for one in fits}
         fitted = {one: f"{name}, AUC {fixed(one.value('binormal_auc'))}" for one, name in names.items()}
-        own = figures.key(fitted, palette)
-        dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in own.styles.items()}
+        key = figures.key(fitted, palette)
+        dotted = {name: Style(MUTED if alone else style.color, (3, 3)) for name, style in key.styles.items()}
         curves = stacked(series.rows("binormal") for series in fits)
-        layers.append(axes.curves(curves, replace(own, styles=dotted), own_dashes=True, strokeWidth=1.3))
-        own = replace(own, labels=dict.fromkeys(own.styles, "Cut-offs from the fit") if alone else None)
-        tips = [tip("alpha", "Nominal false-positive rate", ".2f"), rate_tip("false_positive_rate", "Actual")]
+        layers.append(axes.curves(curves, replace(key, styles=dotted), own_dashes=True, strokeWidth=1.3))
+        key = replace(key, labels=dict.fromkeys(key.styles, "Cut-offs from the fit") if alone else None)
+        tips = [
+            tip("alpha", "Nominal false-positive rate", ".2f"),
+            rate_tip("false_positive_rate", "Actual"),
+            rate_tip("sensitivity", "Sensitivity"),
+        ]
         dots = chart(stacked(series.rows("fitted") for series in fits)).mark_circle(size=18, opacity=0.7)
-        tips.append(rate_tip("sensitivity", "Sensitivity"))
-        layers.append(axes.encode(dots.encode(own.color(POINT), tooltip=tips)))
+        layers.append(axes.encode(dots.encode(key.color(POINT), tooltip=tips)))
     return layers
 
 
@@ -262,10 +258,10 @@ def _explorable(tidy: Tidy, line: NumberLine, title: str, palette: Palette) -> F
         return axes.panel(title, f"{title}. The ROC curve, with an {area}.", layers)
 
     def bells() -> alt.LayerChart:
-        told = f"The two densities, with the errors of {series.score.rule(point['cutoff'])} shaded."
+        description = f"The two densities, with the errors of {series.score.rule(point['cutoff'])} shaded."
         classes = LineChart(line, tidy.frames, palette, PANEL + 60)
         layers = [*classes.densities(), cutoff_rule(point["cutoff"], opacity=0)]
-        return classes.panel("The two classes", told, layers, Axis("Density", grid=False), PANEL - 45)
+        return classes.panel("The two classes", description, layers, Axis("Density", grid=False), PANEL - 45)
 
     caption = (
         "Each point of the curve is one cut-off, and the dot is the one drawn beside it. "

@@ -37,26 +37,24 @@ def _pair(part: ScorePart) -> Binary[Pair]:
     return as_model(part.source, "detector").binary()
 
 
-def beside(names: Sequence[str], own: ScorePart, context: Context) -> list[ScorePart]:
+def beside(names: Sequence[str], first: ScorePart, context: Context) -> list[ScorePart]:
     """A part for each of the other models."""
     parts: list[ScorePart] = []
     for at, name in enumerate(names):
         if isinstance(source := context.source(name, "models"), Dataset):
-            remedy = (
-                f"To draw tables together, write `sources: [{own.source.name}, {name}]` in place of `source`."
-            )
+            option = f"`sources: [{first.source.name}, {name}]`"
+            remedy = f"To draw tables together, write {option} in place of `source`."
             raise SpecError(f"The source {quote(name)} is a table, and no model. {remedy}", "models", at)
-        model = as_model(source)
-        if any(name == part.source.name for part in (own, *parts)):
+        if any(name == part.source.name for part in (first, *parts)):
             raise SpecError(
                 f"The source {quote(name)} is already on this plot. Remove it here.", "models", at
             )
-        parts.append(ScorePart(model, context.estimator, None, model.binary()))
+        parts.append(ScorePart(source, context.estimator, None, source.binary()))
     return parts
 
 
 def detecting(part: ScorePart, detector: Detector) -> ScorePart:
-    """The part under a detector, with its d′. The score of multivariate classes is their ratio already."""
+    """The part as scored by a detector, with its d′. A multivariate model's score is already its ratio."""
     if detector == "cutoff" and part.binary.cases:
         return part
     binary = _pair(part)
@@ -69,7 +67,7 @@ def detecting(part: ScorePart, detector: Detector) -> ScorePart:
 
 
 def warnings(parts: Sequence[ScorePart], detector: Detector) -> list[Note]:
-    """Where no one cut-off, in either direction, is the best detector."""
+    """A note for each model on which the likelihood ratio beats a single cut-off in either direction."""
     notes = []
     for part in parts:
         if part.binary.cases or detector != "cutoff" or as_model(part.source).space:
@@ -77,28 +75,23 @@ def warnings(parts: Sequence[ScorePart], detector: Detector) -> list[Note]:
         area, best = part.values["auc"], Ranked.of(_pair(part).curve).area()
         if (gain := best - max(area, 1 - area)) > _WORTH_A_NOTE:
             whose = f" of {part.source.name}" if parts[1:] else ""
-            own, better = (fixed(auc, 3 if gain > 0.002 else 5) for auc in (area, best))
+            by_cutoff, by_ratio = (fixed(auc, 3 if gain > 0.002 else 5) for auc in (area, best))
             problem = f"The likelihood ratio{whose} rises and falls along {part.score.title}"
-            better = f"ranking by that ratio reaches an AUC of {better}, against {own}"
-            notes.append(
-                Note(
-                    "ratio-not-monotone",
-                    f"{problem}, so one cut-off is not the best: {better}.",
-                    "Add `detector: likelihood_ratio`.",
-                )
-            )
+            better = f"ranking by that ratio reaches an AUC of {by_ratio}, against {by_cutoff}"
+            message = f"{problem}, so one cut-off is not the best: {better}."
+            notes.append(Note("ratio-not-monotone", message, "Add `detector: likelihood_ratio`."))
     return notes
 
 
 def methods(parts: Sequence[ScorePart], detector: Detector) -> list[str]:
-    told = []
+    sentences = []
     if detector == "likelihood_ratio":
-        told.append(
+        sentences.append(
             "Values were ranked by likelihood ratio, which is the best detector (Neyman and Pearson, 1933)."
         )
     if any(part.values.get("d_prime") is not None for part in parts):
-        told.append("d′ is the distance between the means, over the root mean square of the two SDs.")
-    return told
+        sentences.append("d′ is the distance between the means, over the root mean square of the two SDs.")
+    return sentences
 
 
 def is_adjustable(part: ScorePart) -> bool:
@@ -112,10 +105,9 @@ def at_youden(part: ScorePart) -> tuple[NumberLine, dict[str, pl.DataFrame]]:
     """The two normals with a cut-off that a reader can move, and that cut-off's point on the curve."""
     pair = (binary := _pair(part)).curve
     cutoff = pair.choose(Rule("youden")).cutoff
-    cutoff = (
-        binary.rounded(pair.negative.tail_point(0.5, 1) if cutoff is None or math.isinf(cutoff) else cutoff)
-        or 0.0
-    )
+    if cutoff is None or math.isinf(cutoff):
+        cutoff = pair.negative.tail_point(0.5, 1)
+    cutoff = binary.rounded(cutoff) or 0.0
     scene = Scene.of_sides(binary, cut_regions(cutoff, pair.sign), weighted=False)
     se, fpr = pair.rates(np.array([cutoff]))
     point = frame(cutoff=cutoff, false_positive_rate=fpr, sensitivity=se)

@@ -23,8 +23,9 @@ from rocreport.sources.study.overlap import overlap
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals import mover
 from rocreport.stats.intervals.joint import Difference, holm
+from rocreport.stats.measures.auc import Auc
 
-# Labels that change so often from row to row are hardly ever the same by chance.
+# Two columns of labels that change this often from row to row are hardly ever identical by chance.
 _LEAST_CHANGES = 10
 
 
@@ -51,7 +52,7 @@ class SourcePart(ScorePart):
 def scores_of(
     names: Sequence[str], wanted: Sequence[str] | None, context: Context
 ) -> dict[Dataset, list[Score]]:
-    """Each table with the scores that correspond: those of one name, or else its only one."""
+    """Each table with the scores to compare: those that all tables have by name, or else its only one."""
     tables = []
     for at, name in enumerate(names):
         if not isinstance(table := context.source(name, "sources"), Dataset):
@@ -60,7 +61,7 @@ def scores_of(
         tables.append(table)
     if wanted is None and any(table.scores()[1:] for table in tables):
         known = [{key(score.name) for score in table.scores()} for table in tables]
-        wanted = [own.name for own in tables[0].scores() if all(key(own.name) in has for has in known)]
+        wanted = [score.name for score in tables[0].scores() if all(key(score.name) in has for has in known)]
         if not wanted:
             problem = f"No score has the same name in all of {quoted(names)}"
             raise SpecError(f"{problem}. Give each source just the one to compare.", "sources")
@@ -97,13 +98,12 @@ class Overlay(Breakdown):
     ) -> "Overlay":
         for first, other in combinations(scores, 2):
             _require_comparable(first, other)
-        by_source: list[list[ScorePart]] = [
-            [
-                SourcePart(table, context.estimator, None, own, values=own.tally)
-                for own in map(table.binary, its)
-            ]
-            for table, its in scores.items()
-        ]
+
+        def part_of(table: Dataset, score: Score) -> ScorePart:
+            binary = table.binary(score)
+            return SourcePart(table, context.estimator, None, binary, values=binary.tally)
+
+        by_source = [[part_of(table, score) for score in compared] for table, compared in scores.items()]
         whole = [part for alike in zip(*by_source, strict=True) for part in alike]
         return cls(whole, {}, None, by_source=by_source, baseline=baseline)
 
@@ -122,7 +122,7 @@ class Overlay(Breakdown):
         return replace(super().tidy(at, **frames), scores=labels, score_noun="curve")
 
     def notes(self, further: Collection[str] = ()) -> list[Note]:
-        """Without those on a score's direction, which its source gives under its own name."""
+        """The notes, except those on a score's direction, which each source's provenance already has."""
         return [note for note in super().notes(further) if note.code != "auc-below-half"]
 
     def provenance(self) -> Provenance:
@@ -139,7 +139,7 @@ class Overlay(Breakdown):
             yield replace(read, notes=notes, methods=[lead + " ".join(read.methods)])
 
     def compared(self, result: Result) -> Result:
-        """With the differences in AUC between the tables, and with all that was read from each."""
+        """The result with the differences in AUC between the tables, and with each table's provenance."""
         pairs = list(combinations(self.by_source, 2))
         if self.baseline is not None:
             baseline = self.by_source[self.baseline]
@@ -150,7 +150,7 @@ class Overlay(Breakdown):
             shared = _overlap(ours[0].table, theirs[0].table)
             notes += shared or _same_labels(ours[0], theirs[0])
             for a, b in zip(ours, theirs, strict=True):
-                difference = mover.unpaired(a.estimator, *(own.mean(own.measures["auc"]) for own in (a, b)))
+                difference = mover.unpaired(a.estimator, a.mean(Auc()), b.mean(Auc()))
                 difference = Difference(difference.difference) if shared else difference
                 tests.append((a, {"measure": "auc", "a": a.name, "b": b.name, **vars(difference)}))
         for (part, test), p in zip(tests, holm([test["p"] for _, test in tests]), strict=True):
@@ -179,7 +179,7 @@ def _overlap(first: Dataset, second: Dataset) -> list[Note]:
 
 
 def _same_labels(a: ScorePart, b: ScorePart) -> list[Note]:
-    """Two files may hold two models' scores for one test set. Sorted labels say nothing of that."""
+    """A note if two tables have identical labels, and so may be one test set. Sorted labels do not count."""
     ours, theirs = (part.cases().rows.positive for part in (a, b))
     if np.count_nonzero(np.diff(ours)) < _LEAST_CHANGES or not np.array_equal(ours, theirs):
         return []

@@ -26,7 +26,7 @@ _FURTHER = {
 
 @dataclass(frozen=True)
 class PartialRange:
-    """Of "specificity" or of "sensitivity"."""
+    """The range of a partial AUC. `axis` is "specificity" or "sensitivity"."""
 
     axis: str
     low: float
@@ -38,8 +38,9 @@ class PartialRange:
 
 @dataclass(frozen=True)
 class Settings:
-    """`models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`.
+    """What the tables and figures need beside the frames.
 
+    `models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`.
     Log and DET axes start at the `least_rates` of false positives and of misses. With several
     `tables`, each score has a curve for each, and the first score's come first.
     """
@@ -78,10 +79,8 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
         counts = [series.row("counts") for series in rows]
         columns[f"AUC ({tidy.level} CI)"] = [series.estimate("auc") for series in rows]
         columns["SE"] = [Estimate((series.record("auc") or {})["se"], places=4) for series in rows]
-        columns |= {
-            "Positives": [n["n_positive"] for n in counts],
-            "Negatives": [n["n_negative"] for n in counts],
-        }
+        columns["Positives"] = [n["n_positive"] for n in counts]
+        columns["Negatives"] = [n["n_negative"] for n in counts]
         columns |= {"Censored": censored} if any(censored := [n["n_censored"] for n in counts]) else {}
     else:
         columns["AUC"] = [series.estimate("auc", 4) for series in rows]
@@ -94,7 +93,7 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
     table = Table.of(name, title, columns)
     if rows[0].group is None:
         # A finding gives the areas of one or two scores, and a figure those of many.
-        has_more = any(heading in columns for heading in ("d′", *(own for own, _ in _FURTHER.values())))
+        has_more = any(heading in columns for heading in ("d′", *(label for label, _ in _FURTHER.values())))
         return replace(
             table,
             shown=has_more or len(rows) > 2 or bool(settings.models) or settings.is_overlay,
@@ -111,14 +110,14 @@ def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
     if others and tidy.on_rows:
         yield _area_table("models", "The models' areas", settings, others)
     groups = [_area_table("groups", f"{title} by {tidy.by}", settings, tidy.in_groups)] if tidy.groups else []
-    folded = [own for own in tidy.whole if settings.is_overlay and own.at(over_folds="mean").record("auc")]
-    for table in tables.compared(tidy, *groups, folds_of=folded):
+    with_folds = [
+        whole for whole in tidy.whole if settings.is_overlay and whole.at(over_folds="mean").record("auc")
+    ]
+    for table in tables.compared(tidy, *groups, folds_of=with_folds, paired=not settings.is_overlay):
         for test in tidy.records("overall") if table.name == "comparisons" else ():
             row = "All the AUCs are equal", Estimate(test["chi2"], places=2), test["df"], p_cell(test["p"])
             yield Table("overall", "Overall test", ["Hypothesis", "χ²", "df", "p"], [row], folded=True)
-        yield (
-            replace(table, title=table.title.replace("Paired", "Unpaired")) if settings.is_overlay else table
-        )
+        yield table
     if rows := [
         _fitted(series, point) for series in tidy.whole for point in series.rows("fitted").to_dicts()
     ]:
@@ -152,7 +151,7 @@ def _areas(tidy: Tidy) -> Sentence:
 
 
 def _of_sources(tidy: Tidy, curves: Sequence[Series]) -> Sentence:
-    """In the order of the sources, since none of them is picked as the best."""
+    """The AUCs in the order of the sources, since none of them is picked as the best."""
     parts: list[str | Estimate] = []
     for series, end in zip(curves, [*[", "] * (len(curves) - 2), " and ", "."], strict=True):
         parts += [series.estimate("auc"), f" for {series.label}{end}"]
@@ -171,8 +170,8 @@ def _findings(tidy: Tidy, settings: Settings) -> Iterator[str | Sentence]:
 
 def _further_findings(tidy: Tidy, settings: Settings, best: Series) -> Iterator[Sentence]:
     if (sd := best.at(over_folds="sd").estimate("auc")).value is not None:
-        own = tidy.estimates.filter(score=best.name)
-        folds, mean = own["fold"].drop_nulls().n_unique(), best.at(over_folds="mean")
+        estimates = tidy.estimates.filter(score=best.name)
+        folds, mean = estimates["fold"].drop_nulls().n_unique(), best.at(over_folds="mean")
         lead = f"Over {folds} folds, the mean AUC of {best.label} is "
         yield tidy.sentence(lead, mean.estimate("auc"), ", with an SD of ", sd, ".")
     if "equal_error_rate" in tidy.measures:

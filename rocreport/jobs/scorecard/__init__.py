@@ -64,21 +64,21 @@ class Scorecard(costs.WithCosts, WithReference, GroupedJob):
         context.table()
         kinds, breakdown = self._kinds(), Breakdown.of(self, context)
         chosen = self._chosen(breakdown)
-        stated = costs.in_common([own.costs for own in chosen.values()], kinds)
+        stated = costs.in_common([one.costs for one in chosen.values()], kinds)
         for whole in breakdown.whole:
             for part in (whole, *breakdown.groups_of(whole)):
                 _estimate(part, kinds, chosen.get(whole))
         margins = self._margins(breakdown.whole[0].measures)
         comparisons = Comparisons.of(breakdown, list(kinds), margins, choosers=cutoffs.choosers(chosen))
         tidy = breakdown.tidy(
-            cutoffs=from_records(part.keys | own.record() for part, own in chosen.items()),
-            targets=from_records(part.keys | row for part, own in chosen.items() for row in own.targets()),
+            cutoffs=from_records(part.keys | one.record() for part, one in chosen.items()),
+            targets=from_records(part.keys | row for part, one in chosen.items() for row in one.targets()),
         )
         methods, notes = cutoffs.sentences(list(chosen.values())), cutoffs.flattery(list(chosen.values()))
-        if resampled := [part for part, own in chosen.items() if own.from_rows and not part.table.repeats]:
+        if resampled := [part for part, one in chosen.items() if one.from_rows and not part.table.repeats]:
             methods.append(cutoffs.out_of_bag_method(resampled[0].cases(), context.estimator))
-        made = breakdown.result(tidy, methods, notes, details=margins)
-        return comparisons.added_to(costs.added_to(made, stated, breakdown))
+        result = breakdown.result(tidy, methods, notes, details=margins)
+        return comparisons.added_to(costs.added_to(result, stated, breakdown))
 
     def _margins(self, known: dict[str, BaseMeasure]) -> dict[str, float]:
         mistakes = []
@@ -105,9 +105,5 @@ def _estimate(part: ScorePart, kinds: dict[str, type[Measure]], chosen: cutoffs.
         part.values.update(threshold=part.score.stored(chosen.cutoff), chosen_from_data=chosen.from_rows)
     if chosen and part.group is None:
         spread = chosen.spread(part.estimator)
-        # The value of a cut-off as a risk differs between resamples, so averaged rates do not give these.
-        names = [
-            name for name, kind in kinds.items() if issubclass(kind, CellMeasure) and not kind.needs_risk
-        ]
-        part.values["out_of_bag"] = spread and cutoffs.out_of_bag(part, names, spread)
+        part.values["out_of_bag"] = spread and cutoffs.out_of_bag(part, spread)
         part.values["shortfall_chance"] = chosen.shortfall_chance

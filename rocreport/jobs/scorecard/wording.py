@@ -14,17 +14,18 @@ def describe(result: Result) -> Result:
     tidy = result.tidy
     names = sorted(tidy.measures, key=lambda name: name != "expected_cost")
     first, measure, leading = names[0], tidy.measures[names[0]], _leading(tidy, names[0])
-    lead, best = f"The {measure.noun} of {leading[0].label} is ", leading[0]
+    best = leading[0]
+    findings = costs({series: series.label for series in leading})
     # The table has the estimate, so a sentence repeats it only to qualify it.
-    caveat = out_of_bag(best, first) if not tidy.whole[1:] else []
-    own = [tidy.sentence(lead, best.estimate(first), ".", *caveat)] if caveat else []
-    own = [tidy.sentence(*words) for words in costs({series: series.label for series in leading})] or own
+    if not findings and not tidy.whole[1:] and (caveat := out_of_bag(best, first)):
+        findings = [[f"The {measure.noun} of {best.label} is ", best.estimate(first), ".", *caveat]]
     titles = {name: measure.title for name, measure in tidy.measures.items()}
     of_groups = tables.by_group(tidy, "The measures", titles)
-    made = [_card(tidy), *tables.compared(tidy, *of_groups, opens_gaps=True)]
+    all_tables = [_card(tidy), *tables.compared(tidy, *of_groups, opens_gaps=True)]
     headlines = [series.headline(name) for name in names for series in leading]
-    result = described(result, made, own, headlines, best if measure.better else None)
-    targets = dict.fromkeys(told.strip() for series in leading if (told := shortfall(series)))
+    sentences = [tidy.sentence(*words) for words in findings]
+    result = described(result, all_tables, sentences, headlines, best if measure.better else None)
+    targets = dict.fromkeys(sentence.strip() for series in leading if (sentence := shortfall(series)))
     return replace(result, findings=[*result.findings, *targets])
 
 
@@ -39,7 +40,10 @@ def _leading(tidy: Tidy, name: str) -> list[Series]:
 def _card(tidy: Tidy) -> Table:
     """Whichever are fewer, the measures or the scores, run across."""
     rows: Rows = [["Cut-off", *map(tables.cutoff_cell, tidy.whole)]] if "cutoffs" in tidy.frames else []
-    rows += [[own.title, *(one.estimate(name) for one in tidy.whole)] for name, own in tidy.measures.items()]
+    rows += [
+        [measure.title, *(one.estimate(name) for one in tidy.whole)]
+        for name, measure in tidy.measures.items()
+    ]
     grid: Rows = [["Measure", *(series.label for series in tidy.whole)], *rows]
     if len(tidy.whole) > max(3, len(rows)):
         grid = [list(column) for column in zip(["Score", *grid[0][1:]], *rows, strict=True)]

@@ -1,4 +1,4 @@
-"""What findings say of a cut-off: what it costs, how it does out of bag, and how sure its target is."""
+"""Findings on a cut-off: its expected cost, its out-of-bag values, and the chance of missing its target."""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from rocreport.results.text import Estimate
 from rocreport.results.tidy import Series, Tidy
 
 Words = list[str | Estimate]
-# The variants of an expected cost that need no score.
+# Flagging nobody and flagging everybody, by their `variant` in the frame of estimates.
 POLICIES = {"flag_none": "none", "flag_all": "all"}
 
 
@@ -18,41 +18,35 @@ def per_case(tidy: Tidy) -> str:
 
 
 def costs(subjects: Mapping[Series, str]) -> list[Words]:
-    """On the expected cost of each score that has one. Those on the same rows share their rivals."""
-    told, said = [], set()
+    """A finding on each score's expected cost. The costs of flagging none and all are not repeated."""
+    findings, said = [], set()
     for series, subject in subjects.items():
-        if (own := series.estimate("expected_cost")).value is None:
+        if (cost := series.estimate("expected_cost")).value is None:
             continue
         none, everyone = (series.at(variant=name).value("expected_cost") for name in POLICIES)
-        words: Words = [f"{subject} has an expected cost per {per_case(series.tidy)} of ", own]
-        if (rivals := (number(none), number(everyone))) not in said:
-            words += [", against ", _like(own, none), " for flagging none"]
-            words += [" and ", _like(own, everyone), " for flagging all"]
-        said.add(rivals)
-        told.append([*words, ".", *out_of_bag(series, "expected_cost")])
-    return told
+        words: Words = [f"{subject} has an expected cost per {per_case(series.tidy)} of ", cost]
+        if (baselines := (number(none), number(everyone))) not in said:
+            words += [", against ", _like(cost, none), " for flagging none"]
+            words += [" and ", _like(cost, everyone), " for flagging all"]
+        said.add(baselines)
+        findings.append([*words, ".", *out_of_bag(series, "expected_cost")])
+    return findings
 
 
 def _like(estimate: Estimate, value: float) -> Estimate:
+    """The value, with as many decimals as the estimate."""
     return Estimate(value, places=decimals(estimate.places, estimate.interval))
 
 
 def out_of_bag(series: Series, measure: str) -> Words:
-    """Follows a sentence that has given this measure."""
-    value = series.out_of_bag(measure)
-    return (
-        []
-        if value is None
-        else [
-            " Out of bag, which allows for having chosen the cut-off here, it is ",
-            value,
-            ".",
-        ]
-    )
+    """The out-of-bag value, if any, as a sentence to follow one that has given the measure."""
+    if (value := series.out_of_bag(measure)) is None:
+        return []
+    return [" Out of bag, which allows for having chosen the cut-off here, it is ", value, "."]
 
 
 def shortfall(series: Series, option: str = "cutoff") -> str:
-    """A sentence on the target that this option of the job set, with a space before it; or else nothing."""
+    """A sentence, after a space, on whether new data will reach the target in this option. Empty if none."""
     rows = series.rows("targets").to_dicts()
     if not (row := next((row for row in rows if row["option"] == option), None)):
         return ""

@@ -101,10 +101,11 @@ class Context:
 
     def is_a_score(self, column: str) -> bool:
         """Whether any source names this column among its `scores`. It opens none of them."""
-        return any(key(column) in map(key, own.scores or ()) for own in self._catalog.options.values())
+        sources = self._catalog.options.values()
+        return any(key(column) in map(key, source.scores or ()) for source in sources)
 
     def report_cutoffs(self) -> dict[Score, list[float]]:
-        """For each score of the job's source, the cut-offs at which any job calls it positive."""
+        """For each score of the job's source, the cut-offs that any job of the report uses."""
         contexts = ((job, Context(self.settings, self._catalog, job.source)) for job in self._jobs)
         cutoffs: list[tuple[Score, float | None]] = []
         for job, context in contexts:
@@ -113,7 +114,7 @@ class Context:
                 if context._name == self._name:
                     cutoffs += job.decision_cutoffs(context)
         finite = {(score, at) for score, at in cutoffs if at is not None and math.isfinite(at)}
-        return {score: sorted(at for own, at in finite if own == score) for score, _ in finite}
+        return {score: sorted(at for other, at in finite if other == score) for score, _ in finite}
 
     def earlier(self) -> Mapping[str, Result]:
         """The results of the jobs above this one, by id."""
@@ -125,40 +126,36 @@ class Context:
         return Estimator(self.confidence, resampler, logit_auc=self.settings.auc_interval == "logit")
 
     def run(self, job: "Job") -> Result:
-        """The job's result, with what its sources say of the part that it read, and how it was estimated."""
+        """Computes the job, and adds the notes and methods of its sources and of the estimator."""
         result = job.compute(self)
         self._require_means(job, result)
         if isinstance(job, WithPooling) and job.pool and "pooled" not in result.values:
             raise SpecError(f"The kind {quote(job.kind)} cannot pool its groups. Remove this.", "pool")
         sources = result.sources or [self._provenance(job, source) for source in self._opened.values()]
-        own = sources and self._opened.get(sources[0].source)
+        table = sources and self._opened.get(sources[0].source)
         follow_up, sentences = None, result.sentences
-        if isinstance(own, Dataset) and own.plan.time and sources[0].scores:
-            follow_up = incidence.of(own, own.scores(sources[0].scores), self.estimator)
+        if isinstance(table, Dataset) and table.plan.time and sources[0].scores:
+            follow_up = incidence.of(table, table.scores(sources[0].scores), self.estimator)
             sentences.append(incidence.METHOD)
-            result = replace(result, values={"horizon": own.plan.horizon_time, **result.values})
+            result = replace(result, values={"horizon": table.plan.horizon_time, **result.values})
         notes = [*(note for source in sources for note in source.notes), *result.notes]
         methods = [line for source in sources for line in source.methods]
         hidden = {result.tidy.measures[name].noun for name in result.tidy.further}
-        methods += [*sentences, *self.estimator.methods(lambda noun: noun not in hidden)]
-        further = [*result.further_methods, *self.estimator.methods(hidden.__contains__)]
-        notes = list(dict.fromkeys(notes))
         result = replace(
             result,
-            notes=notes,
-            methods=methods,
-            further_methods=further,
+            notes=list(dict.fromkeys(notes)),
+            methods=[*methods, *sentences, *self.estimator.methods(lambda noun: noun not in hidden)],
+            further_methods=[*result.further_methods, *self.estimator.methods(hidden.__contains__)],
             sources=sources,
             follow_up=follow_up,
         )
-        if not isinstance(own, Dataset):
+        if not isinstance(table, Dataset):
             return result
-        return equations.added_to(
-            result, own, self.confidence, self.settings.min_rows, self._earlier.values()
-        )
+        earlier = self._earlier.values()
+        return equations.added_to(result, table, self.confidence, self.settings.min_rows, earlier)
 
     def _require_means(self, job: "Job", result: Result) -> None:
-        """Refuses a result that took the rows of all readers, runs or imputations for different cases."""
+        """Refuses a result that treats the rows of all readers, runs or imputations as independent cases."""
         table = next(iter(self._opened.values()), None)
         if not (isinstance(table, Dataset) and table.plan.repeat) or job.describes_rows:
             return
@@ -168,14 +165,14 @@ class Context:
                 f"Give it a source without `{by}` that keeps one {by}, with `where: {{{column.name}: ...}}`."
             )
             raise SpecError(f"The kind {quote(job.kind)} cannot combine {by}s. {remedy}", "kind")
-        if isinstance(job, WithGroups) and job.by and column.key in {own.key for own in by_columns(job.by)}:
+        if isinstance(job, WithGroups) and job.by and column.key in {one.key for one in by_columns(job.by)}:
             problem = (
                 f"{quote(column.name)} is the source's `{by}`, and each {by} has its own results already"
             )
             raise SpecError(f"{problem}, under `repeats`. Remove it from `by`.", "by")
 
     def _provenance(self, job: "Job", source: Dataset | Model) -> Provenance:
-        """For a job that does not say what it read: its scores and groups, if it has two classes."""
+        """For a result without `sources`: the job's scores and groups, or else just the source's columns."""
         if isinstance(source, Model):
             return source.provenance(two_sides=source.has_sides)
         with suppress(SpecError):
@@ -191,7 +188,7 @@ class Job(Options):
     heading: ClassVar[str] = ""
     # The function that makes its figures, as "module:name". Altair then loads only if they are wanted.
     drawn_by: ClassVar[str | None] = None
-    # Likewise the function that gives its curves at one step of a sweep, if it has any.
+    # The function that gives its curves at one step of a sweep, if it has any, also as "module:name".
     family_by: ClassVar[str | None] = None
     # The option, if any, that holds the spec's own Vega-Lite, and is blamed if a chart cannot be drawn.
     authored_in: ClassVar[str | None] = None
@@ -215,15 +212,15 @@ class Job(Options):
     """Whether the page shows the section only on request. A manuscript has its parts in the supplement."""
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
-        """Text columns that the job reads, by the path of the option that names each. Only saves a pass."""
+        """Text columns that the job reads, by the path of their options. Naming them saves a file pass."""
         return {}
 
     def number_columns(self) -> dict[tuple[str | int, ...], str]:
-        """Likewise for numeric columns other than the scores."""
+        """As `group_columns`, for numeric columns other than the scores."""
         return {}
 
     def grid_requests(self, context: Context) -> Iterable[GridRequest]:
-        """The cut-offs that it will state, or would like as edges. It is asked before any curve is made."""
+        """The cut-offs that the job will state, or wants as bin edges. Called before any curve is made."""
         return ()
 
     def decision_cutoffs(self, context: Context) -> Iterable[tuple[Score, float | None]]:
@@ -274,7 +271,7 @@ class WithReference(Job):
     """The score or model that every other is compared with, under `versus`."""
 
     def reference_among(self, names: Sequence[str], what: str = "scores") -> int | None:
-        """Its place among the names of the job's scores or models."""
+        """The index of `reference` in the names of the job's scores or models."""
         if self.reference is None:
             return None
         if key(self.reference) not in (keys := list(map(key, names))):

@@ -1,4 +1,4 @@
-"""The `costs` option: reading its columns, estimating the expected cost, and what that may give away."""
+"""The `costs` option: reading its columns, estimating the expected cost, and keeping its amounts private."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,8 +34,8 @@ from rocreport.stats.prices import Prices
 
 NAME = "expected_cost"
 KINDS = {NAME: ExpectedCost}
-_MOST = 1e15
-# A public table's cost is drawn at about so many cut-offs.
+_LARGEST_AMOUNT = 1e15
+# For a public table, the cost curve is drawn at about this many cut-offs.
 _DRAWN = 400
 
 
@@ -51,7 +51,7 @@ class StatedCosts:
         return cls(cutoff.costs, (*at, "costs")) if isinstance(cutoff, Target) and cutoff.costs else None
 
     def prices(self, source: Dataset | Model | None, score: Score) -> Prices:
-        """`source` is None for a kind that reads no columns of costs."""
+        """The costs as numbers, or per row from their columns. Without a `source`, columns are refused."""
         if not self.costs.columns:
             return Prices(tuple(float(cost) for cost in self.costs.cells))
         cell, name = next(iter(self.costs.columns.items()))
@@ -83,10 +83,9 @@ class StatedCosts:
             return f"its {table.plan.dictionary.title(cost)}" if isinstance(cost, str) else exact(cost)
 
         cells = zip(CELLS, self.costs.cells, strict=True)
-        told = [f"a {cell.replace('_', ' ')} cost {words(cost)}" for cell, cost in cells if cost]
-        return f"For the expected cost, {listing(told)}" + (
-            ", and other calls nothing." if told[3:] == [] else "."
-        )
+        priced = [f"a {cell.replace('_', ' ')} cost {words(cost)}" for cell, cost in cells if cost]
+        rest = ", and other calls nothing" if len(priced) < len(CELLS) else ""
+        return f"For the expected cost, {listing(priced)}{rest}."
 
 
 def _amounts(rows: Rows, column: Column, cell: str, cases: Cases) -> Floats:
@@ -104,7 +103,7 @@ def _amounts(rows: Rows, column: Column, cell: str, cases: Cases) -> Floats:
     leave = "or leave the row out with `where`"
     faults = [
         (np.isnan(values), f"Every {side} needs one. Fill it in, with 0 if it costs nothing, {leave}."),
-        (np.abs(values) > _MOST, f"The limit is {exact(_MOST)}. Correct it."),
+        (np.abs(values) > _LARGEST_AMOUNT, f"The limit is {exact(_LARGEST_AMOUNT)}. Correct it."),
         (
             (values < 0) & cell.startswith("false"),
             f"An error cannot be a gain. Write a loss without its sign, give a refund 0, {leave}.",
@@ -123,7 +122,7 @@ def _is_of_positives(cell: str) -> bool:
 
 
 def _rows_of(cases: Cases, cell: str) -> Floats:
-    """How many cases of this cell's class each row stands for. One that weighs nothing stands for none."""
+    """How many cases of this cell's class each row stands for: none if its weight is 0."""
     sample, members = cases.sample, (cases.rows.positive == _is_of_positives(cell)).astype(float)
     return scaled((scaled(members, sample.weights) > 0).astype(float), sample.frequency)
 
@@ -141,11 +140,9 @@ class WithCosts(Job):
 
     @property
     def stated_costs(self) -> StatedCosts | None:
-        return (
-            StatedCosts(self.costs, ("costs",))
-            if self.costs
-            else StatedCosts.within(self.cutoff, ("cutoff",))
-        )
+        if self.costs:
+            return StatedCosts(self.costs, ("costs",))
+        return StatedCosts.within(self.cutoff, ("cutoff",))
 
     def number_columns(self) -> dict[Keys, str]:
         stated = self.stated_costs
@@ -161,8 +158,8 @@ def load(names: Sequence[str], own: Mapping[str, type[Measure]] | None = None) -
 
 
 def in_common(stated: Sequence[StatedCosts | None], asked: Iterable[str]) -> StatedCosts | None:
-    """The costs of all scores, if theirs are the same. `asked` has the measures that the job names."""
-    if stated and stated[0] and all(own and own.costs == stated[0].costs for own in stated):
+    """The costs, if all scores have the same. Otherwise `expected_cost` may not be `asked` for."""
+    if stated and stated[0] and all(other and other.costs == stated[0].costs for other in stated):
         return stated[0]
     if NAME in asked:
         remedy = "Add them to the job, as in `costs: {false_negative: 100, false_positive: 5}`."
@@ -173,7 +170,7 @@ def in_common(stated: Sequence[StatedCosts | None], asked: Iterable[str]) -> Sta
 def estimate_cost(
     part: ScorePart, stated: StatedCosts, cutoff: float | None, prevalence: float | None = None
 ) -> None:
-    """On all rows, also the costs of flagging nobody and everybody."""
+    """Estimates the expected cost. Outside groups, also that of flagging nobody and everybody."""
     source = replace(part.source, within=()) if isinstance(part.source, Dataset) else part.source
     prices = stated.prices(source, part.score)
     part.estimate(NAME, ExpectedCost(cutoff, prevalence, prices=prices))
@@ -184,20 +181,20 @@ def estimate_cost(
 
 
 def added_to(result: Result, stated: StatedCosts | None, breakdown: Breakdown) -> Result:
-    """With the methods of any expected cost, and what it discloses."""
+    """The result with the methods of its expected cost, and a warning if that discloses single amounts."""
     first, *others = breakdown
     if not stated or NAME not in first.measures:
         return result
-    told, disclosures = [stated.method(first.source)], list(result.disclosures)
+    methods, disclosures = [stated.method(first.source)], list(result.disclosures)
     if breakdown.on_rows and (others or first.table.repeats or first.table.plan.folds):
-        told.append(
+        methods.append(
             "In differences and means of expected costs, the variance of each includes one more case of the "
             "greatest cost (Fay and Feuer, 1997)."
         )
     if stated.costs.columns and any(_has_few_amounts(stated, part) for part in breakdown):
         unit = first.table.plan.unit
         disclosures.append(f"An expected cost rests on the amounts of so few {unit} that it may show them.")
-    return replace(result, methods=[*result.sentences, *told], disclosures=disclosures)
+    return replace(result, methods=[*result.sentences, *methods], disclosures=disclosures)
 
 
 def _priced_rows(stated: StatedCosts, cases: Cases, steps: Ints) -> Floats:
@@ -228,7 +225,7 @@ def drawn_steps(stated: StatedCosts, part: ScorePart, cutoff: float | None) -> t
 
 
 def _has_few_amounts(stated: StatedCosts, part: ScorePart) -> bool:
-    """Estimates are exact, even if only a few amounts lie on one side of the cut-off."""
+    """Whether under `min_rows` amounts lie on a side of the cut-off, so that the estimate may show them."""
     cases, cutoff = part.cases(), cast(ExpectedCost, part.measures[NAME]).cutoff
     flagged, least = cases.flagged(cutoff), part.table.min_rows * cases.sample.copies
     sizes = (

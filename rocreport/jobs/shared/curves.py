@@ -22,7 +22,7 @@ _MOST_IN_FULL = 20
 
 
 def points_for(curves: int) -> int:
-    """How many points each of so many curves is thinned to."""
+    """How many points to keep of each curve, in a chart of this many curves."""
     return max(40, round(300 / max(1, curves / 3) ** 0.5))
 
 
@@ -32,7 +32,7 @@ def readable(curve: Curve, cutoffs: Floats) -> Floats:
 
 
 def on_grid(part: ScorePart, cutoffs: Floats, *, as_risks: bool = False) -> Mask:
-    """Which cut-offs split all rows just as one does that the part may show."""
+    """Which cut-offs are safe to show, because they split the rows just as a cut-off of the grid does."""
     whole, shown = replace(part.table, within=()), part.table.shown(part.score).counts
     if not shown.is_coarse:
         return np.ones(len(cutoffs), bool)
@@ -42,7 +42,7 @@ def on_grid(part: ScorePart, cutoffs: Floats, *, as_risks: bool = False) -> Mask
 
 
 def roc_frame(curve: Curve, count: int = 300) -> pl.DataFrame | None:
-    """More than twice `count` points are thinned, with detail at the low rates of a log axis."""
+    """The ROC curve. Over `2 * count` points, it is thinned, with detail at a log axis's low rates."""
     if not curve.has_both:
         return None
     cutoffs, fpr, se = curve.operating_points()
@@ -63,7 +63,7 @@ def confusion_frame(names: Sequence[str], confusion: Amounts) -> pl.DataFrame:
 
 
 def confusion_values(names: Sequence[str], confusion: Amounts) -> dict[str, dict[str, float]]:
-    """Of very many classes, the empty cells off the diagonal are left out, since nearly all are."""
+    """The matrix for the results. With very many classes, it omits the empty cells off the diagonal."""
     is_whole = len(names) <= limits.CLASSES
     return {
         true: {called: n for called, n in zip(names, row, strict=True) if is_whole or n or called == true}
@@ -72,7 +72,7 @@ def confusion_values(names: Sequence[str], confusion: Amounts) -> dict[str, dict
 
 
 def flow_frame(part: ScorePart, cutoffs: Sequence[float | None], results: Sequence[str]) -> pl.DataFrame:
-    """The rows, unweighted: by the reason that they were `left_out`, or else by `result` and class.
+    """Unweighted counts for the flow diagram: rows `left_out`, by reason, and the rest by `result` and class.
 
     The cut-offs, from the strictest, divide the rows into the results.
     """
@@ -92,7 +92,7 @@ def flow_frame(part: ScorePart, cutoffs: Sequence[float | None], results: Sequen
 
 
 def _flagged(part: ScorePart, cutoff: float | None) -> tuple[int, int, int, int]:
-    """The positive, negative, censored and unlabelled cases that a cut-off calls positive."""
+    """The numbers of positive, negative, censored and unlabelled cases that a cut-off calls positive."""
     cases = part.cases()
     unlabelled = part.table.unlabelled_flagged(part.score, cutoff) if part.binary.n_unlabelled else 0
     if not cases.counts.weighted:

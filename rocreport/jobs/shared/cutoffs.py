@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import cast
 
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, listing, quote, suggest
@@ -32,7 +31,8 @@ from rocreport.stats.measures.expected_cost import ExpectedCost
 from rocreport.stats.prices import Prices, cheapest
 from rocreport.stats.rules import Choice, Rule, RuleName, Unreachable
 
-MEASURES = {
+# The title of the quantity that each rule optimises or targets.
+CRITERIA = {
     "youden": "Youden's J",
     "f1": "F1 score",
     "equal_error": "Gap between the error rates",
@@ -49,10 +49,11 @@ _NAMED: dict[str, RuleName] = {"youden": "youden", "f1": "f1", "equal_error": "e
 
 @dataclass(frozen=True)
 class ChosenCutoff:
-    """A score's cut-off: the `rule` or number that the spec gave, and what came of it on `basis`.
+    """A score's cut-off: the `rule` or number that the spec gave, and the `choice` that it made on `basis`.
 
-    `prevalence` is the one that the rule used, if not the observed. A `yes_no` test needed no rule.
-    With `costs`, it has their `prices` on the basis, if that is where they are needed.
+    `prevalence` is the one that the rule used, if not the observed one. A `yes_no` test needed no rule.
+    `prices` are the `costs` of the basis's rows. They are read only if they choose the cut-off, or if the
+    basis is the job's own source.
     """
 
     basis: Binary[Curve]
@@ -70,30 +71,29 @@ class ChosenCutoff:
 
     @property
     def from_rows(self) -> bool:
-        """Whether a rule chose it from rows, so that other rows would have given another."""
+        """Whether a rule chose the cut-off from a sample, so that it has sampling error."""
         return isinstance(self.rule, Rule) and self.basis.cases is not None
 
     @property
     def chooser(self) -> Chooser:
-        """Of a cut-off that was settled on a table."""
+        """What chooses the cut-off again in each resample. The basis must be a table."""
         assert self.basis.cases
         cases = self.prices.attached_to(self.basis.cases) if self.prices else self.basis.cases
-        rule, as_risks = (
-            self.rule if isinstance(self.rule, Rule) else None,
-            partial(risk_of, self.basis.score),
-        )
+        rule = self.rule if isinstance(self.rule, Rule) else None
+        as_risks = partial(risk_of, self.basis.score)
         return Chooser(cases, self.cutoff, rule, self.prevalence, as_risks, self.prices)
 
     def estimate(
         self, part: ScorePart, name: str, kind: type[Measure], prevalence: float | None = None
     ) -> None:
-        """Any measure at this cut-off, on all rows or in a group."""
+        """Estimates a measure at this cut-off, on all rows or in a group."""
         if kind is ExpectedCost and self.costs:
             estimate_cost(part, self.costs, self.cutoff, prevalence)
         else:
             measures.estimate(part, name, kind, self.cutoff, prevalence)
 
     def spread(self, estimator: Estimator) -> CutoffSpread | None:
+        """The cut-off's bootstrap interval and out-of-bag rates, if a rule chose it from a sample."""
         if not (self.basis.cases and isinstance(self.rule, Rule)):
             return None
         choice = self.rule, self.prevalence, self.cutoff
@@ -101,11 +101,11 @@ class ChosenCutoff:
 
     @property
     def shortfall_chance(self) -> float | None:
-        """At most how often a sensitivity or specificity that is chosen so misses its target on new cases."""
+        """An upper bound on the chance that the true sensitivity or specificity is below its target."""
         return next((row["shortfall_chance"] for row in self.targets()), None)
 
     def targets(self, option: str = "cutoff") -> list[Record]:
-        """Its row of a frame of targets, if rows were to give it a sensitivity or a specificity."""
+        """A row for the frame `targets`, if a sample chose the cut-off for a sensitivity or specificity."""
         rule, cases = self.rule, self.basis.cases
         if not (cases and isinstance(rule, Rule) and rule.is_of_one_class and rule.value):
             return []
@@ -116,7 +116,7 @@ class ChosenCutoff:
         return [of | {"n": size, "shortfall_chance": chance}]
 
     def record(self) -> dict[str, float | None]:
-        """Its row of a frame of cut-offs."""
+        """A row for the frame `cutoffs`."""
         return {"cutoff": self.cutoff, "rounded": self.basis.rounded(self.cutoff)}
 
     def in_words(self, source: str | None = None) -> str:
@@ -146,8 +146,8 @@ def settle(
 ) -> ChosenCutoff:
     """The job's cut-off, or else the score's own, a yes/no test's yes, the cheapest, or Youden's.
 
-    `own` is the score that it is for, where `basis` is its counterpart in another source. `source` is that of
-    the basis, for any columns of costs. A job's `costs` replace those in a score's own cut-off.
+    With `choose_on`, `basis` is from the other source, and `own` is the score in the job's source. Columns of
+    costs are read from `source`, which holds the basis. A job's `costs` replace those in a score's cut-off.
     """
     score = own or basis.score
     at: Keys = ("cutoff",)
@@ -181,7 +181,7 @@ def settle(
 
 
 def _require_room(rule: Rule, basis: Binary[Curve]) -> None:
-    """Refuses a budget that was meant in rows, where their weights add up to less."""
+    """Refuses a `top` that was meant as a number of rows, but exceeds the sum of their weights."""
     assert basis.cases
     if rule.value > 1 - 1e-9 and rule.budget < (size := basis.cases.size):
         problem = f"`top` counts weight, and all {size:,} rows weigh only {number(basis.cases.counts.total)}"
@@ -190,7 +190,7 @@ def _require_room(rule: Rule, basis: Binary[Curve]) -> None:
 
 
 def _equal_cases(cases: Cases, rule: Rule) -> int | None:
-    """How many cases the class of the rule's target has, if they are unrelated and weigh the same."""
+    """The size of the class that the rule targets, if its cases are independent and of equal weight."""
     sample, of_positives = cases.sample, rule.name == "sensitivity"
     size, worth = (cases.n_negative, cases.n_positive)[of_positives], cases.effective_sizes[not of_positives]
     are_unrelated = not sample.design.ties_rows and sample.censoring is None and sample.repeats == 1
@@ -216,6 +216,7 @@ def _assured(rule: Rule, basis: Binary[Curve], confidence: float) -> Rule:
 
 
 def _yes(binary: Binary[Curve]) -> float | None:
+    """The value that means "yes", if the score has only two."""
     if len(binary.score.levels) == 2:
         return float(binary.score.sign > 0)
     if binary.cases is not None and len(binary.cases.counts.keys) == 2:
@@ -224,7 +225,7 @@ def _yes(binary: Binary[Curve]) -> float | None:
 
 
 def interpret(cutoff: Cutoff, score: Score, total: float | None = None) -> Rule | float:
-    """`total` is the amount of all cases, which a model does not have."""
+    """The option as a rule or a fixed cut-off. `total` is the weight of all cases, or None for a model."""
     if isinstance(cutoff, Target):
         if (cutoff.top or 0) >= 1 and total is None:
             problem = "`top` counts cases, but this source is a model"
@@ -254,7 +255,7 @@ def choose(binary: Binary[Curve], rule: Rule | float, prevalence: float | None) 
     try:
         return binary.curve.choose(rule, prevalence)
     except Unreachable as error:
-        target = f"a {MEASURES[rule.name].lower()} ({rule.name}) of {exact(float(rule.value))}"
+        target = f"a {CRITERIA[rule.name].lower()} ({rule.name}) of {exact(float(rule.value))}"
         problem = f"No cut-off of {quote(binary.score.name)} reaches {target}"
         raise SpecError(
             f"{problem}: the highest is {fixed(error.best)}. Lower the target.", "cutoff"
@@ -262,7 +263,7 @@ def choose(binary: Binary[Curve], rule: Rule | float, prevalence: float | None) 
 
 
 def in_words(rule: Rule) -> str:
-    """What the rule chooses for."""
+    """The rule's aim. Completes "The cut-off was chosen for ..."."""
     target = exact(float(rule.value))
     if rule.assures is not None:
         target = f"{exact(rule.assures)} in new data, at the report's confidence level"
@@ -286,19 +287,20 @@ def in_words(rule: Rule) -> str:
 
 
 def sentences(chosen: Sequence[ChosenCutoff], source: str | None = None) -> list[str]:
-    """For the methods: one sentence for the scores that got their cut-offs alike."""
+    """The methods' sentences on the cut-offs. Scores with the same rule share a sentence."""
     alike = titles_by((cutoff.in_words(source), cutoff.basis) for cutoff in chosen)
-    told = [f"The cut-off of {titles} {words}." for words, titles in alike.items()]
-    return [*told, *shortfall_method(chosen)]
+    methods = [f"The cut-off of {titles} {words}." for words, titles in alike.items()]
+    return [*methods, *shortfall_method(chosen)]
 
 
 def shortfall_method(chosen: Iterable[ChosenCutoff]) -> list[str]:
     text = "The chance of falling short of a target in new data was bounded by an order statistic"
-    return [f"{text} (Tong, Feng and Li, 2018)."] * any(own.shortfall_chance is not None for own in chosen)
+    is_bounded = any(cutoff.shortfall_chance is not None for cutoff in chosen)
+    return [f"{text} (Tong, Feng and Li, 2018)."] if is_bounded else []
 
 
 def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
-    """For jobs whose tables do not show how much a cut-off gains from being chosen on the same rows."""
+    """A note on the optimism of cut-offs chosen from these data, for jobs that do not tabulate it."""
     if not (titles := [cutoff.basis.score.title for cutoff in chosen if cutoff.from_rows]):
         return []
     problem = f"The cut-off of {listing(titles, most=4)} was chosen from these data"
@@ -307,19 +309,23 @@ def flattery(chosen: Sequence[ChosenCutoff]) -> list[Note]:
 
 
 def choosers(chosen: Mapping[ScorePart, ChosenCutoff]) -> dict[ScorePart, Chooser] | None:
-    """For comparing the scores, if their own rows chose any of the cut-offs."""
-    if not any(own.from_rows for own in chosen.values()):
+    """What a paired test needs to choose the cut-offs again, or None if none was chosen from the data."""
+    if not any(cutoff.from_rows for cutoff in chosen.values()):
         return None
-    return {part: own.chooser for part, own in chosen.items()}
+    return {part: cutoff.chooser for part, cutoff in chosen.items()}
 
 
-def out_of_bag(part: ScorePart, names: Iterable[str], spread: CutoffSpread) -> dict[str, float | None]:
-    """Records these of the part's measures at the out-of-bag rates, and gives them as results."""
-    values: dict[str, float | None] = dict.fromkeys(names)
-    for name in values:
+def out_of_bag(part: ScorePart, spread: CutoffSpread) -> dict[str, float | None]:
+    """Records the part's measures at the out-of-bag sensitivity and specificity, and returns them."""
+    values: dict[str, float | None] = {}
+    prevalence = part.binary.curve.prevalence
+    for name, measure in part.measures.items():
+        # The value of a cut-off as a risk differs between resamples, so averaged rates do not give those.
+        if not isinstance(measure, CellMeasure) or measure.needs_risk:
+            continue
+        values[name] = None
         if name == part.flagged and part.flags_unlabelled():
             continue  # The rates would give the share of the labelled rows alone.
-        measure, prevalence = cast(CellMeasure, part.measures[name]), part.binary.curve.prevalence
         if isinstance(measure, ExpectedCost) and spread.costs:
             share = measure.prevalence or prevalence
             values[name] = share * spread.costs[0] + (1 - share) * spread.costs[1]
@@ -332,13 +338,8 @@ def out_of_bag(part: ScorePart, names: Iterable[str], spread: CutoffSpread) -> d
 def at_rates(measure: CellMeasure, rates: Iterable[float], prevalence: float) -> float | None:
     """The measure at a sensitivity and false-positive rate."""
     se, fpr = map(float, rates)
-    tp, fp, fn, tn = (
-        prevalence * se,
-        (1 - prevalence) * fpr,
-        prevalence * (1 - se),
-        (1 - prevalence) * (1 - fpr),
-    )
-    return measure.of_cells((tp, fp, fn, tn))
+    positives, negatives = prevalence, 1 - prevalence
+    return measure.of_cells((positives * se, negatives * fpr, positives * (1 - se), negatives * (1 - fpr)))
 
 
 def out_of_bag_method(cases: Cases, estimator: Estimator) -> str:

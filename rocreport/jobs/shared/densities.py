@@ -17,7 +17,7 @@ MOST_BARS = 70
 
 
 def visible_range(densities: Sequence[Density], include: Sequence[float] = ()) -> Domain:
-    """Nearly all the mass, but not heavy tails; and those of `include` that lie near enough to draw."""
+    """The range to draw: nearly all the mass except heavy tails, and any points of `include` near it."""
     ends = []
     for density in densities:
         (first, third), (low, high) = density.extent(0.25), density.extent(0.0003)
@@ -49,7 +49,7 @@ def points(densities: Sequence[Density], domain: Domain) -> Floats:
 
 
 def heights(densities: Sequence[Density], x: Floats) -> Floats:
-    """A row for each density. Poles are cut off."""
+    """The densities at `x`, a row for each. One that rises to infinity is capped."""
     with np.errstate(over="ignore"):
         return np.array([np.minimum(np.exp(density.log(x)), _cap(density)) for density in densities])
 
@@ -70,13 +70,12 @@ def curves(densities: Sequence[Density], domain: Domain) -> tuple[Floats, Floats
     # Each edge of a slot comes twice: with the height to its left, and with that to its right.
     filled = np.repeat(np.eye(len(densities), len(densities) + 2, 1), 2, axis=1)[:, 1:-1]
     outlines = (y[:, :, None] * filled[:, None, :]).reshape(len(densities), -1)
-    return np.r_[domain[0], np.add.outer(x, slots.repeat(2)).ravel(), domain[1]], np.pad(
-        outlines, ((0,), (1,))
-    )
+    edges = np.add.outer(x, slots.repeat(2)).ravel()
+    return np.r_[domain[0], edges, domain[1]], np.pad(outlines, ((0,), (1,)))
 
 
 def outline(sides: Sequence[Density], domain: Domain, weights: Sequence[float] = (1, 1)) -> Distributions:
-    """Two classes, for drawing back to back."""
+    """The outlines of two classes, for drawing back to back."""
     x = points(sides, domain)
     y = heights(sides, x) * np.array(weights)[:, None]
     if has_bars(sides, domain):

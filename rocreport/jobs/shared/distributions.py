@@ -17,9 +17,9 @@ from rocreport.stats.grid import nearest
 
 @dataclass(frozen=True)
 class Distributions:
-    """The positive and the negative class over `x`. `discrete` has one bar for each whole number.
+    """The `heights` of the positive and the negative class at `x`.
 
-    `piled` says that the end bars also hold the values beyond them.
+    If `discrete`, each whole number has a bar. If `piled`, the end bars also hold the values beyond them.
     """
 
     x: Floats
@@ -39,6 +39,7 @@ class Distributions:
         return corners.with_columns(scale=pl.lit(scale), piled=self.piled)
 
     def evenly(self, count: int) -> Floats:
+        """Points that are evenly spaced on the axis."""
         low, high = self.domain
         return np.geomspace(low, high, count) if self.log else np.linspace(low, high, count)
 
@@ -52,7 +53,7 @@ def bars(
 ) -> Distributions:
     """Each class's share in each bin. A value on an edge goes with the side that this cut-off would flag.
 
-    If the `shown` counts are on a grid, the edges move to it, and a bar that widens gets as much lower.
+    If the `shown` counts are on a grid, the edges move to it. A bar that widens is lowered to keep its area.
     """
     widths: Floats | float = 1
     if shown.is_coarse:
@@ -82,25 +83,28 @@ def histogram(table: Dataset, score: Score, include: float | None) -> Distributi
         return bars(counts, shown, np.arange(least - 0.5, most + 1), discrete=True)
     shares = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
     steps = [np.searchsorted(side, counts.like(side[-1] * shares)) for side in (counts.tp, counts.fp)]
-    marks = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
+    # A row for each class, and a column for each of the shares.
+    quantiles = np.sort(keys[(np.array(steps) - 1 - first).clip(0, len(keys) - 1)] * -counts.sign + 0.0)
     # Many markers crowd against zero with a long tail, and would fill only the first bar or two.
     # A few zeros, such as values below the limit of detection, go into the first bar.
     at = np.searchsorted(keys, -1e-100 * counts.sign) - (counts.sign > 0)
     smallest = abs(float(keys[at.clip(0, len(keys) - 1)]))
-    log = bool(least >= 0 and marks[:, 1].min() > 1e-100 and most > 30 * smallest and _is_skewed(marks))
+    log = bool(
+        least >= 0 and quantiles[:, 1].min() > 1e-100 and most > 30 * smallest and _is_skewed(quantiles)
+    )
     if log:
-        marks, least, most = np.log10(marks.clip(smallest)), np.log10(smallest), np.log10(most)
+        quantiles, least, most = np.log10(quantiles.clip(smallest)), np.log10(smallest), np.log10(most)
         include = np.log10(include) if include and include > 0 else None
-    fence = 3 * (marks[:, 3] - marks[:, 1])
-    low = np.minimum(marks[:, 0], marks[:, 1] - fence).min()
-    high = np.maximum(marks[:, 4], marks[:, 3] + fence).max()
+    fence = 3 * (quantiles[:, 3] - quantiles[:, 1])
+    low = np.minimum(quantiles[:, 0], quantiles[:, 1] - fence).min()
+    high = np.maximum(quantiles[:, 4], quantiles[:, 3] + fence).max()
     low, high = (max(low, least), min(high, most)) if low < high else (least, most)
     if include is not None and abs(include) < 1e150:
         low, high = min(low, include), max(high, include)
     size = len(counts.keys) if counts.weighted else counts.total
-    number = int(np.clip(2.5 * size**0.4, 10, 60))
+    bins = int(np.clip(2.5 * size**0.4, 10, 60))
     reach = max(high - low, abs(low) * 1e-9, 1e-300) if high > low else max(abs(low), 1)
-    edges = np.array(round_stops(low - 3 * reach / number, high + 3 * reach / number, number + 6))
+    edges = np.array(round_stops(low - 3 * reach / bins, high + 3 * reach / bins, bins + 6))
     edges = edges[max(0, np.searchsorted(edges, low, "left") - 1) : np.searchsorted(edges, high, "right") + 1]
     return bars(counts, shown, 10**edges if log else edges, log=log)
 
@@ -110,7 +114,7 @@ def edge_request(table: Dataset, score: Score, include: float | None) -> GridReq
     return GridRequest(table, score, histogram(table, score, include).x[1:-1:2].tolist(), stated=False)
 
 
-def _is_skewed(marks: Floats) -> bool:
+def _is_skewed(quantiles: Floats) -> bool:
     """Whether both classes reach much further above their median than below it."""
-    above, below = marks[:, 4] - marks[:, 2], marks[:, 2] - marks[:, 0]
+    above, below = quantiles[:, 4] - quantiles[:, 2], quantiles[:, 2] - quantiles[:, 0]
     return bool((above > 2.5 * below).all() and (above > 5 * below).any())

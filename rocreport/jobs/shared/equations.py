@@ -32,45 +32,33 @@ _Tests = dict[str, dict[str, Any]]
 def added_to(
     result: Result, table: Dataset, confidence: float, min_rows: int, earlier: Iterable[Result]
 ) -> Result:
-    """With all that belongs to the derived scores that it read. A report shows each equation once."""
+    """The result with the equations, notes and methods of its derived scores. A report shows each once."""
     names = {*result.sources[0].scores, *result.tidy.scores}
     scores = [score for score in table.declared if score.inputs and score.name in names]
-    if not (made := [table.columns.derived(table.rows(score)[0], score) for score in scores]):
+    if not (fitted := [table.columns.derived(table.rows(score)[0], score) for score in scores]):
         return result
-    shown = {(own.sources[0].source, line.score, line.horizon) for own in earlier for line in own.equations}
-    values, equations = dict(result.values.get("scores", {})), []
-    for derived, tests in zip(made, _added_values([own.fit for own in made]), strict=True):
+    shown = {(job.sources[0].source, line.score, line.horizon) for job in earlier for line in job.equations}
+    values, is_compared = dict(result.values.get("scores", {})), bool(result.values.get("comparisons"))
+    equations, notes, methods, disclosures = [], [*result.notes], [*result.sentences], [*result.disclosures]
+    for derived, tests in zip(fitted, _added_values([derived.fit for derived in fitted]), strict=True):
         name, equation = derived.fit.score.name, _equation(derived, table, tests, confidence)
-        values[name] = {
-            **values.get(name, {}),
-            **_coefficients(derived.fit, confidence),
-            "added_value": tests,
-        }
+        values[name] = values.get(name, {}) | _coefficients(derived.fit, confidence) | {"added_value": tests}
         equations.append(replace(equation, shown=(table.name, name, equation.horizon) not in shown))
-    disclosures = [line for own in made for line in _disclosures(own.fit, min_rows)]
+        notes += _notes(derived, table, result)
+        methods += _methods(derived, table, is_compared)
+        disclosures += _disclosures(derived.fit, min_rows)
     return replace(
         result,
         values={**result.values, "scores": values},
         equations=equations,
-        notes=[*result.notes, *(note for own in made for note in _notes(own, table, result))],
-        methods=list(
-            dict.fromkeys(
-                [
-                    *result.sentences,
-                    *(
-                        line
-                        for own in made
-                        for line in _methods(own, table, bool(result.values.get("comparisons")))
-                    ),
-                ]
-            )
-        ),
-        disclosures=[*result.disclosures, *disclosures],
+        notes=notes,
+        methods=list(dict.fromkeys(methods)),
+        disclosures=disclosures,
     )
 
 
 def described(result: Result) -> Result:
-    """With the sentences and the table of each equation."""
+    """The result with the findings and the table of each equation."""
     findings = [finding for equation in result.equations for finding in equation.findings()]
     tables = [equation.table() for equation in result.equations]
     return replace(result, findings=[*result.findings, *findings], tables=[*result.tables, *tables])
@@ -78,10 +66,11 @@ def described(result: Result) -> Result:
 
 def _across(sweep: Sweep) -> Iterator[tuple[Step, Equation]]:
     """The equations of all steps, with Holm's correction across the steps too."""
-    made = [(step, own) for step in sweep.steps for own in step.result.equations]
-    adjusted = iter(holm([test.p for _, own in made for test in own.tests]))
-    for step, own in made:
-        yield step, replace(own, tests=[replace(test, p_adjusted=next(adjusted) or 0) for test in own.tests])
+    equations = [(step, equation) for step in sweep.steps for equation in step.result.equations]
+    adjusted = iter(holm([test.p for _, equation in equations for test in equation.tests]))
+    for step, equation in equations:
+        tests = [replace(test, p_adjusted=next(adjusted) or 0) for test in equation.tests]
+        yield step, replace(equation, tests=tests)
 
 
 def tests_across(sweep: Sweep) -> dict[str, list[Record]]:
@@ -89,21 +78,23 @@ def tests_across(sweep: Sweep) -> dict[str, list[Record]]:
     tests = [
         {
             **sweep.tag(step, ("score", "input", "p", "p_adjusted")),
-            "score": own.score,
+            "score": equation.score,
             "input": test.name,
             "p": test.p,
             "p_adjusted": test.p_adjusted,
         }
-        for step, own in _across(sweep)
-        for test in own.tests
+        for step, equation in _across(sweep)
+        for test in equation.tests
     ]
     return {"added_value": tests} if tests and sweep.steps[1:] else {}
 
 
 def verdicts_across(sweep: Sweep) -> list[str]:
     few = {step.key for step in sweep.few}
-    told = [(step, text) for step, own in _across(sweep) if own.shown for text in own.verdict()]
-    return [f"At {step.title}: " * sweep.of_parameter + text for step, text in told if step.key in few]
+    verdicts = [
+        (step, text) for step, equation in _across(sweep) if equation.shown for text in equation.verdict()
+    ]
+    return [f"At {step.title}: " * sweep.of_parameter + text for step, text in verdicts if step.key in few]
 
 
 def _disclosures(fit: Fit, min_rows: int) -> Iterator[str]:
@@ -131,14 +122,14 @@ def _disclosures(fit: Fit, min_rows: int) -> Iterator[str]:
 
 
 def _added_values(fits: Sequence[Fit]) -> list[_Tests]:
-    """For each input of each fit, whether it adds to the others. A lone input has nothing to add to."""
+    """Each fit's tests of added value, with Holm's correction across all. A fit of one input has none."""
     tests = [
         {terms.score.name: asdict(test) for terms, test in zip(fit.terms, fit.added_values, strict=True)}
         if fit.terms[1:]
         else {}
         for fit in fits
     ]
-    family = [test for own in tests for test in own.values()]
+    family = [test for of_fit in tests for test in of_fit.values()]
     for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
         test["p_adjusted"] = p
     return tests
@@ -165,14 +156,14 @@ def _coefficients(fit: Fit, confidence: float) -> dict[str, Any]:
 
 def _equation(derived: Derived, table: Dataset, tests: _Tests, confidence: float) -> Equation:
     fit, estimates = derived.fit, derived.fit.estimates
-    terms = [(title, "" if own.limits else own.score.unit) for own in fit.terms for title in own.titles]
+    terms = [(title, "" if one.limits else one.score.unit) for one in fit.terms for title in one.titles]
     coefficients = [
         Coefficient(
             *term, float(estimates.values[at]), estimates.error(at, confidence)[1], estimates.test([at]).p
         )
         for at, term in enumerate([("Intercept", ""), *terms])
     ]
-    titles = {own.score.name: own.score.title for own in fit.terms}
+    titles = {one.score.name: one.score.title for one in fit.terms}
     adjusted = [
         AddedValue(name, titles[name], test["p"], test["p_adjusted"])
         for name, test in tests.items()
@@ -245,7 +236,7 @@ def _notes(derived: Derived, table: Dataset, result: Result) -> Iterator[Note]:
 def _methods(derived: Derived, table: Dataset, is_compared: bool) -> Iterator[str]:
     fit, plan, unit = derived.fit, derived.fit.columns.plan, table.plan.unit
     title, cases = fit.score.title, next(iter(fit.cases.values()))
-    inputs = listing(f"{'the log odds of ' * bool(own.limits)}{own.score.title}" for own in fit.terms)
+    inputs = listing(f"{'the log odds of ' * bool(terms.limits)}{terms.score.title}" for terms in fit.terms)
     weighted = "" if cases.sample.weights is cases.sample.frequency else "weighted "
     lead = f"{title} is the risk from a {weighted}logistic regression on {inputs}"
     if derived.folds:

@@ -1,4 +1,4 @@
-"""For the kinds that have curves, what one step of a sweep adds to the family: a member for each panel."""
+"""Each kind's curves at one step of a sweep. A `Member` is that step's curve in one panel of the family."""
 
 from collections.abc import Iterator
 
@@ -27,9 +27,8 @@ def _title(series: Series, curves: str) -> str:
 
 def roc(result: Result) -> Iterator[Member]:
     axes = RocAxes(result.details.scale, *result.details.least_rates)
-    for series, rows in _having(
-        result, "mean_roc" if result.tidy.repeats and "mean_roc" in result.frames else "roc"
-    ):
+    name = "mean_roc" if result.tidy.repeats and "mean_roc" in result.frames else "roc"
+    for series, rows in _having(result, name):
         title = _title(series, "DET curves" if axes.scale == "det" else "ROC curves")
         yield Member(title, corners(rows).select(_RATES), _RATES, axes)
 
@@ -39,18 +38,18 @@ def threshold(result: Result) -> Iterator[Member]:
         point = frame(
             false_positive_rate=1 - series.value("specificity"), sensitivity=series.value("sensitivity")
         )
-        title, told = _title(series, "The cut-off on the ROC curve"), "Dots mark the cut-offs."
-        yield Member(title, corners(rows).select(_RATES), _RATES, RocAxes(), told, point)
+        title, caption = _title(series, "The cut-off on the ROC curve"), "Dots mark the cut-offs."
+        yield Member(title, corners(rows).select(_RATES), _RATES, RocAxes(), caption, point)
 
 
 def against_the_rest(result: Result) -> Iterator[Member]:
-    """Of as many classes or labels as there are dashes."""
+    """One-against-the-rest ROC curves, if there are enough dash patterns to tell the classes apart."""
     rows = result.frames.get("roc", frame())
     name = "class" if "class" in rows else "label"
-    for own in rows.partition_by("score") if "score" in rows else [rows] * bool(rows.height):
-        if own[name].n_unique() <= len(DASHES):
-            model = f" of {own['score'][0]}" if result.tidy.whole[1:] else ""
-            curves = corners(own.select(*_RATES, line=name))
+    for of_model in rows.partition_by("score") if "score" in rows else [rows] * bool(rows.height):
+        if of_model[name].n_unique() <= len(DASHES):
+            model = f" of {of_model['score'][0]}" if result.tidy.whole[1:] else ""
+            curves = corners(of_model.select(*_RATES, line=name))
             yield Member(
                 f"ROC curves{model}", curves, _RATES, RocAxes(), f"Each {name} is set against the rest."
             )
@@ -65,64 +64,45 @@ def precision_recall(result: Result) -> Iterator[Member]:
 
 def calibration(result: Result) -> Iterator[Member]:
     ends, fields = (result.details.low, result.details.high), ("predicted", "observed")
-    axes = [
-        Axis(
-            with_scale(title, "log" if ends[0] else "linear"), ends, log=bool(ends[0]), extra={"format": "~g"}
-        )
+    is_log = bool(ends[0])
+    across, up = (
+        Axis(with_scale(title, "log" if is_log else "linear"), ends, log=is_log, extra={"format": "~g"})
         for title in ("Predicted risk", "Observed risk")
-    ]
+    )
     ideal = frame(predicted=[1e-12, 1.0], observed=[1e-12, 1.0])
+    caption = "Well-calibrated risks follow the dashed diagonal."
     for series, steps in _having(result, "isotonic"):
         curves = (series.rows("smooth") if series.rows("smooth").height else steps).select(fields)
-        told = "Well-calibrated risks follow the dashed diagonal."
-        yield Member(
-            _title(series, "Calibration curves"), curves, fields, (axes[0], axes[1]), told, guide=ideal
-        )
+        yield Member(_title(series, "Calibration curves"), curves, fields, (across, up), caption, guide=ideal)
 
 
 def decision_curve(result: Result) -> Iterator[Member]:
     fields, ends = ("threshold", "net_benefit"), result.details[1]
     across = Axis("Risk at which one would treat", ends, extra={"format": "~%"})
+    nobody, caption = frame(threshold=[0.0, 1.0], net_benefit=0.0), "The dashed line is treating none."
     for series, rows in _having(result, "net_benefit"):
-        top = max(0.01, *rows["net_benefit"])
-        axes, nobody = (
-            (across, Axis("Net benefit", (-0.15 * top, 1.06 * top))),
-            frame(threshold=[0.0, 1.0], net_benefit=0.0),
-        )
-        told = "The dashed line is treating none."
-        yield Member(_title(series, "Decision curves"), rows.select(fields), fields, axes, told, guide=nobody)
+        title, top = _title(series, "Decision curves"), max(0.01, *rows["net_benefit"])
+        up = Axis("Net benefit", (-0.15 * top, 1.06 * top))
+        yield Member(title, rows.select(fields), fields, (across, up), caption, guide=nobody)
 
 
 def lift(result: Result) -> Iterator[Member]:
     axes = rate_axis(f"Top share of the {result.tidy.unit}"), rate_axis("Share of the positives found")
+    fields, caption = ("share", "gain"), "The dashed line is chance."
+    chance = frame(share=[0.0, 1.0], gain=[0.0, 1.0])
     for series, rows in _having(result, "gains"):
-        fields, chance = ("share", "gain"), frame(share=[0.0, 1.0], gain=[0.0, 1.0])
-        yield Member(
-            _title(series, "Gains"),
-            rows.select(fields),
-            fields,
-            axes,
-            "The dashed line is chance.",
-            guide=chance,
-        )
+        yield Member(_title(series, "Gains"), rows.select(fields), fields, axes, caption, guide=chance)
 
 
 def histogram(result: Result) -> Iterator[Member]:
-    """By the first of its rules, and of all rows."""
+    """The histogram of all rows, by the job's first rule for bins."""
     for series, rows in _having(result, "bins"):
         bins = rows.filter(rule=rows["rule"][0])
         x, y = np.r_[bins["start"][0], bins["start"], bins["end"][-1]], np.r_[0, bins["density"], 0]
-        axes = (
-            Axis(series.score.axis_title, (x[0], x[-1]), grid=False),
-            Axis("Density", (0, 1.05 * y.max() or 1)),
-        )
-        yield Member(
-            f"Histograms of {series.title}",
-            frame(value=x, density=y),
-            ("value", "density"),
-            axes,
-            interpolate="step-after",
-        )
+        across = Axis(series.score.axis_title, (x[0], x[-1]), grid=False)
+        up = Axis("Density", (0, 1.05 * y.max() or 1))
+        title, outline = f"Histograms of {series.title}", frame(value=x, density=y)
+        yield Member(title, outline, ("value", "density"), (across, up), interpolate="step-after")
 
 
 def sample_size(result: Result) -> Iterator[Member]:
@@ -132,8 +112,8 @@ def sample_size(result: Result) -> Iterator[Member]:
         curves = tidy.frames["widths"].filter(target=need["target"]).select(pl.col("n").cast(float), "width")
         across = Axis(f"Number of {tidy.unit}", (0, curves["n"][-1]))
         axes = across, Axis("Width of the interval", (0, 2 * need["width"]))
-        met, told = frame(n=need["n"], width=need["width"]), "Dots mark where the target is met."
-        yield Member(capitalised(need["noun"]), curves, ("n", "width"), axes, told, met)
+        met, caption = frame(n=need["n"], width=need["width"]), "Dots mark where the target is met."
+        yield Member(capitalised(need["noun"]), curves, ("n", "width"), axes, caption, met)
 
 
 def decisions(result: Result) -> Iterator[Member]:
@@ -145,7 +125,7 @@ def decisions(result: Result) -> Iterator[Member]:
         across, up = (
             Axis(title, domain, grid=False) for title, domain in zip(plane.titles, plane.domains, strict=True)
         )
-        # A ring closes along the outside of its own step's frame, which another step's may take in.
+        # A ring closes just outside its step's frame. That stretch is cut, since a wider frame would show it.
         ends = (("x", *plane.domains[0]), ("y", *plane.domains[1]))
         beyond = [side for name, low, high in ends for side in (pl.col(name) < low, pl.col(name) > high)]
         is_cut = pl.any_horizontal(pl.col("ring").diff() != 0, *(side & side.shift(1) for side in beyond))

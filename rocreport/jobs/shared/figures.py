@@ -69,7 +69,7 @@ def needs_overview(tidy: Tidy, *, has_curves: bool) -> bool:
 
 
 def leading(tidy: Tidy, measure: str) -> list[Series]:
-    """The scores to draw together: of too many, the four highest."""
+    """The scores to draw in one chart: all, or the four highest on the measure if there are too many."""
     return tidy.whole if len(tidy.whole) <= MOST_GROUPS else tidy.ranked(measure)[:4]
 
 
@@ -78,7 +78,7 @@ def _axis(tidy: Tidy, noun: str) -> str:
 
 
 def _ends(estimates: Mapping[str, Estimate]) -> tuple[Mapping[str, Estimate], str]:
-    """Of too many rows, the lowest and the highest; and what the title must then say."""
+    """The rows of a forest plot, cut to the lowest and highest if too many, and a suffix for its title."""
     if len(estimates) <= MOST_ROWS:
         return estimates, ""
     known = {label: cell.value for label, cell in estimates.items() if cell.value is not None}
@@ -97,7 +97,7 @@ def by_score(tidy: Tidy, name: str, palette: Palette, reference: float | None = 
 
 
 def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.LayerChart:
-    """A trend across ordered groups, and otherwise a forest. Grey marks the value for all rows."""
+    """A trend across ordered groups, and otherwise a forest plot. Grey marks a lone score's overall value."""
     tidy, alone = wholes[0].tidy, len(wholes) == 1
     measure = tidy.measures[name]
     axis, overall = _axis(tidy, measure.title), wholes[0].value(name) if alone else None
@@ -111,7 +111,7 @@ def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.Layer
         colors = key({whole: whole.title for whole in wholes}, palette)
         colors = Key(colors.field, colors.styles) if alone else colors
         return trend(f"{measure.title} by {tidy.by}", tidy.by, axis, lines, colors, overall, measure.bounds)
-    rows = {one.group or "" if alone else one.label: (one, own) for own in wholes for one in own.groups}
+    rows = {one.group or "" if alone else one.label: (one, whole) for whole in wholes for one in whole.groups}
     is_plain = len(tidy.groups) > MOST_GROUPS or not alone
     styles = {label: style(whole if is_plain else one, palette) for label, (one, whole) in rows.items()}
     estimates, rest = _ends({label: one.estimate(name) for label, (one, _) in rows.items()})
@@ -120,24 +120,24 @@ def by_group(wholes: Sequence[Series], name: str, palette: Palette) -> alt.Layer
     for whole in wholes:
         cells |= {label: cell for label, cell in estimates.items() if rows[label][1] is whole}
         if pooled := whole.pooled(name):
-            names = "pooled", f"expected in {tidy.new_group}"
-            labels = [apart(capitalised(own) if alone else f"{whole.title}, {own}", rows) for own in names]
-            cells |= dict(
-                zip(labels, (estimate_in(pooled, "estimate"), prediction_cell(pooled)), strict=True)
-            )
-            styles |= dict.fromkeys(labels, Style(INK) if alone else style(whole, palette))
-            summaries += labels
+            for words, cell in (
+                ("pooled", estimate_in(pooled, "estimate")),
+                (f"expected in {tidy.new_group}", prediction_cell(pooled)),
+            ):
+                label = apart(capitalised(words) if alone else f"{whole.title}, {words}", rows)
+                cells[label], styles[label] = cell, Style(INK) if alone else style(whole, palette)
+                summaries.append(label)
     cells = cells if summaries else dict(estimates)
     return forest(measure.title + rest, axis, cells, styles, overall, measure.bounds, summaries=summaries)
 
 
 def apart(label: str, taken: Collection[str]) -> str:
-    """So that a group which is called "Pooled" keeps its own row."""
+    """The label, starred until it is unique, so that a group called "Pooled" keeps its own row."""
     return apart(f"{label}*", taken) if label in taken else label
 
 
 def differences(tidy: Tidy, tests: Sequence[Record], margin: float | None = None) -> alt.LayerChart:
-    """Of one measure, between scores or between groups. Of many pairs, those with the first are drawn."""
+    """A forest plot of one measure's differences. With too many pairs, only those against the first."""
     measure, of_groups = tidy.measures[tests[0]["measure"]], "score" in tests[0]
 
     def side(test: Record, which: str) -> str:
@@ -188,12 +188,7 @@ def _flow(series: Series, *, shown: bool) -> Figure:
     who = "participants" if tidy.unit == Unit() else tidy.unit
     caption = f"All {tidy.unit}, by the test's result and then by the reference standard."
     caption += " The counts are not weighted." * tidy.weighted
-    return Figure(
-        f"Flow of {who}, for {series.label}",
-        caption,
-        {f"flow{series.suffix}": make},
-        shown=shown,
-    )
+    return Figure(f"Flow of {who}, for {series.label}", caption, {f"flow{series.suffix}": make}, shown=shown)
 
 
 def incidence(follow_up: FollowUp, palette: Palette, *, shown: bool) -> Figure:
@@ -230,5 +225,6 @@ def _incidence(follow_up: FollowUp, palette: Palette) -> alt.LayerChart:
     ticks = {"values": times, "tickCount": len(times), "labelExpr": labelled(times, labels)}
     x = Axis(f"{capitalised(follow_up.time)}, with {follow_up.unit} at risk", (0, horizon), extra=ticks)
     top = max(*curves["incidence"], *marks["incidence_high"].drop_nulls(), 1e-9)
-    told = f"The share with the event rises to {Estimate(marks['incidence'][-1])} by {follow_up.horizon}."
-    return panel(follow_up.title, told, layers, x, Axis("Share with the event", (0, 1.15 * top)), height=250)
+    y, last = Axis("Share with the event", (0, 1.15 * top)), Estimate(marks["incidence"][-1])
+    description = f"The share with the event rises to {last} by {follow_up.horizon}."
+    return panel(follow_up.title, description, layers, x, y, height=250)

@@ -14,8 +14,8 @@ from rocreport.stats.concordance import Followed, PairMeasure
 from rocreport.stats.subjects import RowSubject
 
 
-def rows_of(table: Dataset, score: Score) -> Followed:
-    """The rows of this view that have the score, censored or not."""
+def _rows_of(table: Dataset, score: Score) -> Followed:
+    """The follow-up of the rows that have the score, including the censored ones."""
     if (horizon := table.plan.horizon_time) is None:
         problem = f"A concordance needs the times of events, but the source {quote(table.name)} has none"
         remedy = "Add `time` and `horizon` to it, or use `auc`, which is the concordance of two classes."
@@ -31,9 +31,9 @@ def rows_of(table: Dataset, score: Score) -> Followed:
 
 
 def subject(measure: PairMeasure, table: Dataset, score: Score) -> RowSubject:
-    """Worked out once for the estimate and its comparisons."""
+    """The measure on the table's follow-up, cached so that the estimate and its comparisons share it."""
     cases = cases_of(table.binary(score))
-    return cases.counts.remember(measure, lambda: measure.of(rows_of(table, score)))
+    return cases.counts.remember(measure, lambda: measure.of(_rows_of(table, score)))
 
 
 def methods(measures: Sequence[PairMeasure], table: Dataset) -> list[str]:
@@ -41,12 +41,14 @@ def methods(measures: Sequence[PairMeasure], table: Dataset) -> list[str]:
         f"In a concordance, {table.plan.unit} with a competing event counted as never having the event "
         "(Wolbers et al., 2014)."
     )
-    own = [(table.plan.censoring and measure.method_under_cox) or measure.method for measure in measures]
-    return [*own, *[competing] * bool(table.sides().competing)]
+    sentences = [
+        (table.plan.censoring and measure.method_under_cox) or measure.method for measure in measures
+    ]
+    return [*sentences, *[competing] * bool(table.sides().competing)]
 
 
 def notes(measures: Sequence[PairMeasure], table: Dataset) -> Iterator[Note]:
-    nouns = [own.noun for own in measures if not (own.weights_pairs and table.plan.censoring)]
+    nouns = [measure.noun for measure in measures if not (measure.weights_pairs and table.plan.censoring)]
     if nouns and follow_up.model(table.columns, table.columns.rows).covariates is not None:
         problem = f"Some kinds of {table.plan.unit} are censored sooner than others"
         remedy = "`concordance_uno` allows for that if `censoring` lists the columns, such as the scores."

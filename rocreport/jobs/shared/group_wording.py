@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from rocreport.base.names import listing, quote
 from rocreport.base.numbers import decimals, exact, fixed, p_value
+from rocreport.jobs.shared.chosen_wording import Words
 from rocreport.jobs.shared.score_wording import is_clear
-from rocreport.results.text import Estimate, Sentence
+from rocreport.results.text import Sentence
 from rocreport.results.tidy import EQUALISED_ODDS, PARITY, Record, Series, Tidy, estimate_in
-
-Words = list[str | Estimate]
 
 
 class _Finding(NamedTuple):
-    """Its order puts the clear ones first, by their least `p`. It speaks for its `tests`."""
+    """A sentence on some `tests`. Clear findings sort before unclear ones, and then by `p`."""
 
     is_unclear: bool
     p: float
@@ -22,84 +21,86 @@ class _Finding(NamedTuple):
 
 
 def between_groups(tidy: Tidy) -> list[Sentence]:
-    """A verdict rests on the test across the groups, and a gap's interval then gives its size."""
+    """The findings on groups. The test across groups gives the verdict, and the gap's interval its size."""
     tests = [test for test in tidy.records("heterogeneity") if test["p_adjusted"] is not None]
     tests.sort(key=lambda test: test["p"])
     # Months and pooled centres are no groups of people, so they are not judged for fairness.
     criteria = () if tidy.periods or "pooled" in tidy.frames else (_equalised_odds, _parity)
-    findings = [own for judge in criteria for own in _in_order(judge(tidy, tests))[:2]]
-    others = [test for test in tests if not any(test in own.tests for own in findings)]
-    room = max(1, 3 - sum(not own.is_unclear for own in findings))
+    findings = [finding for judge in criteria for finding in _in_order(judge(tidy, tests))[:2]]
+    others = [test for test in tests if not any(test in finding.tests for finding in findings)]
+    room = max(1, 3 - sum(not finding.is_unclear for finding in findings))
     for test in [test for test in others if is_clear(tidy, test)][:room]:
         findings.append(_Finding(False, test["p"], tidy.sentence(*_differs(tidy, test)), [test]))
     if others and not any(is_clear(tidy, test) for test in tests):
         findings.append(_Finding(True, 0, _none_differs(tidy, others, tests), tests))
-    return [own.sentence for own in _in_order(findings)]
+    return [finding.sentence for finding in _in_order(findings)]
 
 
 def _in_order(findings: Iterable[_Finding]) -> list[_Finding]:
-    return sorted(findings, key=lambda own: own[:2])
+    return sorted(findings, key=lambda finding: (finding.is_unclear, finding.p))
 
 
 def _gaps(tidy: Tidy, criterion: str) -> list[Record]:
-    return [own for own in tidy.records("gaps") if own["criterion"] == criterion]
+    return [gap for gap in tidy.records("gaps") if gap["criterion"] == criterion]
 
 
-def _of(gaps: Sequence[Record], tests: Sequence[Record]) -> list[Record]:
+def _tests_of(gaps: Sequence[Record], tests: Sequence[Record]) -> list[Record]:
     """The tests of the same scores and measures as these gaps."""
-    subjects = {(own.get("score"), own["measure"]) for own in gaps}
+    subjects = {(gap.get("score"), gap["measure"]) for gap in gaps}
     return [test for test in tests if (test.get("score"), test["measure"]) in subjects]
 
 
 def _parity(tidy: Tidy, tests: Sequence[Record]) -> Iterator[_Finding]:
-    """Where the job does not test the share flagged, the gap's interval decides."""
+    """Findings on demographic parity. If the share flagged has no test, the gap's interval decides."""
     unclear = []
-    for gap in (own for own in _gaps(tidy, PARITY) if own["gap_low"] is not None):
-        own = _of([gap], tests)
-        if is_clear(tidy, own[0]) if own else gap["gap_low"] > 0:
-            words = [*_differs(tidy, own[0] if own else gap), " So demographic parity does not hold: the gap"]
-            words += _size(gap, _between(tidy, gap))
+    for gap in (gap for gap in _gaps(tidy, PARITY) if gap["gap_low"] is not None):
+        tested = _tests_of([gap], tests)
+        if is_clear(tidy, tested[0]) if tested else gap["gap_low"] > 0:
+            words = _differs(tidy, tested[0] if tested else gap)
+            words += [" So demographic parity does not hold: the gap", *_size(gap, _between(tidy, gap))]
             words += [", and the ratio ", estimate_in(gap, "ratio", 2)] if gap["gap_low"] > 0 else []
-            yield _Finding(False, own[0]["p"] if own else 1, tidy.sentence(*words, "."), own)
+            yield _Finding(False, tested[0]["p"] if tested else 1, tidy.sentence(*words, "."), tested)
         else:
             unclear.append(gap)
     if unclear:
-        own, least = _of(unclear, tests), min(gap["ratio_low"] or 0 for gap in unclear)
+        tested, least = _tests_of(unclear, tests), min(gap["ratio_low"] or 0 for gap in unclear)
         subject = f"The share that {_scores(tidy, unclear)} flags"
-        p = f" ({_least_p(own, tests)})" if own else ""
+        p = f" ({_least_p(tested, tests)})" if tested else ""
         verdict = f"{subject} does not differ clearly by {tidy.by}{p}"
         ratio = f", nor a ratio as low as {fixed(least, decimals(2))}" if least else ""
         doubt = f"a gap in demographic parity of up to {_upper(*unclear)} is not ruled out{ratio}"
-        yield _Finding(True, own[0]["p"] if own else 1, Sentence(f"{verdict}, but {doubt}."), own)
+        yield _Finding(True, tested[0]["p"] if tested else 1, Sentence(f"{verdict}, but {doubt}."), tested)
 
 
 def _equalised_odds(tidy: Tidy, tests: Sequence[Record]) -> Iterator[_Finding]:
     rates, unclear = _gaps(tidy, EQUALISED_ODDS), []
-    for gap in (own for own in tidy.records(EQUALISED_ODDS) if own["gap_low"] is not None):
-        pair = [own for own in rates if own["score"] == gap["score"]]
-        if len(own := _of(pair, tests)) < 2:
+    for gap in (gap for gap in tidy.records(EQUALISED_ODDS) if gap["gap_low"] is not None):
+        pair = [rate for rate in rates if rate["score"] == gap["score"]]
+        if len(tested := _tests_of(pair, tests)) < 2:
             continue
         first, second = (tidy.measures[rate["measure"]].noun for rate in pair)
-        widest_first = (_of([rate], own)[0] for rate in sorted(pair, key=lambda rate: -rate["gap"]))
+        widest_first = (_tests_of([rate], tested)[0] for rate in sorted(pair, key=lambda rate: -rate["gap"]))
         if clear := [test for test in widest_first if is_clear(tidy, test)]:
             words = _differs(tidy, clear[0])
             for test in clear[1:]:
                 p = p_value(test["p_adjusted"], named=True)
                 words.append(f" The {tidy.measures[test['measure']].noun} differs too ({p}).")
             words.append(f" So equalised odds do not hold: the larger of the gaps in {first} and {second}")
-            yield _Finding(False, own[0]["p"], tidy.sentence(*words, *_size(gap), "."), own)
+            yield _Finding(False, tested[0]["p"], tidy.sentence(*words, *_size(gap), "."), tested)
         else:
             unclear.append(gap)
     if unclear:
-        own = _of([rate for rate in rates for gap in unclear if rate["score"] == gap["score"]], tests)
+        scores = {gap["score"] for gap in unclear}
+        tested = _tests_of([rate for rate in rates if rate["score"] in scores], tests)
         subject = f"{_scores(tidy, unclear)}{tidy.outcome.at_horizon}"
         verdict = f"Neither the {first} nor the {second} of {subject} differs clearly by {tidy.by}"
         doubt = f"a gap in equalised odds of up to {_upper(*unclear)} is not ruled out"
-        yield _Finding(True, own[0]["p"], Sentence(f"{verdict} ({_least_p(own, tests)}), but {doubt}."), own)
+        sentence = Sentence(f"{verdict} ({_least_p(tested, tests)}), but {doubt}.")
+        yield _Finding(True, tested[0]["p"], sentence, tested)
 
 
 def _scores(tidy: Tidy, gaps: Sequence[Record]) -> str:
-    """Scores that show no clear gap share one sentence."""
+    """The titles of these gaps' scores, as "A or B"."""
     return listing((Series(tidy, gap.get("score")).title for gap in gaps), "or", most=4)
 
 
@@ -109,29 +110,29 @@ def _upper(*gaps: Record) -> str:
 
 
 def _size(gap: Record, between: str = "") -> Words:
-    """The test across all groups can be clear where no single pair is. The interval then reaches 0."""
+    """The gap's size. Its interval can reach 0 even if the test is clear, and then only its top is given."""
     if gap["gap_low"] > 0:
         return [f"{between} is ", estimate_in(gap, "gap")]
     return [f" may be as large as {_upper(gap)}"]
 
 
 def _between(tidy: Tidy, gap: Record) -> str:
-    """The gap's two groups, if the sentence has named others."""
-    named = [own.group for own in _clearest(Series(tidy, gap.get("score")), gap["measure"])]
+    """Names the gap's two groups, if they are not the two that `_differs` named."""
+    named = [series.group for series in _clearest(Series(tidy, gap.get("score")), gap["measure"])]
     ends = [gap["lowest"], gap["highest"]]
     return "" if named == ends else f" between the extremes, {listing(map(quote, ends))},"
 
 
 def _clearest(whole: Series, name: str) -> tuple[Series, Series]:
-    """A low and a high group, by their intervals, so that a sentence does not point to one of two rows."""
-    limits = {own: ends for own in whole.groups if (ends := own.estimate(name).interval)}
+    """The groups with the lowest upper limit and the highest lower limit, which avoids naming tiny ones."""
+    limits = {group: ends for group in whole.groups if (ends := group.estimate(name).interval)}
     low = min(limits, key=lambda group: limits[group][1])
     return low, max((group for group in limits if group is not low), key=lambda group: limits[group][0])
 
 
 def _subject(tidy: Tidy, test: Record) -> str:
     title = Series(tidy, test.get("score")).title
-    if _of(_gaps(tidy, PARITY), [test]):
+    if _tests_of(_gaps(tidy, PARITY), [test]):
         return f"The share that {title} flags"
     return f"The {tidy.measures[test['measure']].noun} of {title}{tidy.outcome.at_horizon}"
 
@@ -155,7 +156,7 @@ def _least_p(some: Sequence[Record], tests: Sequence[Record]) -> str:
 
 def _none_differs(tidy: Tidy, some: Sequence[Record], tests: Sequence[Record]) -> Sentence:
     tested = {test["measure"] for test in some}
-    nouns = list(dict.fromkeys(own.noun for name, own in tidy.measures.items() if name in tested))
+    nouns = list(dict.fromkeys(measure.noun for name, measure in tidy.measures.items() if name in tested))
     subject = f"The {listing(nouns)} {'do' if nouns[1:] else 'does'} not differ"
     subject = f"None of the {len(nouns)} measures differs" if nouns[3:] else subject
     verdict = f"{subject} clearly by {tidy.by}{tidy.outcome.at_horizon} ({_least_p(some, tests)})"

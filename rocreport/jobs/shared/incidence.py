@@ -33,7 +33,7 @@ METHOD = (
 
 
 def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowUp:
-    """On the rows of the score that has the most. Its times are in the unit that the horizon is worded in."""
+    """The incidence among the rows of the score with the most rows. Times are in the horizon's unit."""
     score, plan = max(scores, key=lambda score: cases_of(table.binary(score)).size), table.plan
     horizon, sides = plan.horizon_time or 0, table.sides()
     roles = (sampling.POSITIVE, sampling.COMPETING)[: 1 + bool(sides.competing)]
@@ -43,12 +43,12 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
         """The rows' times, and which of them end in each event."""
         sample, rows = cases_of(view.binary(score)).sample, view.rows(score)[0]
         role = sampling.roles(view.columns, rows)[sample.index]
-        return view.columns.times(rows)[sample.index], [role == own for own in roles], sample
+        return view.columns.times(rows)[sample.index], [role == event for event in roles], sample
 
     def curves_of(view: Dataset) -> Floats:
         time, events, sample = observed(view)
         weights, places = scaled(np.ones(len(time)), sample.weights), np.searchsorted(times, time)
-        happened = [np.bincount(places[own], weights[own], len(times) + 1)[:-1] for own in events]
+        happened = [np.bincount(places[has], weights[has], len(times) + 1)[:-1] for has in events]
         return np.asarray(np.cumsum(happened, axis=1) / weights.sum())
 
     def share_by(at: float, view: Dataset) -> RowSubject:
@@ -72,7 +72,7 @@ def of(table: Dataset, scores: Sequence[Score], estimator: Estimator) -> FollowU
         marks.append({"time": at, "at_risk": sample.count(time >= at), **incidence})
     frames = [stacked(curves), from_records(marks)]
     if (unit := plan.as_time(1)) != 1:
-        frames = [own.with_columns((pl.col("time") / unit).round_sig_figs(12)) for own in frames]
+        frames = [rows.with_columns((pl.col("time") / unit).round_sig_figs(12)) for rows in frames]
     words = plan.time_title, plan.horizon, plan.unit
     return FollowUp(table.name, *words, estimator.confidence, frames[0], frames[1], table.min_rows)
 
@@ -94,18 +94,18 @@ def _marks(plan: Plan) -> list[float]:
 def _spaced_times(
     time: Floats, events: Sequence[Mask], sample: Sample, plans: Sequence[Plan], min_rows: int
 ) -> Floats:
-    """Round times between which each event happens to enough rows, or to none. The marked ones come first."""
+    """Round times with `min_rows` or more of each event between them, or none. Marks have priority."""
     # The last horizon's marks get room first, since a job at several horizons shows only those.
     plans = sorted(plans, key=lambda plan: -(plan.horizon_time or 0))
     horizons, marks = [_marks(plan)[-1] for plan in plans], [mark for plan in plans for mark in _marks(plan)]
     times = np.unique([*marks, *(stop for plan in plans for stop in _round_times(plan, _SHARED_STEPS))])
     cases = np.ones(len(time)) if sample.frequency is None else sample.frequency
     happened = [
-        np.bincount(np.searchsorted(times, time[own]), cases[own], len(times) + 1)[:-1] for own in events
+        np.bincount(np.searchsorted(times, time[has]), cases[has], len(times) + 1)[:-1] for has in events
     ]
     rows = np.pad(np.cumsum(happened, axis=1), ((0, 0), (1, 0))).astype(np.int64)  # From before time 0.
     ends = {plan.name: _marks(plan)[-1] for plan in reversed(plans)}.values()
-    fixed, counted, wanted = (np.searchsorted(times, own) + 1 for own in ([*ends], horizons, marks))
+    fixed, counted, wanted = (np.searchsorted(times, some) + 1 for some in ([*ends], horizons, marks))
     # The report counts the first event at a source's earlier horizons too, so all times keep clear of those.
     gaps = np.abs(rows[0, :, None] - rows[0, counted])
     is_clear = ((gaps == 0) | (gaps >= min_rows)).all(axis=1)

@@ -11,7 +11,7 @@ from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.sources.study.dataset import risk_of
 from rocreport.stats.measures.base import CellMeasure, Measure
 
-# Those of scikit-learn, and the usual abbreviations. A name that stands for two measures is not among them.
+# Aliases: scikit-learn's names, and the usual abbreviations. An ambiguous name is not among them.
 _OTHER_NAMES = {
     "accuracy": "accuracy_score acc",
     "auc": "roc_auc roc_auc_score auroc auc_roc",
@@ -55,7 +55,7 @@ MEASURES = Registry("rocreport.measures", "measure", Measure, _inverted(_OTHER_N
 def load(
     names: Sequence[str], option: str, own: Mapping[str, type[Measure]] | None = None
 ) -> dict[str, type[Measure]]:
-    """By their names in lower case. `option` is the job's key that lists them. Its `own` come first."""
+    """The measures by lower-case name. Errors point to `option`. A job's `own` need no entry point."""
     known = own or {}
     return {
         key(name): known.get(key(name)) or MEASURES.load(key(name), option, at)
@@ -74,9 +74,9 @@ def require_cutoff(kinds: Mapping[str, type[Measure]], *, needed: bool) -> None:
 def estimate(
     part: ScorePart, name: str, kind: type[Measure], cutoff: float | None, prevalence: float | None = None
 ) -> None:
-    """At the score's cut-off, if the measure needs one. A fault in a plugin's measure names the plugin."""
+    """Estimates a measure, at the cut-off if it needs one. An error in a plugin names the plugin."""
     try:
-        part.estimate(name, _made(kind, part, cutoff, prevalence))
+        part.estimate(name, _measure(kind, part, cutoff, prevalence))
     except Exception as error:
         if flatten(error) or kind.__module__.startswith("rocreport."):
             raise
@@ -84,12 +84,11 @@ def estimate(
         raise SpecError(f"{problem}. Upgrade it, or tell its authors.", "measures") from error
 
 
-def _made(kind: type[Measure], part: ScorePart, cutoff: float | None, prevalence: float | None) -> Measure:
+def _measure(kind: type[Measure], part: ScorePart, cutoff: float | None, prevalence: float | None) -> Measure:
     if not issubclass(kind, CellMeasure):
         return kind()
     if not kind.needs_risk:
         return kind(cutoff, prevalence)
     part.table.risks(part.score)  # Refuses a score that is no risk.
-    return kind(
-        cutoff, prevalence, risk=1.0 if cutoff is None else float(risk_of(part.score, np.array([cutoff]))[0])
-    )
+    risk = 1.0 if cutoff is None else float(risk_of(part.score, np.array([cutoff]))[0])
+    return kind(cutoff, prevalence, risk=risk)

@@ -14,7 +14,7 @@ from rocreport.stats.intervals.joint import holm
 
 
 def against_testing(table: Dataset, pair: Sequence[Score], needs: str, confidence: float) -> Note | None:
-    """A note, if no paired test holds for these scores on a measure that `needs` this."""
+    """A note if a paired test of these scores would be invalid, or else None. `needs` is the measure's."""
     by_rank = needs in ("ranking", "follow_up")
     # An equation from elsewhere is a score of its own, unless it only ranks the rows as its one input does.
     if any(score.use.fit_on and (score.inputs[1:] or not by_rank) for score in pair):
@@ -30,7 +30,7 @@ def against_testing(table: Dataset, pair: Sequence[Score], needs: str, confidenc
 
 
 def _p_values(table: Dataset, score: Score, other: Score, by_rank: bool) -> list[float]:
-    """Of the ways in which the coefficients of `score` can set it apart from the `other`."""
+    """The p-values of the coefficients by which `score` differs from the `other`."""
     fit = table.columns.derived(table.rows(score)[0], score).fit
     places = dict(zip(_made_of(score), fit.places, strict=True))
     added = zip(places, fit.added_values, strict=True)
@@ -43,4 +43,5 @@ def _p_values(table: Dataset, score: Score, other: Score, by_rank: bool) -> list
 
 
 def _made_of(score: Score) -> list[str]:
+    """The columns that a score is computed from."""
     return [given.column.key for given in score.inputs] or [score.column.key]

@@ -26,7 +26,7 @@ def correlation(bell: Bell) -> float:
 
 
 def overhung(corners: Floats) -> Floats:
-    """Regions are traced a little beyond the frame, so that their edges there are cut off."""
+    """The frame with a small margin. Regions are traced out to it, to hide their closing edges."""
     margin = 0.02 * (corners[1] - corners[0])
     return np.asarray(corners + np.array([-margin, margin]))
 
@@ -44,7 +44,7 @@ def border_frame(names: Sequence[str], decide: Callable[[Floats], Ints], corners
 
 @dataclass(frozen=True)
 class Plane:
-    """`loss[true, decided]` may have a column for rejection. `box` is the frame, if it is given."""
+    """Classes in the plane. `loss[true, decided]` may have a column for rejection. `box` sets the frame."""
 
     titles: Sequence[str]
     names: Sequence[str]
@@ -80,7 +80,7 @@ class Plane:
         return np.array([(low + high) / 2 - half, (low + high) / 2 + half])
 
     def over(self, axes: list[int]) -> "Plane":
-        """Of classes in more dimensions, the marginal distributions along two."""
+        """The marginal distributions along two axes, for classes with more dimensions."""
         bells = [Bell(bell.mean[axes], bell.covariance[np.ix_(axes, axes)]) for bell in self.bells]
         return replace(self, titles=[self.titles[at] for at in axes], bells=bells)
 
@@ -93,7 +93,7 @@ class Plane:
         return PlaneView(self.titles, domains, self.names, rejects, explorer)
 
     def frames(self, seed: int | None = None) -> dict[str, pl.DataFrame]:
-        """With a seed, also points that are drawn at random from the classes, and the spec's that show."""
+        """Borders, means and contours. With a seed, also a sample of the classes and the points of `at`."""
         classes, (low, high) = np.arange(len(self.names)), self.corners
         turns = np.linspace(0, 2 * math.pi, _ON_A_CONTOUR, endpoint=False)
         share, k, turn = np.reshape(np.meshgrid(_CONTOURS, classes, turns, indexing="ij"), (3, -1))
@@ -112,7 +112,7 @@ class Plane:
         return frames
 
     def _placed(self, classes: Ints, u: Floats, v: Floats) -> pl.DataFrame:
-        """Points (u, v) of the standard normal, at their places in their classes. An explorer moves them."""
+        """Maps standard normal points (u, v) into their classes. The explorer redoes this from u and v."""
         parameters = np.array([[*bell.mean, *bell.sd, correlation(bell)] for bell in self.bells])
         x, y, sx, sy, rho = parameters[classes].T
         place = {"x": x + sx * u, "y": y + sy * (rho * u + np.sqrt(1 - rho**2) * v)}

@@ -19,7 +19,7 @@ Points = Annotated[list[Point], Field(max_length=limits.POINTS), one_or_more(Poi
 
 
 def checked_points(model: Model, given: Sequence[Point]) -> list[Any]:
-    """The points of `at`. In space, a bare list of the right length is one point."""
+    """The points of `at`. For multivariate classes, a flat list of the right length is one point."""
     size = len(model.space.features) if model.space else 1
     points: list[Any] = list(given)
     if model.space and len(points) == size and not any(isinstance(point, list) for point in points):
@@ -35,7 +35,7 @@ def checked_points(model: Model, given: Sequence[Point]) -> list[Any]:
 
 
 def log_likelihoods(model: Model, points: Sequence[Any]) -> Floats:
-    """A row for each class, and a column for each point."""
+    """The log density of each class (rows) at each point (columns)."""
     if not points:
         return np.empty((len(model.names), 0))
     if model.space:

@@ -17,15 +17,15 @@ def point_cell(point: Any) -> Cell:
 
 def table(tidy: Tidy, line: NumberLine) -> Table:
     rows: Rows = []
-    for own in tidy.records("regions"):
-        ends = (Formatted(own[end], own[f"{end}_text"]) for end in ("start", "end"))
-        rows.append([own["decision"], *ends, probability(own["right"]), probability(own["wrong"])])
+    for region in tidy.records("regions"):
+        ends = (Formatted(region[end], region[f"{end}_text"]) for end in ("start", "end"))
+        rows.append([region["decision"], *ends, probability(region["right"]), probability(region["wrong"])])
     headings = ["Decide", "From", "To", "P(here and right)", "P(here and wrong)"]
     return Table("regions", f"Decision regions along {line.axis}", headings, rows)
 
 
 def _near(regions: list[Record]) -> list[Record]:
-    """The regions that hold the data, with the outermost of them running on for ever."""
+    """The regions that hold the data, with the first and the last extended to infinity."""
     if not (starts := [at for at, region in enumerate(regions) if region["start_is_near"]]):
         return [max(regions, key=lambda region: region["share"])]
     first, *middle, last = regions[starts[0] - 1 : starts[-1] + 1]
@@ -45,21 +45,22 @@ def _stretch(region: Record, line: NumberLine) -> str:
 
 
 def rule_in_words(tidy: Tidy, line: NumberLine) -> str:
-    """Such as "decide a below 1.2 and b above 1.2". It leaves out what lies far outside the data."""
+    """The rule, as "decide a below 1.2 and b above 1.2", without the regions far outside the data."""
     near = _near(regions := tidy.records("regions"))
     if len(near) == 1:
         decision = "reject" if near[0]["decision"] == REJECT else f"decide {near[0]['decision']}"
         return f"{'as good as ' if regions[1:] else ''}always {decision}"
     rejected = [_stretch(region, line) for region in near if region["decision"] == REJECT]
-    decided = [own for own in near if own["decision"] != REJECT]
-    chosen = [f"{in_prose(own['decision'])} {_stretch(own, line)}" for own in decided]
+    decided = [region for region in near if region["decision"] != REJECT]
+    chosen = [f"{in_prose(region['decision'])} {_stretch(region, line)}" for region in decided]
     rule = f"decide {listing(chosen, most=6)}"
     return f"{rule}, and to reject {listing(rejected, most=4)}" if rejected else rule
 
 
 def far_boundaries(tidy: Tidy) -> list[str]:
     """A finding on the boundaries that hardly a case reaches, if there are any."""
-    if not (far := [own["start_text"] for own in tidy.records("regions")[1:] if not own["start_is_near"]]):
+    far = [region["start_text"] for region in tidy.records("regions")[1:] if not region["start_is_near"]]
+    if not far:
         return []
     subject = f"The boundaries at {listing(far, most=4)} lie" if far[1:] else f"The boundary at {far[0]} lies"
     return [f"{subject} far outside the data: under 1 in 10,000 of any class falls beyond."]

@@ -25,7 +25,7 @@ Quantity = Literal["density", "posterior", "risk", "ratio"]
 
 # A boundary with less than this of every class beyond it lies far outside the data.
 FAR = 1e-4
-# The share of a chart's height that does not show.
+# A change smaller than this share of a chart's height is invisible.
 _UNSEEN = 1 / 400
 
 
@@ -38,7 +38,10 @@ def cut_regions(edge: float, sign: int) -> list[Region]:
 
 @dataclass(frozen=True)
 class Scene:
-    """`weighted` draws each density times its prior. `loss[true, decided]` may end with rejection."""
+    """Classes on a line, and the regions in which each is decided.
+
+    If `weighted`, densities are drawn times their priors. `loss[true, decided]` may have a rejection column.
+    """
 
     axis: str
     names: Sequence[str]
@@ -51,7 +54,7 @@ class Scene:
 
     @classmethod
     def of_sides(cls, binary: Binary[Pair], solved: Sequence[Region], **options: Any) -> "Scene":
-        """The positive class first."""
+        """The scene of a model's two classes, with the positive one first."""
         pair, names = binary.curve, [binary.positive, binary.negative]
         priors = [pair.prevalence, 1 - pair.prevalence]
         return cls(binary.score.title, names, pair.sides, priors, solved, **options)
@@ -105,12 +108,14 @@ class Scene:
         return self.domain[0] < x < self.domain[1]
 
     def decided(self, region: Region) -> str | None:
-        """A class, or None for rejection."""
+        """The class that is decided in a region, or None for rejection."""
         return self.names[region.winner] if region.winner < len(self.names) else None
 
     @property
     def values(self) -> dict[str, Any]:
-        stretches = [{"class": self.decided(own), "from": own.low, "to": own.high} for own in self.regions]
+        stretches = [
+            {"class": self.decided(region), "from": region.low, "to": region.high} for region in self.regions
+        ]
         return {"boundaries": self.boundaries, "regions": stretches}
 
     def line(self, explorer: Explorer | None) -> NumberLine:
@@ -137,7 +142,7 @@ class Scene:
         return frames | ({"errors": self._errors(densities)} if errors else {})
 
     def _regions(self) -> pl.DataFrame:
-        """With the joint probability of lying there and being called rightly, or wrongly."""
+        """Each region, with the joint probabilities of lying in it and being called rightly or wrongly."""
         joint = self.masses.T * self.priors
         is_right = np.arange(len(self.names)) == np.array([[region.winner] for region in self.regions])
         edges = [-math.inf, *self.boundaries, math.inf]
@@ -158,7 +163,7 @@ class Scene:
         return heights * np.array(self.priors)[:, None] if self.weighted else heights
 
     def _densities(self) -> pl.DataFrame:
-        """Each class, region by region. A boundary's point comes twice, once for either side."""
+        """Each class's density, region by region. A boundary's point comes twice, once for either side."""
         (grid, heights), places, numbers, columns = self.outlines, [], [], []
         for index, region in enumerate(self.regions):
             low, high = max(region.low, self.domain[0]), min(region.high, self.domain[1])
@@ -192,7 +197,7 @@ class Scene:
         return stacked(rows)
 
     def _curves(self, quantity: Quantity, x: Floats) -> pl.DataFrame:
-        """For each class, or of `risk` for each decision. The `ratio` is of the first class to the second."""
+        """A curve for each class, or each decision if `risk`. `ratio` is the first class over the second."""
         values = self._values(quantity, x) if len(x) else np.empty((0, 0))
         kept = np.isfinite(values)
         if len(self.names) > MOST_NAMED and x is self.points:

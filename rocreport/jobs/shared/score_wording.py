@@ -14,16 +14,16 @@ def is_clear(tidy: Tidy, test: Record) -> bool:
 
 
 def between_scores(tidy: Tidy) -> list[Sentence]:
-    """One test gets its numbers. Of several, the sentences say which are clear, and a table has the rest."""
+    """The findings on scores: a single test with its numbers, or else which differences are clear."""
     tests = [test for test in tidy.records("comparisons") if test["p"] is not None]
     if not tests[1:]:
-        told = [_with_numbers(tidy, test) for test in tests]
+        findings = [_with_numbers(tidy, test) for test in tests]
     elif len({(test["a"], test["b"]) for test in tests}) == 1:
-        told = list(_of_one_pair(tidy, tests))
+        findings = list(_of_one_pair(tidy, tests))
     else:
-        told = list(_of_many_pairs(tidy, tests))
+        findings = list(_of_many_pairs(tidy, tests))
     judged = [test for test in tidy.records("comparisons") if test["non_inferior"] is not None]
-    return [*told, *(_non_inferiority(tidy, family) for family in _by("measure", judged))]
+    return [*findings, *(_non_inferiority(tidy, family) for family in _by("measure", judged))]
 
 
 def _by(column: str, tests: Sequence[Record]) -> list[list[Record]]:
@@ -42,7 +42,7 @@ def _nouns(tidy: Tidy, tests: Sequence[Record], last: str = "and") -> str:
 
 
 def _lead(tidy: Tidy, test: Record) -> float:
-    """Above 0 if the first score is the better, and 0 where neither higher nor lower is."""
+    """Above 0 if the first score is better, below 0 if worse, and 0 if the measure has no direction."""
     return float(test["difference"] * tidy.measures[test["measure"]].better)
 
 
@@ -75,8 +75,10 @@ def _of_one_pair(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
         "better": [test for test in clear if _lead(tidy, test) > 0],
         "worse": [test for test in clear if _lead(tidy, test) < 0],
     }
-    verdicts = [f"{word} than {b} in {_nouns(tidy, own)}" for word, own in sides.items() if own]
-    verdicts[1:] = [f"worse in {_nouns(tidy, sides['worse'])}"] * len(verdicts[1:])
+    verdicts: list[str] = []
+    for word, some in sides.items():
+        if some:
+            verdicts.append(f"{word}{'' if verdicts else f' than {b}'} in {_nouns(tidy, some)}")
     unclear = _nouns(tidy, [test for test in tests if test not in clear], "or")
     ending = f"{tidy.outcome.at_horizon}, {_corrected(tests)}."
     if verdicts:
@@ -89,7 +91,7 @@ def _of_one_pair(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
 
 def _of_many_pairs(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
     def in_words(test: Record) -> str:
-        """The better score first."""
+        """One difference, naming the better score first."""
         (a, b), lead = _titles(tidy, test), _lead(tidy, test)
         if not lead:
             return f"differs between {a} and {b}"
@@ -105,12 +107,12 @@ def _of_many_pairs(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
             word: listing((_titles(tidy, test)[0] for test in clear if test["difference"] * sign > 0), most=4)
             for word, sign in (("higher", 1), ("lower", -1))
         }
-        told = ", but ".join(f"{word} for {titles}" for word, titles in ways.items() if titles)
-        return f". Against {_titles(tidy, clear[0])[1]}, it is {told}"
+        verdict = ", but ".join(f"{word} for {titles}" for word, titles in ways.items() if titles)
+        return f". Against {_titles(tidy, clear[0])[1]}, it is {verdict}"
 
     scores, families = f"{tidy.score_noun}s", _by("measure", tests)
     differing = [family for family in families if any(is_clear(tidy, test) for test in family)]
-    # Of many measures, only the first gets a sentence to itself.
+    # If more than three measures differ, only the first gets a sentence to itself.
     for family in differing[: 1 if differing[3:] else 3]:
         clear = [test for test in family if is_clear(tidy, test)]
         some = f"all {len(family):,}" if clear == family else f"{len(clear):,} of {len(family):,}"
@@ -128,17 +130,19 @@ def _of_many_pairs(tidy: Tidy, tests: Sequence[Record]) -> Iterator[Sentence]:
 
 
 def _non_inferiority(tidy: Tidy, tests: Sequence[Record]) -> Sentence:
-    """Of one measure, each score against its reference."""
+    """For which scores non-inferiority to the reference is shown, on one measure."""
 
-    def named(some: Sequence[Record]) -> str:
-        pairs = (
-            f"{listing((_titles(tidy, test)[0] for test in own), most=4)} against {_titles(tidy, own[0])[1]}"
-            for own in _by("b", some)
-        )
+    def named(subset: Sequence[Record]) -> str:
+        pairs = []
+        for family in _by("b", subset):
+            titles = listing((_titles(tidy, test)[0] for test in family), most=4)
+            pairs.append(f"{titles} against {_titles(tidy, family[0])[1]}")
         return listing(pairs, most=3)
 
     shown, others = ([test for test in tests if test["non_inferior"] == side] for side in (True, False))
-    verdicts = [f"{word} for {named(own)}" for word, own in (("shown", shown), ("not shown", others)) if own]
+    verdicts = [
+        f"{word} for {named(some)}" for word, some in (("shown", shown), ("not shown", others)) if some
+    ]
     subject = f"Non-inferiority in {_nouns(tidy, tests)}, at a margin of {exact(tests[0]['margin'])},"
     test = f"The test is whether the {tidy.level} interval of the difference stays within that margin."
     return Sentence(f"{subject} is {', but '.join(verdicts)}. {test}")

@@ -70,7 +70,7 @@ def _reject_controls(loss: Floats | None) -> list[Control]:
 def readouts(
     joint: Floats, loss: Floats | None, digits: int, spell: Callable[[float, int], str] = fixed
 ) -> dict[str, tuple[str, str]]:
-    """From the joint probability of each class and decision."""
+    """The error, risk and share rejected, from the joint probability of each class and decision."""
     shown = {"error": ("Error", spell(float(regions.missed(joint).sum()), digits))}
     if loss is not None:
         shown["risk"] = ("Risk", number(float((joint[:, : loss.shape[1]] * loss).sum()), digits))
@@ -89,7 +89,7 @@ def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
     stops = sorted({*(step / 20 for step in range(1, 20)), first})
     priors = [[stop, *(other * (1 - stop) / (1 - first) for other in others)] for stop in stops]
     solve = partial(regions.solve, scene.densities, loss=scene.loss)
-    scenes = [replace(scene, priors=own, regions=solve(own)) for own in priors]
+    scenes = [replace(scene, priors=moved, regions=solve(moved)) for moved in priors]
     control = Control("prior0", f"Prior of {scene.names[0]}", stops, first, shown=number(first))
     return _stored(scene, control, scenes, sided=False)
 
@@ -97,7 +97,7 @@ def of_priors(scene: Scene, *, adjustable: bool) -> Explorer | None:
 def of_tau(
     scene: Scene, tau: float, *, adjustable: bool, is_fixed: bool = False, sided: bool = True
 ) -> Explorer:
-    """The likelihood-ratio test of two classes. A tau that `is_fixed` stays when the prior moves."""
+    """The likelihood-ratio test of two classes. If `is_fixed`, tau does not follow the prior's slider."""
     low, high = tau_range(tau)
     control = Control("tau", "Threshold τ", ratio_stops(low * 10, high / 10, tau), tau, shown=number(tau))
     extra = {"tauRange": (low, high), "tauIsFixed": is_fixed}
@@ -124,15 +124,16 @@ def of_cutoff(scene: Scene, pair: Pair, cutoff: float, *, adjustable: bool) -> E
 
 
 def of_roc(scene: Scene, pair: Pair, cutoff: float) -> Explorer:
-    """A cut-off on two normals, where the priors have no say."""
+    """A cut-off on two normals. There is no slider for the prior, which does not change a ROC curve."""
     whole = of_cutoff(scene, pair, cutoff, adjustable=True)
     shown = {"auc": ("AUC", rate_readout(pair.area(), decimals())), "dPrime": ("d′", fixed(pair.d_prime))}
     shown |= {name: whole.readouts[name] for name in ("sensitivity", "fpr")}
-    return replace(whole, controls=[own for own in whole.controls if own.name != "prior0"], readouts=shown)
+    controls = [control for control in whole.controls if control.name != "prior0"]
+    return replace(whole, controls=controls, readouts=shown)
 
 
 def _live(scene: Scene, controls: list[Control], *, sided: bool, **extra: Any) -> Explorer:
-    """Of two classes, one prior settles the other."""
+    """An explorer of normal classes, which the page solves. Two classes need a slider for only one prior."""
     moving = enumerate(scene.names[:1] if len(scene.names) == 2 else scene.names)
     priors = [share_control(f"prior{k}", f"Prior of {name}", scene.priors[k]) for k, name in moving]
     parameters = normal_controls(scene.names, scene.densities, scene.domain)
@@ -140,6 +141,7 @@ def _live(scene: Scene, controls: list[Control], *, sided: bool, **extra: Any) -
 
 
 def _stored(scene: Scene, control: Control, scenes: list[Scene], *, sided: bool, **extra: Any) -> Explorer:
+    """An explorer with one slider, whose stops are solved here: `scenes` has one for each."""
     logs = np.array([density.log(scene.points) for density in scene.densities]).clip(-1e30, 1e30)
     x, heights = scene.outlines
     curves = {"x": x, "heights": _rounded(heights), "points": scene.points, "logs": _rounded(logs)}

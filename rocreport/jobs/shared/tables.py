@@ -26,9 +26,13 @@ def cutoff_cell(series: Series) -> Cell:
 
 
 def compared(
-    tidy: Tidy, *by_group: Table, folds_of: Sequence[Series] = (), opens_gaps: bool = False
+    tidy: Tidy,
+    *by_group: Table,
+    folds_of: Sequence[Series] = (),
+    opens_gaps: bool = False,
+    paired: bool = True,
 ) -> list[Table]:
-    """The repeats and folds, the tests between scores, the groups' estimates, and the tests of those."""
+    """The tables of repeats, folds and tests between scores, and then those of the groups and their tests."""
     of_groups = [
         *by_group,
         *_pooled(tidy),
@@ -38,8 +42,8 @@ def compared(
     ]
     return [
         *_of_repeats(tidy),
-        *of_folds(tidy, folds_of or list(tidy)),
-        *_pairs(tidy, "comparisons", "Paired comparisons"),
+        *_of_folds(tidy, folds_of or list(tidy)),
+        *_pairs(tidy, "comparisons", "Paired comparisons" if paired else "Unpaired comparisons"),
         *(replace(table, of_groups=True) for table in of_groups),
     ]
 
@@ -71,7 +75,7 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     subject, columns = _subject(tidy, tests)
     for side in "ab":
         names = [test[side] for test in tests]
-        titles = [tidy.scores[own].title if name == "comparisons" else own for own in names]
+        titles = [tidy.scores[member].title if name == "comparisons" else member for member in names]
         columns[side.upper()] = titles
     columns[f"Difference ({tidy.level} CI)"] = [estimate_in(test, "difference") for test in tests]
     if subject:
@@ -85,7 +89,7 @@ def _pairs(tidy: Tidy, name: str, title: str) -> list[Table]:
     if any(test.get("non_inferior") is not None for test in tests):
         verdicts = {True: "yes", False: "not shown", None: ""}
         columns["Non-inferior"] = [verdicts[test["non_inferior"]] for test in tests]
-    # A finding gives the numbers of a single test, and leads with the test across all groups.
+    # Folded if the findings suffice: they give a single test's numbers, and the test across all groups.
     folded, shown = name != "comparisons" or not 1 < len(tests) <= _MOST_OPEN, len(tests) <= _MOST_SHOWN
     return [Table.of(name.replace("_", "-"), f"{title}{subject}, A − B", columns, folded=folded, shown=shown)]
 
@@ -103,17 +107,17 @@ def _heterogeneity(tidy: Tidy) -> list[Table]:
 
 
 def _gaps(tidy: Tidy, *, folded: bool) -> list[Table]:
-    if not (gaps := [own for own in tidy.records("gaps") if own["gap"] is not None]):
+    if not (gaps := [gap for gap in tidy.records("gaps") if gap["gap"] is not None]):
         return []
     subject, columns = _subject(tidy, gaps)
     if not tidy.whole[1:]:
         columns.pop(tidy.score_heading, None)
-    columns[f"Gap ({tidy.level} CI)"] = [estimate_in(own, "gap") for own in gaps]
+    columns[f"Gap ({tidy.level} CI)"] = [estimate_in(gap, "gap") for gap in gaps]
     footnote = "The gap is the highest value less the lowest"
-    if any(ratios := ["" if own["ratio"] is None else estimate_in(own, "ratio", 2) for own in gaps]):
+    if any(ratios := ["" if gap["ratio"] is None else estimate_in(gap, "ratio", 2) for gap in gaps]):
         columns[f"Ratio ({tidy.level} CI)"] = cast(list[Cell], ratios)
         footnote += ", and the ratio the lowest over the highest"
-    columns |= {end.capitalize(): [own[end] or "" for own in gaps] for end in ("highest", "lowest")}
+    columns |= {end.capitalize(): [gap[end] or "" for gap in gaps] for end in ("highest", "lowest")}
     footnote += ". The intervals allow for having picked these two groups"
     footnote += ", but not for the number of gaps in this table." if gaps[1:] else "."
     title, folded = f"Gaps by {tidy.by}{subject}", folded or len(gaps) > _MOST_OPEN
@@ -121,22 +125,22 @@ def _gaps(tidy: Tidy, *, folded: bool) -> list[Table]:
 
 
 def prediction_cell(pooled: Record) -> Formatted:
-    """What to expect in a new group: an interval alone."""
+    """The prediction interval for a new group, without a point estimate."""
     cell = Estimate(pooled["estimate"], (pooled["prediction_low"], pooled["prediction_high"]))
     return Formatted(None, cell.texts()[1], cell.interval)
 
 
 def _pooled(tidy: Tidy) -> list[Table]:
-    if not (rows := [own for series in tidy.whole for own in map(series.pooled, tidy.featured) if own]):
+    if not (rows := [row for series in tidy.whole for row in map(series.pooled, tidy.featured) if row]):
         return []
     columns: Columns = (
-        {tidy.score_heading: [tidy.scores[own["score"]].title for own in rows]} if tidy.whole[1:] else {}
+        {tidy.score_heading: [tidy.scores[row["score"]].title for row in rows]} if tidy.whole[1:] else {}
     )
-    columns["Measure"] = [tidy.measures[own["measure"]].title for own in rows]
-    columns["Groups"] = [own["n_groups"] for own in rows]
-    columns[f"Pooled ({tidy.level} CI)"] = [estimate_in(own, "estimate") for own in rows]
+    columns["Measure"] = [tidy.measures[row["measure"]].title for row in rows]
+    columns["Groups"] = [row["n_groups"] for row in rows]
+    columns[f"Pooled ({tidy.level} CI)"] = [estimate_in(row, "estimate") for row in rows]
     columns[f"{tidy.level} prediction interval"] = list(map(prediction_cell, rows))
-    columns["τ²"] = [Formatted(own["tau2"], number(own["tau2"], 3)) for own in rows]
+    columns["τ²"] = [Formatted(row["tau2"], number(row["tau2"], 3)) for row in rows]
     return [Table.of("pooled", f"Pooled by {tidy.by}, with random effects", columns, folded=not rows[1:])]
 
 
@@ -150,9 +154,11 @@ def _of_repeats(tidy: Tidy) -> list[Table]:
 
     def lines(cells: Sequence[tuple[Series, str]], *lead: str) -> Rows:
         mean = "The same for all" if all(series.is_fixed for series, _ in cells) else "Mean"
-        own = [{**series.in_repeats(name), mean: series.estimate(name)} for series, name in cells]
-        names = [name for name in (*repeats.titles.values(), mean) if any(name in one for one in own)]
-        return [[*lead, name, *(one.get(name, "") for one in own)] for name in names]
+        columns = [{**series.in_repeats(name), mean: series.estimate(name)} for series, name in cells]
+        names = [
+            name for name in (*repeats.titles.values(), mean) if any(name in column for column in columns)
+        ]
+        return [[*lead, name, *(column.get(name, "") for column in columns)] for name in names]
 
     if not tidy.whole[1:]:
         headings, rows = [heading, *titles.values()], lines([(tidy.whole[0], name) for name in titles])
@@ -162,7 +168,7 @@ def _of_repeats(tidy: Tidy) -> list[Table]:
         rows = lines([(series, name) for series in tidy.whole])
     else:
         headings = [tidy.score_heading, heading, *titles.values()]
-        rows = [row for own in tidy.whole for row in lines([(own, name) for name in titles], own.title)]
+        rows = [row for score in tidy.whole for row in lines([(score, name) for name in titles], score.title)]
     folded = not is_reader or len(rows) > MOST_ROWS
     return [Table("repeats", title, headings, rows, folded=folded, shown=len(rows) <= _MOST_SHOWN)]
 
@@ -173,10 +179,8 @@ def by_group(tidy: Tidy, title: str, headings: Mapping[str, str]) -> list[Table]
     columns: Columns = {tidy.score_heading: [series.title for series in groups]} if tidy.whole[1:] else {}
     columns["Group"] = [series.group for series in groups]
     counts = [series.row("counts") for series in groups]
-    columns |= {
-        "Positives": [n["n_positive"] for n in counts],
-        "Negatives": [n["n_negative"] for n in counts],
-    }
+    columns["Positives"] = [n["n_positive"] for n in counts]
+    columns["Negatives"] = [n["n_negative"] for n in counts]
     unlabelled = [bool(n["n_unlabelled"]) and not n["n_positive"] + n["n_negative"] for n in counts]
     columns |= {"Unlabelled": [n["n_unlabelled"] for n in counts]} if any(unlabelled) else {}
     for name, heading in headings.items():
@@ -186,7 +190,7 @@ def by_group(tidy: Tidy, title: str, headings: Mapping[str, str]) -> list[Table]
     return [Table.of("groups", title, columns)] if groups else []
 
 
-def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
+def _of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
     """Each measure's mean over the folds, and its value in each."""
     if "fold" not in tidy.estimates:
         return []
@@ -200,15 +204,11 @@ def of_folds(tidy: Tidy, parts: Sequence[Series]) -> list[Table]:
             means.append([*names, *(series.at(over_folds=way).estimate(name) for way in ("mean", "sd"))])
             values += [[*names, fold, series.at(fold=fold).estimate(name)] for fold in folds]
     headings = [*lead, "Measure", f"Mean ({tidy.level} CI)", "SD"]
-    each_fold = Table(
-        "each-fold",
-        "In each fold",
-        [*lead, "Measure", "Fold", "Value"],
-        values,
-        folded=True,
-        shown=len(values) <= _MOST_SHOWN,
-    )
-    return [Table("folds", f"Over the {len(folds)} folds", headings, means), each_fold]
+    of_values, shown = [*lead, "Measure", "Fold", "Value"], len(values) <= _MOST_SHOWN
+    return [
+        Table("folds", f"Over the {len(folds)} folds", headings, means),
+        Table("each-fold", "In each fold", of_values, values, folded=True, shown=shown),
+    ]
 
 
 def confusion(tidy: Tidy, names: Sequence[str], **options: Any) -> Table:
@@ -226,17 +226,9 @@ def confusion(tidy: Tidy, names: Sequence[str], **options: Any) -> Table:
 
 
 def incidence(follow_up: FollowUp) -> Table:
-    rows: Rows = [
-        [
-            Formatted(mark["time"], exact(mark["time"])),
-            mark["at_risk"],
-            WITHHELD if mark["withheld"] else estimate_in(mark, "incidence"),
-        ]
-        for mark in follow_up.marks.to_dicts()
-    ]
-    headings = [
-        follow_up.time,
-        "At risk",
-        f"Cumulative incidence ({level(follow_up.confidence)} CI)",
-    ]
+    rows: Rows = []
+    for mark in follow_up.marks.to_dicts():
+        share = WITHHELD if mark["withheld"] else estimate_in(mark, "incidence")
+        rows.append([Formatted(mark["time"], exact(mark["time"])), mark["at_risk"], share])
+    headings = [follow_up.time, "At risk", f"Cumulative incidence ({level(follow_up.confidence)} CI)"]
     return Table("incidence", follow_up.title, headings, rows, folded=True)

@@ -1,4 +1,4 @@
-"""A result with its words, and the sentences on repeats and pooled groups."""
+"""Adds tables, findings and headlines to a result, with the findings on repeats and pooled groups."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,9 +19,9 @@ def described(
     headlines: Iterable[Headline],
     best: Series | None = None,
 ) -> Result:
-    """A job's own findings are followed by the comparisons of its scores. Those of its groups stand apart.
+    """The result with a job's findings, followed by those between its scores, and with `group_findings`.
 
-    `best` is the score that the headlines are of, if its estimate picked it.
+    `best` is the score of the headlines, if it was picked for having the best estimate.
     """
     tidy, others = result.tidy, between_scores(result.tidy)
     if best and tidy.on_rows and (count := len(tidy.whole)) > 2:
@@ -30,15 +30,12 @@ def described(
         )
         others.insert(0, Sentence(f"{picked}, so its estimate tends to be too good."))
     findings = [*findings, *others, *_over_repeats(tidy)]
-    pooled = [
-        (series, own) for name in tidy.featured for series in tidy.whole if (own := series.pooled(name))
-    ]
-    headlines = [_pooled_headline(*own) for own in pooled[:3]] or headlines
-    worded = replace(result, tables=[*tables], findings=findings, headlines=[*headlines])
-    of_groups: list[str | Sentence] = [*(_pooled(*own) for own in pooled[:2]), *between_groups(tidy)]
+    pooled = [(one, row) for name in tidy.featured for one in tidy.whole if (row := one.pooled(name))]
+    headlines = [_pooled_headline(*pair) for pair in pooled[:3]] or [*headlines]
+    of_groups: list[str | Sentence] = [*(_pooled(*pair) for pair in pooled[:2]), *between_groups(tidy)]
     if pooled and findings:
         of_groups.append("Only the pooled estimates allow for differences between the groups.")
-    return replace(worded, group_findings=of_groups)
+    return replace(result, tables=[*tables], findings=findings, headlines=headlines, group_findings=of_groups)
 
 
 def _over_repeats(tidy: Tidy) -> list[str]:

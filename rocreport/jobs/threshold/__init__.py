@@ -65,8 +65,10 @@ class Threshold(costs.WithCosts, WithReference, GroupedJob):
         decisions = [self._decide(part, context) for part in breakdown.whole]
         stated = costs.in_common([decision.chosen.costs for decision in decisions], featured)
         featured = {**costs.KINDS, **featured} if stated else featured
-        settings, are_named = (self.prevalence, self.scaling, stated), "measures" in self.model_fields_set
-        return analysis.result(breakdown, decisions, featured, *settings, are_named=are_named)
+        are_named = "measures" in self.model_fields_set
+        return analysis.result(
+            breakdown, decisions, featured, self.prevalence, self.scaling, stated, are_named=are_named
+        )
 
     def _decide(self, part: ScorePart, context: Context) -> Decision:
         other = part.source if self.choose_on is None else context.source(self.choose_on, "choose_on")

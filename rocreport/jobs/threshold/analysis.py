@@ -1,7 +1,7 @@
 """What follows from each score's cut-off, on all rows and in each group."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -20,12 +20,14 @@ from rocreport.jobs.shared.curves import flow_frame, roc_frame
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
 from rocreport.jobs.threshold.decision import Decision
 from rocreport.jobs.threshold.wording import Settings
+from rocreport.results.explorer import Control
 from rocreport.results.result import Result
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
 from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure, Measure
 from rocreport.stats.measures.discrete_auc import DiscreteAuc
@@ -68,7 +70,7 @@ def result(
     *,
     are_named: bool,
 ) -> Result:
-    """The `featured` measures come first. With `stated` costs, the expected cost is among them.
+    """The job's result. The page shows the `featured` measures, and the results file has all of them.
 
     If they `are_named` in the spec, each has a gap between groups, and a difference from any reference.
     """
@@ -77,51 +79,61 @@ def result(
     kinds = {**featured, **MEASURES}
     by_score, first = {decision.part.score: decision for decision in decisions}, decisions[0]
     cells = [_measure(part, by_score[part.score], kinds, prevalence) for part in breakdown]
-    whole, is_here = breakdown.whole, first.basis is first.part.source
-    choosers = cutoffs.choosers({own.part: own.chosen for own in decisions}) if is_here else None
+    is_chosen_here = first.basis is first.part.source
+    choosers = cutoffs.choosers({one.part: one.chosen for one in decisions}) if is_chosen_here else None
     compared = ["sensitivity", "specificity", *(costs.KINDS if stated else ())]
     of_groups = compared + ["flagged"] * ("flagged" in featured)
     named = list(featured) * are_named
     compared = list(dict.fromkeys(compared + named * (breakdown.reference is not None)))
     comparisons = Comparisons.of(breakdown, of_groups, between_scores=compared, choosers=choosers, gaps=named)
-    explored = whole if len(whole) <= MOST_SCORES else whole[:1]
-    if len(breakdown.groups) <= MOST_GROUPS:
-        explored = [part for own in explored for part in (own, *breakdown.groups_of(own))]
-    classes = (first.part.binary.positive, first.part.binary.negative)
-    of_scores = [_frames(decision, prevalence) for decision in decisions]
-    frames = {
-        name: breakdown.frame(dict(zip(whole, (own.get(name) for own in of_scores), strict=True)).get)
-        for name in of_scores[0]
-    }
-    frames["stops"] = breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored)
-    if stated:
-        frames["costs"] = breakdown.frame(lambda part: by_score[part.score].cost_curve(prevalence), whole)
-    frames["cutoffs"] = from_records(decision.record() for decision in decisions)
-    frames["targets"] = from_records(own.part.keys | row for own in decisions for row in own.chosen.targets())
+    frames = _frames(breakdown, by_score, prevalence, has_costs=stated is not None)
     tidy = breakdown.tidy({}, cells=from_records(cells), **frames)
     tidy = replace(tidy, further=kinds.keys() - featured.keys())
-    source, normals = first.part.source, []
-    if first.pair and isinstance(source, Model) and sliders.are_normal(first.pair.sides) and not source.space:
-        normals = sliders.normal_controls(classes, first.pair.sides, first.outline.domain)
     moved = [name for name, kind in kinds.items() if prevalence and not kind.within_classes]
-    settings = Settings(prevalence, moved, scaling == "prior" if scaling else bool(first.pair), normals)
+    by_prevalence = scaling == "prior" if scaling else bool(first.pair)
+    settings = Settings(prevalence, moved, by_prevalence, _normal_controls(first))
     notes = [note for decision in decisions for note in _notes(decision)]
-    made = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
-    made = costs.added_to(
-        replace(made, sources=[*made.sources, *_other_source(decisions)]), stated, breakdown
-    )
-    return comparisons.added_to(made)
+    result = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
+    result = replace(result, sources=[*result.sources, *_other_source(decisions)])
+    return comparisons.added_to(costs.added_to(result, stated, breakdown))
 
 
-def _frames(decision: Decision, prevalence: float | None) -> dict[str, pl.DataFrame | None]:
-    part, results = decision.part, ("Test positive", "Test negative")
-    return {
-        "distributions": decision.outline.frame(part.binary.positive, part.binary.negative),
-        "roc": roc_frame(part.shown, 120),
-        "criterion": decision.criterion_curve(),
-        "predictive_values": _predictive(part, prevalence) if prevalence else None,
-        "flow": None if decision.pair else flow_frame(part, [decision.chosen.cutoff], results),
+def _frames(
+    breakdown: Breakdown, by_score: Mapping[Score, Decision], prevalence: float | None, *, has_costs: bool
+) -> dict[str, pl.DataFrame]:
+    whole, decisions = breakdown.whole, by_score.values()
+    classes = whole[0].binary.positive, whole[0].binary.negative
+
+    def of_scores(rows_of: Callable[[Decision], pl.DataFrame | None]) -> pl.DataFrame:
+        return breakdown.frame(lambda part: rows_of(by_score[part.score]), whole)
+
+    explored = whole if len(whole) <= MOST_SCORES else whole[:1]
+    if len(breakdown.groups) <= MOST_GROUPS:
+        explored = [part for one in explored for part in (one, *breakdown.groups_of(one))]
+    frames = {
+        "distributions": of_scores(lambda one: one.outline.frame(*classes)),
+        "roc": of_scores(lambda one: roc_frame(one.part.shown, 120)),
+        "criterion": of_scores(Decision.criterion_curve),
     }
+    if prevalence:
+        frames["predictive_values"] = of_scores(lambda one: _predictive(one.part, prevalence))
+    if breakdown.on_rows:
+        results = "Test positive", "Test negative"
+        frames["flow"] = of_scores(lambda one: flow_frame(one.part, [one.chosen.cutoff], results))
+    frames["stops"] = breakdown.frame(lambda part: by_score[part.score].cells_at_stops(part), explored)
+    if has_costs:
+        frames["costs"] = of_scores(lambda one: one.cost_curve(prevalence))
+    frames["cutoffs"] = from_records(one.record() for one in decisions)
+    frames["targets"] = from_records(one.part.keys | row for one in decisions for row in one.chosen.targets())
+    return frames
+
+
+def _normal_controls(decision: Decision) -> list[Control]:
+    """Sliders for the means and SDs, if the source is a model of two univariate normals."""
+    pair, source, binary = decision.pair, decision.part.source, decision.part.binary
+    if not (pair and isinstance(source, Model) and sliders.are_normal(pair.sides)) or source.space:
+        return []
+    return sliders.normal_controls((binary.positive, binary.negative), pair.sides, decision.outline.domain)
 
 
 def _measure(part: ScorePart, decision: Decision, kinds: Kinds, prevalence: float | None) -> Record:
@@ -132,18 +144,16 @@ def _measure(part: ScorePart, decision: Decision, kinds: Kinds, prevalence: floa
     part.values["tied"] = list(map(stored, decision.chosen.choice.tied))
     for name, kind in kinds.items():
         decision.chosen.estimate(part, name, kind, prevalence)
-    rates = part.values["sensitivity"], part.values["specificity"]
     if part.group is None:
-        share = prevalence or part.binary.curve.prevalence
-        cells["cost"] = decision.cost(rates[0], 1 - rates[1], share)
-        is_own = bool(spread and not decision.chosen_on)
-        ends = list(map(stored, spread.interval)) if spread and spread.interval else None
-        part.values.update(chosen_from_data=is_own, threshold_ci=ends, out_of_bag=None)
-        part.values["shortfall_chance"] = decision.chosen.shortfall_chance
-        if spread and is_own:
-            # The value of a cut-off as a risk differs between resamples, so averaged rates do not give those.
-            names = [name for name, kind in kinds.items() if not getattr(kind, "needs_risk", False)]
-            part.values["out_of_bag"] = cutoffs.out_of_bag(part, names, spread)
+        se, fpr = part.values["sensitivity"], 1 - part.values["specificity"]
+        cells["cost"] = decision.cost(se, fpr, prevalence or part.binary.curve.prevalence)
+        is_chosen_here = bool(spread and not decision.chosen_on)
+        part.values.update(
+            chosen_from_data=is_chosen_here,
+            threshold_ci=list(map(stored, spread.interval)) if spread and spread.interval else None,
+            out_of_bag=cutoffs.out_of_bag(part, spread) if spread and is_chosen_here else None,
+            shortfall_chance=decision.chosen.shortfall_chance,
+        )
     if part.score.use.indeterminate and part.binary.cases:
         part.values.update(n_indeterminate=part.binary.n_indeterminate, worst_case=_worst_case(part, cutoff))
         cells |= {"n_indeterminate": part.binary.n_indeterminate}
@@ -152,7 +162,7 @@ def _measure(part: ScorePart, decision: Decision, kinds: Kinds, prevalence: floa
 
 
 def _worst_case(part: ScorePart, cutoff: float | None) -> dict[str, Any]:
-    """With every indeterminate result counted as an error."""
+    """The cells and the two rates, with every indeterminate result counted as an error."""
     calls = cache(lambda view: view.worst_case(part.score, cutoff))
 
     def subject(name: str, view: Dataset) -> Subject:
@@ -193,9 +203,8 @@ def _is_stacked(decision: Decision) -> bool:
 
 def _notes(decision: Decision) -> Iterator[Note]:
     title, spread, choice = decision.part.score.title, decision.spread, decision.chosen.choice
-    if spelt := [
-        decision.chosen.basis.spell(at) if math.isfinite(at) else "none positive" for at in choice.tied
-    ]:
+    spell = decision.chosen.basis.spell
+    if spelt := [spell(at) if math.isfinite(at) else "none positive" for at in choice.tied]:
         text, used = f"Several cut-offs of {title} are equally good", "The most specific is used."
         yield Note("tied-optimum", f"{text}: {listing(spelt, most=6)}. {used}", shared=f"{text}. {used}")
     if choice.cutoff is None:
@@ -213,24 +222,23 @@ def _notes(decision: Decision) -> Iterator[Note]:
 
 def _methods(breakdown: Breakdown, decisions: Sequence[Decision], prevalence: float | None) -> list[str]:
     other = next((decision.chosen_on.name for decision in decisions if decision.chosen_on), None)
-    told = cutoffs.sentences([decision.chosen for decision in decisions], other)
-    if cases := next(
-        (own.chosen.basis.cases for own in decisions if own.spread and not _is_stacked(own)), None
-    ):
+    methods = cutoffs.sentences([decision.chosen for decision in decisions], other)
+    resampled = [decision for decision in decisions if decision.spread and not _is_stacked(decision)]
+    if resampled and (cases := resampled[0].chosen.basis.cases):
         resampling = breakdown.whole[0].estimator.resampler.in_words(cases, within_classes=True)
         interval = f"The cut-off's {level(breakdown.confidence)} percentile interval"
-        told.append(f"{interval} comes from choosing it again in {resampling}.")
+        methods.append(f"{interval} comes from choosing it again in {resampling}.")
         if any(decision.basis_grid for decision in decisions):
-            told.append("Its ends were moved outwards, to the nearest cut-offs of the curves.")
+            methods.append("Its ends were moved outwards, to the nearest cut-offs of the curves.")
         if not other:
-            told.append(
+            methods.append(
                 "Out-of-bag values try each choice on what its resample left out "
                 "(Thiele and Hirschfeld, 2021)."
             )
     if any(decision.spread for decision in decisions):
-        told.append("The intervals of a score's measures hold its cut-off fixed.")
+        methods.append("The intervals of a score's measures hold its cut-off fixed.")
     if prevalence:
-        told.append(f"Whatever depends on prevalence was computed for {exact(prevalence)} by Bayes' rule.")
+        methods.append(f"Whatever depends on prevalence was computed for {exact(prevalence)} by Bayes' rule.")
     if breakdown.by:
-        told.append("The same cut-off was applied to every group.")
-    return told
+        methods.append("The same cut-off was applied to every group.")
+    return methods

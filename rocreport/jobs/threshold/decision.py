@@ -28,13 +28,13 @@ from rocreport.stats.prices import cost_curve
 from rocreport.stats.rules import Rule
 from rocreport.theory.pair import Pair
 
-# The explorer stops at about so many cut-offs along the curve, and at up to so many on its convex hull.
+# The explorer stops at about 400 cut-offs along the ROC curve, and at up to 2,000 on its convex hull.
 _SPREAD, _MOST_ON_HULL = 400, 2000
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`basis` is the source that the cut-off was settled on."""
+    """One score with its cut-off. `basis` is the source that it was settled on: `choose_on`, or the job's."""
 
     part: ScorePart
     chosen: cutoffs.ChosenCutoff
@@ -43,9 +43,8 @@ class Decision:
     @property
     def chosen_on(self) -> Dataset | Model | None:
         """The other source, if a rule chose the cut-off there."""
-        return (
-            self.basis if self.basis is not self.part.source and isinstance(self.chosen.rule, Rule) else None
-        )
+        is_elsewhere = self.basis is not self.part.source and isinstance(self.chosen.rule, Rule)
+        return self.basis if is_elsewhere else None
 
     @cached_property
     def spread(self) -> CutoffSpread | None:
@@ -61,8 +60,8 @@ class Decision:
     def _by_step(self, counts: Counts, grid: Counts) -> dict[int, float | None]:
         """A grid's cut-offs and the chosen one, by their ascending steps in the exact counts."""
         cutoffs = dict(zip(counts.steps(grid.scores).tolist(), grid.scores.tolist(), strict=True))
-        own = self.chosen.cutoff
-        return dict(sorted({0: None, **cutoffs, counts.step(own): own}.items()))
+        chosen = self.chosen.cutoff
+        return dict(sorted({0: None, **cutoffs, counts.step(chosen): chosen}.items()))
 
     @cached_property
     def pair(self) -> Pair | None:
@@ -73,11 +72,15 @@ class Decision:
         """Calling nothing positive is the cut-off at infinity."""
         return self.part.score.sign * math.inf if cutoff is None else cutoff
 
+    @property
+    def _cutoff(self) -> float:
+        return self._as_number(self.chosen.cutoff)
+
     @cached_property
     def outline(self) -> Distributions:
-        """With each class adding up to 1."""
+        """The two classes' distributions, each adding up to 1."""
         if self.pair:
-            edge = float(self.pair.edge(np.array(self._as_number(self.chosen.cutoff))))
+            edge = float(self.pair.edge(np.array(self._cutoff)))
             return densities.outline(self.pair.sides, densities.visible_range(self.pair.sides, [edge]))
         return distributions.histogram(self.part.table, self.part.score, self.chosen.cutoff)
 
@@ -88,9 +91,8 @@ class Decision:
     @cached_property
     def _stop_cutoffs(self) -> Sequence[float | None]:
         """The explorer's cut-offs, ascending. They include the best for any costs, if those are few."""
-        own = self.chosen.cutoff
         if self.pair:
-            ends = -math.inf, math.inf, self._as_number(own)
+            ends = -math.inf, math.inf, self._cutoff
             return sliders.cutoff_stops(self.pair, self.outline.domain, _SPREAD, *ends)
         counts = self.part.cases().counts
         if (shown := self.part.table.shown(self.part.score).counts).is_coarse:
@@ -99,18 +101,21 @@ class Decision:
         even = counts.steps(self.outline.evenly(100))  # So that dragging through a thin tail moves too.
         best = hull[:: len(hull) // _MOST_ON_HULL + 1]
         steps = np.unique(np.r_[counts.spread(_SPREAD), even, author, best])
-        return [own if step == author else counts.threshold(step) for step in steps.tolist()[:: -counts.sign]]
+        ascending = steps.tolist()[:: -counts.sign]
+        return [self.chosen.cutoff if step == author else counts.threshold(step) for step in ascending]
 
     def cells_at_stops(self, part: ScorePart) -> pl.DataFrame:
-        """A group has only the stops that it may show. All rows also get positions, and rates if chosen."""
+        """The four cells at each of the explorer's cut-offs. A group gets only those that it may show.
+
+        Outside groups, the frame also has each cut-off's position, and its rates in any `choose_on` source.
+        """
         of_rows = map(part.binary.curve.cells, self._stop_cutoffs)
         cells = self.pair.cells_at(self.stops) if self.pair else list(of_rows)
         table = frame(cutoff=self.stops).hstack(pl.DataFrame(cells, ["tp", "fp", "fn", "tn"], orient="row"))
         if part.group is not None:
             if not (shown := part.table.shown(part.score).counts).is_coarse:
                 return table
-            own = [self._as_number(self.chosen.cutoff), *self.stops[[0, -1]]]
-            return table.filter(np.isin(self.stops, [*shown.scores, *own]))
+            return table.filter(np.isin(self.stops, [*shown.scores, self._cutoff, *self.stops[[0, -1]]]))
         table = table.with_columns(
             rounded=self.part.binary.curve.shortened(self.stops),
             position=self.outline.position(self.stops, part.score.sign),
@@ -122,7 +127,7 @@ class Decision:
 
     @property
     def _rule(self) -> Rule:
-        """The criterion to follow. For a given cut-off it is Youden's."""
+        """The rule whose criterion is drawn. For a fixed cut-off it is Youden's."""
         return self.chosen.rule if isinstance(self.chosen.rule, Rule) else Rule("youden")
 
     @property
@@ -134,7 +139,7 @@ class Decision:
         return self.chosen.prevalence or self.chosen.basis.curve.prevalence
 
     def cost(self, se: Any, fpr: Any, prevalence: float) -> Any:
-        """For each case, in the units of the spec's costs. NaN if rates do not give it, as with columns."""
+        """The expected cost per case at these rates. NaN if a cost is a column, which needs the rows."""
         tp, fp, fn, tn = (math.nan if isinstance(cost, str) else cost for cost in self._costs.cells)
         return prevalence * (tp * se + fn * (1 - se)) + (1 - prevalence) * (fp * fpr + tn * (1 - fpr))
 
@@ -151,22 +156,18 @@ class Decision:
         return frame(cutoff=x, expected_cost=y).sort("cutoff")
 
     def _criterion(self, at: Floats) -> Floats:
-        """What the rule looks at."""
+        """The quantity that the rule optimises or targets, at these cut-offs."""
         rule, rates = self._rule, (*self.chosen.basis.curve.rates(at), self._rule_prevalence)
         if rule.name == "costs":
             return np.asarray(self.cost(*rates))
         values = rule.measure(*rates) if rule.has_target else rule.merit(*rates)
         return np.asarray(np.abs(values) if rule.name == "equal_error" else values)
 
-    @property
-    def _own(self) -> float:
-        return self._as_number(self.chosen.cutoff)
-
     def criterion_curve(self) -> pl.DataFrame:
-        """At ascending cut-offs within the chart."""
+        """The rule's criterion, at ascending cut-offs within the chart."""
         outline, cases = self.outline, self.chosen.basis.cases
         observed = cases.counts.only(cases.counts.spread(2000)).scores if cases else outline.evenly(160)
-        x = np.unique(np.r_[observed, self._own, outline.domain].clip(*outline.domain))
+        x = np.unique(np.r_[observed, self._cutoff, outline.domain].clip(*outline.domain))
         if grid := self.basis_grid:
             x = np.sort(grid.scores[grid.scores == grid.scores.clip(*outline.domain)])
         elif outline.discrete:
@@ -180,7 +181,7 @@ class Decision:
 
     @property
     def _interval(self) -> Sequence[float] | None:
-        """Its ends are rows' own scores, so on a grid they move outwards to the next cut-off."""
+        """The cut-off's interval. Its ends are single rows' scores, so they move outwards to any grid."""
         ends, cases = self.spread.interval if self.spread else None, self.chosen.basis.cases
         if not (ends and cases and self.basis_grid):
             return ends
@@ -190,11 +191,11 @@ class Decision:
         return sorted(self._as_number(cutoffs[at]) for at in outer)
 
     def record(self) -> Record:
-        """Its row of the frame `cutoffs`."""
+        """A row for the frame `cutoffs`."""
         basis, rule, cutoff = self.chosen.basis, self._rule, self.chosen.cutoff
         ends, is_complete = self._interval, self.outline.discrete
         regrets = [float(regret) for regret in self._costs.regrets if regret]
-        miss, alarm, *right = [*regrets, *self._costs.cells[::3]] if regrets[1:] else [None] * 4
+        miss, alarm, tp, tn = [*regrets, *self._costs.cells[::3]] if regrets[1:] else [None] * 4
         if not self.pair:
             counts = self.part.cases().counts
             is_complete = bool(np.isin(counts.steps(counts.hull.scores), counts.steps(self.stops)).all())
@@ -203,21 +204,22 @@ class Decision:
             "cutoff_ci": ends,
             "rounded": self.part.binary.rounded(cutoff),
             "rounded_ci": [basis.rounded(end) for end in ends] if ends else None,
-            "position": float(self.outline.position(np.array(self._as_number(cutoff)), self.part.score.sign)),
+            "position": float(self.outline.position(np.array(self._cutoff), self.part.score.sign)),
             "by_rule": rule == self.chosen.rule,
             "resampled": self.spread is not None,
             "chosen_on": self.chosen_on and self.chosen_on.name,
             "chosen_on_rows": basis.cases is not None,
             "on_grid": self.basis_grid is not None,
             "rule": rule.name,
-            "rule_title": cutoffs.MEASURES[rule.name],
+            "rule_title": cutoffs.CRITERIA[rule.name],
             "target": float(rule.value) if rule.has_target else None,
             "rule_prevalence": self._rule_prevalence,
             # The explorer's costs: those of the right calls, and how much more each error costs.
-            **dict(zip(("true_positive_cost", "true_negative_cost"), right, strict=True)),
+            "true_positive_cost": tp,
+            "true_negative_cost": tn,
             "false_positive_cost": alarm,
             "false_negative_cost": miss,
-            "criterion": float(self._criterion(np.array([self._own]))[0]),
+            "criterion": float(self._criterion(np.array([self._cutoff]))[0]),
             "stops_hold_every_best": is_complete,
         }
 
@@ -225,15 +227,12 @@ class Decision:
 def counterpart(other: Dataset | Model, part: ScorePart) -> Binary[Curve]:
     """The same score in the source that the cut-off is chosen on. A model's one score matches any."""
     score, scores = part.score, other.scores()
-    alike = [own for own in scores if key(own.name) == key(score.name)]
-    if (
-        not alike
-        and len(scores) == 1
-        and (part.binary.cases is None or other.binary(scores[0]).cases is None)
-    ):
+    alike = [one for one in scores if key(one.name) == key(score.name)]
+    has_model = isinstance(part.source, Model) or isinstance(other, Model)
+    if not alike and len(scores) == 1 and has_model:
         alike = scores
     if not alike:
-        remedy = suggest(score.name, (own.name for own in scores), "scores there")
+        remedy = suggest(score.name, (one.name for one in scores), "scores there")
         raise SpecError(
             f"The source {quote(other.name)} has no score {quote(score.name)}. {remedy}", "choose_on"
         )
@@ -245,7 +244,7 @@ def counterpart(other: Dataset | Model, part: ScorePart) -> Binary[Curve]:
     here, there = part.source.sides(), other.sides()
     # Two sources may spell their classes differently, but no label may change sides.
     swapped = [(here.positive, there.negative), (here.negative, there.positive)]
-    if any(set(map(key, own)) & set(map(key, others)) for own, others in swapped):
+    if any(set(map(key, ours)) & set(map(key, theirs)) for ours, theirs in swapped):
         problem = (
             f"The positive class is {quoted(here.positive, 'or')} here, but {quoted(there.positive, 'or')}"
         )

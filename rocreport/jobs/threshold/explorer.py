@@ -24,9 +24,8 @@ def prevalence_of(series: Series, settings: Settings) -> float:
 def explorer(series: Series, settings: Settings) -> Explorer:
     score, cutoff, stops = series.score, series.row("cutoffs"), series.rows("stops")
     nothing = stops.height - 1 if score.sign > 0 else 0
-    labels = [
-        "none positive" if at == nothing else score.condition(own) for at, own in enumerate(stops["rounded"])
-    ]
+    rounded = list(enumerate(stops["rounded"]))
+    labels = ["none positive" if at == nothing else score.condition(value) for at, value in rounded]
     author = nothing if cutoff["cutoff"] is None else stops["cutoff"].to_list().index(cutoff["cutoff"])
     costs = list(_cost_control(cutoff))
     controls = [
@@ -43,14 +42,13 @@ def explorer(series: Series, settings: Settings) -> Explorer:
         readouts["cost"] = "Mean cost", number(series.row("cells")["cost"], 3)
     switches = {"weighted": ("Weigh by prevalence", settings.by_prevalence)}
     # The figure's title at each stop.
-    titles = [score.rule(None if at == nothing else own) for at, own in enumerate(stops["rounded"])]
-    return Explorer(
-        "cutoff", controls, readouts, {"labels": labels, "titles": titles, **_data(series)}, switches
-    )
+    titles = [score.rule(None if at == nothing else value) for at, value in rounded]
+    data = {"labels": labels, "titles": titles, **_data(series)}
+    return Explorer("cutoff", controls, readouts, data, switches)
 
 
 def _cost_control(cutoff: Record) -> Iterator[Control]:
-    """None where the costs are no ratio of two numbers, as when they differ between rows."""
+    """A slider for the ratio of the two errors' costs, unless there is none, as when costs differ by row."""
     if cutoff["false_positive_cost"]:
         ratio = cutoff["false_negative_cost"] / cutoff["false_positive_cost"]
         lead = "Extra cost" if cutoff["true_positive_cost"] or cutoff["true_negative_cost"] else "Cost"
@@ -59,7 +57,7 @@ def _cost_control(cutoff: Record) -> Iterator[Control]:
 
 
 def _short(columns: pl.DataFrame | pl.Series) -> Any:
-    """Counts as they are, and other numbers to 12 digits."""
+    """The values as lists, with floats rounded to 12 significant digits to keep the page small."""
     array = columns.to_numpy()
     if array.dtype.kind != "f":
         return array.tolist()
@@ -83,7 +81,7 @@ def _data(series: Series) -> dict[str, Any]:
         "cutoffs": stops["cutoff"].clip(-ENDLESS, ENDLESS).to_list(),
         "x": _short(stops["position"]),
         "cells": _short(stops.select(*CELLS)),
-        "groups": [_at_stops(own, stops) for own in groups if own.height],
+        "groups": [_at_stops(group, stops) for group in groups if group.height],
         "basis": _short(stops["basis_sensitivity", "basis_false_positive_rate"])
         if cutoff["chosen_on"]
         else None,

@@ -53,7 +53,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
 
 
 def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[Figure]:
-    """Of many scores, only the first has an explorer's stops, and is shown."""
+    """One score's figures. With many scores, only the first has an explorer and is shown."""
     tidy, shown = series.tidy, bool(series.rows("stops").height)
     makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
     if series.row("cutoffs")["rule"] == "costs" and not series.row("cutoffs")["false_positive_cost"]:
@@ -73,7 +73,7 @@ def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[
 
 
 def _cost_figure(tidy: Tidy, palette: Palette) -> Figure:
-    """A model whose cut-off is the cheapest has the same curve in its explorer."""
+    """The cost curves. They are hidden for a model at its cheapest cut-off, whose explorer has the same."""
     charts = {f"cost{series.suffix}": partial(_cost, series, palette) for series in tidy.whole}
     caption = f"The dot is the cut-off in use{f', with its {tidy.level} interval' * tidy.on_rows}. "
     caption += "A cut-off pays where the curve lies under the dashed line."
@@ -84,34 +84,32 @@ def _cost_figure(tidy: Tidy, palette: Palette) -> Figure:
 
 
 def _cost(series: Series, palette: Palette) -> alt.LayerChart:
-    """Flagging all or none may cost many times the least, so the axis ends just above the cheaper one."""
+    """A cost curve. Flagging all or none may cost many times its minimum, so y ends above the cheaper."""
     tidy, score, color = series.tidy, series.score, figures.style(series, palette).color
-    own, cutoff = series.estimate("expected_cost"), series.row("cutoffs")
+    cost, cutoff = series.estimate("expected_cost"), series.row("cutoffs")
     rows, x = with_rules(series.rows("costs"), score, exact=tidy.on_rows), _cost_axis(series)
     rival, policy = min((series.at(variant=name).value("expected_cost"), name) for name in POLICIES)
-    marked = [0, rival, own.value or 0, *(own.interval or ())]
+    marked = [0, rival, cost.value or 0, *(cost.interval or ())]
     low = min(*marked, *rows["expected_cost"])
     y = Axis(f"Expected cost per {per_case(tidy)}", (low, low + 1.25 * (max(marked) - low or 1)))
     rows = rows.filter(pl.col("cutoff") >= x.domain[0]) if x.log and x.domain else rows
     curve = chart(rows).encode(x="cutoff:Q", y="expected_cost:Q")
-    point = {"cutoff": cutoff["position"], "expected_cost": own.value, "cost_ci": own.interval}
+    point = {"cutoff": cutoff["position"], "expected_cost": cost.value, "cost_ci": cost.interval}
     dot = chart(from_records([point])).encode(x="cutoff:Q")
     tips = [tip("rule", "Cut-off"), tip("expected_cost", "Expected cost", ",.3~r")]
+    rival_rule = chart(frame(expected_cost=rival)).mark_rule(color=MUTED, strokeDash=[4, 3])
+    bar = dot.mark_rule(color=color, strokeWidth=1.5).encode(y="cost_low:Q", y2="cost_high")
     layers = [
-        chart(frame(expected_cost=rival))
-        .mark_rule(color=MUTED, strokeDash=[4, 3])
-        .encode(y="expected_cost:Q"),
+        rival_rule.encode(y="expected_cost:Q"),
         curve.mark_line(color=color, order=False, clip=True),
         curve.mark_circle(clip=True, **UNSEEN).encode(tooltip=tips),
-        *[dot.mark_rule(color=color, strokeWidth=1.5).encode(y="cost_low:Q", y2="cost_high")]
-        * bool(own.interval),
+        *([bar] if cost.interval else []),
         dot.mark_circle(size=90, color=color, **DOT).encode(y="expected_cost:Q"),
     ]
-    told = f"Expected cost against the cut-off. It is {own} at {score.spell(cutoff['rounded'])}."
+    description = f"Expected cost against the cut-off. It is {cost} at {score.spell(cutoff['rounded'])}."
     # A label on the line itself would often lie across the curve.
-    return panel(
-        series.title, told, layers, x, y, subtitle=f"Dashed: the cost of flagging {POLICIES[policy]}"
-    )
+    subtitle = f"Dashed: the cost of flagging {POLICIES[policy]}"
+    return panel(series.title, description, layers, x, y, subtitle=subtitle)
 
 
 def _cost_axis(series: Series) -> Axis:
@@ -128,14 +126,14 @@ def _featured(series: Series) -> dict[str, str]:
     """The panels that the page shows, each with its part of the caption. Only a model gets the matrix."""
     tidy, piled = series.tidy, series.rows("distributions")["piled"][0]
     ends = " The end bars also hold the values beyond them." if piled else ""
-    told = {"distributions": f"Solid colour marks the errors.{figures.merged_bars(tidy)}{ends}"}
+    captions = {"distributions": f"Solid colour marks the errors.{figures.merged_bars(tidy)}{ends}"}
     if not tidy.on_rows:
-        told["matrix"] = "The matrix gives joint probabilities, and their share of each true class."
+        captions["matrix"] = "The matrix gives joint probabilities, and their share of each true class."
     if "discrete_auc" in tidy.featured:
-        told["point"] = "The shaded ROC polygon has the area (sensitivity + specificity) / 2."
+        captions["point"] = "The shaded ROC polygon has the area (sensitivity + specificity) / 2."
     if not tidy.on_rows and series.row("cutoffs")["by_rule"]:
-        told["criterion"] = "The dot on the criterion is the chosen cut-off."
-    return told
+        captions["criterion"] = "The dot on the criterion is the chosen cut-off."
+    return captions
 
 
 def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]:
@@ -147,7 +145,7 @@ def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]
 
 
 def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
-    """Each label is the size of the part that it marks."""
+    """The two classes, split at the cut-off. Each of the four parts is labelled with its size."""
     tidy, outline = series.tidy, series.rows("distributions")
     prevalence = prevalence_of(series, settings) if settings.by_prevalence else None
     labels = list(map(chance, (shares := _shares(series, prevalence)).values()))
@@ -185,23 +183,25 @@ def _point(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
         # The ring stays at the author's point when a reader moves the dot.
         chart(frame(**point)).mark_point(color=INK, size=150, strokeWidth=1, opacity=1),
     ]
-    told = f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}."
+    description = (
+        f"Sensitivity {fixed(se)} at a false-positive rate of {fixed(fpr)}; the polygon's area is {area}."
+    )
     dot = axes.operating_point(point, f"One-point AUC {area}", color)
-    return axes.panel("The point on the ROC curve", told, [*map(axes.encode, layers), *dot], SMALL)
+    return axes.panel("The point on the ROC curve", description, [*map(axes.encode, layers), *dot], SMALL)
 
 
 def _repeats(tidy: Tidy, palette: Palette) -> alt.LayerChart:
-    """Each repeat's two rates, behind their means."""
+    """Each repeat's operating point in ROC space, behind their mean."""
     axes, key = RocAxes(), figures.key({series: rule(series) for series in tidy.whole}, palette)
     singles, means = [], []
     for series in tidy.whole:
         sensitivities, specificities = map(series.in_repeats, _RATES)
         singles += [
-            _operating_point(series, name, own, specificities[name]) for name, own in sensitivities.items()
+            _operating_point(series, name, se, specificities[name]) for name, se in sensitivities.items()
         ]
         means.append(_operating_point(series, "Mean", *map(series.estimate, _RATES)))
     tips = [tip("of", "Of"), tip("sensitivity_text", "Sensitivity"), tip("specificity_text", "Specificity")]
-    rings, mean = (chart(from_records(own)) for own in (singles, means))
+    rings, mean = (chart(from_records(points)) for points in (singles, means))
     bars = mean.mark_rule(strokeWidth=1.5).encode(key.color())
     layers = [
         axes.encode(
@@ -211,8 +211,8 @@ def _repeats(tidy: Tidy, palette: Palette) -> alt.LayerChart:
         axes.encode(bars, x="false_positive_rate_low").encode(x2="false_positive_rate_high"),
         axes.encode(mean.mark_circle(size=110, **DOT).encode(key.color(POINT), tooltip=tips)),
     ]
-    told = f"The sensitivity and false-positive rate of each of the {tidy.repeats}, and their means."
-    return axes.panel(tidy.outcome.task, told, layers)
+    description = f"The sensitivity and false-positive rate of each of the {tidy.repeats}, and their means."
+    return axes.panel(tidy.outcome.task, description, layers)
 
 
 def _operating_point(series: Series, title: str, sensitivity: Estimate, specificity: Estimate) -> Record:
@@ -232,16 +232,18 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     score, cutoff, outline = series.score, series.row("cutoffs"), series.rows("distributions")
     name, target, color = cutoff["rule_title"], cutoff["target"], figures.style(series, palette).color
     x = score_axis(f"Cut-off of {score.axis_title}", score, outline, fixed=True)
-    # Between observed scores, a cut-off acts as the next one in the positive direction.
-    join: Any = "step-before" if score.sign > 0 else "step-after"
-    join = "step" if outline["scale"][0] == "discrete" else join if cutoff["chosen_on_rows"] else "linear"
-    join = "linear" if cutoff["on_grid"] else join
+    join: Any = "linear"
+    if not cutoff["on_grid"] and outline["scale"][0] == "discrete":
+        join = "step"
+    elif not cutoff["on_grid"] and cutoff["chosen_on_rows"]:
+        # Between observed scores, a cut-off acts as the next one in the positive direction.
+        join = "step-before" if score.sign > 0 else "step-after"
     rows = series.rows("criterion")
     rows = rows.select("cutoff", "criterion") if rows.height else frame(cutoff=[0.0], criterion=0.0).clear()
     rows = with_rules(rows, score, exact=cutoff["chosen_on_rows"])
     curve = chart(rows, "criterion").encode(x="cutoff:Q", y="criterion:Q")
-    own = score.sign * math.inf if cutoff["rounded"] is None else cutoff["rounded"]
-    best = with_rules(frame(cutoff=own, criterion=cutoff["criterion"]), score)
+    chosen = score.sign * math.inf if cutoff["rounded"] is None else cutoff["rounded"]
+    best = with_rules(frame(cutoff=chosen, criterion=cutoff["criterion"]), score)
     best = best.with_columns(pl.col("cutoff").clip(*(x.domain or ())))
     dot = chart(best, "best").encode(x="cutoff:Q", y="criterion:Q")
     top = curve.transform_aggregate(top="max(criterion)")
@@ -258,10 +260,10 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
         dot.mark_circle(size=90, color=color, **DOT).encode(tooltip=tips),
     ]
     title = f"Criterion on {cutoff['chosen_on']}" if cutoff["chosen_on"] else "Criterion by cut-off"
-    told = f"{name} against the cut-off. It is {number(cutoff['criterion'])} "
-    told += f"at {score.spell(cutoff['rounded'])}."
+    description = f"{name} against the cut-off. It is {number(cutoff['criterion'])} "
+    description += f"at {score.spell(cutoff['rounded'])}."
     y = Axis(name if target is None else f"{name} (target {number(target)})")
-    return panel(title, told, layers, x, y, SMALL)
+    return panel(title, description, layers, x, y, SMALL)
 
 
 def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
@@ -283,8 +285,10 @@ def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
         bars.mark_text(fontSize=12, dy=1, yOffset=offset, **inside).encode(text="text:N"),
     ]
     title, groups = f"The same cut-off by {tidy.by}", Axis(" ", grid=False, names=tidy.groups, nominal=True)
-    told = f"{title}: the sensitivity and specificity in each group."
-    return panel(title, told, layers, rate_axis("Share called rightly"), groups, WIDE, 40 * len(tidy.groups))
+    description = f"{title}: the sensitivity and specificity in each group."
+    return panel(
+        title, description, layers, rate_axis("Share called rightly"), groups, WIDE, 40 * len(tidy.groups)
+    )
 
 
 def _predictive(series: Series, prevalence: float, palette: Palette) -> alt.LayerChart:
@@ -302,8 +306,8 @@ def _predictive(series: Series, prevalence: float, palette: Palette) -> alt.Laye
         curves.mark_line().encode(*key.strokes(), y="predictive_value:Q"),
         stated.mark_circle(size=70, **DOT).encode(key.color(), y="predictive_value:Q", tooltip=tips),
     ]
-    told = (
+    description = (
         f"Predictive values against prevalence. At {exact(prevalence)}, the positive one is "
         f"{fixed(values['ppv'])} and the negative one {fixed(values['npv'])}."
     )
-    return panel(rule(series), told, layers, rate_axis("Prevalence"), rate_axis("Predictive value"))
+    return panel(rule(series), description, layers, rate_axis("Prevalence"), rate_axis("Predictive value"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, exact, part_of
@@ -17,6 +18,14 @@ _VARIANTS = {"out_of_bag": "out of bag", "worst_case": "with indeterminates as e
 _VARIANTS |= {name: f"of flagging {words}" for name, words in POLICIES.items()}
 
 
+class _Line(NamedTuple):
+    """What one row of a table of measures shows."""
+
+    title: str
+    measure: str
+    variant: str | None = None
+
+
 def rule(series: Series) -> str:
     return series.score.rule(series.row("cutoffs")["rounded"])
 
@@ -26,27 +35,27 @@ def is_chosen_here(series: Series) -> bool:
 
 
 def of(tidy: Tidy, prevalence: float | None, moved: Sequence[str]) -> Iterator[Table]:
-    """`moved` names the measures that are given at the stated prevalence."""
-    there = {name: f" at prevalence {exact(prevalence or 0)}" * (name in moved) for name in tidy.measures}
-    main = {name: MAIN.get(name, tidy.measures[name].title) + there[name] for name in tidy.featured}
+    """All the job's tables. `moved` names the measures that are given at the stated prevalence."""
+    suffixes = {name: f" at prevalence {exact(prevalence or 0)}" * (name in moved) for name in tidy.measures}
+    main = {name: MAIN.get(name, tidy.measures[name].title) + suffixes[name] for name in tidy.featured}
     many, intervals = len(tidy.whole) > MOST_SCORES, f", with {tidy.level} intervals" if tidy.on_rows else ""
     yield from map(_two_by_two, tidy.whole if tidy.on_rows and not many else ())
     if many:
-        rows = [[own.title, tables.cutoff_cell(own), *map(own.estimate, main)] for own in tidy.whole]
+        rows = [[one.title, tables.cutoff_cell(one), *map(one.estimate, main)] for one in tidy.whole]
         yield Table(
             "scores", f"Each score at its cut-off{intervals}", ["Score", "Cut-off", *main.values()], rows
         )
     heading = "Cut-off, chosen from these data" if all(map(is_chosen_here, tidy.whole)) else "Cut-off"
     cutoffs: list[Cell] = [heading, *map(_cutoff, tidy.whole)]
     title = f"Performance{tidy.outcome.at_horizon or ' at the cut-off'}{intervals}"
-    yield replace(_main(tidy, title, cutoffs, there), shown=not many)
-    rows = [cutoffs, *_cells(tidy.whole), *_measures(tidy.whole, there, _VARIANTS)]
+    yield replace(_main(tidy, title, cutoffs, suffixes), shown=not many)
+    rows = [cutoffs, *_cells(tidy.whole), *_measures(tidy.whole, suffixes)]
     headings = ["Measure", *(series.title for series in tidy.whole)]
     yield Table("measures", title, headings, rows, shown=False)
     yield from tables.compared(tidy, *tables.by_group(tidy, "The same cut-off", main))
     for series in tidy.whole if tidy.groups else ():
         title = f"{rule(series)}: all measures by {tidy.by}"
-        rows = [*_cells(series.groups), *_measures(series.groups, there, _VARIANTS)]
+        rows = [*_cells(series.groups), *_measures(series.groups, suffixes)]
         yield Table(f"groups-{series.name}", title, ["Measure", *tidy.groups], rows, shown=False)
 
 
@@ -57,23 +66,21 @@ def _amount(tidy: Tidy, value: float, cells: Record) -> Cell:
     return Formatted(value, part_of(value, total)) if tidy.weighted else value
 
 
-def _main(tidy: Tidy, title: str, cutoffs: list[Cell], there: Mapping[str, str]) -> Table:
+def _main(tidy: Tidy, title: str, cutoffs: list[Cell], suffixes: Mapping[str, str]) -> Table:
     """The featured measures. A score whose cut-off these rows chose has a second column, out of bag."""
-    featured = {name: there[name] for name in tidy.featured}
-    rows = [cutoffs, *_measures(tidy.whole, featured, {"worst_case": _VARIANTS["worst_case"]})]
-    names = {tidy.measures[name].title + there[name]: name for name in featured}
-    columns: list[tuple[str, Sequence[Cell]]] = [("Measure", [row[0] for row in rows])]
-    for at, series in enumerate(tidy.whole, 1):
-        columns.append((series.title, [row[at] for row in rows]))
-        if (unseen := series.at(variant="out_of_bag")).value("sensitivity") is not None:
-            own = [names.get(str(row[0]), "") for row in rows]
-            cells = [_estimate(unseen, name) if unseen.record(name) else "" for name in own]
-            columns.append((f"{series.title}, out of bag" if tidy.whole[1:] else "Out of bag", cells))
+    featured = {name: suffixes[name] for name in tidy.featured}
+    lines = list(_lines(tidy.whole, featured, {"worst_case": _VARIANTS["worst_case"]}))
+    headings, columns = ["Measure"], [[cutoffs[0], *(line.title for line in lines)]]
+    for series, cutoff in zip(tidy.whole, cutoffs[1:], strict=True):
+        headings.append(series.title)
+        columns.append([cutoff, *(_cell(series, line.measure, line.variant) for line in lines)])
+        if series.out_of_bag("sensitivity"):
+            headings.append(f"{series.title}, out of bag" if tidy.whole[1:] else "Out of bag")
+            cells = ("" if line.variant else _cell(series, line.measure, "out_of_bag") for line in lines)
+            columns.append(["", *cells])
     if len(columns) > 1 + len(tidy.whole):
         title += ". Out of bag: on data kept out of the choice of the cut-off"
-    return Table(
-        "main", title, [name for name, _ in columns], list(zip(*(own for _, own in columns), strict=True))
-    )
+    return Table("main", title, headings, list(zip(*columns, strict=True)))
 
 
 def _cells(parts: Sequence[Series]) -> Rows:
@@ -81,22 +88,29 @@ def _cells(parts: Sequence[Series]) -> Rows:
     return [[title, *(_amount(tidy, n[cell], n) for n in cells)] for cell, title in CELLS.items()]
 
 
-def _estimate(series: Series, name: str) -> Cell:
+def _cell(series: Series, name: str, variant: str | None) -> Cell:
+    """A measure's estimate. A variant that this score lacks is blank."""
+    series = series.at(variant=variant)
+    if variant and not series.record(name):
+        return ""
     return series.estimate(name, 2 if name == "lr_positive" else 3 if series.tidy.on_rows else 4)
 
 
-def _measures(parts: Sequence[Series], there: Mapping[str, str], variants: Mapping[str, str]) -> Rows:
-    """A row for each measure that `there` has, and for each of its variants."""
-    rows: Rows = []
-    for name, prevalence in there.items():
+def _lines(
+    parts: Sequence[Series], suffixes: Mapping[str, str], variants: Mapping[str, str]
+) -> Iterator[_Line]:
+    """A line for each measure in `suffixes`, followed by those of its `variants` that any part has."""
+    for name, suffix in suffixes.items():
         title = parts[0].tidy.measures[name].title
-        rows.append([title + prevalence, *(_estimate(series, name) for series in parts)])
+        yield _Line(title + suffix, name)
         for variant, words in variants.items():
-            others = [series.at(variant=variant) for series in parts]
-            if any(series.record(name) for series in others):
-                cells = (_estimate(own, name) if own.record(name) else "" for own in others)
-                rows.append([f"{title} {words}", *cells])
-    return rows
+            if any(series.at(variant=variant).record(name) for series in parts):
+                yield _Line(f"{title} {words}", name, variant)
+
+
+def _measures(parts: Sequence[Series], suffixes: Mapping[str, str]) -> Rows:
+    lines = _lines(parts, suffixes, _VARIANTS)
+    return [[title, *(_cell(series, name, variant) for series in parts)] for title, name, variant in lines]
 
 
 def _cutoff(series: Series) -> Cell:

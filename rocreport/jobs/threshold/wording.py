@@ -16,9 +16,10 @@ from rocreport.results.tidy import Series
 
 @dataclass(frozen=True)
 class Settings:
-    """A stated `prevalence`, and the measures that are `moved` by it.
+    """What the tables and figures need beside the frames.
 
-    `by_prevalence` says that each class is drawn times its prevalence. `normals` are a model's own sliders.
+    `moved` names the measures that the stated `prevalence` changes. If `by_prevalence`, each class is drawn
+    times its prevalence. `normals` are the sliders for a model's classes.
     """
 
     prevalence: float | None
@@ -29,16 +30,16 @@ class Settings:
 
 def describe(result: Result) -> Result:
     tidy, stated = result.tidy, result.details.prevalence
-    told, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
-    findings = [_alerts(series, stated) or _rates(series) for series in told]
-    if chosen := list(filter(tables.is_chosen_here, told)):
-        findings[told.index(chosen[0])].append(_choice(chosen))
-    findings[:0] = costs({series: tables.rule(series) for series in told})
+    leading, first = tidy.whole[:MOST_SCORES], tidy.whole[0]
+    findings = [_alerts(series, stated) or _rates(series) for series in leading]
+    if chosen := list(filter(tables.is_chosen_here, leading)):
+        findings[leading.index(chosen[0])].append(_choice(chosen))
+    findings[:0] = costs({series: tables.rule(series) for series in leading})
     # Scores with the same target say it once.
-    findings += [[target.strip()] for target in dict.fromkeys(map(shortfall, told)) if target]
-    if rest := len(tidy.whole) - len(told):
+    findings += [[target.strip()] for target in dict.fromkeys(map(shortfall, leading)) if target]
+    if rest := len(tidy.whole) - len(leading):
         findings.append([f"The tables give the cut-offs of {plural(rest, 'more score')}."])
-    for series in told:
+    for series in leading:
         findings += [_predictive(series, stated), _worst_case(series), _chosen_on(series)]
     rule = tables.rule(first)
     headlines = [first.headline(name, of=rule) for name in ("sensitivity", "specificity")]
@@ -46,21 +47,10 @@ def describe(result: Result) -> Result:
     if first.row("cutoffs")["rule"] == "top":
         headlines = [headlines[2], headlines[0], first.headline("flagged", of=rule)]
     if "expected_cost" in tidy.measures:
-        headlines = [own.headline("expected_cost", of=tables.rule(own)) for own in told] + headlines[
-            : 3 - len(told)
-        ]
-    made = tables.of(tidy, stated, result.details.moved)
-    return described(result, made, [tidy.sentence(*words) for words in findings if words], headlines)
-
-
-def _both_rates(lead: str, series: Series) -> Words:
-    return [
-        lead,
-        series.estimate("sensitivity"),
-        " and a specificity of ",
-        series.estimate("specificity"),
-        ".",
-    ]
+        of_costs = [series.headline("expected_cost", of=tables.rule(series)) for series in leading]
+        headlines = [*of_costs, *headlines][:3]
+    sentences = [tidy.sentence(*words) for words in findings if words]
+    return described(result, tables.of(tidy, stated, result.details.moved), sentences, headlines)
 
 
 def _rates(series: Series) -> Words:
@@ -71,25 +61,20 @@ def _rates(series: Series) -> Words:
             f"{rule} {finds} and falsely flags {percent(1 - series.value('specificity'))} "
             f"of {in_prose(tidy.negative)}."
         ]
+    se, sp = series.estimate("sensitivity"), series.estimate("specificity")
     if tidy.weighted:
         positives, negatives = (tidy.outcome.members(tidy.unit.many, positive=side) for side in (True, False))
-        between = f" among {positives}, and a specificity of "
-        return [
-            f"{rule} has a sensitivity of ",
-            series.estimate("sensitivity"),
-            between,
-            series.estimate("specificity"),
-            f" among {negatives}.",
-        ]
+        lead, between = f"{rule} has a sensitivity of ", f" among {positives}, and a specificity of "
+        return [lead, se, between, sp, f" among {negatives}."]
     positives = tidy.outcome.members(tidy.unit.count(n["tp"] + n["fn"]))
     negatives = tidy.outcome.members(tidy.unit.count(n["fp"] + n["tn"]), positive=False)
     detects = f"{rule} detects {n['tp']:,} of the {positives}, a sensitivity of "
     clears = f". It clears {n['tn']:,} of the {negatives}, a specificity of "
-    return [detects, series.estimate("sensitivity"), clears, series.estimate("specificity"), "."]
+    return [detects, se, clears, sp, "."]
 
 
 def _alerts(series: Series, stated: float | None) -> Words:
-    """For a budget, in place of the two rates."""
+    """The finding for a `top` budget: alerts, precision and sensitivity, in place of the two rates."""
     tidy, n = series.tidy, series.row("cells")
     if series.row("cutoffs")["rule"] != "top" or series.value("ppv") is None:
         return []
@@ -120,8 +105,8 @@ def _worst_case(series: Series) -> Words:
     if not (count := series.row("cells").get("n_indeterminate")):
         return []
     lead = f"Counting {plural(count, 'indeterminate result')} of {series.title} as errors "
-    lead += "leaves a sensitivity of "
-    return _both_rates(lead, series.at(variant="worst_case"))
+    se, sp = map(series.at(variant="worst_case").estimate, ("sensitivity", "specificity"))
+    return [f"{lead}leaves a sensitivity of ", se, " and a specificity of ", sp, "."]
 
 
 def _choice(chosen: Sequence[Series]) -> str:

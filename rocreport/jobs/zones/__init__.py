@@ -71,14 +71,14 @@ class Zones(GroupedJob):
         breakdown, results = Breakdown.of(self, context), list(ZONES.values())[::-1]
         chosen = {part: {name: self._settle(part, name) for name in _OPTIONS} for part in breakdown.whole}
         ends, outlines, flows, crossed, targets = [], {}, {}, [], []
-        for whole, own in chosen.items():
-            borders = Borders(own["rule_out"].cutoff, own["rule_in"].cutoff, whole.score.sign)
+        for whole, pair in chosen.items():
+            borders = Borders(pair["rule_out"].cutoff, pair["rule_in"].cutoff, whole.score.sign)
             for part in (whole, *breakdown.groups_of(whole)):
-                part.values.update({name: part.score.stored(own[name].cutoff) for name in _OPTIONS})
+                part.values.update({name: part.score.stored(pair[name].cutoff) for name in _OPTIONS})
                 self._estimate(part, borders)
-            whole.values["shortfall_chance"] = {name: own[name].shortfall_chance for name in _OPTIONS}
-            whole.values["out_of_bag"] = self._out_of_bag(whole, own, borders)
-            targets += [whole.keys | row for name in _OPTIONS for row in own[name].targets(name)]
+            whole.values["shortfall_chance"] = {name: pair[name].shortfall_chance for name in _OPTIONS}
+            whole.values["out_of_bag"] = self._out_of_bag(whole, pair, borders)
+            targets += [whole.keys | row for name in _OPTIONS for row in pair[name].targets(name)]
             outline = distributions.histogram(whole.table, whole.score, borders.strict)
             outlines[whole] = outline.frame(whole.binary.positive, whole.binary.negative)
             flows[whole] = flow_frame(whole, [borders.strict, borders.loose], results)
@@ -88,10 +88,10 @@ class Zones(GroupedJob):
         frames = {"distributions": breakdown.frame(outlines.get), "flow": breakdown.frame(flows.get)}
         frames["targets"] = from_records(targets)
         tidy = breakdown.tidy({}, cells=breakdown.frame(_cells), cutoffs=from_records(ends), **frames)
-        from_rows = {part: one for part, own in chosen.items() for one in own.values() if one.from_rows}
+        from_rows = {part: one for part, pair in chosen.items() for one in pair.values() if one.from_rows}
         notes = [*_crossed(crossed), *cutoffs.flattery(list(from_rows.values()))]
-        made = breakdown.result(tidy, list(self._methods(chosen)), notes, details=self.prevalence)
-        return comparisons.added_to(made)
+        methods = list(self._methods(chosen))
+        return comparisons.added_to(breakdown.result(tidy, methods, notes, details=self.prevalence))
 
     def _settle(self, part: ScorePart, option: str) -> cutoffs.ChosenCutoff:
         try:
@@ -117,9 +117,9 @@ class Zones(GroupedJob):
                 zones[zone] |= part.record(name, part.estimator.of(mean), zone=zone)
 
     def _out_of_bag(self, part: ScorePart, chosen: _Chosen, borders: Borders) -> dict[str, Record] | None:
-        """Records the share and the risk of each zone with a chosen border, and gives them as results."""
+        """Records and returns the out-of-bag share and risk of each zone whose border the data chose."""
         loose, strict = [chosen[name].from_rows for name in _OPTIONS][:: -1 if borders.crossed else 1]
-        choosers = [own.chooser for own in chosen.values()]
+        choosers = [cutoff.chooser for cutoff in chosen.values()]
         if not (loose or strict) or (flagged := out_of_bag(choosers, part.estimator.resampler)) is None:
             return None
         inside = dict(zip(reversed(ZONES), np.diff([(0, 0), *flagged, (1, 1)], axis=0), strict=True))
@@ -132,10 +132,10 @@ class Zones(GroupedJob):
 
     def _methods(self, chosen: dict[ScorePart, _Chosen]) -> Iterator[str]:
         for option in _OPTIONS:
-            alike = titles_by((own[option].in_words(), part.binary) for part, own in chosen.items())
+            alike = titles_by((pair[option].in_words(), part.binary) for part, pair in chosen.items())
             for words, titles in alike.items():
                 yield f"The {option.replace('_', '-')} cut-off of {titles} {words}."
-        yield from cutoffs.shortfall_method(one for own in chosen.values() for one in own.values())
+        yield from cutoffs.shortfall_method(one for pair in chosen.values() for one in pair.values())
         if resampled := [part for part in chosen if part.values["out_of_bag"]]:
             yield cutoffs.out_of_bag_method(resampled[0].cases(), resampled[0].estimator)
         yield "A zone's likelihood ratio is its share of the positives over its share of the negatives."
@@ -145,13 +145,13 @@ class Zones(GroupedJob):
 
 def _cells(part: ScorePart) -> pl.DataFrame:
     return from_records(
-        {"zone": zone, "positives": own["positives"], "negatives": own["negatives"]}
-        for zone, own in part.values["zones"].items()
+        {"zone": zone, "positives": counts["positives"], "negatives": counts["negatives"]}
+        for zone, counts in part.values["zones"].items()
     )
 
 
 def _ends(part: ScorePart, borders: Borders, outline: distributions.Distributions) -> Record:
-    """The `loose` cut-off and the `strict` one, in few digits, and where they are drawn."""
+    """A row for the frame `cutoffs`: the `loose` and `strict` cut-offs, rounded, and where they are drawn."""
     ends = {"loose": borders.loose, "strict": borders.strict}
     numbers = np.array([borders.sign * np.inf if end is None else end for end in ends.values()])
     left, right = np.sort(outline.position(numbers, borders.sign)).tolist()
@@ -160,9 +160,9 @@ def _ends(part: ScorePart, borders: Borders, outline: distributions.Distribution
 
 
 def _crossed(titles: list[str]) -> list[Note]:
+    if not titles:
+        return []
     problem = f"The cut-offs of {listing(titles, most=4)} cross"
     effect = "so the values between them would be both ruled out and ruled in"
     remedy = "Ask more of both rules, or use one cut-off in a `threshold` job."
-    return (
-        [Note("cutoffs-crossed", f"{problem}, {effect}. They form the grey zone.", remedy)] if titles else []
-    )
+    return [Note("cutoffs-crossed", f"{problem}, {effect}. They form the grey zone.", remedy)]

@@ -1,6 +1,6 @@
 """The zones on the two classes' scores, and the risk in each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -24,14 +24,12 @@ from rocreport.results.tidy import Series, frame
 _WIDTH = actual("width", PANEL)
 
 
-def draw(result: Result, palette: Palette) -> list[Figure]:
+def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, prevalence = result.tidy, result.details
     few = len(tidy.whole) <= MOST_SCORES
     overview = {"grey": partial(_grey_shares, tidy.whole, palette)}
     there = f" Shares and risks are those at a prevalence of {as_percent(prevalence)}." if prevalence else ""
-    made = [
-        Figure("What each score leaves undecided", figures.DOTS_AND_BARS + there, overview, shown=not few)
-    ]
+    yield Figure("What each score leaves undecided", figures.DOTS_AND_BARS + there, overview, shown=not few)
     for series in tidy.whole:
         charts = {
             f"zones{series.suffix}": partial(_distributions, series, prevalence, palette),
@@ -42,7 +40,7 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
             f"of all {tidy.unit}. Bars are {tidy.level} intervals, and grey marks the risk before the test."
             f"{there}{figures.merged_bars(tidy)}"
         )
-        made.append(Figure(f"The zones of {series.label}", caption, charts, shown=few))
+        yield Figure(f"The zones of {series.label}", caption, charts, shown=few)
         if tidy.groups:
             by_group = partial(figures.by_group, [series], palette=palette)
             charts = {name + series.suffix: partial(by_group, name) for name in RATES}
@@ -52,15 +50,17 @@ def draw(result: Result, palette: Palette) -> list[Figure]:
                 "and specificity that of negatives not ruled in."
                 f"{there}"
             )
-            made.append(Figure(f"{series.label} by {tidy.by}", caption, charts, shown=few, of_groups=True))
-    return [*made, *figures.flows(tidy)]
+            yield Figure(f"{series.label} by {tidy.by}", caption, charts, shown=few, of_groups=True)
+    yield from figures.flows(tidy)
 
 
 def _distributions(series: Series, prevalence: float | None, palette: Palette) -> alt.LayerChart:
     tidy, (left, right) = series.tidy, series.rows("cutoffs")["left", "right"].row(0)
     shares = {zone: percent(series.at(zone=zone).value("share"), 0) for zone in ZONES}
     labels = {zone: f"{title} {shares[zone]}" for zone, title in ZONES.items()}
-    told = f"{tidy.positive} above the axis and {tidy.negative} below it: {', '.join(labels.values())}."
+    description = (
+        f"{tidy.positive} above the axis and {tidy.negative} below it: {', '.join(labels.values())}."
+    )
     reach: dict[str, Any] = {"y": 20, "y2": expr(f"{actual('height', 250)} - 20")}
     first, last = [labels["rule_out"], labels["rule_in"]][:: series.score.sign]
     middle = expr(f"clamp({_along(series, left, right)} * {_WIDTH}, 54, {_WIDTH} - 50)")
@@ -73,7 +73,7 @@ def _distributions(series: Series, prevalence: float | None, palette: Palette) -
         label(labels["grey"], x=middle, y="height", dy=-9),
     ]
     mirror = Mirror(series.rows("distributions"), series.score, "Share of the class", palette)
-    return mirror.panel(f"The zones{at_prevalence(prevalence)}", told, (PANEL, 250), layers)
+    return mirror.panel(f"The zones{at_prevalence(prevalence)}", description, (PANEL, 250), layers)
 
 
 def _along(series: Series, left: float, right: float) -> float:
@@ -91,17 +91,12 @@ def _risks(series: Series, prevalence: float | None, palette: Palette) -> alt.La
     }
     styles = dict.fromkeys(risks, figures.style(series, palette))
     before = prevalence or series.row("counts")["prevalence"]
-    return forest(
-        f"Risk by zone{at_prevalence(prevalence)}",
-        capitalised(series.tidy.outcome.risk),
-        risks,
-        styles,
-        before,
-    )
+    title = f"Risk by zone{at_prevalence(prevalence)}"
+    return forest(title, capitalised(series.tidy.outcome.risk), risks, styles, before)
 
 
 def _grey_shares(parts: Sequence[Series], palette: Palette) -> alt.LayerChart:
-    """Of many, the widest."""
+    """Each part's share in the grey zone. With too many parts, only the largest shares are drawn."""
     title, is_plain = "Share in the grey zone", len(parts) > MOST_GROUPS
     if len(parts) > MOST_ROWS:
         title += f": the {MOST_ROWS // 2} highest of {len(parts):,}"

@@ -53,7 +53,7 @@ def ranges(series: Series) -> dict[str, str]:
 
 
 def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
-    """Of the score with the narrowest grey zone."""
+    """The findings on the score with the smallest share in the grey zone."""
     tidy, values, findings = best.tidy, ranges(best), []
     there = f"At a prevalence of {as_percent(prevalence)}, " if prevalence else ""
     for name, verb in (("rule_out", "rules out"), ("rule_in", "rules in")):
@@ -75,10 +75,8 @@ def _findings(best: Series, prevalence: float | None) -> list[Sentence]:
 
 
 def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
-    there, intervals = (
-        f" at prevalence {exact(prevalence)}" if prevalence else "",
-        f", with {tidy.level} intervals",
-    )
+    there = f" at prevalence {exact(prevalence)}" if prevalence else ""
+    intervals = f", with {tidy.level} intervals"
     classes = [in_prose(tidy.positive), in_prose(tidy.negative), "Total"]
     measures = [f"Share{there}", f"Risk{there}", "Likelihood ratio"]
     summed, few = tidy.amounts, len(tidy.whole) <= MOST_SCORES
@@ -92,21 +90,15 @@ def _tables(tidy: Tidy, prevalence: float | None) -> Iterator[Table]:
         yield Table(f"zones{series.suffix}", title, ["Zone", *measures], rows, shown=few)
     grey = {series.name: ranges(series)["grey"] for series in tidy.whole}
     rows = [
-        [own.label, grey[own.name], own.at(zone="grey").estimate("share"), *map(own.estimate, RATES)]
-        for own in tidy
+        [one.label, grey[one.name], one.at(zone="grey").estimate("share"), *map(one.estimate, RATES)]
+        for one in tidy
     ]
     headings = ["Score", "Grey zone", f"Its share{there}", *RATES.values()]
-    yield Table(
-        "rates",
-        f"How safe the two rules are{intervals}",
-        headings,
-        rows,
-        folded=not 1 < len(rows) <= MOST_ROWS,
-        of_groups=bool(tidy.groups),
-    )
+    title, folded = f"How safe the two rules are{intervals}", not 1 < len(rows) <= MOST_ROWS
+    yield Table("rates", title, headings, rows, folded=folded, of_groups=bool(tidy.groups))
     zones = product(tidy.in_groups, ZONES)
     rows = [
-        [own.label, ZONES[zone], *_amounts(own, zone), *_measures(own.at(zone=zone))] for own, zone in zones
+        [one.label, ZONES[zone], *_amounts(one, zone), *_measures(one.at(zone=zone))] for one, zone in zones
     ]
     title, headings = f"The zones by {tidy.by}{summed}{intervals}", ["Score", "Zone", *classes, *measures]
     of_groups = Table("groups", title, headings, rows, folded=True, shown=len(tidy.groups) <= MOST_ROWS)
