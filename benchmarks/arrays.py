@@ -1,19 +1,23 @@
-"""An AUC with its interval from arrays, against scikit-learn's bare AUC: python benchmarks/arrays.py"""
+"""An AUC with its interval from arrays, against bare AUCs: python benchmarks/arrays.py
+
+It needs `pip install scors`, a Rust library and the fastest that we know.
+"""
 
 import time
-from statistics import median
 
+import numpy as np
+import scors
 from common import prepare, table
 from sklearn.metrics import roc_auc_score
 
 import rocreport
 
-RUNS = 9
-
-
-def ours(y, p):
-    (found,) = rocreport.evaluate(y, p, jobs="roc").results["jobs"]["roc"]["scores"].values()
-    return found["auc"]
+RUNS = 15
+AUCS = {
+    "rocreport": lambda y, p: rocreport.measure("auc", y, p).value,
+    "scors": scors.roc_auc,
+    "scikit-learn": roc_auc_score,
+}
 
 
 def timed(function, y, p):
@@ -26,8 +30,11 @@ if __name__ == "__main__":
     runs = []
     for seed in range(RUNS):
         y, p = (column.to_numpy() for column in table(1_000_000, seed))
-        (right, theirs), (found, own) = timed(roc_auc_score, y, p), timed(ours, y, p)
-        assert abs(found - right) < 1e-12
-        runs.append((theirs, own))
-    theirs, own = map(median, zip(*runs, strict=True))
-    print(f"A million rows: {own:.3f} s against {theirs:.3f} s, a ratio of {own / theirs:.2f}")
+        values, seconds = zip(*(timed(function, y, p) for function in AUCS.values()), strict=True)
+        assert np.ptp(values) < 1e-12
+        runs.append(seconds)
+    medians = np.median(runs, axis=0)
+    for name, seconds in zip(AUCS, medians, strict=True):
+        print(
+            f"{name}: {seconds:.3f} s at a million rows. rocreport takes {medians[0] / seconds:.2f} of that."
+        )

@@ -46,22 +46,23 @@ def build_command(spec):
 @dataclass
 class Cost:
     seconds: float
+    cpu_seconds: float
     mebibytes: float
 
 
 def measure(command, *, memory=False):
     """With `memory`, the largest sum over the process and its children. Watching slows it, so time apart."""
-    start, peak = time.perf_counter(), 0
+    start, cpu_start, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while memory and process.poll() is None:
         try:
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
         except psutil.NoSuchProcess:
             continue
-        time.sleep(0.005)
+        time.sleep(0.01)
     if process.wait():
         sys.exit(f"{command} failed")
-    return Cost(time.perf_counter() - start, peak / 2**20)
+    return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - cpu_start, peak / 2**20)
 
 
 def prepare():

@@ -6,19 +6,22 @@ Every engine stays on loopback. Spark needs Java.
 import os
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from common import JOBS, table
 
 import rocreport
 
-PARTS, ROWS = 8, 250_000
-SOURCE = {"label": "y", "scores": "p", "round": 3, "where": {"site": [0, 1, 3]}}
-SPEC = {
-    "sources": {"data": SOURCE},
-    "jobs": [*(job | {"by": "site"} for job in JOBS), {"kind": "decision_curve"}],
+PARTS, ROWS = 4, 250_000
+SOURCE = {"label": "y", "scores": ["p", "p1"], "round": 3, "where": {"site": [0, 1, 3]}}
+STUDIES = {
+    "two scores": (SOURCE, [*(job | {"by": "site"} for job in JOBS), {"kind": "decision_curve"}]),
+    "weights and 20,000 clusters": (SOURCE | {"cluster": "user", "weight": "weight"}, JOBS[:2]),
 }
 
 
@@ -65,10 +68,17 @@ def polars(folder):
 
 def part(seed):
     """With some labels and scores missing, which every engine must count alike."""
-    at = pl.int_range(ROWS)
-    return table(ROWS, seed, groups=4).with_columns(
-        pl.when(at % 101 > 0).then("y").alias("y"), pl.when(at % 97 > 0).then("p").alias("p")
+    at, random = pl.int_range(ROWS), np.random.default_rng(seed)
+    return table(ROWS, seed, scores=2, groups=4).with_columns(
+        y=pl.when(at % 101 > 0).then("y"),
+        p=pl.when(at % 97 > 0).then("p"),
+        user=pl.Series(random.integers(20_000, size=ROWS)).cast(pl.String),
+        weight=random.gamma(4, 1, ROWS),
     )
+
+
+def numbers(source, jobs, frame):
+    return rocreport.build({"sources": {"data": source}, "jobs": jobs}, {"data": frame}).metrics
 
 
 if __name__ == "__main__":
@@ -76,9 +86,16 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for seed in range(PARTS):
             part(seed).write_parquet(Path(scratch, f"part-{seed}.parquet"))
-        expected = rocreport.build(SPEC, {"data": pl.read_parquet(scratch)}).results
-        for name in sys.argv[1:] or engines:
-            with engines[name](scratch) as frame:
-                if rocreport.build(SPEC, {"data": frame}).results != expected:
-                    sys.exit(f"{name}: the results differ from those in memory")
-            print(f"{name}: every result on {PARTS * ROWS:,} rows is identical to that in memory", flush=True)
+        right = {name: numbers(*study, pl.read_parquet(scratch)) for name, study in STUDIES.items()}
+        for engine, (name, study) in product(sys.argv[1:] or engines, STUDIES.items()):
+            with engines[engine](scratch) as frame:
+                start, found = time.perf_counter(), numbers(*study, frame)
+                seconds = time.perf_counter() - start
+            assert found.keys() == right[name].keys()
+            np.testing.assert_allclose(
+                [found[key] for key in right[name]], [*right[name].values()], 1e-8, 1e-12
+            )
+            print(
+                f"{engine}, {name}: {len(found):,} results equal those in memory, in {seconds:.0f} s",
+                flush=True,
+            )

@@ -2,22 +2,28 @@
 
 import sys
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import polars as pl
 from common import JOBS, build_command, measure, prepare, table, write_spec
 
-RUNS, MILLION = 5, 1_000_000
+RUNS, MILLION = 3, 1_000_000
 SURVEY = {"weight": "weight", "cluster": "cluster"}
+CLUSTERED = {"cluster": "cluster"}  # With more than 1,000 clusters, resampling is quicker.
 FOLLOWED = {"time": "time", "horizon": 5}
 CASES = {"cluster": "case"}
 RUNS_OF_CASES, IMPUTED = CASES | {"run": "repeat"}, {"imputation": "repeat"}
 STEPS = {
     "20 scores over 2, at 100,000 rows": ({"scores": 2}, {"scores": 20}),
+    "100 scores over 10, at 100,000 rows": ({"scores": 10}, {"scores": 100}),
     "100 labels over 1, at 100,000 rows": ({"labels": 1}, {"labels": 100}),
-    "200 groups over 2, at 100,000 rows": ({"groups": 2}, {"groups": 200}),
+    "200 groups over 20, at 100,000 rows": ({"groups": 20}, {"groups": 200}),
+    "`decision_curve` over `roc`, with 20 groups and 1,000 clusters, at 20,000 rows": tuple(
+        {"rows": 20_000, "groups": 20, "design": CLUSTERED, "jobs": [{"kind": kind}]}
+        for kind in ("roc", "decision_curve")
+    ),
     "Weights and 100,000 clusters over none, at a million rows": (
         {"rows": MILLION},
         {"rows": MILLION, "design": SURVEY},
@@ -35,7 +41,7 @@ def of_labels(folder, seed, rows, labels):
     return build_command(write_spec(folder, {"file": "data.csv", "label": None}, [job]))
 
 
-def command(folder, seed, rows=100_000, design=None, labels=0, **sizes):
+def command(folder, seed, rows=100_000, design=None, labels=0, jobs=JOBS, **sizes):
     if labels:
         return of_labels(folder, seed, rows, labels)
     frame, random = table(rows, seed, **sizes), np.random.default_rng(seed)
@@ -44,6 +50,8 @@ def command(folder, seed, rows=100_000, design=None, labels=0, **sizes):
         frame = frame.with_columns(
             weight=random.gamma(4, 1, rows).round(4), cluster=random.integers(100_000, size=rows)
         )
+    if design is CLUSTERED:
+        frame = frame.with_columns(cluster=random.integers(1000, size=rows))
     if design is FOLLOWED:
         frame = frame.with_columns(time=random.uniform(0, np.where(frame["y"], 5, 15)).round(4))
     if design in (CASES, RUNS_OF_CASES, IMPUTED):
@@ -52,21 +60,22 @@ def command(folder, seed, rows=100_000, design=None, labels=0, **sizes):
             for at in range(1 if design is CASES else 10)
         )
     frame.write_csv(folder / "data.csv")
-    jobs = [job | {"by": "site"} for job in JOBS] if "site" in frame else JOBS
+    jobs = [job | {"by": "site"} for job in jobs] if "site" in frame else jobs
     return build_command(write_spec(folder, source | (design or {}), jobs))
 
 
 if __name__ == "__main__":
     prepare()
-    print("| What | From | To | Time ratio | Report |\n|---|--:|--:|--:|--:|")
+    print("| What | From | To | Time ratio | CPU ratio | Report |\n|---|--:|--:|--:|--:|--:|")
     for name, cases in STEPS.items():
         if sys.argv[1:] and sys.argv[1] not in name:
             continue
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             runs = [
-                [measure(command(folder, seed, **each)).seconds for each in cases] for seed in range(RUNS)
+                [astuple(measure(command(folder, seed, **each))) for each in cases] for seed in range(RUNS)
             ]
             size = (folder / "spec.html").stat().st_size / 1e6
-        small, large = map(median, zip(*runs, strict=True))
-        print(f"| {name} | {small:.1f} s | {large:.1f} s | {large / small:.1f} | {size:.1f} MB |", flush=True)
+        (small, small_cpu, _), (large, large_cpu, _) = np.median(runs, axis=0)
+        ratios = f"{large / small:.1f} | {large_cpu / small_cpu:.1f}"
+        print(f"| {name} | {small:.1f} s | {large:.1f} s | {ratios} | {size:.1f} MB |", flush=True)

@@ -17,7 +17,7 @@ from rocreport.charts.palette import Palette
 from rocreport.document.model import Document
 from rocreport.pipeline.baseline import Baseline
 from rocreport.pipeline.compose import compose
-from rocreport.pipeline.run import Progress, Run, execute, prepare
+from rocreport.pipeline.run import Run, execute, prepare
 from rocreport.sources.catalog import BUNDLED
 from rocreport.spec import parsing as yaml
 from rocreport.spec.given import Given
@@ -90,11 +90,11 @@ class Draft:
             name: earlier._hashes[name] for name in earlier._hashes.keys() & self.run.catalog.files
         }
 
-    def compute(self, progress: Progress = str) -> "Draft":
-        execute(self.run, progress, self._try_charts)
+    def compute(self) -> "Draft":
+        execute(self.run, self._try_charts)
         return self
 
-    def compute_for_page(self, progress: Progress = str, *, draw: bool = False) -> "Draft":
+    def compute_for_page(self, *, draw: bool = False) -> "Draft":
         """Hashes the inputs meanwhile. With `draw`, each job is drawn while the next is computed."""
         hashing: dict[str, Future[str]] = {}
 
@@ -115,7 +115,7 @@ class Draft:
         with ThreadPoolExecutor(1) as background:
             if draw:  # It loads while Polars and NumPy work on the table.
                 background.submit(import_module, "altair")
-            execute(self.run, progress, finished)
+            execute(self.run, finished)
             hash_new_files()
             for name, digest in hashing.items():
                 self._hashes[Path(name).name if name in self.run.assets.used else name] = digest.result()

@@ -12,6 +12,7 @@ import pytest
 from helpers import SPECS, command, python, typed, write_spec
 
 import rocreport
+from rocreport.base import progress
 
 TABLE = typed([0, 0, 1, 1, 0, 1], x=[0.1, 0.5, 0.4, 0.8, 0.3, 0.9])
 EARLIER = '<meta name="generator" content="rocreport">earlier'
@@ -153,6 +154,39 @@ def test_open_and_progress_on_a_terminal(folder):
     assert (folder / "opened").read_text() == (folder / "spec.html").as_uri()
     os.close(reader)
     os.close(terminal)
+
+
+def test_long_work_shows_progress_that_moves(folder, monkeypatch):
+    (folder / "t.csv").write_text("y,a,b\n" + "0,1,2\n1,2,1\n1,3,3\n" * 20)
+    spec = {
+        "sources": {"t": {"file": "t.csv", "label": "y", "scores": ["a", "b"]}},
+        "jobs": [{"kind": "roc"}],
+    }
+    steps, seen, within = [], set(), progress.within
+    monkeypatch.setattr(progress, "within", lambda step: seen.add((*steps, step)) or within(step))
+    with progress.watched(steps, str):
+        rocreport.build(spec)
+    assert {("Computing roc", "60 rows read"), ("Computing roc", "part 2 of 2")} <= seen
+    assert steps == []
+
+
+def test_a_common_report_loads_no_slow_library_that_it_does_not_use(folder):
+    (folder / "t.csv").write_text("y,a\n" + "0,0.1\n1,0.2\n1,0.7\n0,0.4\n" * 20)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "rocreport", "build", "t.csv", "--label", "y"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "scipy.special._ufuncs" in loaded
+    assert not loaded & {
+        "scipy.optimize",
+        "scipy.stats._distn_infrastructure",
+        "pyreadstat",
+        "docx",
+        "pandas",
+    }
 
 
 def test_a_table_becomes_a_report_in_one_command(folder):

@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import NoReturn
 
+from rocreport.base import progress
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import from_system
 from rocreport.base.output import check_targets, write_files
@@ -90,12 +91,12 @@ def _write(command: Build, draft: Draft, target: Path) -> int:
             raise RocreportError(
                 f"{{{name}}} in {path} stands for a value only with --each {name}. Add that."
             )
-    with glyphs.checked(say), progress_line() as progress:
-        draft.compute_for_page(progress, draw=formats.is_page(target))
+    with glyphs.checked(say), progress_line():
+        draft.compute_for_page(draw=formats.is_page(target))
         inputs = [*draft.inputs, *(command.templates.rglob("*") if command.templates else ())]
         check_targets(named, inputs)
-        progress("Drawing")
-        files = formats.files(draft, target, static=command.static, templates=command.templates)
+        with progress.within("Drawing"):
+            files = formats.files(draft, target, static=command.static, templates=command.templates)
         if command.output is None:
             files = signature.signed(files)
         if command.results:

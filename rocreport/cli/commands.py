@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from rocreport.base import progress
 from rocreport.base.version import VERSION
 from rocreport.cli.terminal import progress_line
 
@@ -33,7 +34,7 @@ def _version(wanted: bool) -> None:
 
 def _run(command: object, **_: object) -> None:
     """Anything slow is imported only here, so that `--help` is quick."""
-    with progress_line():
+    with progress_line(), progress.within("Starting"):
         module = import_module(f"rocreport.cli.{type(command).__name__.lower()}")
     raise typer.Exit(module.run(command) or 0)
 

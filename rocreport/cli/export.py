@@ -2,6 +2,7 @@
 
 import re
 
+from rocreport.base import progress
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import from_system, quote, to_system
 from rocreport.base.output import check_targets, write_files
@@ -37,11 +38,11 @@ def run(command: Export) -> int:
     titles, scale = not command.no_titles, command.scale or 2
     look = export.Look(command.whole, titles, points, command.dpi, command.width, scale)
     given = Given.of_flags(command.params, command.files)
-    with glyphs.checked(say), progress_line() as progress:
-        draft = Draft.of_file(command.spec, baseline=command.baseline, given=given).compute(progress)
-        progress("Drawing")
+    with glyphs.checked(say), progress_line():
+        draft = Draft.of_file(command.spec, baseline=command.baseline, given=given).compute()
         formats = list(dict.fromkeys(command.format or [Format.svg]))
-        by_name = export.files(draft, draft.jobs(command.job), formats, look)
+        with progress.within("Drawing"):
+            by_name = export.files(draft, draft.jobs(command.job), formats, look)
         files = {command.output / to_system(name): content for name, content in by_name.items()}
         check_targets(files, draft.inputs)
         write_files(signed(files))

@@ -3,9 +3,13 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
+from shutil import get_terminal_size
+from threading import Event, Thread
 
+from rocreport.base import progress
 from rocreport.base.errors import RocreportError
 from rocreport.base.names import printable
 
@@ -62,16 +66,28 @@ def say(message: str, *, error: bool = False) -> None:
 
 
 @contextmanager
-def progress_line() -> Iterator[Callable[[str], None]]:
-    """One line that rewrites itself, and only on a terminal."""
+def progress_line() -> Iterator[None]:
+    """On a terminal, one line that rewrites itself with the steps under way and the seconds so far."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    start, steps, is_done = time.monotonic(), list[str](), Event()
 
-    def show(step: str) -> None:
-        if sys.stderr.isatty():
-            line = f"{printable(step)[:70]}..." if step else ""
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+    def show() -> None:
+        seconds = f" {elapsed} s" if (elapsed := int(time.monotonic() - start)) > 1 else ""
+        line = printable(", ".join(steps) or "Working")[: min(70, get_terminal_size().columns - 12)]
+        sys.stderr.write(f"\r\x1b[K{line}...{seconds}")
+        sys.stderr.flush()
 
+    def tick() -> None:
+        while not is_done.wait(0.25):
+            show()
+
+    (ticker := Thread(target=tick, daemon=True)).start()
     try:
-        show("Starting")
-        yield show
+        with progress.watched(steps, show):
+            yield
     finally:
-        show("")
+        is_done.set()
+        ticker.join()
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -23,8 +23,8 @@ def run(command: Validate) -> int:
 
 
 def _validate(command: Validate, given: Given) -> int:
-    with progress_line() as progress:
-        draft = Draft.of_file(command.spec, baseline=command.baseline, given=given).compute(progress)
+    with progress_line():
+        draft = Draft.of_file(command.spec, baseline=command.baseline, given=given).compute()
     print_outcome(draft)
     say(f"{command.spec} is valid: {plural(len(draft.jobs()), 'job')}.")
     return 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
+from rocreport.base import progress
 from rocreport.base.errors import SpecError, flatten
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
@@ -26,7 +27,7 @@ def results(
 ) -> tuple[Result, Result] | None:
     """The job's exact and shared results, which `run` gives at one value. None if any value is at fault."""
     runs = []
-    for step, title in zip(swept.steps, titles(swept), strict=True):
+    for step, title in zip(progress.counted(swept.steps, "value"), titles(swept), strict=True):
         mistakes = []
         try:
             runs.append(run(step.spec))

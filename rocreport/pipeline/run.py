@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from rocreport.base import numbers
+from rocreport.base import numbers, progress
 from rocreport.base.errors import TOP, Keys, RocreportError, SpecError, flatten
 from rocreport.base.names import quote
 from rocreport.base.plain import plain
@@ -29,8 +29,6 @@ from rocreport.spec.params import as_written
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
-
-Progress = Callable[[str], object]
 
 
 @dataclass
@@ -92,15 +90,15 @@ def prepare(spec: Spec, frames: Mapping[str, Any], baseline: Baseline | None = N
     return Run(spec, catalog, Assets(spec.folder), privacy, earlier)
 
 
-def execute(run: Run, progress: Progress, finished: Callable[[str], object] = str) -> None:
+def execute(run: Run, finished: Callable[[str], object] = str) -> None:
     """Carries on past a mistake where it can, and then raises them all. `finished` gets each job's id."""
     spec = run.spec
     with numbers.using_digits(spec.settings.digits):
         for name, job in spec.jobs.items():
             if not _rests_on_broken_source(job, spec):
                 if name not in run.results:
-                    progress(f"Computing {name}")
-                    with collecting(spec, spec.places[name]), blaming_plugin(job):
+                    step = progress.within(f"Computing {name}")
+                    with step, collecting(spec, spec.places[name]), blaming_plugin(job):
                         _compute(run, name, job)
                 if name in run.results:
                     finished(name)

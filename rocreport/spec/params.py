@@ -202,10 +202,9 @@ class Filled(YamlDocument):
         written = next(
             (params.renamed[at] + path[len(at) :] for at in params.renamed if path[: len(at)] == at), path
         )
-        on_key = mistake.on_key or (bool(path) and f"no column {quote(str(path[-1]))}" in message)
         # The expression that gave the faulty value, or else those inside that value. A whole job or source
         # may well be at fault for another reason than its expressions.
-        around = [at for at in params.uses if written[: len(at)] == at and not on_key]
+        around = [at for at in params.uses if written[: len(at)] == at and not mistake.on_key]
         within = [at for at in params.uses if at[: len(written)] == written and len(written) > 2]
         names = params.behind(around or within)
         if around and len(params.uses[around[0]]) == 1:
@@ -219,7 +218,9 @@ class Filled(YamlDocument):
             return document.explain(SpecError(message + self._values(others), *at))
         if not len(params) and "{{" in message and "params" in message:  # It quotes an unfilled expression.
             message += " To use a parameter, declare it under `params`."
-        return super().explain(SpecError(message + self._values(names), *path, on_key=on_key), line=line)
+        return super().explain(
+            SpecError(message + self._values(names), *path, on_key=mistake.on_key), line=line
+        )
 
     def _values(self, names: Sequence[str]) -> str:
         sentences = []

@@ -1,8 +1,10 @@
 """Array types and the small numerical helpers that the statistics share."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from itertools import pairwise
 from statistics import NormalDist
 from typing import Any, TypeVar
@@ -23,6 +25,7 @@ Part = TypeVar("Part")
 T = TypeVar("T")
 
 
+@lru_cache(maxsize=16)
 def critical_z(confidence: float) -> float:
     return -NormalDist().inv_cdf((1 - confidence) / 2)
 
@@ -39,13 +42,18 @@ def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
-def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> list[T]:
-    """The results in the parts' order, so that nothing depends on the number of threads."""
-    parts = list(parts)
-    if len(parts) < 4:  # Starting threads would take longer.
-        return list(map(function, parts))
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        return list(pool.map(function, parts))
+def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> Iterator[T]:
+    """The results in the parts' order, so that nothing depends on the number of threads.
+
+    Only a few parts are taken ahead, so that a large file can be read while its first blocks are parsed.
+    """
+    threads, pending = min(4, os.cpu_count() or 1), deque[Future[T]]()
+    with ThreadPoolExecutor(threads) as pool:
+        for part in parts:
+            pending.append(pool.submit(function, part))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def dot(a: Amounts, b: Amounts) -> float:

@@ -31,7 +31,9 @@ def are_relatives(first: Cases, second: Cases) -> bool:
     a, b = sorted((first.counts, second.counts), key=lambda counts: len(counts.keys))
     if first.size != second.size or not (a.has_both and b.has_both):
         return False
-    return all(_lie_along(a.tp[some], a.fp[some], b) for some in _samples(len(a.tp)))
+    # Most pairs of scores part at the middle point already, which saves a pass over all the others.
+    middle = slice(len(a.tp) // 2, len(a.tp) // 2 + 1)
+    return all(_lie_along(a.tp[some], a.fp[some], b) for some in (middle, slice(None)))
 
 
 def is_part(part: Cases, whole: Cases) -> bool:
@@ -46,13 +48,9 @@ def is_part(part: Cases, whole: Cases) -> bool:
     return bool((few <= many[places]).all())
 
 
-def _samples(size: int) -> tuple[slice, slice]:
-    """Most pairs of scores differ in a sample already, which saves a pass over millions of values."""
-    return slice(None, None, size // 30 + 1), slice(None)
-
-
 def _are_equal(first: Amounts, second: Amounts) -> bool:
-    return all(np.array_equal(first[some], second[some]) for some in _samples(len(first)))
+    middle = len(first) // 2
+    return (not middle or first[middle] == second[middle]) and np.array_equal(first, second)
 
 
 def _lie_along(tp: Amounts, fp: Amounts, curve: Counts) -> bool:

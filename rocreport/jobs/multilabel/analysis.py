@@ -9,12 +9,13 @@ from rocreport.jobs.multilabel.classifier import Classifier
 from rocreport.jobs.multilabel.reading import Reading
 from rocreport.jobs.multilabel.thresholds import Thresholds
 from rocreport.jobs.shared.breakdown import Split
+from rocreport.jobs.shared.comparisons import with_holm
 from rocreport.results.tidy import Record
 from rocreport.sources.study.cautions import FEW_EVENTS
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
 from rocreport.stats.intervals.estimator import Estimator
-from rocreport.stats.intervals.joint import Difference, holm
+from rocreport.stats.intervals.joint import Difference
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.multilabel import is_biased
 from rocreport.stats.subjects import AnySubject
@@ -94,8 +95,7 @@ class Analysis:
             families.setdefault((test["score"], test["measure"]), []).append(test)
         parts = {part.name: part for part in self.split.whole}
         for (model, name), family in families.items():
-            for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
-                test["p_holm"] = p
+            for test in with_holm(family):
                 versus = {key: test[key] for key in ("difference", "difference_ci", "p", "p_holm")}
                 parts[model].values["labels"][test["label"]].setdefault("versus", {})[name] = versus
 

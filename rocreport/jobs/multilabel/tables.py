@@ -8,8 +8,9 @@ from rocreport.jobs.multilabel import labels
 from rocreport.jobs.multilabel.labels import Measures
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.classes import MOST_SHOWN
+from rocreport.jobs.shared.tables import p_of
 from rocreport.results.table import Rows, Table
-from rocreport.results.text import Cell, Formatted, p_cell
+from rocreport.results.text import Cell, Formatted
 from rocreport.results.tidy import Series, Tidy, estimate_in
 from rocreport.stats.multilabel import AVERAGES
 
@@ -67,7 +68,7 @@ def _cutoff(cutoff: float | None) -> Cell:
 
 def _differences(tidy: Tidy, name: str, measures: Measures) -> Iterator[Table]:
     rows: Rows = [
-        [title, series.name, estimate_in(test, "difference"), p_cell(test["p"]), p_cell(test["p_holm"])]
+        [title, series.name, estimate_in(test, "difference"), p_of(test, "p"), p_of(test, "p_holm")]
         for series in tidy.whole
         for title, test in labels.differences(series, name).items()
     ]

@@ -16,6 +16,7 @@ from rocreport.jobs.participants.cohort import Cohort
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.registers import ID_NAME, are_whole, holds_dates, looks_like_ids
+from rocreport.sources.cells.rows import NotANumber
 from rocreport.sources.study import grouping
 from rocreport.sources.study.missing_codes import stray_code
 from rocreport.sources.study.scores import Score
@@ -118,14 +119,13 @@ def _numbers(cohort: Cohort, column: Column, stated: Treatment | None) -> Floats
     except SpecError as mistake:
         if not (stated or _mostly_like(cohort, column, _NUMBER)):
             return None
-        cell, is_word, _ = mistake.message.partition(" is not a number")
-        if not is_word:
+        if not isinstance(mistake, NotANumber):
             raise
         remedy = (
             f"Write a number in its place, or list it under {spell_option('missing', None, 'in the source')} "
             "if nothing was measured. If the values are categories, list the column under `categorical`."
         )
-        raise SpecError(f"{cell}{is_word}. {remedy}", *column.at) from None
+        raise mistake.with_remedy(remedy) from None
     # A cell of 45% is read as 0.45, as in every job, which a unit of % would contradict.
     if cohort.table.plan.dictionary[column.name].unit == "%" and _mostly_like(cohort, column, "%"):
         _refuse(column, "has percent signs, so 45% is read as 0.45", "Remove the signs, or the unit `%`")

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from rocreport.base import limits
+from rocreport.base import limits, progress
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.scores import ScoreLabel
@@ -318,7 +318,8 @@ class Split(Generic[P]):
 
     def __iter__(self) -> Iterator[P]:
         """Each part on the whole source, followed by its groups."""
-        return (part for whole in self.whole for part in (whole, *self.groups_of(whole)))
+        parts = [part for whole in self.whole for part in (whole, *self.groups_of(whole))]
+        return progress.counted(parts, "part") if parts[1:] else iter(parts)
 
     def groups_of(self, whole: P) -> list[P]:
         at = self.whole.index(whole)

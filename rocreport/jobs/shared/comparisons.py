@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any, cast
 
 import numpy as np
@@ -30,7 +30,8 @@ VERSUS = ("difference", "difference_se", "difference_ci", "p", "p_holm", "p_adju
 MOST_PAIRED_GROUPS = 50
 
 
-def _with_holm(family: list[Record], adjusted: str = "p_holm") -> list[Record]:
+def with_holm(family: list[Record], adjusted: str = "p_holm") -> list[Record]:
+    """The tests, each of which now has its p-value after Holm's correction across the family."""
     for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
         test[adjusted] = p
     return family
@@ -106,7 +107,7 @@ class Comparisons:
             for whole in split.whole:
                 tested = [name for name in measures if name in whole.measures]
                 made._compare_groups(whole, tested, gaps, in_pairs=count <= most_groups)
-            _with_holm(made.heterogeneity, "p_adjusted")
+            with_holm(made.heterogeneity, "p_adjusted")
             made.notes += made._untested_groups()
         return made
 
@@ -157,7 +158,7 @@ class Comparisons:
                 for pair in batch:
                     by_pair |= self._differences([pair], measures, margins)
         families = ([by_pair[name, a, b] for a, b in pairs if (name, a, b) in by_pair] for name in measures)
-        tests = [test for family in families for test in _with_holm(family)]
+        tests = [test for family in families for test in with_holm(family)]
         untested = dict.fromkeys(
             f"{a.title} against {b.title}"
             for (name, a, b), own in by_pair.items()
@@ -170,7 +171,7 @@ class Comparisons:
             remedy = f"If the scores have different {by}s, put them in one column and compare them with `by`."
             advice = remedy if by in ("reader", "run") else ""
             self.notes.append(Note("interval-undefined", f"{problem}, so some tests are missing.", advice))
-        return _with_holm(tests, "p_adjusted")
+        return with_holm(tests, "p_adjusted")
 
     def _differences(
         self, pairs: Sequence[Pair], measures: Sequence[str], margins: Mapping[str, float]
@@ -189,11 +190,8 @@ class Comparisons:
             compare = Rechosen(parts[0].estimator, choosers, shared).between_scores
         for name in measures:
             able = [part for part in parts if name in part.measures]  # A model may give only its calls.
-            if not (
-                places := {
-                    (a, b): (able.index(a), able.index(b)) for a, b in pairs if a in able and b in able
-                }
-            ):
+            place = {part: at for at, part in enumerate(able)}
+            if not (places := {(a, b): (place[a], place[b]) for a, b in pairs if a in place and b in place}):
                 continue
             subjects = [part.mean(part.measures[name], view) for part in able]
             method = _bare if name in self.untested else compare
@@ -255,9 +253,10 @@ class Comparisons:
     ) -> None:
         overall, count = parts[0].estimator.across_groups(subjects, joint)
         self.heterogeneity.append(of | asdict(overall) | {"p_adjusted": None, "n_groups": count})
-        pairs = combinations(range(len(parts) if in_pairs else 0), 2)
-        tests = [{"a": parts[a].group, "b": parts[b].group, **vars(joint.difference(a, b))} for a, b in pairs]
-        self.groups += _with_holm([of | test for test in tests])
+        pairs = list(combinations(range(len(parts) if in_pairs else 0), 2))
+        tested = zip(pairs, joint.differences(pairs), strict=True)
+        tests = [{"a": parts[a].group, "b": parts[b].group, **vars(test)} for (a, b), test in tested]
+        self.groups += with_holm([of | test for test in tests])
 
     def added_to(self, result: Result) -> Result:
         """With the tests as values and as frames, and with their notes and methods."""
@@ -318,7 +317,8 @@ def _larger(gaps: Sequence[Gap]) -> Record:
 
 def _on_the_same_rows(pairs: Sequence[Pair]) -> list[list[Pair]]:
     """The pairs, in batches that can share one covariance."""
+    gapped = {part: part.table.sharing(part.scores).having for part in dict.fromkeys(chain(*pairs))}
     batches: dict[frozenset[Score], list[Pair]] = {}
     for a, b in pairs:
-        batches.setdefault(frozenset(a.table.sharing([*a.scores, *b.scores]).having), []).append((a, b))
+        batches.setdefault(frozenset(gapped[a] + gapped[b]), []).append((a, b))
     return list(batches.values())

@@ -16,7 +16,7 @@ from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Job
 from rocreport.results.result import Result
 from rocreport.sources.cells.column import Column
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import NotANumber, Rows
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import CELLS, CellCosts, Cutoff, Target
 from rocreport.sources.shape.counted import CountStore
@@ -94,10 +94,9 @@ def _amounts(rows: Rows, column: Column, cell: str, cases: Cases) -> Floats:
         raise SpecError(f"{quote(column.name)} is a derived score. Give a column of the table.", *column.at)
     try:
         values = rows.numbers(column)
-    except SpecError as mistake:  # The usual remedies are options of a score.
-        place, problem, _ = mistake.message.partition(" is not a number.")
+    except NotANumber as mistake:
         remedy = f"Write a plain amount, or list it under {spell_option('missing')} if it stands for none."
-        raise (SpecError(f"{place}{problem} {remedy}", *column.at) if problem else mistake) from None
+        raise mistake.with_remedy(remedy) from None
     side, used = "positive" if _is_of_positives(cell) else "negative", np.zeros(len(rows), bool)
     used[cases.sample.index] = _rows_of(cases, cell) > 0
     leave = "or leave the row out with `where`"

@@ -58,8 +58,13 @@ def _subject(tidy: Tidy, tests: Sequence[Record]) -> tuple[str, Columns]:
     return "", columns | {"Measure": [tidy.measures[test["measure"]].title for test in tests]}
 
 
+def p_of(test: Record, name: str) -> Cell:
+    """One of a test's p-values, such as "p_holm"."""
+    return _NOT_TESTED if test["p"] is None else p_cell(test[name])
+
+
 def _p_cells(tests: Sequence[Record], name: str) -> list[Cell]:
-    return [_NOT_TESTED if test["p"] is None else p_cell(test[name]) for test in tests]
+    return [p_of(test, name) for test in tests]
 
 
 def _statistic_cells(tests: Sequence[Record], name: str, places: int) -> list[Cell]:

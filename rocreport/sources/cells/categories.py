@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base.names import by_name, key
-from rocreport.stats.arrays import Ints, blocks
+from rocreport.stats.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,11 @@ class Categories:
         index = {form: at for at, form in enumerate(ordered)}
         places = [index.get(form, -1) for form in keys]
         stored, known = cells.to_physical(), distinct.to_physical()
-        if cells.dtype == pl.Categorical:  # At 10 million rows, this spares the join's 0.4 s.
-            lookup = np.full(int(known.to_numpy().max()) + 2, -1, np.int32)
+        # At 10 million rows, a table of small whole numbers spares the join's 0.2 to 0.4 s.
+        if stored.dtype.is_integer() and known.cast(pl.Float64).is_between(0, 1 << 20).all():
+            lookup = np.full(int(known.to_numpy().max()) + 1, -1, np.int32)
             lookup[known.to_numpy()] = places
-            codes, stored = np.empty(len(cells), np.int32), stored.fill_null(len(lookup) - 1)
-            for at in blocks(len(cells), 1 << 17):
-                codes[at] = lookup[stored[at].to_numpy()]
+            codes = pl.Series(lookup).gather(stored).fill_null(-1).to_numpy()
         else:
             codes = stored.replace_strict(known, places, default=-1, return_dtype=pl.Int32).to_numpy()
         return cls(codes, [names[form] for form in ordered], match)

@@ -87,6 +87,7 @@ def locate(header: Sequence[str], wanted: Iterable[Column], origin: str) -> dict
             places |= {column.frame_name: first} | {f"{TWIN}{at + 1}{column.frame_name}": at for at in others}
         else:
             remedy = suggest(column.name, header, "columns")
-            mistakes.append(SpecError(f"{origin} has no column {quote(column.name)}. {remedy}", *column.at))
+            problem, is_key = f"{origin} has no column {quote(column.name)}", column.at[-1:] == (column.name,)
+            mistakes.append(SpecError(f"{problem}. {remedy}", *column.at, on_key=is_key))
     raise_all(mistakes)
     return places

@@ -28,6 +28,14 @@ class Unreadable(Exception):
         self.message = message
 
 
+class Word(Unreadable):
+    """The cell is no number at all. `remedy` is the advice that suits a score."""
+
+    def __init__(self, index: int, message: str, remedy: str) -> None:
+        super().__init__(index, message)
+        self.remedy = remedy
+
+
 def _grouped(thousands: str, decimal: str) -> str:
     return rf"^[+-]?[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+({decimal}[0-9]*)?$"
 
@@ -112,7 +120,7 @@ def parse(
     if (hopeless := failed[decimal] if decimal else failed["."] & failed[","]).any():
         index, cell = _first(cells, hopeless)
         marked = f" with {spell_option('decimal', decimal)}" if decimal else ""
-        raise Unreadable(index, f"{cell} is not a number{marked}. {_remedy(text[index])}")
+        raise Word(index, f"{cell} is not a number{marked}.", _remedy(text[index]))
     values = readings[decimal or _decimal_mark(cells, text, failed, commas_likely)]
     if hundredths.any() and (bare := ~hundredths & (values.abs() > 1)).any():
         (index, cell), (_, other) = _first(cells, bare), _first(cells, hundredths)

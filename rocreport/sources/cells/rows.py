@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base import limits
-from rocreport.base.errors import SpecError
+from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
@@ -45,6 +45,18 @@ MISSING_NUMBERS = (*MISSING_LABELS, "none", "-", "--", "–", "—", "n.a.", "ni
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class NotANumber(SpecError):
+    """A column of numbers has a cell that is none."""
+
+    def __init__(self, problem: str, remedy: str, at: Keys) -> None:
+        super().__init__(f"{problem} {remedy}", *at)
+        self.problem = problem
+
+    def with_remedy(self, remedy: str) -> SpecError:
+        """For a column that is no score, since the usual remedies are a score's options."""
+        return SpecError(f"{self.problem} {remedy}", *self.at)
 
 
 class CellKind(IntEnum):
@@ -194,6 +206,10 @@ class Rows:
     def _naming_the_cell(self, column: Column) -> Iterator[None]:
         try:
             yield
+        except numerals.Word as fault:
+            raise NotANumber(
+                f"{self.place(fault.index, column)}: {fault.message}", fault.remedy, column.at
+            ) from None
         except numerals.Unreadable as fault:
             raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
 

@@ -4,9 +4,9 @@ Quotes follow the rule of spreadsheets and Python's csv module: only one that st
 Polars' own parser lets the quote in `5" disk` open one too, and cannot tell a short row from empty cells.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rocreport.stats.arrays import Ints, Mask
 
 # Smaller blocks spend their time in calls, and larger ones in asking the system for memory.
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21
 _QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 
@@ -57,6 +57,26 @@ class RowBlock:
         quoted = (self._codes[first] == _QUOTE) & (self._codes[last] == _QUOTE) & (first < last)
         cells = self._slices(np.where(quoted, first + 1, starts), np.where(quoted, last, ends))
         return cells.str.replace_all('""', '"', literal=True).zip_with(pl.Series(quoted), cells)
+
+    def columns(self, rows: Ints, places: Sequence[int]) -> list[pl.Series]:
+        """As `cells`, for several columns."""
+        width, last = int(self.widths[0]), max(places, default=0)
+        is_plain = b'"' not in self.text and width > max(1, last) and (self.widths == width).all()
+        if is_plain and places and len(rows) == len(self):
+            # Polars' parser is safe on such rows, and takes a third of the time.
+            header = self.delimiter.join(map(str, range(width))).encode() + b"\n"
+            options: dict[str, Any] = {
+                "infer_schema": False,
+                "empty_string_is_null": False,
+                "quote_char": None,
+            }
+            frame = pl.read_csv(
+                header + self.text, separator=self.delimiter, columns=sorted({*places}), **options
+            )
+            return [frame[str(at)] for at in places]
+        # All at once, since a block of a wide table has few rows, and each call has a fixed cost.
+        cells = self.cells(np.tile(rows, len(places)), np.array(places, np.int64).repeat(len(rows)))
+        return [cells.slice(at * len(rows), len(rows)) for at in range(len(places))]
 
     def starts_with_number(self, rows: Ints) -> Mask:
         """Whether each of these rows has a digit at both ends of its first cell."""

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from rocreport.base import progress
 from rocreport.base.names import from_system, key
 from rocreport.sources.cells.column import ROW, Column, locate
 from rocreport.sources.cells.dates import allow_fixed_offsets
@@ -48,6 +49,7 @@ class ColumnarReader(base.Stored):
         query = self._frame.select(columns or pl.nth(0).alias("ANY")).with_row_index(ROW, 1)
         query = query.drop("ANY", strict=False)  # It only gave a frame without columns its rows.
         if in_pieces:
-            yield from (Rows(piece, [self.origin]) for piece in query.collect_batches(chunk_size=base.BATCH))
+            pieces = progress.reading(query.collect_batches(chunk_size=base.BATCH), len)
+            yield from (Rows(piece, [self.origin]) for piece in pieces)
         else:
             yield Rows(query.collect(engine="streaming"), [self.origin])

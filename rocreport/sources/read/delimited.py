@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from rocreport.base import progress
 from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, only_numeric
 from rocreport.sources.cells.numerals import Commas
 from rocreport.sources.cells.rows import Rows
@@ -22,7 +23,6 @@ from rocreport.sources.read.row_check import OPEN_QUOTE, RowCheck, ragged
 from rocreport.sources.shape.totals import captions_among
 from rocreport.stats.arrays import Ints, in_threads
 
-_BLOCKS_AT_ONCE = 8
 # The comma comes first, since a search for one fixed character is many times faster.
 _DECIMAL_COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
 # A block's wanted columns, the widths of its rows as `ragged` takes them, and its hint of decimal commas.
@@ -48,7 +48,9 @@ class DelimitedReader(base.Stored):
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         frames: list[pl.DataFrame] = []
         widths, commas = [], Commas.UNLIKELY
-        for frame, own_widths, own_commas in self._parsed_blocks(wanted):
+        for frame, own_widths, own_commas in progress.reading(
+            self._parsed_blocks(wanted), lambda parsed: len(parsed[0])
+        ):
             if in_pieces and sum(map(len, frames)) >= base.BATCH:
                 yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas)
                 frames = []
@@ -66,10 +68,10 @@ class DelimitedReader(base.Stored):
         # As categories, a column of few values takes a quarter of the memory.
         coded = {at for at in places.values() if at not in numeric and dialect.has_few_values(at)}
         with self._open() as stream:
-            pending = blocks(stream, dialect.delimiter)
             try:
-                while some := list(islice(pending, _BLOCKS_AT_ONCE)):
-                    yield from in_threads(partial(_parse, places, coded, check), some)
+                yield from in_threads(
+                    partial(_parse, places, coded, check), blocks(stream, dialect.delimiter)
+                )
             except OpenQuote as fault:
                 raise check.refusal(fault.row, OPEN_QUOTE) from None
 
@@ -88,9 +90,7 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
         rows = rows[is_filled]
     check.check(block, rows)
     numbers = (rows + (block.start + check.dialect.first_number)).astype(np.uint32)
-    # All at once, since a block of a wide table has few rows, and each call has a fixed cost.
-    cells = block.cells(np.tile(rows, len(places)), np.array([*places.values()], np.int64).repeat(len(rows)))
-    columns = [cells.slice(at * len(rows), len(rows)).alias(name) for at, name in enumerate(places)]
+    columns = list(map(pl.Series.alias, block.columns(rows, [*places.values()]), places))
     columns = [own.cast(pl.Categorical) if places[own.name] in coded else own for own in columns]
     frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
     fields, firsts, counts = np.unique(block.widths[rows], return_index=True, return_counts=True)

@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 from zipfile import BadZipFile
 
 import polars as pl
-from fastexcel import FastExcelError
 
 from rocreport.base import limits
 from rocreport.base.encoding import decode
@@ -60,7 +59,7 @@ _READERS: dict[tuple[str, ...], Callable[[Path | bytes, str, str, SourceOptions]
 # The options that the readers look at.
 _READING = {"names", "sheet", "encoding", "delimiter", "decimal", "missing", "dictionary"}
 T = TypeVar("T")
-_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError, FastExcelError)
+_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)

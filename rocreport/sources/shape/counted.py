@@ -93,7 +93,8 @@ class CountStore(Store):
             self._keys, self._known = self._keys | new, {}
         score = scores.pop() if scores else next(iter(self._scores))
         if score not in self._known:
-            self._known |= self._count(self._scores[score])
+            with progress.within("counting"):
+                self._known |= self._count(self._scores[score])
         return self._known[score]
 
     def has_read(self, score: Column) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from rocreport.base import progress
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
@@ -173,7 +174,7 @@ class Scan:
             if self._joiner
             else wanted
         )
-        for reader in self._parts:
+        for reader in progress.counted(self._parts, "file") if self._parts[1:] else self._parts:
             pieces = map(self._plan.styled, read_paths(reader, own, in_pieces=stream))
             for rows in self._without_totals(pieces, own):
                 self.log.raised += rows.notes

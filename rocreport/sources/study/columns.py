@@ -17,7 +17,7 @@ from rocreport.base.names import by_name, key, plural, quote
 from rocreport.base.numbers import exact
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.column import Column
-from rocreport.sources.cells.rows import CellKind, Readings, Rows, Weights, remembered
+from rocreport.sources.cells.rows import CellKind, NotANumber, Readings, Rows, Weights, remembered
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import WEIGHTLESS
 from rocreport.sources.shape.stores import Store, round_scores
@@ -282,11 +282,12 @@ class Columns:
 
 
 def _of_input(mistake: SpecError) -> SpecError:
-    """The usual remedies for a cell that is no number are a score's options, which an input does not have."""
-    cell, problem, _ = mistake.message.partition(" is not a number.")
+    """The mistake, with advice that suits an input of a derived score."""
     remedy = "A fit takes numbers, or text with a few values. Correct it, or list it under `missing`"
     return (
-        SpecError(f"{cell}{problem} {remedy} if nothing was measured.", *mistake.at) if problem else mistake
+        mistake.with_remedy(f"{remedy} if nothing was measured.")
+        if isinstance(mistake, NotANumber)
+        else mistake
     )
 
 

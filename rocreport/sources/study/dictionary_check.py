@@ -24,7 +24,7 @@ def _unknown_columns(table: Dataset, given: Mapping[str, ColumnWords]) -> Iterat
         header = table.columns.header()
         for name in (name for name in unread if key(name) not in map(key, header)):
             problem = f"{table.origin} has no column {quote(name)}. {suggest(name, header, 'columns')}"
-            yield SpecError(problem, *plan.at("dictionary", name))
+            yield SpecError(problem, *plan.at("dictionary", name), on_key=True)
 
 
 def _unknown_values(table: Dataset, given: Mapping[str, ColumnWords]) -> Iterator[SpecError]:

@@ -48,6 +48,11 @@ class GridRequest:
         return self.table.identity, (key(self.score.name), self.table.plan.horizon_time)
 
     @cached_property
+    def read_from(self) -> tuple[str, str, int]:
+        """The table, the column and the direction of its score."""
+        return self.table.origin, self.score.column.key, self.score.sign
+
+    @cached_property
     def cases(self) -> Cases:
         return scored_cases(self.table, self.score)
 
@@ -258,8 +263,7 @@ def from_earlier_horizons(requests: Sequence[GridRequest]) -> Iterator[GridReque
 
 def _is_part(part: GridRequest, whole: GridRequest) -> bool:
     """Whether one source has some of another's rows, as with `where`."""
-    ours, theirs = ((own.table.origin, own.score.column.key, own.score.sign) for own in (part, whole))
-    return ours == theirs and is_part(part.cases, whole.cases)
+    return part.read_from == whole.read_from and is_part(part.cases, whole.cases)
 
 
 def band_edges(table: Dataset, score: Score, by: By, min_rows: int) -> Iterator[GridRequest]:

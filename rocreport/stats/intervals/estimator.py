@@ -192,7 +192,7 @@ class Estimator:
         else:
             self._record(Method.PAIRED_DELONG if test == "delong" else Method.PAIRED, measure.noun)
         joint = self._with_empty_cells(subjects, self.paired(subjects))
-        differences = [joint.difference(a, b) for a, b in pairs]
+        differences = joint.differences(pairs)
         if measure.is_discrete:  # Two tests that agree on these rows need not agree on all.
             return [own if own.difference_se else replace(own, difference_ci=None) for own in differences]
         return differences

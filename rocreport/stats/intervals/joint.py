@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from rocreport.stats.arrays import Floats, Interval
+from rocreport.stats.arrays import Floats, Interval, Ints
 from rocreport.stats.design import Deviations
 from rocreport.stats.intervals import scales
 
@@ -114,10 +114,8 @@ class Joint:
             return np.asarray(weights @ matrix[np.ix_(among, among)] @ weights.T)
 
         covariance = of(self.covariance)
-        reported, freedom = (
-            covariance if self.linearised is None else of(self.linearised),
-            self._freedom(among),
-        )
+        reported = covariance if self.linearised is None else of(self.linearised)
+        freedom = float(self._freedom(np.array(among)))
         if self.between is None or self.repeats is None or not np.isfinite(covariance).all():
             return Contrasts(covariance, reported, freedom)
         between = of(self.between)
@@ -137,34 +135,61 @@ class Joint:
         errors[errors == 0] = np.inf
         return np.asarray(covariance / np.outer(errors, errors)).clip(-1, 1)
 
-    def _freedom(self, among: list[int]) -> float:
-        """Satterthwaite's, since the estimates may rest on very different numbers of units."""
-        variances = self.covariance.diagonal()[among].clip(0)
-        if math.isinf(self.most_freedom) or not variances.any():
-            return self.most_freedom
-        shares = variances / variances.sum()
-        return min(self.most_freedom, 1 / max(1e-300, float(np.sum(shares**2 / self.freedom[among].clip(1)))))
+    def _freedom(self, among: Ints) -> Floats:
+        """Satterthwaite's degrees of freedom for a sum of some estimates, or for each column of them.
 
-    def _rounding(self, among: list[int]) -> Floats:
+        The estimates may rest on very different numbers of units.
+        """
+        variances = self.covariance.diagonal()[among].clip(0)
+        totals = variances.sum(axis=0)
+        shares = variances / np.where(totals > 0, totals, 1)
+        spread = np.sum(shares**2 / self.freedom[among].clip(1), axis=0) * math.isfinite(self.most_freedom)
+        return np.asarray(np.fmin(self.most_freedom, np.where(spread > 0, 1 / spread.clip(1e-300), np.inf)))
+
+    def _rounding(self, among: list[int] | Ints) -> Floats:
         """For each estimate, the variance that rounding errors could leave of its own."""
         between = 0 if self.between is None else self.between.diagonal()[among]
         return 1e-13 * (np.abs(self.covariance.diagonal()[among]) + between)
 
     def difference(self, a: int, b: int) -> Difference:
-        difference = float(self.values[a]) - float(self.values[b])
-        if math.isnan(difference):
+        return self.differences([(a, b)])[0]
+
+    def differences(self, pairs: Sequence[tuple[int, int]]) -> list[Difference]:
+        """The first of each pair less the second. They are worked out together, since there can be 20,000."""
+        a, b = np.reshape(pairs, (-1, 2)).astype(np.int64).T
+
+        def of(matrix: Floats) -> Floats:
+            return np.asarray((matrix[a, a] - matrix[b, a]) - (matrix[a, b] - matrix[b, b]))
+
+        with np.errstate(invalid="ignore", divide="ignore"):
+            gaps, variances = self.values[a] - self.values[b], of(self.covariance)
+            reported = variances if self.linearised is None else of(self.linearised)
+            freedom = self._freedom(np.array([a, b]))
+            if self.between is not None and self.repeats is not None:
+                between, repeats = of(self.between), np.minimum(self.repeats[a], self.repeats[b])
+                variances, reported = between + variances.clip(0), between + reported.clip(0)
+                # `_freedom_of_repeats` for a single contrast.
+                freedom = np.fmin(
+                    freedom, np.where(between > 0, (repeats - 1) * (reported / between) ** 2, np.inf)
+                )
+        rounding = self._rounding(a) + self._rounding(b)
+        columns = (own.tolist() for own in (gaps, variances, reported, freedom, rounding))
+        return list(map(self._tested, *columns))
+
+    def _tested(self, gap: float, variance: float, reported: float, df: float, rounding: float) -> Difference:
+        """A Wald test of a difference, whose standard error is the root of the `reported` variance."""
+        if math.isnan(gap):
             return Difference(None)
-        if math.isinf(difference) or not np.isfinite(self.covariance[np.ix_([a, b], [a, b])]).all():
-            return Difference(difference)
-        contrast = self._contrasts(np.array([[1, -1]]), [a, b])
-        if contrast.variance <= self._rounding([a, b]).sum():
-            alike = abs(difference) < 1e-14
-            return Difference(0.0, 0.0, (0.0, 0.0), None, 1.0) if alike else Difference(difference)
-        se, df, width = math.sqrt(contrast.variance), contrast.freedom, self.bounds[1] - self.bounds[0]
-        interval = scales.clipped(difference, scales.critical(self.confidence, df) * se, (-width, width))
-        z = difference / se
-        p = scales.two_sided_p(z, df)
-        return Difference(difference, contrast.se, interval, z, p, None if math.isinf(df) else float(df))
+        if math.isinf(gap) or not math.isfinite(variance):
+            return Difference(gap)
+        if variance <= rounding:
+            return Difference(0.0, 0.0, (0.0, 0.0), None, 1.0) if abs(gap) < 1e-14 else Difference(gap)
+        se, width = math.sqrt(variance), self.bounds[1] - self.bounds[0]
+        interval = scales.clipped(gap, scales.critical(self.confidence, df) * se, (-width, width))
+        p = scales.two_sided_p(gap / se, df)
+        return Difference(
+            gap, math.sqrt(max(0.0, reported)), interval, gap / se, p, None if math.isinf(df) else df
+        )
 
     @property
     def usable(self) -> list[int]:

@@ -3,7 +3,6 @@
 import math
 from contextlib import suppress
 
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from rocreport.stats.arrays import Interval
@@ -46,6 +45,8 @@ def unpaired(estimator: Estimator, a: AnySubject, b: AnySubject) -> Difference:
 
     The p-value is the level at which the interval just reaches 0, so the two always agree.
     """
+    from scipy.optimize import brentq  # Slow to import, and few reports need it.
+
     if a.value is None or b.value is None:
         return Difference(None)
     gap = a.value - b.value

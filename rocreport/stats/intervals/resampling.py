@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -273,6 +273,11 @@ def _paired_off(design: Design, seed: int) -> tuple[Ints, int, Floats]:
     return (place >> 1) % _SETS, _SETS, (place & 1) * 2.0 - 1
 
 
+@lru_cache(maxsize=20)  # Those of the default resamples, which every score and group takes.
+def _signs(seed: Seed, resamples: int) -> Floats:
+    return np.random.default_rng(seed).choice([-1.0, 1.0], (resamples, _SETS))
+
+
 def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
     """Units are paired at random within strata, and the pairs dealt into a bounded number of sets.
 
@@ -286,7 +291,7 @@ def _of_halves(cases: Cases, steps: Ints, seed: int) -> Drawer:
         whole = _by_set(cases, steps, np.zeros(design.units, np.int64), 1)[0]
 
     def draw(seed: Seed, size: int) -> Draws:
-        shift = np.random.default_rng(seed).choice([-1.0, 1.0], (size, _SETS)) @ table
+        shift = _signs(seed, size) @ table
 
         def half(side: int) -> list[Amounts]:
             cells, width = whole + side * shift, 2 * len(steps) - 2
