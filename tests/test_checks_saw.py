@@ -91,10 +91,10 @@ def test_the_group_that_leaves_a_check_undecided_is_named():
     assert check["saw"]['roc.groups["All ill"].scores.score.auc'] is None
 
 
-@pytest.mark.parametrize("scores", ["[old, new]", "[new, old]"])
+@pytest.mark.parametrize("scores", ["[risk_size, risk_full]", "[risk_full, risk_size]"])
 def test_the_manuals_gate_passes_only_a_better_model(scores, tmp_path):
     recipe = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text("utf-8"))[1]
-    (tmp_path / "spec.yaml").write_text(recipe.replace("[old, new]", scores))
+    (tmp_path / "spec.yaml").write_text(recipe.replace("[risk_size, risk_full]", scores))
     for old, new, passed in ((P, P + Y / 4, True), (P + Y / 4, P, False)):
-        table = {"outcome": Y, "old": old, "new": new, "site": TOWNS}
+        table = {"diagnosis": ["malignant" if y else "benign" for y in Y], "risk_size": old, "risk_full": new}
         assert rocreport.build(tmp_path / "spec.yaml", table).results["checks"][0]["passed"] is passed

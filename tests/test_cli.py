@@ -171,7 +171,7 @@ def test_long_work_shows_progress_that_moves(folder, monkeypatch):
 
 
 def test_a_common_report_loads_no_slow_library_that_it_does_not_use(folder):
-    (folder / "t.csv").write_text("y,a\n" + "0,0.1\n1,0.2\n1,0.7\n0,0.4\n" * 20)
+    (folder / "t.csv").write_text("y,a\n" + "".join(f"{n % 3 // 2},0.{n}1\n" for n in range(80)))
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "rocreport", "build", "t.csv", "--label", "y"],
         capture_output=True,

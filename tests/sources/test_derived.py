@@ -8,7 +8,7 @@ import docx
 import numpy as np
 import polars as pl
 import pytest
-from helpers import NORMALS, ROOT, SPECS, TUMOURS, assert_same, codes, refusal, spec_of, told
+from helpers import NORMALS, SPECS, TUMOURS, assert_same, codes, refusal, spec_of, told
 from recipient import quoted_values, readable, shown_cutoffs, small_sets
 from scipy.optimize import linprog
 from scipy.special import expit, logit
@@ -539,12 +539,23 @@ def test_a_mistake_is_explained(score, options, message):
         build(score, **options)
 
 
-def test_the_manuals_example_builds(tmp_path):
+def test_a_fit_on_another_years_table(tmp_path):
     for year, rows in ((2023, OTHER), (2025, ROWS)):
         rows.rename({"y": "sepsis", "p": "risk", "b": "crp", "stage": "smoking"}).write_csv(
             tmp_path / f"{year}.csv"
         )
-    spec = (ROOT / "docs/derived.md").read_text("utf-8").split("```")[1].removeprefix("yaml")
+    spec = """
+        sources:
+          development: {file: 2023.csv, label: sepsis}
+          validation:
+            file: 2025.csv
+            label: sepsis
+            scores:
+              risk:
+              updated: {recalibrate: risk, fit_on: development}
+              extended: {combine: [{logit: risk}, crp, smoking]}
+        jobs: [{kind: roc, source: validation}]
+    """
     (tmp_path / "spec.yaml").write_text(spec, "utf-8")
     scores = rocreport.build(tmp_path / "spec.yaml").results["jobs"]["roc"]["scores"]
     assert scores["extended"]["auc"] > scores["updated"]["auc"] == scores["risk"]["auc"]

@@ -102,11 +102,11 @@ def test_polars_and_streamed_parts(name, parts):
 
 @pytest.mark.parametrize("name", ["pairs with gaps", "weighted pairs", "few clusters", "many clusters"])
 @pytest.mark.parametrize("engine", ["duckdb", "dask"])
-def test_other_engines(engine, name):
+def test_other_engines(engine, name, parts):
     jobs = ["roc", "threshold"]
     with duckdb.connect() as connection:
         frame = connection.from_arrow(FRAME.to_arrow())
-        frame = frame if engine == "duckdb" else dd.from_pandas(FRAME.to_pandas(), npartitions=3)
+        frame = frame if engine == "duckdb" else dd.read_parquet(parts["file"])
         assert_same(outcome(DESIGNS[name], jobs, frame), outcome(DESIGNS[name], jobs, FRAME))
 
 

@@ -33,7 +33,7 @@ class Calibration(WithReference, GroupedJob):
     axes: Literal["auto", "linear", "log"] = "auto"
     """The scale of both axes. `auto` is `log` where most risks are too small to tell apart otherwise."""
     measures: Annotated[Names, Field(max_length=40)] = ["observed_expected", "intercept", "slope", "brier"]
-    """The measures that the page shows. The results have all of this kind's own in any case."""
+    """The measures that the page shows. The results always have all of this kind's measures."""
 
     def grid_requests(self, context: Context) -> Iterator[GridRequest]:
         for part in Breakdown.of(self, context).whole:

@@ -43,7 +43,7 @@ class GaussianClassifier(Job):
     priors: Literal["observed", "equal"] | dict[str, Probability] = "observed"
     """The classes' `observed` shares of the rows, `equal` ones, or a mapping from class to prior."""
     pair: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
-    """The two features to draw the regions over; by default, of the first ten, those that err least."""
+    """The two features to draw the regions over; by default the best pair among the first ten."""
     likelihood_axis: Literal["log", "linear"] = "log"
     """The scale on which each row's likelihoods are drawn: `log` or `linear`."""
 

@@ -44,7 +44,7 @@ class Lift(WithReference, GroupedJob):
     at: Annotated[list[_Share], Field(min_length=1, max_length=limits.SHARES), one_or_more(_Share)] = [
         0.01, 0.05, 0.1, 0.2, 0.5,
     ]  # fmt: skip
-    """Shares of the cases, from the most suspicious down."""
+    """The top shares of the cases at which to report the gain and the lift."""
 
     def _main(self, breakdown: Breakdown) -> float:
         """The share of the headlines and tests: the one in `at` that is nearest to the prevalence."""

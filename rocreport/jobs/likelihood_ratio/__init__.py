@@ -41,7 +41,7 @@ class LikelihoodRatio(Job):
     tau: Annotated[float, Field(ge=1e-100, le=1e100)] | None = None
     """The threshold itself, in place of `costs`."""
     false_positive_rate: Probability | None = None
-    """In place of both: solves for the tau that finds the most positives at this rate (Neyman-Pearson)."""
+    """Solves for the tau that finds the most positives at this rate (Neyman-Pearson)."""
 
     @model_validator(mode="after")
     def _one_way_to_tau(self) -> Self:

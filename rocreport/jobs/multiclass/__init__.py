@@ -37,7 +37,7 @@ class Multiclass(WithReference, WithPooling):
     predicted: Name | None = None
     """In place of `probabilities`, the column of predicted classes."""
     models: Annotated[dict[str, Columns | Name], Field(min_length=1, max_length=limits.SCORES)] | None = None
-    """In place of either, rival models by name: each as `probabilities` or `predicted` would give it."""
+    """Rival models by name, each written like `probabilities` or `predicted`, which this replaces."""
     order: Annotated[list[Name], Field(min_length=2, max_length=limits.LABELS)] | None = None
     """Graded classes, from first to last. It adds the weighted kappas, and orders the tables."""
     top_k: Annotated[list[Rank], Field(max_length=20), one_or_more(Rank)] | None = None

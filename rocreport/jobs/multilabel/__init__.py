@@ -55,7 +55,7 @@ class Multilabel(WithReference, WithPooling):
     probabilities: Columns | None = None
     """Each label's column of probabilities, other scores or 0/1 calls, as a pattern or a mapping."""
     models: Models | None = None
-    """In place of `probabilities`, the same for each of several models, which are compared."""
+    """Rival models by name, each written like `probabilities`, which this replaces."""
     scale: Scale = "probability"
     """`logit` or `percent`, if the probabilities are on that scale."""
     measures: Annotated[Names, Field(max_length=20)] | None = None

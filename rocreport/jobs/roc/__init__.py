@@ -44,7 +44,7 @@ class Roc(WithReference, GroupedJob):
     keeps_to_grid = True
 
     fit: Literal["normal"] | None = None
-    """`normal` adds the binormal curve, and the classifier whose cut-offs come from the negatives' normal."""
+    """`normal` adds the binormal curve, and the rates at cut-offs from a normal fitted to the negatives."""
     partial: Partial | None = None
     """Adds the partial AUC over a range of specificity or of sensitivity."""
     band: bool | None = None

@@ -209,7 +209,7 @@ class Job(Options):
     source: Name | None = None
     """The source to read; optional when there is one."""
     folded: bool = False
-    """Whether the page shows the section only on request. A manuscript has its parts in the supplement."""
+    """Hides the section until the reader opens it. In Word and Markdown, it goes to the supplement."""
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
         """Text columns that the job reads, by the path of their options. Naming them saves a file pass."""
@@ -240,12 +240,12 @@ class Job(Options):
 
 class ScoredJob(Job):
     scores: Names | None = None
-    """Some of the source's scores; by default all."""
+    """Which of the source's scores to analyse; by default all."""
 
 
 class WithGroups(Job):
     by: By | None = None
-    """Groups to analyse apart: a column, `{column, edges}`, `{column, every}`, or a list to cross."""
+    """Groups to analyse separately: a column, `{column, edges}`, `{column, every}`, or a list to cross."""
 
     def group_columns(self) -> dict[tuple[str | int, ...], str]:
         return {column.at: column.name for column in by_columns(self.by)} if self.by else {}

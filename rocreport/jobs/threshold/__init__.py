@@ -41,7 +41,7 @@ class Threshold(costs.WithCosts, WithReference, GroupedJob):
     """Whether each class is drawn with an area of 1, or of its prior. By default `class` for a table, and
     `prior` for a model."""
     measures: Annotated[Names, Field(max_length=40)] = ["sensitivity", "specificity", "ppv", "npv"]
-    """The measures that the page shows. The results have all of this kind's own in any case. With costs,
+    """The measures that the page shows. The results always have all of this kind's measures. With costs,
     `expected_cost` comes first."""
 
     def decision_cutoffs(self, context: Context) -> Iterator[tuple[Score, float | None]]:

@@ -49,9 +49,9 @@ class Zones(GroupedJob):
     keeps_to_grid = True
 
     rule_out: Cutoff = Target(sensitivity=0.95)
-    """What is negative by this cut-off is ruled out. It takes the forms of `cutoff` in `threshold`."""
+    """Cases that this cut-off calls negative are ruled out. Write it like `cutoff` in `threshold`."""
     rule_in: Cutoff = Target(specificity=0.95)
-    """What is positive by this cut-off is ruled in."""
+    """Cases that this cut-off calls positive are ruled in."""
     prevalence: Probability | None = None
     """The prevalence for the shares, the risks and the targets, in place of the observed one."""
 

@@ -100,7 +100,7 @@ class Target(OneOf):
     costs: CellCosts | None = None
     """The least expected cost."""
     assured: bool = False
-    """Beside a sensitivity, specificity or false-positive rate: reach it on new cases, at `confidence`."""
+    """Makes a target sensitivity, specificity or false-positive rate hold on new cases, at `confidence`."""
 
     @model_validator(mode="after")
     def _can_be_assured(self) -> Self:

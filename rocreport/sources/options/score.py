@@ -37,7 +37,7 @@ class ScoreOptions(Options):
     cutoff: Cutoff | None = None
     """This score's own cut-off, used when a job gives none."""
     indeterminate: Names | None = None
-    """Values that are neither result. Their rows stay out of the rates, and are counted."""
+    """Values that are neither positive nor negative. Their rows are counted, but left out of the rates."""
     at: ColumnsByHorizon | None = None
     """The column to read at each horizon, as in `{2: risk_2y, 5: risk_5y}`."""
     recalibrate: Name | None = None

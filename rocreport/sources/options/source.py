@@ -142,7 +142,7 @@ class SourceOptions(Options):
     """With `time`: `independent`, or the columns of a Cox model of censoring. `auto`, the default, fits one
     on the scores if they predict censoring."""
     unlabelled: Literal["auto", "drop", "weight"] | None = None
-    """`drop` leaves out rows without a label, and `weight` lets labelled ones with like scores stand in.
+    """`drop` leaves out rows without a label, and `weight` lets labelled ones with similar scores stand in.
     `auto`, the default, weights if the labelled share clearly depends on a score."""
     prevalence: Probability | None = None
     """For a case-control sample: the population's share of positives, which each class is weighted to."""

@@ -16,7 +16,7 @@ from rocreport.sources.options.shape import Numeral
 from rocreport.sources.options.source import SourceOptions
 
 # The rows in one piece of a table that is read in pieces.
-BATCH = 2_000_000
+BATCH = 1_000_000
 
 
 class Reader(Protocol):

@@ -40,6 +40,8 @@ class Lookup(NamedTuple):
 
 # A number for each case: the product of some lookups.
 Term = Sequence[Lookup]
+# Tables of counts, each with the named columns that a pass looks up in it.
+Lookups = Sequence[tuple[Rows, Mapping[str, Amounts]]]
 
 
 class TooManySums(NeedsRows):
@@ -49,14 +51,15 @@ class TooManySums(NeedsRows):
 class Query(NamedTuple):
     """A pass, as the names of the looked-up columns whose products it groups `by` and sums.
 
-    `weight` is the column that multiplies each of the `sums`.
+    `weight` is the column that multiplies each of the `sums`. Without sums, it totals any sampling weights.
     """
 
     by: Sequence[Sequence[str]]
     sums: Sequence[Sequence[str]]
     weight: str
 
-    def of(self, cases: "nw.LazyFrame[Any]", *, with_weights: bool) -> "nw.LazyFrame[Any]":
+    def of(self, cases: "nw.LazyFrame[Any]") -> "nw.LazyFrame[Any]":
+        with_weights = self.weight != TALLY and not self.sums
         keys = {f"{KEY}{at}": reduce(mul, map(nw.col, names)) for at, names in enumerate(self.by)}
         sums = {
             f"{SUM}{at}": reduce(mul, map(nw.col, [*names, self.weight]))
@@ -135,12 +138,10 @@ class CountStore(Store):
             del self._sums[next(iter(self._sums))]
         return sums
 
-    def _checked_pass(
-        self, query: Query, lookups: Sequence[tuple[Rows, Mapping[str, Amounts]]]
-    ) -> pl.DataFrame:
+    def _checked_pass(self, query: Query, lookups: Lookups) -> pl.DataFrame:
         self._passes += 1
         with progress.within(f"further pass {self._passes}"):
-            sums = self._pass(query, lookups, with_weights=bool(self._plan.weight and not query.sums))
+            sums = self._pass(query, lookups)
         sums = sums.cast({TALLY: pl.Int64, pl.selectors.starts_with(KEY): pl.Int64})
         if sums[TALLY].sum() != lookups[0][0].size():
             problem = f"The rows of the source {quote(self._plan.name)} changed while they were being read"
@@ -156,9 +157,7 @@ class CountStore(Store):
     def _count_clusters(self, cluster: Column) -> Rows: ...
 
     @abstractmethod
-    def _pass(
-        self, query: Query, lookups: Sequence[tuple[Rows, Mapping[str, Amounts]]], *, with_weights: bool
-    ) -> pl.DataFrame:
+    def _pass(self, query: Query, lookups: Lookups) -> pl.DataFrame:
         """Joins each table of counts' looked-up columns to the cases, and runs the query on those."""
 
     def _too_many(self) -> SpecError:

@@ -1,30 +1,34 @@
 """Lazy frames. Filters, joins and group-bys run in the frame's own engine, so only sums come back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from rocreport.base import limits
+from rocreport.base import limits, progress
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.sources.cells.column import HEAVIEST, LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate, text_of
 from rocreport.sources.cells.rows import Readings, Rows, missing_codes
+from rocreport.sources.read import base
 from rocreport.sources.read.frames import FrameReader, in_order, to_polars
 from rocreport.sources.read.nested import split_path
 from rocreport.sources.shape.conditions import COMPARISONS, Condition, Verdict
-from rocreport.sources.shape.counted import WEIGHT_TOTALS, CountStore, Query, lookup_frame
+from rocreport.sources.shape.counted import WEIGHT_TOTALS, CountStore, Lookups, Query, lookup_frame
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import WEIGHTLESS
+from rocreport.sources.shape.running_counts import RunningCounts
 from rocreport.sources.shape.scan import Inputs, cases_in, no_rows, sizer, weigh
-from rocreport.stats.arrays import Amounts, Mask
+from rocreport.stats.arrays import Mask
 
 # A condition in the engine's terms: the rows that meet it, and those that are blank.
 Test = tuple[nw.Expr, nw.Expr]
+Aggregate = Callable[["nw.LazyFrame[Any]"], "nw.LazyFrame[Any]"]
 # Starts the name of a column that a later pass joins the counts back by.
 _JOIN = "JOIN"
 
@@ -156,7 +160,7 @@ class LazyCounts(CountStore):
         if plan.cluster and (plan.conditions or plan.weight) and not len(self.log.outside):
             columns = {f"k{at}": own for at, own in enumerate([plan.cluster, plan.count]) if own}
             keys = {alias: self._column(column)[0] for alias, column in columns.items()}
-            query = self._frame.select(**keys).group_by(*keys).agg(nw.len().alias(TALLY))
+            query = _aggregated(self._frame.select(**keys), _counting(keys, ()), self._too_many_clusters)
             counts = self._at_most_limit(query, self._too_many_clusters)
             rows = self._rows(counts, {alias: column.frame_name for alias, column in columns.items()})
             self.log.keep_in_design(rows, [plan.cluster], cases_in(plan, rows))
@@ -179,21 +183,22 @@ class LazyCounts(CountStore):
             if score and columns[name] == score and decimals is not None and types[name].is_numeric():
                 codes = self._codes(types[name], score.indeterminate)
                 keys[alias], keys["ROUNDED"] = _rounded(keys[alias], decimals, codes)
-        sums, totals = {}, [nw.len().alias(TALLY)]
+        sums, too_many = {}, self._too_many if score else self._too_many_clusters
         if plan.weight:
             weight, is_missing = self._weight
             # Rows without a weight, and those of weight 0, are counted apart from the others.
             keys |= {"UNWEIGHED": _flag(is_missing), "WEIGHTLESS": _flag(weight == 0)}
             sums = {WEIGHT: weight, SQUARES: weight * weight, LIGHTEST: weight, HEAVIEST: weight}
-            totals += WEIGHT_TOTALS
-        query = kept.select(**keys, **sums).group_by(*keys).agg(*totals)
+        query = _aggregated(
+            kept.select(**keys, **sums), _counting(keys, WEIGHT_TOTALS if sums else ()), too_many
+        )
         schema, number = query.collect_schema(), len(self._join_keys)
         joins = {f"{_JOIN}{number + at}": alias for at, alias in enumerate(keys)}
         self._join_keys |= {name: _joinable(keys[alias], schema[alias]) for name, alias in joins.items()}
         query = query.with_columns(
             **{name: _joinable(nw.col(own), schema[own]) for name, own in joins.items()}
         )
-        counts = self._at_most_limit(query, self._too_many if score else self._too_many_clusters)
+        counts = self._at_most_limit(query, too_many)
         rows = self._rows(counts, renamed)
         frame = rows.frame.cast({TALLY: pl.Int64})
         if plan.weight:
@@ -204,9 +209,7 @@ class LazyCounts(CountStore):
         rows = replace(rows, frame=frame)
         return _with_rounded(rows, score, types[score.frame_name]) if score and "ROUNDED" in frame else rows
 
-    def _pass(
-        self, query: Query, lookups: Sequence[tuple[Rows, Mapping[str, Amounts]]], *, with_weights: bool
-    ) -> pl.DataFrame:
+    def _pass(self, query: Query, lookups: Lookups) -> pl.DataFrame:
         plan, (first, values) = self._plan, lookups[0]
         # The counts go by the `count` column too, so the numbers that were read in it can be joined back.
         cases = first.whole_counts(plan.count) if plan.count else np.ones(len(first))
@@ -222,7 +225,7 @@ class LazyCounts(CountStore):
         if plan.weight:
             total = nw.col(LIGHTEST) * nw.col(TALLY)
             joined = joined.with_columns(**{WEIGHT: total, SQUARES: total * nw.col(LIGHTEST)})
-        sums = self._at_most_limit(query.of(joined, with_weights=with_weights), self._too_many_sums)
+        sums = self._at_most_limit(_aggregated(joined, query.of, self._too_many_sums), self._too_many_sums)
         return self._rows(sums, {}).frame
 
     def _in_engine(self, lookup: pl.DataFrame) -> "nw.LazyFrame[Any]":
@@ -251,13 +254,32 @@ class LazyCounts(CountStore):
         return value, is_missing
 
 
+def _counting(keys: Iterable[str], totals: Sequence[nw.Expr]) -> Aggregate:
+    return lambda cases: cases.group_by(*keys).agg(nw.len().alias(TALLY), *totals)
+
+
+def _aggregated(
+    cases: "nw.LazyFrame[Any]", aggregate: Aggregate, too_many: Callable[[], SpecError]
+) -> "nw.LazyFrame[Any]":
+    """Polars gets it a piece at a time, since its memory grows with the rows if there are many groups."""
+    if not cases.implementation.is_polars():
+        return aggregate(cases)
+    total, native = RunningCounts(too_many), cases.to_native()
+    pieces = progress.reading(native.collect_batches(chunk_size=base.BATCH), len)
+    for piece in chain([native.clear()], pieces):  # There may be none.
+        counts = aggregate(nw.from_native(piece.lazy())).to_native().collect()
+        total.add(counts.cast({TALLY: pl.Int64}))
+    return nw.from_native(total.merged().lazy())
+
+
 def _joinable(column: nw.Expr, dtype: Any) -> nw.Expr:
     """In a type that comes back from any engine unchanged, and without nulls, which no join would match."""
     if dtype.is_float():
         value = column.cast(nw.Float64)
         return nw.when(_is_missing(value, ())).then(nw.lit(-1.2345e300)).otherwise(value)
     if dtype.is_integer() and dtype not in (nw.UInt64, nw.Int128, nw.UInt128):
-        return column.cast(nw.Int64).fill_null(-(2**62) - 12345)
+        # Dask holds such a column as floats where it has nulls, so it cannot be cast first.
+        return nw.when(column.is_null()).then(nw.lit(-(2**62), nw.Int64)).otherwise(column).cast(nw.Int64)
     text = nw.when(column.is_null()).then(nw.lit("\ufffdnull")).otherwise(column.cast(nw.String))
     return text.cast(nw.String)  # Dask has two types of text, and warns of a join between them.
 

@@ -1,75 +1,40 @@
 """Files that are counted a piece at a time, through the same checks as a table in memory."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import narwhals as nw
 import polars as pl
 
-from rocreport.base import limits
-from rocreport.base.errors import SpecError
 from rocreport.sources.cells.column import (
-    HEAVIEST,
-    LIGHTEST,
-    SQUARES,
     TALLY,
-    WEIGHT,
     WEIGHTS,
     Column,
     only_numeric,
 )
 from rocreport.sources.cells.rows import Rows, stack_frames
-from rocreport.sources.shape.counted import LACKING, SUM, CountStore, Query, lookup_frame
+from rocreport.sources.shape.counted import LACKING, CountStore, Lookups, Query, lookup_frame
+from rocreport.sources.shape.running_counts import KEYS, RunningCounts, added_up
 from rocreport.sources.shape.scan import Scan
 from rocreport.sources.shape.stores import round_scores
-from rocreport.stats.arrays import Amounts
 
-_ADDED = pl.selectors.by_name(TALLY, WEIGHT, SQUARES, require_all=False) | pl.selectors.starts_with(SUM)
-_LEAST, _MOST = (pl.selectors.by_name(name, require_all=False) for name in (LIGHTEST, HEAVIEST))
-_KEYS = ~(_ADDED | _LEAST | _MOST)
 # Keeps the rows without a weight apart, since one would make the sum of their weights NaN.
 _UNWEIGHED = "UNWEIGHED"
-
-
-def _grouped(frame: pl.DataFrame) -> pl.DataFrame:
-    totals = _ADDED.sum(), _LEAST.min(), _MOST.max()
-    if not frame.select(_KEYS).width:
-        return frame.select(totals)
-    return frame.lazy().group_by(_KEYS, maintain_order=True).agg(totals).collect()
-
-
-@dataclass
-class _Total:
-    """The counts of all pieces. They are merged while that is quick, and then whenever they have doubled."""
-
-    too_many: Callable[[], SpecError]
-    pieces: list[pl.DataFrame] = field(default_factory=list)
-
-    def add(self, counts: pl.DataFrame) -> None:
-        self.pieces.append(counts)
-        merged, *others = map(len, self.pieces)
-        if merged + sum(others) < 200_000 or sum(others) > merged:
-            self.pieces = [self.merged()]
-
-    def merged(self) -> pl.DataFrame:
-        if len(counts := _grouped(stack_frames(self.pieces))) > limits.DISTINCT_COUNTS:
-            raise self.too_many()
-        return counts
 
 
 class Streamed(CountStore):
     """One pass counts all the scores, and the clusters."""
 
     def _count(self, score: Column) -> dict[str, Rows]:
-        totals = {name: _Total(self._too_many) for name in self._scores}
+        totals = {name: RunningCounts(self._too_many) for name in self._scores}
         cluster = self._plan.cluster if self._clusters is None else None
-        clusters = _Total(self._too_many_clusters)
+        clusters = RunningCounts(self._too_many_clusters)
         with self._scanning(self._columns) as scan:
             for rows in scan.pieces(stream=True):
                 for name, column in self._scores.items():
                     totals[name].add(self._reduced(rows, column))
                 if cluster:
-                    clusters.add(_grouped(rows.frame.select(cluster.frame_name, self._amounts(rows)[0])))
+                    clusters.add(added_up(rows.frame.select(cluster.frame_name, self._amounts(rows)[0])))
             self._clusters = self._as_rows(clusters) if cluster else self._clusters
             return {name: self._as_rows(totals[name], column) for name, column in self._scores.items()}
 
@@ -82,7 +47,7 @@ class Streamed(CountStore):
     def _columns(self) -> list[Column]:
         return [*self._scores.values(), *self._keys.values()]
 
-    def _as_rows(self, total: _Total, *scores: Column) -> Rows:
+    def _as_rows(self, total: RunningCounts, *scores: Column) -> Rows:
         settled = frozenset(only_numeric(scores))
         return Rows(total.merged(), [self.inputs.name], options=self._plan.options, settled=settled)
 
@@ -105,7 +70,7 @@ class Streamed(CountStore):
         sample = frame[score.frame_name].head(100_000)
         if len(sample) == 100_000 and sample.n_unique() > 99_000:
             return frame  # Grouping would be slow, and gain next to nothing.
-        return _grouped(frame)
+        return added_up(frame)
 
     def _amounts(self, rows: Rows) -> list[pl.Series]:
         """Each row's cases, and then any sums of their weights."""
@@ -113,18 +78,16 @@ class Streamed(CountStore):
         weights = rows.sampling(self._plan.weight) if self._plan.weight else ()
         return [tally, *map(pl.Series, WEIGHTS, weights)]
 
-    def _pass(
-        self, query: Query, lookups: Sequence[tuple[Rows, Mapping[str, Amounts]]], *, with_weights: bool
-    ) -> pl.DataFrame:
-        total, joins = _Total(self._too_many_sums), []
+    def _pass(self, query: Query, lookups: Lookups) -> pl.DataFrame:
+        total, joins = RunningCounts(self._too_many_sums), []
         for counts, values in lookups:
-            keys = counts.frame.select(_KEYS - pl.selectors.by_name(LACKING, require_all=False)).columns
+            keys = counts.frame.select(KEYS - pl.selectors.by_name(LACKING, require_all=False)).columns
             score = next((own for own in self._scores.values() if own.frame_name in counts.settled), None)
             joins.append((score, keys, lookup_frame(counts, keys, values)))
         for rows in Scan(self._plan, self.inputs, self._columns).pieces(stream=True):
             columns = [_looked_up(self._rounded(rows, score), keys, lookup) for score, keys, lookup in joins]
             cases = pl.concat([pl.DataFrame(self._amounts(rows)).fill_nan(0), *columns], how="horizontal")
-            sums = query.of(nw.from_native(cases.lazy().drop_nulls()), with_weights=with_weights)
+            sums = query.of(nw.from_native(cases.lazy().drop_nulls()))
             total.add(sums.to_native().collect())
         return total.merged()
 
