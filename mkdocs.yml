@@ -1,6 +1,8 @@
 site_name: rocreport
 site_description: From a YAML spec to one offline HTML report on a classifier or a diagnostic test
-exclude_docs: "*.py"
+exclude_docs: |
+  *.py
+  *.yaml
 validation:
   omitted_files: warn
   anchors: warn

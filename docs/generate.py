@@ -19,51 +19,55 @@ from rocreport.spec.schema import schema
 
 DOCS = Path(__file__).parent
 SHARED = [*Job.model_fields, "show", "figures", "sweep"]
+# Most kinds take these, so the page on the spec explains them once.
+COMMON = ["scores", "by", "pool", "reference"]
 
 LIMITS = {
-    "SPEC_BYTES": "Bytes in a spec, in all the files that it includes, or from all its expressions",
-    "SPEC_DEPTH": "Levels of nesting in a spec",
-    "SPEC_VALUES": "Values in a spec, with its aliases expanded",
-    "SOURCES": "Sources",
-    "JOBS": "Jobs",
-    "INCLUDES": "Included files",
-    "SWEEP": "Values of a `sweep`",
-    "STEPS": "Values of all the sweeps of a spec",
-    "REPORTS": "Reports of `--each`",
-    "SCORES": "Scores of a source",
-    "CLASSES": "Classes of a model, of `files` or of `gaussian_classifier`, or levels of a rating",
-    "LABELS": "Classes in a table and of `multiclass`, or labels of `multilabel`",
-    "LABELS_OF_ROWS": "Rows times labels, in `multilabel`",
-    "LABELS_IN_GROUPS": "Labels times models times groups, in `multilabel`",
-    "GROUPS": "Groups of `by`, or folds",
-    "CATEGORIES": "Categories of a column of `participants`",
-    "HORIZONS": "Horizons of a source",
-    "MIXTURE_PARTS": "Parts of a mixture",
-    "WHOLE_NUMBERS": "Whole numbers that a discrete class spreads over",
-    "FEATURES": "Features of a Gaussian classifier, dimensions of a model, or columns of `participants`",
-    "BINS": "Bins",
-    "POINTS": "Points in `at`, or checks",
-    "SHARES": "Shares in the `at` of `lift`",
-    "POINTS_IN_ALL": "Calibration bins, or points of decision curves, over all scores and groups",
-    "HISTOGRAM_COUNTS": "A histogram's bins times its groups",
-    "SAMPLE_ROWS": "Rows of a `sample`",
-    "RESAMPLES": "Resamples",
-    "TOTAL_COUNT": "The sum of a `count` column",
-    "TOTAL_WEIGHT": "The sum of a `weight` column, or 1 over it",
-    "DISTINCT_COUNTS": "Distinct rows that a streamed or lazy table reduces to",
-    "UNPACKED_BYTES": "Bytes that a gzipped file or a workbook unpacks to",
-    "CHART_ROWS": "Rows in a `chart`",
-    "MATH_DEPTH": "Levels of nesting in math",
-    "PICTURE_PIXELS": "Pixels in an exported picture",
-    "IMAGE_BYTES": "Bytes in an image or a CSS file",
-    "EXPRESSION_CHARACTERS": "Characters in an expression",
-    "EXPRESSION_RESULT": "Characters or items in an expression's result",
-    "POWER_DIGITS": "Digits in a whole power, such as `9**9`",
+    "A spec": {
+        "SPEC_BYTES": "bytes, with its includes or from its expressions",
+        "SPEC_DEPTH": "levels of nesting",
+        "SPEC_VALUES": "values",
+        "INCLUDES": "includes",
+        "SOURCES": "sources",
+        "JOBS": "jobs",
+        "POINTS": "checks, or points in `at`",
+        "RESAMPLES": "resamples",
+    },
+    "Sweeps": {"SWEEP": "values each", "STEPS": "values in all", "REPORTS": "reports from `--each`"},
+    "A table": {
+        "SCORES": "scores",
+        "LABELS": "classes or labels",
+        "GROUPS": "groups or folds",
+        "HORIZONS": "horizons",
+        "TOTAL_COUNT": "as the sum of `count`",
+        "TOTAL_WEIGHT": "as the sum of `weight`",
+        "DISTINCT_COUNTS": "distinct counts or clusters, if streamed or lazy",
+        "UNPACKED_BYTES": "unpacked bytes of a gzipped file or workbook",
+    },
+    "A model": {
+        "CLASSES": "classes, or levels of a rating",
+        "FEATURES": "dimensions, features or columns of `participants`",
+        "MIXTURE_PARTS": "parts of a mixture",
+        "WHOLE_NUMBERS": "values of a discrete class",
+        "SAMPLE_ROWS": "rows of a `sample`",
+    },
+    "`multilabel`": {"LABELS_OF_ROWS": "rows × labels", "LABELS_IN_GROUPS": "labels × models × groups"},
+    "Other jobs": {
+        "BINS": "bins",
+        "POINTS_IN_ALL": "calibration bins or thresholds over all curves",
+        "HISTOGRAM_COUNTS": "bars",
+        "SHARES": "shares of `lift`",
+        "CATEGORIES": "categories of a column of `participants`",
+        "CHART_ROWS": "rows of a `chart`",
+    },
+    "Prose": {
+        "EXPRESSION_CHARACTERS": "characters in an expression",
+        "EXPRESSION_RESULT": "items in its result",
+        "POWER_DIGITS": "digits in a power",
+        "MATH_DEPTH": "levels of math",
+    },
+    "Pictures": {"IMAGE_BYTES": "bytes in an image or CSS file", "PICTURE_PIXELS": "exported pixels"},
 }
-
-
-def table(header, rows):
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 @cache
@@ -74,33 +78,35 @@ def models():
 
 def default(name, model):
     if name in model.get("required", ()):
-        return "required"
+        return " (required)"
     value = model["properties"][name].get("default")
-    if value is None or isinstance(value, dict):
+    if value is None or value is False or isinstance(value, dict):
         return ""
-    return "`" + json.dumps(value).replace('"', "") + "`"
+    return " (`" + json.dumps(value).replace('"', "") + "`)"
+
+
+def meaning(name, model):
+    return " ".join(model["properties"][name]["description"].split())
 
 
 def options(name):
-    """A kind's own options, without those that every job takes."""
+    """A model's options. For a kind, those that other kinds share are only named."""
     model = models()[name]
-    shared = SHARED if "kind" in model["properties"] else ()
-    names = [each for each in model["properties"] if each not in shared]
-    return option_table(model, names)
+    if "kind" not in model["properties"]:
+        return option_list(model, model["properties"])
+    names = [option for option in model["properties"] if option not in SHARED]
+    common = [own for own in names if own in COMMON and meaning(own, model) == meaning(own, models()["Roc"])]
+    listed = option_list(model, [option for option in names if option not in common])
+    named = ", ".join(f"`{option}`" for option in common)
+    return f"{listed}\n- [Shared options](../spec.md#jobs): {named}.".lstrip() if common else listed
 
 
 def shared_options():
-    return option_table(models()["Roc"], SHARED)
+    return option_list(models()["Roc"], [*SHARED, *COMMON])
 
 
-def option_table(model, names):
-    rows = [
-        [f"`{name}`", default(name, model), " ".join(model["properties"][name]["description"].split())]
-        for name in names
-    ]
-    if any(row[1] for row in rows):
-        return table(["Option", "Default", "Meaning"], rows)
-    return table(["Option", "Meaning"], [row[::2] for row in rows])
+def option_list(model, names):
+    return "\n".join(f"- `{name}`{default(name, model)}: {meaning(name, model)}" for name in names)
 
 
 def example(spec, job):
@@ -111,47 +117,43 @@ def example(spec, job):
         if parsed.get("id", parsed["kind"]) == job:
             shown = textwrap.dedent(text.partition("    text:")[0]).strip()
             block = f"```rocreport\nspec: ../../specs/{spec}.yaml\njob: {job}\n```"
-            return f"```yaml\n{shown}\n```\n\nFrom the example `{spec}`:\n\n{block}"
+            return f"```yaml\n{shown}\n```\n\nIn the example `{spec}`:\n\n{block}"
     raise LookupError(f"{spec} has no job {job}")
 
 
-def flag_table(name, for_table):
+def flags(name, *skipped):
     command = typer.main.get_command(app).commands[name]
-    given = [each for each in command.params if each.opts[0].startswith("-")]
-    return table(
-        ["Flag", "Meaning"],
-        [
-            [", ".join(f"`{flag}`" for flag in each.opts), each.help]
-            for each in given
-            if (each.name in TABLE_FLAGS) == for_table
-        ],
-    )
-
-
-def flags(name):
-    return flag_table(name, for_table=False)
+    given = [flag for flag in command.params if flag.name not in (*TABLE_FLAGS, *skipped)]
+    named = [flag for flag in given if flag.opts[0].startswith("-")]
+    return "\n".join(f"- {', '.join(f'`{own}`' for own in flag.opts)}: {flag.help}" for flag in named)
 
 
 def table_flags():
-    return flag_table("init", for_table=True)
+    """Their names alone, since most are keys of a source."""
+    command = typer.main.get_command(app).commands["init"]
+    return ", ".join(f"`{flag.opts[0]}`" for flag in command.params if flag.name in TABLE_FLAGS)
 
 
 def listing(path):
     return f"```{Path(path).suffix[1:]}\n{(DOCS.parent / path).read_text('utf-8')}```"
 
 
-def limit_table():
-    values = {name: value for name, value in vars(limits).items() if name.isupper()}
-    return table(
-        ["What", "At most"],
-        [[LIMITS[name], f"{value:,}" if value < 1e13 else f"{value:.0e}"] for name, value in values.items()],
+def limit_list():
+    def spelt(name):
+        return f"{value:,}" if (value := getattr(limits, name)) < 1e13 else f"{value:.0e}"
+
+    listed = {name for nouns in LIMITS.values() for name in nouns}
+    assert listed == set(filter(str.isupper, vars(limits))), "Every limit needs its words here."
+    return "\n".join(
+        f"- {subject}: {'; '.join(f'{spelt(name)} {noun}' for name, noun in nouns.items())}."
+        for subject, nouns in LIMITS.items()
     )
 
 
 def refreshed(page):
     parts = {
         each.__name__: each
-        for each in (options, shared_options, example, flags, table_flags, listing, limit_table)
+        for each in (options, shared_options, example, flags, table_flags, listing, limit_list)
     }
 
     def fill(found):
