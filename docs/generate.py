@@ -45,8 +45,8 @@ LIMITS = {
         "UNPACKED_BYTES": "unpacked bytes of a gzipped file or workbook",
     },
     "A model": {
-        "CLASSES": "classes, or levels of a rating",
-        "FEATURES": "dimensions, features or columns of `participants`",
+        "CLASSES": "classes (also of `files` or `gaussian_classifier`, or levels of a rating)",
+        "FEATURES": "dimensions (also features, or columns of `participants`)",
         "MIXTURE_PARTS": "parts of a mixture",
         "WHOLE_NUMBERS": "values of a discrete class",
         "SAMPLE_ROWS": "rows of a `sample`",

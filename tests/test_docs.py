@@ -96,7 +96,7 @@ def test_the_quick_starts_spec_passes_its_check(with_data):
 
 def test_the_lazy_frame_gets_its_paired_test(with_data):
     exec(block(DOCS / "large-data.md", "python"), names := {})
-    in_memory = rocreport.build(names["spec"], {"scored": pl.read_csv("data/nhanes.csv")})
+    in_memory = rocreport.build(names["spec"], {"scored": pl.read_csv("data/wdbc.csv")})
     assert "roc.scores.risk_full.versus.auc.p" in in_memory.metrics
     assert_same(names["report"].metrics, in_memory.metrics)
 
