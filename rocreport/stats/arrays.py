@@ -43,7 +43,7 @@ def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
 
 
 def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> Iterator[T]:
-    """The results in the parts' order, so that nothing depends on the number of threads.
+    """Maps a function over parts in a thread pool. Results come in order, whatever the number of threads.
 
     Only a few parts are taken ahead, so that a large file can be read while its first blocks are parsed.
     """
@@ -121,7 +121,7 @@ def thin(x: Floats, y: Floats, columns: int = 240) -> Ints:
 
 
 def douglas_peucker(distances: Callable[[Mask], Floats], length: int, tolerance: float) -> Mask:
-    """The points of a line to keep. `distances` says how far each lies from the line through those kept."""
+    """Marks the points to keep. `distances` gives each point's distance from the line through those kept."""
     kept = np.zeros(length, bool)
     kept[[0, -1]] = True
     while (gaps := distances(kept) * ~kept).max() > tolerance:
@@ -133,7 +133,7 @@ def douglas_peucker(distances: Callable[[Mask], Floats], length: int, tolerance:
 
 
 def simplified(x: Floats, y: Floats, tolerance: float) -> Mask:
-    """The points of a line that draw it to within a height. `x` must not decrease."""
+    """Marks enough points to draw a line within a vertical `tolerance`. `x` must not decrease."""
     x = x + np.linspace(0, 1e-7 * np.ptp(x), len(x))  # Makes a jump a steep slope.
     return douglas_peucker(lambda kept: np.abs(y - np.interp(x, x[kept], y[kept])), len(x), tolerance)
 

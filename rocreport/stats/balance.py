@@ -26,7 +26,7 @@ def of_shares(shares: Floats) -> float | None:
 
 
 def _largest(gaps: Floats, spreads: Floats) -> float | None:
-    """None without a pair, or if a pair differs and has no spread to measure that by."""
+    """The largest gap / spread. None if there is no pair, or if a pair differs but has no spread."""
     if not len(gaps) or (gaps[spreads == 0] > 0).any():
         return None
     return float(np.max(gaps[spreads > 0] / spreads[spreads > 0], initial=0))

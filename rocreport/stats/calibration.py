@@ -22,7 +22,7 @@ class Fitted:
     observed: Floats
 
     def influence(self, pull: Floats) -> Influence:
-        """On the sum of `pull` times `observed`."""
+        """Each case's influence on the weighted sum `pull @ observed`."""
         raise NotImplementedError
 
 
@@ -51,7 +51,7 @@ class Bins(Fitted):
 
     @classmethod
     def between(cls, counts: Counts, edges: Floats) -> "Bins":
-        """Of ascending edges that enclose all risks."""
+        """The bins between ascending edges, which must enclose all risks."""
         steps = np.r_[0, counts.steps(edges[-2::-1])]
         hits, others = counts.amounts(steps)
         amounts = hits + others
@@ -68,9 +68,9 @@ class Bins(Fitted):
 
 
 def for_bins(cases: Cases, edges: Floats) -> Cases:
-    """Cases of risks, with Kaplan-Meier's weights fitted again between each two of these ascending edges.
+    """The cases, with their Kaplan-Meier censoring weights refitted within each bin. `edges` ascend.
 
-    Other weights stay as they are, since they already follow the scores or the columns that censoring does.
+    Other weights stay as they are, since they already depend on the scores or on censoring's covariates.
     """
     censoring, everyone = cases.sample.censoring, cases.everyone
     if type(censoring) is not Censoring or everyone is None:
@@ -80,8 +80,8 @@ def for_bins(cases: Cases, edges: Floats) -> Cases:
         steps, codes = Bins.between(everyone.counts, edges).steps, np.arange(len(edges) - 1, dtype=np.int16)
         by_bin = CensoringByBin.of(censoring, everyone.of_rows(codes, codes, steps))
         risks = everyone.of_rows(everyone.counts.scores, everyone.counts.scores, None)
-        own = Cases.of(risks, cases.rows.positive, replace(cases.sample, reweighting=by_bin))
-        return replace(own, counts=replace(own.counts, everyone=everyone.counts), everyone=everyone)
+        refitted = Cases.of(risks, cases.rows.positive, replace(cases.sample, reweighting=by_bin))
+        return replace(refitted, counts=replace(refitted.counts, everyone=everyone.counts), everyone=everyone)
 
     return cases.counts.remember(("for bins", edges.tobytes()), refit)
 
@@ -101,7 +101,7 @@ def risk_quantiles(counts: Counts, shares: Floats) -> Floats:
 
 
 def rows_between(cases: Cases, steps: Ints) -> Ints:
-    """The rows that count for something in each stretch, whatever their weights."""
+    """The unweighted number of rows between each two steps, leaving out rows of weight 0."""
     counts, sample = cases.counts, cases.sample
     if not counts.weighted:
         return np.diff(counts.tp[steps] + counts.fp[steps])

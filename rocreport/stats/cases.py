@@ -16,8 +16,8 @@ from rocreport.stats.reweighting import ToPrevalence
 class Influence(NamedTuple):
     """How fast a measure changes with the weight of one positive case, and of one negative, at each score.
 
-    There is a value for each of the counts' scores or, with `steps`, for each stretch between two of those.
-    `everyone` is that of any row, censored or not, at each score of the counts' `everyone`.
+    There is a value for each distinct score or, with `steps`, for each stretch of scores between two steps.
+    `everyone` is the influence that any row has, censored or not, at each score of `Counts.everyone`.
     """
 
     positive: Floats
@@ -28,7 +28,7 @@ class Influence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
-    """The rows behind a table of counts. `known_place` saves finding each among the keys again."""
+    """The rows behind a table of counts. `known_place` is each row's index in `counts.keys`, if known."""
 
     scores: Floats
     positive: Mask
@@ -61,9 +61,9 @@ class ScoredRows:
 class Cases:
     """The weighted counts that measures read, and the rows and design that their uncertainty rests on.
 
-    Where some outcomes are lost, `everyone` has all rows alike, for what needs no outcome. Cases that are
-    weighted to a prevalence keep those that were `sampled`, for which exact methods may hold. Where costs
-    differ between rows, `prices` has each row's if it is flagged and if it is not, for resamples to carry.
+    `everyone`: where some outcomes are missing, all rows without reweighting, for sums that need no outcome.
+    `sampled`: the cases before they were weighted to a prevalence, for which exact methods may hold.
+    `prices`: where costs vary by row, each row's cost if it is flagged and if not, for resamples to carry.
     """
 
     counts: Counts
@@ -91,7 +91,7 @@ class Cases:
         return cls(counts, sample, ScoredRows(scores, positive, counts, place), everyone)
 
     def scaled(self, scales: tuple[float, float], prevalence: float | None) -> "Cases":
-        """With the negatives and the positives multiplied by these, as `ToPrevalence` describes."""
+        """Multiplies the weights of the negatives and the positives by `scales`. See `ToPrevalence`."""
         earlier, positive = self.sample.reweighting, self.rows.positive
         lost = earlier.lost if earlier else np.zeros(len(positive), bool)
         weighting = ToPrevalence(positive, lost, self.sample.weights, scales, prevalence, earlier)
@@ -116,7 +116,7 @@ class Cases:
     def as_risks(self, convert: Callable[[Floats], tuple[Floats, Floats | None]]) -> "Cases":
         """The same cases with risks for scores. `convert` gives those, and any logits that they came from."""
         risks, logits = convert(self.counts.scores)
-        everyone, sampled = (own and own.as_risks(convert) for own in (self.everyone, self.sampled))
+        everyone, sampled = (cases and cases.as_risks(convert) for cases in (self.everyone, self.sampled))
         of_all = everyone.counts if everyone and self.counts.everyone else None
         counts = replace(self.counts, keys=-risks, sign=1, given_logits=logits, everyone=of_all)
         return replace(self, counts=counts, everyone=everyone, sampled=sampled)
@@ -127,7 +127,7 @@ class Cases:
 
     @cached_property
     def n_lost(self) -> int:
-        """The cases without an outcome, which others stand for."""
+        """The number of cases without an outcome, whose weight has gone to other cases."""
         return 0 if self.sample.reweighting is None else self.sample.count(self.sample.reweighting.lost)
 
     @property
@@ -144,27 +144,27 @@ class Cases:
 
     @cached_property
     def effective_sizes(self) -> tuple[float, float]:
-        """The least number of independent cases that the positives, and the negatives, are worth."""
+        """Conservative effective sample sizes of the positives and of the negatives."""
         if self.sample.independent:
             return self.counts.positives, self.counts.negatives
         return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
 
     def sizes_at(self, cutoff: float | None) -> tuple[float, float]:
-        """As `effective_sizes`, where a class may have no case on one side of a cut-off.
+        """The `effective_sizes`, lowered for a reweighted class that has no case on one side of a cut-off.
 
-        Such a case would have stood for as many as the others on that side do, which may be far more than
-        those of its class that were seen.
+        Such a case would have had the mean weight of the cases on that side, which may be far more than the
+        weights seen in its own class.
         """
-        own = self.sampled or self
-        if own.sample.reweighting is None:
+        cases = self.sampled or self
+        if cases.sample.reweighting is None:
             return self.effective_sizes
-        flagged, cells, sizes = own.flagged(cutoff), own.counts.cells(cutoff), list(self.effective_sizes)
-        seen = ~own.sample.reweighting.lost
+        flagged, cells, sizes = cases.flagged(cutoff), cases.counts.cells(cutoff), list(self.effective_sizes)
+        seen = ~cases.sample.reweighting.lost
         for side, rows in enumerate((flagged, ~flagged)):
             hits, others = cells[2 * side : 2 * side + 2]
             if bool(hits) != bool(others):
-                total = own.counts.negatives if hits else own.counts.positives
-                worth = total * own.sample.count(rows & seen) / (hits + others)
+                total = cases.counts.negatives if hits else cases.counts.positives
+                worth = total * cases.sample.count(rows & seen) / (hits + others)
                 sizes[bool(hits)] = min(sizes[bool(hits)], worth)
         return sizes[0], sizes[1]
 
@@ -224,7 +224,7 @@ class Cases:
         return self.rows.cell_among(steps) // 2
 
     def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:
-        """For each class, its amounts and their influence. Where it has no cases that may be infinite."""
+        """Each class's amounts and influence values. At a score that it lacks, an infinite one becomes 0."""
         return [
             (amounts, values if np.isfinite(values).all() else np.where(amounts > 0, values, 0))
             for amounts, values in zip(self.counts.amounts(influence.steps), influence[:2], strict=True)
@@ -236,7 +236,7 @@ class Cases:
         return self.sample.deviations(through_outcome, classes, direct)
 
     def influence_of_rows(self, influence: Influence) -> tuple[Floats, Floats | None]:
-        """Each row's, through its outcome and through sums that take every row as it is."""
+        """Each row's influence through its outcome, and its direct influence through sums over `everyone`."""
         (_, positive), (_, negative) = self._sides(influence)
         direct = None
         if self.everyone and influence.everyone is not None:
@@ -244,7 +244,7 @@ class Cases:
         return np.asarray(self.of_rows(positive, negative, influence.steps), float), direct
 
     def variance(self, influence: Influence, *, within_classes: bool = False) -> float:
-        """On independent rows this needs only the counts."""
+        """The linearised variance of a measure. On independent rows it needs only the counts."""
         if not self.sample.independent:
             return self.deviations(influence).variance
         counts = self.counts

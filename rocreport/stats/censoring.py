@@ -51,7 +51,7 @@ class Censoring(Reweighting):
 
     @property
     def reaches_horizon(self) -> bool:
-        """False where the last who are followed are lost, so that nobody can stand for them."""
+        """False if all who remain at some time are censored then, so that G falls to 0 before the horizon."""
         lost, staying = self._risk_sets
         return not (staying[lost > 0] == 0).any()
 

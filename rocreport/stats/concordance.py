@@ -92,11 +92,10 @@ def _pair_sums(rows: Followed, weights: Floats, factor: Floats) -> tuple[Floats,
 
 
 def _earlier(turns: Ints, ranks: Ints, weights: Floats, before: Ints, against: Ints) -> Floats:
-    """For each query, two sums over the rows whose turn comes `before` its own.
+    """For each query i, two sums over the rows whose turn is less than `before[i]`.
 
-    The first is the weight of those ranked lower than the rank that they stand `against`, less that of those
-    ranked higher. The second is the weight of all. A wavelet matrix gives them in one pass
-    for each bit of the ranks.
+    The first is the weight of the rows ranked below `against[i]`, less the weight of those ranked above it.
+    The second is their total weight. A wavelet matrix gives both in one pass for each bit of the ranks.
     """
     order = np.argsort(turns, kind="stable")
     ranks, weights = ranks[order], weights[order]

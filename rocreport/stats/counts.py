@@ -62,7 +62,7 @@ class Counts:
 
     @classmethod
     def indexed(cls, scores: Floats, positive: Mask, weights: Amounts, sign: int) -> tuple["Counts", Ints]:
-        """With each row's place among the keys. A score whose rows weigh nothing gets no step."""
+        """The counts, and each row's index in `keys`. A score whose rows all have weight 0 gets no step."""
         keys, place = np.unique(scores * -sign, return_inverse=True)
         cells = np.bincount(2 * place + positive, weights, 2 * len(keys)).reshape(-1, 2)
         if not (used := (cells[:, 0] > 0) | (cells[:, 1] > 0)).all():
@@ -73,7 +73,7 @@ class Counts:
         return cls(keys, tp, fp, sign, unit), place
 
     def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """Work that several measures or jobs share, such as a fit."""
+        """Caches work that several measures or jobs share, such as a fit."""
         if name not in self._known:
             self._known[name] = compute()
         value: T = self._known[name]
@@ -112,7 +112,7 @@ class Counts:
         return self.keys * -self.sign + 0.0
 
     def logits(self, at: slice | Ints = slice(None)) -> Floats:
-        """Of some or all of the scores, which are risks. Those of 0 and 1 are infinite."""
+        """The logits of the scores, which must be risks. Risks of 0 and 1 have infinite logits."""
         if self.given_logits is not None:
             return self.given_logits[at]
         risks = 0 - self.keys[at]
@@ -177,7 +177,7 @@ class Counts:
         return np.unique(np.r_[0, *steps, len(self.keys)])
 
     def like(self, amounts: Floats) -> Amounts:
-        """Amounts to search `tp` or `fp` for: floats would have whole numbers all converted first."""
+        """Amounts in the dtype of `tp` and `fp`, so that `searchsorted` need not convert the whole table."""
         return amounts if self.weighted else np.ceil(amounts).astype(np.int64)
 
     @cached_property
@@ -221,7 +221,7 @@ class Counts:
         return np.r_[self.sign * np.inf, table.scores], table.fp / self.negatives, table.tp / self.positives
 
     def area(self) -> float:
-        """Ties earn half credit."""
+        """The AUC. A tied pair counts as half."""
         return self.remember("area", self._area)
 
     def _area(self) -> float:
@@ -235,12 +235,12 @@ class Counts:
         return area_within(*self.trace(), axis, low, high)
 
     def choose(self, rule: Rule, prevalence: float | None = None) -> Choice:
-        """Of equally good cut-offs, the most specific wins."""
+        """The cut-off that a rule picks. Of equally good ones, the most specific wins."""
         table = self if rule.needs_every_step else self.corners
         return table.choice(best_steps(table.tp, table.fp, rule, prevalence))
 
     def choice(self, steps: list[int]) -> Choice:
-        """The first of some equally good steps, which ascend."""
+        """The cut-off at the first of some equally good, ascending steps, and the cut-offs that tie."""
         best = list(map(self.threshold, steps))
         # Calling nothing positive ties as the cut-off that no score reaches.
         tied = sorted(self.sign * np.inf if cutoff is None else cutoff for cutoff in best)
@@ -248,7 +248,7 @@ class Counts:
 
     def shortened(self, cutoffs: Floats) -> Floats:
         short, steps = cutoffs.copy(), self.steps(cutoffs)
-        # One that is no observed score was typed, and stays as typed.
+        # A cut-off that is not an observed score was typed by the user, and keeps more digits.
         most = np.where(steps > np.searchsorted(self.keys, cutoffs * -self.sign), 6, 10)
         lengths = np.array([len(f"{cutoff:.15g}") for cutoff in cutoffs.tolist()])
         pending = np.flatnonzero((lengths > most) | (_to_digits(cutoffs, 15) != cutoffs))

@@ -14,7 +14,7 @@ _ROUNDS = 40
 
 
 def components(covariates: Floats, weights: Floats) -> Floats:
-    """Uncorrelated lines of mean 0 and variance 1 that span these, the first principal component first."""
+    """The covariates' principal components, the largest first, each with mean 0 and variance 1."""
     varied = covariates[np.ptp(covariates, axis=1) > 0]
     shares = weights / weights.sum()
     varied = varied / np.abs(varied).max(axis=1, keepdims=True)  # Keeps the squares in range.
@@ -27,7 +27,7 @@ def components(covariates: Floats, weights: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class CoxCensoring(Censoring):
-    """G is the baseline to the power of a row's relative hazard. `covariates` has a line for each term.
+    """G is the baseline to the power of a row's relative hazard. `covariates` has the shape (terms, rows).
 
     The likelihood is that for grouped times (Prentice and Gloeckler, 1978), which is exact for any number of
     ties, and gives the Kaplan-Meier estimate where the coefficients are 0.
@@ -37,7 +37,7 @@ class CoxCensoring(Censoring):
 
     @cached_property
     def _fit(self) -> "_Fit":
-        """By Newton's method. It ends with the likelihood's rise, since a coefficient may be infinite."""
+        """Newton's method stops when the likelihood stops rising, since a coefficient may be infinite."""
         terms = components(self.covariates, self.amounts)
         fit = _Fit(self, terms, np.zeros(len(terms)))
         for _ in range(_ROUNDS if len(terms) else 0):
@@ -94,7 +94,7 @@ class _Fit:
 
     @cached_property
     def jumps(self) -> Floats:
-        """Newton's method starts below each root of a convex function, and so cannot overshoot."""
+        """The baseline hazards. Newton's method starts below each convex function's root, so is safe."""
         lost, when, _ = self._losses
         relative = self.relative[lost]
         jumps = self._by_time(1.0) / (self._staying + self._by_time(relative) / 2)
@@ -113,7 +113,7 @@ class _Fit:
         return self.jumps[when] * self.relative[lost]
 
     def _summed(self, by_time: Floats) -> Floats:
-        """Over the censoring times that each row stays past, times its relative hazard."""
+        """For each row, the sum of `by_time` over the censoring times it outlasts, times its hazard ratio."""
         return np.asarray(np.r_[0, by_time.cumsum()][self.rows.passed[0]] * self.relative)
 
     @cached_property
@@ -143,22 +143,23 @@ class _Fit:
 
     @cached_property
     def _information(self) -> tuple[Floats, Floats]:
-        """That of each jump alone, and that between each term and each jump."""
+        """Two blocks of the information matrix: the diagonal for the jumps, and terms by jumps."""
         lost, staying = self._losses[0], self.rows.amounts * self.relative
         shared = [
             self._by_time(self._curvature * term[lost]) + self.jumps * self.rows.beyond(staying * term)
             for term in self.terms
         ]
-        own = self._by_time(self._curvature) + self.jumps * self._staying
-        return own, np.reshape(shared, (len(self.terms), len(own)))
+        diagonal = self._by_time(self._curvature) + self.jumps * self._staying
+        return diagonal, np.reshape(shared, (len(self.terms), len(diagonal)))
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of the coefficients: the inverse of the information that the baseline leaves them."""
-        curvature, (own, shared) = self.hazard.copy(), self._information
+        """The covariance matrix of the coefficients, with the baseline profiled out."""
+        curvature, (diagonal, shared) = self.hazard.copy(), self._information
         curvature[self._losses[0]] += self._curvature
         information = self.terms * (self.rows.amounts * curvature) @ self.terms.T
-        return np.asarray(np.linalg.pinv(information - shared / own @ shared.T, 1e-12, hermitian=True), float)
+        profiled = information - shared / diagonal @ shared.T
+        return np.asarray(np.linalg.pinv(profiled, 1e-12, hermitian=True), float)
 
     def _scores(self, on_jumps: Floats, on_terms: Floats) -> Floats:
         """How fast each row's log likelihood rises as the parameters move in this direction."""
@@ -168,22 +169,22 @@ class _Fit:
         return scores
 
     def influence_on(self, amounts: Floats) -> Floats:
-        """Of each row, through the fit, on the sum of these amounts, of which each holds its row's 1 / G."""
-        own, shared = self._information
+        """Each row's influence, through the fit, on the sum of `amounts`, which include the factors 1 / G."""
+        diagonal, shared = self._information
         by_jump = self.jumps * self.rows.beyond(amounts * self.relative)
-        on_terms = self.covariance @ (self.terms @ (amounts * self.hazard) - shared @ (by_jump / own))
-        return self._scores((by_jump - on_terms @ shared) / own, on_terms)
+        on_terms = self.covariance @ (self.terms @ (amounts * self.hazard) - shared @ (by_jump / diagonal))
+        return self._scores((by_jump - on_terms @ shared) / diagonal, on_terms)
 
     def efficient_scores(self) -> list[Floats]:
         """For each term, each row's part in the gradient, less what the baseline explains of it."""
-        own, shared = self._information
+        diagonal, shared = self._information
         return [
-            self._scores(-line / own, unit) for line, unit in zip(shared, np.eye(len(shared)), strict=True)
+            self._scores(-row / diagonal, unit) for row, unit in zip(shared, np.eye(len(shared)), strict=True)
         ]
 
 
 def _slope(hazard: Floats) -> Floats:
-    """Of log(1 - exp(-hazard)), in the log of the hazard."""
+    """The derivative of log(1 - exp(-hazard)) with respect to log(hazard)."""
     slope: Floats = hazard * np.exp(-hazard) / -np.expm1(-hazard)
     return slope
 

@@ -40,7 +40,7 @@ class Curve(Protocol):
         """False-positive rates and sensitivities along the whole curve, neither ever decreasing."""
 
     def operating_points(self) -> tuple[Floats, Floats, Floats]:
-        """The same rates, after their cut-offs. The first cut-off is infinite, and calls nothing positive."""
+        """Cut-offs, false-positive rates and sensitivities. The first cut-off is infinite, and flags none."""
 
     def shortened(self, cutoffs: Floats) -> Floats:
         """Cut-offs in few digits, yet enough that a reader who applies them gets the same results."""

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
-    """With no codes, everything is in one group."""
+    """The sum of the amounts for each code. Without codes, everything is in one group."""
     if codes is None:
         return np.array([amounts.sum()], float)
     return np.bincount(codes, amounts, count).astype(float, copy=False)
@@ -30,7 +30,7 @@ class Remote(Protocol):
 
     @property
     def clusters(self) -> int:
-        """How many there are, or 0 for a design without any."""
+        """The number of clusters, or 0 for a design without any."""
 
     def by_cluster(self, values: Floats) -> Floats:
         """Each cluster's sum of the values."""
@@ -47,14 +47,14 @@ class Remote(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A whole table's rows. What is None was not declared.
+    """How a whole table's rows were sampled. A field is None if the source does not declare it.
 
     A row stands for `frequency` cases. `weight` and `squares` are the sums of their sampling weights and of
     those weights' squares, and `lightest` and `heaviest` are their extremes. `cluster` and `stratum` are
     dense codes, and a cluster lies in one stratum. If the table stacks several repeats of its cases, `repeat`
     has their codes, and `repeated_by` says what they are. A repeated cross-validation has each case in
     several `rounds`.
-    Rows that count the cases of a lazy or streamed table have those, and their clusters, in `remote`.
+    Where the rows are counts of a lazy or streamed table, `remote` reaches its single cases and clusters.
     """
 
     rows: int
@@ -82,7 +82,7 @@ class Design:
 
     @property
     def effective_size(self) -> float:
-        """Kish's: how many cases of equal weight the sampling weights are worth."""
+        """Kish's effective sample size of the sampling weights."""
         assert self.weight is not None and self.squares is not None
         return float(self.weight.sum() ** 2 / self.squares.sum()) / self.repeats
 
@@ -92,7 +92,7 @@ class Design:
 
     @cached_property
     def units(self) -> int:
-        """The clusters, or else the rows."""
+        """The number of sampling units: clusters, or else rows."""
         if self.cluster is not None:
             return int(self.cluster.max()) + 1
         return (self.remote and self.remote.clusters) or self.rows
@@ -107,7 +107,7 @@ class Design:
 
     @cached_property
     def stratum_sizes(self) -> Floats:
-        """The independent units in each stratum."""
+        """The number of independent units in each stratum."""
         copies = 1 if self.has_clusters else self.repeats
         if not self.has_clusters and self.frequency is not None:
             return sum_by(self.stratum, self.frequency, 1) / copies
@@ -115,7 +115,7 @@ class Design:
         return sizes / copies
 
     def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """Work that all samples of this design share, such as random draws of its units."""
+        """Caches work that all samples of this design share, such as random draws of its units."""
         if name not in self._known:
             self._known[name] = compute()
         value: T = self._known[name]
@@ -130,9 +130,9 @@ class Deviations(NamedTuple):
 
     @property
     def variance(self) -> float:
-        own = dot(self.units, self.units)
-        variance = own - dot(self.strata, self.strata)
-        return variance if variance > 1e-13 * own else 0.0
+        squares = dot(self.units, self.units)
+        variance = squares - dot(self.strata, self.strata)
+        return variance if variance > 1e-13 * squares else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class Sample:
 
     @property
     def copies(self) -> int:
-        """The rows that are one case, as far as privacy goes."""
+        """How many rows each case has. The privacy rules count them as one."""
         return self.repeats * self.design.rounds
 
     @property
@@ -226,7 +226,7 @@ class Sample:
         return self._per_repeat(self.design.weight)
 
     def _per_repeat(self, column: Floats | None) -> Amounts | None:
-        """These rows' sums in a column of the design, which without that column are their cases."""
+        """These rows' part of a weight column, divided by the repeats. Without it, each case weighs 1."""
         amounts = self.frequency if column is None else column[self.index]
         if self.repeats == 1:
             return amounts
@@ -248,10 +248,10 @@ class Sample:
     @cached_property
     def unit(self) -> float:
         """The weight of the lightest case, however cases are gathered into rows."""
-        own = self.own(self.design.weight if self.design.lightest is None else self.design.lightest)
+        weights = self.own(self.design.weight if self.design.lightest is None else self.design.lightest)
         if self.reweighting is not None:
-            own = scaled(self.reweighting.factor, own)
-        return 1 if own is None else float(own.min(where=own > 0, initial=np.inf))
+            weights = scaled(self.reweighting.factor, weights)
+        return 1 if weights is None else float(weights.min(where=weights > 0, initial=np.inf))
 
     @property
     def heaviest(self) -> Floats:
@@ -260,11 +260,11 @@ class Sample:
         return self.reweighted(scaled(np.full(self.rows, 1 / self.repeats), weights))
 
     def count(self, rows: Mask) -> int:
-        """The cases in these rows, whatever their weights."""
+        """The unweighted number of cases in the marked rows."""
         return self.in_cases(np.count_nonzero(rows) if self.frequency is None else self.frequency[rows].sum())
 
     def in_cases(self, stacked: Any) -> int:
-        """A count over all repeats as that of the average one. Some cases never become none."""
+        """Turns a count over all repeats into the mean per repeat. A positive count never rounds to 0."""
         return int(stacked) if self.repeats == 1 else max(round(stacked / self.repeats), int(stacked > 0))
 
     @property
@@ -273,7 +273,7 @@ class Sample:
 
     @cached_property
     def size(self) -> int:
-        """The cases in all these rows, whatever their weights."""
+        """The unweighted number of cases in the sample."""
         return self.in_cases(self.rows if self.frequency is None else self.frequency.sum())
 
     @cached_property
@@ -284,7 +284,7 @@ class Sample:
 
     @property
     def units_less_strata(self) -> float:
-        """Of those that these rows are in."""
+        """The number of units less the number of strata, counting only those that the sample is in."""
         stratum = self.own(self.design.stratum)
         strata = 1 if stratum is None else np.count_nonzero(np.bincount(stratum))
         return float((len(self.occupied_clusters) if self.has_clusters else self.size) - strata)
@@ -310,7 +310,7 @@ class Sample:
     def deviations(
         self, influence: Floats, classes: Mask | None = None, direct: Floats | None = None
     ) -> Deviations:
-        """From the rate at which a measure changes with each row's weight.
+        """Linearises a measure, given its `influence`: its derivative with respect to each row's weight.
 
         `classes` makes two strata of independent rows, which gives DeLong's variance for an AUC. `direct` is
         a further rate, through sums that take every row as it is, without any reweighting.
@@ -332,7 +332,7 @@ class Sample:
 
 
 def satterthwaite(parts: list[tuple[Floats, Floats]], size: float) -> float:
-    """The degrees of freedom of a variance on `size` independent cases: few, if a few cases dominate it.
+    """Satterthwaite's degrees of freedom for a variance on `size` independent cases: low if few dominate.
 
     Each part has numbers of cases, and the influence value that those cases have.
     """

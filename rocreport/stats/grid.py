@@ -43,7 +43,7 @@ class Grid:
     """Ascending `steps` of the cases' counts, with at least `min_rows` rows between neighbours.
 
     The report also gives counts at the `stated` steps. Those that lie too close to each other are not all
-    among `steps`, but no other step comes near them. `spelt` has the cut-offs that the report spells out.
+    among `steps`, but no other step comes near them. `spelt` maps steps to their printed cut-offs.
     """
 
     cases: Cases
@@ -61,9 +61,9 @@ class Grid:
         wanted: Sequence[int] = (),
         taken: Sequence[int] = (),
     ) -> "Grid":
-        """The `wanted` steps are used wherever there is room, in their order and before any others.
+        """Builds a grid. The `wanted` steps are used wherever there is room, in order and before any others.
 
-        Other grids on the same ranking stop after `taken` numbers of rows. A step is at one, or far from all.
+        Other grids on this ranking flag `taken` rows. A step must match one of those, or be far from all.
         """
         min_rows *= cases.sample.copies
         candidates = [*stated, *steps_after(cases, taken), *wanted, *_candidates(cases)]
@@ -78,7 +78,7 @@ class Grid:
     def of_part(self, cases: Cases, stated: Sequence[int]) -> "Grid":
         """The grid of some of these cases, which are shown at this one's `stated` steps.
 
-        They count as a group, since the whole less them gives the rest.
+        They are protected like a group, since subtracting them from the whole reveals the rest.
         """
         (coarse,), _ = self.in_groups([cases], stated, self.steps.tolist())
         steps = cases.counts.steps(cutoffs := coarse.counts.scores[:-1])
@@ -158,8 +158,8 @@ class Grid:
             [common] * len(groups) if overlaps else _in_turns(np.array(rows), self.min_rows, common, order)
         )
         coarse, on_grid = [], [at for at in fixed if steps[at] in self.steps]
-        for cases, own, free in zip(groups, rows, places, strict=False):
-            kept = spaced(own[None], self.min_rows, set(free) - set(fixed), on_grid)
+        for cases, group_rows, free in zip(groups, rows, places, strict=False):
+            kept = spaced(group_rows[None], self.min_rows, set(free) - set(fixed), on_grid)
             coarse.append(self.coarsened(cases, cutoffs[np.array(kept[1:]) - 1]))
         return coarse, steps[common]
 
@@ -169,7 +169,7 @@ def spaced(
 ) -> list[int]:
     """Both ends, the `fixed` places, and each candidate that leaves `min_rows` between it and its neighbours.
 
-    `rows` has a line of cumulative counts for each set of rows that this must hold for. With `or_none`, a
+    `rows` has an array of cumulative counts for each set of rows that this must hold for. With `or_none`, a
     set may also have no rows there at all.
     """
     columns = rows.T.tolist()
@@ -196,7 +196,7 @@ def _in_turns(rows: Ints, min_rows: int, common: Sequence[int], candidates: Sequ
     team = np.argsort(np.argsort(-rows[:, -1], kind="stable")) % 2
     teams = np.array([rows[team == side].sum(axis=0) for side in (0, 1)])
     turns = sorted(set(spaced(teams, min_rows, common, candidates)) - set(common))
-    return [spaced(own[None], min_rows, common, turns[side::2]) for own, side in zip(rows, team, strict=True)]
+    return [spaced(rows[[group]], min_rows, common, turns[side::2]) for group, side in enumerate(team)]
 
 
 def nearest(values: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:

@@ -21,8 +21,8 @@ def uncertain_steps(counts: Counts) -> tuple[int, int]:
 def logit_limits(counts: Counts) -> Interval:
     """The logits that every fit clips risks of 0 and 1 to, which are those of 1 / 2n and 1 - 1 / 2n.
 
-    Right certainties then expect at most half an error in all, however many there are. Where other risks
-    are more extreme, the limit moves out to them.
+    However many risks of 0 and 1 there are, they then predict at most half an error between them. Where
+    other risks are more extreme, the limit moves out to those.
     """
     first, last = uncertain_steps(counts)
     others = counts.logits(np.array([first, last - 1])) if first < last else np.empty(0)
@@ -32,14 +32,14 @@ def logit_limits(counts: Counts) -> Interval:
 
 @dataclass(frozen=True)
 class LogisticFit:
-    """Intercept and slope, and the inverse of the information on those of them that were free."""
+    """The intercept and slope, and the covariance matrix of those that were fitted and not held fixed."""
 
     coefficients: Floats
     covariance: Floats
     limits: Interval
 
     def influence(self, logits: Floats, coefficient: int = -1) -> tuple[Floats, Floats]:
-        """Of a positive and of a negative at each logit, on one of the free coefficients."""
+        """The influence of a positive and of a negative at each logit on one of the fitted coefficients."""
         x = logits.clip(*self.limits)
         fitted = expit(self.coefficients[0] + self.coefficients[1] * x)
         lever = np.polynomial.polynomial.polyval(x, self.covariance[coefficient])

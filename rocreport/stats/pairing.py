@@ -16,7 +16,7 @@ from rocreport.stats.design import Design, Deviations, Remote, Sample, sum_by
 
 
 def are_counted_apart(samples: Iterable[Sample]) -> bool:
-    """Whether their independent units cannot be matched with each other."""
+    """Whether the samples were counted one score at a time, and have no clusters to pair them by."""
     first, *others = dict.fromkeys(sample.design for sample in samples)
     return bool(others and first.remote and not first.has_clusters)
 
@@ -28,19 +28,19 @@ def _remote(sample: Sample) -> Remote:
 
 def with_shared_units(samples: Sequence[Sample], deviations: Sequence[Deviations]) -> list[Deviations]:
     """Deviations of scores that were counted apart, as short vectors that have their true covariance."""
-    pairs = list(zip(samples, deviations, strict=True))
-    if not all(np.isfinite(own.units).all() for own in deviations):
-        return [Deviations(np.array([np.nan]), own.strata) for own in deviations]
+    if not all(np.isfinite(units).all() for units, _ in deviations):
+        return [Deviations(np.array([np.nan]), strata) for _, strata in deviations]
     of_cases = [
-        (_remote(sample), sample.padded(own.units / cast(Floats, sample.spreads))) for sample, own in pairs
+        (_remote(sample), sample.padded(units / cast(Floats, sample.spreads)))
+        for sample, (units, _) in zip(samples, deviations, strict=True)
     ]
     sizes, axes = np.linalg.eigh(_remote(samples[0]).products(of_cases))
     roots = axes * np.sqrt(sizes.clip(0))
-    return [Deviations(root, own.strata) for root, own in zip(roots, deviations, strict=True)]
+    return [Deviations(root, strata) for root, (_, strata) in zip(roots, deviations, strict=True)]
 
 
 def can_cross(cases: Cases) -> bool:
-    """Whether its rows differ in nothing but their scores, classes and sampling weights."""
+    """Whether `crossed` applies: the rows differ only in their scores, classes and sampling weights."""
     sample = (cases.sampled or cases).sample
     is_plain = not sample.design.ties_rows and sample.design.repeat is None
     return is_plain and sample.reweighting is None and cases.prices is None

@@ -39,7 +39,7 @@ class Prices:
         return np.column_stack([np.where(positive, tp, fp), np.where(positive, fn, tn)])
 
     def attached_to(self, cases: Cases) -> Cases:
-        """The cases in the form that resamples need. Costs that are numbers follow from the counts alone."""
+        """The cases with each row's costs, for resampling. Fixed costs need only the counts."""
         return cases.priced(self.of_rows(cases)) if self.vary else cases
 
     def dearest_case(self, cases: Cases, cutoff: float | None) -> float:
@@ -55,7 +55,7 @@ class Prices:
 
 
 def mean_cost(costs: Iterable[Amounts], sizes: Iterable[Amounts], prevalence: float | None) -> Floats:
-    """From the total costs and the sizes of the positives and the negatives. NaN if it lacks a class."""
+    """The mean cost, from each class's total cost and size, positives first. NaN where it is undefined."""
     (of_positives, of_negatives), (positives, negatives) = costs, sizes
     with np.errstate(divide="ignore", invalid="ignore"):
         if prevalence is None:
@@ -65,12 +65,12 @@ def mean_cost(costs: Iterable[Amounts], sizes: Iterable[Amounts], prevalence: fl
 
 def cost_curve(cases: Cases, prices: Prices, prevalence: float | None) -> Floats:
     """The mean cost at each step of the cases' counts, which have both classes."""
-    own, share = cases.sampled or cases, prevalence or cases.counts.prevalence
-    counts, weights = own.counts, own.sample.weights
+    sampled, share = cases.sampled or cases, prevalence or cases.counts.prevalence
+    counts, weights = sampled.counts, sampled.sample.weights
     flagged, cleared = (
-        np.bincount(own.rows.cell, scaled(costs, weights), 2 * len(counts.keys)).reshape(-1, 2)
+        np.bincount(sampled.rows.cell, scaled(costs, weights), 2 * len(counts.keys)).reshape(-1, 2)
         @ [(1 - share) / counts.negatives, share / counts.positives]
-        for costs in prices.of_rows(own).T
+        for costs in prices.of_rows(sampled).T
     )
     return np.asarray(np.r_[0, flagged.cumsum()] + np.r_[cleared[::-1].cumsum()[::-1], 0])
 

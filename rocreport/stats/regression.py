@@ -20,7 +20,7 @@ _LEVERAGE = 0.02
 
 
 class Regression:
-    """The weighted logistic fit of `positive` on an intercept and the `terms`, which have a line each."""
+    """The weighted logistic fit of `positive` on an intercept and `terms`, whose shape is (terms, rows)."""
 
     def __init__(self, terms: Floats, positive: Mask, sample: Sample) -> None:
         self.positive, self.sample = positive, sample
@@ -71,7 +71,7 @@ class Regression:
         return self._solve(self.weights, np.zeros(len(self._terms)))
 
     def coefficients(self, kept: Mask | None = None) -> Floats | None:
-        """From all rows or the `kept` ones, with the intercept first. None if the likelihood has no peak."""
+        """The fit to all rows or to the `kept` ones, intercept first. None if the classes are separated."""
         best = self._best
         if best is not None and kept is not None:
             best = self._solve(self.weights * kept, best[0])
@@ -79,7 +79,7 @@ class Regression:
 
     @cached_property
     def deviations(self) -> list[Deviations]:
-        """For the sandwich covariance, with Mancl and DeRouen's (2001) correction for leverage."""
+        """The sandwich estimator's deviations, with Mancl and DeRouen's (2001) correction for leverage."""
         assert self._best
         (at, inverse), terms, sample = self._best, self._terms, self.sample
         residual, variance = self._residuals(at)
@@ -89,11 +89,11 @@ class Regression:
             unit, information = np.arange(len(residual)), information / scaled(np.ones(1), sample.frequency)
         leverage = np.bincount(unit, information * np.einsum("ij,ij->j", pull, terms))
         for large in np.flatnonzero(leverage > _LEVERAGE):
-            own = unit == large
-            rest = np.eye(len(at)) - (pull[:, own] * information[own]) @ terms[:, own].T
+            rows = unit == large
+            rest = np.eye(len(at)) - (pull[:, rows] * information[rows]) @ terms[:, rows].T
             # A coefficient that rests on one cluster alone has no error that the data could show.
             is_solvable = np.abs(np.linalg.eigvals(rest)).min() > 1e-6
-            pull[:, own] = np.linalg.solve(rest, pull[:, own]) if is_solvable else np.nan
+            pull[:, rows] = np.linalg.solve(rest, pull[:, rows]) if is_solvable else np.nan
         return [sample.deviations(influence) for influence in self._to_units @ pull * residual]
 
     @property
@@ -134,7 +134,7 @@ class Coefficients:
         return self.joint.values
 
     def _only(self, among: list[int]) -> Joint | None:
-        """None if the data cannot show the errors of these coefficients."""
+        """The joint estimate of some coefficients, or None if their errors cannot be estimated."""
         joint, block = self.joint, np.ix_(among, among)
         if not (joint.most_freedom > 0 and np.isfinite(joint.covariance[block]).all()):
             return None
@@ -143,15 +143,16 @@ class Coefficients:
 
     def error(self, at: int, confidence: float) -> tuple[float | None, Interval | None]:
         """The standard error and Wald's interval."""
-        own = self._only([at])
-        return replace(own, confidence=confidence).mean()[1:] if own else (None, None)
+        joint = self._only([at])
+        return replace(joint, confidence=confidence).mean()[1:] if joint else (None, None)
 
     def test(self, among: list[int], null: Sequence[float] = (0,)) -> Equality:
         """Wald's test that these coefficients have the `null` values."""
-        if (own := self._only(among)) is None or not (errors := np.sqrt(own.variances())).all():
+        if (joint := self._only(among)) is None or not (errors := np.sqrt(joint.variances())).all():
             return Equality()
         # In units of their errors, so that none is mistaken for the rounding of another.
-        return replace(own.scaled(1 / errors), values=(own.values - null) / errors).equals([0] * len(among))
+        standardised = replace(joint.scaled(1 / errors), values=(joint.values - null) / errors)
+        return standardised.equals([0] * len(among))
 
 
 def _summed(deviations: Sequence[Deviations]) -> Deviations:

@@ -34,10 +34,9 @@ def as_typed(value: float) -> Fraction:
 class Rule:
     """The formulas take sensitivity, false-positive rate and prevalence as arrays or as Fractions.
 
-    `value` is the target, or for `costs` the extra cost of a false negative over that of both errors, which
-    is 0 if costs differ between rows. For `top` it is the share of all cases that `budget`, the most that may
-    be flagged, comes to. A rule that is to reach a target on new cases has that in `assures`, and a higher
-    `value`.
+    `value` is the target. For `costs` it is FN / (FN + FP), of the errors' extra costs, or 0 if costs differ
+    between rows. For `top` it is `budget`, the most that may be flagged, as a share of all cases. If a target
+    must hold on new cases, `assures` is that target, and `value` is the higher rate needed on these.
     """
 
     name: RuleName
@@ -75,7 +74,7 @@ class Rule:
         return (gain * se - loss * fpr) / (gain + loss)
 
     def measure(self, se: Any, fpr: Any, prevalence: Any) -> Any:
-        """What a rule with a target holds against it."""
+        """The rate that a rule with a target compares with that target."""
         if self.name == "sensitivity":
             return se
         if self.name == "specificity":

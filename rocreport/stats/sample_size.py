@@ -56,7 +56,7 @@ def least_size(width: Callable[[float, float], float], target: float, confidence
 
 
 def scaled(value: float, se: float, size: float, trials: float | None = None) -> Precision:
-    """From the standard error in `size` cases, which falls with the root of their number."""
+    """The precision of a measure whose standard error is `se` in `size` cases, and falls as 1 / √n."""
     return Precision(value, lambda planned: se * math.sqrt(size / planned), trials=trials)
 
 

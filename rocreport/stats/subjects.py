@@ -20,7 +20,7 @@ class Subject(NamedTuple):
 
     @classmethod
     def of(cls, measure: Measure, cases: Cases) -> "Subject":
-        """In the form that suits how the cases were weighted."""
+        """The subject, after the measure has adapted itself and the cases to their weighting."""
         return cls(*measure.applied_to(cases))
 
     @property
@@ -35,7 +35,7 @@ class Subject(NamedTuple):
 
     @property
     def is_stated(self) -> bool:
-        """Whether it follows from a stated prevalence alone."""
+        """Whether the value follows from a stated prevalence alone, and so has no sampling error."""
         return bool(self.cases.fixed_prevalence) and self.measure.interval_rule == "prevalence"
 
     @property
@@ -46,7 +46,7 @@ class Subject(NamedTuple):
         return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
 
     def deviations(self) -> Deviations | None:
-        """None for a measure without influence values, which must be resampled."""
+        """The linearised estimate. None for a measure without influence values, which must be resampled."""
         influence = self.measure.influence(self.cases.counts)
         return influence and self.cases.deviations(influence, within_classes=self.measure.within_classes)
 
@@ -90,7 +90,7 @@ class Repeated:
 
     @property
     def sample(self) -> Sample:
-        """That of the fullest repeat."""
+        """The sample of the repeat with the most cases."""
         return max((subject.sample for subject in self.subjects), key=lambda sample: sample.size)
 
     @cached_property
@@ -99,7 +99,7 @@ class Repeated:
 
     @property
     def value(self) -> float | None:
-        """None if any repeat has none."""
+        """The mean over the repeats, or None if any of them has no value."""
         first = self.values[0]
         with np.errstate(invalid="ignore"):  # Summing equal values would round them.
             mean = float(first if (self.values == first).all() else self.values.mean())

@@ -1,4 +1,4 @@
-"""Labelled rows that stand for unlabelled ones with like scores (Begg and Greenes, 1983)."""
+"""Verification bias: labelled rows stand for unlabelled ones with similar scores (Begg and Greenes, 1983)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ class Verification(Reweighting):
         return np.where(self.lost, 0, scales[self.stretch])
 
     def allow_for_fit(self, influence: Floats) -> Floats:
-        """The share of a stretch that these rows hold only a part of is held fixed, which errs wide."""
+        """If only part of a stretch is in these rows, its labelled share is held fixed. That errs wide."""
         direct, count = influence * self.factor, len(self.totals)
         means = np.bincount(self.stretch, direct * self.weights, count) / np.where(
             self._is_whole, self.totals, np.inf
@@ -115,10 +115,11 @@ def _split(scores: Sequence[Floats], labelled: Mask, cases: Floats) -> Mask | No
     total, hits = cases.sum(), cases[labelled].sum()
     best, below, tried = 0.0, None, 0
     # A score with gaps may have been measured only in those who were verified.
-    for values in (own for own in scores if 0 < hits < total and not np.isnan(own).any()):
+    for values in (score for score in scores if 0 < hits < total and not np.isnan(score).any()):
         distinct, place = np.unique(values, return_inverse=True)
-        sizes, own = (np.bincount(place, amounts).cumsum()[:-1] for amounts in (cases, cases * labelled))
-        gains = _log_likelihood(own, sizes) + _log_likelihood(hits - own, total - sizes)
+        sizes = np.bincount(place, cases).cumsum()[:-1]
+        below_hits = np.bincount(place, cases * labelled).cumsum()[:-1]
+        gains = _log_likelihood(below_hits, sizes) + _log_likelihood(hits - below_hits, total - sizes)
         gains -= _log_likelihood(hits, total)
         tried += len(gains)
         if gains.max(initial=0) > best:

@@ -51,7 +51,7 @@ class DecisionCurve(WithReference, GroupedJob):
         return self._curves(context).result()
 
     def _curves(self, context: Context) -> Curves:
-        context.table()
+        context.table()  # Refuses a model.
         breakdown = Breakdown.of(self, context)
         ends = self._range(breakdown.whole)
         thresholds = self._thresholds(ends, len(list(breakdown)))
@@ -75,8 +75,7 @@ class DecisionCurve(WithReference, GroupedJob):
         if self.range and "at" not in self.model_fields_set:
             return list(filter(None, stops(*ends, 4).tolist()))
         if len(self.at) > (most := limits.POINTS_IN_ALL // curves):
-            problem = (
-                f"{curves:,} curves of {len(self.at):,} points pass the limit of {limits.POINTS_IN_ALL:,}"
-            )
-            raise SpecError(f"{problem} in all. Give at most {most:,} thresholds.", "at")
+            problem = f"{curves:,} curves of {len(self.at):,} points pass the limit"
+            remedy = f"Give at most {most:,} thresholds."
+            raise SpecError(f"{problem} of {limits.POINTS_IN_ALL:,} in all. {remedy}", "at")
         return self.at

@@ -24,7 +24,7 @@ from rocreport.stats.measures.net_benefit import NetBenefit
 
 @dataclass(frozen=True)
 class AtRisk(NetBenefit):
-    """Its cut-off is a risk, whatever the score's own scale. A `named` one says which, in sentences."""
+    """Net benefit at a risk threshold, whatever the score's scale. If `named`, sentences state the risk."""
 
     needs = "risk"
 
@@ -36,7 +36,7 @@ class AtRisk(NetBenefit):
 
 
 def stops(low: float, high: float, least: int) -> Floats:
-    """Both ends, and round thresholds between them that make at least so many steps."""
+    """Both ends, and round thresholds between them that make at least `least` steps."""
     decade = 10.0 ** np.floor(np.log10((high - low) / least))
     step = max(lead * decade for lead in (1, 2, 5) if lead * decade <= (high - low) / least * (1 + 1e-9))
     inner = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
@@ -61,7 +61,7 @@ class Curves:
 
     @property
     def always_shown(self) -> Sequence[float]:
-        """A report has the other default thresholds only where they do not set apart a few rows."""
+        """Typed thresholds, or else the main one. Other defaults are withheld if they single out few rows."""
         return self.at if self.are_typed else [self.main]
 
     @cached_property
@@ -70,14 +70,15 @@ class Curves:
 
     @cached_property
     def _limits(self) -> dict[ScorePart, tuple[Limits, Limits]]:
-        """For each part that has both classes, of its net benefit and of its gain."""
+        """The limits of the net benefit and of the gain, for each part that has both classes."""
         return {
-            part: self._benefit(part, self.thresholds).limits(
-                part.estimator.resampler, self.breakdown.confidence
-            )
+            part: self._limits_at(part, self.thresholds)
             for part in self.breakdown
             if all(cases.counts.has_both for cases in _in_each_repeat(part))
         }
+
+    def _limits_at(self, part: ScorePart, thresholds: Floats) -> tuple[Limits, Limits]:
+        return self._benefit(part, thresholds).limits(part.estimator.resampler, self.breakdown.confidence)
 
     def _benefit(self, part: ScorePart, thresholds: Floats) -> Benefit:
         def of(cases: Cases) -> Benefit:
@@ -90,7 +91,7 @@ class Curves:
 
     def result(self) -> Result:
         breakdown, whole, main = self.breakdown, self.breakdown.whole, self.main
-        curves = {part: self._curve(self.thresholds, own) for part, own in self._limits.items()}
+        curves = {part: self._curve(self.thresholds, both) for part, both in self._limits.items()}
         points = {group: self._points(parts) for group, parts in [(None, whole), *breakdown.groups.items()]}
         for part in breakdown:
             part.values.update(threshold=main, beats_both=_beats_both(curves[part]) if part in curves else [])
@@ -100,14 +101,13 @@ class Curves:
         for group in breakdown.groups:
             values["groups"][group]["points"] = points[group]
         spans = [part.keys | {"span": span} for part in breakdown for span in part.values["beats_both"]]
-        everyone = stacked(map(self._treat_all, (whole, *breakdown.groups.values())))
-        shown = breakdown.frame(lambda part: self._shown(part, curves[part]), curves)
-        frames = {
-            "net_benefit": shown,
-            "beats_both": from_records(spans),
-            "withheld": breakdown.frame(self._withheld),
-        }
-        tidy = breakdown.tidy({"threshold": main}, **frames, treat_all=everyone)
+        tidy = breakdown.tidy(
+            {"threshold": main},
+            net_benefit=breakdown.frame(lambda part: self._shown(part, curves[part]), curves),
+            beats_both=from_records(spans),
+            withheld=breakdown.frame(self._withheld),
+            treat_all=stacked(map(self._treat_all, (whole, *breakdown.groups.values()))),
+        )
         best = max(whole, key=lambda part: part.values["net_benefit"])
         stated = self.stated or best.table.prevalence
         basis = f"a prevalence of {exact(stated)}" if stated else "the observed prevalence"
@@ -117,13 +117,11 @@ class Curves:
             "Its gain is over the better of treating all and treating none.",
             self._benefit(best, self.thresholds).in_words(best.estimator.resampler),
         ]
-        made = breakdown.result(
-            tidy, methods, self._notes(), values, details=(self.at, self.ends, self.are_typed)
-        )
-        return comparisons.added_to(made)
+        details = self.at, self.ends, self.are_typed
+        return comparisons.added_to(breakdown.result(tidy, methods, self._notes(), values, details))
 
     def _prevalence(self, parts: Sequence[ScorePart]) -> float | None:
-        """For treating all: that of the score with the most cases."""
+        """The prevalence for the treat-all line: the stated one, or that of the score with the most cases."""
         counts = _fullest(parts).cases(as_risks=True).counts
         return self.stated or (counts.prevalence if counts.total else None)
 
@@ -134,7 +132,7 @@ class Curves:
         return frame(**columns).filter(pl.col("threshold").is_between(*self.ends))
 
     def _shown(self, part: ScorePart, curve: pl.DataFrame) -> pl.DataFrame:
-        """On a grid, at those of its cut-offs that lie nearest to the usual thresholds."""
+        """The curve to draw. On a privacy grid, it has the cut-offs nearest to the usual thresholds."""
         grid = part.table.shown_risks(part.score).counts
         if not grid.is_coarse:
             return curve
@@ -143,8 +141,7 @@ class Curves:
         thresholds = np.union1d(nearest(risks, usual), ends[on_grid(part, ends, as_risks=True)])
         if np.isin(thresholds, usual).all():
             return curve.filter(np.isin(usual, thresholds))
-        benefit = self._benefit(part, thresholds)
-        return self._curve(thresholds, benefit.limits(part.estimator.resampler, self.breakdown.confidence))
+        return self._curve(thresholds, self._limits_at(part, thresholds))
 
     def _withheld(self, part: ScorePart) -> pl.DataFrame:
         thresholds = np.setdiff1d(self.at, self.always_shown)
@@ -181,12 +178,10 @@ class Curves:
         whole = self.breakdown.whole
         if np.ptp([self._prevalence([part]) or 0 for part in whole]) < 1e-12:
             return []
-        problem = (
-            f"The scores are missing for different {whole[0].table.plan.unit}, so their prevalences differ"
-        )
-        effect = f"treating all uses that of {_fullest(whole).label}"
+        problem = f"The scores are missing for different {whole[0].table.plan.unit}"
+        effect = f"so their prevalences differ; treating all uses that of {_fullest(whole).label}"
         remedy = "Set `prevalence` to put them on one footing."
-        return [Note("prevalence-differs", f"{problem}; {effect}.", remedy)]
+        return [Note("prevalence-differs", f"{problem}, {effect}.", remedy)]
 
 
 def _in_each_repeat(part: ScorePart) -> list[Cases]:

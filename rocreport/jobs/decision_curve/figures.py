@@ -32,9 +32,8 @@ _APART = "Net benefit depends on prevalence, so judge each group against its own
 def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     tidy, told = result.tidy, " ".join(map(str, result.findings))
     drawn, noun = figures.leading(tidy, "net_benefit"), tidy.measures["net_benefit"].noun
-    caption = _CAPTION.format(unit=tidy.unit) + (
-        f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else ""
-    )
+    caption = _CAPTION.format(unit=tidy.unit)
+    caption += f" The {len(drawn)} best in {noun} are drawn." if drawn != tidy.whole else ""
     caption += _ON_GRID * (tidy.min_rows > 1)
     chart_of = partial(_chart, ends=result.details[1], palette=palette)
     caption += f" Bands are pointwise {tidy.level} intervals." if len(drawn) <= _MOST_BANDS else ""
@@ -48,10 +47,10 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         return
     panels = {}
     for group in tidy.groups:
-        title, own = f"{tidy.by}: {group}", [replace(series, group=group) for series in drawn]
-        if own := [series for series in own if series.rows("net_benefit").height]:
+        title, in_group = f"{tidy.by}: {group}", [replace(series, group=group) for series in drawn]
+        if in_group := [series for series in in_group if series.rows("net_benefit").height]:
             told = f"Net benefit by risk threshold, for {title}."
-            panels[f"group-{group}"] = partial(chart_of, title, told, own, "net_benefit")
+            panels[f"group-{group}"] = partial(chart_of, title, told, in_group, "net_benefit")
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
     few = 0 < len(panels) <= MOST_GROUPS
     is_trend = figures.has_trend(tidy)
@@ -65,8 +64,8 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
 def _chart(
     title: str, told: str, parts: Sequence[Series], measure: str, ends: tuple[float, float], palette: Palette
 ) -> alt.LayerChart:
-    """Of the `net_benefit` beside treating all and none, or of the `gain` over the better of those."""
-    curves = stacked(own.rows("net_benefit").with_columns(strategy=pl.lit(own.title)) for own in parts)
+    """Draws `net_benefit` beside treating all and none, or the `gain` over the better of those two."""
+    curves = stacked(part.rows("net_benefit").with_columns(strategy=pl.lit(part.title)) for part in parts)
     if not curves.height:  # No cut-off of the grid lies within the range.
         names = "threshold", measure, f"{measure}_low", f"{measure}_high"
         curves = pl.DataFrame(schema={"strategy": pl.String, **dict.fromkeys(names, pl.Float64)})

@@ -15,20 +15,16 @@ from rocreport.results.tidy import Series, Tidy
 
 def describe(result: Result) -> Result:
     tidy, ranked = result.tidy, result.tidy.ranked("net_benefit")
-    headline = ranked[0].headline(
-        "net_benefit", f"Net benefit ({as_percent(tidy.at['threshold'])} threshold)"
-    )
+    title = f"Net benefit ({as_percent(tidy.at['threshold'])} threshold)"
     thresholds, ends, are_typed = result.details
-    made = [*_tables(tidy, thresholds, are_typed=are_typed), *tables.compared(tidy)]
-    return described(
-        result, made, [_finding(series, ends) for series in ranked[:MOST_SCORES]], [headline], ranked[0]
-    )
+    all_tables = [*_tables(tidy, thresholds, are_typed=are_typed), *tables.compared(tidy)]
+    findings = [_finding(series, ends) for series in ranked[:MOST_SCORES]]
+    return described(result, all_tables, findings, [ranked[0].headline("net_benefit", title)], ranked[0])
 
 
 def _finding(series: Series, judged: Sequence[float]) -> str:
-    subject = (
-        f"Acting on {series.label}{f', for {series.tidy.positive},' if series.tidy.outcome.horizon else ''}"
-    )
+    subject = f"Acting on {series.label}"
+    subject += f", for {series.tidy.positive}," if series.tidy.outcome.horizon else ""
     lead = f"{subject} is clearly better than treating all or none at"
     spans = [row["span"] for row in series.rows("beats_both").to_dicts()]
     if not (spans := sorted(spans, key=lambda ends: ends[0] - ends[1])):
@@ -50,20 +46,15 @@ def _tables(tidy: Tidy, thresholds: Sequence[float], *, are_typed: bool) -> Iter
 
     def row(measure: str, at: float, group: str | None = None) -> list[Cell]:
         everyone = [Estimate(treat_all.get((group, at)), places=4)] if measure == "net_benefit" else []
-        own = (cell(Series(tidy, name, group, {"threshold": at}), measure) for name in tidy.scores)
-        return [Formatted(at, exact(at)), *everyone, *own]
+        cells = (cell(Series(tidy, name, group, {"threshold": at}), measure) for name in tidy.scores)
+        return [Formatted(at, exact(at)), *everyone, *cells]
 
-    withheld = {tuple(own.values()) for own in tidy.records("withheld")}
+    withheld = {tuple(record.values()) for record in tidy.records("withheld")}
     titles, intervals = [series.label for series in tidy.whole], f"with {tidy.level} intervals"
     treat_all = {(group, at): value for _, group, at, value in tidy.frames["treat_all"].rows()}
     headings, rows = ["Threshold", "Treat all", *titles], [row("net_benefit", at) for at in thresholds]
-    yield Table(
-        "net-benefit",
-        f"Net benefit (treating none gives 0), {intervals}",
-        headings,
-        rows,
-        folded=not are_typed,
-    )
+    title = f"Net benefit (treating none gives 0), {intervals}"
+    yield Table("net-benefit", title, headings, rows, folded=not are_typed)
     title, rows = f"Gain over treating all or none, {intervals}", [row("gain", at) for at in thresholds]
     yield Table("gain", title, ["Threshold", *titles], rows, folded=True)
     if rows := [[group, *row("net_benefit", at, group)] for group in tidy.groups for at in thresholds]:

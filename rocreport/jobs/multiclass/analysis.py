@@ -17,11 +17,12 @@ from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
 from rocreport.stats.arrays import Amounts, Ints
 from rocreport.stats.intervals.estimator import Estimator, Measured
+from rocreport.stats.intervals.mover import with_mover
 from rocreport.stats.measures.base import BaseMeasure
 from rocreport.stats.multiclass import measures
 from rocreport.stats.multiclass.per_class import class_aucs, class_means, class_rates
 from rocreport.stats.multiclass.predictions import Predictions
-from rocreport.stats.multiclass.small_classes import Limits, class_limits, has_small_class, with_mover
+from rocreport.stats.multiclass.small_classes import Limits, class_limits, has_small_class
 from rocreport.stats.subjects import Estimable
 
 # Above this product of classes, groups and models, groups get no estimates for single classes.

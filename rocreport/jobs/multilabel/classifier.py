@@ -14,8 +14,8 @@ from rocreport.sources.study.dataset import Dataset, as_risks
 from rocreport.stats import multilabel
 from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.methods import Measured
+from rocreport.stats.intervals.mover import with_mover
 from rocreport.stats.measures.base import CellMeasure, Measure
-from rocreport.stats.multiclass.small_classes import with_mover
 from rocreport.stats.multilabel import AVERAGES, Average, Macro, Mean
 from rocreport.stats.subjects import AnySubject, RowSubject, Subject
 

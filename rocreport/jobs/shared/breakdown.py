@@ -47,12 +47,12 @@ def measure_label(measure: BaseMeasure) -> MeasureLabel:
 
 
 def has_cutoffs(counts: Counts) -> bool:
-    """Without any, the curve would be the diagonal, however well the score ranks."""
+    """False if a privacy grid left no cut-off. The curve would then be the diagonal, whatever the AUC."""
     return len(counts.keys) > 1 or not counts.is_coarse
 
 
 def estimate_record(name: str, measured: Measured, **of: Any) -> Record:
-    """The same as a row of the frame of estimates. `of` has the columns that say what it is of."""
+    """An estimate as a row of `Tidy.estimates`. `of` has the columns that identify it, such as `group`."""
     low, high = measured.interval or (None, None)
     method = measured.method and measured.method.name.lower()
     numbers = {"value": measured.value, "se": measured.se, "low": low, "high": high}
@@ -77,7 +77,7 @@ class Part:
 
     @property
     def name(self) -> str | None:
-        """Of its score or model."""
+        """The name of its score or model."""
         return self.model
 
     @property
@@ -91,7 +91,7 @@ class Part:
 
     @property
     def scores(self) -> list[Score]:
-        """Those that a row must have, to count in a paired comparison of this part."""
+        """The scores that a row must have, to count in a paired comparison of this part."""
         return []
 
     @property
@@ -101,7 +101,7 @@ class Part:
 
     @property
     def table(self) -> Dataset:
-        """Refuses a model."""
+        """The source as a table. Raises a SpecError if it is a model."""
         return as_table(self.source, "source")
 
     def subject(self, measure: Any, table: Dataset | None = None) -> Estimable:
@@ -120,7 +120,7 @@ class Part:
     @property
     def flagged(self) -> str | None:
         """The name of the share flagged, if that is among its measures."""
-        return next((name for name, own in self.measures.items() if isinstance(own, Flagged)), None)
+        return next((name for name, measure in self.measures.items() if isinstance(measure, Flagged)), None)
 
     def stated_cutoff(self, name: str) -> float | None:
         """The cut-off that a measure is taken at, if any, with the digits that the report gives it."""
@@ -150,10 +150,10 @@ class Part:
         """Records the value in each repeat. Outside groups, each reader's value also gets an interval."""
         values = {}
         for repeat, subject in zip(mean.names, mean.subjects, strict=True):
-            own = Measured(subject.value)
+            estimate = Measured(subject.value)
             if mean.by == "reader" and self.group is None:
-                own = self.estimator.once(subject, f"{subject.measure.noun} of each reader")
-            values[repeat] = self.record(name, own, repeat=repeat)[name]
+                estimate = self.estimator.once(subject, f"{subject.measure.noun} of each reader")
+            values[repeat] = self.record(name, estimate, repeat=repeat)[name]
         return values
 
     def over_folds(self, name: str, measure: BaseMeasure, **of: Any) -> dict[str, Any] | None:
@@ -231,7 +231,7 @@ class ScorePart(Part):
         return Subject.of(measure, self.cases(table, as_risks=measure.needs == "risk"))
 
     def measure(self, measure: Measure) -> Measured:
-        """A model's is exact, and has no interval."""
+        """As `Part.measure`. A value from known distributions is exact, and has no interval."""
         if self.binary.cases is None and measure.needs != "risk":
             return Measured(measure.value(cast(Counts, self.binary.curve)))
         return super().measure(measure)
@@ -250,13 +250,13 @@ class ScorePart(Part):
     def without_intervals(self) -> dict[str, list[str]]:
         """The names of the estimates that lack the interval that they usually have, by the reason."""
         names: dict[str, list[str]] = {}
-        for name, own in self.estimates.items():
+        for name, estimate in self.estimates.items():
             measure = cast(Measure, self.measures[name])
-            if own.value is None or own.interval or not measure.has_interval:
+            if estimate.value is None or estimate.interval or not measure.has_interval:
                 continue
             if self.table.prevalence and self.subject(measure).is_stated:
                 continue
-            cause = "it is infinite" if np.isinf(own.value) else measure.why_no_interval(self.cases())
+            cause = "it is infinite" if np.isinf(estimate.value) else measure.why_no_interval(self.cases())
             if isinstance(mean := self.mean(measure), Repeated):
                 cause = cause or mean.why_no_interval
             names.setdefault(cause or _NO_SPREAD, []).append(name)
@@ -264,7 +264,7 @@ class ScorePart(Part):
 
     @property
     def score_label(self) -> ScoreLabel:
-        """With what only its values show: whether it is a yes/no test, and whether they all have words."""
+        """The score's label, plus what its values show: whether it is a yes/no test, and their titles."""
         cases, score = self.binary.cases, self.score
         if cases is None or score.levels or len(cases.counts.keys) > limits.CLASSES:
             return score.label
@@ -290,7 +290,7 @@ def _repeats(parts: Sequence[Part]) -> Repeats | None:
     if not (isinstance(table, Dataset) and (noun := table.plan.repeated_by) and parts[0].measures):
         return None
     means = [cast(Repeated, part.mean(next(iter(part.measures.values())))) for part in parts]
-    # Leaving out only the small ones would not do, since the mean less the others gives them.
+    # Hiding only the small repeats would not do, since the mean and the other repeats reveal them.
     is_shown = all(own.sample.size >= table.min_rows for mean in means for own in mean.subjects)
     titles, lead = {name: view.title for name, view in table.repeats.items() if is_shown}, noun.capitalize()
     titles = {
@@ -306,8 +306,8 @@ P = TypeVar("P", bound=Part)
 class Split(Generic[P]):
     """Some parts on the `whole` source, and the same in each of the `groups` that `by` makes.
 
-    With `pool`, the result also has each measure pooled across those. `reference` is the place of the part
-    that the others are compared with.
+    With `pool`, the result also has each measure pooled across the groups. `reference` is the index in
+    `whole` of the part that the others are compared with.
     """
 
     whole: list[P]
@@ -332,15 +332,15 @@ class Split(Generic[P]):
     def frame(
         self, rows_of: Callable[[P], pl.DataFrame | None], parts: Iterable[P] | None = None
     ) -> pl.DataFrame:
-        """The rows of all parts, or of some, under their `score` and `group`."""
-        made = ((part, rows_of(part)) for part in (self if parts is None else parts))
-        pieces = [(part, rows) for part, rows in made if rows is not None]
+        """Stacks the frames of all parts, or of some, and adds the columns `score` and `group`."""
+        frames = ((part, rows_of(part)) for part in (self if parts is None else parts))
+        pieces = [(part, rows) for part, rows in frames if rows is not None]
         keys = from_records(part.keys for part, _ in pieces)
         repeats = np.repeat(np.arange(len(pieces)), [rows.height for _, rows in pieces])
         return keys[repeats].hstack(stacked(rows for _, rows in pieces)) if len(repeats) else pl.DataFrame()
 
     def tidy(self, at: Mapping[str, Any] | None = None, **frames: pl.DataFrame) -> Tidy:
-        """All that the parts have estimated. `at` fills further columns where an estimate left them open."""
+        """The parts' estimates, with the job's `frames`. `at` gives defaults for columns like `threshold`."""
         first = self.whole[0]
         estimates = estimates_frame([record for part in self for record in part.records])
         if at:
@@ -370,7 +370,7 @@ class Breakdown(Split[ScorePart]):
 
     @classmethod
     def of(cls, job: ScoredJob, context: Context) -> "Breakdown":
-        """By the job's `scores` and, for a GroupedJob, its `by`."""
+        """Splits the source by the job's `scores` and, for a GroupedJob, by its `by`."""
         source = context.source()
         if isinstance(source, Dataset) and source.prevalence and getattr(job, "prevalence", None):
             source = replace(source, as_sampled=True)  # The job's own replaces the source's.
@@ -408,7 +408,7 @@ class Breakdown(Split[ScorePart]):
         return scores(self.whole) | ({"groups": groups} if groups else {})
 
     def tidy(self, at: Mapping[str, Any] | None = None, **frames: pl.DataFrame) -> Tidy:
-        """With the frame `counts`, of each part's rows and prevalence."""
+        """As `Split.tidy`, plus the frame `counts`, which has each part's numbers of rows and prevalence."""
         binary = self.whole[0].binary
         counts = from_records(own.keys | own.binary.tally | {"prevalence": own.prevalence} for own in self)
         return replace(
@@ -421,7 +421,7 @@ class Breakdown(Split[ScorePart]):
         )
 
     def notes(self, further: Collection[str] = ()) -> list[Note]:
-        """On scores that rank the wrong way, and on estimates that have no interval.
+        """Notes on scores that rank the wrong way, and on estimates that have no interval.
 
         The `further` measures, which stay off the page, have notes of their own.
         """
@@ -449,7 +449,7 @@ class Breakdown(Split[ScorePart]):
         lacking: dict[str, list[str]] = {}
         for part in self:
             for name, values in part.values.get("repeats", {}).items():
-                if part.estimates[name].value is None and any(own is not None for own in values.values()):
+                if part.estimates[name].value is None and any(value is not None for value in values.values()):
                     lacking.setdefault(name, []).append(part.in_prose)
         for name, labels in lacking.items():
             noun, by = self.whole[0].measures[name].noun, self.whole[0].table.plan.repeated_by
@@ -472,7 +472,7 @@ class Breakdown(Split[ScorePart]):
         values: Mapping[str, Any] | None = None,
         details: Any = None,
     ) -> Result:
-        """With the breakdown's own values, notes and provenance before the job's."""
+        """The job's result. The breakdown's values, notes and provenance come before those given here."""
         values = self.values | dict(values or {})
         notes = [*self.notes(tidy.further), *notes]
         read, first = [self.provenance()], self.whole[0]

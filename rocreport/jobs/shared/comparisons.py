@@ -31,7 +31,7 @@ MOST_PAIRED_GROUPS = 50
 
 
 def with_holm(family: list[Record], adjusted: str = "p_holm") -> list[Record]:
-    """The tests, each of which now has its p-value after Holm's correction across the family."""
+    """Adds Holm's adjusted p-value to each test of a family, under the key `adjusted`."""
     for test, p in zip(family, holm([test["p"] for test in family]), strict=True):
         test[adjusted] = p
     return family
@@ -52,11 +52,11 @@ def _bare(subjects: Sequence[AnySubject], pairs: Sequence[tuple[int, int]]) -> l
 
 
 def _error_rates(measures: Mapping[str, BaseMeasure]) -> list[str]:
-    """A rate among the positives and one among the negatives at the same cut-off, by any names, or none."""
+    """The names of a rate among positives and one among negatives at the same cut-off, or [] without both."""
     rates = {
-        own.paired_test: (name, own.cutoff)
-        for name, own in reversed(list(measures.items()))
-        if isinstance(own, CellMeasure)
+        measure.paired_test: (name, measure.cutoff)
+        for name, measure in reversed(list(measures.items()))
+        if isinstance(measure, CellMeasure)
     }
     pair = [rates[test] for test in ("mcnemar_of_positives", "mcnemar_of_negatives") if test in rates]
     return [name for name, _ in pair] if pair[1:] and pair[0][1] == pair[1][1] else []
@@ -68,7 +68,7 @@ class Comparisons:
 
     `p_holm` is corrected over the pairs of one measure, for groups within one score. `p_adjusted` is
     corrected over all of `scores`, or of `heterogeneity`. `scores` is None if they are not compared.
-    `gaps` lie between the highest group and the lowest, and `equalised_odds` has the larger of two such.
+    `gaps` lie between the highest and lowest group, and `equalised_odds` is the larger error-rate gap.
     """
 
     split: Split[Any]
@@ -94,28 +94,28 @@ class Comparisons:
         untested: Collection[str] = (),
         gaps: Sequence[str] = (),
     ) -> "Comparisons":
-        """`between_scores` has the measures to compare scores on, if those are not the groups' `measures`.
+        """Compares scores and groups on the `measures`, or scores on `between_scores` if that is given.
 
-        Those of them that are `untested` get a difference, but no interval or test. The measures in `gaps`,
-        and the share flagged, get a gap between groups even if those are not tested on them.
+        Between scores, an `untested` measure gets a difference but no interval or test. The measures in
+        `gaps`, and the share flagged, get a gap between groups even if they are not among `measures`.
         """
-        made, count = cls(split, choosers, untested), len(split.groups)
+        comparisons, count = cls(split, choosers, untested), len(split.groups)
         if of_scores := measures if between_scores is None else between_scores:
-            made.scores = made._compare_scores(of_scores, margins or {})
-            made._add_versus()
+            comparisons.scores = comparisons._compare_scores(of_scores, margins or {})
+            comparisons._add_versus()
         if count > 1:
             for whole in split.whole:
                 tested = [name for name in measures if name in whole.measures]
-                made._compare_groups(whole, tested, gaps, in_pairs=count <= most_groups)
-            with_holm(made.heterogeneity, "p_adjusted")
-            made.notes += made._untested_groups()
-        return made
+                comparisons._compare_groups(whole, tested, gaps, in_pairs=count <= most_groups)
+            with_holm(comparisons.heterogeneity, "p_adjusted")
+            comparisons.notes += comparisons._untested_groups()
+        return comparisons
 
     def _untested_groups(self) -> Iterator[Note]:
-        measures = {name: own for part in self.split.whole for name, own in part.measures.items()}
+        measures = {name: measure for part in self.split.whole for name, measure in part.measures.items()}
         count = len(self.split.groups)
         tested = {test["measure"]: measures[test["measure"]] for test in self.heterogeneity}
-        if nouns := listing((own.noun for own in tested.values() if own.grows_by_chance), "or"):
+        if nouns := listing((measure.noun for measure in tested.values() if measure.grows_by_chance), "or"):
             reason = "chance alone makes it larger in a smaller group"
             yield Note("group-undefined", f"Groups are not tested on the {nouns}, since {reason}.")
         sizes = [
@@ -129,8 +129,10 @@ class Comparisons:
 
     def _add_versus(self) -> None:
         """Gives each score its differences from the reference, under its own name."""
+        if self.split.reference is None:
+            return
         parts = {part.name: part for part in self.split.whole}
-        for test in self.scores or () if self.split.reference is not None else ():
+        for test in self.scores or ():
             versus = parts[test["a"]].values.setdefault("versus", {})
             versus[test["measure"]] = {name: test[name] for name in VERSUS}
 
@@ -161,8 +163,8 @@ class Comparisons:
         tests = [test for family in families for test in with_holm(family)]
         untested = dict.fromkeys(
             f"{a.title} against {b.title}"
-            for (name, a, b), own in by_pair.items()
-            if own["p"] is None and not (a.measures[name].grows_by_chance and a.table.plan.repeat)
+            for (name, a, b), record in by_pair.items()
+            if record["p"] is None and not (a.measures[name].grows_by_chance and a.table.plan.repeat)
             if name not in self.untested
         )
         if untested and not any(note.code == "paired-test-skipped" for note in self.notes):
@@ -184,7 +186,7 @@ class Comparisons:
             self.notes.append(Note("paired-rows", f"{problem}, {effect}."))
         compare: Callable[..., list[Difference]] = parts[0].estimator.between_scores
         if self.choosers and view.plan.repeat:
-            compare = partial(self._untested, compare)
+            compare = partial(self._over_repeats, compare)
         elif self.choosers:
             choosers, shared = [self.choosers[part] for part in parts], [part.cases(view) for part in parts]
             compare = Rechosen(parts[0].estimator, choosers, shared).between_scores
@@ -198,29 +200,27 @@ class Comparisons:
             if name == able[0].flagged and self.choosers and able[0].flags_unlabelled(view):
                 method = able[0].estimator.between_scores  # Resamples of the labelled rows miss the others.
             differences = method(subjects, list(places.values()))
-            for (a, b), own in zip(places, differences, strict=True):
+            for (a, b), difference in zip(places, differences, strict=True):
                 test = {"measure": name, "a": a.name, "b": b.name, "n": subjects[0].sample.size}
                 needs, confidence = a.measures[name].needs, a.estimator.confidence
                 if note := against_testing(view, [*a.scores, *b.scores], needs, confidence):
-                    own = Difference(own.difference)
+                    difference = Difference(difference.difference)
                     self.notes.append(note)
-                verdict = _non_inferior(own, a.measures[name], margins.get(name))
-                tests[name, a, b] = test | vars(own) | {"non_inferior": verdict, "margin": margins.get(name)}
+                verdict = _non_inferior(difference, a.measures[name], margin := margins.get(name))
+                tests[name, a, b] = test | vars(difference) | {"non_inferior": verdict, "margin": margin}
         return tests
 
-    def _untested(
+    def _over_repeats(
         self,
         compare: Callable[..., list[Difference]],
         subjects: Sequence[Repeated],
         pairs: Sequence[tuple[int, int]],
     ) -> list[Difference]:
-        """For means over repeats. No published method chooses their cut-offs again."""
+        """Skips tests at chosen cut-offs, since no published method re-chooses them over repeats."""
         if subjects[0].measure.needs != "cutoff":
             return compare(subjects, pairs)
-        problem = (
-            "The scores are not tested against each other at cut-offs that were chosen on these same data."
-        )
-        self.notes.append(Note("paired-test-skipped", problem, "Give each score a fixed `cutoff`."))
+        text = "The scores are not tested against each other at cut-offs that were chosen on these same data."
+        self.notes.append(Note("paired-test-skipped", text, "Give each score a fixed `cutoff`."))
         return _bare(subjects, pairs)
 
     def _compare_groups(
@@ -259,14 +259,10 @@ class Comparisons:
         self.groups += with_holm([of | test for test in tests])
 
     def added_to(self, result: Result) -> Result:
-        """With the tests as values and as frames, and with their notes and methods."""
+        """The result, plus the tests as values and as frames, and their notes and methods."""
         tests = {"comparisons": self.scores or []} if self.scores is not None else {}
         if self.split.groups:
-            tests |= {
-                "group_comparisons": self.groups,
-                "heterogeneity": self.heterogeneity,
-                "gaps": self.gaps,
-            }
+            tests.update(group_comparisons=self.groups, heterogeneity=self.heterogeneity, gaps=self.gaps)
         tests |= {EQUALISED_ODDS: self.equalised_odds} if self.equalised_odds else {}
         frames = {name: from_records(records) for name, records in tests.items() if records}
         tests = ({"comparisons": []} if tests and result.tidy.scores else {}) | tests
@@ -282,7 +278,7 @@ class Comparisons:
             yield f"The tests of all groups of {by} were adjusted across {scores} and measures (Holm, 1979)."
         if len(self.groups) > len(self.heterogeneity):
             yield f"Pairs of groups were adjusted within each {tidy.score_noun} and measure (Holm, 1979)."
-        if sizes := [own["n_groups"] for own in self.gaps if own["gap_ci"]]:
+        if sizes := [gap["n_groups"] for gap in self.gaps if gap["gap_ci"]]:
             yield (
                 "The intervals for the gap and the ratio between the highest group and the lowest combine "
                 "the groups' own limits, pair by pair (Zou and Donner, 2008; Donner and Zou, 2012)."
@@ -308,7 +304,7 @@ def _extremes(parts: Sequence[Part], joint: Joint) -> Record:
 
 def _larger(gaps: Sequence[Gap]) -> Record:
     """The largest of some gaps, whose limits are the largest of theirs."""
-    sizes, limits = [own.gap for own in gaps], [own.gap_ci for own in gaps]
+    sizes, limits = [gap.gap for gap in gaps], [gap.gap_ci for gap in gaps]
     return {
         "gap": None if None in sizes else max(cast(list[float], sizes)),
         "gap_ci": None if None in limits else tuple(np.array(limits).max(axis=0).tolist()),

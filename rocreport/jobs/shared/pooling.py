@@ -31,26 +31,20 @@ _METHODS = [
 
 
 def added_to(result: Result, split: "Split[Any]") -> Result:
-    """With `pooled` as values and as a frame, and with its notes and methods."""
-    pooled, sparse, cutoffs = [], [], []
+    """The result, plus the pooled estimates as values and as a frame, and their notes and methods."""
+    pooled, sparse, rows = [], [], []
     for whole in split.whole:
+        parts = split.groups_of(whole)
         for name in (name for name, measure in whole.measures.items() if measure.has_interval):
-            parts = split.groups_of(whole)
             subjects = [part.mean(part.measures[name]) for part in parts]
-            pooled.append(_pooled(whole, name, subjects, [part.estimates[name] for part in parts]))
-            cutoffs.append(whole.stated_cutoff(name))
-            sparse += pooled[-1:] * pooling.is_sparse(subjects)
-    rows = from_records(
-        {
-            "score": None,
-            "group": None,
-            "cutoff": cutoff,
-            **{name.replace("_interval", "_ci"): own[name] for name in own},
-        }
-        for own, cutoff in zip(pooled, cutoffs, strict=True)
-    )
-    frames, tidy = {"pooled": rows} if pooled else {}, result.tidy
-    estimates = estimates_frame([_as_estimate(own) | dict(tidy.at) for own in pooled])
+            record = _pooled(whole, name, subjects, [part.estimates[name] for part in parts])
+            pooled.append(record)
+            if pooling.is_sparse(subjects):
+                sparse.append(record)
+            columns = {key.replace("_interval", "_ci"): value for key, value in record.items()}
+            rows.append({"score": None, "group": None, "cutoff": whole.stated_cutoff(name), **columns})
+    frames, tidy = {"pooled": from_records(rows)} if rows else {}, result.tidy
+    estimates = estimates_frame([_as_estimate(record) | dict(tidy.at) for record in pooled])
     estimates = pl.concat([tidy.estimates, estimates], how="diagonal_relaxed")
     return replace(
         result,
@@ -72,13 +66,13 @@ def _pooled(
 ) -> Record:
     _require_independence(whole, subjects)
     joint = whole.estimator.unrecorded().between_groups(subjects)
-    own = pooling.of_groups(subjects, estimates, joint)
-    return ({"score": score} if (score := whole.keys["score"]) else {}) | {"measure": name} | asdict(own)
+    pooled = pooling.of_groups(subjects, estimates, joint)
+    return ({"score": whole.name} if whole.name else {}) | {"measure": name} | asdict(pooled)
 
 
 def _require_independence(whole: "Part", subjects: Sequence[AnySubject]) -> None:
     plan = whole.table.plan
-    readers = [name for own in subjects if isinstance(own, Repeated) for name in own.names]
+    readers = [name for mean in subjects if isinstance(mean, Repeated) for name in mean.names]
     if plan.repeated_by != "imputation" and len(set(readers)) < len(readers):
         problem = f"Pooling needs independent groups, but these have {plan.repeated_by}s in common"
         raise SpecError(f"{problem}. Remove `pool`: `by` alone compares them.", "pool")
@@ -96,19 +90,20 @@ def _require_independence(whole: "Part", subjects: Sequence[AnySubject]) -> None
 
 def _notes(result: Result, pooled: Sequence[Record], sparse: Sequence[Record]) -> Iterator[Note]:
     tidy, count = result.tidy, len(result.tidy.groups)
-    featured = [own for own in pooled if own["measure"] in tidy.featured]
+    featured = [entry for entry in pooled if entry["measure"] in tidy.featured]
 
     def nouns(some: Sequence[Record], last: str) -> str:
-        return listing(dict.fromkeys(tidy.measures[own["measure"]].noun for own in some), last)
+        return listing(dict.fromkeys(tidy.measures[entry["measure"]].noun for entry in some), last)
 
-    if lacking := [own for own in featured if own["estimate"] is None]:
+    if lacking := [entry for entry in featured if entry["estimate"] is None]:
         cause = "it needs two groups with estimates that can be compared, and not all on one bound"
         yield Note("pooling", f"There is no pooled {nouns(lacking, 'or')}: {cause}.")
-    sizes = [own["n_groups"] for own in featured if own["estimate"] is not None]
-    if partial := [own for own in featured if own["estimate"] is not None and own["n_groups"] < count]:
-        problem = f"Groups without an interval stay out of the pooled {nouns(partial, 'and')}"
+    estimated = [entry for entry in featured if entry["estimate"] is not None]
+    sizes = [entry["n_groups"] for entry in estimated]
+    if incomplete := [entry for entry in estimated if entry["n_groups"] < count]:
+        problem = f"Groups without an interval stay out of the pooled {nouns(incomplete, 'and')}"
         yield Note("pooling", f"{problem}: up to {count - min(sizes)} of {count}.")
-    if rough := [own for own in featured if own in sparse and own["estimate"] is not None]:
+    if rough := [entry for entry in estimated if entry in sparse]:
         problem = f"Groups at or near a bound weigh too little in the pooled {nouns(rough, 'and')}"
         effect = "That pulls the estimate away from the bound, and its intervals may miss the truth"
         yield Note("pooling", f"{problem}. {effect}.", "Report the unpooled estimate beside it.")

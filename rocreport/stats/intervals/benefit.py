@@ -14,7 +14,7 @@ from rocreport.stats.intervals.resampling import Draws, Resampler
 
 
 class Limits(NamedTuple):
-    """At each threshold. What is undefined is NaN."""
+    """A curve's value, standard error and limits at each threshold. Undefined ones are NaN."""
 
     value: Floats
     se: Floats
@@ -39,10 +39,10 @@ def _spread(drawn: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Benefit:
-    """Of treating the cases, of both classes, whose risk is at least each threshold.
+    """The net benefit of treating those whose risk is at least each threshold. It needs both classes.
 
-    `stated` is a prevalence that replaces the observed one. Cases of several repeats have each one's own in
-    `repeats`, and their gains are the means of those.
+    `stated` is a prevalence that replaces the observed one. If the cases have repeats, `repeats` holds a
+    `Benefit` for each, and the gains are the means over those.
     """
 
     cases: Cases
@@ -64,9 +64,9 @@ class Benefit:
         return self._over_defaults(*self.cases.counts.rates(self.thresholds), self.prevalence)
 
     def _moves(self, tpr: Floats, fpr: Floats, prevalence: float) -> Floats:
-        """How far both gains move if each of the three in turn takes the value given."""
-        own = (*self.cases.counts.rates(self.thresholds), self.prevalence)
-        moved = [(tpr, own[1], own[2]), (own[0], fpr, own[2]), (own[0], own[1], prevalence)]
+        """How far both gains move when `tpr`, `fpr` and `prevalence` each in turn replace the estimate."""
+        (seen_tpr, seen_fpr), share = self.cases.counts.rates(self.thresholds), self.prevalence
+        moved = [(tpr, seen_fpr, share), (seen_tpr, fpr, share), (seen_tpr, seen_fpr, prevalence)]
         return np.array([self._over_defaults(*rates) for rates in moved]) - self.gains()
 
     def _errors(self, resampler: Resampler) -> Floats:
@@ -99,22 +99,22 @@ class Benefit:
         return np.concatenate(resampler.map(self.cases, steps, gains), axis=1)
 
     def _of_repeats(self, resampler: Resampler, confidence: float) -> tuple[Floats, Floats, Floats]:
-        """The mean gains, their errors, and how many of those the limits lie away."""
-        values, sample = np.array([own.gains() for own in self.repeats]), self.repeats[0].cases.sample
+        """The mean gains over the repeats, their standard errors, and the critical values."""
+        values, sample = np.array([repeat.gains() for repeat in self.repeats]), self.repeats[0].cases.sample
         if len(values) == 1:
             return values[0], np.full_like(values[0], np.nan), np.array(np.nan)
         within, drawn = np.zeros_like(values[0]), np.zeros((1, 1, 1))
-        for own in self.repeats:
+        for repeat in self.repeats:
             if not sample.has_clusters:
-                within += own._errors(resampler) ** 2 / len(values)
+                within += repeat._errors(resampler) ** 2 / len(values)
             else:  # One seed draws the same clusters for every repeat.
-                within += _spread(resampled := own._resampled(resampler)) ** 2 / len(values)
+                within += _spread(resampled := repeat._resampled(resampler)) ** 2 / len(values)
                 drawn = drawn + resampled / len(values)
         variance, critical = repeats.pointwise(sample, values, within, _spread(drawn) ** 2, confidence)
         return values.mean(axis=0), np.sqrt(variance), critical
 
     def _exact_reach(self, confidence: float) -> tuple[Floats, Floats]:
-        """Down and up, from both rates' exact limits in quadrature. Unlike an error, it is never zero."""
+        """The margins below and above, from both rates' exact limits by MOVER. Unlike Wald's, never zero."""
         cases, limits = self.cases, []
         for rates, members in zip(cases.counts.rates(self.thresholds), (True, False), strict=True):
             if cases.sample.independent:
@@ -128,7 +128,7 @@ class Benefit:
         return down, up
 
     def limits(self, resampler: Resampler, confidence: float) -> tuple[Limits, Limits]:
-        """Of the net benefit, and of its gain over the better of treating all and treating none."""
+        """The limits of the net benefit, and of its gain over the better of treating all and none."""
         if self.repeats:
             gains, errors, critical = self._of_repeats(resampler, confidence)
         else:

@@ -29,11 +29,9 @@ def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
 
 def _errors(bins: Bins, cases: Cases, confidence: float) -> repeats.Pointwise:
     if cases.sample.repeats > 1:
-        stacked, influences = (
-            repeats.Stacked(cases, confidence),
-            map(bins.influence, np.eye(len(bins.amounts))),
-        )
-        return repeats.Pointwise(*np.hstack([stacked.pointwise([own], np.eye(1)) for own in influences]))
+        stacked = repeats.Stacked(cases, confidence)
+        by_bin = [stacked.pointwise([bins.influence(pull)], np.eye(1)) for pull in np.eye(len(bins.amounts))]
+        return repeats.Pointwise(*np.hstack(by_bin))
     critical = scales.critical(confidence, cases.sample.degrees_of_freedom)
     return repeats.Pointwise(bin_variances(bins, cases)[0], np.array(critical))
 
@@ -46,8 +44,8 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
         def moved(share: float) -> float:
             return share * up / (share * up + (1 - share) * down)
 
-        own = bin_limits(Bins.between(sampled.counts, bins.edges[::-1]), sampled, confidence)
-        return [limits and (moved(limits[0]), moved(limits[1])) for limits in own]
+        as_sampled = bin_limits(Bins.between(sampled.counts, bins.edges[::-1]), sampled, confidence)
+        return [limits and (moved(limits[0]), moved(limits[1])) for limits in as_sampled]
     share = bins.observed
     sizes: Amounts = bins.amounts
     hits = (share * sizes).round()
@@ -55,7 +53,7 @@ def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | N
         return [None] * len(sizes)
     if not cases.sample.independent:
         variance, critical = _errors(bins, cases, confidence)
-        # A bin of one class shows no variance, so it is worth its part of what all rows are worth at least.
+        # A bin of one class shows no variance, so it gets its share of all rows' effective size.
         worth = min(1, sum(cases.effective_sizes) / (cases.size - cases.n_lost))
         sizes = rows_between(cases, bins.steps) / cases.sample.repeats * worth
         varies = variance > 1e-18 * share * (1 - share)

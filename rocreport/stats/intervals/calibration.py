@@ -46,7 +46,7 @@ def band(spline: Spline, cases: Cases, risks: Floats, confidence: float) -> tupl
 @lru_cache(16)
 def _normals(seed: int, columns: int) -> Floats:
     half = np.random.default_rng(seed).standard_normal((_DRAWS // 2, columns))
-    if columns < _DRAWS // 4:  # With exactly the unit covariance, few draws do.
+    if columns < _DRAWS // 4:  # Making the covariance exactly the identity lets few draws suffice.
         half = np.linalg.qr(half)[0] * math.sqrt(len(half))
     return np.vstack([half, -half])
 
@@ -57,7 +57,7 @@ def _root(covariance: Floats) -> Floats:
 
 
 def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """Gaps, the share of the cases that each stands for, draws of their errors, and one more normal."""
+    """Observed less predicted risks, their shares of the cases, simulated errors, and spare normal draws."""
     gaps, shares = fit.observed - fit.predicted, fit.amounts / cases.counts.total
     if isinstance(fit, Spline):
         at = np.searchsorted(shares.cumsum(), (np.arange(_POINTS) + 0.5) / _POINTS + 1e-9)
@@ -65,14 +65,14 @@ def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Float
         errors = normals[:, 1:] @ _root(_of_coefficients(fit, cases)) @ fit.slopes[at].T
         return gaps[at], np.full(_POINTS, 1 / _POINTS), errors, normals[:, 0]
     assert isinstance(fit, Bins)
-    own, covariance = bin_variances(fit, cases)
+    observed, covariance = bin_variances(fit, cases)
     # A bin without positives shows no variance, but would have some if its predicted risk were right.
     expected = fit.predicted * (1 - fit.predicted) * cases.counts.unit / np.where(shares, fit.amounts, 1)
-    variance = np.where(own > 0, own, expected)
+    variance = np.where(observed > 0, observed, expected)
     normals = _normals(seed, len(gaps) + 1)
     if covariance is None:
         return gaps, shares, normals[:, 1:] * np.sqrt(variance), normals[:, 0]
-    return gaps, shares, normals[:, 1:] @ _root(covariance + np.diag(variance - own)), normals[:, 0]
+    return gaps, shares, normals[:, 1:] @ _root(covariance + np.diag(variance - observed)), normals[:, 0]
 
 
 def of_distance(

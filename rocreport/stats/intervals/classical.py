@@ -41,7 +41,7 @@ def newcombe(area: float, sizes: tuple[float, float], confidence: float) -> Inte
 
 
 def proportion(measure: Proportion, cells: Cells, confidence: float) -> Classical:
-    """None where a stated prevalence reweights the cells, so that they are no longer binomial."""
+    """The exact interval. None where a stated prevalence reweights the cells, which are then not binomial."""
     if measure.prevalence is not None and not measure.within_classes:
         return None
     return clopper_pearson(*measure.parts(*cells), confidence), Method.EXACT
@@ -60,7 +60,7 @@ def accuracy(measure: Proportion, cells: Cells, confidence: float) -> Classical:
 
 
 def likelihood_ratio(_: CellMeasure, cells: Cells, confidence: float, *, positive: bool) -> Classical:
-    """Of a positive result, or of a negative one. None where the log method has no variance."""
+    """The log method's interval for LR+ if `positive`, or else LR−. None where it has no variance."""
     tp, fp, fn, tn = cells
     (a, b), of_a, of_b = (tp, fp) if positive else (fn, tn), tp + fn, fp + tn
     if a == 0 or b == 0 or (a == of_a and b == of_b):
@@ -81,7 +81,7 @@ def predictive_value(measure: Proportion, cells: Cells, confidence: float, *, po
 
 
 def empty_cells(measure: CellMeasure, cells: Cells) -> list[int]:
-    """Those that the measure depends on. They show no variance, though other samples would fill them."""
+    """The empty cells that the measure depends on. They show no variance, though other samples fill them."""
     value, nudge = measure.of_cells(cells) or 0, 1e-3 * sum(cells)
     nudged = {at: measure.of_cells(moved(cells, at, nudge)) or 0 for at in range(4) if not cells[at]}
     return [at for at, other in nudged.items() if not math.isclose(other, value, rel_tol=1e-12)]
@@ -90,7 +90,7 @@ def empty_cells(measure: CellMeasure, cells: Cells) -> list[int]:
 def variance_of_empty_cells(
     measure: CellMeasure, cells: Cells, sizes: tuple[float, float], confidence: float
 ) -> float:
-    """Recovered from how far the measure moves when each reaches its exact limit (Zou and Donner, 2008)."""
+    """The variance implied by moving each empty cell to its exact upper limit (Zou and Donner, 2008)."""
     variance = 0.0
     for at in empty_cells(measure, cells):
         other = (at + 2) % 4  # The class's other cell.
@@ -105,7 +105,7 @@ def across_rates(
 ) -> Interval:
     """A measure's range over the ellipse whose half-axes reach the exact limits of both error rates.
 
-    An empty cell shows no spread, but these limits still do. `sizes` are what the two classes are worth.
+    An empty cell shows no spread, but these limits still do. `sizes` are the classes' effective sizes.
     """
     tp, fp, fn, tn = cells
     angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)

@@ -29,8 +29,8 @@ def gamma_limits(mean: float, variance: float, dearest: float, tail: float) -> I
 def estimate(subject: Subject, value: float, confidence: float) -> Measured:
     if not subject.can_vary:
         return Measured(value)
-    (measure, cases), dearest = subject, cast(MeanCost, subject.measure).dearest
-    variance = cases.variance(cast(MeanCost, measure).influence(cases.counts))
+    measure, cases = cast(MeanCost, subject.measure), subject.cases
+    variance, dearest = cases.variance(measure.influence(cases.counts)), measure.dearest
     se, freedom = math.sqrt(variance), jackknife.degrees_of_freedom(cases.sample)
     if cases.sample.has_clusters:
         variance = jackknife.variance(subject)
@@ -43,7 +43,7 @@ def estimate(subject: Subject, value: float, confidence: float) -> Measured:
 
 
 def with_dearest_cases(joint: Joint, subjects: Sequence[AnySubject]) -> Joint:
-    """For tests and intervals, each mean cost gets the variance of the added case. Its error stays plain."""
+    """For tests and intervals, each mean cost gets the variance of the added case. Its `se` is unchanged."""
     if not isinstance(subjects[0].measure, MeanCost):
         return joint
     added = np.diag([cast(MeanCost, subject.measure).dearest ** 2 for subject in subjects])

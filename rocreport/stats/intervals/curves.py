@@ -42,7 +42,7 @@ class CutoffSpread:
 
 
 def _tails(cases: Cases, confidence: float) -> list[float]:
-    """Further out where there are few units, as Student's t is."""
+    """The quantiles for a percentile interval. With few units they lie further out, as Student's t does."""
     tail = float(ndtr(-scales.critical(confidence, cases.sample.degrees_of_freedom)))
     return [tail, 1 - tail]
 
@@ -70,14 +70,14 @@ def _wilson(shares: Floats, size: float, z: float) -> tuple[Floats, Floats]:
 
 
 def _combined_band(counts: Counts, rates: Floats, confidence: float) -> Band:
-    """Sensitivity is unsure at a known cut-off, and so is the cut-off that has a given rate."""
+    """Combines two errors: of sensitivity at a fixed cut-off, and of the cut-off that gives each rate."""
     z, (fpr, se) = critical_z(confidence), counts.trace()
     centre = np.interp(rates * (1 + 1e-12), fpr, se)
     # The share of these negatives that lies above the population's cut-off is binomial.
     reach = z * np.sqrt(rates * (1 - rates) / counts.negatives)
     moved = np.interp(rates - reach - 1e-12, fpr, se), np.interp(rates + reach + 1e-12, fpr, se)
-    own = _wilson(centre, counts.positives, z)
-    below, above = (np.hypot(a - centre, b - centre) for a, b in zip(own, moved, strict=True))
+    binomial = _wilson(centre, counts.positives, z)
+    below, above = (np.hypot(a - centre, b - centre) for a, b in zip(binomial, moved, strict=True))
     method = "combine in quadrature the binomial errors of both rates (Zou and Donner, 2008)"
     return Band(rates, np.where(rates < 1, centre - below, 1).clip(0), (centre + above).clip(max=1), method)
 

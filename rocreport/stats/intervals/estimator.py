@@ -35,7 +35,7 @@ class Estimator:
     _known: dict[AnySubject, Measured] = field(default_factory=dict)
     _paired: dict[tuple[AnySubject, ...], Joint] = field(default_factory=dict)
 
-    def _record(self, method: Method, noun: str, resampling: str = "", *, named_last: bool = False) -> None:
+    def record(self, method: Method, noun: str, resampling: str = "", *, named_last: bool = False) -> None:
         self.used.setdefault((method, resampling), {})[noun] = named_last
 
     def methods(self, of_noun: Callable[[str], bool] = bool) -> list[str]:
@@ -67,11 +67,11 @@ class Estimator:
             measure, cases = cast(Subject, subject)
             resampling = self.resampler.in_words(cases, within_classes=measure.within_classes)
         if estimate.method:
-            self._record(estimate.method, noun or subject.measure.noun, resampling, named_last=bool(noun))
+            self.record(estimate.method, noun or subject.measure.noun, resampling, named_last=bool(noun))
         return estimate
 
     def unrecorded(self) -> "Estimator":
-        """For steps on the way to an estimate, whose methods the report should not name."""
+        """A copy for intermediate steps, whose methods the report should not name."""
         return replace(self, used={})
 
     def _of_repeats(self, subject: Repeated, value: float) -> Measured:
@@ -82,7 +82,8 @@ class Estimator:
             return Measured(
                 value, se, interval, Method.RUBIN if subject.by == "imputation" else Method.READERS
             )
-        limits = [own.interval for own in map(self.unrecorded().once, subject.subjects) if own.interval]
+        singles = map(self.unrecorded().once, subject.subjects)
+        limits = [single.interval for single in singles if single.interval]
         if len(limits) < len(subject.names):
             return Measured(value)
         return Measured(value, 0.0, (float(np.min(limits)), float(np.max(limits))), Method.EVERY_REPEAT)
@@ -100,7 +101,8 @@ class Estimator:
         freedom = np.array([jackknife.degrees_of_freedom(subject.sample) for subject in subjects])
         if means and means[0].by == "imputation" and not same_rows:
             # Imputing adds no degrees of freedom to those of a complete table.
-            complete = [np.mean([self.unrecorded().of(one).freedom for one in own.subjects]) for own in means]
+            estimate = self.unrecorded().of
+            complete = [np.mean([estimate(single).freedom for single in mean.subjects]) for mean in means]
             freedom = np.minimum(freedom, complete)
         design, bounds = subjects[0].sample.design, subjects[0].measure.bounds
         most = freedom.max() if same_rows else freedom.sum()
@@ -111,10 +113,11 @@ class Estimator:
         joint = costs.with_dearest_cases(joint, subjects)
         if not means:
             return joint
-        return replace(joint, between=matrices[2], repeats=np.array([len(own.names) for own in means], float))
+        counts = np.array([len(mean.names) for mean in means], float)
+        return replace(joint, between=matrices[2], repeats=counts)
 
     def _covariances(self, subjects: Sequence[AnySubject], same_rows: bool) -> Floats:
-        """What the sampling of cases gives: the one for tests and intervals, and the linearised one."""
+        """The covariance from sampling cases: the matrix for tests and intervals, and the linearised one."""
         design = subjects[0].sample.design
         if (means := _means(subjects)) and means[0].by == "imputation":
             by_imputation = zip(*(own.subjects for own in means), strict=True)
@@ -131,7 +134,7 @@ class Estimator:
         return np.array([covariance_of(own, share_units=share_units) for own in moves] or np.nan)
 
     def _moves(self, subjects: Sequence[Estimable]) -> list[list[Deviations]]:
-        """The jackknife's and the linearised ones, or those of resamples, or none if these fail."""
+        """The deviations as [jackknife, linearised], or else [resampled], or [] if resampling fails."""
         deviations = [own for subject in subjects if (own := subject.deviations())]
         if len(deviations) == len(subjects):
             if pairing.are_counted_apart(samples := [subject.sample for subject in subjects]):
@@ -146,12 +149,12 @@ class Estimator:
         return [[Deviations((own - own.mean()) / math.sqrt(count - 1), np.zeros(0)) for own in shifts]]
 
     def _with_empty_cells(self, subjects: Sequence[AnySubject], joint: Joint) -> Joint:
-        """With the variance that an empty cell hides. Without it, one positive's call would seem certain."""
+        """Adds the variance that empty cells hide, or else a sensitivity of 1 in 1 would seem certain."""
         hidden = np.zeros(len(subjects))
         for at in joint.usable:
-            own = subjects[at]
-            # What one repeat's cells hide, the others show.
-            hidden[at] = min(map(self._hidden_variance, own.subjects if isinstance(own, Repeated) else [own]))
+            # The least over the repeats, since the others show what one repeat's empty cell hides.
+            singles = subject.subjects if isinstance(subject := subjects[at], Repeated) else [subject]
+            hidden[at] = min(map(self._hidden_variance, singles))
         return joint.with_added(hidden)
 
     def _hidden_variance(self, subject: Estimable) -> float:
@@ -173,9 +176,9 @@ class Estimator:
         test = measure.paired_test if first.sample.independent else "wald"
         if isinstance(first, Repeated):
             method = Method.PAIRED_RUBIN if first.by == "imputation" else Method.PAIRED_READERS
-            self._record(method, measure.noun, f"{first.by}s")
+            self.record(method, measure.noun, f"{first.by}s")
         elif test in ("mcnemar_of_positives", "mcnemar_of_negatives"):
-            self._record(Method.MCNEMAR, measure.noun)
+            self.record(Method.MCNEMAR, measure.noun)
             of_positives = test == "mcnemar_of_positives"
             members = cast(Subject, first).cases.rows.positive == of_positives
             counts_flagged = of_positives != (measure.better < 0)  # An error rate counts the wrong calls.
@@ -185,12 +188,12 @@ class Estimator:
             ]
             return self._mcnemar(first.sample, first.sample.count(members), counted, pairs)
         elif measure.interval_rule == "share" and first.sample.independent:
-            self._record(Method.MCNEMAR, measure.noun)
+            self.record(Method.MCNEMAR, measure.noun)
             # A row raises a share if it is in it, unless all are.
             inside = [(own.influence > 0) | (own.value == 1) for own in cast(Sequence[RowSubject], subjects)]
             return self._mcnemar(first.sample, first.sample.size, inside, pairs)
         else:
-            self._record(Method.PAIRED_DELONG if test == "delong" else Method.PAIRED, measure.noun)
+            self.record(Method.PAIRED_DELONG if test == "delong" else Method.PAIRED, measure.noun)
         joint = self._with_empty_cells(subjects, self.paired(subjects))
         differences = joint.differences(pairs)
         if measure.is_discrete:  # Two tests that agree on these rows need not agree on all.
@@ -207,7 +210,7 @@ class Estimator:
     def _mcnemar(
         self, sample: Sample, size: int, right: Sequence[Mask], pairs: Sequence[tuple[int, int]]
     ) -> list[Difference]:
-        """Of the shares of `size` cases that each score or model has `right`."""
+        """McNemar's test and Tango's interval for the shares of `size` cases that each score gets `right`."""
         if not size:
             return [Difference(None)] * len(pairs)
         differences = []
@@ -220,20 +223,20 @@ class Estimator:
     def between_groups(self, subjects: Sequence[AnySubject]) -> Joint:
         """The estimates of one measure on different rows, for comparing.
 
-        One at a bound shows no variance, so it gets the one that its interval implies. Estimates without an
+        An estimate at a bound shows no variance, so it gets the one that its interval implies. Those with no
         interval of their own cannot be compared.
         """
         measure, design = subjects[0].measure, subjects[0].sample.design
         joint = self._with_empty_cells(subjects, self.joint(subjects, same_rows=False))
         if measure.grows_by_chance:
             return replace(joint, covariance=np.full_like(joint.covariance, np.nan))
-        self._record(Method.SHARED_UNITS if design.ties_rows else Method.GROUPS, measure.noun)
+        self.record(Method.SHARED_UNITS if design.ties_rows else Method.GROUPS, measure.noun)
         for mean in _means(subjects[:1]):
-            self._record(Method.REPEATED_GROUPS, measure.noun, f"{mean.by}s")
+            self.record(Method.REPEATED_GROUPS, measure.noun, f"{mean.by}s")
         implied = {}
-        for at, own in enumerate(map(self.of, subjects)):
-            se = np.ptp(own.interval or 0) / critical_z(self.confidence) or np.nan
-            if math.isnan(se) or not own.se:
+        for at, estimate in enumerate(map(self.of, subjects)):
+            se = np.ptp(estimate.interval or 0) / critical_z(self.confidence) or np.nan
+            if math.isnan(se) or not estimate.se:
                 implied[at] = se**2 if se < math.inf else np.nan
         return joint.with_replaced(implied)
 
@@ -242,13 +245,13 @@ class Estimator:
         if subjects[0].measure.grows_by_chance:
             return Equality(), 0
         test, method, count = heterogeneity.across_groups(subjects, list(map(self.of, subjects)), joint)
-        self._record(method, subjects[0].measure.noun)
+        self.record(method, subjects[0].measure.noun)
         return test, count
 
     def gap(
         self, subjects: Sequence[AnySubject], stated: Sequence[Measured], joint: Joint, gaps_judged: int = 1
     ) -> gaps.Gap:
-        """Across those groups of `between_groups` that have a value, from their estimates as `stated`.
+        """The gap between the highest and lowest groups of `between_groups`, from their `stated` estimates.
 
         Bonferroni's correction runs over their pairs, and over the number of `gaps_judged` together.
         """
@@ -257,7 +260,7 @@ class Estimator:
             return gaps.Gap()
         estimates = simultaneous = [stated[at] for at in known]
         if measure.grows_by_chance:
-            estimates = [Measured(own.value) for own in estimates]
+            estimates = [Measured(estimate.value) for estimate in estimates]
         elif (pairs := gaps_judged * math.comb(len(known), 2)) > 1:
             stricter = Estimator(1 - (1 - self.confidence) / pairs, self.resampler, self.logit_auc)
             simultaneous = [stricter.once(subjects[at]) for at in known]
@@ -273,5 +276,5 @@ def _crossed(subjects: Sequence[Subject], steps: Sequence[Ints]) -> list[Subject
 
 
 def _means(subjects: Sequence[AnySubject]) -> list[Repeated]:
-    """All of them if they are means over repeats, and otherwise none."""
+    """The subjects that are means over repeats, which is either all of them or none."""
     return [subject for subject in subjects if isinstance(subject, Repeated)]

@@ -28,17 +28,18 @@ class Gap:
 def of_estimates(
     estimates: Sequence[Measured], simultaneous: Sequence[Measured], correlations: Floats, bounds: Interval
 ) -> Gap:
-    """Of two or more that have a value. They come again with `simultaneous` intervals.
+    """The gap among two or more estimates. `simultaneous` has the same ones with Bonferroni's intervals.
 
     Only a measure that starts at 0 has a ratio.
     """
-    values = np.array([own.value for own in estimates], float)
+    values = np.array([estimate.value for estimate in estimates], float)
     least, most = float(values.min()), float(values.max())
     ratio = least / most if bounds[0] == 0 and most > 0 and least < math.inf else None
-    if not math.isfinite(gap := most - least) or sum(bool(own.interval) for own in estimates) < 2:
+    if not math.isfinite(gap := most - least) or sum(bool(estimate.interval) for estimate in estimates) < 2:
         return Gap(None if math.isnan(gap) else gap, None, ratio)
     plain, wide = (
-        np.array([own.interval or bounds for own in side], float) for side in (estimates, simultaneous)
+        np.array([estimate.interval or bounds for estimate in side], float)
+        for side in (estimates, simultaneous)
     )
     # A job may have widened an interval beyond the measure's own, as it does for a mean over small classes.
     wide = np.column_stack([np.minimum(plain, wide)[:, 0], np.maximum(plain, wide)[:, 1]])
@@ -50,14 +51,14 @@ def of_estimates(
 
 
 def reach(first: float | Floats, second: float | Floats, correlation: float | Floats) -> Floats:
-    """How far a difference's interval reaches, from how far those of its two terms do on that side."""
+    """MOVER's margin on one side of a difference, from the margins of its two terms."""
     with np.errstate(invalid="ignore", over="ignore"):
         shared = np.nan_to_num(correlation * first * second, posinf=0, neginf=0)
         return np.asarray(np.sqrt(np.maximum(first**2 + second**2 - 2 * shared, 0)))
 
 
 def _lower_limits(values: Floats, limits: Floats, correlations: Floats) -> tuple[Floats, Floats]:
-    """Of a − b and of a / b for every ordered pair, by MOVER (Zou and Donner, 2008; Donner and Zou, 2012)."""
+    """MOVER's lower limits of a − b and a / b for all pairs (Zou and Donner, 2008; Donner and Zou, 2012)."""
     first, second = np.nonzero(~np.eye(len(values), dtype=bool))
     a, b = values[first], values[second]
     below, above = (a - limits[first, 0]).clip(0), (limits[second, 1] - b).clip(0)

@@ -31,7 +31,7 @@ def across_groups(
     subjects: Sequence[AnySubject], estimates: Sequence[Measured], joint: Joint
 ) -> tuple[Equality, Method, int]:
     """The test, its method, and the number of groups in it."""
-    methods = {own.method for own in estimates} - {None}
+    methods = {estimate.method for estimate in estimates} - {None}
     if methods == {Method.EXACT}:
         hits, sizes = np.array(list(map(_binomial, subjects)), float).T
         return pearson(hits, sizes), Method.PEARSON, int(np.count_nonzero(sizes))
@@ -44,13 +44,13 @@ def across_groups(
 
 def is_on_own_scale(estimates: Sequence[Measured]) -> bool:
     """Whether their intervals were made without a logit or a log."""
-    return {own.method for own in estimates} - {None} <= _ON_OWN_SCALE
+    return {estimate.method for estimate in estimates} - {None} <= _ON_OWN_SCALE
 
 
 def _with_errors_of_intervals(estimates: Sequence[Measured], joint: Joint) -> Joint:
-    """An interval from Student's t or from exact limits tells of an error that is itself uncertain.
+    """Recovers standard errors from the widths of the intervals, as in a meta-analysis.
 
-    The error is then recovered from the interval's width, as in a meta-analysis.
+    An interval from Student's t or from exact limits also reflects how uncertain the error itself is.
     """
     covariance, z = joint.covariance.copy(), critical_z(joint.confidence)
     for at, own in enumerate(estimates):
@@ -71,15 +71,15 @@ def _binomial(subject: AnySubject) -> tuple[float, float]:
 
 
 def rescaled(subjects: Sequence[AnySubject], estimates: Sequence[Measured], joint: Joint) -> Joint:
-    """On the logit or log scale. A group at a bound moves half a case in, with the error of its interval."""
+    """The estimates as logits or logs. One at a bound moves half a case in, with its interval's error."""
     values, bounds = joint.values.copy(), joint.bounds
     slopes, implied = np.ones(len(values)), dict[int, float]()
-    for at, (subject, own) in enumerate(zip(subjects, estimates, strict=True)):
+    for at, (subject, estimate) in enumerate(zip(subjects, estimates, strict=True)):
         if bounds[0] < values[at] < bounds[1]:
             values[at], slopes[at] = scales.link(values[at], bounds)
             continue
         implied[at] = 0
-        limits = [end for end in own.interval or () if bounds[0] < end < bounds[1]]
+        limits = [end for end in estimate.interval or () if bounds[0] < end < bounds[1]]
         inside = _half_a_case_in(subject, values[at]) if limits else math.nan
         if not bounds[0] < inside < bounds[1]:
             values[at] = math.nan
@@ -90,9 +90,9 @@ def rescaled(subjects: Sequence[AnySubject], estimates: Sequence[Measured], join
 
 
 def _half_a_case_in(subject: AnySubject, bound: float) -> float:
-    """With half a case in each empty cell (Haldane, 1956). For a ranking, half a pair is out of order."""
+    """The value with half a case in each empty cell (Haldane, 1956), or half a pair out of order."""
     if isinstance(subject, Repeated):
-        return float(np.mean([_half_a_case_in(own, bound) for own in subject.subjects]))
+        return float(np.mean([_half_a_case_in(single, bound) for single in subject.subjects]))
     if not isinstance(subject, Subject):
         size = subject.sample.effective_size(np.ones(len(subject.influence), bool))
     elif isinstance(measure := subject.measure, CellMeasure):

@@ -12,7 +12,7 @@ from rocreport.stats.intervals.resampling import grid_for
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.subjects import Estimable, Subject
 
-# Without a cluster that holds less of each class than this, a measure moves as a mean would.
+# Deleting a cluster with less than this share of each class moves a measure linearly, as it would a mean.
 _LARGE_SHARE = 0.02
 
 
@@ -71,7 +71,7 @@ def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
 
 
 def _without_large_clusters(subject: Subject, stratum: Ints, sizes: Floats) -> tuple[Ints, Floats]:
-    """Those clusters, and the estimate less the one without each. Both are taken on a grid of cut-offs."""
+    """The large clusters, and how far deleting each lowers the estimate, taken on a grid of cut-offs."""
     (measure, cases), sample = subject, subject.sample
     counts, positive = cases.counts, cases.rows.positive
 
@@ -95,9 +95,9 @@ def _without_large_clusters(subject: Subject, stratum: Ints, sizes: Floats) -> t
         return sample.table(row[codes], cell, (len(known) + 1, 2 * width), np.ones(sample.rows))[places]
 
     whole, size = np.concatenate(counts.amounts(steps)), sizes[large, None]
-    own = cells_of(np.arange(len(sizes)), large)
-    others = (whole if sample.design.stratum is None else cells_of(stratum, stratum[large])) - own
-    cells = np.vstack([whole, whole - own + others / (size - 1)])
+    deleted = cells_of(np.arange(len(sizes)), large)
+    others = (whole if sample.design.stratum is None else cells_of(stratum, stratum[large])) - deleted
+    cells = np.vstack([whole, whole - deleted + others / (size - 1)])
     cells = np.where(cells > 1e-9 * whole, cells, 0).reshape(-1, 2, width)
     tp, fp = np.pad(cells.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).transpose(1, 0, 2)
     totals = tp[:, -1], fp[:, -1]

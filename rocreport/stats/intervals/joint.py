@@ -36,12 +36,12 @@ class Equality:
 
 
 def covariance_of(deviations: Sequence[Deviations], *, share_units: bool) -> Floats:
-    strata = np.array([own.strata for own in deviations])
+    strata = np.array([estimate.strata for estimate in deviations])
     if share_units:
-        units = np.array([own.units for own in deviations])
+        units = np.array([estimate.units for estimate in deviations])
         return np.asarray(units @ units.T - strata @ strata.T)
     covariance = -strata @ strata.T
-    np.fill_diagonal(covariance, [own.variance for own in deviations])
+    np.fill_diagonal(covariance, [estimate.variance for estimate in deviations])
     return np.asarray(covariance)
 
 
@@ -54,7 +54,7 @@ class Contrasts(NamedTuple):
 
     @property
     def variance(self) -> float:
-        """Of the first sum."""
+        """The variance of the first sum."""
         return float(self.covariance[0, 0])
 
     @property
@@ -64,11 +64,11 @@ class Contrasts(NamedTuple):
 
 @dataclass(frozen=True)
 class Joint:
-    """NaN marks a value or a variance that is undefined.
+    """Estimates of one measure with their covariance matrix. NaN marks an undefined value or variance.
 
     `freedom` has each estimate's degrees of freedom, and `most_freedom` those of all their rows together.
     Where the covariance is a jackknife's, errors are reported from the `linearised` one, as in R's survey.
-    Means over repeats also vary by the part `between` those, which comes from each one's number of `repeats`.
+    Means over repeats also have the covariance `between` repeats, and each mean's number of `repeats`.
     """
 
     values: Floats
@@ -93,12 +93,12 @@ class Joint:
         return self._changed(lambda matrix: matrix + np.diag(variances), np.asarray)
 
     def scaled(self, slopes: Floats) -> "Joint":
-        """With the errors multiplied by these."""
+        """With each standard error multiplied by its slope, as in the delta method."""
         scale = partial(np.multiply, np.outer(slopes, slopes))
         return self._changed(scale, scale)
 
     def with_replaced(self, variances: Mapping[int, float]) -> "Joint":
-        """With some estimates, by their places, unrelated to the others and of these variances."""
+        """With new variances for some estimates, by index. Those become uncorrelated with the others."""
         is_kept, added = np.ones(len(self.values), bool), np.zeros(len(self.values))
         is_kept[list(variances)], added[list(variances)] = False, list(variances.values())
 
@@ -108,7 +108,7 @@ class Joint:
         return self._changed(cleared, cleared).with_added(added)
 
     def _contrasts(self, weights: Floats, among: list[int]) -> Contrasts:
-        """`weights` has a line for each sum of the estimates `among`."""
+        """The covariance of weighted sums of the estimates `among`. `weights` has a row for each sum."""
 
         def of(matrix: Floats) -> Floats:
             return np.asarray(weights @ matrix[np.ix_(among, among)] @ weights.T)
@@ -127,7 +127,7 @@ class Joint:
         return np.array([self._contrasts(np.ones((1, 1)), [at]).variance for at in range(len(self.values))])
 
     def correlations(self) -> Floats:
-        """0 where an estimate has no variance."""
+        """The correlation matrix, with 0 where an estimate has no variance."""
         covariance = np.nan_to_num(self.covariance)
         if self.between is not None:
             covariance = np.nan_to_num(self.between) + _never_negative(covariance)
@@ -147,7 +147,7 @@ class Joint:
         return np.asarray(np.fmin(self.most_freedom, np.where(spread > 0, 1 / spread.clip(1e-300), np.inf)))
 
     def _rounding(self, among: list[int] | Ints) -> Floats:
-        """For each estimate, the variance that rounding errors could leave of its own."""
+        """For each estimate, the variance below which a contrast with it is only rounding error."""
         between = 0 if self.between is None else self.between.diagonal()[among]
         return 1e-13 * (np.abs(self.covariance.diagonal()[among]) + between)
 
@@ -173,7 +173,7 @@ class Joint:
                     freedom, np.where(between > 0, (repeats - 1) * (reported / between) ** 2, np.inf)
                 )
         rounding = self._rounding(a) + self._rounding(b)
-        columns = (own.tolist() for own in (gaps, variances, reported, freedom, rounding))
+        columns = (column.tolist() for column in (gaps, variances, reported, freedom, rounding))
         return list(map(self._tested, *columns))
 
     def _tested(self, gap: float, variance: float, reported: float, df: float, rounding: float) -> Difference:
@@ -210,7 +210,7 @@ class Joint:
         return self._wald(self.values - expected, np.eye(len(among)), among)
 
     def _wald(self, gaps: Floats, weights: Floats, among: list[int]) -> Equality:
-        """Its df is the rank of the contrasts' covariance. Under a design, p is from the F distribution."""
+        """Wald's test of contrasts, whose df is their covariance's rank. Under a design it is an F test."""
         covariance, _, freedom = self._contrasts(weights, among)
         sizes, axes = np.linalg.eigh(covariance)
         real, gaps = sizes > 10 * self._rounding(among).max(), axes.T @ gaps
@@ -241,7 +241,7 @@ def _never_negative(covariance: Floats) -> Floats:
 
 
 def _freedom_of_repeats(between: Floats, total: Floats, repeats: float) -> float:
-    """Krishnamoorthy and Yu's (2004). For one contrast it is both Hillis's (2007) and Rubin's (1987)."""
+    """The df of Krishnamoorthy and Yu (2004). For one contrast they equal Hillis (2007) and Rubin (1987)."""
     share, size = between @ np.linalg.pinv(total, 1e-12, hermitian=True), np.linalg.matrix_rank(total)
     spread = float(np.trace(share @ share) + np.trace(share) ** 2)
     return (repeats - 1) * (size + size**2) / spread if spread > 1e-100 else math.inf

@@ -1,7 +1,7 @@
 """The ways of getting an interval or a test. Each value completes "Intervals for the AUC ..."."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from rocreport.stats.arrays import Interval
@@ -75,7 +75,7 @@ class Method(Enum):
 
 @dataclass(frozen=True)
 class Measured:
-    """A measure's value, with its standard error on its own scale, its interval and that one's method.
+    """A measure's value, with its standard error on its own scale, its interval and the interval's method.
 
     An interval from Student's t has its degrees of `freedom`.
     """
@@ -85,3 +85,8 @@ class Measured:
     interval: Interval | None = None
     method: Method | None = None
     freedom: float = math.inf
+
+    def spanning(self, limits: Interval, method: Method | None) -> "Measured":
+        """The estimate, with its interval widened to include these limits."""
+        ends = [*limits, *(self.interval or ())]
+        return replace(self, interval=(min(ends), max(ends)), method=method)

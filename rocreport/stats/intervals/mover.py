@@ -1,19 +1,32 @@
-"""Differences whose intervals keep the skew of the two estimates' own (MOVER; Zou and Donner, 2008)."""
+"""Intervals for means and differences that keep their terms' skew (MOVER; Zou and Donner, 2008)."""
 
 import math
 from contextlib import suppress
 
+import numpy as np
 from scipy.special import ndtr
 
-from rocreport.stats.arrays import Interval
+from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.gaps import reach
 from rocreport.stats.intervals.joint import Difference
-from rocreport.stats.intervals.methods import Measured
+from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.subjects import AnySubject
 
 # Beyond this deviate, a confidence level can no longer be told from 1 with any precision.
 _MOST_Z = 7.0
+
+
+def with_mover(mean: Measured, limits: Floats, bounds: Interval = (0, 1)) -> Measured:
+    """Widens a mean's interval to MOVER's. `limits` has its terms' estimates, lower limits and upper limits.
+
+    MOVER alone would ignore clusters, and its upper limit is too low where many classes are nearly always
+    right. So the wider of the two limits is kept on each side.
+    """
+    assert mean.value is not None
+    below, above = np.linalg.norm(limits[1:] - limits[0], axis=1) / limits.shape[1]
+    low, high = np.clip([mean.value - below, mean.value + above], *bounds).tolist()
+    return mean.spanning((low, high), Method.MOVER)
 
 
 class _NoInterval(Exception):
@@ -29,7 +42,7 @@ def _limits(a: Measured, b: Measured, correlation: float = 0) -> Interval:
 
 
 def extended(wald: Difference, a: Measured, b: Measured) -> Interval | None:
-    """Wald's interval for a paired a − b, which alone is too narrow near a bound and over small classes."""
+    """Widens Wald's interval for a paired a − b to MOVER's: it is too narrow near bounds or small classes."""
     if not (wald.difference_ci and wald.difference_se):
         return None  # Two models that agree on these rows need not agree on all.
     of_a, of_b = a.se or 0, b.se or 0
@@ -41,7 +54,7 @@ def extended(wald: Difference, a: Measured, b: Measured) -> Interval | None:
 
 
 def unpaired(estimator: Estimator, a: AnySubject, b: AnySubject) -> Difference:
-    """Of independent samples, each under any design. A Wald interval covers too seldom if one is small.
+    """a − b for independent samples under any design. Wald's interval covers too seldom if one is small.
 
     The p-value is the level at which the interval just reaches 0, so the two always agree.
     """

@@ -26,17 +26,17 @@ class Pooled:
 
 
 def of_groups(subjects: Sequence[AnySubject], estimates: Sequence[Measured], joint: Joint) -> Pooled:
-    """On the scale of the measure's interval. Groups without an estimate or a variance stay out."""
+    """Pools on the scale of the measure's interval. Groups without an estimate or a variance stay out."""
     bounds = (-math.inf, math.inf)
     if not heterogeneity.is_on_own_scale(estimates):
         bounds, joint = joint.bounds, heterogeneity.rescaled(subjects, estimates, joint)
     values, variances = joint.values.copy(), joint.variances()
-    for at, (subject, own) in enumerate(zip(subjects, estimates, strict=True)):
-        if own.interval and (of_cells := _of_cells(subject, own, bounds)):
+    for at, (subject, estimate) in enumerate(zip(subjects, estimates, strict=True)):
+        if estimate.interval and (of_cells := _of_cells(subject, estimate, bounds)):
             values[at], variances[at] = of_cells
     used = np.isfinite(values) & (variances > 0) & (variances < np.inf)
     # Half-cases alone would give a pooled value that no group has.
-    distinct = {own.value for own in estimates if own.interval}
+    distinct = {estimate.value for estimate in estimates if estimate.interval}
     is_bound = len(distinct) == 1 and distinct.pop() in subjects[0].measure.bounds
     if (count := int(used.sum())) < 2 or is_bound:
         return Pooled(count)
@@ -69,12 +69,12 @@ def is_sparse(subjects: Sequence[AnySubject]) -> bool:
     return 2 * sum(size < 5 for size in smaller) > len(smaller)
 
 
-def _of_cells(subject: AnySubject, own: Measured, bounds: Interval) -> tuple[float, float] | None:
-    """A measure of four cells with its textbook variance, or None where the design's own is the better.
+def _of_cells(subject: AnySubject, estimate: Measured, bounds: Interval) -> tuple[float, float] | None:
+    """A measure of four cells with its textbook variance, or None where the design's variance is better.
 
     At a bound, such as a rate of 0 or 1, each cell gets half a case more.
     """
-    is_at_bound = own.value is not None and not (bounds[0] < own.value < bounds[1] and own.se)
+    is_at_bound = estimate.value is not None and not (bounds[0] < estimate.value < bounds[1] and estimate.se)
     single = subject.subjects[0] if isinstance(subject, Repeated) and is_at_bound else subject
     if not (isinstance(single, Subject) and isinstance(measure := single.measure, CellMeasure)):
         return None

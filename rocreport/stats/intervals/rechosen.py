@@ -27,7 +27,7 @@ from rocreport.stats.subjects import Subject
 
 @dataclass(frozen=True)
 class Chooser:
-    """How some cases got their `cutoff`: by a rule, or without one as it was stated.
+    """How a score got its `cutoff`: chosen on the `cases` by a `rule`, or stated if that is None.
 
     `risk_of` turns cut-offs into probabilities, for the measures that need those. `cases` carry any `prices`.
     """
@@ -41,7 +41,7 @@ class Chooser:
 
     @cached_property
     def steps(self) -> Ints:
-        """The candidates in a resample."""
+        """The steps among which a resample chooses its cut-off."""
         counts = self.cases.counts
         if self.rule is None:
             return np.unique([0, counts.step(self.cutoff), len(counts.keys)])
@@ -70,14 +70,14 @@ class Rechosen:
     def between_scores(
         self, subjects: Sequence[Subject], pairs: Sequence[tuple[int, int]]
     ) -> list[Difference]:
-        """As the estimator's, whose tests remain for a pair in which no cut-off was chosen."""
+        """As `Estimator.between_scores`, which still tests any pair in which neither cut-off was chosen."""
         measure, estimator = subjects[0].measure, self.estimator
         is_chosen = [measure.needs == "cutoff" and own.rule is not None for own in self.choosers]
         stated = [(a, b) for a, b in pairs if not (is_chosen[a] or is_chosen[b])]
         tests = dict(zip(stated, estimator.between_scores(subjects, stated), strict=True)) if stated else {}
         if chosen := [pair for pair in pairs if pair not in tests]:
             resampling = estimator.resampler.in_words(self._cases[0], jointly=True)
-            estimator.used.setdefault((Method.RECHOSEN, resampling), {})[measure.noun] = False
+            estimator.record(Method.RECHOSEN, measure.noun, resampling)
             values = [self._resampled(at, own.measure) for at, own in enumerate(subjects)]
             for a, b in chosen:
                 joint = self._joint([subjects[a], subjects[b]], np.array([values[a], values[b]]))
@@ -91,7 +91,7 @@ class Rechosen:
         measure, cases = subjects[0]
         defined = resampled[:, np.isfinite(resampled).all(axis=0)]
         is_steady = 2 * defined.size >= resampled.size and cases.classes_can_vary
-        # From the first resample, so that a constant has a variance of exactly 0.
+        # Measured from the first resample, so that a constant has a variance of exactly 0.
         covariance = np.cov(defined - defined[:, :1]) if is_steady else np.full((2, 2), np.nan)
         values, freedom = np.array([own.value for own in subjects], float), degrees_of_freedom(cases.sample)
         joint = Joint(
@@ -105,19 +105,16 @@ class Rechosen:
             self._drawn[at] = self._draw(at)
         chooser, (picks, cells, costs) = self.choosers[at], self._drawn[at]
         if isinstance(taken, MeanCost) and taken.of.prices.vary:
-            means = mean_cost(
-                costs.T,
-                (cells[:, :2] + cells[:, 2:]).T,
-                taken.of.prevalence or self.shared[at].fixed_prevalence,
-            )
+            prevalence = taken.of.prevalence or self.shared[at].fixed_prevalence
+            means = mean_cost(costs.T, (cells[:, :2] + cells[:, 2:]).T, prevalence)
             return np.where(picks >= 0, means, np.nan)
         measure = taken.of if isinstance(taken, MeanCost) else cast(CellMeasure, taken)
         measures = [measure] * len(chooser.steps)
         if measure.needs_risk and chooser.rule:
             measures = [replace(measure, risk=risk) for risk in [1.0, *chooser.risk_of(chooser.table.scores)]]
         values = [
-            measures[pick].of_cells(tuple(own)) if pick >= 0 and any(own) else None
-            for pick, own in zip(picks.tolist(), cells.tolist(), strict=True)
+            measures[pick].of_cells(tuple(four_cells)) if pick >= 0 and any(four_cells) else None
+            for pick, four_cells in zip(picks.tolist(), cells.tolist(), strict=True)
         ]
         return np.array(values, float)
 
@@ -126,9 +123,8 @@ class Rechosen:
         chooser, (choosing, shared) = self.choosers[at], self._paired
         resampler, table, steps = self.estimator.resampler, chooser.table, np.arange(len(chooser.steps))
         earlier = None
-        if (
-            shared[at].size < choosing[at].size
-        ):  # Rows that lack the other score had their part in the choice.
+        # Rows that lack the other score also took part in choosing the cut-off.
+        if shared[at].size < choosing[at].size:
             batches = resampler.map(
                 choosing[at], chooser.steps, lambda draws: chooser.again(draws, table), jointly=True
             )

@@ -14,7 +14,7 @@ from rocreport.stats.subjects import Repeated
 
 
 def between(subjects: Sequence[Repeated]) -> Floats:
-    """The part of the means' covariance that their repeats' values show."""
+    """The between-repeat part of the means' covariance."""
     scatter = _scatter(subjects, [subject.values[:, None] for subject in subjects])
     # Rubin's (1 + 1 / r) v, where readers have v / r.
     return scatter * (len(subjects[0].names) + 1) if subjects[0].by == "imputation" else scatter
@@ -32,13 +32,13 @@ def of_shared_cases(subjects: Sequence[Repeated], moves: Sequence[Deviations]) -
     return covariance_of(means, share_units=True) - _scatter(subjects, units) + _scatter(subjects, strata)
 
 
-def _scatter(subjects: Sequence[Repeated], lines: Sequence[Floats]) -> Floats:
-    """The sample covariance over the repeats, divided by their number. Each subject has a line for each."""
+def _scatter(subjects: Sequence[Repeated], by_subject: Sequence[Floats]) -> Floats:
+    """The sample covariance over the repeats, divided by their number. Each array has a row per repeat."""
     by_repeat: dict[str, dict[int, Floats]] = {}
-    for at, (subject, own) in enumerate(zip(subjects, lines, strict=True)):
+    for at, (subject, values) in enumerate(zip(subjects, by_subject, strict=True)):
         # Measuring from the first repeat leaves exactly 0 where all are the same.
-        gaps = own - own[0]
-        gaps = (gaps - gaps.mean(axis=0)) / np.sqrt(len(own) * (len(own) - 1))
+        gaps = values - values[0]
+        gaps = (gaps - gaps.mean(axis=0)) / np.sqrt(len(values) * (len(values) - 1))
         for name, gap in zip(subject.names, gaps, strict=True):
             by_repeat.setdefault(name, {})[at] = gap
     scatter = np.zeros((len(subjects), len(subjects)))
@@ -58,9 +58,9 @@ class Pointwise(NamedTuple):
 def pointwise(
     sample: Sample, values: Floats, within: Floats, of_mean: Floats, confidence: float
 ) -> Pointwise:
-    """The same rules along a curve. `sample` is one repeat's, and `values` has each repeat's curve.
+    """Pools the repeats at each point of a curve. `sample` is one repeat's, and `values` has their curves.
 
-    The cases give one repeat's curve the variance `within` on average, and the mean curve that `of_mean`.
+    Sampling cases gives a single repeat's curve the mean variance `within`, and the mean curve `of_mean`.
     """
     count, scatter = len(values), values.var(axis=0, ddof=1)
     if sample.design.repeated_by == "imputation":

@@ -163,7 +163,7 @@ class Resampler:
 
 
 def _in_fixed_order(cases: Cases) -> Cases:
-    """So that a seed draws the same whatever the order of the rows. Clusters are in that of their names."""
+    """Merges rows, so that a seed's draws do not depend on their order. Clusters are already sorted."""
     return cases if cases.sample.has_clusters else cases.merged
 
 
@@ -213,8 +213,9 @@ def _by_set(cases: Cases, steps: Ints, sets: Ints, count: int, signs: Floats | N
     """
     sample, stretches = cases.sample, np.arange(len(steps) - 1)
     cell = cases.of_rows(stretches, stretches + len(stretches), steps)
-    values = map(sample.reweighted, [np.ones(len(cell)), *(() if cases.prices is None else cases.prices.T)])
-    return np.hstack([sample.table(sets, cell, (count, 2 * len(stretches)), own, signs) for own in values])
+    columns = map(sample.reweighted, [np.ones(len(cell)), *(() if cases.prices is None else cases.prices.T)])
+    shape = count, 2 * len(stretches)
+    return np.hstack([sample.table(sets, cell, shape, values, signs) for values in columns])
 
 
 def _cases_in_units(design: Design) -> Floats:
@@ -273,7 +274,7 @@ def _paired_off(design: Design, seed: int) -> tuple[Ints, int, Floats]:
     return (place >> 1) % _SETS, _SETS, (place & 1) * 2.0 - 1
 
 
-@lru_cache(maxsize=20)  # Those of the default resamples, which every score and group takes.
+@lru_cache(maxsize=20)  # Enough for the default resamples, which every score and group shares.
 def _signs(seed: Seed, resamples: int) -> Floats:
     return np.random.default_rng(seed).choice([-1.0, 1.0], (resamples, _SETS))
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from rocreport.stats.arrays import Interval, Mask, critical_z, dot
+from rocreport.stats.arrays import Mask, critical_z, dot
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import satterthwaite, scaled
 from rocreport.stats.intervals import calibration, classical, costs, jackknife, scales
@@ -83,7 +83,7 @@ def _hardly_overlap(cases: Cases, area: float) -> bool:
 
 
 def _ks(estimator: Estimating, subject: Subject, value: float) -> Measured:
-    """It is sensitivity + specificity − 1 at the best cut-off, and takes their limits there."""
+    """KS is sensitivity + specificity − 1 at the best cut-off, so it combines their limits by MOVER."""
     general, counts = _general(estimator, subject, value), subject.cases.counts.corners
     cutoff = counts.threshold(int(np.argmax(counts.tp / counts.positives - counts.fp / counts.negatives)))
     subjects = (Subject(rate(cutoff), subject.cases) for rate in (Sensitivity, Specificity))
@@ -116,7 +116,7 @@ def _gini(estimator: Estimating, subject: Subject, value: float) -> Measured:
 
 
 def _of_calibration(estimator: Estimating, subject: Subject, value: float, *, method: Method) -> Measured:
-    """For measures whose standard error alone would mislead."""
+    """The calibration errors and the Brier score's uncertainty, for which a Wald interval would mislead."""
     (measure, cases), general = subject, _general(estimator, subject, value)
     if general.se is None:
         return general
@@ -148,13 +148,7 @@ def _gain(estimator: Estimating, subject: Subject, value: float) -> Measured:
     if not (precision.value and precision.interval):
         return general
     low, high = (value * end / precision.value for end in precision.interval)
-    return _spanning(general, (low, min(1.0, high)), general.method)
-
-
-def _spanning(estimate: Measured, limits: Interval, method: Method | None) -> Measured:
-    """The estimate, with an interval that also holds these limits."""
-    ends = [*limits, *(estimate.interval or ())]
-    return replace(estimate, interval=(min(ends), max(ends)), method=method)
+    return general.spanning((low, min(1.0, high)), general.method)
 
 
 def _trials(subject: Estimable) -> Mask:
@@ -167,7 +161,7 @@ def _trials(subject: Estimable) -> Mask:
 
 
 def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> Measured:
-    """Where the heaviest rows happen to agree, a weighted rate shows far too little variance."""
+    """Caps a weighted rate's effective size at Kish's: its variance is far too low if heavy rows agree."""
     sample, value = subject.sample, rate.value
     if sample.design.weight is None or not (rate.se and value and value < 1):
         return rate
@@ -186,15 +180,15 @@ def _at_cutoff(
     measure, cases = cast(CellMeasure, subject.measure), subject.cases
     general = _general(estimator, subject, value, skewed=measure.needs == "risk")
     cells = cases.counts.cells(measure.cutoff)
-    if known and cases.sample.independent and (own := known(measure, cells, estimator.confidence)):
-        return replace(general, interval=own[0], method=own[1])
+    if known and cases.sample.independent and (textbook := known(measure, cells, estimator.confidence)):
+        return replace(general, interval=textbook[0], method=textbook[1])
     if general.interval and not classical.empty_cells(measure, cells):
         is_rate = isinstance(measure, Proportion) and (measure.within_classes or measure.prevalence is None)
         return _at_most_kish(estimator, subject, general) if is_rate else general
     limits = classical.across_rates(measure, cells, cases.sizes_at(measure.cutoff), estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
-    return _spanning(general, limits, Method.EMPTY_CELL)
+    return general.spanning(limits, Method.EMPTY_CELL)
 
 
 def _of_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measured:
@@ -210,12 +204,12 @@ def _of_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measur
 
 
 def _of_biased_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measured:
-    """Holds the truth with the bias or without, since fixed class sizes make the bias far smaller."""
+    """Spans the intervals with and without bias correction, since fixed class sizes make the bias smaller."""
     general, (least, most) = _of_rows(estimator, subject, value), subject.measure.bounds
     if not general.interval:
         return general
     low, high = (end - subject.bias for end in general.interval)
-    return _spanning(general, (max(least, low), min(most, high)), general.method)
+    return general.spanning((max(least, low), min(most, high)), general.method)
 
 
 def _share(estimator: Estimating, subject: RowSubject, value: float) -> Measured:

@@ -22,7 +22,7 @@ def clipped(value: float, reach: float, bounds: Interval) -> Interval:
 
 
 def link(value: float, bounds: Interval) -> tuple[float, float]:
-    """A value on the scale of `transformed`, and that scale's slope there."""
+    """A value's logit between two finite bounds, or its log distance from one, and the derivative of that."""
     sides = [
         (side, abs(value - bound))
         for side, bound in zip((1, -1), bounds, strict=True)

@@ -67,7 +67,7 @@ def _of_independent(counts: Counts) -> Tested:
 
 
 def _as_sampled(cases: Cases) -> Counts | None:
-    """The unweighted counts of a case-control sample, with the logits that right risks would have in it.
+    """The unweighted counts of a case-control sample, with the logits shifted to its prevalence.
 
     None unless each class has one weight. The few controls with high risks make most of a weighted
     test's variance there, which then rejects too often.
@@ -89,7 +89,7 @@ def _likelihood_ratio(counts: Counts, fit: logistic.LogisticFit) -> float:
 
 
 def _log_likelihood_gain(fit: logistic.LogisticFit, stretch: Counts) -> float:
-    """Of the fitted risks over the given ones."""
+    """The log likelihood of the recalibrated risks, less that of the given ones."""
     given, (hits, others) = stretch.logits().clip(*fit.limits), stretch.amounts()
     fitted = fit.coefficients[0] + fit.coefficients[1] * given
     return dot(hits, fitted - given) - dot(hits + others, _softplus(fitted) - _softplus(given))
@@ -121,7 +121,7 @@ def _spiegelhalter(counts: Counts) -> Tested:
 
 
 def _brier_excess(limits: Interval, stretch: Counts) -> Floats:
-    """How far the squared errors exceed those that right risks would have, and the variance of that."""
+    """The numerator of Spiegelhalter's z (observed less expected squared errors), and its variance."""
     logits, (hits, others) = stretch.logits().clip(*limits), stretch.amounts()
     p, q = expit(logits), expit(-logits)
     return np.array([dot(hits * q - others * p, q - p), dot(hits + others, p * q * (q - p) ** 2)])

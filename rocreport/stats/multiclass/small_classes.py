@@ -1,13 +1,10 @@
 """Wider intervals for means over classes, where a class is too small to estimate its own variance."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from rocreport.stats.arrays import Amounts, Floats, Interval
+from rocreport.stats.arrays import Amounts, Floats
 from rocreport.stats.design import scaled
 from rocreport.stats.intervals.classical import exact_limits
-from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.multiclass.predictions import Predictions
 
 # Three rows (the estimate, its lower limit and its upper limit), with a column for each class.
@@ -36,15 +33,3 @@ def class_limits(predictions: Predictions, confidence: float) -> tuple[Limits, L
     either = predictions.totals + predictions.amounts(predictions.called, size) - predictions.hits
     jaccard = limits(either, of_class + of_false_calls)
     return limits(predictions.totals, of_class), 2 * jaccard / (1 + jaccard)
-
-
-def with_mover(mean: Measured, limits: Limits, bounds: Interval = (0, 1)) -> Measured:
-    """Extends a mean's interval to the classes' limits combined in quadrature (MOVER; Zou and Donner, 2008).
-
-    MOVER alone would ignore clusters, and its upper limit is too low where many classes are nearly always
-    right. So the wider of the two limits is kept on each side.
-    """
-    assert mean.value is not None
-    below, above = np.linalg.norm(limits[1:] - limits[0], axis=1) / limits.shape[1]
-    ends = [*np.clip([mean.value - below, mean.value + above], *bounds).tolist(), *(mean.interval or ())]
-    return replace(mean, interval=(min(ends), max(ends)), method=Method.MOVER)
