@@ -85,7 +85,7 @@ def _with_one_hot(plan: Plan, inputs: Inputs, expected: Sequence[Column], *, is_
         if not is_lazy and given.endswith("[*]"):
             names = InMemory(plan.changed(label=None, where={}), inputs, []).header(given.removesuffix("*]"))
         sifted = [condition.column for condition in plan.conditions]
-        others = [*scores, *(own for own in expected if own.numeric), *plan.columns]
+        others = [*scores, *(other for other in expected if other.numeric), *plan.columns]
         taken = {column.key for column in others if column not in sifted}
         given = one_hot.by_class(given, [name for name in names if key(name) not in taken], inputs.name)
     return Plan(plan.name, plan.changed(label=one_hot.label_name(header)).options, given)
@@ -95,8 +95,8 @@ def _with_one_hot(plan: Plan, inputs: Inputs, expected: Sequence[Column], *, is_
 class Catalog:
     """`expected` has the columns that jobs declared, by source, so that one pass reads them all.
 
-    A sweep gives a source other forms, which `variants` numbers. `expected` and `opened` go by `key`, and are
-    shared with the catalogs of its steps, as is any `memory` of what files hold.
+    A sweep gives a source other forms, which `variants` numbers. `expected` and `opened` are stored by `key`.
+    The catalogs of all steps share them, and any `memory`, which caches the columns read from files.
 
     Every source with follow-up is given at the catalog's `horizon`. Without one, it is given at its last.
     """
@@ -120,21 +120,21 @@ class Catalog:
 
     def varied(self, options: Mapping[str, SourceOptions], seed: int) -> "Catalog":
         """With these options, for a step of a sweep. A source that they leave unchanged is shared."""
-        made, variants = replace(self, options=options, seed=seed), {}
+        step, variants = replace(self, options=options, seed=seed), {}
         for name in options:
-            forms, form = self._forms.setdefault(name, [self._form(name)]), made._form(name)
-            forms += [form] * (form not in forms)
+            forms, form = self._forms.setdefault(name, [self._form(name)]), step._form(name)
+            if form not in forms:
+                forms.append(form)
             variants[name] = forms.index(form)
-        return replace(made, variants=variants)
+        return replace(step, variants=variants)
 
     def _form(self, name: str) -> object:
-        """All that bears on a source."""
+        """What a source depends on: its options and any seed, and those of the sources it rests on."""
         names = [name]
-        for own in names:
-            names += [
-                other for other in self.options[own].rests_on if other in self.options and other not in names
-            ]
-        return [(self.options[own], self.options[own].is_random and self.seed) for own in names]
+        for source in names:
+            bases = self.options[source].rests_on
+            names += [base for base in bases if base in self.options and base not in names]
+        return [(self.options[source], self.options[source].is_random and self.seed) for source in names]
 
     def get(self, name: str, *at: str) -> Dataset | Model:
         if name not in self.options:
@@ -166,14 +166,14 @@ class Catalog:
 
     def _at_horizon(self, table: Dataset, wanted: Horizon, *at: str) -> Dataset:
         horizons = table.plan.options.horizons
-        if (horizon := next((own for own in horizons if own.length == wanted.length), None)) is None:
+        if (horizon := next((listed for listed in horizons if listed.length == wanted.length), None)) is None:
             problem = f"The source {quote(table.name)} lacks the horizon {wanted.key}, which this job runs at"
             raise SpecError(f"{problem}. Add it to its `horizon`, written the same way.", *at)
         if horizon == horizons[-1]:
             return table
         if (table.identity, horizon) not in self._at_horizons:
             assert isinstance(table.columns.store, InMemory)  # Follow-up needs the rows.
-            # At each horizon other rows are censored, so nothing that was worked out carries over.
+            # At each horizon other rows are censored, so no cached result carries over.
             plan, store = table.plan.at_horizon(horizon), table.columns.store.with_own_rows([])
             columns = replace(table.columns, plan=plan, store=store, fitter=self._fitter())
             self._at_horizons[table.identity, horizon] = Dataset(columns)
@@ -222,9 +222,8 @@ class Catalog:
         plan = plan.changed(dictionary=readers[0].dictionary(plan.dictionary))
         several = paths != [beside(self.folder, pattern) for pattern in patterns.values()]
         # Clusters take many passes, so a table that has them is held whole while it is small.
-        is_large = (several and not plan.cluster) or sum(
-            path.stat().st_size for path in paths
-        ) > STREAMED_ABOVE
+        size = sum(path.stat().st_size for path in paths)
+        is_large = (several and not plan.cluster) or size > STREAMED_ABOVE
         streams = is_large and options.round is not None and options.scores
         is_whole = plan.needs_rows or options.long or (options.join and options.join.by)
         store = Streamed if streams and not is_whole else InMemory
@@ -239,7 +238,7 @@ class Catalog:
             raise SpecError(mistake.message, "files", label) if plan.options.files else mistake from None
 
     def _named(self, plan: Plan, paths: Sequence[Path]) -> dict[Path, str]:
-        """Each file's name in the report, which is also kept in `files`. Folders may name people."""
+        """Each file's name in the report, also kept in `files`. Parent folders could name people."""
         try:
             root = os.path.commonpath([os.path.abspath(path.parent) for path in paths])  # noqa: PTH100
             names = {path: from_system(os.path.relpath(path, root)) for path in paths}
@@ -261,8 +260,8 @@ class Catalog:
         if join.by and (inputs.parts[1:] or len(names) > 1):
             problem = "A table in several files has no certain order, so it cannot be matched by position"
             raise SpecError(f"{problem}. Save it as one file, or match by a key with `on`.", "join", "by")
-        own = join.model_dump(include={"names", "sheet", "encoding", "delimiter"})
-        options = plan.options.model_copy(update=own)
+        reading = join.model_dump(include={"names", "sheet", "encoding", "delimiter"})
+        options = plan.options.model_copy(update=reading)
         readers = [FileReader(path, name, options, memory=self.memory) for path, name in names.items()]
         return replace(inputs, joined=readers, notes=[*inputs.notes, *skipped(join.file, self.folder)])
 

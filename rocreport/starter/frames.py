@@ -20,7 +20,7 @@ _TO_CHOOSE = "To choose the scores yourself, give a mapping of names to arrays."
 def scores_among(
     frame: Mapping[str, Any], given: Mapping[str, pl.Series], source: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """`given` has the columns of the other arguments, to which `source` gives their parts."""
+    """`given` has the columns of the other arguments, and `source` says what each of those is for."""
     labels = given[source["label"]]
     columns = {Column(name, ()): arrays.to_series(values, quote(name)) for name, values in frame.items()}
     if any(len(series) != len(labels) for series in columns.values()):

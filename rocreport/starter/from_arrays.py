@@ -58,7 +58,7 @@ class _TableBuilder:
         if self.data is None:
             problem = f"`{argument}` is the text {quote(name)}"
             raise RocreportError(f"{problem}. Give an array, or add `data=` with a column of that name.")
-        alike = [name] if name in self.data else [own for own in self.data if key(own) == key(name)]
+        alike = [name] if name in self.data else [column for column in self.data if key(column) == key(name)]
         if len(alike) != 1:
             raise RocreportError(f"`data` has no column {quote(name)}. {suggest(name, self.data, 'columns')}")
         return self.data[alike[0]]
@@ -80,8 +80,8 @@ class _TableBuilder:
         """Adds a column under its own name, or else its argument's, and returns that."""
         if isinstance(values, str):
             name, values = name or values, self.look_up(values, argument)
-        if isinstance(own := getattr(values, "name", None), str):
-            name = name or own
+        if isinstance(own_name := getattr(values, "name", None), str):
+            name = name or own_name
         name = stem = (name or "").strip() or {"scores": "score", "by": "group"}.get(argument, argument)
         number = 1
         while key(name) in self.keys:
@@ -106,8 +106,8 @@ def compose(
     require_known(options, [*ARGUMENTS, *_SETTINGS, "scale"], "evaluate")
     asked = [] if jobs is None else jobs if isinstance(jobs, list | tuple) else [jobs]
     asked = [dict(job) if isinstance(job, Mapping) else {"kind": job} for job in asked]
-    made = Composition.of(y, scores, data, classes, options, [job.get("kind") for job in asked])
-    return made.spec(made.suited if jobs is None else _chosen(made.suited, asked))
+    composed = Composition.of(y, scores, data, classes, options, [job.get("kind") for job in asked])
+    return composed.spec(composed.suited if jobs is None else _chosen(composed.suited, asked))
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Composition:
     source: dict[str, Any]
     options: dict[str, Any]
     suited: list[dict[str, Any]]
-    says_yes_or_no: bool = False
+    are_calls: bool = False
 
     @classmethod
     def of(
@@ -153,7 +153,7 @@ class Composition:
         suited = models.add(_by_name(scores, table, source))
         if models.as_log_odds and isinstance(cutoff := options.get("cutoff"), float) and 0 < cutoff < 1:
             options["cutoff"] = math.log(cutoff / (1 - cutoff))
-        return cls(table, source, options, suited, models.names == models.answers)
+        return cls(table, source, options, suited, models.names == models.calls)
 
     def spec(self, jobs: list[dict[str, Any]]) -> tuple[dict[str, Any], pl.DataFrame]:
         settings = {name: value for name, value in self.options.items() if name in _SETTINGS}
@@ -272,7 +272,7 @@ def _by_name(scores: Any, table: _TableBuilder, source: Mapping[str, Any]) -> di
 class _Scores:
     """Puts the models' scores into the table and the source.
 
-    Those in `scales` are known to be risks, and the `answers` to be 1 for a positive call. `multiclass` has
+    Scores in `scales` are known to be risks, and `calls` are 1 for a positive call. `multiclass` has
     each model of several classes, with its column for each class or its column of predicted ones.
     """
 
@@ -282,7 +282,7 @@ class _Scores:
     scale: str
     names: list[str] = field(default_factory=list)
     scales: dict[str, str] = field(default_factory=dict)
-    answers: list[str] = field(default_factory=list)
+    calls: list[str] = field(default_factory=list)
     multiclass: dict[str | None, dict[str, str] | str] = field(default_factory=dict)
     as_log_odds: bool = False
 
@@ -295,7 +295,7 @@ class _Scores:
             self.table.given += models.values()
             self.classes, models = classes, {None: arrays.from_mapping(models).to_numpy()}
         probabilities = {name: matrices.probabilities(values, self.scale) for name, values in models.items()}
-        # The softmax turns a lead of 37 into a certainty. Such models stay on the scale of their logits.
+        # The softmax of a logit 37 above the others rounds to 1, so such models stay as logits.
         self.as_log_odds = self.scale == "logit" and any(
             matrix is not None and (matrix == 1).any() for matrix in probabilities.values()
         )
@@ -312,9 +312,9 @@ class _Scores:
         return [self._multiclass_job()] if self.multiclass else self._two_class_jobs()
 
     def _as_classes(self, models: Mapping[str | None, Any]) -> list[str] | None:
-        """A column for each class is a matrix that names its classes."""
+        """The classes, if the supposed models are really one model's columns, one for each class."""
         names = list(map(str, models))
-        if not names[1:] or any(len(getattr(own, "shape", ())) > 1 for own in models.values()):
+        if not names[1:] or any(len(getattr(values, "shape", ())) > 1 for values in models.values()):
             return None
         if set(map(key, names)) == set(map(key, matrices.classes_in(self.labels, len(names)))):
             return names
@@ -331,22 +331,22 @@ class _Scores:
         return job | ({"title": name} if name else {})
 
     def _add_column(self, name: str | None, values: Any) -> None:
-        own = self.table.add(values, "scores", name)
-        series = self.table.columns[own]
+        column = self.table.add(values, "scores", name)
+        series = self.table.columns[column]
         if not self._is_predicted_class(series):
-            self.names.append(own)
+            self.names.append(column)
             if self.scale != "probability" and series.dtype.is_numeric():
-                self.scales[own] = self.scale
+                self.scales[column] = self.scale
         elif "positive" in self.source:
             wanted = set(map(key, matrices.positives(self.source)))
             texts = series.cast(pl.String)
             said_yes = [call for call in texts.drop_nulls().unique() if key(call) in wanted]
-            self.table.columns[own] = texts.is_in(said_yes)
-            self.names.append(own)
+            self.table.columns[column] = texts.is_in(said_yes)
+            self.names.append(column)
             if self.labels.drop_nulls().n_unique() > 2:
                 self.source.setdefault("negative", "rest")
         else:
-            self.multiclass[name] = own
+            self.multiclass[name] = column
 
     def _is_predicted_class(self, series: pl.Series) -> bool:
         """Whether it holds labels, as from `predict`. Numbers against two classes are always scores."""
@@ -363,7 +363,7 @@ class _Scores:
         if len(order) > 2 and "positive" not in self.source:
             pairs = zip(order, matrix.T, strict=True)
             stem = name or "p"
-            self.multiclass[name] = {of: self.table.add(own, "scores", f"{stem}_{of}") for of, own in pairs}
+            self.multiclass[name] = {of: self.table.add(p, "scores", f"{stem}_{of}") for of, p in pairs}
         else:
             combine = matrices.log_odds if self.as_log_odds else matrices.risk
             score = combine(matrix, matrices.positive_columns(order, self.source))
@@ -373,18 +373,17 @@ class _Scores:
     def _options(self, name: str) -> dict[str, Any] | None:
         if isinstance(kind := self.table.columns[name].dtype, pl.Enum):
             return {"levels": kind.categories.to_list()}
-        if name in self.answers and self.table.columns[name].drop_nulls().n_unique() == 1:
-            return {"cutoff": 1}  # A rule could not tell that a test which always says yes does so.
+        if name in self.calls and self.table.columns[name].drop_nulls().n_unique() == 1:
+            return {"cutoff": 1}  # With only one value, no rule could find the cut-off.
         return None if self.scales.get(name, "probability") == "probability" else {"scale": self.scales[name]}
 
-    def _is_answer(self, name: str) -> bool:
+    def _is_call(self, name: str) -> bool:
         """Whether 1 surely is a positive call. With `positive=0`, it may be a call of the other class."""
         series = self.table.columns[name]
         if self.source.get("direction") == "lower" or name in self.scales or not series.dtype.is_numeric():
             return series.dtype == pl.Boolean and self.source.get("direction") != "lower"
-        if "positive" in self.source and {"0", "-1", "false"} & set(
-            map(key, matrices.positives(self.source))
-        ):
+        positives = matrices.positives(self.source) if "positive" in self.source else ()
+        if any(key(positive) in ("0", "-1", "false") for positive in positives):
             return False
         low, high = series.min(), series.max()
         return low in (-1, 0, 1) and high in (low, 1) and bool(((series == low) | (series == high)).all())
@@ -393,7 +392,7 @@ class _Scores:
         source, labels = self.source, self.labels
         if "positive" not in source and labels.dtype.is_numeric() and (labels.min(), labels.max()) == (-1, 1):
             source["positive"] = 1
-        self.answers = list(filter(self._is_answer, self.names))
+        self.calls = list(filter(self._is_call, self.names))
         options = {name: self._options(name) for name in self.names}
         source["scores"] = options if any(options.values()) else self.names
         tests, risks = [], []
@@ -414,7 +413,7 @@ class _Scores:
 
 
 def _chosen(suited: list[dict[str, Any]], jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A job that is named by its kind alone keeps the scores that suit it, and is not folded."""
+    """The jobs asked for. Each takes the scores of the suited job of its kind, but is never folded."""
     chosen = []
     for given in jobs:
         alike = [other for other in suited if other["kind"] == given.get("kind")]
@@ -424,7 +423,7 @@ def _chosen(suited: list[dict[str, Any]], jobs: list[dict[str, Any]]) -> list[di
 
 
 def _has_score(job: Mapping[str, Any], name: Any) -> bool:
-    return "scores" not in job or key(str(name)) in (key(str(own)) for own in np.atleast_1d(job["scores"]))
+    return "scores" not in job or key(str(name)) in map(key, map(str, np.atleast_1d(job["scores"])))
 
 
 def _with_options(

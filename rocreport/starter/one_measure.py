@@ -31,11 +31,10 @@ _OF_CLASSES = {
 
 
 def spelt(name: Any) -> str:
-    """As the results have it. scikit-learn's `f1_macro` is `macro_f1`."""
+    """A measure's name as the results spell it: scikit-learn's `f1_macro` is `macro_f1`."""
     if not isinstance(name, str):
-        raise RocreportError(
-            '`measure` takes the name of a measure first, as in `measure("auc", y, scores)`.'
-        )
+        example = '`measure("auc", y, scores)`'
+        raise RocreportError(f"`measure` takes the name of a measure first, as in {example}.")
     return re.sub(r"^(.+)_(macro|micro|weighted)$", r"\2_\1", key(name))
 
 
@@ -52,16 +51,16 @@ def compose(
     data, classes = options.pop("data", None), options.pop("classes", None)
     # No row leaves as part of a curve or a table, so the privacy pass would only take time.
     options["public"] = True
-    made = Composition.of(y, scores, data, classes, options)
-    first = made.suited[0]
-    if len(made.source.get("scores") or first.get("models") or "1") > 1:
+    composed = Composition.of(y, scores, data, classes, options)
+    first = composed.suited[0]
+    if len(composed.source.get("scores") or first.get("models") or "1") > 1:
         raise RocreportError(f"{_FOR_ONE} the scores of one model. {_EVALUATE}")
     if first["kind"] == "multiclass":
         if "cutoff" in options:
             remedy = "Leave it out, or give `positive=` to set one class against the rest."
             raise RocreportError(f"Of several classes the most probable is called, at no `cutoff`. {remedy}")
         top = re.fullmatch("top_([0-9]{1,6})(_accuracy)?", name)
-        return made.spec([first | ({"top_k": int(top[1])} if top else {})])
+        return composed.spec([first | ({"top_k": int(top[1])} if top else {})])
     if first["kind"] == "multilabel":
         average, _, of_label = name.partition("_")
         if average not in ("macro", "micro"):
@@ -69,21 +68,19 @@ def compose(
             remedy = f'Ask for "macro_{name}", the mean over labels, or "micro_{name}", which pools them.'
             raise RocreportError(f"`y` has several labels, each with its own {quote(name)}. {remedy}")
         _needs_cutoff(of_label)
-        return made.spec([first | {"measures": [of_label]}])
+        return composed.spec([first | {"measures": [of_label]}])
     job: dict[str, Any] = {"kind": "scorecard", "measures": [name]}
     if _needs_cutoff(name) and "cutoff" not in options:
         # A report would choose the cut-off on these same rows, and say so beside a number that is too good.
-        if not made.says_yes_or_no:
-            remedy = (
-                "Give `cutoff=`, as in `cutoff=0.5`, or give booleans, which are true for a positive call."
-            )
-            raise RocreportError(f"{quote(name)} needs a cut-off. {remedy}")
+        if not composed.are_calls:
+            problem = f"{quote(name)} needs a cut-off. Give `cutoff=`, as in `cutoff=0.5`"
+            raise RocreportError(f"{problem}, or give booleans, which are true for a positive call.")
         job["cutoff"] = 1
-    return made.spec([job])
+    return composed.spec([job])
 
 
 def _needs_cutoff(name: str) -> bool:
-    """Refuses an unknown measure."""
+    """Whether a measure needs a cut-off. Refuses an unknown one."""
     try:
         return issubclass(costs.load([name])[name], CellMeasure)
     except SpecError as mistake:
@@ -91,12 +88,12 @@ def _needs_cutoff(name: str) -> bool:
 
 
 def estimate(name: str, estimates: pl.DataFrame) -> Record:
-    """That of all rows, and not of a class, a fold or a repeat. Only several classes can lack the measure."""
-    further = [pl.col(own).is_null() for own in estimates.columns if own not in (*ESTIMATES, "horizon")]
+    """The overall estimate, not that of a class, fold or repeat. Only a multiclass result can lack it."""
+    further = [pl.col(part).is_null() for part in estimates.columns if part not in (*ESTIMATES, "horizon")]
     rows = {row["measure"]: row for row in estimates.filter(True, *further).to_dicts()}
-    for own in (name, MEASURES.own_name(name), _OF_CLASSES.get(name), name.removesuffix("_accuracy")):
-        if own in rows:
-            return rows[own]
+    for alias in (name, MEASURES.own_name(name), _OF_CLASSES.get(name), name.removesuffix("_accuracy")):
+        if alias in rows:
+            return rows[alias]
     remedy = suggest(name, rows, "measures")
     if name in MEASURES:
         remedy += " For one class against the rest, give `positive=`."
@@ -106,5 +103,5 @@ def estimate(name: str, estimates: pl.DataFrame) -> Record:
 
 
 def notes(result: Result, estimate: Record) -> list[Note]:
-    """Without those on the intervals of other measures, which a job of several classes gives too."""
-    return [own for own in result.notes if own.code != "interval-undefined" or estimate["low"] is None]
+    """The job's notes, less those on undefined intervals of the other measures that multiclass gives."""
+    return [note for note in result.notes if note.code != "interval-undefined" or estimate["low"] is None]

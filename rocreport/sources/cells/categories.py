@@ -53,7 +53,7 @@ class Categories:
         index = {form: at for at, form in enumerate(ordered)}
         places = [index.get(form, -1) for form in keys]
         stored, known = cells.to_physical(), distinct.to_physical()
-        # At 10 million rows, a table of small whole numbers spares the join's 0.2 to 0.4 s.
+        # At 10 million rows, a lookup array for small whole numbers saves the join's 0.2 to 0.4 s.
         if stored.dtype.is_integer() and known.cast(pl.Float64).is_between(0, 1 << 20).all():
             lookup = np.full(int(known.to_numpy().max()) + 1, -1, np.int32)
             lookup[known.to_numpy()] = places
@@ -63,7 +63,8 @@ class Categories:
         return cls(codes, [names[form] for form in ordered], match)
 
     def index(self, name: str) -> int | None:
-        return next((at for at, own in enumerate(self.names) if self.match(own) == self.match(name)), None)
+        forms = list(map(self.match, self.names))
+        return forms.index(form) if (form := self.match(name)) in forms else None
 
     def sizes(self, weights: Ints | None) -> Ints:
         # Float sums are exact here, since the total count is limited to far below 2**53.

@@ -21,10 +21,10 @@ TWIN = "TWIN"
 
 @dataclass(frozen=True)
 class Column:
-    """A column that the spec asks for, and where it does so. The middle fields are a score's options.
+    """A column that the spec asks for `at` some keys. The next four fields are a score's options.
 
-    A column of follow-up times has a `duration_unit` to read durations in, which is empty if the spec gives
-    none. If it `needs_unit`, it must hold durations, since the unit of plain numbers is not known.
+    Follow-up times have a `duration_unit` to read durations in, which is empty if the spec gives none. With
+    `needs_unit`, the horizon has a unit but plain numbers have none, so the cells must be durations.
     """
 
     name: str

@@ -54,7 +54,7 @@ def _read(text: pl.Series, decimal: str, hundredths: pl.Series) -> pl.Series:
     ).str.replace(decimal, ".", literal=True)
     number = digits.cast(pl.Float64, strict=False)
     if hundredths.any():
-        # 7.1e-2 is the very number that 0.071 is, which 7.1 / 100 is not.
+        # As floats, 7.1e-2 equals 0.071, but 7.1 / 100 does not.
         shifted = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(number / 100)
         number = pl.when(hundredths).then(shifted).otherwise(number)
     return text.to_frame("text").select(number).to_series()
@@ -151,7 +151,7 @@ def _remedy(text: str) -> str:
 def _decimal_mark(
     cells: pl.Series, text: pl.Series, failed: dict[str, pl.Series], commas_likely: bool
 ) -> str:
-    """The mark under which every cell is a number. `failed` has, for each mark, the cells that are none."""
+    """The decimal mark under which every cell is a number. `failed` marks each one's unreadable cells."""
     mark, other = (",", ".") if failed["."].any() else (".", ",")
     if failed[mark].any():
         (index, cell), (_, first) = sorted((_first(cells, mask) for mask in failed.values()), reverse=True)

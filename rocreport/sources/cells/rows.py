@@ -48,14 +48,14 @@ T = TypeVar("T")
 
 
 class NotANumber(SpecError):
-    """A column of numbers has a cell that is none."""
+    """A numeric column has a cell that is not a number."""
 
     def __init__(self, problem: str, remedy: str, at: Keys) -> None:
         super().__init__(f"{problem} {remedy}", *at)
         self.problem = problem
 
     def with_remedy(self, remedy: str) -> SpecError:
-        """For a column that is no score, since the usual remedies are a score's options."""
+        """The same error with other advice, for a column that lacks a score's options."""
         return SpecError(f"{self.problem} {remedy}", *self.at)
 
 
@@ -92,7 +92,10 @@ class Weights(NamedTuple):
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
-    """Works out a function of some Rows once, for those rows and the arguments that follow them."""
+    """Caches a function's result on its `Rows` argument, keyed by the arguments after that one.
+
+    Earlier arguments are not in the key, so the rows must determine them.
+    """
 
     def identity(argument: object) -> object:
         if isinstance(argument, Column):
@@ -177,7 +180,7 @@ class Rows:
 
     def coordinates(self, name: str, column: Column) -> pl.Series | None:
         """The ROW or the PART of a column's cells, if they have one."""
-        present = (own for own in (name + column.frame_name, name) if own in self.frame)
+        present = (form for form in (name + column.frame_name, name) if form in self.frame)
         return next(map(self.frame.get_column, present), None)
 
     def numbering(self) -> Ints:
@@ -186,11 +189,15 @@ class Rows:
 
     @property
     def weights(self) -> Ints | None:
-        """How many rows each row stands for, or None if each stands for one."""
+        """The frequency weights, from `count` or from counting. None if each row is one case."""
         return self.frame[TALLY].to_numpy() if TALLY in self.frame else None
 
+    def frequencies(self) -> Floats:
+        """As `weights`, but with ones in place of None."""
+        return np.ones(len(self)) if self.weights is None else self.weights.astype(float)
+
     def size(self, mask: Mask | None = None) -> int:
-        """How many rows these stand for, or those of them in `mask`."""
+        """The number of cases in these rows, or in those that `mask` marks."""
         if self.weights is None:
             return len(self) if mask is None else int(np.count_nonzero(mask))
         return int(self.weights.sum() if mask is None else self.weights[mask].sum())
@@ -207,9 +214,8 @@ class Rows:
         try:
             yield
         except numerals.Word as fault:
-            raise NotANumber(
-                f"{self.place(fault.index, column)}: {fault.message}", fault.remedy, column.at
-            ) from None
+            problem = f"{self.place(fault.index, column)}: {fault.message}"
+            raise NotANumber(problem, fault.remedy, column.at) from None
         except numerals.Unreadable as fault:
             raise SpecError(f"{self.place(fault.index, column)}: {fault.message}", *column.at) from None
 
@@ -268,7 +274,7 @@ class Rows:
         return Readings(values, kinds)
 
     def _durations(self, column: Column) -> Floats | None:
-        """None for a column of plain numbers. Refuses either if it cannot be set against the horizon."""
+        """Durations in the column's `duration_unit`, or None for plain numbers. Refuses an unknown unit."""
         with self._naming_the_cell(column):
             seconds = durations.in_seconds(self.cells(column), self._missing(MISSING_NUMBERS))
         named = f"{self.origins[0]}, column {quote(column.name)}"
@@ -392,13 +398,13 @@ class Rows:
         """The sampling weights. A missing one is NaN, and is refused only if an estimate uses its row."""
         if WEIGHT in self.frame:
             return Weights(*(self.frame[name].to_numpy() for name in WEIGHTS))
-        own = self.numbers(column)
+        weight = self.numbers(column)
         remedy = "No weight may be negative or infinite. Correct it, or give 0 to leave the row out."
-        self._refuse((own < 0) | np.isinf(own), column, "weight", remedy)
+        self._refuse((weight < 0) | np.isinf(weight), column, "weight", remedy)
         remedy = "Rescale the weights to lie between 1e-100 and 1e100."
-        self._refuse((own > 1e100) | ((own > 0) & (own < 1e-100)), column, "weight", remedy)
-        total = own if self.weights is None else own * self.weights
-        return Weights(total, total * own, own, own)
+        self._refuse((weight > 1e100) | ((weight > 0) & (weight < 1e-100)), column, "weight", remedy)
+        total = weight if self.weights is None else weight * self.weights
+        return Weights(total, total * weight, weight, weight)
 
 
 def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -407,13 +413,13 @@ def stack_frames(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     unlike = [name for name in names if len({schema[name] for schema in schemas}) > 1]
 
     def alike(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.select(names).with_columns(local(text_of(frame[own])).cast(pl.String) for own in unlike)
+        return frame.select(names).with_columns(local(text_of(frame[odd])).cast(pl.String) for odd in unlike)
 
     return pl.concat(map(alike, frames))
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
-    """The rows of several files as one table, in which each still knows its place."""
+    """The rows of several files as one table. PART says which file each row is from."""
     if len(parts) == 1:
         return parts[0]
     frames = [

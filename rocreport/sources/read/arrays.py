@@ -87,7 +87,7 @@ def to_series(values: Any, what: str) -> pl.Series:
 
 
 def _is_lost_in_numpy(arrow_type: Any) -> bool:
-    """NumPy gives the nulls of an Arrow category a real one, and drops time zones."""
+    """Converting to NumPy turns the nulls of an Arrow dictionary into a category, and drops time zones."""
     return hasattr(arrow_type, "index_type") or hasattr(arrow_type, "tz")
 
 

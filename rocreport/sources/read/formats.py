@@ -35,7 +35,7 @@ from rocreport.sources.read.workbook import WorkbookReader
 DECODED_UP_TO = 64_000_000
 
 _FROM_PYTHON = "Load it in Python, and save the table with pandas' `to_csv`, or pass it as `data=`."
-# What a file is that cannot be read, by its extensions, and by how it starts.
+# Unsupported files, by extension and by their first bytes. Each text completes "NAME is ...".
 _UNREAD = {
     ".arff": "an ARFF file. Save it as CSV from Weka, or load it with `scipy.io.arff.loadarff`.",
     ".rds .rda .rdata": "R data. Load it in R, and save the table as CSV with `write.csv`.",
@@ -64,7 +64,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError)
 
 @dataclass(frozen=True)
 class FileReader:
-    """Picks the reader by the file's extension, and puts the faults of all of them into words.
+    """Picks the reader by the file's extension, and turns any reader's failure into a SpecError.
 
     A file with a `label` holds one class, and gains that as the column `class`. Readers that share a `memory`
     read the same columns of a file only once.
@@ -80,14 +80,8 @@ class FileReader:
         if self.memory is None:
             return read()
         columns = frozenset(replace(column, at=()) for column in wanted)
-        name = (
-            what,
-            self.path,
-            self.origin,
-            self.label,
-            self.options.model_dump_json(include=_READING),
-            columns,
-        )
+        options = self.options.model_dump_json(include=_READING)
+        name = what, self.path, self.origin, self.label, options, columns
         if name not in self.memory:
             self.memory[name] = read()
         return list(self.memory[name])
@@ -101,7 +95,7 @@ class FileReader:
         return names if self.label is None else [CLASS, *names]
 
     def dictionary(self, given: Dictionary) -> Mapping[str, ColumnWords]:
-        """The given words, over any labels that the file itself has."""
+        """The spec's dictionary, laid over any variable and value labels that the file has."""
         if files.extension(self.path) not in files.PACKAGES:
             return given.entries
         with self._faults():
@@ -109,11 +103,9 @@ class FileReader:
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
         pieces = self._read(wanted, in_pieces)
-        return (
-            pieces
-            if in_pieces or self.memory is None
-            else iter(self._once("rows", wanted, lambda: list(pieces)))
-        )
+        if in_pieces or self.memory is None:
+            return pieces
+        return iter(self._once("rows", wanted, lambda: list(pieces)))
 
     def _read(self, wanted: Sequence[Column], in_pieces: bool) -> Iterator[Rows]:
         label = pl.lit(self.label, pl.Categorical).alias(Column(CLASS, ()).frame_name)

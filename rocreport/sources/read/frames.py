@@ -17,7 +17,7 @@ from rocreport.sources.read.base import from_cells, numbered
 
 @dataclass(frozen=True)
 class FrameReader:
-    """A frame of narwhals, and the `names` that its user knows its columns by. It reads only an eager one.
+    """A frame of narwhals, and the `names` that its user knows its columns by. Only eager ones are `read`.
 
     `given` is the object that the user handed over, by which two sources are known to share it.
     """
@@ -36,8 +36,8 @@ class FrameReader:
         return list(self.names)
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
-        places, own = locate(self.names, wanted, self.origin), self.frame.columns
-        columns = [to_polars(self.frame.get_column(own[at]), name) for name, at in places.items()]
+        places, stored = locate(self.names, wanted, self.origin), self.frame.columns
+        columns = [to_polars(self.frame.get_column(stored[at]), name) for name, at in places.items()]
         yield Rows(numbered(columns, len(self.frame)), [self.origin], self.unit)
 
 

@@ -18,17 +18,17 @@ from rocreport.sources.shape.conditions import Condition
 from rocreport.sources.shape.one_hot import OneHot
 from rocreport.sources.study.scores import Score, declared_scores
 
-_NUMERIC, _OF_ROWS = ("count", "weight"), ("strata", "time")
+_NUMERIC, _NEED_ROWS = ("count", "weight"), ("strata", "time", "fold", *REPEATS)
 _PERSON = re.compile(rf"({PERSONS}) ?(id|no|number|name)?|p?id|mrn|name")
 
 
 class Plan:
     """What a source's options ask of its rows.
 
-    `columns` are those that every job needs, and `labels` the labels that the spec names. `needs_rows` is an
-    option of the design that counts cannot serve, if there is one. Follow-up that is given by dates runs from
-    `start` to `time`. Of several horizons, a plan is for the last. `one_hot` has the column of each class, if
-    the label is to be made from those.
+    `columns` are those that every job needs, and `labels` the labels that the spec names. `needs_rows` names
+    any option that rules out holding the table as counts. Follow-up that is given by dates runs from `start`
+    to `time`. Of several horizons, a plan is for the last. `one_hot` has the column of each class, if the
+    label is to be made from those.
     """
 
     def __init__(self, name: str, options: SourceOptions, one_hot: Mapping[str, str] | None = None) -> None:
@@ -36,7 +36,7 @@ class Plan:
         self.dictionary = Dictionary(options.dictionary, options.spelling, self.at("dictionary"))
         named = [self._column(option) for option in ("label", "count", "weight", "cluster", "strata")]
         self.label, self.count, self.weight, self.cluster, self.strata = named
-        classes = {own: Column(column, self.at("label", own)) for own, column in (one_hot or {}).items()}
+        classes = {name: Column(column, self.at("label", name)) for name, column in (one_hot or {}).items()}
         self.one_hot = OneHot(self.label, classes) if self.label and classes else None
         self.start, self.time = self._time_columns()
         self.folds = [Column(name, self.at("fold")) for name in options.folds]
@@ -58,7 +58,7 @@ class Plan:
             *(condition.column for condition in self.conditions),
         ]
         self.labels = (*(options.positive or ()), *(options.negative or ()), *(options.competing or ()))
-        self.needs_rows = next((own for own in (*_OF_ROWS, "fold", *REPEATS) if getattr(options, own)), None)
+        self.needs_rows = next((option for option in _NEED_ROWS if getattr(options, option)), None)
         for score in filter(None, options.scores.values()) if isinstance(options.scores, dict) else ():
             self.needs_rows = self.needs_rows or score.derived_by
 
@@ -77,7 +77,7 @@ class Plan:
         if time is None or not self.options.horizons:
             return None, self._column("time")
         has_unit, known = bool(self.options.horizons[-1].unit), self.dictionary.time_unit(time) in SECONDS
-        # A column's name is too weak a sign of the unit that a bare horizon means, beside durations.
+        # For durations, a bare horizon takes a unit from the dictionary, but never from the column's name.
         unit = self.time_unit if has_unit or (known and self.dictionary[time].unit) else ""
         needs_unit = has_unit and not known
         return None, Column(time, self.at("time"), numeric=True, duration_unit=unit, needs_unit=needs_unit)
@@ -87,13 +87,16 @@ class Plan:
         """The keys of the columns that identify cases or clusters. No report may quote their cells."""
         join, long = self.options.join, self.options.long
         names = self.options.cluster, *(join.pairs if join else ()), *(long.id if long else ())
-        # Leaving out one person at a time makes a fold of each.
+        # In leave-one-person-out cross-validation, the folds' names identify people.
         folds = (name for name in self.options.folds if _PERSON.fullmatch(words(name)))
         return {key(name) for name in (*names, *folds) if name}
 
     @cached_property
     def scores(self) -> list[Score]:
         return declared_scores(self.options, self.dictionary, self.at())
+
+    def score_in(self, column: Column) -> Score | None:
+        return next((score for score in self.scores if score.column.key == column.key), None)
 
     @cached_property
     def unit(self) -> Unit:
@@ -103,7 +106,7 @@ class Plan:
 
     @cached_property
     def time_unit(self) -> str:
-        """That of the follow-up times, if it is known. Dates and durations are read in days."""
+        """The unit of the follow-up times, if it is known. Dates and durations are read in days."""
         time, has_unit = self.options.time, any(horizon.unit for horizon in self.options.horizons)
         unit = self.dictionary.time_unit(time) if isinstance(time, str) else "days"
         return "days" if has_unit and unit not in SECONDS else unit
@@ -139,7 +142,7 @@ class Plan:
 
     @property
     def horizon(self) -> str:
-        """In words, such as "5 years"; nothing without follow-up."""
+        """The horizon in words, such as "5 years". Empty without follow-up."""
         return self.worded_horizon.title if self.options.horizons else ""
 
     def at_horizon(self, horizon: Horizon) -> "Plan":
@@ -152,5 +155,5 @@ class Plan:
         return Plan(self.name, self.options.model_copy(update=options), self._classes)
 
     def styled(self, rows: Rows) -> Rows:
-        """The rows, to be converted as the options say."""
+        """The rows with these options attached, which say how to convert their cells."""
         return replace(rows, options=self.options)

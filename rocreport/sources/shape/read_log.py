@@ -38,13 +38,13 @@ class ReadLog:
     outside: pl.DataFrame = field(default_factory=pl.DataFrame)
     raised: list[Note] = field(default_factory=list)
     _spellings: dict[str, tuple[Column, pl.Series]] = field(default_factory=dict)
-    _on_spelling: list[Note] | None = None
+    _spelling_notes: list[Note] | None = None
 
     @property
     def losses(self) -> list[tuple[str, int]]:
-        """The reasons for which rows were left out, with their counts, from the first that went."""
+        """The reasons for which rows were left out, with their counts, in the order they were applied."""
         losses = [(reason, count) for reason, count in self.left_out.items() if count]
-        return sorted(losses, key=lambda loss: loss[0] != TOTALS)  # Any part may have them.
+        return sorted(losses, key=lambda loss: loss[0] != TOTALS)  # Totals go first, from any file.
 
     def sift(
         self, conditions: Sequence[Condition], verdicts: Sequence[Verdict], size: Callable[[Mask], int]
@@ -75,7 +75,7 @@ class ReadLog:
                 spellings = rows.spellings(column).cast(pl.String)
                 if column.key in self._spellings:
                     spellings = pl.concat([self._spellings[column.key][1], spellings]).unique()
-                self._spellings[column.key], self._on_spelling = (column, spellings), None
+                self._spellings[column.key], self._spelling_notes = (column, spellings), None
 
     def record_day_orders(self, rows: Rows, columns: Iterable[Column]) -> None:
         """Remember the order of day and month, in those of these columns that show one."""
@@ -92,10 +92,10 @@ class ReadLog:
             first, *others = dict.fromkeys(note for note in self.raised if note.code == code)
             more = f" The like holds in {plural(len(others), 'more place')}." if others else ""
             notes.append(replace(first, message=first.message + more))
-        if self._on_spelling is None:
+        if self._spelling_notes is None:
             columns = [self._spellings[name] for name in sorted(self._spellings)]
-            self._on_spelling = [note for column in columns for note in self._of_spellings(*column)]
-        return [*notes, *self._on_spelling]
+            self._spelling_notes = [note for column in columns for note in self._of_spellings(*column)]
+        return [*notes, *self._spelling_notes]
 
     def _of_spellings(self, column: Column, spellings: pl.Series) -> Iterator[Note]:
         is_private = column.key in self.ids or len(spellings) > _MOST_QUOTED
@@ -132,7 +132,7 @@ def _merged(spellings: pl.Series) -> list[Collection[str]]:
 
 
 def _apart(spellings: pl.Series) -> list[Collection[str]]:
-    """Sets of values that only a stray stop or a letter's width tells apart, as in Lyon and "Lyon."."""
+    """Sets of values that differ only in trailing punctuation or in full-width letters: Lyon and "Lyon."."""
     alike: dict[str, dict[str, str]] = {}
     for cell in spellings.sort() if len(spellings) <= limits.LABELS else ():
         if bare := key(unicodedata.normalize("NFKC", cell)).rstrip(".,;:"):

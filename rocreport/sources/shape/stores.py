@@ -98,13 +98,13 @@ class InMemory(Store):
         return self._rows is not None and (score.frame_name in self._rows.frame or score.key in self._derived)
 
     def with_own_rows(self, columns: Sequence[Column]) -> "InMemory":
-        """A store with these columns, whose rows forget what has been worked out from this one's."""
+        """A copy of the store with these columns, whose rows have an empty cache."""
         rows, store = self.rows(columns), copy(self)
         store._rows = replace(rows)
         return store
 
     def _for_fitting(self, rows: Rows, scan: Scan) -> Rows:
-        """With a row for each case of a `count`, if the cases are to be dealt into folds one by one."""
+        """Refuses a derived score named like a column. Expands `count` to single cases for random folds."""
         for score in filter(None, map(self._derived.get, map(key, scan.header()))):
             problem = f"{self.inputs.name} already has a column {quote(score.name)}"
             raise SpecError(f"{problem}. Give the derived score another name.", *score.at)
@@ -124,6 +124,7 @@ class InMemory(Store):
         return names
 
     def _converted(self, parts: list[Rows], wanted: Sequence[Column]) -> list[Rows]:
+        """The parts with their numeric columns already parsed."""
         for column in only_numeric([*wanted, *self._plan.columns]).values():
             if len(parts) > 1:  # Each part may have a decimal mark of its own.
                 parts = [part.settle(column, part.readings(column)) for part in parts]

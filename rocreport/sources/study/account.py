@@ -12,8 +12,8 @@ from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import TOTALS
 from rocreport.sources.study import follow_up, outcome, sampling, unlabelled
-from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.cautions import cases_of, followed_to_horizon, titles_by
+from rocreport.sources.study.binary import Binary, cases_of
+from rocreport.sources.study.cautions import followed_to_horizon, titles_by
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.scores import Score, direction
 from rocreport.stats.cases import Cases
@@ -24,28 +24,28 @@ Facts = Iterator[tuple[str, str]]
 
 
 def unread(columns: Columns) -> list[tuple[str, int]]:
-    """The rows that went as the table was read, by reason. Unlike other counts, they are of all repeats."""
+    """The rows left out while reading, by reason. Unlike other counts, these are summed over repeats."""
     over = f" (over all {by}s)" if (by := columns.plan.repeated_by) else ""
     return [(reason + over * (reason != TOTALS), count) for reason, count in columns.store.log.losses]
 
 
 def untested(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
-    """The rows that went before a score's result counted, by reason, from the first that went."""
+    """The rows left out before a score's result is looked at, by reason and in order."""
     blank = cases_of(binary).sample.in_cases(columns.store.log.n_dropped)
-    own = [
+    later = [
         ("with a missing value", binary.n_dropped - blank - binary.n_unlabelled_dropped),
         ("of neither class", binary.n_excluded),
     ]
-    return [(reason, count) for reason, count in (*unread(columns), *own) if count]
+    return [(reason, count) for reason, count in (*unread(columns), *later) if count]
 
 
 def losses(columns: Columns, binary: Binary[Counts]) -> list[tuple[str, int]]:
-    """All the rows that a score's analysis left out, by reason, in the order in which they went."""
-    own = [
+    """All the rows that a score's analysis left out, by reason and in order."""
+    later = [
         ("with an indeterminate result", binary.n_indeterminate),
         ("without a label", binary.n_unlabelled_dropped),
     ]
-    return [*untested(columns, binary), *((reason, count) for reason, count in own if count)]
+    return [*untested(columns, binary), *((reason, count) for reason, count in later if count)]
 
 
 def _spelt(lost: Sequence[tuple[str, int]], unit: Unit) -> str:
@@ -79,20 +79,21 @@ def _classes(binary: Binary[Counts], named: Outcome, unit: Unit) -> str:
 
 
 def reading_sentences(plan: Plan) -> Iterator[str]:
+    title = plan.dictionary.title
     if join := plan.options.join:
-        pairs = listing(map(plan.dictionary.title, join.pairs)) or "their position"
+        pairs = listing(map(title, join.pairs)) or "their position"
         yield f"{plan.unit.heading} were matched to those of {PurePath(join.file).name} by {pairs}."
     if long := plan.options.long:
-        yield f"The values of each {long.name} were paired by {listing(map(plan.dictionary.title, long.id))}."
+        yield f"The values of each {long.name} were paired by {listing(map(title, long.id))}."
     if plan.one_hot:
-        names = listing((plan.dictionary.title(own.name) for own in plan.one_hot.columns.values()), most=4)
+        names = listing((title(column.name) for column in plan.one_hot.columns.values()), most=4)
         yield f"The true class was read from {names}."
     for score in plan.scores:
         if score.predicted:
-            own, predicted = map(plan.dictionary.title, (score.name, score.predicted.name))
+            column, predicted = map(title, (score.name, score.predicted.name))
             yield (
-                f"The values of {own} were read as the confidence in the class that {predicted} gives, and "
-                "so were reversed wherever that is the negative class."
+                f"The values of {column} were read as the confidence in the class that {predicted} gives, "
+                "and so were reversed wherever that is the negative class."
             )
     if plan.conditions:
         conditions = " and whose ".join(test.phrase() for test in plan.conditions)
@@ -111,26 +112,22 @@ def conversions(scores: Sequence[Score]) -> list[str]:
         "as log odds": [score.title for score in scores if score.scale == "logit"],
         "as the risk of the negative class": [score.title for score in scores if score.sign < 0],
     }
-    return [f"The values of {listing(own, most=4)} were read {way}." for way, own in ways.items() if own]
+    return [f"The values of {listing(some, most=4)} were read {way}." for way, some in ways.items() if some]
 
 
 def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator[str]:
     """Sentences on the design: independence, weights, follow-up and folds."""
     plan, design = columns.plan, sampling.design(columns, columns.rows)
     options, title = plan.options, plan.dictionary.title
-    strata = (
-        f" within {len(design.stratum_sizes):,} strata of {title(options.strata)}" if options.strata else ""
-    )
-    units = (
-        f"The {design.units:,} clusters of {title(options.cluster)}" if options.cluster else plan.unit.heading
-    )
-    if options.count and not options.cluster:
+    strata, units, weights = "", plan.unit.heading, "no sampling weights were used"
+    if options.strata:
+        strata = f" within {len(design.stratum_sizes):,} strata of {title(options.strata)}"
+    if options.cluster:
+        units = f"The {design.units:,} clusters of {title(options.cluster)}"
+    elif options.count:
         units = f"The {plan.unit if options.unit else 'cases'} that {title(options.count)} counts"
-    weights = (
-        f"{plan.unit} were weighted by {title(options.weight)}"
-        if options.weight
-        else "no sampling weights were used"
-    )
+    if options.weight:
+        weights = f"{plan.unit} were weighted by {title(options.weight)}"
     yield f"{units} were taken as independent{strata}, and {weights}."
     if plan.repeat:
         by = plan.repeated_by
@@ -157,7 +154,7 @@ def design_sentences(columns: Columns, *, folds: bool, groups: bool) -> Iterator
 
 
 def _censoring_model(columns: Columns) -> str | None:
-    """What the Cox model of censoring is on, if there is one."""
+    """The covariates of the Cox model of censoring in words, or None for Kaplan-Meier."""
     if columns.plan.censoring:
         return listing(columns.plan.dictionary.title(column.name) for column in columns.plan.censoring)
     return None if follow_up.model(columns, columns.rows).covariates is None else "the ranks of the scores"
@@ -188,7 +185,7 @@ def _censoring_sentences(columns: Columns, *, groups: bool) -> Iterator[str]:
 
 
 def weighting_sentences(columns: Columns, prevalence: float | None, *, groups: bool) -> Iterator[str]:
-    """On the weights for unlabelled rows, and for a case-control sample."""
+    """Sentences on the weights for unlabelled rows, and for a case-control sample."""
     if whole := unlabelled.verification(columns, columns.rows):
         stretches = plural(int(np.count_nonzero(whole.labelled[1:])), "stretch", "stretches")
         yield (
@@ -230,10 +227,8 @@ def row_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         yield "Negative", f"{cases.n_negative:,} ({in_prose(named.negative)}, {percent(1 - share)}{weighted})"
     lost = [kept - cases_of(binary).size for binary in binaries]
     if min(lost) < max(lost):
-        yield (
-            "Left out",
-            f"{f'{min(lost):,} to' if min(lost) else 'Up to'} {max(lost):,} {plan.unit}, by score",
-        )
+        start = f"{min(lost):,} to" if min(lost) else "Up to"
+        yield "Left out", f"{start} {max(lost):,} {plan.unit}, by score"
     elif max(lost):
         yield "Left out", _spelt(losses(columns, fullest)[len(gone) :], plan.unit)
     yield "Direction", direction([binary.score for binary in binaries], in_prose(named.positive))
@@ -260,7 +255,7 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
         size = sampling.sample_of(columns, columns.rows).size
         worth = f"{unit.count(size)} worth {number(design.effective_size, 3)} of equal weight"
         yield "Weights", f"{title(options.weight)}; they make {worth}"
-    # More than there are would mislead: it only says that the rarer class was sampled more densely.
+    # An effective size above the true one would mislead: it only means that the rarer class was oversampled.
     if fullest and (alike := equivalent_size(fullest.sampled or fullest)) and alike <= fullest.size:
         yield "Effective size", f"{number(alike, 3)} independent {unit} would give as precise an AUC"
     if plan.folds:
@@ -271,9 +266,8 @@ def design_facts(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Facts:
 def _follow_up_facts(columns: Columns, cases: Cases) -> Facts:
     free, sides = followed_to_horizon(columns, cases), columns.sides(columns.rows)
     event, competing = outcome.events(columns.plan, sides)
-    weighted = f"a risk of {percent(cases.counts.prevalence)}" + ", allowing for censoring" * bool(
-        cases.n_censored
-    )
+    weighted = f"a risk of {percent(cases.counts.prevalence)}"
+    weighted += ", allowing for censoring" if cases.n_censored else ""
     yield f"{capitalised(event)} within {columns.plan.horizon}", f"{cases.n_positive:,} ({weighted})"
     if sides.competing:
         yield capitalised(competing), f"{cases.n_negative - free:,}"

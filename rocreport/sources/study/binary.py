@@ -11,6 +11,7 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import fixed
 from rocreport.sources.study.scores import Score
 from rocreport.stats.cases import Cases
+from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
 
 C = TypeVar("C", bound=Curve, covariant=True)
@@ -20,9 +21,9 @@ C = TypeVar("C", bound=Curve, covariant=True)
 class Binary(Generic[C]):
     """`curve` is a table of counts, or for a model a pair of distributions. Only a table has `cases`.
 
-    Three fields count rows that were left out: for a missing value, for a label of neither class, and for
-    an indeterminate result. `n_unlabelled` counts those with a result but no label. Unless others stand for
-    them, they are among the first.
+    Rows were left out for a missing value (`n_dropped`), a label of neither class (`n_excluded`) or an
+    indeterminate result. `n_unlabelled` have a result but no label; they are part of `n_dropped`, unless
+    weighting allows for them.
     """
 
     score: Score
@@ -49,7 +50,7 @@ class Binary(Generic[C]):
 
     @property
     def tally(self) -> dict[str, int]:
-        """The rows, by what became of them, as results. A model has none."""
+        """The numbers of rows used and left out, as the results name them. Empty for a model."""
         if self.cases is None:
             return {}
         return {
@@ -81,3 +82,8 @@ class Binary(Generic[C]):
         if self.score.inputs:
             remedy = "A fit finds its own direction, so its inputs say little of the class in other rows."
         return [Note("auc-below-half", f"{problem}, the value of guessing.", remedy)]
+
+
+def cases_of(binary: Binary[Counts]) -> Cases:
+    assert binary.cases
+    return binary.cases

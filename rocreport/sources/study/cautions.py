@@ -19,6 +19,7 @@ from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.shape.stores import InMemory
 from rocreport.sources.study import confidence, sampling, unlabelled
 from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.binary import cases_of as cases_of
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
@@ -39,11 +40,6 @@ def titles_by(items: Iterable[tuple[T, Binary[Curve]]]) -> dict[T, str]:
     for value, binary in items:
         grouped.setdefault(value, []).append(binary.score.title)
     return {value: listing(titles, most=4) for value, titles in grouped.items()}
-
-
-def cases_of(binary: Binary[Counts]) -> Cases:
-    assert binary.cases
-    return binary.cases
 
 
 def of_reading(columns: Columns) -> Iterator[Note]:
@@ -86,33 +82,29 @@ def refuse_confidence(columns: Columns, score: Score) -> None:
 
 @remembered
 def _predicted_beside(columns: Columns, rows: Rows, score: Score) -> str | None:
+    """The name of a column of predicted classes that this score seems to be the confidence in."""
     values = columns.values(rows, score)
     if not confidence.scale_of(values):
         return None
     sides, role = columns.sides(rows), sampling.roles(columns, rows)
+    outcomes = np.where(role < 0, np.nan, role)
     for name in filter(confidence.may_predict, columns.header()):
         column = Column(name, score.at)
         with suppress(SpecError):
-            # A copy, so that what was worked out from the rows is kept.
-            called = confidence.calls(
-                copy(columns.store).rows([column]), column, sides.positive, sides.negative
-            )
-            is_own = column.key in (own.key for own in columns.plan.columns)
-            if not is_own and confidence.looks_like_one(values, called, np.where(role < 0, np.nan, role)):
+            reread = copy(columns.store).rows([column])  # Reading into the store itself would drop its cache.
+            called = confidence.calls(reread, column, sides.positive, sides.negative)
+            is_used = column.key in (used.key for used in columns.plan.columns)
+            if not is_used and confidence.looks_like_confidence(values, called, outcomes):
                 return name
     return None
 
 
 def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
-    for count, titles in titles_by(
-        (own.n_dropped - own.n_unlabelled_dropped, own) for own in binaries
-    ).items():
+    incomplete = titles_by((binary.n_dropped - binary.n_unlabelled_dropped, binary) for binary in binaries)
+    for count, titles in incomplete.items():
         if count:
-            yield Note(
-                "rows-dropped",
-                f"Left out {unit.count(count)} with a missing value from the analysis of {titles}.",
-                left_out=count,
-            )
+            text = f"Left out {unit.count(count)} with a missing value from the analysis of {titles}."
+            yield Note("rows-dropped", text, left_out=count)
     if count := max((binary.n_unlabelled_dropped for binary in binaries), default=0):
         yield Note("rows-dropped", f"Left out {unit.count(count)} without a label.", left_out=count)
     if count := max((binary.n_excluded for binary in binaries), default=0):
@@ -122,22 +114,21 @@ def left_out(binaries: Sequence[Binary[Counts]], unit: Unit) -> Iterator[Note]:
         if count:
             labelled = " that had a reference standard" * any(binary.n_unlabelled for binary in binaries)
             problem = f"Left out {plural(count, 'indeterminate result')} of {titles}{labelled}"
-            yield Note(
-                "indeterminate", f"{problem}, so the rates hold only where there is a result.", left_out=count
-            )
+            text = f"{problem}, so the rates hold only where there is a result."
+            yield Note("indeterminate", text, left_out=count)
 
 
 def of_labelling(columns: Columns) -> Iterator[Note]:
-    if (own := unlabelled.labelling(columns, columns.rows)) is None:
+    if (labelling := unlabelled.labelling(columns, columns.rows)) is None:
         return
     if whole := unlabelled.verification(columns, columns.rows):
         count = columns.plan.unit.count(columns.rows.size(whole.lost & (whole.stretch > 0)))
         effect = f"Others with like scores stand for the {count} with no reference standard"
         condition = "That is right only if nothing but the scores decided who got one"
-        yield Note("partial-verification", f"{own.in_words}. {effect}. {condition}.")
-    elif own.clearly:
+        yield Note("partial-verification", f"{labelling.in_words}. {effect}. {condition}.")
+    elif labelling.clearly:
         effect = "so leaving out the others biases sensitivity, specificity and the AUC"
-        yield Note("partial-verification", f"{own.in_words}, {effect}.")
+        yield Note("partial-verification", f"{labelling.in_words}, {effect}.")
 
 
 def ungrouped(table: Dataset, by: By | None) -> Iterator[Note]:
@@ -145,7 +136,7 @@ def ungrouped(table: Dataset, by: By | None) -> Iterator[Note]:
 
 
 def in_no_group(table: Dataset, by: By | None, count: float) -> Iterator[Note]:
-    """On the `count` of cases that lack a value of `by`. A mean over imputations need not be whole."""
+    """A note on the cases without a value of `by`. Their mean `count` over imputations may be a fraction."""
     if by and count:
         problem = f"The value of {table.by_title(by)} is missing for {table.plan.unit.count(round(count))}"
         remedy = "If a value such as NA is a real group, set `missing:` in the source."
@@ -183,37 +174,36 @@ def _rounded_up(bound: float) -> str:
 
 
 def of_parts(noun: str, views: Mapping[str, Dataset], scores: Sequence[Score]) -> Iterator[Note]:
-    """About groups or folds: one note of each kind, however many they are."""
+    """Notes on groups or folds. Each names all those that it applies to."""
 
     def named(names: Sequence[str]) -> str:
         return f"the {noun}{'s' if names[1:] else ''} {quoted(names, most=6)}"
 
     parts = {name: list(map(view.binary, scores)) for name, view in views.items()}
-    whole = {name: own for name, own in parts.items() if all(binary.curve.has_both for binary in own)}
+    whole = {name: part for name, part in parts.items() if all(binary.curve.has_both for binary in part)}
     undefined = partial(Note, "fold-undefined") if noun == "fold" else partial(Note, "group-undefined")
-    if unlabelled := [name for name, own in parts.items() if all(binary.is_unlabelled for binary in own)]:
-        yield undefined(
-            f"There are no labels in {named(unlabelled)}, so results that need one are missing there."
-        )
-        parts = {name: own for name, own in parts.items() if name not in unlabelled}
-    if short := [name for name, own in parts.items() if not all(map(_reaches_horizon, own))]:
+    if unlabelled := [name for name, part in parts.items() if all(binary.is_unlabelled for binary in part)]:
+        text = f"There are no labels in {named(unlabelled)}, so results that need one are missing there."
+        yield undefined(text)
+        parts = {name: part for name, part in parts.items() if name not in unlabelled}
+    if short := [name for name, part in parts.items() if not all(map(_reaches_horizon, part))]:
         text = f"Nobody in {named(short)} is followed to the horizon, so there are no results there."
         yield undefined(text)
     if lacking := [name for name in parts if name not in whole and name not in short]:
         text = f"One class is absent from {named(lacking)}, so results that need both are undefined there."
         yield undefined(text)
-    if small := [name for name, own in whole.items() if min(map(_smaller_class, own)) < FEW_EVENTS]:
+    if small := [name for name, part in whole.items() if min(map(_smaller_class, part)) < FEW_EVENTS]:
         sizes = f"fewer than {FEW_EVENTS} in a class"
         sizes = sizes if small[1:] else _sizes(min(whole[small[0]], key=_smaller_class))
         text = f"With {sizes} in {named(small)}, the estimates there are unsteady and their intervals rough."
         yield Note("few-events", text)
-    if narrow := [name for name, own in whole.items() if _has_few_clusters(own[0])]:
+    if narrow := [name for name, part in whole.items() if _has_few_clusters(part[0])]:
         text = f"There are few clusters in {named(narrow)}, so the intervals there are rough or missing."
         yield Note("few-clusters", text)
 
 
 def few_in_repeats(table: Dataset, scores: Sequence[Score]) -> Iterator[Note]:
-    """On readers or runs with far fewer cases than the rest, since each counts equally in a mean."""
+    """Notes on readers or runs with far fewer cases than the rest, since each counts equally in a mean."""
     for score in scores:
         sizes = {view.title: _smaller_class(view.binary(score)) for view in table.repeats.values()}
         small = [name for name, size in sizes.items() if 0 < size < FEW_EVENTS]
@@ -253,9 +243,8 @@ def of_design(columns: Columns, binaries: Sequence[Binary[Counts]]) -> Iterator[
         yield from _heavy_weights(fullest) if design.weight is not None or fullest.n_lost else ()
         yield from _few_at_horizon(columns, fullest)
     elif design.weight is not None:
-        yield from _uneven(
-            columns.plan.unit.many, sampling.sample_of(columns, columns.rows).size, design.effective_size
-        )
+        count = sampling.sample_of(columns, columns.rows).size
+        yield from _uneven(columns.plan.unit.many, count, design.effective_size)
 
 
 def _heavy_weights(cases: Cases) -> Iterator[Note]:

@@ -41,7 +41,7 @@ _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9]")
 class Columns:
     """Reads a store's columns. `origin` names the table in prose.
 
-    `fitter` makes the derived scores. `borrowed` are the inputs of one that another source fits on this one.
+    `fitter` makes the derived scores. `borrowed` are the inputs of another source's `fit_on` score.
     """
 
     plan: Plan
@@ -63,6 +63,7 @@ class Columns:
             raise mistake.under(*self.plan.at()) from None
 
     def categories(self, rows: Rows, column: Column, what: str, most: int) -> Categories:
+        """A column of `what`, such as "groups". Refuses over `most` values, and what looks like an id."""
         self._refuse_derived(column)
         size, named = rows.size(), f"The column {quote(column.name)}"
         tests = [test for test in self.plan.conditions if test.column.key == column.key]
@@ -84,9 +85,8 @@ class Columns:
     def _refuse_derived(self, column: Column) -> None:
         if any(score.inputs and score.column.key == column.key for score in self.plan.scores):
             remedy = f"To group by it, write `{{column: {column.name}, edges: [0.2, 0.5]}}`."
-            raise SpecError(
-                f"{quote(column.name)} is a derived risk, and holds no names. {remedy}", *column.at
-            )
+            problem = f"{quote(column.name)} is a derived risk, and holds no names"
+            raise SpecError(f"{problem}. {remedy}", *column.at)
 
     def labels(self, rows: Rows) -> Categories:
         if self.plan.label is None:
@@ -121,7 +121,7 @@ class Columns:
         return reduce(lambda first, second: _few(grouping.crossed(first, second), title), parts)
 
     def _groups(self, rows: Rows, column: Column, bands: Bands) -> Categories:
-        score = next((own for own in self.plan.scores if own.column.key == column.key), None)
+        score = self.plan.score_in(column)
         if bands.edges:
             values = self.values(rows, score) if score and not score.levels else rows.numbers(column)
             return grouping.of_numbers(values, bands.edges)
@@ -172,7 +172,7 @@ class Columns:
         return self.fitter(rows, score, self)
 
     def inputs(self, rows: Rows) -> list[Score]:
-        """The columns that derived scores are fitted on. One that no job uses may be unusable."""
+        """The columns that derived scores are fitted on. Skips unreadable ones, which no job may need."""
         named = [given.score for score in self.plan.scores for given in score.inputs]
         usable: dict[str, Score] = {}
         for score in (*named, *self.borrowed):
@@ -181,13 +181,13 @@ class Columns:
         return list(usable.values())
 
     def measurements(self, rows: Rows) -> list[Score]:
-        """The scores that weights may follow. A derived one needs the weights, so its inputs stand in."""
+        """The scores that weights may depend on. A derived one needs the weights, so its inputs stand in."""
         scores = [*(score for score in self.plan.scores if not score.inputs), *self.inputs(rows)]
         return list({score.column.key: score for score in scores}.values())
 
     @remembered
     def as_read(self, rows: Rows, score: Score) -> Score:
-        """An input of a derived score. One that the spec does not declare is a rating if it holds words."""
+        """An input of a derived score, given `levels` if it is undeclared and holds categories."""
         try:
             values = self.values(rows, score)
         except SpecError as unreadable:
@@ -207,7 +207,7 @@ class Columns:
         if self.plan.dictionary[score.name].values and len(np.unique(values[~np.isnan(values)])) > 2:
             names = self.categories(rows, score.column, "values", 1 + len(rows)).names
             titles = self.plan.dictionary.values(score.name, names).values()
-            # Codes that all have words stand for categories, which lie on no line.
+            # If the dictionary names every code, they are categories and not amounts.
             if all(title != name for name, title in zip(names, titles, strict=True)):
                 return replace(score, levels=tuple(names), level_titles=tuple(titles))
         return score
@@ -265,7 +265,7 @@ class Columns:
 
     @remembered
     def holds_risks(self, rows: Rows, score: Score) -> bool:
-        """Whether a score's values are probabilities as they stand. Refuses those that give none."""
+        """Whether a score's values are probabilities as they stand. Refuses a score that is no risk."""
         self.measured(score)
         values = self.values(rows, score)
         low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
@@ -283,12 +283,9 @@ class Columns:
 
 def _of_input(mistake: SpecError) -> SpecError:
     """The mistake, with advice that suits an input of a derived score."""
-    remedy = "A fit takes numbers, or text with a few values. Correct it, or list it under `missing`"
-    return (
-        mistake.with_remedy(f"{remedy} if nothing was measured.")
-        if isinstance(mistake, NotANumber)
-        else mistake
-    )
+    need = "A fit takes numbers, or text with a few values"
+    remedy = f"{need}. Correct it, or list it under `missing` if nothing was measured."
+    return mistake.with_remedy(remedy) if isinstance(mistake, NotANumber) else mistake
 
 
 def third_label(rows: Rows, label: Column, labels: Categories, names: Sequence[str]) -> str:
@@ -300,6 +297,7 @@ def third_label(rows: Rows, label: Column, labels: Categories, names: Sequence[s
 
 
 def _few(groups: Categories, title: str) -> Categories:
+    """Refuses no groups at all, and too many."""
     if not groups.names:
         raise SpecError(f"No row has a value for {title}. Give another column.", "by")
     if len(groups.names) > limits.GROUPS:
@@ -321,7 +319,7 @@ def _no_risk(score: Score, low: float, high: float) -> str:
 
 
 def _ranked(rows: Rows, score: Score, cells: Readings) -> Readings:
-    """The cells beyond a detection limit tie just past it, so that a cut-off at the limit is right."""
+    """Ties the cells beyond a detection limit just past it, so that a cut-off at the limit is right."""
     assert cells.kinds is not None
     values = cells.values.copy()
     for kind, sign, side in ((CellKind.BELOW_LIMIT, -1, "below"), (CellKind.ABOVE_LIMIT, 1, "above")):

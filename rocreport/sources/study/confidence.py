@@ -28,11 +28,12 @@ _SLACK = 1e-6
 
 
 def is_named_so(name: str) -> bool:
+    """Whether a column's name suggests a confidence, as "conf" and "max_prob" do."""
     return bool(_NAME.fullmatch(words(name)))
 
 
 def may_predict(name: str) -> bool:
-    """Beside a confidence, a model's output often calls its prediction the label."""
+    """Whether a name suggests predicted classes. Beside a confidence, these are often called "label"."""
     return bool(PREDICTED.search(words(name))) or words(name) in ("label", "class")
 
 
@@ -40,13 +41,12 @@ def scale_of(values: Floats) -> Scale | None:
     """The scale on which these values are never under a half, if there is one."""
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     scales: list[Scale] = ["probability", "percent"]
-    return next(
-        (own for own in scales if _RANGES[own][0] - _SLACK <= low < high <= _RANGES[own][1] + _SLACK), None
-    )
+    fits = (name for name in scales if _RANGES[name][0] - _SLACK <= low < high <= _RANGES[name][1] + _SLACK)
+    return next(fits, None)
 
 
 def _meaning(name: str) -> str:
-    """What two spellings of a class share: TRUE is 1. Hugging Face's pipelines call class 1 LABEL_1."""
+    """A key that spellings of one class share: TRUE, 1, and the LABEL_1 of Hugging Face's pipelines."""
     return MEANINGS.get(bare := re.sub("^label_(?=[0-9]+$)", "", key(name)), bare)
 
 
@@ -58,8 +58,8 @@ def calls(rows: Rows, column: Column, positive: Sequence[str], negative: Sequenc
         raise SpecError(f"{problem}. Give the column of predicted classes.", *column.at)
     predicted, sides = rows.categories(column, labels), []
     for code, name in enumerate(predicted.names):
-        alike = [name] if name in labels else [own for own in labels if _meaning(own) == _meaning(name)]
-        if len(side := {own in positive for own in alike}) != 1:
+        alike = [name] if name in labels else [label for label in labels if _meaning(label) == _meaning(name)]
+        if len(side := {label in positive for label in alike}) != 1:
             problem = f"{rows.place(predicted.codes == code, column)}: {quote(name)} is none of the labels"
             remedy = "`confidence_in` needs a model of these two classes alone, spelt as the labels are."
             raise SpecError(f"{problem}, which are {quoted(labels)}. {remedy}", *column.at)
@@ -90,13 +90,13 @@ def could_be_one(values: Floats, called: Floats) -> bool:
     return bool(scale_of(values) and (called == 0).any() and (called == 1).any() and not is_cut)
 
 
-def looks_like_one(values: Floats, called: Floats, outcomes: Floats) -> bool:
-    """Whether they could be confidences, and rank the classes better once they are read so."""
+def looks_like_confidence(values: Floats, called: Floats, outcomes: Floats) -> bool:
+    """Whether the values could be confidences, and have a higher AUC when read that way."""
     used = ~np.isnan(values + called + outcomes)
     values, called, positive = values[used], called[used], outcomes[used] == 1
     if not (scale := scale_of(values)) or not could_be_one(values, called):
         return False
-    plain, turned = (Counts.of(own, positive) for own in (values, as_risks(values, called, scale)))
+    plain, turned = (Counts.of(scores, positive) for scores in (values, as_risks(values, called, scale)))
     return plain.has_both and turned.area() > plain.area()
 
 
@@ -106,14 +106,12 @@ def risks(columns: "Columns", rows: Rows, score: Score, values: Floats) -> Float
     assert predicted
     names, sides = columns.labels(rows).names, columns.sides(rows)
     if len(set(map(_meaning, names))) > 2:
-        problem = (
-            f"The labels are {quoted(names)}, but a confidence gives a risk only if there are two classes"
-        )
+        problem = "a confidence gives a risk only if there are two classes"
         remedy = (
             "Give the probability of the positive class as the score, or use the kind `multiclass` with "
             "`predicted`. List a label that only means unknown under `missing`."
         )
-        raise SpecError(f"{problem}. {remedy}", *predicted.at)
+        raise SpecError(f"The labels are {quoted(names)}, but {problem}. {remedy}", *predicted.at)
     # A source that another one is fitted on need not have declared this score.
     having = rows if predicted.frame_name in rows.frame else columns.store.rows([predicted])
     called = calls(having, predicted, sides.positive, sides.negative)
@@ -126,7 +124,7 @@ def risks(columns: "Columns", rows: Rows, score: Score, values: Floats) -> Float
         remedy = "Correct it, or give the score `scale: percent` or `scale: logit`."
         problem = f"{holding(wrong)}, but a confidence lies from 0 to {top:g}"
         raise SpecError(f"{problem}. {remedy}", *score.at)
-    # A model that predicts at another cut-off than a half has such confidences too, but only then.
+    # Confidences under a half are valid only if the model predicts at another cut-off than a half.
     wrong = (values < middle - _SLACK) & ~np.isnan(called)
     if wrong.any() and (_is_cut(values, called) or not _is_cut(turned, called)):
         problem = f"{holding(wrong)}, but the likelier of two classes has a confidence of at least {middle:g}"

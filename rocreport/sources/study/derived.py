@@ -13,7 +13,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import plural, quote, quoted
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study import held_out, repeats, sampling
-from rocreport.sources.study.cautions import cases_of
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.fit_on import FitOn
@@ -29,8 +29,8 @@ from rocreport.stats.regression import Coefficients, Regression
 class Fit:
     """A derived `score`, fitted to a table: once, or once in each repeat.
 
-    `values` has a line for each of the `terms`, over all the table's rows. `cases` has the complete ones,
-    and `n_dropped` counts the others.
+    `values` is terms by rows, for all of the table's rows. `cases` has each repeat's complete rows, and
+    `n_dropped` counts the incomplete ones.
     """
 
     score: Score
@@ -57,11 +57,11 @@ class Fit:
         if (count := sum(len(own.names) for own in terms)) > limits.SCORES:
             problem = f"{quote(score.name)} would have {count:,} terms, but the limit is {limits.SCORES}"
             raise SpecError(f"{problem}. Merge rare values of its text columns.", *score.at)
-        return cls(score, columns, terms, _lines(terms, columns, rows, scores), cases, binary.n_dropped)
+        return cls(score, columns, terms, _matrix(terms, columns, rows, scores), cases, binary.n_dropped)
 
     @property
     def places(self) -> list[list[int]]:
-        """Where each input's coefficients stand, after the intercept."""
+        """The indices of each input's coefficients. The intercept has index 0."""
         ends = accumulate((len(own.names) for own in self.terms), initial=1)
         return [list(range(*pair)) for pair in pairwise(ends)]
 
@@ -80,26 +80,24 @@ class Fit:
 
     @cached_property
     def estimates(self) -> Coefficients:
-        """From all the fitting rows."""
+        """The coefficients from all the fitting rows, pooled over repeats."""
         return self._pooled(self.regressions)
 
     @cached_property
     def log_odds(self) -> dict[int, Floats]:
-        """By their positions, those of the inputs that may be risks and yet enter as plain numbers."""
-        lines = (
-            own.log_odds(self.values[at[0] - 1]) for own, at in zip(self.terms, self.places, strict=True)
-        )
-        return {at: line for at, line in enumerate(lines) if line is not None}
+        """The log odds of each input that looks like a risk but enters untransformed, by its position."""
+        pairs = zip(self.terms, self.places, strict=True)
+        logits = (terms.log_odds(self.values[places[0] - 1]) for terms, places in pairs)
+        return {at: values for at, values in enumerate(logits) if values is not None}
 
     @cached_property
     def added_values(self) -> list[Equality]:
         """For each input, the test that it adds nothing to the others.
 
-        A marker could seem to add to a risk only by making up for its scale, so its log odds enter too.
+        The log odds of any risk enter too, or a marker could seem useful just by mending its scale.
         """
-        regressions = (
-            self._regressions(np.vstack([self.values, *self.log_odds.values()])) if self.log_odds else {}
-        )
+        logits = list(self.log_odds.values())
+        regressions = self._regressions(np.vstack([self.values, *logits])) if logits else {}
         if not regressions or any(own.coefficients() is None for own in regressions.values()):
             return list(map(self.estimates.test, self.places))
         places = self.places
@@ -108,10 +106,10 @@ class Fit:
         return list(map(self._pooled(regressions).test, places))
 
     def solved(self, repeat: str, kept: Mask | None = None) -> Floats:
-        """The coefficients in one repeat, from all its rows or those of the table that are `kept`."""
+        """The coefficients in one repeat, fitted to all its rows or to those `kept`. Raises if none exist."""
         regression = self.regressions[repeat]
         if kept is not None:
-            self.solved(repeat)  # A fault of all the rows is not to be blamed on a fold.
+            self.solved(repeat)  # If the fit to all rows fails, report that and do not blame a fold.
             kept = kept[regression.sample.index]
         if (coefficients := regression.coefficients(kept)) is not None:
             return coefficients
@@ -123,9 +121,8 @@ class Fit:
 
     def _cause(self, regression: Regression, kept: Mask | bool) -> str:
         used = (regression.weights > 0) & kept
-        positives, negatives = (
-            regression.sample.count(used & (regression.positive == side)) for side in (1, 0)
-        )
+        count, is_positive = regression.sample.count, regression.positive
+        positives, negatives = count(used & is_positive), count(used & ~is_positive)
         if not (positives or negatives):
             problem = "no rows are left, since that fold has all rows or a part of every cluster"
             return f"{problem}. Give several folds of whole clusters, or use `fit_on`."
@@ -150,7 +147,7 @@ def _within(columns: Columns, repeat: str) -> str:
 class Derived:
     """Each row's risk, and the `fit` to all the fitting rows. With `fit_on`, there are no `folds`.
 
-    `clipping` says what became of risks of 0 and 1. `by_repeat`, each repeat was scored by its own fit.
+    `clipping` says what became of risks of 0 and 1. If `by_repeat`, each repeat had its own fit.
     """
 
     risks: Floats
@@ -186,14 +183,14 @@ class Fitter:
         pair = FitOn(pair.score, columns, other)
         pair.require_other_rows()
         fit = Fit.of(pair.score, other, other.rows, theirs := _as_read(other, other.rows, theirs))
-        values = _lines(fit.terms, columns, rows, [given.score for given in inputs])
+        values = _matrix(fit.terms, columns, rows, [given.score for given in inputs])
         pair.require_no_copies(values, fit.values)
         equations = {repeat: fit.solved(repeat) for repeat in fit.cases}
-        risks, own = _risks(fit.estimates.values, values), held_out.by_repeat(columns, rows)
-        # A reader or a run is the same one in both sources, but an imputation only has the same number.
+        risks, indices = _risks(fit.estimates.values, values), held_out.by_repeat(columns, rows)
+        # Readers and runs match between sources by name. Imputations with one number are unrelated.
         way = columns.plan.repeated_by
-        by_repeat = way in ("reader", "run") and way == other.plan.repeated_by and {*own} <= {*equations}
-        for repeat, index in own.items() if by_repeat else ():
+        by_repeat = way in ("reader", "run") and way == other.plan.repeated_by and {*indices} <= {*equations}
+        for repeat, index in indices.items() if by_repeat else ():
             risks[index] = _risks(equations[repeat], values[:, index])
         clipping = _clipping(fit, columns, rows, inputs) or _clipping(fit, other, other.rows, theirs)
         return Derived(risks, fit, clipping, by_repeat)
@@ -203,7 +200,7 @@ def _as_read(columns: Columns, rows: Rows, inputs: Sequence[Input]) -> list[Inpu
     return [given._replace(score=columns.as_read(rows, given.score)) for given in inputs]
 
 
-def _lines(terms: Sequence[Terms], columns: Columns, rows: Rows, scores: Sequence[Score]) -> Floats:
+def _matrix(terms: Sequence[Terms], columns: Columns, rows: Rows, scores: Sequence[Score]) -> Floats:
     return np.vstack([own.values(columns, rows, score) for own, score in zip(terms, scores, strict=True)])
 
 

@@ -1,4 +1,4 @@
-"""Refuses a `dictionary` that is mistyped, whose words would otherwise stay unused in silence."""
+"""Refuses a `dictionary` that is mistyped, whose entries would otherwise be silently ignored."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -28,7 +28,7 @@ def _unknown_columns(table: Dataset, given: Mapping[str, ColumnWords]) -> Iterat
 
 
 def _unknown_values(table: Dataset, given: Mapping[str, ColumnWords]) -> Iterator[SpecError]:
-    """A codebook may list values that no row has, so only words that match none at all are a mistake."""
+    """A codebook may list values that no row has, so it is a mistake only if none of them matches."""
     plan, store = table.plan, table.columns.store
     filtered = {condition.column.key for condition in plan.conditions}
     for name, entry in given.items():

@@ -18,7 +18,6 @@ from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.overlap import overlap
 from rocreport.sources.study.scores import Input, Score
 from rocreport.stats.arrays import Floats
-from rocreport.stats.design import scaled
 
 # The level of the test for copied rows. It is so low because its verdict stops the report.
 _LEVEL = 1e-6
@@ -41,19 +40,18 @@ class FitOn:
         self._refuse(f"{problem}, so the fit would be judged on its own data. {remedy}, {otherwise}.")
 
     def opened(self) -> tuple[Columns, list[Input]]:
-        """The table to fit, at the judged one's horizon, and the inputs as it has them."""
+        """The fitting table at the judged table's horizon, and the inputs as it declares them."""
         if self.fitting.plan.name == self.judged.plan.name:
             remedy = "Name another source, or remove `fit_on` to cross-validate."
             self._refuse(f"is this one, and a fit would look too good on its own rows. {remedy}")
         if not isinstance(self.fitting.store, InMemory):
-            self._refuse(
-                "is reduced to counts, but a fit needs its rows. Collect the frame, or drop `round`."
-            )
+            remedy = "Collect the frame, or drop `round`."
+            self._refuse(f"is reduced to counts, but a fit needs its rows. {remedy}")
         self._require_one_positive()
         plan = self._at_judged_horizon()
         inputs = [self._counterpart(given, plan) for given in self.score.inputs]
         store = self.fitting.store.with_own_rows([given.column for given in inputs])
-        # Its weights for censoring and for missing labels follow these inputs too, in this fit alone.
+        # In this fit only, the weights for censoring and for missing labels depend on these inputs too.
         borrowed = tuple(given.score for given in inputs)
         return replace(self.fitting, plan=plan, store=store, borrowed=borrowed), inputs
 
@@ -100,18 +98,17 @@ class FitOn:
             self._refuse_overlap(*common)
 
     def require_no_copies(self, judged: Floats, fitting: Floats) -> None:
-        """Refuses rows that were copied from one table to the other. Both have a line for each term.
+        """Refuses rows that were copied from one table to the other. Both arrays are terms by rows.
 
-        Of the inputs that exactly two rows have, chance puts at most half in different tables. It would also
-        give some of those pairs different outcomes, which copies never have.
+        Take the pairs of rows with equal inputs. By chance, at most half of them would span both tables, and
+        some of those would differ in their outcomes, which copies never do.
         """
         if not self.judged.plan.label:
             return
         tables = _tally(self.judged, judged, 1), _tally(self.fitting, fitting, -1)
-        cells = pl.concat(tables).group_by(pl.selectors.starts_with("term")).sum()
-        cases, positives, surplus, positive_surplus = (
-            cells.drop(pl.selectors.starts_with("term")).to_numpy().T
-        )
+        terms = pl.selectors.starts_with("term")
+        sums = pl.concat(tables).group_by(terms).sum().drop(terms)
+        cases, positives, surplus, positive_surplus = sums.to_numpy().T
         is_pair = cases == 2
         within = np.count_nonzero(is_pair & (surplus != 0))
         unlike = np.count_nonzero(is_pair & (surplus == 0) & (positives == 1))
@@ -124,11 +121,11 @@ class FitOn:
 
 
 def _tally(columns: Columns, terms: Floats, side: int) -> pl.DataFrame:
-    """One repeat's complete rows: their terms, and their cases and positives, plain and times `side`."""
+    """The first repeat's complete rows: terms, cases, positives, and both counts times `side` (1 or -1)."""
     rows = columns.rows
     outcome, index = held_out.outcomes(columns, rows), next(iter(held_out.by_repeat(columns, rows).values()))
     index = index[(outcome[index] != held_out.NO_OUTCOME) & ~np.isnan(terms[:, index]).any(axis=0)]
-    cases = scaled(np.ones(len(rows)), rows.weights)[index]
+    cases = rows.frequencies()[index]
     positives = cases * (outcome[index] == 0)
     # Single precision, since a copy may have been saved with fewer digits.
     keys = {f"term{at}": pl.Series(line[index]).cast(pl.Float32) for at, line in enumerate(terms)}

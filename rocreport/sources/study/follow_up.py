@@ -12,7 +12,7 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study import sampling
 from rocreport.sources.study.columns import Columns
-from rocreport.stats.arrays import Floats, Ints
+from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.censoring import Censoring
 from rocreport.stats.cox import CoxCensoring, components, null_scores
 from rocreport.stats.design import Sample
@@ -27,18 +27,18 @@ _KNOTS = np.array([0.025, 0.1833, 0.3417, 0.5, 0.6583, 0.8167, 0.975])
 
 
 class CensoringModel(NamedTuple):
-    """`covariates` has a line for each term, or is None for Kaplan-Meier. `p` is that of `auto`'s test."""
+    """`covariates` is terms by rows, or None for Kaplan-Meier. `p` is from the score test of `auto`."""
 
     covariates: Floats | None = None
     p: float | None = None
 
 
 def censoring(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
-    """Fitted to these rows. None if all of them were followed to the horizon, or to an event."""
+    """The censoring model fitted to a sample. None if no row of it is censored before the horizon."""
     plain = kaplan_meier(columns, rows, sample)
     if plain is None or (covariates := model(columns, rows).covariates) is None:
         return plain
-    if not columns.plan.censoring:  # A small group bears fewer terms than the whole.
+    if not columns.plan.censoring:  # A small group supports fewer terms than the table.
         covariates = covariates[: _most_terms(plain, sample)]
     return CoxCensoring(plain.time, plain.lost, plain.horizon, plain.weights, covariates[:, sample.index])
 
@@ -50,20 +50,24 @@ def _most_terms(censoring: Censoring, sample: Sample) -> int:
 def kaplan_meier(columns: Columns, rows: Rows, sample: Sample) -> Censoring | None:
     time, horizon = columns.times(rows)[sample.index], columns.plan.horizon_time
     assert horizon
-    lost = (sampling.roles(columns, rows)[sample.index] == sampling.NEGATIVE) & (time < horizon)
+    lost = _is_censored(columns, rows)[sample.index]
     return Censoring(time, lost, horizon, sample.sampling_weights) if lost.any() else None
 
 
 @remembered
+def _is_censored(columns: Columns, rows: Rows) -> Mask:
+    return (sampling.roles(columns, rows) >= 0) & ~sampling.has_outcome(columns, rows)
+
+
+@remembered
 def model(columns: Columns, rows: Rows) -> CensoringModel:
-    """One for the whole source, since censoring that follows one score biases the others too."""
+    """One model serves all scores, since censoring that depends on one score biases the others too."""
     if named := columns.plan.censoring:
         return CensoringModel(np.vstack([_terms(columns, rows, column) for column in named]))
     if columns.plan.options.censoring == "independent":
         return CensoringModel()
     scores = sampling.usable_scores(columns, rows)
-    used = (sampling.roles(columns, rows) >= 0) & sampling.has_result(columns, rows)
-    index = np.flatnonzero(used)
+    index = np.flatnonzero((sampling.roles(columns, rows) >= 0) & sampling.has_result(columns, rows))
     columns.require_weights(rows, index)
     sample = sampling.sample_of(columns, rows, index)
     if not (plain := kaplan_meier(columns, rows, sample)) or not plain.reaches_horizon or not scores:
@@ -82,14 +86,14 @@ def model(columns: Columns, rows: Rows) -> CensoringModel:
     if p >= LEVEL:
         return CensoringModel(p=p)
     if len(terms) + len(_KNOTS) - 2 <= most:
-        terms = np.vstack([terms, _bends(direction @ terms, plain.amounts)])
+        terms = np.vstack([terms, _spline_terms(direction @ terms, plain.amounts)])
     covariates = np.zeros((len(terms), len(rows)))
     covariates[:, index] = terms
     return CensoringModel(covariates, p)
 
 
 def _normal_scores(values: Floats, weights: Floats) -> Floats:
-    """Of the midranks, so that a risk and its logit give the same model. A missing value is the middle."""
+    """Normal scores of the midranks, so a risk and its logit give one model. Missing values get 0."""
     known, scores = ~np.isnan(values), np.zeros(len(values))
     place: Ints = np.unique(values[known], return_inverse=True)[1]
     sizes = np.bincount(place, weights[known])
@@ -98,7 +102,7 @@ def _normal_scores(values: Floats, weights: Floats) -> Floats:
 
 
 def _score_test(plain: Censoring, terms: Floats, sample: Sample) -> tuple[Floats, float]:
-    """The first step of the coefficients from 0, and its p, by the design's variance (Lin and Wei, 1989)."""
+    """The first Newton step from 0, and the p of the design-based score test (Lin and Wei, 1989)."""
     scores = null_scores(plain, terms)
     gradient = np.array(scores) @ plain.amounts
     covariance = covariance_of(list(map(sample.deviations, scores)), share_units=True)
@@ -106,15 +110,15 @@ def _score_test(plain: Censoring, terms: Floats, sample: Sample) -> tuple[Floats
     return step, float(chdtrc(len(terms), max(0, gradient @ step)))
 
 
-def _bends(predictor: Floats, weights: Floats) -> Floats:
-    """The further terms of a restricted cubic spline, since the hazard may well jump at some score."""
+def _spline_terms(predictor: Floats, weights: Floats) -> Floats:
+    """The non-linear terms of a restricted cubic spline, since the hazard may well jump at some score."""
     ranks = _normal_scores(predictor, weights)
     return Basis(ndtri(_KNOTS), (-np.inf, np.inf), len(_KNOTS))(ranks).T[2:]
 
 
 def _terms(columns: Columns, rows: Rows, column: Column) -> Floats:
-    """A line for a column of numbers, or one for each value of a column of text."""
-    score = next((own for own in columns.plan.scores if own.column.key == column.key), None)
+    """A named covariate as terms by rows: a numeric column itself, or an indicator for each text value."""
+    score = columns.plan.score_in(column)
     try:
         terms = (columns.values(rows, score) if score else rows.numbers(column))[None]
     except SpecError as unreadable:
@@ -126,8 +130,7 @@ def _terms(columns: Columns, rows: Rows, column: Column) -> Floats:
         terms = np.where(groups.codes < 0, np.nan, groups.codes == np.arange(len(groups.names))[:, None])
     used = (sampling.roles(columns, rows) >= 0) & sampling.has_result(columns, rows)
     if (missing := used & ~np.isfinite(terms[0])).any():
-        problem = (
-            f"{rows.place(missing, column)} is missing or infinite, but `censoring` needs it in every row"
-        )
-        raise SpecError(f"{problem}. Fill it in, or leave the row out with `where`.", *column.at)
+        problem = f"{rows.place(missing, column)} is missing or infinite"
+        remedy = "Fill it in, or leave the row out with `where`."
+        raise SpecError(f"{problem}, but `censoring` needs it in every row. {remedy}", *column.at)
     return np.nan_to_num(terms)

@@ -67,8 +67,13 @@ def by_parts(by: By, at: Keys = ("by",)) -> list[tuple[Column, Bands]]:
 
 
 def by_columns(by: By) -> list[Column]:
-    """What to read. None is numeric, so that a table of counts keeps them as keys."""
+    """The columns to read. They are not marked numeric, so that a table of counts groups by them."""
     return [column for column, _ in by_parts(by)]
+
+
+def by_key(by: By) -> str:
+    """A key that is the same for every spelling of one `by`."""
+    return repr([(column.key, bands.edges, bands.every) for column, bands in by_parts(by)])
 
 
 def by_title(by: By, dictionary: Dictionary) -> str:
@@ -89,7 +94,7 @@ def are_periods(by: By, names: Sequence[str]) -> bool:
 
 
 def present(codes: NDArray[np.integer], names: Sequence[str], *, ordered: bool) -> Categories:
-    """Without the groups that no row is in."""
+    """Categories from these codes, without the groups that no row is in."""
     used = np.flatnonzero(np.bincount(codes + 1, minlength=len(names) + 1)[1:])
     renumbered = np.full(len(names) + 1, -1, np.int32)
     renumbered[used] = np.arange(len(used))
@@ -107,7 +112,7 @@ def of_categories(values: Categories, order: Sequence[str]) -> Categories:
 
 
 def of_numbers(values: Floats, edges: Sequence[float]) -> Categories:
-    """A band holds its lower edge."""
+    """Bands of numbers. Each includes its lower edge."""
     codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
     return present(codes, list(band_titles(edges)), ordered=True)
 
@@ -124,7 +129,6 @@ def band_titles(edges: Sequence[float], unit: str | None = None) -> dict[str, st
 def of_days(days: pl.Series, every: Period) -> Categories:
     length, pattern = _PERIODS[every]
     starts = days.dt.truncate(length)
-
     codes = (starts.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
     return Categories(codes, starts.drop_nulls().unique().sort().dt.strftime(pattern).to_list(), ordered=True)
 
@@ -133,16 +137,10 @@ def crossed(first: Categories, second: Categories) -> Categories:
     """A group for each pair that occurs, such as "female, <45"."""
     both = (first.codes >= 0) & (second.codes >= 0)
     codes = np.where(both, first.codes * len(second.names) + second.codes, -1)
-    groups = present(codes, [f"{a}, {b}" for a in first.names for b in second.names], ordered=False)
-
+    names = list(map(", ".join, product(first.names, second.names)))
+    groups = present(codes, names, ordered=False)
     if twice := [name for at, name in enumerate(groups.names[: limits.GROUPS]) if name in groups.names[:at]]:
         problem = f"Two groups would be named {quote(twice[0])}"
         raise SpecError(f"{problem}. Remove the commas from a column.", "by")
-    titles = dict(
-        zip(
-            map(", ".join, product(first.names, second.names)),
-            product(first.titles, second.titles),
-            strict=True,
-        )
-    )
-    return replace(groups, titles=[", ".join(titles[name]) for name in groups.names])
+    titles = dict(zip(names, map(", ".join, product(first.titles, second.titles)), strict=True))
+    return replace(groups, titles=[titles[name] for name in groups.names])

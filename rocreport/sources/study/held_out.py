@@ -12,7 +12,6 @@ from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.study import repeats, sampling
 from rocreport.sources.study.columns import Columns
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.stats.design import scaled
 from rocreport.stats.regression import dealt
 
 NO_OUTCOME = 2
@@ -36,7 +35,7 @@ def outcomes(columns: Columns, rows: Rows) -> Ints:
 
 
 def splits(columns: Columns, rows: Rows, fold: Ints, index: Ints) -> Iterator[tuple[Ints, Mask]]:
-    """For each fold of the rows at `index`: the rows to score, and those that their fit may see."""
+    """For each fold of the rows at `index`: its test rows, and a mask of the training rows."""
     cluster = _clusters(columns, rows)
     for code in np.unique(fold[index]):
         scored = index[fold[index] == code]
@@ -88,7 +87,7 @@ def _given_folds(columns: Columns, rows: Rows) -> Ints:
 
 def _refuse_repeated_cases(columns: Columns, rows: Rows, ids: pl.DataFrame) -> None:
     """In repeated cross-validation, each value of one column has all cases, and so the same class sizes."""
-    cases, outcome = scaled(np.ones(len(rows)), rows.weights), outcomes(columns, rows)
+    cases, outcome = rows.frequencies(), outcomes(columns, rows)
     for column, codes in zip(columns.plan.folds, ids, strict=True):
         cell = 3 * codes.to_numpy().astype(np.int64) + outcome
         sizes = np.bincount(cell, cases, 3 * codes.n_unique()).reshape(-1, 3)
@@ -99,7 +98,7 @@ def _refuse_repeated_cases(columns: Columns, rows: Rows, ids: pl.DataFrame) -> N
 
 
 def _by_content(columns: Columns, rows: Rows, inputs: Sequence[Floats], index: Ints) -> Ints:
-    """An order of these rows that does not depend on the file's.
+    """Sorts rows by their values, so that random folds do not depend on the file's order.
 
     What a fit reads comes first, so that the other columns only decide among rows that it takes as alike.
     """

@@ -15,7 +15,7 @@ _CODES = [int(ending[0] * more + ending) for more in range(8) for ending in _END
 
 
 def refuse_code(rows: Rows, score: Score, values: Floats, *, is_input: bool = False) -> None:
-    """An input of a derived score has no options of its own, and a fit needs its size."""
+    """An input of a derived score gets other advice: it has no options, and a fit cannot use ranks."""
     top = {"probability": 1, "percent": 100, "logit": None}[score.scale]
     if (code := stray_code(values, rows.weights, top)) is not None:
         spelt, count = f"{code:.15g}", plural(rows.size(values == code), "row")
@@ -29,7 +29,7 @@ def refuse_code(rows: Rows, score: Score, values: Floats, *, is_input: bool = Fa
 
 
 def stray_code(values: Floats, counts: Ints | None, top: float | None) -> float | None:
-    """A far-off value that looks like a code. Risks would lie from 0 to `top`; `counts` are the rows' own."""
+    """A far-off value that looks like a code. Risks lie from 0 to `top`; `counts` are frequencies."""
     for end in (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)):
         if -1 < end < 9 or not np.isfinite(end):
             continue
@@ -43,12 +43,12 @@ def stray_code(values: Floats, counts: Ints | None, top: float | None) -> float 
 
 
 def _is_usual(values: Floats) -> Mask:
-    """999.9 and -999.25 are codes too."""
+    """Which values are usual codes, ignoring sign and decimals: 999.9 and -999.25 count too."""
     return np.isin(np.trunc(np.abs(values)), _CODES)
 
 
 def _among_risks(end: float, others: Floats, top: float | None) -> bool:
-    """A table may well have several codes, such as -1 and -2."""
+    """Whether `end` is a code among risks. Allows for two more codes, such as -2 and -3 beside -1."""
     if top is None or -1 < end < 9 * top:
         return False
     is_far = (others <= -1) | (others >= 9 * top)
@@ -60,7 +60,7 @@ def _among_risks(end: float, others: Floats, top: float | None) -> bool:
 
 
 def _among_others(end: float, others: Floats) -> bool:
-    """Negative among amounts that cannot be, or much farther from the other values than they spread."""
+    """Whether `end` is a code: the only negative value, or far outside the range of the `others`."""
     if not (_is_usual(np.array(end)) or end in (-9, -1, 9)) or not len(others := others[~_is_usual(others)]):
         return False
     low, high, is_whole = others.min(), others.max(), np.array_equal(others, others.round())

@@ -27,7 +27,7 @@ def side_title(plan: Plan, classes: Sequence[str]) -> str:
 
 
 def events(plan: Plan, sides: Sides) -> tuple[str, str]:
-    """What the event and the competing one are called."""
+    """The names of the event and of the competing event."""
     competing = side_title(plan, sides.competing)
     return _event(plan, sides), "competing event" if is_bare(competing) else f"{competing} (competing)"
 
@@ -39,6 +39,6 @@ def coded(plan: Plan, classes: Sequence[str]) -> str:
 
 
 def _event(plan: Plan, sides: Sides) -> str:
-    """A noun for it. A code, or a word such as "relapsed", is none."""
+    """A noun for the event. A code such as 1, or a participle such as "relapsed", gives plain "event"."""
     names = ["death" if key(name) in _DEATHS else name for name in plan.class_titles(sides.positive).values()]
     return "event" if any(is_bare(name) or name.endswith("ed") for name in names) else side_name(names)

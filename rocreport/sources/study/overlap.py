@@ -18,7 +18,7 @@ from rocreport.sources.study.columns import Columns
 
 
 class Overlap(NamedTuple):
-    """`shared` says what both have, such as "12 rows", and `remedy` how to end that."""
+    """`shared` says what both sources have, such as "12 rows", and `remedy` how to separate them."""
 
     shared: str
     remedy: str
@@ -27,14 +27,15 @@ class Overlap(NamedTuple):
 def overlap(first: Columns, second: Columns) -> Overlap | None:
     """The rows of one table that both take, or else their common clusters."""
     pair, one_table = (first, second), table_of(first) == table_of(second)
-    if one_table and not all(isinstance(own.store, InMemory) for own in pair):
+    if one_table and not all(isinstance(source.store, InMemory) for source in pair):
         return Overlap("one table", "Collect the frame or drop `round`, so that their rows can be told apart")
-    if one_table and (count := _in_both(*(places_of(own.rows) for own in pair))):
+    if one_table and (count := _in_both(*(places_of(source.rows) for source in pair))):
         return Overlap(plural(count, "row"), "Keep them apart with `where`")
-    named = [own.plan.cluster for own in pair if own.plan.cluster]
-    # Two files may each number their clusters from 1, so only one name in both means one set of ids.
+    plans = first.plan, second.plan
+    named = [plan.cluster for plan in plans if plan.cluster]
+    # Two files may each number their clusters from 1, so ids match only if the columns have one name.
     for cluster in named if one_table or (named[1:] and named[0].key == named[1].key) else ():
-        strata = [own.plan.strata for own in pair if own.plan.strata and own.plan.cluster == cluster]
+        strata = [plan.strata for plan in plans if plan.strata and plan.cluster == cluster]
         if count := _shared_clusters(pair, [cluster, *strata[:1]]):
             rename = "" if one_table else ", rename the column in one table if they only share numbers"
             return Overlap(f"{plural(count, 'cluster')} of {quote(cluster.name)}", f"Keep them apart{rename}")
@@ -42,7 +43,7 @@ def overlap(first: Columns, second: Columns) -> Overlap | None:
 
 
 def table_of(columns: Columns) -> Hashable:
-    """What two sources on one table have in common. Each sample is a frame of its own."""
+    """A key that is equal for two sources on the same table. Each random sample is a table of its own."""
     options, parts = columns.plan.options, columns.store.inputs.parts
     if isinstance(parts[0], FileReader):
         paths = tuple(part.path.resolve() for part in parts if isinstance(part, FileReader))
@@ -69,6 +70,6 @@ def _shared_clusters(pair: Sequence[Columns], names: Sequence[Column]) -> int:
 
     for wanted in (names, names[:1]):
         with suppress(SpecError, ExceptionGroup):  # The other table may lack the column.
-            first, second = (ids(own, wanted) for own in pair)
+            first, second = (ids(source, wanted) for source in pair)
             return _in_both(first.select(name for name in first.columns if name in second), second)
     return 0

@@ -1,4 +1,4 @@
-"""What a table says of the part that a job read: its notes and methods, and its facts for the summary."""
+"""The notes and methods on the data that a job read, and a table's facts for the summary."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import exact
 from rocreport.sources.study import account, cautions, repeats
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset, Labelled
 from rocreport.sources.study.grouping import By, by_columns
 from rocreport.sources.study.scores import Score
@@ -20,7 +21,7 @@ def of_scores(
     folds: bool = False,
     as_risks: bool = False,
 ) -> Provenance:
-    """Of scores on two classes. `folds` says that they were also measured in each fold, if there are any."""
+    """For a job on two classes. `folds` says that it also measured each fold, if there are any."""
     columns, binaries = table.columns, list(map(table.binary, scores))
     as_read = [binary for binary in binaries if not binary.score.inputs]
     for score in scores:
@@ -41,7 +42,7 @@ def of_scores(
         *cautions.few_in_repeats(table, scores),
         *repeats.pointers(columns, by_columns(by) if by else ()),
     ]
-    for cases in map(cautions.cases_of, binaries):
+    for cases in map(cases_of, binaries):
         notes += repeats.notes(columns, cases.sample, cases.rows.positive, is_split=bool(by))
     methods = [
         *account.class_sentences(columns, binaries),
@@ -62,13 +63,12 @@ def of_columns(
     folds: bool = False,
     weighted: bool = True,
 ) -> Provenance:
-    """Of columns as they are or, with the `labelled` rows that a job kept, on any number of classes."""
+    """For a job on plain columns or, given the `labelled` rows that it kept, on any number of classes."""
     columns, unit, dropped = table.columns, table.plan.unit, labelled.n_dropped if labelled else 0
     notes, methods = list(cautions.of_reading(columns)), list(account.reading_sentences(table.plan))
     if dropped:
-        notes.append(
-            Note("rows-dropped", f"Left out {unit.count(dropped)} with a missing value.", left_out=dropped)
-        )
+        text = f"Left out {unit.count(dropped)} with a missing value."
+        notes.append(Note("rows-dropped", text, left_out=dropped))
     notes += cautions.ungrouped(table, by)
     if any(score in table.declared for score in read):
         notes += cautions.rounding(table.plan.options.round, [])
@@ -78,9 +78,8 @@ def of_columns(
         methods.insert(0, account.data_sentence(columns, unit.count(labelled.sample.size), lost))
         methods += account.design_sentences(columns, folds=folds, groups=False)
     elif read and weighted and table.plan.weight:
-        methods.append(
-            f"{unit.heading} were weighted by {table.plan.dictionary.title(table.plan.weight.name)}."
-        )
+        weight = table.plan.dictionary.title(table.plan.weight.name)
+        methods.append(f"{unit.heading} were weighted by {weight}.")
     if read and weighted and not labelled and (noun := table.plan.repeated_by):
         methods.append(
             f"The values of all {noun}s were taken together, and weighted to count as one {noun}'s."
@@ -91,7 +90,7 @@ def of_columns(
 
 
 def facts(table: Dataset, analysed: Sequence[str]) -> list[tuple[str, str]]:
-    """`analysed` names the scores that any job took on two classes."""
+    """The summary's facts on a table. `analysed` names the scores that any job on two classes used."""
     binaries = list(map(table.binary, table.scores(analysed) if analysed else ()))
     facts: list[tuple[str, str]] = []
     with suppress(SpecError):  # Labels that no job used may be unusable.

@@ -60,23 +60,20 @@ def require_same_cases(columns: Columns, sample: Sample, having: str) -> None:
         problem = f"{_SAME_CASES}, but {fullest}, and {quote(names[least])} has {int(sizes[least]):,}"
         remedy = "Stack whole, completed tables."
         if names[least] == "0":
-            remedy = (
-                f"If 0 is the table before imputing, add `where: {{{plan.options.imputation}: {{from: 1}}}}`."
-            )
+            where = f"`where: {{{plan.options.imputation}: {{from: 1}}}}`"
+            remedy = f"If 0 is the table before imputing, add {where}."
         elif plan.conditions:
             remedy += " If `where` tests an imputed column, move that column to the job's `by`."
         raise SpecError(f"{problem}. {remedy}", *plan.at("imputation"))
     if sample.cluster is not None and (per_case := _per_case(columns, sample)).std(axis=1).any():
         odd = int((per_case != per_case[:, :1]).any(axis=0).argmax())
-        problem = f"{_SAME_CASES}, but {quoted([names[0], names[odd]])} differ"
+        differ = f"{quoted([names[0], names[odd]])} differ in their values of {quote(plan.options.cluster)}"
         remedy = "Stack whole, completed tables, in which each case keeps its id."
-        raise SpecError(
-            f"{problem} in their values of {quote(plan.options.cluster)}. {remedy}", *plan.at("imputation")
-        )
+        raise SpecError(f"{_SAME_CASES}, but {differ}. {remedy}", *plan.at("imputation"))
 
 
 def _per_case(columns: Columns, sample: Sample, among: Mask | None = None) -> Floats:
-    """For each cluster, its rows in each repeat."""
+    """The numbers of rows, as clusters by repeats."""
     count, codes = len(of(columns, columns.rows).names), sample.own(sample.design.repeat)
     assert sample.cluster is not None
     cases = scaled(np.ones(len(codes)) if among is None else among.astype(float), sample.frequency)
@@ -84,7 +81,7 @@ def _per_case(columns: Columns, sample: Sample, among: Mask | None = None) -> Fl
 
 
 def require_both_classes(columns: Columns, sample: Sample, positive: Mask, score: str) -> None:
-    """A mean over only some of the repeats would be another number than the one that was asked for."""
+    """Refuses a repeat that lacks a class, since a mean over the others is not what was asked for."""
     plan, names = columns.plan, of(columns, columns.rows).names
     positives, sizes = _sizes(columns, sample, positive), _sizes(columns, sample)
     by, column = plan.repeated_by, plan.repeat
@@ -105,7 +102,7 @@ def require_both_classes(columns: Columns, sample: Sample, positive: Mask, score
 
 
 def notes(columns: Columns, sample: Sample, positive: Mask, *, is_split: bool) -> Iterator[Note]:
-    """On readers or runs that differ in their cases or those cases' classes, or that read each one twice."""
+    """Notes on readers or runs that differ in their cases or in true classes, or that read a case twice."""
     if (by := columns.plan.repeated_by) not in ("reader", "run"):
         return
     sizes, positives = _per_case(columns, sample), _per_case(columns, sample, positive)
@@ -123,17 +120,15 @@ def notes(columns: Columns, sample: Sample, positive: Mask, *, is_split: bool) -
         remedy = "If they are different tests, make those scores with `long`, or groups with `by`."
         yield Note("repeats-differ", f"{problem}.", remedy)
     is_alone = sizes == 1
-    if count := np.count_nonzero(
-        (is_alone & (positives == 1)).any(axis=1) & (is_alone & (positives == 0)).any(axis=1)
-    ):
+    as_positive, as_negative = ((is_alone & (positives == side)).any(axis=1) for side in (1, 0))
+    if count := np.count_nonzero(as_positive & as_negative):
         problem = f"The true class differs between {by}s for {plural(int(count), 'case')}"
-        yield Note(
-            "repeats-differ", f"{problem}.", "Check that `label` is the truth, and `cluster` the case."
-        )
+        remedy = "Check that `label` is the truth, and `cluster` the case."
+        yield Note("repeats-differ", f"{problem}.", remedy)
 
 
 def pointers(columns: Columns, by: Sequence[Column]) -> Iterator[Note]:
-    """On a column of `fold` or `by` whose name says that it holds repeats, or else on an unused one."""
+    """Notes on undeclared repeats: a column of `fold` or `by` named like them, or else an unused column."""
     if (plan := columns.plan).repeat:
         return
     yield from _without_cases(columns)
@@ -169,7 +164,7 @@ def of_folds(columns: Columns, rows: Rows) -> Ints | None:
 
 
 def _without_cases(columns: Columns) -> Iterator[Note]:
-    """On a repeated cross-validation that does not say which rows are the same case."""
+    """A note on a repeated cross-validation that has no `cluster` to say which rows are one case."""
     plan, rows = columns.plan, columns.rows
     for column in plan.folds if plan.folds[1:] and plan.label and not plan.cluster else ():
         codes = columns.identifiers(rows, column).to_physical().to_numpy()
@@ -189,9 +184,8 @@ def is_stacked(repeat: Codes, classes: Codes) -> bool:
     names, codes = np.unique(repeat, return_inverse=True)
     if not 1 < len(names) <= min(limits.GROUPS, len(repeat) / 10):
         return False
-    return all(
-        np.ptp(np.bincount(codes[classes == own], minlength=len(names))) == 0 for own in np.unique(classes)
-    )
+    sizes = (np.bincount(codes[classes == label], minlength=len(names)) for label in np.unique(classes))
+    return not any(map(np.ptp, sizes))
 
 
 @remembered
@@ -205,7 +199,7 @@ def _unused(columns: Columns, rows: Rows) -> list[tuple[Column, str]]:
         if column.key in used or not (option := key_for(column.name)):
             continue
         with suppress(SpecError):
-            # A copy, so that what was worked out from the rows is kept.
+            # Reading into the store itself would drop its cache.
             codes = copy(columns.store).rows([column]).categories(column).codes
             if is_stacked(codes, columns.labels(rows).codes):
                 stacked.append((column, option))

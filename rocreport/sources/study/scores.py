@@ -27,7 +27,7 @@ MEANINGS = {
 
 
 def _as_typed(values: Floats) -> Floats:
-    """The short decimal that a value lies within rounding of: 0.07 * 100 must be 7, to equal a cell."""
+    """Removes floating-point error from short decimals: 0.07 * 100 must be 7, to equal a typed cell."""
     short = np.round(values, 12)
     return np.where(np.abs(short - values) <= 2 * np.spacing(np.abs(values)), short, values)
 
@@ -36,7 +36,7 @@ def _as_typed(values: Floats) -> Floats:
 class Score(ScoreLabel):
     """A score's column, with the place in the spec that names it and the options that it has there.
 
-    A derived score has `inputs`, and its column is in no table.
+    A derived score has `inputs`, and no column in the table. `reads` names a column other than `name`.
     """
 
     at: Keys = ()
@@ -67,7 +67,7 @@ class Score(ScoreLabel):
         return None if name is None else Column(name, (*self.at, "confidence_in"))
 
     def to_risk(self, values: Floats) -> Floats:
-        """Values in the column's units as probabilities, whatever the direction. It never decreases."""
+        """Values in the column's units as probabilities. It keeps their order, ignoring `direction`."""
         if self.scale == "logit":
             return np.asarray(expit(values))
         return np.clip(_as_typed(values / 100) if self.scale == "percent" else values, 0.0, 1.0)
@@ -99,34 +99,24 @@ def declared_scores(options: SourceOptions, dictionary: Dictionary, at: Keys) ->
     given = options.scores or []
     scores: dict[str, Score] = {}
     for index, name in enumerate(given):
-        own = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
+        use = (given[name] if isinstance(given, dict) else None) or ScoreOptions()
         place = (*at, "scores", name if isinstance(given, dict) else index)
         # A cut-off on "confidence" would read as one on the column's own values.
-        title = own.title or "risk from " * bool(own.confidence_in) + dictionary.title(name)
+        title = use.title or "risk from " * bool(use.confidence_in) + dictionary.title(name)
         if title in scores:
             raise SpecError(f"Two scores have the title {quote(title)}. Give each its own.", *place)
-        if own.confidence_in and key(own.confidence_in) in (key(options.label_name), key(name)):
-            problem = f"{quote(own.confidence_in)} holds the true class or the score itself"
+        if use.confidence_in and key(use.confidence_in) in (key(options.label_name), key(name)):
+            problem = f"{quote(use.confidence_in)} holds the true class or the score itself"
             raise SpecError(f"{problem}. Give the column of predicted classes.", *place, "confidence_in")
-        is_lower = (own.direction or options.direction) == "lower" and not own.confidence_in
-        sign, levels = -1 if is_lower else 1, tuple(own.levels or ())
+        is_lower = (use.direction or options.direction) == "lower" and not use.confidence_in
+        sign, levels = -1 if is_lower else 1, tuple(use.levels or ())
         titles, unit = tuple(dictionary.values(name, levels).values()), dictionary[name].unit or ""
-        column = options.column_of(name) if own.at else None
+        reads = options.column_of(name) if use.at else None
         scores[title] = Score(
-            name,
-            title,
-            sign,
-            levels,
-            place,
-            own,
-            own.scale,
-            bool(own.limits),
-            titles,
-            unit=unit,
-            reads=column,
+            name, title, sign, levels, place, use, use.scale, bool(use.limits), titles, unit=unit, reads=reads
         )
     declared = list(scores.values())
-    return [_derived(own, declared, options, dictionary) if own.use.derived_by else own for own in declared]
+    return [_derived(one, declared, options, dictionary) if one.use.derived_by else one for one in declared]
 
 
 def _derived(
@@ -142,15 +132,13 @@ def _derived(
     for index, item in enumerate(use.combine or [Logit(logit=use.recalibrate or "")]):
         name, place = item.logit if isinstance(item, Logit) else item, (*at, index) if use.combine else at
         if key(name) == key(score.name):
-            raise SpecError(
-                f"{quote(name)} would be made from itself. Give the new score another name.", *place
-            )
+            problem = f"{quote(name)} would be made from itself"
+            raise SpecError(f"{problem}. Give the new score another name.", *place)
         if key(name) in inputs:
             raise SpecError(f"{quote(name)} is given twice. Remove one.", *place)
         if role := barred.get(key(name)):
-            raise SpecError(
-                f"{quote(name)} is the source's `{role}`, so it cannot predict. Remove it.", *place
-            )
+            problem = f"{quote(name)} is the source's `{role}`, so it cannot predict"
+            raise SpecError(f"{problem}. Remove it.", *place)
         sign, unit = -1 if options.direction == "lower" else 1, dictionary[name].unit or ""
         own = known.get(key(name)) or Score(name, dictionary.title(name), sign, at=place, unit=unit)
         if own.use.derived_by:
@@ -209,7 +197,7 @@ def _implied_positive(names: Sequence[str], at: Keys, stray: Callable[[list[str]
 
 
 def split(options: SourceOptions, names: Sequence[str], at: Keys, stray: Callable[[list[str]], str]) -> Sides:
-    """`stray` says where to find the odd one among labels that could all be the negative class."""
+    """Splits the labels into sides. `stray` describes where the rarest of some labels is, for an error."""
     match = options.spelling
     known = {match(name): name for name in names}
 

@@ -1,4 +1,4 @@
-"""Subsets of one table that are nearly the same, so that one less the other describes a few rows."""
+"""Finds subsets so alike that subtracting one from the other reveals a few rows."""
 
 from collections.abc import Iterable
 
@@ -15,20 +15,23 @@ _Subset = tuple[NDArray[np.uint64], Amounts]
 
 
 def any_differ_by_few(subsets: Iterable[Dataset], min_rows: int) -> bool:
-    """Two such subsets share one of their `min_rows` lowest hashes, so only those that do are compared."""
+    """Whether two subsets differ, but by under `min_rows` cases.
+
+    Such a pair must share one of its `min_rows` lowest hashes, so only pairs that do are compared.
+    """
     by_hash: dict[int, list[_Subset]] = {}
     for subset in subsets:
         rows, index = subset.rows()
         if ROW not in rows.frame:
             continue
         hashes = places_of(rows)[index].hash_rows().to_numpy()
-        own = hashes, np.ones(len(hashes)) if rows.weights is None else rows.weights[index]
+        current = hashes, np.ones(len(hashes)) if rows.weights is None else rows.weights[index]
         lowest = np.sort(hashes)[:min_rows].tolist()
         others = {id(other): other for low in lowest for other in by_hash.get(low, ())}
-        if any(0 < _difference(own, other, min_rows) < min_rows for other in others.values()):
+        if any(0 < _difference(current, other, min_rows) < min_rows for other in others.values()):
             return True
         for low in lowest:
-            by_hash.setdefault(low, []).append(own)
+            by_hash.setdefault(low, []).append(current)
     return False
 
 

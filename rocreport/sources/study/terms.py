@@ -10,7 +10,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.numbers import number
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.study.cautions import cases_of
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import MEANINGS, Input, Score
@@ -46,7 +46,7 @@ class Terms:
 
     @property
     def names(self) -> list[str]:
-        """For the results. A single term has its column's name."""
+        """The terms' names in the results. A single term has its column's name."""
         name = self.score.name
         return [f"{name}={level}" for level in self.levels[1:]] if self.levels[2:] else [name]
 
@@ -58,7 +58,7 @@ class Terms:
 
     @property
     def titles(self) -> list[str]:
-        """For the equation."""
+        """The terms as the printed equation shows them."""
         score, title = self.score, self.score.title
         if self.levels:
             return [f"[{condition}]" for condition in self.conditions[1:] or self.conditions]
@@ -69,7 +69,7 @@ class Terms:
         return [f"logit({'1 − ' * (score.sign < 0)}{title}{' / 100' * (score.scale == 'percent')})"]
 
     def values(self, columns: Columns, rows: Rows, score: Score) -> Floats:
-        """A line for each term, NaN where the input is missing. `score` is the input as this table has it."""
+        """Terms by rows, NaN where the input is missing. `score` is the input as this table declares it."""
         columns.measured(score, "To fit on it, replace such cells with numbers, and remove `limits`.")
         if self.limits:
             logits = _logits(columns, rows, score)
@@ -83,7 +83,7 @@ class Terms:
         return columns.values(rows, score)[None]
 
     def log_odds(self, values: Floats) -> Floats | None:
-        """Of plain numbers that all lie in the range of a risk. Both ends count as their neighbours."""
+        """The logits of a plain input, if it looks like a risk. 0 and 1 are clipped to the nearest others."""
         risks = values / (100 if self.score.scale == "percent" else 1)
         if self.limits or self.score.scale == "logit" or np.nanmin(risks) < 0 or np.nanmax(risks) > 1:
             return None

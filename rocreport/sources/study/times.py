@@ -24,7 +24,7 @@ _YEARS = 1600, 2500
 
 @remembered
 def follow_up_times(plan: Plan, log: ReadLog, rows: Rows) -> Floats:
-    """In the plan's `time_unit`."""
+    """Each row's length of follow-up, in the plan's `time_unit`."""
     assert plan.time
     if plan.start is None:
         if _holds_dates(rows, plan.time):
@@ -67,15 +67,14 @@ def _orders(rows: Rows, columns: tuple[Column, Column], log: ReadLog) -> dict[Co
     """Whether the day or the month comes first. Either column may show it for both."""
     texts = [column for column in columns if not rows.cells(column).dtype.is_temporal()]
     spellings = {column: rows.spellings(column).cast(pl.String) for column in texts}
-    own = {column: log.day_orders.get(column.key) or order_of(spellings[column]) for column in texts}
+    separate = {column: log.day_orders.get(column.key) or order_of(spellings[column]) for column in texts}
     shared = order_of(pl.concat(spellings.values())) if texts[1:] else None
-    if not shared and len(set(own.values()) - {None}) > 1 and rows.options.dates in (None, EXCEL):
-        days, months = sorted(texts, key=lambda column: own[column] != DAY_FIRST)
+    if not shared and len(set(separate.values()) - {None}) > 1 and rows.options.dates in (None, EXCEL):
+        days, months = sorted(texts, key=lambda column: separate[column] != DAY_FIRST)
         problem = f"{quote(days.name)} has the day first, but {quote(months.name)} has the month first"
-        remedy = (
-            f"Write every date as 2026-01-31, or if both have one order, give it in {spell_option('dates')}."
-        )
+        option = spell_option("dates")
+        remedy = f"Write every date as 2026-01-31, or if both have one order, give it in {option}."
         raise SpecError(f"In {rows.origins[0]}, {problem}. {remedy}", *months.at)
     # A column can show its order in the rows that `where` left out.
     logged = next(filter(None, (log.day_orders.get(column.key) for column in texts)), None)
-    return {column: shared or own.get(column) or logged for column in columns}
+    return {column: shared or separate.get(column) or logged for column in columns}

@@ -14,13 +14,13 @@ from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.study import sampling
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.scores import Score
-from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.stats.arrays import Ints, Mask
 from rocreport.stats.design import scaled, sum_by
 from rocreport.stats.verification import Dependence, Verification, fifths, refined
 
 
 class Labelling(NamedTuple):
-    """The `score` whose stretches differ most in their labelled share, and whether they `clearly` do."""
+    """How the labelled share varies over the stretches (ranges) of a `score`, and if it `clearly` does."""
 
     score: Score
     dependence: Dependence
@@ -33,68 +33,61 @@ class Labelling(NamedTuple):
         return f"The share with a reference standard runs {shares} with the value of {self.score.title}"
 
 
-def _cases(rows: Rows) -> Floats:
-    return scaled(np.ones(len(rows)), rows.weights)
-
-
 @remembered
 def labelling(columns: Columns, rows: Rows) -> Labelling | None:
-    """None if every row with a result has a label."""
+    """For the score that labelling depends on most. None if every row with a result has a label."""
     labelled = sampling.roles(columns, rows) != sampling.UNLABELLED
     if labelled.all() or not (~labelled & sampling.has_result(columns, rows)).any():
         return None
     scores, tested = sampling.usable_scores(columns, rows), []
-    cases = _cases(rows) / (sampling.design(columns, rows).repeats if columns.plan.repeat else 1)
+    cases = rows.frequencies() / (sampling.design(columns, rows).repeats if columns.plan.repeat else 1)
     for score, values in scores.items():
         stretch = fifths(values, cases, by_value=bool(score.levels))
         dependence = Dependence.of(stretch, labelled, cases)
         tested.append(Labelling(score, dependence, dependence.is_clear(len(columns.plan.scores)), stretch))
-    return max(tested, key=lambda own: (own.clearly, own.dependence.chi2), default=None)
+    return max(tested, key=lambda test: (test.clearly, test.dependence.chi2), default=None)
 
 
 @remembered
 def verification(columns: Columns, rows: Rows) -> Verification | None:
-    """For all of the table's rows. None if the unlabelled ones are dropped.
+    """The weights that allow for unlabelled rows, over the whole table. None if those rows are dropped.
 
-    All scores share it, since labelling that follows one score biases the others too.
+    All scores share them, since labelling that depends on one score biases the others too.
     """
     options = columns.plan.options
-    if options.unlabelled == "drop" or (own := labelling(columns, rows)) is None:
+    if options.unlabelled == "drop" or (leading := labelling(columns, rows)) is None:
         return None
     if isinstance(columns.store, CountStore) and columns.plan.scores[1:]:
         _require_no_weights(columns)
-    if not (own.clearly or options.unlabelled == "weight"):
+    if not (leading.clearly or options.unlabelled == "weight"):
         return None
     if option := "time" if options.time else columns.plan.repeated_by:
-        problem = f"{own.in_words}, which cannot be allowed for under `{option}`"
+        problem = f"{leading.in_words}, which cannot be allowed for under `{option}`"
         _refuse(columns, f"{problem}. Label them, or {_or_drop()}.")
     used = np.flatnonzero(sampling.has_result(columns, rows))
     columns.require_weights(rows, used)
     lost, scores = sampling.roles(columns, rows) == sampling.UNLABELLED, sampling.usable_scores(columns, rows)
     values, stretch = [values[used] for values in scores.values()], np.full(len(rows), -1)
-    stretch[used] = refined(own.stretch[used], values, ~lost[used], _cases(rows)[used])
+    stretch[used] = refined(leading.stretch[used], values, ~lost[used], rows.frequencies()[used])
     weights = scaled(np.ones(len(rows)), sampling.sample_of(columns, rows).sampling_weights)
     stretch += 1  # The rows without any result are a stretch that stands for nobody.
     totals, labelled = sum_by(stretch, weights, 0), sum_by(stretch, weights * ~lost, 0)
-    if (bare := (labelled[stretch] == 0) & (own.stretch >= 0)).any():
-        _refuse_bare(columns, rows, own.score, stretch == stretch[bare.argmax()])
+    if (bare := (labelled[stretch] == 0) & (leading.stretch >= 0)).any():
+        _refuse_bare(columns, rows, leading.score, stretch == stretch[bare.argmax()])
     return Verification(lost, stretch, weights, totals, labelled)
 
 
 def within(whole: Verification, index: Ints | slice) -> Verification | None:
-    """For the rows of a group, whose own labelled shares hold: this month's labels may lag behind last's.
+    """The weights for a group, from its own labelled shares: this month's labels may lag behind last's.
 
-    None if all of them have a label. If a stretch has none there, the whole table's shares stay.
+    None if all its rows have a label. If one of its stretches has none, the whole table's shares are used.
     """
-    own, count = whole.part(index), len(whole.totals)
-    if not own.stretch[own.lost].any():
+    group, count = whole.part(index), len(whole.totals)
+    if not group.stretch[group.lost].any():
         return None
-    totals, labelled = (sum_by(own.stretch, own.weights * kept, count) for kept in (True, ~own.lost))
-    return (
-        whole
-        if (totals[1:] > 0)[labelled[1:] == 0].any()
-        else replace(whole, totals=totals, labelled=labelled)
-    )
+    totals, labelled = (sum_by(group.stretch, group.weights * kept, count) for kept in (True, ~group.lost))
+    lacks_labels = (totals[1:] > 0)[labelled[1:] == 0].any()
+    return whole if lacks_labels else replace(whole, totals=totals, labelled=labelled)
 
 
 def _or_drop() -> str:
@@ -108,9 +101,9 @@ def _refuse(columns: Columns, message: str) -> NoReturn:
 
 
 def _require_no_weights(columns: Columns) -> None:
-    """Counts cannot say which values of several scores share a row."""
+    """Refuses to weight counts of several scores, which cannot say which values share a row."""
     tested = [labelling(columns, columns.store.rows([score.column])) for score in columns.plan.scores]
-    if columns.plan.options.unlabelled == "weight" or any(own and own.clearly for own in tested):
+    if columns.plan.options.unlabelled == "weight" or any(test and test.clearly for test in tested):
         problem = "To weight for the rows without a label, several scores need the rows themselves"
         remedy = f"Collect the frame or drop `round`, or {_or_drop()}."
         _refuse(columns, f"{problem}, but this source is reduced to counts. {remedy}")

@@ -82,10 +82,10 @@ def lay_out(charts: Sequence[theme.Spec], points: float | None = None) -> Sheet:
     margin = _LETTER if charts[1:] else 0
     if points is None:
         drawings = _draw(charts)
-        own = [drawing.width + margin for drawing in drawings]
-        small = [width for width, chart in zip(own, charts, strict=True) if not _wide(chart)]
-        cells = [max(own) if _wide(chart) else max(small) for chart in charts]
-        room = max(*own, min(len(small), 2 if len(small) == 4 else 3) * max(small, default=0))
+        widths = [drawing.width + margin for drawing in drawings]
+        small = [width for width, chart in zip(widths, charts, strict=True) if not _wide(chart)]
+        cells = [max(widths) if _wide(chart) else max(small) for chart in charts]
+        room = max(*widths, min(len(small), 2 if len(small) == 4 else 3) * max(small, default=0))
     else:
         room = points / POINTS
         cells = _cells(charts, room)
@@ -100,7 +100,7 @@ def paginate(charts: Sequence[theme.Spec], points: float, tallest: float) -> lis
     cells = _cells(charts, room)
     pages: list[list[Drawing]] = [[]]
     for row in _rows(_fit(charts, [cell - margin for cell in cells], grow=False), cells, room, margin):
-        if pages[-1] and sum(own.height + _GAP for own in [*pages[-1], row]) * POINTS * _SQUEEZE > tallest:
+        if pages[-1] and sum(one.height + _GAP for one in [*pages[-1], row]) * POINTS * _SQUEEZE > tallest:
             pages.append([])
         pages[-1].append(row)
     stacks = (_stack(rows, max(row.width for row in rows)) for rows in pages)
@@ -123,11 +123,11 @@ def _wide(chart: theme.Spec) -> bool:
 
 def _draw(charts: Sequence[theme.Spec]) -> list[Drawing]:
     drawn = [render.convert(chart, "svg").result() for chart in charts]
-    return [Drawing(own[own.index(">") + 1 : own.rindex("</svg>")], *svg.size(own)) for own in drawn]
+    return [Drawing(xml[xml.index(">") + 1 : xml.rindex("</svg>")], *svg.size(xml)) for xml in drawn]
 
 
 def _cells(charts: Sequence[theme.Spec], room: float) -> list[float]:
-    """A wide chart has a row to itself. The others share rows, as evenly as they can."""
+    """The width that each chart gets. A wide one has a row to itself, and others share rows evenly."""
     small = max(1, sum(not _wide(chart) for chart in charts))
     rows = math.ceil(small / max(1, room // _LEAST_CELL))
     return [room if _wide(chart) else room / math.ceil(small / rows) for chart in charts]

@@ -13,7 +13,7 @@ _BEYOND_HUNDREDTHS = re.compile(r"(?<=[0-9]\.[0-9]{2})[0-9]+(?![0-9]*e)")
 
 
 def with_own_ids(svg: str, prefix: str) -> str:
-    """Vega's ids depend on what it drew before, and would collide between charts."""
+    """Renumbers the ids under a prefix. Vega's depend on what it drew before, and collide between charts."""
     return tostring(_renamed(svg, prefix), "unicode")
 
 
@@ -45,7 +45,7 @@ def _renamed(svg: str, prefix: str) -> Element:
 
 
 def _lean(element: Element) -> list[Element]:
-    """The element without what has no effect, or only its children if it has none itself."""
+    """The element without needless attributes, or only its children if it draws nothing itself."""
     element[:] = [kept for child in element for kept in _lean(child)]
     if element.get("class") in ("background", "foreground") and not {"fill", "stroke"} & {*element.attrib}:
         return list(element)
