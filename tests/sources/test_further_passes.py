@@ -1,5 +1,7 @@
 """Paired tests and clusters on lazy frames and streamed files equal those of the table in memory."""
 
+import re
+
 import dask.dataframe as dd
 import duckdb
 import numpy as np
@@ -182,6 +184,46 @@ def test_a_missing_cluster_and_too_many_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "DISTINCT_COUNTS", 1000)
     with pytest.raises(rocreport.RocreportError, match="more clusters than the limit of 1,000"):
         outcome({"cluster": "visit"}, ["roc"], FRAME.lazy())
+
+
+@pytest.mark.parametrize(
+    ("column", "design", "words"),
+    [
+        (pl.concat_list("b"), {}, 'such as "b[1]"'),
+        (pl.duration(days="n").alias("patient"), {"cluster": "patient"}, "plain numbers or text"),
+        (pl.col("a").alias("^b$"), {"scores": ["^b$"]}, "as a pattern"),
+        (pl.col("a"), {"cluster": "a"}, "`cluster` needs the rows"),
+    ],
+    ids=["list", "duration", "pattern", "score as cluster"],
+)
+def test_columns_that_an_engine_would_misread_are_refused(column, design, words):
+    with pytest.raises(rocreport.RocreportError, match=re.escape(words)):
+        outcome(design, ["roc"], FRAME.with_columns(column).lazy())
+
+
+def test_a_closed_duckdb_connection_gets_advice():
+    with duckdb.connect() as connection:
+        connection.from_arrow(FRAME.to_arrow()).to_table("cases")
+        connection.execute("SET python_enable_replacements = false")
+        with pytest.raises(rocreport.RocreportError, match="python_enable_replacements"):
+            outcome({}, ["roc"], connection.table("cases"))
+
+
+@pytest.mark.parametrize(("edge", "is_close"), [(202, True), (300, False)])
+def test_groups_of_counts_that_differ_by_a_few_rows_are_reported(edge, is_close, tmp_path):
+    jobs = [{"kind": "roc", "by": {"column": "index", "edges": [own]}} for own in (200, edge)]
+    spec = {"sources": {"data": {"label": "y", "scores": "a", "round": 2}}, "jobs": jobs}
+    report = rocreport.build(spec, {"data": FRAME.head(400).with_row_index().lazy()})
+    page = report.save(tmp_path / "report.html", static=True).read_text("utf-8")
+    assert ("found by subtraction" in page) == is_close
+
+
+def test_a_rounded_subset_keeps_to_the_grid_of_its_whole():
+    whole = {"label": "y", "scores": "a", "round": 2}
+    jobs = [{"kind": "roc", "source": "whole"}, {"kind": "threshold", "source": "part", "cutoff": 0.4}]
+    spec = {"sources": {"whole": whole, "part": whole | {"where": {"year": 2025}}}, "jobs": jobs}
+    report = rocreport.build(spec, {"whole": FRAME, "part": FRAME})
+    assert 0.4 in report.curves["roc"]["roc"]["cutoff"]
 
 
 def test_two_lazy_sources_that_share_clusters_get_no_test():

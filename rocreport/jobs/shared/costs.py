@@ -20,7 +20,7 @@ from rocreport.sources.cells.rows import NotANumber, Rows
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import CELLS, CellCosts, Cutoff, Target
 from rocreport.sources.shape.counted import CountStore
-from rocreport.sources.study.cautions import cases_of
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import Score
 from rocreport.sources.study.shared_table import SharedTable

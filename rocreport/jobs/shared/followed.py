@@ -7,7 +7,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note
 from rocreport.sources.study import follow_up, sampling
-from rocreport.sources.study.cautions import cases_of
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import Score
 from rocreport.stats.concordance import Followed, PairMeasure

@@ -11,7 +11,7 @@ from rocreport.results.result import FollowUp
 from rocreport.results.tidy import frame, from_records, stacked
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.study import outcome, sampling
-from rocreport.sources.study.cautions import cases_of
+from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Mask

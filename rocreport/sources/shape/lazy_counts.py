@@ -1,5 +1,6 @@
 """Lazy frames. Filters, joins and group-bys run in the frame's own engine, so only sums come back."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +14,7 @@ import polars as pl
 from rocreport.base import limits, progress
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
-from rocreport.sources.cells.column import HEAVIEST, LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate, text_of
+from rocreport.sources.cells.column import HEAVIEST, LIGHTEST, SQUARES, TALLY, WEIGHT, Column, locate
 from rocreport.sources.cells.rows import Readings, Rows, missing_codes
 from rocreport.sources.read import base
 from rocreport.sources.read.frames import FrameReader, in_order, to_polars
@@ -71,6 +72,9 @@ class LazyCounts(CountStore):
             raise SpecError(f"{problem}. Rename or drop all but one.", *column.at)
         schema: list[tuple[str, Any]] = list(self._frame.collect_schema().items())
         name, dtype = schema[places[root.frame_name]]
+        if re.fullmatch(r"\*|\^.*\$", name):
+            problem = f"{self._origin} has a column {quote(name)}, which its engine would read as a pattern"
+            raise SpecError(f"{problem}. Rename it.", *column.at)
         expression = nw.col(name)
         for step in steps:
             fields = dtype.fields if isinstance(dtype, nw.Struct) else []
@@ -81,6 +85,10 @@ class LazyCounts(CountStore):
             else:
                 problem = f"{self._origin} has nothing at {quote(column.name)}"
                 raise SpecError(f"{problem}. Select that value as a column of its own first.", *column.at)
+        if dtype.is_nested() or dtype in (nw.Duration, nw.Binary, nw.Object):
+            problem = f"{self._origin}, column {quote(column.name)} holds values of type {dtype}"
+            item = f", or name an item, such as {quote(f'{column.name}[1]')}" if dtype == nw.List else ""
+            raise SpecError(f"{problem}. Give a column of plain numbers or text{item}.", *column.at)
         return (expression.cast(nw.String) if dtype in (nw.Categorical, nw.Enum) else expression), dtype
 
     def _codes(self, dtype: Any, more: Sequence[str] = ()) -> list[float]:
@@ -204,7 +212,7 @@ class LazyCounts(CountStore):
         if plan.weight:
             weights = pl.when(pl.col("UNWEIGHED") == 0).then(pl.col(*sums)).otherwise(np.nan).name.keep()
             frame = frame.with_columns(weights).drop("UNWEIGHED", "WEIGHTLESS")
-        frame = frame.sort([name for name in columns if not text_of(frame[name]).dtype.is_nested()])
+        frame = frame.sort(list(columns))
         frame = frame.with_columns(in_order(frame[name], dtype) for name, dtype in types.items())
         rows = replace(rows, frame=frame)
         return _with_rounded(rows, score, types[score.frame_name]) if score and "ROUNDED" in frame else rows
@@ -231,10 +239,7 @@ class LazyCounts(CountStore):
     def _in_engine(self, lookup: pl.DataFrame) -> "nw.LazyFrame[Any]":
         engine, native = self._frame.implementation, self._frame.to_native()
         if engine.is_duckdb():
-            # DuckDB finds these arrays by their variable's name. Only a query puts them on this connection.
-            arrays = {column.name: column.to_numpy() for column in lookup}  # noqa: F841
-            relation = native.limit(0).query("rocreport", "SELECT * FROM arrays")
-            return cast("nw.LazyFrame[Any]", nw.from_native(relation))
+            return cast("nw.LazyFrame[Any]", nw.from_native(_beside_relation(native, lookup, self._origin)))
         session = native.sparkSession if engine.is_spark_like() else None
         return nw.from_native(lookup).lazy(engine, session=session)
 
@@ -252,6 +257,20 @@ class LazyCounts(CountStore):
         wrong = self._kept.filter(~is_missing & ~sound).select(column.alias("w")).head(1)
         self._rows(self._collect(wrong), {"w": weight.frame_name}).sampling(weight)
         return value, is_missing
+
+
+def _beside_relation(relation: Any, lookup: pl.DataFrame, origin: str) -> Any:
+    """The lookup on the relation's own DuckDB connection, where only a query can put it."""
+    from duckdb import CatalogException  # It is installed only by those who use it.
+
+    # DuckDB finds the arrays by their variable's name.
+    rocreport_lookup = {column.name: column.to_numpy() for column in lookup}  # noqa: F841
+    try:
+        return relation.limit(0).query("rocreport", "SELECT * FROM rocreport_lookup")
+    except CatalogException:
+        problem = f"{origin} needs a join with values from Python, which its connection does not allow"
+        remedy = "Connect with `enable_external_access` and `python_enable_replacements` on, or collect it."
+        raise SpecError(f"{problem}. {remedy}", "source") from None
 
 
 def _counting(keys: Iterable[str], totals: Sequence[nw.Expr]) -> Aggregate:

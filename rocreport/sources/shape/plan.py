@@ -61,6 +61,9 @@ class Plan:
         self.needs_rows = next((option for option in _NEED_ROWS if getattr(options, option)), None)
         for score in filter(None, options.scores.values()) if isinstance(options.scores, dict) else ():
             self.needs_rows = self.needs_rows or score.derived_by
+        # Counts hold a score only after rounding, which would merge the clusters that it names.
+        if options.cluster and key(options.cluster) in map(key, options.scores or ()):
+            self.needs_rows = self.needs_rows or "cluster"
 
     def at(self, *keys: str | int) -> Keys:
         return (TOP, "sources", self.name, *keys)

@@ -18,8 +18,7 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows, remembered
 from rocreport.sources.shape.stores import InMemory
 from rocreport.sources.study import confidence, sampling, unlabelled
-from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.binary import cases_of as cases_of
+from rocreport.sources.study.binary import Binary, cases_of
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By

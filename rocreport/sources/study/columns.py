@@ -218,7 +218,7 @@ class Columns:
             return Readings(self.derived(rows, score).risks)
         if score.levels:
             return rows.ranks(score.column, score.levels)
-        decimals = self.plan.options.round if score in self.plan.scores else None
+        decimals = self.plan.options.round if self.plan.score_in(score.column) else None
         cells = rows.readings(score.column, as_written=decimals is None)
         if decimals is not None:
             cells = replace(cells, values=round_scores(cells.values, decimals))

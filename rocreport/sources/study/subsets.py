@@ -22,9 +22,10 @@ def any_differ_by_few(subsets: Iterable[Dataset], min_rows: int) -> bool:
     by_hash: dict[int, list[_Subset]] = {}
     for subset in subsets:
         rows, index = subset.rows()
-        if ROW not in rows.frame:
-            continue
-        hashes = places_of(rows)[index].hash_rows().to_numpy()
+        places = places_of(rows)
+        if ROW not in rows.frame:  # A row of counts has its place only in that table of counts.
+            places = places.with_columns(table=id(rows))
+        hashes = places[index].hash_rows().to_numpy()
         current = hashes, np.ones(len(hashes)) if rows.weights is None else rows.weights[index]
         lowest = np.sort(hashes)[:min_rows].tolist()
         others = {id(other): other for low in lowest for other in by_hash.get(low, ())}
