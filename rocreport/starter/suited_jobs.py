@@ -16,9 +16,10 @@ _WITH_CUTOFFS = 3
 
 def is_risk(name: str, values: Floats) -> bool:
     """Whether a column's known values look like probabilities."""
-    if not ((values > 0) & (values < 1)).any() or values.min() < 0 or values.max() > 1:
+    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
+    if not (low >= 0 and high <= 1 and ((values > 0) & (values < 1)).any()):
         return False
-    return bool(np.ptp(values) > 0.5 or _RISK.search(key(name)))
+    return bool(high - low > 0.5 or _RISK.search(key(name)))
 
 
 def suited_jobs(

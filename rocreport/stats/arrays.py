@@ -42,6 +42,14 @@ def blocks(length: int, size: int = 1 << 15) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
+def looked_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
+    """`table[codes]`, in half the time and without a 64-bit copy of all the codes."""
+    values = np.empty(len(codes), table.dtype)
+    for at in blocks(len(codes)):
+        table.take(codes[at], out=values[at], mode="wrap")
+    return values
+
+
 def in_threads(function: Callable[[Part], T], parts: Iterable[Part]) -> Iterator[T]:
     """Maps a function over parts in a thread pool. Results come in order, whatever the number of threads.
 

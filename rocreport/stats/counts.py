@@ -56,8 +56,9 @@ class Counts:
         flagged = np.flatnonzero(is_end)
         if len(flagged) <= len(keys):
             keys = keys[flagged[:-1]]
-        tp = np.bincount(np.searchsorted(keys, hits, side="right"), minlength=len(flagged))
-        np.cumsum(tp, out=tp)
+        # Each count of positives holds from the step that flags one positive to the step that flags the next.
+        rises = np.searchsorted(keys, hits, side="right")
+        tp = np.arange(len(hits) + 1).repeat(np.diff(rises, prepend=0, append=len(flagged)))
         return cls(keys, tp, np.subtract(flagged, tp, out=flagged), sign)
 
     @classmethod
@@ -210,7 +211,7 @@ class Counts:
     def amounts(self, steps: Ints | None = None) -> tuple[Floats, Floats]:
         """The positives and the negatives at each score, or between each two of some steps."""
         tp, fp = (self.tp, self.fp) if steps is None else (self.tp[steps], self.fp[steps])
-        return np.diff(tp).astype(float, copy=False), np.diff(fp).astype(float, copy=False)
+        return np.subtract(tp[1:], tp[:-1], dtype=float), np.subtract(fp[1:], fp[:-1], dtype=float)
 
     def trace(self) -> tuple[Floats, Floats]:
         return self.corners.fp / self.negatives, self.corners.tp / self.positives

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocreport.base.names import by_name, key
-from rocreport.stats.arrays import Ints
+from rocreport.stats.arrays import Ints, looked_up
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,10 @@ class Categories:
         stored, known = cells.to_physical(), distinct.to_physical()
         # At 10 million rows, a lookup array for small whole numbers saves the join's 0.2 to 0.4 s.
         if stored.dtype.is_integer() and known.cast(pl.Float64).is_between(0, 1 << 20).all():
-            lookup = np.full(int(known.to_numpy().max()) + 1, -1, np.int32)
+            lookup = np.full(int(known.to_numpy().max()) + 2, -1, np.int32)
             lookup[known.to_numpy()] = places
-            codes = pl.Series(lookup).gather(stored).fill_null(-1).to_numpy()
+            stored = stored.cast(pl.Int32).fill_null(-1) if stored.has_nulls() else stored
+            codes = looked_up(lookup, stored.to_numpy())
         else:
             codes = stored.replace_strict(known, places, default=-1, return_dtype=pl.Int32).to_numpy()
         return cls(codes, [names[form] for form in ordered], match)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rocreport.stats.arrays import Ints, Mask
 
 # Smaller blocks spend their time in calls, and larger ones in asking the system for memory.
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 _QUOTE, _NEWLINE, _SPACE, _ZERO = b'"\n 0'
 
 

@@ -93,8 +93,11 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
     columns = list(map(pl.Series.alias, block.columns(rows, [*places.values()]), places))
     columns = [own.cast(pl.Categorical) if places[own.name] in coded else own for own in columns]
     frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
-    fields, firsts, counts = np.unique(block.widths[rows], return_index=True, return_counts=True)
-    widths = list(zip(numbers[firsts].tolist(), fields.tolist(), counts.tolist(), strict=True))
+    fields = block.widths[rows]
+    counts = np.bincount(fields)
+    widths = [
+        (int(numbers[np.argmax(fields == own)]), int(own), int(counts[own])) for own in counts.nonzero()[0]
+    ]
     if block.delimiter == ",":
         return frame, widths, Commas.UNLIKELY
     return frame, widths, Commas.LIKELY if _DECIMAL_COMMA.search(block.text) else Commas.POSSIBLE

@@ -189,7 +189,7 @@ class _Search:
             return marked
         # A table of counts repeats its cells for all sites together.
         marked = self.captioned(_OVERALL)
-        return marked & self._all_add_up(marked)
+        return marked if self._all_add_up(marked) else np.zeros(len(marked), bool)
 
     def _each_adds_up(self, marked: Mask) -> bool:
         """Whether at least half of the marked rows each total the rows since the previous one."""

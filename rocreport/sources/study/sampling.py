@@ -18,7 +18,7 @@ from rocreport.sources.study import repeats
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.remote import RemoteCases
 from rocreport.sources.study.scores import Score
-from rocreport.stats.arrays import Floats, Ints, Mask
+from rocreport.stats.arrays import Floats, Ints, Mask, looked_up
 from rocreport.stats.design import Design, Sample
 
 # What a row's label makes it. Those under 0 are left out.
@@ -33,7 +33,7 @@ def roles(columns: Columns, rows: Rows) -> Roles:
     named = {POSITIVE: sides.positive, NEGATIVE: sides.negative, COMPETING: sides.competing}
     of_label = {label: role for role, own in named.items() for label in own}
     label_roles = [of_label.get(label, EXCLUDED) for label in labels.names]
-    return np.array([*label_roles, UNLABELLED], np.int8)[labels.codes]
+    return looked_up(np.array([*label_roles, UNLABELLED], np.int8), labels.codes)
 
 
 def has_outcome(columns: Columns, rows: Rows) -> Mask:
