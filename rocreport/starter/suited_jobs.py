@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rocreport.base.names import key
 from rocreport.stats.arrays import Floats
 
@@ -16,8 +14,7 @@ _WITH_CUTOFFS = 3
 
 def is_risk(name: str, values: Floats) -> bool:
     """Whether a column's known values look like probabilities."""
-    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-    if not (low >= 0 and high <= 1 and ((values > 0) & (values < 1)).any()):
+    if not ((values > 0) & (values < 1)).any() or (low := values.min()) < 0 or (high := values.max()) > 1:
         return False
     return bool(high - low > 0.5 or _RISK.search(key(name)))
 
