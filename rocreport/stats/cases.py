@@ -220,7 +220,7 @@ class Cases:
         return np.column_stack([negative, positive]).take(cell)
 
     def stretches(self, steps: Ints) -> Ints:
-        """The stretch between these steps that holds each row's score."""
+        """For each row, the index of the stretch between two `steps` that holds its score."""
         return self.rows.cell_among(steps) // 2
 
     def _sides(self, influence: Influence) -> list[tuple[Floats, Floats]]:

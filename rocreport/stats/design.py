@@ -24,8 +24,8 @@ def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
 class Remote(Protocol):
     """The cases behind a design whose rows are the counts of one score. They stay in their files or engine.
 
-    Each method reads them once. Values and cells have an entry for each row of the design, and every sum is
-    weighted by the cases' sampling weights.
+    Each method may read them again. Values and cells have an entry for each row of the design, and every sum
+    is weighted by the cases' sampling weights.
     """
 
     @property
@@ -188,7 +188,7 @@ class Sample:
         return self.design.has_clusters
 
     def padded(self, values: Amounts) -> Amounts:
-        """A value for each of these rows as one for each row of the design, with 0 for the others."""
+        """Extends a value for each of these rows to all rows of the design. The others get 0."""
         padded = np.zeros(self.design.rows, values.dtype)
         padded[self.index] = values
         return padded
@@ -204,8 +204,9 @@ class Sample:
     ) -> Floats:
         """The weighted sums of a value for each row, by the set of the row's unit and by the row's cell.
 
-        `sets` and `signs` have an entry for each unit of the design. With `signs`, a row of several
-        independent cases counts for the standard deviation of their weights' sum under random signs.
+        `sets` gives each sampling unit a line of the table, and `cells` gives each row a column. `signs`
+        multiplies each unit by 1 or -1, for half-samples. An unclustered row of several cases is then
+        weighted by the root of their squared weights, as if each case had a random sign of its own.
         """
         if self.has_clusters and self.cluster is None and (remote := self.design.remote):
             signs = np.ones(len(sets)) if signs is None else signs
@@ -269,6 +270,7 @@ class Sample:
 
     @property
     def rows(self) -> int:
+        """The number of rows, each of which may stand for several cases."""
         return len(range(self.design.rows)[self.index] if isinstance(self.index, slice) else self.index)
 
     @cached_property

@@ -126,7 +126,7 @@ class Grid:
         keys, tp, fp = cutoffs[first[1:] - 1] * -exact.sign, exact.tp[steps], exact.fp[steps]
         counts = CoarseCounts(keys, tp, fp, exact.sign, exact.unit, ends=self._ends)
         # Rows that weigh nothing may lie beyond the last key, where a search would not find them.
-        place = rows.cell_among(steps) // 2 if exact.weighted and len(keys) else None
+        place = cases.stretches(steps) if exact.weighted and len(keys) else None
         sampled = cases.sampled and self.coarsened(cases.sampled, cutoffs)
         return Cases(
             counts, cases.sample, ScoredRows(rows.scores, rows.positive, counts, place), None, sampled

@@ -198,9 +198,8 @@ def added_to(result: Result, stated: StatedCosts | None, breakdown: Breakdown) -
 
 def _priced_rows(stated: StatedCosts, cases: Cases, steps: Ints) -> Floats:
     """For each cell that has a column, how many cases of its class each of these steps flags."""
-    stretches = np.arange(len(steps) - 1)
-    stretch = cases.of_rows(stretches, stretches, steps)
-    between = [np.bincount(stretch, _rows_of(cases, cell), len(stretches)) for cell in stated.costs.columns]
+    stretch = cases.stretches(steps)
+    between = [np.bincount(stretch, _rows_of(cases, cell), len(steps) - 1) for cell in stated.costs.columns]
     return np.pad(np.cumsum(between, axis=1), ((0, 0), (1, 0)))
 
 

@@ -107,7 +107,10 @@ def _codes(columns: Columns, rows: Rows, column: Column | None, outside: pl.Data
 
 
 def _remote(columns: Columns, rows: Rows) -> RemoteCases | None:
-    """The cases that these rows count. They have the clusters too, unless the counts go by cluster."""
+    """Access to the single cases of a lazy or streamed table, or None for a table in memory.
+
+    It also sums by cluster, unless the cluster's column is already among the columns of the counts.
+    """
     if not isinstance(store := columns.store, CountStore):
         return None
     if (cluster := columns.plan.cluster) is None or cluster.frame_name in rows.frame:

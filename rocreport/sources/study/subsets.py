@@ -23,7 +23,8 @@ def any_differ_by_few(subsets: Iterable[Dataset], min_rows: int) -> bool:
     for subset in subsets:
         rows, index = subset.rows()
         places = places_of(rows)
-        if ROW not in rows.frame:  # A row of counts has its place only in that table of counts.
+        if ROW not in rows.frame:
+            # Counts have no row numbers, so only rows of one table of counts can match.
             places = places.with_columns(table=id(rows))
         hashes = places[index].hash_rows().to_numpy()
         current = hashes, np.ones(len(hashes)) if rows.weights is None else rows.weights[index]
