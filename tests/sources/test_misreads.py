@@ -1,8 +1,11 @@
 """Ordinary files that could be misread without a word, or refused without need."""
 
 import multiprocessing
-import os
+import re
+import sys
+from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -177,24 +180,44 @@ def test_a_source_that_no_job_reads_a_column_of(table):
     assert "no rows" not in refusal(source, {"kind": "histogram", "column": "p", "bns": 3})
 
 
+@pytest.mark.parametrize(
+    ("cells", "options", "numbers"),
+    [
+        (["1.200", "2.500", "980", "NA"], {}, [1.2, 2.5, 980, np.nan]),
+        (["1.200", "2.500", "980", '"1.234,5"'], {}, [1200, 2500, 980, 1234.5]),
+        (["1.200", "2.500", "980", "7"], {"decimal": ","}, [1200, 2500, 980, 7]),
+        (["0.25", "0.5", "1e-3", "5%"], {}, [0.25, 0.5, 0.001, 0.05]),
+        (["1", "2", "-9", "lost"], {"missing": ["-9", "lost"]}, [1, 2, np.nan, np.nan]),
+    ],
+)
+def test_a_last_cell_decides_how_the_earlier_blocks_are_read(table, cells, options, numbers):
+    path = Path(table("y,p\n" + "".join(f"{at % 2},{cell}\n" for at, cell in enumerate(cells)))["file"])
+    options, column = SourceOptions(**options), Column("p", (), numeric=True)
+    (rows,) = FileReader(path, "t.csv", options).read([column])
+    np.testing.assert_array_equal(replace(rows, options=options).numbers(column), numbers)
+
+
+def test_a_usual_word_for_missing_can_mean_indeterminate(table):
+    source = table("id,y,p\n" + ROWS + "d,1,NA\ne,0,\n", scores={"p": {"indeterminate": "NA"}})
+    assert result(source, "threshold")["scores"]["p"]["n_indeterminate"] == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak memory from /proc.")
 def test_a_wide_table_takes_little_memory(tmp_path):
-    pytest.importorskip("resource")
     path = tmp_path / "wide.csv"
     path.write_text(
         ",".join(["y", "p", *map("c{}".format, range(2000))])
         + "\n"
         + "".join(f"{at % 2},{at}{',0.25' * 2000}\n" for at in range(100))
     )
-    script = (
-        "import resource; from rocreport.cli import main\n"
-        "try: main()\nfinally: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-    )
+    # `ru_maxrss` would start at the peak of the process that runs the tests.
+    script = "from rocreport.cli import main\ntry: main()\nfinally: print(open('/proc/self/status').read())"
     (tmp_path / "spec.yaml").write_text(
         "sources: {t: {file: wide.csv, label: y, scores: p}}\njobs: [{kind: roc}]"
     )
     done = python("-c", script, "validate", tmp_path / "spec.yaml")
     assert done.returncode == 0, done.stderr
-    assert int(done.stdout.split()[-1]) / (1024 if os.uname().sysname == "Darwin" else 1) < 600 * 1024
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", done.stdout)[1]) < 600 * 1024
 
 
 @pytest.fixture

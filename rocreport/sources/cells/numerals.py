@@ -98,17 +98,22 @@ def calls_as_numerals(cells: pl.Series, missing: set[str]) -> pl.Series:
     return cells.str.strip_chars().str.to_lowercase().replace(calls) if is_boolean else cells
 
 
+def plain(cells: pl.Series, missing: set[str]) -> pl.Series | None:
+    """Floats, if every cell is missing or is written as a program would, such as 0.5 or 1e-3."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if not numbers.has_nulls():
+        return numbers
+    others = cells.filter(numbers.is_null()).drop_nulls().unique()
+    return numbers if others.str.to_lowercase().is_in(sorted(missing)).all() else None
+
+
 def parse(
     cells: pl.Series, missing: set[str], decimal: str | None, commas: Commas, *, in_percent: bool = False
 ) -> pl.Series:
     """Floats, null where missing. 5% is 0.05, or 5 in a column that is `in_percent`."""
     commas_likely = commas == Commas.LIKELY or (commas == Commas.POSSIBLE and _mixes_whole_and_grouped(cells))
-    if decimal != "," and not commas_likely:
-        # Unlike a series, a query converts a long column on all cores.
-        quick = cells.to_frame().lazy().cast(pl.Float64, strict=False).collect(engine="streaming").to_series()
-        others = cells.filter(quick.is_null()).drop_nulls().unique()
-        if others.str.to_lowercase().is_in(sorted(missing)).all():
-            return quick
+    if decimal != "," and not commas_likely and (numbers := plain(cells, missing)) is not None:
+        return numbers
     if (amounts := _without_currency(cells)) is not None:
         return parse(amounts, missing, decimal, commas, in_percent=in_percent)
     text = cells.str.strip_chars().str.replace("−", "-", literal=True)

@@ -111,6 +111,11 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     return once
 
 
+def missing_spellings(options: SourceOptions, usual: Sequence[str]) -> set[str]:
+    """The cells that hold nothing: empty ones, and the source's `missing` or else the usual words."""
+    return {"", *(usual if options.missing is None else map(key, options.missing))}
+
+
 def missing_codes(spellings: Iterable[str]) -> list[float]:
     """Those spellings of missing that are numbers, such as -999."""
     numbers = pl.Series(sorted(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
@@ -203,7 +208,7 @@ class Rows:
         return int(self.weights.sum() if mask is None else self.weights[mask].sum())
 
     def _missing(self, usual: Sequence[str]) -> set[str]:
-        return {"", *(usual if self.options.missing is None else map(key, self.options.missing))}
+        return missing_spellings(self.options, usual)
 
     def is_missing(self, cell: object) -> bool:
         """Whether a label's cell is empty, or spelt as a missing value."""

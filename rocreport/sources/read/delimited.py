@@ -3,7 +3,8 @@
 import codecs
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import BinaryIO
@@ -12,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from rocreport.base import progress
-from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, only_numeric
+from rocreport.sources.cells import numerals
+from rocreport.sources.cells.column import CAPTION, ROW, TWIN, Column, locate, only_numeric
 from rocreport.sources.cells.numerals import Commas
-from rocreport.sources.cells.rows import Rows
+from rocreport.sources.cells.rows import MISSING_NUMBERS, Rows, missing_spellings
 from rocreport.sources.read import base
 from rocreport.sources.read.blocks import OpenQuote, RowBlock, blocks
 from rocreport.sources.read.dialect import Dialect, find_dialect
@@ -27,6 +29,11 @@ from rocreport.stats.arrays import Ints, in_threads
 _DECIMAL_COMMA = re.compile(rb",(?<=[0-9],)[0-9]")
 # A block's wanted columns, the widths of its rows as `ragged` takes them, and its hint of decimal commas.
 _Parsed = tuple[pl.DataFrame, list[tuple[int, int, int]], Commas]
+_Convert = Callable[[pl.Series], pl.Series]
+
+
+class _NeedsText(Exception):
+    """A cell such as 5% or "1,5" can change how the others of its column are read, so they must stay text."""
 
 
 class DelimitedReader(base.Stored):
@@ -46,10 +53,17 @@ class DelimitedReader(base.Stored):
         return self._dialect(wanted).header
 
     def read(self, wanted: Sequence[Column], *, in_pieces: bool = False) -> Iterator[Rows]:
+        if not in_pieces:
+            # Keeping no text for plain numbers halves the time and the memory of reading a large table.
+            with suppress(_NeedsText):
+                return iter(list(self._pieces(wanted, in_pieces=False, as_numbers=True)))
+        return self._pieces(wanted, in_pieces=in_pieces, as_numbers=False)
+
+    def _pieces(self, wanted: Sequence[Column], *, in_pieces: bool, as_numbers: bool) -> Iterator[Rows]:
         frames: list[pl.DataFrame] = []
         widths, commas = [], Commas.UNLIKELY
         for frame, own_widths, own_commas in progress.reading(
-            self._parsed_blocks(wanted), lambda parsed: len(parsed[0])
+            self._parsed_blocks(wanted, as_numbers), lambda parsed: len(parsed[0])
         ):
             if in_pieces and sum(map(len, frames)) >= base.BATCH:
                 yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas)
@@ -60,24 +74,43 @@ class DelimitedReader(base.Stored):
         notes = ragged(widths, self.origin)
         yield Rows(pl.concat(frames, how="diagonal"), [self.origin], commas=commas, notes=notes)
 
-    def _parsed_blocks(self, wanted: Sequence[Column]) -> Iterator[_Parsed]:
+    def _parsed_blocks(self, wanted: Sequence[Column], as_numbers: bool) -> Iterator[_Parsed]:
         dialect = self._dialect(wanted)
         places = locate(dialect.header, wanted, self.origin)
-        numeric = [places[name] for name in only_numeric(wanted)]
-        check = RowCheck(dialect, list(places.values()), numeric, self.origin)
+        numeric = {places[name]: column for name, column in only_numeric(wanted).items()}
+        check = RowCheck(dialect, list(places.values()), list(numeric), self.origin)
         # As categories, a column of few values takes a quarter of the memory.
-        coded = {at for at in places.values() if at not in numeric and dialect.has_few_values(at)}
+        types: dict[int, _Convert] = {
+            at: _categories for at in places.values() if at not in numeric and dialect.has_few_values(at)
+        }
+        # Beside other delimiters a dot may group thousands, and twin columns are compared as text.
+        has_twins = any(name.startswith(TWIN) for name in places)
+        if as_numbers and dialect.delimiter == "," and self.options.decimal != "," and not has_twins:
+            convert = partial(_numbers, missing_spellings(self.options, MISSING_NUMBERS))
+            types |= {at: convert for at, column in numeric.items() if not column.indeterminate}
         with self._open() as stream:
             try:
                 yield from in_threads(
-                    partial(_parse, places, coded, check), blocks(stream, dialect.delimiter)
+                    partial(_parse, places, types, check), blocks(stream, dialect.delimiter)
                 )
             except OpenQuote as fault:
                 raise check.refusal(fault.row, OPEN_QUOTE) from None
 
 
-def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, block: RowBlock) -> _Parsed:
-    """`places` has each wanted column's position by frame name, and `coded` those that are categories."""
+def _categories(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.Categorical)
+
+
+def _numbers(missing: set[str], cells: pl.Series) -> pl.Series:
+    if (numbers := numerals.plain(cells, missing)) is None:
+        raise _NeedsText
+    return numbers
+
+
+def _parse(
+    places: Mapping[str, int], types: Mapping[int, _Convert], check: RowCheck, block: RowBlock
+) -> _Parsed:
+    """`places` has each wanted column's position by frame name. Those without `types` stay text."""
     rows = np.arange(max(0, check.dialect.skipped - block.start), len(block))
     captions = []
     # A row that starts with a number is neither empty nor captioned, and most rows do.
@@ -91,7 +124,7 @@ def _parse(places: Mapping[str, int], coded: Collection[int], check: RowCheck, b
     check.check(block, rows)
     numbers = (rows + (block.start + check.dialect.first_number)).astype(np.uint32)
     columns = list(map(pl.Series.alias, block.columns(rows, [*places.values()]), places))
-    columns = [own.cast(pl.Categorical) if places[own.name] in coded else own for own in columns]
+    columns = [types[at](own) if (at := places[own.name]) in types else own for own in columns]
     frame = pl.DataFrame([pl.Series(ROW, numbers), *captions, *columns])
     fields = block.widths[rows]
     counts = np.bincount(fields)

@@ -128,8 +128,8 @@ class InMemory(Store):
         for column in only_numeric([*wanted, *self._plan.columns]).values():
             if len(parts) > 1:  # Each part may have a decimal mark of its own.
                 parts = [part.settle(column, part.readings(column)) for part in parts]
-            elif parts[0].frame[column.frame_name].dtype == pl.String:
-                # This only frees the text. A column that no job uses may be unusable.
+            elif parts[0].frame[column.frame_name].dtype in (pl.String, pl.Float64):
+                # This only frees the text or the blocks. A column that no job uses may be unusable.
                 with suppress(SpecError):
                     parts = [parts[0].settle(column, parts[0].readings(column))]
         return parts

@@ -92,12 +92,11 @@ def _log_likelihood_gain(fit: logistic.LogisticFit, stretch: Counts) -> float:
     """The log likelihood of the recalibrated risks, less that of the given ones."""
     given, (hits, others) = stretch.logits().clip(*fit.limits), stretch.amounts()
     fitted = fit.coefficients[0] + fit.coefficients[1] * given
-    return dot(hits, fitted - given) - dot(hits + others, _softplus(fitted) - _softplus(given))
-
-
-def _softplus(x: Floats) -> Floats:
-    """log(1 + exp(x)), which `np.logaddexp` takes several times as long for."""
-    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+    # log(1 + exp(x)) is max(x, 0) + log(1 + exp(-|x|)). Two calls of `np.logaddexp` take far longer.
+    tails = np.log((1 + np.exp(-np.abs(fitted))) / (1 + np.exp(-np.abs(given))))
+    return dot(hits, fitted - given) - dot(
+        hits + others, np.maximum(fitted, 0) - np.maximum(given, 0) + tails
+    )
 
 
 def _rao_scott(cases: Cases, fit: logistic.LogisticFit) -> Tested:
