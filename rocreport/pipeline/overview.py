@@ -81,7 +81,8 @@ def _of_score(sweep: Sweep, trend: Trend, score: str) -> Sentence | None:
     if sweep.of_parameter:
         if not trend.varies and len(line) == len(sweep.steps):
             # Without its interval, which the parameter may change.
-            value = as_text(line[sweep.steps[0].key]).partition(" (")[0]
+            cell = line[sweep.steps[0].key]
+            value = cell.texts()[0] if isinstance(cell, Estimate) else cell.text
             return Sentence(f"{subject} is {value} at every {sweep.noun}.")
         if sweep.steps[3:] and len(extremes := _extremes(sweep, line)) == 2:
             return _at_steps(sweep, f"{subject} ranges from ", line, extremes, " to ")

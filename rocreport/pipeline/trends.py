@@ -1,6 +1,5 @@
 """A job's main measures, followed across the steps of its sweep."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -157,5 +156,4 @@ def _from_headlines(sweep: Sweep, title: str) -> Trend:
 
 def _title(step: Step, headline: Headline) -> str:
     """The headline's measure without its horizon, but with any prevalence that it is stated at."""
-    prevalence = re.search("at (a )?prevalence .*", headline.of)
-    return headline.measure.removesuffix(f" at {step.title}") + (f" {prevalence[0]}" if prevalence else "")
+    return f"{headline.measure.removesuffix(f' at {step.title}')} {headline.condition}".rstrip()

@@ -63,6 +63,7 @@ class Headline:
 
     Where the same rows chose the rule, `out_of_bag` is the value on rows that were kept out of the choice.
     `origin` has the measure's name and further columns in the frame of estimates, if it is from there.
+    `condition` completes the measure's title wherever `of` is not shown, as "at prevalence 2%" does.
     """
 
     measure: str
@@ -70,6 +71,7 @@ class Headline:
     of: str = ""
     out_of_bag: Estimate | None = None
     origin: tuple[str, Mapping[str, Any]] | None = field(default=None, kw_only=True, compare=False)
+    condition: str = field(default="", kw_only=True)
 
 
 Cell = str | int | float | Estimate | Formatted | None

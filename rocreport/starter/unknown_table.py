@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from rocreport.base import limits
 from rocreport.base.errors import SpecError, flatten, raise_all
 from rocreport.base.names import from_system, key, listing, quote, quoted, suggest, words
+from rocreport.base.terms import renaming
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import MISSING_LABELS, MISSING_NUMBERS, Rows, differing
 from rocreport.sources.options.follow_up import Horizon
@@ -257,10 +258,8 @@ def _of_truth(request: Request) -> Request:
 def _join(request: Request) -> dict[str, Any]:
     """The source's `join`: on a column of ids that both tables have, or else by position."""
     ours = UnknownTable(Request(request.table, **{name: getattr(request, name) for name in _READING}))
-    try:
+    with renaming("names", "truth-names"):
         theirs = UnknownTable(_of_truth(request))
-    except* SpecError as group:
-        raise_all([SpecError(fault.message.replace("--names", "--truth-names")) for fault in flatten(group)])
     join: dict[str, Any] = {"file": str(request.truth)}
     if request.truth_names:
         join["names"] = request.truth_names

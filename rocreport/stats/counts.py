@@ -1,13 +1,14 @@
 """The table of counts at each distinct threshold, which every two-class statistic reads."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from rocreport.base.memory import Remembering
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, area_within, blocks, in_threads, upper_hull
 from rocreport.stats.rules import Choice, Rule, best_steps
 
@@ -15,11 +16,9 @@ from rocreport.stats.rules import Choice, Rule, best_steps
 _POOLS = 8_000
 _FEW_STEPS = 600
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Counts(Remembering):
     """Cumulative positives and negatives, from the most suspicious score down.
 
     Step i calls the i most suspicious distinct scores positive, and step 0 nothing. `tp` and `fp` have an
@@ -40,7 +39,6 @@ class Counts:
     unit: float = 1
     given_logits: Floats | None = None
     everyone: "Counts | None" = field(default=None, kw_only=True)
-    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, scores: Floats, positive: Mask, weights: Amounts | None = None, sign: int = 1) -> "Counts":
@@ -72,13 +70,6 @@ class Counts:
         fp, tp = (np.r_[0, side.cumsum()].astype(weights.dtype, copy=False) for side in cells.T)
         unit = float(weights.min(where=weights > 0, initial=np.inf)) if weights.dtype.kind == "f" else 1
         return cls(keys, tp, fp, sign, unit), place
-
-    def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """Caches work that several measures or jobs share, such as a fit."""
-        if name not in self._known:
-            self._known[name] = compute()
-        value: T = self._known[name]
-        return value
 
     @property
     def weighted(self) -> bool:

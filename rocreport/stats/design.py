@@ -1,17 +1,16 @@
 """How rows were sampled, and the one variance formula that follows from it (as in Lumley, 2004)."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from rocreport.base.memory import Remembering
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.censoring import Censoring
 from rocreport.stats.reweighting import Reweighting
-
-T = TypeVar("T")
 
 
 def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:
@@ -46,7 +45,7 @@ class Remote(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Design(Remembering):
     """How a whole table's rows were sampled. A field is None if the source does not declare it.
 
     A row stands for `frequency` cases. `weight` and `squares` are the sums of their sampling weights and of
@@ -69,7 +68,6 @@ class Design:
     rounds: int = 1
     heaviest: Floats | None = None
     remote: Remote | None = None
-    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def has_clusters(self) -> bool:
@@ -114,13 +112,6 @@ class Design:
         sizes = np.array([self.units]) if self.unit_stratum is None else np.bincount(self.unit_stratum)
         return sizes / copies
 
-    def remember(self, name: Hashable, compute: Callable[[], T]) -> T:
-        """Caches work that all samples of this design share, such as random draws of its units."""
-        if name not in self._known:
-            self._known[name] = compute()
-        value: T = self._known[name]
-        return value
-
 
 class Deviations(NamedTuple):
     """A linearised estimate: its variance is the sum of squares of `units`, less that of `strata`."""
@@ -136,7 +127,7 @@ class Deviations(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Remembering):
     """Some rows of a design. The others have no influence, but their clusters and strata still count.
 
     Rows from several repeats stand for the average one: weights and counts are divided by their number.

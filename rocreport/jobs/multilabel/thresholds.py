@@ -15,7 +15,6 @@ from rocreport.sources.study.binary import Binary
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells
 from rocreport.stats.intervals.estimator import Estimator
-from rocreport.stats.rules import Rule
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def settle(
             if out_of_bag and is_here and not basis.table.repeats and (spread := chosen.spread(estimator)):
                 methods.append(cutoffs.out_of_bag_method(cases, estimator))
                 unseen = _cells(cases.counts, spread.sensitivity, spread.specificity)
-            has_rule |= isinstance(chosen.rule, Rule)
+            has_rule |= chosen.rule is not None
             thresholds.append(Threshold(chosen.cutoff, binary.rounded(chosen.cutoff), unseen))
     if not is_here and not has_rule:
         problem = "A fixed cut-off is not chosen on anything"

@@ -149,7 +149,7 @@ class Part:
     def _in_repeats(self, name: str, mean: Repeated) -> dict[str, float | None]:
         """Records the value in each repeat. Outside groups, each reader's value also gets an interval."""
         values = {}
-        for repeat, subject in zip(mean.names, mean.subjects, strict=True):
+        for repeat, subject in zip(mean.names, mean.singles, strict=True):
             estimate = Measured(subject.value)
             if mean.by == "reader" and self.group is None:
                 estimate = self.estimator.once(subject, f"{subject.measure.noun} of each reader")
@@ -291,7 +291,7 @@ def _repeats(parts: Sequence[Part]) -> Repeats | None:
         return None
     means = [cast(Repeated, part.mean(next(iter(part.measures.values())))) for part in parts]
     # Hiding only the small repeats would not do, since the mean and the other repeats reveal them.
-    is_shown = all(own.sample.size >= table.min_rows for mean in means for own in mean.subjects)
+    is_shown = all(own.sample.size >= table.min_rows for mean in means for own in mean.singles)
     titles, lead = {name: view.title for name, view in table.repeats.items() if is_shown}, noun.capitalize()
     titles = {
         name: f"{lead} {own}" if own.isdigit() or len(own) == 1 else own for name, own in titles.items()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from typing import cast
 
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import key, listing, quote, suggest
@@ -49,7 +50,7 @@ _NAMED: dict[str, RuleName] = {"youden": "youden", "f1": "f1", "equal_error": "e
 
 @dataclass(frozen=True)
 class ChosenCutoff:
-    """A score's cut-off: the `rule` or number that the spec gave, and the `choice` that it made on `basis`.
+    """A score's cut-off: the `choice` that its `rule` made on `basis`. A fixed cut-off has no rule.
 
     `prevalence` is the one that the rule used, if not the observed one. A `yes_no` test needed no rule.
     `prices` are the `costs` of the basis's rows. They are read only if they choose the cut-off, or if the
@@ -58,7 +59,7 @@ class ChosenCutoff:
 
     basis: Binary[Curve]
     given: Cutoff | None
-    rule: Rule | float
+    rule: Rule | None
     choice: Choice
     prevalence: float | None = None
     yes_no: bool = False
@@ -72,16 +73,15 @@ class ChosenCutoff:
     @property
     def from_rows(self) -> bool:
         """Whether a rule chose the cut-off from a sample, so that it has sampling error."""
-        return isinstance(self.rule, Rule) and self.basis.cases is not None
+        return self.rule is not None and self.basis.cases is not None
 
     @property
     def chooser(self) -> Chooser:
         """What chooses the cut-off again in each resample. The basis must be a table."""
         assert self.basis.cases
         cases = self.prices.attached_to(self.basis.cases) if self.prices else self.basis.cases
-        rule = self.rule if isinstance(self.rule, Rule) else None
         as_risks = partial(risk_of, self.basis.score)
-        return Chooser(cases, self.cutoff, rule, self.prevalence, as_risks, self.prices)
+        return Chooser(cases, self.cutoff, self.rule, self.prevalence, as_risks, self.prices)
 
     def estimate(
         self, part: ScorePart, name: str, kind: type[Measure], prevalence: float | None = None
@@ -94,7 +94,7 @@ class ChosenCutoff:
 
     def spread(self, estimator: Estimator) -> CutoffSpread | None:
         """The cut-off's bootstrap interval and out-of-bag rates, if a rule chose it from a sample."""
-        if not (self.basis.cases and isinstance(self.rule, Rule)):
+        if not (self.basis.cases and self.rule):
             return None
         choice = self.rule, self.prevalence, self.cutoff
         return cutoff_spread(self.chooser.cases, *choice, estimator.resampler, estimator.confidence)
@@ -107,7 +107,7 @@ class ChosenCutoff:
     def targets(self, option: str = "cutoff") -> list[Record]:
         """A row for the frame `targets`, if a sample chose the cut-off for a sensitivity or specificity."""
         rule, cases = self.rule, self.basis.cases
-        if not (cases and isinstance(rule, Rule) and rule.is_of_one_class and rule.value):
+        if not (cases and rule and rule.is_of_one_class and rule.value):
             return []
         target, size, chance = rule.assures or float(rule.value), _equal_cases(cases, rule), None
         if size:
@@ -124,8 +124,8 @@ class ChosenCutoff:
         where = f" of the source {source}" if source else ""
         if self.yes_no:
             return "was its more suspicious value, as it has only two"
-        if not isinstance(self.rule, Rule):
-            return f"was set at {self.basis.spell(self.rule)}"
+        if self.rule is None:
+            return f"was set at {self.basis.spell(cast(float, self.cutoff))}"
         aim = in_words(self.rule)
         if self.rule.name == "costs" and self.costs and self.costs.costs.prices_right_calls:
             aim = in_words(Rule("costs"))
@@ -158,7 +158,7 @@ def settle(
     is_cheapest = bool(in_cutoff or (costs and given is None and yes is None))
     prices = costs.prices(source, basis.score) if costs and (is_cheapest or own is None) else None
     if yes is not None:
-        return ChosenCutoff(basis, None, yes, Choice(yes), prevalence, True, costs, prices)
+        return ChosenCutoff(basis, None, None, Choice(yes), prevalence, True, costs, prices)
     try:
         total = basis.cases.counts.total if basis.cases else None
         if costs and is_cheapest:
@@ -166,9 +166,11 @@ def settle(
             rule: Rule | float = costs.costs.rule()
         else:
             rule = interpret("youden" if given is None else given, score, total)
-        if isinstance(given, Target) and given.assured and isinstance(rule, Rule) and rule.value:
+        if not isinstance(rule, Rule):
+            return ChosenCutoff(basis, given, None, Choice(rule), prevalence, False, costs, prices)
+        if isinstance(given, Target) and given.assured and rule.value:
             rule = _assured(rule, basis, confidence)
-        if isinstance(rule, Rule) and rule.budget >= 1:
+        if rule.budget >= 1:
             _require_room(rule, basis)
             prevalence = None  # A budget counts the cases that are there.
         if is_cheapest and prices and prices.vary and basis.cases:

@@ -18,7 +18,6 @@ from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.scores import Score
-from rocreport.stats.rules import Rule
 
 
 class Threshold(costs.WithCosts, WithReference, GroupedJob):
@@ -77,7 +76,7 @@ class Threshold(costs.WithCosts, WithReference, GroupedJob):
         if other is part.source:
             return Decision(part, settle(part.binary, *settings), other)
         chosen = settle(counterpart(other, part), *settings, own=part.score)
-        if self.cutoff is not None and not isinstance(chosen.rule, Rule):
+        if self.cutoff is not None and chosen.rule is None:
             problem = "A fixed cut-off is not chosen on anything"
             raise SpecError(f"{problem}. Remove `choose_on`, or give a rule.", "choose_on")
         return Decision(part, chosen, other)

@@ -40,7 +40,6 @@ from rocreport.stats.measures.npv import Npv
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
-from rocreport.stats.rules import Rule
 from rocreport.stats.subjects import Subject
 
 Kinds = Mapping[str, type[Measure]]
@@ -209,7 +208,7 @@ def _notes(decision: Decision) -> Iterator[Note]:
         yield Note("tied-optimum", f"{text}: {listing(spelt, most=6)}. {used}", shared=f"{text}. {used}")
     if choice.cutoff is None:
         text = f"Under this rule, no cut-off of {title} does better than calling nothing positive."
-        if isinstance(rule := decision.chosen.rule, Rule) and rule.name == "top":
+        if (rule := decision.chosen.rule) and rule.name == "top":
             text = f"Even the strictest cut-off of {title} would exceed the budget, so nothing is flagged."
         yield Note("nothing-positive", text)
     if spread and spread.unreachable:

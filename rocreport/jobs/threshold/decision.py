@@ -43,7 +43,7 @@ class Decision:
     @property
     def chosen_on(self) -> Dataset | Model | None:
         """The other source, if a rule chose the cut-off there."""
-        is_elsewhere = self.basis is not self.part.source and isinstance(self.chosen.rule, Rule)
+        is_elsewhere = self.basis is not self.part.source and self.chosen.rule is not None
         return self.basis if is_elsewhere else None
 
     @cached_property
@@ -128,7 +128,7 @@ class Decision:
     @property
     def _rule(self) -> Rule:
         """The rule whose criterion is drawn. For a fixed cut-off it is Youden's."""
-        return self.chosen.rule if isinstance(self.chosen.rule, Rule) else Rule("youden")
+        return self.chosen.rule or Rule("youden")
 
     @property
     def _costs(self) -> CellCosts:

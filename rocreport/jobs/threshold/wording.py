@@ -1,7 +1,7 @@
 """The threshold job's findings and headlines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import as_percent, percent
@@ -43,7 +43,8 @@ def describe(result: Result) -> Result:
         findings += [_predictive(series, stated), _worst_case(series), _chosen_on(series)]
     rule = tables.rule(first)
     headlines = [first.headline(name, of=rule) for name in ("sensitivity", "specificity")]
-    headlines.append(first.headline("ppv", "PPV", f"at prevalence {as_percent(stated)}" if stated else rule))
+    condition = f"at prevalence {as_percent(stated)}" if stated else ""
+    headlines.append(replace(first.headline("ppv", "PPV", condition or rule), condition=condition))
     if first.row("cutoffs")["rule"] == "top":
         headlines = [headlines[2], headlines[0], first.headline("flagged", of=rule)]
     if "expected_cost" in tidy.measures:

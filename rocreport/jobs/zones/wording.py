@@ -1,6 +1,7 @@
 """What each zone says of a case: the findings, the headlines and the 3 x 2 tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import polars as pl
@@ -23,13 +24,15 @@ RATES = {"sensitivity": "Sensitivity of ruling out", "specificity": "Specificity
 def describe(result: Result) -> Result:
     tidy, prevalence = result.tidy, result.details
     best = min(tidy.whole, key=lambda series: series.at(zone="grey").value("share"))
-    of = best.label + at_prevalence(prevalence)
+    of = best.label + (condition := at_prevalence(prevalence))
     figures = [
         best.at(zone="rule_out").headline("risk", "Risk if ruled out", of),
         best.at(zone="rule_in").headline("risk", "Risk if ruled in", of),
         best.at(zone="grey").headline("share", "Share in the grey zone", of),
     ]
-    headlines = [headline for headline in figures if headline.estimate.value is not None]
+    headlines = [
+        replace(own, condition=condition.strip()) for own in figures if own.estimate.value is not None
+    ]
     return described(result, _tables(tidy, prevalence), _findings(best, prevalence), headlines)
 
 

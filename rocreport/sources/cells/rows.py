@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import wraps
 from itertools import dropwhile
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
+from rocreport.base.memory import Remembering
 from rocreport.base.names import key, quote, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
@@ -130,7 +131,7 @@ def differing(first: pl.Series, second: pl.Series) -> pl.Series:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(Remembering):
     """Some columns of a table, converted on demand.
 
     `frame` holds each column under its `frame_name`, with ROW if rows have numbers and PART if files are
@@ -147,16 +148,9 @@ class Rows:
     settled: frozenset[str] = frozenset()
     homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[Note] = ()
-    _known: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return self.frame.height
-
-    def remember(self, name: tuple[Any, ...], compute: Callable[[], T]) -> T:
-        if name not in self._known:
-            self._known[name] = compute()
-        value: T = self._known[name]
-        return value
 
     def keep(self, mask: Mask) -> "Rows":
         return self if mask.all() else replace(self, frame=self.frame.filter(pl.Series(mask)))

@@ -25,7 +25,7 @@ class MergedTable(Dataset):
     @property
     def _exact(self) -> Dataset:
         """The same rows, with nothing merged or coarsened."""
-        return Dataset(self.columns, self.within, self.having, self.known, self.theory, self.as_sampled)
+        return Dataset(self.columns, self.within, self.having, self.memory, self.theory, self.as_sampled)
 
     def groups(self, by: By, usable: Callable[[Self], int] | None = None) -> dict[str, Self]:
         """Merges the small groups into one. While that is still small, the smallest other group joins it."""

@@ -34,7 +34,7 @@ class SharedTable(MergedTable):
 
     @classmethod
     def of(cls, table: Dataset, grids: Grids, *, coarse: bool = False) -> "SharedTable":
-        return cls(table.columns, known=table.known, theory=table.theory, grids=grids, coarse=coarse)
+        return cls(table.columns, memory=table.memory, theory=table.theory, grids=grids, coarse=coarse)
 
     @property
     def min_rows(self) -> int:
@@ -46,7 +46,7 @@ class SharedTable(MergedTable):
 
     @property
     def _whole(self) -> Dataset:
-        return Dataset(self.columns, known=self.known, theory=self.theory)
+        return Dataset(self.columns, memory=self.memory, theory=self.theory)
 
     def binary(self, score: Score) -> Binary[Counts]:
         exact = self._exact.binary(score)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
+from rocreport.base.memory import Remembering
 from rocreport.base.names import AND_OTHERS, key
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows, remembered
@@ -37,13 +38,13 @@ class Group(NamedTuple):
 class View:
     """The rows of a table that are `within` some groups, and that have every score in `having`.
 
-    `known` is a cache that a table's views share.
+    `memory` is a cache that a table's views share.
     """
 
     columns: Columns
     within: tuple[Group, ...] = ()
     having: tuple[Score, ...] = ()
-    known: dict[Hashable, Any] = field(default_factory=dict)
+    memory: Remembering = field(default_factory=Remembering)
 
     @property
     def plan(self) -> Plan:
@@ -79,11 +80,7 @@ class View:
         return next((score for score in self.declared if key(score.name) == key(name)), other)
 
     def _remember(self, name: tuple[Hashable, ...], compute: Callable[[], T]) -> T:
-        place = (*name, repr(self.within), *self.having)
-        if place not in self.known:
-            self.known[place] = compute()
-        value: T = self.known[place]
-        return value
+        return self.memory.remember((*name, repr(self.within), *self.having), compute)
 
     def rows(self, *scores: Score) -> tuple[Rows, Ints | slice]:
         """The table's rows with these scores, and which of them are in this view's groups."""
@@ -118,7 +115,7 @@ class View:
         """The view of the rows that have all these scores."""
         gapped = [score for score in scores if self._has_gaps(self.columns.store.rows([score.column]), score)]
         # There can be thousands of such views, so each has its own cache, which is freed with it.
-        return replace(self, having=tuple(gapped), known={}) if gapped else self
+        return replace(self, having=tuple(gapped), memory=Remembering()) if gapped else self
 
     def _index(self, rows: Rows) -> Ints | slice:
         def of_group(group: Group) -> Ints:

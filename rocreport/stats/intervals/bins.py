@@ -9,7 +9,6 @@ from rocreport.stats.cases import Cases
 from rocreport.stats.intervals import repeats, scales
 from rocreport.stats.intervals.classical import exact_limits
 from rocreport.stats.intervals.joint import covariance_of
-from rocreport.stats.reweighting import ToPrevalence
 
 
 def bin_variances(bins: Bins, cases: Cases) -> tuple[Floats, Floats | None]:
@@ -38,7 +37,7 @@ def _errors(bins: Bins, cases: Cases, confidence: float) -> repeats.Pointwise:
 
 def bin_limits(bins: Bins, cases: Cases, confidence: float) -> list[Interval | None]:
     """Exact limits. Under a design, they use each bin's effective size (Korn and Graubard, 1998)."""
-    if isinstance(weighting := cases.sample.reweighting, ToPrevalence) and (sampled := cases.sampled):
+    if (weighting := cases.to_prevalence) and (sampled := cases.sampled):
         down, up = weighting.scales
 
         def moved(share: float) -> float:

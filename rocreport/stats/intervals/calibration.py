@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -12,7 +13,7 @@ from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.intervals import repeats, scales
 from rocreport.stats.intervals.bins import bin_variances
 from rocreport.stats.intervals.joint import covariance_of
-from rocreport.stats.measures.distance import Distance, pull_of_amounts
+from rocreport.stats.measures.distance import pull_of_amounts
 from rocreport.stats.spline import Spline
 
 # Errors are simulated so many times, at so many quantiles of the risk, around so many true distances.
@@ -56,32 +57,41 @@ def _root(covariance: Floats) -> Floats:
     return np.asarray(axes * np.sqrt(sizes.clip(0)) @ axes.T)
 
 
-def _errors(fit: Fitted, cases: Cases, seed: int) -> tuple[Floats, Floats, Floats, Floats]:
+class Errors(NamedTuple):
     """Observed less predicted risks, their shares of the cases, simulated errors, and spare normal draws."""
+
+    gaps: Floats
+    shares: Floats
+    simulated: Floats
+    normals: Floats
+
+
+def errors_of_spline(fit: Spline, cases: Cases, seed: int) -> Errors:
     gaps, shares = fit.observed - fit.predicted, fit.amounts / cases.counts.total
-    if isinstance(fit, Spline):
-        at = np.searchsorted(shares.cumsum(), (np.arange(_POINTS) + 0.5) / _POINTS + 1e-9)
-        normals = _normals(seed, fit.basis.size + 1)
-        errors = normals[:, 1:] @ _root(_of_coefficients(fit, cases)) @ fit.slopes[at].T
-        return gaps[at], np.full(_POINTS, 1 / _POINTS), errors, normals[:, 0]
-    assert isinstance(fit, Bins)
+    at = np.searchsorted(shares.cumsum(), (np.arange(_POINTS) + 0.5) / _POINTS + 1e-9)
+    normals = _normals(seed, fit.basis.size + 1)
+    simulated = normals[:, 1:] @ _root(_of_coefficients(fit, cases)) @ fit.slopes[at].T
+    return Errors(gaps[at], np.full(_POINTS, 1 / _POINTS), simulated, normals[:, 0])
+
+
+def errors_of_bins(fit: Bins, cases: Cases, seed: int) -> Errors:
+    gaps, shares = fit.observed - fit.predicted, fit.amounts / cases.counts.total
     observed, covariance = bin_variances(fit, cases)
     # A bin without positives shows no variance, but would have some if its predicted risk were right.
     expected = fit.predicted * (1 - fit.predicted) * cases.counts.unit / np.where(shares, fit.amounts, 1)
     variance = np.where(observed > 0, observed, expected)
     normals = _normals(seed, len(gaps) + 1)
     if covariance is None:
-        return gaps, shares, normals[:, 1:] * np.sqrt(variance), normals[:, 0]
-    return gaps, shares, normals[:, 1:] @ _root(covariance + np.diag(variance - observed)), normals[:, 0]
+        return Errors(gaps, shares, normals[:, 1:] * np.sqrt(variance), normals[:, 0])
+    simulated = normals[:, 1:] @ _root(covariance + np.diag(variance - observed))
+    return Errors(gaps, shares, simulated, normals[:, 0])
 
 
 def of_distance(
-    measure: Distance, cases: Cases, value: float, se: float, critical: float, seed: int
+    fit: Fitted, fit_errors: Errors, cases: Cases, value: float, se: float, critical: float
 ) -> Interval:
     """Inverts a test, by simulating the fit's errors around true gaps shaped like the observed ones."""
-    fit = measure.fit(cases.counts)
-    assert fit
-    gaps, shares, errors, normal = _errors(fit, cases, seed)
+    gaps, shares, errors, normal = fit_errors
     if (observed := float(np.abs(gaps) @ shares)) < 1e-12:
         shape, observed = np.ones(len(gaps)), 0.0
     else:

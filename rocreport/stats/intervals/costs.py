@@ -4,19 +4,15 @@ Fay and Feuer (1997) allow for that with one more case, of the greatest weight.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import cast
 
-import numpy as np
 from scipy.special import gammaincinv, ndtr
 
 from rocreport.stats.arrays import Interval
 from rocreport.stats.intervals import jackknife, scales
-from rocreport.stats.intervals.joint import Joint
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.measures.expected_cost import MeanCost
-from rocreport.stats.subjects import AnySubject, Subject
+from rocreport.stats.subjects import Subject
 
 
 def gamma_limits(mean: float, variance: float, dearest: float, tail: float) -> Interval:
@@ -40,12 +36,3 @@ def estimate(subject: Subject, value: float, confidence: float) -> Measured:
         return Measured(value, se, limits, Method.ADDED_CASE, freedom)
     limits = gamma_limits(value, variance, dearest, max(1e-15, float(ndtr(-critical))))
     return Measured(value, se, limits, Method.GAMMA, freedom)
-
-
-def with_dearest_cases(joint: Joint, subjects: Sequence[AnySubject]) -> Joint:
-    """For tests and intervals, each mean cost gets the variance of the added case. Its `se` is unchanged."""
-    if not isinstance(subjects[0].measure, MeanCost):
-        return joint
-    added = np.diag([cast(MeanCost, subject.measure).dearest ** 2 for subject in subjects])
-    plain = joint.covariance if joint.linearised is None else joint.linearised
-    return replace(joint, covariance=joint.covariance + added, linearised=plain)

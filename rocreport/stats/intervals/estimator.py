@@ -10,18 +10,25 @@ import numpy as np
 from rocreport.base.names import listing
 from rocreport.base.numbers import level
 from rocreport.stats import pairing
-from rocreport.stats.arrays import Floats, Ints, Mask, critical_z
+from rocreport.stats.arrays import Floats, Ints, critical_z
 from rocreport.stats.cases import Cases
-from rocreport.stats.design import Deviations, Sample
-from rocreport.stats.intervals import classical, costs, gaps, heterogeneity, jackknife, repeats
+from rocreport.stats.design import Deviations
+from rocreport.stats.intervals import classical, gaps, heterogeneity, jackknife, mcnemar, repeats
 from rocreport.stats.intervals.joint import Difference, Equality, Joint, covariance_of
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler, grid_for
 from rocreport.stats.intervals.rules import RULES
 from rocreport.stats.measures.base import CellMeasure, Measure
-from rocreport.stats.subjects import AnySubject, Estimable, Repeated, RowSubject, Subject
+from rocreport.stats.subjects import AnySubject, Estimable, Repeated, Subject
 
 __all__ = ["Estimator", "Measured"]
+
+_PAIRED = {
+    "wald": Method.PAIRED,
+    "delong": Method.PAIRED_DELONG,
+    "readers": Method.PAIRED_READERS,
+    "rubin": Method.PAIRED_RUBIN,
+}
 
 
 @dataclass
@@ -59,34 +66,15 @@ class Estimator:
         """As `of`, without keeping the subject's data. `noun` replaces the measure's in the methods text."""
         if (value := subject.value) is None:
             return Measured(None)
-        if isinstance(subject, Repeated):
-            estimate, resampling = self._of_repeats(subject, value), f"{subject.by}s"
-        else:
-            estimate, resampling = RULES[subject.measure.interval_rule](self, subject, value), ""
-        if estimate.method is Method.RESAMPLED:
-            measure, cases = cast(Subject, subject)
-            resampling = self.resampler.in_words(cases, within_classes=measure.within_classes)
+        estimate = RULES[subject.interval_rule](self, subject, value)
         if estimate.method:
-            self.record(estimate.method, noun or subject.measure.noun, resampling, named_last=bool(noun))
+            named = noun or subject.measure.noun
+            self.record(estimate.method, named, estimate.resampling, named_last=bool(noun))
         return estimate
 
     def unrecorded(self) -> "Estimator":
         """A copy for intermediate steps, whose methods the report should not name."""
         return replace(self, used={})
-
-    def _of_repeats(self, subject: Repeated, value: float) -> Measured:
-        if math.isinf(value) or not subject.can_vary:
-            return Measured(value)
-        _, se, interval = self.joint([subject], same_rows=False).mean()
-        if se and se > 1e-11 * abs(value):  # Less than that is rounding.
-            return Measured(
-                value, se, interval, Method.RUBIN if subject.by == "imputation" else Method.READERS
-            )
-        singles = map(self.unrecorded().once, subject.subjects)
-        limits = [single.interval for single in singles if single.interval]
-        if len(limits) < len(subject.names):
-            return Measured(value)
-        return Measured(value, 0.0, (float(np.min(limits)), float(np.max(limits))), Method.EVERY_REPEAT)
 
     def joint(self, subjects: Sequence[AnySubject], *, same_rows: bool) -> Joint:
         """Estimates from one design: on the same rows, as scores are, or on other rows, as groups are."""
@@ -102,7 +90,7 @@ class Estimator:
         if means and means[0].by == "imputation" and not same_rows:
             # Imputing adds no degrees of freedom to those of a complete table.
             estimate = self.unrecorded().of
-            complete = [np.mean([estimate(single).freedom for single in mean.subjects]) for mean in means]
+            complete = [np.mean([estimate(single).freedom for single in mean.singles]) for mean in means]
             freedom = np.minimum(freedom, complete)
         design, bounds = subjects[0].sample.design, subjects[0].measure.bounds
         most = freedom.max() if same_rows else freedom.sum()
@@ -110,7 +98,7 @@ class Estimator:
             most = min(most, design.stratum_sizes.sum() - len(design.stratum_sizes))
         linearised = matrices[1] if design.has_clusters else None
         joint = Joint(values, matrices[0], freedom, float(most), bounds, self.confidence, linearised)
-        joint = costs.with_dearest_cases(joint, subjects)
+        joint = joint.with_unseen([subject.measure.unseen_variance for subject in subjects])
         if not means:
             return joint
         counts = np.array([len(mean.names) for mean in means], float)
@@ -120,13 +108,13 @@ class Estimator:
         """The covariance from sampling cases: the matrix for tests and intervals, and the linearised one."""
         design = subjects[0].sample.design
         if (means := _means(subjects)) and means[0].by == "imputation":
-            by_imputation = zip(*(own.subjects for own in means), strict=True)
+            by_imputation = zip(*(own.singles for own in means), strict=True)
             within = [self.unrecorded()._covariances(own, same_rows) for own in by_imputation]
             return np.asarray(np.mean(np.broadcast_arrays(*within), axis=0))
         if not same_rows and not design.ties_rows:
             return np.diag([(self.of(subject).se or 0) ** 2 for subject in subjects])
         if means:
-            moves = self._moves([subject for own in means for subject in own.subjects])
+            moves = self._moves([subject for own in means for subject in own.singles])
             return np.array([repeats.of_shared_cases(means, own) for own in moves] or np.nan)
         moves = self._moves(cast(Sequence[Estimable], subjects))
         # Other rows move alone, unless their clusters or their resamples are the same.
@@ -153,12 +141,11 @@ class Estimator:
         hidden = np.zeros(len(subjects))
         for at in joint.usable:
             # The least over the repeats, since the others show what one repeat's empty cell hides.
-            singles = subject.subjects if isinstance(subject := subjects[at], Repeated) else [subject]
-            hidden[at] = min(map(self._hidden_variance, singles))
+            hidden[at] = min(map(self._hidden_variance, subjects[at].singles))
         return joint.with_added(hidden)
 
     def _hidden_variance(self, subject: Estimable) -> float:
-        if not (isinstance(subject, Subject) and isinstance(measure := subject.measure, CellMeasure)):
+        if not (isinstance(subject, Subject) and (measure := subject.cell_measure)):
             return 0
         cells, sizes = subject.cases.counts.cells(measure.cutoff), subject.cases.sizes_at(measure.cutoff)
         return classical.variance_of_empty_cells(measure, cells, sizes, self.confidence)
@@ -172,28 +159,11 @@ class Estimator:
             # All measures at the same cut-offs then share one pass over the table.
             apart = cast(Sequence[Subject], subjects)
             subjects = _crossed(apart, [cast(CellMeasure, own).steps(cases.counts) for own, cases in apart])
-        first, measure = subjects[0], subjects[0].measure
-        test = measure.paired_test if first.sample.independent else "wald"
-        if isinstance(first, Repeated):
-            method = Method.PAIRED_RUBIN if first.by == "imputation" else Method.PAIRED_READERS
-            self.record(method, measure.noun, f"{first.by}s")
-        elif test in ("mcnemar_of_positives", "mcnemar_of_negatives"):
+        measure, test = subjects[0].measure, subjects[0].paired_test
+        if test in mcnemar.SHARES:
             self.record(Method.MCNEMAR, measure.noun)
-            of_positives = test == "mcnemar_of_positives"
-            members = cast(Subject, first).cases.rows.positive == of_positives
-            counts_flagged = of_positives != (measure.better < 0)  # An error rate counts the wrong calls.
-            counted = [
-                members & (cases.flagged(cast(CellMeasure, own).cutoff) == counts_flagged)
-                for own, cases in cast(Sequence[Subject], subjects)
-            ]
-            return self._mcnemar(first.sample, first.sample.count(members), counted, pairs)
-        elif measure.interval_rule == "share" and first.sample.independent:
-            self.record(Method.MCNEMAR, measure.noun)
-            # A row raises a share if it is in it, unless all are.
-            inside = [(own.influence > 0) | (own.value == 1) for own in cast(Sequence[RowSubject], subjects)]
-            return self._mcnemar(first.sample, first.sample.size, inside, pairs)
-        else:
-            self.record(Method.PAIRED_DELONG if test == "delong" else Method.PAIRED, measure.noun)
+            return mcnemar.differences(subjects, pairs, self.confidence)
+        self.record(_PAIRED[test], measure.noun, "".join(f"{mean.by}s" for mean in _means(subjects[:1])))
         joint = self._with_empty_cells(subjects, self.paired(subjects))
         differences = joint.differences(pairs)
         if measure.is_discrete:  # Two tests that agree on these rows need not agree on all.
@@ -206,19 +176,6 @@ class Estimator:
             self._paired.clear()
             self._paired[tuple(subjects)] = self.joint(subjects, same_rows=True)
         return self._paired[tuple(subjects)]
-
-    def _mcnemar(
-        self, sample: Sample, size: int, right: Sequence[Mask], pairs: Sequence[tuple[int, int]]
-    ) -> list[Difference]:
-        """McNemar's test and Tango's interval for the shares of `size` cases that each score gets `right`."""
-        if not size:
-            return [Difference(None)] * len(pairs)
-        differences = []
-        for a, b in pairs:
-            only_a, only_b = (sample.count(right[i] & ~right[j]) for i, j in ((a, b), (b, a)))
-            test = classical.Discordance(only_a, only_b, size)
-            differences.append(Difference(test.difference, test.se, test.interval(self.confidence), p=test.p))
-        return differences
 
     def between_groups(self, subjects: Sequence[AnySubject]) -> Joint:
         """The estimates of one measure on different rows, for comparing.

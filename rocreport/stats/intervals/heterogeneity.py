@@ -11,8 +11,7 @@ from rocreport.stats.arrays import Amounts, critical_z
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.joint import Equality, Joint
 from rocreport.stats.intervals.methods import Measured, Method
-from rocreport.stats.measures.base import CellMeasure, Proportion, moved
-from rocreport.stats.subjects import AnySubject, Repeated, Subject
+from rocreport.stats.subjects import AnySubject
 
 _ON_OWN_SCALE = {Method.DELONG, Method.RESAMPLED, Method.MOVER}
 
@@ -33,7 +32,7 @@ def across_groups(
     """The test, its method, and the number of groups in it."""
     methods = {estimate.method for estimate in estimates} - {None}
     if methods == {Method.EXACT}:
-        hits, sizes = np.array(list(map(_binomial, subjects)), float).T
+        hits, sizes = np.array([subject.singles[0].hits_and_trials() for subject in subjects], float).T
         return pearson(hits, sizes), Method.PEARSON, int(np.count_nonzero(sizes))
     if subjects[0].sample.independent:
         joint = _with_errors_of_intervals(estimates, joint)
@@ -63,13 +62,6 @@ def _with_errors_of_intervals(estimates: Sequence[Measured], joint: Joint) -> Jo
     return replace(joint, covariance=covariance)
 
 
-def _binomial(subject: AnySubject) -> tuple[float, float]:
-    """A rate's hits and trials."""
-    if isinstance(subject, Subject) and isinstance(rate := subject.measure, Proportion):
-        return rate.parts(*subject.cases.counts.cells(rate.cutoff))
-    return (subject.value or 0) * subject.sample.size, subject.sample.size
-
-
 def rescaled(subjects: Sequence[AnySubject], estimates: Sequence[Measured], joint: Joint) -> Joint:
     """The estimates as logits or logs. One at a bound moves half a case in, with its interval's error."""
     values, bounds = joint.values.copy(), joint.bounds
@@ -80,33 +72,11 @@ def rescaled(subjects: Sequence[AnySubject], estimates: Sequence[Measured], join
             continue
         implied[at] = 0
         limits = [end for end in estimate.interval or () if bounds[0] < end < bounds[1]]
-        inside = _half_a_case_in(subject, values[at]) if limits else math.nan
+        moved = (single.half_a_case_in(values[at]) for single in subject.singles)
+        inside = float(np.mean(list(moved))) if limits else math.nan
         if not bounds[0] < inside < bounds[1]:
             values[at] = math.nan
             continue
         values[at], limit = (scales.link(value, bounds)[0] for value in (inside, limits[0]))
         implied[at] = ((values[at] - limit) / critical_z(joint.confidence)) ** 2
     return replace(joint, values=values).with_replaced(implied).scaled(slopes)
-
-
-def _half_a_case_in(subject: AnySubject, bound: float) -> float:
-    """The value with half a case in each empty cell (Haldane, 1956), or half a pair out of order."""
-    if isinstance(subject, Repeated):
-        return float(np.mean([_half_a_case_in(single, bound) for single in subject.subjects]))
-    if not isinstance(subject, Subject):
-        size = subject.sample.effective_size(np.ones(len(subject.influence), bool))
-    elif isinstance(measure := subject.measure, CellMeasure):
-        counts, sizes = subject.cases.counts, subject.cases.effective_sizes
-        halves = [
-            total / (size or 1) / 2
-            for total, size in zip((counts.positives, counts.negatives), sizes, strict=True)
-        ]
-        cells = counts.cells(measure.cutoff)
-        for at in range(4):
-            cells = cells if cells[at] else moved(cells, at, halves[at % 2])
-        return math.nan if (value := measure.of_cells(cells)) is None else value
-    else:
-        size = math.prod(subject.cases.effective_sizes)
-    low, high = subject.measure.bounds
-    width = high - low if math.isfinite(high - low) else 1
-    return bound + (width if bound == low else -width) / (2 * size + 2)

@@ -2,7 +2,6 @@
 
 from functools import partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -32,21 +31,21 @@ class _Clusters(NamedTuple):
     kish: float
 
 
-# Every measure on a sample needs the same, and it takes longer than the measure.
-_known: WeakKeyDictionary[Sample, _Clusters] = WeakKeyDictionary()
-
-
 def _clusters(sample: Sample) -> _Clusters:
-    if sample not in _known:
+    """Cached, since every measure on a sample needs the same, and it takes longer than the measure."""
+
+    def describe() -> _Clusters:
         design, rows = sample.design, np.ones(sample.rows)
         stratum = np.zeros(design.units, np.int64) if design.unit_stratum is None else design.unit_stratum
         sizes = design.stratum_sizes[stratum]
         shares = sample.by_cluster(sample.reweighted(rows))
         shares /= shares.sum() or 1
         kept = 1 - sizes / np.maximum(sizes - 1, 1) * (shares - np.bincount(stratum, shares)[stratum] / sizes)
-        kish = sample.effective_size(rows.astype(bool))
-        _known[sample] = _Clusters(stratum, sizes, np.where(kept > 1e-9, kept, 1), kish)
-    return _known[sample]
+        return _Clusters(
+            stratum, sizes, np.where(kept > 1e-9, kept, 1), sample.effective_size(rows.astype(bool))
+        )
+
+    return sample.remember("jackknife", describe)
 
 
 def variance(subject: Estimable) -> float:

@@ -92,6 +92,13 @@ class Joint:
     def with_added(self, variances: Floats) -> "Joint":
         return self._changed(lambda matrix: matrix + np.diag(variances), np.asarray)
 
+    def with_unseen(self, variances: Sequence[float]) -> "Joint":
+        """With variances that tests and intervals add, but that reported standard errors leave out."""
+        if not any(variances):
+            return self
+        plain = self.covariance if self.linearised is None else self.linearised
+        return replace(self, covariance=self.covariance + np.diag(variances), linearised=plain)
+
     def scaled(self, slopes: Floats) -> "Joint":
         """With each standard error multiplied by its slope, as in the delta method."""
         scale = partial(np.multiply, np.outer(slopes, slopes))

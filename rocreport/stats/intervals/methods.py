@@ -77,7 +77,8 @@ class Method(Enum):
 class Measured:
     """A measure's value, with its standard error on its own scale, its interval and the interval's method.
 
-    An interval from Student's t has its degrees of `freedom`.
+    An interval from Student's t has its degrees of `freedom`. `resampling` fills the gap of that name
+    in the method's text.
     """
 
     value: float | None
@@ -85,6 +86,7 @@ class Measured:
     interval: Interval | None = None
     method: Method | None = None
     freedom: float = math.inf
+    resampling: str = ""
 
     def spanning(self, limits: Interval, method: Method | None) -> "Measured":
         """The estimate, with its interval widened to include these limits."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.intervals import heterogeneity, scales
 from rocreport.stats.intervals.joint import Joint
 from rocreport.stats.intervals.methods import Measured
-from rocreport.stats.measures.base import CellMeasure, Proportion
-from rocreport.stats.subjects import AnySubject, Repeated, Subject
+from rocreport.stats.measures.base import Proportion
+from rocreport.stats.subjects import AnySubject, Subject
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,9 @@ def is_sparse(subjects: Sequence[AnySubject]) -> bool:
     A group's weight then falls as its value nears the bound, which pulls the pooled value away from it.
     """
     measure = subjects[0].measure
-    singles = [own.subjects[0] if isinstance(own, Repeated) else own for own in subjects]
     if not isinstance(measure, Proportion):
         return any(own.value in measure.bounds for own in subjects)
-    cases = [own.cases for own in singles if isinstance(own, Subject)]
+    cases = [cast(Subject, subject.singles[0]).cases for subject in subjects]
     rates = [measure.parts(*own.counts.cells(measure.cutoff)) for own in cases]
     smaller = [
         min(hits, size - hits) * own.size / own.counts.total
@@ -75,10 +75,10 @@ def _of_cells(subject: AnySubject, estimate: Measured, bounds: Interval) -> tupl
     At a bound, such as a rate of 0 or 1, each cell gets half a case more.
     """
     is_at_bound = estimate.value is not None and not (bounds[0] < estimate.value < bounds[1] and estimate.se)
-    single = subject.subjects[0] if isinstance(subject, Repeated) and is_at_bound else subject
-    if not (isinstance(single, Subject) and isinstance(measure := single.measure, CellMeasure)):
+    single, *other_repeats = subject.singles
+    if not (isinstance(single, Subject) and (measure := single.cell_measure)):
         return None
-    if not (is_at_bound or single.sample.independent):
+    if not is_at_bound and (other_repeats or not single.sample.independent):
         return None
     counts, sizes = single.cases.counts, single.cases.effective_sizes
     one_case = np.tile(np.array([counts.positives or 1, counts.negatives or 1]) / np.maximum(sizes, 1), 2)

@@ -12,7 +12,6 @@ from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases, ScoredRows
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Sample
-from rocreport.stats.intervals.costs import with_dearest_cases
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.jackknife import degrees_of_freedom
 from rocreport.stats.intervals.joint import Difference, Joint
@@ -97,7 +96,7 @@ class Rechosen:
         joint = Joint(
             values, covariance, np.full(2, freedom), freedom, measure.bounds, self.estimator.confidence
         )
-        return with_dearest_cases(joint, subjects)
+        return joint.with_unseen([subject.measure.unseen_variance for subject in subjects])
 
     def _resampled(self, at: int, taken: Measure) -> Floats:
         """The measure in each resample, at that resample's own cut-off."""

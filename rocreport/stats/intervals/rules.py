@@ -1,27 +1,28 @@
 """The interval rules that a measure can name. Each turns a subject and its value into an estimate."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, cast
 
 import numpy as np
 
-from rocreport.stats.arrays import Mask, critical_z, dot
+from rocreport.stats.arrays import critical_z, dot
 from rocreport.stats.cases import Cases
 from rocreport.stats.design import satterthwaite, scaled
 from rocreport.stats.intervals import calibration, classical, costs, jackknife, scales
+from rocreport.stats.intervals.joint import Joint
 from rocreport.stats.intervals.methods import Measured, Method
 from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.auc import Auc
-from rocreport.stats.measures.base import CellMeasure, IntervalRule, Proportion
+from rocreport.stats.measures.base import CellMeasure, IntervalRule
 from rocreport.stats.measures.distance import Distance
 from rocreport.stats.measures.gain import Gain, step_at
 from rocreport.stats.measures.ppv import Ppv
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
-from rocreport.stats.subjects import Estimable, RowSubject, Subject
+from rocreport.stats.subjects import AnySubject, Estimable, Repeated, RowSubject, Subject
 
 # Classes hardly overlap if the AUC is this near a bound, and some cut-off makes fewer errors than a normal
 # approximation is usually held to need.
@@ -36,6 +37,10 @@ class Estimating(Protocol):
     logit_auc: bool
 
     def once(self, subject: Estimable, noun: str | None = None) -> Measured: ...
+
+    def joint(self, subjects: Sequence[AnySubject], *, same_rows: bool) -> Joint: ...
+
+    def unrecorded(self) -> "Estimating": ...
 
 
 def _linearised(
@@ -71,7 +76,9 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
     reach = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(cases.sample)) * se
     if abs(bias := float(shifts.mean())) >= reach:  # The resamples are then nothing like the estimate.
         return Measured(value, se)
-    return Measured(value, se, scales.clipped(value - bias, reach, measure.bounds), Method.RESAMPLED)
+    interval = scales.clipped(value - bias, reach, measure.bounds)
+    resampling = estimator.resampler.in_words(cases, within_classes=measure.within_classes)
+    return Measured(value, se, interval, Method.RESAMPLED, resampling=resampling)
 
 
 def _hardly_overlap(cases: Cases, area: float) -> bool:
@@ -115,18 +122,26 @@ def _gini(estimator: Estimating, subject: Subject, value: float) -> Measured:
     return replace(auc, value=value, se=auc.se and 2 * auc.se, interval=interval)
 
 
-def _of_calibration(estimator: Estimating, subject: Subject, value: float, *, method: Method) -> Measured:
-    """The calibration errors and the Brier score's uncertainty, for which a Wald interval would mislead."""
+def _distance(
+    estimator: Estimating, subject: Subject, value: float, *, errors: Callable[..., calibration.Errors]
+) -> Measured:
+    """A calibration error is biased upwards, so a Wald interval would mislead. `errors` suits its fit."""
     (measure, cases), general = subject, _general(estimator, subject, value)
-    if general.se is None:
+    if general.se is None or (fit := cast(Distance, measure).fit(cases.counts)) is None:
         return general
     critical = scales.critical(estimator.confidence, cases.sample.degrees_of_freedom)
-    if method is Method.INVERTED:
-        seed = estimator.resampler.seed
-        low, high = calibration.of_distance(cast(Distance, measure), cases, value, general.se, critical, seed)
-    else:
-        low, high = calibration.of_uncertainty(cases, critical)
-    return replace(general, interval=(low, high), method=method) if low < high else general
+    simulated = errors(fit, cases, estimator.resampler.seed)
+    low, high = calibration.of_distance(fit, simulated, cases, value, general.se, critical)
+    return replace(general, interval=(low, high), method=Method.INVERTED) if low < high else general
+
+
+def _prevalence(estimator: Estimating, subject: Subject, value: float) -> Measured:
+    """The Brier score's uncertainty takes its limits from those of the prevalence."""
+    if (general := _general(estimator, subject, value)).se is None:
+        return general
+    critical = scales.critical(estimator.confidence, subject.sample.degrees_of_freedom)
+    low, high = calibration.of_uncertainty(subject.cases, critical)
+    return replace(general, interval=(low, high), method=Method.PREVALENCE) if low < high else general
 
 
 def _gain(estimator: Estimating, subject: Subject, value: float) -> Measured:
@@ -151,22 +166,13 @@ def _gain(estimator: Estimating, subject: Subject, value: float) -> Measured:
     return general.spanning((low, min(1.0, high)), general.method)
 
 
-def _trials(subject: Estimable) -> Mask:
-    """The rows that a rate is a share of."""
-    if isinstance(subject, RowSubject):
-        return np.ones(len(subject.influence), bool)
-    rate, cases = cast(Proportion, subject.measure), subject.cases
-    tp, fp, fn, tn = (rate.parts(*cell)[1] > 0 for cell in np.eye(4).tolist())
-    return cases.of_rows(np.array([tp, fn]), np.array([fp, tn]), rate.steps(cases.counts)) > 0
-
-
 def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> Measured:
     """Caps a weighted rate's effective size at Kish's: its variance is far too low if heavy rows agree."""
     sample, value = subject.sample, rate.value
     if sample.design.weight is None or not (rate.se and value and value < 1):
         return rate
     variance = jackknife.variance(subject) if sample.has_clusters else rate.se**2
-    size = min(value * (1 - value) / variance, sample.effective_size(_trials(subject), by_cluster=False))
+    size = min(value * (1 - value) / variance, sample.effective_size(subject.trials(), by_cluster=False))
     critical = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(sample))
     size *= (critical_z(estimator.confidence) / critical) ** 2
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
@@ -174,7 +180,12 @@ def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> 
 
 
 def _at_cutoff(
-    estimator: Estimating, subject: Subject, value: float, *, known: Callable[..., classical.Classical] | None
+    estimator: Estimating,
+    subject: Subject,
+    value: float,
+    *,
+    known: Callable[..., classical.Classical] | None = None,
+    is_rate: bool = False,
 ) -> Measured:
     """`known` gives the literature's interval for independent rows, if there is one for these cells."""
     measure, cases = cast(CellMeasure, subject.measure), subject.cases
@@ -183,8 +194,8 @@ def _at_cutoff(
     if known and cases.sample.independent and (textbook := known(measure, cells, estimator.confidence)):
         return replace(general, interval=textbook[0], method=textbook[1])
     if general.interval and not classical.empty_cells(measure, cells):
-        is_rate = isinstance(measure, Proportion) and (measure.within_classes or measure.prevalence is None)
-        return _at_most_kish(estimator, subject, general) if is_rate else general
+        is_of_rows = is_rate and (measure.within_classes or measure.prevalence is None)
+        return _at_most_kish(estimator, subject, general) if is_of_rows else general
     limits = classical.across_rates(measure, cells, cases.sizes_at(measure.cutoff), estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
@@ -219,7 +230,7 @@ def _share(estimator: Estimating, subject: RowSubject, value: float) -> Measured
         return replace(general, interval=limits, method=Method.EXACT)
     if general.interval or not sample.degrees_of_freedom > 0:
         return _at_most_kish(estimator, subject, general)
-    size = sample.effective_size(_trials(subject))
+    size = sample.effective_size(subject.trials())
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
     return replace(general, interval=limits, method=Method.EFFECTIVE_SIZE)
 
@@ -228,24 +239,42 @@ def _incidence(estimator: Estimating, subject: RowSubject, value: float) -> Meas
     return _linearised(estimator, subject, value, subject.deviations().variance)
 
 
+def _of_repeats(estimator: Estimating, subject: Repeated, value: float) -> Measured:
+    """If the repeats show no variance at all, the interval spans those of the single repeats."""
+    if math.isinf(value) or not subject.can_vary:
+        return Measured(value)
+    _, se, interval = estimator.joint([subject], same_rows=False).mean()
+    if se and se > 1e-11 * abs(value):  # Less than that is rounding.
+        method = Method.RUBIN if subject.by == "imputation" else Method.READERS
+        return Measured(value, se, interval, method, resampling=f"{subject.by}s")
+    singles = map(estimator.unrecorded().once, subject.singles)
+    limits = [single.interval for single in singles if single.interval]
+    if len(limits) < len(subject.names):
+        return Measured(value)
+    interval = float(np.min(limits)), float(np.max(limits))
+    return Measured(value, 0.0, interval, Method.EVERY_REPEAT, resampling=f"{subject.by}s")
+
+
 RULES: dict[IntervalRule, Callable[[Estimating, Any, float], Measured]] = {
     "general": _general,
     "delong": _delong,
     "gini": _gini,
     "ks": _ks,
-    "distance": partial(_of_calibration, method=Method.INVERTED),
-    "prevalence": partial(_of_calibration, method=Method.PREVALENCE),
+    "smooth_distance": partial(_distance, errors=calibration.errors_of_spline),
+    "binned_distance": partial(_distance, errors=calibration.errors_of_bins),
+    "prevalence": _prevalence,
     "gain": _gain,
-    "cells": partial(_at_cutoff, known=None),
-    "proportion": partial(_at_cutoff, known=classical.proportion),
-    "accuracy": partial(_at_cutoff, known=classical.accuracy),
+    "cells": _at_cutoff,
+    "proportion": partial(_at_cutoff, known=classical.proportion, is_rate=True),
+    "accuracy": partial(_at_cutoff, known=classical.accuracy, is_rate=True),
     "lr_positive": partial(_at_cutoff, known=partial(classical.likelihood_ratio, positive=True)),
     "lr_negative": partial(_at_cutoff, known=partial(classical.likelihood_ratio, positive=False)),
-    "ppv": partial(_at_cutoff, known=partial(classical.predictive_value, positive=True)),
-    "npv": partial(_at_cutoff, known=partial(classical.predictive_value, positive=False)),
+    "ppv": partial(_at_cutoff, known=partial(classical.predictive_value, positive=True), is_rate=True),
+    "npv": partial(_at_cutoff, known=partial(classical.predictive_value, positive=False), is_rate=True),
     "rows": _of_rows,
     "biased_rows": _of_biased_rows,
     "share": _share,
     "incidence": _incidence,
     "cost": lambda estimator, subject, value: costs.estimate(subject, value, estimator.confidence),
+    "repeats": _of_repeats,
 }

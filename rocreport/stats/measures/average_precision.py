@@ -4,7 +4,6 @@ from rocreport.stats.arrays import Floats, dot
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
 from rocreport.stats.measures.base import Measure
-from rocreport.stats.reweighting import ToPrevalence
 
 # At a stated prevalence, the positives together must weigh at least as much as this many sampled negatives.
 _FEW_CONTROLS = 50
@@ -16,13 +15,10 @@ class AveragePrecision(Measure):
     title = "Average precision"
 
     def why_no_interval(self, cases: Cases) -> str | None:
-        if isinstance(weighting := cases.sample.reweighting, ToPrevalence):
-            (negatives, positives), counts = weighting.scales, cases.counts
-            if (
-                negatives > positives
-                and cases.n_negative * counts.positives < _FEW_CONTROLS * counts.negatives
-            ):
-                return "so few negatives were sampled that, at this prevalence, it tends to be too high"
+        counts, weighting = cases.counts, cases.to_prevalence
+        are_few = cases.n_negative * counts.positives < _FEW_CONTROLS * counts.negatives
+        if weighting and weighting.scales[0] > weighting.scales[1] and are_few:
+            return "so few negatives were sampled that, at this prevalence, it tends to be too high"
         return None
 
     def value(self, counts: Counts) -> float:

@@ -14,12 +14,13 @@ from rocreport.stats.curve import Cells, Curve
 Needs = Literal["ranking", "risk", "cutoff", "rows", "follow_up"]
 # Each is a key of `stats.intervals.rules.RULES`.
 IntervalRule = Literal[
-    "general", "delong", "gini", "ks", "distance", "prevalence", "gain",
+    "general", "delong", "gini", "ks", "smooth_distance", "binned_distance", "prevalence", "gain",
     "cells", "proportion", "accuracy", "lr_positive", "lr_negative", "ppv", "npv",
-    "rows", "biased_rows", "share", "incidence", "cost",
+    "rows", "biased_rows", "share", "incidence", "cost", "repeats",
 ]  # fmt: skip
-# Under a design, every paired test is a Wald test.
-PairedTest = Literal["wald", "delong", "mcnemar_of_positives", "mcnemar_of_negatives"]
+PairedTest = Literal[
+    "wald", "delong", "mcnemar_of_positives", "mcnemar_of_negatives", "mcnemar_of_rows", "readers", "rubin",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class BaseMeasure:
         if self.ideal is None or self.bounds[0] < self.ideal < self.bounds[1]:
             return 0
         return 1 if self.ideal >= self.bounds[1] else -1
+
+    @property
+    def unseen_variance(self) -> float:
+        """What its tests and intervals add for cases so rare that most samples miss them."""
+        return 0
 
     @property
     def noun(self) -> str:

@@ -18,7 +18,6 @@ def pull_of_amounts(fit: Fitted) -> Floats:
 class Distance(RiskMeasure):
     """The mean absolute difference between the observed risk, as a fit gives it, and the predicted one."""
 
-    interval_rule = "distance"
     ideal = 0
     grows_by_chance = True
 

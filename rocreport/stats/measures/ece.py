@@ -12,6 +12,7 @@ class Ece(Distance):
     """The mean distance between a bin's share of positives and its mean risk."""
 
     title = "Expected calibration error"
+    interval_rule = "binned_distance"
 
     bins: int = 10
     binning: str = "quantile"

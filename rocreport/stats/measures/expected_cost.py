@@ -69,6 +69,10 @@ class MeanCost(Measure):
     def bounds(self) -> Interval:  # type: ignore[override]
         return self.of.bounds
 
+    @property
+    def unseen_variance(self) -> float:
+        return self.dearest**2
+
     def value(self, counts: Counts) -> float | None:
         if self.of.prevalence and not counts.has_both:
             return None

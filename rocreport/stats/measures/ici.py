@@ -7,6 +7,7 @@ class Ici(Distance):
     """The mean distance of the smooth calibration curve from the risk (Austin and Steyerberg, 2019)."""
 
     title = "Integrated calibration index"
+    interval_rule = "smooth_distance"
 
     def fit(self, counts: Counts) -> Spline | None:
         return Spline.of(counts)

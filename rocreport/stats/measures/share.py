@@ -23,6 +23,7 @@ class Share(BaseMeasure):
     """The share of the rows that have some property, such as being misclassified."""
 
     interval_rule = "share"
+    paired_test = "mcnemar_of_rows"
     ideal = None
     is_discrete = True
 

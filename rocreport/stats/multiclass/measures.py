@@ -50,6 +50,7 @@ class MulticlassAccuracy(MulticlassMeasure):
 
     title = "Accuracy"
     interval_rule = "share"
+    paired_test = "mcnemar_of_rows"
     is_discrete = True
 
     def _of_rows(self, predictions: Predictions) -> RowSubject:
