@@ -18,9 +18,17 @@ function number(value, digits = 4) {
   return text.replaceAll("-", "−");
 }
 
+// The fewest decimals, from `places` to `most`, that keep a value apart from 0 and `top`. If none do, `places`.
+function placesApart(value, top, places, most) {
+  for (let more = places; more <= most; more++) {
+    if (![0, top].includes(Number(value.toFixed(more)))) return more;
+  }
+  return places;
+}
+
 function fixed(value, places = PLACES) {
   if (!Number.isFinite(value) || (value && Math.abs(value) < 1e-6)) return number(value, 2);
-  while (places < 9 && value > 0 && value < 1 && [0, 1].includes(Number(value.toFixed(places)))) places++;
+  if (value > 0 && value < 1) places = placesApart(value, 1, places, 9);
   return decimals(value, places).replace("-", "−");
 }
 
@@ -33,7 +41,6 @@ function rateReadout(rate, places = PLACES) {
 
 function percent(value) {
   if (value && value < 1e-8) return `${number(100 * value, 2)}%`;
-  let places = Math.max(0, PLACES - 2);
-  while (places < 7 && value > 0 && value < 1 && [0, 100].includes(Number((100 * value).toFixed(places)))) places++;
+  const places = placesApart(100 * value, 100, Math.max(0, PLACES - 2), 7);
   return `${decimals(100 * value, places)}%`;
 }

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher, get_close_matches
 from os.path import commonprefix
@@ -34,6 +34,14 @@ _MOST_CHOICES = 40
 def key(name: str) -> str:
     """The form in which labels and columns are compared: case, spacing and Unicode form aside, 1.0 as 1."""
     return cased_key(name.casefold())
+
+
+def index_of(name: str, names: Sequence[str]) -> int | None:
+    """Where a name is among others. Letter case decides only where it must, as under `match: exact`."""
+    for form in (cased_key, key):
+        if form(name) in (forms := list(map(form, names))):
+            return forms.index(form(name))
+    return None
 
 
 def cased_key(name: str) -> str:

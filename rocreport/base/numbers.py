@@ -58,8 +58,8 @@ def fixed(value: float | None, places: int | None = None) -> str:
     places = decimals() if places is None else places
     if value is None or not math.isfinite(value) or 0 < abs(value) < 1e-6 or abs(value) >= 1e15:
         return number(value, 2)
-    while places < 9 and round(value, places) in (0, 1) and value not in (0, 1) and abs(value) < 1:
-        places += 1
+    if abs(value) < 1:
+        places = next((more for more in range(places, 10) if round(value, more) not in (0, 1)), places)
     return f"{value + 0.0:,.{places}f}".replace("-", "−")
 
 
@@ -69,8 +69,7 @@ def percent(value: float | None, places: int | None = None) -> str:
         return number(value)
     if 0 < abs(value) < 1e-8:
         return f"{number(100 * value, 2)}%"
-    while places < 7 and round(100 * value, places) in (0, 100) and value not in (0, 1):
-        places += 1
+    places = next((more for more in range(places, 8) if round(100 * value, more) not in (0, 100)), places)
     return f"{100 * value + 0.0:.{places}f}%".replace("-", "−")
 
 

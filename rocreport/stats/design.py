@@ -311,6 +311,9 @@ class Sample(Remembering):
         design, sizes, influence = self.design, self.design.stratum_sizes, self.rates(influence, direct)
         if self.has_clusters:
             units = totals = self.by_cluster(influence)
+            # If the rows cancel within every cluster, what is left is the error of numerical derivatives.
+            if np.abs(totals).sum() < 1e-7 * np.abs(scaled(influence, self.sampling_weights)).sum():
+                units = totals = np.zeros(len(totals))
             stratum = design.unit_stratum
         else:
             units, totals = scaled(influence, self.spreads), scaled(influence, self.sampling_weights)

@@ -73,7 +73,19 @@ class Subject(NamedTuple):
         """Whether there are enough independent units for a variance, and a method that holds on them."""
         if not self.measure.has_interval or self.measure.why_no_interval(self.cases) or self.is_stated:
             return False
-        return self.cases.classes_can_vary if self.measure.needs == "ranking" else self.sample.can_vary
+        if self.measure.needs == "ranking":
+            return self.cases.classes_can_vary
+        return self.sample.can_vary and not self._has_rate_of_one_cluster
+
+    @property
+    def _has_rate_of_one_cluster(self) -> bool:
+        """Whether it rests on the error rate of a class that lies in one cluster, and so shows no spread."""
+        measure = self.cell_measure
+        if not (self.sample.has_clusters and measure and (measure.within_classes or measure.prevalence)):
+            return False
+        cells, sizes = self.cases.counts.cells(measure.cutoff), self.cases.effective_sizes
+        lone = [at for at in (0, 1) if cells[at] and cells[at + 2] and sizes[at] < 1 + 1e-9]
+        return any(measure.slopes(cells)[at] for at in lone)
 
     def deviations(self) -> Deviations | None:
         """The linearised estimate. None for a measure without influence values, which must be resampled."""

@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from statistics import NormalDist
 from zipfile import ZipFile
 
 import numpy as np
@@ -361,3 +362,21 @@ def test_counts_for_all_sites_together_are_totals(word, table):
     cells = ("1,1", "1,0", "0,1", "0,0")
     rows = [f"{site},{cell},{n}\n" for site in sites for cell, n in zip(cells, sites[site], strict=True)]
     assert sizes(table("site,y,p,n\n" + "".join(rows), count="n"))[:2] == (52, 88)
+
+
+def test_a_fitted_model_and_its_loss_keep_classes_apart_by_letter_case():
+    table = typed(["a", "a", "a", "A", "A", "A"], x=[1, 2, 3, 3, 4, 5]) | {"match": "exact"}
+    sources = {"rows": table | {"positive": "A"}, "model": {"fit": {"of": "rows", "score": "x"}}}
+    job = {"kind": "bayes", "source": "model", "loss": {"a": {"A": np.e}, "A": {"a": 1}}}
+    jobs = rocreport.build({"sources": sources, "jobs": [job, {"kind": "roc", "source": "model"}]}).results[
+        "jobs"
+    ]
+    # Normal classes at 2 and 4 with sd 1, and a false "A" that costs e times as much.
+    assert jobs["bayes"]["boundaries"] == pytest.approx([3.5])
+    assert jobs["roc"]["scores"]["x"]["auc"] == pytest.approx(NormalDist().cdf(2**0.5))
+
+
+def test_a_cutoff_is_the_level_of_its_own_letter_case():
+    table = typed([0, 0, 1, 0, 1, 1], x=["a", "a", "a", "A", "A", "B"])
+    table |= {"match": "exact", "scores": {"x": {"levels": ["a", "A", "B"]}}}
+    assert result(table, "threshold", cutoff="A")["scores"]["x"]["sensitivity"] == pytest.approx(2 / 3)

@@ -1,20 +1,19 @@
 """Bayes' decision rule on class distributions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, suggest
+from rocreport.base.names import index_of, key, quote, suggest
 from rocreport.base.options import Number
 from rocreport.jobs.bayes import wording
 from rocreport.jobs.bayes.analysis import analyse
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.jobs.shared.points import Points, checked_points
 from rocreport.results.result import Result
-from rocreport.sources.options.source import no_repeats
 from rocreport.stats.arrays import Floats
 
 
@@ -33,8 +32,6 @@ class Bayes(Job):
     reject: Annotated[Number, Field(ge=0)] | None = None
     """The cost of making no decision. Without `loss`, an error costs 1."""
 
-    _distinct = field_validator("loss")(no_repeats)
-
     def compute(self, context: Context) -> Result:
         model = context.model()
         loss = self._loss(model.spellings or model.names)
@@ -45,10 +42,10 @@ class Bayes(Job):
         if self.loss is None and self.reject is None:
             return None
         matrix = np.zeros((len(names), len(names))) if self.loss else 1 - np.eye(len(names))
+        rows = _indices(self.loss or {}, names, "loss")
         for true, costs in (self.loss or {}).items():
-            row = _index(true, names, "loss", true)
-            for decided, cost in costs.items():
-                matrix[row, _index(decided, names, "loss", true, decided)] = cost
+            for decided, column in _indices(costs, names, "loss", true).items():
+                matrix[rows[true], column] = costs[decided]
         if not np.ptp(matrix, axis=1).any():
             raise SpecError(
                 "Under this `loss` every decision costs the same. Give the errors a cost.", "loss"
@@ -56,10 +53,17 @@ class Bayes(Job):
         return matrix if self.reject is None else np.column_stack([matrix, np.full(len(names), self.reject)])
 
 
-def _index(name: str, names: Sequence[str], *at: str) -> int:
-    if key(name) in (keys := list(map(key, names))):
-        return keys.index(key(name))
-    remedy = suggest(name, names, "classes")
-    if key(name) == "reject":
-        remedy = "Give its cost as `reject:`, beside `loss`."
-    raise SpecError(f"There is no class {quote(name)}. {remedy}", *at)
+def _indices(given: Iterable[str], classes: Sequence[str], *at: str) -> dict[str, int]:
+    """The index of each class that `loss` names."""
+    indices: dict[str, int] = {}
+    for name in given:
+        if (index := index_of(name, classes)) is None:
+            remedy = suggest(name, classes, "classes")
+            if key(name) == "reject":
+                remedy = "Give its cost as `reject:`, beside `loss`."
+            raise SpecError(f"There is no class {quote(name)}. {remedy}", *at, name)
+        if index in indices.values():
+            problem = f"{quote(name)} is given twice, letter case and spaces aside"
+            raise SpecError(f"{problem}. Remove one.", *at, name)
+        indices[name] = index
+    return indices

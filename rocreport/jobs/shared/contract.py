@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, quoted, suggest
+from rocreport.base.names import index_of, key, quote, quoted, suggest
 from rocreport.base.notes import Provenance
 from rocreport.base.options import Name, Names, Options
 from rocreport.base.words import Unit
@@ -274,7 +274,7 @@ class WithReference(Job):
         """The index of `reference` in the names of the job's scores or models."""
         if self.reference is None:
             return None
-        if key(self.reference) not in (keys := list(map(key, names))):
+        if (index := index_of(self.reference, names)) is None:
             problem = f"{quote(self.reference)} is not among this job's {what}"
             raise SpecError(f"{problem}. {suggest(self.reference, names, what)}", "reference")
-        return keys.index(key(self.reference))
+        return index

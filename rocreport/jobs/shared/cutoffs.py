@@ -8,7 +8,7 @@ from functools import partial
 from typing import cast
 
 from rocreport.base.errors import Keys, SpecError
-from rocreport.base.names import key, listing, quote, suggest
+from rocreport.base.names import index_of, key, listing, quote, suggest
 from rocreport.base.notes import Note
 from rocreport.base.numbers import as_percent, exact, fixed, level, number
 from rocreport.jobs.shared import measures
@@ -238,13 +238,12 @@ def interpret(cutoff: Cutoff, score: Score, total: float | None = None) -> Rule 
             problem = "`assured` allows for the chance in a sample, but this source is a model"
             raise SpecError(f"{problem}, whose rates are exact. Remove it.", "cutoff")
         return cutoff.rule(total or 1)
-    levels = [key(level) for level in score.levels]
-    if key(str(cutoff)) in levels:
-        return float(levels.index(key(str(cutoff))))
+    if (rank := index_of(str(cutoff), score.levels)) is not None:
+        return float(rank)
     if isinstance(cutoff, str) and key(cutoff) in _NAMED:
         return Rule(_NAMED[key(cutoff)])
-    if isinstance(cutoff, str) or levels:
-        fixed_form = f"a level of {quote(score.name)}" if levels else "a number without quotes"
+    if isinstance(cutoff, str) or score.levels:
+        fixed_form = f"a level of {quote(score.name)}" if score.levels else "a number without quotes"
         hint = suggest(str(cutoff), [*_NAMED, *score.levels], "names")
         forms = f"Give {fixed_form}, a rule's name, or a target such as {{sensitivity: 0.9}}"
         raise SpecError(f"{quote(cutoff)} is not a cut-off. {forms}. {hint}", "cutoff")

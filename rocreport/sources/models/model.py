@@ -239,7 +239,9 @@ def inherit(plan: Plan, parent: Plan, sign: int) -> Plan:
     """The plan, with its parent's classes, direction and words where it gives none of its own."""
     classes = {CLASS: parent.dictionary[parent.options.label_name or CLASS]}
     plan = plan.changed(
-        unit=plan.options.unit or parent.options.unit, dictionary=classes | plan.options.dictionary
+        unit=plan.options.unit or parent.options.unit,
+        dictionary=classes | plan.options.dictionary,
+        match=parent.options.match,
     )
     if not plan.options.positive:
         plan = plan.changed(

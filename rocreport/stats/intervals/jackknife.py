@@ -56,7 +56,7 @@ def variance(subject: Estimable) -> float:
 
 def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     """How far the estimate moves without each cluster, when the rest of its stratum takes its place."""
-    if not (sample := subject.sample).has_clusters:
+    if not ((sample := subject.sample).has_clusters and linearised.units.any()):
         return linearised
     stratum, sizes, kept, _ = _clusters(sample)
     moves = (linearised.units - (linearised.strata / np.sqrt(sample.design.stratum_sizes))[stratum]) / kept

@@ -15,6 +15,10 @@ class Method(Enum):
     EMPTY_CELL = (
         "span, where a cell is empty, the values that the exact limits of sensitivity and specificity allow"
     )
+    NO_SPREAD = (
+        "span, where the clusters show no spread, the values that the exact limits of sensitivity and "
+        "specificity allow if each cluster counts as one case"
+    )
     EFFECTIVE_SIZE = "are exact for the effective sample size, where the design shows no variance"
     DELONG = "are Wald intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"
     DELONG_LOGIT = "are logit intervals from DeLong's variance (DeLong, DeLong and Clarke-Pearson, 1988)"

@@ -193,13 +193,14 @@ def _at_cutoff(
     cells = cases.counts.cells(measure.cutoff)
     if known and cases.sample.independent and (textbook := known(measure, cells, estimator.confidence)):
         return replace(general, interval=textbook[0], method=textbook[1])
-    if general.interval and not classical.empty_cells(measure, cells):
+    has_empty_cell = classical.empty_cells(measure, cells)
+    if general.interval and not has_empty_cell:
         is_of_rows = is_rate and (measure.within_classes or measure.prevalence is None)
         return _at_most_kish(estimator, subject, general) if is_of_rows else general
     limits = classical.across_rates(measure, cells, cases.sizes_at(measure.cutoff), estimator.confidence)
     if limits[0] == limits[1] or not (cases.sample.degrees_of_freedom > 0):
         return general
-    return general.spanning(limits, Method.EMPTY_CELL)
+    return general.spanning(limits, Method.EMPTY_CELL if has_empty_cell else Method.NO_SPREAD)
 
 
 def _of_rows(estimator: Estimating, subject: RowSubject, value: float) -> Measured:
