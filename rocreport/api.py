@@ -26,7 +26,10 @@ from rocreport.sources.read import arrays
 from rocreport.spec import parsing
 from rocreport.spec.given import Given, Setting
 from rocreport.spec.template import Template
-from rocreport.starter import from_arrays, one_measure
+from rocreport.starter.arrays import from_arrays, one_measure
+from rocreport.writers import formats
+from rocreport.writers.html import runtime
+from rocreport.writers.pictures import glyphs
 
 AnyPath = str | os.PathLike[str]
 Baseline = AnyPath | Mapping[str, Any] | None
@@ -86,8 +89,6 @@ class Report:
 
     def save(self, path: AnyPath, *, static: bool = False, templates: AnyPath | None = None) -> Path:
         """Write HTML, Word or Markdown, by the suffix. The options are as on the command line."""
-        from rocreport.writers import formats
-        from rocreport.writers.pictures import glyphs
 
         target, folder = Path(path), None if templates is None else Path(templates)
         check_targets([target], self._draft.inputs)
@@ -98,7 +99,6 @@ class Report:
         return target
 
     def _repr_html_(self) -> str:
-        from rocreport.writers.html import runtime
 
         # A frame keeps the notebook's styles and scripts apart from the report's.
         content = html.escape(self._draft.page().decode())
@@ -237,7 +237,8 @@ def _frames(data: Any, spec: AnyPath | Mapping[str, Any]) -> dict[str, Any]:
     if data:
         _refuse_fork()
     return {
-        name: arrays.from_mapping(each) if isinstance(each, Mapping) else each for name, each in data.items()
+        name: arrays.from_mapping(table) if isinstance(table, Mapping) else table
+        for name, table in data.items()
     }
 
 

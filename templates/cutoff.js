@@ -2,7 +2,7 @@
 
 const ratesOf = ([tp, fp, fn, tn]) => ({ se: tp / (tp + fn), fpr: fp / (fp + tn), miss: fn / (tp + fn), sp: tn / (fp + tn) });
 
-// What each rule of stats/rules.py looks at, from the rates, the prevalence and the costs: those of the right
+// What each rule of stats/cutoffs/rules.py looks at, from the rates, the prevalence and the costs: those of the right
 // calls, and how much more each error costs.
 const CRITERIA = {
   youden: ({ se, fpr }) => se - fpr,

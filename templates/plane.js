@@ -1,4 +1,4 @@
-// The explorer of normal classes in the plane. It gives the frames of jobs/shared/plane.py.
+// The explorer of normal classes in the plane. It gives the frames of jobs/shared/models/plane.py.
 
 function bellLog({ x, y, sx, sy, rho }, weight) {
   const rest = 1 - rho * rho;

@@ -23,7 +23,7 @@ function normalScene(data, state, loss) {
   };
 }
 
-// The frames of jobs/shared/scene.py, as charts/theory/line.py draws them.
+// The frames of jobs/shared/models/scene.py, as charts/theory/line.py draws them.
 function sceneRows(data, { priors, winners, boundaries, texts, masses, x, heights, points, logs }, loss) {
   const scale = (k) => (data.weighted ? priors[k] : 1);
   const edges = [-Infinity, ...boundaries, Infinity].map((edge) => clamp(edge, x[0], x.at(-1)));
@@ -66,7 +66,7 @@ function sceneRows(data, { priors, winners, boundaries, texts, masses, x, height
   return datasets;
 }
 
-// The rows of charts/mirror.py. The author's first row is of the positive class, and the last of the other.
+// The rows of charts/plots/mirror.py. The author's first row is of the positive class, and the last of the other.
 const outlineRows = (rows, x, heights, scales, cutoff) =>
   heights.flatMap((ys, k) => x.map((value, i) => ({ ...rows.at(-k), value, height: scales[k] * ys[i], cutoff })));
 

@@ -12,7 +12,7 @@ from scipy.stats import norm
 from test_stored import CASES, FITTED, TABLE, write_table
 
 import rocreport
-from rocreport.sources.read.delimited import DelimitedReader
+from rocreport.sources.read.delimited.reader import DelimitedReader
 
 MODEL = {"classes": {"A": {"mean": "{{ params.v }}", "sd": 1}, "B": {"mean": 0, "sd": 1}}, "positive": "A"}
 VEGA_LITE = jsonschema.Draft7Validator(alt.load_schema())

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher, get_close_matches
 from os.path import commonprefix
+from pathlib import Path
 
 _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,0{1,2})(e[+-]?[0-9]{1,3})?")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -77,6 +78,11 @@ def from_system(text: str) -> str:
 def to_system(name: str) -> str:
     """A file name that can be opened even under an ASCII locale."""
     return os.fsdecode(name.encode(errors="surrogateescape"))
+
+
+def beside(folder: Path, name: str) -> Path:
+    """Resolves a path in a spec against the spec's folder."""
+    return folder / os.path.expanduser(to_system(name.replace("\0", "")))
 
 
 def quote(value: object) -> str:

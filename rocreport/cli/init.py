@@ -17,10 +17,10 @@ from rocreport.base.terms import using_terms
 from rocreport.cli.commands import Init, TableFlags
 from rocreport.cli.terminal import say
 from rocreport.sources.read.files import stem
-from rocreport.starter.first_spec import FirstSpec
-from rocreport.starter.request import Doubt, Question, Request
-from rocreport.starter.spec_text import spec_text
-from rocreport.starter.unknown_table import UnknownTable
+from rocreport.starter.table.first_spec import FirstSpec
+from rocreport.starter.table.request import Doubt, Question, Request
+from rocreport.starter.table.spec_text import spec_text
+from rocreport.starter.table.unknown_table import UnknownTable
 
 
 def run(command: Init) -> None:

@@ -9,8 +9,7 @@ from urllib.request import urlopen
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import listing, quote
-from rocreport.sources.read.files import beside
+from rocreport.base.names import beside, listing, quote
 
 _MEDIA_TYPES = {
     ".png": "image/png",

@@ -309,8 +309,8 @@ def evaluate(expression: str, results: Mapping[str, Any], remedy: str | None = N
         problem = f"{quote(expression.strip())} is not a valid expression: {error.message}"
         raise SpecError(f"{problem}. Write numbers such as 0.5, and equality as ==.") from None
     except (*_FAULTS, SyntaxError, MemoryError) as error:
-        found = error.key if isinstance(error, _MissingKey) else None
-        raise SpecError(f"In {quote(expression.strip())}, {stopped(str(error))}", found=found) from None
+        missing = error.key if isinstance(error, _MissingKey) else None
+        raise SpecError(f"In {quote(expression.strip())}, {stopped(str(error))}", found=missing) from None
     if isinstance(value, Absent):
         value.refuse()
     if isinstance(value, float) and math.isnan(value):

@@ -12,9 +12,9 @@ from urllib.parse import quote, unquote
 
 from rocreport.base import names
 from rocreport.base.errors import SpecError
+from rocreport.base.names import beside
 from rocreport.document.assets import Assets
 from rocreport.pipeline.run import Run
-from rocreport.sources.read.files import beside
 
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.IGNORECASE)
 # Tables are not among them, since they are kept outside a site's folder in order to stay private.

@@ -30,8 +30,8 @@ from rocreport.results.table import Table
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.dictionary import Dictionary
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.reporting import provenance
 
 Columns = dict[str, list[Any]]
 _AT = ("vega_lite",)
@@ -46,7 +46,7 @@ _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")
 
 
 @dataclass(frozen=True)
-class View:
+class ChartColumns:
     """The columns that a chart uses. `label` names the column of true classes, and `positive` its values.
 
     `titles` has the study's own words for some of the columns, and `words` for some of their values.
@@ -112,7 +112,7 @@ class Chart(Job):
         return Result({"rows": view.size}, notes=notes, details=view, sources=sources, single_rows=["chart"])
 
     def charts(self, result: Result, palette: Palette) -> Sequence[Figure]:
-        view: View = result.details
+        view: ChartColumns = result.details
         spec = copy.deepcopy(self.vega_lite)
         for name in view.positive:  # It takes the first colour, as it does in the other kinds.
             palette.of_class(view.words.get(view.label or "", {}).get(name, name))
@@ -143,7 +143,7 @@ def _sized(spec: theme.Spec) -> theme.Spec:
     return {"width": theme.PANEL} | spec
 
 
-def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
+def _colour(spec: theme.Spec, view: ChartColumns, palette: Palette) -> None:
     """Classes, scores and groups keep the colours that they have in the rest of the report."""
     for part in views(spec):
         for channel in filter(None, map(part.get("encoding", {}).get, ("color", "fill", "stroke"))):
@@ -166,7 +166,7 @@ def _colour(spec: theme.Spec, view: View, palette: Palette) -> None:
                         cue.setdefault("scale", {"domain": values})
 
 
-def _label(spec: theme.Spec, view: View, unit: Unit) -> None:
+def _label(spec: theme.Spec, view: ChartColumns, unit: Unit) -> None:
     """Gives guides the study's words, and a name to empty cells, which Vega would call "null".
 
     Only the labels change, so the view's transforms still see the data's own values.
@@ -217,7 +217,7 @@ def _within_limit(size: int, remedy: str, at: Keys) -> int:
     return size
 
 
-def _of_table(table: Table, used: Sequence[Use]) -> View:
+def _of_table(table: Table, used: Sequence[Use]) -> ChartColumns:
     """The fields are the columns of the table's CSV, with or without a part in brackets such as (95% CI)."""
     size = _within_limit(len(table.rows), "Draw a smaller table.", ("table",))
     tidy = table.tidy()
@@ -229,10 +229,12 @@ def _of_table(table: Table, used: Sequence[Use]) -> View:
         f"The table has no column {quote(use.name)}. {suggest(use.name, names, 'columns')}" for use in absent
     )
     raise_all([SpecError(problem, *_AT, *use.at) for problem, use in zip(problems, absent, strict=True)])
-    return View(table.title, {use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size)
+    return ChartColumns(
+        table.title, {use.name: list(map(_drawable, known[key(use.name)])) for use in used}, size
+    )
 
 
-def _of_source(source: Dataset, used: Sequence[Use]) -> View:
+def _of_source(source: Dataset, used: Sequence[Use]) -> ChartColumns:
     """A row with a `count` is drawn that many times."""
     remedy = "Keep fewer with `where`, or draw a job's `table`. The kind `histogram` takes any number."
     size = _within_limit(source.size(), remedy, _AT)
@@ -252,7 +254,7 @@ def _of_source(source: Dataset, used: Sequence[Use]) -> View:
     words = {
         name: _words(dictionary, name, cells) for name, cells in columns.items() if dictionary[name].values
     }
-    return View(title, columns, size, label, positive if label else (), titles, words)
+    return ChartColumns(title, columns, size, label, positive if label else (), titles, words)
 
 
 def _column(source: Dataset, use: Use) -> Column:

@@ -8,9 +8,10 @@ from rocreport.base.version import VERSION
 from rocreport.document import references
 from rocreport.document.checks import Comparison
 from rocreport.document.model import Document, Look, Paragraph, Section, Summary
-from rocreport.pipeline import contents, parameters
+from rocreport.pipeline import contents
 from rocreport.pipeline.changes import comparison
 from rocreport.pipeline.run import Run
+from rocreport.pipeline.sweeps import parameters
 from rocreport.results.text import Headline, Sentence
 from rocreport.spec import registry
 

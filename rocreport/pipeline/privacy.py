@@ -15,19 +15,19 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote
 from rocreport.base.notes import Note
 from rocreport.job import Context, Job
-from rocreport.jobs.shared.contract import ScoredJob, View, WithGroups
+from rocreport.jobs.shared.contract import ScoredJob, SourceForm, WithGroups
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.models.model import Model
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.shape.stores import NeedsRows
+from rocreport.sources.stores.base import NeedsRows
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest, Grids, band_edges, from_earlier_horizons
 from rocreport.sources.study.grouping import By
 from rocreport.sources.study.overlap import table_of
+from rocreport.sources.study.privacy.grids import GridRequest, Grids, band_edges, from_earlier_horizons
+from rocreport.sources.study.privacy.shared_table import SharedTable
+from rocreport.sources.study.privacy.subsets import any_differ_by_few
 from rocreport.sources.study.scores import Score
-from rocreport.sources.study.shared_table import SharedTable
-from rocreport.sources.study.subsets import any_differ_by_few
 from rocreport.spec.model import Spec
 
 # The types of source that are models or simulations, and so have no real rows.
@@ -58,7 +58,7 @@ class Privacy:
     def results(self, job: Job, earlier: Mapping[str, Result]) -> tuple[Result, Result]:
         """The exact result and the shared one. If the kind keeps to the grid, one run often gives both."""
 
-        def run(view: View = lambda source: source) -> Result:
+        def run(view: SourceForm = lambda source: source) -> Result:
             context = Context(
                 self.spec.settings,
                 self.catalog,

@@ -11,13 +11,16 @@ from rocreport.base.names import quote
 from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
+from rocreport.document.expressions import Absent, Earlier
 from rocreport.document.model import Source
 from rocreport.job import Job
 from rocreport.jobs.shared import equations
 from rocreport.jobs.shared.tables import incidence
-from rocreport.pipeline import horizons, parameters, source_facts, sweep
+from rocreport.pipeline import source_facts
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
+from rocreport.pipeline.checking import checked
 from rocreport.pipeline.privacy import Privacy
+from rocreport.pipeline.sweeps import horizons, joining, parameters
 from rocreport.pipeline.words import in_words
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
@@ -143,9 +146,9 @@ def describe(result: Result, *jobs: Job) -> Result:
     if not result.sweep:
         result = _worded(jobs[0], result)
     elif result.sweep.of_parameter:
-        result = sweep.described(result, lambda at, own: describe(own, jobs[at]))
+        result = joining.described(result, lambda at, own: describe(own, jobs[at]))
     else:
-        result = sweep.described(result, lambda _, own: _worded(jobs[0], own))
+        result = joining.described(result, lambda _, own: _worded(jobs[0], own))
     return (
         replace(result, tables=[*result.tables, incidence(result.follow_up)]) if result.follow_up else result
     )
@@ -228,7 +231,6 @@ def _columns(job: Job) -> list[Column]:
 
 def _scope(run: Run, spec: Spec) -> dict[str, Any]:
     """A job that failed is undefined, so that what refers to it adds no message of its own."""
-    from rocreport.document.expressions import Absent, Earlier
 
     jobs = {name: run.values.get(name, Absent(name)) for name in run.spec.places}
     jobs |= {"params": spec.params} if spec.params else {}
@@ -240,7 +242,7 @@ def _scope(run: Run, spec: Spec) -> dict[str, Any]:
 def _write_prose(run: Run) -> None:
     if not (texts := {name: job.text for name, job in run.spec.jobs.items() if job.text}):
         return
-    from rocreport.document.prose import Prose
+    from rocreport.document.prose import Prose  # Slow to import, and only prose needs it.
 
     for name, text in texts.items():
         at, versions = (*run.spec.places[name], "text"), {}
@@ -258,7 +260,6 @@ def _write_prose(run: Run) -> None:
 def _run_checks(run: Run) -> None:
     if not run.spec.settings.checks:
         return
-    from rocreport.pipeline.checking import checked
 
     def is_private(job: str) -> bool:
         """Of a baseline, nothing says whether its sources were public."""

@@ -16,8 +16,8 @@ from rocreport.charts.palette import Palette
 from rocreport.charts.theme import Spec
 from rocreport.document.model import Charts, Section, file_names, matching, named_tables, without_step
 from rocreport.jobs.shared.figures import incidence
-from rocreport.pipeline import sweep_figures
 from rocreport.pipeline.run import Run, blaming_plugin, collecting
+from rocreport.pipeline.sweeps import figures as sweep_figures
 from rocreport.results.result import Figure
 from rocreport.results.table import Table
 from rocreport.spec.layout import FigureOptions

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from rocreport.base.names import listing
 from rocreport.document.model import Source
-from rocreport.pipeline import horizons, parameters
 from rocreport.pipeline.privacy import Privacy
+from rocreport.pipeline.sweeps import horizons, parameters
 from rocreport.results.result import Result
 from rocreport.sources.catalog import Catalog
-from rocreport.sources.shape.stores import NeedsRows
+from rocreport.sources.stores.base import NeedsRows
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.dictionary_check import check_dictionary
 

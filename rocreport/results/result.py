@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from rocreport.results.equation import Equation
 from rocreport.results.explorer import Explorer
 from rocreport.results.table import Table
 from rocreport.results.text import Headline, Sentence
-from rocreport.results.tidy import Tidy
+from rocreport.results.tidy import Record, Tidy
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,38 @@ class Step:
         return title if self.title in title else f"{title}, at {self.title}"
 
 
+class SweptTest(NamedTuple):
+    """A test at one of a sweep's `leaves`, by its index. Its `p_adjusted` is corrected across them all."""
+
+    leaf: int
+    record: Record
+
+
 @dataclass(frozen=True)
 class Sweep:
-    """A job that was run at each value of a `column`: the horizon, or a parameter. `axis` is its title."""
+    """A job that was run at each value of a `column`: the horizon, or a parameter. `axis` is its title.
+
+    `tests` has each family of tests by its name in the results.
+    """
 
     column: str
     axis: str
     steps: Sequence[Step]
     of_parameter: bool = False
+    tests: Mapping[str, Sequence[SweptTest]] = field(default_factory=dict)
+
+    @cached_property
+    def leaves(self) -> list[tuple[Step, Record]]:
+        """Each step with an empty record or, if it has several horizons, each of those with the horizon."""
+        leaves: list[tuple[Step, Record]] = []
+        for step in self.steps:
+            if (horizons := step.result.sweep) is None:
+                leaves.append((step, {}))
+                continue
+            for horizon in horizons.steps:
+                leaf = replace(step, title=f"{step.title} ({horizon.title})", result=horizon.result)
+                leaves.append((leaf, horizons.tag(horizon, ())))
+        return leaves
 
     @property
     def key(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rocreport.base.errors import SpecError, flatten, raise_all
-from rocreport.base.names import from_system, key, listing, quote, suggest
+from rocreport.base.names import beside, from_system, key, listing, quote, suggest
 from rocreport.base.terms import has_spec
 from rocreport.sources.cells.column import Column
 from rocreport.sources.models import model
@@ -20,20 +20,20 @@ from rocreport.sources.options.model import SampleOptions
 from rocreport.sources.options.source import TYPES, SourceOptions
 from rocreport.sources.read import frames
 from rocreport.sources.read.base import Reader
-from rocreport.sources.read.files import beside, find_parts, refuse_repeats, skipped
+from rocreport.sources.read.files import find_parts, refuse_repeats, skipped
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.records import from_columns
 from rocreport.sources.read.vega import vega_reader
 from rocreport.sources.shape import one_hot
 from rocreport.sources.shape.joins import PREFIX
-from rocreport.sources.shape.lazy_counts import LazyCounts
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.scan import Inputs, Scan
-from rocreport.sources.shape.stores import InMemory, Store
-from rocreport.sources.shape.streamed import Streamed
+from rocreport.sources.stores.base import InMemory, Store
+from rocreport.sources.stores.lazy_counts import LazyCounts
+from rocreport.sources.stores.streamed import Streamed
 from rocreport.sources.study.columns import Columns
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.derived import Fitter
+from rocreport.sources.study.derived.fitting import Fitter
 
 # With `round`, a single file above this size is streamed, as parts without clusters always are.
 STREAMED_ABOVE = 500_000_000

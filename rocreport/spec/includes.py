@@ -9,8 +9,7 @@ from typing import Any
 
 from rocreport.base import limits
 from rocreport.base.errors import Keys, RocreportError, SpecError
-from rocreport.base.names import from_system, quote
-from rocreport.sources.read.files import beside
+from rocreport.base.names import beside, from_system, quote
 from rocreport.spec import parsing
 from rocreport.spec.parsing import YamlDocument
 

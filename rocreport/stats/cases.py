@@ -10,7 +10,7 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Deviations, Sample, satterthwaite, scaled, sum_by
-from rocreport.stats.reweighting import ToPrevalence
+from rocreport.stats.weights.reweighting import ToPrevalence
 
 
 class Influence(NamedTuple):

@@ -6,10 +6,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from rocreport.stats.arrays import Floats, Ints, Mask, dot
-from rocreport.stats.cox import CoxCensoring
 from rocreport.stats.design import Sample, scaled
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.subjects import RowSubject
+from rocreport.stats.weights.cox import CoxCensoring
 
 
 class Followed(NamedTuple):

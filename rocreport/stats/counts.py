@@ -10,7 +10,7 @@ import numpy as np
 
 from rocreport.base.memory import Remembering
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, area_within, blocks, in_threads, upper_hull
-from rocreport.stats.rules import Choice, Rule, best_steps
+from rocreport.stats.cutoffs.rules import Choice, Rule, best_steps
 
 # Errors of risk measures, and first guesses of fits, come from about so many pools of neighbouring scores.
 _POOLS = 8_000

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from rocreport.stats.arrays import Floats
-from rocreport.stats.rules import Choice, Rule
+from rocreport.stats.cutoffs.rules import Choice, Rule
 
 Cells = tuple[float, float, float, float]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from rocreport.base.memory import Remembering
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask, dot
-from rocreport.stats.censoring import Censoring
-from rocreport.stats.reweighting import Reweighting
+from rocreport.stats.weights.censoring import Censoring
+from rocreport.stats.weights.reweighting import Reweighting
 
 
 def sum_by(codes: Ints | None, amounts: Amounts, count: int) -> Floats:

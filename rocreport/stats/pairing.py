@@ -63,7 +63,7 @@ def crossed(cases: Sequence[Cases], stretches: Sequence[Ints]) -> list[Cases]:
         design, joint = remote.crossed(list(zip(map(_remote, samples), padded, strict=True)))
     else:
         design, joint = _crossed_rows(samples[0].design, padded)
-    return [_in_design(*each, design) for each in zip(cases, cells, joint, strict=True)]
+    return [_in_design(*of_score, design) for of_score in zip(cases, cells, joint, strict=True)]
 
 
 def _crossed_rows(design: Design, cells: Sequence[Ints]) -> tuple[Design, list[Ints]]:

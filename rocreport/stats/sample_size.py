@@ -17,7 +17,7 @@ MOST = 10**12
 
 
 @dataclass(frozen=True)
-class Precision:
+class PlannedEstimate:
     """A measure's expected `value`, and its standard error `se` as a function of the study's size.
 
     The interval of one that `is_ratio` is symmetric on the log scale. A binomial rate has `trials`, the
@@ -55,33 +55,33 @@ def least_size(width: Callable[[float, float], float], target: float, confidence
     return 1 + bisect_left(range(1, MOST + 1), True, key=lambda size: width(size, confidence) <= target)
 
 
-def scaled(value: float, se: float, size: float, trials: float | None = None) -> Precision:
+def scaled(value: float, se: float, size: float, trials: float | None = None) -> PlannedEstimate:
     """The precision of a measure whose standard error is `se` in `size` cases, and falls as 1 / √n."""
-    return Precision(value, lambda planned: se * math.sqrt(size / planned), trials=trials)
+    return PlannedEstimate(value, lambda planned: se * math.sqrt(size / planned), trials=trials)
 
 
-def rate(hits: float, trials: float) -> Precision:
+def rate(hits: float, trials: float) -> PlannedEstimate:
     """Buderer (1996). Both are shares of all cases: for sensitivity, the true positives and the positives."""
     value = hits / trials
     return scaled(value, math.sqrt(value * (1 - value) / trials), 1, trials)
 
 
-def auc(area: float, prevalence: float) -> Precision:
+def auc(area: float, prevalence: float) -> PlannedEstimate:
     """Newcombe's (2006) standard error, as Riley and others (2021) use it."""
 
     def se(size: float) -> float:
         shared = (size / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
         return math.sqrt(area * (1 - area) * (1 + shared) / (prevalence * (1 - prevalence))) / size
 
-    return Precision(area, se)
+    return PlannedEstimate(area, se)
 
 
-def observed_expected(prevalence: float) -> Precision:
+def observed_expected(prevalence: float) -> PlannedEstimate:
     """Riley and others (2021), for a ratio of 1. The expected events count as fixed."""
-    return Precision(1.0, lambda size: math.sqrt((1 - prevalence) / (size * prevalence)), is_ratio=True)
+    return PlannedEstimate(1.0, lambda size: math.sqrt((1 - prevalence) / (size * prevalence)), is_ratio=True)
 
 
-def slope(area: float, prevalence: float) -> Precision:
+def slope(area: float, prevalence: float) -> PlannedEstimate:
     """Riley and others (2021), for a slope of 1: from the Fisher information of one case.
 
     A calibrated logit that is normal in each class has the variance d² in both, and the means

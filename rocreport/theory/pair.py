@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from rocreport.stats.arrays import Floats
 from rocreport.stats.curve import Cells
-from rocreport.stats.rules import Choice, Rule, Unreachable
+from rocreport.stats.cutoffs.rules import Choice, Rule, Unreachable
 from rocreport.theory import regions
 from rocreport.theory.distributions import Density, first_change, landmarks, shortened
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocreport.stats.arrays import Floats, area_within
-from rocreport.stats.rules import Choice, Rule, Unreachable
+from rocreport.stats.cutoffs.rules import Choice, Rule, Unreachable
 from rocreport.theory import regions
 from rocreport.theory.pair import Pair
 from rocreport.theory.pieces import Pieces

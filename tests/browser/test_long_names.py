@@ -9,7 +9,7 @@ from helpers import spec_of, typed
 
 import rocreport
 from rocreport.charts import text
-from rocreport.charts.flowchart import Box, flowchart
+from rocreport.charts.plots.flowchart import Box, flowchart
 
 SCORES = [
     "deep_learning_ensemble_risk_score_version_two",

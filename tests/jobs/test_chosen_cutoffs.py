@@ -6,7 +6,7 @@ from helpers import NORMALS, assert_same, refusal, result, results, spec_of, tol
 from scipy.stats import binom
 
 import rocreport
-from rocreport.stats.order_statistic import assuring_hits, cases_needed, shortfall_chance
+from rocreport.stats.cutoffs.order_statistic import assuring_hits, cases_needed, shortfall_chance
 
 ASSURED = {"sensitivity": 0.9, "assured": True}
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import TUMOURS, spec_of, typed
 
 import rocreport
-from rocreport.charts.roc import corners
+from rocreport.charts.plots.roc import corners
 from rocreport.charts.vega_lite import serialise
 from rocreport.writers.pictures import render
 

@@ -9,8 +9,8 @@ from scipy.stats import binomtest, chi2, chi2_contingency, f
 from sklearn import metrics
 
 import rocreport
-from rocreport.charts import matrix
 from rocreport.charts.palette import Palette
+from rocreport.charts.plots import matrix
 from rocreport.jobs.shared.curves import confusion_frame
 
 WINE = {"file": str(SPECS / "data/wine.csv"), "label": "cultivar"}

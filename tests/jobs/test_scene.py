@@ -4,7 +4,7 @@ from helpers import spec_of
 from scipy import stats
 
 import rocreport
-from rocreport.jobs.shared.scene import Scene
+from rocreport.jobs.shared.models.scene import Scene
 from rocreport.stats.arrays import simplified
 from rocreport.theory import regions
 from rocreport.theory.distributions import Density, Normal

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from rocreport.sources.read import blocks
+from rocreport.sources.read.delimited import blocks
 
 
 def parsed(text, delimiter=","):

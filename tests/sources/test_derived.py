@@ -16,9 +16,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import rocreport
-from rocreport.sources.study import held_out
+from rocreport.sources.study.derived import held_out
 from rocreport.stats.design import Design, Sample
-from rocreport.stats.regression import Regression
+from rocreport.stats.fits.regression import Regression
 
 PANEL = {"combine": ["a", "b"]}
 SCORECARD = {"kind": "scorecard", "measures": ["auc", "brier"]}

@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from helpers import assert_same, refusal, result, results
 
-from rocreport.sources.read import blocks
+from rocreport.sources.read.delimited import blocks
 
 CLEAN = """\
 état,marker,site

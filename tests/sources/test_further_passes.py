@@ -13,8 +13,8 @@ import rocreport
 from rocreport.base import limits
 from rocreport.sources import catalog
 from rocreport.sources.read import base
-from rocreport.sources.shape.counted import CountStore
-from rocreport.sources.shape.lazy_counts import LazyCounts
+from rocreport.sources.stores.counted import CountStore
+from rocreport.sources.stores.lazy_counts import LazyCounts
 
 JOBS = [
     {"kind": "roc", "by": "site", "partial": {"specificity": [0.7, 1]}},

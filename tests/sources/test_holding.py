@@ -6,7 +6,8 @@ import pytest
 from helpers import assert_same, codes, results
 
 from rocreport.sources import catalog
-from rocreport.sources.read import base, blocks
+from rocreport.sources.read import base
+from rocreport.sources.read.delimited import blocks
 
 JOBS = [
     {"kind": "roc", "by": "site"},

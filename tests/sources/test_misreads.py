@@ -22,7 +22,7 @@ from rocreport.base.errors import SpecError
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.source import SourceOptions
-from rocreport.sources.read import blocks
+from rocreport.sources.read.delimited import blocks
 from rocreport.sources.read.files import find_parts
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.shape.totals import Totals

@@ -12,7 +12,7 @@ from helpers import codes, refusal, result, results
 
 from rocreport.sources.catalog import Catalog
 from rocreport.sources.options.source import SourceOptions
-from rocreport.sources.study import provenance
+from rocreport.sources.study.reporting import provenance
 
 Y = [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1]
 P = [0.05, 0.1, 0.2, 0.25, 0.3, 0.45, 0.5, 0.6, 0.7, 0.75, 0.9, 0.95]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from helpers import refusal, result
 
-from rocreport.sources.read import blocks
+from rocreport.sources.read.delimited import blocks
 
 ROWS = "y,x\n0,1\n0,2\n1,3\n"
 

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import rocreport
 from rocreport.cli.init import draft_text
 from rocreport.spec import parsing
-from rocreport.starter.request import Request
+from rocreport.starter.table.request import Request
 
 RANDOM = np.random.default_rng(0)
 Y = RANDOM.integers(2, size=120)

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 import rocreport
 from rocreport.cli.init import draft_text, write_spec
 from rocreport.spec import parsing
-from rocreport.starter.request import Request
+from rocreport.starter.table.request import Request
 
 RANDOM = np.random.default_rng(0)
 Y, K = np.arange(60) % 2, np.arange(60) % 3

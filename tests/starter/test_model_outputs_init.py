@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import rocreport
 from rocreport.cli.init import write_spec
 from rocreport.spec import parsing
-from rocreport.starter.request import Request
+from rocreport.starter.table.request import Request
 
 RANDOM = np.random.default_rng(5)
 N, PETS = 60, ["cat", "dog", "eel"]

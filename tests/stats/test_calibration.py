@@ -9,9 +9,10 @@ from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from rocreport.stats.calibration import Bins, isotonic, rows_between
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import Bins, isotonic, rows_between
+from rocreport.stats.fits.spline import Spline
 from rocreport.stats.intervals.bins import bin_limits
 from rocreport.stats.intervals.calibration import band
 from rocreport.stats.measures.brier_parts import Discrimination, Miscalibration, Uncertainty
@@ -20,7 +21,6 @@ from rocreport.stats.measures.ece import Ece
 from rocreport.stats.measures.ici import Ici
 from rocreport.stats.measures.intercept import Intercept
 from rocreport.stats.measures.slope import Slope
-from rocreport.stats.spline import Spline
 
 
 def stretched(size, stretch, shift=-1, seed=None):

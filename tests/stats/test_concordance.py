@@ -7,12 +7,12 @@ from cohort import FOLLOWED, cohort
 from helpers import SPECS, assert_same, codes, refusal, results, told, typed
 from repeated import inline
 
-from rocreport.stats.censoring import Censoring
 from rocreport.stats.concordance import Followed
-from rocreport.stats.cox import CoxCensoring
 from rocreport.stats.design import Design, Sample
 from rocreport.stats.measures.concordance import Concordance
 from rocreport.stats.measures.concordance_uno import ConcordanceUno
+from rocreport.stats.weights.censoring import Censoring
+from rocreport.stats.weights.cox import CoxCensoring
 
 HORIZON, NAMES = 4, ["concordance", "concordance_uno"]
 SOURCE, CARD = FOLLOWED | {"horizon": HORIZON}, {"kind": "scorecard", "measures": NAMES}

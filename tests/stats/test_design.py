@@ -7,7 +7,6 @@ from scipy import stats
 from scipy.special import logit
 
 from rocreport.stats.cases import Cases
-from rocreport.stats.censoring import Censoring
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Design, Sample
 from rocreport.stats.intervals.estimator import Estimator, Subject
@@ -18,6 +17,7 @@ from rocreport.stats.measures.average_precision import AveragePrecision
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.f1 import F1
 from rocreport.stats.measures.slope import Slope
+from rocreport.stats.weights.censoring import Censoring
 
 
 def estimator():

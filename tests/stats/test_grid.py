@@ -7,7 +7,7 @@ import pytest
 
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import Grid, shortest
+from rocreport.stats.privacy.grid import Grid, shortest
 
 
 def sample(seed):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from rocreport.stats.rules import Rule, Unreachable
+from rocreport.stats.cutoffs.rules import Rule, Unreachable
 from rocreport.theory import regions
 from rocreport.theory.distributions import Bars, Density, Normal
 from rocreport.theory.pair import Pair

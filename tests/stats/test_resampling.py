@@ -6,13 +6,13 @@ import pytest
 from rocreport.stats import arrays
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.design import Design, Sample
 from rocreport.stats.intervals import curves
 from rocreport.stats.intervals.estimator import Estimator, Subject
 from rocreport.stats.intervals.resampling import Resampler
 from rocreport.stats.measures.auc import Auc
 from rocreport.stats.measures.base import Measure
-from rocreport.stats.rules import Rule
 
 
 def by_rows(y, x, resamples):

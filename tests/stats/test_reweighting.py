@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from rocreport.stats.calibration import Bins, for_bins
 from rocreport.stats.cases import Cases
-from rocreport.stats.censoring import Censoring
-from rocreport.stats.cox import CoxCensoring
 from rocreport.stats.design import Design, Sample
+from rocreport.stats.fits.calibration import Bins, for_bins
 from rocreport.stats.measures.brier import Brier
 from rocreport.stats.measures.observed_expected import ObservedExpected
-from rocreport.stats.verification import Verification, fifths, refined
+from rocreport.stats.weights.censoring import Censoring
+from rocreport.stats.weights.cox import CoxCensoring
+from rocreport.stats.weights.verification import Verification, fifths, refined
 
 RANDOM, SIZE, HORIZON = np.random.default_rng(0), 80, 6
 X, W = RANDOM.normal(size=(2, SIZE)), RANDOM.uniform(0.5, 2, SIZE)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import tied_sample
 
-from rocreport.stats import rules
 from rocreport.stats.counts import Counts
-from rocreport.stats.rules import Rule
+from rocreport.stats.cutoffs import rules
+from rocreport.stats.cutoffs.rules import Rule
 
 
 def best_by_hand(y, x, name, value, prevalence):

@@ -12,7 +12,7 @@ from rocreport.base.options import Number
 from rocreport.jobs.bayes import wording
 from rocreport.jobs.bayes.analysis import analyse
 from rocreport.jobs.shared.contract import Context, Job
-from rocreport.jobs.shared.points import Points, checked_points
+from rocreport.jobs.shared.models.points import Points, checked_points
 from rocreport.results.result import Result
 from rocreport.stats.arrays import Floats
 

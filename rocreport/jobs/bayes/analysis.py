@@ -13,10 +13,10 @@ from rocreport.base.names import listing
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, number
 from rocreport.jobs.bayes.wording import Problem
-from rocreport.jobs.shared import sliders
-from rocreport.jobs.shared.plane import Plane
-from rocreport.jobs.shared.points import log_likelihoods
-from rocreport.jobs.shared.scene import Scene
+from rocreport.jobs.shared.models import sliders
+from rocreport.jobs.shared.models.plane import Plane
+from rocreport.jobs.shared.models.points import log_likelihoods
+from rocreport.jobs.shared.models.scene import Scene
 from rocreport.results.result import Result
 from rocreport.results.theory import REJECT
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame, stacked
@@ -33,7 +33,7 @@ _PRECISION = 1e-3
 
 
 @dataclass(frozen=True)
-class Analysis:
+class BayesAnalysis:
     """`loss` is None if every error costs 1 and nothing is rejected.
 
     `outcomes` is the joint probability of each class and decision, with rejection last, and `doubt` how far
@@ -178,13 +178,13 @@ class Analysis:
         return points, stacked(rows)
 
 
-def analyse(model: Model, loss: Floats | None, at: list[Any]) -> Analysis:
+def analyse(model: Model, loss: Floats | None, at: list[Any]) -> BayesAnalysis:
     if model.space and len(model.names) > 2:
-        return Analysis(model, loss, at, None, *_integrated(model.space.bells, model.priors, loss))
+        return BayesAnalysis(model, loss, at, None, *_integrated(model.space.bells, model.priors, loss))
     scene = _scene(model, loss, at)
     needs_pieces = len(model.names) == 2 or scene.rejects
     pieces = Pieces.of_line(scene.densities) if needs_pieces else None
-    return Analysis(model, loss, at, scene, pieces, scene.outcomes)
+    return BayesAnalysis(model, loss, at, scene, pieces, scene.outcomes)
 
 
 def _integrated(bells: list[Bell], priors: list[float], loss: Floats | None) -> tuple[Pieces, Floats, float]:

@@ -14,7 +14,7 @@ from rocreport.charts.palette import INK, MUTED, Palette, Style
 from rocreport.charts.theory import plane
 from rocreport.charts.theory.line import LineChart
 from rocreport.jobs.bayes.wording import Problem
-from rocreport.jobs.shared.regions import left_out, rule_in_words
+from rocreport.jobs.shared.models.regions import left_out, rule_in_words
 from rocreport.results.result import Figure, Result
 from rocreport.results.theory import REJECT, NumberLine, PlaneView
 from rocreport.results.tidy import Tidy, frame

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rocreport.base.numbers import UNDEFINED, number, percent
-from rocreport.jobs.shared import regions
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.models import regions
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Formatted, Headline, Sentence, probability

@@ -13,8 +13,8 @@ from rocreport.jobs.shared import measures
 from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob, WithReference
 from rocreport.results.result import Result
-from rocreport.sources.study.grids import GridRequest
-from rocreport.stats.calibration import Bins
+from rocreport.sources.study.privacy.grids import GridRequest
+from rocreport.stats.fits.calibration import Bins
 
 
 class Calibration(WithReference, GroupedJob):

@@ -20,8 +20,9 @@ from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame, from_records
 from rocreport.stats.arrays import thin
-from rocreport.stats.calibration import Bins, certain_rows, expected_positives, isotonic, risk_quantiles
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import Bins, certain_rows, expected_positives, isotonic, risk_quantiles
+from rocreport.stats.fits.spline import Spline
 from rocreport.stats.intervals import weak_calibration
 from rocreport.stats.intervals.bins import bins_in_words
 from rocreport.stats.intervals.calibration import band
@@ -37,7 +38,6 @@ from rocreport.stats.measures.log_loss import LogLoss
 from rocreport.stats.measures.observed_expected import ObservedExpected
 from rocreport.stats.measures.scaled_brier import ScaledBrier
 from rocreport.stats.measures.slope import Slope
-from rocreport.stats.spline import Spline
 
 Binning = Literal["quantile", "uniform"]
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.results.tidy import Record
-from rocreport.stats.calibration import Bins, for_bins, rows_between
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import nearest
+from rocreport.stats.fits.calibration import Bins, for_bins, rows_between
 from rocreport.stats.intervals.bins import bin_limits
+from rocreport.stats.privacy.grid import nearest
 
 
 def on_grid(bins: Bins, counts: Counts, grid: Counts) -> Bins:

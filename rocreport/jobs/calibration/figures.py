@@ -14,8 +14,8 @@ from rocreport.base.names import in_prose
 from rocreport.charts.axis import Axis, actual, with_scale
 from rocreport.charts.layers import DASHED, DOT, chart, expr, held, panel, rate_tip, tip, with_ends
 from rocreport.charts.legends import Key
-from rocreport.charts.mirror import Mirror
 from rocreport.charts.palette import INK, MUTED, PAPER, Palette, Style
+from rocreport.charts.plots.mirror import Mirror
 from rocreport.charts.theme import PANEL, SMALL
 from rocreport.jobs.calibration.scale import RiskScale
 from rocreport.jobs.shared import figures

@@ -7,9 +7,9 @@ import numpy as np
 from rocreport.base.names import listing, plural
 from rocreport.base.notes import Note
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
-from rocreport.stats.calibration import certain_rows
 from rocreport.stats.cases import Cases
-from rocreport.stats.logistic import uncertain_steps
+from rocreport.stats.fits.calibration import certain_rows
+from rocreport.stats.fits.logistic import uncertain_steps
 
 
 def of_calibration(breakdown: Breakdown, bins: int) -> Iterator[Note]:

@@ -6,7 +6,7 @@ from rocreport.base.names import listing, plural
 from rocreport.base.numbers import p_value
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Estimate, Sentence, p_cell

@@ -16,7 +16,7 @@ from rocreport.jobs.decision_curve.analysis import Curves, stops
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.contract import Context, GroupedJob, WithReference
 from rocreport.results.result import Result
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 
 _Threshold = Annotated[float, Field(ge=0, lt=1)]
 

@@ -16,10 +16,10 @@ from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.stats.arrays import Floats, Interval
 from rocreport.stats.cases import Cases
-from rocreport.stats.grid import nearest
 from rocreport.stats.intervals.benefit import Benefit, Limits, treat_all
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.net_benefit import NetBenefit
+from rocreport.stats.privacy.grid import nearest
 
 
 @dataclass(frozen=True)

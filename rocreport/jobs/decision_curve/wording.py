@@ -6,7 +6,7 @@ from rocreport.base.names import listing
 from rocreport.base.numbers import as_percent, exact
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import WITHHELD, Cell, Estimate, Formatted

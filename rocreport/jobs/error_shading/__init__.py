@@ -8,16 +8,17 @@ import numpy as np
 
 from rocreport.base.notes import Note
 from rocreport.jobs.error_shading import wording
-from rocreport.jobs.shared import cutoffs, densities, sliders
+from rocreport.jobs.shared import cutoffs
 from rocreport.jobs.shared.contract import Context, Job
-from rocreport.jobs.shared.scene import Scene, cut_regions
+from rocreport.jobs.shared.models import densities, sliders
+from rocreport.jobs.shared.models.scene import Scene, cut_regions
 from rocreport.results.explorer import Explorer
 from rocreport.results.result import Result
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import Cutoff
-from rocreport.stats.rules import Rule
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.theory import regions
 
 

@@ -5,10 +5,10 @@ import altair as alt
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import chance
 from rocreport.charts.axis import Axis
-from rocreport.charts.mirror import Mirror, cutoff_rule
 from rocreport.charts.palette import Palette
+from rocreport.charts.plots.mirror import Mirror, cutoff_rule
 from rocreport.charts.theory.line import LineChart
-from rocreport.jobs.shared.regions import left_out
+from rocreport.jobs.shared.models.regions import left_out
 from rocreport.results.result import Figure, Result
 from rocreport.results.text import CELLS
 

@@ -2,8 +2,8 @@
 
 from rocreport.base.names import in_prose, listing
 from rocreport.base.numbers import chance, percent
-from rocreport.jobs.shared.regions import far_boundaries
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.models.regions import far_boundaries
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import CELLS, Headline, probability

@@ -13,14 +13,14 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, quoted, suggest
 from rocreport.base.options import Name, Probability, one_or_more
 from rocreport.jobs.gaussian_classifier import wording
-from rocreport.jobs.gaussian_classifier.analysis import Fit
+from rocreport.jobs.gaussian_classifier.analysis import GaussianFit
 from rocreport.jobs.shared.contract import Context, Job
 from rocreport.results.result import Result
 from rocreport.sources.models.classes import normalised
 from rocreport.sources.models.fit import check_classes
 from rocreport.sources.options.source import no_repeats
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Labelled
+from rocreport.sources.study.reporting import provenance
 from rocreport.stats.arrays import Floats
 from rocreport.theory.bell import Singular
 from rocreport.theory.gaussian import Gaussians
@@ -63,7 +63,7 @@ class GaussianClassifier(Job):
         result = fit.result(pair, priors, self.likelihood_axis)
         return replace(result, sources=[provenance.of_columns(table, features, labelled=data)])
 
-    def _fit(self, data: Labelled, titles: list[str], context: Context) -> Fit:
+    def _fit(self, data: Labelled, titles: list[str], context: Context) -> GaussianFit:
         check_classes(data, "features")
         x, sample = np.column_stack(data.columns), data.sample
         model = Gaussians.of(x, data.classes, sample, self.covariance)
@@ -82,7 +82,9 @@ class GaussianClassifier(Job):
         plan = context.table().plan
         priors = self._priors(data.names, model.sizes, plan.options.spelling)
         class_titles = list(plan.class_titles(data.names).values())
-        return Fit(data, titles, x, model, priors, logs, left_out, context.estimator, class_titles, plan.unit)
+        return GaussianFit(
+            data, titles, x, model, priors, logs, left_out, context.estimator, class_titles, plan.unit
+        )
 
     def _priors(self, names: list[str], sizes: Floats, spelling: Callable[[str], str]) -> list[float]:
         if isinstance(self.priors, str):
@@ -96,7 +98,7 @@ class GaussianClassifier(Job):
             raise SpecError(f"There is no prior for {quoted(absent)}. Give one for every class.", "priors")
         return normalised([given[spelling(name)] for name in names], "priors")
 
-    def _pair(self, fit: Fit, names: list[str]) -> list[int]:
+    def _pair(self, fit: GaussianFit, names: list[str]) -> list[int]:
         """The indices of the features to draw: those of `pair`, or else the two that err least."""
         keys = [key(name) for name in names]
         for at, name in enumerate(self.pair or ()):

@@ -10,10 +10,10 @@ import polars as pl
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
 from rocreport.base.words import Unit
-from rocreport.jobs.gaussian_classifier.wording import Fitted
-from rocreport.jobs.shared.breakdown import estimate_record, keyed
+from rocreport.jobs.gaussian_classifier.wording import GaussianDetails
 from rocreport.jobs.shared.curves import confusion_frame, confusion_values
-from rocreport.jobs.shared.plane import Plane, border_frame
+from rocreport.jobs.shared.models.plane import Plane, border_frame
+from rocreport.jobs.shared.parts import estimate_record, keyed
 from rocreport.results.result import Result
 from rocreport.results.theory import PlaneView
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
@@ -34,7 +34,7 @@ _FORMS = {
 
 
 @dataclass(frozen=True)
-class Fit:
+class GaussianFit:
     """`logs` are the rows' log likelihoods, and `left_out` the leave-one-out ones, if those exist.
 
     The results name the classes as the data do, and the frames by their `class_titles`.
@@ -99,7 +99,9 @@ class Fit:
             weighted=confusion.dtype.kind == "f",
             class_titles=dict(zip(names, self.class_titles, strict=True)),
         )
-        details = Fitted(self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale)
+        details = GaussianDetails(
+            self.titles, [self.titles[at] for at in pair], model.form, view, len(self.x), scale
+        )
         return Result(
             values | counts,
             notes=self._notes(),

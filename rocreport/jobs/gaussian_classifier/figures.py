@@ -9,13 +9,13 @@ import polars as pl
 
 from rocreport.base.names import listing
 from rocreport.base.words import Unit, capitalised
-from rocreport.charts import matrix
 from rocreport.charts.axis import AS_POWERS, Axis
 from rocreport.charts.layers import chart, panel, tip
 from rocreport.charts.palette import INK, Palette
+from rocreport.charts.plots import matrix
 from rocreport.charts.theme import PANEL, WIDE
 from rocreport.charts.theory import plane
-from rocreport.jobs.gaussian_classifier.wording import MOST_IN_A_MATRIX, Fitted, from_log
+from rocreport.jobs.gaussian_classifier.wording import MOST_IN_A_MATRIX, GaussianDetails, from_log
 from rocreport.results.result import Figure, Result
 from rocreport.results.theory import MOST_NAMED
 from rocreport.results.tidy import Tidy
@@ -40,7 +40,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     )
 
 
-def _regions_caption(fitted: Fitted, unit: Unit) -> list[str]:
+def _regions_caption(fitted: GaussianDetails, unit: Unit) -> list[str]:
     alone = " alone" if len(fitted.features) > 2 else ""
     told = [f"The background shows what the classifier decides from {listing(fitted.drawn)}{alone}."]
     if len(fitted.view.names) <= MOST_NAMED:
@@ -50,7 +50,7 @@ def _regions_caption(fitted: Fitted, unit: Unit) -> list[str]:
     return told
 
 
-def _regions(tidy: Tidy, fitted: Fitted, palette: Palette) -> alt.LayerChart:
+def _regions(tidy: Tidy, fitted: GaussianDetails, palette: Palette) -> alt.LayerChart:
     view, points = fitted.view, chart(tidy.frames["points"]).encode(x="x:Q", y="y:Q")
     tips = [tip("row", capitalised(tidy.unit.one), "d"), tip("class", "True class"), tip("called", "Called")]
     wrong = points.transform_filter("datum.class != datum.called")

@@ -20,7 +20,7 @@ MOST_IN_A_MATRIX = 30
 
 
 @dataclass(frozen=True)
-class Fitted:
+class GaussianDetails:
     """The titles of all `features` and of those `drawn`, the covariance's `form`, and the rows fitted.
 
     `scale` is that of the likelihoods' axis.
@@ -59,7 +59,7 @@ def describe(result: Result) -> Result:
     return replace(result, tables=_tables(tidy, result.details), findings=findings, headlines=headlines[:1])
 
 
-def _tables(tidy: Tidy, fitted: Fitted) -> list[Table]:
+def _tables(tidy: Tidy, fitted: GaussianDetails) -> list[Table]:
     names, features = fitted.view.names, list(tidy.frames["classes"].iter_slices(len(fitted.view.names)))
     classes: Rows = [["Prior", *features[0]["prior"]]]
     for title in ("Mean", "SD"):

@@ -13,15 +13,15 @@ from rocreport.base.names import quote
 from rocreport.base.numbers import exact, number
 from rocreport.base.options import Name, Options, Positive, one_or_more
 from rocreport.jobs.histogram import wording
-from rocreport.jobs.histogram.analysis import Analysis
+from rocreport.jobs.histogram.analysis import HistogramAnalysis
 from rocreport.jobs.histogram.bins import Binning, binning, of_width
 from rocreport.jobs.histogram.merging import on_grid
 from rocreport.jobs.shared.contract import Context, WithGroups
 from rocreport.results.result import Result
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.grouping import by_columns
+from rocreport.sources.study.privacy.grids import GridRequest
+from rocreport.sources.study.reporting import provenance
 from rocreport.sources.study.scores import Score
 from rocreport.theory.values import Values
 
@@ -91,7 +91,7 @@ class Histogram(WithGroups):
         _check_size(len(views) * sum(len(rule.edges) - 1 for rule in rules.values()))
         by = table.by_title(self.by) if self.by else ""
         groups = {name: view.values(score)[0] for name, view in views.items()}
-        result = Analysis(
+        result = HistogramAnalysis(
             score, whole, n_dropped, rules, groups, by, self.overlay, self.bandwidth, table.plan.unit
         ).result()
         label = table.plan.label

@@ -27,7 +27,7 @@ _FORMULAS = {
 
 
 @dataclass(frozen=True)
-class Analysis:
+class HistogramAnalysis:
     """A column's values in all rows (`whole`) and in each group. `by` names the grouping in prose."""
 
     score: Score

@@ -13,7 +13,7 @@ from rocreport.results.result import Result
 from rocreport.results.tidy import Series, frame, stacked
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import nearest
+from rocreport.stats.privacy.grid import nearest
 from rocreport.theory.values import Values
 
 

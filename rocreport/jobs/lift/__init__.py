@@ -17,11 +17,11 @@ from rocreport.jobs.shared.contract import Context, GroupedJob, WithReference
 from rocreport.jobs.shared.curves import on_grid
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, frame
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.stats.arrays import Floats
-from rocreport.stats.grid import shortest
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.measures.gain import Gain, gains, step_at
+from rocreport.stats.privacy.grid import shortest
 
 _Share = Annotated[float, Field(ge=1e-9, le=1)]
 # Under this prevalence, all that matters would lie against the left edge of a linear axis.

@@ -13,10 +13,10 @@ from rocreport.base.names import in_prose
 from rocreport.base.numbers import as_percent
 from rocreport.base.words import Unit
 from rocreport.charts.axis import Axis, rate_axis
-from rocreport.charts.estimates import estimate_rows
 from rocreport.charts.layers import UNSEEN, chart, panel, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import MUTED, Palette, Style
+from rocreport.charts.plots.estimates import estimate_rows
 from rocreport.jobs.lift.wording import PLACES
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES

@@ -6,7 +6,7 @@ from rocreport.base import limits
 from rocreport.base.numbers import as_percent
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_ROWS
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Cell, Estimate, Formatted

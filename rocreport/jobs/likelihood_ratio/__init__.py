@@ -12,11 +12,11 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import exact, fixed, number
 from rocreport.base.options import Probability
 from rocreport.jobs.likelihood_ratio import wording
-from rocreport.jobs.shared import sliders
 from rocreport.jobs.shared.contract import Context, Job
-from rocreport.jobs.shared.plane import Plane
-from rocreport.jobs.shared.points import Points, checked_points, log_likelihoods
-from rocreport.jobs.shared.scene import Scene
+from rocreport.jobs.shared.models import sliders
+from rocreport.jobs.shared.models.plane import Plane
+from rocreport.jobs.shared.models.points import Points, checked_points, log_likelihoods
+from rocreport.jobs.shared.models.scene import Scene
 from rocreport.results.result import Result
 from rocreport.results.tidy import Tidy, estimates_frame, exact_records, frame
 from rocreport.sources.models.model import Model

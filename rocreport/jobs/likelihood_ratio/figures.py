@@ -13,7 +13,7 @@ from rocreport.charts.layers import UNSEEN, chart, tip
 from rocreport.charts.palette import INK, Palette
 from rocreport.charts.theory import plane
 from rocreport.charts.theory.line import LineChart
-from rocreport.jobs.shared.regions import left_out, rule_in_words
+from rocreport.jobs.shared.models.regions import left_out, rule_in_words
 from rocreport.results.result import Figure, Result
 from rocreport.results.tidy import frame
 

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from rocreport.base.numbers import number, percent
-from rocreport.jobs.shared import regions
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.models import regions
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Formatted, Headline, probability

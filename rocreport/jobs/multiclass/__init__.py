@@ -10,7 +10,7 @@ from rocreport.base.names import cased_key
 from rocreport.base.notes import Note
 from rocreport.base.options import Name, one_or_more
 from rocreport.jobs.multiclass import combined, rivals, wording
-from rocreport.jobs.multiclass.analysis import Analysis
+from rocreport.jobs.multiclass.analysis import MulticlassAnalysis
 from rocreport.jobs.multiclass.reading import FromLabels, FromOutputs, Reading, scores_of
 from rocreport.jobs.shared.contract import Context, WithPooling, WithReference
 from rocreport.results.result import Result
@@ -117,5 +117,5 @@ class Multiclass(WithReference, WithPooling):
         if top_k and top_k[-1] > min(sizes):
             problem = f"There is no top {top_k[-1]:,} among {min(sizes):,} classes"
             raise SpecError(f"{problem}. Give a smaller number.", "top_k")
-        analyses = Analysis.of_models(context, readings, top_k, order, self.by)
+        analyses = MulticlassAnalysis.of_models(context, readings, top_k, order, self.by)
         return combined.result(analyses, self.by, reference, notes, pool=bool(self.pool))

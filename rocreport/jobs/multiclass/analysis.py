@@ -9,12 +9,12 @@ import numpy as np
 
 from rocreport.base.words import Unit
 from rocreport.jobs.multiclass.reading import Reading, steps_in
-from rocreport.jobs.shared.breakdown import Part
 from rocreport.jobs.shared.contract import Context
 from rocreport.jobs.shared.curves import confusion_values
-from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.jobs.shared.parts import Part
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 from rocreport.stats.arrays import Amounts, Ints
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.intervals.mover import with_mover
@@ -63,7 +63,7 @@ class Classifier(Part):
 
 
 @dataclass
-class Analysis:
+class MulticlassAnalysis:
     """One model's `parts`: all rows, and then each group. `model` is None in a job without `models`.
 
     `steps` has each class's position in the `order` of graded classes, if there is one. `thin_folds`
@@ -88,7 +88,7 @@ class Analysis:
         top_k: Sequence[int],
         order: Sequence[str],
         by: By | None,
-    ) -> list["Analysis"]:
+    ) -> list["MulticlassAnalysis"]:
         """An analysis for each model's reading. All readings must cover the same rows."""
         table, analyses = context.table(), []
         for model, reading in readings.items():

@@ -10,19 +10,24 @@ import polars as pl
 
 from rocreport.base.notes import Note
 from rocreport.jobs.multiclass import comparisons, frames, methods, notes
-from rocreport.jobs.multiclass.analysis import Analysis, Classifier
+from rocreport.jobs.multiclass.analysis import Classifier, MulticlassAnalysis
 from rocreport.jobs.shared import pooling
-from rocreport.jobs.shared.breakdown import Split
 from rocreport.jobs.shared.classes import under_models
+from rocreport.jobs.shared.parts import Split
 from rocreport.results.result import Result
 from rocreport.results.tidy import stacked
-from rocreport.sources.study import provenance
 from rocreport.sources.study.grouping import By
+from rocreport.sources.study.reporting import provenance
 from rocreport.stats.multiclass.equal_recalls import equal_recalls
 
 
 def result(
-    analyses: Sequence[Analysis], by: By | None, reference: int | None, on_rows: Sequence[Note], *, pool: bool
+    analyses: Sequence[MulticlassAnalysis],
+    by: By | None,
+    reference: int | None,
+    on_rows: Sequence[Note],
+    *,
+    pool: bool,
 ) -> Result:
     """`on_rows` are the notes on rows that were left out, which come before the others."""
     first = analyses[0]
@@ -50,7 +55,7 @@ def result(
     return tests.added_to(_with_pooling(result, split) if pool else result)
 
 
-def _frames(analyses: Sequence[Analysis], split: Split[Classifier]) -> dict[str, pl.DataFrame]:
+def _frames(analyses: Sequence[MulticlassAnalysis], split: Split[Classifier]) -> dict[str, pl.DataFrame]:
     """The models' frames, stacked. With `models`, the column `score` tells them apart."""
     pieces: dict[str, list[pl.DataFrame]] = {"classes": []}
     for analysis in analyses:

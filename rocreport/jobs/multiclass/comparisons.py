@@ -4,16 +4,16 @@ import math
 
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
-from rocreport.jobs.multiclass.analysis import Analysis, Classifier
-from rocreport.jobs.shared.breakdown import Split
+from rocreport.jobs.multiclass.analysis import Classifier, MulticlassAnalysis
 from rocreport.jobs.shared.comparisons import Comparisons
-from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.jobs.shared.parts import Split
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 
 # With a small class, the variance of these means is underestimated, and a test would reject too often.
 _MEANS = ("balanced_accuracy", "macro_f1", "macro_auc", "hand_till_auc")
 
 
-def of(split: Split[Classifier], first: Analysis) -> Comparisons:
+def of(split: Split[Classifier], first: MulticlassAnalysis) -> Comparisons:
     measures = {name: measure for part in split.whole for name, measure in part.measures.items()}
     of_groups, present = ["accuracy"], first.predictions.present
     # Means over different classes cannot be compared, and one over small classes has too small a variance.

@@ -9,12 +9,12 @@ import polars as pl
 
 from rocreport.base.numbers import fixed
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts import matrix
 from rocreport.charts.axis import rate_axis
-from rocreport.charts.estimates import forest, ranked
 from rocreport.charts.layers import DASHED, DOT, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import ACCENT, Palette, Style
+from rocreport.charts.plots import matrix
+from rocreport.charts.plots.estimates import forest, ranked
 from rocreport.jobs.multiclass import classes, model_figures, models
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.class_curves import roc_chart

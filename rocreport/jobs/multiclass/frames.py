@@ -3,28 +3,28 @@
 import numpy as np
 import polars as pl
 
-from rocreport.jobs.multiclass.analysis import Analysis, Classifier
+from rocreport.jobs.multiclass.analysis import Classifier, MulticlassAnalysis
 from rocreport.jobs.shared.classes import MOST_DRAWN, MOST_SHOWN
 from rocreport.jobs.shared.curves import confusion_frame, roc_frame
 from rocreport.results.tidy import frame, from_records, stacked
 from rocreport.stats.arrays import Floats, Ints, Mask
-from rocreport.stats.calibration import Bins, rows_between
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import rows_up_to
+from rocreport.stats.fits.calibration import Bins, rows_between
 from rocreport.stats.intervals.bins import bin_limits
 from rocreport.stats.multiclass.measures import TopClassEce
+from rocreport.stats.privacy.grid import rows_up_to
 
 # For each class that gets a curve: its cases against the rest, and their counts at the cut-offs on show.
 Curves = dict[str, tuple[Cases, Counts]]
 
 
-def class_sizes(analysis: Analysis, part: Classifier) -> pl.DataFrame:
+def class_sizes(analysis: MulticlassAnalysis, part: Classifier) -> pl.DataFrame:
     names = [analysis.names[at] for at in analysis.listed]
     return frame(**{"class": names}, n=part.sizes[analysis.listed])
 
 
-def of(analysis: Analysis) -> dict[str, pl.DataFrame]:
+def of(analysis: MulticlassAnalysis) -> dict[str, pl.DataFrame]:
     frames = {"confusion": confusion_frame(*analysis.confusion(analysis.predictions))}
     if analysis.predictions.outputs:
         bins = TopClassEce().fit(analysis.predictions.top_class.counts)
@@ -42,7 +42,7 @@ def _roc(curves: Curves) -> pl.DataFrame:
     )
 
 
-def _curves(analysis: Analysis, edges: Floats) -> Curves:
+def _curves(analysis: MulticlassAnalysis, edges: Floats) -> Curves:
     """Every class's curve or, of many, those with the lowest AUC.
 
     On a shared table their cut-offs are the reliability bins' `edges`, as far as enough rows lie between.
@@ -87,7 +87,7 @@ def _is_near_curves(cases: Cases, bins: Bins, curves: Curves, min_rows: int) -> 
     return np.asarray(is_few & (bins.edges >= 0.5) & (bins.edges < 1))
 
 
-def _reliability(analysis: Analysis, bins: Bins, curves: Curves) -> pl.DataFrame:
+def _reliability(analysis: MulticlassAnalysis, bins: Bins, curves: Curves) -> pl.DataFrame:
     """The non-empty bins of the calibration error. On a shared table, small ones are merged."""
     cases, name = analysis.predictions.top_class, f"{analysis.reading.scores[0].name} of the top class"
     is_kept = np.ones(len(bins.edges), bool)

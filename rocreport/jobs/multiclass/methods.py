@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from rocreport.base.names import listing
-from rocreport.jobs.multiclass.analysis import Analysis
+from rocreport.jobs.multiclass.analysis import MulticlassAnalysis
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.stats.intervals.bins import bins_in_words
 
 
-def of(analyses: Sequence[Analysis], comparisons: Comparisons) -> Iterator[str]:
+def of(analyses: Sequence[MulticlassAnalysis], comparisons: Comparisons) -> Iterator[str]:
     # A model with probabilities needs every sentence that one with predicted classes does.
     analysis = max(analyses, key=lambda analysis: bool(analysis.predictions.outputs))
     outputs, sample = analysis.predictions.outputs, analysis.predictions.sample

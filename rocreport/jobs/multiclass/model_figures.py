@@ -8,9 +8,9 @@ import polars as pl
 
 from rocreport.charts import text
 from rocreport.charts.axis import Axis
-from rocreport.charts.estimates import domain_of, estimate_rows, forest
 from rocreport.charts.layers import DOT, chart, panel, tip
 from rocreport.charts.palette import INK, Palette, Style
+from rocreport.charts.plots.estimates import domain_of, estimate_rows, forest
 from rocreport.jobs.multiclass import classes, models
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.classes import MOST_DRAWN, MOST_SHOWN

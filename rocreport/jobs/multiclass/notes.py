@@ -9,8 +9,8 @@ import numpy as np
 from rocreport.base.names import listing, quoted
 from rocreport.base.notes import Note
 from rocreport.base.numbers import fixed
-from rocreport.jobs.multiclass.analysis import Analysis, Classifier
-from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.jobs.multiclass.analysis import Classifier, MulticlassAnalysis
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 from rocreport.stats.arrays import Mask
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.intervals.methods import Method
@@ -20,7 +20,7 @@ from rocreport.stats.multiclass.predictions import Outputs
 _MOST_TOLD = 2
 
 
-def of(analyses: Sequence[Analysis]) -> list[Note]:
+def of(analyses: Sequence[MulticlassAnalysis]) -> list[Note]:
     """A note that holds for all models is given once. Others of one kind merge, and name their models."""
     kinds: dict[Note, dict[str, list[str]]] = {}
     for analysis in analyses:
@@ -48,7 +48,7 @@ def _merged(variants: Sequence[tuple[str, list[str]]]) -> str:
     return " ".join(sentences)
 
 
-def _of_model(analysis: Analysis) -> list[Note]:
+def _of_model(analysis: MulticlassAnalysis) -> list[Note]:
     notes = _of_sizes(analysis)
     if outputs := analysis.predictions.outputs:
         notes += _of_outputs(analysis, outputs) + _of_ties(analysis, outputs) + _of_aucs(analysis)
@@ -61,15 +61,15 @@ def _named(noun: str, names: Sequence[str]) -> str:
     return f"the {nouns if names[1:] else noun} {quoted(names, most=6)}"
 
 
-def _named_classes(analysis: Analysis, classes: Sequence[str]) -> str:
+def _named_classes(analysis: MulticlassAnalysis, classes: Sequence[str]) -> str:
     return _named("class", list(analysis.whole.table.plan.class_titles(classes).values()))
 
 
-def _classes(analysis: Analysis, which: Mask) -> list[str]:
+def _classes(analysis: MulticlassAnalysis, which: Mask) -> list[str]:
     return [analysis.names[at] for at in np.flatnonzero(which)]
 
 
-def _of_sizes(analysis: Analysis) -> list[Note]:
+def _of_sizes(analysis: MulticlassAnalysis) -> list[Note]:
     predictions, notes = analysis.predictions, []
     if absent := _classes(analysis, ~predictions.present):
         text = f"The data lack {_named_classes(analysis, absent)}, so the means are over the other classes."
@@ -82,7 +82,7 @@ def _of_sizes(analysis: Analysis) -> list[Note]:
     return notes
 
 
-def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
+def _of_outputs(analysis: MulticlassAnalysis, outputs: Outputs) -> list[Note]:
     predictions, notes = analysis.predictions, []
     count = predictions.sample.count
     if outputs.are_logits:
@@ -101,7 +101,7 @@ def _of_outputs(analysis: Analysis, outputs: Outputs) -> list[Note]:
     return notes
 
 
-def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
+def _of_ties(analysis: MulticlassAnalysis, outputs: Outputs) -> list[Note]:
     predictions, sentences = analysis.predictions, []
     count = predictions.sample.count
     if tied := count(np.asarray(sum(column == outputs.highest for column in outputs.columns)) > 1):
@@ -115,7 +115,7 @@ def _of_ties(analysis: Analysis, outputs: Outputs) -> list[Note]:
     return [Note("tied-optimum", " ".join([*sentences, "The first listed wins."]))] if sentences else []
 
 
-def _of_aucs(analysis: Analysis) -> list[Note]:
+def _of_aucs(analysis: MulticlassAnalysis) -> list[Note]:
     aucs, notes = {name: estimates["auc"] for name, estimates in analysis.whole.classes.items()}, []
     if under := [name for name, auc in aucs.items() if auc.value is not None and auc.value < 0.5 - 1e-12]:
         value = "" if under[1:] else f"{fixed(aucs[under[0]].value)}, "
@@ -130,7 +130,7 @@ def _of_aucs(analysis: Analysis) -> list[Note]:
     return notes
 
 
-def _without_intervals(analysis: Analysis) -> list[Note]:
+def _without_intervals(analysis: MulticlassAnalysis) -> list[Note]:
     explained = ["ece"] if analysis.table.repeats else []  # The methods say why it has no interval.
 
     def nouns(part: Classifier) -> list[str]:
@@ -154,7 +154,7 @@ def _lacks_interval(measured: Measured) -> bool:
     return measured.value is not None and math.isfinite(measured.value) and not measured.interval
 
 
-def _of_groups_and_folds(analysis: Analysis) -> list[Note]:
+def _of_groups_and_folds(analysis: MulticlassAnalysis) -> list[Note]:
     present, notes = analysis.predictions.present, []
     least = {part.table.title: part.sizes[present].min() for part in analysis.groups}
     effect = "so the means there are over fewer classes"

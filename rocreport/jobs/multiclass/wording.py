@@ -6,9 +6,9 @@ from dataclasses import replace
 from rocreport.base.names import plural
 from rocreport.base.numbers import p_value, percent
 from rocreport.jobs.multiclass import classes, models, tables
-from rocreport.jobs.shared.score_wording import between_scores
 from rocreport.jobs.shared.sizes import MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
+from rocreport.jobs.shared.wording.scores import between_scores
 from rocreport.results.result import Result
 from rocreport.results.text import Estimate, Sentence
 from rocreport.results.tidy import Tidy

@@ -10,7 +10,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.options import Name, Names, Number
 from rocreport.jobs.multilabel import combined, wording
-from rocreport.jobs.multilabel.analysis import Analysis
+from rocreport.jobs.multilabel.analysis import MultilabelAnalysis
 from rocreport.jobs.multilabel.reading import Given, Reading
 from rocreport.jobs.multilabel.thresholds import Thresholds, settle
 from rocreport.jobs.shared import measures
@@ -22,7 +22,7 @@ from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.options.score import Scale
 from rocreport.sources.options.source import no_repeats
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.stats.measures.base import CellMeasure, Measure
 
 # The default measures: of how the scores rank, and of the calls at a cut-off.
@@ -121,4 +121,6 @@ class Multilabel(WithReference, WithPooling):
     def compute(self, context: Context) -> Result:
         inputs = self._inputs(context, out_of_bag=True)
         reference = self.reference_among(list(self.models or ()), "models")
-        return combined.result(Analysis(context.estimator, *inputs, self.by, bool(self.pool), reference))
+        return combined.result(
+            MultilabelAnalysis(context.estimator, *inputs, self.by, bool(self.pool), reference)
+        )

@@ -8,12 +8,12 @@ from rocreport.base.errors import SpecError
 from rocreport.jobs.multilabel.classifier import Classifier
 from rocreport.jobs.multilabel.reading import Reading
 from rocreport.jobs.multilabel.thresholds import Thresholds
-from rocreport.jobs.shared.breakdown import Split
 from rocreport.jobs.shared.comparisons import with_holm
+from rocreport.jobs.shared.parts import Split
 from rocreport.results.tidy import Record
-from rocreport.sources.study.cautions import FEW_EVENTS
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.grouping import By
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.joint import Difference
 from rocreport.stats.measures.base import Measure
@@ -22,7 +22,7 @@ from rocreport.stats.subjects import AnySubject
 
 
 @dataclass
-class Analysis:
+class MultilabelAnalysis:
     """Computes on creation. `split` then has a part for each model, on all rows and in each group.
 
     With a `reference`, `differences` has every other model's difference from it, by label and measure.

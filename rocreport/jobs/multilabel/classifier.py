@@ -7,10 +7,10 @@ from typing import Any, cast
 import numpy as np
 
 from rocreport.jobs.multilabel.reading import Label, Reading
-from rocreport.jobs.multilabel.thresholds import Threshold, Thresholds
-from rocreport.jobs.shared.breakdown import Part
-from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.jobs.multilabel.thresholds import LabelCutoff, Thresholds
+from rocreport.jobs.shared.parts import Part
 from rocreport.sources.study.dataset import Dataset, as_risks
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 from rocreport.stats import multilabel
 from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.methods import Measured
@@ -36,8 +36,8 @@ class Classifier(Part):
     calls: list[tuple[int, int]] = field(default_factory=list)
     _means: dict[str, dict[tuple[Average, str], RowSubject]] = field(default_factory=dict)
 
-    def threshold(self, at: int) -> Threshold:
-        return self.thresholds.by_model[self.model][at] if self.thresholds else Threshold(None, None)
+    def threshold(self, at: int) -> LabelCutoff:
+        return self.thresholds.by_model[self.model][at] if self.thresholds else LabelCutoff(None, None)
 
     def two_class(self, name: str, cutoff: float | None = None) -> Measure:
         """The measure as it applies to a single label."""

@@ -9,22 +9,22 @@ import polars as pl
 
 from rocreport.base.names import listing
 from rocreport.jobs.multilabel import notes
-from rocreport.jobs.multilabel.analysis import Analysis
+from rocreport.jobs.multilabel.analysis import MultilabelAnalysis
 from rocreport.jobs.multilabel.classifier import Classifier
 from rocreport.jobs.shared import pooling
-from rocreport.jobs.shared.breakdown import measure_label
 from rocreport.jobs.shared.classes import MOST_DRAWN, under_models
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import roc_frame
+from rocreport.jobs.shared.parts import measure_label
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Result
 from rocreport.results.tidy import frame, from_records, stacked
-from rocreport.sources.study import provenance
+from rocreport.sources.study.reporting import provenance
 from rocreport.stats.design import Sample
 from rocreport.stats.multilabel import AVERAGES, is_biased
 
 
-def result(analysis: Analysis) -> Result:
+def result(analysis: MultilabelAnalysis) -> Result:
     split, first, table = analysis.split, analysis.first, analysis.reading.table
     comparisons = _comparisons(analysis)
     tidy = split.tidy(
@@ -56,7 +56,7 @@ def _values(parts: Sequence[Classifier]) -> dict[str, Any]:
     return under_models({part.model: part.values for part in parts})
 
 
-def _comparisons(analysis: Analysis) -> Comparisons:
+def _comparisons(analysis: MultilabelAnalysis) -> Comparisons:
     """Tests the means between models and between groups, wherever such a test holds its level."""
     split, testable = analysis.split, analysis.testable
     micro, groups = [f"micro_{name}" for name in testable], split.groups_of(analysis.first)
@@ -108,7 +108,7 @@ def _curves(sample: Sample, part: Classifier) -> pl.DataFrame | None:
     return stacked(curves) if curves else None
 
 
-def _methods(analysis: Analysis) -> Iterator[str]:
+def _methods(analysis: MultilabelAnalysis) -> Iterator[str]:
     table = analysis.reading.table
     yield (
         "Each label was a two-class problem of its own. A macro mean is the plain mean over the labels "

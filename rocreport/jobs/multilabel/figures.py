@@ -6,8 +6,8 @@ from functools import partial
 import altair as alt
 
 from rocreport.base.scores import ScoreLabel
-from rocreport.charts.estimates import forest, ranked
 from rocreport.charts.palette import ACCENT, INK, Palette, Style
+from rocreport.charts.plots.estimates import forest, ranked
 from rocreport.jobs.multilabel import labels
 from rocreport.jobs.multilabel.labels import Measures
 from rocreport.jobs.shared import figures

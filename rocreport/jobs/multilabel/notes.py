@@ -4,22 +4,22 @@ from collections.abc import Iterable, Iterator
 
 from rocreport.base.names import listing, quoted
 from rocreport.base.notes import Note
-from rocreport.jobs.multilabel.analysis import Analysis
-from rocreport.sources.study.cautions import FEW_EVENTS
+from rocreport.jobs.multilabel.analysis import MultilabelAnalysis
+from rocreport.sources.study.reporting.data_notes import FEW_EVENTS
 from rocreport.stats.multilabel import AVERAGES
 
 
-def of(analysis: Analysis) -> list[Note]:
+def of(analysis: MultilabelAnalysis) -> list[Note]:
     return [*_of_sizes(analysis), *_of_values(analysis), *_of_cutoffs(analysis)]
 
 
-def _named(analysis: Analysis, marked: Iterable[object]) -> str:
+def _named(analysis: MultilabelAnalysis, marked: Iterable[object]) -> str:
     """The marked labels in prose, or nothing if there are none."""
     titles = [title for title, is_marked in zip(analysis.reading.titles, marked, strict=True) if is_marked]
     return f"the label{'s' * (len(titles) > 1)} {quoted(titles, most=5)}" if titles else ""
 
 
-def _of_sizes(analysis: Analysis) -> Iterator[Note]:
+def _of_sizes(analysis: MultilabelAnalysis) -> Iterator[Note]:
     sizes, unit = analysis.first.sizes, analysis.first.table.plan.unit
     if named := _named(analysis, (sum(pair) < analysis.rows.sample.size for pair in sizes)):
         problem = f"Some {unit} lack the truth or a score for {named}"
@@ -43,7 +43,7 @@ def _of_sizes(analysis: Analysis) -> Iterator[Note]:
         )
 
 
-def _of_values(analysis: Analysis) -> Iterator[Note]:
+def _of_values(analysis: MultilabelAnalysis) -> Iterator[Note]:
     for part in analysis.split.whole:
         whose, lacking = f" of {part.title}" * bool(part.model), dict[str, list[str]]()
         for name in analysis.kinds:
@@ -71,7 +71,7 @@ def _of_values(analysis: Analysis) -> Iterator[Note]:
             )
 
 
-def _of_cutoffs(analysis: Analysis) -> Iterator[Note]:
+def _of_cutoffs(analysis: MultilabelAnalysis) -> Iterator[Note]:
     if analysis.thresholds and analysis.thresholds.chosen_here:
         problem = "The cut-offs were chosen from these data, so results at them tend to look too good"
         effect = "Their means have no intervals or tests, which would hide that"

@@ -16,8 +16,8 @@ from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.score import Scale
-from rocreport.sources.study import repeats, sampling
 from rocreport.sources.study.dataset import Dataset, Labelled
+from rocreport.sources.study.design import repeats, sampling
 from rocreport.sources.study.scores import MEANINGS, Score
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.stats.cases import Cases

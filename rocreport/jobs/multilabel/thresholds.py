@@ -10,15 +10,15 @@ from rocreport.base.numbers import exact
 from rocreport.jobs.multilabel.reading import Reading
 from rocreport.jobs.shared import cutoffs
 from rocreport.sources.options.cutoff import Cutoff
-from rocreport.sources.study import provenance
 from rocreport.sources.study.binary import Binary
+from rocreport.sources.study.reporting import provenance
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Cells
 from rocreport.stats.intervals.estimator import Estimator
 
 
 @dataclass(frozen=True)
-class Threshold:
+class LabelCutoff:
     """A cut-off, exact and as the report states it. None calls nothing positive.
 
     If it was chosen on the rows that test it, `unseen` has the out-of-bag confusion matrix.
@@ -33,7 +33,7 @@ class Threshold:
 class Thresholds:
     """Each model's cut-off for each label. `chosen_here` says that the rows which test them chose some."""
 
-    by_model: Mapping[str | None, list[Threshold]]
+    by_model: Mapping[str | None, list[LabelCutoff]]
     chosen_here: bool
     methods: list[str]
     sources: list[Provenance]
@@ -54,7 +54,7 @@ def settle(
     """
     fixed, places = _by_label(reading, fixed), _places(reading, basis)
     rows, is_here = basis.rows(basis.table), basis.table.name == reading.table.name
-    by_model: dict[str | None, list[Threshold]] = {model: [] for model in basis.scores}
+    by_model: dict[str | None, list[LabelCutoff]] = {model: [] for model in basis.scores}
     methods, has_rule = [], False
     for model, thresholds in by_model.items():
         default = reading.even_odds(model) if given is None else given
@@ -64,7 +64,7 @@ def settle(
                 remedy = "Give a `cutoff`, or `scale: logit` if they are logits."
                 raise SpecError(f"{problem}. {remedy}", "cutoff")
             if isinstance(wanted, int | float):
-                thresholds.append(Threshold(wanted, wanted))
+                thresholds.append(LabelCutoff(wanted, wanted))
                 at_least = "a cut-off given for it" if name in fixed else exact(wanted)
                 methods.append(f"A label was called where its score was at least {at_least}.")
                 continue
@@ -81,7 +81,7 @@ def settle(
                 methods.append(cutoffs.out_of_bag_method(cases, estimator))
                 unseen = _cells(cases.counts, spread.sensitivity, spread.specificity)
             has_rule |= chosen.rule is not None
-            thresholds.append(Threshold(chosen.cutoff, binary.rounded(chosen.cutoff), unseen))
+            thresholds.append(LabelCutoff(chosen.cutoff, binary.rounded(chosen.cutoff), unseen))
     if not is_here and not has_rule:
         problem = "A fixed cut-off is not chosen on anything"
         raise SpecError(f"{problem}. Remove `choose_on`, or give `cutoff` a rule, such as `f1`.", "choose_on")

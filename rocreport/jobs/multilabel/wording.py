@@ -6,8 +6,8 @@ from dataclasses import replace
 from rocreport.base.names import listing, plural
 from rocreport.jobs.multilabel import labels, tables
 from rocreport.jobs.multilabel.labels import Measures
-from rocreport.jobs.shared.chosen_wording import out_of_bag
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.cutoffs import out_of_bag
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.text import Sentence
 from rocreport.results.tidy import Series

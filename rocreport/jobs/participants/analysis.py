@@ -15,7 +15,8 @@ from rocreport.jobs.participants.wording import DIFFERENCE, MOMENTS, QUARTILES
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, Tidy, estimates_frame, frame, from_records
 from rocreport.sources.cells.categories import Categories
-from rocreport.sources.study import account, cautions, provenance, sampling
+from rocreport.sources.study.design import sampling
+from rocreport.sources.study.reporting import data_methods, data_notes, provenance
 from rocreport.stats import balance
 from rocreport.stats.arrays import Floats
 from rocreport.theory.values import Values
@@ -52,11 +53,13 @@ def result(cohort: Cohort, variables: Sequence[Variable]) -> Result:
     # and the baseline's cell may have been small.
     values = _nested(records if table.min_rows == 1 else totals)
     counting = list(_counting(cohort))
-    data = account.data_sentence(table.columns, plan.unit.count(cohort.size), account.unread(table.columns))
+    data = data_methods.data_sentence(
+        table.columns, plan.unit.count(cohort.size), data_methods.unread(table.columns)
+    )
     source = provenance.of_columns(table, [variable.score for variable in variables], weighted=False)
     return Result(
         values,
-        notes=list(cautions.in_no_group(table, cohort.by, sizes[-1])),
+        notes=list(data_notes.in_no_group(table, cohort.by, sizes[-1])),
         methods=[*counting, *_methods(cohort, variables)],
         details=counting,
         tidy=tidy,

@@ -12,8 +12,8 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.study import repeats, sampling
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.design import repeats, sampling
 from rocreport.sources.study.grouping import By, by_columns
 from rocreport.stats.arrays import Codes, Floats, Ints, Mask
 from rocreport.stats.design import Sample

@@ -10,7 +10,7 @@ from rocreport.base.names import AND_OTHERS, key, listing
 from rocreport.jobs.participants.cohort import Cohort
 from rocreport.jobs.participants.reading import Variable
 from rocreport.sources.cells.categories import Categories
-from rocreport.sources.study.shared_table import SharedTable
+from rocreport.sources.study.privacy.shared_table import SharedTable
 from rocreport.stats.arrays import Floats, Ints, Mask
 from rocreport.theory.values import Values
 

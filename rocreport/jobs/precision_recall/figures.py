@@ -11,7 +11,7 @@ from rocreport.charts.axis import rate_axis
 from rocreport.charts.layers import UNSEEN, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import MUTED, Palette, Style
-from rocreport.charts.roc import selection
+from rocreport.charts.plots.roc import selection
 from rocreport.jobs.precision_recall.wording import AP
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES

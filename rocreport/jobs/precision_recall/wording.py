@@ -1,7 +1,7 @@
 """The table, finding and headline of precision and recall."""
 
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Estimate

@@ -13,7 +13,7 @@ from rocreport.jobs.shared.breakdown import Breakdown
 from rocreport.jobs.shared.contract import Context, GroupedJob, WithReference
 from rocreport.jobs.shared.cutoffs import interpret
 from rocreport.results.result import Result
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.partial_auc import PartialAuc
 

@@ -16,7 +16,7 @@ from rocreport.base.notes import Note
 from rocreport.base.numbers import level
 from rocreport.jobs.roc import models
 from rocreport.jobs.roc.overlay import Overlay
-from rocreport.jobs.roc.wording import PartialRange, Settings
+from rocreport.jobs.roc.wording import PartialRange, RocDetails
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart, has_cutoffs
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import LEAST_RATE, on_grid, points_for, roc_frame
@@ -90,7 +90,7 @@ class RocAnalysis:
         methods = self._methods(band_method, partial, has_overall=bool(values["overall"]))
         names = [part.source.name for part in self.others]
         tables = len(overlay.by_source) if overlay else 1
-        settings = Settings(self.scale, self._least_rates, partial, first.source.name, names, line, tables)
+        settings = RocDetails(self.scale, self._least_rates, partial, first.source.name, names, line, tables)
         result = breakdown.result(tidy, methods + models.methods(plotted, detector), notes, values, settings)
         if overlay:
             return overlay.compared(result)

@@ -12,12 +12,12 @@ from rocreport.base.numbers import fixed
 from rocreport.charts.axis import Axis
 from rocreport.charts.layers import DOT, chart, rate_tip, tip
 from rocreport.charts.legends import POINT, Key
-from rocreport.charts.mirror import cutoff_rule
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette, Style
-from rocreport.charts.roc import RocAxes, corners, selection
+from rocreport.charts.plots.mirror import cutoff_rule
+from rocreport.charts.plots.roc import RocAxes, corners, selection
 from rocreport.charts.theme import PANEL
 from rocreport.charts.theory.line import LineChart
-from rocreport.jobs.roc.wording import PartialRange, Settings
+from rocreport.jobs.roc.wording import PartialRange, RocDetails
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_SCORES
 from rocreport.results.result import Figure, Result
@@ -59,11 +59,11 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     yield from _of_groups(tidy, settings, palette) if tidy.groups else ()
 
 
-def _axes(settings: Settings) -> RocAxes:
+def _axes(settings: RocDetails) -> RocAxes:
     return RocAxes(settings.scale, *settings.least_rates)
 
 
-def _caption(tidy: Tidy, settings: Settings) -> str:
+def _caption(tidy: Tidy, settings: RocDetails) -> str:
     caption = [_HOW_TO_READ[settings.scale]]
     if marks := len(tidy.records("operating_points")):
         caption.append("The marks are this report's cut-offs." if marks > 1 else "The dot marks the cut-off.")
@@ -106,7 +106,7 @@ def _of_members(tidy: Tidy) -> Iterator[str]:
         yield f"Each curve is the mean over the {members} at each false-positive rate."
 
 
-def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Figure]:
+def _of_groups(tidy: Tidy, settings: RocDetails, palette: Palette) -> Iterator[Figure]:
     caption = figures.DOTS_AND_BARS + ("" if tidy.whole[1:] else figures.overall(tidy))
     areas = {"group-auc": partial(figures.by_group, tidy.whole, "auc", palette)}
     if tests := tidy.records("group_comparisons"):
@@ -130,7 +130,7 @@ def _of_groups(tidy: Tidy, settings: Settings, palette: Palette) -> Iterator[Fig
     yield Figure(f"ROC curves by {tidy.by}", caption, panels, shown=shown, folded=folded, of_groups=True)
 
 
-def _label(series: Series, settings: Settings) -> str:
+def _label(series: Series, settings: RocDetails) -> str:
     name = settings.source if settings.models and not series.tidy.on_rows else series.group or series.title
     if series.tidy.repeats:
         return f"{name}, {'mean ' * (not series.is_fixed)}AUC {fixed(series.value('auc'))}"
@@ -140,7 +140,7 @@ def _label(series: Series, settings: Settings) -> str:
     return f"{name}, AUC {fixed(series.value('auc'))}"
 
 
-def _key(drawn: Sequence[Series], settings: Settings, palette: Palette) -> Key:
+def _key(drawn: Sequence[Series], settings: RocDetails, palette: Palette) -> Key:
     if len(drawn) <= _MOST_NAMED:
         return figures.key({series: _label(series, settings) for series in drawn}, palette)
     ranked = sorted(drawn, key=lambda series: -series.value("auc"))
@@ -150,7 +150,7 @@ def _key(drawn: Sequence[Series], settings: Settings, palette: Palette) -> Key:
     return Key(named.field, {**dict.fromkeys(others, Style(FAINT)), **named.styles}, labels)
 
 
-def _chart(title: str, parts: Sequence[Series], settings: Settings, palette: Palette) -> alt.LayerChart:
+def _chart(title: str, parts: Sequence[Series], settings: RocDetails, palette: Palette) -> alt.LayerChart:
     def rows(name: str) -> pl.DataFrame:
         return stacked(series.rows(name) for series in drawn)
 
@@ -216,7 +216,7 @@ def _bounds(area: PartialRange, axes: RocAxes) -> alt.Chart:
     return axes.encode(rules.mark_rule(color=MUTED, strokeDash=[2, 3]), **unused)
 
 
-def _beside(drawn: Sequence[Series], settings: Settings, palette: Palette) -> list[alt.Chart]:
+def _beside(drawn: Sequence[Series], settings: RocDetails, palette: Palette) -> list[alt.Chart]:
     """Layers for other models, the model that a sample came from, and binormal fits with their cut-offs."""
     axes, alone, layers = _axes(settings), len(drawn) == 1, []
     if drawn and settings.models and drawn[0].group is None:

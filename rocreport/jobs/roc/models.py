@@ -12,18 +12,18 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import fixed
-from rocreport.jobs.shared import sliders
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.jobs.shared.contract import Context
-from rocreport.jobs.shared.scene import Scene, cut_regions
+from rocreport.jobs.shared.models import sliders
+from rocreport.jobs.shared.models.scene import Scene, cut_regions
 from rocreport.results.theory import NumberLine
 from rocreport.results.tidy import frame
 from rocreport.sources.catalog import as_model
 from rocreport.sources.study.binary import Binary
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.scores import Score
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.intervals.estimator import Measured
-from rocreport.stats.rules import Rule
 from rocreport.theory.pair import Pair
 from rocreport.theory.ranked import Ranked
 

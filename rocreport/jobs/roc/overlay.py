@@ -17,9 +17,9 @@ from rocreport.jobs.shared.comparisons import VERSUS, Comparisons
 from rocreport.jobs.shared.contract import Context
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, Tidy
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
 from rocreport.sources.study.overlap import overlap
+from rocreport.sources.study.reporting import provenance
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals import mover
 from rocreport.stats.intervals.joint import Difference, holm

@@ -7,7 +7,7 @@ from rocreport.base.names import listing
 from rocreport.base.numbers import exact, fixed, number
 from rocreport.jobs.shared import tables
 from rocreport.jobs.shared.sizes import MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Table
 from rocreport.results.text import Cell, Estimate, Formatted, Sentence, p_cell
@@ -37,7 +37,7 @@ class PartialRange:
 
 
 @dataclass(frozen=True)
-class Settings:
+class RocDetails:
     """What the tables and figures need beside the frames.
 
     `models` name the sources that are drawn beside the job's own `source`. Two normals have a `line`.
@@ -69,7 +69,7 @@ def describe(result: Result) -> Result:
     return described(result, _tables(tidy, settings), _findings(tidy, settings), headlines, picked)
 
 
-def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series]) -> Table:
+def _area_table(name: str, title: str, settings: RocDetails, rows: Sequence[Series]) -> Table:
     tidy = rows[0].tidy
     on_rows = tidy.on_rows and not rows[0].of
     columns: tables.Columns = {"Score": [series.title for series in rows]}
@@ -103,7 +103,7 @@ def _area_table(name: str, title: str, settings: Settings, rows: Sequence[Series
     return Table(name, title, ["Score", tidy.by, *table.columns[1:]], cells)
 
 
-def _tables(tidy: Tidy, settings: Settings) -> Iterator[Table]:
+def _tables(tidy: Tidy, settings: RocDetails) -> Iterator[Table]:
     others = [tidy.whole[0].at(model=name) for name in settings.models]
     title = f"Area under the curve{tidy.outcome.at_horizon}"
     yield _area_table("auc", title, settings, tidy.whole + ([] if tidy.on_rows else others))
@@ -158,7 +158,7 @@ def _of_sources(tidy: Tidy, curves: Sequence[Series]) -> Sentence:
     return tidy.sentence(f"For {tidy.outcome.contrast}, the AUC is ", *parts)
 
 
-def _findings(tidy: Tidy, settings: Settings) -> Iterator[str | Sentence]:
+def _findings(tidy: Tidy, settings: RocDetails) -> Iterator[str | Sentence]:
     leading = tidy.whole[: settings.tables] if settings.is_overlay else tidy.ranked("auc")[:1]
     yield _of_sources(tidy, leading) if settings.is_overlay else _areas(tidy)
     if settings.models:
@@ -168,7 +168,7 @@ def _findings(tidy: Tidy, settings: Settings) -> Iterator[str | Sentence]:
         yield from _further_findings(tidy, settings, series)
 
 
-def _further_findings(tidy: Tidy, settings: Settings, best: Series) -> Iterator[Sentence]:
+def _further_findings(tidy: Tidy, settings: RocDetails, best: Series) -> Iterator[Sentence]:
     if (sd := best.at(over_folds="sd").estimate("auc")).value is not None:
         estimates = tidy.estimates.filter(score=best.name)
         folds, mean = estimates["fold"].drop_nulls().n_unique(), best.at(over_folds="mean")

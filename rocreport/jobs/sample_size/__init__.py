@@ -17,7 +17,7 @@ from rocreport.results.result import Result
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.options.dictionary import UnitOptions
 from rocreport.sources.options.source import no_repeats
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 
 _HALF_WIDTHS = ("half_width", "halfwidth", "margin", "precision")
 _FULL_WIDTH = "from the lower limit to the upper: for ±0.05 or ±5%, write 0.1"
@@ -92,8 +92,8 @@ class SampleSize(ScoredJob):
             return context.unit or Unit.of_plural("people")
         return Unit.of_plural(self.unit) if isinstance(self.unit, str) else Unit(*self.unit)
 
-    def _targets(self) -> list[needs.Target]:
-        return [needs.Target.of(name, width) for name, width in self.width.items()]
+    def _targets(self) -> list[needs.WidthTarget]:
+        return [needs.WidthTarget.of(name, width) for name, width in self.width.items()]
 
     def _pilot(self, context: Context) -> Breakdown:
         try:

@@ -9,12 +9,12 @@ from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import listing, quote
 from rocreport.base.options import Options, Probability
 from rocreport.base.words import Unit
-from rocreport.jobs.sample_size.needs import Need, Study, Target
+from rocreport.jobs.sample_size.needs import Need, Study, WidthTarget
 from rocreport.results.result import Result
 from rocreport.results.tidy import Tidy
 from rocreport.stats import sample_size
 from rocreport.stats.measures.base import Proportion
-from rocreport.stats.sample_size import Precision
+from rocreport.stats.sample_size import PlannedEstimate
 
 # The measures that have a formula, and the assumptions that each takes besides the prevalence.
 _TAKES = {
@@ -46,7 +46,7 @@ class Assumptions(Options):
 
 
 def plan(
-    targets: Sequence[Target], prevalence: float, assume: Assumptions, unit: Unit, confidence: float
+    targets: Sequence[WidthTarget], prevalence: float, assume: Assumptions, unit: Unit, confidence: float
 ) -> Result:
     assumed = assume.model_dump(exclude_none=True)
     raise_all([mistake for target in targets for mistake in _mistakes(target, assumed)])
@@ -60,7 +60,7 @@ def plan(
     return Result(study.values(), notes=study.notes(unit), methods=method, details=details, tidy=tidy)
 
 
-def _mistakes(target: Target, assumed: Mapping[str, float]) -> Iterator[SpecError]:
+def _mistakes(target: WidthTarget, assumed: Mapping[str, float]) -> Iterator[SpecError]:
     if target.name not in _TAKES:
         problem = f"Assumptions give a size only for {listing(_TAKES)}"
         remedy = "name a pilot table as `source`, and remove `prevalence` and `assume`"
@@ -71,7 +71,7 @@ def _mistakes(target: Target, assumed: Mapping[str, float]) -> Iterator[SpecErro
         yield target.mistake(f"{problem}. Give yours, as in `assume: {{{example}}}`.")
 
 
-def _precision(target: Target, prevalence: float, assumed: Mapping[str, float]) -> Precision:
+def _precision(target: WidthTarget, prevalence: float, assumed: Mapping[str, float]) -> PlannedEstimate:
     if issubclass(target.kind, Proportion):
         # A rate that was not assumed cancels out.
         tp = prevalence * assumed.get("sensitivity", 1)
@@ -82,7 +82,7 @@ def _precision(target: Target, prevalence: float, assumed: Mapping[str, float]) 
     return (sample_size.auc if target.name == "auc" else sample_size.slope)(assumed["auc"], prevalence)
 
 
-def _method(targets: Sequence[Target]) -> str:
+def _method(targets: Sequence[WidthTarget]) -> str:
     rates = [target.noun for target in targets if issubclass(target.kind, Proportion)]
     others = [target.noun for target in targets if target.noun not in rates]
     works = {"Buderer (1996)": rates, "Riley et al. (2021)": others}

@@ -17,16 +17,16 @@ from rocreport.base.numbers import exact, number
 from rocreport.base.words import Unit
 from rocreport.jobs.shared.measures import MEASURES
 from rocreport.results.tidy import Record, frame, from_records, stacked
-from rocreport.sources.study.cautions import FEW_CLUSTERS, FEW_EVENTS
+from rocreport.sources.study.reporting.data_notes import FEW_CLUSTERS, FEW_EVENTS
 from rocreport.stats.arrays import Interval
 from rocreport.stats.measures.base import CellMeasure, Measure
-from rocreport.stats.sample_size import MOST, Precision, least_size
+from rocreport.stats.sample_size import MOST, PlannedEstimate, least_size
 
 HOW_TO_COMPARE = "For the difference between a pilot's scores, write `width: {auc_difference: 0.05}`."
 
 
 @dataclass(frozen=True)
-class Target:
+class WidthTarget:
     """An entry of `width`, whose key is `given`: a `measure`, or its difference between two scores."""
 
     given: str
@@ -36,7 +36,7 @@ class Target:
     is_difference: bool
 
     @classmethod
-    def of(cls, given: str, width: float) -> "Target":
+    def of(cls, given: str, width: float) -> "WidthTarget":
         name = key(given)
         measure = name if name in MEASURES.entries else name.removesuffix("_difference")
         if measure not in MEASURES.entries and re.search("diff|delta| - |minus|_vs_", measure):
@@ -74,8 +74,8 @@ class Need:
     `event_share` and `cluster_share` are the numbers of events and of clusters per case.
     """
 
-    target: Target
-    precision: Precision
+    target: WidthTarget
+    precision: PlannedEstimate
     confidence: float
     noun: str
     event_share: float

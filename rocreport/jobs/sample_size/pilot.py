@@ -7,7 +7,7 @@ from dataclasses import replace
 from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.numbers import number
-from rocreport.jobs.sample_size.needs import Need, Study, Target
+from rocreport.jobs.sample_size.needs import Need, Study, WidthTarget
 from rocreport.jobs.shared import cutoffs, measures
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
@@ -17,7 +17,7 @@ from rocreport.sources.options.cutoff import Cutoff
 from rocreport.stats.cases import Cases
 from rocreport.stats.intervals.methods import Method
 from rocreport.stats.measures.base import CellMeasure, Proportion
-from rocreport.stats.sample_size import Precision, scaled
+from rocreport.stats.sample_size import PlannedEstimate, scaled
 
 _METHOD = (
     "The sample size uses the normal approximation, with standard errors that fall from the pilot's with the "
@@ -26,14 +26,14 @@ _METHOD = (
 
 
 def cutoffs_of(
-    pilot: Breakdown, targets: Sequence[Target], cutoff: Cutoff | None
+    pilot: Breakdown, targets: Sequence[WidthTarget], cutoff: Cutoff | None
 ) -> dict[ScorePart, cutoffs.ChosenCutoff]:
     if not any(issubclass(target.kind, CellMeasure) for target in targets):
         return {}
     return {part: cutoffs.settle(part.binary, cutoff, pilot.confidence) for part in pilot.whole}
 
 
-def plan(pilot: Breakdown, targets: Sequence[Target], cutoff: Cutoff | None) -> Result:
+def plan(pilot: Breakdown, targets: Sequence[WidthTarget], cutoff: Cutoff | None) -> Result:
     chosen = cutoffs_of(pilot, targets, cutoff)
     for part in pilot.whole:
         at = chosen[part].cutoff if chosen else None
@@ -81,7 +81,7 @@ def _alike(part: ScorePart) -> list[str]:
     return [feature for feature, has in features.items() if has]
 
 
-def _of_score(part: ScorePart, target: Target) -> Need:
+def _of_score(part: ScorePart, target: WidthTarget) -> Need:
     estimate, measure, cases = part.estimates[target.measure], part.measures[target.measure], part.cases()
     noun, trials = f"{target.noun} of {part.score.title}", None
     if estimate.value is None or not (estimate.se and estimate.interval):
@@ -94,7 +94,7 @@ def _of_score(part: ScorePart, target: Target) -> Need:
     return _need(target, precision, noun, [part], cases)
 
 
-def _of_pairs(pilot: Breakdown, target: Target, comparisons: Comparisons) -> Iterator[Need]:
+def _of_pairs(pilot: Breakdown, target: WidthTarget, comparisons: Comparisons) -> Iterator[Need]:
     parts = {part.score.name: part for part in pilot.whole}
     if len(parts) == 1:
         problem = f"A difference needs two scores, but this job has only {quote(*parts)}"
@@ -112,7 +112,9 @@ def _of_pairs(pilot: Breakdown, target: Target, comparisons: Comparisons) -> Ite
         yield _need(target, precision, noun, [a, b], cases)
 
 
-def _need(target: Target, precision: Precision, noun: str, parts: Sequence[ScorePart], cases: Cases) -> Need:
+def _need(
+    target: WidthTarget, precision: PlannedEstimate, noun: str, parts: Sequence[ScorePart], cases: Cases
+) -> Need:
     """For a study with the same mix of classes, and clusters of the same size, as these cases."""
     sample = cases.sample
     return Need(
@@ -126,7 +128,7 @@ def _need(target: Target, precision: Precision, noun: str, parts: Sequence[Score
     )
 
 
-def _no_error(target: Target, noun: str, value: float | None) -> SpecError:
+def _no_error(target: WidthTarget, noun: str, value: float | None) -> SpecError:
     problem = f"In the pilot, the {noun} is {number(value)} and has no standard error to scale"
     remedy = "Give a larger pilot, leave that score out of `scores`, or plan from `prevalence` and `assume`."
     return target.mistake(f"{problem}. {remedy}")

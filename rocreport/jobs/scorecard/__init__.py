@@ -17,7 +17,7 @@ from rocreport.jobs.shared.contract import Context, GroupedJob, WithReference
 from rocreport.results.result import Result
 from rocreport.results.tidy import from_records
 from rocreport.sources.options.cutoff import Cutoff
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.base import BaseMeasure, CellMeasure, Measure
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.chosen_wording import costs, out_of_bag, shortfall
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.cutoffs import costs, out_of_bag, shortfall
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.tidy import Series, Tidy

@@ -9,7 +9,7 @@ from rocreport.base.numbers import fixed
 from rocreport.base.scores import ScoreLabel
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import Style
-from rocreport.charts.roc import RocAxes, selection
+from rocreport.charts.plots.roc import RocAxes, selection
 from rocreport.results.tidy import Series
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
-from rocreport.jobs.shared.breakdown import Part, ScorePart, Split
+from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.jobs.shared.nested import against_testing
+from rocreport.jobs.shared.parts import Part, Split
 from rocreport.results.result import Result
 from rocreport.results.tidy import EQUALISED_ODDS, PARITY, Record, Tidy, from_records
-from rocreport.sources.shape.counted import TooManySums
+from rocreport.sources.stores.counted import TooManySums
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals import mover
 from rocreport.stats.intervals.gaps import Gap

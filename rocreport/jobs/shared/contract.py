@@ -22,16 +22,16 @@ from rocreport.results.result import Figure, Result
 from rocreport.sources.catalog import Catalog, as_model, as_table
 from rocreport.sources.models.model import Model
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
 from rocreport.sources.study.grouping import By, by_columns
+from rocreport.sources.study.privacy.grids import GridRequest
+from rocreport.sources.study.reporting import provenance
 from rocreport.sources.study.scores import Score
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.resampling import Resampler
 
 # Turns a source into the form of it that a job is to see.
-View = Callable[[Dataset | Model], Dataset | Model]
+SourceForm = Callable[[Dataset | Model], Dataset | Model]
 
 
 class Inference(Options):
@@ -59,7 +59,7 @@ class Context:
     _opened: dict[str, Dataset | Model] = field(default_factory=dict)
     _earlier: Mapping[str, Result] = field(default_factory=dict, kw_only=True)
     _jobs: Collection["Job"] = field(default=(), kw_only=True)
-    _view: View = field(default=lambda source: source, kw_only=True)
+    _view: SourceForm = field(default=lambda source: source, kw_only=True)
 
     @property
     def confidence(self) -> float:

@@ -19,18 +19,18 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import NotANumber, Rows
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import CELLS, CellCosts, Cutoff, Target
-from rocreport.sources.shape.counted import CountStore
+from rocreport.sources.stores.counted import CountStore
 from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.privacy.shared_table import SharedTable
 from rocreport.sources.study.scores import Score
-from rocreport.sources.study.shared_table import SharedTable
 from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.cases import Cases
+from rocreport.stats.cutoffs.prices import Prices
 from rocreport.stats.design import scaled
-from rocreport.stats.grid import spaced
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.expected_cost import ExpectedCost
-from rocreport.stats.prices import Prices
+from rocreport.stats.privacy.grid import spaced
 
 NAME = "expected_cost"
 KINDS = {NAME: ExpectedCost}

@@ -10,7 +10,7 @@ import polars as pl
 from rocreport.base import limits
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.results.tidy import frame
-from rocreport.sources.study.account import untested
+from rocreport.sources.study.reporting.data_methods import untested
 from rocreport.stats.arrays import Amounts, Floats, Mask
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve

@@ -18,19 +18,19 @@ from rocreport.results.tidy import Record
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import Cutoff, Target
 from rocreport.sources.study.binary import Binary
-from rocreport.sources.study.cautions import titles_by
 from rocreport.sources.study.dataset import Dataset, risk_of
+from rocreport.sources.study.reporting.data_notes import titles_by
 from rocreport.sources.study.scores import Score
-from rocreport.stats import order_statistic
 from rocreport.stats.cases import Cases
 from rocreport.stats.curve import Curve
+from rocreport.stats.cutoffs import order_statistic
+from rocreport.stats.cutoffs.prices import Prices, cheapest
+from rocreport.stats.cutoffs.rules import Choice, Rule, RuleName, Unreachable
 from rocreport.stats.intervals.curves import CutoffSpread, cutoff_spread
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.intervals.rechosen import Chooser
 from rocreport.stats.measures.base import CellMeasure, Measure
 from rocreport.stats.measures.expected_cost import ExpectedCost
-from rocreport.stats.prices import Prices, cheapest
-from rocreport.stats.rules import Choice, Rule, RuleName, Unreachable
 
 # The title of the quantity that each rule optimises or targets.
 CRITERIA = {

@@ -8,11 +8,11 @@ import polars as pl
 from rocreport.results.explorer import round_stops
 from rocreport.results.tidy import frame
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
-from rocreport.stats.grid import nearest
+from rocreport.stats.privacy.grid import nearest
 
 
 @dataclass(frozen=True)

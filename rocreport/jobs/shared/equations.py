@@ -12,10 +12,9 @@ from rocreport.base.names import listing, plural, quote
 from rocreport.base.notes import Note
 from rocreport.base.numbers import exact
 from rocreport.results.equation import AddedValue, Coefficient, Equation
-from rocreport.results.result import Result, Step, Sweep
-from rocreport.results.tidy import Record
+from rocreport.results.result import Result
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.derived import Derived, Fit
+from rocreport.sources.study.derived.fitting import Derived, Fit
 from rocreport.stats.intervals.joint import holm
 
 # The usual rule for how many terms a logistic fit can bear (Peduzzi and others, 1996).
@@ -62,39 +61,6 @@ def described(result: Result) -> Result:
     findings = [finding for equation in result.equations for finding in equation.findings()]
     tables = [equation.table() for equation in result.equations]
     return replace(result, findings=[*result.findings, *findings], tables=[*result.tables, *tables])
-
-
-def _across(sweep: Sweep) -> Iterator[tuple[Step, Equation]]:
-    """The equations of all steps, with Holm's correction across the steps too."""
-    equations = [(step, equation) for step in sweep.steps for equation in step.result.equations]
-    adjusted = iter(holm([test.p for _, equation in equations for test in equation.tests]))
-    for step, equation in equations:
-        tests = [replace(test, p_adjusted=next(adjusted) or 0) for test in equation.tests]
-        yield step, replace(equation, tests=tests)
-
-
-def tests_across(sweep: Sweep) -> dict[str, list[Record]]:
-    """The tests of added value at all steps, as the results hold them."""
-    tests = [
-        {
-            **sweep.tag(step, ("score", "input", "p", "p_adjusted")),
-            "score": equation.score,
-            "input": test.name,
-            "p": test.p,
-            "p_adjusted": test.p_adjusted,
-        }
-        for step, equation in _across(sweep)
-        for test in equation.tests
-    ]
-    return {"added_value": tests} if tests and sweep.steps[1:] else {}
-
-
-def verdicts_across(sweep: Sweep) -> list[str]:
-    few = {step.key for step in sweep.few}
-    verdicts = [
-        (step, text) for step, equation in _across(sweep) if equation.shown for text in equation.verdict()
-    ]
-    return [f"At {step.title}: " * sweep.of_parameter + text for step, text in verdicts if step.key in few]
 
 
 def _disclosures(fit: Fit, min_rows: int) -> Iterator[str]:

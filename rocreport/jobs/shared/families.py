@@ -7,9 +7,9 @@ import polars as pl
 
 from rocreport.base.words import capitalised
 from rocreport.charts.axis import Axis, rate_axis, with_scale
-from rocreport.charts.family import Member
 from rocreport.charts.palette import DASHES
-from rocreport.charts.roc import RocAxes, corners
+from rocreport.charts.plots.family import Member
+from rocreport.charts.plots.roc import RocAxes, corners
 from rocreport.results.result import Result
 from rocreport.results.theory import NumberLine, PlaneView
 from rocreport.results.tidy import Series, frame

@@ -12,11 +12,11 @@ from rocreport.base.numbers import level, number
 from rocreport.base.words import Outcome, Unit, capitalised
 from rocreport.charts import text
 from rocreport.charts.axis import Axis, labelled
-from rocreport.charts.estimates import Members, forest, trend
-from rocreport.charts.flowchart import Box, flowchart
 from rocreport.charts.layers import DOT, chart, panel, rate_tip, tip
 from rocreport.charts.legends import Key
 from rocreport.charts.palette import INK, MUTED, Palette, Style
+from rocreport.charts.plots.estimates import Members, forest, trend
+from rocreport.charts.plots.flowchart import Box, flowchart
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_PAIRS, MOST_ROWS, MOST_SCORES
 from rocreport.jobs.shared.tables import prediction_cell
 from rocreport.results.result import Figure, FollowUp

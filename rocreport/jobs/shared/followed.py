@@ -6,9 +6,9 @@ from dataclasses import replace
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note
-from rocreport.sources.study import follow_up, sampling
 from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.design import follow_up, sampling
 from rocreport.sources.study.scores import Score
 from rocreport.stats.concordance import Followed, PairMeasure
 from rocreport.stats.subjects import RowSubject

@@ -10,15 +10,16 @@ from rocreport.results.explorer import round_stops
 from rocreport.results.result import FollowUp
 from rocreport.results.tidy import frame, from_records, stacked
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import outcome, sampling
+from rocreport.sources.study import outcome
 from rocreport.sources.study.binary import cases_of
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.design import sampling
 from rocreport.sources.study.scores import Score
 from rocreport.stats.arrays import Floats, Mask
 from rocreport.stats.design import Sample, scaled
-from rocreport.stats.grid import spaced
 from rocreport.stats.intervals.estimator import Estimator, Measured
 from rocreport.stats.measures.share import CumulativeIncidence
+from rocreport.stats.privacy.grid import spaced
 from rocreport.stats.subjects import RowSubject
 
 _STEPS = 300

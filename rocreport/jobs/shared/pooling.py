@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,14 +10,12 @@ import polars as pl
 from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
 from rocreport.base.notes import Note
+from rocreport.jobs.shared.parts import Part, Split
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, estimates_frame, from_records
 from rocreport.stats.intervals import pooling
 from rocreport.stats.intervals.methods import Measured
 from rocreport.stats.subjects import AnySubject, Repeated
-
-if TYPE_CHECKING:
-    from rocreport.jobs.shared.breakdown import Part, Split
 
 # With fewer, the variance between groups is hardly known.
 _FEW_GROUPS = 5
@@ -30,7 +28,7 @@ _METHODS = [
 ]
 
 
-def added_to(result: Result, split: "Split[Any]") -> Result:
+def added_to(result: Result, split: Split[Any]) -> Result:
     """The result, plus the pooled estimates as values and as a frame, and their notes and methods."""
     pooled, sparse, rows = [], [], []
     for whole in split.whole:
@@ -61,16 +59,14 @@ def _as_estimate(pooled: Record) -> Record:
     return {"score": pooled.get("score"), "measure": pooled["measure"], **numbers, "over_groups": "pooled"}
 
 
-def _pooled(
-    whole: "Part", name: str, subjects: Sequence[AnySubject], estimates: Sequence[Measured]
-) -> Record:
+def _pooled(whole: Part, name: str, subjects: Sequence[AnySubject], estimates: Sequence[Measured]) -> Record:
     _require_independence(whole, subjects)
     joint = whole.estimator.unrecorded().between_groups(subjects)
     pooled = pooling.of_groups(subjects, estimates, joint)
     return ({"score": whole.name} if whole.name else {}) | {"measure": name} | asdict(pooled)
 
 
-def _require_independence(whole: "Part", subjects: Sequence[AnySubject]) -> None:
+def _require_independence(whole: Part, subjects: Sequence[AnySubject]) -> None:
     plan = whole.table.plan
     readers = [name for mean in subjects if isinstance(mean, Repeated) for name in mean.names]
     if plan.repeated_by != "imputation" and len(set(readers)) < len(readers):

@@ -16,7 +16,7 @@ from rocreport.jobs.threshold.decision import Decision, counterpart
 from rocreport.results.result import Result
 from rocreport.sources.options.cutoff import Cutoff
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
 from rocreport.sources.study.scores import Score
 
 

@@ -13,20 +13,21 @@ from scipy.special import expit, logit
 from rocreport.base.names import listing
 from rocreport.base.notes import Note, Provenance
 from rocreport.base.numbers import exact, level, percent
-from rocreport.jobs.shared import costs, cutoffs, sliders
+from rocreport.jobs.shared import costs, cutoffs
 from rocreport.jobs.shared.breakdown import Breakdown, ScorePart
 from rocreport.jobs.shared.comparisons import Comparisons
 from rocreport.jobs.shared.curves import flow_frame, roc_frame
+from rocreport.jobs.shared.models import sliders
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
 from rocreport.jobs.threshold.decision import Decision
-from rocreport.jobs.threshold.wording import Settings
+from rocreport.jobs.threshold.wording import ThresholdDetails
 from rocreport.results.explorer import Control
 from rocreport.results.result import Result
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import Record, frame, from_records, stacked
 from rocreport.sources.models.model import Model
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset
+from rocreport.sources.study.reporting import provenance
 from rocreport.sources.study.scores import Score
 from rocreport.stats.measures.accuracy import Accuracy
 from rocreport.stats.measures.base import CellMeasure, Measure
@@ -90,7 +91,7 @@ def result(
     tidy = replace(tidy, further=kinds.keys() - featured.keys())
     moved = [name for name, kind in kinds.items() if prevalence and not kind.within_classes]
     by_prevalence = scaling == "prior" if scaling else bool(first.pair)
-    settings = Settings(prevalence, moved, by_prevalence, _normal_controls(first))
+    settings = ThresholdDetails(prevalence, moved, by_prevalence, _normal_controls(first))
     notes = [note for decision in decisions for note in _notes(decision)]
     result = breakdown.result(tidy, _methods(breakdown, decisions, prevalence), notes, details=settings)
     result = replace(result, sources=[*result.sources, *_other_source(decisions)])

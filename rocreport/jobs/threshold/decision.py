@@ -11,10 +11,11 @@ import polars as pl
 
 from rocreport.base.errors import SpecError
 from rocreport.base.names import key, quote, quoted, suggest
-from rocreport.jobs.shared import costs, cutoffs, densities, distributions, sliders
+from rocreport.jobs.shared import costs, cutoffs, distributions
 from rocreport.jobs.shared.breakdown import ScorePart
 from rocreport.jobs.shared.curves import readable
 from rocreport.jobs.shared.distributions import Distributions
+from rocreport.jobs.shared.models import densities, sliders
 from rocreport.results.tidy import Record, frame
 from rocreport.sources.models.model import Model
 from rocreport.sources.options.cutoff import CellCosts
@@ -23,9 +24,9 @@ from rocreport.sources.study.dataset import Dataset
 from rocreport.stats.arrays import Floats, thin
 from rocreport.stats.counts import Counts
 from rocreport.stats.curve import Curve
+from rocreport.stats.cutoffs.prices import cost_curve
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.intervals.curves import CutoffSpread
-from rocreport.stats.prices import cost_curve
-from rocreport.stats.rules import Rule
 from rocreport.theory.pair import Pair
 
 # The explorer stops at about 400 cut-offs along the ROC curve, and at up to 2,000 on its convex hull.

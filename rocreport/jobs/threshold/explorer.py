@@ -9,7 +9,7 @@ import polars as pl
 from rocreport.base.numbers import MODEL_PLACES, decimals, number
 from rocreport.jobs.shared.readouts import rate_readout
 from rocreport.jobs.threshold.tables import MAIN
-from rocreport.jobs.threshold.wording import Settings
+from rocreport.jobs.threshold.wording import ThresholdDetails
 from rocreport.results.explorer import ENDLESS, Control, Explorer, ratio_stops, share_control
 from rocreport.results.text import CELLS
 from rocreport.results.tidy import Record, Series
@@ -17,11 +17,11 @@ from rocreport.results.tidy import Record, Series
 SCALINGS = ("Each class adds up to 1.", "The two classes together add up to 1.")
 
 
-def prevalence_of(series: Series, settings: Settings) -> float:
+def prevalence_of(series: Series, settings: ThresholdDetails) -> float:
     return settings.prevalence or float(series.row("counts")["prevalence"])
 
 
-def explorer(series: Series, settings: Settings) -> Explorer:
+def explorer(series: Series, settings: ThresholdDetails) -> Explorer:
     score, cutoff, stops = series.score, series.row("cutoffs"), series.rows("stops")
     nothing = stops.height - 1 if score.sign > 0 else 0
     rounded = list(enumerate(stops["rounded"]))

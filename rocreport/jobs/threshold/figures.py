@@ -9,20 +9,20 @@ import altair as alt
 import polars as pl
 
 from rocreport.base.numbers import chance, exact, fixed, number, percent
-from rocreport.charts import matrix
 from rocreport.charts.axis import Axis, rate_axis
 from rocreport.charts.layers import DOT, UNSEEN, baseline, chart, expr, panel, rate_tip, tip
 from rocreport.charts.legends import AREA, POINT, Key
-from rocreport.charts.mirror import Mirror, cutoff_rule, score_axis
 from rocreport.charts.palette import FAINT, INK, MUTED, Palette
-from rocreport.charts.roc import RocAxes, corners, with_rules
+from rocreport.charts.plots import matrix
+from rocreport.charts.plots.mirror import Mirror, cutoff_rule, score_axis
+from rocreport.charts.plots.roc import RocAxes, corners, with_rules
 from rocreport.charts.theme import SMALL, WIDE
 from rocreport.jobs.shared import figures
-from rocreport.jobs.shared.chosen_wording import POLICIES, per_case
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_SCORES
+from rocreport.jobs.shared.wording.cutoffs import POLICIES, per_case
 from rocreport.jobs.threshold.explorer import SCALINGS, explorer, prevalence_of
 from rocreport.jobs.threshold.tables import rule
-from rocreport.jobs.threshold.wording import Settings
+from rocreport.jobs.threshold.wording import ThresholdDetails
 from rocreport.results.result import Figure, Result
 from rocreport.results.text import CELLS, Estimate
 from rocreport.results.tidy import Record, Series, Tidy, frame, from_records
@@ -52,7 +52,7 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         yield Figure(f"{rule(series)}, by {tidy.by}", caption, charts, shown=at < MOST_SCORES, of_groups=True)
 
 
-def _of_score(series: Series, settings: Settings, palette: Palette) -> Iterator[Figure]:
+def _of_score(series: Series, settings: ThresholdDetails, palette: Palette) -> Iterator[Figure]:
     """One score's figures. With many scores, only the first has an explorer and is shown."""
     tidy, shown = series.tidy, bool(series.rows("stops").height)
     makers = {"distributions": _distributions, "matrix": _matrix, "point": _point, "criterion": _criterion}
@@ -144,7 +144,7 @@ def _shares(series: Series, prevalence: float | None = None) -> dict[str, float]
     return dict(zip(CELLS, shares, strict=True))
 
 
-def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
+def _distributions(series: Series, settings: ThresholdDetails, palette: Palette) -> alt.LayerChart:
     """The two classes, split at the cut-off. Each of the four parts is labelled with its size."""
     tidy, outline = series.tidy, series.rows("distributions")
     prevalence = prevalence_of(series, settings) if settings.by_prevalence else None
@@ -162,7 +162,7 @@ def _distributions(series: Series, settings: Settings, palette: Palette) -> alt.
     return mirror.split("The two classes and the cut-off", cut, labels, SCALINGS[settings.by_prevalence])
 
 
-def _matrix(series: Series, settings: Settings, palette: Palette) -> alt.LayerChart:
+def _matrix(series: Series, settings: ThresholdDetails, palette: Palette) -> alt.LayerChart:
     tidy, shares, order = series.tidy, _shares(series), ("tp", "fn", "fp", "tn")
     amounts = series.row("cells") if tidy.on_rows else _shares(series, prevalence_of(series, settings))
     names = [tidy.positive, tidy.negative]
@@ -171,7 +171,7 @@ def _matrix(series: Series, settings: Settings, palette: Palette) -> alt.LayerCh
     return matrix.confusion(names, cells, palette, small=True)
 
 
-def _point(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+def _point(series: Series, _: ThresholdDetails, palette: Palette) -> alt.LayerChart:
     axes, color, area = RocAxes(), figures.style(series, palette).color, fixed(series.value("discrete_auc"))
     se, fpr = series.value("sensitivity"), 1 - series.value("specificity")
     point = {"false_positive_rate": fpr, "sensitivity": se}
@@ -228,7 +228,7 @@ def _operating_point(series: Series, title: str, sensitivity: Estimate, specific
     }
 
 
-def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+def _criterion(series: Series, _: ThresholdDetails, palette: Palette) -> alt.LayerChart:
     score, cutoff, outline = series.score, series.row("cutoffs"), series.rows("distributions")
     name, target, color = cutoff["rule_title"], cutoff["target"], figures.style(series, palette).color
     x = score_axis(f"Cut-off of {score.axis_title}", score, outline, fixed=True)
@@ -266,7 +266,7 @@ def _criterion(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
     return panel(title, description, layers, x, y, SMALL)
 
 
-def _by_group(series: Series, _: Settings, palette: Palette) -> alt.LayerChart:
+def _by_group(series: Series, _: ThresholdDetails, palette: Palette) -> alt.LayerChart:
     """The groups' rates, which follow the reader's cut-off. Another figure has their intervals."""
     tidy = series.tidy
     rates = from_records(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import UNDEFINED, exact, part_of
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.chosen_wording import POLICIES
 from rocreport.jobs.shared.sizes import MOST_SCORES
+from rocreport.jobs.shared.wording.cutoffs import POLICIES
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import CELLS, Cell, Formatted, probability
 from rocreport.results.tidy import Record, Series, Tidy, estimate_in

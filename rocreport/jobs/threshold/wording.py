@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from rocreport.base.names import in_prose, listing, plural
 from rocreport.base.numbers import as_percent, percent
-from rocreport.jobs.shared.chosen_wording import Words, costs, shortfall
 from rocreport.jobs.shared.sizes import MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.cutoffs import Words, costs, shortfall
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.jobs.threshold import tables
 from rocreport.results.explorer import Control
 from rocreport.results.result import Result
@@ -15,7 +15,7 @@ from rocreport.results.tidy import Series
 
 
 @dataclass(frozen=True)
-class Settings:
+class ThresholdDetails:
     """What the tables and figures need beside the frames.
 
     `moved` names the measures that the stated `prevalence` changes. If `by_prevalence`, each class is drawn

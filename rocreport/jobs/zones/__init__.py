@@ -22,17 +22,17 @@ from rocreport.jobs.zones.wording import RATES, ZONES
 from rocreport.results.result import Result
 from rocreport.results.tidy import Record, from_records
 from rocreport.sources.options.cutoff import Cutoff, Target
-from rocreport.sources.study.cautions import titles_by
 from rocreport.sources.study.dataset import Dataset
-from rocreport.sources.study.grids import GridRequest
+from rocreport.sources.study.privacy.grids import GridRequest
+from rocreport.sources.study.reporting.data_notes import titles_by
 from rocreport.sources.study.scores import Score
+from rocreport.stats.cutoffs.zones import Borders, ZoneRatio, ZoneRisk, ZoneShare
 from rocreport.stats.intervals.estimator import Measured
 from rocreport.stats.intervals.rechosen import out_of_bag
 from rocreport.stats.measures.base import CellMeasure
 from rocreport.stats.measures.sensitivity import Sensitivity
 from rocreport.stats.measures.specificity import Specificity
 from rocreport.stats.subjects import Subject
-from rocreport.stats.zones import Borders, ZoneRatio, ZoneRisk, ZoneShare
 
 _OPTIONS = ("rule_out", "rule_in")
 _MEASURES = {"share": ZoneShare, "risk": ZoneRisk, "likelihood_ratio": ZoneRatio}

@@ -10,10 +10,10 @@ import numpy as np
 from rocreport.base.numbers import as_percent, percent
 from rocreport.base.words import capitalised
 from rocreport.charts.axis import actual
-from rocreport.charts.estimates import forest
 from rocreport.charts.layers import chart, expr, label
-from rocreport.charts.mirror import Mirror
 from rocreport.charts.palette import FAINT, Palette
+from rocreport.charts.plots.estimates import forest
+from rocreport.charts.plots.mirror import Mirror
 from rocreport.charts.theme import PANEL
 from rocreport.jobs.shared import figures
 from rocreport.jobs.shared.sizes import MOST_GROUPS, MOST_ROWS, MOST_SCORES

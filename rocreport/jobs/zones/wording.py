@@ -9,9 +9,9 @@ import polars as pl
 from rocreport.base.names import in_prose
 from rocreport.base.numbers import as_percent, exact, part_of, percent
 from rocreport.jobs.shared import tables
-from rocreport.jobs.shared.chosen_wording import out_of_bag, shortfall
 from rocreport.jobs.shared.sizes import MOST_ROWS, MOST_SCORES
-from rocreport.jobs.shared.wording import described
+from rocreport.jobs.shared.wording.cutoffs import out_of_bag, shortfall
+from rocreport.jobs.shared.wording.findings import described
 from rocreport.results.result import Result
 from rocreport.results.table import Rows, Table
 from rocreport.results.text import Cell, Formatted, Sentence

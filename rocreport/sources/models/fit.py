@@ -12,8 +12,8 @@ from rocreport.sources.models.classes import describe_bell, describe_normal
 from rocreport.sources.models.model import Model, Space, inherit, own_features, own_score, ratio_score
 from rocreport.sources.options.model import FitOptions
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import provenance
 from rocreport.sources.study.dataset import Dataset, Labelled
+from rocreport.sources.study.reporting import provenance
 from rocreport.sources.study.scores import Score
 from rocreport.theory.bell import Singular, whiten
 from rocreport.theory.distributions import Density

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from rocreport.base.errors import SpecError
 from rocreport.base.options import Number, OneOf, Options, Positive, Share
-from rocreport.stats.rules import Rule, RuleName, as_typed
+from rocreport.stats.cutoffs.rules import Rule, RuleName, as_typed
 
 _SYNONYMS: dict[str, RuleName] = {"recall": "sensitivity", "precision": "ppv"}
 _ERRORS = (("false_negative", "true_positive"), ("false_positive", "true_negative"))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocreport.base.errors import SpecError
-from rocreport.base.names import from_system, key, plural, quote, quoted, suggest, to_system
+from rocreport.base.names import beside, from_system, key, plural, quote, quoted, suggest, to_system
 from rocreport.base.notes import Note
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -30,11 +30,6 @@ def extension(path: Path) -> str:
 def stem(path: Path) -> str:
     """A table's name without its extension, whether it is gzipped or not."""
     return Path(path.absolute().name.removesuffix(".gz")).stem
-
-
-def beside(folder: Path, name: str) -> Path:
-    """Resolves a path in a spec against the spec's folder."""
-    return folder / os.path.expanduser(to_system(name.replace("\0", "")))
 
 
 def find_parts(name: str, folder: Path) -> list[Path]:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from zipfile import BadZipFile
 
 import polars as pl
+from fastexcel import FastExcelError
 
 from rocreport.base import limits
 from rocreport.base.encoding import decode
@@ -25,7 +26,7 @@ from rocreport.sources.options.source import CLASS, SourceOptions
 from rocreport.sources.read import files
 from rocreport.sources.read.base import Reader
 from rocreport.sources.read.columnar import ColumnarReader
-from rocreport.sources.read.delimited import DelimitedReader
+from rocreport.sources.read.delimited.reader import DelimitedReader
 from rocreport.sources.read.numpy_files import NumpyReader
 from rocreport.sources.read.records import from_json
 from rocreport.sources.read.stat_packages import PackageReader
@@ -59,7 +60,7 @@ _READERS: dict[tuple[str, ...], Callable[[Path | bytes, str, str, SourceOptions]
 # The options that the readers look at.
 _READING = {"names", "sheet", "encoding", "delimiter", "decimal", "missing", "dictionary"}
 T = TypeVar("T")
-_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, pl.exceptions.PolarsError)
+_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, FastExcelError, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)

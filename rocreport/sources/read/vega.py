@@ -9,7 +9,7 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import listing, quote
 from rocreport.sources.options.source import SourceOptions
 from rocreport.sources.read.base import Reader
-from rocreport.sources.read.delimited import DelimitedReader
+from rocreport.sources.read.delimited.reader import DelimitedReader
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.records import from_json
 

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import fastexcel
 import numpy as np
 import polars as pl
 
@@ -15,6 +15,7 @@ from rocreport.base.notes import Note
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.column import CAPTION, ROW, Column, locate, mixed_cells
 from rocreport.sources.cells.rows import Rows
+from rocreport.sources.read import xlsx
 from rocreport.sources.read.base import Stored
 from rocreport.sources.read.header import HEAD, Header, check_names, empty_file, find_header, refuse_data
 from rocreport.sources.shape.totals import captions_among
@@ -30,35 +31,18 @@ class _Sheet(NamedTuple):
     header: Header
 
 
-@contextmanager
-def _as_os_errors() -> Iterator[None]:
-    """So that callers need not import fastexcel to catch its errors."""
-    from fastexcel import FastExcelError
-
-    try:
-        yield
-    except FastExcelError as error:
-        raise OSError(str(error)) from None
-
-
 @dataclass
 class WorkbookReader(Stored):
     def __post_init__(self) -> None:
-        # These are slow to import, and few builds need them.
-        import fastexcel
-
-        from rocreport.sources.read import xlsx
 
         with self.as_stream() as stream:
             readable, self._details = xlsx.survey(stream.read())
-        with _as_os_errors():
-            self._book = fastexcel.read_excel(readable)
+        self._book = fastexcel.read_excel(readable)
 
     def _load(self, name: str, dtype: Literal["string", "float", "boolean"]) -> tuple[pl.DataFrame, bool]:
         """A sheet's cells, with merged ones repeated downwards, and whether it is visible."""
-        with _as_os_errors():
-            sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
-            columns = sheet.to_polars().get_columns()
+        sheet = self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        columns = sheet.to_polars().get_columns()
         # Empty columns on the left are put back, so that columns are numbered as in the sheet.
         skipped = min((column.absolute_index for column in sheet.selected_columns), default=0)
         columns = [columns[0].clear(len(columns[0])) for _ in range(skipped)] + columns

@@ -20,16 +20,16 @@ from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import CellKind, NotANumber, Readings, Rows, Weights, remembered
 from rocreport.sources.shape.plan import Plan
 from rocreport.sources.shape.read_log import WEIGHTLESS
-from rocreport.sources.shape.stores import Store, round_scores
+from rocreport.sources.stores.base import Store, round_scores
 from rocreport.sources.study import confidence, grouping
+from rocreport.sources.study.design.times import follow_up_times
 from rocreport.sources.study.grouping import Bands, By
 from rocreport.sources.study.missing_codes import refuse_code
 from rocreport.sources.study.scores import MEANINGS, Score, Sides, split
-from rocreport.sources.study.times import follow_up_times
 from rocreport.stats.arrays import Floats, Ints, Mask
 
 if TYPE_CHECKING:
-    from rocreport.sources.study.derived import Derived, Fitter
+    from rocreport.sources.study.derived.fitting import Derived, Fitter
 
 # A risk may lie this far outside 0 to 1, as a sum of probabilities can.
 _SLACK = 1e-9
@@ -227,7 +227,8 @@ class Columns:
         if score in self.plan.scores:
             refuse_code(rows, score, cells.values)
         if score.predicted:
-            return replace(cells, values=confidence.risks(self, rows, score, cells.values))
+            classes = self.labels(rows).names, self.sides(rows)
+            return replace(cells, values=confidence.risks(rows, score, cells.values, *classes, self.store))
         return cells
 
     def values(self, rows: Rows, score: Score) -> Floats:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,12 +12,10 @@ from rocreport.base.numbers import exact
 from rocreport.sources.cells.column import Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.options.score import Scale
-from rocreport.sources.study.scores import MEANINGS, Score
+from rocreport.sources.stores.base import Store
+from rocreport.sources.study.scores import MEANINGS, Score, Sides
 from rocreport.stats.arrays import Floats, Mask
 from rocreport.stats.counts import Counts
-
-if TYPE_CHECKING:
-    from rocreport.sources.study.columns import Columns
 
 PREDICTED = re.compile(r"pred|hat$|guess|decision|output|\bcall(ed)?\b")
 _NAME = re.compile(r".*(conf|certain).*|((max|top|pred\w*|class|model|p|prob\w*|score|softmax)( |$))+")
@@ -100,11 +97,15 @@ def looks_like_confidence(values: Floats, called: Floats, outcomes: Floats) -> b
     return plain.has_both and turned.area() > plain.area()
 
 
-def risks(columns: "Columns", rows: Rows, score: Score, values: Floats) -> Floats:
-    """A score with `confidence_in` as the risk of the positive class, in its own units."""
+def risks(
+    rows: Rows, score: Score, values: Floats, names: Sequence[str], sides: Sides, store: Store
+) -> Floats:
+    """A score with `confidence_in` as the risk of the positive class, in its own units.
+
+    `names` are all the labels of the rows, and `sides` splits them.
+    """
     predicted = score.predicted
     assert predicted
-    names, sides = columns.labels(rows).names, columns.sides(rows)
     if len(set(map(_meaning, names))) > 2:
         problem = "a confidence gives a risk only if there are two classes"
         remedy = (
@@ -113,7 +114,7 @@ def risks(columns: "Columns", rows: Rows, score: Score, values: Floats) -> Float
         )
         raise SpecError(f"The labels are {quoted(names)}, but {problem}. {remedy}", *predicted.at)
     # A source that another one is fitted on need not have declared this score.
-    having = rows if predicted.frame_name in rows.frame else columns.store.rows([predicted])
+    having = rows if predicted.frame_name in rows.frame else store.rows([predicted])
     called = calls(having, predicted, sides.positive, sides.negative)
     (middle, top), turned = _RANGES[score.scale], as_risks(values, called, score.scale)
 

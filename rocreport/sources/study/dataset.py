@@ -10,18 +10,18 @@ from rocreport.base.errors import SpecError
 from rocreport.base.names import quote
 from rocreport.base.terms import spell_option
 from rocreport.sources.cells.rows import Rows
-from rocreport.sources.shape.counted import CountStore
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import follow_up, repeats, sampling, unlabelled
+from rocreport.sources.stores.counted import CountStore
 from rocreport.sources.study.binary import Binary, cases_of
+from rocreport.sources.study.design import follow_up, repeats, sampling, unlabelled
 from rocreport.sources.study.scores import Score, Sides, side_name
 from rocreport.sources.study.view import View
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
 from rocreport.stats.design import Sample, scaled
-from rocreport.stats.reweighting import ToPrevalence
 from rocreport.stats.subjects import AnySubject, Estimable, Repeated
+from rocreport.stats.weights.reweighting import ToPrevalence
 from rocreport.theory.pair import Pair
 from rocreport.theory.values import Values
 

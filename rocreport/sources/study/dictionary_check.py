@@ -7,7 +7,7 @@ from rocreport.base.errors import SpecError, raise_all
 from rocreport.base.names import key, quote, suggest
 from rocreport.sources.cells.column import Column
 from rocreport.sources.options.dictionary import ColumnWords
-from rocreport.sources.shape.counted import CountStore
+from rocreport.sources.stores.counted import CountStore
 from rocreport.sources.study.dataset import Dataset
 
 

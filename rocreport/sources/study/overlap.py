@@ -12,8 +12,8 @@ from rocreport.sources.cells.column import PART, Column
 from rocreport.sources.cells.rows import Rows
 from rocreport.sources.read.formats import FileReader
 from rocreport.sources.read.frames import FrameReader
-from rocreport.sources.shape.counted import CountStore
-from rocreport.sources.shape.stores import InMemory
+from rocreport.sources.stores.base import InMemory
+from rocreport.sources.stores.counted import CountStore
 from rocreport.sources.study.columns import Columns
 
 

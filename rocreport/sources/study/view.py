@@ -13,12 +13,12 @@ from rocreport.base.memory import Remembering
 from rocreport.base.names import AND_OTHERS, key
 from rocreport.sources.cells.categories import Categories
 from rocreport.sources.cells.rows import Rows, remembered
-from rocreport.sources.shape.counted import LACKING, CountStore
 from rocreport.sources.shape.plan import Plan
-from rocreport.sources.study import repeats, sampling
+from rocreport.sources.stores.counted import LACKING, CountStore
 from rocreport.sources.study.columns import Columns
+from rocreport.sources.study.design import repeats, sampling
+from rocreport.sources.study.design.remote import PairedCounts
 from rocreport.sources.study.grouping import By, by_columns, by_title
-from rocreport.sources.study.remote import PairedCounts
 from rocreport.sources.study.scores import Score, subset
 from rocreport.stats.arrays import Ints, Mask
 

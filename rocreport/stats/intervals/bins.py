@@ -4,8 +4,8 @@ import numpy as np
 
 from rocreport.base.numbers import level
 from rocreport.stats.arrays import Amounts, Floats, Interval, critical_z
-from rocreport.stats.calibration import Bins, rows_between
 from rocreport.stats.cases import Cases
+from rocreport.stats.fits.calibration import Bins, rows_between
 from rocreport.stats.intervals import repeats, scales
 from rocreport.stats.intervals.classical import exact_limits
 from rocreport.stats.intervals.joint import covariance_of

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rocreport.stats.arrays import Floats, Interval
-from rocreport.stats.calibration import Bins, Fitted
 from rocreport.stats.cases import Cases, Influence
+from rocreport.stats.fits.calibration import Bins, Fitted
+from rocreport.stats.fits.spline import Spline
 from rocreport.stats.intervals import repeats, scales
 from rocreport.stats.intervals.bins import bin_variances
 from rocreport.stats.intervals.joint import covariance_of
 from rocreport.stats.measures.distance import pull_of_amounts
-from rocreport.stats.spline import Spline
 
 # Errors are simulated so many times, at so many quantiles of the risk, around so many true distances.
 _DRAWS, _POINTS, _CANDIDATES = 400, 25, 11

@@ -9,10 +9,10 @@ from scipy.special import ndtr
 from rocreport.stats.arrays import Floats, Interval, Ints, critical_z, dot
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.resampling import BATCH, GRID, Draws, Resampler, grid
 from rocreport.stats.measures.auc import Auc
-from rocreport.stats.rules import Rule
 
 
 @dataclass(frozen=True)

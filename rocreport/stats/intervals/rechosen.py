@@ -11,6 +11,8 @@ from rocreport.stats import pairing
 from rocreport.stats.arrays import Amounts, Floats, Ints, Mask
 from rocreport.stats.cases import Cases, ScoredRows
 from rocreport.stats.counts import Counts
+from rocreport.stats.cutoffs.prices import Prices, mean_cost
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.design import Sample
 from rocreport.stats.intervals.estimator import Estimator
 from rocreport.stats.intervals.jackknife import degrees_of_freedom
@@ -19,8 +21,6 @@ from rocreport.stats.intervals.methods import Method
 from rocreport.stats.intervals.resampling import Draws, Resampler, grid
 from rocreport.stats.measures.base import CellMeasure, Measure
 from rocreport.stats.measures.expected_cost import MeanCost
-from rocreport.stats.prices import Prices, mean_cost
-from rocreport.stats.rules import Rule
 from rocreport.stats.subjects import Subject
 
 

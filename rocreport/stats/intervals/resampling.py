@@ -10,10 +10,10 @@ import numpy as np
 from rocreport.stats.arrays import Amounts, Floats, Ints, blocks
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.cutoffs.prices import least, mean_cost
+from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.design import Design
 from rocreport.stats.measures.base import Measure
-from rocreport.stats.prices import least, mean_cost
-from rocreport.stats.rules import Rule
 
 # With more steps than this, neighbouring ones are merged before resampling.
 GRID = 300

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtrc, expit, fdtrc
 
-from rocreport.stats import logistic
 from rocreport.stats.arrays import Floats, Interval, dot
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits import logistic
 from rocreport.stats.intervals import scales
 from rocreport.stats.intervals.jackknife import degrees_of_freedom
 from rocreport.stats.intervals.joint import covariance_of

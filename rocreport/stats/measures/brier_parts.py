@@ -3,8 +3,8 @@
 import numpy as np
 
 from rocreport.stats.arrays import Floats, dot
-from rocreport.stats.calibration import isotonic_pieces
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import isotonic_pieces
 from rocreport.stats.measures.base import RiskMeasure
 from rocreport.stats.measures.brier import Brier
 

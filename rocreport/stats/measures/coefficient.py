@@ -3,9 +3,9 @@
 import math
 from typing import ClassVar
 
-from rocreport.stats import logistic
 from rocreport.stats.arrays import Floats
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits import logistic
 from rocreport.stats.measures.base import RiskMeasure
 
 

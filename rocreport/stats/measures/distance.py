@@ -3,9 +3,9 @@
 import numpy as np
 
 from rocreport.stats.arrays import Floats, dot
-from rocreport.stats.calibration import Fitted
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import Fitted
 from rocreport.stats.measures.base import RiskMeasure
 
 

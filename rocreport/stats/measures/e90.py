@@ -2,8 +2,8 @@ import numpy as np
 
 from rocreport.stats.arrays import quantiles
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.spline import Spline
 from rocreport.stats.measures.base import RiskMeasure
-from rocreport.stats.spline import Spline
 
 
 class E90(RiskMeasure):

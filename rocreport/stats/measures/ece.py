@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
-from rocreport.stats.calibration import Bins, for_bins
 from rocreport.stats.cases import Cases
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import Bins, for_bins
 from rocreport.stats.measures.base import Measure
 from rocreport.stats.measures.distance import Distance
 

@@ -7,8 +7,8 @@ from rocreport.base.numbers import round_up
 from rocreport.stats.arrays import Interval, dot
 from rocreport.stats.cases import Cases, Influence
 from rocreport.stats.counts import Counts
+from rocreport.stats.cutoffs.prices import Prices
 from rocreport.stats.measures.base import CellMeasure, Measure
-from rocreport.stats.prices import Prices
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.spline import Spline
 from rocreport.stats.measures.distance import Distance
-from rocreport.stats.spline import Spline
 
 
 class Ici(Distance):

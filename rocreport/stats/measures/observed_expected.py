@@ -3,9 +3,9 @@ import math
 import numpy as np
 
 from rocreport.stats.arrays import Floats, ratio
-from rocreport.stats.calibration import expected_positives
 from rocreport.stats.cases import Influence
 from rocreport.stats.counts import Counts
+from rocreport.stats.fits.calibration import expected_positives
 from rocreport.stats.measures.base import RiskMeasure
 
 

@@ -1,0 +1,1 @@
+"""The charts that several kinds draw, each from a frame."""

@@ -1,0 +1,1 @@
+"""What the kinds on known distributions share: densities, decision regions and explorers."""

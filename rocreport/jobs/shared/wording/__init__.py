@@ -1,0 +1,1 @@
+"""The findings that several kinds share."""

@@ -1,0 +1,1 @@
+"""Scores that are fitted from other columns."""

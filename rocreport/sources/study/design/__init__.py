@@ -1,0 +1,1 @@
+"""How the rows were sampled, followed up, labelled and repeated."""

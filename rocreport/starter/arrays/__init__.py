@@ -1,0 +1,1 @@
+"""A spec from the arguments of `evaluate` and `measure`."""

@@ -1,0 +1,1 @@
+"""A spec from a table and flags, for `init` and `build TABLE`."""

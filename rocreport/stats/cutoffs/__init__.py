@@ -1,0 +1,1 @@
+"""Choosing cut-offs, and what they cost."""

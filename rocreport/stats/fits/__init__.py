@@ -1,0 +1,1 @@
+"""Fits of the outcome on risks or markers: in bins, isotonic and logistic."""

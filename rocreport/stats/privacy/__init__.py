@@ -1,0 +1,1 @@
+"""The cut-offs at which scores can be shown without singling out rows."""

@@ -1,0 +1,1 @@
+"""Weights that allow for censoring, for missing labels or for a stated prevalence."""
