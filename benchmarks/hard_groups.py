@@ -84,6 +84,21 @@ def unequal_clusters(seed):
         )
 
 
+def positives_in_few_clusters(seed):
+    random, cluster = np.random.default_rng(seed), np.arange(40).repeat(10)
+    for count in (2, 3, 5):
+        y, lead = (cluster < count) * 1, f"Positives in {count} of 40 clusters"
+        x, other = y + random.normal(0, 0.6, (2, 40))[:, cluster] + random.normal(0, 0.8, (2, 400))
+        source = {"cluster": "c", "scores": ["x", "other"]}
+        result = card(
+            {"y": y, "x": x, "other": other, "c": cluster}, ["auc", "sensitivity"], source, cutoff=0.5
+        )
+        for name, truth in (("auc", ndtr(np.sqrt(0.5))), ("sensitivity", ndtr(0.5))):
+            yield f"{lead}: coverage of `{name}`", holds(result, name, truth)
+        for test in result["comparisons"]:
+            yield f"{lead}: equal values of `{test['measure']}` are said to differ", is_claimed(test)
+
+
 def uneven_weights(seed):
     random, y = np.random.default_rng(seed), np.arange(300) % 3 == 0
     frame = {"y": y, "x": random.normal(2 * y), "w": random.lognormal(0, 1.8, 300)}
@@ -113,6 +128,7 @@ SITUATIONS = [
     one_worse_group,
     high_auc,
     unequal_clusters,
+    positives_in_few_clusters,
     uneven_weights,
     rare_events,
     few_positives,

@@ -1,9 +1,10 @@
 """A subject is a measure applied to some data: two-class cases, rows with influence values, or repeats."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -62,6 +63,13 @@ class Subject(NamedTuple):
     def cell_measure(self) -> CellMeasure | None:
         """The measure, if it is a function of the four cells at a cut-off."""
         return self.measure if isinstance(self.measure, CellMeasure) else None
+
+    @property
+    def class_sizes(self) -> list[float]:
+        """For a measure within classes, the effective size of each class that it rests on."""
+        measure, sizes = self.measure, self.cases.effective_sizes
+        of_one = {"mcnemar_of_positives": sizes[:1], "mcnemar_of_negatives": sizes[1:]}
+        return list(of_one.get(measure.paired_test, sizes)) if measure.within_classes else []
 
     @property
     def is_stated(self) -> bool:
@@ -133,6 +141,7 @@ class RowSubject:
     sample: Sample
     bias: float = 0
     has_variance: bool = True
+    class_sizes: ClassVar[Sequence[float]] = ()
 
     @property
     def singles(self) -> tuple["RowSubject"]:
@@ -173,6 +182,8 @@ class Repeated:
     by: str
     names: tuple[str, ...]
     singles: tuple[Estimable, ...]
+    # The formulas for repeats have degrees of freedom of their own.
+    class_sizes: ClassVar[Sequence[float]] = ()
 
     @property
     def interval_rule(self) -> IntervalRule:

@@ -65,3 +65,20 @@ def test_a_class_in_one_cluster_counts_as_one_case():
 def test_a_limit_that_no_decimals_tell_from_1_has_the_usual_ones():
     assert [fixed(1 - gap) for gap in (1e-5, 1e-12)] == ["0.99999", "1.000"]
     assert [percent(1 - gap) for gap in (1e-5, 1e-12)] == ["99.999%", "100.0%"]
+
+
+def test_a_score_without_spread_is_compared_with_one_that_has_some():
+    rows = ROWS.with_columns(ward=np.arange(200) % 20, a=ILL)
+    spec = spec_of({"label": "ill", "scores": ["a", "b"], "cluster": "ward"}, JOBS[0])
+    tests = rocreport.build(spec, {"data": rows}).results["jobs"]["threshold"]["comparisons"]
+    assert [test["p"] < 0.01 for test in tests] == [True, True]
+
+
+def test_a_measure_within_classes_has_the_degrees_of_freedom_of_its_classes():
+    ward = np.arange(200) // 10
+    rows = ROWS.with_columns(ward=ward, ill=(ward < 3) * 1)
+    job = {"kind": "scorecard", "cutoff": 0.5, "measures": ["auc", "sensitivity", "specificity", "accuracy"]}
+    spec = spec_of({"label": "ill", "scores": ["a", "b"], "cluster": "ward"}, job)
+    tests = rocreport.build(spec, {"data": rows}).results["jobs"]["scorecard"]["comparisons"]
+    freedom = {test["measure"]: test["df"] for test in tests}
+    assert freedom == pytest.approx({"auc": 2, "sensitivity": 2, "specificity": 16, "accuracy": 19})

@@ -86,7 +86,7 @@ class Estimator:
             matrices[np.ix_((0, 1), usable, usable)] = self._covariances(varying, same_rows)
         if varying and means:
             matrices[2][np.ix_(usable, usable)] = repeats.between(_means(varying))
-        freedom = np.array([jackknife.degrees_of_freedom(subject.sample) for subject in subjects])
+        freedom = np.array(list(map(jackknife.freedom_of, subjects)))
         if means and means[0].by == "imputation" and not same_rows:
             # Imputing adds no degrees of freedom to those of a complete table.
             estimate = self.unrecorded().of

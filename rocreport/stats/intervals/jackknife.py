@@ -9,7 +9,7 @@ from rocreport.stats.arrays import Floats, Ints
 from rocreport.stats.design import Deviations, Sample
 from rocreport.stats.intervals.resampling import grid_for
 from rocreport.stats.measures.base import CellMeasure
-from rocreport.stats.subjects import Estimable, Subject
+from rocreport.stats.subjects import AnySubject, Estimable, Subject
 
 # Deleting a cluster with less than this share of each class moves a measure linearly, as it would a mean.
 _LARGE_SHARE = 0.02
@@ -20,6 +20,16 @@ def degrees_of_freedom(sample: Sample) -> float:
     if not sample.has_clusters:
         return sample.degrees_of_freedom
     return min(sample.degrees_of_freedom, max(1.0, _clusters(sample).kish - 1))
+
+
+def freedom_of(subject: AnySubject) -> float:
+    """As `degrees_of_freedom`, but a measure within classes counts only each class's own clusters.
+
+    A class is a domain of the design, as a group is, and the positives may lie in a few clusters.
+    """
+    freedom = degrees_of_freedom(subject.sample)
+    sizes = subject.class_sizes if subject.sample.has_clusters else ()
+    return min([freedom, *(max(1.0, size - 1) for size in sizes)])
 
 
 class _Clusters(NamedTuple):
@@ -56,8 +66,10 @@ def variance(subject: Estimable) -> float:
 
 def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     """How far the estimate moves without each cluster, when the rest of its stratum takes its place."""
-    if not ((sample := subject.sample).has_clusters and linearised.units.any()):
+    if not (sample := subject.sample).has_clusters:
         return linearised
+    if not linearised.units.any():  # Deleting clusters that show no spread would give only rounding errors.
+        return Deviations(linearised.units, np.zeros(0))
     stratum, sizes, kept, _ = _clusters(sample)
     moves = (linearised.units - (linearised.strata / np.sqrt(sample.design.stratum_sizes))[stratum]) / kept
     # Fitted weights would have to be fitted again, which only the linearised moves allow for.

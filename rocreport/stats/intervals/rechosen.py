@@ -15,7 +15,7 @@ from rocreport.stats.cutoffs.prices import Prices, mean_cost
 from rocreport.stats.cutoffs.rules import Rule
 from rocreport.stats.design import Sample
 from rocreport.stats.intervals.estimator import Estimator
-from rocreport.stats.intervals.jackknife import degrees_of_freedom
+from rocreport.stats.intervals.jackknife import freedom_of
 from rocreport.stats.intervals.joint import Difference, Joint
 from rocreport.stats.intervals.methods import Method
 from rocreport.stats.intervals.resampling import Draws, Resampler, grid
@@ -92,7 +92,7 @@ class Rechosen:
         is_steady = 2 * defined.size >= resampled.size and cases.classes_can_vary
         # Measured from the first resample, so that a constant has a variance of exactly 0.
         covariance = np.cov(defined - defined[:, :1]) if is_steady else np.full((2, 2), np.nan)
-        values, freedom = np.array([own.value for own in subjects], float), degrees_of_freedom(cases.sample)
+        values, freedom = np.array([own.value for own in subjects], float), freedom_of(subjects[0])
         joint = Joint(
             values, covariance, np.full(2, freedom), freedom, measure.bounds, self.estimator.confidence
         )

@@ -54,7 +54,7 @@ def _linearised(
     method = Method.LINEARISED if sample.independent else Method.DESIGN
     if sample.has_clusters:
         method, variance = Method.JACKKNIFE, jackknife.variance(subject)
-    freedom = freedom or jackknife.degrees_of_freedom(sample)
+    freedom = freedom or jackknife.freedom_of(subject)
     reach = scales.critical(estimator.confidence, freedom) * math.sqrt(variance)
     return Measured(value, se, scales.transformed(value, reach, subject.measure.bounds), method, freedom)
 
@@ -73,7 +73,7 @@ def _general(estimator: Estimating, subject: Subject, value: float, *, skewed: b
     shifts = shifts[np.isfinite(shifts)]
     if len(shifts) < estimator.resampler.resamples / 2 or (se := float(shifts.std(ddof=1))) < 1e-14:
         return Measured(value)
-    reach = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(cases.sample)) * se
+    reach = scales.critical(estimator.confidence, jackknife.freedom_of(subject)) * se
     if abs(bias := float(shifts.mean())) >= reach:  # The resamples are then nothing like the estimate.
         return Measured(value, se)
     interval = scales.clipped(value - bias, reach, measure.bounds)
@@ -173,7 +173,7 @@ def _at_most_kish(estimator: Estimating, subject: Estimable, rate: Measured) -> 
         return rate
     variance = jackknife.variance(subject) if sample.has_clusters else rate.se**2
     size = min(value * (1 - value) / variance, sample.effective_size(subject.trials(), by_cluster=False))
-    critical = scales.critical(estimator.confidence, jackknife.degrees_of_freedom(sample))
+    critical = scales.critical(estimator.confidence, jackknife.freedom_of(subject))
     size *= (critical_z(estimator.confidence) / critical) ** 2
     limits = classical.clopper_pearson(value * size, size, estimator.confidence)
     return replace(rate, interval=limits, method=Method.KORN_GRAUBARD)
