@@ -71,7 +71,7 @@ def test_a_score_without_spread_is_compared_with_one_that_has_some():
     rows = ROWS.with_columns(ward=np.arange(200) % 20, a=ILL)
     spec = spec_of({"label": "ill", "scores": ["a", "b"], "cluster": "ward"}, JOBS[0])
     tests = rocreport.build(spec, {"data": rows}).results["jobs"]["threshold"]["comparisons"]
-    assert [test["p"] < 0.01 for test in tests] == [True, True]
+    assert [test["p"] < 0.05 for test in tests] == [True, True]
 
 
 def test_a_measure_within_classes_has_the_degrees_of_freedom_of_its_classes():

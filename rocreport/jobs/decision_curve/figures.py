@@ -52,13 +52,9 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
             told = f"Net benefit by risk threshold, for {title}."
             panels[f"group-{group}"] = partial(chart_of, title, told, in_group, "net_benefit")
     overview = {"groups": partial(figures.by_group, drawn, "net_benefit", palette)}
-    few = 0 < len(panels) <= MOST_GROUPS
-    is_trend = figures.has_trend(tidy)
-    caption = f"{figures.DOTS_AND_BARS} {_APART}"
-    shown = figures.needs_overview(tidy, has_curves=few)
-    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=shown, of_groups=True)
-    caption = _APART + _ON_GRID * (tidy.min_rows > 1)
-    yield Figure(f"Decision curves by {tidy.by}", caption, panels, shown=few, folded=is_trend, of_groups=True)
+    estimates = Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview)
+    curves = Figure(f"Decision curves by {tidy.by}", _APART + _ON_GRID * (tidy.min_rows > 1), panels)
+    yield from figures.of_groups(tidy, estimates, [curves], few=0 < len(panels) <= MOST_GROUPS)
 
 
 def _chart(

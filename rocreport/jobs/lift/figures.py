@@ -41,16 +41,15 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
     if not tidy.groups:
         return
     overview = {"groups": partial(figures.by_group, drawn, "gain", palette)}
-    is_trend, shown = figures.has_trend(tidy), figures.needs_overview(tidy, has_curves=few)
-    caption = f"{figures.DOTS_AND_BARS} {_APART}"
-    yield Figure(f"The {noun}, by {tidy.by}", caption, overview, shown=shown, of_groups=True)
-    for whole in tidy.whole:
+
+    def curves(whole: Series) -> Figure:
         charts = {
             f"group-{name}{whole.suffix}": make for name, make in _curves(whole.groups, palette).items()
         }
-        yield Figure(
-            f"{whole.label} by {tidy.by}", _APART, charts, shown=few, folded=is_trend, of_groups=True
-        )
+        return Figure(f"{whole.label} by {tidy.by}", _APART, charts)
+
+    estimates = Figure(f"The {noun}, by {tidy.by}", f"{figures.DOTS_AND_BARS} {_APART}", overview)
+    yield from figures.of_groups(tidy, estimates, map(curves, tidy.whole), few=few)
 
 
 def _curves(parts: Sequence[Series], palette: Palette) -> dict[str, Any]:

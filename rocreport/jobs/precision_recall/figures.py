@@ -35,17 +35,15 @@ def draw(result: Result, palette: Palette) -> Iterator[Figure]:
         charts["precision"] = partial(figures.by_score, tidy, AP, palette)
     yield Figure("Precision against recall", caption, charts)
     if tidy.groups:
-        few = figures.has_few_curves(tidy)
         charts = {
             f"groups-{whole.name}": partial(_chart, f"{whole.label} by {tidy.by}", whole.groups, palette)
             for whole in tidy.whole
         }
         overview = {"group-precision": partial(figures.by_group, tidy.whole, AP, palette)}
         caption = f"{figures.DOTS_AND_BARS} {_APART}, which the table gives."
-        is_trend, title = figures.has_trend(tidy), f"Precision against recall by {tidy.by}"
-        shown = figures.needs_overview(tidy, has_curves=few)
-        yield Figure(f"Average precision by {tidy.by}", caption, overview, shown=shown, of_groups=True)
-        yield Figure(title, f"{_APART} level line.", charts, shown=few, folded=is_trend, of_groups=True)
+        estimates = Figure(f"Average precision by {tidy.by}", caption, overview)
+        curves = Figure(f"Precision against recall by {tidy.by}", f"{_APART} level line.", charts)
+        yield from figures.of_groups(tidy, estimates, [curves], few=figures.has_few_curves(tidy))
 
 
 def _steps(series: Series) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """The figures that kinds share: estimates by score and group, differences, the flow and follow-up."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -66,6 +67,13 @@ def has_trend(tidy: Tidy) -> bool:
 def needs_overview(tidy: Tidy, *, has_curves: bool) -> bool:
     """Whether the groups' estimates belong on the page as a chart, beside or in place of their curves."""
     return not has_curves or has_trend(tidy) or "pooled" in tidy.frames
+
+
+def of_groups(tidy: Tidy, overview: Figure, curves: Iterable[Figure], *, few: bool) -> Iterator[Figure]:
+    """The groups' estimates, and then their curves, which are shown only if they are `few`."""
+    yield replace(overview, shown=needs_overview(tidy, has_curves=few), of_groups=True)
+    for figure in curves:
+        yield replace(figure, shown=few, folded=has_trend(tidy), of_groups=True)
 
 
 def leading(tidy: Tidy, measure: str) -> list[Series]:

@@ -24,7 +24,7 @@ Charts = dict[str, Callable[[], Any]]
 _Panel = dict[str, Member]
 
 
-class Drawing(Protocol):
+class Drawable(Protocol):
     """The part of a job that draws."""
 
     family_by: ClassVar[str | None]
@@ -32,7 +32,7 @@ class Drawing(Protocol):
     def charts(self, result: Result, palette: Palette) -> Iterable[Figure]: ...
 
 
-def draw(result: Result, palette: Palette, jobs: Sequence[Drawing]) -> Iterable[Figure]:
+def draw(result: Result, palette: Palette, jobs: Sequence[Drawable]) -> Iterable[Figure]:
     """`jobs` has the job at each value of a parameter, or else the one job that serves all steps."""
     if not (sweep := result.sweep):
         return jobs[0].charts(result, palette)
@@ -41,7 +41,7 @@ def draw(result: Result, palette: Palette, jobs: Sequence[Drawing]) -> Iterable[
     return _of_horizons(sweep, palette, jobs[0])
 
 
-def _of_horizons(sweep: Sweep, palette: Palette, job: Drawing) -> list[Figure]:
+def _of_horizons(sweep: Sweep, palette: Palette, job: Drawable) -> list[Figure]:
     """The estimates across horizons, then each horizon's figures. Of a few, the leading ones stay open."""
     tidy, by_step = sweep.steps[-1].result.tidy, []
     for step in sweep.steps:
@@ -60,7 +60,7 @@ def _of_horizons(sweep: Sweep, palette: Palette, job: Drawing) -> list[Figure]:
     return figures
 
 
-def _of_parameter(sweep: Sweep, palette: Palette, jobs: Sequence[Drawing]) -> list[Figure]:
+def _of_parameter(sweep: Sweep, palette: Palette, jobs: Sequence[Drawable]) -> list[Figure]:
     """An overview, then each value's figures. Those stay off the page unless the overview falls short."""
     by_step = []
     for step, job in zip(sweep.steps, jobs, strict=True):
@@ -112,7 +112,7 @@ def _horizon_overview(sweep: Sweep, trends: Sequence[Trend], palette: Palette) -
     return Figure(title, caption, charts, extras=extras, shown=len(tidy.scores) <= MOST_GROUPS)
 
 
-def _parameter_overview(sweep: Sweep, trends: Sequence[Trend], job: Drawing, palette: Palette) -> Figure:
+def _parameter_overview(sweep: Sweep, trends: Sequence[Trend], job: Drawable, palette: Palette) -> Figure:
     """The family of curves, beside the main estimate. A kind without curves shows two estimates."""
     panels, styles = _panels(sweep, job), palette.in_order([step.label for step in sweep.steps])
     curves: Charts = {
@@ -144,7 +144,7 @@ def _parameter_caption(sweep: Sweep, panels: Sequence[_Panel], trends: Sequence[
         yield "Lines between dots only guide the eye."
 
 
-def _panels(sweep: Sweep, job: Drawing) -> list[_Panel]:
+def _panels(sweep: Sweep, job: Drawable) -> list[_Panel]:
     """The steps' curves are matched by position and not by name, since the parameter may pick the score."""
     if not job.family_by:
         return []
