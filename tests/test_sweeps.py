@@ -7,11 +7,12 @@ import jsonschema
 import numpy as np
 import polars as pl
 import pytest
-from helpers import assert_same, spec_of
+from helpers import assert_same, spec_of, typed
 from scipy.stats import norm
 from test_stored import CASES, FITTED, TABLE, write_table
 
 import rocreport
+from rocreport.base.numbers import p_value
 from rocreport.sources.read.delimited.reader import DelimitedReader
 
 MODEL = {"classes": {"A": {"mean": "{{ params.v }}", "sd": 1}, "B": {"mean": 0, "sd": 1}}, "positive": "A"}
@@ -298,3 +299,31 @@ def test_every_step_of_a_stacked_table_keeps_its_indented_rows():
     report = rocreport.build(swept({"label": "y", "scores": "x"}, job, ["site", "ward"]), {"data": rows})
     table = report._draft.sections["job"].tables["characteristics"]
     assert [table.rows[at][1] for at in table.indented] == [*"abcpqr"]
+
+
+@pytest.mark.parametrize(("changes_fit", "tests"), [(False, 2), (True, 4)])
+def test_added_value_is_corrected_for_the_distinct_tests_of_a_sweep(changes_fit, tests):
+    job = {"kind": "threshold", "cutoff": "{{ params.v }}"}
+    random = np.random.default_rng(3)
+    y = random.integers(2, size=300)
+    source = typed(
+        y, a=y + random.normal(size=300), b=0.3 * y + random.normal(size=300), u=random.random(300)
+    )
+    source |= {"scores": {"both": {"combine": ["a", "b"]}}}
+    source |= {"where": {"u": {"from": "{{ params.v }}"}}} if changes_fit else {}
+    report = rocreport.build(spec_of(source, job | {"sweep": {"v": [0.1, 0.3]}}, params={"v": 0.1}))
+    across = report.results["jobs"]["threshold"]["across_sweep"]["added_value"]
+    least = min(across, key=lambda test: test["p"])
+    assert least["p_adjusted"] == pytest.approx(tests * least["p"], abs=0)
+    findings = " ".join(map(str, report._draft.run.results["threshold"].findings))
+    assert all(f"{test['input']} ({p_value(test['p_adjusted'], named=True)})" in findings for test in across)
+
+
+@pytest.mark.parametrize(("prevalence", "heading"), [(0.02, "PPV at prevalence 2%"), (None, "PPV")])
+def test_a_followed_measure_names_a_stated_prevalence_and_never_a_scores_title(prevalence, heading):
+    source = typed([0, 0, 1, 0, 1, 1] * 5, x=np.arange(30) % 6) | {"public": True}
+    source["scores"] = {"x": {"title": "Risk at prevalence 9%"}}
+    job = {"kind": "threshold", "cutoff": "{{ params.v }}", "prevalence": prevalence, "sweep": {"v": [2, 3]}}
+    report = rocreport.build(spec_of(source, job, params={"v": 2}))
+    columns = report.tables["threshold"]["main-estimates"].columns
+    assert next(name for name in columns if name.startswith(("PPV", "Positive"))) == heading

@@ -24,6 +24,9 @@ TABLES = {
     "a cluster for each class": ROWS.with_columns(ward=ILL),
     "identical clusters": pl.concat(ROWS.head(30).with_columns(ward=at, site=at % 2) for at in range(6)),
 }
+TABLES["weighted identical clusters"] = TABLES["identical clusters"].with_columns(
+    weight=pl.col("a") * (pl.col("ward") + 0.3)
+)
 MEASURES = ["auc", "ks", "brier", "f1", "balanced_accuracy", "lr_positive", "d_prime", "slope", "ece"]
 JOBS = [
     {"kind": "threshold", "cutoff": 0.5},
@@ -36,6 +39,7 @@ JOBS = [
 
 def build(table, *jobs):
     spec = spec_of({"label": "ill", "scores": ["a", "b"], "cluster": "ward"}, *jobs)
+    spec["sources"]["data"]["weight"] = "weight" if "weight" in TABLES[table] else None
     return rocreport.build(spec, {"data": TABLES[table]})
 
 
@@ -82,3 +86,7 @@ def test_a_measure_within_classes_has_the_degrees_of_freedom_of_its_classes():
     tests = rocreport.build(spec, {"data": rows}).results["jobs"]["scorecard"]["comparisons"]
     freedom = {test["measure"]: test["df"] for test in tests}
     assert freedom == pytest.approx({"auc": 2, "sensitivity": 2, "specificity": 16, "accuracy": 19})
+    # The same at cut-offs that these rows choose.
+    spec["jobs"] = [{"kind": "threshold"}]
+    tests = rocreport.build(spec, {"data": rows}).results["jobs"]["threshold"]["comparisons"]
+    assert [test["df"] for test in tests] == pytest.approx([2, 16])

@@ -198,6 +198,14 @@ def test_a_last_cell_decides_how_the_earlier_blocks_are_read(table, cells, optio
     np.testing.assert_array_equal(replace(rows, options=options).numbers(column), numbers)
 
 
+def test_dots_beside_semicolons_may_group_thousands(table):
+    assert "ambiguous" in refusal(table("y;p\n0;980\n1;1.200\n0;870\n1;2.500\n"), "roc")
+
+
+def test_twin_columns_with_a_word_for_missing_are_one_column(table):
+    assert sizes(table("y,p,p\n0,1,1\n1,2,2\n1,none,none\n")) == (1, 1, 1)
+
+
 def test_a_usual_word_for_missing_can_mean_indeterminate(table):
     source = table("id,y,p\n" + ROWS + "d,1,NA\ne,0,\n", scores={"p": {"indeterminate": "NA"}})
     assert result(source, "threshold")["scores"]["p"]["n_indeterminate"] == 1

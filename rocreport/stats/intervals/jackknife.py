@@ -68,8 +68,6 @@ def deviations(subject: Estimable, linearised: Deviations) -> Deviations:
     """How far the estimate moves without each cluster, when the rest of its stratum takes its place."""
     if not (sample := subject.sample).has_clusters:
         return linearised
-    if not linearised.units.any():  # Deleting clusters that show no spread would give only rounding errors.
-        return Deviations(linearised.units, np.zeros(0))
     stratum, sizes, kept, _ = _clusters(sample)
     moves = (linearised.units - (linearised.strata / np.sqrt(sample.design.stratum_sizes))[stratum]) / kept
     # Fitted weights would have to be fitted again, which only the linearised moves allow for.

@@ -156,7 +156,8 @@ class Joint:
     def _rounding(self, among: list[int] | Ints) -> Floats:
         """For each estimate, the variance below which a contrast with it is only rounding error."""
         between = 0 if self.between is None else self.between.diagonal()[among]
-        return 1e-13 * (np.abs(self.covariance.diagonal()[among]) + between)
+        of_value = (1e-11 * np.nan_to_num(self.values[among], posinf=0, neginf=0)) ** 2
+        return np.asarray(1e-13 * (np.abs(self.covariance.diagonal()[among]) + between) + of_value)
 
     def difference(self, a: int, b: int) -> Difference:
         return self.differences([(a, b)])[0]
