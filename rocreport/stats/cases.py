@@ -149,6 +149,16 @@ class Cases:
             return self.counts.positives, self.counts.negatives
         return self.sample.effective_size(self.rows.positive), self.sample.effective_size(~self.rows.positive)
 
+    @cached_property
+    def class_clusters(self) -> list[float]:
+        """How many clusters hold the positives, and the negatives. Infinite if no two of them share one."""
+        sample, classes = self.sample, (self.rows.positive, ~self.rows.positive)
+        counts = (
+            np.count_nonzero(sample.by_cluster(sample.reweighted(rows.astype(float)))) for rows in classes
+        )
+        sizes = zip(counts, (self.n_positive, self.n_negative), strict=True)
+        return [float(count) if count < size else np.inf for count, size in sizes]
+
     def sizes_at(self, cutoff: float | None) -> tuple[float, float]:
         """The `effective_sizes`, lowered for a reweighted class that has no case on one side of a cut-off.
 

@@ -65,11 +65,13 @@ class Subject(NamedTuple):
         return self.measure if isinstance(self.measure, CellMeasure) else None
 
     @property
-    def class_sizes(self) -> list[float]:
-        """For a measure within classes, the effective size of each class that it rests on."""
-        measure, sizes = self.measure, self.cases.effective_sizes
-        of_one = {"mcnemar_of_positives": sizes[:1], "mcnemar_of_negatives": sizes[1:]}
-        return list(of_one.get(measure.paired_test, sizes)) if measure.within_classes else []
+    def class_clusters(self) -> Sequence[float]:
+        """For a measure within classes, the number of clusters of each class that it rests on."""
+        if not (self.measure.within_classes and self.sample.has_clusters):
+            return ()
+        counts = self.cases.class_clusters
+        of_one = {"mcnemar_of_positives": counts[:1], "mcnemar_of_negatives": counts[1:]}
+        return of_one.get(self.measure.paired_test, counts)
 
     @property
     def is_stated(self) -> bool:
@@ -141,7 +143,7 @@ class RowSubject:
     sample: Sample
     bias: float = 0
     has_variance: bool = True
-    class_sizes: ClassVar[Sequence[float]] = ()
+    class_clusters: ClassVar[Sequence[float]] = ()
 
     @property
     def singles(self) -> tuple["RowSubject"]:
@@ -183,7 +185,7 @@ class Repeated:
     names: tuple[str, ...]
     singles: tuple[Estimable, ...]
     # The formulas for repeats have degrees of freedom of their own.
-    class_sizes: ClassVar[Sequence[float]] = ()
+    class_clusters: ClassVar[Sequence[float]] = ()
 
     @property
     def interval_rule(self) -> IntervalRule:

@@ -27,9 +27,8 @@ def freedom_of(subject: AnySubject) -> float:
 
     A class is a domain of the design, as a group is, and the positives may lie in a few clusters.
     """
-    freedom = degrees_of_freedom(subject.sample)
-    sizes = subject.class_sizes if subject.sample.has_clusters else ()
-    return min([freedom, *(max(1.0, size - 1) for size in sizes)])
+    of_classes = (max(1.0, count - 1) for count in subject.class_clusters)
+    return min([degrees_of_freedom(subject.sample), *of_classes])
 
 
 class _Clusters(NamedTuple):
