@@ -27,9 +27,6 @@ from rocreport.spec import parsing
 from rocreport.spec.given import Given, Setting
 from rocreport.spec.template import Template
 from rocreport.starter.arrays import from_arrays, one_measure
-from rocreport.writers import formats
-from rocreport.writers.html import runtime
-from rocreport.writers.pictures import glyphs
 
 AnyPath = str | os.PathLike[str]
 Baseline = AnyPath | Mapping[str, Any] | None
@@ -89,6 +86,8 @@ class Report:
 
     def save(self, path: AnyPath, *, static: bool = False, templates: AnyPath | None = None) -> Path:
         """Write HTML, Word or Markdown, by the suffix. The options are as on the command line."""
+        from rocreport.writers import formats
+        from rocreport.writers.pictures import glyphs
 
         target, folder = Path(path), None if templates is None else Path(templates)
         check_targets([target], self._draft.inputs)
@@ -99,6 +98,7 @@ class Report:
         return target
 
     def _repr_html_(self) -> str:
+        from rocreport.writers.html import runtime
 
         # A frame keeps the notebook's styles and scripts apart from the report's.
         content = html.escape(self._draft.page().decode())

@@ -23,13 +23,11 @@ from rocreport.spec import parsing as yaml
 from rocreport.spec.given import Given
 from rocreport.spec.model import Spec, validate
 from rocreport.spec.template import Template
-from rocreport.writers.html import page
-from rocreport.writers.html.panels import Panel, start_drawing
-from rocreport.writers.pictures import render
 
-# What draws is imported when it is needed, since Altair takes 0.2 s.
+# What draws is imported when it is needed, since Altair, Jinja2 and Pillow take 0.4 s.
 if TYPE_CHECKING:
     from rocreport.pipeline.sections import Sections
+    from rocreport.writers.html.panels import Panel
 
 _ADDRESS = re.compile(r'<[^<>]*? ((xlink:)?href=|(fill|stroke|style|cursor)="[^"]*url\((?!#))', re.I)
 
@@ -110,6 +108,8 @@ class Draft:
             if not self.run.spec.problems:
                 hash_new_files()
                 if draw and name not in self._early:
+                    from rocreport.writers.html.panels import start_drawing
+
                     self._early[name] = start_drawing(self.sections[name])
 
         with ThreadPoolExecutor(1) as background:
@@ -126,6 +126,7 @@ class Draft:
         layout, job = self.run.spec.layouts[name], self.run.spec.jobs[name]
         if layout.show is None and not layout.figures and not job.authored_in:
             return
+        from rocreport.writers.pictures import render
 
         for chart, at in self.sections.authored(name):
             try:
@@ -186,6 +187,7 @@ class Draft:
         return compose(self.run, sections, self.sections.palette.dark(), self._hashes)
 
     def page(self, *, static: bool = False, templates: Path | None = None) -> bytes:
+        from rocreport.writers.html import page
 
         return page.report(self.document(), self._early, static=static, templates=templates).encode()
 

@@ -183,6 +183,7 @@ def test_a_common_report_loads_no_slow_library_that_it_does_not_use(folder):
     assert not loaded & {
         "scipy.optimize",
         "scipy.stats._distn_infrastructure",
+        "pyreadstat",
         "docx",
         "pandas",
     }

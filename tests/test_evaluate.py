@@ -212,7 +212,7 @@ def test_results_load_nothing_that_draws():
     script = (
         "import sys, rocreport; assert 'numpy' not in sys.modules; "
         "rocreport.evaluate([0, 1, 0, 1], [.1, .4, .5, .8]).results; "
-        "print(*{'altair', 'markdown_it', 'docx', 'pandas'} & set(sys.modules))"
+        "print(*{'altair', 'jinja2', 'markdown_it', 'docx', 'pandas', 'pyreadstat'} & set(sys.modules))"
     )
     done = python("-c", script)
     assert (done.stdout, done.stderr) == ("\n", "")

@@ -177,7 +177,7 @@ def test_numbers_load_nothing_that_draws():
         "rocreport.measure('auc', y[:4], p[:4]); rocreport.measure('accuracy', y, y); "
         "rocreport.measure('macro_f1', [[0, 1], [1, 1], [0, 0]], [[0, 1], [1, 0], [1, 1]]); "
         "report = rocreport.evaluate(y[:4], p[:4]); print(report, report.metrics); "
-        "print('has', *{'altair', 'vl_convert', 'markdown_it', 'docx'} & set(sys.modules))"
+        "print('has', *{'altair', 'vl_convert', 'jinja2', 'PIL', 'markdown_it', 'docx'} & set(sys.modules))"
     )
     assert python("-c", script).stdout.endswith("\nhas\n")
 

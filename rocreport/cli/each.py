@@ -15,9 +15,9 @@ from rocreport.base.names import numbered_apart, plural, quote, to_system
 from rocreport.cli import AT_FAULT, CHECK_FAILED
 from rocreport.cli.commands import Build
 from rocreport.cli.terminal import say
-from rocreport.document import expressions
 from rocreport.spec import parsing
 from rocreport.spec.given import Given, Setting
+from rocreport.spec.params import shown
 from rocreport.spec.template import listed
 
 _OUTPUTS = {"output": "-o", "results": "--results", "summary": "--summary"}
@@ -58,7 +58,7 @@ def settings(
 
 def at(given: Given, picked: Sequence[Setting]) -> tuple[str, Given]:
     """For one value of each parameter: the report's title, and its settings."""
-    values = {setting.name: expressions.show(setting.value) for setting in picked}
+    values = {setting.name: shown(setting.value) for setting in picked}
     files = [replace(file, value=_with(values, file.value)) for file in given.files]
     title = ", ".join(f"{name} = {quote(value)}" for name, value in values.items())
     return title, replace(given.and_params(*picked), files=files)
@@ -119,7 +119,7 @@ def _file_names(settings: list[Setting]) -> list[str]:
 
 def _slug(value: Any) -> str:
     """A value as part of a file's name, which can neither leave its folder nor name a device on Windows."""
-    text = expressions.show(next(iter(value.values())) if isinstance(value, dict) and value else value)
+    text = shown(next(iter(value.values())) if isinstance(value, dict) and value else value)
     text = _SIGNS.sub(lambda sign: _IN_WORDS[sign[0]], text)
     kept = "".join(letter if category(letter)[0] in "LMN" or letter in "._+" else "-" for letter in text)
     stem = re.sub(r"-+|\.{2,}", "-", kept)[:60].strip("-.")

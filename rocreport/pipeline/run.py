@@ -11,14 +11,12 @@ from rocreport.base.names import quote
 from rocreport.base.plain import plain
 from rocreport.document.assets import Assets, Image
 from rocreport.document.checks import Check
-from rocreport.document.expressions import Absent, Earlier
 from rocreport.document.model import Source
 from rocreport.job import Job
 from rocreport.jobs.shared import equations
 from rocreport.jobs.shared.tables import incidence
 from rocreport.pipeline import source_facts
 from rocreport.pipeline.baseline import RESULTS_VERSION, Baseline, jobs_of
-from rocreport.pipeline.checking import checked
 from rocreport.pipeline.privacy import Privacy
 from rocreport.pipeline.sweeps import horizons, joining, parameters
 from rocreport.pipeline.words import in_words
@@ -231,6 +229,7 @@ def _columns(job: Job) -> list[Column]:
 
 def _scope(run: Run, spec: Spec) -> dict[str, Any]:
     """A job that failed is undefined, so that what refers to it adds no message of its own."""
+    from rocreport.document.expressions import Absent, Earlier
 
     jobs = {name: run.values.get(name, Absent(name)) for name in run.spec.places}
     jobs |= {"params": spec.params} if spec.params else {}
@@ -260,6 +259,7 @@ def _write_prose(run: Run) -> None:
 def _run_checks(run: Run) -> None:
     if not run.spec.settings.checks:
         return
+    from rocreport.pipeline.checking import checked
 
     def is_private(job: str) -> bool:
         """Of a baseline, nothing says whether its sources were public."""

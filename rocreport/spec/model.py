@@ -14,14 +14,13 @@ from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote, suggest
 from rocreport.base.options import Name, Options, is_number, one_or_more
 from rocreport.base.version import VERSION
-from rocreport.document.expressions import show
 from rocreport.job import Job
 from rocreport.jobs.shared.contract import Inference
 from rocreport.sources.options.source import SourceOptions
 from rocreport.spec import messages, registry
 from rocreport.spec.given import Setting
 from rocreport.spec.layout import Layout
-from rocreport.spec.params import Filled
+from rocreport.spec.params import Filled, shown
 from rocreport.spec.template import Template, unknown_parameter
 from rocreport.spec.theme import Theme
 
@@ -233,7 +232,7 @@ def _add_sweep(spec: Spec, name: str, parameter: str, values: list[Any]) -> None
 
 def _key_of(value: Any) -> str:
     """A value's key in the results: as typed, but without the rounding noise of a computed float."""
-    return str(float(f"{value:.12g}")) if type(value) is float else show(value)
+    return str(float(f"{value:.12g}")) if type(value) is float else shown(value)
 
 
 def _variant(spec: Spec, name: str, document: Filled) -> Spec | None:

@@ -10,7 +10,6 @@ from rocreport.base import limits
 from rocreport.base.errors import Keys, SpecError
 from rocreport.base.names import quote
 from rocreport.base.options import Ratio
-from rocreport.document import expressions
 from rocreport.spec.given import Setting
 from rocreport.spec.parsing import YamlDocument
 
@@ -18,6 +17,13 @@ _BRACES = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _ONE_PARAMETER = re.compile(r"\s*\{\{\s*params\.\w+\s*\}\}\s*")
 # The keys of Vega-Lite whose text is an expression.
 _VEGA_CODE = re.compile(r"calculate|filter|test|not|and|or|signal|update|expr|\w+Expr")
+
+
+def shown(value: Any) -> str:
+    """A value as it reads inside a text."""
+    from rocreport.document import expressions  # Jinja2 is slow to import, and most specs need none.
+
+    return expressions.show(value)
 
 
 @dataclass
@@ -85,7 +91,7 @@ class Params(Mapping[str, Any]):
     def _mapping(self, given: dict[str, Any], path: Keys) -> dict[str, Any]:
         mapping = {}
         for name, value in given.items():
-            key = expressions.show(self._text(name, (*path, name, "{{"))) if "{{" in name else name
+            key = shown(self._text(name, (*path, name, "{{"))) if "{{" in name else name
             if key in mapping:
                 self._report(SpecError(f"Two keys here come to {quote(key)}. Keep one.", *path, name))
             if key != name:
@@ -123,9 +129,10 @@ class Params(Mapping[str, Any]):
             return _as_code(pieces)
         if is_copy:
             self.copies.add(path)
-        return pieces[1] if is_whole else "".join(map(expressions.show, pieces))
+        return pieces[1] if is_whole else "".join(map(shown, pieces))
 
     def _evaluate(self, expression: str, *, may_be_null: bool) -> Any:
+        from rocreport.document import expressions
 
         remedy = "Only `params` is known here, as in `params.site`"
         try:
@@ -167,9 +174,9 @@ def _as_code(pieces: Sequence[Any]) -> str:
             for mark in re.findall(r"""\\.|(['"])""", piece, re.DOTALL):
                 open_quote = "" if mark == open_quote else open_quote or mark
         elif open_quote:
-            code += json.dumps(expressions.show(piece), ensure_ascii=False)[1:-1].replace("'", "\\'")
+            code += json.dumps(shown(piece), ensure_ascii=False)[1:-1].replace("'", "\\'")
         elif code.endswith("."):
-            code = f"{code[:-1]}[{json.dumps(expressions.show(piece), ensure_ascii=False)}]"
+            code = f"{code[:-1]}[{json.dumps(shown(piece), ensure_ascii=False)}]"
         else:
             code += json.dumps(piece, ensure_ascii=False)
     return code
@@ -219,8 +226,9 @@ class Filled(YamlDocument):
         sentences = []
         for name in names[:5]:
             document, at = self.params.origin(name)
-            value = quote(expressions.show(self.params[name]))
-            sentences.append(f" The parameter {quote(name)} is {value} ({document.place(at)}).")
+            sentences.append(
+                f" The parameter {quote(name)} is {quote(shown(self.params[name]))} ({document.place(at)})."
+            )
         return "".join(sentences)
 
     def naming(self, path: Keys) -> YamlDocument:

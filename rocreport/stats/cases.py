@@ -151,7 +151,7 @@ class Cases:
 
     @cached_property
     def class_clusters(self) -> list[float]:
-        """How many clusters hold the positives, and the negatives. Infinite if no two of them share one."""
+        """For the positives and the negatives: their number of clusters, or infinity if each is one case."""
         sample, classes = self.sample, (self.rows.positive, ~self.rows.positive)
         counts = (
             np.count_nonzero(sample.by_cluster(sample.reweighted(rows.astype(float)))) for rows in classes

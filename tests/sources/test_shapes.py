@@ -48,7 +48,7 @@ def test_a_file_without_a_header(line, save):
         sizes(save("# made today\nid,y,p\n" + TABLE.write_csv(include_header=False), names=TABLE.columns))
         == RIGHT
     )
-    assert "`names:` has 5 names" in refusal(save(text, names=list("aypbc")), "roc")
+    assert "`names` has 5 names" in refusal(save(text, names=list("aypbc")), "roc")
     for columns in ({}, {"label": "0", "scores": "0.05"}):
         assert "seems to have no header" in refusal(save(text, **columns), "roc")
 

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from rocreport.base import limits
 from rocreport.base.errors import SpecError
-from rocreport.base.names import key, quote, quoted, suggest
+from rocreport.base.names import index_of, quote, quoted, suggest
 from rocreport.base.options import Name, Probability, one_or_more
 from rocreport.jobs.gaussian_classifier import wording
 from rocreport.jobs.gaussian_classifier.analysis import GaussianFit
@@ -100,14 +100,14 @@ class GaussianClassifier(Job):
 
     def _pair(self, fit: GaussianFit, names: list[str]) -> list[int]:
         """The indices of the features to draw: those of `pair`, or else the two that err least."""
-        keys = [key(name) for name in names]
+        pair = []
         for at, name in enumerate(self.pair or ()):
-            if key(name) not in keys:
-                raise SpecError(
-                    f"{quote(name)} is not among the features. {suggest(name, names, 'features')}", "pair", at
-                )
-        if self.pair:
-            return [keys.index(key(name)) for name in self.pair]
+            if (index := index_of(name, names)) is None:
+                problem = f"{quote(name)} is not among the features"
+                raise SpecError(f"{problem}. {suggest(name, names, 'features')}", "pair", at)
+            pair.append(index)
+        if pair:
+            return pair
         pairs = list(map(list, combinations(range(min(len(names), 10)), 2)))
         x, classes = fit.x[fit.shown], fit.data.classes[fit.shown]
         return min(pairs, key=lambda pair: int((fit.decide(pair, x[:, pair]) != classes).sum()), default=[0])

@@ -11,11 +11,11 @@ from rocreport.base.errors import SpecError, flatten
 from rocreport.base.names import listing
 from rocreport.base.notes import Note
 from rocreport.base.options import is_number
-from rocreport.document import expressions
 from rocreport.document.model import file_names
 from rocreport.pipeline.sweeps.joining import joined
 from rocreport.results.result import Result, Step, Sweep
 from rocreport.spec.model import Spec, Swept
+from rocreport.spec.params import shown
 from rocreport.spec.template import paths_in
 
 _LONGEST = 80
@@ -66,9 +66,9 @@ def _label(spec: Spec, parameter: str, detail: int = 1, digits: int = 12) -> str
     if (value := spec.params[parameter]) is None:
         return "none"
     if is_number(value):
-        return (f"{value:.{digits}g}" if type(value) is float else expressions.show(value)).replace("-", "−")
+        return (f"{value:.{digits}g}" if type(value) is float else shown(value)).replace("-", "−")
     is_in_path = parameter in spec.document.params.behind([at for at, _ in paths_in(spec.document.value)])
-    text = expressions.show(_without_folders(value, detail) if is_in_path else value)
+    text = shown(_without_folders(value, detail) if is_in_path else value)
     return text if len(text) <= _LONGEST * detail else f"{text[: _LONGEST * detail - 1]}…"
 
 

@@ -87,8 +87,7 @@ def empty_file(origin: str) -> SpecError:
 
 def check_names(names: Cells, width: int, origin: str) -> None:
     if len(names) != width:
-        given = f"{spell_option('names')} has {plural(len(names), 'name')}"
-        problem = f"{given}, but {origin} has {plural(width, 'column')}"
+        problem = f"`names` has {plural(len(names), 'name')}, but {origin} has {plural(width, 'column')}"
         raise SpecError(f"{problem}. Give every column a name, in order.", "names")
 
 

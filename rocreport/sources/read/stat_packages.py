@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyreadstat
 
 from rocreport.base.names import key
 from rocreport.sources.cells.column import Column, locate, mixed_cells
@@ -27,6 +26,7 @@ class PackageReader(Stored):
     """A file of SPSS, Stata or SAS. A code with a value label reads as that label, or as its number."""
 
     def _load(self, **options: Any) -> tuple[dict[str, Any], Any]:
+        import pyreadstat  # Slow to import, and few builds need it.
 
         kind = {".zsav": "sav", ".xpt": "xport"}.get(self.extension, self.extension[1:])
         if (name := self.options.encoding) and kind != "por":

@@ -23,9 +23,9 @@ def degrees_of_freedom(sample: Sample) -> float:
 
 
 def freedom_of(subject: AnySubject) -> float:
-    """As `degrees_of_freedom`, but a measure within classes counts only each class's own clusters.
+    """As `degrees_of_freedom`, but for a measure within classes at most a class's clusters less 1.
 
-    A class is a domain of the design, as a group is, and the positives may lie in a few clusters.
+    A sensitivity whose positives lie in 3 of 40 clusters has 2 degrees of freedom, not 39.
     """
     of_classes = (max(1.0, count - 1) for count in subject.class_clusters)
     return min([degrees_of_freedom(subject.sample), *of_classes])
